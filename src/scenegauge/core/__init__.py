@@ -1,0 +1,1 @@
+"""Errors, limits, files, seeding and plug-ins: what every other layer stands on."""

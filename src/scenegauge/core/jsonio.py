@@ -1,0 +1,165 @@
+"""JSON and JSON lines: tolerant of how they were saved when read, strict and repeatable when written."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+from typing import IO, Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from scenegauge.core.atomic import atomic_path, write_bytes
+from scenegauge.core.errors import InputError
+from scenegauge.core.limits import MAX_FILE_BYTES, MAX_JSON_DEPTH, MAX_LINE_BYTES, MEGABYTE, spoken_size
+from scenegauge.core.reading import decode_text, open_stream, read_bytes, read_head, read_text, wide_encoding
+
+T = TypeVar("T")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_ESCAPE = re.compile(rb'\\[\\"]')
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, PurePath):
+        return value.as_posix()
+    raise NotImplementedError(f"{type(value).__name__} cannot be written as JSON")
+
+
+_encoder = msgspec.json.Encoder(enc_hook=_plain)
+
+
+def encode(value: object) -> bytes:
+    """Strict JSON. NumPy values and paths are accepted; NaN and infinities become null."""
+    return _encoder.encode(value)
+
+
+def to_plain(value: object) -> Any:
+    """`value` as dictionaries, lists, strings and numbers, exactly as it would be read back from JSON."""
+    return msgspec.json.decode(encode(value))
+
+
+def write_json(path: Path, value: object, indent: int = 2) -> None:
+    data = encode(value)
+    write_bytes(path, (msgspec.json.format(data, indent=indent) if indent else data) + b"\n")
+
+
+def write_jsonl(path: Path, records: Iterable[object]) -> int:
+    """Write one record to a line and return their number."""
+    count = 0
+    with atomic_path(path) as scratch, scratch.open("wb") as stream:
+        for record in records:
+            stream.write(encode(record) + b"\n")
+            count += 1
+    return count
+
+
+def _too_deep(data: bytes) -> bool:
+    if data.count(b"[") + data.count(b"{") <= MAX_JSON_DEPTH:
+        return False
+    marks = np.frombuffer(_ESCAPE.sub(b"", data).translate(None, _NOT_STRUCTURE), np.uint8)
+    depth, quotes = 0, 0
+    for start in range(0, len(marks), 4 * MEGABYTE):
+        part = marks[start : start + 4 * MEGABYTE]
+        is_quote = part == ord('"')
+        quotes_so_far = np.cumsum(is_quote, dtype=np.int32) + quotes
+        brackets = part[~is_quote & (quotes_so_far % 2 == 0)]
+        depths = depth + np.cumsum(np.where((brackets == ord("[")) | (brackets == ord("{")), 1, -1), dtype=np.int32)
+        if len(depths) and depths.max() > MAX_JSON_DEPTH:
+            return True
+        depth, quotes = int(depths[-1]) if len(depths) else depth, int(quotes_so_far[-1]) % 2
+    return False
+
+
+def parse_json(data: bytes, path: Path | str, line: int | None = None) -> Any:
+    """Untyped JSON. The `NaN` and `Infinity` that Python writes are read as floats: callers must check for them."""
+    if wide_encoding(data[:4]):
+        data = decode_text(data, path).encode()
+    if _too_deep(data):
+        raise InputError(path, f"JSON is nested more than {MAX_JSON_DEPTH} levels deep", line)
+    try:
+        return msgspec.json.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        text = decode_text(data, path)
+    if not text.strip():
+        raise InputError(path, "is empty, but JSON is needed", line)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(path, f"not valid JSON: {error.msg} (column {error.colno})", line or error.lineno) from None
+    except ValueError as error:
+        raise InputError(path, f"not valid JSON: {error}", line) from None
+
+
+def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
+    return parse_json(read_bytes(path, limit), path)
+
+
+def convert(value: Any, kind: type[T], path: Path | str, place: str | int | None = None) -> T:
+    """Check untyped JSON against a msgspec type. Numbers may be spelt as strings."""
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(path, explain(error), place) from None
+
+
+def explain(error: msgspec.ValidationError) -> str:
+    """A validation message that leads with the field."""
+    cause, _, field = str(error).partition(" - at `$")
+    cause = cause[:1].lower() + cause[1:]
+    return f"field {field.strip('.`')}: {cause}" if field else cause
+
+
+def decode(data: bytes, kind: type[T], path: Path | str, line: int | None = None) -> T:
+    """Typed JSON: the fast decoder first, then the tolerant reader, which also words the error."""
+    try:
+        return msgspec.json.decode(data, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return convert(parse_json(data, path, line), kind, path, line)
+
+
+def read_typed(path: Path, kind: type[T], limit: int = MAX_FILE_BYTES) -> T:
+    return decode(read_bytes(path, limit), kind, path)
+
+
+def _lines_of(stream: IO[bytes], path: Path) -> Iterator[tuple[int, bytes]]:
+    number = 0
+    while line := stream.readline(MAX_LINE_BYTES + 1):
+        if len(line) > MAX_LINE_BYTES:
+            raise InputError(path, f"the line is longer than {spoken_size(MAX_LINE_BYTES)}", number + 1)
+        for part in line.removeprefix(codecs.BOM_UTF8).splitlines():
+            number += 1
+            if part.strip(b" \t\x1a"):
+                yield number, part
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """The numbered lines of a JSON lines file that are not blank, streamed."""
+    if wide_encoding(read_head(path, 4)):
+        yield from _lines_of(io.BytesIO(read_text(path).encode()), path)
+        return
+    with open_stream(path) as stream:
+        yield from _lines_of(stream, path)
+
+
+def read_records(path: Path) -> Iterator[tuple[str | int, Any]]:
+    """The records of a JSON lines file or of a JSON list, each with its place for error messages."""
+    lines = read_lines(path)
+    _, first = next(lines, (0, b""))
+    if not first:
+        return
+    if first.lstrip().startswith(b"[") or first.strip() == b"{":
+        whole = read_json(path)
+        for index, record in enumerate(whole if isinstance(whole, list) else [whole]):
+            yield f"record {index + 1}", record
+        return
+    for number, line in read_lines(path):
+        yield number, parse_json(line, path, number)
+
+
+def id_text(value: Any) -> Any:
+    """A numeric id as text. Data frames write 12 as 12.0."""
+    return str(int(value)) if type(value) is int or (type(value) is float and value.is_integer()) else value

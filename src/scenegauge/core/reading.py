@@ -1,0 +1,184 @@
+"""Reading files as people save them: compressed or not, in any usual text encoding, within limits."""
+
+import codecs
+import gzip
+import hashlib
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from scenegauge.core.errors import InputError
+from scenegauge.core.limits import (
+    MAX_ARCHIVE_MEMBERS,
+    MAX_EXPANSION,
+    MAX_FILE_BYTES,
+    MAX_SETTINGS_BYTES,
+    MEGABYTE,
+    spoken_size,
+)
+
+_DAMAGED = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile)
+_WHOLE_DIGEST_BYTES = 64 * MEGABYTE
+
+
+@contextmanager
+def _blaming(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGED as error:
+        raise InputError(path, f"the compressed data is damaged or cut short ({error})") from error
+
+
+def _open(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except FileNotFoundError:
+        raise InputError(path, "no such file") from None
+    except IsADirectoryError:
+        raise InputError(path, "is a folder, but a file is needed") from None
+    except OSError as error:
+        raise InputError(path, f"cannot be opened: {error.strerror}") from error
+
+
+@contextmanager
+def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
+    """Open a zip archive; read its members with `read_member`."""
+    with _open(path) as raw, _blaming(path), zipfile.ZipFile(raw) as archive:
+        if len(archive.filelist) > MAX_ARCHIVE_MEMBERS:
+            raise InputError(path, f"holds more than {MAX_ARCHIVE_MEMBERS:,} files")
+        yield archive
+
+
+def open_member(archive: zipfile.ZipFile, name: str, limit: int = MAX_FILE_BYTES) -> IO[bytes]:
+    """One member of an archive as a stream, refused if it would expand past `limit`."""
+    where = archive.filename or "archive"
+    try:
+        info = archive.getinfo(name)
+    except KeyError:
+        raise InputError(where, "not in the archive", name) from None
+    if info.file_size > limit:
+        raise InputError(where, f"expands to {spoken_size(info.file_size)}; the limit is {spoken_size(limit)}", name)
+    try:
+        return archive.open(info)
+    except (RuntimeError, NotImplementedError) as error:
+        raise InputError(where, f"cannot be unpacked ({error})", name) from error
+
+
+def read_member(archive: zipfile.ZipFile, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
+    with _blaming(archive.filename or "archive"), open_member(archive, name, limit) as stream:
+        return stream.read()
+
+
+def file_members(archive: zipfile.ZipFile) -> list[str]:
+    """The files of an archive, without folders and the clutter that macOS adds."""
+    return [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
+
+
+@contextmanager
+def open_stream(path: Path) -> Iterator[IO[bytes]]:
+    """The plain bytes of a file. Gzip, xz and a `.zip` of one file are unpacked on the way."""
+    with _open(path) as raw, _blaming(path):
+        magic = raw.read(6)
+        raw.seek(0)
+        if magic.startswith(b"\x1f\x8b\x08"):
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw))
+        elif magic == b"\xfd7zXZ\x00":
+            with lzma.LZMAFile(raw) as unpacked:
+                yield cast(IO[bytes], unpacked)
+        elif magic.startswith(b"PK\x03\x04") and path.suffix.lower() == ".zip":
+            archive = zipfile.ZipFile(raw)
+            members = file_members(archive)
+            yield open_member(archive, members[0]) if len(members) == 1 else _rewound(raw)
+        else:
+            yield raw
+
+
+def _rewound(stream: IO[bytes]) -> IO[bytes]:
+    stream.seek(0)
+    return stream
+
+
+def read_head(path: Path, size: int = 4096) -> bytes:
+    """The first plain bytes of a file, for telling formats apart."""
+    with open_stream(path) as stream:
+        return stream.read(size)
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """The plain bytes of a whole file, refused as soon as they pass `limit`."""
+    with open_stream(path) as stream:
+        stored = path.stat().st_size
+        if stored > limit:
+            raise InputError(path, f"is {spoken_size(stored)}; the limit is {spoken_size(limit)}")
+        allowed = min(limit, max(64 * MEGABYTE, stored * MAX_EXPANSION))
+        parts, total = [], 0
+        while part := stream.read(max(stored, 4 * MEGABYTE)):
+            total += len(part)
+            if total > allowed:
+                raise InputError(path, f"expands past the limit of {spoken_size(allowed)}")
+            parts.append(part)
+    return parts[0] if len(parts) == 1 else b"".join(parts)
+
+
+def wide_encoding(head: bytes) -> str | None:
+    """The UTF-16 or UTF-32 codec of text that starts with `head`; None for one-byte encodings."""
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
+        return "utf-16-le"
+    if len(head) >= 4 and head[1] and head[3] and not head[0] and not head[2]:
+        return "utf-16-be"
+    return None
+
+
+def decode_text(data: bytes, path: Path | str) -> str:
+    """Text from UTF-8, UTF-16 or Windows-1252 bytes, without a byte-order mark and with "\\n" line ends."""
+    try:
+        text = data.decode(wide_encoding(data[:4]) or "utf-8")
+    except UnicodeDecodeError as error:
+        try:
+            text = data.decode("cp1252")
+        except UnicodeDecodeError:
+            text = "\0"
+        if "\0" in text:
+            raise InputError(path, "is not text", f"byte {error.start}") from None
+    text = text.lstrip("\ufeff").removesuffix("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    return decode_text(read_bytes(path, limit), path)
+
+
+def read_names(path: Path) -> list[str]:
+    """A list with one name to a line; blank lines and `#` comments are passed over."""
+    lines = (line.strip().strip("\"'\u200b").strip() for line in read_text(path, MAX_SETTINGS_BYTES).split("\n"))
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def digest_path(path: Path) -> str:
+    """SHA-256 of a file. Past 64 MB it covers the size and 64 spaced blocks; of a folder, names and sizes."""
+    digest = hashlib.sha256()
+    if path.is_dir():
+        for file in sorted(path.rglob("*")):
+            if file.is_file():
+                digest.update(f"{file.relative_to(path)}:{file.stat().st_size};".encode(errors="replace"))
+        return digest.hexdigest()
+    with _open(path) as stream:
+        size = path.stat().st_size
+        if size <= _WHOLE_DIGEST_BYTES:
+            while part := stream.read(MEGABYTE):
+                digest.update(part)
+            return digest.hexdigest()
+        digest.update(str(size).encode())
+        block = MEGABYTE // 4
+        for step in range(64):
+            stream.seek((size - block) * step // 63)
+            digest.update(stream.read(block))
+    return digest.hexdigest()

@@ -1,0 +1,65 @@
+"""Plug-ins by exact name. Built-in ones register the same way as a user's."""
+
+from collections.abc import Iterator, Mapping
+from importlib.metadata import EntryPoint, entry_points
+from typing import Generic, TypeVar, cast
+
+from scenegauge.core.errors import ScenegaugeError, describe, unknown_name
+from scenegauge.core.notices import warn
+
+T = TypeVar("T")
+
+
+class Registry(Generic[T]):
+    """The entry points of one group. One that names a class is instantiated; nothing is imported until asked for.
+
+    `built_in` maps further names to `module:attribute`, for plug-ins too small to list in the package metadata.
+    """
+
+    def __init__(self, kind: str, group: str, built_in: Mapping[str, str] | None = None) -> None:
+        self._kind, self._group, self._built_in = kind, group, built_in or {}
+        self._points: dict[str, EntryPoint] | None = None
+        self._loaded: dict[str, T] = {}
+
+    def _entry_points(self) -> dict[str, EntryPoint]:
+        if self._points is None:
+            points = {name: EntryPoint(name, target, self._group) for name, target in self._built_in.items()}
+            for point in sorted(entry_points(group=self._group), key=lambda point: point.name):
+                first = points.setdefault(point.name, point)
+                if first.value != point.value:
+                    raise ScenegaugeError(
+                        f"the {self._kind} name {point.name!r} is taken by both {first.value} and {point.value}"
+                    )
+            self._points = points
+        return self._points
+
+    def names(self) -> list[str]:
+        """Built-in names in their given order, then the others."""
+        return list(dict.fromkeys([*self._entry_points(), *self._loaded]))
+
+    def add(self, name: str, plugin: T) -> None:
+        """Register an object for this process alone."""
+        if name in self.names():
+            raise ScenegaugeError(f"the {self._kind} name {name!r} is taken")
+        self._loaded[name] = plugin
+
+    def get(self, name: str) -> T:
+        if name not in self._loaded:
+            if name not in self._entry_points():
+                raise unknown_name(self._kind, name, self.names())
+            try:
+                target = self._entry_points()[name].load()
+            except (ImportError, AttributeError) as error:
+                raise ScenegaugeError(f"the {self._kind} {name!r} cannot be loaded: {describe(error)}") from error
+            self._loaded[name] = cast(T, target() if isinstance(target, type) else target)
+        return self._loaded[name]
+
+    def __iter__(self) -> Iterator[T]:
+        """Every plug-in that loads; a broken one costs a warning, not the others."""
+        for name in self.names():
+            try:
+                plugin = self.get(name)
+            except ScenegaugeError as error:
+                warn(str(error))
+            else:
+                yield plugin

@@ -1,0 +1,47 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """The folder of real sample files, read in place."""
+    folder = Path(os.environ.get("SCENEGAUGE_SAMPLES", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip(f"the real samples are not at {folder}; set SCENEGAUGE_SAMPLES")
+    return folder.resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"a skip is a failure in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def paper_scenes(tmp_path_factory):
+    """Six small rooms with ten frames each, as metadata files."""
+    from tests.indoor.helpers import random_room, write_rooms
+
+    return write_rooms(tmp_path_factory.mktemp("paper") / "scenes", [random_room(k, f"room{k}") for k in range(6)])
+
+
+@pytest.fixture(scope="session")
+def paper_bench(paper_scenes):
+    """A small indoor benchmark. Tests must not change it."""
+    import scenegauge
+
+    scenegauge.build("indoor", paper_scenes, paper_scenes.parent / "bench", per_scene=1, workers=1)
+    return paper_scenes.parent / "bench"
