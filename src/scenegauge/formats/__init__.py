@@ -1,0 +1,1 @@
+"""One module per outside format. Axes and units are converted here alone."""

@@ -1,0 +1,1 @@
+"""Poses, cameras, boxes, floors and paths. Nothing here knows a dataset."""

@@ -1,0 +1,52 @@
+"""The outline of a room from above: the alpha shape of its points, with enclosed holes filled.
+
+A disc is rolled round the outside of the points, and those that it touches are joined in order. The grid only finds
+the disc's track, so the outline runs through real points, and its cost does not grow with their density.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from scenegauge.core.arrays import FloatArray
+
+_CELL_M = 0.025
+_MAX_CELLS_PER_SIDE = 3000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Outline:
+    rings: tuple[FloatArray, ...]  # (N, 2), one for each separate part
+
+    @property
+    def area_m2(self) -> float:
+        return sum(map(_enclosed_m2, self.rings), 0.0)
+
+    @property
+    def hull_area_m2(self) -> float:
+        points = np.concatenate(self.rings)
+        return float(cv2.contourArea(cv2.convexHull((points - points[0]).astype(np.float32))))
+
+
+def _enclosed_m2(ring: FloatArray) -> float:
+    x, y = (ring - ring[0]).T
+    return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2
+
+
+def trace_outline(xy: FloatArray, radius_m: float = 0.2) -> Outline:
+    """The outline of (N, 2) points, N >= 1. Gaps narrower than twice `radius_m` are bridged."""
+    low = xy.min(axis=0)
+    cell_m = max(_CELL_M, float((xy.max(axis=0) - low).max()) / _MAX_CELLS_PER_SIDE)
+    reach = max(radius_m / cell_m, 1.0)
+    origin = low - (reach + 3) * cell_m
+    columns, rows = (((xy[:, axis] - origin[axis]) / cell_m + 0.5).astype(np.int32) for axis in (0, 1))
+    empty = np.ones((rows.max() + int(reach) + 4, columns.max() + int(reach) + 4), np.uint8)
+    empty[rows, columns] = 0
+    covered = (cv2.distanceTransform(empty, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= reach).astype(np.uint8)
+    tracks, _ = cv2.findContours(covered, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    cv2.drawContours(covered, tracks, -1, (1,), cv2.FILLED)
+    rim = xy[cv2.distanceTransform(covered, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[rows, columns] <= reach + 4]
+    touched = cKDTree(rim, balanced_tree=False).query(np.concatenate(tracks)[:, 0] * cell_m + origin)[1]
+    return Outline(tuple(np.split(rim[touched], np.cumsum([len(track) for track in tracks])[:-1])))

@@ -1,0 +1,60 @@
+"""Paths over a walkable floor that keep away from obstacles where there is room to."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.geometry.walkable import CELL_M, Floor
+
+
+class PathPlanner:
+    """Cheapest paths between the cells that a body of `radius_m` can reach. `positions` lists those cells."""
+
+    def __init__(self, floor: Floor, radius_m: float = 0.2, comfort_m: float = 0.6) -> None:
+        self.floor, self.radius_m = floor, radius_m
+        free = floor.reachable(radius_m)
+        rows, columns = np.nonzero(free)
+        self.positions, self.clearance_m = floor.positions(rows, columns), floor.clearance_m[free]
+        node = np.full(free.shape, -1, np.int32)
+        node[free] = np.arange(len(rows))
+        toll = 1 + 3 * np.clip(1 - self.clearance_m / max(comfort_m, 1e-6), 0, 1)
+        starts, ends, costs = [], [], []
+        for down, right in ((0, 1), (1, 0), (1, 1), (1, -1)):
+            neighbour = node[rows + down, columns + right]
+            starts.append(np.flatnonzero(neighbour >= 0))
+            ends.append(neighbour[neighbour >= 0])
+            costs.append(CELL_M * np.hypot(down, right) * (toll[starts[-1]] + toll[ends[-1]]) / 2)
+        edges = np.concatenate(costs), (np.concatenate(starts), np.concatenate(ends))
+        self._graph = csr_array(edges, shape=(len(rows), len(rows)))
+        self._trees: dict[int, tuple[FloatArray, IntArray]] = {}
+
+    def nearest(self, xy: ArrayLike) -> int:
+        """The index in `positions` of the reachable cell nearest to a position."""
+        return int(np.square(self.positions - np.asarray(xy)).sum(axis=1).argmin())
+
+    def costs_from(self, start: int) -> FloatArray:
+        """The cost of reaching each cell: metres, counted up to four times over where the way is tight."""
+        if start not in self._trees:
+            costs, parents = dijkstra(self._graph, False, [start], True)
+            self._trees[start] = costs[0], parents[0]
+        return self._trees[start][0]
+
+    def path(self, start: int, end: int) -> FloatArray:
+        """(N, 2) positions from one cell to another, a cell at a time."""
+        self.costs_from(start)
+        cells = [end]
+        while cells[-1] != start:
+            cells.append(int(self._trees[start][1][cells[-1]]))
+        return self.positions[cells[::-1]]
+
+    def straightened(self, path_xy: FloatArray) -> FloatArray:
+        """The corners that are left when a path takes every straight short cut that the body fits through."""
+        corners = [0]
+        while (at := corners[-1]) < len(path_xy) - 1:
+            ahead = range(len(path_xy) - 1, at, -1)
+            corners.append(
+                next((i for i in ahead if self.floor.is_clear(path_xy[at], path_xy[i], self.radius_m)), at + 1)
+            )
+        return path_xy[corners]

@@ -1,0 +1,1 @@
+"""Typed records of scenes, in metres, seconds and radians, with z up."""
