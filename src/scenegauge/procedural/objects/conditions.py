@@ -1,0 +1,53 @@
+"""The views of a sequence, and the pairs of them that make up each split."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+from scenegauge.procedural.objects.deformation import LEVELS
+
+DISTANCES = (1.0, 1.25, 1.55, 1.9, 2.4)  # of the camera, for scale_0 to scale_4
+_CHANGES = ("", "illumination", "viewpoint", "illumination-viewpoint")  # of scenarios 0 to 3, against scenario 0
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Shot:
+    level: int
+    scenario: int
+
+    def path(self, sequence: str) -> str:
+        deformed = f"_deformed_timestep_{self.level:05d}" if self.level else ""
+        return f"{sequence}{deformed}/scenario_{self.scenario:03d}/rgba_00000.png"
+
+
+Plan = dict[str, list[tuple[Shot, Shot]]]
+
+
+def is_relit(scenario: int) -> bool:
+    return bool(scenario & 1)
+
+
+def is_moved(scenario: int) -> bool:
+    return bool(scenario & 2)
+
+
+def _name(level: int, change: str) -> str:
+    return "-".join(filter(None, [f"deformation_{level}" if level else "", change]))
+
+
+@cache
+def published_plan(kind: str) -> Plan:
+    """Split -> every pair of one sequence's views that differ in just the factors that it names."""
+    plan: Plan = {}
+    levels, scales = range(LEVELS + 1), range(len(DISTANCES))
+    for level, change in product([*levels[1:], 0], scales if kind == "scale" else range(4)):
+        if kind == "scale":
+            name = _name(level, f"scale_{change}" if change else "")
+            scenarios = [(0, change)] if change else [(each, each) for each in scales]
+        else:
+            name = _name(level, _CHANGES[change])
+            scenarios = [(each, each ^ change) for each in range(4) if level or each < each ^ change]
+        steps = [(0, level)] if level else [(each, each) for each in levels]
+        if name:
+            plan[name] = [(Shot(start, a), Shot(end, b)) for start, end in steps for a, b in scenarios]
+    return plan

@@ -1,0 +1,269 @@
+"""What is fixed to a room or plumbed into it: kitchen and bathroom fittings, doors, windows and wall hangings."""
+
+import numpy as np
+
+from scenegauge.procedural.rooms.furniture import divide, doors, drawers
+from scenegauge.procedural.rooms.parts import Finish, Shape, Span, about, facing_front
+from scenegauge.procedural.rooms.style import BLACK, BRASS, CERAMIC, DARK, GLASS, STEEL, WHITE, Style
+
+
+def _knob(shape: Shape, x: float, y: float, z: float, radius_m: float, finish: Finish) -> None:
+    with shape.at(facing_front(x, y, z)):
+        shape.drum((0, 0, 0), radius_m, 0.025, finish)
+
+
+def _frame(shape: Shape, x: Span, z: Span, bar_m: float, depth_m: float, finish: Finish, sill: bool = True) -> None:
+    for side in ((x[0], x[0] + bar_m), (x[1] - bar_m, x[1])):
+        shape.box(side, (0, depth_m), z, finish)
+    for level in ((z[1] - bar_m, z[1]), (z[0], z[0] + bar_m))[: 1 + sill]:
+        shape.box((x[0] + bar_m, x[1] - bar_m), (0, depth_m), level, finish)
+
+
+def _tap(shape: Shape, x: float, y: float, z: float, height_m: float) -> None:
+    top = z + height_m
+    shape.rod(
+        [(x, y, z), (x, y, top - 0.04), (x, y + 0.05, top), (x, y + 0.14, top), (x, y + 0.17, top - 0.06)], 0.016, STEEL
+    )
+    for side in (-0.09, 0.09):
+        shape.drum((x + side, y, z), 0.024, 0.06, STEEL)
+
+
+def _basin(shape: Shape, x: Span, y: Span, z: Span, rims: tuple[float, float], outside: Finish, inside: Finish) -> None:
+    """An open tank. `rims` are the widths of its sides and of its back."""
+    rim, back = rims
+    inner_x, inner_y = (x[0] + rim, x[1] - rim), (y[0] + back, y[1] - min(rim, 0.07))
+    for wall_x, wall_y in (
+        ((x[0], inner_x[0]), y),
+        ((inner_x[1], x[1]), y),
+        (inner_x, (y[0], inner_y[0])),
+        (inner_x, (inner_y[1], y[1])),
+    ):
+        shape.box(wall_x, wall_y, z, outside)
+    shape.box(inner_x, inner_y, (z[0], z[0] + 0.03), inside)
+    shape.drum((sum(x) / 2, sum(inner_y) / 2, z[0] + 0.03), 0.03, 0.004, DARK)
+
+
+def _base_unit(style: Style, width: float, height: float) -> Shape:
+    shape, x = Shape(), about(0, width)
+    shape.box(x, (0, 0.5), (0, 0.1), DARK)
+    shape.box(x, (0, 0.56), (0.1, height), style.kitchen)
+    doors(
+        shape, x, 0.56, (0.1, height), max(1, round(width / 0.5)), style.kitchen, STEEL, (height - 0.2, height - 0.06)
+    )
+    return shape
+
+
+def counter(style: Style) -> Shape:
+    width, height = style.between(0.6, 2.2), style.worktop_m
+    shape, x = _base_unit(style, width, height - 0.2), about(0, width)
+    shape.box(x, (0, 0.56), (height - 0.2, height - 0.04), style.kitchen)
+    for column in divide(x, max(1, round(width / 0.5))):
+        drawers(shape, column, 0.56, (height - 0.2, height - 0.04), 1, style.kitchen, STEEL)
+    shape.box(x, (0, 0.61), (height - 0.04, height), style.worktop)
+    shape.top = (x[0] + 0.02, x[1] - 0.02), (0.04, 0.56), height
+    return shape
+
+
+def kitchen_sink(style: Style) -> Shape:
+    width, height = style.between(0.6, 1.2), style.worktop_m
+    shape, bowl = _base_unit(style, width, height - 0.18), style.pick([STEEL, CERAMIC])
+    _basin(shape, about(0, width), (0, 0.61), (height - 0.18, height), (0.06, 0.14), bowl, bowl.shaded(0.8))
+    _tap(shape, 0, 0.07, height, style.between(0.2, 0.38))
+    return shape
+
+
+def washbasin(style: Style) -> Shape:
+    shape, radius, z = Shape(), style.between(0.24, 0.34), style.between(0.68, 0.8)
+    shape.turned((0, 0.22, 0), [(0.13, 0), (0.08, 0.1), (0.07, z / 2), (0.1, z - 0.02)], CERAMIC, smooth=True)
+    bowl = [(0.25, -0.04), (0.75, 0.02), (1, 0.13), (0.98, 0.15), (0.84, 0.145)]
+    shape.turned((0, 0.3, z), [(r * radius, h) for r, h in bowl], CERAMIC, 0.22 / radius, smooth=True)
+    hollow = [(0.84 * radius, 0.145), (0.6 * radius, 0.06), (0, 0.04)]
+    shape.turned((0, 0.3, z), hollow, Finish((0.76, 0.8, 0.84)), 0.22 / radius, smooth=True)
+    shape.soft(about(0, 1.6 * radius), (0, 0.14), (z + 0.04, z + 0.15), CERAMIC, 0.02)
+    _tap(shape, 0, 0.07, z + 0.15, 0.16)
+    return shape.settled(style.between(0.85, 1.15))
+
+
+def stove(style: Style) -> Shape:
+    shape, body, x, height = Shape(), style.appliance(), about(0, style.between(0.55, 0.95)), style.worktop_m
+    shape.box(x, (0, 0.58), (0, height - 0.02), body)
+    shape.box(x, (0, 0.59), (height - 0.02, height), BLACK)
+    shape.box(x, (0, 0.05), (height, height + style.between(0.05, 0.25)), body)
+    for ring_x in (x[0] / 2, x[1] / 2):
+        for ring_y in (0.19, 0.44):
+            shape.drum((ring_x, ring_y, height), 0.095, 0.01, STEEL)
+            shape.drum((ring_x, ring_y, height), 0.07, 0.022, DARK)
+    shape.box((x[0] + 0.06, x[1] - 0.06), (0.58, 0.592), (0.2, height - 0.28), GLASS)
+    shape.box((x[0] + 0.05, x[1] - 0.05), (0.58, 0.63), (height - 0.23, height - 0.205), DARK)
+    for knob in divide(x, 5):
+        _knob(shape, sum(knob) / 2, 0.58, height - 0.1, 0.027, BLACK)
+    return shape
+
+
+def refrigerator(style: Style) -> Shape:
+    shape, body = Shape(), style.appliance()
+    x, depth, height = about(0, style.between(0.55, 0.92)), style.between(0.56, 0.7), style.between(1.25, 2.15)
+    split = height * style.pick([0.36, 0.68])
+    shape.box(x, (0, depth), (0, height), body.shaded(0.92))
+    shape.image(x, depth + 0.002, (0, height), BLACK)
+    for low, high, grip in ((0.07, split - 0.012, split - 0.2), (split + 0.012, height, split + 0.2)):
+        shape.soft(x, (depth, depth + 0.06), (low, high), body, 0.02)
+        shape.box(about(x[1] - 0.07, 0.025), (depth + 0.06, depth + 0.1), about(grip, 0.28), DARK)
+    for _ in range(style.count(1, 3)):
+        note = about(style.between(x[0] + 0.1, 0.05), 0.08), about(style.between(split + 0.1, height - 0.1), 0.09)
+        shape.image(note[0], depth + 0.062 + style.between(0, 0.002), note[1], style.bright())
+    return shape
+
+
+def wall_cabinet(style: Style, width: float) -> Shape:
+    shape, x, height = Shape(), about(0, width), style.between(0.45, 0.75)
+    shape.box(x, (0, 0.32), (0, height), style.kitchen)
+    doors(shape, x, 0.32, (0, height), max(1, round(width / 0.5)), style.kitchen, STEEL, (0.04, 0.17))
+    return shape
+
+
+def washing_machine(style: Style) -> Shape:
+    shape = Shape()
+    shape.soft((-0.3, 0.3), (0, 0.56), (0, 0.85), WHITE, 0.015)
+    with shape.at(facing_front(0, 0.56, 0.4)):
+        shape.turned((0, 0, 0), [(0.225, 0), (0.21, 0.035), (0.165, 0.035), (0.155, 0.01)], STEEL)
+        shape.drum((0, 0, 0), 0.158, 0.015, GLASS)
+    shape.image((-0.29, 0.29), 0.562, (0.7, 0.83), WHITE.shaded(0.85))
+    shape.image((-0.25, -0.1), 0.564, (0.74, 0.79), GLASS)
+    _knob(shape, 0.02, 0.56, 0.765, 0.035, DARK)
+    shape.top = (-0.28, 0.28), (0.03, 0.53), 0.85
+    return shape.settled(style.between(0.82, 1.25))
+
+
+def toilet(style: Style) -> Shape:
+    shape = Shape()
+    shape.soft((-0.2, 0.2), (0, 0.19), (0.38, 0.76), CERAMIC, 0.03)
+    shape.soft((-0.215, 0.215), (0, 0.205), (0.76, 0.795), CERAMIC, 0.015)
+    shape.drum((0, 0.1, 0.795), 0.028, 0.008, STEEL)
+    shape.soft((-0.11, 0.11), (0.04, 0.36), (0, 0.39), CERAMIC, 0.04)
+    shape.turned((0, 0.44, 0), [(0.125, 0), (0.1, 0.1), (0.12, 0.2), (0.175, 0.32), (0.185, 0.39)], CERAMIC, 1.3, True)
+    seat = style.pick([CERAMIC, CERAMIC, style.wood(), DARK])
+    shape.turned((0, 0.44, 0.39), [(0.192, 0), (0.187, 0.025), (0.125, 0.025), (0.12, 0)], seat, 1.3)
+    shape.turned((0, 0.44, 0.39), [(0.125, 0), (0.08, -0.1), (0, -0.11)], Finish((0.6, 0.72, 0.8)), 1.3)
+    return shape.settled(style.between(0.85, 1.25))
+
+
+def bathtub(style: Style) -> Shape:
+    shape, x, depth, height = (
+        Shape(),
+        about(0, style.between(1.2, 2.1)),
+        style.between(0.68, 0.9),
+        style.between(0.48, 0.62),
+    )
+    shape.box((x[0] + 0.02, x[1] - 0.02), (0, depth - 0.02), (0, 0.14), CERAMIC)
+    _basin(shape, x, (0, depth), (0.14, height), (0.09, 0.1), CERAMIC, CERAMIC)
+    shape.box((x[0] + 0.09, x[1] - 0.09), (0.1, depth - 0.07), (0.17, height - 0.16), Finish((0.62, 0.84, 0.95)))
+    _tap(shape, style.pick([0, x[0] + 0.3]), 0.05, height, 0.2)
+    return shape
+
+
+def towel(style: Style) -> Shape:
+    shape, cloth, x, length = Shape(), style.bright(), about(0, style.between(0.28, 0.55)), style.between(0.4, 0.9)
+    rail = [
+        (x[0] - 0.05, 0.01, length),
+        (x[0] - 0.05, 0.06, length),
+        (x[1] + 0.05, 0.06, length),
+        (x[1] + 0.05, 0.01, length),
+    ]
+    shape.rod(rail, 0.01, STEEL)
+    shape.soft(x, (0.035, 0.085), (0, length + 0.025), Finish(cloth.color, "fabric", 0.4), 0.02)
+    for band in (0.07, 0.12):
+        shape.image((x[0] + 0.015, x[1] - 0.015), 0.087, (band, band + 0.025), WHITE)
+    return shape.settled()
+
+
+def door(style: Style) -> Shape:
+    shape, leaf, x, height = Shape(), style.carcass(), about(0, style.between(0.8, 1.1)), style.between(1.8, 2.4)
+    _frame(shape, x, (0, height), 0.07, 0.045, WHITE, sill=False)
+    shape.image((x[0] + 0.07, x[1] - 0.07), 0.008, (0, height - 0.07), BLACK)
+    shape.box((x[0] + 0.078, x[1] - 0.078), (0.01, 0.03), (0.012, height - 0.078), leaf)
+    for column in divide((x[0] + 0.14, x[1] - 0.14), 2, 0.09):
+        for row in ((0.2, 0.85), (1.1, height - 0.22)):
+            shape.image(column, 0.032, row, leaf.shaded(0.7))
+            shape.box((column[0] + 0.02, column[1] - 0.02), (0.03, 0.036), (row[0] + 0.02, row[1] - 0.02), leaf)
+    metal = style.pick([BRASS, STEEL, BLACK])
+    _knob(shape, x[1] - 0.14, 0.03, 0.98, 0.032, metal)
+    shape.box((x[1] - 0.28, x[1] - 0.125), (0.055, 0.075), (0.967, 0.993), metal)
+    return shape
+
+
+def window(style: Style) -> Shape:
+    shape, frame, width = Shape(), style.pick([WHITE, WHITE, DARK, style.wood()]), style.between(0.6, 2.2)
+    x, height = about(0, width), style.between(0.65, 1.35)
+    shape.image((x[0] + 0.03, x[1] - 0.03), 0.01, (0.05, height - 0.03), style.picture("outdoors", glows=True))
+    _frame(shape, x, (0.03, height), 0.06, 0.045, frame)
+    for _, bar in divide(x, max(2, round(width / 0.6)))[:-1]:
+        shape.box(about(bar, 0.04), (0.01, 0.04), (0.09, height - 0.06), frame)
+    shape.box((x[0] + 0.06, x[1] - 0.06), (0.01, 0.035), about(height * style.between(0.5, 0.72), 0.03), frame)
+    shape.box((x[0] - 0.03, x[1] + 0.03), (0, 0.1), (0, 0.03), frame)
+    return shape
+
+
+def curtain(style: Style, height: float) -> Shape:
+    shape, width, cloth = Shape(), style.between(0.35, 0.6), style.fabric()
+    xs = np.linspace(-width / 2, width / 2, round(width / 0.1) * 6 + 1)
+    hem = np.column_stack([xs, 0.07 + 0.03 * np.sin(np.arange(len(xs)) * np.pi / 3), np.zeros(len(xs))])
+    for fold in range(0, len(xs) - 1, 3):
+        edge = hem[fold : fold + 4]
+        shape.ribbon(edge, edge + np.array([0, 0, height - 0.02]), cloth.shaded(0.85 if fold % 2 else 1.15))
+    shape.box(about(0, width + 0.04), (0, 0.1), (height - 0.03, height), DARK)
+    return shape
+
+
+def radiator(style: Style) -> Shape:
+    shape, width, height = Shape(), style.between(0.5, 1.5), style.between(0.45, 0.68)
+    shape.box(about(0, width - 0.04), (0.03, 0.06), (0.16, height - 0.03), STEEL.shaded(0.6))
+    for fin in divide(about(0, width), round(width / 0.07), 0.025):
+        shape.box(fin, (0.02, 0.11), (0.13, height), WHITE)
+    for side in (-1, 1):
+        pipe = side * (width / 2 + 0.025)
+        shape.rod([(pipe, 0.06, 0), (pipe, 0.06, 0.2), (pipe - side * 0.05, 0.06, 0.2)], 0.012, STEEL)
+    return shape.settled()
+
+
+def _framed(width: float, height: float, frame: Finish, face: Finish, bar_m: float) -> Shape:
+    shape, x = Shape(), about(0, width)
+    _frame(shape, x, (0, height), bar_m, 0.03, frame)
+    shape.image((x[0] + bar_m, x[1] - bar_m), 0.016, (bar_m, height - bar_m), face)
+    return shape
+
+
+def picture(style: Style) -> Shape:
+    width, art = style.between(0.35, 1.2), style.picture(style.pick(["landscape", "abstract"]))
+    return _framed(
+        width, min(0.85, width * style.between(0.6, 1.3)), style.pick([BLACK, BRASS, style.wood()]), art, 0.035
+    )
+
+
+def mirror(style: Style) -> Shape:
+    frame = style.pick([STEEL, BRASS, DARK])
+    return _framed(style.between(0.35, 0.75), style.between(0.45, 1.05), frame, Finish((1, 1, 1), "glass"), 0.025)
+
+
+def whiteboard(style: Style) -> Shape:
+    shape = _framed(style.between(0.8, 2.2), style.between(0.65, 1.1), STEEL, style.picture("scribbles"), 0.022)
+    shape.box((-0.25, 0.25), (0.03, 0.08), (0, 0.015), STEEL)
+    return shape
+
+
+def clock(style: Style) -> Shape:
+    shape = Shape()
+    with shape.at(facing_front(0, 0, 0)):
+        shape.turned(
+            (0, 0, 0), [(0.56, 0), (0.55, 0.1), (0.49, 0.1), (0.485, 0.04)], style.pick([BLACK, style.bright()])
+        )
+    shape.round_image(0.05, 0.49, style.picture("dial"))
+    return shape.settled(style.between(0.24, 0.6))
+
+
+def ceiling_light(style: Style) -> Shape:
+    shape, radius = Shape(), style.between(0.16, 0.36)
+    dome = [(0, 0), (0.5 * radius, 0.015), (0.85 * radius, 0.05), (radius, 0.11)]
+    shape.turned((0, 0, 0), dome, Finish((1, 0.98, 0.88), glows=True), smooth=True)
+    shape.drum((0, 0, 0.11), radius + 0.015, 0.04, style.pick([BRASS, DARK]))
+    return shape.settled()

@@ -1,0 +1,195 @@
+"""Furnishing a room: groups go along the walls or in the open, clear of each other, leaving a way to each."""
+
+import math
+
+import cv2
+import numpy as np
+
+from scenegauge.core.arrays import FloatArray
+from scenegauge.geometry.poses import Pose
+from scenegauge.procedural.rooms import fittings
+from scenegauge.procedural.rooms.groups import GROUPS, Group, Piece, moved_bounds, overlaps, size_of
+from scenegauge.procedural.rooms.plans import Plan, RoomKind, Space, Wall
+from scenegauge.procedural.rooms.style import Style
+
+_CELL_M = 0.05
+_BODY = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))  # a passage of 0.65 m
+_TRIES = 24
+_HANGING = "picture", "clock", "mirror", "towel", "whiteboard"
+# What a room must have, then what it may have: a chance and the most of each.
+_NEEDED: dict[RoomKind, tuple[str, ...]] = {
+    "bedroom": ("bed", "window"),
+    "living room": ("lounge", "television", "window"),
+    "kitchen": ("kitchen_run", "refrigerator"),
+    "office": ("workplace", "window"),
+    "bathroom": ("bathtub", "toilet", "washstand"),
+}
+_ANYWHERE = {"window": (0.55, 3), "plant": (0.6, 4), "trash bin": (0.55, 3), "picture": (0.7, 5), "clock": (0.5, 1)}
+_OPTIONAL: dict[RoomKind, dict[str, tuple[float, int]]] = {
+    "bedroom": {"wardrobe": (0.85, 2), "workplace": (0.45, 1), "dresser": (0.7, 2), "armchair": (0.3, 1)}
+    | {"bookshelf": (0.3, 2), "floor lamp": (0.35, 1), "guitar": (0.35, 2), "suitcase": (0.45, 3), "fan": (0.25, 1)}
+    | {"backpack": (0.4, 2), "mirror": (0.45, 1), "chair": (0.2, 2)},
+    "living room": {"dining": (0.4, 1), "fireplace": (0.4, 1), "piano": (0.3, 1), "armchair": (0.75, 3)}
+    | {"bookshelf": (0.7, 3), "floor lamp": (0.75, 2), "dresser": (0.3, 1), "guitar": (0.3, 1), "fan": (0.25, 1)}
+    | {"stool": (0.2, 3), "box": (0.2, 4)},
+    "kitchen": {"dining": (0.95, 1), "window": (1, 2), "counter": (0.5, 1), "washing machine": (0.45, 1)}
+    | {"stool": (0.4, 4), "trash bin": (0.9, 3), "box": (0.25, 4), "fan": (0.2, 1), "radiator": (0.2, 1)},
+    "office": {"dining": (0.2, 1), "workplace": (0.7, 4), "whiteboard": (0.8, 2), "bookshelf": (0.75, 3)}
+    | {"file cabinet": (0.8, 4), "sideboard": (0.45, 1), "armchair": (0.3, 2), "floor lamp": (0.3, 1)}
+    | {"backpack": (0.4, 3), "box": (0.35, 5), "fan": (0.35, 1), "chair": (0.3, 4)},
+    "bathroom": {"washing machine": (0.7, 1), "window": (0.75, 1), "towel": (0.95, 5), "radiator": (0.5, 1)}
+    | {"stool": (0.5, 1), "trash bin": (0.85, 2), "picture": (0.3, 2), "plant": (0.5, 2)},
+}
+# For the middle of a room that is still bare.
+_CENTREPIECES: dict[RoomKind, tuple[str, ...]] = {
+    "bedroom": ("seating_area",),
+    "living room": ("seating_area", "dining"),
+    "kitchen": ("dining",),
+    "office": ("open_desk", "dining", "open_desk", "seating_area"),
+}
+
+
+class Furnisher:
+    """Fills one space."""
+
+    def __init__(self, plan: Plan, space: Space, style: Style) -> None:
+        self.pieces: list[Piece] = []
+        self._plan, self._space, self._style, self._walls = plan, space, style, space.walls
+        self._kept_clear = [
+            np.array([(x0 - 0.8, y0 - 0.1, 0), (x1 + 0.8, y1 + 0.1, 3)]) for x0, y0, x1, y1 in plan.doorways
+        ]
+        self._must_reach = [zone for zone in self._kept_clear if self._meets(zone)]
+        self._floor = np.zeros((int(plan.size_m[1] / _CELL_M) + 3, int(plan.size_m[0] / _CELL_M) + 3), np.uint8)
+        for x0, y0, x1, y1 in space.rectangles:
+            self._floor[self._cells(np.array([(x0, y0), (x1, y1)]))] = 1
+
+    def _meets(self, zone: FloatArray) -> bool:
+        return overlaps(zone, [np.array([(x0, y0, 0), (x1, y1, 3)]) for x0, y0, x1, y1 in self._space.rectangles])
+
+    @staticmethod
+    def _cells(bounds: FloatArray) -> tuple[slice, slice]:
+        (x0, y0), (x1, y1) = np.maximum(np.round(bounds[:, :2] / _CELL_M).astype(int) + 1, 0).tolist()
+        return slice(y0, y1), slice(x0, x1)
+
+    def _is_outer(self, wall: Wall) -> bool:
+        behind = wall.world_from_wall.apply((wall.length_m / 2, -0.2, 0))
+        return not any(space.holds(np.array([behind - 0.01, behind + 0.01])) for space in self._plan.spaces)
+
+    def _try(self, group: Group, pose: Pose, loose: bool) -> bool:
+        bounds = group.bounds
+        access = np.array([(bounds[0, 0], bounds[1, 1], bounds[0, 2]), bounds[1] + (0, group.access_m, 0)])
+        if group.free_standing:
+            access = bounds + np.outer((-1, 1), (1, 1, 0)) * group.access_m
+        elif group.pieces[0].category == "window":  # what stands under a window may come up to its sill
+            access[0, 2] = group.pieces[0].bounds[0, 2]
+        body, access, standing = moved_bounds(bounds, pose), moved_bounds(access, pose), [p.bounds for p in self.pieces]
+        if body[1, 2] > self._plan.height_m - 0.05 or not (self._space.holds(body) and self._space.holds(access)):
+            return False
+        pieces = [piece.moved(pose) for piece in group.pieces]
+        if overlaps(access, standing) or any(
+            overlaps(p.bounds, standing, 0.06) or overlaps(p.bounds, self._kept_clear) for p in pieces
+        ):
+            return False
+        floor = self._floor.copy()
+        for piece in pieces:
+            if piece.bounds[0, 2] < 1.0 and piece.bounds[1, 2] > 0.1:
+                floor[self._cells(piece.bounds)] = 0
+        count, parts = cv2.connectedComponents(cv2.erode(floor, _BODY), connectivity=4)
+        main = parts == 1 + np.bincount(parts.ravel(), minlength=2)[1:].argmax()
+        must_reach = self._must_reach + ([] if loose else [access + np.outer((-1, 1), (0.15, 0.15, 0))])
+        if count < 2 or main.sum() * _CELL_M**2 < 0.16 * self._space.area_m2:
+            return False
+        if not all(main[self._cells(zone)].any() for zone in must_reach):
+            return False
+        self.pieces += pieces
+        self._floor, self._must_reach = floor, must_reach
+        self._kept_clear.append(access)
+        return True
+
+    def _spot(self, name: str, group: Group, attempt: int) -> Pose | None:
+        style, (low, high) = self._style, group.bounds
+        if group.free_standing:
+            x0, y0, x1, y1 = style.pick(self._space.rectangles)
+            centre = (
+                style.between(0.7 * x0 + 0.3 * x1, 0.3 * x0 + 0.7 * x1),
+                style.between(0.7 * y0 + 0.3 * y1, 0.3 * y0 + 0.7 * y1),
+            )
+            return Pose.from_yaw(style.count(0, 1) * math.pi / 2, (*centre, 0)) @ Pose.from_yaw(
+                0, (low + high) * (-0.5, -0.5, 0)
+            )
+        walls = [
+            w
+            for w in self._walls
+            if w.length_m > high[0] - low[0] + 0.1 and (name not in ("window", "door") or self._is_outer(w))
+        ]
+        sofa = (
+            next((piece for piece in self.pieces if piece.category == "sofa"), None) if name == "television" else None
+        )
+        if sofa:
+            walls = [wall for wall in walls if wall.world_from_wall.rotation[:, 1] @ sofa.pose.rotation[:, 1] < -0.9]
+        if not walls:
+            return None
+        wall = style.pick(walls)
+        first, last = 0.04 - low[0], wall.length_m - 0.04 - high[0]
+        along = style.between(first, last)
+        if sofa:
+            along = (
+                wall.world_from_wall.inverse().apply(sofa.pose.translation)[0] + style.between(-0.06, 0.06) * attempt
+            )
+        elif name not in ("window", "door", "bed", "lounge", *_HANGING) and style.chance(0.35):
+            along = style.pick([first, last])
+        return wall.world_from_wall @ Pose.from_yaw(0, (min(max(along, first), last), 0.005, 0))
+
+    def place(self, name: str, rebuilds: int = 1) -> bool:
+        """Add a group, making it anew at another size up to `rebuilds` times."""
+        for _ in range(rebuilds):
+            group = GROUPS[name](self._style)
+            spots = (self._spot(name, group, attempt) for attempt in range(_TRIES))
+            if any(pose is not None and self._try(group, pose, name in ("window", *_HANGING)) for pose in spots):
+                return True
+        return False
+
+    def _light(self) -> None:
+        for x0, y0, x1, y1 in self._space.rectangles:
+            shape_seed, count = (
+                self._style.count(0, 1 << 30),
+                max(1, round((x1 - x0) * (y1 - y0) / self._style.between(8, 20))),
+            )
+            for share in (np.arange(count) + 0.5) / count:
+                shape, group = fittings.ceiling_light(Style(np.random.default_rng(shape_seed))), Group(self._style)
+                along_x, along_y = (share, 0.5) if x1 - x0 > y1 - y0 else (0.5, share)
+                (_, depth, height), x, y = size_of(shape), x0 + along_x * (x1 - x0), y0 + along_y * (y1 - y0)
+                light = group.add("ceiling light", shape, x, y - depth / 2, self._plan.height_m - height)
+                if self._space.holds(light.bounds) and not overlaps(light.bounds, [p.bounds for p in self.pieces]):
+                    self.pieces.append(light)
+
+    def furnish(self, with_door: bool, clutter: float) -> str | None:
+        """Returns the needed group that did not fit, if one did not."""
+        needed = _NEEDED[self._space.kind]
+        for name in (*needed[:2], *(["door"] if with_door else []), *needed[2:]):
+            if not self.place(name, rebuilds=4):
+                return name.replace("_", " ")
+        own = _OPTIONAL[self._space.kind]
+        wishes = own | {name: wish for name, wish in _ANYWHERE.items() if name not in own}
+        counts = {
+            name: self._style.count(1, most)
+            for name, (chance, most) in wishes.items()
+            if self._style.chance(chance * clutter)
+        }
+        for turn in range(math.ceil(5 * clutter)):  # one of each first, so that a small room is still varied
+            for name, count in counts.items():
+                if turn < count * max(clutter, 1) and not self.place(name, rebuilds=3 if name == "dining" else 1):
+                    counts[name] = 0
+        for name in _CENTREPIECES.get(self._space.kind, ()):
+            if self._open_m2() * clutter > 4.5:
+                self.place(name, rebuilds=3)
+        self._light()
+        return None
+
+    def _open_m2(self) -> float:
+        """Floor that is more than 0.8 m from everything."""
+        return float((cv2.distanceTransform(self._floor, cv2.DIST_L2, 3) > 0.8 / _CELL_M).sum()) * _CELL_M**2
+
+    def add_more(self) -> bool:
+        """One more optional group, if any of a few still fits."""
+        return any(self.place(name) for name in self._style.shuffled([*_OPTIONAL[self._space.kind], *_ANYWHERE])[:6])

@@ -1,0 +1,168 @@
+"""Procedural textures. Patterns are near white and take a finish's colour; pictures carry their own."""
+
+import colorsys
+import math
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from scenegauge.core.arrays import FloatArray, Image
+
+SIDE = 256
+_ROWS, _COLUMNS = np.indices((SIDE, SIDE))
+_Rgb = tuple[int, int, int]
+
+
+def _noise(rng: Generator, rows: int, columns: int) -> FloatArray:
+    """Smooth noise from -1 to 1 that repeats without a seam."""
+    cells = np.tile(rng.uniform(-1, 1, (rows, columns)).astype(np.float32), (2, 2))
+    return np.asarray(
+        cv2.resize(cells, (2 * SIDE, 2 * SIDE))[SIDE // 2 : -SIDE // 2, SIDE // 2 : -SIDE // 2], np.float32
+    )
+
+
+def _grey(values: FloatArray) -> Image:
+    return np.repeat(np.clip(values * 255, 0, 255).astype(np.uint8)[..., None], 3, axis=2)
+
+
+def _hue(hue: float, saturation: float, value: float) -> _Rgb:
+    red, green, blue = colorsys.hsv_to_rgb(hue % 1, saturation, value)
+    return int(red * 255), int(green * 255), int(blue * 255)
+
+
+def _blend(top: _Rgb, bottom: _Rgb) -> Image:
+    return np.repeat(np.linspace(top, bottom, SIDE).astype(np.uint8)[:, None], SIDE, axis=1)
+
+
+def _grain(rng: Generator) -> FloatArray:
+    return np.asarray(0.9 + 0.05 * _noise(rng, 3, 24) + 0.045 * _noise(rng, 6, 110))
+
+
+def _planks(rng: Generator) -> Image:
+    plank = _COLUMNS // 32
+    along = (_ROWS + rng.integers(0, SIDE, 8)[plank]) % SIDE
+    joints = (_COLUMNS % 32 == 0) | (along == 0)
+    return _grey(_grain(rng) * rng.uniform(0.86, 1.06, 8)[plank] * np.where(joints, 0.62, 1))
+
+
+def _tiles(rng: Generator) -> Image:
+    tone = rng.uniform(0.91, 0.99, (4, 4))[_ROWS // 64, _COLUMNS // 64] + 0.025 * _noise(rng, 12, 12)
+    return _grey(np.where((_ROWS % 64 < 2) | (_COLUMNS % 64 < 2), 0.7, tone))
+
+
+def _bricks(rng: Generator) -> Image:
+    row, across = _ROWS // 32, (_COLUMNS + _ROWS // 32 * 32) % SIDE
+    return _grey(np.where((_ROWS % 32 < 4) | (across % 64 < 3), 1.0, rng.uniform(0.6, 0.85, (8, 4))[row, across // 64]))
+
+
+def _hills(image: Image, rng: Generator, colors: list[_Rgb], horizon: int) -> None:
+    for layer, color in enumerate(colors):
+        image[horizon + 36 * layer + (26 - 6 * layer) * _noise(rng, 1, 4 + layer) < _ROWS] = color
+
+
+def _landscape(rng: Generator) -> Image:
+    hue = rng.choice([0.58, 0.58, 0.06, 0.75])
+    image = _blend(_hue(hue, 0.6, 0.9), _hue(0.11, 0.25, 1))
+    cv2.circle(image, (int(rng.integers(40, 216)), int(rng.integers(35, 80))), 20, (255, 236, 160), -1, cv2.LINE_AA)
+    _hills(image, rng, [_hue(0.62, 0.35, 0.55), _hue(rng.uniform(0.2, 0.4), 0.5, 0.55), _hue(0.3, 0.6, 0.33)], 125)
+    return image
+
+
+def _abstract(rng: Generator) -> Image:
+    image, hue = _blend((238, 230, 214), (225, 215, 200)), rng.random()
+    for index in range(7):
+        x, y, size = map(int, (*rng.integers(30, 226, 2), rng.integers(22, 62)))
+        color = _hue(hue + rng.choice([0, 0.08, 0.5]), rng.uniform(0.4, 0.85), rng.uniform(0.3, 0.95))
+        if index % 2:
+            cv2.circle(image, (x, y), size, color, -1, cv2.LINE_AA)
+        else:
+            cv2.rectangle(image, (x - size, y - size // 2), (x + size // 2, y + size), color, -1)
+    return image
+
+
+def _outdoors(rng: Generator) -> Image:
+    clouds = np.clip(_noise(rng, 7, 4) + 0.4 * _noise(rng, 16, 12), 0, 1)[..., None]
+    image = (_blend((140, 190, 250), (245, 250, 255)) * (1 - clouds) + 255 * clouds).astype(np.uint8)
+    for x in rng.integers(0, SIDE, 26).tolist():
+        green = _hue(rng.uniform(0.22, 0.32), 0.42, rng.uniform(0.6, 0.85))
+        cv2.circle(image, (x, int(rng.integers(190, 260))), int(rng.integers(14, 30)), green, -1, cv2.LINE_AA)
+    return np.asarray(cv2.GaussianBlur(image, (0, 0), 2), np.uint8)
+
+
+def _desktop(rng: Generator) -> Image:
+    image = _blend(_hue(hue := rng.uniform(0.5, 0.75), 0.8, 0.45), _hue(hue, 0.6, 0.8))
+    for x, y in rng.integers((10, 10), (120, 100), (2, 2)).tolist():
+        image[y : y + 125, x : x + 125], image[y : y + 14, x : x + 125] = 240, 90
+        for line in range(y + 26, y + 118, 14):
+            image[line : line + 4, x + 8 : x + int(rng.integers(50, 118))] = 140
+    image[-20:] = 35
+    return image
+
+
+def _dial(rng: Generator) -> Image:
+    image = _blend((250, 248, 240), (250, 248, 240))
+    marks = [(hour / 12, 92, 116, 7) for hour in range(12)] + [(rng.random(), 0, 62, 13), (rng.random(), 0, 96, 8)]
+    for share, inner, outer, thickness in marks:
+        x, y = math.sin(share * math.tau), math.cos(share * math.tau)
+        ends = [(int(128 + radius * x), int(128 + radius * y)) for radius in (inner, outer)]
+        cv2.line(image, ends[0], ends[1], (25, 25, 25), thickness, cv2.LINE_AA)
+    return image
+
+
+def _keys(_: Generator) -> Image:
+    gaps = ((_COLUMNS + _ROWS // 51 * 6) % 18 < 4) & ~((_ROWS > 204) & (abs(_COLUMNS - 120) < 55))
+    return _grey(np.where(gaps | (_ROWS % 51 < 11), 0.2, 0.92))
+
+
+def _piano_keys(_: Generator) -> Image:
+    black = (abs(_COLUMNS % 8 - 4) > 1.5) & (_ROWS < 160) & np.isin((_COLUMNS + 4) // 8 % 7, (1, 2, 4, 5, 6))
+    return _grey(np.where(black, 0.05, np.where(_COLUMNS % 8 == 0, 0.55, 1.0)))
+
+
+def _rug(rng: Generator) -> Image:
+    hue, inset = rng.random(), np.minimum(np.minimum(_ROWS, 255 - _ROWS), np.minimum(_COLUMNS, 255 - _COLUMNS))
+    colors = np.array([_hue(hue, 0.55, 0.5), (222, 208, 180), _hue(hue + 0.5, 0.35, 0.45)])
+    diamonds = (abs(_ROWS % 64 - 32) + abs(_COLUMNS % 64 - 32)) // 13 % 3
+    pattern = colors[np.where(inset < 32, inset // 11 % 2, diamonds if rng.random() < 0.6 else _COLUMNS // 16 % 3)]
+    return np.asarray(pattern * (0.93 + 0.07 * _noise(rng, 128, 128))[..., None], np.uint8)
+
+
+def _scribbles(rng: Generator) -> Image:
+    image = _blend((252, 252, 252), (244, 246, 248))
+    for y in range(40, 200, 32):
+        xs = np.arange(18, rng.integers(70, 140), 3)
+        line = np.column_stack([xs, y + rng.integers(-7, 8, len(xs))]).astype(np.int32)
+        cv2.polylines(image, [line], False, (40, 60, 170), 1, cv2.LINE_AA)
+    chart = np.array([(160, 50), (160, 170), (240, 170), (160, 170), (185, 110), (205, 135), (235, 65)], np.int32)
+    cv2.polylines(image, [chart], False, (200, 40, 40), 2, cv2.LINE_AA)
+    return image
+
+
+def _glass(_: Generator) -> Image:
+    glints = np.isin((_ROWS + _COLUMNS) // 12, (11, 12, 13, 15, 27, 29))
+    return np.where(glints[..., None], np.uint8(244), _blend((205, 222, 230), (150, 172, 184)))
+
+
+TEXTURES: dict[str, Callable[[Generator], Image]] = {
+    "wood": lambda rng: _grey(_grain(rng)),
+    "fabric": lambda rng: _grey(0.92 + 0.055 * _noise(rng, 128, 128) + 0.02 * _noise(rng, 8, 8)),
+    "plaster": lambda rng: _grey(0.975 + 0.012 * _noise(rng, 96, 96) + 0.008 * _noise(rng, 5, 5)),
+    "stone": lambda rng: _grey(0.86 + 0.09 * _noise(rng, 64, 64) + 0.05 * _noise(rng, 9, 9)),
+    "stripes": lambda _: _grey(np.where(_COLUMNS % 64 < 24, 0.92, 1.0)),
+    "checks": lambda _: _grey(1 - 0.14 * (_COLUMNS % 64 < 24) - 0.14 * (_ROWS % 64 < 24)),
+    "planks": _planks,
+    "tiles": _tiles,
+    "bricks": _bricks,
+    "landscape": _landscape,
+    "abstract": _abstract,
+    "outdoors": _outdoors,
+    "desktop": _desktop,
+    "dial": _dial,
+    "keys": _keys,
+    "piano keys": _piano_keys,
+    "rug": _rug,
+    "scribbles": _scribbles,
+    "glass": _glass,
+}

@@ -1,0 +1,1 @@
+"""Generated streets and junctions with traffic, as ScenarioNet scenarios."""

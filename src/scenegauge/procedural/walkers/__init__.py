@@ -1,0 +1,1 @@
+"""Generated people who cross a hall between goals."""

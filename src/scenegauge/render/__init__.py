@@ -1,0 +1,1 @@
+"""Pictures from geometry, on the CPU: rasteriser, shading, visibility and marks."""

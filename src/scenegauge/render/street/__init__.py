@@ -1,0 +1,1 @@
+"""The street camera: a painted ground under rasterised road users."""

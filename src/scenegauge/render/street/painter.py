@@ -1,0 +1,67 @@
+"""Flat polygons painted in order with smooth edges: thin lines stay clean where a z-buffer would flicker."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from scenegauge.core.arrays import FloatArray, Image
+from scenegauge.geometry.cameras import Camera
+from scenegauge.geometry.poses import Pose
+
+Rgb = tuple[int, int, int]
+_SHIFT = 4  # bits of sub-pixel position
+_MARGIN_PX = 8.0
+
+
+class Rings:
+    """Closed outlines of (K, 2) ground points or (K, 3) world points. With `holes`, an inner ring cuts an outer one."""
+
+    def __init__(self, rings: Sequence[FloatArray], holes: bool = False) -> None:
+        self.holes = holes
+        points = np.concatenate(rings) if len(rings) else np.zeros((0, 3))
+        self.points = np.pad(points, ((0, 0), (0, 3 - points.shape[1])))
+        sizes = np.array([len(ring) for ring in rings], int)
+        self.owner = np.repeat(np.arange(len(rings)), sizes)
+        starts = np.cumsum(sizes) - sizes
+        low, high = (side.reduceat(self.points, starts) if len(rings) else points for side in (np.minimum, np.maximum))
+        self.centres, self.radii = (low + high) / 2, np.linalg.norm(high - low, axis=1) / 2
+
+    def in_view(self, camera: Camera, world_from_camera: Pose, reach_m: float) -> list[FloatArray]:
+        """The rings in pixels, cut to the view. Those wholly beyond `reach_m` on the ground are left out."""
+        camera_from_world = world_from_camera.inverse()
+        planes = _view_planes(camera)
+        offsets = self.centres - world_from_camera.translation
+        near = np.hypot(offsets[:, 0], offsets[:, 1]) - self.radii < reach_m
+        near &= (-self.radii < (offsets @ world_from_camera.rotation @ planes.T).T).all(axis=0)
+        chosen = near[self.owner]
+        points, owner = camera_from_world.apply(self.points[chosen]), self.owner[chosen]
+        for plane in planes:
+            if not len(points):
+                return []
+            starts = np.flatnonzero(np.diff(owner, prepend=-1))
+            following = np.arange(1, len(points) + 1)
+            following[np.append(starts[1:], len(points)) - 1] = starts
+            side = points @ plane
+            crosses = (side >= 0) != (side[following] >= 0)
+            share = side / np.where(crosses, side - side[following], 1)
+            keep = np.stack([side >= 0, crosses], axis=1)
+            points = np.stack([points, points + share[:, None] * (points[following] - points)], axis=1)[keep]
+            owner = np.repeat(owner, keep.sum(axis=1))
+        pixels = np.nan_to_num(camera.project(points))
+        return np.split(pixels, np.flatnonzero(np.diff(owner)) + 1) if len(points) else []
+
+    def paint(
+        self, image: Image, camera: Camera, world_from_camera: Pose, color: Rgb, reach_m: float, smooth: bool = True
+    ) -> None:
+        rings = [(ring * (1 << _SHIFT)).astype(np.int32) for ring in self.in_view(camera, world_from_camera, reach_m)]
+        for group in [rings] if self.holes and rings else ([ring] for ring in rings):
+            cv2.fillPoly(image, group, color, cv2.LINE_AA if smooth else cv2.LINE_8, _SHIFT)
+
+
+def _view_planes(camera: Camera) -> FloatArray:
+    """Inward unit normals of the four sides of the view. Together they also cut off what is behind the camera."""
+    left, right = (-_MARGIN_PX - camera.cx) / camera.fx, (camera.width + _MARGIN_PX - camera.cx) / camera.fx
+    top, bottom = (-_MARGIN_PX - camera.cy) / camera.fy, (camera.height + _MARGIN_PX - camera.cy) / camera.fy
+    planes = np.array([[1, 0, -left], [-1, 0, right], [0, 1, -top], [0, -1, bottom]])
+    return np.asarray(planes / np.linalg.norm(planes, axis=1, keepdims=True))

@@ -1,0 +1,58 @@
+"""The user's own meshes: `<folder>/<style>/<any name>.glb`, `.obj`, `.ply` or `.stl`."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from scenegauge.core.errors import InputError, describe
+from scenegauge.core.limits import MEGABYTE, spoken_size
+from scenegauge.render.street.bodies import STYLES
+from scenegauge.render.street.parts import Body
+
+MAX_MESH_BYTES = 256 * MEGABYTE
+MAX_MESH_FACES = 500_000
+_SUFFIXES = (".glb", ".obj", ".ply", ".stl")
+
+
+def _read_body(path: Path) -> Body:
+    import trimesh
+
+    if path.stat().st_size > MAX_MESH_BYTES:
+        raise InputError(path, f"is larger than {spoken_size(MAX_MESH_BYTES)}")
+    try:
+        mesh = trimesh.load_mesh(path, process=False)
+        vertices, faces = np.array(mesh.vertices, float), np.array(mesh.faces, np.int32).reshape(-1, 3)
+        visual = mesh.visual.to_color() if mesh.visual.kind == "texture" else mesh.visual
+        if visual.kind == "vertex":
+            colors = np.broadcast_to(visual.vertex_colors, (len(vertices), 4))[faces].mean(axis=1)[:, :3] / 255
+        else:
+            colors = visual.face_colors[:, :3] / 255 if visual.kind == "face" else None
+    except Exception as error:  # trimesh raises whatever its parser meets
+        raise InputError(path, f"cannot be read as a mesh ({describe(error)})") from error
+    if not 0 < len(faces) <= MAX_MESH_FACES:
+        raise InputError(path, f"has {len(faces):,} triangles; from 1 to {MAX_MESH_FACES:,} are needed")
+    if not np.isfinite(vertices).all() or faces.min() < 0 or faces.max() >= len(vertices):
+        raise InputError(path, "has a vertex that is missing or not finite")
+    if path.suffix.lower() == ".glb":
+        vertices = vertices[:, [2, 0, 1]]  # glTF faces +z with y up
+    painted = np.full(len(faces), colors is None)
+    colors = np.ones((len(faces), 3)) if colors is None else colors
+    return Body(vertices, faces, colors, painted, np.zeros(len(faces), bool)).fitted()
+
+
+@lru_cache(maxsize=2)
+def user_bodies(folder: Path) -> dict[str, list[Body]]:
+    """Style -> meshes. One without colours of its own is painted like a built-in one."""
+    if not folder.is_dir():
+        raise InputError(folder, "no such folder")
+    bodies: dict[str, list[Body]] = {}
+    for path in sorted(folder.rglob("*")):
+        if path.suffix.lower() in _SUFFIXES and not path.name.startswith("."):
+            style = path.relative_to(folder).parts[0].lower()
+            if style not in STYLES:
+                raise InputError(path, f"must lie in a folder named for what it is: {', '.join(STYLES)}")
+            bodies.setdefault(style, []).append(_read_body(path))
+    if not bodies:
+        raise InputError(folder, f"holds no mesh ({', '.join(_SUFFIXES)})")
+    return bodies
