@@ -1,0 +1,84 @@
+"""From one raw scan to a room, with its files written."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from scenegauge.core.errors import InputError
+from scenegauge.core.notices import warn
+from scenegauge.geometry.walkable import floor_height_m
+from scenegauge.render.visibility import BoxObserver, MeshObserver, Observer, label_by_boxes
+from scenegauge.scans.captures import cloud_from_depth, tracked, upright
+from scenegauge.scans.frames import write_frames
+from scenegauge.scans.geometry_file import write_geometry
+from scenegauge.scans.layout import DEFAULT_SPLIT, Layout
+from scenegauge.scans.measures import annotated_objects, area_and_centre, check_plausible, named_objects
+from scenegauge.scans.reader import Capture, FoundScan, Scan
+from scenegauge.scans.rendered import rendered_capture
+from scenegauge.scans.settings import ScanSettings
+from scenegauge.scene.mesh import NO_INSTANCE, LabelledMesh
+from scenegauge.scene.room import Room, RoomObject
+
+
+def layout_for(output: Path, scene_id: str, split: str | None, settings: ScanSettings) -> Layout:
+    return Layout(output, scene_id, (split or DEFAULT_SPLIT) if settings.layout == "published" else None)
+
+
+def _usable(capture: Capture | None) -> Capture | None:
+    if capture is not None and not tracked(capture):
+        warn(f"{capture.source}: none of its {len(capture.shots)} frames has a usable pose, so it was left out")
+        return None
+    return capture and upright(capture)
+
+
+def _labelled(mesh: LabelledMesh, objects: Sequence[RoomObject]) -> tuple[LabelledMesh, Observer | None]:
+    """Geometry without labels takes them from the boxes, and comes with the observer that suits it."""
+    mesh = replace(mesh, categories={thing.instance_id: thing.category for thing in objects})
+    if (mesh.instance_ids != NO_INSTANCE).any():
+        return mesh, None
+    floor_m = floor_height_m(mesh.vertices[:: max(1, len(mesh.vertices) // 300_000)])
+    mesh = replace(mesh, instance_ids=label_by_boxes(mesh.vertices, objects, floor_m))
+    return mesh, BoxObserver(objects, floor_m, mesh)
+
+
+def convert_scan(found: FoundScan, scan: Scan, output: Path, settings: ScanSettings) -> Room:
+    annotated, layout = annotated_objects(scan), layout_for(output, found.id, found.split, settings)
+    if not annotated:
+        raise InputError(found.path, "has no annotated objects")
+    objects = named_objects(annotated, scan, settings)
+    if not objects:
+        warn(f"{found.path}: none of its {len(annotated)} objects is in the published class list")
+    room = Room(
+        id=found.id,
+        dataset=scan.dataset,
+        place=found.place or found.id,
+        area_m2=None,
+        centre=None,
+        objects=tuple(objects),
+        counts=Counter(thing.category for thing in objects),
+        split=found.split or layout.split,
+        regions=scan.regions,
+    )
+    capture = _usable(scan.capture)
+    if (geometry := scan.mesh or (cloud_from_depth(capture) if capture else None)) is None:
+        warn(f"{found.path}: there is neither a mesh nor depth, so the scene has boxes but no area and no frames")
+        return room
+    room_sized = check_plausible(geometry, annotated, found.path)
+    mesh, box_observer = _labelled(geometry, annotated)
+    kind = "mesh" if len(mesh.faces) else "points"
+    area_m2, centre = area_and_centre(mesh, found.path)
+    write_geometry(layout.geometry, mesh)
+    source = kind if scan.mesh else "depth"
+    room = replace(room, area_m2=area_m2, centre=centre, area_source=source, geometry=layout.geometry)
+    if not settings.frames:
+        return room
+    if settings.frames_folder and scan.capture is None:
+        warn(f"{settings.frames_folder}: holds no frames of scene {found.id}")
+    if room_sized and (settings.render == "always" or (settings.render == "missing" and capture is None)):
+        capture = rendered_capture(mesh, annotated, found.path, settings)
+    if capture is None:
+        return room
+    observer, visibility = (box_observer, "boxes") if box_observer else (MeshObserver(mesh), kind)
+    recording = write_frames(capture, observer, visibility, layout, settings)
+    return replace(room, recording=recording, video_path=layout.video_path(room.dataset) if settings.video else None)

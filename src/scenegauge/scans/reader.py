@@ -1,0 +1,103 @@
+"""The interface of a scan reader, and the raw scan that it returns.
+
+A reader is one class with `find` and `read`, registered under the entry point group `scenegauge.scan_readers`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from scenegauge.core.arrays import FloatArray, Image, IntArray
+from scenegauge.core.errors import InputError
+from scenegauge.core.notices import warn
+from scenegauge.core.registry import Registry
+from scenegauge.geometry.cameras import Camera
+from scenegauge.geometry.poses import Pose
+from scenegauge.scans.settings import ScanSettings
+from scenegauge.scene.mesh import LabelledMesh
+from scenegauge.scene.room import Region, RoomObject
+
+T = TypeVar("T")
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class FoundScan:
+    """A scan that has not been read. `read` gets it back, perhaps in another process."""
+
+    id: str
+    path: Path
+    place: str | None = None  # shared by scans of one room
+    split: str | None = None
+    other_files: tuple[Path, ...] = ()  # inputs outside `path`, so that a change to them is noticed
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shot:
+    """One frame of a recording."""
+
+    frame_id: int | str
+    time_s: float | None
+    world_from_camera: Pose | None  # None where tracking was lost
+    camera: Camera  # of the colour image as it is stored
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Capture:
+    """A recording. Each function takes ascending indices into `shots`, and yields an image, or None, for each."""
+
+    source: Path
+    shots: Sequence[Shot]
+    colors: Callable[[Sequence[int], Size], Iterable[Image | None]]  # at the given width and height
+    depths_m: Callable[[Sequence[int]], Iterable[FloatArray | None]] | None = None  # of any size
+    masks: Callable[[Sequence[int]], Iterable[IntArray | None]] | None = None  # instance ids, -1 for none
+    continuous: bool = True  # false for separate photographs
+    rendered: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scan:
+    """In metres, with z up. Give a labelled mesh, or `objects` with a mesh or depth to hide them behind."""
+
+    dataset: str
+    mesh: LabelledMesh | None
+    objects: Sequence[RoomObject] | None = None  # default: an upright box around each instance of the mesh
+    capture: Capture | None = None
+    regions: tuple[Region, ...] = ()
+    published_classes: Sequence[str] | None = None  # the dataset's own list, where it ships one
+
+
+class ScanReader(ABC):
+    @abstractmethod
+    def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
+        """The scans that this file or folder is, or is the root of. Be quick: it is asked of every path searched."""
+
+    @abstractmethod
+    def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
+        """Raise `InputError` for a file that cannot be used. The capture is not needed if `settings.frames` is 0."""
+
+
+def each(read: Callable[[int], T | None], indices: Iterable[int]) -> Iterator[T | None]:
+    """Read images one by one. A damaged one costs a warning, not the scan."""
+    for index in indices:
+        try:
+            yield read(index)
+        except InputError as error:
+            warn(f"{error}; the image was left out")
+            yield None
+
+
+scan_readers: Registry[ScanReader] = Registry(
+    "scan format",
+    "scenegauge.scan_readers",
+    {
+        "scannetpp": "scenegauge.scans.readers.scannetpp:ScanNetPPReader",
+        "scannet": "scenegauge.scans.readers.scannet:ScanNetReader",
+        "scannet200": "scenegauge.scans.readers.scannet_derived:ScanNet200Reader",
+        "votenet": "scenegauge.scans.readers.scannet_derived:VoteNetReader",
+        "arkitscenes": "scenegauge.scans.readers.arkitscenes:ARKitScenesReader",
+        "cloud": "scenegauge.scans.readers.cloud:CloudReader",
+    },
+)

@@ -1,0 +1,177 @@
+"""A user's own scene: a labelled PLY or PCD file, alone or in a folder with its recording."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from scenegauge.core.arrays import IntArray
+from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import read_typed
+from scenegauge.core.limits import MAX_SETTINGS_BYTES
+from scenegauge.core.notices import warn
+from scenegauge.formats.class_names import ClassNames, read_class_names
+from scenegauge.formats.folders import child, entries, files_with, plain_name
+from scenegauge.formats.point_table import PointTable
+from scenegauge.formats.room_metadata import RegionRecord, place_of
+from scenegauge.geometry.poses import Pose
+from scenegauge.scans.reader import FoundScan, Scan, ScanReader
+from scenegauge.scans.readers.clouds import header_words, read_points, unlabelled_mesh, whole_numbers, with_instances
+from scenegauge.scans.readers.own_frames import Conventions, has_recording, read_own_frames
+from scenegauge.scans.readers.scannet import label_table_path
+from scenegauge.scans.settings import METRES_PER_UNIT, CameraAxes, PoseDirection, ScanSettings, Units, UpAxis
+from scenegauge.scans.vocabulary import NO_CLASS
+from scenegauge.scene.mesh import LabelledMesh
+from scenegauge.scene.room import Region
+
+_SUFFIXES = ".ply", ".pcd"
+_CLASS_FIELDS = "class class_id category category_id semantic semantic_id semantic_label sem_label globalid nyu40"
+_CLASS_FIELDS += " classification label"
+_INSTANCE_FIELDS = "instance_id instance instance_label inst_label ins_label objectid object_id obj_id"
+_NAME_FILES = [
+    f"{stem}.{kind}" for stem in ("classes", "class_names", "labels") for kind in ("txt", "csv", "tsv", "json")
+]
+_PLAIN_STEMS = "scene", "mesh", "cloud", "points", "room", "scan", "pointcloud", "labelled", "labeled"
+_Z_UP = {  # each is a rotation, so the scene is not mirrored
+    "z": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
+    "y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
+    "x": ((0, 1, 0), (0, 0, 1), (1, 0, 0)),
+    "-z": ((1, 0, 0), (0, -1, 0), (0, 0, -1)),
+    "-y": ((1, 0, 0), (0, 0, 1), (0, -1, 0)),
+    "-x": ((0, 0, 1), (0, 1, 0), (-1, 0, 0)),
+}
+
+
+class SceneFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`scene.json`, beside the cloud. Settings of the same name override it."""
+
+    cloud: str | None = None
+    dataset: str = "custom"
+    place: str | None = None
+    units: Units = "m"
+    up: UpAxis = "z"
+    class_field: str | None = None
+    instance_field: str | None = None
+    poses: PoseDirection = "camera-to-world"
+    camera_axes: CameraAxes = "opencv"
+    fps: Annotated[float, msgspec.Meta(gt=0, le=1000)] | None = None
+    regions: list[RegionRecord] = []  # in metres, after the scene is turned upright
+
+
+def _description(folder: Path) -> SceneFile:
+    path = child(folder, "scene.json")
+    return read_typed(path, SceneFile, MAX_SETTINGS_BYTES) if path else SceneFile()
+
+
+def _stem(path: Path) -> str:
+    return path.name[: len(plain_name(path)) - 4] if plain_name(path).endswith(_SUFFIXES) else path.stem
+
+
+def _labels(table: PointTable, given: str | None, usual: str, taken: str | None) -> tuple[str, IntArray] | None:
+    """A field's name and its value at each vertex. A label on faces goes to their corners."""
+    fields = [*table.columns, *table.face_columns]
+    if given and given.lower() not in fields:
+        raise InputError(table.path, f"has no field {given!r}; its fields are: {', '.join(fields)}")
+    wanted = [given.lower()] if given else [prefix + name for name in usual.split() for prefix in ("", "scalar_")]
+    if (name := next((name for name in wanted if name in fields and (given or name != taken)), None)) is None:
+        return None
+    if name in table.columns:
+        return name, whole_numbers(table.columns[name], table.path, name)
+    values = np.full(len(table.columns["x"]), -1, np.int64)
+    values[table.faces] = whole_numbers(table.face_columns[name], table.path, name)[:, None]
+    return name, values
+
+
+def _names_path(cloud: Path, settings: ScanSettings) -> Path | None:
+    if settings.class_names_file or settings.labels_file:
+        return Path(settings.class_names_file or settings.labels_file or "").absolute()
+    beside = child(cloud.parent, f"{_stem(cloud)}.classes.txt", *_NAME_FILES) or child(
+        cloud.parent.parent, *_NAME_FILES[:8]
+    )
+    return beside or (label_table_path(cloud.parent, settings) if place_of(_stem(cloud)) != _stem(cloud) else None)
+
+
+def _naming(classes: IntArray, cloud: Path, path: Path | None) -> tuple[IntArray, Callable[[int], str]]:
+    """The classes with every way of saying "none" made negative, and the name of each of the others."""
+    names = read_class_names(path) if path else ClassNames({}, True)
+    present = [int(number) for number in np.unique(classes[classes >= 0])]
+    if path and not names.numbered and present and present[-1] == len(names.by_number):
+        cause = f"names classes 0 to {present[-1] - 1}, but {cloud.name} has class {present[-1]}"
+        raise InputError(path, f"{cause}. The first line is class 0: add a line `none` above it, or number the lines")
+    none = [n for n in present if names.by_number.get(n, "" if n == 0 else "?").strip().lower() in NO_CLASS]
+    if path and not names.numbered and 0 not in present and names.by_number.get(0, "").lower() not in NO_CLASS:
+        warn(f"{path}: the first line was read as class 0, which {cloud.name} lacks; number the lines if it is class 1")
+    if unnamed := [str(number) for number in present if number not in names.by_number and number not in none]:
+        cure = f"add them to {path}" if path else "give --class-names FILE"
+        warn(f"{cloud}: classes {', '.join(unnamed[:12])} have no names, so no question can ask about them; {cure}")
+    return np.where(np.isin(classes, none), -1, classes), lambda number: names.by_number.get(number, f"class {number}")
+
+
+def _labelled_mesh(cloud: Path, described: SceneFile, settings: ScanSettings) -> LabelledMesh:
+    table = read_points(cloud)
+    mesh, fields = unlabelled_mesh(table), ", ".join([*table.columns, *table.face_columns])
+    class_field = settings.class_field or described.class_field
+    instances = _labels(table, settings.instance_field or described.instance_field, _INSTANCE_FIELDS, class_field)
+    classes = _labels(table, class_field, _CLASS_FIELDS, instances and instances[0])
+    if instances is None and classes is None:
+        cure = "Name them with --class-field and --instance-field"
+        raise InputError(cloud, f"has no classes and no instances; its fields are: {fields}. {cure}")
+    if instances is None:
+        cause = f"has classes but no instances, so its objects cannot be told apart; its fields are: {fields}"
+        raise InputError(cloud, f"{cause}. If one of them numbers the objects, name it with --instance-field")
+    # Without a field of classes, the file of names is taken to name the instances.
+    numbers, name_of = _naming((classes or instances)[1], cloud, _names_path(cloud, settings))
+    return with_instances(mesh, instances[1], numbers, name_of, cloud)
+
+
+def may_be_labelled(path: Path, settings: ScanSettings) -> bool:
+    """Whether the header names a field of labels. Other datasets hold clouds too, such as radar sweeps."""
+    usual = f"{_CLASS_FIELDS} {_INSTANCE_FIELDS} {settings.class_field or ''} {settings.instance_field or ''}"
+    return not header_words(path).isdisjoint(usual.lower().split())
+
+
+class CloudReader(ScanReader):
+    def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
+        if path.is_file():
+            if not plain_name(path).endswith(_SUFFIXES):
+                return []
+            others = filter(None, (_names_path(path, settings), child(path.parent, "scene.json")))
+            return [FoundScan(_stem(path), path, place_of(_stem(path)), other_files=tuple(others))]
+        if not (clouds := files_with(path, _SUFFIXES)):
+            return []
+        try:
+            described = _description(path)
+        except InputError:
+            return [FoundScan(path.name, path)]  # the fault is this scene's alone: reading it reports it
+        plain = _stem(clouds[0]).lower() in _PLAIN_STEMS and not any(entry.is_dir() for entry in entries(path))
+        if not (described.cloud or (len(clouds) == 1 and (plain or has_recording(path) or child(path, "scene.json")))):
+            return []
+        return [
+            FoundScan(
+                path.name, path, described.place, other_files=tuple(filter(None, [_names_path(clouds[0], settings)]))
+            )
+        ]
+
+    def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
+        folder = found.path if found.path.is_dir() else found.path.parent
+        described, cloud = _description(folder), found.path
+        if found.path.is_dir():
+            cloud = folder / described.cloud if described.cloud else files_with(folder, _SUFFIXES)[0]
+        mesh = _labelled_mesh(cloud, described, settings)
+        conventions = Conventions(
+            METRES_PER_UNIT[settings.units or described.units],
+            Pose(np.array(_Z_UP[settings.up or described.up], np.float64), np.zeros(3)),
+            settings.poses or described.poses,
+            settings.camera_axes or described.camera_axes,
+            settings.fps or described.fps,
+        )
+        mesh = replace(mesh, vertices=mesh.vertices @ (conventions.upright_from_file.rotation.T * conventions.unit_m))
+        frames = folder if found.path.is_dir() or len(files_with(folder, _SUFFIXES)) == 1 else None
+        if settings.frames_folder:
+            frames = child(Path(settings.frames_folder), found.id) or Path(settings.frames_folder)
+        capture = read_own_frames(frames, conventions) if frames and settings.frames else None
+        regions = tuple(Region(region.name, np.array(region.outline).reshape(-1, 2)) for region in described.regions)
+        return Scan(described.dataset, mesh, capture=capture, regions=regions)

@@ -1,0 +1,64 @@
+"""Recordings kept as loose files: an image, a pose and perhaps depth and a mask for each frame."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from scenegauge.core.arrays import FloatArray, Image, IntArray
+from scenegauge.core.errors import InputError
+from scenegauge.core.reading import read_bytes
+from scenegauge.formats.folders import files_with
+from scenegauge.formats.frame_images import decode_color_at, decode_mask, read_depth_m
+from scenegauge.formats.images import image_size
+from scenegauge.scans.reader import Capture, Shot, Size, each
+
+
+@dataclass(frozen=True, slots=True)
+class FrameFiles:
+    color: Path | None
+    depth: Path | None = None
+    mask: Path | None = None
+
+
+def frame_key(stem: str) -> int | str:
+    """What pairs the files of one frame: its number, however padded or prefixed, or else its name."""
+    match = re.fullmatch(r"[a-z_ -]*([0-9]{1,18})([._-][a-z]+)?", stem.lower())
+    return int(match[1]) if match else stem.lower()
+
+
+def by_frame(folder: Path | None, suffixes: Sequence[str]) -> dict[int | str, Path]:
+    """A folder's files in natural order. If numbers would pair two files with each other, names are used."""
+    files = files_with(folder, suffixes)
+    numbered = {frame_key(file.stem): file for file in files}
+    return numbered if len(numbered) == len({file.stem for file in files}) else {f.stem.lower(): f for f in files}
+
+
+def stored_size(files: Iterable[Path]) -> Size:
+    """The size of the first image that can be read; there must be at least one file."""
+    errors = []
+    for file in files:
+        try:
+            return image_size(read_bytes(file), file)
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def capture_of_files(source: Path, shots: Sequence[Shot], files: Sequence[FrameFiles]) -> Capture:
+    def color(index: int, size: Size) -> Image | None:
+        return None if (path := files[index].color) is None else decode_color_at(read_bytes(path), path, size)
+
+    def depth_m(index: int) -> FloatArray | None:
+        return None if (path := files[index].depth) is None else read_depth_m(path)
+
+    def mask(index: int) -> IntArray | None:
+        return None if (path := files[index].mask) is None else decode_mask(read_bytes(path), path)
+
+    return Capture(
+        source,
+        shots,
+        lambda indices, size: each(lambda index: color(index, size), indices),
+        (lambda indices: each(depth_m, indices)) if any(frame.depth for frame in files) else None,
+        (lambda indices: each(mask, indices)) if any(frame.mask for frame in files) else None,
+    )

@@ -1,0 +1,187 @@
+"""The recording in a user's own scene folder: images or a video, with poses and intrinsics."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from scenegauge.core.arrays import Image
+from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import read_typed
+from scenegauge.core.limits import MAX_SETTINGS_BYTES
+from scenegauge.core.notices import warn
+from scenegauge.formats.colmap import read_colmap
+from scenegauge.formats.folders import IMAGE_SUFFIXES, VIDEO_SUFFIXES, child, files_with, needed, plain_name
+from scenegauge.formats.frame_images import resize_color
+from scenegauge.formats.number_text import (
+    pose_from_quaternion,
+    pose_or_lost,
+    read_numbers,
+    to_number,
+    to_numbers,
+    word_rows,
+)
+from scenegauge.formats.video import iter_frames, read_frames, video_info
+from scenegauge.geometry.cameras import Camera
+from scenegauge.geometry.poses import Pose
+from scenegauge.scans.reader import Capture, Shot, Size
+from scenegauge.scans.readers.colmap_frames import photographs
+from scenegauge.scans.readers.frame_files import FrameFiles, by_frame, capture_of_files, frame_key, stored_size
+from scenegauge.scans.settings import CameraAxes, PoseDirection
+
+_IMAGE_FOLDERS = "color", "colour", "images", "rgb", "frames"
+_POSES = "poses.txt", "poses.csv", "pose", "poses", "trajectory.txt", "traj.txt"
+_MODELS = "colmap/images.txt", "sparse/0/images.txt", "sparse/images.txt"
+_INTRINSICS = "intrinsics.txt", "intrinsic.txt", "intrinsics.json", "intrinsic/intrinsic_color.txt"
+_Key = int | str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Conventions:
+    """Poses are in the cloud's own units and axes."""
+
+    unit_m: float
+    upright_from_file: Pose
+    poses: PoseDirection
+    camera_axes: CameraAxes
+    fps: float | None
+
+    def upright(self, file_from_camera: Pose | None) -> Pose | None:
+        if file_from_camera is None:
+            return None
+        return self.upright_from_file @ Pose(file_from_camera.rotation, file_from_camera.translation * self.unit_m)
+
+    def world_from_camera(self, stated: Pose | None) -> Pose | None:
+        if stated is None:
+            return None
+        pose = stated.inverse() if self.poses == "world-to-camera" else stated
+        return self.upright(
+            Pose(pose.rotation * (1, -1, -1), pose.translation) if self.camera_axes == "opengl" else pose
+        )
+
+
+class _Lens(msgspec.Struct):
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    width: int | None = None
+    height: int | None = None
+
+
+def has_recording(folder: Path) -> bool:
+    return bool(child(folder, *_IMAGE_FOLDERS, *_POSES, *_MODELS) or files_with(folder, VIDEO_SUFFIXES))
+
+
+def _read_lens(path: Path) -> _Lens:
+    if plain_name(path).endswith(".json"):
+        return read_typed(path, _Lens, MAX_SETTINGS_BYTES)
+    match read_numbers(path):
+        case [fx, fy, cx, cy] | [fx, 0, cx, 0, fy, cy, 0, 0, 1] | [fx, 0, cx, _, 0, fy, cy, _, 0, 0, 1, _, _, _, _, _]:
+            return _Lens(fx, fy, cx, cy)
+        case [width, height, fx, fy, cx, cy] if 0 < width < 1e6 and 0 < height < 1e6 and width % 1 == height % 1 == 0:
+            return _Lens(fx, fy, cx, cy, int(width), int(height))
+    raise InputError(path, "expected a 3x3 or 4x4 camera matrix, `fx fy cx cy`, or `width height fx fy cx cy`")
+
+
+def _camera(folder: Path, size: Size) -> Camera:
+    lens = _read_lens(path := needed(folder, "the camera's fx, fy, cx and cy", *_INTRINSICS))
+    camera = Camera(lens.width or size[0], lens.height or size[1], lens.fx, lens.fy, lens.cx, lens.cy)
+    off_centre = max(abs(lens.cx / size[0] - 0.5), abs(lens.cy / size[1] - 0.5))
+    if not camera.is_sound():
+        raise InputError(path, "the image size and focal lengths must be finite and above zero")
+    if abs(camera.width * size[1] / (camera.height * size[0]) - 1) > 0.05 or (not lens.width and off_centre > 0.12):
+        cause = f"does not fit frames of {size[0]} x {size[1]}"
+        raise InputError(path, f"{cause}; state the size that it is for, as `width height fx fy cx cy`")
+    return camera.resized(*size)
+
+
+def _pose_rows(path: Path) -> list[tuple[_Key | None, float | None, Pose | None]]:
+    """The frame (if named), the time (if given) and the pose on each line, or in each block of four lines."""
+    rows = word_rows(path)
+    while rows and all(to_number(word) is None for word in rows[0][1]):  # titles and column names
+        rows = rows[1:]
+    if rows and all(len(words) == 4 for _, words in rows):
+        rows = [(rows[at][0], [w for _, words in rows[at : at + 4] for w in words]) for at in range(0, len(rows), 4)]
+    poses: list[tuple[_Key | None, float | None, Pose | None]] = []
+    for line, words in rows:
+        if len(words) != len(rows[0][1]) or len(words) not in (8, 12, 13, 16, 17):
+            cause = (
+                "expected on every line a 4x4 or 3x4 matrix, perhaps after a frame name, or `time x y z qx qy qz qw`"
+            )
+            raise InputError(path, f"has {len(words)} values; {cause}", line)
+        if len(words) == 8:
+            time_s, x, y, z, qx, qy, qz, qw = numbers = to_numbers(words, path, line)
+            pose = pose_from_quaternion([qw, qx, qy, qz], [x, y, z])
+            if not abs(time_s) < 1e12 or (pose is None and np.isfinite(numbers).all() and any(numbers[4:])):
+                raise InputError(path, "expected `time x y z qx qy qz qw`, with a quaternion of unit length", line)
+            poses.append((None, time_s, pose))
+            continue
+        name = words[0] if len(words) % 4 else None
+        name = Path(name).stem if name and name.lower().endswith(IMAGE_SUFFIXES) else name
+        pose = pose_or_lost(to_numbers(words[len(words) % 4 :], path, line), path, line)
+        poses.append((None if name is None else frame_key(name), None, pose))
+    return poses
+
+
+def _poses(folder: Path, keys: Sequence[_Key]) -> list[tuple[float | None, Pose | None]]:
+    """A time and a pose for each frame."""
+    path = needed(folder, "a camera pose for each frame", *_POSES)
+    if path.is_dir():
+        named = {key: pose_or_lost(read_numbers(file), file) for key, file in by_frame(path, (".txt",)).items()}
+    else:
+        rows = _pose_rows(path)
+        named = {key: pose for key, _, pose in rows if key is not None}
+        if not named:
+            if len(rows) != len(keys):
+                raise InputError(path, f"has {len(rows)} poses for {len(keys)} frames; start each line with its frame")
+            return [(time_s, pose) for _, time_s, pose in rows]
+        if len(named) < len(rows):
+            raise InputError(path, "names a frame twice")
+    if not named.keys() & set(keys):
+        raise InputError(path, f"names none of the frames, which are named like {keys[0]!r}")
+    return [(None, named.get(key)) for key in keys]
+
+
+def _from_video(folder: Path, video: Path, conventions: Conventions) -> Capture:
+    if not (times_s := video_info(video).times_s):
+        raise InputError(video, "has no frames")
+    height, width = read_frames(video, [0])[0].shape[:2]
+    camera, poses = _camera(folder, (width, height)), _poses(folder, range(len(times_s)))
+    shots = [Shot(n, times_s[n], conventions.world_from_camera(pose), camera) for n, (_, pose) in enumerate(poses)]
+    depths = by_frame(child(folder, "depth"), (".png",))
+
+    def colors(indices: Sequence[int], size: Size) -> Iterator[Image]:
+        return (resize_color(image, size) for _, image in iter_frames(video, indices))
+
+    files = [FrameFiles(None, depths.get(n)) for n in range(len(shots))]
+    return replace(capture_of_files(video, shots, files), colors=colors)
+
+
+def read_own_frames(folder: Path, conventions: Conventions) -> Capture | None:
+    """None if the folder has no frames. Frames without poses or intrinsics are an error."""
+    pictures, videos = child(folder, *_IMAGE_FOLDERS), files_with(folder, VIDEO_SUFFIXES)
+    colors = by_frame(pictures, IMAGE_SUFFIXES)
+    if pictures and colors and not child(folder, *_POSES) and (model := child(folder, *_MODELS)):
+        capture = photographs(read_colmap(model.parent), pictures)
+        return replace(
+            capture,
+            shots=[replace(s, world_from_camera=conventions.upright(s.world_from_camera)) for s in capture.shots],
+        )
+    if not colors:
+        if len(videos) > 1:
+            raise InputError(folder, f"holds {len(videos)} videos; keep the one that the poses belong to")
+        if not videos and (poses := child(folder, *_POSES)):
+            warn(f"{poses}: there are poses but no frames; put images in color/, or one video beside the cloud")
+        return _from_video(folder, videos[0], conventions) if videos else None
+    camera, depths = _camera(folder, stored_size(colors.values())), by_frame(child(folder, "depth"), (".png",))
+    shots = []
+    for index, (key, (time_s, pose)) in enumerate(zip(colors, _poses(folder, list(colors)), strict=True)):
+        if time_s is None and conventions.fps:
+            time_s = (key if isinstance(key, int) else index) / conventions.fps
+        shots.append(
+            Shot(key if isinstance(key, int) else colors[key].stem, time_s, conventions.world_from_camera(pose), camera)
+        )
+    return capture_of_files(pictures or folder, shots, [FrameFiles(colors[key], depths.get(key)) for key in colors])

@@ -1,0 +1,87 @@
+"""ScanNet as downloaded, versions 1 and 2: a root with `scans/`, or one scan's folder."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from scenegauge.core.errors import InputError
+from scenegauge.core.limits import MAX_SETTINGS_BYTES
+from scenegauge.core.reading import read_text
+from scenegauge.formats.class_names import LabelTable, read_label_table
+from scenegauge.formats.folders import above, child, entries, needed, plain_name
+from scenegauge.formats.number_text import pose_or_lost, to_numbers
+from scenegauge.formats.ply import read_ply
+from scenegauge.formats.room_metadata import place_of
+from scenegauge.geometry.poses import Pose
+from scenegauge.scans.reader import FoundScan, Scan, ScanReader
+from scenegauge.scans.readers.clouds import finite_part, unlabelled_mesh
+from scenegauge.scans.readers.scannet_frames import FrameSource, find_frames, read_frames
+from scenegauge.scans.readers.segments import read_instances
+from scenegauge.scans.settings import ScanSettings
+
+_SCAN_FILE = re.compile(r"(.+?)(_vh_clean.*\.(?:ply|json)|\.aggregation\.json)")
+_TABLES = "scannetv2-labels.combined.tsv", "scannet-labels.combined.tsv"
+
+
+def label_table_path(near: Path, settings: ScanSettings) -> Path | None:
+    if settings.labels_file:
+        return Path(settings.labels_file).absolute()
+    return above(near, *(f"{folder}{name}" for name in _TABLES for folder in ("", "meta_data/", "tasks/")), levels=3)
+
+
+def read_alignment(path: Path | None) -> Pose:
+    """`aligned_from_raw`, from a scan's text file. Version 1 states none."""
+    lines = read_text(path, MAX_SETTINGS_BYTES).split("\n") if path else []
+    for number, line in enumerate(lines, 1):
+        key, _, value = line.partition("=")
+        if path and key.strip().lower() == "axisalignment":
+            if pose := pose_or_lost(to_numbers(value.split(), path, number), path, number):
+                return pose
+            raise InputError(path, "axisAlignment is not a finite rotation and shift", number)
+    return Pose.identity()
+
+
+def _scan_id(folder: Path) -> str | None:
+    """Named by its files, since a single scan's folder is often renamed."""
+    ids = {file.name[: len(m[1])] for file in entries(folder) if (m := _SCAN_FILE.fullmatch(plain_name(file)))}
+    if folder.name.lower() in {name.lower() for name in ids}:
+        return folder.name
+    return min(ids) if len({name.lower() for name in ids}) == 1 else None
+
+
+def _frames_of(scene_id: str, folder: Path, settings: ScanSettings) -> FrameSource | None:
+    return find_frames(scene_id, folder, folder.parents[:2], settings) if settings.frames else None
+
+
+class ScanNetReader(ScanReader):
+    def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
+        own_id = _scan_id(path)
+        folders = [(path, own_id)] if own_id else [(f, _scan_id(f)) for f in entries(child(path, "scans"))]
+        if not any(scene_id for _, scene_id in folders):
+            return []
+        found, table = [], label_table_path(folders[0][0], settings)
+        for folder, named in folders:
+            # A folder that is named like a scan but lacks its files is a failure to report, not one to pass over.
+            if scene_id := named or (place_of(folder.name) != folder.name and folder.name):
+                frames = _frames_of(scene_id, folder, settings)
+                others = tuple(filter(None, (table, frames.path if frames else None)))
+                found.append(FoundScan(scene_id, folder, place_of(scene_id), other_files=others))
+        return found
+
+    def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
+        folder, stem = found.path, found.id
+        meshes = f"{stem}_vh_clean_2.ply", f"{stem}_vh_clean_2.labels.ply"
+        labels = f"{stem}_vh_clean_2.0.010000.segs.json", f"{stem}.aggregation.json"
+        if not child(folder, *meshes) and child(folder, f"{stem}_vh_clean.ply"):
+            meshes = (f"{stem}_vh_clean.ply",) * 2
+            labels = f"{stem}_vh_clean.segs.json", f"{stem}_vh_clean.aggregation.json"
+        mesh_path = needed(folder, "the scan's mesh", *meshes)
+        segments = needed(folder, "the segment of each vertex", labels[0])
+        annotation = needed(folder, "the annotation, which groups segments into objects", labels[1])
+        aligned_from_raw = read_alignment(child(folder, f"{stem}.txt"))
+        table = read_label_table(path) if (path := label_table_path(folder, settings)) else LabelTable({}, {})
+        mesh = unlabelled_mesh(read_ply(mesh_path)).moved(aligned_from_raw)
+        mesh, objects = read_instances(mesh, segments, annotation, lambda raw: table.by_raw_label.get(raw.strip(), raw))
+        frames = _frames_of(stem, folder, settings)
+        capture = read_frames(frames, stem, folder, aligned_from_raw, settings.scannet_fps) if frames else None
+        return Scan("scannet", finite_part(mesh, mesh_path), objects, capture)

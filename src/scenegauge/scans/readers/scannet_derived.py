@@ -1,0 +1,120 @@
+"""ScanNet as other tools store it: the ScanNet200 labelled PLY, and the VoteNet arrays."""
+
+import io
+import math
+import re
+import tokenize
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scenegauge.core.errors import InputError
+from scenegauge.core.notices import warn
+from scenegauge.core.reading import read_bytes
+from scenegauge.formats.class_names import NYU40, read_label_table
+from scenegauge.formats.folders import above, child, needed, plain_name
+from scenegauge.formats.number_text import pose_or_lost
+from scenegauge.formats.ply import read_ply
+from scenegauge.formats.point_table import to_bytes
+from scenegauge.formats.room_metadata import place_of
+from scenegauge.scans.reader import Capture, FoundScan, Scan, ScanReader
+from scenegauge.scans.readers.clouds import header_words, unlabelled_mesh, whole_numbers, with_instances
+from scenegauge.scans.readers.scannet import label_table_path, read_alignment
+from scenegauge.scans.readers.scannet_frames import FrameSource, find_frames, read_frames
+from scenegauge.scans.settings import ScanSettings
+from scenegauge.scene.mesh import LabelledMesh
+
+_ARRAYS = re.compile(r"(.+)_vert(_all)?\.npy")
+
+
+def _frames(scene_id: str, path: Path, settings: ScanSettings) -> FrameSource | None:
+    """These clouds are aligned already, so only frames with aligned poses are taken without being asked for."""
+    source = find_frames(scene_id, None, path.parents[:3], settings) if settings.frames else None
+    return source if source and (source.layout == "vlm3r" or settings.frames_folder) else None
+
+
+def _found(scene_id: str, path: Path, others: Sequence[Path | None], settings: ScanSettings) -> FoundScan:
+    frames, split = _frames(scene_id, path, settings), path.parent.name
+    files = tuple(filter(None, (*others, frames.path if frames else None)))
+    return FoundScan(scene_id, path, place_of(scene_id), split if split in ("train", "val", "test") else None, files)
+
+
+def _capture(found: FoundScan, settings: ScanSettings) -> Capture | None:
+    if (source := _frames(found.id, found.path, settings)) is None:
+        return None
+    name = f"{found.id}.txt"
+    text = child(source.path, name) or above(source.path.parent, name, f"scans/{found.id}/{name}")
+    if source.layout != "vlm3r" and text is None:
+        raise InputError(source.path, f"its poses are raw, and {name}, which aligns them with the cloud, was not found")
+    return read_frames(source, found.id, None, read_alignment(text), settings.scannet_fps)
+
+
+class ScanNet200Reader(ScanReader):
+    def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
+        own_labels = settings.class_names_file or settings.class_field or settings.instance_field
+        if own_labels or not re.fullmatch(r"scene\d{4}_\d{2}\.ply", plain_name(path)):
+            return []
+        table = label_table_path(path.parent, settings)
+        if not header_words(path) >= {"label", "instance_id"} or (not table and child(path.parent, "classes.txt")):
+            return []  # named like a ScanNet scan, but labelled in the user's own way
+        return [_found(plain_name(path)[:-4], path, [table], settings)]
+
+    def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
+        path, table = found.path, read_ply(found.path)
+        if not table.columns.keys() >= {"label", "instance_id"}:
+            raise InputError(path, "a ScanNet200 cloud has the fields label and instance_id on its vertices")
+        if (table_path := label_table_path(path.parent, settings)) is None:
+            raise InputError(path, "its classes are numbers: give scannetv2-labels.combined.tsv with --labels")
+        names = read_label_table(table_path).by_id
+        classes, instances = (whole_numbers(table.columns[name], path, name) for name in ("label", "instance_id"))
+        if lost := len(np.setdiff1d(instances[classes == 0], np.append(instances[classes != 0], 0))):
+            warn(f"{path}: {lost} instances have label 0, which is no class, and were left out")
+        classes[classes == 0] = -1  # unlabelled vertices share instance 0 with the first real object
+        mesh = with_instances(unlabelled_mesh(table), instances, classes, lambda n: names.get(n, f"class {n}"), path)
+        return Scan("scannet", mesh, capture=_capture(found, settings))
+
+
+def _read_array(path: Path) -> NDArray[Any]:
+    """Numbers only, and no more of them than the file holds."""
+    stream = io.BytesIO(data := read_bytes(path))
+    try:
+        first = np.lib.format.read_magic(stream)[0] == 1
+        read_header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
+        shape, by_columns, dtype = read_header(stream)
+    except (ValueError, SyntaxError, TypeError, tokenize.TokenError):
+        raise InputError(path, "is not a NumPy array file") from None
+    if dtype.kind not in "iuf" or min(shape, default=0) < 1:
+        raise InputError(path, f"holds {dtype} of shape {shape}, but an array of numbers is needed")
+    if math.prod(shape) * dtype.itemsize > len(data) - stream.tell():
+        raise InputError(path, f"is cut short: it cannot hold the array of shape {shape} that its header declares")
+    return np.frombuffer(data, dtype, math.prod(shape), stream.tell()).reshape(shape, order="F" if by_columns else "C")
+
+
+class VoteNetReader(ScanReader):
+    def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
+        if not (match := _ARRAYS.fullmatch(plain_name(path))):
+            return []
+        labels = [child(path.parent, f"{match[1]}_{kind}_label{match[2] or ''}.npy") for kind in ("ins", "sem")]
+        return [_found(match[1], path, labels, settings)]
+
+    def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
+        path, points, labels = found.path, _read_array(found.path), []
+        if points.ndim != 2 or points.shape[1] < 3:
+            raise InputError(path, f"has shape {points.shape}; expected a row of x y z r g b for each point")
+        for kind, what in (("ins", "instance"), ("sem", "class")):
+            name = plain_name(path).replace("_vert", f"_{kind}_label")
+            array = _read_array(file := needed(path.parent, f"the {what} of each point", name))
+            if array.size != len(points):
+                raise InputError(file, f"has {array.size:,} labels, but {path.name} has {len(points):,} points")
+            labels.append(whole_numbers(array.ravel(), file, what))
+        colors = to_bytes(points[:, 3:6]) if points.shape[1] >= 6 else None
+        with np.errstate(invalid="ignore"):
+            mesh = LabelledMesh(points[:, :3].astype(np.float64), np.zeros((0, 3), np.int32), labels[0], {}, colors)
+        mesh = with_instances(mesh, labels[0] - 1, labels[1], lambda n: NYU40[n] if 0 < n <= 40 else "object", path)
+        if matrix := child(path.parent, f"{found.id}_axis_align_matrix.npy"):  # written beside unaligned points
+            aligned_from_raw = pose_or_lost(_read_array(matrix), matrix)
+            mesh = mesh.moved(aligned_from_raw) if aligned_from_raw else mesh
+        return Scan("scannet", mesh, capture=_capture(found, settings))

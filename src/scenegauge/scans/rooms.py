@@ -1,0 +1,56 @@
+"""The one way in for suites: any room input, whether ingested, generated or raw, as rooms."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import convert, read_json, write_json
+from scenegauge.core.seeding import digest_of
+from scenegauge.core.sources import SceneSource, check_scene_id
+from scenegauge.formats.room_metadata import RecordingRecord, SceneRecord, recording_from_record, room_from_record
+from scenegauge.scans.geometry_file import read_geometry
+from scenegauge.scans.ingester import ingest_room
+from scenegauge.scans.search import EXPECTED, RawRoom, search_rooms
+from scenegauge.scans.settings import ScanSettings, scan_settings
+from scenegauge.scans.stored import StoredRoom
+from scenegauge.scene.mesh import LabelledMesh
+from scenegauge.scene.room import Room
+
+__all__ = ["ScanSettings", "find_rooms", "load_geometry", "scan_settings"]
+
+
+def _load(entry: RawRoom | StoredRoom, scratch: Path, settings: ScanSettings) -> Room:
+    check_scene_id(entry.id)
+    if isinstance(entry, StoredRoom):
+        return entry.read()
+    # Through the same records as `ingest` writes, so that a raw scan and its ingested copy give the same room.
+    path = scratch / "rooms" / digest_of(entry.id, str(entry.found.path), settings) / "room.json"
+    if not path.exists():
+        write_json(path, ingest_room(entry, path.parent, settings).record, indent=0)
+    record, recording = read_json(path), None
+    scene = convert(record["scene"], SceneRecord, path)
+    if record["frames"]:
+        frames = convert(record["frames"], RecordingRecord, path)
+        recording = recording_from_record(entry.id, frames, path, scene.dataset or "", None)
+    return room_from_record(entry.id, scene, path, recording)
+
+
+def find_rooms(paths: Sequence[Path], scratch: Path, settings: ScanSettings) -> list[SceneSource[Room]]:
+    """The rooms under `paths`, in the order of their ids; an error if a path holds none.
+
+    A raw scan is ingested below `scratch`, without a video, the first time that it is loaded.
+    """
+    settings = msgspec.structs.replace(settings, video=False)
+    if not (entries := search_rooms(paths, None, settings)):
+        raise InputError(paths[0] if paths else ".", f"holds no room scan; expected {EXPECTED}")
+    return [SceneSource(e.id, partial(_load, e, scratch.absolute(), settings), e.files, e.place) for e in entries]
+
+
+def load_geometry(room: Room) -> LabelledMesh | None:
+    """The room's labelled mesh or cloud; None if its metadata came without one."""
+    if room.geometry is None:
+        return None
+    return read_geometry(room.geometry, {thing.instance_id: thing.category for thing in room.objects})

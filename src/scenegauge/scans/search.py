@@ -1,0 +1,115 @@
+"""Finding the rooms under the paths that a user gives."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from os.path import abspath
+from pathlib import Path
+
+from scenegauge.core.errors import InputError
+from scenegauge.core.notices import warn
+from scenegauge.core.reading import read_names
+from scenegauge.formats.folders import child, entries, plain_name
+from scenegauge.scans.reader import FoundScan, ScanReader, scan_readers
+from scenegauge.scans.readers.cloud import may_be_labelled
+from scenegauge.scans.settings import ScanSettings
+from scenegauge.scans.stored import StoredRoom, metadata_kind, stored_rooms
+
+METADATA = "metadata"
+MAX_SEARCH_DEPTH = 5
+EXPECTED = "ScanNet, ScanNet++ or ARKitScenes, a labelled PLY or PCD, or scene metadata"
+_SEARCHED_FILES = ".json", ".ply", ".pcd", ".npy"
+_LARGE_FOLDER = 3000  # among this many entries, only likely files are looked at
+
+
+@dataclass(frozen=True, slots=True)
+class RawRoom:
+    reader: str
+    found: FoundScan
+
+    @property
+    def id(self) -> str:
+        return self.found.id
+
+    @property
+    def place(self) -> str:
+        return self.found.place or self.found.id
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.found.path, *self.found.other_files)
+
+
+def _metadata_files(folder: Path) -> list[Path]:
+    """Those of a folder of scenes, whose other contents are then not searched."""
+    beside = [file for file in entries(folder) if plain_name(file).endswith(".json") and metadata_kind(file)]
+    splits = entries(child(folder, "metadata"))
+    return beside or [file for split in splits for file in entries(split) if metadata_kind(file)]
+
+
+def _search(
+    path: Path, readers: dict[str, ScanReader], metadata: bool, settings: ScanSettings, depth: int
+) -> Iterator[RawRoom | Path]:
+    """Raw scans and metadata files. What one reader claims is not searched further."""
+    if metadata and child(path, "scene_metadata.json"):
+        yield from _metadata_files(path)
+        return
+    for name, reader in readers.items():
+        if found := reader.find(path, settings):
+            if name == "cloud" and depth > 1 and path.is_file() and not may_be_labelled(path, settings):
+                return
+            yield from (RawRoom(name, scan) for scan in found)
+            return
+    if metadata and (files := [path] if metadata_kind(path) else _metadata_files(path)):
+        yield from files
+    elif depth < MAX_SEARCH_DEPTH:
+        listed = entries(path)
+        for entry in listed:
+            if len(listed) < _LARGE_FOLDER or plain_name(entry).endswith(_SEARCHED_FILES) or entry.is_dir():
+                yield from _search(entry, readers, metadata, settings, depth + 1)
+
+
+def _selected(rooms: list[RawRoom | StoredRoom], list_path: Path) -> list[RawRoom | StoredRoom]:
+    wanted = {re.split(r"[,;\t]", line)[0].strip(" \"'") for line in read_names(list_path)} - {"video_id", ""}
+    if not (kept := [room for room in rooms if room.id in wanted]):
+        raise InputError(list_path, f"lists none of the {len(rooms)} scenes found, such as {rooms[0].id}")
+    if missing := sorted(wanted - {room.id for room in kept}):
+        warn(f"{list_path}: {len(missing)} of its {len(wanted)} scenes were not found, such as {missing[0]}")
+    return kept
+
+
+def stated_split(settings: ScanSettings) -> str | None:
+    """As set, or as the split list is named."""
+    named = re.search(r"(?<![a-z])(train|val|test)", Path(settings.split_list_file or "").stem.lower())
+    return settings.split or (named[1] if named else None)
+
+
+def search_rooms(paths: Sequence[Path], format_name: str | None, settings: ScanSettings) -> list[RawRoom | StoredRoom]:
+    """The rooms in the order of their ids. Empty if no path holds any; an error if only some do."""
+    names = [] if format_name == METADATA else [format_name] if format_name else scan_readers.names()
+    names.sort(key=lambda name: name == "cloud")  # it takes any PLY, so plug-ins get their turn first
+    readers = {name: scan_readers.get(name) for name in names}
+    hits: dict[RawRoom | Path, None] = {}
+    barren = []
+    for path in paths:
+        if not path.exists():
+            raise InputError(path, "no such file or folder")
+        found = list(_search(Path(abspath(path)), readers, format_name in (None, METADATA), settings, 0))  # noqa: PTH100
+        hits |= dict.fromkeys(found)
+        barren += [] if found else [path]
+    if not hits:
+        return []
+    if barren:
+        raise InputError(barren[0], f"holds no room scan; expected {EXPECTED}")
+    kinds = {hit: metadata_kind(hit) for hit in hits if isinstance(hit, Path)}
+    rooms: list[RawRoom | StoredRoom] = [hit for hit in hits if isinstance(hit, RawRoom)]
+    rooms += stored_rooms(*([file for file in kinds if kinds[file] == kind] for kind in ("scenes", "frames")))
+    if settings.split_list_file and rooms:
+        rooms = _selected(rooms, Path(settings.split_list_file))
+    by_id: dict[str, RawRoom | StoredRoom] = {}
+    for room in rooms:
+        if (first := by_id.setdefault(room.id, room)) is not room:
+            raise InputError(room.files[0], f"scene {room.id} is also in {first.files[0]}; give only one of them")
+    if split := stated_split(settings):
+        rooms = [replace(r, found=replace(r.found, split=split)) if isinstance(r, RawRoom) else r for r in rooms]
+    return sorted(rooms, key=lambda room: room.id)

@@ -1,0 +1,43 @@
+"""What can be chosen about reading scans, and the two named sets of choices."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from scenegauge.core.settings import Rules, Settings
+
+METRES_PER_UNIT = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+Units = Literal["m", "dm", "cm", "mm", "in", "ft"]
+UpAxis = Literal["z", "y", "x", "-z", "-y", "-x"]
+PoseDirection = Literal["camera-to-world", "world-to-camera"]
+CameraAxes = Literal["opencv", "opengl"]
+
+
+class ScanSettings(Settings, frozen=True, kw_only=True):
+    frames: Annotated[int, msgspec.Meta(ge=0, le=100_000)] = 32  # 0: scene metadata alone
+    image_px: Annotated[int, msgspec.Meta(ge=32, le=8192)] = 640  # longest side; images are never enlarged
+    video: bool = True
+    render: Literal["missing", "always", "never"] = "missing"  # when to draw frames from the geometry
+    split_list_file: str | None = None
+    split: str | None = None
+    labels_file: str | None = None
+    frames_folder: str | None = None  # holds a folder of frames for each scene, or the one scene's frames
+    classes: Literal["all", "published"] = "all"
+    layout: Literal["flat", "published"] = "flat"
+    scannet_fps: Annotated[float, msgspec.Meta(gt=0, le=1000)] = 30.0
+    scannetpp_camera: Literal["phone", "phone-colmap", "dslr"] = "phone"  # the first choice; the others stand in
+    # A user's own scene. What is left unset here may be stated in its `scene.json`.
+    units: Units | None = None
+    up: UpAxis | None = None
+    class_field: str | None = None
+    instance_field: str | None = None
+    class_names_file: str | None = None
+    poses: PoseDirection | None = None
+    camera_axes: CameraAxes | None = None
+    fps: Annotated[float, msgspec.Meta(gt=0, le=1000)] | None = None
+
+
+def scan_settings(rules: Rules) -> ScanSettings:
+    if rules == "published":
+        return ScanSettings(classes="published", layout="published", scannet_fps=24.0, scannetpp_camera="dslr")
+    return ScanSettings()

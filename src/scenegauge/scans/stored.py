@@ -1,0 +1,92 @@
+"""Rooms in existing metadata files: ours, the official ones, and those of the published pipeline."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import decode
+from scenegauge.core.notices import warn
+from scenegauge.core.reading import read_head
+from scenegauge.formats.folders import plain_name
+from scenegauge.formats.json_members import JsonMember, read_members
+from scenegauge.formats.room_metadata import (
+    RecordingRecord,
+    SceneHead,
+    SceneRecord,
+    dataset_name,
+    locate_video,
+    place_of,
+    recording_from_record,
+    room_from_record,
+)
+from scenegauge.scene.room import Room
+
+Kind = Literal["scenes", "frames"]
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRoom:
+    id: str
+    place: str
+    scene: JsonMember
+    frames: JsonMember | None = None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.scene.path,) if self.frames is None else (self.scene.path, self.frames.path)
+
+    def read(self) -> Room:
+        path, recording = self.scene.path, None
+        record = decode(self.scene.read(), SceneRecord, f"{path}: scene {self.id}")
+        if self.frames is not None:
+            frames = decode(self.frames.read(), RecordingRecord, f"{self.frames.path}: scene {self.id}")
+            dataset, video = dataset_name(record.dataset, self.id, path), locate_video(record, path)
+            recording = recording_from_record(self.id, frames, self.frames.path, dataset, video)
+        return room_from_record(self.id, record, path, recording if recording and recording.frames else None)
+
+
+def metadata_kind(path: Path) -> Kind | None:
+    """Told from the first keys. An empty or damaged file is told by its name, so that reading it says what is wrong."""
+    if not (path.is_file() and plain_name(path).endswith((".json", ".zip"))):
+        return None
+    try:
+        head = read_head(path, 1 << 16).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    except InputError:
+        head = b""
+    if head.startswith(b"{") and re.search(rb'"(object_counts|object_bbox(es)?)"\s*:\s*\{', head):
+        return "scenes"
+    if head.startswith(b"{") and re.search(rb'"camera_pose_camera_to_world"|"camera_intrinsics"', head):
+        return "frames"
+    if named := re.search(r"(frame_meta)|scene_metadata\.|_metadata_(train|val|test)\.|_meta_info_", path.name.lower()):
+        return "frames" if named[1] else "scenes"
+    return None
+
+
+def _rooms_in(path: Path) -> Iterator[StoredRoom]:
+    for scene_id, value, member in read_members(path):
+        try:
+            place = decode(value, SceneHead, path).place
+        except InputError:
+            place = None  # the fault is this scene's alone: reading it reports it
+        yield StoredRoom(scene_id, place or place_of(scene_id), member)
+
+
+def stored_rooms(scene_files: Sequence[Path], frame_files: Sequence[Path]) -> list[StoredRoom]:
+    """Index the files once, and join frames to scenes by name."""
+    rooms = [room for path in scene_files for room in _rooms_in(path)]
+    known, frames = {room.id for room in rooms}, dict[str, JsonMember]()
+    for path in frame_files:
+        members = {scene_id: member for scene_id, _, member in read_members(path)}
+        if members and not scene_files:
+            raise InputError(path, "is frame metadata; give the scene metadata file with it")
+        if unknown := sorted(members.keys() - known):
+            warn(f"{path}: {len(unknown)} scenes, such as {unknown[0]}, have frames but no scene metadata")
+        if twice := sorted(members.keys() & frames.keys()):
+            raise InputError(path, f"scene {twice[0]} also has frames in {frames[twice[0]].path}")
+        frames |= members
+    if scene_files and not rooms:
+        raise InputError(scene_files[0], "holds no scenes")
+    return [replace(room, frames=frames.get(room.id)) for room in rooms]
