@@ -1,0 +1,1 @@
+"""The suite and model interfaces; benchmark, run and report files; statistics."""

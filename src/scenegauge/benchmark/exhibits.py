@@ -1,0 +1,70 @@
+"""What a suite hands to reports and the viewer. It is plain data: pages escape every string."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from scenegauge.core.arrays import Image
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    pixels: Image
+    caption: str = ""
+    wide: bool = False  # shown across the page rather than in a row of thumbnails
+
+
+@dataclass(frozen=True, slots=True)
+class Exhibit:
+    """One item, drawn."""
+
+    text: str  # the question or sentence
+    facts: Sequence[tuple[str, str]] = ()  # label and value: options, truth, reply, how it was read
+    pictures: Sequence[Picture] = ()
+    videos: Sequence[str] = ()  # paths relative to the run folder
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    name: str
+    x: Sequence[float]
+    y: Sequence[float]
+    dashed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    lines: Sequence[Line]
+    caption: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | float | None]]
+    caption: str = ""
+    decimals: int = 3
+    link_column: int | None = None  # its cells are paths relative to the run folder
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """A suite's additions to a report. `details` goes into `report.json`, the rest onto the page too."""
+
+    details: dict[str, Any] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    charts: Sequence[Chart] = ()
+    tables: Sequence[Table] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    name: str
+    description: str
+    higher_is_better: bool = True
+    decimals: int = 3
+    bounds: tuple[float, float] | None = None  # fixes the axis of its chart

@@ -1,0 +1,103 @@
+"""A benchmark folder, read scene by scene."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Generic
+
+from scenegauge.benchmark.line_index import ItemIndex, LineIndex
+from scenegauge.benchmark.manifests import BenchmarkManifest, read_manifest
+from scenegauge.benchmark.records import AnswerT, ItemT
+from scenegauge.core.errors import InputError
+
+MANIFEST = "benchmark.json"
+ITEMS = "items.jsonl"
+ANSWERS = "answers.jsonl"
+
+
+def read_benchmark_manifest(folder: Path) -> BenchmarkManifest:
+    if not folder.exists():
+        raise InputError(folder, "no such folder")
+    if not (folder / MANIFEST).is_file():
+        raise InputError(
+            folder, f"has no {MANIFEST}; make a benchmark with `build` or `import`, or finish that command"
+        )
+    return read_manifest(folder / MANIFEST, BenchmarkManifest)
+
+
+class Benchmark(Generic[ItemT, AnswerT]):
+    """Items and answers stay on disk; only an index of them is held. Open one with `open_benchmark`."""
+
+    def __init__(
+        self, folder: Path, item_type: type[ItemT], answer_type: type[AnswerT], media: Path | None = None
+    ) -> None:
+        self.manifest = read_benchmark_manifest(folder)
+        self.folder = folder.resolve()
+        self.item_type, self.answer_type = item_type, answer_type
+        recorded = self.manifest.media_root
+        self.media_root = media.resolve() if media else self.folder / recorded if recorded else None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.folder, self.item_type, self.answer_type, self.media_root)
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    @cached_property
+    def index(self) -> ItemIndex:
+        """Each item's id, scene, task, split and fold, by row."""
+        return ItemIndex(self.folder / ITEMS)
+
+    @cached_property
+    def _answer_index(self) -> LineIndex:
+        self.require_answers()
+        return self.index.align(self.folder / ANSWERS)
+
+    def require_answers(self) -> None:
+        if not self.has_answers:
+            cause = "is a participant copy" if self.manifest.participant else f"has no {ANSWERS}"
+            raise InputError(self.folder, f"{cause}, so the answers are not here; submit the run to their holder")
+
+    @property
+    def has_answers(self) -> bool:
+        return (self.folder / ANSWERS).is_file()
+
+    def place_of(self, scene: str) -> str:
+        return self.manifest.places.get(scene, scene)
+
+    def items_at(self, rows: Sequence[int]) -> list[ItemT]:
+        return self.index.lines.read(rows, self.item_type)
+
+    def answers_at(self, rows: Sequence[int]) -> list[AnswerT]:
+        return self._answer_index.read(rows, self.answer_type)
+
+    def answers_for(self, items: Sequence[ItemT]) -> list[AnswerT]:
+        return self.answers_at([self.index.row_of[item.id] for item in items])
+
+    def items(self, split: str | None = None) -> Iterator[ItemT]:
+        """Every item, or those of one split, scene by scene."""
+        for rows in self.index.by_scene(self.index.rows(splits=[split] if split else [])).values():
+            yield from self.items_at(rows)
+
+    def pairs(self, split: str | None = None) -> Iterator[tuple[ItemT, AnswerT]]:
+        """The same with their answers."""
+        for rows in self.index.by_scene(self.index.rows(splits=[split] if split else [])).values():
+            yield from zip(self.items_at(rows), self.answers_at(rows), strict=True)
+
+    def find(self, relative: str) -> Path | None:
+        """A file that an item or answer names: in the folder, or else under the media root without `media/`."""
+        path = PurePosixPath(relative)
+        if path.is_absolute() or ".." in path.parts or not path.parts or "\\" in relative or "\0" in relative:
+            raise InputError(self.folder / ITEMS, f"the media path {relative!r} leaves the benchmark")
+        choices = [self.folder / path]
+        if self.media_root is not None:
+            choices.append(self.media_root / relative.removeprefix("media/"))
+        return next((choice for choice in choices if choice.exists()), None)
+
+    def path(self, relative: str) -> Path:
+        """The same, for a file that must be there."""
+        found = self.find(relative)
+        if found is None:
+            elsewhere = f" or under {self.media_root}" if self.media_root else ""
+            raise InputError(self.folder / relative, f"not found there{elsewhere}; give its folder with --media")
+        return found

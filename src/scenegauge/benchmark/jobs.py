@@ -1,0 +1,188 @@
+"""What the pipeline tells a suite about the work in hand, and what it gets back."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+from scenegauge.benchmark.exhibits import Table
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.manifests import RunManifest
+from scenegauge.benchmark.predictor import ModelSpec
+from scenegauge.benchmark.records import AnswerT, Candidate, Case, ItemT, Outcome, PredictionT
+from scenegauge.core.arrays import BoolArray
+from scenegauge.core.settings import Rules, Settings
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+@dataclass(frozen=True, slots=True)
+class BuildJob(Generic[SettingsT]):
+    settings: SettingsT
+    rules: Rules
+    seed: int
+    output: Path  # the benchmark folder; write under `media/` and `private/` only, atomically
+    scratch: Path  # kept until the build is complete, and shared by all workers
+    tasks: tuple[str, ...] = ()  # empty: the suite's default tasks
+    per_scene: int | None = None  # most items of one task from one scene
+    total: int | None = None
+    mix: Mapping[str, float] = field(default_factory=dict)  # task -> weight in the total
+    splits: Mapping[str, float] = field(default_factory=dict)  # the user's `--split`, which the pipeline applies
+    scene_count: int = 0  # known once `find_scenes` has returned
+
+
+class Pool(Protocol[ItemT, AnswerT]):
+    """Every candidate of a build, on disk."""
+
+    @property
+    def places(self) -> Mapping[str, str]:
+        """Scene -> place, in scene order, for the scenes that were read."""
+
+    @property
+    def failed(self) -> Mapping[str, str]:
+        """Scene -> cause, for the others."""
+
+    @property
+    def skipped(self) -> Counter[tuple[str, str]]:
+        """(task, reason) -> the skips of all scenes."""
+
+    @property
+    def counts(self) -> Mapping[str, Mapping[str, int]]:
+        """Task -> scene -> number of candidates, in scene order."""
+
+    def read(self, task: str, wanted: BoolArray | None = None) -> Iterator[Candidate[ItemT, AnswerT]]:
+        """The task's candidates, or just the `wanted` ones, scene by scene in the order in which they were made."""
+
+
+@dataclass(slots=True)
+class Selection:
+    """Which candidates to keep. Each sequence runs along `Pool.read(task)`.
+
+    The pipeline then applies `--per-scene`, `--total` and `--split` by uniform draws, which keep any balance.
+    """
+
+    keep: dict[str, BoolArray] = field(default_factory=dict)  # a task that is absent is kept whole
+    splits: dict[str, Sequence[str]] = field(default_factory=dict)  # replaces the items' own `split`
+    folds: dict[str, Sequence[str | None]] = field(default_factory=dict)  # replaces the items' own `fold`
+    skipped: Counter[tuple[str, str]] = field(default_factory=Counter)  # (task, reason)
+    notes: dict[str, Any] = field(default_factory=dict)  # for `benchmark.json`; left out of participant copies
+    public_notes: dict[str, Any] = field(default_factory=dict)  # the same, but needed to run a model
+    media_root: Path | None = None  # set when items refer to media that is too large to copy
+
+
+@dataclass(frozen=True, slots=True)
+class RunJob(Generic[SettingsT]):
+    model: ModelSpec
+    settings: SettingsT
+    rules: Rules
+    seed: int
+    output: Path  # the run folder, for replays and caches; it does not exist during a dry run
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreJob(Generic[SettingsT]):
+    settings: SettingsT
+    rules: Rules
+    run: RunManifest | None = None  # None for a bare file of predictions
+    run_folder: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Submission(Generic[PredictionT]):
+    """Predictions read from an outside format."""
+
+    predictions: Iterable[PredictionT]
+    item_ids: frozenset[str] | None = None  # the items that it set out to answer; None: the whole test part
+    model: str | None = None
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ImportJob:
+    path: Path
+    output: Path
+    rules: Rules
+    media: Path | None = None
+    scenes: Sequence[Path] = ()
+    subset: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Imported(Generic[ItemT, AnswerT]):
+    name: str  # of the published benchmark
+    candidates: Iterable[Candidate[ItemT, AnswerT]]
+    places: Mapping[str, str] = field(default_factory=dict)
+    media_root: Path | None = None
+    notes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class ExportJob:
+    benchmark: Benchmark[Any, Any]
+    output: Path  # a scratch path that takes the place of the user's when the export ends well
+    final: Path  # the user's path, for exports that must name it
+    rules: Rules
+    changes: Mapping[str, Any]  # the user's `--set` values, for `with_changes`
+    cases: Callable[[], Iterator[list[Case[Any, Any, Any]]]]  # scene by scene; no predictions without a run
+    outcomes: Callable[[], Iterator[Outcome]]  # of the run, scored under `rules`
+    run: RunManifest | None = None
+    run_folder: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Exporter:
+    """`write` makes a file or a folder at `job.output` and returns the number of records."""
+
+    write: Callable[[ExportJob], int]
+    description: str
+    needs_run: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class TrainJob:
+    model: ModelSpec
+    output: Path  # may hold checkpoints of an interrupted run with the same settings; `model.json` is written for you
+    rules: Rules
+    seed: int
+    changes: Mapping[str, Any]  # the user's `--set` values and flags such as `steps`, for `with_changes`
+
+
+@dataclass(frozen=True, slots=True)
+class Trained:
+    settings: Settings
+    scenes: Sequence[str] = ()  # whose answers every prediction may draw on; empty under leave-one-out
+    notes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class AuditJob:
+    rules: Rules
+    seed: int
+    scenes: Sequence[Path] = ()
+    against: Benchmark[Any, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """One part of an audit: `details` goes into `audit.json` under `name`."""
+
+    name: str
+    verdict: str  # one sentence
+    passed: bool
+    details: dict[str, Any]
+    tables: Sequence[Table] = ()
+    prune: frozenset[str] = frozenset()  # items to leave out of the pruned subset
+
+
+@dataclass(frozen=True, slots=True)
+class Demo:
+    """A first run that needs no download and no extra. The first model's report is the one shown."""
+
+    generator: str
+    count: int
+    models: Sequence[str]
+    synth_changes: Mapping[str, Any] = field(default_factory=dict)
+    build_changes: Mapping[str, Any] = field(default_factory=dict)
+    per_scene: int | None = None
+    splits: Mapping[str, float] = field(default_factory=dict)

@@ -1,0 +1,73 @@
+"""`benchmark.json`, `run.json` and `model.json`: what a folder holds and how it was made."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import convert, read_json
+from scenegauge.core.release import VERSION
+from scenegauge.core.settings import Rules
+
+FORMAT_VERSION = 1
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    made_by: str = f"scenegauge {VERSION}"
+    suite: str
+    rules: Rules = "corrected"
+    seed: int | None = None
+    settings: dict[str, Any] = {}
+    inputs: dict[str, str] = {}  # name -> digest
+    counts: dict[str, Any] = {}
+    notes: dict[str, Any] = {}
+
+
+class BenchmarkManifest(Manifest, frozen=True, kw_only=True):
+    id: str = ""  # digest of the items
+    imported: str | None = None  # the published benchmark that it came from
+    skipped: dict[str, dict[str, int]] = {}  # task -> reason -> candidates
+    failures: dict[str, str] = {}  # scene -> cause
+    warnings: list[str] = []
+    places: dict[str, str] = {}  # scene -> place, where they differ
+    media_root: str | None = None  # where media that was too large to copy lies
+    public_notes: list[str] = []  # the keys of `notes` that a participant copy keeps
+    participant: bool = False
+    truth_public: bool = False
+
+
+class RunManifest(Manifest, frozen=True, kw_only=True):
+    model: str
+    benchmark: str = ""  # path, relative to the run where possible
+    benchmark_id: str = ""
+    media: str | None = None  # the `--media` folder
+    splits: list[str] = []  # empty: every split
+    tasks: list[str] = []  # empty: every task
+    limit: int | None = None
+    item_ids: list[str] | None = None  # those that `limit` chose
+    prompt: Any = None
+    frames: Any = None
+
+
+class ModelManifest(Manifest, frozen=True, kw_only=True):
+    model: str  # what was trained, as given to `--model`
+    benchmark_id: str = ""
+    trained_on: list[str] = []  # places
+
+
+M = TypeVar("M", bound=Manifest)
+
+
+def read_manifest(path: Path, kind: type[M]) -> M:
+    """Read a manifest, refusing one from a newer release by name."""
+    raw = read_json(path)
+    version = raw.get("format_version") if isinstance(raw, dict) else None
+    if not isinstance(version, int):
+        raise InputError(path, "has no format_version, so scenegauge did not write it")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            path, f"has format_version {version}; this release reads up to {FORMAT_VERSION}. Upgrade scenegauge"
+        )
+    return convert(raw, kind, path)

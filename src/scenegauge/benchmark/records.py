@@ -1,0 +1,90 @@
+"""The records of `items.jsonl`, `answers.jsonl` and `predictions.jsonl`. Suites subclass them."""
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeVar
+
+import msgspec
+
+ReplyStatus = Literal["ok", "cut_off", "refused", "failed"]
+Status = Literal["ok", "cut_off", "refused", "failed", "unreadable", "missing"]
+
+
+class Item(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    """All that a model is given. `media` lists every file that the item needs, relative to the benchmark."""
+
+    id: str
+    scene: str
+    task: str
+    split: str = "test"
+    fold: str | None = None
+    media: list[str] = []
+
+
+class Answer(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    """The truth for one item; `evidence` is enough to check it and to draw it."""
+
+    id: str
+    answer: Any = None
+    evidence: dict[str, Any] = {}
+
+
+class Prediction(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    """A model's output for one item. Every field that a suite adds needs a default, for failed predictions."""
+
+    id: str
+    status: ReplyStatus = "ok"
+    error: str | None = None
+
+
+class Outcome(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """How one item scored.
+
+    A metric of a report is the weighted mean, over strata, of the mean of `values[metric]`: one stratum gives the
+    plain mean. An item that lacks a metric is left out of it. The item counts in each of its `groups`: a bare name for
+    the suite's main grouping (task, split or scenario) and `family/name` for any other, such as `domain/real`.
+    """
+
+    id: str
+    status: Status
+    values: dict[str, float]
+    groups: tuple[str, ...] = ()
+    stratum: str = ""
+    published: dict[str, float] | None = None  # by the published scorer, when other rules are in force
+    reading: str | None = None  # how a reply was read, for people
+    details: dict[str, Any] = {}  # small per-item figures for `Suite.summarise`
+
+
+ItemT = TypeVar("ItemT", bound=Item)
+AnswerT = TypeVar("AnswerT", bound=Answer)
+PredictionT = TypeVar("PredictionT", bound=Prediction)
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate(Generic[ItemT, AnswerT]):
+    """An item that could go into a benchmark. `hints` (JSON) help selection and are not written."""
+
+    item: ItemT
+    answer: AnswerT
+    hints: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    """Candidates that were not made, for the counts in `benchmark.json`."""
+
+    reason: str
+    task: str = "all"
+    count: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Case(Generic[ItemT, AnswerT, PredictionT]):
+    """One item with its truth and what the model gave, which is None when it is missing."""
+
+    item: ItemT
+    answer: AnswerT
+    prediction: PredictionT | None
+
+    @property
+    def status(self) -> Status:
+        return "missing" if self.prediction is None else self.prediction.status

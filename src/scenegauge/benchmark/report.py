@@ -1,0 +1,41 @@
+"""`report.json`."""
+
+from typing import Any
+
+import msgspec
+
+from scenegauge.benchmark.manifests import FORMAT_VERSION
+from scenegauge.benchmark.statistics import Estimate, Estimates
+from scenegauge.core.settings import Rules
+
+
+class Floor(Estimates, frozen=True):
+    """The score of a model that never looks, on the same items, and the paired gain over it."""
+
+    gain: Estimates
+
+
+class Comparability(msgspec.Struct, frozen=True):
+    compares: bool
+    differences: dict[str, str]  # items, prompt, frames, decoding, renderer or scorer -> what differs
+
+
+class Report(msgspec.Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    suite: str
+    rules: Rules
+    model: str
+    benchmark_id: str
+    n: int
+    n_benchmark: int
+    partial: bool  # it covers less than every item outside the training splits
+    scenes: int
+    statuses: dict[str, int]
+    metrics: dict[str, Estimate]
+    groups: dict[str, dict[str, Estimate]]
+    published: Estimates | None = None  # by the published scorer, where that differs
+    blind: Floor | None = None
+    paper: Comparability
+    settings: dict[str, Any] = {}
+    notes: list[str] = []
+    details: dict[str, Any] = {}

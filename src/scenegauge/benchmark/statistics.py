@@ -1,0 +1,101 @@
+"""Means with 95% intervals from resampling scenes. Items of one scene are not independent, so they move together."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+import msgspec
+import numpy as np
+
+from scenegauge.core.arrays import FloatArray
+from scenegauge.core.seeding import rng_for
+
+RESAMPLES = 1000
+MIN_SCENES = 5
+_BLOCK = 4_000_000  # resampling weights held at once
+
+Weights = Callable[[Collection[str]], Mapping[str, float]]
+
+
+class Estimate(msgspec.Struct, frozen=True):
+    value: float
+    low: float | None
+    high: float | None
+    n: int
+
+
+class Estimates(msgspec.Struct, frozen=True):
+    metrics: dict[str, Estimate]
+    groups: dict[str, dict[str, Estimate]]
+
+
+def _weighted_mean(sums: FloatArray, counts: FloatArray, weights: FloatArray) -> FloatArray:
+    """Over the last axis, which is the stratum; strata with no item drop out."""
+    present = weights * (counts > 0)
+    with np.errstate(invalid="ignore"):
+        return np.asarray((present * sums / np.maximum(counts, 1)).sum(-1) / present.sum(-1))
+
+
+def estimate(sums: FloatArray, counts: FloatArray, weights: FloatArray) -> Estimate:
+    """The weighted mean of stratum means, from (scenes, strata) sums and counts."""
+    used = (counts * weights).sum(1) > 0
+    sums, counts = sums[used], counts[used]
+    value = float(_weighted_mean(sums.sum(0), counts.sum(0), weights))
+    n, scenes = int(counts[:, weights > 0].sum()), len(sums)
+    if scenes < MIN_SCENES:
+        return Estimate(value, None, None, n)
+    rng, step, means = rng_for(0, "intervals"), max(1, _BLOCK // scenes), []
+    for start in range(0, RESAMPLES, step):
+        rows = min(step, RESAMPLES - start)
+        drawn = rng.integers(scenes, size=(rows, scenes)) + scenes * np.arange(rows)[:, None]
+        times = np.bincount(drawn.ravel(), minlength=rows * scenes).reshape(rows, scenes).astype(float)
+        means.append(_weighted_mean(times @ sums, times @ counts, weights))
+    # Rounded, so that the order in which a BLAS library adds does not show in a report.
+    low, high = (float(f"{bound:.10g}") for bound in np.percentile(np.concatenate(means), [2.5, 97.5]))
+    return Estimate(value, min(low, value), max(high, value), n)
+
+
+class Tally:
+    """Running sums by group, metric, stratum and scene: memory follows scenes, not items."""
+
+    def __init__(self) -> None:
+        self._cells: dict[tuple[str, tuple[str, ...], str], dict[str, list[float]]] = defaultdict(dict)
+
+    def add(self, scene: str, stratum: str, groups: tuple[str, ...], values: Mapping[str, float]) -> None:
+        cell = self._cells[scene, groups, stratum]
+        for metric, value in values.items():
+            totals = cell.get(metric)
+            if totals is None:
+                cell[metric] = [value, 1]
+            else:
+                totals[0] += value
+                totals[1] += 1
+
+    def estimates(self, weights: Weights, order: Iterable[str] = ()) -> Estimates:
+        """Overall and for each group, with the metrics named in `order` first."""
+        rows: dict[str | None, dict[str, list[tuple[str, str, list[float]]]]] = defaultdict(lambda: defaultdict(list))
+        for (scene, groups, stratum), cell in self._cells.items():
+            for metric, totals in cell.items():
+                for group in (None, *groups):
+                    rows[group][metric].append((scene, stratum, totals))
+        first = list(order)
+        found = {
+            group: {
+                metric: _estimate_cells(metrics[metric], weights)
+                for metric in dict.fromkeys([*first, *metrics])
+                if metric in metrics
+            }
+            for group, metrics in rows.items()
+        }
+        named = sorted((group for group in found if group is not None), key=lambda group: ("/" in group, group))
+        return Estimates(found.get(None, {}), {group: found[group] for group in named})
+
+
+def _estimate_cells(cells: list[tuple[str, str, list[float]]], weights: Weights) -> Estimate:
+    scenes, scene_codes = np.unique([cell[0] for cell in cells], return_inverse=True)
+    strata, stratum_codes = np.unique([cell[1] for cell in cells], return_inverse=True)
+    totals = np.zeros((len(scenes), len(strata), 2))
+    np.add.at(totals, (scene_codes, stratum_codes), [cell[2] for cell in cells])
+    given = weights(strata.tolist())
+    vector = np.array([given[name] for name in strata.tolist()], float)
+    # A group made only of strata that the overall figure leaves out still has a mean of its own.
+    return estimate(totals[..., 0], totals[..., 1], vector if vector.any() else np.ones(len(strata)))

@@ -1,0 +1,55 @@
+"""Writing a benchmark folder. The manifest comes last, so a folder that has one is whole."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scenegauge.benchmark.folder import ANSWERS, ITEMS, MANIFEST
+from scenegauge.benchmark.line_index import count_items
+from scenegauge.benchmark.manifests import BenchmarkManifest
+from scenegauge.core.atomic import atomic_path
+from scenegauge.core.jsonio import encode, write_json
+
+ENTRIES = (MANIFEST, ITEMS, ANSWERS)
+
+
+def lines_of(records: Iterable[object]) -> bytes:
+    return b"".join(encode(record) + b"\n" for record in records)
+
+
+def nested_counts(skipped: Mapping[tuple[str, str], int]) -> dict[str, dict[str, int]]:
+    nested: dict[str, dict[str, int]] = {}
+    for (task, reason), count in sorted(skipped.items()):
+        if count:
+            nested.setdefault(task, {})[reason] = int(count)
+    return nested
+
+
+def write_benchmark(
+    folder: Path, parts: Iterable[tuple[bytes, bytes]], manifest: BenchmarkManifest
+) -> BenchmarkManifest:
+    """Write lines of items and their answers, then `manifest` with its id and counts filled in."""
+    (folder / MANIFEST).unlink(missing_ok=True)
+    digest = hashlib.sha256()
+    with (
+        atomic_path(folder / ITEMS) as items_path,
+        atomic_path(folder / ANSWERS) as answers_path,
+        items_path.open("wb") as items,
+        answers_path.open("wb") as answers,
+    ):
+        for item_lines, answer_lines in parts:
+            digest.update(item_lines)
+            items.write(item_lines)
+            answers.write(answer_lines)
+    if manifest.participant:
+        (folder / ANSWERS).unlink()
+    by = count_items(folder / ITEMS)
+    counts: dict[str, Any] = {"items": by["scene"].total(), "scenes": len(by["scene"])}
+    counts |= {"tasks": dict(sorted(by["task"].items())), "splits": dict(by["split"])}
+    places = {scene: manifest.places[scene] for scene in by["scene"] if manifest.places.get(scene, scene) != scene}
+    manifest = msgspec.structs.replace(manifest, id=digest.hexdigest()[:16], counts=counts, places=places)
+    write_json(folder / MANIFEST, manifest)
+    return manifest

@@ -1,0 +1,68 @@
+"""The command line: thin shells over the functions of `scenegauge`. Nothing heavy is imported until one runs."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+
+import typer
+
+from scenegauge.cli import evaluating, hosting, making
+from scenegauge.cli.printing import results_alone_on_stdout, show_warnings
+from scenegauge.core.errors import ScenegaugeError
+
+app = typer.Typer(
+    name="scenegauge",
+    help="Turn annotated 3D scenes into spatial benchmarks and training data, run models on them, and score them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+_COMMANDS: list[Callable[..., None]] = [
+    *(evaluating.demo, making.synth, making.ingest, making.build, making.import_benchmark, evaluating.run),
+    *(evaluating.score, making.audit, evaluating.compare, making.export, evaluating.train),
+    *(hosting.view, hosting.serve, hosting.submit),
+]
+for command in _COMMANDS:
+    app.command(command.__name__.removesuffix("_benchmark"))(results_alone_on_stdout()(command))
+app.add_typer(hosting.admin, name="admin")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from scenegauge.core.release import VERSION
+
+        print(f"scenegauge {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True, help="Show the release."),
+) -> None:
+    show_warnings()
+
+
+def _fail(message: str) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(2)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # an ASCII terminal must not turn a name into a crash
+    try:
+        app()
+    except SystemExit as ended:
+        if ended.code == 130:
+            print("Stopped. Finished work is kept: run the same command again to go on.", file=sys.stderr)
+        raise
+    except (ScenegaugeError, OSError) as error:
+        if os.environ.get("SCENEGAUGE_TRACEBACK"):
+            raise
+        if isinstance(error, OSError) and error.strerror:
+            place = f"{error.filename}: " if error.filename else ""
+            _fail(f"{place}{error.strerror}. Finished work is kept: mend that and run the same command again")
+        _fail(str(error))

@@ -1,0 +1,113 @@
+"""The messages of OpenAI-compatible chat completions, and what each response means."""
+
+import base64
+import json
+import math
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from typing import Any
+
+from msgspec import Raw
+
+from scenegauge.benchmark.predictor import ChatReply, ChatRequest
+
+REFUSAL_CODES = frozenset({"content_policy_violation", "content_filter", "invalid_prompt"})
+_THOUGHTS = re.compile(r"<(think|thinking)>(.*?)(?:</\1>|\Z)|\A((?:(?!<think>).)*?)</think>", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class ServerError:
+    message: str
+    codes: frozenset[str] = frozenset()
+
+
+@lru_cache(maxsize=256)
+def _image_part(data: bytes) -> Raw:
+    """Encoded once, since a scene's questions share their frames."""
+    kind = b"png" if data.startswith(b"\x89PNG") else b"jpeg"
+    return Raw(b'{"type":"image_url","image_url":{"url":"data:image/%s;base64,%s"}}' % (kind, base64.b64encode(data)))
+
+
+def messages_of(request: ChatRequest) -> list[dict[str, Any]]:
+    parts = map(_image_part, request.images)
+    system = [{"role": "system", "content": request.system}] if request.system else []
+    return [*system, {"role": "user", "content": [*parts, {"type": "text", "text": request.text}]}]
+
+
+def apart_from_thoughts(text: str) -> tuple[str, str | None]:
+    """The answer and the reasoning of a reply with `<think>` tags."""
+    thoughts = [(match[2] or match[3] or "").strip() for match in _THOUGHTS.finditer(text)]
+    return (_THOUGHTS.sub("", text).strip(), "\n".join(thoughts)) if thoughts else (text, None)
+
+
+def parse_body(body: bytes) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+
+
+def error_of(body: bytes) -> ServerError:
+    """The server's own words, from any of the usual shapes or from a body that is not JSON."""
+    value = parse_body(body)
+    if isinstance(value, list) and value:
+        value = value[0]
+    if isinstance(value, dict):
+        value = value.get("error") or value.get("detail") or value
+    if isinstance(value, dict) and value.get("message"):
+        return ServerError(str(value["message"]), frozenset(str(value.get(key)) for key in ("code", "type", "param")))
+    return ServerError(value if isinstance(value, str) else body[:2000].decode(errors="replace"))
+
+
+def _table(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, list):
+        value = "".join(str(part.get("text", "")) for part in map(_table, value) if part.get("type", "text") == "text")
+    # A lone surrogate is valid in JSON and cannot be written as UTF-8.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else None
+
+
+def reply_of(body: bytes) -> ChatReply | None:
+    """The reply in a successful response; None if the body is no chat completion."""
+    whole = _table(parse_body(body))
+    choices = whole.get("choices")
+    if whole.get("error") or not isinstance(choices, list) or not choices:
+        return None
+    choice, usage = _table(choices[0]), _table(whole.get("usage"))
+    message, ending = _table(choice.get("message")), choice.get("finish_reason")
+    if ending == "error" or choice.get("error"):
+        return None
+    text, thoughts = _text(message.get("content")), None
+    if text is not None:
+        text, thoughts = apart_from_thoughts(text)
+    thoughts = _text(message.get("reasoning")) or _text(message.get("reasoning_content")) or thoughts
+    used = [count if type(count := usage.get(key)) is int else None for key in ("prompt_tokens", "completion_tokens")]
+    if message.get("refusal") or ending == "content_filter":
+        return ChatReply(None, "refused", _text(message.get("refusal")) or "content_filter", thoughts, *used)
+    if ending == "length":
+        return ChatReply(text, "cut_off", None, thoughts, *used)
+    if text is None:
+        return ChatReply(None, "failed", f"the reply has no content (finish_reason {ending})", thoughts, *used)
+    return ChatReply(text, "ok", None, thoughts, *used)
+
+
+def wait_asked_s(headers: Mapping[str, str]) -> float | None:
+    """`retry-after-ms`, then `Retry-After` in seconds or as a date."""
+    for name, unit_s in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        try:
+            wait_s = float(headers.get(name, "")) * unit_s
+        except ValueError:
+            continue
+        if math.isfinite(wait_s):
+            return max(0.0, wait_s)
+    try:
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    except ValueError:
+        return None

@@ -1,0 +1,103 @@
+"""A user's Python function as a chat model. It is given what its parameters name."""
+
+import inspect
+import numbers
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from types import ModuleType
+from typing import Any
+
+from scenegauge.benchmark.predictor import ChatModel, ChatReply, ChatRequest, ModelSpec
+from scenegauge.core.arrays import Image
+from scenegauge.core.errors import InputError, StopRun, describe
+from scenegauge.formats.images import decode_color
+from scenegauge.models.python_code import load_python
+
+_USUAL_NAMES = ("answer", "predict", "reply", "respond", "model")
+_SAME_AS = {"text": "prompt", "frames": "images", "depth": "depths"}
+_EXTRAS = ("item", "question", "options", "depths", "poses", "intrinsics")
+_VARIABLE = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
+
+@lru_cache(maxsize=128)
+def _pixels(data: bytes) -> Image:
+    return decode_color(data, "a frame")
+
+
+def _function_of(loaded: Any, spec: ModelSpec) -> Callable[..., Any]:
+    if not isinstance(loaded, ModuleType):
+        try:
+            loaded = loaded() if isinstance(loaded, type) else loaded
+        except Exception as error:
+            raise InputError(spec.name, f"cannot be made without arguments: {describe(error)}") from error
+    named = [getattr(loaded, name) for name in _USUAL_NAMES if inspect.isroutine(getattr(loaded, name, None))]
+    if not named and isinstance(loaded, ModuleType):
+        own = inspect.getmembers(loaded, lambda each: inspect.isfunction(each) and each.__module__ == loaded.__name__)
+        named = [function for name, function in own if not name.startswith("_")]
+        named = named if len(named) == 1 else []
+    function: Callable[..., Any] = named[0] if named else loaded
+    if not callable(function):
+        raise InputError(spec.name, "defines neither answer(prompt, images) nor a load_model and inference pair")
+    return function
+
+
+class PythonChat(ChatModel):
+    """`answer(prompt, images, ...) -> str`, or a module with `load_model` and `inference`."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec, self._loaded = spec, load_python(spec)
+        self._is_pair = all(callable(getattr(self._loaded, name, None)) for name in ("load_model", "inference"))
+        if self._is_pair:
+            return
+        self._function = _function_of(self._loaded, spec)
+        self._parameters: dict[str, str] = {}
+        for name, parameter in inspect.signature(self._function).parameters.items():
+            meaning = _SAME_AS.get(name, name)
+            if meaning in ("prompt", "images", *_EXTRAS):
+                self._parameters[name] = meaning
+            elif parameter.default is parameter.empty and parameter.kind not in _VARIABLE:
+                known = ", ".join(("prompt", "images", *_EXTRAS))
+                raise InputError(spec.name, f"the parameter {name!r} must be named for what it takes: {known}")
+        self.wants = frozenset(self._parameters.values())
+
+    @cached_property
+    def _pair_state(self) -> tuple[Any, Any, Any]:
+        try:
+            model, processor, tokenizer = self._loaded.load_model()
+        except Exception as error:
+            cause = f"load_model() must return (model, processor, tokenizer): {describe(error)}"
+            raise StopRun(f"{self._spec.name}: {cause}") from error
+        return model, processor, tokenizer
+
+    def _argument(self, meaning: str, request: ChatRequest) -> Any:
+        if meaning == "prompt":
+            return f"{request.system}\n\n{request.text}" if request.system else request.text
+        if meaning == "images":
+            return [_pixels(data).copy() for data in request.images]  # the model may write on its copy
+        if meaning not in request.extras:
+            raise StopRun(f"{self._spec.name} asks for {meaning!r}, which this suite does not give")
+        return request.extras[meaning]()
+
+    def _call(self, request: ChatRequest) -> Any:
+        if not self._is_pair:
+            return self._function(**{name: self._argument(kind, request) for name, kind in self._parameters.items()})
+        images = self._argument("images", request)
+        if len(images) > 1:
+            raise StopRun(f"{self._spec.name}: inference() takes one image, but this item has {len(images)}")
+        return self._loaded.inference(*self._pair_state, self._argument("prompt", request), next(iter(images), None))
+
+    def reply(self, request: ChatRequest) -> ChatReply:
+        try:
+            value = self._call(request)
+        except StopRun:
+            raise
+        except Exception as error:
+            return ChatReply(None, "failed", describe(error))
+        if isinstance(value, ChatReply):
+            return value
+        if isinstance(value, str | numbers.Real):
+            return ChatReply(str(value))
+        return ChatReply(None, "failed", f"the model returned {type(value).__name__}, not text")
+
+    def describe(self) -> dict[str, Any]:
+        return {"model_inputs": sorted(self.wants)}

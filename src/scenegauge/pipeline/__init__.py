@@ -1,0 +1,1 @@
+"""One function per command. Nothing here names a suite."""

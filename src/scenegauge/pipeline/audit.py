@@ -1,0 +1,139 @@
+"""`audit`: can a benchmark be answered without looking, is it right, and does it overlap another?"""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scenegauge.benchmark.exhibits import Table
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.jobs import AuditJob, Findings
+from scenegauge.benchmark.pages import audit_page
+from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.benchmark.writing import ENTRIES, lines_of, write_benchmark
+from scenegauge.core.atomic import write_text
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.jsonio import to_plain, write_json
+from scenegauge.core.notices import warn
+from scenegauge.core.seeding import digest_of
+from scenegauge.core.settings import check_rules
+from scenegauge.pipeline.common import PathLike, Paths, Result, existing_paths, optional_path
+from scenegauge.pipeline.output import claim
+from scenegauge.pipeline.participant import copy_media
+
+
+class Audit(msgspec.Struct, frozen=True):
+    suite: str
+    rules: str
+    n: int
+    findings: list[Findings]
+    page: str | None
+
+    @property
+    def passed(self) -> bool:
+        return all(each.passed for each in self.findings)
+
+    def as_json(self) -> dict[str, Any]:
+        """`audit.json`: each part's details under its name."""
+        parts = {each.name: {"passed": each.passed, "verdict": each.verdict, **each.details} for each in self.findings}
+        plain: dict[str, Any] = to_plain({"suite": self.suite, "rules": self.rules, "n": self.n, "passed": self.passed})
+        return plain | dict(to_plain(parts))
+
+
+def _contents(benchmark: Benchmark[Any, Any], places: set[str]) -> Iterator[tuple[str, str]]:
+    """Id and a digest of what is asked, for the items of `places`. Wording and option order do not count."""
+    for item in benchmark.items():
+        place = benchmark.place_of(item.scene)
+        if place in places:
+            asked = suites.get(benchmark.manifest.suite).substance(benchmark, item)
+            yield item.id, digest_of(place, item.task, asked)
+
+
+def _overlap(benchmark: Benchmark[Any, Any], other: Benchmark[Any, Any]) -> Findings:
+    theirs: dict[str, list[str]] = {}
+    for scene in other.index.scene.names:
+        theirs.setdefault(other.place_of(scene), []).append(scene)
+    shared = {
+        scene: theirs[place] for scene in benchmark.index.scene.names if (place := benchmark.place_of(scene)) in theirs
+    }
+    scenes = sorted(scene for scene, twins in shared.items() if scene in twins)
+    rescans = {
+        scene: others for scene, twins in shared.items() if (others := [each for each in twins if each != scene])
+    }
+    places = {benchmark.place_of(scene) for scene in shared}
+    asked = {digest for _, digest in _contents(other, places)}
+    questions = [name for name, digest in _contents(benchmark, places) if digest in asked]
+    verdict = (
+        f"Shared with {other.folder.name}: {len(scenes)} scenes, {len(rescans)} scenes whose place it shows in "
+        f"another scan, and {len(questions)} items."
+    )
+    details = {"scenes": scenes, "rescans": rescans, "places": sorted(places), "questions": questions}
+    rows = [(scene, benchmark.place_of(scene), ", ".join(twins)) for scene, twins in sorted(shared.items())]
+    tables = [Table("Places in both benchmarks", ("scene", "place", "there as"), rows)] if rows else []
+    index = benchmark.index
+    prune = frozenset(index.ids[row] for row in range(len(index)) if index.scene[row] in shared)
+    return Findings("overlap", verdict, not shared, details, tables, prune)
+
+
+def _write_pruned(benchmark: Benchmark[Any, Any], dropped: set[str], output: Path, overwrite: bool) -> None:
+    request = {"command": "audit", "benchmark": benchmark.manifest.id, "dropped": digest_of(sorted(dropped))}
+    media: set[str] = set()
+
+    def parts() -> Iterator[tuple[bytes, bytes]]:
+        for item, answer in benchmark.pairs():
+            if item.id not in dropped:
+                media.update(item.media)
+                yield lines_of([item]), lines_of([answer])
+
+    notes = benchmark.manifest.notes | {"pruned": {"from": benchmark.manifest.id, "dropped": len(dropped)}}
+    root = str(benchmark.media_root) if benchmark.media_root else None
+    with claim(output, request, {}, overwrite, reads=[benchmark.folder], replaces=ENTRIES) as folder:
+        if (benchmark.folder / "private").is_dir():
+            shutil.copytree(benchmark.folder / "private", folder.path / "private", dirs_exist_ok=True)
+        lines = list(parts())
+        copy_media(benchmark, media, folder.path)
+        write_benchmark(folder.path, lines, msgspec.structs.replace(benchmark.manifest, notes=notes, media_root=root))
+        folder.finish(Result(command="audit", output=""))
+
+
+def audit(
+    benchmark: PathLike,
+    *,
+    against: PathLike | None = None,
+    scenes: Paths = (),
+    output: PathLike | None = None,
+    prune: PathLike | None = None,
+    media: PathLike | None = None,
+    seed: int = 0,
+    rules: str | None = None,
+    overwrite: bool = False,
+) -> Audit:
+    """Check a benchmark, writing `audit.json` and `audit.html` into it or into `output`.
+
+    `prune` names a new benchmark without the guessable, wrong, unseen and shared items.
+    """
+    opened = open_benchmark(benchmark, optional_path(media))
+    opened.require_answers()
+    other = open_benchmark(against) if against else None
+    usual = "published" if opened.manifest.imported else opened.manifest.rules  # so that floors compare with papers
+    job = AuditJob(check_rules(rules or usual), seed, existing_paths(scenes), other)
+    findings = list(suites.get(opened.manifest.suite).audit(opened, job))
+    if other is not None:
+        findings.append(_overlap(opened, other))
+    if not findings:
+        raise ScenegaugeError(f"for the {opened.manifest.suite} suite, audit checks overlap only; give --against")
+    folder = Path(output or benchmark)
+    result = Audit(opened.manifest.suite, job.rules, len(opened), findings, str(folder / "audit.html"))
+    try:
+        write_json(folder / "audit.json", result.as_json())
+        write_text(folder / "audit.html", audit_page(opened.folder.name, result.suite, result.n, findings))
+    except OSError as error:
+        if output is not None:
+            raise
+        warn(f"the audit's page was not written ({error.strerror}); name a folder for it with -o")
+        result = msgspec.structs.replace(result, page=None)
+    if prune is not None:
+        _write_pruned(opened, {name for each in findings for name in each.prune}, Path(prune), overwrite)
+    return result

@@ -1,0 +1,50 @@
+"""The argument types and the result that the commands share."""
+
+import os
+import shlex
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scenegauge.core.errors import InputError
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+Names = str | Iterable[str] | None
+Changes = Mapping[str, Any] | None
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    """What a command did. With any `failures` (scene or item -> cause) the command line exits with status 1."""
+
+    command: str
+    output: str
+    counts: dict[str, Any] = {}
+    failures: dict[str, str] = {}
+    notes: list[str] = []
+    next: str | None = None  # the natural next command
+
+
+def existing_paths(paths: Paths) -> list[Path]:
+    """One path or several, made absolute, each once."""
+    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    for path in given:
+        if not path.exists():
+            raise InputError(path, "no such file or folder")
+    return list(dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in given))
+
+
+def optional_path(path: PathLike | None) -> Path | None:
+    return None if path is None else existing_paths(path)[0]
+
+
+def name_list(names: Names) -> list[str]:
+    """Names given as a list, with commas, or both."""
+    parts = [names] if isinstance(names, str) else names or []
+    return list(dict.fromkeys(name.strip() for part in parts for name in part.split(",") if name.strip()))
+
+
+def command_line(*words: PathLike) -> str:
+    return shlex.join(["scenegauge", *(os.fspath(word) for word in words)])

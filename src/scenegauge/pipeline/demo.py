@@ -1,0 +1,96 @@
+"""`demo`: the whole pipeline on generated scenes."""
+
+import re
+from pathlib import Path
+
+import msgspec
+
+from scenegauge.benchmark.report import Report
+from scenegauge.benchmark.suite import suites
+from scenegauge.core.atomic import atomic_path
+from scenegauge.core.errors import InputError
+from scenegauge.pipeline.build import build
+from scenegauge.pipeline.common import Changes, PathLike
+from scenegauge.pipeline.produce import synth
+from scenegauge.pipeline.run import run
+from scenegauge.pipeline.score import score
+
+
+class DemoResult(msgspec.Struct, frozen=True):
+    suite: str
+    output: str
+    benchmark: str
+    report: str  # the page of the first model
+    runs: dict[str, str]  # model -> folder
+    reports: dict[str, Report]
+    failures: dict[str, str]
+
+
+def demo(
+    suite: str = "indoor",
+    output: PathLike = "demo",
+    *,
+    model: str | None = None,
+    count: int | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    base_url: str | None = None,
+    rules: str = "corrected",
+    settings: Changes = None,
+    workers: int | None = None,
+    overwrite: bool = False,
+) -> DemoResult:
+    """Generate scenes, build a benchmark, run the baselines and `model`, and write `report.html`. No download.
+
+    `limit`, `base_url` and `settings` are for `model` alone.
+    """
+    plan, folder = suites.get(suite).demo, Path(output)
+    scenes, benchmark = folder / "scenes", folder / "bench"
+    if folder.is_dir() and any(folder.iterdir()) and not scenes.exists() and not overwrite:
+        raise InputError(folder, "is not empty; choose another folder, or add --overwrite")
+    made = synth(
+        plan.generator,
+        scenes,
+        count=count or plan.count,
+        seed=seed,
+        settings=plan.synth_changes,
+        workers=workers,
+        overwrite=overwrite,
+    )
+    built = build(
+        suite,
+        scenes,
+        benchmark,
+        per_scene=plan.per_scene,
+        split=plan.splits,
+        seed=seed,
+        rules=rules,
+        settings=plan.build_changes,
+        workers=workers,
+        overwrite=overwrite,
+    )
+    failures, folders, reports = made.failures | built.failures, {}, {}
+    for name in dict.fromkeys([model, *plan.models] if model else plan.models):
+        own = name == model
+        folders[name] = folder / "runs" / re.sub(r"[^\w.]+", "-", name.removeprefix("baseline:")).strip("-.")[-80:]
+        failures |= run(
+            benchmark,
+            name,
+            folders[name],
+            limit=limit if own else None,
+            base_url=base_url if own else None,
+            settings=settings if own else None,
+            seed=seed,
+            workers=workers,
+            overwrite=overwrite,
+        ).failures
+        reports[name] = score(benchmark, folders[name], workers=workers)
+    first = next(iter(folders.values()))
+    with atomic_path(folder / "report.html") as scratch:
+        # The page finds its replays beside itself, so the copy says where the original lies.
+        page = (first / "report.html").read_text(encoding="utf-8")
+        for link in ('<video src="', '<a class="replay" href="'):
+            page = page.replace(link, f"{link}runs/{first.name}/")
+        scratch.write_text(page, encoding="utf-8")
+    runs = {name: str(path) for name, path in folders.items()}
+    return DemoResult(suite, str(folder), str(benchmark), str(folder / "report.html"), runs, reports, failures)

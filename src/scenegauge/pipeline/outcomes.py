@@ -1,0 +1,92 @@
+"""Scoring each item of a set of predictions, scene by scene."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.jobs import ScoreJob
+from scenegauge.benchmark.records import Case, Outcome
+from scenegauge.benchmark.suite import Suite, suites
+from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.notices import warn
+from scenegauge.core.progress import progress
+from scenegauge.core.settings import check_rules, resolve
+from scenegauge.pipeline.common import Changes
+from scenegauge.pipeline.predictions import Predictions, read_predictions
+from scenegauge.pipeline.scope import chunks
+from scenegauge.pipeline.workers import Deferred, Workers
+
+Cases = Sequence[Case[Any, Any, Any]]
+
+
+def score_cases(benchmark: Benchmark[Any, Any], job: ScoreJob[Any], cases: Cases) -> list[Outcome]:
+    """A suite's outcomes, checked: one for each case, and every value a finite number."""
+    outcomes = list(suites.get(benchmark.manifest.suite).score_scene(benchmark, cases, job))
+    if [outcome.id for outcome in outcomes] != [case.item.id for case in cases]:
+        raise ValueError("the suite must give one outcome for each case, in order")
+    for outcome in outcomes:
+        for metric, value in outcome.values.items():
+            if not math.isfinite(value):
+                raise ScenegaugeError(f"item {outcome.id}: the prediction gives {metric} = {value}")
+    return outcomes
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Predictions with the rules that they are scored by."""
+
+    suite: Suite[Any, Any, Any]
+    predictions: Predictions
+    job: ScoreJob[Any]
+    scratch: Path
+
+    @property
+    def benchmark(self) -> Benchmark[Any, Any]:
+        return self.predictions.benchmark
+
+    def scenes(self, workers: Workers | None = None) -> Iterator[tuple[str, list[int], list[Outcome]]]:
+        """Each scene's name, rows and outcomes, in order. A large scene comes in several parts."""
+        parts = chunks(self.benchmark, self.predictions.rows)
+        cases = Deferred(lambda position: self.predictions.cases(parts[position][1]), len(parts))
+        if workers is None or not self.suite.costly_scoring:
+            workers = Workers(1)
+        with workers, progress("score", len(self.predictions.rows)) as advance:
+            attempts = workers.map_in_order(partial(score_cases, self.benchmark, self.job), cases)
+            for (scene, rows), attempt in zip(parts, attempts, strict=True):
+                if attempt.value is None:
+                    raise InputError(self.predictions.source, attempt.error or "cannot be scored")
+                for message in attempt.warnings:
+                    warn(message)
+                advance(len(rows))
+                yield scene, rows, attempt.value
+
+    def outcomes(self) -> Iterator[Outcome]:
+        return (outcome for _, _, outcomes in self.scenes() for outcome in outcomes)
+
+
+@contextmanager
+def scoring(
+    benchmark: Benchmark[Any, Any],
+    paths: Sequence[Path],
+    rules: str | None = None,
+    splits: Sequence[str] = (),
+    config: Path | None = None,
+    changes: Changes = None,
+    needs_answers: bool = True,
+) -> Iterator[Scoring]:
+    """`rules` defaults to the run's, or else the benchmark's."""
+    suite = suites.get(benchmark.manifest.suite)
+    if needs_answers:
+        benchmark.require_answers()
+    with TemporaryDirectory(prefix="scenegauge-") as scratch:
+        predictions = read_predictions(benchmark, paths, Path(scratch), splits)
+        run = predictions.run
+        chosen = check_rules(rules or (run or benchmark.manifest).rules)
+        settings = resolve(suite.score_settings(chosen), config, changes)
+        yield Scoring(suite, predictions, ScoreJob(settings, chosen, run, paths[0] if run else None), Path(scratch))

@@ -1,0 +1,102 @@
+"""The candidates of a build on disk: one file a scene, task after task, one line a candidate."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from scenegauge.benchmark.records import Candidate, Skip
+from scenegauge.benchmark.suite import Suite
+from scenegauge.core.arrays import BoolArray
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.jsonio import encode
+from scenegauge.pipeline.scenewise import Done
+from scenegauge.pipeline.thinning import scene_spans
+
+
+class _Header(msgspec.Struct):
+    tasks: dict[str, tuple[int, int]]  # task -> candidates, bytes
+    skipped: list[tuple[str, str, int]]
+
+
+@dataclass(frozen=True, slots=True)
+class Shelf:
+    """Where one task's candidates of one scene lie."""
+
+    file: Path
+    offset: int
+    size: int
+
+    def read(
+        self, suite: Suite[Any, Any, Any], wanted: Iterable[int] | None = None
+    ) -> Iterator[tuple[int, Candidate[Any, Any]]]:
+        """Each candidate, or just those at `wanted`, with its position among all of the scene's."""
+        kinds: Any = suite.item_type, suite.answer_type
+        decode = _decoder(*kinds)
+        with self.file.open("rb") as stream:
+            stream.seek(self.offset)
+            lines = stream.read(self.size).split(b"\n")[:-1]
+        for line in lines if wanted is None else (lines[row] for row in wanted):
+            position, item, answer, hints = decode(line)
+            yield position, Candidate(item, answer, hints)
+
+
+@cache
+def _decoder(item: type, answer: type) -> Callable[[bytes], Any]:
+    return msgspec.json.Decoder(tuple[int, item, answer, dict[str, Any]]).decode  # type: ignore[valid-type]
+
+
+def pack(made: Iterable[Candidate[Any, Any] | Skip], tasks: Collection[str]) -> bytes:
+    """One scene's candidates as `DiskPool` reads them. With `tasks`, the others are dropped."""
+    rows: dict[str, list[bytes]] = defaultdict(list)
+    skipped: Counter[tuple[str, str]] = Counter()
+    ids: set[str] = set()
+    for position, each in enumerate(made):
+        if isinstance(each, Skip):
+            if not tasks or each.task in tasks or each.task == "all":
+                skipped[each.task, each.reason] += each.count
+        elif not tasks or each.item.task in tasks:
+            if each.item.id in ids or each.item.id != each.answer.id:
+                raise ScenegaugeError(f"the item id {each.item.id!r} is used twice, or is not its answer's")
+            ids.add(each.item.id)
+            rows[each.item.task].append(encode((position, each.item, each.answer, each.hints)))
+    lines = {task: b"\n".join(parts) + b"\n" for task, parts in rows.items()}
+    header = _Header(
+        {task: (len(rows[task]), len(line)) for task, line in lines.items()},
+        [(task, reason, int(count)) for (task, reason), count in skipped.items() if count],
+    )
+    return encode(header) + b"\n" + b"".join(lines.values())
+
+
+class DiskPool:
+    """Implements `Pool`."""
+
+    def __init__(self, suite: Suite[Any, Any, Any], done: Done, places: Mapping[str, str]) -> None:
+        self._suite = suite
+        self.places = {scene: places[scene] for scene in done.files}
+        self.failed = done.failures
+        self.skipped: Counter[tuple[str, str]] = Counter()
+        self.shelves: dict[str, dict[str, Shelf]] = defaultdict(dict)
+        self.counts: dict[str, dict[str, int]] = {}
+        for scene, file in done.files.items():
+            with file.open("rb") as stream:
+                stream.readline()
+                header = msgspec.json.decode(stream.readline(), type=_Header)
+                offset = stream.tell()
+            for task, (count, size) in header.tasks.items():
+                self.counts.setdefault(task, {})[scene] = count
+                self.shelves[task][scene] = Shelf(file, offset, size)
+                offset += size
+            for task, reason, count in header.skipped:
+                self.skipped[task, reason] += count
+
+    def read(self, task: str, wanted: BoolArray | None = None) -> Iterator[Candidate[Any, Any]]:
+        for scene, span in scene_spans(self.counts.get(task, {})):
+            rows = None if wanted is None else np.flatnonzero(wanted[span]).tolist()
+            for _, candidate in self.shelves[task][scene].read(self._suite, rows):
+                yield candidate

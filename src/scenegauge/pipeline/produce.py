@@ -1,0 +1,144 @@
+"""`ingest` and `synth`: fill a folder of scenes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scenegauge.benchmark.manifests import FORMAT_VERSION
+from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
+from scenegauge.core.jsonio import encode, write_json
+from scenegauge.core.producers import Generator, Ingester, Produced, Producer, generators, ingesters
+from scenegauge.core.seeding import digest_of
+from scenegauge.core.settings import Settings, check_rules, read_toml, recorded, resolve
+from scenegauge.core.sources import SceneSource
+from scenegauge.pipeline.common import Changes, PathLike, Paths, Result, command_line, existing_paths, optional_path
+from scenegauge.pipeline.output import claim
+from scenegauge.pipeline.scenewise import Done, digest_sources, for_each_scene
+from scenegauge.pipeline.workers import Workers
+
+
+@dataclass(frozen=True)
+class _Records:
+    done: Done
+
+    def __iter__(self) -> Iterator[Produced]:
+        return (msgspec.json.decode(self.done.read(scene), type=Produced) for scene in self.done.files)
+
+
+def _ingest_scene(ingester: Ingester[Any], output: Path, settings: Settings, source: SceneSource[Any]) -> bytes:
+    return encode(ingester.ingest(source, output, settings))
+
+
+def _generate_scene(generator: Generator[Any], seed: int, output: Path, settings: Settings, index: int) -> bytes:
+    return encode(generator.generate(index, seed, output, settings))
+
+
+def _produce(
+    producer: Producer[Any],
+    settings: Settings,
+    request: dict[str, Any],
+    step: Callable[[Any], bytes],
+    arguments: Mapping[str, Any],
+    digests: Mapping[str, str],
+    output: PathLike,
+    workers: Workers,
+    overwrite: bool,
+    reads: Sequence[Path] = (),
+) -> Result:
+    command = request["command"]
+    request["settings"], named = recorded(settings)
+    inputs = {**digests, **named}
+    with claim(Path(output), request, inputs, overwrite, reads=reads) as folder:
+        result = folder.finished(str(output))
+        if result is None:
+            with workers:
+                versions = {scene: digest_of(digest, named) for scene, digest in digests.items()}
+                done = for_each_scene(command, step, arguments, versions, folder.work, workers)
+            producer.finish(_Records(done), folder.path, settings)
+            counts = Counter({"scenes": len(done.files)})
+            for produced in _Records(done):
+                counts.update({name: count for name, count in produced.counts.items() if name != "scenes"})
+            outcome = {"counts": counts, "failures": done.failures, "warnings": done.warnings}
+            manifest = {"format_version": FORMAT_VERSION, **request, "inputs": named if command == "synth" else inputs}
+            write_json(folder.path / f"{command}.json", manifest | outcome)
+            result = Result(command=command, output=str(output), counts=dict(counts), failures=done.failures)
+            folder.finish(result)
+    return msgspec.structs.replace(result, next=command_line("build", producer.suite, output, "-o", "bench"))
+
+
+def _find(
+    paths: list[Path], format_name: str | None, rules: str, config: Path | None, changes: Mapping[str, Any]
+) -> tuple[Ingester[Any], Settings, Sequence[SceneSource[Any]]]:
+    kinds = list(ingesters)
+    formats = [name for kind in kinds for name in kind.formats()]
+    if format_name is not None and format_name not in formats:
+        raise unknown_name("format", format_name, formats)
+    table = read_toml(config) if config else {}
+    for kind in kinds:
+        if format_name is None or format_name in kind.formats():
+            base = kind.settings(check_rules(rules))
+            # Until the kind of scene is known, settings of another kind are no error.
+            is_known = all(key.partition(".")[0] in base.__struct_fields__ for key in table)
+            own = {key: value for key, value in changes.items() if key.partition(".")[0] in base.__struct_fields__}
+            sources = kind.find(paths, format_name, resolve(base, config if is_known else None, own))
+            if sources:
+                return kind, resolve(base, config, changes), sources
+    if paths[0].is_dir() and not any(paths[0].iterdir()):
+        raise InputError(paths[0], "the folder is empty")
+    wanted = f"the format {format_name}" if format_name else f"any known format ({', '.join(formats)})"
+    raise InputError(paths[0], f"no scene found in {wanted}")
+
+
+def ingest(
+    paths: Paths,
+    output: PathLike,
+    *,
+    format: str | None = None,
+    frames: int | None = None,
+    rules: str = "corrected",
+    config: PathLike | None = None,
+    settings: Changes = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+) -> Result:
+    """Read scans or driving logs as downloaded, and write their metadata, frames and masks."""
+    inputs = existing_paths(paths)
+    changes = {**(settings or {}), **({} if frames is None else {"frames": frames})}
+    ingester, chosen, sources = _find(inputs, format, rules, optional_path(config), changes)
+    request = {"command": "ingest", "kind": ingester.name, "rules": rules}
+    step = partial(_ingest_scene, ingester, Path(output).resolve(), chosen)
+    digests, by_name = digest_sources(sources), {source.id: source for source in sources}
+    pool = Workers(workers, scheduler)
+    return _produce(ingester, chosen, request, step, by_name, digests, output, pool, overwrite, inputs)
+
+
+def synth(
+    kind: str,
+    output: PathLike,
+    *,
+    count: int | None = None,
+    seed: int = 0,
+    rules: str = "corrected",
+    config: PathLike | None = None,
+    settings: Changes = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+) -> Result:
+    """Generate scenes whose truth is exact: "rooms", "streets", "objects" or "walkers"."""
+    generator = generators.get(kind)
+    count = generator.default_count if count is None else count
+    if count < 1:
+        raise ScenegaugeError(f"--count must be at least 1, not {count}")
+    chosen = resolve(generator.settings(check_rules(rules)), optional_path(config), settings)
+    request = {"command": "synth", "kind": kind, "rules": rules, "seed": seed, "count": count}
+    step = partial(_generate_scene, generator, seed, Path(output).resolve(), chosen)
+    indices = {f"scene {index + 1}": index for index in range(count)}
+    pool = Workers(workers, scheduler)
+    return _produce(generator, chosen, request, step, indices, dict.fromkeys(indices, ""), output, pool, overwrite)

@@ -1,0 +1,98 @@
+"""Work that is done and kept scene by scene, so that a rerun does only what is left."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from scenegauge.core.atomic import write_bytes
+from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.jsonio import encode, parse_json
+from scenegauge.core.notices import collected_warnings, warn
+from scenegauge.core.progress import progress
+from scenegauge.core.reading import digest_path
+from scenegauge.core.seeding import digest_of
+from scenegauge.core.sources import SceneSource
+from scenegauge.pipeline.workers import Workers
+
+A = TypeVar("A")
+_WARNINGS_SHOWN = 12
+
+
+@dataclass(slots=True)
+class Done:
+    """Scene -> file with its result, or scene -> cause. A file is one line of warnings, then the step's bytes."""
+
+    files: dict[str, Path] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def read(self, scene: str) -> bytes:
+        return self.files[scene].read_bytes().partition(b"\n")[2]
+
+
+def digest_sources(sources: Sequence[SceneSource[Any]]) -> dict[str, str]:
+    """Scene -> digest of its files. Two scenes with one name are refused."""
+
+    @cache
+    def digest(path: Path) -> str:
+        try:
+            return digest_path(path)
+        except InputError:
+            return "unreadable"  # the scene fails where it is loaded, with a better message
+
+    first: dict[str, SceneSource[Any]] = {}
+    for source in sources:
+        if first.setdefault(source.id, source) is not source:
+            homes = " and ".join(str(each.files[0]) for each in (first[source.id], source) if each.files)
+            raise ScenegaugeError(f"the scene {source.id!r} is given twice, by {homes}; leave one out")
+    return {source.id: digest_of([digest(path) for path in source.files]) for source in sources}
+
+
+def _keep(step: Callable[[A], bytes], task: tuple[A, Path]) -> None:
+    argument, file = task
+    with collected_warnings() as warnings:
+        data = step(argument)
+    write_bytes(file, encode(warnings) + b"\n" + data)
+
+
+def for_each_scene(
+    description: str,
+    step: Callable[[A], bytes],
+    arguments: Mapping[str, A],
+    versions: Mapping[str, str],
+    work: Path,
+    workers: Workers,
+    told: Collection[str] = (),
+) -> Done:
+    """Call `step` for each scene that has no result under `work` for this version of its input.
+
+    A scene that fails is listed and the others go on; if all fail, the first cause is raised. Warnings in `told`
+    are not given again.
+    """
+    files = {scene: work / f"{digest_of(description, scene, versions[scene], length=24)}.done" for scene in arguments}
+    waiting = [scene for scene, file in files.items() if not file.exists()]
+    causes = {}
+    with progress(description, len(files), len(files) - len(waiting)) as advance:
+        tasks = [(arguments[scene], files[scene]) for scene in waiting]
+        for position, outcome in workers.map(partial(_keep, step), tasks):
+            if outcome.error is not None:
+                causes[waiting[position]] = outcome.error
+            advance(1)
+    done = Done(failures={scene: causes[scene] for scene in files if scene in causes})
+    done.files = {scene: file for scene, file in files.items() if scene not in causes}
+    if causes and not done.files:
+        first = next(iter(done.failures.values()))
+        raise ScenegaugeError(
+            first if len(causes) == 1 else f"all {len(causes)} scenes failed, the first with: {first}"
+        )
+    for file in done.files.values():
+        with file.open("rb") as stream:
+            done.warnings += parse_json(stream.readline(), file)
+    done.warnings = [message for message in dict.fromkeys(done.warnings) if message not in told]
+    for message in done.warnings[:_WARNINGS_SHOWN]:
+        warn(message)
+    if len(done.warnings) > _WARNINGS_SHOWN:
+        warn(f"and {len(done.warnings) - _WARNINGS_SHOWN} more warnings, listed in the output folder's manifest")
+    return done

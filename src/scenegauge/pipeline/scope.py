@@ -1,0 +1,46 @@
+"""Which items a run sets out to answer."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.suite import suites
+from scenegauge.core.arrays import IntArray
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.seeding import uniform_for
+
+
+def chosen_splits(benchmark: Benchmark[Any, Any], asked: Sequence[str] = ()) -> list[str]:
+    """The splits asked for, or else all but those for training. An empty list means every split."""
+    present = benchmark.index.split.names
+    if asked:
+        return [] if list(asked) == ["all"] and "all" not in present else sorted(asked)
+    held_out = [name for name in present if name not in suites.get(benchmark.manifest.suite).training_splits]
+    return sorted(held_out) if len(held_out) < len(present) else []
+
+
+def limited(benchmark: Benchmark[Any, Any], rows: IntArray, limit: int | None) -> IntArray:
+    """`limit` rows spread evenly over tasks and at random over scenes. A larger limit keeps a smaller one's rows."""
+    if limit is not None and limit < 1:
+        raise ScenegaugeError(f"--limit must be at least 1, not {limit}")
+    if limit is None or limit >= len(rows):
+        return rows
+    index = benchmark.index
+    taken: dict[str, int] = defaultdict(int)
+    turns = []
+    for order, row in enumerate(sorted(rows.tolist(), key=lambda row: uniform_for(0, "limit", index.ids[row]))):
+        turns.append((taken[index.task[row]], order, row))
+        taken[index.task[row]] += 1
+    return np.array(sorted(row for *_, row in sorted(turns)[:limit]))
+
+
+def chunks(benchmark: Benchmark[Any, Any], rows: IntArray, size: int = 4096) -> list[tuple[str, list[int]]]:
+    """Rows by scene, with a very large scene cut up so that memory stays small."""
+    return [
+        (scene, each[start : start + size])
+        for scene, each in benchmark.index.by_scene(rows).items()
+        for start in range(0, len(each), size)
+    ]

@@ -1,0 +1,99 @@
+"""Cutting a selection to the size asked for, and splitting it by place. Draws are uniform, so a balance survives."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from scenegauge.benchmark.jobs import BuildJob, Pool, Selection
+from scenegauge.core.arrays import BoolArray
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.seeding import rng_for, uniform_for
+
+
+def scene_spans(counts: Mapping[str, int]) -> Iterator[tuple[str, slice]]:
+    """Each scene's stretch of a task's candidates."""
+    start = 0
+    for scene, count in counts.items():
+        yield scene, slice(start, start + count)
+        start += count
+
+
+def _cut(keep: BoolArray, most: int, seed: int, *purpose: str) -> int:
+    """Clear all but `most` of the set flags, in place, and return how many went."""
+    kept = np.flatnonzero(keep)
+    if len(kept) <= most:
+        return 0
+    keep[rng_for(seed, *purpose).permutation(kept)[most:]] = False
+    return len(kept) - most
+
+
+def apportion(total: int, weights: Mapping[str, float]) -> dict[str, int]:
+    """Whole shares of `total` by largest remainder."""
+    whole = sum(weights.values())
+    exact = {name: total * weight / whole for name, weight in weights.items()}
+    shares = {name: int(value) for name, value in exact.items()}
+    for name in sorted(exact, key=lambda name: shares[name] - exact[name])[: total - sum(shares.values())]:
+        shares[name] += 1
+    return shares
+
+
+def even_shares(total: int, available: Mapping[str, int]) -> dict[str, int]:
+    """Equal shares, with what a small task cannot supply handed to the others."""
+    shares = {}
+    ordered = sorted(available, key=available.__getitem__)
+    for position, name in enumerate(ordered):
+        shares[name] = min(available[name], total // (len(ordered) - position))
+        total -= shares[name]
+    return shares
+
+
+def thin(
+    pool: Pool[Any, Any], selection: Selection, job: BuildJob[Any], excluded_places: Collection[str]
+) -> dict[str, int]:
+    """Apply exclusions, `--per-scene` and `--total` to `selection`, in place. Returns the shortfall by task."""
+    for task, counts in pool.counts.items():
+        keep = selection.keep[task] = np.array(selection.keep.get(task, np.ones(sum(counts.values()))), bool)
+        if len(keep) != sum(counts.values()):
+            raise ValueError(f"the selection for {task} has {len(keep)} flags for {sum(counts.values())} candidates")
+        for scene, span in scene_spans(counts):
+            if pool.places[scene] in excluded_places:
+                selection.skipped[task, "place_excluded"] += int(keep[span].sum())
+                keep[span] = False
+            elif job.per_scene is not None:
+                selection.skipped[task, "over_per_scene"] += _cut(keep[span], job.per_scene, job.seed, scene, task)
+    if job.total is None:
+        return {}
+    available = {task: int(selection.keep[task].sum()) for task in pool.counts}
+    shares = apportion(job.total, job.mix) if job.mix else even_shares(job.total, available)
+    for task in available:
+        selection.skipped[task, "over_total"] += _cut(selection.keep[task], shares.get(task, 0), job.seed, task)
+    if job.mix:
+        return {
+            task: share - available.get(task, 0) for task, share in shares.items() if share > available.get(task, 0)
+        }
+    return {"all": job.total - sum(shares.values())} if sum(shares.values()) < job.total else {}
+
+
+def check_splits(splits: Mapping[str, float]) -> dict[str, float]:
+    """The user's shares, with what is left given to `train`."""
+    rest = 1 - sum(splits.values())
+    if not all(0 < share <= 1 for share in splits.values()) or rest < -1e-6:
+        raise ScenegaugeError("--split needs shares above 0 that add up to at most 1, such as test=0.2")
+    if not splits or rest < 1e-6:
+        return dict(splits)
+    if "train" in splits and "test" in splits:
+        raise ScenegaugeError(f"--split leaves a share of {rest:.2f} with no name")
+    return {**splits, "test" if "train" in splits else "train": rest}
+
+
+def split_places(places: Iterable[str], splits: Mapping[str, float], seed: int) -> dict[str, str]:
+    """Place -> split, each split getting at least one place."""
+    ordered = sorted(set(places), key=lambda place: uniform_for(seed, "split", place))
+    if len(ordered) < len(splits):
+        raise ScenegaugeError(f"{len(ordered)} place(s) cannot fill the splits {', '.join(splits)}; give more scenes")
+    sizes = apportion(len(ordered), dict(sorted(splits.items())))
+    for name in [name for name, size in sizes.items() if size == 0]:
+        sizes[max(sizes, key=sizes.__getitem__)] -= 1
+        sizes[name] = 1
+    return dict(zip(ordered, (name for name, size in sizes.items() for _ in range(size)), strict=True))

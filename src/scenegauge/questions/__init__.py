@@ -1,0 +1,1 @@
+"""What question suites share: options, wording, balancing, reading replies, blind models."""

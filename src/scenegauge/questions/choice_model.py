@@ -1,0 +1,82 @@
+"""A text-only model of which option is right: a softmax over sums of feature weights."""
+
+from array import array
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_matrix
+
+from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
+
+Features = Sequence[Sequence[Hashable]]  # of one question: for each option, the features that it has
+Vocabulary = dict[Hashable, int]
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Questions as a sparse matrix with one row an option."""
+
+    matrix: csr_matrix
+    sizes: IntArray  # options of each question
+
+    @classmethod
+    def encode(cls, questions: Iterable[Features], vocabulary: Vocabulary, grow: bool) -> "Choices":
+        """Features outside `vocabulary` are added to it if `grow`, and are ignored otherwise."""
+        columns, ends, sizes = array("i"), array("q", [0]), array("q")
+        for options in questions:
+            sizes.append(len(options))
+            for features in options:
+                if grow:
+                    columns.extend([vocabulary.setdefault(each, len(vocabulary)) for each in features])
+                else:
+                    columns.extend([vocabulary[each] for each in features if each in vocabulary])
+                ends.append(len(columns))
+        parts = np.ones(len(columns)), np.asarray(columns), np.asarray(ends)
+        return cls(csr_matrix(parts, shape=(len(ends) - 1, max(1, len(vocabulary)))), np.asarray(sizes))
+
+    @cached_property
+    def starts(self) -> IntArray:
+        return np.cumsum(self.sizes) - self.sizes
+
+    def subset(self, chosen: BoolArray) -> "Choices":
+        return Choices(self.matrix[np.repeat(chosen, self.sizes)], self.sizes[chosen])
+
+    def softmax(self, scores: FloatArray) -> FloatArray:
+        """One probability an option, from one score an option."""
+        starts = self.starts
+        raised = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), self.sizes))
+        return np.asarray(raised / np.repeat(np.add.reduceat(raised, starts), self.sizes))
+
+    def best(self, scores: FloatArray) -> IntArray:
+        """For each question, the position of its highest score."""
+        order = np.lexsort((-scores, np.repeat(np.arange(len(self.sizes)), self.sizes)))
+        return np.asarray(order[self.starts] - self.starts)
+
+    def fit(self, truths: IntArray, penalties: FloatArray, weights: FloatArray | None = None) -> FloatArray:
+        """Feature weights by maximum likelihood, with a squared penalty on each. `weights` weigh the questions."""
+        if not len(truths):
+            return np.zeros(len(penalties))
+        right, transposed = self.starts + truths, self.matrix.T.tocsr()
+        weights = np.ones(len(truths)) if weights is None else weights
+        by_option = np.repeat(weights, self.sizes)
+        used = np.flatnonzero(np.diff(transposed.indptr))
+        full, transposed, penalties = np.zeros(len(penalties)), transposed[used], penalties[used]
+        matrix = transposed.T.tocsr()
+        # Scaling by the curvature lets common and rare features converge together.
+        scale = 1 / np.sqrt(penalties + 0.2 * (transposed @ by_option))
+
+        def loss(scaled: FloatArray) -> tuple[float, FloatArray]:
+            values = scaled * scale
+            surplus = self.softmax(matrix @ values)
+            cost = -(weights * np.log(surplus[right] + 1e-300)).sum() + (penalties * values**2).sum() / 2
+            surplus[right] -= 1
+            return float(cost), scale * (transposed @ (by_option * surplus) + penalties * values)
+
+        result = minimize(
+            loss, np.zeros(len(scale)), jac=True, method="L-BFGS-B", options={"maxiter": 30, "ftol": 1e-5, "maxcor": 5}
+        )
+        full[used] = result.x * scale
+        return full

@@ -1,0 +1,50 @@
+"""What a question's text gives away, as features of each option for `choice_model`."""
+
+import math
+import re
+from collections.abc import Hashable, Sequence
+from itertools import combinations
+
+_NUMBER = re.compile(r"\d+(\.\d+)?")
+
+
+def log_bin(value: float, ratio: float) -> int:
+    return round(math.log(max(value, 1e-3)) / math.log(ratio))
+
+
+def contexts_of(cues: Sequence[str]) -> list[Hashable]:
+    """Each cue in its role, and each pair of the first few."""
+    roles = list(enumerate(cues))
+    return [*roles, *combinations(roles[:4], 2)]
+
+
+def traits_of(options: Sequence[str]) -> list[list[Hashable]]:
+    """Each option's content. The first trait is the main one, which is also paired with the cues."""
+    if all(_NUMBER.fullmatch(option) for option in options):
+        values = [float(option) for option in options]
+        ranks = [sorted(values).index(value) for value in values]
+        return [
+            [("size", log_bin(value, 1.6)), ("rank", rank), ("at", log_bin(value, 1.2), rank), ("ends", option[-1])]
+            for option, value, rank in zip(options, values, ranks, strict=True)
+        ]
+    traits: list[list[Hashable]] = []
+    for option in options:
+        parts = option.strip("[]").split(", ")
+        traits.append([option])
+        if len(parts) > 1:
+            traits[-1] += [("part", position, part) for position, part in enumerate(parts)]
+            traits[-1] += [("before", *pair) for pair in combinations(parts[:6], 2)]
+            traits[-1] += [("earlier", part) for position, part in enumerate(parts[:6]) for _ in range(position)]
+            traits[-1].append(("length", len(parts)))
+    return traits
+
+
+def features_of(cues: Sequence[str], traits: Sequence[Sequence[Hashable]]) -> list[list[Hashable]]:
+    """A feature is a pair whose first half is None for a trait by itself."""
+    contexts = contexts_of(cues)
+    features: list[list[Hashable]] = []
+    for own in traits:
+        steps = [trait for trait in own if isinstance(trait, tuple) and trait[0] == "part"]
+        features.append([*((None, trait) for trait in own), *((context, own[0]) for context in contexts)])
+        features[-1] += [(role, step) for role in contexts[: len(cues)] for step in steps]
+    return features

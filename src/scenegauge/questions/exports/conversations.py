@@ -1,0 +1,58 @@
+"""LLaVA and ShareGPT training records. Each has as many markers as files."""
+
+import re
+from typing import Any
+
+from scenegauge.core.jsonio import write_json
+from scenegauge.core.notices import warn
+from scenegauge.questions.exports.package import Package
+
+
+def _without_markers(text: str) -> str:
+    return re.sub(r"<(image|video|audio)>", r"(\1)", text)
+
+
+def write_llava(package: Package) -> None:
+    for entry in package.entries():
+        item = entry.item
+        record: dict[str, Any] = {"id": item.id, "scene_name": item.scene, "question_type": item.task}
+        if package.wants_video(entry):
+            record["video"], markers = package.video(entry), 1
+        else:
+            images = package.images(item)
+            record["image"], markers = images[0] if len(images) == 1 else images, len(images)
+        record["conversations"] = [
+            {"from": "human", "value": "<image>\n" * markers + _without_markers(entry.prompt)},
+            {"from": "gpt", "value": _without_markers(entry.target)},
+        ]
+        package.add(f"{item.split}.json", record)
+
+
+def write_sharegpt(package: Package) -> None:
+    files: dict[str, str] = {}
+    has_videos = package.settings.media == "video"
+    for entry in package.entries():
+        videos = [package.video(entry)] if package.wants_video(entry) else []
+        images = [] if videos else package.images(entry.item)
+        has_videos |= bool(videos)
+        asked = "<video>" * len(videos) + "<image>" * len(images) + _without_markers(entry.prompt)
+        messages = [
+            {"role": "user", "content": asked},
+            {"role": "assistant", "content": _without_markers(entry.target)},
+        ]
+        split = package.job.final.stem if package.is_file else entry.item.split
+        files[split] = package.job.final.name if package.is_file else f"{split}.jsonl"
+        media = {"images": images} | ({"videos": videos} if has_videos else {})
+        package.add(files[split], {"id": entry.item.id, "messages": messages, **media})
+    columns = {name: name for name in ("messages", "images", *(["videos"] if has_videos else []))}
+    tags = {"role_tag": "role", "content_tag": "content", "user_tag": "user", "assistant_tag": "assistant"}
+    info = {
+        f"scenegauge_{split}": {"file_name": name, "formatting": "sharegpt", "columns": columns, "tags": tags}
+        for split, name in files.items()
+    }
+    if not package.is_file:
+        write_json(package.job.output / "dataset_info.json", info)
+    elif not (package.job.final.parent / "dataset_info.json").exists():
+        write_json(package.job.final.parent / "dataset_info.json", info)
+    else:
+        warn("dataset_info.json is already there and was left as it is; export to a folder to get ours")

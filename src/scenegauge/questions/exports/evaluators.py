@@ -1,0 +1,70 @@
+"""A folder for the `datasets` library, and a task for lmms-eval."""
+
+import re
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+from scenegauge.benchmark.jobs import ScoreJob
+from scenegauge.benchmark.suite import suites
+from scenegauge.core.atomic import write_text
+from scenegauge.questions.exports.package import Entry, Package
+
+
+def _split_name(entry: Entry) -> str:
+    return re.sub(r"\W", "_", entry.item.split)
+
+
+def _record(package: Package, entry: Entry) -> dict[str, Any]:
+    item = entry.item
+    images = package.images(item) if entry.has_frames else []
+    asked = {"question": item.question, "options": item.options or [], "prompt": entry.prompt, "unit": item.unit or ""}
+    video = "" if entry.has_frames else package.video(entry)
+    return {
+        "id": item.id,
+        "scene": item.scene,
+        "task": item.task,
+        **asked,
+        "answer": entry.target,
+        "images": images,
+        "video": video,
+    }
+
+
+def write_datasets(package: Package) -> None:
+    """Frames are stored once and named by path: embedding them would repeat a scene's frames in every row."""
+    folder, splits = package.folder("datasets"), {}
+    for entry in package.entries():
+        splits[_split_name(entry)] = f"{_split_name(entry)}.jsonl"
+        package.add(splits[_split_name(entry)], _record(package, entry))
+    texts = ("id", "scene", "task", "question", "options", "prompt", "unit", "answer", "images", "video")
+    # Stated, since a first block of rows with no options would be taken for a column of nulls.
+    features = [{"name": name, "list" if name in ("options", "images") else "dtype": "string"} for name in texts]
+    data_files = [{"split": split, "path": name} for split, name in splits.items()]
+    card = {"configs": [{"config_name": "default", "data_files": data_files}], "dataset_info": {"features": features}}
+    about = (
+        f"Questions of scenegauge's {package.job.benchmark.manifest.suite} suite. `images` are paths in this folder."
+    )
+    write_text(folder / "README.md", f"---\n{yaml.safe_dump(card, sort_keys=False)}---\n\n{about}\n")
+
+
+def write_lmms_eval(package: Package) -> None:
+    folder, job = package.folder("lmms-eval"), package.job
+    suite: Any = suites.get(job.benchmark.manifest.suite)
+    strata = sorted({suite.stratum(task) for task in job.benchmark.index.task.names})
+    weights = suite.weights(strata, ScoreJob(suite.score_settings(job.rules), job.rules))
+    only_training = set(job.benchmark.index.split.names) <= set(suite.training_splits)
+    for entry in package.entries(need_frames=True):
+        if entry.answer.answer == "" or (entry.item.split in suite.training_splits and not only_training):
+            package.count -= 1
+            continue
+        stratum, record = suite.stratum(entry.item.task), _record(package, entry)
+        record |= {"options": len(entry.item.options or ()), "stratum": stratum, "weight": float(weights[stratum])}
+        package.add("questions.jsonl", record)
+    name = "scenegauge_" + re.sub(r"\W", "_", job.final.name)
+    templates = files("scenegauge.questions.exports")
+    task = templates.joinpath("lmms_task.yaml").read_text().replace("TASK_NAME", name)
+    budget = suite.run_settings(job.rules).max_tokens or 256
+    write_text(folder / f"{name}.yaml", task.replace("MAX_TOKENS", str(budget)))
+    write_text(folder / "utils.py", templates.joinpath("lmms_utils.py").read_text())

@@ -1,0 +1,46 @@
+"""The functions of an exported lmms-eval task. They need no scenegauge, which cannot share its environment.
+
+`quick_score` reads only a leading letter or number. For the figure to publish, run lmms-eval with --log_samples and
+give the log to `scenegauge score`.
+"""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+FOLDER = Path(__file__).resolve().parent
+
+
+def doc_to_visual(doc: dict[str, Any], lmms_eval_specific_kwargs: Any = None) -> list[Image.Image]:
+    return [Image.open(FOLDER / name).convert("RGB") for name in doc["images"]]
+
+
+def doc_to_text(doc: dict[str, Any], lmms_eval_specific_kwargs: Any = None) -> str:
+    return str(doc["prompt"])
+
+
+def _credit(doc: dict[str, Any], reply: str) -> float:
+    found = re.match(r"[\s(*]*([A-Za-z]\b)" if doc["options"] else r"[\s*]*(\d+(?:\.\d+)?)", reply)
+    if found is None:
+        return 0.0
+    if doc["options"]:
+        return float(found[1].upper() == doc["answer"])
+    truth = float(doc["answer"])
+    return sum(abs(float(found[1]) - truth) <= truth * (step / 20 + 1e-9) for step in range(1, 11)) / 10
+
+
+def process_results(doc: dict[str, Any], results: list[str]) -> dict[str, Any]:
+    # The log leaves out the document, so the question's id travels in the metric's value.
+    kept = {key: doc[key] for key in ("id", "stratum", "weight")}
+    return {"quick_score": {**kept, "credit": _credit(doc, results[0])}}
+
+
+def aggregate(results: list[dict[str, Any]]) -> float:
+    credits: dict[tuple[str, float], list[float]] = defaultdict(list)
+    for each in results:
+        credits[each["stratum"], each["weight"]].append(each["credit"])
+    total = sum(weight for _, weight in credits)
+    return 100 * sum(weight * sum(each) / len(each) for (_, weight), each in credits.items()) / (total or 1)

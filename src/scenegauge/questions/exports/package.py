@@ -1,0 +1,139 @@
+"""An export being written: its record files, and each distinct set of frames once."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Annotated, Any, Literal, Self
+
+from msgspec import Meta
+
+from scenegauge.benchmark.jobs import ExportJob
+from scenegauge.core.atomic import write_bytes
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.jsonio import encode
+from scenegauge.core.notices import warn
+from scenegauge.core.progress import progress
+from scenegauge.core.seeding import digest_of
+from scenegauge.core.settings import Settings, with_changes
+from scenegauge.formats.images import decode_color
+from scenegauge.questions.frames import DEFAULT_VIDEO_FRAMES, Frames, video_of
+from scenegauge.questions.prompts import Prompt
+from scenegauge.questions.records import Question, QuestionAnswer
+
+_CLIP_FPS = 1  # trainers that sample by time then take every frame
+
+
+class ExportSettings(Settings, frozen=True, kw_only=True):
+    media: Literal["images", "video"] = "images"
+    frames: Annotated[int, Meta(ge=1)] | None = None
+    image_size: Annotated[int, Meta(ge=16)] | None = None
+    prompt_file: str | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    item: Question
+    answer: QuestionAnswer
+    prompt: str
+    target: str
+    has_frames: bool
+
+
+class Package:
+    """A folder; or, for a path that ends in .json or .jsonl, that one file with its media beside it."""
+
+    def __init__(self, job: ExportJob, prompt: Prompt, target: Callable[[Any, QuestionAnswer], str]) -> None:
+        job.benchmark.require_answers()
+        self.job, self.settings = job, with_changes(ExportSettings(), job.changes)
+        self.frames = Frames(job.benchmark, self.settings.frames, self.settings.image_size)
+        self._prompt, self._target = prompt.with_template(self.settings.prompt_file), target
+        self.is_file = job.final.suffix.lower() in (".json", ".jsonl")
+        self._media_root = job.final.parent if self.is_file else job.output
+        self._media_prefix = f"{job.final.stem}_media/" if self.is_file else ""
+        self._streams: dict[Path, IO[bytes]] = {}
+        self._lists: set[Path] = set()
+        self._written: set[str] = set()
+        self._stack = ExitStack()
+        self.count = 0
+
+    def __enter__(self) -> Self:
+        if not self.is_file:
+            self.job.output.mkdir()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._stack:
+            for path in self._lists:
+                self._streams[path].write(b"\n]\n")
+
+    def folder(self, format_name: str) -> Path:
+        if self.is_file:
+            raise ScenegaugeError(
+                f"{format_name} is a folder of files; give -o a path that does not end in {self.job.final.suffix}"
+            )
+        return self.job.output
+
+    def entries(self, need_frames: bool = False) -> Iterator[Entry]:
+        """Every item. One whose video is not at hand keeps its reference to it, unless `need_frames`."""
+        lacking = 0
+        with progress("export", len(self.job.benchmark)) as advance:
+            for cases in self.job.cases():
+                for case in cases:
+                    item = case.item
+                    has_frames = need_frames or video_of(item) is None or self.frames.are_at_hand(item)
+                    shown = len(self.frames.positions(item)) if has_frames else DEFAULT_VIDEO_FRAMES
+                    lacking += not has_frames
+                    self.count += 1
+                    yield Entry(
+                        item, case.answer, self._prompt.text(item, shown), self._target(item, case.answer), has_frames
+                    )
+                advance(len(cases))
+        if lacking:
+            warn(f"{lacking:,} records name a video that is not at hand; give --media to export their frames")
+
+    def add(self, name: str, record: object) -> None:
+        """Append to a JSON list or a JSON lines file, as `name` ends."""
+        path = self.job.output if self.is_file else self.job.output / name
+        is_list, is_new = path.suffix.lower() == ".json", path not in self._streams
+        if is_new:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._streams[path] = self._stack.enter_context(path.open("wb"))
+            self._lists |= {path} if is_list else set()
+        self._streams[path].write(
+            (b"[\n" if is_new else b",\n") + encode(record) if is_list else encode(record) + b"\n"
+        )
+
+    def images(self, item: Question) -> list[str]:
+        """The item's frames as files, by path from the export's root."""
+        positions, names = self.frames.positions(item), []
+        for position, data in zip(positions, self.frames.at(item, positions), strict=True):
+            source = (video_of(item), position) if video_of(item) else item.media[position]
+            suffix = "png" if data.startswith(b"\x89PNG") else "jpg"
+            names.append(
+                f"{self._media_prefix}images/{digest_of(item.scene, length=8)}/{digest_of(source, length=12)}.{suffix}"
+            )
+            if names[-1] not in self._written:
+                self._written.add(names[-1])
+                write_bytes(self._media_root / names[-1], data)
+        return names
+
+    def video(self, entry: Entry, name: str | None = None) -> str:
+        """A video of just the item's frames, by path from the export's root."""
+        from scenegauge.formats.video import write_video
+
+        item = entry.item
+        if not entry.has_frames:
+            return (video_of(item) or "").removeprefix("media/")
+        name = self._media_prefix + (
+            name or f"videos/{digest_of(item.scene, item.media, item.frame_count if video_of(item) else 0)}.mp4"
+        )
+        if name not in self._written:
+            self._written.add(name)
+            write_video(
+                self._media_root / name, (decode_color(data, item.id) for data in self.frames.of(item)), _CLIP_FPS
+            )
+        return name
+
+    def wants_video(self, entry: Entry) -> bool:
+        return not entry.has_frames or (self.settings.media == "video" and len(self.frames.positions(entry.item)) > 1)

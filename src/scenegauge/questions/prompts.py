@@ -1,0 +1,38 @@
+"""Turning a question into the text that a model is sent."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from scenegauge.core.limits import MAX_SETTINGS_BYTES
+from scenegauge.core.reading import read_text
+from scenegauge.questions.records import Question, lettered
+from scenegauge.questions.wording import check_template
+
+_FIELDS = {"opening", "question", "options", "instruction"}
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A line of `template` that holds only an empty field is left out."""
+
+    for_video: str = ""
+    for_image: str = ""
+    for_choice: str = "Reply with the letter of the right option only."
+    for_number: str = "Reply with a single number only."
+    template: str = "{opening}\n{question}\n{options}\n{instruction}"
+
+    def with_template(self, path: str | None) -> "Prompt":
+        if path is None:
+            return self
+        text = read_text(Path(path), MAX_SETTINGS_BYTES).strip("\n")
+        return replace(self, template=check_template(text, {"question", "options"}, _FIELDS, Path(path)))
+
+    def text(self, item: Question, frames: int) -> str:
+        """The prompt for an item that is shown with this many frames."""
+        fields = dict.fromkeys(_FIELDS, "") | {"question": item.question}
+        if not item.verbatim:
+            fields["opening"] = self.for_video if frames > 1 else self.for_image if frames else ""
+            fields["options"] = "\n".join(["Options:", *lettered(item.options)]) if item.options else ""
+            fields["instruction"] = self.for_choice if item.options else self.for_number if item.unit else ""
+        empty = {f"{{{name}}}" for name, value in fields.items() if not value}
+        return "\n".join(line.format_map(fields) for line in self.template.split("\n") if line.strip() not in empty)

@@ -1,0 +1,6 @@
+"""Reading a reply with no judge model. With no clear answer the result is None, never a guess."""
+
+from scenegauge.questions.reading.choices import read_choice
+from scenegauge.questions.reading.numbers import read_number
+
+__all__ = ["read_choice", "read_number"]

@@ -1,0 +1,143 @@
+"""Which option a reply chooses. A stated letter wins over option text."""
+
+import re
+from collections.abc import Sequence
+
+from scenegauge.questions.reading.passages import CONCLUSION, NO_ANSWER, VERDICT, final_answer, plain_answer, sentences
+from scenegauge.questions.records import LETTERS
+
+_HEDGE = r"(?:(?:probably|likely|most likely|clearly|definitely|therefore|then|still) )?"
+_OPENING = re.compile(
+    rf"""[\s"'>:_-]*{_HEDGE}(?P<word>(?:the )?(?:option|choice|letter) )?(?P<open>[(\[<] ?)?["']?"""
+    r"""(?P<letter>[a-z])(?![a-z0-9]|'\w|-\w|\.\w\.)(?P<rest>.*)""",
+    re.IGNORECASE | re.DOTALL,
+)
+_ALTERNATIVE = re.compile(
+    r"""[)\]."' ]*(?:,|/|&|(?:, ?)?(?:or|and)\b)(?: maybe| perhaps| possibly| option)* ?\(?[A-H]\b(?! [a-z])"""
+)
+_MENTION = re.compile(r"(?<![\w'<-])(?:(?i:option|choice) \(?([A-Za-z])\)?|\(([A-Za-z])\)|([A-Z])\)?)(?![\w'>-])")
+_ARTICLE_A = re.compile(r" (?!is\b|was\b|because|since|as\b|seems|would|and\b|or\b|looks|appears|fits|matches)[\w<]")
+_DENIED_BEFORE = re.compile(
+    r"(?:\bnot|n't|\bneither|\bnor|\bnever|rather than|instead of|rules? out|eliminate)"
+    r"(?: (?:be|to|on|at|in|the|a|my|your|its|option))* ?$",
+    re.IGNORECASE,
+)
+_DENIED_AFTER = re.compile(
+    r"\)?,? (?:is|was|seems|would be|can)(?:n't|'t| ?not\b| wrong| incorrect| impossible)", re.IGNORECASE
+)
+_AFFIRMED_AFTER = re.compile(
+    r"\)?(?: \([^()]*\))? is (?:the )?(?:correct|right|best|answer|my answer)\b", re.IGNORECASE
+)
+_LISTED_LINE = re.compile(r"^[- ]*(?:Option )?\(?([A-H])[.):]", re.MULTILINE)
+_IDIOM = re.compile(
+    r"\b(?:right (?=answer|choice|option|one|next|now|in front|behind)|(?:all|that's|that is) right|no (?=[a-z]))",
+    re.IGNORECASE,
+)
+
+
+def _words(text: str) -> str:
+    """Words alone, between spaces. An empty list reads as "none"."""
+    words = re.findall(r"\d+\.\d+|[^\W_]+", text.lower().replace("[]", "none"))
+    return f" {' '.join(words)} "
+
+
+def _is_denied(text: str, start: int, end: int) -> bool:
+    return bool(_DENIED_BEFORE.search(text[max(0, start - 40) : start]) or _DENIED_AFTER.match(text, end))
+
+
+class _Reader:
+    def __init__(self, options: Sequence[str], cut_off: bool) -> None:
+        self.letters, self.cut_off = LETTERS[: len(options)], cut_off
+        self.texts = {letter: _words(str(option)) for letter, option in zip(self.letters, options, strict=True)}
+
+    def opening(self, text: str) -> str | None:
+        """The letter that a passage opens with, unless it is an article, one of several, or denied."""
+        match = _OPENING.match(text)
+        if match is None or match["letter"].upper() not in self.letters:
+            return None
+        letter, rest = match["letter"].upper(), match["rest"]
+        if _ALTERNATIVE.match(rest) or _DENIED_AFTER.match(rest) or rest.lstrip(")]").startswith("?"):
+            return None
+        if match["word"]:
+            return letter if not re.match(r"\)? [a-z]", rest) or self._backs(letter, rest) else None
+        if match["open"] or not re.match(r" [\w<]", rest) or self._backs(letter, rest):
+            return letter
+        return letter if match["letter"].isupper() and (letter != "A" or not _ARTICLE_A.match(rest)) else None
+
+    def _backs(self, letter: str, rest: str) -> bool:
+        own = _words(sentences(rest)[0]) == self.texts[letter]
+        return own or bool(_AFFIRMED_AFTER.match(rest) or re.match(r"\)? (?:because|since|as)\b", rest))
+
+    def mentioned(self, text: str) -> set[str]:
+        """Letters that stand anywhere and are not denied."""
+        found, affirmed = set(), set()
+        for match in _MENTION.finditer(text):
+            letter = (match[1] or match[2] or match[3]).upper()
+            is_article = match[0].lower() in ("a", "option a") and _ARTICLE_A.match(text, match.end())
+            if letter in self.letters and not is_article and not _is_denied(text, *match.span()):
+                found.add(letter)
+                if _AFFIRMED_AFTER.match(text, match.end()):
+                    affirmed.add(letter)
+        return affirmed or found
+
+    def quoted(self, text: str) -> set[str]:
+        """Options whose text stands as whole words; a longer one hides those inside it."""
+        exact = {letter for letter, own in self.texts.items() if own == _words(text)}
+        if exact:
+            return exact
+        words, found = _words(_IDIOM.sub(" ", text).replace("n't", " not")), set()
+        for letter, own in sorted(self.texts.items(), key=lambda pair: -len(pair[1])):
+            pattern = re.compile(f"(?<= ){re.escape(own.strip())}(?= )")
+            if own.strip() and any(not _is_denied(words, *match.span()) for match in pattern.finditer(words)):
+                found.add(letter)
+            words = pattern.sub("|", words) if own.strip() else words
+        return found
+
+    def single(self, text: str) -> str | None:
+        found = self.mentioned(text) or self.quoted(text)
+        return found.pop() if len(found) == 1 else None
+
+    def stated(self, text: str) -> str | None:
+        first = next(iter(sentences(text)), "")
+        return self.opening(text) or (None if NO_ANSWER.search(first) else self.single(first))
+
+    def implied(self, text: str) -> str | None:
+        parts = sentences(text)
+        if not parts:
+            return None
+        is_list = len(set(_LISTED_LINE.findall(text))) > 1
+        last = CONCLUSION.split(parts[-1])
+        concluded = self.single(last[-1]) if len(last) > 1 and self.mentioned(last[-1]) else None
+        opening = None if is_list else self.opening(text)
+        if concluded or opening:
+            return concluded or opening
+        alone = [letter for letter, own in self.texts.items() if own == _words(re.split(r"[.,!\n]", text)[0])]
+        if (
+            len(alone) == 1
+            and not self.mentioned(text)
+            and not re.search(r"\bor\b", parts[0])
+            and self.quoted(parts[0]) == set(alone)
+        ):
+            return alone[0]
+        if NO_ANSWER.search(text) and not self.mentioned(parts[-1]):
+            return None
+        if self.cut_off:
+            # Reasoning that was cut short may name an option that it was about to reject.
+            return self.single(parts[0]) if len(parts) > 1 and not self.mentioned(text) else None
+        last_line = text.rpartition("\n")[2]
+        is_listed = bool(_LISTED_LINE.match(last_line))
+        if is_list and is_listed and len(last_line) > 4:
+            return None if len(self.mentioned(text)) != 1 else self.single(text)
+        if len(last_line) <= 4 or is_listed:
+            return self.opening(last_line) or self.single(text)
+        if len(last) == 1:
+            last = VERDICT.split(parts[-1])
+        return self.single(text) or (self.single(last[-1]) if len(last) > 1 or len(parts[-1]) <= 4 else None)
+
+
+def read_choice(reply: str, options: Sequence[str], cut_off: bool = False) -> str | None:
+    """The letter of the option that `reply` chooses."""
+    if len(reply) == 1 and reply.upper() in LETTERS[: len(options)]:
+        return reply.upper()
+    reader = _Reader(options, cut_off)
+    return final_answer(plain_answer(reply), reader.stated, reader.implied)

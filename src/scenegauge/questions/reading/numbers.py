@@ -1,0 +1,94 @@
+"""Which number a reply gives, in the unit that was asked for."""
+
+import math
+import re
+
+from scenegauge.questions.reading.passages import CONCLUSION, NO_ANSWER, VERDICT, final_answer, plain_answer, sentences
+from scenegauge.questions.reading.quantities import OTHER, UNITS, Quantity, quantities
+
+_ROUGHLY = r"(?:about|around|approximately|approx\.?|roughly|nearly|maybe|probably|~|\u2248)"
+_BEFORE_BARE = re.compile(rf"""[\s"'(\[]*(?:(?:it is|it's) )?(?:{_ROUGHLY} ?)?""", re.IGNORECASE)
+_AFTER_BARE = re.compile(
+    r"""[)\]"']*(?: [a-z]+)?(?:$|\n|[.!;:]|,? (?:because|since|as|based|judging)\b| - | \()""", re.IGNORECASE
+)
+_DENIED = re.compile(
+    r"(?:\bnot|n't|rather than|instead of|(?:more|less|fewer) than|at (?:least|most))(?: be)? $", re.IGNORECASE
+)
+_SAME = 0.04  # "2 m (6.5 ft)" states one length twice
+
+
+class _Reader:
+    def __init__(self, unit: str | None, cut_off: bool) -> None:
+        self.dimension = UNITS[unit][0] if unit in UNITS else None
+        self.size = UNITS[unit][1] if unit in UNITS else 1.0
+        self.cut_off = cut_off
+
+    def found(self, text: str) -> list[Quantity]:
+        """The quantities that could be the answer."""
+        return [
+            each
+            for each in quantities(text, self.size)
+            if (each.dimension in (None, self.dimension) or (self.dimension is None and each.dimension != OTHER))
+            and not _DENIED.search(text[max(0, each.start - 20) : each.start])
+        ]
+
+    def value(self, each: Quantity) -> float | None:
+        if each.value is None or not math.isfinite(each.value):
+            return None
+        return each.value if self.dimension is None else float(f"{each.value * each.size / self.size:.10g}")
+
+    def single(self, text: str) -> float | None:
+        """The value, if the passage gives just one. Those with the right unit go before bare numbers."""
+        found = self.found(re.split("[=\u2248]", text)[-1]) or self.found(text)
+        found = [each for each in found if each.dimension is not None] or found
+        values = [self.value(each) for each in sorted(found, key=lambda each: each.size != self.size)]
+        if not values or values[0] is None:
+            return None
+        tolerance = _SAME if len({each.size for each in found}) > 1 else 0
+        agree = all(each is not None and math.isclose(each, values[0], rel_tol=tolerance) for each in values)
+        return values[0] if agree else None
+
+    def bare(self, text: str) -> float | None:
+        """A quantity that stands by itself at the start."""
+        first = next(iter(self.found(text)), None)
+        if first and first.size != self.size and (restated := self.single(sentences(text)[0])) is not None:
+            return restated if _BEFORE_BARE.fullmatch(text[: first.start]) else None
+        if first and _BEFORE_BARE.fullmatch(text[: first.start]) and _AFTER_BARE.match(text, first.end):
+            return self.value(first)
+        return None
+
+    def stated(self, text: str) -> float | None:
+        bare = self.bare(text)
+        return self.single(next(iter(sentences(text)), "")) if bare is None else bare
+
+    def counted(self, text: str) -> float | None:
+        """In "There are 4 chairs: 3 at the table and 1 by the door", what follows the colon only explains."""
+        head, mark, _ = [*re.split(r"(:| - | \()", text, maxsplit=1), "", ""][:3]
+        return self.single(head) if mark and self.dimension == 0 else None
+
+    def implied(self, text: str) -> float | None:
+        parts = sentences(text)
+        if not parts:
+            return None
+        conclusions = [split[-1] for part in parts if len(split := CONCLUSION.split(part)) > 1]
+        last_line = text.rpartition("\n")[2]
+        readings = [self.single(conclusions[-1]) if conclusions else None, self.bare(text)]
+        if not self.cut_off and len(self.found(last_line)) == 1:
+            readings.append(self.bare(last_line))
+        if not NO_ANSWER.search(text) or re.search(
+            rf"\b(?:but|however)\b.*(?:{_ROUGHLY}|estimate|guess)", text, re.I | re.S
+        ):
+            readings += [self.single(text), self.counted(parts[0])]
+            if not self.cut_off and len(verdict := VERDICT.split(parts[-1])) > 1:
+                readings.append(self.single(verdict[-1]))
+            if self.dimension == 0 and not self.found(text) and re.match(r"none\b|there (?:are|is) no\b", text, re.I):
+                readings.append(0.0)
+        return next((each for each in readings if each is not None), None)
+
+
+def read_number(reply: str, unit: str | None, cut_off: bool = False) -> float | None:
+    """The number that `reply` gives, converted to `unit` ("m", "cm", "m2" or "count")."""
+    if len(reply) < 16 and re.fullmatch(r"[0-9]+(\.[0-9]+)?", reply):
+        return float(reply)
+    reader = _Reader(unit, cut_off)
+    return final_answer(plain_answer(reply), reader.stated, reader.implied)

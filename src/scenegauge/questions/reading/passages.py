@@ -1,0 +1,104 @@
+"""Finding the part of a reply that holds its answer."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import TypeVar
+
+from scenegauge.models.chat_protocol import apart_from_thoughts
+
+T = TypeVar("T")
+
+_EDGE_CHARS = 4000  # of a longer reply, only the start and the end are read
+_WRAPPED = (
+    re.compile(r"<(?:final_)?answer>((?:(?!<answer>).)*?)(?:</(?:final_)?answer>|\Z)", re.IGNORECASE | re.DOTALL),
+    re.compile(r"<\|begin_of_box\|>(.*?)<\|end_of_box\|>", re.DOTALL),
+    re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}"),
+)
+_JSON_KEYS = ("final[ _]?answer", "answer", "choice|option|letter|action|prediction|result|value|count")
+_JSON_VALUE = r"""["']\s*:\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([-+\w.]+))"""
+_JSON_UNIT = re.compile(r"""["']units?["']\s*:\s*["']([^"']*)["']""", re.IGNORECASE)
+_ROLE = re.compile(r"(?:^|\n)\s*assistant\s*[:\n]", re.IGNORECASE)
+_DECLARATION = re.compile(
+    r"\b(?:final answer|answer|(?:my|final|best|correct|right) (?:choice|option|guess|estimate|action))"
+    r"(?: to (?:the|this|your) question)?\s*(?:is\b|would be\b|should be\b|must be\b|will be\b|[:=\n]|- )[\s:]*"
+    r"|\b(?:choice|action|conclusion|estimate|result)\s*:\s*"
+    r"|\bI(?:'ll|'d| will| would)? (?:choose|pick|select|go with|say|answer)\b[\s:]*",
+    re.IGNORECASE,
+)
+_SECOND_THOUGHT = re.compile(
+    r"\b(?:wait|actually|correction|on (?:second thought|reflection|closer \w+)s?|I mean|scratch that|make that"
+    r"|let me (?:reconsider|correct|recheck|recount)|rather(?= *[,:])|(?:no|sorry|oops)(?= *[,!]| *-+ ))\b[\s,.:!-]*",
+    re.IGNORECASE,
+)
+_WITHDRAWAL = re.compile(r"\b(?:wrong|incorrect|mistake|not (?:right|correct|sure))\b", re.IGNORECASE)
+CONCLUSION = re.compile(r"\b(?:so|thus|therefore|hence|overall|in (?:total|all|conclusion)|total)\b", re.IGNORECASE)
+# Words with which a last sentence gives a verdict, as in "The nearest one is ...".
+VERDICT = re.compile(
+    r"\b(?:nearest|closest|farthest|furthest|bigger|larger|order|distance|gap|area|count)\b.* (?:is|was|are) "
+)
+NO_ANSWER = re.compile(
+    r"\b(?:can ?not|can't|unable to|impossible to|not possible to|no way to|hard to) "
+    r"(?:\w+ ){0,2}?(?:tell|say|determined?|answer|know|estimated?|measured?|see|decide)"
+    r"|\b(?:do not|don't) know|\bno idea|\bnot (?:sure|enough information)|\bnone of the (?:above|options)",
+    re.IGNORECASE,
+)
+
+
+def _unwrapped(text: str) -> str:
+    for pattern in _WRAPPED:
+        inside = [found for found in pattern.findall(text) if found.strip()]
+        if inside:
+            text = inside[-1]
+    for key in _JSON_KEYS:
+        values = re.findall(f"[\"'](?:{key}){_JSON_VALUE}", text, re.IGNORECASE)
+        if values:
+            unit = _JSON_UNIT.search(text)
+            return "".join(values[-1]).replace("\\n", "\n") + (f" {unit[1]}" if unit else "")
+    return text
+
+
+def plain_answer(reply: str) -> str:
+    """The reply without reasoning, wrappers and markup."""
+    text = apart_from_thoughts(reply)[0]
+    if len(text) > 2 * _EDGE_CHARS:
+        text = f"{text[:_EDGE_CHARS].rpartition(' ')[0]}\n...\n{text[-_EDGE_CHARS:].partition(' ')[2]}"
+    text = _unwrapped(_ROLE.split(text)[-1])
+    text = re.sub(r"(?<=\d)(?=[\u00bc-\u00be])", " ", text)  # or "1½" would become "11/2"
+    text = unicodedata.normalize("NFKC", text).translate({0x2019: "'", 0x2044: "/", 0x2212: "-", 0x2013: "-"})
+    text = re.sub(r"\\(?:text|mathrm|mathbf|textbf)\{([^{}]*)\}", r" \1 ", text).replace("\\approx", "\u2248")
+    text = re.sub(r"<\|[^|<>]*\|>|</?(?:b|i|p|s|em|strong|end_of_\w+)>|\\[()\[\],;! ]|[`$#{}]|__", " ", text)
+    text = re.sub(r"(?<=\d) ?\* ?(?=\d)", " x ", text).replace("*", "").replace("\u2014", " - ")
+    return re.sub(r"\s*\n\s*", "\n", re.sub(r"[^\S\n]+", " ", text)).strip()
+
+
+def sentences(text: str) -> list[str]:
+    return [part for part in re.split(r"(?<=[.!?])\s+|\n", text) if part.strip()]
+
+
+def final_answer(text: str, stated: Callable[[str], T | None], implied: Callable[[str], T | None]) -> T | None:
+    """The answer that stands at the end of `text`, after any second thoughts.
+
+    `stated` reads what follows "the answer is"; `implied` reads a passage with no such words.
+    """
+    passages = [part for part in _SECOND_THOUGHT.split(text) if part.strip()]
+    in_passing = None  # named after a second thought, but not as its verdict
+    for passage in reversed(passages if len(passages) > 1 else [text]):
+        declarations = list(_DECLARATION.finditer(passage))
+        for declaration in reversed(declarations):
+            found = stated(passage[declaration.end() :])
+            if found is not None:
+                return found if in_passing in (None, found) else None
+        found = implied(passage)
+        if in_passing is not None:
+            continue
+        words = passage.split()
+        if (
+            found is not None
+            and len(words) > 4
+            and found not in (implied(" ".join(each)) for each in (words[:1], words[-3:]))
+        ):
+            in_passing = found
+        elif found is not None or _WITHDRAWAL.search(passage) or NO_ANSWER.search(passage):
+            return found
+    return implied(text) if in_passing is None and len(passages) > 1 else in_passing

@@ -1,0 +1,147 @@
+"""The quantities in a passage: digits or words, with their units."""
+
+import re
+from dataclasses import dataclass
+
+# Unit -> dimension (0: none, 1: length, 2: area) and size in metres or square metres.
+UNITS = {"count": (0, 1.0), "m": (1, 1.0), "cm": (1, 0.01), "m2": (2, 1.0)}
+OTHER = -1  # a dimension that no question asks for
+_LENGTHS = {
+    r"millimet(?:er|re)s?|mm": 0.001,
+    r"centimet(?:er|re)s?|cms?": 0.01,
+    r"decimet(?:er|re)s?|dm": 0.1,
+    r"kilomet(?:er|re)s?|km": 1000.0,
+    r"met(?:er|re)s?|m": 1.0,
+    r"feet|foot|ft|'(?!\w{1,2}\b(?<!\d))": 0.3048,
+    r"inch(?:es)?|in(?= ?(?:[.,;)]|$|long|wide|tall|high))|\"": 0.0254,
+    r"yards?|yds?": 0.9144,
+}
+_LENGTH = "|".join(_LENGTHS)
+_UNIT = re.compile(
+    rf"[ -]?(?:(?P<before>square[ -]|sq\.? ?)?(?P<length>{_LENGTH})(?P<after> ?\^ ?2|(?<=[a-z])2| squared)?"
+    r"|(?P<other>%|percent|\u00b0|degrees?|deg|seconds?|secs?|s|minutes?|kg|pixels?|px|fps|times|x(?! ?\d)))(?![a-z])",
+    re.IGNORECASE,
+)
+_SMALL = (
+    "zero one two three four five six seven eight nine "
+    "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {
+    word: 20 + 10 * n for n, word in enumerate(_TENS.split())
+}
+_DIGIT_WORDS = "|".join(_SMALL.split()[:10])
+_UNDER_100 = rf"(?:(?:{'|'.join(_TENS.split())})(?:[ -](?:{_DIGIT_WORDS}))?|{'|'.join(reversed(_SMALL.split()))})\b"
+_NUMBER = re.compile(
+    r"(?<![\w.<])(?:(?P<whole>\d+ )?(?P<top>\d)/(?P<bottom>[2348])(?!\d)"
+    r"|(?P<digits>(?:(?<![\w)] )(?<![\w)])-)?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d{1,3})?)"
+    rf"|(?P<words>(?:(?:a|{_DIGIT_WORDS}) (?:hundred|thousand)(?: (?:and )?{_UNDER_100})?|{_UNDER_100})"
+    rf"(?: point(?: (?:{_DIGIT_WORDS}))+\b)?)"
+    r"|(?P<phrase>half an?|a half|a dozen|a single|a pair|an?(?= (?:met(?:er|re)|foot)\b))\b)(?P<half> and a half)?",
+    re.IGNORECASE,
+)
+_PHRASES = {"half a": 0.5, "half an": 0.5, "a half": 0.5, "a dozen": 12, "a single": 1, "a pair": 2, "a": 1, "an": 1}
+_ANY = rf"(?:\d+|{_UNDER_100})"
+_SHOWN = r"(?:frame|image|picture|photo|view|step|timestamp)s?"
+_NOT_ANSWERS = re.compile(
+    rf"\b{_SHOWN} ?(?:no\.? ?|number )?{_ANY}(?![.,]\d)"
+    r"(?:(?: ?(?:-|/|&|to|through|of|out of|,? ?and) ?|, (?=\d+(?:,| and)))"
+    rf"{_ANY}(?![.,]?\d| ?(?:{_LENGTH})\b))*"
+    rf"|\b{_ANY} (?:video |sampled |given |provided )?{_SHOWN}\b(?! frames?)(?<!picture)(?<!pictures)(?<!photos)"
+    r"|\b\d+(?:st|nd|rd|th)\b|\b[23]-?D\b|\b\d+:\d\d\b|<\d+>"
+    r"|\b(?:the|this|that|each|no|which|any|another|other|\w+est) one\b"
+    r"|\bone (?:of|another|can|could|might|side|end)\b",
+    re.IGNORECASE,
+)
+_LIST_MARK = re.compile(r"^\d+[.)] (?=\S)", re.MULTILINE)
+_RANGE = re.compile(r" ?(?:-|to|or|~)(?: maybe| perhaps| possibly)? ?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """`value` is None for a range, or for digits that could be read in two ways."""
+
+    value: float | None
+    dimension: int | None  # None when no unit is given
+    size: float
+    start: int
+    end: int
+
+
+def _from_words(words: str) -> float:
+    whole, _, decimals = words.lower().replace("-", " ").partition(" point ")
+    total = 0
+    for word in whole.split():
+        total = (
+            max(total, 1) * (100 if word == "hundred" else 1000)
+            if word in ("hundred", "thousand")
+            else total + _VALUES.get(word, 0)
+        )
+    return total + float("0." + "".join(str(_VALUES[word]) for word in decimals.split()) + "0")
+
+
+def _from_digits(digits: str, is_small_unit: bool) -> float | None:
+    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits):
+        # 1,250 is a thousand and more in centimetres, but could as well be one and a quarter in metres.
+        return float(digits.replace(",", "")) if is_small_unit or not re.fullmatch(r"-?\d+,\d+", digits) else None
+    try:
+        return float(digits.replace(",", "."))
+    except ValueError:
+        return None
+
+
+def _at(text: str, match: re.Match[str], asked_size: float) -> Quantity:
+    unit = _UNIT.match(text, match.end())
+    if unit and unit["length"] in ("'", '"') and text[: match.start()].endswith(unit["length"]):
+        unit = None  # quotation marks
+    dimension, size = None, asked_size
+    if unit and unit["other"]:
+        dimension = OTHER
+    elif unit:
+        dimension = 2 if unit["before"] or unit["after"] else 1
+        size = next(each for names, each in _LENGTHS.items() if re.fullmatch(names, unit["length"], re.IGNORECASE))
+        size **= dimension
+    value: float | None
+    if match["top"]:
+        value = int(match["whole"] or 0) + int(match["top"]) / int(match["bottom"])
+    elif match["digits"]:
+        value = _from_digits(match["digits"], size < 0.5)
+    else:
+        value = _from_words(match["words"]) if match["words"] else _PHRASES[match["phrase"].lower()]
+    end = unit.end() if unit else match.end()
+    trailing_half = text.startswith(" and a half", end)
+    if value is not None and (match["half"] or trailing_half):
+        value += 0.5
+    return Quantity(value, dimension, size, match.start(), end + trailing_half * len(" and a half"))
+
+
+def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
+    """Two neighbours as one: a range, or "5 ft 6 in"."""
+    between = text[first.end : second.start]
+    is_finer = first.dimension == second.dimension == 1 and second.size < first.size and between in ("", " ", " and ")
+    if is_finer and first.value is not None and second.value is not None and second.value * second.size < first.size:
+        return Quantity(first.value + second.value * second.size / first.size, 1, first.size, first.start, second.end)
+    is_span = _RANGE.fullmatch(between) or (between == " and " and text[: first.start].lower().endswith("between "))
+    if is_span and (first.dimension is None or first.size == second.size):
+        return Quantity(None, second.dimension, second.size, first.start, second.end)
+    return None
+
+
+def quantities(text: str, asked_size: float) -> list[Quantity]:
+    """In order, leaving out frame numbers, list marks and the like. One with no unit gets `asked_size`."""
+    if len(_LIST_MARK.findall(text)) > 1:
+        text = _LIST_MARK.sub(lambda match: "_" * len(match[0]), text)
+    text = _NOT_ANSWERS.sub(lambda match: "_" * len(match[0]), text)
+    found: list[Quantity] = []
+    position = 0
+    while match := _NUMBER.search(text, position):
+        each = _at(text, match, asked_size)
+        joined = _joined(text, found[-1], each) if found else None
+        if joined:
+            found[-1] = joined
+        else:
+            found.append(each)
+        position = each.end
+        if text[position - 1] == "'":
+            text = f"{text[: position - 1]} {text[position:]}"
+    return found

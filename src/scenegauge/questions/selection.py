@@ -1,0 +1,84 @@
+"""How many candidates question suites make, and which of them they keep."""
+
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+
+from scenegauge.benchmark.jobs import (
+    BuildJob,
+    Pool,
+    Selection,
+)
+from scenegauge.core.jsonio import to_plain
+from scenegauge.core.notices import warn
+from scenegauge.core.settings import Settings
+from scenegauge.questions.corrections import read_corrections
+
+_UNEVEN_SCENES = 8  # rich scenes make up for poor ones
+_FEWEST_WANTED = 24  # of one task, however few the scenes
+
+
+class QuestionSettings(Settings, frozen=True, kw_only=True):
+    """Build settings that every question suite has."""
+
+    balance: bool = True
+    items_per_scene: Annotated[float, Meta(gt=0)] = 4.0  # what balancing aims at for one task, on average
+    candidates_per_scene: Annotated[int, Meta(ge=1)] = 120  # of one task, for it to choose from
+    corrections_file: str | None = None
+    templates_file: str | None = None
+
+
+def candidate_budget(job: BuildJob[Any], task_count: int, task: str = "", kept_share: float = 0.12) -> int:
+    """How many candidates of one task a scene should offer. Draw them without regard to their answers.
+
+    `kept_share` is about how much of them balancing keeps.
+    """
+    settings: QuestionSettings = job.settings
+    if job.total is not None:
+        # With no mix, a rich task also makes up for those that run short.
+        share = (
+            job.mix.get(task, max(job.mix.values())) / sum(job.mix.values()) if job.mix else min(1, 1.5 / task_count)
+        )
+        wanted = job.total * share / max(1, job.scene_count)
+    else:
+        wanted = job.per_scene or max(settings.items_per_scene, _FEWEST_WANTED / max(1, job.scene_count))
+    if not settings.balance:
+        return job.per_scene or max(settings.candidates_per_scene, int(np.ceil(_UNEVEN_SCENES * wanted)))
+    return max(settings.candidates_per_scene, int(np.ceil(wanted / kept_share)))
+
+
+def select_questions(pool: Pool[Any, Any], job: BuildJob[Any], unbalanced: Collection[str]) -> Selection:
+    """Balance each task, the numeric ones in `unbalanced` aside, and drop what the corrections file names."""
+    from scenegauge.questions.balancing import balance  # SciPy's optimiser is slow to load, and only `build` needs it
+
+    settings: QuestionSettings = job.settings
+    selection, methods = Selection(), {}
+    for task, counts in pool.counts.items():
+        selection.keep[task] = np.ones(sum(counts.values()), bool)
+        if settings.balance and (task not in unbalanced or next(pool.read(task)).item.options):
+            wanted = max(_FEWEST_WANTED, settings.items_per_scene * len(pool.places))
+            target = None if job.total or job.per_scene else wanted
+            keep, methods[task] = balance(task, partial(pool.read, task), counts, pool.places, target, job.seed)
+            selection.keep[task], selection.skipped[task, "balanced_away"] = keep, int((~keep).sum())
+    selection.notes["balancing"] = methods
+    if settings.corrections_file:
+        _drop_corrected(pool, selection, Path(settings.corrections_file))
+    return selection
+
+
+def _drop_corrected(pool: Pool[Any, Any], selection: Selection, path: Path) -> None:
+    corrections = read_corrections(path)
+    unmatched = set(corrections.drop)
+    for task, keep in selection.keep.items() if unmatched else ():
+        for position, candidate in enumerate(pool.read(task)):
+            if candidate.item.id in unmatched:
+                unmatched.remove(candidate.item.id)
+                selection.skipped[task, "dropped_by_correction"] += int(keep[position])
+                keep[position] = False
+    for name in sorted(unmatched | set(corrections.scenes) - set(pool.places) - set(pool.failed)):
+        warn(f"{path.name}: {name!r} is not in this build, so its correction did nothing")
+    selection.notes["corrections"] = to_plain(corrections)

@@ -1,0 +1,243 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from scenegauge.questions.reading import read_choice, read_number
+
+THINGS = ["chair", "coffee table", "table", "TV"]
+WAYS = ["front-left", "back-left", "front-right", "back-right"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *(
+            "B",
+            "b",
+            "b\n",
+            "B.",
+            "(B)",
+            "(b)",
+            "B)",
+            "[B]",
+            "**B**",
+            "*B*",
+            "`B`",
+            "'B'",
+            '"B"',
+            "B:",
+            "B,",
+            " \nB ",
+            "\uff22",
+        ),
+        *("B. coffee table", "B coffee table", "b) coffee table", "B - coffee table", "(B) chair", "B\nbecause it is"),
+        *(
+            "Option B",
+            "option b",
+            "Answer: B",
+            "answer: b",
+            "**Answer:** B",
+            "Answer:\nB",
+            "The answer is B.",
+            "The answer is (b)",
+        ),
+        *("The correct option is B.", "I think B is correct.", "I would go with B", "I'd say it's B.", "It is B."),
+        "B. A chair is farther away than that.",
+        "B because the chair is far.",
+        "A chair stands by the wall, but the coffee table is nearer. So the answer is B.",
+        "A TV hangs far away.\n\nB",
+        "Option A is wrong, and C is not near. That leaves B.",
+        "A. chair: 3 m\nB. coffee table: 1 m\nC. table: 2 m\nD. TV: 4 m\n\nThe nearest is **B**.",
+        "A. chair: 3 m\nB. coffee table: 1 m\nC. table: 2 m\n\nFinal answer: B",
+        "Not A, but B.",
+        "A. Wait, no, it is B.",
+        "The answer is A. Actually, looking again, the answer is B.",
+        "Answer: C\nCorrection: B",
+        "A... no, B",
+        "The answer is A. Actually, on looking again it must be B.",
+        "The answer is B, not A.",
+        *("coffee table", "The coffee table.", "It's the Coffee Table", "The coffee table, not the chair."),
+        "The chair is 3 m away and the TV 4 m, so the coffee table is nearest.",
+        "The chair is far, and the TV too. The nearest one is the coffee table.",
+        *("<answer>B</answer>", "<answer> B. coffee table </answer>", "<think>A or C?</think>B", "maybe A</think>\nB"),
+        *(
+            "<think>The answer is A</think><answer>B</answer>",
+            "<answer>A</answer> Hmm. <answer>B</answer>",
+            "\\boxed{B}",
+            "$\\boxed{\\text{B}}$",
+        ),
+        *('{"answer": "B"}', '```json\n{"reasoning": "A is far", "ANSWER": "b"}\n```', "{'answer': 'coffee table'}"),
+        "USER: A or C?\nASSISTANT: B",
+    ],
+)
+def test_choices_that_are_clear(reply):
+    assert read_choice(reply, THINGS) == "B"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *(
+            "",
+            "E",
+            "7",
+            "A or B",
+            "A, B",
+            "A/B",
+            "Either B or C.",
+            "The answer is A or B.",
+            "Answer: none",
+            "I cannot tell.",
+        ),
+        *(
+            "A sofa is in the room.",
+            "I see a room.",
+            "chair or TV",
+            "Not the chair.",
+            "The answer is not B.",
+            "<think>It is B",
+        ),
+        "I cannot determine whether the chair is nearest.",
+        "A. chair\nB. coffee table\nC. table\nD. TV",
+        "B. Wait, that is wrong.",
+        "The answer is B. Actually, the chair (A) is far away too.",
+        "The chair is near the TV.",
+    ],
+)
+def test_choices_that_are_not(reply):
+    assert read_choice(reply, THINGS) is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "options", "letter"),
+    [
+        ("A", THINGS, "A"),
+        ("The answer is A because it is near", THINGS, "A"),
+        ("A is the nearest.", THINGS, "A"),
+        ("a table", THINGS, "C"),
+        ("It is to my back left.", WAYS, "B"),
+        ("left", WAYS, None),
+        ("back-left", ["left", "back", "right"], None),
+        ("The right answer is left.", ["right", "left"], "B"),
+        ("Turn Left, Turn Right", ["Turn Right, Turn Left", "Turn Left, Turn Right"], "B"),
+        ("No, it will not.", ["Yes", "No"], "B"),
+        ("Yes. Note the gap.", ["Yes", "No"], "A"),
+        ("No idea.", ["Yes", "No"], None),
+        ("very close", ["close", "very close"], "B"),
+        ("12", ["2", "12", "1.2"], "B"),
+        ("It is 1.2 m", ["2", "12", "1.2"], "C"),
+    ],
+)
+def test_option_text(reply, options, letter):
+    assert read_choice(reply, options) == letter
+
+
+def test_a_cut_off_reply_counts_only_if_it_already_holds_its_answer():
+    assert read_choice("B. The coffee table is nearest because it", THINGS, cut_off=True) == "B"
+    assert read_choice("The answer is B since the", THINGS, cut_off=True) == "B"
+    assert read_choice("Let us look at option A, the chair, which", THINGS, cut_off=True) is None
+    assert read_number("About 2.5 meters, judging by the", "m", cut_off=True) == 2.5
+
+
+@pytest.mark.parametrize(
+    ("reply", "unit", "value"),
+    [
+        *(
+            (text, "m", 2.5)
+            for text in ("2.5", "2.5.", "2.5m", "2,5", "2,5 m", "~2.5 metres", "**2.5**", '"2.5"', "250 cm", "2500mm")
+        ),
+        *(
+            (text, "m", 2.5)
+            for text in (
+                "two and a half meters",
+                "two point five",
+                "2 m 50 cm",
+                "2½ m",
+                "2.5 m (8.2 ft)",
+                "about 8.2 feet (2.5 m)",
+            )
+        ),
+        ("In frame 12 of 32 the sofa is 2.5 meters away.", "m", 2.5),
+        ("Between frames 3 and 17 it moved 2.5.", "m", 2.5),
+        ("Between frame 3 and frame 17, 2.5", "m", 2.5),
+        ("In the 3rd of the 32 frames, the 3D distance is 2.5", "m", 2.5),
+        ("The door is 2 m tall and the bed 1.9 m long, so the gap is about 2.5 m.", "m", 2.5),
+        ("1. The sofa is 2 m long.\n2. The gap is a little more.\n\nAnswer: 2.5", "m", 2.5),
+        ("The sofa is 2 m long. The gap is wider.\n\n2.5", "m", 2.5),
+        ("2.5\n\nThe sofa is 2 m long and the gap is wider.", "m", 2.5),
+        ("The sofa is 2 m long. The distance between them is about 2.5 m.", "m", 2.5),
+        ("3 m. Wait, actually 2.5 m.", "m", 2.5),
+        ("It is 2.5 m, not 3 m.", "m", 2.5),
+        ("<think>maybe 4</think><answer>2.5</answer>", "m", 2.5),
+        ('{"frame": 3, "answer": 250, "unit": "cm"}', "m", 2.5),
+        ("half a meter", "m", 0.5),
+        ("6 feet", "m", 1.8288),
+        ("5'6\"", "cm", 167.64),
+        ("5 feet 6 inches", "cm", 167.64),
+        ("1.2 m", "cm", 120),
+        ("1,200 mm", "cm", 120),
+        ("one hundred and twenty", "cm", 120),
+        ("4 m x 5 m = 20", "m2", 20),
+        ("The room is 4 by 5 meters, about 20 square meters.", "m2", 20),
+        ("20 m²", "m2", 20),
+        ("100 sq ft", "m2", 9.290304),
+        ("Three.", "count", 3),
+        ("twenty-one", "count", 21),
+        ("There are 3 chairs.", "count", 3),
+        ("There is only one chair.", "count", 1),
+        ("There are 4 chairs: 3 at the table and 1 by the door.", "count", 4),
+        ("I see 2 in frame 1 and 1 more in frame 5, for a total of 3.", "count", 3),
+        ("I count 3 chairs; the one by the door is red.", "count", 3),
+        ("There are no chairs.", "count", 0),
+        ("There are 3 pictures in the room.", "count", 3),
+        ("-2", "m", -2),
+        *(
+            (text, "m", None)
+            for text in ("", "nan", "inf", "far", "2-3 m", "2 or 3", "between 2 and 3 meters", "1,250", "See frame 12.")
+        ),
+        *(
+            (text, "m", None)
+            for text in (
+                "45 degrees",
+                "20 m²",
+                "The bed is 2 m long and the sofa 3 m.",
+                "I cannot tell from 2 blurry shots.",
+                "1e999",
+            )
+        ),
+    ],
+)
+def test_numbers(reply, unit, value):
+    assert read_number(reply, unit) == (None if value is None else pytest.approx(value))
+
+
+PIECES = [
+    "A",
+    "b",
+    "(",
+    ")",
+    " ",
+    "\n",
+    "1",
+    ".",
+    ",",
+    "5",
+    "m",
+    "'",
+    '"',
+    "answer is",
+    "<answer>",
+    "frame",
+    "one",
+    "-",
+    "/",
+    "{",
+    "wait",
+]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text())
+def test_any_text_gives_an_answer_or_none(reply):
+    assert read_choice(reply, THINGS) in (None, *"ABCD")
+    assert isinstance(read_number(reply, "m"), float | None)
