@@ -1,0 +1,1 @@
+"""The built-in suites. They register through entry points and never import each other."""

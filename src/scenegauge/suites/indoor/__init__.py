@@ -1,0 +1,1 @@
+"""Questions about a room, answered from frames of a walk through it."""

@@ -1,0 +1,44 @@
+"""The record layouts of VSI-Bench and of the VLM-3R generator. Videos hold exactly an item's frames."""
+
+from typing import Any
+
+from scenegauge.core.seeding import digest_of
+from scenegauge.questions.exports.package import Entry, Package
+from scenegauge.questions.frames import video_of
+from scenegauge.questions.records import lettered, truth_text
+from scenegauge.suites.indoor.store import stored_room
+
+
+def _about(package: Package, entry: Entry) -> dict[str, Any]:
+    item = entry.item
+    room, video = stored_room(package.job.benchmark, item.scene), video_of(item)
+    dataset = video.split("/")[-2] if video else room.dataset if room else "scenes"
+    # These tools find a video by the scene's name, so an item with frames of its own needs a name of its own.
+    is_whole = video is not None or len(item.media) > 1
+    name = item.scene if is_whole else f"{item.scene}-{digest_of(item.media, length=6)}"
+    return {
+        "id": int(item.id) if item.id.isascii() and item.id.isdigit() else item.id,
+        "dataset": dataset,
+        "scene_name": name,
+        "question_type": item.task,
+        "video_path": package.video(entry, f"{dataset}/{name}.mp4"),
+        "question": item.question,
+        "options": lettered(item.options) if item.options else None,
+    }
+
+
+def write_vsibench(package: Package) -> None:
+    for entry in package.entries():
+        pruned = {key: value for key, value in entry.answer.evidence.items() if key == "pruned"}
+        package.add(f"{entry.item.split}.jsonl", {**_about(package, entry), "ground_truth": entry.target, **pruned})
+
+
+def write_vlm3r(package: Package) -> None:
+    for entry in package.entries():
+        item, answer = entry.item, entry.answer
+        record = _about(package, entry)
+        record["ground_truth"] = truth_text(item, answer) if item.options else answer.answer
+        record["mc_answer"] = answer.answer if item.options else None
+        if item.task.startswith(("camera_", "obj_obj_")) and "frames" in answer.evidence:
+            record["frame_indices"] = answer.evidence["frames"]
+        package.add(f"{item.split}/qa_{item.task}.json", record)

@@ -1,0 +1,67 @@
+"""The two named sets of settings for building indoor questions."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from scenegauge.core.settings import Rules
+from scenegauge.questions.selection import QuestionSettings
+from scenegauge.scans.settings import ScanSettings, scan_settings
+
+Amount = Annotated[float, Meta(ge=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class IndoorSettings(QuestionSettings, frozen=True, kw_only=True):
+    scan: ScanSettings = msgspec.field(default_factory=ScanSettings)  # how raw scans are read
+    frames: Annotated[int, Meta(ge=0)] | None = None  # most frames of a scene; None: all that it has
+    numeric_choices: bool = False  # numeric tasks get four options
+    single_frame: bool = False  # a question about one frame shows that frame alone
+    keep_depth: bool = True  # under private/, for models that ask for it
+    added_tasks: bool = True  # by default, also build the tasks that the published benchmarks lack
+
+    # What counts as seen
+    min_pixels: Amount = 1500  # in one frame, scaled to 640 x 480
+    min_seen_share: Share = 0.25  # of the object's surface, over all frames
+    min_frame_share: Share = 0.15  # of its surface, in a frame that a question names
+    check_visibility: bool = True
+    check_names: bool = True  # a name must pick out its object
+    check_annotations: bool = True  # no question on an implausible size, or a count that its boxes contradict
+
+    # Margins
+    min_count: Annotated[int, Meta(ge=1)] = 1
+    min_distance_m: Amount = 0.2
+    distance_gap_m: Amount = 0.15
+    large_room_gap_m: Amount = 0.3
+    large_room_gap_with_four_options: bool = True
+    large_room_m2: Amount = 40.0
+    angle_margin_deg: Annotated[float, Meta(ge=0, lt=45)] = 10.0
+    margin_on_both_sides: bool = True
+    min_heading_base_m: Amount = 0.5  # between centres on the floor plan, or no direction is defined
+    size_ratio: Annotated[float, Meta(gt=1)] = 1.25
+    appearance_gap_s: Amount = 1.0
+    appearance_gap_frames: Annotated[int, Meta(ge=1)] = 2  # where frames have no times
+    position_gap_m: Amount = 0.15
+    movement_margin_deg: Annotated[float, Meta(ge=0, lt=45)] = 15.0
+
+    def for_scans(self) -> ScanSettings:
+        return self.scan if self.frames is None else msgspec.structs.replace(self.scan, frames=self.frames)
+
+
+def indoor_settings(rules: Rules) -> IndoorSettings:
+    if rules == "corrected":
+        return IndoorSettings()
+    return IndoorSettings(
+        scan=scan_settings(rules),
+        balance=False,
+        candidates_per_scene=6,
+        added_tasks=False,
+        check_visibility=False,
+        check_names=False,
+        check_annotations=False,
+        min_count=2,
+        large_room_gap_with_four_options=False,
+        margin_on_both_sides=False,
+        min_heading_base_m=0.0,
+    )

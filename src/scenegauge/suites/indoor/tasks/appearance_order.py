@@ -1,0 +1,72 @@
+"""The order in which four kinds of object first come into view."""
+
+from collections.abc import Iterator
+from math import comb
+
+import numpy as np
+from numpy.random import Generator
+
+from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
+from scenegauge.questions.options import other_orders, shuffled
+from scenegauge.questions.wording import listed, spoken
+from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
+
+_LENGTH = 4
+
+
+def _gaps(survey: Survey, glimpsed: IntArray, recognised: IntArray) -> tuple[FloatArray, BoolArray]:
+    """From one category being clear to the first pixel of another, so that no reader's threshold changes the order."""
+    settings, times = survey.settings, [frame.time_s for frame in survey.frames]
+    if None in times:
+        gaps = (glimpsed[None] - recognised[:, None]).astype(float)
+        return gaps, gaps >= settings.appearance_gap_frames
+    times_s = np.array(times) if settings.check_visibility else np.round(np.array(times))
+    gaps = times_s[glimpsed][None] - times_s[recognised][:, None]
+    return gaps, gaps > settings.appearance_gap_s
+
+
+def _chains(before: BoolArray) -> IntArray:
+    chains = np.arange(len(before))[:, None]
+    for _ in range(_LENGTH - 1):
+        rows, following = np.nonzero(before[chains[:, -1]])
+        chains = np.column_stack([chains[rows], following])
+    return chains
+
+
+def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+    if not (survey.room.recording and survey.room.recording.continuous):
+        yield Skip("frames_are_separate_photographs")
+        return
+    names = [name for name in survey.categories if survey.clear[:, survey.members[name]].any() and "," not in name]
+    members = [survey.members[name] for name in names]
+    glimpsed = np.array([(survey.pixels[:, each] > 0).any(axis=1).argmax() for each in members], int)
+    recognised = np.array([survey.clear[:, each].any(axis=1).argmax() for each in members], int)
+    gaps, before = _gaps(survey, glimpsed, recognised)
+    chains = _chains(before)
+    yield Skip("appear_too_close_together", count=comb(len(names), _LENGTH) - len(chains))
+
+    def draft(row: int) -> Draft:
+        chain = chains[row].tolist()
+        order, named = [spoken(names[k]) for k in chain], shuffled(chain, rng)
+        return Draft(
+            ", ".join(order),
+            [int(recognised[k]) + 1 for k in named],
+            {"things": listed([spoken(names[k]) for k in named])},
+            [", ".join(each) for each in other_orders(order, 3, rng)],
+            [members[k][int(survey.pixels[recognised[k], members[k]].argmax())] for k in named],
+            margin=float(gaps[chain[:-1], chain[1:]].min()),
+            cues=(),
+            evidence={"frames": [survey.frames[recognised[k]].frame_id for k in named]},
+        )
+
+    yield from Sieve(len(chains)).draw(rng, budget, draft)
+
+
+TASK = Task(
+    "obj_appearance_order",
+    "Follow the frames from first to last. In what order does each of these kinds of object first come into view: "
+    "{things}?",
+    _ask,
+    needs="sightings",
+    published=True,
+)

@@ -1,0 +1,62 @@
+"""Which way the camera moved between two frames, as it faced in the first."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.questions.options import sampled
+from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task, subsets
+from scenegauge.suites.indoor.tasks.camera_displacement import interval_cues
+
+WAYS = ("Forward", "Right", "Backward", "Left")
+_TEMPLATE = (
+    "Take the camera's position and heading in {start}. Which way from there, for the most part, "
+    "is its position in {end}?"
+)
+
+
+def way_of(rightward: FloatArray, forward: FloatArray) -> tuple[IntArray, FloatArray]:
+    """Positions in `WAYS`, and the angles in degrees to the nearest diagonal."""
+    clockwise = np.degrees(np.arctan2(rightward, forward)) + 45
+    return (clockwise // 90).astype(int) % 4, np.minimum(clockwise % 90, -clockwise % 90)
+
+
+def _ask(options: int, least_m: float, survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+    starts, ends = subsets(len(survey.frames), 2, 20 * budget, rng).T
+    rotations = np.array([frame.world_from_camera.rotation for frame in survey.frames])[starts]
+    moves = survey.camera_positions[ends] - survey.camera_positions[starts]
+    x, y, z = np.einsum("nij,ni->jn", rotations, moves)
+    ways, margins_deg = way_of(x, z)
+    # A tilted camera's axes are not its holder's, so the move is also read on the floor plan.
+    right = rotations[:, :2, 0]
+    level_ways, level_margins_deg = way_of(
+        (moves[:, :2] * right).sum(1), moves[:, 1] * right[:, 0] - moves[:, 0] * right[:, 1]
+    )
+    main_m, wanted_deg = np.maximum(np.abs(x), np.abs(z)), survey.settings.movement_margin_deg
+    sieve = Sieve(len(starts))
+    sieve.require(main_m > least_m, "too_short")
+    sieve.require(np.abs(y) < main_m, "mostly_vertical")
+    sieve.require(margins_deg >= wanted_deg, "near_a_diagonal")
+    is_upright = np.abs(rotations[:, 2, 0]) < 0.7  # a camera on its side has no level reading
+    sieve.require(~is_upright | ((level_ways == ways) & (level_margins_deg >= wanted_deg)), "tilt_changes_the_answer")
+
+    def draft(row: int) -> Draft:
+        frames, truth = [int(starts[row]), int(ends[row])], WAYS[ways[row]]
+        return Draft(
+            truth,
+            [float(x[row]), float(y[row]), float(z[row])],
+            others=sampled([way for way in WAYS if way != truth], options - 1, rng),
+            frames=frames,
+            margin=float(margins_deg[row]),
+            cues=interval_cues(survey, *frames),
+        )
+
+    return sieve.draw(rng, budget, draft)
+
+
+OF_FOUR = Task("camera_movement_direction_v1", _TEMPLATE, partial(_ask, 4, 1.0), needs="poses", published=True)
+OF_THREE = Task("camera_movement_direction_v2", _TEMPLATE, partial(_ask, 3, 0.5), needs="poses", published=True)
+OF_TWO = Task("camera_movement_direction_v3", _TEMPLATE, partial(_ask, 2, 0.5), needs="poses", published=True)

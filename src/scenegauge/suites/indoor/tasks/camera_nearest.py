@@ -1,0 +1,47 @@
+"""Which of some objects is nearest to the camera in one frame."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+from scenegauge.questions.wording import spoken
+from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task, subsets
+
+_MIN_DISTANCE_M = 0.5
+_MOST_SETS_PER_FRAME = 40
+_TEMPLATE = "In {frame}, which of the options lies nearest to the camera? Measure to the nearest point of each."
+
+
+def _ask(options: int, survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+    rows = [np.zeros((0, options + 1), int)]
+    for frame, usable in enumerate(survey.usable):
+        numbers = np.array(usable, int)[subsets(len(usable), options, _MOST_SETS_PER_FRAME, rng)]
+        rows.append(np.column_stack([np.full(len(numbers), frame), numbers]))
+    table = np.concatenate(rows)
+    distances_m = survey.camera_distances[table[:, :1], table[:, 1:]]
+    gaps_m = np.diff(np.sort(distances_m, axis=1), axis=1)
+    sieve = Sieve(len(table))
+    sieve.require(distances_m.min(axis=1) >= _MIN_DISTANCE_M, "too_close")
+    sieve.require(gaps_m.min(axis=1) >= max(survey.settings.distance_gap_m, 1e-6), "distances_too_alike")
+
+    def draft(row: int) -> Draft:
+        frame, *numbers = table[row].tolist()
+        texts = [spoken(survey.name(number)) for number in numbers]
+        truth = texts[int(distances_m[row].argmin())]
+        return Draft(
+            truth,
+            dict(zip(texts, distances_m[row].tolist(), strict=True)),
+            others=[text for text in texts if text != truth],
+            frames=[frame],
+            margin=float(gaps_m[row, 0]),
+            option_objects=dict(zip(texts, numbers, strict=True)),
+        )
+
+    return sieve.draw(rng, budget, draft)
+
+
+OF_FOUR = Task("camera_obj_rel_dist_v1", _TEMPLATE, partial(_ask, 4), needs="sightings", published=True)
+OF_THREE = Task("camera_obj_rel_dist_v2", _TEMPLATE, partial(_ask, 3), needs="sightings", published=True)
+OF_TWO = Task("camera_obj_rel_dist_v3", _TEMPLATE, partial(_ask, 2), needs="sightings", published=True)

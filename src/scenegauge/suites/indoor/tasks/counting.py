@@ -1,0 +1,67 @@
+"""How many objects of a kind, or of two kinds together."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from numpy.random import Generator
+
+from scenegauge.questions.options import sampled, shuffled
+from scenegauge.questions.wording import is_plural, plural, spoken
+from scenegauge.scans.vocabulary import is_group
+from scenegauge.suites.indoor.names import can_be_counted
+from scenegauge.suites.indoor.task import Draft, Skip, Survey, Task
+
+
+def _obstacle(survey: Survey, name: str) -> str | None:
+    members = survey.members[name]
+    obstacle = survey.obstacles[name]
+    if name in survey.confirmed and obstacle == "count_differs_from_boxes":
+        obstacle = None if survey.visible[members].all() else "not_clearly_visible"
+    is_vague = (
+        is_plural(name) or not can_be_counted(name) or any(is_group(survey.objects[k].raw_label) for k in members)
+    )
+    if obstacle is None and survey.settings.check_names and is_vague and name not in survey.confirmed:
+        return "not_countable"
+    return obstacle or (None if survey.room.counts.get(name) else "count_too_small")
+
+
+def _draft(survey: Survey, names: Sequence[str], words: dict[str, str]) -> Draft:
+    counts = [survey.room.counts[name] for name in names]
+    objects = [number for name in names for number in survey.members[name]]
+    return Draft(sum(counts), counts[0] if len(names) == 1 else counts, words, objects=objects, categories=names)
+
+
+def _one_kind(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+    names = []
+    for name in survey.members:
+        obstacle = _obstacle(survey, name)
+        if obstacle or survey.room.counts[name] < survey.settings.min_count:
+            yield Skip(obstacle or "count_too_small")
+        else:
+            names.append(name)
+    yield Skip("over_candidates_per_scene", count=max(0, len(names) - budget))
+    for name in sorted(sampled(names, budget, rng)):
+        yield _draft(survey, [name], {"things": plural(spoken(name))})
+
+
+def _two_kinds(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+    pairs = list(combinations([name for name in survey.members if not _obstacle(survey, name)], 2))
+    yield Skip("over_candidates_per_scene", count=max(0, len(pairs) - budget))
+    for pair in sorted(sampled(pairs, budget, rng)):
+        first, second = shuffled(pair, rng)
+        yield _draft(survey, [first, second], {"first": plural(spoken(first)), "second": plural(spoken(second))})
+
+
+ONE_KIND = Task(
+    "object_counting",
+    "How many {things} does the space in the video hold? Count each one once, however often it appears.",
+    _one_kind,
+    "count",
+    published=True,
+)
+TWO_KINDS = Task(
+    "object_counting_pair",
+    "Taken together, how many {first} and {second} does the space in the video hold? Count each object once.",
+    _two_kinds,
+    "count",
+)

@@ -1,0 +1,104 @@
+"""Stand at one object, face another (or turn your back on it), and say where a third is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import permutations
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.questions.wording import spoken
+from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task, subsets
+
+_SPACING_M = (0.3, 5.0)  # between any two of the three objects
+_MOST_STRAY_CORNERS = 2
+_ROLES = np.array(list(permutations(range(3))))
+
+
+@dataclass(frozen=True)
+class Sectors:
+    """Anticlockwise from straight ahead. A sector with no name is never asked about."""
+
+    starts_deg: tuple[float, ...]
+    names: tuple[str | None, ...]
+    turn_deg: float = 0.0  # of the observer, from facing the second object
+
+    def at(self, angles_deg: ArrayLike) -> IntArray:
+        return np.asarray(np.searchsorted(self.starts_deg, angles_deg, side="right") - 1)
+
+
+QUADRANTS = Sectors((0, 90, 180, 270), ("front-left", "back-left", "back-right", "front-right"))
+SECTORS = {
+    "object_rel_direction_hard": QUADRANTS,
+    "object_rel_direction_medium": Sectors((0, 135, 225), ("left", "back", "right")),
+    "object_rel_direction_easy": Sectors((0, 135, 225), ("left", None, "right")),
+    "object_rel_direction_away": Sectors(QUADRANTS.starts_deg, QUADRANTS.names, 180.0),
+}
+
+
+def bearings_deg(stand: FloatArray, face: FloatArray, locate: FloatArray, turn_deg: float = 0.0) -> FloatArray:
+    """The anticlockwise angle in [0, 360) on the floor plan, for (..., 3) points."""
+    ahead, toward = face - stand, locate - stand
+    radians = np.arctan2(toward[..., 1], toward[..., 0]) - np.arctan2(ahead[..., 1], ahead[..., 0])
+    return np.asarray((np.degrees(radians) - turn_deg) % 360 % 360)
+
+
+def _ask(sectors: Sectors, survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+    settings = survey.settings
+    triples = np.array(survey.unique, int)[subsets(len(survey.unique), 3, 3 * budget, rng)][:, _ROLES].reshape(-1, 3)
+    centres = np.array([thing.box.centre for thing in survey.objects]).reshape(-1, 3)
+    corners = np.array([thing.box.corners for thing in survey.objects]).reshape(-1, 8, 3)
+    stand, face, locate = (centres[column] for column in triples.T)
+    angles = bearings_deg(stand, face, locate, sectors.turn_deg)
+    inside = sectors.at(angles)
+    corner_angles = bearings_deg(stand[:, None], face[:, None], corners[triples[:, 2]], sectors.turn_deg)
+    edges = np.array([*sectors.starts_deg, 360])
+    since, until = angles - edges[inside], edges[inside + 1] - angles
+    margins = np.minimum(since, until)
+    spacings = survey.distances[triples, np.roll(triples, 1, axis=1)]
+    bases = np.minimum(np.hypot(*(face - stand)[:, :2].T), np.hypot(*(locate - stand)[:, :2].T))
+    one_sided = sectors is QUADRANTS and not settings.margin_on_both_sides
+    sieve = Sieve(len(triples))
+    sieve.require(((spacings >= _SPACING_M[0]) & (spacings <= _SPACING_M[1])).all(axis=1), "too_close_or_too_far")
+    sieve.require(bases > max(settings.min_heading_base_m, 1e-6), "one_above_the_other")
+    sieve.require(np.array([name is not None for name in sectors.names])[inside], "behind")
+    sieve.require((until if one_sided else margins) >= settings.angle_margin_deg, "near_a_boundary")
+    sieve.require(
+        (sectors.at(corner_angles) != inside[:, None]).sum(axis=1) <= _MOST_STRAY_CORNERS, "across_a_boundary"
+    )
+
+    def draft(row: int) -> Draft:
+        numbers, truth = triples[row].tolist(), sectors.names[inside[row]] or ""
+        words = {role: spoken(survey.name(k)) for role, k in zip(("stand", "face", "locate"), numbers, strict=True)}
+        others = [name for name in sectors.names if name and name != truth]
+        return Draft(truth, float(angles[row]), words, others, numbers, margin=float(margins[row]))
+
+    return sieve.draw(rng, budget, draft)
+
+
+def _task(name: str, template: str, published: bool = True) -> Task:
+    return Task(
+        name, template, partial(_ask, SECTORS[name]), published=published, kept_share=0.35 if "easy" in name else 0.12
+    )
+
+
+_STANCE = "Imagine standing at the centre of the {stand} and looking toward the centre of the {face}. "
+_QUARTER = (
+    "In which direction do you find the {locate}? Front means ahead of the line through your shoulders, "
+    "and back means behind it."
+)
+HARD = _task("object_rel_direction_hard", _STANCE + _QUARTER)
+MEDIUM = _task(
+    "object_rel_direction_medium",
+    _STANCE + "In which direction do you find the {locate}? "
+    "Choose back only if you would need to turn 135 degrees or more to look at it.",
+)
+EASY = _task("object_rel_direction_easy", _STANCE + "On which side of your line of sight do you find the {locate}?")
+AWAY = _task(
+    "object_rel_direction_away",
+    "Imagine standing at the centre of the {stand} with the centre of the {face} directly behind you. " + _QUARTER,
+    published=False,
+)

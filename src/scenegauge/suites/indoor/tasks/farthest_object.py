@@ -1,0 +1,27 @@
+"""Which of four objects is farthest from another."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
+from scenegauge.suites.indoor.tasks.rankings import Rankings
+
+
+def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+    rankings = Rankings.of(survey, 4, budget, rng)
+    rows, winners = np.arange(len(rankings.targets)), rankings.least_m.argmax(axis=1)
+    # The answer must hold whichever instance of a kind the reader has in mind.
+    rivals_m = np.where(np.arange(4) == winners[:, None], -np.inf, rankings.most_m).max(axis=1)
+    margins_m = rankings.least_m[rows, winners] - rivals_m
+    sieve = Sieve(len(rows))
+    sieve.require(margins_m > rankings.gap_m(4), "distances_too_alike")
+    return sieve.draw(rng, budget, lambda row: rankings.draft(row, int(winners[row]), margins_m[row]))
+
+
+TASK = Task(
+    "object_rel_distance_farthest",
+    "Which of the options lies farthest from the {object}? Measure between the nearest points of the two.",
+    _ask,
+)

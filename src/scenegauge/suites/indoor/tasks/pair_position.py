@@ -1,0 +1,75 @@
+"""Where one object is from another in one frame: left or right, up or down, near or far."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+from numpy.random import Generator
+
+from scenegauge.core.arrays import FloatArray
+from scenegauge.questions.wording import spoken
+from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
+
+WORDS = (("Left", "Right"), ("Up", "Down"), ("Near", "Far"))  # by camera axis: the lesser end, then the greater
+AXES = {"obj_obj_relative_pos_lr": 0, "obj_obj_relative_pos_ud": 1, "obj_obj_relative_pos_nf": 2}
+
+
+def _apparent_span(survey: Survey, frame: int, number: int, axis: int) -> tuple[float, float]:
+    """The other natural reading: where the object lies in the picture, or how far its nearest point is."""
+    if axis == 2:
+        return survey.camera_distances[frame, number], survey.camera_distances[frame, number]
+    box = survey.sightings[frame][number].bbox_2d
+    middle = (box[axis] + box[axis + 2]) / 2
+    return (box[axis], box[axis + 2]) if survey.settings.check_visibility else (middle, middle)
+
+
+def _separation(spans: FloatArray) -> FloatArray:
+    """From (n, 2 objects, low and high): negative when the first is wholly lower, positive when higher, else 0."""
+    return np.asarray(np.maximum(spans[:, 0, 0] - spans[:, 1, 1], 0) - np.maximum(spans[:, 1, 0] - spans[:, 0, 1], 0))
+
+
+def _ask(axis: int, survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+    rows, metric, apparent = [], [], []
+    for frame, usable in enumerate(survey.usable):
+        direction, origin = (pose := survey.frames[frame].world_from_camera).rotation[:, axis], pose.translation
+        along = {number: (survey.objects[number].box.corners - origin) @ direction for number in usable}
+        spans = {number: (values.min(), values.max()) for number, values in along.items()}
+        seen = {number: _apparent_span(survey, frame, number, axis) for number in usable}
+        for pair in combinations(usable, 2):
+            rows.append((frame, *pair))
+            metric.append([spans[number] for number in pair])
+            apparent.append([seen[number] for number in pair])
+    gaps_m, seen_gaps = (_separation(np.array(each).reshape(-1, 2, 2)) for each in (metric, apparent))
+    sieve = Sieve(len(rows))
+    sieve.require(np.abs(gaps_m) > survey.settings.position_gap_m, "not_clearly_apart")
+    sieve.require(gaps_m * seen_gaps > 0, "picture_disagrees")
+
+    def draft(row: int) -> Draft:
+        frame, first, second = rows[row]
+        gap_m = float(gaps_m[row])
+        if rng.random() < 0.5:
+            first, second, gap_m = second, first, -gap_m
+        truth, other = WORDS[axis][:: 1 if gap_m < 0 else -1]
+        words = {"first": spoken(survey.name(first)), "second": spoken(survey.name(second))}
+        return Draft(truth, gap_m, words, [other], [first, second], frames=[frame], margin=abs(gap_m))
+
+    return sieve.draw(rng, budget, draft)
+
+
+def _task(name: str, template: str) -> Task:
+    return Task(name, template, partial(_ask, AXES[name]), needs="sightings", published=True)
+
+
+LEFT_RIGHT = _task(
+    "obj_obj_relative_pos_lr",
+    "In {frame}, as the camera sees them, on which side of the {second} do you find the {first}?",
+)
+UP_DOWN = _task(
+    "obj_obj_relative_pos_ud",
+    "In {frame}, start from the {second}. Do you look up or down the picture to find the {first}?",
+)
+NEAR_FAR = _task(
+    "obj_obj_relative_pos_nf",
+    "In {frame}, as the camera sees them, do you find the {first} on the near side or the far side of the {second}?",
+)

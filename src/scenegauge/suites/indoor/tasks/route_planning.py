@@ -1,0 +1,103 @@
+"""A route between landmarks, written as numbered steps with its turns left blank."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from scenegauge.geometry.boxes import OrientedBox
+from scenegauge.questions.wording import spoken
+from scenegauge.scans.floors import scan_floor
+from scenegauge.scans.rooms import load_geometry
+from scenegauge.suites.indoor.routes import Route, RouteFinder
+from scenegauge.suites.indoor.task import Draft, Skip, Survey, Task
+
+BLANK = "[please fill in]"
+_MOST_LANDMARKS = 30
+_Turns = tuple[str, ...]
+
+
+def _is_landmark(box: OrientedBox, floor_m: float) -> bool:
+    """Something to walk up to: not overhead, not underfoot, and not so long that "at it" could be anywhere."""
+    low, high = box.bounds
+    return bool(low[2] < floor_m + 1.8 and high[2] > floor_m + 0.2 and box.lengths.max() < 3.0)
+
+
+def _draft(survey: Survey, landmarks: Sequence[int], route: Route, options: Sequence[_Turns]) -> Draft:
+    numbers = [landmarks[position] for position in (route.start, route.facing, *route.stops)]
+    start, facing, *stops = (spoken(survey.name(number)) for number in numbers)
+    steps = [step for stop in stops for step in (BLANK, f"Go forward until the {stop}")][not route.opens_with_turn :]
+    words = {"origin": start, "facing": facing, "destination": stops[-1]}
+    words["steps"] = " ".join(f"{count}. {step}" for count, step in enumerate(steps, 1))
+    evidence = {"path": np.round(route.path_xy, 3).tolist(), "opens_with_turn": route.opens_with_turn}
+    others = [", ".join(option) for option in options if option != route.turns]
+    return Draft(
+        ", ".join(route.turns),
+        list(route.angles_deg),
+        words,
+        others,
+        numbers,
+        margin=route.margin_deg,
+        evidence=evidence,
+    )
+
+
+def _sets(routes: list[Route], finder: RouteFinder, rng: Generator) -> Iterator[list[Route] | Skip]:
+    """Routes of one shape, in sets whose turns are each other's options. So every option is right equally often."""
+    by_turns: dict[_Turns, list[Route]] = defaultdict(list)
+    for index in rng.permutation(len(routes)):
+        by_turns[routes[index].turns].append(routes[index])
+    size = 3 if len(routes[0].turns) == 1 else 4
+    while len(left := sorted(turns for turns, pool in by_turns.items() if pool)) >= size:
+        options = [left[index] for index in rng.permutation(len(left))[:size]]
+        chosen = [by_turns[turns][-1] for turns in options]
+        spoilt = [route for route in chosen if not finder.only_true_turns_arrive(route, options)]
+        for route in spoilt or chosen:
+            by_turns[route.turns].pop()
+        yield Skip("wrong_option_also_arrives", count=len(spoilt)) if spoilt else chosen
+    yield Skip("too_few_other_turns_for_options", count=sum(map(len, by_turns.values())))
+
+
+def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+    mesh = load_geometry(survey.room)
+    floor, surface, _ = scan_floor(mesh) if mesh else (None, np.zeros((0, 3)), None)
+    if floor is None:
+        yield Skip("no_walkable_floor")
+        return
+    landmarks = [number for number in survey.unique if _is_landmark(survey.objects[number].box, floor.height_m)]
+    landmarks = sorted(rng.permutation(landmarks)[:_MOST_LANDMARKS].tolist())
+    if len(landmarks) < 3:
+        yield Skip("too_few_landmarks")
+        return
+    boxes = [survey.objects[number].box for number in landmarks]
+    finder, shapes = RouteFinder(floor, surface, boxes, survey.settings.angle_margin_deg), defaultdict(list)
+    for route in finder.routes(rng):
+        shapes[len(route.turns), route.opens_with_turn].append(route)
+    yield from (Skip(reason, count=count) for reason, count in sorted(finder.rejected.items()))
+    if not shapes:
+        yield Skip("no_walkable_route")
+    streams, asked = [_sets(shapes[shape], finder, rng) for shape in sorted(shapes)], 0
+    while streams:  # the shapes take turns, so that each is offered
+        stream = streams.pop(int(rng.integers(len(streams))))
+        if (chosen := next(stream, None)) is None:
+            continue
+        streams.append(stream)
+        if isinstance(chosen, Skip):
+            yield chosen
+        elif asked >= budget:
+            yield Skip("over_candidates_per_scene", count=len(chosen))
+        else:
+            asked += len(chosen)
+            yield from (_draft(survey, landmarks, route, [other.turns for other in chosen]) for route in chosen)
+
+
+TASK = Task(
+    "route_planning",
+    "You are a robot standing by the {origin} and facing the {facing}, and you must get to the {destination}. "
+    "Follow the steps in order. Each blank is one turn on the spot, to face the next landmark: Turn Left or Turn Right "
+    "for 45 to 135 degrees, Turn Back for more. {steps}. You have then arrived. Which turns fill the blanks?",
+    _ask,
+    needs="geometry",
+    published=True,
+)
