@@ -1,0 +1,1 @@
+"""Questions about marked street images, and driving in a closed loop."""

@@ -1,0 +1,1 @@
+"""Scene graphs and images from scenarios, recordings and stored episodes."""

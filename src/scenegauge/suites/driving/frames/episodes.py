@@ -1,0 +1,82 @@
+"""Any driving input as a series of frames."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from scenegauge.core.errors import InputError
+from scenegauge.core.sources import SceneSource
+from scenegauge.formats.street_episodes import StoredEpisode
+from scenegauge.formats.traffic_inputs import FORMATS, StreetScene, find_street_inputs
+from scenegauge.scene.street_graph import StreetFrame
+from scenegauge.scene.street_photos import Recording
+from scenegauge.scene.traffic import Scenario
+from scenegauge.suites.driving.frames.photographed import photographed_frames
+from scenegauge.suites.driving.frames.rendered import frame_steps, rendered_frames, twin_frames
+from scenegauge.suites.driving.frames.settings import FrameSettings
+
+
+@dataclass(frozen=True, slots=True)
+class Twin:
+    recording: Recording
+    mapped: Scenario | None
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    name: str
+    index: int  # the first number of its frame ids
+    scene: StreetScene | Twin
+    notes: Counter[str] = field(default_factory=Counter)  # what was repaired or left out; grows as frames are read
+
+    def frames(self, settings: FrameSettings, only: Collection[int] | None = None) -> Iterator[StreetFrame]:
+        """Every frame, or those with the given numbers."""
+        scene = self.scene
+        if isinstance(scene, Scenario):
+            frames = rendered_frames(scene, settings, only)
+        elif isinstance(scene, Recording):
+            frames = photographed_frames(scene, settings, self.notes)
+        elif isinstance(scene, Twin):
+            frames = twin_frames(scene.recording, scene.mapped, settings)
+        else:
+            frames = scene.frames(settings.views, self.notes)
+        return (frame for frame in frames if only is None or frame.number in only)
+
+    def folder_name(self, settings: FrameSettings) -> str:
+        """`<name>_<first frame>_<last frame>`."""
+        scene = self.scene.recording if isinstance(self.scene, Twin) else self.scene
+        if isinstance(scene, StoredEpisode):
+            return self.name
+        numbers = frame_steps(scene, settings) if isinstance(scene, Scenario) else range(len(scene.key_frames))
+        if not numbers:
+            raise InputError(self.name, "the ego is not valid at any of the chosen steps")
+        return f"{self.name}_{numbers[0]}_{numbers[-1]}"
+
+
+def _episode(source: SceneSource[StreetScene], index: int) -> Episode:
+    scene = source.load()
+    notes = Counter[str]() if isinstance(scene, StoredEpisode) else Counter(scene.notes)
+    return Episode(source.id, scene.index if isinstance(scene, Recording) else index, scene, notes)
+
+
+def _twin(source: SceneSource[Recording], mapped: SceneSource[Scenario] | None) -> Episode:
+    recording = source.load()
+    return Episode(f"{source.id}_twin", recording.index, Twin(recording, mapped.load() if mapped else None))
+
+
+def find_episodes(
+    paths: Sequence[Path], settings: FrameSettings, formats: Collection[str] = FORMATS
+) -> list[SceneSource[Episode]]:
+    inputs = find_street_inputs(paths, formats)
+    maps = {found.source.place: found.source for found in reversed(inputs) if found.format == "scenarionet"}
+    sources = []
+    for index, found in enumerate(inputs):
+        source = found.source
+        sources.append(SceneSource(source.id, partial(_episode, source, index), source.files, source.place))
+        if settings.twins and found.format == "nuscenes":
+            mapped = maps.get(source.place)
+            files = source.files + (mapped.files if mapped else ())
+            sources.append(SceneSource(f"{source.id}_twin", partial(_twin, source, mapped), files, source.place))
+    return sources

@@ -1,0 +1,128 @@
+"""Scene graphs of rendered frames: everything in range, and which camera shows enough of it."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from scenegauge.core.arrays import Image
+from scenegauge.formats.nuscenes import as_scenario
+from scenegauge.geometry.cameras import Camera
+from scenegauge.geometry.poses import Pose, camera_pose
+from scenegauge.render.street.looks import cast
+from scenegauge.render.street.stage import FIELD_OF_VIEW_RAD, Shot, Stage, chase_pose, overhead
+from scenegauge.scene.street_graph import VIEW_YAW_DEG, Node, SceneGraph, Sight, StreetFrame, View
+from scenegauge.scene.street_photos import Photo, Recording
+from scenegauge.scene.traffic import STEP_S, Scenario
+from scenegauge.suites.driving.frames.nodes import node_at
+from scenegauge.suites.driving.frames.photographed import ego_node, read_photo
+from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M, FrameSettings, least_pixels
+
+_CAMERA_HEIGHT_M = 1.5
+_DEPTH_RANGE_M = 100.0
+
+
+def _node(stage: Stage, row: int, step: int, views: list[str]) -> Node:
+    tracks, look = stage.scenario.tracks, stage.looks[row]
+    return node_at(
+        np.array([*tracks.xy_m[row, step], tracks.heading_rad[row, step], *tracks.size_m[row, step, :2]]),
+        id="EGO" if row == stage.scenario.ego else tracks.ids[row],
+        type=look.type,
+        class_name=tracks.categories[row],
+        color=look.color,
+        height=stage.height_m(row, step),
+        speed=math.hypot(*tracks.velocity_mps[row, step]),
+        visible=bool(views),
+        observing_camera=views,
+    )
+
+
+def _shows(shot: Shot, row: int, settings: FrameSettings) -> bool:
+    if shot.pixel_counts[row] <= least_pixels(*shot.camera.size):
+        return False
+    return settings.min_shown_share == 0 or shot.shown_share(row) >= settings.min_shown_share
+
+
+def _further_images(
+    stage: Stage, step: int, shots: Mapping[View, Shot], photos: Mapping[View, Photo]
+) -> dict[str, Image]:
+    moment = stage.logged(step, with_ego=True)
+    ego = moment.rectangles[stage.scenario.ego]
+    chase = Camera.from_fov(*next(iter(shots.values())).camera.size, FIELD_OF_VIEW_RAD)
+    images = {
+        "front": stage.shoot(moment, chase, chase_pose(ego)).color(),
+        "top_down": stage.shoot(moment, *overhead(ego, chase.height, 100)).color(),
+    }
+    for view, shot in shots.items():
+        depth_m = shot.depth_m()
+        levels = np.where(depth_m > 0, np.minimum(depth_m / _DEPTH_RANGE_M, 1), 1) * 255
+        images |= {f"depth_{view}": levels.round().astype(np.uint8), f"semantic_{view}": shot.semantic()}
+    return images | {f"real_{view}": read_photo(photo) for view, photo in photos.items() if photo.path.is_file()}
+
+
+def _frame(
+    stage: Stage,
+    number: int,
+    step: int,
+    ego: Node,
+    cameras: Mapping[View, tuple[Camera, Pose]],
+    settings: FrameSettings,
+    photos: Mapping[View, Photo],
+) -> StreetFrame:
+    moment = stage.logged(step)
+    shots = {view: stage.shoot(moment, *camera) for view, camera in cameras.items()}
+    rows = np.flatnonzero(moment.shown & (np.hypot(*(moment.rectangles[:, :2] - ego.pos).T) <= GRAPH_RANGE_M))
+    objects = [
+        _node(stage, row, step, [view for view, shot in shots.items() if _shows(shot, row, settings)])
+        for row in rows.tolist()
+    ]
+    names = np.full(len(moment.shown), -1)
+    names[rows] = np.arange(len(rows))
+    sights = {view: Sight(shot.color, partial(shot.owners, names)) for view, shot in shots.items()}
+    graph = SceneGraph(ego=ego, objects=objects, world=stage.scenario.id)
+    return StreetFrame(number, "sim", graph, sights, partial(_further_images, stage, step, shots, photos))
+
+
+def _stage(scenario: Scenario, settings: FrameSettings) -> Stage:
+    return Stage(scenario, cast(scenario, settings.vehicle_classes, settings.meshes_folder))
+
+
+def frame_steps(scenario: Scenario, settings: FrameSettings) -> list[int]:
+    return [
+        step for step in range(0, scenario.steps, settings.every_steps) if scenario.tracks.valid[scenario.ego, step]
+    ]
+
+
+def rendered_frames(scenario: Scenario, settings: FrameSettings, only: Collection[int] | None) -> Iterator[StreetFrame]:
+    stage, camera = _stage(scenario, settings), Camera.from_fov(settings.width, settings.height, FIELD_OF_VIEW_RAD)
+    for step in frame_steps(scenario, settings):
+        if only is None or step in only:
+            ego, heading = _node(stage, scenario.ego, step, []), scenario.tracks.heading_rad[scenario.ego, step]
+            cameras = {
+                view: (camera, camera_pose((*ego.pos, _CAMERA_HEIGHT_M), heading + math.radians(VIEW_YAW_DEG[view])))
+                for view in settings.views
+            }
+            yield _frame(stage, step, step, ego, cameras, settings, {})
+
+
+def _levelled(photo: Photo) -> tuple[Camera, Pose]:
+    """A photograph's camera, on a car that stands on level ground."""
+    pose = photo.world_from_ego
+    world_from_ego = Pose.from_yaw(math.atan2(pose[1, 0], pose[0, 0]), (*pose[:2, 3], 0))
+    camera = Camera.from_matrix(photo.width, photo.height, photo.intrinsics)
+    return camera, world_from_ego @ Pose.from_matrix(photo.ego_from_camera)
+
+
+def twin_frames(recording: Recording, mapped: Scenario | None, settings: FrameSettings) -> Iterator[StreetFrame]:
+    """The recording's boxes through its own cameras, on the map of its scenario if there is one."""
+    scenario = replace(as_scenario(recording), features=mapped.features if mapped else ())
+    stage = _stage(scenario, settings)
+    for number, key_frame in enumerate(recording.key_frames):
+        if photos := {view: key_frame.photos[view] for view in settings.views if view in key_frame.photos}:
+            step = round(key_frame.time_s / STEP_S)
+            speed_mps = math.hypot(*scenario.tracks.velocity_mps[scenario.ego, step])
+            ego = ego_node(next(iter(photos.values())), speed_mps, settings)
+            cameras = {view: _levelled(photo) for view, photo in photos.items()}
+            yield _frame(stage, number, step, ego, cameras, settings, photos)

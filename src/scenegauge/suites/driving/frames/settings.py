@@ -1,0 +1,43 @@
+"""Which frames are made, and what counts as visible in them."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from scenegauge.core.settings import Rules, Settings
+from scenegauge.render.street.looks import VehicleClasses
+from scenegauge.scene.street_graph import View
+
+GRAPH_RANGE_M = 75.0
+MIN_PIXELS = 1200  # of a photograph, or of a rendered image of 1920 x 1080
+Side = Annotated[int, Meta(ge=128, le=4096)]
+
+
+class FrameSettings(Settings, frozen=True, kw_only=True):
+    views: Annotated[tuple[View, ...], Meta(min_length=1)] = ("front",)
+    every_steps: Annotated[int, Meta(ge=1)] = 5  # of a scenario; a recording gives every key frame
+    width: Side = 1600
+    height: Side = 900
+    min_shown_share: Annotated[float, Meta(ge=0, le=1)] = 0.3  # of a rendered object's convex outline
+    vehicle_classes: VehicleClasses = "by_shape"
+    meshes_folder: str | None = None
+    ego_centre_ahead_m: float = 1.39  # of a recording's ego pose, which is at the rear axle
+    twins: bool = False  # also render each photograph's view
+
+
+PUBLISHED_FRAMES = {
+    "width": 1920,
+    "height": 1080,
+    "min_shown_share": 0.0,
+    "vehicle_classes": "by_length",
+    "ego_centre_ahead_m": 0.0,
+}
+
+
+def frame_changes(rules: Rules) -> dict[str, object]:
+    return dict(PUBLISHED_FRAMES) if rules == "published" else {}
+
+
+def least_pixels(width: int, height: int) -> float:
+    """The same share of a rendered image at any size."""
+    return MIN_PIXELS * width * height / (1920 * 1080)

@@ -1,0 +1,80 @@
+"""The marked images of the questions that were kept."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+
+from scenegauge.benchmark.jobs import BuildJob
+from scenegauge.benchmark.records import Candidate
+from scenegauge.core.errors import InputError
+from scenegauge.core.notices import warn
+from scenegauge.core.seeding import digest_of
+from scenegauge.formats.images import write_image
+from scenegauge.render.marks import Marker
+from scenegauge.scene.street_graph import Sight
+from scenegauge.suites.driving.candidates import DrivingCandidate
+from scenegauge.suites.driving.frames.episodes import Episode
+from scenegauge.suites.driving.settings import DrivingSettings
+from scenegauge.suites.driving.tasks import TASKS
+
+_LABEL = re.compile(r"<(\d+)>")
+
+
+def _renumbered(candidate: DrivingCandidate, new_labels: Mapping[int, int]) -> DrivingCandidate:
+    def changed(text: str) -> str:
+        return _LABEL.sub(lambda match: f"<{new_labels.get(int(match[1]), match[1])}>", text)
+
+    item, answer = candidate.item, candidate.answer
+    evidence = answer.evidence | {"labels": [new_labels[label] for label in answer.evidence["labels"]]}
+    return Candidate(
+        msgspec.structs.replace(
+            item, question=changed(item.question), options=item.options and list(map(changed, item.options))
+        ),
+        msgspec.structs.replace(answer, explanation=changed(answer.explanation or ""), evidence=evidence),
+    )
+
+
+def _with_images(
+    sight: Sight, stem: str, kept: Sequence[DrivingCandidate], job: BuildJob[DrivingSettings]
+) -> Iterator[DrivingCandidate]:
+    """Questions about particular objects share an image that marks only those, numbered afresh in the same order."""
+    color, owners = sight.color(), sight.owners()
+    if color.shape[:2] != owners.shape:
+        raise InputError(stem, "the image and its mask differ in size")
+    marker, written = Marker(owners, job.settings.marks, sight.boxes), set()
+    wanted = {row for each in kept if TASKS[each.item.task].marks == "named" for row in each.hints["rows"]}
+    for candidate in kept:
+        marks: dict[int, int] = dict(candidate.hints["marks"])
+        kind, outlined = TASKS[candidate.item.task].marks, None
+        if kind == "own":
+            outlined = candidate.hints["rows"]
+        elif kind == "named" and wanted:
+            marks = {row: label for row, label in marks.items() if row in wanted}
+            if not job.settings.stable_labels:
+                new_labels = {label: new for new, label in enumerate(sorted(marks.values()))}
+                marks = {row: new_labels[label] for row, label in marks.items()}
+                candidate = _renumbered(candidate, new_labels)
+        name = f"{stem}_{digest_of(job.seed, sorted(marks.items()), outlined, length=8)}.{job.settings.image_format}"
+        if name not in written:
+            written.add(name)
+            write_image(job.output / name, marker.draw(color, marks, outlined))
+        yield Candidate(msgspec.structs.replace(candidate.item, media=[name]), candidate.answer)
+
+
+def with_images(
+    episode: Episode, kept: Sequence[DrivingCandidate], job: BuildJob[DrivingSettings]
+) -> list[DrivingCandidate]:
+    by_picture = defaultdict(list)
+    for candidate in kept:
+        by_picture[candidate.answer.evidence["frame"], candidate.answer.evidence["view"]].append(candidate)
+    finished: list[DrivingCandidate] = []
+    for frame in episode.frames(job.settings.frames, {number for number, _ in by_picture}):
+        for view, sight in frame.sights.items():
+            if here := by_picture.get((frame.number, view)):
+                try:
+                    finished += _with_images(sight, f"media/{episode.name}/{frame.number}_{view}", here, job)
+                except InputError as error:
+                    warn(f"{error}; its {len(here)} question(s) are left out")
+    return finished

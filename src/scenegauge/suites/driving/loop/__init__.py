@@ -1,0 +1,1 @@
+"""Closed-loop driving through logged and safety-critical scenarios."""

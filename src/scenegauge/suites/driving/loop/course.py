@@ -1,0 +1,71 @@
+"""A scenario made ready to drive: where the ego starts, its route and the logged traffic."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scenegauge.core.arrays import BoolArray, FloatArray
+from scenegauge.core.errors import InputError
+from scenegauge.geometry.polylines import arc_lengths
+from scenegauge.scene.traffic import STEP_S, Scenario
+
+SHORT_ROUTE_M = 2.0
+_THINNING_M = 1.0
+
+
+def while_ego_is_logged(scenario: Scenario) -> Scenario:
+    """The scenario from the ego's first valid step to its last."""
+    steps = np.flatnonzero(scenario.tracks.valid[scenario.ego])
+    if len(steps) < 2:
+        raise InputError(scenario.id, "the ego is valid at fewer than two steps, so there is nothing to drive")
+    if not math.isclose(period_s := float(np.median(np.diff(scenario.times_s))), STEP_S, rel_tol=0.1):
+        raise InputError(scenario.id, f"has a step every {period_s:g} s, but the closed loop needs {STEP_S} s")
+    span, tracks = slice(steps[0], steps[-1] + 1), scenario.tracks
+    names = ("xy_m", "z_m", "heading_rad", "velocity_mps", "size_m", "valid")
+    return replace(
+        scenario,
+        times_s=scenario.times_s[span] - scenario.times_s[span.start],
+        tracks=replace(tracks, **{name: getattr(tracks, name)[:, span].copy() for name in names}),
+        lights=tuple(replace(light, states=light.states[span]) for light in scenario.lights),
+    )
+
+
+def _thinned(path: FloatArray) -> FloatArray:
+    kept = [path[0]]
+    for point in path[1:-1]:
+        if math.dist(point, kept[-1]) > _THINNING_M:
+            kept.append(point)
+    return np.array([*kept, path[-1]])
+
+
+@dataclass(frozen=True, slots=True)
+class Course:
+    scenario: Scenario
+    start: FloatArray  # x, y, heading, speed
+    logged: FloatArray  # (T, 3) the ego's x, y and heading, with gaps in its log bridged
+    route: FloatArray  # (K, 3) x, y and distance along it
+    traffic: FloatArray  # (T, N, 5) footprints
+    present: BoolArray  # (T, N); never the ego
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Course":
+        scenario = while_ego_is_logged(scenario)
+        tracks, ego = scenario.tracks, scenario.ego
+        known = np.flatnonzero(tracks.valid[ego])
+        columns = *tracks.xy_m[ego, known].T, np.unwrap(tracks.heading_rad[ego, known])
+        logged = np.column_stack([np.interp(np.arange(scenario.steps), known, column) for column in columns])
+        points = _thinned(logged[:, :2])
+        present = tracks.valid.T.copy()
+        present[:, ego] = False
+        start = np.array([*logged[0], math.hypot(*tracks.velocity_mps[ego, 0])])
+        traffic = np.ascontiguousarray(tracks.rectangles().swapaxes(0, 1))
+        return cls(scenario, start, logged, np.column_stack([points, arc_lengths(points)]), traffic, present)
+
+    @property
+    def steps(self) -> int:
+        return len(self.logged)
+
+    @property
+    def route_m(self) -> float:
+        return float(self.route[-1, 2])

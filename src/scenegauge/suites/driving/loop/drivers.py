@@ -1,0 +1,138 @@
+"""Driving a benchmark's scenarios with a baseline or a chat model."""
+
+import math
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from scenegauge.benchmark.jobs import RunJob
+from scenegauge.benchmark.predictor import ChatModel, ChatRequest, Predictor
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.jsonio import to_plain
+from scenegauge.core.seeding import rng_for
+from scenegauge.formats.images import encode_image
+from scenegauge.models import load_chat_model
+from scenegauge.questions.reading import read_choice
+from scenegauge.suites.driving.loop.drive import Drive
+from scenegauge.suites.driving.loop.expert import Expert
+from scenegauge.suites.driving.loop.observation import Bearings, Windscreen, read_prompt
+from scenegauge.suites.driving.loop.records import Decision, Episode, LoopBenchmark, LoopRunSettings, Trip, course_of
+from scenegauge.suites.driving.loop.replay import replay_name, write_replay
+from scenegauge.suites.driving.published import published_choice
+from scenegauge.suites.driving.relations import SECTOR_CODES
+from scenegauge.suites.driving.vehicle import ACTION_NUMBERS, ACTIONS
+
+BASELINES = ("expert", "always_straight", "always_stop", "random")
+_NAMES = [action.name for action in ACTIONS]
+_NUMBERS = {action.letter: number for number, action in enumerate(ACTIONS)}
+Choose = Callable[[Drive], tuple[int | None, str | None]]  # the action, None if unreadable, and the reply
+
+
+class _NoReply(Exception):
+    """The model failed, which is not the same as giving a reply that cannot be read."""
+
+
+def read_action(reply: str, rules: str, cut_off: bool = False) -> int | None:
+    letter = published_choice(reply, _NAMES) if rules == "published" else read_choice(reply, _NAMES, cut_off)
+    return _NUMBERS.get(letter or "")
+
+
+class Driver(Predictor[Trip, Episode]):
+    """Each scenario is one unit of work, so `threads` of them are driven side by side."""
+
+    def __init__(self, benchmark: LoopBenchmark, job: RunJob[LoopRunSettings]) -> None:
+        self._benchmark, self._job, self._settings = benchmark, job, job.settings
+        self._template = read_prompt(job.settings.prompt_file, job.rules)
+        self._model = None if job.model.kind == "baseline" else load_chat_model(job.model, job.settings)
+        self._sees = self._model is not None and "images" in self._model.wants and not job.settings.blind
+        self._rendering = threading.Semaphore(os.cpu_count() or 1)  # bounds memory when many scenarios are in flight
+        self.distributable = self._model is None
+        self.threads = self._model.concurrency if self._model else 1
+
+    def batches(self, items: Sequence[Trip]) -> Iterable[Sequence[Trip]]:
+        return ([item] for item in items)
+
+    def check(self, items: Sequence[Trip]) -> dict[str, int]:
+        for item in items:
+            if len(item.media) != 1:
+                raise ScenegaugeError(f"item {item.id}: media must name one scenario file")
+            self._benchmark.path(item.media[0])
+        return {"episodes": len(items)}
+
+    def _ask(
+        self, model: ChatModel, trip: Trip, windscreen: Windscreen, episode: Drive
+    ) -> tuple[int | None, str | None]:
+        prompt = Bearings.of(episode).prompt(self._template, self._job.rules)
+        with self._rendering:
+            images = [encode_image(windscreen.image(episode, episode.step))] if self._sees else []
+        extras: dict[str, Callable[[], Any]] = {
+            "item": partial(to_plain, trip),
+            "question": lambda: prompt,
+            "options": _NAMES.copy,
+        }
+        reply = model.reply(ChatRequest(prompt, images, extras=extras))
+        if reply.status == "failed":
+            raise _NoReply(f"at step {episode.step}: {reply.error}")
+        text = reply.text or ""
+        return None if reply.status == "refused" else read_action(
+            text, self._job.rules, reply.status == "cut_off"
+        ), text
+
+    def _chooser(self, trip: Trip, windscreen: Windscreen, episode: Drive) -> Choose:
+        name = self._job.model.name
+        if self._model is not None:
+            return partial(self._ask, self._model, trip, windscreen)
+        if name == "expert":
+            expert = Expert(episode.course)
+            return lambda now: (expert.choose(now), None)
+        if name == "random":
+            rng = rng_for(self._job.seed, "driver", trip.id)
+            return lambda _: (int(rng.integers(len(ACTIONS))), None)
+        return lambda _: (ACTION_NUMBERS["BRAKE" if name == "always_stop" else "KEEP_STRAIGHT"], None)
+
+    def _drive(self, trip: Trip) -> Episode:
+        episode = Drive(course_of(self._benchmark, trip), trip.traffic)
+        windscreen = Windscreen(episode.course, self._settings.camera)
+        choose, decisions = self._chooser(trip, windscreen, episode), list[Decision]()
+        while not episode.ending:
+            try:
+                chosen, reply = choose(episode)
+            except _NoReply as failure:
+                return Episode(id=trip.id, status="failed", error=str(failure), steps=decisions)
+            number, bearings = (
+                ACTION_NUMBERS[self._settings.unreadable_action] if chosen is None else chosen,
+                Bearings.of(episode),
+            )
+            x, y, heading, speed = episode.now[:4].round(4).tolist()
+            decision = Decision(
+                action=ACTIONS[number].letter,  # type: ignore[arg-type]
+                step=episode.step,
+                unreadable=chosen is None,
+                response=reply,
+                state=(x, y, heading, speed),
+                navigation=(
+                    SECTOR_CODES[bearings.sector(self._job.rules)],
+                    round(math.hypot(*bearings.destination), 2),
+                ),
+            )
+            decisions.append(decision)
+            episode.act(number)
+        replay = replay_name(trip.id) if self._settings.replays else None
+        if replay:
+            with self._rendering:
+                write_replay(
+                    self._job.output / replay, windscreen, episode, decisions, self._settings.replay_every_steps
+                )
+        return Episode(id=trip.id, steps=decisions, replay=replay)
+
+    def predict(self, items: Sequence[Trip]) -> Iterator[Episode]:
+        return map(self._drive, items)
+
+    def describe(self) -> dict[str, Any]:
+        if self._model is None:
+            return {}
+        camera = self._settings.camera
+        frames = {"per_decision": int(self._sees), "width": camera.width, "height": camera.height}
+        return {"prompt": self._template, "frames": frames, **self._model.describe()}

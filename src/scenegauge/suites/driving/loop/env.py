@@ -1,0 +1,141 @@
+"""The closed loop as a Gymnasium environment. Importing this module registers `scenegauge/Driving-v0`."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from scenegauge.core.arrays import Image
+from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
+from scenegauge.core.notices import collected_warnings, warn
+from scenegauge.core.settings import check_rules, with_changes
+from scenegauge.core.sources import SceneSource
+from scenegauge.formats.traffic_inputs import find_scenarios
+from scenegauge.procedural.streets.generator import StreetSettings, make_street, street_name
+from scenegauge.suites.driving.loop.course import Course
+from scenegauge.suites.driving.loop.drive import Drive, TrafficKind
+from scenegauge.suites.driving.loop.judge import corrected_values, published_values, reward
+from scenegauge.suites.driving.loop.observation import Bearings, CameraSettings, Windscreen, read_prompt
+from scenegauge.suites.driving.loop.stepping import AT_FAULT, CONTACT
+from scenegauge.suites.driving.vehicle import ACTIONS
+
+ENV_ID = "scenegauge/Driving-v0"
+_GENERATED = 100
+_FAR_M, _FAST_MPS = 1e5, 200.0
+Observation = dict[str, Any]
+PathText = str | PathLike[str]
+
+
+class DrivingEnv(gymnasium.Env[Observation, np.int64]):
+    """One step is one decision: half a second.
+
+    `scenarios` is anything that `build driving-loop` reads; without it, streets are generated. `reset` draws one, or
+    takes `options={"scenario": index or name}`. With `images=False` nothing is rendered unless `render` is called.
+    Further keywords are the camera's settings: `width`, `height`, `marks` and `meshes_folder`.
+    """
+
+    metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 2}
+
+    def __init__(
+        self,
+        scenarios: PathText | Sequence[PathText] | None = None,
+        *,
+        images: bool = True,
+        traffic: TrafficKind = "replay",
+        rules: str = "corrected",
+        prompt_file: str | None = None,
+        render_mode: str | None = None,
+        **camera: Any,
+    ) -> None:
+        if traffic not in ("replay", "idm"):
+            raise unknown_name("kind of traffic", traffic, ("replay", "idm"))
+        self.render_mode, self._images, self._traffic, self._rules = render_mode, images, traffic, check_rules(rules)
+        self._camera, self._template = with_changes(CameraSettings(), camera), read_prompt(prompt_file, self._rules)
+        if scenarios is None:
+            self._sources = [
+                SceneSource(street_name(n, 0), partial(make_street, n, 0, StreetSettings()), ())
+                for n in range(_GENERATED)
+            ]
+        else:
+            paths = [Path(scenarios)] if isinstance(scenarios, str | PathLike) else [Path(each) for each in scenarios]
+            self._sources = find_scenarios(paths)
+            if not self._sources:
+                raise InputError(paths[0] if paths else "scenarios", "holds no driving scenario")
+        self._prepared = lru_cache(maxsize=16)(self._prepare)
+        self._said: set[str] = set()
+        self._episode: Drive | None = None
+        self.action_space = spaces.Discrete(len(ACTIONS))
+        point = spaces.Box(-_FAR_M, _FAR_M, (2,), np.float32)
+        parts: dict[str, spaces.Space[Any]] = {
+            "speed": spaces.Box(0, _FAST_MPS, (1,), np.float32),
+            "destination": point,
+            "waypoint": point,
+        }
+        if images:
+            parts["image"] = spaces.Box(0, 255, (self._camera.height, self._camera.width, 3), np.uint8)
+        self.observation_space = spaces.Dict(parts)
+
+    @property
+    def episode(self) -> Drive:
+        """The true state, for planners that may see it."""
+        if self._episode is None:
+            raise ScenegaugeError("call reset() first")
+        return self._episode
+
+    def _prepare(self, index: int) -> tuple[Course, Windscreen]:
+        with collected_warnings() as messages:
+            course = Course.of(self._sources[index].load())
+        for message in messages:
+            if message not in self._said:  # a training run loads thousands of files with the same faults
+                self._said.add(message)
+                warn(message)
+        return course, Windscreen(course, self._camera)
+
+    def _observe(self) -> tuple[Observation, dict[str, Any]]:
+        episode, bearings = self.episode, Bearings.of(self.episode)
+        observation: Observation = {
+            "speed": np.array([min(bearings.speed_mps, _FAST_MPS)], np.float32),
+            "destination": np.array(bearings.destination, np.float32),
+            "waypoint": np.array(bearings.waypoint, np.float32),
+        }
+        if self._images:
+            observation["image"] = self._windscreen.image(episode, episode.step)
+        info = {"scenario": self._name, "step": episode.step, "route_completion": episode.completion}
+        return observation, info | {"prompt": bearings.prompt(self._template, self._rules)}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        names = [source.id for source in self._sources]
+        wanted = (options or {}).get("scenario", int(self.np_random.integers(len(names))))
+        if wanted not in names and wanted not in range(len(names)):
+            raise unknown_name("scenario", str(wanted), names)
+        index = names.index(wanted) if isinstance(wanted, str) else int(wanted)
+        course, self._windscreen = self._prepared(index)
+        self._name, self._episode = names[index], Drive(course, self._traffic)
+        return self._observe()
+
+    def step(self, action: np.int64 | int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if not self.action_space.contains(action):
+            raise ScenegaugeError(f"an action is a whole number from 0 to {len(ACTIONS) - 1}, not {action!r}")
+        episode, first = self.episode, self.episode.step
+        episode.act(int(action))
+        taken = episode.trace[first:]
+        observation, info = self._observe()
+        info |= {"collision": bool(taken[1:, CONTACT].any()), "at_fault": bool(taken[1:, AT_FAULT].any())}
+        if episode.ending:
+            judge = corrected_values if self._rules == "corrected" else published_values
+            info |= {"ending": episode.ending, "metrics": judge(episode)}
+        return observation, reward(taken), episode.ending in ("arrived", "off_route"), episode.ending == "horizon", info
+
+    def render(self) -> Image | None:
+        return self._windscreen.image(self.episode, self.episode.step) if self.render_mode == "rgb_array" else None
+
+
+gymnasium.register(ENV_ID, f"{__name__}:DrivingEnv")

@@ -1,0 +1,157 @@
+"""The closed loop's files for other tools: the published results, ScenarioNet datasets and training data."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.jobs import Exporter, ExportJob
+from scenegauge.benchmark.manifests import BenchmarkManifest
+from scenegauge.benchmark.records import Case, Outcome
+from scenegauge.benchmark.writing import lines_of, write_benchmark
+from scenegauge.core.atomic import copy_file
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.jsonio import write_json
+from scenegauge.core.notices import warn
+from scenegauge.core.settings import Settings, with_changes
+from scenegauge.formats.images import write_image
+from scenegauge.formats.scenarionet import write_summary
+from scenegauge.questions.records import QuestionAnswer
+from scenegauge.suites.driving.loop.drive import Drive
+from scenegauge.suites.driving.loop.expert import Expert
+from scenegauge.suites.driving.loop.observation import Bearings, CameraSettings, Windscreen, read_prompt
+from scenegauge.suites.driving.loop.records import Trip, course_of, replayed
+from scenegauge.suites.driving.loop.stepping import AT_FAULT, STEPS_PER_DECISION
+from scenegauge.suites.driving.records import DrivingQuestion
+from scenegauge.suites.driving.suite import DrivingSuite
+from scenegauge.suites.driving.vehicle import ACTIONS
+
+
+class LessonSettings(Settings, frozen=True, kw_only=True):
+    camera: CameraSettings = CameraSettings()
+    prompt_file: str | None = None
+
+
+def result_file(outcomes: Sequence[Outcome], model: str, source: str) -> dict[str, Any]:
+    """The published result file. Its totals are sums, not means."""
+    ades, fdes = ([outcome.values[name] for outcome in outcomes] for name in ("ade", "fde"))
+    collided, strayed = (
+        [f"{o.id}.pkl" for o in outcomes if o.values[name]] for name in ("collision_rate", "off_road_rate")
+    )
+    actions = Counter(letter.lower() for outcome in outcomes for letter in outcome.details["actions"])
+    return {
+        "model": model,
+        "src": source,
+        "num_scenarios": len(outcomes),
+        "total_collision": len(collided),
+        "total_out_of_road": len(strayed),
+        "total_src_collision": sum(outcome.details["log_collides"] for outcome in outcomes),
+        "total_rewards": sum(outcome.details["reward"] for outcome in outcomes),
+        "total_completions": sum(outcome.values["route_completion"] for outcome in outcomes),
+        "avgADE": sum(ades) / len(ades),
+        "avgFDE": sum(fdes) / len(fdes),
+        "minADE": min(ades),
+        "minFDE": min(fdes),
+        "ADEs": ades,
+        "FDEs": fdes,
+        "action_statistics": dict(sorted(actions.items())),
+        "collided_scenarios": collided,
+        "offroad_scenarios": strayed,
+    }
+
+
+def _write_results(job: ExportJob) -> int:
+    outcomes = list(job.outcomes())
+    write_json(job.output, result_file(outcomes, job.run.model if job.run else "", job.benchmark.folder.name))
+    return len(outcomes)
+
+
+def _write_dataset(job: ExportJob) -> int:
+    names = []
+    for case in (case for scene in job.cases() for case in scene):
+        stem = Path(case.item.media[0]).name
+        names.append(stem if stem.startswith("sd_") else f"sd_scenegauge_v1_{stem}")
+        copy_file(job.benchmark.path(case.item.media[0]), job.output / names[-1])
+    write_summary(job.output, names)
+    return len(names)
+
+
+def _good_drive(job: ExportJob, case: Case[Trip, Any, Any]) -> tuple[Drive, list[int]] | None:
+    """The run's drive, or without a run the expert's; None unless it stays on its route and causes no collision."""
+    course = course_of(job.benchmark, case.item)
+    if job.run is None:
+        episode, expert, actions = Drive(course, case.item.traffic), Expert(course), []
+        while not episode.ending:
+            actions.append(expert.choose(episode))
+            episode.act(actions[-1])
+    elif case.status == "ok" and case.prediction and not any(step.unreadable for step in case.prediction.steps):
+        episode, actions = replayed(course, case.item, case.prediction), [step.number for step in case.prediction.steps]
+    else:
+        return None
+    return None if episode.ending == "off_route" or episode.trace[:, AT_FAULT].any() else (episode, actions)
+
+
+def _lessons(job: ExportJob, folder: Path, settings: LessonSettings) -> Iterator[tuple[bytes, bytes]]:
+    template, left_out, kept = read_prompt(settings.prompt_file, job.rules), 0, 0
+    for case in (case for scene in job.cases() for case in scene):
+        if (found := _good_drive(job, case)) is None:
+            left_out += 1
+            continue
+        (finished, actions), trip, kept = found, case.item, kept + 1
+        episode, windscreen = Drive(finished.course, trip.traffic), Windscreen(finished.course, settings.camera)
+        for count, number in enumerate(actions):
+            name, image = f"{trip.id}-{count * STEPS_PER_DECISION}", f"media/{trip.id}/{episode.step}.jpg"
+            write_image(folder / image, windscreen.image(episode, episode.step))
+            item = DrivingQuestion(
+                id=name,
+                scene=trip.scene,
+                task="drive",
+                split=trip.split if len(job.benchmark.index.split.names) > 1 else "train",
+                question=Bearings.of(episode).prompt(template, job.rules),
+                options=[action.name for action in ACTIONS],
+                media=[image],
+                verbatim=True,
+            )
+            yield lines_of([item]), lines_of([QuestionAnswer(id=name, answer=ACTIONS[number].letter)])
+            episode.act(number)
+    if not kept:
+        raise ScenegaugeError(
+            "every drive left its route, caused a collision or had an unreadable reply; none is fit to learn from"
+        )
+    if left_out:
+        warn(f"{left_out} drive(s) left the route, caused a collision or had an unreadable reply, and are left out")
+
+
+def _write_lessons(job: ExportJob) -> int:
+    settings = with_changes(LessonSettings(), job.changes)
+    job.output.mkdir(exist_ok=True)
+    manifest = BenchmarkManifest(suite="driving", rules=job.rules, places=job.benchmark.manifest.places)
+    return int(write_benchmark(job.output, _lessons(job, job.output, settings), manifest).counts["items"])
+
+
+def _write_for_trainer(name: str, job: ExportJob) -> int:
+    with TemporaryDirectory(prefix="scenegauge-") as scratch:
+        _write_lessons(replace(job, output=Path(scratch)))
+        lessons = Benchmark(Path(scratch), DrivingQuestion, QuestionAnswer)
+
+        def cases() -> Iterator[list[Case[Any, Any, Any]]]:
+            return ([Case(item, answer, None)] for item, answer in lessons.pairs())
+
+        return (
+            DrivingSuite().exporters()[name].write(replace(job, benchmark=lessons, changes={}, cases=cases, run=None))
+        )
+
+
+EXPORTERS: Mapping[str, Exporter] = {
+    "metavqa": Exporter(_write_results, "MetaVQA's closed-loop result file.", needs_run=True),
+    "scenarionet": Exporter(_write_dataset, "A ScenarioNet dataset folder."),
+    "questions": Exporter(
+        _write_lessons, "One question to a decision, as a driving benchmark for `train` and `export`."
+    ),
+    "llava": Exporter(partial(_write_for_trainer, "llava"), "LLaVA conversations, one to a decision."),
+    "sharegpt": Exporter(partial(_write_for_trainer, "sharegpt"), "ShareGPT records, one to a decision."),
+}

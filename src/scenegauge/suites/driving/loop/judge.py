@@ -1,0 +1,79 @@
+"""The measures of one finished episode."""
+
+import numpy as np
+
+from scenegauge.benchmark.exhibits import Metric
+from scenegauge.core.arrays import FloatArray
+from scenegauge.suites.driving.loop.course import Course
+from scenegauge.suites.driving.loop.drive import Drive
+from scenegauge.suites.driving.loop.road_rules import RedLights, drives_wrong_way, leaves_road
+from scenegauge.suites.driving.loop.stepping import ALONG, ARRIVED, AT_FAULT, CONTACT, END, OFF_ROUTE, OFFSET
+
+_SHARE = (0.0, 1.0)
+METRICS = (
+    Metric("route_completion", "Share of the logged route that was driven", bounds=_SHARE),
+    Metric("off_road_rate", "Episodes that ended over 4 m from the logged route", False, bounds=_SHARE),
+    Metric("collision_rate", "Episodes with any contact, whoever caused it", False, bounds=_SHARE),
+    Metric("ade", "Mean distance from the logged ego, in metres", False, 2),
+    Metric("fde", "Last distance from the logged ego's end, in metres", False, 2),
+    Metric("driving_score", "Route completion, less a share for each kind of offence", bounds=_SHARE),
+    Metric("at_fault_collision_rate", "Episodes in which the moving ego hit something", False, bounds=_SHARE),
+    Metric("left_road_rate", "Episodes in which the ego left the mapped road", False, bounds=_SHARE),
+    Metric("wrong_way_rate", "Episodes with a second or more in an opposing lane", False, bounds=_SHARE),
+    Metric("red_light_rate", "Episodes in which the ego ran a red light", False, bounds=_SHARE),
+    Metric("unreadable_rate", "Share of an episode's replies that named no action", False, bounds=_SHARE),
+)
+# What is left of the score after each offence. Leaving the route costs most, so it is never a way out of a crash.
+_FACTORS = {
+    "off_road_rate": 0.25,
+    "at_fault_collision_rate": 0.5,
+    "left_road_rate": 0.7,
+    "wrong_way_rate": 0.7,
+    "red_light_rate": 0.7,
+}
+
+
+def errors_m(course: Course, path: FloatArray) -> dict[str, float]:
+    padded = path[np.minimum(np.arange(course.steps), len(path) - 1), :2]
+    distances = np.hypot(*(padded - course.logged[:, :2]).T)
+    return {"ade": float(distances.mean()), "fde": float(distances[-1])}
+
+
+def published_values(episode: Drive) -> dict[str, float]:
+    return {
+        "route_completion": episode.completion,
+        "off_road_rate": float(episode.ending == "off_route"),
+        "collision_rate": float(episode.trace[:, CONTACT].any()),
+        **errors_m(episode.course, episode.trace),
+    }
+
+
+def corrected_values(episode: Drive) -> dict[str, float]:
+    """A measure that needs a map is left out where there is none."""
+    course, trace = episode.course, episode.trace
+    offences = {
+        "at_fault_collision_rate": bool(trace[:, AT_FAULT].any()),
+        "left_road_rate": leaves_road(course, trace),
+        "wrong_way_rate": drives_wrong_way(course, trace),
+        "red_light_rate": bool(RedLights(course).run_by(trace)),
+    }
+    values = published_values(episode) | {name: float(done) for name, done in offences.items() if done is not None}
+    values["route_completion"] = min(max(episode.completion, 0.0), 1.0)
+    progress = 1.0 if episode.ending == "arrived" else values["route_completion"]
+    return values | {
+        "driving_score": progress * float(np.prod([f for name, f in _FACTORS.items() if values.get(name)]))
+    }
+
+
+def forfeit_values(course: Course, with_offences: bool) -> dict[str, float]:
+    """For an episode that was not driven: no progress, every offence, and the errors of standing at the start."""
+    offences = _FACTORS if with_offences else ("off_road_rate",)
+    values = {"route_completion": 0.0, "collision_rate": 1.0, **dict.fromkeys(offences, 1.0)}
+    return values | errors_m(course, course.start[None]) | ({"driving_score": 0.0} if with_offences else {})
+
+
+def reward(trace: FloatArray) -> float:
+    """After a trace's first row: metres gained less a little for straying, -1 for contact, +5 or -5 at the end."""
+    rows = trace[1:]
+    steps = np.where(rows[:, CONTACT] > 0, -1, np.maximum(np.diff(trace[:, ALONG]) - 0.05 * np.abs(rows[:, OFFSET]), 0))
+    return float(steps.sum() + 5 * (rows[:, END] == ARRIVED).sum() - 5 * (rows[:, END] == OFF_ROUTE).sum())

@@ -1,0 +1,83 @@
+"""The records and settings of the closed loop."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.predictor import RunSettings
+from scenegauge.benchmark.records import Answer, Item, Prediction
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.settings import Settings
+from scenegauge.formats.traffic_inputs import read_scenario
+from scenegauge.suites.driving.loop.course import Course
+from scenegauge.suites.driving.loop.drive import Drive, TrafficKind
+from scenegauge.suites.driving.loop.observation import CameraSettings
+
+Letter = Literal["A", "B", "C", "D", "E", "F", "G", "H"]
+
+
+class Trip(Item, frozen=True, kw_only=True):
+    """`media` is the one ScenarioNet file to drive through."""
+
+    traffic: TrafficKind = "replay"
+
+
+class Decision(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Only `action` and `unreadable` are scored: the drive is simulated again from the actions."""
+
+    action: Letter
+    step: int | None = None
+    unreadable: bool = False  # the reply named no action, so `action` is the fallback
+    response: str | None = None
+    state: tuple[float, float, float, float] | None = None  # x, y, heading and speed before the action
+    navigation: tuple[str, float] | None = None  # the destination's sector code and distance
+
+    @property
+    def number(self) -> int:
+        return ord(self.action) - ord("A")
+
+
+class Episode(Prediction, frozen=True, kw_only=True):
+    steps: list[Decision] = []
+    replay: str | None = None  # relative to the run
+
+
+class LoopBuildSettings(Settings, frozen=True, kw_only=True):
+    traffic: TrafficKind = "replay"
+    short_routes: Literal["skip", "arrive"] = "skip"
+    near_misses: Literal["keep", "skip"] = "keep"  # scenarios whose best adversary only passes close
+    against_run_folder: str | None = None  # adversaries aim at the drives of this run, not at the log
+
+
+class LoopRunSettings(RunSettings, frozen=True, kw_only=True):
+    camera: CameraSettings = CameraSettings()
+    prompt_file: str | None = None
+    blind: bool = False
+    unreadable_action: Literal["KEEP_STRAIGHT", "BRAKE"] = "KEEP_STRAIGHT"
+    replays: bool = True
+    replay_every_steps: Annotated[int, Meta(ge=1, le=5)] = 5
+
+
+LoopBenchmark = Benchmark[Trip, Answer]
+
+
+def course_of(benchmark: Benchmark[Any, Any], trip: Trip) -> Course:
+    return Course.of(read_scenario(benchmark.path(trip.media[0])))
+
+
+def replayed(course: Course, trip: Trip, prediction: Episode) -> Drive:
+    """The drive that a prediction's actions give, which must end exactly with the last of them."""
+    episode = Drive(course, trip.traffic)
+    for count, decision in enumerate(prediction.steps):
+        if episode.ending:
+            raise ScenegaugeError(
+                f"item {trip.id}: steps has {len(prediction.steps)} decisions, but the episode ends after {count}"
+            )
+        episode.act(decision.number)
+    if not episode.ending:
+        raise ScenegaugeError(
+            f"item {trip.id}: steps stops after {len(prediction.steps)} decisions, before the episode ends"
+        )
+    return episode

@@ -1,0 +1,97 @@
+"""The compiled step: move the ego, find what it touches, place it on the route and see whether the episode ends."""
+
+import math
+
+import numpy as np
+
+from scenegauge.core.arrays import BoolArray, FloatArray
+from scenegauge.core.compiled import kernel
+from scenegauge.geometry.rectangles import separation
+from scenegauge.scene.traffic import STEP_S
+from scenegauge.suites.driving.loop.course import SHORT_ROUTE_M
+from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, EGO_WIDTH_M, move
+
+STEPS_PER_DECISION = 5
+# Columns of a trace, which has one row to a step. CONTACT and AT_FAULT are 0 or 1; END indexes ENDINGS.
+X, Y, HEADING, SPEED, ALONG, OFFSET, CONTACT, AT_FAULT, END = range(9)
+COLUMNS = 9
+ENDINGS = ("", "arrived", "off_route", "horizon")
+ARRIVED, OFF_ROUTE, HORIZON = 1, 2, 3
+_ARRIVAL, _BACKED_OFF, _MAX_OFFSET_M = 0.95, -0.1, 4.0
+_MOVING_MPS = 0.1
+
+
+@kernel
+def project(route: FloatArray, x: float, y: float) -> tuple[float, float]:
+    """Distance along the route and to the left of it, measured on the line through its nearest segment."""
+    nearest, along, offset = math.inf, 0.0, math.hypot(x - route[0, 0], y - route[0, 1])
+    for n in range(len(route) - 1):
+        length = route[n + 1, 2] - route[n, 2]
+        if length > 1e-9:
+            ux, uy = (route[n + 1, 0] - route[n, 0]) / length, (route[n + 1, 1] - route[n, 1]) / length
+            dx, dy = x - route[n, 0], y - route[n, 1]
+            ahead, left = dx * ux + dy * uy, dy * ux - dx * uy
+            squared = left * left + (ahead - min(max(ahead, 0.0), length)) ** 2
+            if squared < nearest - 1e-9:  # outside a corner two segments tie, and the first wins
+                nearest, along, offset = squared, route[n, 2] + ahead, left
+    return along, offset
+
+
+@kernel
+def _strikes_from_behind(row: FloatArray, before: FloatArray, other: FloatArray) -> bool:
+    """Its centre is behind the ego's rear bumper, and it is the faster along the ego's heading."""
+    cos, sin = math.cos(row[HEADING]), math.sin(row[HEADING])
+    is_behind = (other[0] - row[X]) * cos + (other[1] - row[Y]) * sin < -EGO_LENGTH_M / 2
+    return bool(is_behind and ((other[0] - before[0]) * cos + (other[1] - before[1]) * sin) / STEP_S > row[SPEED])
+
+
+@kernel
+def drive(
+    trace: FloatArray,
+    first_step: int,
+    steering: float,
+    throttle: float,
+    traffic: FloatArray,
+    present: BoolArray,
+    route: FloatArray,
+) -> int:
+    """Fill `trace` on from its first row, which is the state at `first_step`. Returns the steps taken."""
+    ego, earlier = np.empty(5), np.empty(5)
+    ego[3], ego[4], earlier[3], earlier[4] = EGO_LENGTH_M, EGO_WIDTH_M, EGO_LENGTH_M, EGO_WIDTH_M
+    for taken in range(1, len(trace)):
+        row, step = trace[taken], first_step + taken
+        for column in range(4):
+            row[column] = trace[taken - 1, column]
+        move(row, steering, throttle)
+        for column in range(3):
+            ego[column], earlier[column] = row[column], trace[taken - 1, column]
+        row[CONTACT] = row[AT_FAULT] = 0
+        for n in range(traffic.shape[1]):
+            reach = (traffic[step, n, 3] + traffic[step, n, 4] + EGO_LENGTH_M + EGO_WIDTH_M) / 2
+            if (
+                not present[step, n]
+                or abs(traffic[step, n, 0] - row[X]) > reach
+                or abs(traffic[step, n, 1] - row[Y]) > reach
+            ):
+                continue
+            if separation(ego, traffic[step, n]) <= 0:
+                row[CONTACT] = 1
+                # Fault is settled when a contact begins. A track that appears on top of the ego is nobody's.
+                began = present[step - 1, n] and separation(earlier, traffic[step - 1, n]) > 0
+                if (
+                    began
+                    and row[SPEED] > _MOVING_MPS
+                    and not _strikes_from_behind(row, traffic[step - 1, n], traffic[step, n])
+                ):
+                    row[AT_FAULT] = 1
+        row[ALONG], row[OFFSET] = project(route, row[X], row[Y])
+        length = route[-1, 2]
+        if length < SHORT_ROUTE_M or row[ALONG] > _ARRIVAL * length:
+            row[END] = ARRIVED
+        elif abs(row[OFFSET]) > _MAX_OFFSET_M or row[ALONG] < _BACKED_OFF * length:
+            row[END] = OFF_ROUTE
+        else:
+            row[END] = HORIZON if step >= len(traffic) - 1 else 0
+        if row[END]:
+            return taken
+    return len(trace) - 1

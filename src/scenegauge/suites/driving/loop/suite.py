@@ -1,0 +1,202 @@
+"""The `driving-loop` suite."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary, Table
+from scenegauge.benchmark.jobs import Demo, Exporter, RunJob, ScoreJob
+from scenegauge.benchmark.records import Answer, Candidate, Case, Outcome, Skip, Status
+from scenegauge.benchmark.suite import Suite
+from scenegauge.core.settings import Rules
+from scenegauge.core.sources import SceneSource
+from scenegauge.formats.traffic_inputs import find_scenarios
+from scenegauge.scene.traffic import STEP_S, Scenario
+from scenegauge.suites.driving.loop import judge, trips
+from scenegauge.suites.driving.loop.drive import Drive
+from scenegauge.suites.driving.loop.drivers import BASELINES, Driver
+from scenegauge.suites.driving.loop.exports import EXPORTERS, result_file
+from scenegauge.suites.driving.loop.observation import CameraSettings, Windscreen
+from scenegauge.suites.driving.loop.records import (
+    Episode,
+    LoopBenchmark,
+    LoopBuildSettings,
+    LoopRunSettings,
+    Trip,
+    course_of,
+    replayed,
+)
+from scenegauge.suites.driving.loop.replay import LEGEND, overview, replay_name
+from scenegauge.suites.driving.vehicle import ACTIONS
+
+_EPISODES_LISTED = 5000
+_OFFENCES = {
+    "at_fault_collision_rate": "at fault",
+    "collision_rate": "collision",
+    "left_road_rate": "left the road",
+    "wrong_way_rate": "wrong way",
+    "red_light_rate": "red light",
+}
+
+
+def _replay(trip_id: str, job: ScoreJob[Any]) -> str | None:
+    """Taken from the item's id and not from the prediction, which anyone may have written."""
+    name = replay_name(trip_id)
+    return name if job.run_folder and (job.run_folder / name).is_file() else None
+
+
+def _outcome(benchmark: LoopBenchmark, case: Case[Trip, Answer, Episode], rules: Rules) -> Outcome:
+    course, is_corrected = course_of(benchmark, case.item), rules == "corrected"
+    status: Status = case.status
+    steps = case.prediction.steps if case.prediction and status == "ok" else []
+    values, theirs = judge.forfeit_values(course, is_corrected), judge.forfeit_values(course, with_offences=False)
+    unreadable = sum(step.unreadable for step in steps)
+    details = {"actions": "".join(step.action for step in steps), "unreadable": unreadable, "reward": 0.0}
+    details |= {"log_collides": case.answer.evidence.get("log_contact_step") is not None}
+    reading = None
+    if case.prediction and status == "ok":
+        episode = replayed(course, case.item, case.prediction)
+        theirs = judge.published_values(episode)
+        details |= {"reward": judge.reward(episode.trace)}
+        if is_corrected and unreadable == len(steps):
+            status = "unreadable"  # the fallback action drove, not the model
+        else:
+            values = judge.corrected_values(episode) if is_corrected else dict(theirs)
+            offences = [words for name, words in _OFFENCES.items() if values.get(name)]
+            reading = ", ".join([f"{episode.ending.replace('_', ' ')} after {episode.step * STEP_S:.1f} s", *offences])
+        values["unreadable_rate"] = unreadable / len(steps)
+    published = theirs if is_corrected else None
+    return Outcome(
+        id=case.item.id,
+        status=status,
+        values=values,
+        groups=(case.item.task,),
+        published=published,
+        reading=reading,
+        details=details,
+    )
+
+
+def _episode_tables(outcomes: Sequence[Outcome], job: ScoreJob[Any]) -> Iterator[Table]:
+    worst = sorted(outcomes, key=lambda each: each.values.get("driving_score", each.values["route_completion"]))
+    rows = [
+        (
+            _replay(each.id, job),
+            each.id,
+            each.reading or each.status,
+            *map(each.values.get, ("route_completion", "driving_score")),
+        )
+        for each in worst[:_EPISODES_LISTED]
+    ]
+    header = "outcome", "route completion", "driving score"
+    if filmed := [(replay, *rest) for replay, _, *rest in rows if replay]:
+        yield Table("Replays, the worst first", ("episode", *header), filmed, link_column=0)
+    if others := [rest for replay, *rest in rows if not replay]:
+        yield Table("Episodes without a replay, the worst first", ("episode", *header), others)
+
+
+class DrivingLoopSuite(Suite[Trip, Answer, Episode]):
+    name = "driving-loop"
+    item_type, answer_type, prediction_type = Trip, Answer, Episode
+    metrics = judge.METRICS
+    baselines = BASELINES
+    demo = Demo("streets", 5, ("baseline:expert", "baseline:always_straight"), {"steps": 91})
+    costly_scoring = True
+    self_reported = True
+
+    def build_settings(self, rules: Rules) -> LoopBuildSettings:
+        return LoopBuildSettings(short_routes="arrive" if rules == "published" else "skip")
+
+    def tasks(self) -> Sequence[str]:
+        return trips.TASKS
+
+    def find_scenes(self, inputs: Sequence[Path], job: trips.Job) -> Sequence[SceneSource[Scenario]]:
+        if job.settings.against_run_folder:
+            trips.drives_of(Path(job.settings.against_run_folder))  # a bad folder is refused before any work
+        return find_scenarios(inputs)
+
+    def candidates(self, source: SceneSource[Scenario], job: trips.Job) -> Iterable[Candidate[Trip, Answer] | Skip]:
+        return trips.trips(source, job)
+
+    def finish_scene(
+        self, source: SceneSource[Scenario], kept: list[Candidate[Trip, Answer]], job: trips.Job
+    ) -> list[Candidate[Trip, Answer]]:
+        trips.keep_files(kept, job)
+        return kept
+
+    def run_settings(self, rules: Rules) -> LoopRunSettings:
+        return LoopRunSettings()
+
+    def predictor(self, benchmark: LoopBenchmark, job: RunJob[LoopRunSettings]) -> Driver:
+        return Driver(benchmark, job)
+
+    def score_scene(
+        self, benchmark: LoopBenchmark, cases: Sequence[Case[Trip, Answer, Episode]], job: ScoreJob[Any]
+    ) -> Iterable[Outcome]:
+        return [_outcome(benchmark, case, job.rules) for case in cases]
+
+    def summarise(
+        self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[Any]
+    ) -> Summary:
+        every = list(outcomes())
+        actions = Counter(letter for outcome in every for letter in outcome.details["actions"])
+        unreadable = sum(outcome.details["unreadable"] for outcome in every)
+        notes = (
+            [f"{unreadable:,} of {actions.total():,} replies named no action and were driven as the fallback."]
+            if unreadable
+            else []
+        )
+        if forfeits := sum(outcome.status != "ok" for outcome in every):
+            notes.append(
+                f"{forfeits:,} episodes were not driven by the model; each counts as no progress with every offence."
+            )
+        counts = [str(actions[action.letter]) for action in ACTIONS]
+        tables = [Table("Actions", [action.name for action in ACTIONS], [counts]), *_episode_tables(every, job)]
+        results = result_file(every, job.run.model if job.run else "", benchmark.folder.name)
+        return Summary(
+            {"decisions": actions.total(), "unreadable_replies": unreadable, "results": results}, notes, tables=tables
+        )
+
+    def differences_from_paper(self, benchmark: LoopBenchmark, job: ScoreJob[Any]) -> dict[str, str]:
+        found = {
+            "renderer": "the images come from our street camera, not from MetaDrive",
+            "prompt": "the prompt is in our own words",
+            "vehicle": "the ego is a planar model that contact does not move, not MetaDrive's rigid body",
+        }
+        if job.rules == "corrected":
+            found["scorer"] = "route completion is clipped to 0..1, and replies are read by the corrected parser"
+        return found
+
+    def draw(
+        self,
+        benchmark: LoopBenchmark,
+        item: Trip,
+        answer: Answer | None,
+        prediction: Episode | None,
+        job: ScoreJob[Any],
+    ) -> Exhibit:
+        episode = Drive(course_of(benchmark, item), item.traffic)
+        facts = [("Route", f"{episode.course.route_m:.0f} m in {(episode.course.steps - 1) * STEP_S:.1f} s")]
+        for decision in prediction.steps if prediction else ():
+            episode.act(decision.number)
+        if prediction is not None:
+            told = (
+                ("Actions", " ".join(step.action + "?" * step.unreadable for step in prediction.steps)),
+                ("Error", prediction.error),
+            )
+            facts += [(label, text) for label, text in told if text]
+        windscreen = Windscreen(episode.course, CameraSettings())
+        pictures = [
+            Picture(overview(windscreen, episode), LEGEND),
+            Picture(windscreen.image(episode, 0, (960, 540)), "The first view"),
+        ]
+        videos = [replay] if prediction and (replay := _replay(item.id, job)) else []
+        return Exhibit(f"Drive through {item.id}", facts, pictures, videos)
+
+    def exporters(self) -> Mapping[str, Exporter]:
+        return EXPORTERS
+
+    def truth_is_public(self, benchmark: LoopBenchmark) -> bool:
+        """A scenario file holds its own log."""
+        return True

@@ -1,0 +1,89 @@
+"""Whether something that goes straight on would hit something else."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+from scenegauge.core.arrays import FloatArray
+from scenegauge.suites.driving.relations import heading_sector, paths_cross, sweep_contact_m
+from scenegauge.suites.driving.tasks.street import YES_NO, Draft, Street, Task, Thing, Unclear, sentence, yes_or_no
+
+
+def resized(rectangles: FloatArray, by_m: float) -> FloatArray:
+    """Longer and wider by `by_m`, but never less than half the size."""
+    changed = rectangles.copy()
+    changed[..., 3:] = np.maximum(rectangles[..., 3:] + by_m, rectangles[..., 3:] / 2)
+    return changed
+
+
+def _sure_contact_m(
+    street: Street, mover: FloatArray, other: FloatArray, other_moves: bool, doubt: float
+) -> float | None:
+    """The distance to contact, or infinity; None if a small error in size or heading would change which."""
+    margins, reach_m = street.settings.margins, street.settings.sweep_m
+    contact_m = sweep_contact_m(mover, other, other_moves, reach_m)
+    if contact_m == 0 and margins.contact_m:
+        return None
+    hits = math.isfinite(contact_m)
+    mover, other = (resized(each, margins.contact_m * (-1 if hits else 2)) for each in (mover, other))
+    heading = mover[2]
+    for turn in (-1, 0, 1):
+        mover[2] = heading + turn * math.radians(doubt * margins.contact_deg)
+        if math.isfinite(sweep_contact_m(mover, other, other_moves, reach_m)) != hits:
+            return None
+    return contact_m
+
+
+def _draft(street: Street, things: list[Thing], other_moves: bool) -> Draft | Unclear:
+    mover, reach_m = things[0], street.settings.sweep_m
+    other, whom = (things[1].rectangle, things[1].described) if len(things) > 1 else (street.ego, "us")
+    # Whether something points at the camera is easier to see than whether it points at something else.
+    contact_m = _sure_contact_m(street, mover.rectangle, other, other_moves, doubt=3 if len(things) > 1 else 1)
+    if contact_m is None:
+        return "near_a_graze"
+    why = f"{mover.described} faces our {heading_sector(mover.rectangle[2])[0]} and would "
+    if hits := math.isfinite(contact_m):
+        why += f"hit {whom} after {contact_m:.0f} m"
+    elif other_moves and paths_cross(mover.rectangle, other, reach_m):
+        why += f"miss {whom}: the paths share ground, but not at the same time"
+    else:
+        why += f"miss {whom}"
+    fields = {"first": mover, "second": things[-1], "reach": f"{reach_m:g} m"}
+    return Draft(fields, yes_or_no(hits), YES_NO, sentence(why), things, contact_m if hits else None)
+
+
+def _crash(size: int, other_moves: bool, street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+    return (_draft(street, things, other_moves) for things in street.groups(size, rng, headed=True))
+
+
+TASKS = (
+    Task(
+        "predict_crash_ego_still",
+        "Suppose that we stand still while {first} moves straight on, the way that it faces, for {reach}. Does it "
+        "hit us?",
+        partial(_crash, 1, False),
+        "embodied",
+    ),
+    Task(
+        "predict_crash_ego_dynamic",
+        "Suppose that we and {first} set off together at one speed, each straight on the way that it faces, for "
+        "{reach}. Do we collide?",
+        partial(_crash, 1, True),
+        "embodied",
+    ),
+    Task(
+        "relative_predict_crash_still",
+        "Suppose that {second} stands still while {first} moves straight on, the way that it faces, for {reach}. "
+        "Does {first} hit {second}?",
+        partial(_crash, 2, False),
+    ),
+    Task(
+        "relative_predict_crash_dynamic",
+        "Suppose that {first} and {second} set off together at one speed, each straight on the way that it faces, "
+        "for {reach}. Do they collide?",
+        partial(_crash, 2, True),
+    ),
+)

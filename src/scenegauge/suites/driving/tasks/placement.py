@@ -1,0 +1,185 @@
+"""How far, where and which way: one object from the ego, or one from another."""
+
+import math
+from collections.abc import Iterator
+
+from numpy.random import Generator
+
+from scenegauge.scene.street_graph import View
+from scenegauge.suites.driving.relations import (
+    COMPASS,
+    DISTANCE_BINS,
+    DISTANCE_RANGES,
+    SECTORS,
+    distance_bin,
+    distance_margin,
+    heading_difference_deg,
+    heading_sector,
+    sector,
+)
+from scenegauge.suites.driving.tasks.street import YES_NO, Draft, Street, Task, Thing, Unclear, sentence, yes_or_no
+
+_ALIKE_DEG = 20.0
+_EQUAL_M = 2.0
+# The sectors in which a camera can plainly show something.
+SECTORS_IN_VIEW: dict[View, tuple[str, ...]] = {
+    "front": ("left-front", "front", "right-front"),
+    "leftf": ("left", "left-front"),
+    "leftb": ("left-back", "left"),
+    "back": ("right-back", "back", "left-back"),
+    "rightb": ("right", "right-back"),
+    "rightf": ("right-front", "right"),
+}
+SECTOR_RULE = "Left, right, front and back each apply only if all of the object is past that side of {}."
+
+
+def ranges_of(bins: tuple[str, ...]) -> str:
+    return "; ".join(f"{name} is {DISTANCE_RANGES[name]}" for name in bins)
+
+
+def bins_from_ego(street: Street) -> tuple[str, ...]:
+    """Nothing can be within 2 m of the centre of a car without touching it."""
+    return DISTANCE_BINS if street.settings.options == "published" else DISTANCE_BINS[1:]
+
+
+def sector_margin_m(street: Street, *things: Thing) -> float:
+    """A sideways position is harder to judge far away."""
+    return street.settings.margins.sector_m * max(1.0, max(thing.distance_m for thing in things) / 30)
+
+
+def _distance(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+    bins = bins_from_ego(street)
+    for (thing,) in street.groups(1, rng):
+        truth, margin = distance_bin(thing.distance_m), distance_margin(thing.distance_m)
+        if margin < street.settings.margins.distance_share or truth not in bins:
+            yield "near_a_boundary"
+            continue
+        why = sentence(f"{thing.described} is about {thing.distance_m:.0f} m away, which is {truth}")
+        fields = {"object": thing, "ranges": ranges_of(bins)}
+        yield Draft(fields, truth, bins, why, [thing], thing.distance_m, margin, fixed=True)
+
+
+def _position(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+    options = SECTORS if street.settings.options == "published" else SECTORS_IN_VIEW[street.view]
+    for (thing,) in street.groups(1, rng):
+        if thing.sector_margin_m < sector_margin_m(street, thing) or thing.sector not in options:
+            yield "near_a_boundary"
+            continue
+        ahead_m, left_m = thing.rectangle[:2]
+        why = sentence(f"{thing.described} is centred {_offsets(ahead_m, left_m)} us")
+        yield Draft({"object": thing}, thing.sector, options, why, [thing], [ahead_m, left_m], thing.sector_margin_m)
+
+
+def _offsets(ahead_m: float, left_m: float) -> str:
+    lengthwise = f"{abs(ahead_m):.0f} m {'ahead of' if ahead_m >= 0 else 'behind'}"
+    return f"{lengthwise} and {abs(left_m):.1f} m to the {'left' if left_m >= 0 else 'right'} of"
+
+
+def _heading(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+    for (thing,) in street.groups(1, rng, headed=True):
+        truth, margin = heading_sector(thing.rectangle[2])
+        if margin < street.settings.margins.heading_deg:
+            yield "near_a_boundary"
+            continue
+        degrees = math.degrees(thing.rectangle[2])
+        why = sentence(
+            f"{thing.described} is turned {abs(degrees):.0f} degrees from our heading, so it faces our {truth}"
+        )
+        yield Draft({"object": thing}, truth, COMPASS[COMPASS.index(truth) % 2 :: 2], why, [thing], degrees, margin)
+
+
+def _closer(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+    margins = street.settings.margins
+    for first, second in street.groups(2, rng):
+        near, far = sorted((first, second), key=lambda thing: thing.distance_m)
+        gap_m = far.distance_m - near.distance_m
+        is_equal, doubt_m = gap_m <= _EQUAL_M, margins.distance_share * near.distance_m
+        # Far away, neither a gap of 1 m nor one of 3 m can be told from one of 2 m.
+        if abs(gap_m - _EQUAL_M) < max(margins.gap_m, doubt_m / 3 if is_equal else doubt_m):
+            yield "near_a_boundary"
+            continue
+        roles = {"about the same distance": "equal", f"{first} is closer": "first", f"{second} is closer": "second"}
+        truth = "about the same distance" if is_equal else f"{near} is closer"
+        why = sentence(
+            f"{near.described} is {near.distance_m:.1f} m away and {far.described} is {far.distance_m:.1f} m away"
+        )
+        measure = [first.distance_m, second.distance_m]
+        yield Draft(
+            {"first": first, "second": second},
+            truth,
+            list(roles),
+            why,
+            [first, second],
+            measure,
+            abs(gap_m - _EQUAL_M),
+            roles=roles,
+        )
+
+
+def _relative_distance(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+    for first, second in street.groups(2, rng):
+        distance_m = math.dist(first.rectangle[:2], second.rectangle[:2])
+        truth, margin = distance_bin(distance_m), distance_margin(distance_m)
+        if margin < 1.5 * street.settings.margins.distance_share:
+            yield "near_a_boundary"
+            continue
+        why = sentence(f"{first.described} and {second.described} are {distance_m:.1f} m apart, which is {truth}")
+        fields = {"first": first, "second": second, "ranges": ranges_of(DISTANCE_BINS)}
+        yield Draft(fields, truth, DISTANCE_BINS, why, [first, second], distance_m, margin, fixed=True)
+
+
+def _relative_position(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+    options = SECTORS if street.settings.options == "published" else COMPASS
+    for first, second in street.groups(2, rng):
+        truth, margin = sector(second.rectangle, first.rectangle)
+        if margin < sector_margin_m(street, first, second) or truth not in options:
+            yield "near_a_boundary"
+            continue
+        offset = first.rectangle[:2] - second.rectangle[:2]
+        why = sentence(f"{first.described} is centred {_offsets(*offset)} {second.described}, so the sector is {truth}")
+        yield Draft({"first": first, "second": second}, truth, options, why, [first, second], offset.tolist(), margin)
+
+
+def _relative_heading(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+    for first, second in street.groups(2, rng, headed=True):
+        degrees = heading_difference_deg(first.rectangle[2], second.rectangle[2])
+        if (margin := abs(degrees - _ALIKE_DEG)) < 2 * street.settings.margins.heading_deg:
+            yield "near_a_boundary"
+            continue
+        why = sentence(f"the headings of {first.described} and {second.described} differ by {degrees:.0f} degrees")
+        yield Draft(
+            {"first": first, "second": second},
+            yes_or_no(degrees < _ALIKE_DEG),
+            YES_NO,
+            why,
+            [first, second],
+            degrees,
+            margin,
+        )
+
+
+TASKS = (
+    Task("identify_distance", "How far is {object} from us, centre to centre? Here {ranges}.", _distance),
+    Task("identify_position", f"In which of our sectors is {{object}}? {SECTOR_RULE.format('our vehicle')}", _position),
+    Task(
+        "identify_heading",
+        "Which way does {object} face, in terms of our own directions? Front is the way that we face, and back is "
+        "the opposite way.",
+        _heading,
+    ),
+    Task(
+        "pick_closer",
+        "Is {first} or {second} closer to us, centre to centre? A difference of up to 2 m counts as the same distance.",
+        _closer,
+    ),
+    Task(
+        "relative_distance", "How far apart are the centres of {first} and {second}? Here {ranges}.", _relative_distance
+    ),
+    Task(
+        "relative_position",
+        "Where is {first} in relation to {second}? Use the directions of our own vehicle. "
+        + SECTOR_RULE.format("{second}"),
+        _relative_position,
+    ),
+    Task("relative_heading", "Do {first} and {second} face the same way, to within 20 degrees?", _relative_heading),
+)

@@ -1,0 +1,144 @@
+"""What a task sees of one image, and what it hands back."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from scenegauge.core.arrays import FloatArray
+from scenegauge.geometry.rectangles import seen_from
+from scenegauge.questions.wording import listed
+from scenegauge.scene.street_graph import Domain, Node, SceneGraph, View
+from scenegauge.suites.driving.relations import sector
+from scenegauge.suites.driving.settings import DrivingSettings
+
+_TRIES = 48  # groups of objects that a task looks at in one image
+_UNHEADED = frozenset({"Cone", "Barrier", "Warning", "TrafficLight", "Trailer"})
+_SPOKEN = {
+    "Barrier": "traffic barrier",
+    "Cone": "traffic cone",
+    "Warning": "warning sign",
+    "FireTruck": "fire engine",
+    "Policecar": "police car",
+    "SchoolBus": "school bus",
+    "SportCar": "sports car",
+    "Wheelchair": "wheel chair",
+    "SUV": "SUV",
+}
+
+
+def spoken_type(name: str) -> str:
+    return _SPOKEN.get(name, name.replace("_", " ").lower())
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    """A marked object. In text it is its label, as `<3>`."""
+
+    row: int  # in the graph's objects
+    label: int
+    node: Node
+    rectangle: FloatArray  # in the ego's frame
+    sector: str
+    sector_margin_m: float
+
+    def __str__(self) -> str:
+        return f"<{self.label}>"
+
+    @cached_property
+    def distance_m(self) -> float:
+        return float(np.hypot(*self.rectangle[:2]))
+
+    @property
+    def is_headed(self) -> bool:
+        return self.node.type not in _UNHEADED
+
+    @property
+    def color(self) -> str:
+        return (self.node.color or "").lower().replace("gray", "grey")
+
+    @cached_property
+    def described(self) -> str:
+        """ "the red car <3> in our left-front sector"."""
+        place = "next to us" if self.sector == "next-to" else f"in our {self.sector} sector"
+        return " ".join(filter(None, ("the", self.color, spoken_type(self.node.type), str(self), place)))
+
+
+@dataclass(frozen=True, slots=True)
+class Street:
+    things: Sequence[Thing]  # by label
+    ego: FloatArray  # its rectangle, at the origin
+    view: View
+    domain: Domain
+    settings: DrivingSettings
+
+    @classmethod
+    def of(
+        cls, graph: SceneGraph, labels: Mapping[int, int], view: View, domain: Domain, settings: DrivingSettings
+    ) -> "Street":
+        """`labels` maps rows of the graph's objects to their numbers."""
+        pose = graph.ego.rectangle()
+        ego, things = seen_from(pose, pose), []
+        for row in sorted(labels, key=labels.__getitem__):
+            rectangle = seen_from(pose, graph.objects[row].rectangle())
+            things.append(Thing(row, labels[row], graph.objects[row], rectangle, *sector(ego, rectangle)))
+        return cls(things, ego, view, domain, settings)
+
+    def groups(self, size: int, rng: Generator, headed: bool = False) -> Iterator[list[Thing]]:
+        """Distinct ordered groups of objects, drawn uniformly."""
+        things = [thing for thing in self.things if thing.is_headed or not headed]
+        if len(things) >= size:
+            draws = rng.permutation(len(things))[:, None] if size == 1 else rng.random((_TRIES, len(things))).argsort()
+            for group in dict.fromkeys(map(tuple, draws[:, :size].tolist())):
+                yield [things[index] for index in group]
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A question before its wording is filled in and its options are lettered."""
+
+    fields: Mapping[str, object]  # for the task's template
+    truth: str  # empty for a question that is not scored
+    options: Sequence[str]  # the truth and what else may be offered; at most four of them are
+    explanation: str
+    things: Sequence[Thing] = ()
+    measure: Any = None  # the unrounded value or values behind the answer
+    margin: float | None = None
+    fixed: bool = False  # the options keep their order
+    roles: Mapping[str, str] = field(default_factory=dict)  # options that hold labels -> what they mean
+    numbers: Mapping[int, int] | None = None  # its own labels, by row, for a grounding image
+
+
+Unclear = str  # the reason why a question is not asked
+Ask = Callable[[Street, Generator], Iterable[Draft | Unclear]]
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    name: str
+    template: str
+    ask: Ask
+    group: Literal["spatial", "embodied", "grounding"] = "spatial"
+    marks: Literal["named", "all", "own"] = "named"  # which image it needs
+    per_frame: int = 1
+    answers_are_labels: bool = False  # by construction, no option is likelier than another
+    published_template: str | None = None
+
+
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def named(things: Iterable[Thing]) -> str:
+    """In label order, which says nothing about any other."""
+    return listed([str(thing) for thing in sorted(things, key=lambda thing: thing.label)])
+
+
+def yes_or_no(holds: bool) -> str:
+    return "Yes" if holds else "No"
+
+
+YES_NO = ("Yes", "No")
