@@ -1,0 +1,182 @@
+"""Building a closed-loop benchmark. Its `private/` folder takes the published layout."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from scenegauge.benchmark.jobs import BuildJob, Pool, Selection
+from scenegauge.benchmark.records import Answer, Candidate, Skip
+from scenegauge.core.arrays import FloatArray
+from scenegauge.core.atomic import copy_file
+from scenegauge.core.errors import InputError
+from scenegauge.core.notices import warn
+from scenegauge.core.sources import SceneSource
+from scenegauge.formats.trajectory import PUBLISHED_TURN_DEG, Trajectory
+from scenegauge.formats.vla3d import episodes as layout
+from scenegauge.formats.vla3d.clouds import write_cloud
+from scenegauge.formats.vla3d.episodes import Episode
+from scenegauge.formats.vla3d.folders import CLOUD, GRAPH, OBJECT_SPLIT
+from scenegauge.formats.vla3d.graphs import write_graph_file
+from scenegauge.geometry.surfaces import surface_points
+from scenegauge.scene.graph import SceneGraph, vector
+from scenegauge.scene.mesh import LabelledMesh
+from scenegauge.suites.grounding.exporting import all_relations
+from scenegauge.suites.grounding.facts import scene_records
+from scenegauge.suites.grounding.loop.episodes import choose_episodes, eligible_records, target_surface
+from scenegauge.suites.grounding.loop.grid import Grid
+from scenegauge.suites.grounding.loop.recording import mesh_of_boxes, record_frames, record_walk
+from scenegauge.suites.grounding.loop.records import Search, Sentence, scene_folder
+from scenegauge.suites.grounding.loop.settings import EpisodeSettings
+from scenegauge.suites.grounding.loop.sightings import check_fit, first_sightings
+from scenegauge.suites.grounding.loop.sources import LoopScene
+from scenegauge.suites.grounding.records import write_graph
+from scenegauge.suites.grounding.sources import FolderScene, RoomScene
+
+Job = BuildJob[EpisodeSettings]
+Made = Candidate[Search, Answer]
+_HEADROOM_M = 0.5
+_CLOUD_SPACING_M = 0.04
+
+
+def candidates(source: SceneSource[LoopScene], job: Job) -> Iterator[Made | Skip]:
+    """What depends on geometry and frames is filled in by `finish_scene`."""
+    loop = source.load()
+    if loop.has_episodes and loop.replay_folder:
+        listed = [(episode, str(folder)) for episode, folder in layout.read_episodes(loop.replay_folder)]
+    else:
+        graph = loop.scene.graph
+        groups = eligible_records(scene_records(loop.scene, job.settings, job.seed), graph, job.settings)
+        listed = [(episode, "") for episode in choose_episodes(groups, graph, job.settings, job.seed)]
+    if not listed:
+        yield Skip("no_eligible_target")
+    heights = [episode.target_xyz[2] for episode, _ in listed]
+    for episode, folder in listed:
+        name, task = episode.episode_id, episode.utterances[0].relation
+        item = Search(id=name, scene=source.id, task=task, target_label=episode.target_label, sentences=[])
+        root = str(loop.trajectory.parent.parent) if loop.trajectory else None
+        hints = {"episode": episode, "folder": folder, "root": root, "heights": [min(heights), max(heights)]}
+        yield Candidate(item, Answer(id=name, answer=episode.target_xyz), hints)
+
+
+def select(pool: Pool[Search, Answer]) -> Selection:
+    roots = (made.hints["root"] for task in pool.counts for made in pool.read(task))
+    return Selection(media_root=next((Path(root) for root in roots if root), None))
+
+
+def _graph(loop: LoopScene, made: Made) -> SceneGraph:
+    """The whole scene's where there is one; a closed-loop folder may have only each episode's own."""
+    scene = loop.scene
+    if made.hints["folder"] and isinstance(scene, FolderScene) and not scene.folder.has_graph():
+        return layout.read_episode_graph(Path(made.hints["folder"]), made.item.scene)
+    return scene.graph
+
+
+def _record(loop: LoopScene, folder: Path, geometry: LabelledMesh, graph: SceneGraph, job: Job) -> str:
+    room = loop.scene.room if isinstance(loop.scene, RoomScene) else None
+    frames = room.recording.frames if room and room.recording else ()
+    measured = bool(room and room.dataset != "generated" and room.recording and room.recording.continuous)
+    if job.settings.trajectory == "recorded" or (
+        job.settings.trajectory == "auto" and measured and frames and frames[0].depth
+    ):
+        record_frames(folder, frames, geometry, graph, job.settings)
+        return "recorded"
+    record_walk(folder, geometry, graph, job.settings, job.seed)
+    return "walk"
+
+
+def _cloud_of(geometry: LabelledMesh) -> LabelledMesh:
+    if not len(geometry.faces):
+        return geometry
+    points, nearest = surface_points(geometry.vertices, geometry.faces, _CLOUD_SPACING_M)
+    colors = None if geometry.colors is None else geometry.colors[nearest]
+    return LabelledMesh(points, geometry.faces[:0], geometry.instance_ids[nearest], colors=colors)
+
+
+def _write_scene(loop: LoopScene, folder: Path, cloud: LabelledMesh, graph: SceneGraph, job: Job) -> None:
+    """A dataset's cloud is linked, since it may be hundreds of megabytes."""
+    stored = loop.scene.folder if isinstance(loop.scene, FolderScene) else None
+    write_graph_file(folder / GRAPH, graph, all_relations(graph, job.settings.near_gap_m))
+    if stored is None or not (stored.find(CLOUD) and stored.find(OBJECT_SPLIT)):
+        write_cloud(folder, "", cloud, graph)
+        return
+    copy_file(stored.need(OBJECT_SPLIT), folder / OBJECT_SPLIT)
+    (folder / CLOUD).unlink(missing_ok=True)
+    (folder / CLOUD).symlink_to(stored.need(CLOUD).resolve())
+
+
+def _bounds(geometry: LabelledMesh, heights: Sequence[float]) -> FloatArray:
+    low, high = geometry.vertices.min(axis=0), geometry.vertices.max(axis=0)
+    bounds = np.array(
+        [[*low[:2], min(low[2], heights[0]) - _HEADROOM_M], [*high[:2], max(high[2], heights[1]) + _HEADROOM_M]]
+    )
+    Grid(bounds)  # refuses a scene that is too large
+    return bounds
+
+
+def _timed(made: Made, frames: int) -> Episode:
+    episode = msgspec.convert(made.hints["episode"], Episode)
+    said = episode.utterances
+    if not made.hints["folder"]:
+        said = [msgspec.structs.replace(each, timestep=n * frames // len(said)) for n, each in enumerate(said)]
+    elif (last := max(each.timestep for each in said)) >= frames:
+        raise InputError(
+            Path(made.hints["folder"], layout.METADATA), f"timestep {last} is past the last of {frames} frames"
+        )
+    return msgspec.structs.replace(episode, utterances=said, scene_id=made.item.scene)
+
+
+def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> list[Made]:
+    loop, private, name = source.load(), scene_folder(job.output, source.id), f"media/{source.id}/{layout.TRAJECTORY}"
+    graph, real = _graph(loop, kept[0]), loop.scene.geometry()
+    if real is None:
+        warn(f"{source.id} has no point cloud or mesh, so its objects' boxes stand in for their surfaces")
+    geometry = real or mesh_of_boxes(graph)
+    bounds, cloud = _bounds(geometry, kept[0].hints["heights"]), _cloud_of(geometry)
+    if loop.trajectory:
+        trajectory, turn_deg, origin = (
+            Trajectory(loop.trajectory, job.settings.turn_deg),
+            job.settings.turn_deg,
+            "given",
+        )
+        check_fit(trajectory, turn_deg, bounds, cloud.vertices if real else None)
+    else:
+        origin = _record(loop, job.output / name, geometry, graph, job)
+        trajectory, turn_deg = Trajectory(job.output / name), PUBLISHED_TURN_DEG
+    episodes = [_timed(made, len(trajectory)) for made in kept]
+    surfaces = [
+        layout.read_surface(Path(made.hints["folder"]))
+        if made.hints["folder"]
+        else target_surface(geometry, episode.target_object_id)
+        for made, episode in zip(kept, episodes, strict=True)
+    ]
+    finished = []
+    for made, episode, surface, seen in zip(
+        kept, episodes, surfaces, first_sightings(trajectory, surfaces), strict=True
+    ):
+        if not len(surface):
+            warn(f"the target of {episode.episode_id} has no points, so only the grid point at its centre counts")
+        shown, target = _graph(loop, made), episode.target_object_id
+        shown, media = (
+            shown.without(target) if target in shown.object_by_id else shown,
+            f"media/{source.id}/{episode.episode_id}.json.gz",
+        )
+        layout.write_episode(private, episode, shown, surface)
+        write_graph(job.output / media, shown)
+        item = msgspec.structs.replace(
+            made.item,
+            media=[media],
+            sentences=[Sentence(timestep=each.timestep, text=each.text) for each in episode.utterances],
+            bounds=(vector(bounds[0]), vector(bounds[1])),
+            trajectory=name,
+            turn_deg=turn_deg,
+            frames=len(trajectory),
+        )
+        evidence = {"target_id": target, "utterances": episode.utterances, "first_seen_frame": seen}
+        evidence |= {"surface_points": len(surface), "trajectory": origin, "geometry": "scene" if real else "boxes"}
+        finished.append(Candidate(item, msgspec.structs.replace(made.answer, evidence=evidence)))
+    layout.write_manifest(private, episodes)
+    if any(episode.target_object_id in graph.object_by_id for episode in episodes):
+        _write_scene(loop, private / layout.SCENE, cloud, graph, job)
+    return finished

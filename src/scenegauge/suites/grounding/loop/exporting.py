@@ -1,0 +1,50 @@
+"""The published closed-loop root, and the published file of time series."""
+
+import shutil
+
+from scenegauge.benchmark.jobs import Exporter, ExportJob
+from scenegauge.core.jsonio import write_json
+from scenegauge.core.notices import warn
+from scenegauge.core.settings import with_changes
+from scenegauge.core.sources import check_scene_id
+from scenegauge.formats.trajectory import PUBLISHED_TURN_DEG
+from scenegauge.formats.vla3d.episodes import TRAJECTORY
+from scenegauge.suites.grounding.loop.predictor import with_steps
+from scenegauge.suites.grounding.loop.records import Step
+from scenegauge.suites.grounding.loop.settings import ScoreSettings
+
+TIME_SERIES = "metrics_timeseries.json"
+
+
+def _write_root(job: ExportJob) -> int:
+    benchmark = job.benchmark
+    benchmark.require_answers()
+    for scene, rows in benchmark.index.by_scene(benchmark.index.rows()).items():
+        item, folder = benchmark.items_at(rows[:1])[0], job.output / check_scene_id(scene)
+        shutil.copytree(benchmark.path(f"private/{scene}"), folder, symlinks=True)
+        shutil.copytree(benchmark.path(item.trajectory), folder / TRAJECTORY, copy_function=shutil.copyfile)
+        if item.turn_deg != PUBLISHED_TURN_DEG:
+            warn(f"the trajectory of {scene} is copied as it came, and needs turn_deg={item.turn_deg:g}")
+    return len(benchmark)
+
+
+def _write_time_series(job: ExportJob) -> int:
+    threshold, episodes = with_changes(ScoreSettings(), job.changes).success_mass, []
+    for cases in job.cases():
+        for case in with_steps(job.benchmark, cases, job.rules, job.run):
+            item, steps = case.item, case.prediction.steps if case.prediction and case.status == "ok" else []
+            mass = steps[-1].surface_mass if steps else 0.0
+            episodes.append(
+                {"scene_id": item.scene, "episode_id": item.id, "target_label": item.target_label}
+                | {"utterances": item.sentences, "timesteps": list(range(len(steps)))}
+                | {name: [getattr(step, name) for step in steps] for name in Step.__struct_fields__}
+                | {"success": mass >= threshold, "success_threshold": threshold, "terminal_surface_mass": mass}
+            )
+    write_json(job.output if job.final.suffix == ".json" else job.output / TIME_SERIES, episodes, indent=0)
+    return len(episodes)
+
+
+EXPORTERS = {
+    "closed-loop": Exporter(_write_root, "scenes, episodes and trajectories in the published layout"),
+    "timeseries": Exporter(_write_time_series, f"each episode's figures by frame, as {TIME_SERIES}", needs_run=True),
+}

@@ -1,0 +1,72 @@
+"""The records of a closed-loop benchmark."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.records import Answer, Case, Item, Prediction
+from scenegauge.formats.trajectory import PUBLISHED_TURN_DEG
+from scenegauge.formats.vla3d.episodes import EPISODES
+from scenegauge.scene.graph import Vector
+
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class Sentence(msgspec.Struct, frozen=True, kw_only=True):
+    timestep: int = 0  # the frame from which it counts
+    text: str
+
+
+class Search(Item, frozen=True, kw_only=True):
+    """One episode. `media` holds the scene graph, from which the target has been taken."""
+
+    target_label: str
+    sentences: list[Sentence]
+    bounds: tuple[Vector, Vector] = ((0, 0, 0), (0, 0, 0))  # of the belief's grid
+    trajectory: str = ""  # a folder
+    turn_deg: float = PUBLISHED_TURN_DEG
+    frames: int = 0
+
+
+class Step(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    """The belief after one frame, under the published names."""
+
+    surface_mass: Share
+    vision_surface_mass: Share
+    info_gain_at_surface: float
+    argmax_dist_to_surface: float
+    argmax_dist_to_gt: float
+    argmax_value: float
+    entropy: float
+    gt_likelihood: float
+
+
+class Heard(msgspec.Struct, frozen=True, kw_only=True):
+    """The mixture for one sentence."""
+
+    weights: list[float]
+    means: list[list[float]]
+    covariances: list[list[list[float]]]
+
+
+class Replayed(Prediction, frozen=True, kw_only=True):
+    mixtures: list[Heard] | None = None  # one for each sentence; empty for vision alone
+    steps: list[Step] = []  # empty where the truth was not at hand; scoring then replays the mixtures
+    published_steps: list[Step] = []  # the same mixtures under the published fusion
+    fallbacks: list[str] = []
+    video: str | None = None  # relative to the run
+
+
+LoopBenchmark = Benchmark[Search, Answer]
+LoopCase = Case[Search, Answer, Replayed]
+
+
+def scene_folder(benchmark_folder: Path, scene: str) -> Path:
+    """`private/` is laid out as a closed-loop root."""
+    return benchmark_folder / "private" / scene
+
+
+def truth_folder(benchmark: LoopBenchmark, item: Search) -> Path | None:
+    return benchmark.find(f"private/{item.scene}/{EPISODES}/{item.scene}/{item.id}")

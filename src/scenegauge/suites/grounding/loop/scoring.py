@@ -1,0 +1,135 @@
+"""From the steps of an episode to its figures, and the curves of a report."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table
+from scenegauge.benchmark.records import Answer, Case, Outcome
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.suites.grounding.loop.records import Replayed, Search, Step
+from scenegauge.suites.grounding.loop.settings import ScoreSettings
+from scenegauge.suites.grounding.records import position_of
+from scenegauge.suites.grounding.scoring import fallback_note
+
+METRICS = (
+    Metric("surface_mass", "Belief within 0.15 m of the target's surface after the last frame", bounds=(0, 1)),
+    Metric("vision_surface_mass", "The same for vision alone", bounds=(0, 1)),
+    Metric("info_gain", "Log of that belief over a uniform one's, in nats, averaged over frames", decimals=2),
+    Metric("success_rate", "Percent of episodes that end with a mass of at least 0.15", decimals=1, bounds=(0, 100)),
+    Metric("miss_rate", "Percent of episodes that end with a mass below 0.01", False, 1, (0, 100)),
+    Metric("distance", "From the most likely point to the target's surface, in metres, averaged over frames", False, 2),
+    Metric("mean_surface_mass", "Mass averaged over frames, which rewards finding the target early", bounds=(0, 1)),
+    Metric("final_lead", "Last mass, less that of vision alone"),
+    Metric("mean_lead", "Mass averaged over frames, less that of vision alone"),
+    Metric("time_saved", "Share of the trajectory by which success comes before that of vision alone"),
+)
+_CURVE_POINTS = 41
+_SERIES = ("surface_mass", "vision_surface_mass", "info_gain_at_surface")
+_GROUPS = ("observed", "never_observed")
+
+
+def _series(steps: Sequence[Step], name: str) -> np.ndarray:
+    return np.array([getattr(step, name) for step in steps])
+
+
+def episode_values(steps: Sequence[Step], settings: ScoreSettings) -> dict[str, float]:
+    mass, vision = _series(steps, "surface_mass"), _series(steps, "vision_surface_mass")
+    waits = [np.argmax(np.append(each, 1) >= settings.success_mass) / len(steps) for each in (mass, vision)]
+    values = {
+        "surface_mass": mass[-1],
+        "vision_surface_mass": vision[-1],
+        "info_gain": _series(steps, "info_gain_at_surface").mean(),
+        "success_rate": 100 * (mass[-1] >= settings.success_mass),
+        "miss_rate": 100 * (mass[-1] < settings.miss_mass),
+        "distance": _series(steps, "argmax_dist_to_surface").mean(),
+        "mean_surface_mass": mass.mean(),
+        "final_lead": mass[-1] - vision[-1],
+        "mean_lead": (mass - vision).mean(),
+        "time_saved": waits[1] - waits[0],
+    }
+    return {name: float(value) for name, value in values.items()}
+
+
+def _unanswered(item: Search, answer: Answer) -> dict[str, float]:
+    """No mass and no gain, and the distance from the middle of the scene. What vision alone did is not known."""
+    distance_m = math.dist(np.mean(item.bounds, axis=0), position_of(answer))
+    nothing = dict.fromkeys(("surface_mass", "info_gain", "success_rate", "mean_surface_mass"), 0.0)
+    return nothing | {"miss_rate": 100.0, "distance": distance_m}
+
+
+def _curves(steps: Sequence[Step]) -> list[list[float]]:
+    rows = np.linspace(0, len(steps) - 1, _CURVE_POINTS).round().astype(int)
+    return [_series(steps, name)[rows].tolist() for name in _SERIES]
+
+
+def score_episode(
+    case: Case[Search, Answer, Replayed], settings: ScoreSettings, never_observed: Collection[str] | None
+) -> Outcome:
+    item, prediction = case.item, case.prediction
+    hidden = (
+        case.answer.evidence.get("first_seen_frame") is None if never_observed is None else item.id in never_observed
+    )
+    groups = _GROUPS[hidden], f"relation/{item.task}"
+    if prediction is None or prediction.status != "ok":
+        return Outcome(id=item.id, status=case.status, values=_unanswered(item, case.answer), groups=groups)
+    steps, published = prediction.steps, prediction.published_steps
+    for field, count in (("steps", len(steps)), ("published_steps", len(published) or item.frames)):
+        if count != item.frames:
+            raise ScenegaugeError(f"item {item.id}: field {field}: has {count} entries for {item.frames} frames")
+    curves = {"own": _curves(steps)} | ({"published": _curves(published)} if published else {})
+    return Outcome(
+        id=item.id,
+        status="ok",
+        values=episode_values(steps, settings),
+        groups=groups,
+        published=episode_values(published, settings) if published else None,
+        details={"curves": curves, "fallbacks": prediction.fallbacks},
+    )
+
+
+def _charts(outcomes: Sequence[Outcome]) -> list[Chart]:
+    progress, masses, gains = np.linspace(0, 1, _CURVE_POINTS).tolist(), [], []
+    for rules, suffix in (("own", ""), ("published", ", published fusion")):
+        curves = [each.details["curves"][rules] for each in outcomes if rules in each.details.get("curves", ())]
+        if curves:
+            mass, vision, gain = np.mean(curves, axis=0).tolist()
+            masses += [Line(f"belief{suffix}", progress, mass), Line(f"vision alone{suffix}", progress, vision, True)]
+            gains.append(Line(f"belief{suffix}", progress, gain))
+    along, caption = "share of the trajectory", "Mean over the episodes that were answered."
+    charts = [
+        Chart("Mass on the target", along, "surface mass", masses, caption),
+        Chart("Information gain", along, "nats", gains, caption),
+    ]
+    return charts if masses else []
+
+
+def _paper_table(outcomes: Sequence[Outcome]) -> Table:
+    names, rows = ("info_gain", "surface_mass", "distance", "success_rate", "miss_rate"), []
+    for group in _GROUPS:
+        table = np.array([[each.values[name] for name in names] for each in outcomes if group in each.groups])
+        if len(table):
+            errors = table.std(axis=0, ddof=1) / math.sqrt(len(table)) if len(table) > 1 else [None] * len(names)
+            cells = [
+                f"{mean:.3g}" + ("" if error is None else f" ± {error:.2g}")
+                for mean, error in zip(table.mean(axis=0), errors, strict=True)
+            ]
+            rows.append([group, str(len(table)), *cells])
+    caption = "Means and standard errors over episodes, as the paper gives them. Mass is the last frame's."
+    return Table("Observed and never observed", ("episodes", "n", *names), rows, caption)
+
+
+def summarise(each: Iterable[Outcome], similarity: str | None) -> Summary:
+    outcomes = list(each)
+    fallbacks = Counter(name for outcome in outcomes for name in outcome.details.get("fallbacks", ()))
+    notes = fallback_note(fallbacks)
+    if similarity:
+        notes.append(f"Labels were compared by {'MiniLM' if similarity == 'minilm' else 'name and synonym'}.")
+    if any(outcome.published for outcome in outcomes):
+        notes.append("The published figures fuse the same mixtures with the published vision score.")
+    if unanswered := sum(outcome.status != "ok" for outcome in outcomes):
+        notes.append(f"{unanswered:,} episodes without an answer score no mass and no gain, and count as misses.")
+    details = {"fallbacks": dict(sorted(fallbacks.items())), "label_similarity": similarity}
+    return Summary(details, notes, _charts(outcomes), [_paper_table(outcomes)])

@@ -1,0 +1,60 @@
+"""The named sets of settings."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from scenegauge.core.settings import Rules, Settings, with_changes
+from scenegauge.formats.trajectory import PUBLISHED_TURN_DEG
+from scenegauge.suites.grounding.settings import LanguageSettings, SensorSettings, published_language
+
+
+class EpisodeSettings(LanguageSettings, frozen=True, kw_only=True):
+    episodes: Annotated[int, Meta(ge=1, le=100)] = 10  # to a scene
+    min_volume_m3: Annotated[float, Meta(ge=0)] = 0.4
+    max_ambiguity: Annotated[int, Meta(ge=1)] = 4
+    sentences_per_episode: Annotated[int, Meta(ge=1, le=20)] = 1  # later ones arrive evenly along the trajectory
+    turn_deg: Annotated[float, Meta(ge=-360, le=360)] = PUBLISHED_TURN_DEG  # of a trajectory that is read
+    trajectory: Literal["auto", "recorded", "walk"] = "auto"  # for a scene that has no trajectory folder
+    frames: Annotated[int, Meta(ge=2, le=10_000)] = 160
+    image_width_px: Annotated[int, Meta(ge=32, le=2048)] = 320
+
+
+class FusionSettings(Settings, frozen=True, kw_only=True):
+    """The defaults are the corrected rules."""
+
+    vision: Literal["evidence", "published"] = "evidence"
+    sentences: Literal["multiply", "replace"] = "multiply"
+    doubt: Annotated[float, Meta(ge=0, le=1)] = 0.05  # the chance that a sentence says nothing true
+    blur_m: Annotated[float, Meta(ge=0, le=10)] = 0.05  # so that no Gaussian falls between grid points
+    language_power: Annotated[float, Meta(ge=0, le=2)] = 1.0
+
+
+PUBLISHED_FUSION = FusionSettings(vision="published", sentences="replace", doubt=0.0, blur_m=0.0)
+
+
+class ReplaySettings(SensorSettings, frozen=True, kw_only=True):
+    fusion: FusionSettings = FusionSettings()
+    also_published: bool = True  # fuse by the published rule too, in the same pass
+    similarity: Literal["auto", "minilm", "names"] = "auto"
+    softmax_weights: bool = False
+    region_frame: Literal["outline", "objects"] = "outline"
+    videos: Annotated[int, Meta(ge=0)] = 1  # episodes of each scene
+
+
+class ScoreSettings(Settings, frozen=True, kw_only=True):
+    success_mass: Annotated[float, Meta(gt=0, le=1)] = 0.15
+    miss_mass: Annotated[float, Meta(gt=0, le=1)] = 0.01
+    never_observed_file: str | None = None  # episode ids, one to a line, in place of the test on depth
+
+
+def episode_settings(rules: Rules) -> EpisodeSettings:
+    return with_changes(
+        EpisodeSettings(), published_language() | {"image_width_px": 640} if rules == "published" else {}
+    )
+
+
+def replay_settings(rules: Rules) -> ReplaySettings:
+    if rules == "corrected":
+        return ReplaySettings()
+    return ReplaySettings(fusion=PUBLISHED_FUSION, also_published=False, softmax_weights=True, region_frame="objects")

@@ -1,0 +1,141 @@
+"""The `grounding-loop` suite."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary
+from scenegauge.benchmark.jobs import Demo, Exporter, Pool, RunJob, ScoreJob, Selection
+from scenegauge.benchmark.records import Answer, Outcome, Skip
+from scenegauge.benchmark.suite import Suite
+from scenegauge.core.errors import InputError
+from scenegauge.core.reading import read_names
+from scenegauge.core.settings import Rules
+from scenegauge.core.sources import SceneSource
+from scenegauge.scene.graph import GraphObject
+from scenegauge.suites.grounding.drawing import mixture_over_plan
+from scenegauge.suites.grounding.loop import building, scoring, settings
+from scenegauge.suites.grounding.loop.building import Job, Made
+from scenegauge.suites.grounding.loop.exporting import EXPORTERS
+from scenegauge.suites.grounding.loop.predictor import LoopPredictor, with_steps
+from scenegauge.suites.grounding.loop.records import LoopBenchmark, LoopCase, Replayed, Search
+from scenegauge.suites.grounding.loop.sources import LoopScene, find_loop_scenes
+from scenegauge.suites.grounding.mixture import Mixture
+from scenegauge.suites.grounding.records import graph_of, position_of
+from scenegauge.suites.grounding.suite import UNFILMED_ROOMS, one_target_of_each_place
+
+_PUBLISHED_SEED = 121
+
+
+def _never_observed(benchmark: LoopBenchmark, file: str | None) -> set[str] | None:
+    if file is None:
+        return None
+    names = set(read_names(Path(file)))
+    if unknown := sorted(names - benchmark.index.row_of.keys()):
+        raise InputError(file, f"lists {unknown[0]!r}, which is no episode of this benchmark")
+    return names
+
+
+class GroundingLoopSuite(Suite[Search, Answer, Replayed]):
+    name = "grounding-loop"
+    item_type, answer_type, prediction_type = Search, Answer, Replayed
+    metrics = scoring.METRICS
+    baselines = ("prior", "vision")
+    default_input_env = "CLOSED_LOOP_ROOT"
+    self_reported = True
+    demo = Demo(
+        "rooms",
+        5,
+        ("baseline:prior",),
+        synth_changes={**UNFILMED_ROOMS, "plans": ["multi-room"]},
+        build_changes={"frames": 80, "image_width_px": 256, "episodes": 6},
+    )
+
+    def default_seed(self, rules: Rules) -> int:
+        return _PUBLISHED_SEED if rules == "published" else 0
+
+    def build_settings(self, rules: Rules) -> settings.EpisodeSettings:
+        return settings.episode_settings(rules)
+
+    def tasks(self) -> Sequence[str]:
+        return ()
+
+    def find_scenes(self, inputs: Sequence[Path], job: Job) -> Sequence[SceneSource[LoopScene]]:
+        return find_loop_scenes(inputs, job.scratch, job.settings)
+
+    def candidates(self, source: SceneSource[LoopScene], job: Job) -> Iterable[Made | Skip]:
+        return building.candidates(source, job)
+
+    def select(self, pool: Pool[Search, Answer], job: Job) -> Selection:
+        return building.select(pool)
+
+    def finish_scene(self, source: SceneSource[LoopScene], kept: list[Made], job: Job) -> list[Made]:
+        return building.finish_scene(source, kept, job)
+
+    def run_settings(self, rules: Rules) -> settings.ReplaySettings:
+        return settings.replay_settings(rules)
+
+    def predictor(self, benchmark: LoopBenchmark, job: RunJob[Any]) -> LoopPredictor:
+        return LoopPredictor(benchmark, job)
+
+    def score_settings(self, rules: Rules) -> settings.ScoreSettings:
+        return settings.ScoreSettings()
+
+    def score_scene(self, benchmark: LoopBenchmark, cases: Sequence[LoopCase], job: ScoreJob[Any]) -> Iterable[Outcome]:
+        hidden = _never_observed(benchmark, job.settings.never_observed_file)
+        return [
+            scoring.score_episode(case, job.settings, hidden)
+            for case in with_steps(benchmark, cases, job.rules, job.run)
+        ]
+
+    def summarise(
+        self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[Any]
+    ) -> Summary:
+        return scoring.summarise(outcomes(), job.run.notes.get("label_similarity") if job.run else None)
+
+    def differences_from_paper(self, benchmark: LoopBenchmark, job: ScoreJob[Any]) -> dict[str, str]:
+        differences = {
+            "frames": "the paper's trajectories were never released",
+            "renderer": "the map is this tool's TSDF, not the paper's branch of Hydra",
+        }
+        if benchmark.manifest.rules != "published" or benchmark.manifest.seed != _PUBLISHED_SEED:
+            differences["items"] = "the episodes were not chosen by the published rule"
+        if job.rules != "published":
+            differences["scorer"] = "vision accumulates evidence, where the paper's score does not"
+        elif job.run and job.run.notes.get("label_similarity") == "names":
+            differences["scorer"] = "labels were matched by name, not by MiniLM"
+        return differences
+
+    def draw(
+        self,
+        benchmark: LoopBenchmark,
+        item: Search,
+        answer: Answer | None,
+        prediction: Replayed | None,
+        job: ScoreJob[Any],
+    ) -> Exhibit:
+        graph, target, mixture = graph_of(benchmark, item), None, None
+        facts = [(f"From frame {each.timestep}", each.text) for each in item.sentences[1:]]
+        anchors: list[int] = []
+        if answer is not None:
+            target = GraphObject(id=-1, label=item.target_label, center=position_of(answer), size=(0, 0, 0))
+            anchors = [key for said in answer.evidence.get("utterances", ()) for key in said["anchor_object_ids"]]
+            seen = answer.evidence.get("first_seen_frame")
+            facts.append(("First seen", "never" if seen is None else f"frame {seen + 1} of {item.frames}"))
+        if prediction is not None and prediction.mixtures:
+            first = prediction.mixtures[0]
+            mixture = Mixture.checked(first.weights, first.means, first.covariances)
+        if prediction is not None and prediction.steps:
+            last = prediction.steps[-1]
+            facts.append(("Last mass", f"{last.surface_mass:.3f}, and {last.vision_surface_mass:.3f} by vision alone"))
+        plan = mixture_over_plan(graph, graph.regions, mixture, anchors, target)
+        caption = "Blue: what the first sentence says, before any frame. Orange: anchors. Green: the target."
+        video = f"videos/{item.id}.mp4"
+        videos = [video] if job.run_folder and prediction and prediction.video == video else []
+        return Exhibit(item.sentences[0].text, facts, [Picture(plan, caption, wide=True)], videos)
+
+    def exporters(self) -> Mapping[str, Exporter]:
+        return EXPORTERS
+
+    def participant_items(self, benchmark: LoopBenchmark, items: Sequence[Search]) -> Sequence[Search]:
+        return one_target_of_each_place(benchmark, items)

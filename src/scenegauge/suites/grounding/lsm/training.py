@@ -1,0 +1,190 @@
+"""Training, with a checkpoint after every epoch."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import save
+from torch import Tensor
+
+from scenegauge.benchmark.jobs import Trained, TrainJob
+from scenegauge.core.arrays import IntArray
+from scenegauge.core.atomic import write_bytes
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.progress import progress
+from scenegauge.core.seeding import rng_for, uniform_for
+from scenegauge.models.devices import pick_device
+from scenegauge.suites.grounding.lsm.batches import Queries
+from scenegauge.suites.grounding.lsm.features import Features, features_of
+from scenegauge.suites.grounding.lsm.network import Batch, Network, Output
+from scenegauge.suites.grounding.lsm.placer import SPREAD, WEIGHTS, read_tensors
+from scenegauge.suites.grounding.lsm.settings import ModelSettings
+from scenegauge.suites.grounding.records import TRAIN, VAL_SEEN, GroundingBenchmark
+from scenegauge.suites.grounding.sensors.examples import examples
+
+CHECKPOINT = "checkpoint.safetensors"
+_VALIDATION_SHARE = 0.12
+_SPREADS = np.geomspace(0.8, 2.5, 60)
+
+
+@dataclass(frozen=True, slots=True)
+class _Data:
+    queries: Queries
+    targets: Tensor  # (N, 3) local metres
+    train: IntArray
+    validation: IntArray
+    scenes: list[str]
+
+
+def _held_rooms(rooms: list[tuple[str, int]], seed: int) -> list[bool]:
+    """Whole rooms, about an eighth of the queries; from a single room, single queries."""
+    names, counts = np.unique([uniform_for(seed, "validation", room) for room in rooms], return_inverse=True)
+    if len(names) < 2:
+        return [row % 8 == 0 for row in range(len(rooms))]
+    enough = int(np.searchsorted(np.cumsum(np.bincount(counts)), _VALIDATION_SHARE * len(rooms)))
+    return [bool(rank < max(1, enough)) for rank in counts]
+
+
+def _load(benchmark: GroundingBenchmark, settings: ModelSettings, seed: int, device: str) -> _Data:
+    features, texts, targets, rooms, held, scenes = [], [], [], [], [], set()
+    for split in (TRAIN, VAL_SEEN) if settings.validation == "val_seen" else (TRAIN,):
+        graph, shared = None, dict[tuple[int, ...], Features]()
+        for example in examples(benchmark, split, settings.max_queries, seed):
+            hypothesis = example.hypothesis
+            if example.graph is not graph or settings.frame == "anchor":
+                graph, shared = example.graph, {}
+            if hypothesis.anchors not in shared:  # the phrasings of a fact differ in their text alone
+                shared[hypothesis.anchors] = features_of(example.graph, hypothesis, settings)
+            each = shared[hypothesis.anchors]
+            features.append(each)
+            texts.append(hypothesis.text)
+            targets.append((example.position - each.origin) @ each.world_from_local)
+            rooms.append((benchmark.place_of(example.scene), hypothesis.region))
+            held.append(split != TRAIN)
+            scenes.add(example.scene)
+    is_held = np.array(_held_rooms(rooms, seed) if settings.validation == "rooms" else held)
+    if is_held.all():
+        raise ScenegaugeError("the train split has too few queries to learn from")
+    queries, local = Queries(features, texts, settings, device), torch.from_numpy(np.array(targets, np.float32))
+    return _Data(queries, local.to(device), np.flatnonzero(~is_held), np.flatnonzero(is_held), sorted(scenes))
+
+
+def _disturbed(batch: Batch, settings: ModelSettings) -> Batch:
+    objects = batch.objects.clone()
+    objects[..., :3] += settings.jitter * torch.randn_like(objects[..., :3])
+    shown = (torch.rand_like(objects[..., 6]) >= settings.hide_objects) | (objects[..., 6] > 0)
+    return replace(batch, objects=objects, present=batch.present & shown)
+
+
+def _losses(output: Output, targets: Tensor, settings: ModelSettings) -> Tensor:
+    nll, nees = output.nll_and_nees(targets)
+    distance = (targets - output.mean()).abs().sum(1)
+    return nll + settings.distance_weight * distance + settings.nees_weight * (nees + 1e-12).sqrt()
+
+
+def _batches(rows: IntArray, size: int) -> Iterator[list[int]]:
+    return (rows[start : start + size].tolist() for start in range(0, len(rows), size))
+
+
+def _validate(network: Network, data: _Data, settings: ModelSettings) -> Output:
+    network.eval()
+    with torch.no_grad():
+        parts = [network(data.queries.batch(rows)) for rows in _batches(data.validation, settings.batch_size)]
+    return Output(*(torch.cat([getattr(part, name) for part in parts]) for name in ("log_weights", "means", "factors")))
+
+
+def _calibrated_spread(output: Output, targets: Tensor) -> float:
+    """The factor on standard deviations that brings the mean normalised squared error closest to 3."""
+    weights, mean = output.log_weights.exp()[..., None, None], output.mean()
+    offsets, errors = (output.means - mean[:, None])[..., None], (targets - mean)[..., None]
+    within, among = ((weights * (part @ part.mT)).sum(1) for part in (output.factors, offsets))
+    anees = [float((errors.mT @ torch.linalg.solve(s * s * within + among, errors)).mean()) for s in _SPREADS.tolist()]
+    return float(_SPREADS[np.argmin(np.abs(np.array(anees) - 3))])
+
+
+class _Trainer:
+    def __init__(self, data: _Data, settings: ModelSettings, seed: int, device: str) -> None:
+        self.data, self.settings, self.seed, self.device = data, settings, seed, device
+        torch.manual_seed(int(rng_for(seed, "weights").integers(2**62)))
+        self.network = Network(settings, data.queries.text_table.shape[1], data.queries.label_table.shape[1]).to(device)
+        self.optimiser = torch.optim.AdamW(self.network.parameters(), weight_decay=settings.weight_decay, fused=True)
+        self.steps_per_epoch = math.ceil(len(data.train) / settings.batch_size)
+        self.losses: list[float] = []  # on the validation queries, after each epoch
+        self.best: dict[str, Tensor] = {}
+
+    def _rate(self, step: int) -> float:
+        total = self.steps_per_epoch * self.settings.epochs
+        warmup = min(self.settings.warmup_steps, total // 2)
+        share = (
+            (step + 1) / warmup if step < warmup else (1 + math.cos(math.pi * (step - warmup) / (total - warmup))) / 2
+        )
+        return self.settings.learning_rate * share
+
+    def run_epoch(self) -> Iterator[None]:
+        """Yields after each step."""
+        settings, data, epoch = self.settings, self.data, len(self.losses)
+        rng = rng_for(self.seed, "epoch", epoch)
+        torch.manual_seed(int(rng.integers(2**62)))
+        self.network.train()
+        for step, rows in enumerate(_batches(rng.permutation(data.train), settings.batch_size)):
+            self.optimiser.param_groups[0]["lr"] = self._rate(epoch * self.steps_per_epoch + step)
+            with torch.autocast("cuda", torch.bfloat16, enabled=self.device.startswith("cuda")):
+                output = self.network(_disturbed(data.queries.batch(rows), settings))
+            self.optimiser.zero_grad()
+            torch.autograd.backward(_losses(output, data.targets[rows], settings).mean())
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+            self.optimiser.step()
+            yield
+        loss = float(_losses(_validate(self.network, data, settings), data.targets[data.validation], settings).mean())
+        if not math.isfinite(loss):
+            raise ScenegaugeError(f"training diverged in epoch {epoch + 1}; lower learning_rate")
+        if loss < min(self.losses, default=math.inf):
+            self.best = {name: value.clone() for name, value in self.network.state_dict().items()}
+        self.losses.append(loss)
+
+    def store(self, path: Path) -> None:
+        parts = {"now": self.network.state_dict(), "best": self.best} | self.optimiser.state_dict()["state"]
+        tensors = {f"{part}/{name}": value.cpu() for part, named in parts.items() for name, value in named.items()}
+        write_bytes(path, save(tensors | {"history/losses": torch.tensor(self.losses, dtype=torch.float64)}))
+
+    def restore(self, path: Path) -> None:
+        parts: dict[str, dict[str, Tensor]] = {}
+        for key, value in read_tensors(path).items():
+            parts.setdefault(key.partition("/")[0], {})[key.partition("/")[2]] = value
+        self.network.load_state_dict(parts.pop("now"))
+        self.best, self.losses = parts.pop("best"), parts.pop("history")["losses"].tolist()
+        moments = {int(number): named for number, named in parts.items()}
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+
+
+def train_model(benchmark: GroundingBenchmark, job: TrainJob, settings: ModelSettings) -> Trained:
+    torch.set_num_threads(settings.threads)
+    device, checkpoint = pick_device(settings.device), job.output / CHECKPOINT
+    data = _load(benchmark, settings, job.seed, device)
+    trainer = _Trainer(data, settings, job.seed, device)
+    if checkpoint.is_file():
+        trainer.restore(checkpoint)
+    steps = trainer.steps_per_epoch
+    with progress("train", steps * settings.epochs, steps * len(trainer.losses)) as advance:
+        while len(trainer.losses) < settings.epochs:
+            for _ in trainer.run_epoch():
+                advance(1)
+            trainer.store(checkpoint)
+    network, targets = trainer.network, data.targets[data.validation]
+    network.load_state_dict(trainer.best)
+    spread = _calibrated_spread(_validate(network, data, settings), targets) if settings.validation == "rooms" else 1.0
+    weights = {name: value.cpu() for name, value in network.state_dict().items()}
+    write_bytes(job.output / WEIGHTS, save(weights | {SPREAD: torch.tensor(spread)}))
+    checkpoint.unlink()
+    notes = {
+        "queries": len(data.train),
+        "validation_queries": len(data.validation),
+        "weights": sum(parameter.numel() for parameter in network.parameters()),
+        "best_epoch": int(np.argmin(trainer.losses)) + 1,
+        "spread": round(spread, 3),
+        "validation_losses": [round(loss, 4) for loss in trainer.losses],
+    }
+    return Trained(settings, data.scenes, notes)

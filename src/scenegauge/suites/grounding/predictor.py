@@ -1,0 +1,57 @@
+"""A sensor answering a benchmark's queries."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from scenegauge.benchmark.jobs import RunJob
+from scenegauge.benchmark.predictor import Predictor
+from scenegauge.core.errors import ScenegaugeError, StopRun, describe
+from scenegauge.suites.grounding.records import GroundingBenchmark, Located, Query, graph_of, truth_of
+from scenegauge.suites.grounding.sensors.base import Question
+from scenegauge.suites.grounding.sensors.choice import SensorRequest, make_sensor
+from scenegauge.suites.grounding.sensors.examples import true_hypothesis
+from scenegauge.suites.grounding.sensors.llm.chat import NoReply
+from scenegauge.suites.grounding.settings import SensorSettings
+
+
+def failure_of(error: Exception) -> dict[str, Any]:
+    """The `status` and `error` of a prediction that could not be made."""
+    return {"status": error.status if isinstance(error, NoReply) else "failed", "error": describe(error)}
+
+
+class QueryPredictor(Predictor[Query, Located]):
+    def __init__(self, benchmark: GroundingBenchmark, job: RunJob[SensorSettings]) -> None:
+        self.benchmark, self.is_remote = benchmark, job.model.kind == "openai" or job.settings.proposer == "llm"
+        self.sensor = make_sensor(SensorRequest(job.model, job.settings, job.seed, job.output / "cache", benchmark))
+        self.threads, self.oracle = self.sensor.threads, self.sensor.notes.get("proposer") == "oracle"
+        if self.oracle and not benchmark.has_answers:
+            raise ScenegaugeError("the oracle proposer reads the answers, which are not here; add --set proposer=rules")
+
+    def batches(self, items: Sequence[Query]) -> Iterable[Sequence[Query]]:
+        ordered, size = sorted(items, key=lambda item: item.media), 1 if self.is_remote else 64
+        return (ordered[start : start + size] for start in range(0, len(ordered), size))
+
+    def _locate(self, item: Query) -> Located:
+        known = true_hypothesis(item.text, truth_of(self.benchmark.answers_for([item])[0])) if self.oracle else None
+        question = Question(graph_of(self.benchmark, item), item.text)
+        mixture, hypotheses = self.sensor.sense(question, known)
+        return Located(
+            id=item.id,
+            weights=mixture.weights.tolist(),
+            means=mixture.means.tolist(),
+            covariances=mixture.covariances.tolist(),
+            anchors=None if hypotheses is None else [list(hypothesis.anchors) for hypothesis in hypotheses],
+            fallbacks=question.fallbacks,
+        )
+
+    def predict(self, items: Sequence[Query]) -> Iterator[Located]:
+        for item in items:
+            try:
+                yield self._locate(item)
+            except StopRun:
+                raise
+            except Exception as error:  # a user's model may raise anything, and one query must not cost the others
+                yield Located(id=item.id, **failure_of(error))
+
+    def describe(self) -> dict[str, Any]:
+        return self.sensor.notes

@@ -1,0 +1,76 @@
+"""The records of a grounding benchmark, and the graph files that they name."""
+
+import gzip
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from scenegauge.benchmark.folder import ANSWERS, Benchmark
+from scenegauge.benchmark.records import Answer, Item, Prediction
+from scenegauge.core.atomic import write_bytes
+from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import convert, encode, read_typed
+from scenegauge.scene.graph import SceneGraph, Vector
+
+TRAIN, VAL_SEEN, VAL_UNSEEN, CALIBRATION = "train", "val_seen", "val_unseen", "calibration"
+
+
+class Query(Item, frozen=True, kw_only=True):
+    """`media` starts with the scene graph, from which the target has been taken."""
+
+    text: str
+
+
+class Located(Prediction, frozen=True, kw_only=True):
+    weights: list[float] = []
+    means: list[list[float]] = []
+    covariances: list[list[list[float]]] = []
+    anchors: list[list[int]] | None = None  # of each hypothesis; None for a model without a proposer
+    fallbacks: list[str] = []  # one entry each time that a reply had to be repaired or replaced
+
+
+class Truth(msgspec.Struct, frozen=True, kw_only=True):
+    """The evidence of an answer."""
+
+    target_id: int
+    target_label: str
+    anchor_ids: list[int]
+    region_id: int
+    ambiguity: int
+    box: Annotated[list[Vector], msgspec.Meta(min_length=2, max_length=2)]  # least and greatest corner
+
+
+GroundingBenchmark = Benchmark[Query, Answer]
+
+
+def truth_of(answer: Answer) -> Truth:
+    return convert(answer.evidence, Truth, ANSWERS, f"the evidence of {answer.id}")
+
+
+def position_of(answer: Answer) -> Vector:
+    return convert(answer.answer, tuple[float, float, float], ANSWERS, f"the answer to {answer.id}")
+
+
+def whole_graph_path(scene: str) -> str:
+    return f"private/graphs/{scene}.json.gz"
+
+
+def write_graph(path: Path, graph: SceneGraph) -> None:
+    write_bytes(path, gzip.compress(encode(graph), compresslevel=3, mtime=0))
+
+
+@lru_cache(maxsize=16)
+def _read_graph(path: Path, _changed_ns: int) -> SceneGraph:
+    return read_typed(path, SceneGraph)
+
+
+def read_graph(path: Path) -> SceneGraph:
+    return _read_graph(path, path.stat().st_mtime_ns)
+
+
+def graph_of(benchmark: Benchmark[Any, Any], item: Item) -> SceneGraph:
+    if not item.media:
+        raise InputError(benchmark.folder / "items.jsonl", "names no scene graph in its media", item.id)
+    return read_graph(benchmark.path(item.media[0]))

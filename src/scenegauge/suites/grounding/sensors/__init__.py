@@ -1,0 +1,1 @@
+"""Language as a sensor: a proposer lists what a sentence could mean, and a predictor places each meaning."""

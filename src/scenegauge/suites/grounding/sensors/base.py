@@ -1,0 +1,68 @@
+"""The two halves of a sensor, and how they are joined."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from scenegauge.scene.graph import SceneGraph
+from scenegauge.suites.grounding.mixture import Mixture
+
+
+@dataclass(frozen=True, slots=True)
+class Hypothesis:
+    """One meaning of a sentence. Without anchors it says only which region the target is in."""
+
+    text: str
+    region: int
+    anchors: tuple[int, ...] = ()
+    confidence: float = 1.0
+
+
+@dataclass(slots=True)
+class Question:
+    """One sentence about one graph. `fallbacks` gathers what had to be repaired on the way to an answer."""
+
+    graph: SceneGraph
+    text: str
+    fallbacks: list[str] = field(default_factory=list)
+
+
+Proposer = Callable[[Question], list[Hypothesis]]
+
+
+class Placer(Protocol):
+    def place(self, question: Question, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
+        """Where the target is if each hypothesis is the right one."""
+
+
+class Sensor(ABC):
+    threads: int = 1
+    softmax: bool = False  # weigh hypotheses by the exponential of their confidence, as the published loop does
+    notes: dict[str, Any]  # for `run.json`
+
+    @abstractmethod
+    def sense(self, question: Question, known: Hypothesis | None = None) -> tuple[Mixture, list[Hypothesis] | None]:
+        """The mixture and the hypotheses behind it. `known` takes the place of the proposer."""
+
+
+class TwoStageSensor(Sensor):
+    def __init__(self, proposer: Proposer, placer: Placer, notes: dict[str, Any], threads: int = 1) -> None:
+        self.proposer, self.placer, self.notes, self.threads = proposer, placer, notes, threads
+
+    def sense(self, question: Question, known: Hypothesis | None = None) -> tuple[Mixture, list[Hypothesis]]:
+        hypotheses = [known] if known else self.proposer(question)
+        parts = self.placer.place(question, hypotheses)
+        confidences = [hypothesis.confidence for hypothesis in hypotheses]
+        return Mixture.blend(parts, [math.exp(c) for c in confidences] if self.softmax else confidences), hypotheses
+
+
+class DirectSensor(Sensor):
+    """A sensor without a proposer, to which the true anchors are never shown."""
+
+    def __init__(self, locate: Callable[[Question], Mixture], notes: dict[str, Any], threads: int = 1) -> None:
+        self.locate, self.notes, self.threads = locate, notes, threads
+
+    def sense(self, question: Question, known: Hypothesis | None = None) -> tuple[Mixture, None]:
+        return self.locate(question), None

@@ -1,0 +1,65 @@
+"""A proposer that needs no model: it reads the sentence and lists the objects that fit."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from scenegauge.scene.graph import GraphObject, SceneGraph
+from scenegauge.suites.grounding.language.anchors import Description, Nouns, anchor_choices
+from scenegauge.suites.grounding.language.labels import plain_name
+from scenegauge.suites.grounding.language.reading import Reading, read_sentence
+from scenegauge.suites.grounding.sensors.base import Hypothesis, Question
+
+_ODD_WORDING = 0.1  # a speaker seldom says "the chair" among several, or "the big chair" of the only one
+_PAIR_REACH_M = 1.5
+
+
+def _named_regions(graph: SceneGraph, reading: Reading) -> list[int]:
+    ending = reading.ending.replace(" ", "")
+    return [region.id for region in graph.regions if ending and plain_name(region.name).replace(" ", "") == ending]
+
+
+def _confidence(choice: Sequence[GraphObject], descriptions: Sequence[Description], reading: Reading) -> float:
+    confidence = 1.0
+    for anchor, description in zip(choice, descriptions, strict=True):
+        alone = sum(thing.region == anchor.region for thing in description.kind) == 1
+        if description.word and alone and not reading.target.endswith(plain_name(anchor.label)):
+            confidence *= _ODD_WORDING
+    if len(choice) == 2:
+        confidence *= math.exp(-min(50.0, math.dist(choice[0].center, choice[1].center) / _PAIR_REACH_M))
+    return confidence
+
+
+def _anchored(text: str, descriptions: Sequence[Description], reading: Reading) -> Iterator[Hypothesis]:
+    for choices in anchor_choices(descriptions):
+        share = 1.0 if len(choices) == 1 else _ODD_WORDING / len(choices)
+        for choice in choices:
+            ids = tuple(thing.id for thing in choice)
+            yield Hypothesis(text, choice[0].region, ids, share * _confidence(choice, descriptions, reading))
+
+
+class RuleProposer:
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self._last: tuple[SceneGraph, Nouns] | None = None
+
+    def _nouns(self, graph: SceneGraph) -> Nouns:
+        last = self._last
+        if last is None or last[0] is not graph:
+            last = self._last = graph, Nouns(graph)
+        return last[1]
+
+    def __call__(self, question: Question) -> list[Hypothesis]:
+        graph, text, reading = question.graph, question.text, read_sentence(question.text)
+        rooms, nouns = _named_regions(graph, reading), self._nouns(graph)
+        phrases = [] if rooms and reading.anchors == (reading.ending,) else reading.anchors
+        exact = [description for phrase in phrases if (description := nouns.describe(phrase))]
+        wordless = [Description(description.kind) for description in exact]
+        for descriptions in (exact, wordless, wordless[:1]):
+            if found := list(_anchored(text, descriptions, reading)):
+                found = [hypothesis for hypothesis in found if hypothesis.region in rooms] or found
+                return sorted(found, key=lambda hypothesis: -hypothesis.confidence)[: self.limit]
+        if not rooms:
+            question.fallbacks.append("no_anchor_found")
+        regions = [graph.region_by_id[key] for key in rooms] or list(graph.regions)
+        regions.sort(key=lambda region: -region.volume)
+        return [Hypothesis(text, region.id, (), region.size[0] * region.size[1]) for region in regions[:256]]

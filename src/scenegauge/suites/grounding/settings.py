@@ -1,0 +1,66 @@
+"""The named sets of settings."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from scenegauge.benchmark.predictor import RunSettings
+from scenegauge.core.settings import Rules, Settings, with_changes
+
+Share = Annotated[float, Meta(ge=0, lt=1)]
+Names = list[str | int] | str | int  # some scenes are named by a number
+
+
+class LanguageSettings(Settings, frozen=True, kw_only=True):
+    """From a scene to sentences."""
+
+    # "published": a scene's statements file, or the first edition's rules where there is none.
+    statements: Literal["corrected", "published"] = "corrected"
+    near_gap_m: Annotated[float, Meta(ge=0, le=100)] | None = 0.5  # None: 1% of the room's volume, between centres
+    sentences: Literal["clean", "published"] = "clean"
+    ambiguity: Literal["description", "published"] = "description"
+    repair_labels: bool = True
+    all_phrases: bool = False  # "near", "next to", "beside" ... as a query each, rather than one drawn per fact
+    datasets: Names = []  # empty: all
+    scenes: Names = []
+
+
+class BuildSettings(LanguageSettings, frozen=True, kw_only=True):
+    split_by: Literal["place", "scan"] = "place"  # "scan" is the canonical split
+    unseen_share: Share = 0.05
+    seen_share: Share = 0.05
+    unseen: Names = []  # scenes, places or datasets to hold out, in place of a draw
+    places_file: str | None = None  # which scans show one place
+    pool_file: str | None = None  # the folders that there should be
+    sample: Literal["all", "table1", "figure3"] = "all"
+
+
+Form = Literal["scaffolded", "rescaled", "rescaled-per-axis", "in-context", "end-to-end", "vlm"]
+
+
+class SensorSettings(RunSettings, frozen=True, kw_only=True):
+    proposer: Literal["rules", "oracle", "llm"] = "rules"
+    proposer_model: str | None = None  # None: the model under test, which must then be a chat model
+    max_hypotheses: Annotated[int, Meta(ge=1, le=256)] = 64  # of the rule-based proposer
+    form: Form = "scaffolded"  # how a chat model is asked
+    cache: str | None = None  # a folder of replies that runs may share; None: one inside the run
+    offline: bool = False  # a reply that is not in the cache stops the run
+
+
+def published_language() -> dict[str, object]:
+    named = dict.fromkeys(("statements", "sentences", "ambiguity"), "published")
+    return {**named, "near_gap_m": None, "repair_labels": False, "all_phrases": True}
+
+
+def build_settings(rules: Rules) -> BuildSettings:
+    return with_changes(BuildSettings(), published_language() | {"split_by": "scan"} if rules == "published" else {})
+
+
+def sensor_settings(rules: Rules) -> SensorSettings:
+    return SensorSettings(proposer="oracle" if rules == "published" else "rules")
+
+
+def names_in(setting: Names) -> list[str]:
+    """A list of names, which on the command line is easier to write with commas."""
+    names = map(str, setting) if isinstance(setting, list) else str(setting).split(",")
+    return [name.strip() for name in names if name.strip()]

@@ -1,0 +1,1 @@
+"""Which queries train a model and which test it."""

@@ -1,0 +1,107 @@
+"""Splitting the records of a whole build, from a few bytes about each."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from scenegauge.core.errors import unknown_name
+from scenegauge.core.jsonio import read_typed, write_json
+from scenegauge.core.notices import warn
+from scenegauge.core.seeding import uniform_for
+from scenegauge.suites.grounding.facts import Record
+from scenegauge.suites.grounding.records import TRAIN, VAL_SEEN, VAL_UNSEEN
+from scenegauge.suites.grounding.settings import BuildSettings, names_in
+from scenegauge.suites.grounding.splits import canonical
+from scenegauge.suites.grounding.splits.canonical import LEFT_OUT, SPLITS, SceneSplit
+from scenegauge.suites.grounding.splits.pool import Entry
+
+
+class RecordIndex(msgspec.Struct):
+    """What the split needs of each record of one scene, whether or not the scene was asked for."""
+
+    ambiguity: list[int]
+    draw: list[float]  # from [0, 1), the same for all records about the same objects
+
+
+def write_index(scratch: Path, scene: str, records: Sequence[Record], seed: int) -> None:
+    # "A near B" tells where B is as well, so a fact and its converse share a draw.
+    draws = [uniform_for(seed, "fact", scene, sorted({record.target, *record.anchors})) for record in records]
+    write_json(scratch / "index" / f"{scene}.json", RecordIndex([record.ambiguity for record in records], draws), 0)
+
+
+def read_index(scratch: Path, scene: str) -> RecordIndex:
+    return read_typed(scratch / "index" / f"{scene}.json", RecordIndex)
+
+
+def _unseen_groups(pool: Sequence[Entry], filled: Iterable[str], settings: BuildSettings, seed: int) -> set[str]:
+    if named := names_in(settings.unseen):
+        known: dict[str, set[str]] = {}
+        for entry in pool:
+            for name in (entry.id, entry.dataset, entry.place or entry.id):
+                known.setdefault(name, set()).add(entry.group)
+        for name in named:
+            if name not in known:
+                raise unknown_name("scene, place or dataset", name, list(known)[:200])
+        return set().union(*(known[name] for name in named))
+    by_id = {entry.id: entry for entry in pool}
+    entries = [by_id[scene] for scene in filled]
+    for dataset in sorted({entry.dataset for entry in entries if entry.place is None}):
+        if sum(entry.place is None and entry.dataset == dataset for entry in entries) > 1:
+            warn(
+                f"nothing says which {dataset} scans show the same place, so none of them is in {VAL_UNSEEN}; "
+                "name the dataset's own table of visits with places_file=FILE"
+            )
+    places = sorted({entry.place for entry in entries if entry.place}, key=lambda p: uniform_for(seed, "place", p))
+    if len({entry.group for entry in entries}) < 2:
+        warn(f"all queries are from one place, so there is no {VAL_UNSEEN} split")
+        return set()
+    return set(places[: canonical.held_count(len(places), settings.unseen_share)])
+
+
+def _by_place(
+    pool: Sequence[Entry], counts: Mapping[str, int], scratch: Path, settings: BuildSettings, seed: int
+) -> dict[str, SceneSplit]:
+    unseen = _unseen_groups(pool, (scene for scene, count in counts.items() if count), settings, seed)
+    split = {}
+    for entry in (entry for entry in pool if entry.id in counts):
+        held = np.array(read_index(scratch, entry.id).draw) < settings.seen_share
+        codes = np.where(held, SPLITS.index(VAL_SEEN), SPLITS.index(TRAIN)).astype(np.int8)
+        if entry.group in unseen:
+            codes[:] = SPLITS.index(VAL_UNSEEN)
+        split[entry.id] = SceneSplit(codes, np.arange(len(codes), dtype=np.int32))
+    return split
+
+
+def _take_sample(split: Mapping[str, SceneSplit], scratch: Path, sample: str) -> None:
+    """Leave out the validation records that are not in one of the paper's samples."""
+    pairs: dict[str, list[tuple[tuple[str, int], int]]] = {VAL_SEEN: [], VAL_UNSEEN: []}
+    for scene, part in split.items():
+        if len(part.order):
+            ambiguity = read_index(scratch, scene).ambiguity
+            for row in part.order[part.codes[part.order] != SPLITS.index(TRAIN)].tolist():
+                pairs[SPLITS[part.codes[row]]].append(((scene, row), ambiguity[row]))
+                part.codes[row] = LEFT_OUT
+    seen, unseen = pairs[VAL_SEEN], pairs[VAL_UNSEEN]
+    chosen = canonical.table1_sample(seen, unseen) if sample == "table1" else canonical.figure3_sample(seen)
+    for name, records in chosen.items():
+        if not records:
+            warn(f"there are too few records for the {sample} sample: its {name} part is empty")
+        for scene, row in records:
+            split[scene].codes[row] = SPLITS.index(name)
+
+
+def split_records(
+    pool: Sequence[Entry], read: Iterable[str], scratch: Path, settings: BuildSettings, seed: int
+) -> dict[str, SceneSplit]:
+    """`read` names the scenes that have an index."""
+    counts = {scene: len(read_index(scratch, scene).draw) for scene in read}
+    if settings.split_by == "scan":
+        scenes = [entry.id for entry in pool]
+        split = canonical.canonical_split(scenes, counts, seed, settings.unseen_share, settings.seen_share)
+    else:
+        split = _by_place(pool, counts, scratch, settings, seed)
+    if settings.sample != "all":
+        _take_sample(split, scratch, settings.sample)
+    return split

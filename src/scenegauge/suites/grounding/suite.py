@@ -1,0 +1,193 @@
+"""The `grounding` suite."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.jobs import (
+    AuditJob,
+    Demo,
+    Exporter,
+    Findings,
+    Pool,
+    RunJob,
+    ScoreJob,
+    Selection,
+    Trained,
+    TrainJob,
+)
+from scenegauge.benchmark.predictor import ModelSpec
+from scenegauge.benchmark.records import Answer, Case, ItemT, Outcome, Skip
+from scenegauge.benchmark.suite import Suite
+from scenegauge.core.jsonio import to_plain
+from scenegauge.core.settings import Rules
+from scenegauge.core.sources import SceneSource
+from scenegauge.suites.grounding import auditing, building, scoring, settings
+from scenegauge.suites.grounding.building import Job, Made
+from scenegauge.suites.grounding.drawing import mixture_over_plan
+from scenegauge.suites.grounding.exporting import EXPORTERS
+from scenegauge.suites.grounding.language.wording import RELATIONS
+from scenegauge.suites.grounding.predictor import QueryPredictor
+from scenegauge.suites.grounding.records import (
+    CALIBRATION,
+    TRAIN,
+    GroundingBenchmark,
+    Located,
+    Query,
+    graph_of,
+    read_graph,
+    truth_of,
+    whole_graph_path,
+)
+from scenegauge.suites.grounding.sensors.choice import FITTED, train_sensor
+from scenegauge.suites.grounding.sources import Scene
+
+_CANONICAL_SEED = 42
+UNFILMED_ROOMS = {"key_views": 2, "steps": 1, "image_px": 64, "video": False}  # only their geometry is used
+
+
+def _metres(point: Iterable[float]) -> str:
+    return ", ".join(f"{value:.2f}" for value in point)
+
+
+def one_target_of_each_place(benchmark: Benchmark[Any, Any], items: Sequence[ItemT]) -> list[ItemT]:
+    """A target is in the graph of every other target of its place, so participants can be given only one."""
+    same_place = (s for s in benchmark.index.scene.names if benchmark.place_of(s) == benchmark.place_of(items[0].scene))
+    if not items or items[0].scene != next(same_place):
+        return []
+    graph = min(item.media for item in items)
+    return [item for item in items if item.media == graph]
+
+
+class GroundingSuite(Suite[Query, Answer, Located]):
+    name = "grounding"
+    item_type, answer_type, prediction_type = Query, Answer, Located
+    metrics = scoring.METRICS
+    baselines = ("prior", *FITTED, "room")
+    default_input_env = "VLA3D_ROOT"
+    training_splits = (TRAIN, CALIBRATION)
+    floor_baseline = "room"
+    demo = Demo(
+        "rooms",
+        16,
+        ("baseline:regression", "baseline:relation", "baseline:prior"),
+        synth_changes=UNFILMED_ROOMS,
+        build_changes={"unseen_share": 0.35, "seen_share": 0.0},
+    )
+
+    def default_seed(self, rules: Rules) -> int:
+        return _CANONICAL_SEED if rules == "published" else 0
+
+    def build_settings(self, rules: Rules) -> settings.BuildSettings:
+        return settings.build_settings(rules)
+
+    def tasks(self) -> Sequence[str]:
+        return RELATIONS
+
+    def find_scenes(self, inputs: Sequence[Path], job: Job) -> Sequence[SceneSource[Scene]]:
+        return building.find_scenes(inputs, job)
+
+    def candidates(self, source: SceneSource[Scene], job: Job) -> Iterable[Made | Skip]:
+        return building.candidates(source, job)
+
+    def select(self, pool: Pool[Query, Answer], job: Job) -> Selection:
+        return building.select(pool, job)
+
+    def finish_scene(self, source: SceneSource[Scene], kept: list[Made], job: Job) -> list[Made]:
+        return building.finish_scene(source, kept, job)
+
+    def run_settings(self, rules: Rules) -> settings.SensorSettings:
+        return settings.sensor_settings(rules)
+
+    def predictor(self, benchmark: GroundingBenchmark, job: RunJob[Any]) -> QueryPredictor:
+        return QueryPredictor(benchmark, job)
+
+    def train(self, benchmark: GroundingBenchmark, job: TrainJob) -> Trained:
+        return train_sensor(benchmark, job)
+
+    def score_scene(
+        self, benchmark: GroundingBenchmark, cases: Sequence[Case[Query, Answer, Located]], job: ScoreJob[Any]
+    ) -> Iterable[Outcome]:
+        by_graph = sorted(cases, key=lambda case: case.item.media)
+        outcomes = {case.item.id: scoring.score_case(benchmark, case) for case in by_graph}
+        return [outcomes[case.item.id] for case in cases]
+
+    def floor(self, benchmark: GroundingBenchmark, job: ScoreJob[Any]) -> QueryPredictor:
+        room = ModelSpec("baseline", "room")
+        return QueryPredictor(benchmark, RunJob(room, settings.SensorSettings(), job.rules, 0, benchmark.folder))
+
+    def summarise(
+        self, benchmark: GroundingBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[Any]
+    ) -> Summary:
+        return scoring.summarise(outcomes(), job.run.notes.get("proposer") if job.run else None)
+
+    def differences_from_paper(self, benchmark: GroundingBenchmark, job: ScoreJob[Any]) -> dict[str, str]:
+        manifest, reasons = benchmark.manifest, []
+        published = to_plain(settings.build_settings("published"))
+        same = ("sample", "pool_file", "places_file")
+        changed = [key for key, value in published.items() if key not in same and manifest.settings.get(key) != value]
+        if changed or any(manifest.settings.get("selection", {}).values()):
+            reasons.append(f"the queries were not made by the published rules ({', '.join(changed) or 'a selection'})")
+        elif manifest.seed != _CANONICAL_SEED:
+            reasons.append(f"the canonical split has seed {_CANONICAL_SEED}")
+        if not manifest.notes.get("pool", {}).get("is_published"):
+            reasons.append("the paper's table needs the full download of VLA-3D, all 7,637 folders")
+        if manifest.settings.get("sample") == "all":
+            reasons.append("the paper scores a sample (sample=table1 or figure3)")
+        rebuilt = "the split is rebuilt, and the authors' checkpoint and stored split files are not read"
+        differences = {"items": "; ".join([*reasons, rebuilt])} if reasons else {}
+        proposer = job.run.notes.get("proposer") if job.run else None
+        wanted = "llm" if manifest.settings.get("sample") == "figure3" else "oracle"
+        if proposer not in (None, wanted):
+            differences["prompt"] = f"the {proposer} proposer, where the paper has the {wanted} one"
+        elif job.run and (job.run.prompt or proposer == "llm"):
+            differences["prompt"] = "the prompts follow the paper's design in other words"
+        return differences
+
+    def draw(
+        self,
+        benchmark: GroundingBenchmark,
+        item: Query,
+        answer: Answer | None,
+        prediction: Located | None,
+        job: ScoreJob[Any],
+    ) -> Exhibit:
+        graph, mixture = graph_of(benchmark, item), scoring.mixture_in(prediction)
+        facts, target, anchors, views = [], None, [], [graph.regions]
+        if answer is not None:
+            truth, whole = truth_of(answer), benchmark.find(whole_graph_path(item.scene))
+            target, anchors = read_graph(whole).object_by_id.get(truth.target_id) if whole else None, truth.anchor_ids
+            facts += [
+                ("Target", f"{truth.target_label} at {_metres(answer.answer)}"),
+                ("Ambiguity", str(truth.ambiguity)),
+            ]
+            if len(graph.regions) > 1 and truth.region_id in graph.region_by_id:
+                views.insert(0, (graph.region_by_id[truth.region_id],))
+        if mixture is not None and prediction is not None:
+            facts.append(("Predicted mean", _metres(mixture.mean)))
+            facts += [("Fallbacks", ", ".join(prediction.fallbacks))] if prediction.fallbacks else []
+        captions = ["Every room.", "Blue: the mixture from above, + its mean. Orange: anchors. Green: the target."]
+        pictures = [
+            Picture(
+                mixture_over_plan(graph, regions, mixture, anchors, target), captions[number == 0], wide=number == 0
+            )
+            for number, regions in enumerate(views)
+        ]
+        return Exhibit(item.text, facts, pictures)
+
+    def audit(self, benchmark: GroundingBenchmark, job: AuditJob) -> Iterable[Findings]:
+        return auditing.audit(benchmark)
+
+    def substance(self, benchmark: GroundingBenchmark, item: Query) -> object:
+        return item.media  # which names the target
+
+    def exporters(self) -> Mapping[str, Exporter]:
+        return EXPORTERS
+
+    def participant_items(self, benchmark: GroundingBenchmark, items: Sequence[Query]) -> Sequence[Query]:
+        return one_target_of_each_place(benchmark, items)
+
+    def truth_is_public(self, benchmark: GroundingBenchmark) -> bool:
+        return bool(benchmark.manifest.notes.get("pool", {}).get("has_public_scenes"))
