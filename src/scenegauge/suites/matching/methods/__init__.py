@@ -1,0 +1,1 @@
+"""Matching methods and the filters that follow them."""

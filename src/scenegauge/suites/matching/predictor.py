@@ -1,0 +1,55 @@
+"""Putting pairs to a method."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from scenegauge.benchmark.jobs import RunJob
+from scenegauge.benchmark.predictor import Predictor
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.seeding import rng_for
+from scenegauge.suites.matching.methods.classical import classical_method
+from scenegauge.suites.matching.methods.filters import filtered
+from scenegauge.suites.matching.methods.learned import learned_method
+from scenegauge.suites.matching.methods.method import Matcher, Method, python_method
+from scenegauge.suites.matching.records import MethodSettings, PairBenchmark, PairItem, PairPrediction
+
+
+class PairPredictor(Predictor[PairItem, PairPrediction]):
+    def __init__(self, benchmark: PairBenchmark, job: RunJob[MethodSettings]) -> None:
+        if job.model.kind not in ("baseline", "py", "hf"):
+            raise ScenegaugeError(f"{job.model} cannot match images; give baseline:NAME, py:FILE or hf:NAME")
+        self._benchmark, self._job = benchmark, job
+        self.distributable = job.model.kind == "baseline"
+        self._detector, _, named_filter = job.model.name.partition("-") if self.distributable else ("", "", "")
+        self._filter = job.settings.filter or named_filter or "none"
+        self._method = self._load()
+
+    def _load(self) -> Method:
+        spec, settings = self._job.model, self._job.settings
+        if spec.kind == "baseline":
+            return classical_method(self._detector, settings.max_keypoints)
+        return python_method(spec) if spec.kind == "py" else learned_method(spec.name, settings)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self._method, self._job.settings.cache_mb)
+
+    def batches(self, items: Sequence[PairItem]) -> Iterable[Sequence[PairItem]]:
+        """One pair at a time, so that a failure costs no other."""
+        return ([item] for item in sorted(items, key=lambda item: item.media))
+
+    def check(self, items: Sequence[PairItem]) -> dict[str, int]:
+        for name in {name for item in items for name in item.media}:
+            self._benchmark.path(name)
+        return {"images": len({name for item in items for name in item.media[:2]})}
+
+    def predict(self, items: Sequence[PairItem]) -> Iterator[PairPrediction]:
+        for item in items:
+            image1, image2, mask1, mask2 = map(self._benchmark.path, item.media)
+            matched = self._matcher.match((image1, mask1), (image2, mask2), item.title)
+            # Keyed by the pair's place, which a participant copy keeps, and not by its id.
+            rng = rng_for(self._job.seed, "filter", item.split, item.position)
+            yield PairPrediction(id=item.id, **filtered(matched, self._filter, rng).fields())
+
+    def describe(self) -> dict[str, str]:
+        return {"filter": self._filter}

@@ -1,0 +1,99 @@
+"""Outcomes of pairs, and what a report says about all of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table
+from scenegauge.benchmark.records import Answer, Case, Outcome
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.formats.nonrigid.matches import result_line
+from scenegauge.suites.matching.metrics import Judged
+from scenegauge.suites.matching.records import PairBenchmark, PairItem, PairPrediction, ScoreSettings, matched_of
+from scenegauge.suites.matching.truth import Surface
+
+METRICS = (
+    Metric("ms", "matching score: right matches for each keypoint of the view that has fewer", bounds=(0, 1)),
+    Metric("ma", "matching accuracy: the share of matches that are right", bounds=(0, 1)),
+    Metric("rr", "repeatability: the share of keypoints that are detected again", bounds=(0, 1)),
+    Metric("rr_paired", "the same one to one, over the larger count: extra keypoints lower it", bounds=(0, 1)),
+)
+THRESHOLDS_PX = tuple(range(1, 11))
+_VIEWS_HELD = 24  # a sequence has up to 20
+
+
+class Surfaces:
+    """Reads the truth of pairs, and each view of a sequence once."""
+
+    def __init__(self, benchmark: PairBenchmark) -> None:
+        self._benchmark, self._read = benchmark, lru_cache(_VIEWS_HELD)(Surface.load)
+
+    def of(self, item: PairItem, answer: Answer) -> tuple[Surface, Surface]:
+        if "surfaces" not in answer.evidence:
+            raise ScenegaugeError(
+                f"{item.title} cannot be scored here: its dataset came without the uv truth. Write the files for the "
+                "benchmark's server with `scenegauge export RUN --to submission -o FOLDER`"
+            )
+        first, second = (self._read(self._benchmark.path(name)) for name in answer.evidence["surfaces"])
+        return first, second
+
+
+def score_pairs(
+    benchmark: PairBenchmark, cases: Sequence[Case[PairItem, Answer, PairPrediction]], settings: ScoreSettings
+) -> Iterator[Outcome]:
+    surfaces, threshold_px, bounded = Surfaces(benchmark), settings.threshold_px, settings.bounded
+    for case in cases:
+        item = case.item
+        as_given = Judged.of(matched_of(item, case.prediction), *surfaces.of(item, case.answer))
+        judged = as_given.without_repeats(settings.max_per_pixel) if bounded else as_given
+        counts = judged.counts | {"correct": judged.correct(threshold_px, bounded)}
+        curve = [judged.match_scores(each, bounded) for each in THRESHOLDS_PX]
+        yield Outcome(
+            id=item.id,
+            status=case.status,
+            values=judged.scores(threshold_px, bounded),
+            groups=(item.split, f"set/{item.dataset}"),
+            stratum=item.split,
+            published=as_given.scores(threshold_px, bounded=False) if bounded else None,
+            reading=f"{counts['correct']} of {counts['matches']} matches on the objects are right",
+            details={
+                "position": item.position,
+                "counts": counts,
+                **{name: [each[name] for each in curve] for name in ("ms", "ma")},
+            },
+        )
+
+
+def summarise_pairs(outcomes: Iterable[Outcome]) -> Summary:
+    curves: dict[str, list[list[list[float]]]] = defaultdict(list)
+    counts: dict[str, list[dict[str, int]]] = defaultdict(list)
+    published: dict[str, dict[int, dict[str, float]]] = defaultdict(dict)
+    for outcome in outcomes:
+        published[outcome.stratum][outcome.details["position"]] = outcome.published or outcome.values
+        curves[outcome.stratum].append([outcome.details["ms"], outcome.details["ma"]])
+        counts[outcome.groups[1].removeprefix("set/")].append(outcome.details["counts"])
+    by_split = {split: np.mean(each, axis=0) for split, each in sorted(curves.items())}
+    ms, ma = np.mean(list(by_split.values()), axis=0).tolist()
+    means = {
+        name: {key: float(np.mean([pair[key] for pair in each])) for key in each[0]} for name, each in counts.items()
+    }
+    lines = [Line("ma", THRESHOLDS_PX, ma), Line("ms", THRESHOLDS_PX, ms, dashed=True)]
+    header = ["set", "keypoints, view 1", "keypoints, view 2", "with a truth", "matches", "right"]
+    splits = {split: {"ms": each[0], "ma": each[1]} for split, each in by_split.items()}
+    results = {split: result_line([pairs[k] for k in sorted(pairs)]) for split, pairs in sorted(published.items())}
+    return Summary(
+        {
+            "by_threshold": {"thresholds_px": THRESHOLDS_PX, "ms": ms, "ma": ma, "splits": splits},
+            "mean_counts": means,
+            "result_lines": results,
+        },
+        ["The overall figures are the means of the splits' figures."] if len(by_split) > 1 else [],
+        [Chart("Accuracy against threshold", "threshold (px)", "share", lines)],
+        [
+            Table(
+                "On the objects, in a mean pair", header, [[name, *row.values()] for name, row in means.items()], "", 1
+            )
+        ],
+    )

@@ -1,0 +1,142 @@
+"""The `matching` suite."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from scenegauge.benchmark.exhibits import Exhibit, Summary
+from scenegauge.benchmark.jobs import BuildJob, Demo, Exporter, Pool, RunJob, ScoreJob, Selection, Submission
+from scenegauge.benchmark.records import Answer, Candidate, Case, Outcome
+from scenegauge.benchmark.suite import Suite
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.settings import Rules
+from scenegauge.core.sources import SceneSource
+from scenegauge.formats.nonrigid.pairs import TEST_SETS, split_family
+from scenegauge.suites.matching.building import PairSequence, bring_files, find_sequences, pair_candidates
+from scenegauge.suites.matching.drawing import draw_pair
+from scenegauge.suites.matching.exporting import EXPORTERS
+from scenegauge.suites.matching.predictor import PairPredictor
+from scenegauge.suites.matching.records import (
+    BuildSettings,
+    MethodSettings,
+    PairBenchmark,
+    PairItem,
+    PairPrediction,
+    ScoreSettings,
+)
+from scenegauge.suites.matching.scoring import METRICS, score_pairs, summarise_pairs
+from scenegauge.suites.matching.submissions import read_split_files
+
+_Candidates = list[Candidate[PairItem, Answer]]
+
+
+class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
+    name = "matching"
+    item_type, answer_type, prediction_type = PairItem, Answer, PairPrediction
+    metrics = METRICS
+    baselines = tuple(name + kind for name in ("sift", "rootsift", "orb") for kind in ("", "-ransac", "-local"))
+    costly_scoring = True
+    demo = Demo(
+        "objects",
+        3,
+        ("baseline:sift-local", "baseline:sift-ransac", "baseline:orb"),
+        {
+            "sets": "single,multiple",
+            "splits": "deformation_1,deformation_3,deformation_3-illumination-viewpoint",
+            "pairs": "first",
+            "size_px": 384,
+            "pile_size": 4,
+            "train_share": 0,
+        },
+    )
+
+    def build_settings(self, rules: Rules) -> BuildSettings:
+        return BuildSettings()
+
+    def tasks(self) -> Sequence[str]:
+        return ()
+
+    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[BuildSettings]) -> list[SceneSource[PairSequence]]:
+        if job.splits:
+            raise ScenegaugeError(
+                "a set of pairs brings its own splits, so leave out --split; --tasks picks among them"
+            )
+        return find_sequences(inputs)
+
+    def candidates(self, source: SceneSource[PairSequence], job: BuildJob[BuildSettings]) -> _Candidates:
+        return list(pair_candidates(source))
+
+    def select(self, pool: Pool[PairItem, Answer], job: BuildJob[BuildSettings]) -> Selection:
+        origins = {(each.hints["generated"], each.hints["secret"]) for task in pool.counts for each in pool.read(task)}
+        public = job.settings.truth_public
+        notes = {"generated": any(generated for generated, _ in origins)}
+        notes["truth_public"] = not all(secret for _, secret in origins) if public is None else public
+        return Selection(public_notes=notes)
+
+    def finish_scene(
+        self, source: SceneSource[PairSequence], kept: _Candidates, job: BuildJob[BuildSettings]
+    ) -> _Candidates:
+        bring_files(source.load(), kept, job)
+        return kept
+
+    def run_settings(self, rules: Rules) -> MethodSettings:
+        return MethodSettings()
+
+    def predictor(self, benchmark: PairBenchmark, job: RunJob[MethodSettings]) -> PairPredictor:
+        return PairPredictor(benchmark, job)
+
+    def score_settings(self, rules: Rules) -> ScoreSettings:
+        return ScoreSettings(bounded=rules == "corrected")
+
+    def read_submission(self, paths: Sequence[Path], benchmark: PairBenchmark) -> Submission[PairPrediction] | None:
+        return read_split_files(paths, benchmark)
+
+    def score_scene(
+        self,
+        benchmark: PairBenchmark,
+        cases: Sequence[Case[PairItem, Answer, PairPrediction]],
+        job: ScoreJob[ScoreSettings],
+    ) -> Iterable[Outcome]:
+        return score_pairs(benchmark, cases, job.settings)
+
+    def summarise(
+        self, benchmark: PairBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[ScoreSettings]
+    ) -> Summary:
+        return summarise_pairs(outcomes())
+
+    def differences_from_paper(self, benchmark: PairBenchmark, job: ScoreJob[ScoreSettings]) -> dict[str, str]:
+        differences, index = {}, benchmark.index
+        firsts = benchmark.items_at([int(index.rows([split])[0]) for split in index.split.names])
+        if benchmark.manifest.notes.get("generated"):
+            differences = {"items": "the pairs are generated", "renderer": "scenegauge's own, without path tracing"}
+        elif any(item.dataset not in TEST_SETS for item in firsts):
+            differences["items"] = f"the sets are not the published ones ({', '.join(TEST_SETS)})"
+        elif sum(item.split_size for item in firsts) != len(benchmark):
+            differences["items"] = "the build kept only a part of the pairs"
+        if job.settings.threshold_px != ScoreSettings().threshold_px:
+            differences["scorer"] = f"the threshold is {job.settings.threshold_px:g} px"
+        elif job.settings.bounded:
+            differences["scorer"] = "repeats count once, and rr counts the keypoints of view 1"
+        return differences
+
+    def draw(
+        self,
+        benchmark: PairBenchmark,
+        item: PairItem,
+        answer: Answer | None,
+        prediction: PairPrediction | None,
+        job: ScoreJob[ScoreSettings],
+    ) -> Exhibit:
+        return draw_pair(benchmark, item, answer, prediction, job.settings)
+
+    def substance(self, benchmark: PairBenchmark, item: PairItem) -> object:
+        return [name.split("/")[2:] for name in item.media[:2]]
+
+    def exporters(self) -> Mapping[str, Exporter]:
+        return EXPORTERS
+
+    def split_family(self, split: str) -> str:
+        dataset, slash, name = split.rpartition("/")
+        return dataset + slash + split_family(name)
+
+    def truth_is_public(self, benchmark: PairBenchmark) -> bool:
+        return bool(benchmark.manifest.notes.get("truth_public", True))

@@ -1,0 +1,120 @@
+"""Where a pixel of one view lies in another, by its instance and texture coordinates."""
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
+from scenegauge.core.atomic import atomic_path
+from scenegauge.core.errors import InputError
+from scenegauge.core.reading import read_bytes
+from scenegauge.formats.nonrigid.views import BACKGROUND_ID, read_mask, read_segmentation, read_uv, sibling
+
+MAX_UV_DISTANCE = 300
+_CELL_BITS = 7
+_RADII = (1 << _CELL_BITS, MAX_UV_DISTANCE)  # most points are settled within the first, among few pixels
+_TIES = 4
+_X, _Y, _MASK, _INSTANCE, _UV = 0, 1, 2, 3, slice(4, 7)
+
+
+def _keys(x: IntArray, y: IntArray) -> IntArray:
+    return np.asarray(y.astype(np.uint32) << 16 | x.astype(np.uint32))
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """The object pixels of one view, in reading order.
+
+    A benchmark keeps these, since decoding the images would take most of the time of scoring.
+    """
+
+    table: NDArray[np.uint16]  # (7, N): x, y, on the mask, instance, and the three channels of uv
+
+    @staticmethod
+    def of(mask: BoolArray, instances: IntArray, uv: IntArray, background: bool = False) -> "Surface":
+        y, x = np.nonzero(mask | (instances > BACKGROUND_ID) | background)
+        return Surface(np.array([x, y, mask[y, x], instances[y, x], *uv[y, x].T], np.uint16))
+
+    @staticmethod
+    def load(path: Path) -> "Surface":
+        try:
+            table = np.load(io.BytesIO(read_bytes(path)))
+        except (ValueError, EOFError, MemoryError):
+            table = None
+        if not isinstance(table, np.ndarray) or table.dtype != np.uint16 or table.shape[:-1] != (7,):
+            raise InputError(path, "is damaged; build the benchmark again")
+        return Surface(table)
+
+    def save(self, path: Path) -> None:
+        with atomic_path(path) as scratch:
+            np.save(scratch, self.table)
+
+    @cached_property
+    def _pixels(self) -> IntArray:
+        return _keys(self.table[_X], self.table[_Y])
+
+    def columns_at(self, points: FloatArray) -> IntArray:
+        """For points on an object."""
+        return np.searchsorted(self._pixels, _keys(*points.astype(np.int64).T))
+
+    def shows_object(self, points: FloatArray) -> BoolArray:
+        if not self.table.size:
+            return np.zeros(len(points), bool)
+        found = self.table[:, np.minimum(self.columns_at(points), self.table.shape[1] - 1)]
+        return np.asarray((found[:2] == points.astype(np.int64).T).all(axis=0) & (found[_MASK] > 0))
+
+
+def _mask_and_instances(rgba: Path) -> tuple[BoolArray, IntArray]:
+    mask, instances = read_mask(sibling(rgba, "bgmask")), read_segmentation(sibling(rgba, "segmentation"))
+    if instances.shape != mask.shape:
+        raise InputError(sibling(rgba, "segmentation"), "is not the size of the mask")
+    return mask, instances
+
+
+def read_surfaces(views: Sequence[Path]) -> Iterator[Surface]:
+    """Of views that are compared with each other. The background is kept only if some mask reaches onto it."""
+    background = any((instances[mask] <= BACKGROUND_ID).any() for mask, instances in map(_mask_and_instances, views))
+    for rgba in views:
+        (mask, instances), uv = _mask_and_instances(rgba), read_uv(sibling(rgba, "uv"))
+        if uv.shape[:2] != mask.shape:
+            raise InputError(sibling(rgba, "uv"), "is not the size of the mask")
+        yield Surface.of(mask, instances, uv, background)
+
+
+def _cells(uv: IntArray) -> IntArray:
+    return np.asarray((uv[0] >> _CELL_BITS).astype(np.int32) << (16 - _CELL_BITS) | uv[1] >> _CELL_BITS)
+
+
+def _near_any(wanted: IntArray, cells: IntArray, radius: int) -> BoolArray:
+    side, reach = 1 << (16 - _CELL_BITS), math.ceil(radius / (1 << _CELL_BITS))
+    marked = np.zeros((side, side), np.uint8)
+    marked.flat[_cells(wanted)] = 1
+    return np.asarray(cv2.dilate(marked, np.ones((2 * reach + 1,) * 2, np.uint8)).take(cells) > 0)
+
+
+def true_positions(first: Surface, second: Surface, points: FloatArray) -> tuple[FloatArray, BoolArray]:
+    """The (N, 2) pixels of `second` for points on the objects of `first`, and which of them have one.
+
+    Of equally near pixels, the first in reading order is taken.
+    """
+    asked, cells = first.table[:, first.columns_at(points)], _cells(second.table[_UV])
+    positions, found = np.zeros((len(points), 2)), np.zeros(len(points), bool)
+    for instance, radius in product(np.unique(asked[_INSTANCE]), _RADII):
+        asking = np.flatnonzero((asked[_INSTANCE] == instance) & ~found)
+        wanted = asked[_UV, asking]
+        offered = np.flatnonzero(_near_any(wanted, cells, radius) & (second.table[_INSTANCE] == instance))
+        if len(offered):
+            tree = KDTree(second.table[_UV, offered].T, leafsize=32, balanced_tree=False, compact_nodes=False)
+            gaps, rows = map(np.asarray, tree.query(wanted.T, _TIES, distance_upper_bound=radius + 1))
+            nearest, near = np.where(gaps == gaps[:, :1], rows, len(offered)).min(axis=1), gaps[:, 0] <= radius
+            positions[asking[near]], found[asking[near]] = second.table[:2, offered[nearest[near]]].T, True
+    return positions, found
