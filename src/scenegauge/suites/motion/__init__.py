@@ -1,0 +1,38 @@
+"""Human motion prediction: a person's last positions go in, the next ones come out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scenegauge.scene.floor_map import FloorMap as FloorMap
+    from scenegauge.suites.motion.dataset import MotionDataset as MotionDataset
+    from scenegauge.suites.motion.metrics import ade_fde as ade_fde
+    from scenegauge.suites.motion.models.cvm import constant_velocity as constant_velocity
+    from scenegauge.suites.motion.models.heading import HeadingModel as HeadingModel
+    from scenegauge.suites.motion.models.mlp import Mlp as Mlp
+    from scenegauge.suites.motion.scalers import Roles as Roles
+    from scenegauge.suites.motion.scalers import Scaler as Scaler
+    from scenegauge.suites.motion.windows import Observed as Observed
+    from scenegauge.suites.motion.windows import Windows as Windows
+    from scenegauge.suites.motion.windows import load_windows as load_windows
+
+_HOMES = {
+    "FloorMap": "windows",
+    "HeadingModel": "models.heading",
+    "Mlp": "models.mlp",
+    "MotionDataset": "dataset",
+    "Observed": "windows",
+    "Roles": "scalers",
+    "Scaler": "scalers",
+    "Windows": "windows",
+    "ade_fde": "metrics",
+    "constant_velocity": "models.cvm",
+    "load_windows": "windows",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Predictors of paths, one to a file."""

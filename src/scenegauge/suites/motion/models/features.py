@@ -1,0 +1,122 @@
+"""A window as the person sees it: x ahead and y to the left, from the last observed position."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scenegauge.core.arrays import FloatArray
+from scenegauge.scene.floor_map import FloorMap
+
+_RAYS = np.exp(1j * np.radians([0, 15, -15, 35, -35, 60, -60, 90, -90, 135, -135, 180]))
+_RAY_STEPS_M = np.arange(1, 25) * 0.25
+_FAR_M = 12.0
+
+Points = NDArray[np.complexfloating[Any, Any]]  # x + iy, so that turning is multiplying
+
+
+def as_points(xy: FloatArray) -> Points:
+    return np.asarray(xy[..., 0] + 1j * xy[..., 1])
+
+
+def as_xy(points: Points) -> FloatArray:
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+@dataclass(frozen=True, slots=True)
+class Frames:
+    """One frame for each of N windows. A mirrored frame has y to the right."""
+
+    origin: Points  # (N, 1)
+    ahead: Points  # (N, 1) of length one
+    mirrored: NDArray[np.bool_]  # (N, 1)
+
+    @classmethod
+    def of(cls, past: Points, mirrored: NDArray[np.bool_]) -> "Frames":
+        # The longer baseline settles the heading of someone who has just stopped.
+        motion = past[:, -1:] - past[:, -2:-1] + 0.02 * (past[:, -1:] - past[:, :1])
+        return cls(past[:, -1:], np.exp(1j * np.angle(motion)), mirrored[:, None])
+
+    def take(self, rows: Any) -> "Frames":
+        return Frames(self.origin[rows], self.ahead[rows], self.mirrored[rows])
+
+    def local(self, world: Points) -> Points:
+        turned = (world - self.origin) * self.ahead.conj()
+        return np.where(self.mirrored, turned.conj(), turned)
+
+    def world(self, local: Points) -> Points:
+        return self.origin + self.ahead * np.where(self.mirrored, local.conj(), local)
+
+
+def _flat(points: Points) -> FloatArray:
+    return np.concatenate([points.real, points.imag], axis=1)
+
+
+def usual_stops(paths: Points, most: int = 8) -> Points:
+    """The places where (N, T) paths most often slow down, which stand in for goals that are not given."""
+    paces = np.abs(np.diff(paths, axis=1))
+    slow = paths[:, 1:][paces <= np.quantile(paces, 0.2)]
+    slow = slow[:: 1 + len(slow) // 1500]
+    distances_m = np.abs(slow[:, None] - slow)
+    near, left, stops = distances_m < 0.6, np.ones(len(slow), bool), list[complex]()
+    while left.any() and len(stops) < most:
+        densest = (near[:, left].sum(axis=1) * left).argmax()
+        stops.append(slow[near[densest] & left].mean())
+        left &= distances_m[densest] > 1.5
+    return np.array(stops)
+
+
+def _goal_features(frames: Frames, goals: Points) -> FloatArray:
+    """The nearest goal, the two that lie most nearly ahead, and the middle of them all."""
+    local = frames.local(goals[None])
+    nearest = np.abs(local).argmin(axis=1)[:, None]
+    by_bearing = np.argsort(np.abs(np.angle(local)), axis=1, kind="stable")[:, [0, min(1, len(goals) - 1)]]
+    chosen = np.take_along_axis(local, np.hstack([nearest, by_bearing]), axis=1)
+    chosen = np.hstack([chosen, local.mean(axis=1, keepdims=True)])
+    distance_m = np.abs(chosen) + 1e-6
+    bearing = chosen / distance_m
+    return np.hstack([_flat(bearing * np.minimum(distance_m, _FAR_M)), _flat(bearing), np.exp(-distance_m)])
+
+
+def _free_distances(frames: Frames, floor: FloorMap) -> FloatArray:
+    """How far along each ray the map keeps the shade that it has under the person, whatever its colours mean."""
+
+    def shade(points: Points) -> FloatArray:
+        pixel = np.clip(floor.to_pixels(as_xy(points)), 0, np.array(floor.pixels.shape[1::-1]) - 1).astype(int)
+        return floor.pixels[pixel[..., 1], pixel[..., 0]].sum(axis=-1, dtype=np.float32)  # type: ignore[no-any-return]
+
+    own, least_change = shade(frames.origin), 0.5 * int(floor.pixels[::4, ::4].max())
+    same = (np.abs(shade(frames.world(ray * _RAY_STEPS_M[None])) - own) <= least_change for ray in _RAYS)
+    return np.column_stack([np.cumprod(each, axis=1).mean(axis=1) for each in same])
+
+
+def features(
+    past: Points, heights: FloatArray, sites: NDArray[Any], frames: Frames, inputs: Collection[str], stops: Points
+) -> FloatArray:
+    """(N, F). `stops` are those of `usual_stops`, and are used with position."""
+    local = frames.local(past)
+    steps = np.diff(local, axis=1)
+    turns = np.diff(steps, axis=1)
+    parts = [_flat(local[:, :-1]), _flat(steps), np.abs(steps), _flat(turns)]
+    parts.append(np.sqrt(np.abs(turns).sum(axis=1, keepdims=True)))
+    if "height" in inputs:
+        parts.append(np.tanh(10 * (heights[:, :-1] - heights[:, -1:])))
+    if "position" in inputs:
+        # With these, any fixed point of the site is a linear function away from the person's frame.
+        away = frames.origin - stops.mean()
+        place = np.hstack([_flat(away), _flat(frames.ahead), _flat(away * frames.ahead.conj())])
+        parts += [place * ~frames.mirrored, frames.mirrored.astype(float)]
+        parts += [] if "goals" in inputs else [_goal_features(frames, stops)]
+    if "goals" in inputs or "map" in inputs:
+        rows_of: dict[Any, list[int]] = {}
+        for row, site in enumerate(sites):
+            rows_of.setdefault(site, []).append(row)
+        blocks = []
+        for site, rows in rows_of.items():
+            here = frames.take(rows)
+            block = [_goal_features(here, as_points(np.array(site.goals)))] if "goals" in inputs else []
+            blocks.append(np.hstack([*block, *([_free_distances(here, site.floor_map())] if "map" in inputs else [])]))
+        parts.append(np.vstack(blocks)[np.argsort(np.concatenate(list(rows_of.values())))])
+    return np.hstack(parts)

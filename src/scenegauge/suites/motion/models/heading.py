@@ -1,0 +1,156 @@
+"""Our model: a few small networks that correct constant velocity, in the frame of the person's heading."""
+
+from collections.abc import Collection
+from typing import Annotated, Any, Literal, get_args
+
+import numpy as np
+from msgspec import Meta
+from threadpoolctl import threadpool_limits
+
+from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.seeding import rng_for
+from scenegauge.core.settings import Settings, with_changes
+from scenegauge.suites.motion.metrics import ade_fde
+from scenegauge.suites.motion.models.features import Frames, Points, as_points, as_xy, features, usual_stops
+from scenegauge.suites.motion.models.learner import Arrays, check_shape, validation_mask, window_shape
+from scenegauge.suites.motion.models.network import fit_network, forward
+from scenegauge.suites.motion.scalers import Scaler
+from scenegauge.suites.motion.windows import Windows
+
+Input = Literal["motion", "height", "position", "goals", "map"]
+_INPUTS: tuple[str, ...] = get_args(Input)
+_DEPTH = 3
+_FEATURE_LIMIT = 8.0  # standard deviations; a glitch in a track must not throw the path far off
+_STEP_SCALE_M = 0.25
+
+
+class HeadingSettings(Settings, frozen=True, kw_only=True):
+    inputs: str = "auto"  # or names of `Input` with commas between
+    members: Annotated[int, Meta(ge=1, le=100)] = 4
+    steps: Annotated[int, Meta(ge=1)] = 2000
+    width: Annotated[int, Meta(ge=4, le=4096)] = 96
+    samples: Annotated[int, Meta(ge=100)] = 60_000
+
+
+def _available(windows: Windows) -> set[str]:
+    sites = set(windows.sites)
+    present = {
+        "height": windows.has_z.all(),
+        "goals": all(site.goals for site in sites),
+        "map": all(site.map_file for site in sites),
+    }
+    return {"motion", "position", *(name for name, is_there in present.items() if is_there)}
+
+
+def _chosen_inputs(asked: str, training: Windows) -> set[str]:
+    available = _available(training)
+    if asked == "auto":
+        # Position helps only where the coordinates of all recordings mean the same, as equal goals show.
+        one_site = "goals" in available and len(set(training.sites)) == 1
+        return available if one_site else available - {"position"}
+    names = {"motion", *(name.strip() for name in asked.split(","))}
+    if lacking := names - available:
+        raise ScenegaugeError(f"inputs: this data has no {min(lacking)!r}; it has {', '.join(sorted(available))}")
+    return names
+
+
+def _recut(windows: Windows, most: int, rng: np.random.Generator) -> tuple[FloatArray, IntArray]:
+    """`most` windows that start anywhere along adjoining ones, each with the row that it starts in."""
+    length = windows.observed.shape[1] + windows.horizon
+    order = np.lexsort((windows.start_s, np.unique(windows.people, return_inverse=True)[1]))
+    gaps_s = np.diff(windows.start_s[order]) - length * windows.step_s
+    adjoins = (np.abs(gaps_s) < 0.1 * windows.step_s) & (windows.people[order[1:]] == windows.people[order[:-1]])
+    following = np.arange(len(windows))
+    following[order[:-1][adjoins]] = order[1:][adjoins]
+    starts = np.where(following == np.arange(len(windows)), 1, length)
+    # A crowded scenario counts by the root of its size, so that it does not drown out the others.
+    codes = np.unique(windows.scenarios, return_inverse=True)[1]
+    weights = starts / np.sqrt(np.bincount(codes, starts))[codes]
+    rows = rng.choice(len(windows), most, p=weights / weights.sum())
+    pairs = np.concatenate([windows.take(rows).xyz(), windows.take(following[rows]).xyz()], axis=1)
+    steps = rng.integers(starts[rows])[:, None] + np.arange(length)
+    return pairs[np.arange(most)[:, None], steps], rows
+
+
+def _varied(paths: Points, inputs: Collection[str], rng: np.random.Generator) -> Points:
+    """Other paces and other trackers' jitter, for a model that must carry over to other places."""
+    if not {"position", "goals", "map"}.isdisjoint(inputs):
+        return paths
+    count = (len(paths), 1)
+    jitter_m = rng.uniform(0, 0.05, count) * (rng.random(count) < 0.3)
+    noise = jitter_m * as_points(rng.standard_normal((*paths.shape, 2)))
+    return np.asarray(paths * np.exp(rng.normal(0, 0.2, count)) + noise)
+
+
+class HeadingModel:
+    """Keywords are `HeadingSettings`."""
+
+    def __init__(self, seed: int = 0, **settings: Any) -> None:
+        self.seed, self.settings = seed, with_changes(HeadingSettings(), settings)
+        self.arrays: Arrays = {}
+
+    @property
+    def inputs(self) -> list[str]:
+        """What the fitted model uses."""
+        return [name for name, used in zip(_INPUTS, self.arrays["inputs"], strict=True) if used]
+
+    def _encoded(
+        self, past: Points, heights: FloatArray, sites: Any, mirrored: Any
+    ) -> tuple[FloatArray, Frames, Points]:
+        """Features, frames, and the constant velocity path in those frames."""
+        frames = Frames.of(past, mirrored)
+        straight = -frames.local(past[:, -2:-1]) * np.arange(1, int(self.arrays["shape"][1]) + 1)
+        return features(past, heights, sites, frames, self.inputs, as_points(self.arrays["stops"])), frames, straight
+
+    def _scaled(self, values: FloatArray) -> FloatArray:
+        scaled = Scaler(self.arrays["mean"], self.arrays["std"]).scale(values)
+        return np.clip(scaled, -_FEATURE_LIMIT, _FEATURE_LIMIT)
+
+    def fit(self, training: Windows) -> dict[str, float]:
+        """Each network keeps back other people of `training`; returns their mean `ade` and `fde` on those."""
+        settings, seen, rng = self.settings, training.observed.shape[1], rng_for(self.seed, "heading")
+        inputs = _chosen_inputs(settings.inputs, training)
+        self.arrays = {"shape": window_shape(training), "stops": as_xy(usual_stops(as_points(training.observed)))}
+        self.arrays["inputs"] = np.array([name in inputs for name in _INPUTS])
+        xyz, rows = _recut(training, settings.samples, rng)
+        paths, mirrored = _varied(as_points(xyz), inputs, rng), rng.random(len(rows)) < 0.5
+        if "position" in inputs:
+            mirrored &= rng.random(len(rows)) < 0.5
+        values, frames, straight = self._encoded(paths[:, :seen], xyz[:, :seen, 2], training.sites[rows], mirrored)
+        scaler = Scaler.fit(values)
+        self.arrays |= {"mean": scaler.mean, "std": scaler.std}
+        values = self._scaled(values).astype(np.float32)
+        targets = as_xy((frames.local(paths[:, seen:]) - straight) / _STEP_SCALE_M).astype(np.float32)
+        people, scores = np.unique(training.people, return_inverse=True)[1][rows], []
+        for member in range(settings.members):
+            kept_back = validation_mask(people, 0.1, rng)
+            checked = np.flatnonzero(kept_back)[:4000]
+            with threadpool_limits(
+                1
+            ):  # the order of additions, and so the weights, must not depend on the machine's cores
+                parts = (values[~kept_back], targets[~kept_back]), (values[checked], targets[checked])
+                layers = fit_network(*parts, [settings.width] * _DEPTH, settings.steps, rng)
+            self.arrays |= {f"{member}.{number}": layer for number, layer in enumerate(layers)}
+            validation = training.take(np.unique(rows[checked]))
+            scores.append(ade_fde(self._predict(validation, [member]), validation.future))
+        return dict(zip(("ade", "fde"), np.mean(scores, axis=0).tolist(), strict=True))
+
+    def _predict(self, windows: Windows, members: Collection[int]) -> FloatArray:
+        past, guesses = as_points(windows.observed), []
+        for mirrored in (False,) if "position" in self.inputs else (False, True):
+            flags = np.full(len(past), mirrored)
+            values, frames, straight = self._encoded(past, windows.observed_z, windows.sites, flags)
+            for member in members:
+                layers = [self.arrays[f"{member}.{number}"] for number in range(2 * _DEPTH + 2)]
+                steps = as_points(forward(layers, self._scaled(values))[-1].reshape(len(past), -1, 2))
+                guesses.append(frames.world(straight + _STEP_SCALE_M * steps.cumsum(axis=1)))
+        return as_xy(np.mean(guesses, axis=0))
+
+    def predict(self, windows: Windows) -> FloatArray:
+        """(N, horizon, 2), each from its own window's past alone."""
+        check_shape(self.arrays, windows)
+        if lacking := set(self.inputs) - _available(windows):
+            cure = "train it with --set inputs=motion"
+            raise ScenegaugeError(f"the model uses {' and '.join(sorted(lacking))}, which these windows lack; {cure}")
+        return self._predict(windows, range(self.settings.members)).round(6)

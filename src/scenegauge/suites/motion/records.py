@@ -1,0 +1,74 @@
+"""The suite's items, predictions and settings."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.predictor import RunSettings
+from scenegauge.benchmark.records import Answer, Item, Prediction
+from scenegauge.core.settings import Settings
+
+Source = Literal["thor_magni", "walkers", "eth_ucy", "table", "driving"]
+Weighting = Literal["constant", "linear", "gaussian"]
+Column = Literal["time", "person", "x", "y", "z", "role", "recording"]
+Positive = Annotated[float, Meta(gt=0, le=1e9)]
+
+
+class MotionItem(Item, frozen=True, kw_only=True):
+    """`task` is the scenario. The last three fields place a window among the others, and no model is given them."""
+
+    observed: list[tuple[float, float]]
+    heights: list[float] | None = None
+    step_s: float
+    horizon: int
+    role: str | None = None
+    goals: list[tuple[float, float]] = []
+    map_offset_px: tuple[float, float] | None = None  # of the map in `media`
+    recording: str
+    person: str | None = None
+    start_s: float | None = None
+    tracklet: int | None = None  # its place in a challenge submission
+
+
+class MotionPrediction(Prediction, frozen=True, kw_only=True):
+    """JSON has no NaN, so a number that is not finite arrives as None; scoring refuses it."""
+
+    path: list[list[float | None]] | None = None
+    samples: list[list[list[float | None]]] | None = None
+
+
+MotionBenchmark = Benchmark[MotionItem, Answer]
+
+
+class BuildSettings(Settings, frozen=True, kw_only=True):
+    observed: Annotated[int, Meta(ge=2, le=1000)] = 8
+    predicted: Annotated[int, Meta(ge=1, le=1000)] = 12
+    step_s: Annotated[float, Meta(ge=0.01, le=60)] = 0.4
+    stride: Annotated[int, Meta(ge=1)] | None = None  # None: 1 for ETH/UCY, otherwise back to back
+    max_folds: Annotated[int, Meta(ge=2)] = 10
+    merge_visitors: bool = False
+    check_counts: bool = True
+    columns: dict[Column, str] = {}
+    seconds_per_unit: Positive | None = None
+    metres_per_unit: Positive = 1.0
+    max_gap_s: Positive | None = None
+
+    @property
+    def has_published_windows(self) -> bool:
+        return (self.observed, self.predicted, self.step_s) == (8, 12, 0.4)
+
+
+class MotionRunSettings(RunSettings, frozen=True, kw_only=True):
+    v0_mode: Weighting = "constant"
+    v0_sigma: Positive = 1.5
+
+
+class ScoreSettings(Settings, frozen=True, kw_only=True):
+    best_of: Annotated[int, Meta(ge=2, le=10_000)] | None = None
+
+
+class PackageSettings(Settings, frozen=True, kw_only=True):
+    team_name: str = ""
+    method_name: str = ""
+    config_file: str | None = None  # the challenge's config.ini

@@ -1,0 +1,137 @@
+"""The `motion` suite."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary
+from scenegauge.benchmark.jobs import (
+    BuildJob,
+    Demo,
+    Exporter,
+    Pool,
+    RunJob,
+    ScoreJob,
+    Selection,
+    Submission,
+    Trained,
+    TrainJob,
+)
+from scenegauge.benchmark.predictor import Predictor
+from scenegauge.benchmark.records import Answer, Candidate, Outcome, Skip
+from scenegauge.benchmark.suite import Suite
+from scenegauge.core.settings import Rules
+from scenegauge.core.sources import SceneSource
+from scenegauge.suites.motion import building, drawing, predictors, scoring, submissions, training
+from scenegauge.suites.motion.inputs import find_people
+from scenegauge.suites.motion.records import (
+    BuildSettings,
+    MotionBenchmark,
+    MotionItem,
+    MotionPrediction,
+    MotionRunSettings,
+    ScoreSettings,
+)
+
+
+class MotionSuite(Suite[MotionItem, Answer, MotionPrediction]):
+    """No published figure depends on a fault that is mended here, so both sets of rules are the same."""
+
+    name = "motion"
+    item_type = MotionItem
+    answer_type = Answer
+    prediction_type = MotionPrediction
+    metrics = (
+        Metric("fde", "top-1 error at the last step, in metres", higher_is_better=False, decimals=4),
+        Metric("ade", "top-1 error averaged over the steps, in metres", higher_is_better=False, decimals=4),
+    )
+    baselines = predictors.BASELINES
+    floor_baseline = "still"
+    demo = Demo("walkers", 5, ("baseline:heading-small", "baseline:cvm"), {"recordings": 2, "duration_s": 64})
+
+    def build_settings(self, rules: Rules) -> BuildSettings:
+        return BuildSettings()
+
+    def tasks(self) -> Sequence[str]:
+        return ()
+
+    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[BuildSettings]) -> Sequence[SceneSource[Any]]:
+        return find_people(inputs, job.settings, with_folds=not job.splits)
+
+    def candidates(
+        self, source: SceneSource[Any], job: BuildJob[BuildSettings]
+    ) -> Iterable[Candidate[MotionItem, Answer] | Skip]:
+        return building.candidates(source, job)
+
+    def select(self, pool: Pool[MotionItem, Answer], job: BuildJob[Any]) -> Selection:
+        return building.select(pool)
+
+    def run_settings(self, rules: Rules) -> MotionRunSettings:
+        return MotionRunSettings()
+
+    def predictor(self, benchmark: MotionBenchmark, job: RunJob[Any]) -> Predictor[MotionItem, MotionPrediction]:
+        return predictors.make_predictor(benchmark, job)
+
+    def train(self, benchmark: MotionBenchmark, job: TrainJob) -> Trained:
+        return training.train(benchmark, job)
+
+    def score_settings(self, rules: Rules) -> ScoreSettings:
+        return ScoreSettings()
+
+    def read_submission(self, paths: Sequence[Path], benchmark: MotionBenchmark) -> Submission[MotionPrediction] | None:
+        return submissions.read_submission(paths, benchmark)
+
+    def score_scene(
+        self, benchmark: MotionBenchmark, cases: Sequence[scoring.MotionCase], job: ScoreJob[ScoreSettings]
+    ) -> Iterable[Outcome]:
+        return scoring.score_cases(benchmark, cases, job.settings)
+
+    def floor(
+        self, benchmark: MotionBenchmark, job: ScoreJob[ScoreSettings]
+    ) -> Predictor[MotionItem, MotionPrediction] | None:
+        return predictors.Still(benchmark, job.settings.best_of)
+
+    def summarise(
+        self, benchmark: MotionBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[ScoreSettings]
+    ) -> Summary:
+        return scoring.summarise(benchmark, outcomes(), job)
+
+    def differences_from_paper(self, benchmark: MotionBenchmark, job: ScoreJob[Any]) -> dict[str, str]:
+        return scoring.differences_from_paper(benchmark)
+
+    def draw(
+        self,
+        benchmark: MotionBenchmark,
+        item: MotionItem,
+        answer: Answer | None,
+        prediction: MotionPrediction | None,
+        job: ScoreJob[Any],
+    ) -> Exhibit:
+        return drawing.draw(benchmark, item, answer, prediction)
+
+    def substance(self, benchmark: MotionBenchmark, item: MotionItem) -> object:
+        return item.observed
+
+    def exporters(self) -> Mapping[str, Exporter]:
+        write = submissions.write_submission
+        return {
+            "prediction": Exporter(partial(write, packaged=False), "the challenge's prediction.npy", needs_run=True),
+            "submission": Exporter(partial(write, packaged=True), "the challenge's submission.npy", needs_run=True),
+        }
+
+    def participant_items(self, benchmark: MotionBenchmark, items: Sequence[MotionItem]) -> Sequence[MotionItem]:
+        """A whole window's time passes between two of one person, and nothing says which of them came next."""
+        kept, free_from_s = [], dict[str | None, float]()
+        for item in sorted(items, key=lambda item: item.start_s or 0.0):
+            start_s = item.start_s or 0.0
+            if start_s >= free_from_s.get(item.person, start_s):
+                free_from_s[item.person] = start_s + (2 * (len(item.observed) + item.horizon) - 0.5) * item.step_s
+                kept.append(msgspec.structs.replace(item, person=None, start_s=None, tracklet=None))
+        return kept
+
+    def truth_is_public(self, benchmark: MotionBenchmark) -> bool:
+        """Driving logs count as public, since nothing tells a private one from a downloaded one."""
+        return not scoring.sources_of(benchmark) <= {"walkers", "table"}

@@ -1,0 +1,202 @@
+"""What models are given: one window's past, or many windows as arrays."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scenegauge.benchmark.folder import ITEMS, Benchmark
+from scenegauge.benchmark.records import Answer
+from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.formats.thor_magni import read_map
+from scenegauge.scene.floor_map import FloorMap
+from scenegauge.suites.motion.records import MotionBenchmark, MotionItem
+
+_CHUNK = 8192
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """The goals and the map of a day's recordings."""
+
+    goals: tuple[tuple[float, float], ...] = ()
+    map_file: Path | None = None
+    map_offset_px: tuple[float, float] | None = None
+
+    def floor_map(self) -> FloorMap | None:
+        if self.map_file is None or self.map_offset_px is None:
+            return None
+        return _floor_map(self.map_file, self.map_offset_px)
+
+
+_floor_map = lru_cache(maxsize=32)(read_map)  # a benchmark names its maps by their content
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Observed:
+    """One person's past, and nothing that ties it to another window. It can be used as the array `xy`."""
+
+    xy: FloatArray  # (observed, 2) metres
+    z: FloatArray | None  # (observed,) metres
+    step_s: float
+    horizon: int  # steps to predict
+    role: str | None
+    site: Site
+
+    @property
+    def goals(self) -> FloatArray:
+        """(G, 2) metres; G is 0 where the data has none."""
+        return np.array(self.site.goals, float).reshape(-1, 2)
+
+    @property
+    def map(self) -> FloorMap | None:
+        return self.site.floor_map()
+
+    def map_crop(self, reach_m: float = 3.5) -> FloatArray:
+        """The map around the last observed position; see `FloorMap.crop`."""
+        if self.map is None:
+            raise ScenegaugeError("this window has no map; put maps/ beside the scenario table and build again")
+        return self.map.crop(self.xy[-1], reach_m)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> FloatArray:
+        return np.array(self.xy, dtype)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.xy[key]
+
+    def __len__(self) -> int:
+        return len(self.xy)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Windows:
+    """N windows as arrays. Iterating gives pairs of `Observed` and its future."""
+
+    observed: FloatArray  # (N, observed, 2) metres
+    future: FloatArray  # (N, horizon, 2); no steps where the truth is withheld
+    observed_z: FloatArray  # (N, observed); zeros where the data has no height
+    future_z: FloatArray
+    has_z: NDArray[np.bool_]
+    roles: NDArray[Any]  # (N,) text or None, as are the next four
+    scenarios: NDArray[Any]
+    recordings: NDArray[Any]
+    folds: NDArray[Any]
+    people: NDArray[Any]  # unique across recordings
+    sites: NDArray[Any]  # (N,) Site
+    start_s: FloatArray
+    step_s: float
+    horizon: int
+
+    def __len__(self) -> int:
+        return len(self.observed)
+
+    def past(self, row: int) -> Observed:
+        z = self.observed_z[row].copy() if self.has_z[row] else None
+        return Observed(self.observed[row].copy(), z, self.step_s, self.horizon, self.roles[row], self.sites[row])
+
+    def __getitem__(self, row: int) -> tuple[Observed, FloatArray]:
+        return self.past(row), self.future[row].copy()
+
+    def __iter__(self) -> Iterator[tuple[Observed, FloatArray]]:
+        return (self[row] for row in range(len(self)))
+
+    def take(self, rows: Any) -> "Windows":
+        """The windows that an index array, a mask or a slice picks."""
+        picked: list[Any] = [getattr(self, name)[rows] for name in _ARRAYS]
+        return Windows(*picked, step_s=self.step_s, horizon=self.horizon)  # type: ignore[misc]
+
+    def leave_out(self, fold: str) -> tuple["Windows", "Windows"]:
+        """The training part and the test part of a fold."""
+        tested = self.folds == fold
+        if not tested.any():
+            raise ScenegaugeError(f"no fold {fold!r}; available: {', '.join(sorted(set(self.folds) - {None}))}")
+        return self.take(~tested), self.take(tested)
+
+    def xyz(self) -> FloatArray:
+        """(N, observed + horizon, 3): past and future with heights."""
+        heights = np.concatenate([self.observed_z, self.future_z], axis=1)
+        return np.dstack([np.concatenate([self.observed, self.future], axis=1), heights])
+
+
+_ARRAYS = [field.name for field in fields(Windows)][:-2]
+
+
+def _objects(values: Sequence[Any]) -> NDArray[Any]:
+    """Equal values share one object, so a column costs a pointer a row."""
+    shared: dict[Any, Any] = {}
+    return np.fromiter((shared.setdefault(value, value) for value in values), object, len(values))
+
+
+def _stacked(values: Sequence[Any], shape: tuple[int, ...], benchmark: MotionBenchmark, first: str) -> FloatArray:
+    try:
+        array = np.array(values, float)
+    except (ValueError, TypeError):
+        array = np.zeros(0)
+    if array.shape != (len(values), *shape) or not np.isfinite(array).all():
+        raise InputError(benchmark.folder, f"a window at or after {first!r} is not {shape[0]} finite steps")
+    return array
+
+
+def true_paths(benchmark: MotionBenchmark, items: Sequence[MotionItem], answers: Sequence[Answer]) -> FloatArray:
+    return _stacked([answer.answer for answer in answers], (items[0].horizon, 2), benchmark, items[0].id)
+
+
+def windows_of(
+    benchmark: MotionBenchmark, items: Sequence[MotionItem], answers: Sequence[Answer] | None = None
+) -> Windows:
+    first, count = items[0], len(items)
+    seen, horizon = len(first.observed), first.horizon
+    if seen < 2:
+        raise InputError(benchmark.folder / ITEMS, f"{first.id!r} has {seen} observed steps; at least 2 are needed")
+    future: FloatArray = np.zeros((count, 0, 2))
+    future_z: FloatArray = np.zeros((count, 0))
+    if answers is not None:
+        heights = [answer.evidence.get("heights") or [0.0] * horizon for answer in answers]
+        future, future_z = true_paths(benchmark, items, answers), _stacked(heights, (horizon,), benchmark, first.id)
+    keys = [(tuple(item.goals), item.media[0] if item.media else None, item.map_offset_px) for item in items]
+    sites = {key: Site(key[0], benchmark.path(key[1]) if key[1] else None, key[2]) for key in set(keys)}
+    return Windows(
+        observed=_stacked([item.observed for item in items], (seen, 2), benchmark, first.id),
+        future=future,
+        observed_z=_stacked([item.heights or [0.0] * seen for item in items], (seen,), benchmark, first.id),
+        future_z=future_z,
+        has_z=np.array([item.heights is not None for item in items]),
+        roles=_objects([item.role for item in items]),
+        scenarios=_objects([item.task for item in items]),
+        recordings=_objects([item.recording for item in items]),
+        folds=_objects([item.fold for item in items]),
+        people=_objects([f"{item.scene}/{item.person}" for item in items]),
+        sites=np.fromiter((sites[key] for key in keys), object, count),
+        start_s=np.array([item.start_s or 0.0 for item in items]),
+        step_s=first.step_s,
+        horizon=horizon,
+    )
+
+
+def read_windows(benchmark: MotionBenchmark, rows: IntArray) -> Windows:
+    """Read in parts into arrays that are made once, so that memory stays near their size."""
+    columns: dict[str, Any] = {}
+    for start in range(0, len(rows), _CHUNK):
+        chosen = rows[start : start + _CHUNK].tolist()
+        answers = benchmark.answers_at(chosen) if benchmark.has_answers else None
+        part = windows_of(benchmark, benchmark.items_at(chosen), answers)
+        for name in _ARRAYS:
+            values = getattr(part, name)
+            if name not in columns:
+                columns[name] = np.empty((len(rows), *values.shape[1:]), values.dtype)
+            columns[name][start : start + _CHUNK] = values
+    return Windows(**columns, step_s=part.step_s, horizon=part.horizon)
+
+
+def load_windows(folder: str | PathLike[str], split: str | None = None) -> Windows:
+    """The windows of a folder that `build motion` wrote, in the order of its items."""
+    benchmark = Benchmark(Path(folder), MotionItem, Answer)
+    if benchmark.manifest.suite != "motion":
+        raise InputError(folder, f"is a benchmark of the {benchmark.manifest.suite} suite, not of motion")
+    return read_windows(benchmark, benchmark.index.rows([split] if split else []))
