@@ -1,0 +1,1 @@
+"""`serve`: a leaderboard that anyone can host."""

@@ -1,0 +1,79 @@
+"""Users, and the secrets that stand for them."""
+
+import hashlib
+import secrets
+import time
+import unicodedata
+from typing import Any, Literal
+
+from sqlalchemy import delete, or_, select
+from sqlalchemy.orm import Session
+
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.web.board.tables import Credential, User
+
+Kind = Literal["session", "token", "link"]
+LIFETIMES_S: dict[Kind, int | None] = {"session": 30 * 86400, "link": 7 * 86400, "token": None}
+MAX_NAME = 80
+
+
+def digest(secret: str) -> str:
+    """Secrets are 256 random bits, so a plain hash is enough."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def clean_name(text: str) -> str:
+    """One line with no control characters, which could hide or reverse what stands beside it."""
+    name = " ".join("".join(each for each in text if each.isspace() or unicodedata.category(each)[0] != "C").split())
+    if not 0 < len(name) <= MAX_NAME:
+        raise ScenegaugeError(f"A name needs 1 to {MAX_NAME} characters.")
+    return name
+
+
+def issue(session: Session, user: User, kind: Kind, label: str = "") -> str:
+    secret, now, lifetime = f"sg_{secrets.token_urlsafe(32)}", time.time(), LIFETIMES_S[kind]
+    session.execute(delete(Credential).where(Credential.user_id == user.id, Credential.expires_s < now))
+    expires = now + lifetime if lifetime else None
+    session.add(
+        Credential(digest=digest(secret), kind=kind, user_id=user.id, label=label, created_s=now, expires_s=expires)
+    )
+    return secret
+
+
+def holder(session: Session, kind: Kind, secret: str) -> User | None:
+    is_live = or_(Credential.expires_s.is_(None), Credential.expires_s > time.time())
+    return session.scalar(
+        select(User).join(Credential).where(Credential.digest == digest(secret), Credential.kind == kind, is_live)
+    )
+
+
+def spend(session: Session, kind: Kind, secret: str) -> User | None:
+    """The holder of a secret, which then stops working. Of two who try at once, one gets None."""
+    user = holder(session, kind, secret)
+    gone = (
+        delete(Credential)
+        .where(Credential.digest == digest(secret), Credential.kind == kind)
+        .returning(Credential.digest)
+    )
+    return user if session.scalar(gone) else None
+
+
+def issue_link(session: Session, name: str) -> str:
+    user = session.scalar(select(User).where(User.github_id.is_(None), User.name == clean_name(name)))
+    if user is None:
+        session.add(user := User(name=clean_name(name)))
+        session.flush()
+    return issue(session, user, "link")
+
+
+def github_user(session: Session, profile: dict[str, Any]) -> User:
+    """The account for a GitHub profile, by its number: a login can change hands."""
+    user = session.scalar(select(User).where(User.github_id == profile["id"])) or User(github_id=profile["id"])
+    picture, email = profile.get("avatar_url"), profile.get("email")
+    # Anyone can take any display name, so the login is the name that is shown.
+    user.name = clean_name(str(profile.get("login") or profile["id"])[:MAX_NAME])
+    user.picture_url = picture if isinstance(picture, str) and picture.startswith("https://") else None
+    user.email = email if isinstance(email, str) and email.isprintable() else None
+    session.add(user)
+    session.flush()
+    return user

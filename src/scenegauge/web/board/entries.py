@@ -1,0 +1,99 @@
+"""Uploading a submission, and what its owner can do with it."""
+
+from typing import Any, Literal
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
+
+from scenegauge.core.atomic import remove
+from scenegauge.web.board import submissions
+from scenegauge.web.board.accounts import clean_name
+from scenegauge.web.board.hosted import ALL, Board, Site
+from scenegauge.web.board.tables import Submission, User
+from scenegauge.web.board.uploads import limited_form, take_upload
+from scenegauge.web.board.visitors import ChosenBoard, Here, Member, TrustedForm, Visitor, check_form_token
+from scenegauge.web.site import page, see_other
+
+routes = APIRouter()
+_NOT_FOUND = "There is no such submission."  # also for another's private one, so that its existence stays private
+
+
+def _visible(site: Site, user: User | None, submission_id: str) -> Submission:
+    with site.storage.session() as session:
+        submission = session.get(Submission, submission_id)
+    if submission is None or submission.status == "deleted":
+        raise HTTPException(404, _NOT_FOUND)
+    if not (submission.public and submission.result) and (user is None or user.id != submission.owner_id):
+        raise HTTPException(404, _NOT_FOUND)
+    return submission
+
+
+def _as_json(submission: Submission) -> dict[str, Any]:
+    result = submission.result or {"families": {}, "groups": {}}
+    plain = {key: getattr(submission, key) for key in ("id", "board", "name", "status", "public", "error", "created_s")}
+    overall = result["families"].get(ALL, {"metrics": {}, "statuses": {}, "partial": None})
+    return {**plain, **overall, "families": result["families"], "groups": result["groups"]}
+
+
+def _check_open(site: Site, user: User, board: Board) -> None:
+    with site.storage.session() as session:
+        submissions.check_open(session, user, board, site.settings)
+
+
+@routes.post("/boards/{board}/submissions")
+@routes.post("/api/boards/{board}/submissions")
+async def upload(request: Request, site: Here, board: ChosenBoard, user: Member) -> Response:
+    is_api = request.url.path.startswith("/api/")
+    await run_in_threadpool(_check_open, site, user, board)
+    async with limited_form(request, site.settings.max_upload_bytes) as form:
+        if not is_api:
+            check_form_token(request, form)
+        submission = await run_in_threadpool(take_upload, site, board, user, form)
+    if is_api or "application/json" in request.headers.get("accept", ""):
+        return JSONResponse(_as_json(submission), 201)
+    return see_other(f"/submissions/{submission.id}")
+
+
+@routes.get("/submissions/{submission_id}")
+def submission_page(request: Request, site: Here, user: Visitor, submission_id: str) -> Response:
+    submission = _visible(site, user, submission_id)
+    is_owner = user is not None and user.id == submission.owner_id
+    board = site.boards.get(submission.board)
+    return page(
+        request, "submission.html", entry=_as_json(submission), owner=submission.owner, board=board, is_owner=is_owner
+    )
+
+
+@routes.get("/api/submissions/{submission_id}")
+def submission_json(site: Here, user: Visitor, submission_id: str) -> dict[str, Any]:
+    return _as_json(_visible(site, user, submission_id))
+
+
+@routes.get("/api/me")
+def me(user: Member) -> dict[str, Any]:
+    return {"name": user.name}
+
+
+@routes.post("/submissions/{submission_id}/{action}")
+def change(
+    site: Here,
+    user: Member,
+    form: TrustedForm,
+    submission_id: str,
+    action: Literal["publish", "withdraw", "rename", "delete"],
+) -> Response:
+    with site.storage.session() as session:
+        submission = submissions.locked(session, submission_id)
+        if submission is None or submission.owner_id != user.id or submission.status == "deleted":
+            raise HTTPException(404, _NOT_FOUND)
+        if action == "rename":
+            submission.name = clean_name(str(form.get("name", "")))
+        elif action == "delete":
+            submissions.erase(session, submission)
+        else:
+            submission.public = action == "publish"
+            submissions.post_standings(session, submission)
+    if action == "delete":
+        remove(site.storage.uploads(submission.id))
+    return see_other("/account" if action == "delete" else f"/submissions/{submission.id}")

@@ -1,0 +1,62 @@
+"""A benchmark as the leaderboard hosts it, and the state that all routes share."""
+
+import re
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from scenegauge.benchmark.folder import ANSWERS, Benchmark
+from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.core.atomic import atomic_path
+from scenegauge.core.jsonio import parse_json
+from scenegauge.core.reading import digest_path
+from scenegauge.core.seeding import digest_of
+from scenegauge.pipeline.export import export
+from scenegauge.pipeline.scope import chosen_splits
+from scenegauge.web.board.settings import BoardSettings
+from scenegauge.web.board.storage import Storage
+
+ALL = "all"
+
+
+def split_families(benchmark: Benchmark[Any, Any]) -> dict[str, str]:
+    """Held-out split -> its family."""
+    suite = suites.get(benchmark.manifest.suite)
+    return {split: suite.split_family(split) for split in chosen_splits(benchmark) or benchmark.index.split.names}
+
+
+class Board:
+    def __init__(self, folder: Path, storage: Storage) -> None:
+        self.benchmark = open_benchmark(folder)
+        self.benchmark.require_answers()
+        self.name = re.sub(r"[^\w.-]+", "-", folder.name, flags=re.ASCII).strip(".-") or "board"
+        self.suite = suites.get(self.benchmark.manifest.suite)
+        self.version = digest_of(self.benchmark.manifest.id, digest_path(folder / ANSWERS))
+        families = sorted(set(split_families(self.benchmark).values()) - {ALL})
+        self.families = [ALL, *families] if len(families) > 1 else [ALL]
+        self.download = storage.folder / "downloads" / f"{self.name}-{self.version}.zip"
+        if not self.download.exists():
+            self._pack(storage.folder)
+        with zipfile.ZipFile(self.download) as archive:
+            copy = parse_json(archive.read(f"{self.name}/benchmark.json"), self.download)
+        self.download_id, self.items, self.truth_public = copy["id"], copy["counts"]["items"], copy["truth_public"]
+
+    def _pack(self, scratch: Path) -> None:
+        """The participant copy is the only part of a benchmark that any route serves."""
+        with TemporaryDirectory(dir=scratch) as home, atomic_path(self.download) as target:
+            export(self.benchmark.folder, "participant", Path(home, self.name))
+            with zipfile.ZipFile(target, "w") as archive:
+                for path in sorted(Path(home).rglob("*")):
+                    packing = zipfile.ZIP_DEFLATED if path.suffix.startswith(".json") else zipfile.ZIP_STORED
+                    archive.write(path, path.relative_to(home), packing)
+
+
+@dataclass(frozen=True)
+class Site:
+    boards: Mapping[str, Board]
+    storage: Storage
+    settings: BoardSettings
+    address: str

@@ -1,0 +1,122 @@
+"""The queue of submissions. Its state is in the database, so a crash at any moment loses none."""
+
+import os
+import secrets
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select, update
+
+from scenegauge.core.atomic import remove
+from scenegauge.core.jsonio import read_json
+from scenegauge.core.notices import logger
+from scenegauge.pipeline.workers import ONE_THREAD
+from scenegauge.web.board import submissions
+from scenegauge.web.board.hosted import Site
+from scenegauge.web.board.tables import Submission
+
+_POLL_S = 0.2
+_MOST_ATTEMPTS = 3
+
+
+def _prepare(site: Site) -> None:
+    """Queue what a crash left half done, what a changed benchmark outdates, and the baselines."""
+    remove(site.storage.folder / "scoring")
+    with site.storage.session() as session:
+        session.execute(update(Submission).where(Submission.status == "scoring").values(status="queued", claim=None))
+        for board in site.boards.values():
+            submissions.queue_again(session, board.name, unless_version=board.version)
+            ours = select(Submission.name).where(Submission.board == board.name, Submission.owner_id.is_(None))
+            known = set(session.scalars(ours))
+            floor = [f"baseline:{board.suite.floor_baseline}"] if board.suite.floor_baseline else []
+            for model in dict.fromkeys([*floor, *board.suite.demo.models]) if site.settings.baselines else ():
+                if model.startswith("baseline:") and "oracle" not in model and model not in known:
+                    session.add(submissions.new_submission(board, None, model, public=True))
+
+
+def _claim(site: Site, baselines: bool) -> Submission | None:
+    lane = Submission.owner_id.is_(None) if baselines else Submission.owner_id.is_not(None)
+    waiting = select(Submission.id).where(Submission.status == "queued", Submission.board.in_(site.boards), lane)
+    with site.storage.session() as session:
+        first = session.scalar(waiting.order_by(Submission.created_s).limit(1))
+        submission = submissions.locked(session, first) if first else None
+        if submission is None or submission.status != "queued":
+            return None
+        submission.status, submission.claim = "scoring", secrets.token_hex(8)
+        return submission
+
+
+def _score(site: Site, submission: Submission, stop: threading.Event) -> dict[str, Any]:
+    """A `result` or an `error`; neither if the process died."""
+    settings, is_baseline = site.settings, submission.owner_id is None
+    scratch = site.storage.folder / "scoring" / str(submission.claim)
+    scratch.mkdir(parents=True)
+    source = submission.name if is_baseline else site.storage.uploads(submission.id)
+    arguments = os.getpid(), site.boards[submission.board].benchmark.folder, source, scratch, settings.scoring_memory_mb
+    command = [sys.executable, "-P", "-m", "scenegauge.web.board.scorer", *map(str, arguments)]
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("SCENEGAUGE_")}
+    deadline = time.monotonic() + (float("inf") if is_baseline else settings.scoring_timeout_s)
+    try:
+        with subprocess.Popen(command, env=plain | ONE_THREAD, stdin=subprocess.DEVNULL) as worker:
+            while worker.poll() is None:
+                if stop.wait(0.05) or time.monotonic() > deadline:
+                    worker.kill()
+                    return {"error": f"Scoring took longer than this site's limit of {settings.scoring_timeout_s:g} s."}
+        answer = Path(scratch, "answer.json")
+        return dict(read_json(answer)) if answer.exists() else {}
+    finally:
+        remove(scratch)
+
+
+def _settle(site: Site, claimed: Submission, answer: dict[str, Any]) -> None:
+    with site.storage.session() as session:
+        submission = submissions.locked(session, claimed.id)
+        if submission is None or submission.claim != claimed.claim:
+            return  # deleted or queued again meanwhile
+        submission.attempts += 1
+        if not answer and submission.attempts < _MOST_ATTEMPTS:
+            submission.status, submission.claim = "queued", None
+            return
+        submission.version = site.boards[submission.board].version
+        died = f"The scoring process stopped {_MOST_ATTEMPTS} times, perhaps for lack of memory."
+        submissions.record_result(session, submission, answer.get("result"), answer.get("error") if answer else died)
+
+
+def _work(site: Site, baselines: bool, stop: threading.Event) -> None:
+    claimed = None
+    while not stop.is_set():
+        try:
+            claimed = claimed or _claim(site, baselines)
+            if claimed is None:
+                stop.wait(10 * _POLL_S if baselines else _POLL_S)
+                continue
+            answer = _score(site, claimed, stop)
+            if not stop.is_set():
+                _settle(site, claimed, answer)
+            claimed = None
+        except Exception as error:  # the database or the disk may come back, and the claim still stands
+            logger.warning("scoring is held up: %s", type(error).__name__)
+            stop.wait(5)
+
+
+@contextmanager
+def working(site: Site) -> Iterator[None]:
+    """Score submissions in the background. Baselines have a lane of their own, so a slow one holds nobody up."""
+    _prepare(site)
+    stop = threading.Event()
+    lanes = [False] * site.settings.scoring_workers + [True] * site.settings.baselines
+    threads = [threading.Thread(target=_work, args=(site, lane, stop), daemon=True) for lane in lanes]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()

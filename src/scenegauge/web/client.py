@@ -1,0 +1,97 @@
+"""`submit`: send a run or submission files to a leaderboard."""
+
+import os
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from scenegauge.benchmark import runs
+from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.pipeline.common import Paths, Result, existing_paths
+
+_POLL_S = 0.5
+
+
+def _files(path: Path) -> list[tuple[str, Path]]:
+    """Each file with the name that it is sent under. A folder's layout is kept, since it can say what a file holds."""
+    if runs.is_run(path):
+        return [(name, path / name) for name in (runs.MANIFEST, runs.PREDICTIONS)]
+    if path.is_file():
+        return [(path.name, path)]
+    inside = [file.relative_to(path.parent) for file in sorted(path.rglob("*")) if file.is_file()]
+    found = [(name.as_posix(), path.parent / name) for name in inside if not any(p.startswith(".") for p in name.parts)]
+    if not found:
+        raise InputError(path, "the folder is empty")
+    return found
+
+
+def _call(client: httpx.Client, method: str, path: str, **options: Any) -> Any:
+    try:
+        response = client.request(method, path, **options)
+        body = response.json()
+    except httpx.HTTPError as error:
+        raise ScenegaugeError(f"{client.base_url}: {type(error).__name__}: {error}") from None
+    except ValueError:
+        raise ScenegaugeError(f"{client.base_url}: HTTP {response.status_code}, and no leaderboard's reply") from None
+    if not response.is_success:
+        raise ScenegaugeError(f"{client.base_url}: {body.get('error', body) if isinstance(body, dict) else body}")
+    return body
+
+
+def _choose_board(boards: list[dict[str, Any]], name: str | None, run: Path | None) -> dict[str, Any]:
+    fitting = [each for each in boards if name in (None, each["name"])]
+    if len(fitting) > 1 and run is not None:
+        manifest = runs.read_run_manifest(run)
+        same = [each for each in fitting if each["download_id"] == manifest.benchmark_id]
+        fitting = same or [each for each in fitting if each["suite"] == manifest.suite]
+    if len(fitting) != 1:
+        raise ScenegaugeError(f"choose a board with --board: {', '.join(each['name'] for each in boards)}")
+    return fitting[0]
+
+
+def submit(
+    paths: Paths,
+    server: str,
+    *,
+    token: str | None = None,
+    board: str | None = None,
+    name: str | None = None,
+    publish: bool = False,
+    wait: bool = True,
+) -> Result:
+    """Upload and, with `wait`, return the score. The token comes from `SCENEGAUGE_TOKEN` unless it is given."""
+    sources, token = existing_paths(paths), (token or os.environ.get("SCENEGAUGE_TOKEN", "")).strip()
+    if not sources or not token or not (token.isascii() and token.isprintable()):
+        raise ScenegaugeError("name a run or files, and set SCENEGAUGE_TOKEN to a token from your account page")
+    try:
+        address = httpx.URL(server)
+    except httpx.InvalidURL as error:
+        raise ScenegaugeError(f"--server {server!r}: {error}") from None
+    run = sources[0] if runs.is_run(sources[0]) else None
+    files = [each for path in sources for each in _files(path)]
+    fields = {
+        "name": name or (runs.read_run_manifest(run).model if run else sources[0].stem)[-80:],
+        "public": str(publish),
+    }
+    options = {"headers": {"Authorization": f"Bearer {token}"}, "timeout": httpx.Timeout(600, connect=20)}
+    is_local = address.host in ("localhost", "127.0.0.1", "::1")
+    with httpx.Client(base_url=address, trust_env=not is_local, **options) as client, ExitStack() as stack:  # type: ignore[arg-type]
+        _call(client, "GET", "/api/me")
+        chosen = _choose_board(_call(client, "GET", "/api/boards")["boards"], board, run)
+        if sum(path.stat().st_size for _, path in files) > chosen["max_upload_bytes"]:
+            raise InputError(sources[0], f"is larger than this board's limit of {chosen['max_upload_bytes']:,} bytes")
+        parts = [("files", (label, stack.enter_context(path.open("rb")))) for label, path in files]
+        entry = _call(client, "POST", f"/api/boards/{quote(chosen['name'])}/submissions", data=fields, files=parts)
+        while wait and entry["status"] in ("queued", "scoring"):
+            time.sleep(_POLL_S)
+            entry = _call(client, "GET", f"/api/submissions/{entry['id']}")
+    page = f"{server.rstrip('/')}/submissions/{entry['id']}"
+    if entry["status"] == "failed":
+        raise ScenegaugeError(f"{page}: {entry['error']}")
+    counts = {"status": entry["status"], **{metric: each["value"] for metric, each in entry["metrics"].items()}}
+    notes = [] if publish else ["It is private until you publish it on that page."]
+    return Result(command="submit", output=page, counts=counts, notes=notes)

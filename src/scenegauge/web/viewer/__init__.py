@@ -1,0 +1,1 @@
+"""`view`: a look inside scenes, a benchmark or runs."""

@@ -1,0 +1,113 @@
+"""Scenes in the viewer: rooms with their objects, frames and plan, and any other folder by its pictures."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+
+from scenegauge.benchmark.exhibits import Picture
+from scenegauge.core.errors import InputError
+from scenegauge.formats.images import encode_image, fit_within, read_color
+from scenegauge.render.floor_plan import PlanBox, PlanPath, draw_floor_plan
+from scenegauge.scans.rooms import ScanSettings, find_rooms
+from scenegauge.scans.vocabulary import is_nameable
+from scenegauge.scene.room import Room
+from scenegauge.web.site import PageNumber, link, page
+from scenegauge.web.viewer.items import PAGE_SIZE
+
+_MOST_PICTURES = 200  # of one scene
+
+
+def _picture_folders(paths: Sequence[Path]) -> dict[str, list[Path]]:
+    """The pictures under `paths`, by the folder above their own where there is one."""
+    found = defaultdict(list)
+    for root in paths:
+        for path in sorted(root.rglob("*")):
+            parts = path.relative_to(root).parts
+            is_picture = path.suffix.lower() in (".png", ".jpg", ".jpeg") and not path.is_symlink()
+            if is_picture and not any(part.startswith(".") for part in parts):
+                found["/".join(parts[: max(1, len(parts) - 2)] if len(parts) > 1 else [root.name])].append(path)
+    return found
+
+
+def _plan(room: Room) -> Picture:
+    boxes = [PlanBox(thing.box) for thing in room.objects if thing.category == "wall"]
+    boxes += [
+        PlanBox(t.box, f"{t.category} {t.instance_id}", (0, 114, 178)) for t in room.objects if is_nameable(t.category)
+    ]
+    walk = (
+        np.array([frame.world_from_camera.translation[:2] for frame in room.recording.frames]) if room.recording else ()
+    )
+    return Picture(
+        draw_floor_plan(boxes, [PlanPath(np.asarray(walk))] if len(walk) else [], longest_px=820), "Floor plan"
+    )
+
+
+def scene_routes(paths: Sequence[Path], scratch: Path) -> APIRouter:
+    routes, lock = APIRouter(), threading.Lock()
+    pictures: dict[str, list[Path]] = {}
+    try:
+        rooms = {source.id: source for source in find_rooms(paths, scratch, ScanSettings())}
+    except InputError as error:
+        rooms, pictures = {}, _picture_folders(paths)
+        if not pictures:
+            raise InputError(
+                paths[0], f"has nothing to show; build a benchmark from it and view that ({error.cause})"
+            ) from None
+    names = list(rooms or pictures)
+
+    @lru_cache(maxsize=4)
+    def load(name: str) -> tuple[Room | None, list[Path | None]]:
+        if name in pictures:
+            return None, list(pictures[name][:_MOST_PICTURES])
+        if name not in rooms:
+            raise HTTPException(404, f"No scene is named {name!r}.")
+        with lock:
+            room = rooms[name].load()
+        return room, [frame.color for frame in room.recording.frames][:_MOST_PICTURES] if room.recording else []
+
+    @routes.get("/")
+    def listing(request: Request, scene: str = "", number: PageNumber = 1) -> Response:
+        found = [name for name in names if scene.lower() in name.lower()]
+        shown, pages = found[(number - 1) * PAGE_SIZE :][:PAGE_SIZE], max(1, -(-len(found) // PAGE_SIZE))
+        return page(
+            request, "scenes.html", names=shown, total=len(found), number=number, pages=pages, query={"scene": scene}
+        )
+
+    @routes.get("/scene")
+    def one(request: Request, name: Annotated[str, Query(alias="id")]) -> Response:
+        room, files = load(name)
+        place = names.index(name)
+        earlier, later = (link("/scene", id=names[k]) if 0 <= k < len(names) else None for k in (place - 1, place + 1))
+        labels = (
+            {thing.instance_id: thing.category for thing in room.objects if is_nameable(thing.category)} if room else {}
+        )
+        return page(
+            request,
+            "scene.html",
+            name=name,
+            room=room,
+            files=files,
+            labels=labels,
+            plan=_plan(room) if room else None,
+            place=place,
+            total=len(names),
+            earlier=earlier,
+            later=later,
+            back="/",
+            here=link("/scene", id=name),
+        )
+
+    @routes.get("/picture")
+    def picture(name: Annotated[str, Query(alias="id")], position: Annotated[int, Query(ge=0)]) -> Response:
+        file = next(iter(load(name)[1][position:]), None)
+        if file is None:
+            raise HTTPException(404, "The scene has no such picture.")
+        return Response(encode_image(fit_within(read_color(file), 1280)), media_type="image/jpeg")
+
+    return routes

@@ -1,0 +1,61 @@
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.indoor.helpers import lines
+from tests.models.helpers import free_port
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    """A function that makes an empty database on a real server of our own, and returns its URL."""
+    import psycopg
+
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if found is None:
+        pytest.skip("PostgreSQL is not installed")
+    programs, port, numbers = Path(found).parent, free_port(), itertools.count()
+    as_owner = {"user": "postgres", "cwd": "/"} if os.geteuid() == 0 else {}  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if as_owner:
+            shutil.chown(folder, "postgres")
+        subprocess.run(
+            [programs / "initdb", "-D", folder, "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync"],
+            check=True,
+            **as_owner,
+        )
+        options = f"-p {port} -c listen_addresses=127.0.0.1 -k {folder}"
+        subprocess.run(
+            [programs / "pg_ctl", "-D", folder, "-o", options, "-l", f"{folder}/log", "-w", "start"],
+            check=True,
+            **as_owner,
+        )
+
+        def new_database():
+            name = f"board{next(numbers)}"
+            with psycopg.connect(f"postgresql://test@127.0.0.1:{port}/postgres", autocommit=True) as connection:
+                connection.execute(f"CREATE DATABASE {name}")
+            return f"postgresql://test@127.0.0.1:{port}/{name}"
+
+        try:
+            yield new_database
+        finally:
+            subprocess.run([programs / "pg_ctl", "-D", folder, "-m", "immediate", "stop"], check=True, **as_owner)
+
+
+@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
+def new_database(request):
+    return request.getfixturevalue("postgresql") if request.param == "postgresql" else lambda: None
+
+
+@pytest.fixture(scope="session")
+def perfect(paper_bench):
+    """The lines of a submission that answers everything rightly."""
+    answers = lines(paper_bench / "answers.jsonl")
+    return [json.dumps({"id": each["id"], "response": str(each["answer"])}).encode() + b"\n" for each in answers]

@@ -1,0 +1,107 @@
+"""The viewer and the leaderboard in a real browser. Set SCENEGAUGE_SCREENSHOTS to a folder to keep pictures."""
+
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import scenegauge
+from scenegauge.benchmark.suite import suites
+from tests.pipeline.helpers import cli
+from tests.web.helpers import in_process, stand_in_github, until
+
+pytestmark = pytest.mark.slow
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    if shutil.which("chromium") is None:
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        page, faults = chromium.new_page(), []
+        page.set_default_timeout(120_000)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on(
+            "request",
+            lambda request: request.url.startswith(("http://127.0.0.1", "data:")) or faults.append(request.url),
+        )
+        page.on("response", lambda response: response.status < 500 or faults.append(response.url))
+        yield page
+        chromium.close()
+    assert faults == []
+
+
+def look(page, name):
+    """The page must fit a phone and a desktop, with every picture whole."""
+    for width in (390, 1280):
+        page.set_viewport_size({"width": width, "height": 850})
+        page.wait_for_load_state()
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate("[...document.images].every(each => !each.complete || each.naturalWidth > 0)")
+        if folder := os.environ.get("SCENEGAUGE_SCREENSHOTS"):
+            page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
+
+
+@pytest.mark.parametrize("suite", suites.names())
+def test_the_viewer_walks_every_suite(suite, page, tmp_path):
+    made = scenegauge.demo(suite, tmp_path, count=None if suite in ("motion", "grounding") else 2, workers=1)
+    with in_process("view", *list(made.runs.values())[:2]) as (address, _):
+        page.goto(address)
+        look(page, f"{suite}-list")
+        page.keyboard.press("j")
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/item?id=*")
+        assert page.locator("figure img, figure video").count() > 0
+        assert page.locator(".sides > section").count() == min(2, len(made.runs))
+        look(page, f"{suite}-item")
+        page.keyboard.press("ArrowRight")
+        page.get_by_text("2 of ", exact=False).first.wait_for()
+        page.wait_for_load_state()
+        page.keyboard.press("Escape")
+        page.get_by_label("Task").select_option(index=1)
+        page.wait_for_url("**/?task=*")
+        assert page.locator("[data-row]").count() > 0
+
+
+def test_from_signing_in_to_the_board(page, paper_bench, tmp_path):
+    with stand_in_github({"id": 7, "login": "ada"}) as github:
+        sets = [word for name, value in github.items() for word in ("--set", f"{name}={value}")]
+        with in_process("serve", paper_bench, "--data", tmp_path / "data", *sets) as (address, _):
+            page.goto(address)
+            page.get_by_role("link", name="Sign in").click()
+            page.get_by_role("link", name="ada").wait_for()
+            page.locator("a.card").click()
+            with page.expect_download() as download:
+                page.get_by_role("link", name="Download").click()
+            zipfile.ZipFile(download.value.path()).extractall(tmp_path)
+            assert cli("run", tmp_path / "bench", "--model", "baseline:random", "-o", tmp_path / "run").returncode == 0
+            page.get_by_label("Name of the entry").fill("<b>first try</b>")
+            page.locator("[type=file]").set_input_files(tmp_path / "bench/benchmark.json")
+            page.get_by_role("button", name="Upload").click()
+            assert "benchmark.json" in page.get_by_role("alert").inner_text()
+            page.locator("[type=file]").set_input_files([tmp_path / "run/run.json", tmp_path / "run/predictions.jsonl"])
+            page.get_by_role("button", name="Upload").click()
+            page.get_by_role("button", name="Publish", exact=True).click()
+            page.get_by_role("button", name="Withdraw").wait_for()
+            look(page, "submission")
+            until(lambda: page.goto(f"{address}/boards/bench") and page.get_by_text("blind floor").count())
+            row = page.locator(".standings tbody tr").first.inner_text()
+            score = scenegauge.score(paper_bench, tmp_path / "run").metrics["score"]
+            assert row.split()[:5] == ["1", "<b>first", "try</b>", "ada", f"{score.value:.1f}"]
+            assert f"{score.low:.1f} to {score.high:.1f}" in row
+            look(page, "board")
+            for name, path in (("home", "/"), ("account", "/account")):
+                page.goto(address + path)
+                look(page, name)
