@@ -9,6 +9,8 @@ import pytest
 
 import scenegauge
 from scenegauge.pipeline.workers import Workers
+from scenegauge.questions.balancing import MIN_PLACES
+from tests.indoor.helpers import random_room, write_rooms
 from tests.models.helpers import free_port
 from tests.pipeline.helpers import contents
 
@@ -35,12 +37,14 @@ def scheduler(tmp_path_factory):
 
 @pytest.mark.slow
 def test_one_worker_two_workers_and_dask_give_the_same_bytes(scheduler, tmp_path, monkeypatch):
+    many = write_rooms(tmp_path / "many", [random_room(k, f"room{k}", frame_count=0) for k in range(MIN_PLACES + 4)])
     for name, where in {"one": {"workers": 1}, "two": {"workers": 2}, "dask": {"scheduler": scheduler}}.items():
         (tmp_path / name).mkdir()
         monkeypatch.chdir(tmp_path / name)
         scenegauge.synth("rooms", "rooms", count=2, settings={"steps": 1, "image_px": 320}, **where)
         scenegauge.ingest("rooms", "scenes", **where)
         scenegauge.build("indoor", "scenes", "bench", per_scene=2, **where)
+        scenegauge.build("indoor", many, "balanced", tasks="object_rel_direction_hard,object_abs_distance", **where)
         scenegauge.run("bench", "baseline:random", "run", **where)
         scenegauge.score("bench", "run", **where)
         scenegauge.synth("objects", "objects", count=2, **where)

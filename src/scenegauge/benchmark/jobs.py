@@ -15,6 +15,7 @@ from scenegauge.core.arrays import BoolArray
 from scenegauge.core.settings import Rules, Settings
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
+R = TypeVar("R")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,9 @@ class Pool(Protocol[ItemT, AnswerT]):
 
     def read(self, task: str, wanted: BoolArray | None = None) -> Iterator[Candidate[ItemT, AnswerT]]:
         """The task's candidates, or just the `wanted` ones, scene by scene in the order in which they were made."""
+
+    def each_task(self, step: Callable[["Pool[ItemT, AnswerT]", str], R], tasks: Sequence[str]) -> dict[str, R]:
+        """Task -> `step(pool, task)`, spread over the workers. Each call's pool holds that task alone."""
 
 
 @dataclass(slots=True)

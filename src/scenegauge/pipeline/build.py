@@ -139,7 +139,7 @@ def _assemble(
     settings_files = [digest for name, digest in manifest.inputs.items() if name not in by_name]
     versions = {scene: digest_of(manifest.inputs[scene], settings_files) for scene in by_name}
     made = for_each_scene("candidates", partial(_make_candidates, suite, job), by_name, versions, work, workers)
-    pool = DiskPool(suite, made, places)
+    pool = DiskPool(suite, made, places, workers)
     with collected_warnings() as warnings:
         selection = suite.select(pool, job)
     shortfall = thin(pool, selection, job, excluded)

@@ -1,22 +1,30 @@
 """The candidates of a build on disk: one file a scene, task after task, one line a candidate."""
 
+import copy
+import operator
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar, cast
 
 import msgspec
 import numpy as np
 
+from scenegauge.benchmark.jobs import Pool
 from scenegauge.benchmark.records import Candidate, Skip
 from scenegauge.benchmark.suite import Suite
 from scenegauge.core.arrays import BoolArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import encode
+from scenegauge.core.notices import warn
+from scenegauge.core.progress import progress
 from scenegauge.pipeline.scenewise import Done
 from scenegauge.pipeline.thinning import scene_spans
+from scenegauge.pipeline.workers import Workers
+
+R = TypeVar("R")
 
 
 class _Header(msgspec.Struct):
@@ -76,8 +84,8 @@ def pack(made: Iterable[Candidate[Any, Any] | Skip], tasks: Collection[str]) -> 
 class DiskPool:
     """Implements `Pool`."""
 
-    def __init__(self, suite: Suite[Any, Any, Any], done: Done, places: Mapping[str, str]) -> None:
-        self._suite = suite
+    def __init__(self, suite: Suite[Any, Any, Any], done: Done, places: Mapping[str, str], workers: Workers) -> None:
+        self._suite, self._workers = suite, workers
         self.places = {scene: places[scene] for scene in done.files}
         self.failed = done.failures
         self.skipped: Counter[tuple[str, str]] = Counter()
@@ -100,3 +108,24 @@ class DiskPool:
             rows = None if wanted is None else np.flatnonzero(wanted[span]).tolist()
             for _, candidate in self.shelves[task][scene].read(self._suite, rows):
                 yield candidate
+
+    def each_task(self, step: Callable[[Pool[Any, Any], str], R], tasks: Sequence[str]) -> dict[str, R]:
+        # The largest first, so that no worker is left alone with it at the end.
+        order = sorted(tasks, key=lambda task: -sum(self.counts[task].values()))
+        calls = [partial(step, self._only(task), task) for task in order]
+        found = {}
+        with progress("select", len(order)) as advance:
+            for task, attempt in zip(order, self._workers.map_in_order(operator.call, calls), strict=True):
+                if attempt.error is not None:
+                    raise ScenegaugeError(f"selecting among the candidates of {task} failed: {attempt.error}")
+                found[task] = attempt
+                advance(1)
+        for task in tasks:
+            for message in found[task].warnings:
+                warn(message)
+        return {task: cast(R, found[task].value) for task in tasks}
+
+    def _only(self, task: str) -> Self:
+        part = copy.copy(self)
+        part.shelves, part.counts, part._workers = {task: self.shelves[task]}, {task: self.counts[task]}, Workers(1)
+        return part

@@ -8,11 +8,8 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta
 
-from scenegauge.benchmark.jobs import (
-    BuildJob,
-    Pool,
-    Selection,
-)
+from scenegauge.benchmark.jobs import BuildJob, Pool, Selection
+from scenegauge.core.arrays import BoolArray
 from scenegauge.core.jsonio import to_plain
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Settings
@@ -51,20 +48,26 @@ def candidate_budget(job: BuildJob[Any], task_count: int, task: str = "", kept_s
     return max(settings.candidates_per_scene, int(np.ceil(wanted / kept_share)))
 
 
-def select_questions(pool: Pool[Any, Any], job: BuildJob[Any], unbalanced: Collection[str]) -> Selection:
-    """Balance each task, the numeric ones in `unbalanced` aside, and drop what the corrections file names."""
+def _balance_task(target: float | None, seed: int, pool: Pool[Any, Any], task: str) -> tuple[BoolArray, str]:
     from scenegauge.questions.balancing import balance  # SciPy's optimiser is slow to load, and only `build` needs it
 
+    return balance(task, partial(pool.read, task), pool.counts[task], pool.places, target, seed)
+
+
+def select_questions(pool: Pool[Any, Any], job: BuildJob[Any], unbalanced: Collection[str]) -> Selection:
+    """Balance each task, the numeric ones in `unbalanced` aside, and drop what the corrections file names."""
     settings: QuestionSettings = job.settings
-    selection, methods = Selection(), {}
-    for task, counts in pool.counts.items():
-        selection.keep[task] = np.ones(sum(counts.values()), bool)
-        if settings.balance and (task not in unbalanced or next(pool.read(task)).item.options):
-            wanted = max(_FEWEST_WANTED, settings.items_per_scene * len(pool.places))
-            target = None if job.total or job.per_scene else wanted
-            keep, methods[task] = balance(task, partial(pool.read, task), counts, pool.places, target, job.seed)
-            selection.keep[task], selection.skipped[task, "balanced_away"] = keep, int((~keep).sum())
-    selection.notes["balancing"] = methods
+    selection = Selection({task: np.ones(sum(counts.values()), bool) for task, counts in pool.counts.items()})
+    tasks = [
+        task
+        for task in pool.counts
+        if settings.balance and (task not in unbalanced or next(pool.read(task)).item.options)
+    ]
+    target = None if job.total or job.per_scene else max(_FEWEST_WANTED, settings.items_per_scene * len(pool.places))
+    balanced = pool.each_task(partial(_balance_task, target, job.seed), tasks)
+    for task, (keep, _) in balanced.items():
+        selection.keep[task], selection.skipped[task, "balanced_away"] = keep, int((~keep).sum())
+    selection.notes["balancing"] = {task: method for task, (_, method) in balanced.items()}
     if settings.corrections_file:
         _drop_corrected(pool, selection, Path(settings.corrections_file))
     return selection
