@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,6 +20,7 @@ from scenegauge.benchmark.records import Prediction
 from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
+from scenegauge.core.garbage import rare_collections
 from scenegauge.core.jsonio import write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
@@ -104,7 +106,9 @@ def _ask(
                 ask_in_workers(benchmark, predictor, job, scenes, workers, keep)
         else:
             batches = (batch for each in scenes for batch in predictor.batches(benchmark.items_at(each)))
-            ask_here(benchmark, predictor, batches, keep)
+            # Other models may leave cycles that hold a GPU's memory.
+            with rare_collections() if job.model.kind == "baseline" else nullcontext():
+                ask_here(benchmark, predictor, batches, keep)
     journal.tidy(drop_failed=False)
     return len(waiting)
 
@@ -149,8 +153,9 @@ def run(
     job = RunJob(spec, values, chosen_rules, seed, Path(output or "run").resolve())
     predictor = suite.predictor(opened, job)
     planned: Counter[str] = Counter()
-    for _, each in chunks(opened, rows):
-        planned.update(predictor.check(opened.items_at(each)))
+    with rare_collections():
+        for _, each in chunks(opened, rows):
+            planned.update(predictor.check(opened.items_at(each)))
     if dry_run:
         counts: dict[str, Any] = {"items": len(rows), **planned}
         return Result(command="run", output="", counts=counts, notes=["Dry run: nothing was sent or written."])

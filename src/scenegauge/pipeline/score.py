@@ -20,6 +20,7 @@ from scenegauge.benchmark.suite import open_benchmark
 from scenegauge.benchmark.writing import lines_of
 from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.garbage import rare_collections
 from scenegauge.core.jsonio import to_plain, write_json
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.common import Changes, Names, PathLike, Paths, existing_paths, name_list, optional_path
@@ -50,6 +51,7 @@ def stored_outcomes(work: Scoring) -> Iterator[Outcome]:
         yield from map(decode, stream)
 
 
+@rare_collections()
 def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summary]:
     suite, benchmark, job, predictions = work.suite, work.benchmark, work.job, work.predictions
     own, published, blind, gain = Tally(), Tally(), Tally(), Tally()

@@ -15,6 +15,7 @@ from typing import Any, Generic, Self, TypeVar
 from threadpoolctl import threadpool_limits
 
 from scenegauge.core.errors import ScenegaugeError, StopRun, describe
+from scenegauge.core.garbage import rare_collections
 from scenegauge.core.notices import collected_warnings
 from scenegauge.pipeline.cluster import Cluster
 
@@ -55,7 +56,7 @@ def stops_everything(error: BaseException) -> bool:
 
 
 def attempt(function: Callable[[A], R], argument: A) -> Attempt[R]:
-    with collected_warnings() as warnings:
+    with collected_warnings() as warnings, rare_collections():
         try:
             return Attempt(function(argument), None, warnings)
         except Exception as error:
