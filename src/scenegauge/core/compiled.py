@@ -11,21 +11,12 @@ import numba
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _compile(function: F, **options: object) -> F:
+def kernel(function: F) -> F:
+    """Compile with numba for one thread, cached on disk. Work is spread over scenes, not inside kernels."""
     try:
-        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     except RuntimeError:
         # Neither the package folder nor the user's cache is writable. A shared temporary folder would let another
         # user plant compiled code, so use a private one, which worker processes inherit.
         numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = str(Path(tempfile.mkdtemp(prefix="scenegauge-")))
-        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
-
-
-def kernel(function: F) -> F:
-    """Compile with numba for one thread, cached on disk. Work is spread over scenes, not inside kernels."""
-    return _compile(function)
-
-
-def inline_kernel(function: F) -> F:
-    """A small helper of other kernels, expanded where it is called."""
-    return _compile(function, inline="always")
+        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

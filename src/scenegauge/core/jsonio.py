@@ -4,14 +4,14 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import IO, Any, TypeVar
 
 import msgspec
 import numpy as np
 
-from scenegauge.core.atomic import atomic_path, write_bytes
+from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
 from scenegauge.core.limits import MAX_FILE_BYTES, MAX_JSON_DEPTH, MAX_LINE_BYTES, MEGABYTE, spoken_size
 from scenegauge.core.reading import decode_text, open_stream, read_bytes, read_head, read_text, wide_encoding
@@ -45,16 +45,6 @@ def to_plain(value: object) -> Any:
 def write_json(path: Path, value: object, indent: int = 2) -> None:
     data = encode(value)
     write_bytes(path, (msgspec.json.format(data, indent=indent) if indent else data) + b"\n")
-
-
-def write_jsonl(path: Path, records: Iterable[object]) -> int:
-    """Write one record to a line and return their number."""
-    count = 0
-    with atomic_path(path) as scratch, scratch.open("wb") as stream:
-        for record in records:
-            stream.write(encode(record) + b"\n")
-            count += 1
-    return count
 
 
 def _too_deep(data: bytes) -> bool:
