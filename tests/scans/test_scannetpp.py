@@ -87,6 +87,13 @@ def test_depth_in_each_encoding(tmp_path, encoding):
         list(read_phone_depths(h.put(path, depth_bin(encoding)[:-60]), [3]))
 
 
+@pytest.mark.parametrize("size", [100, 2 * 192 * 256 - 1, 2 * 192 * 256 + 2])
+def test_a_depth_record_of_another_size_is_refused(tmp_path, size):
+    record = lz4.block.compress(bytes(size), store_size=False)
+    with pytest.raises(InputError, match="damaged"):
+        list(read_phone_depths(h.put(tmp_path / "depth.bin", struct.pack("<I", len(record)) + record), [0]))
+
+
 def test_a_real_box_record_is_read_by_rows(scan, tmp_path):
     axes = [-0.001144, -0.999999, 0, 0, 0, 1, -0.999999, 0.001144, 0]
     box = {

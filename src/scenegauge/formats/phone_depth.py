@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
-import lz4.block
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray
@@ -30,13 +29,20 @@ def _records(stream: IO[bytes], size: int) -> list[tuple[int, int]] | None:
     return records if offset == size else None
 
 
-def _from_record(payload: bytes) -> FloatArray | None:
+def _lz4_block(payload: bytes, room: int) -> bytes | None:
+    import pyarrow  # slow to load, and few scans need it
+
     try:
-        plain = lz4.block.decompress(payload, uncompressed_size=2 * _PIXELS)
-        if len(plain) == 2 * _PIXELS:
-            return np.frombuffer(plain, "<u2").reshape(_SHAPE).astype(np.float32) / 1000
-    except lz4.block.LZ4BlockError:
-        pass
+        return bytes(pyarrow.decompress(payload, room, "lz4_raw"))
+    except OSError:
+        return None
+
+
+def _from_record(payload: bytes) -> FloatArray | None:
+    plain = _lz4_block(payload, 2 * _PIXELS)
+    # pyarrow pads a short block without a word; a whole one does not fit into a byte less.
+    if plain is not None and _lz4_block(payload, 2 * _PIXELS - 1) is None:
+        return np.frombuffer(plain, "<u2").reshape(_SHAPE).astype(np.float32) / 1000
     try:
         return _from_floats(zlib.decompressobj(-15).decompress(payload, 4 * _PIXELS + 1))
     except zlib.error:
