@@ -4,7 +4,7 @@ import math
 import numpy as np
 
 from scenegauge.core.settings import with_changes
-from scenegauge.scene.street_graph import SceneGraph
+from scenegauge.scene.street_graph import StreetGraph
 from scenegauge.scene.traffic import MapFeature, Scenario, Tracks
 from scenegauge.suites.driving.frames.nodes import node_at
 from scenegauge.suites.driving.settings import build_settings
@@ -29,7 +29,7 @@ def street(*objects, rules="corrected", **changes):
         rectangle = np.array([place.real, place.imag, 2.2 + math.radians(degrees), 4, 2])
         return node_at(rectangle, id=str(name), type=kind, color=color, height=3.0 if kind == "Truck" else 1.5)
 
-    graph = SceneGraph(ego=node("EGO", 0, 0), objects=[node(n, *each) for n, each in enumerate(objects)])
+    graph = StreetGraph(ego=node("EGO", 0, 0), objects=[node(n, *each) for n, each in enumerate(objects)])
     settings = with_changes(build_settings(rules), changes)
     return Street.of(graph, {n: n for n in range(len(objects))}, "front", "sim", settings)
 

@@ -13,7 +13,7 @@ from scenegauge.core.jsonio import read_typed
 from scenegauge.formats.images import read_color, write_image
 from scenegauge.formats.street_episodes import StoredEpisode
 from scenegauge.geometry.rectangles import seen_from
-from scenegauge.scene.street_graph import SceneGraph
+from scenegauge.scene.street_graph import StreetGraph
 from scenegauge.suites.driving.relations import SECTOR_CODES, heading_sector, sector
 from tests.driving.helpers import SMALL, lines
 
@@ -39,7 +39,7 @@ def test_the_photographs_scene_graphs(photo_episodes, expected, rules):
         world = folder / f"world_{folder.name}.json"
         json.loads(world.read_text(), parse_constant=refuse)
         graph, corners = (
-            read_typed(world, SceneGraph),
+            read_typed(world, StreetGraph),
             json.loads((folder / f"id2corners_{folder.name}.json").read_text()),
         )
         assert {node.id: node.type for node in graph.objects} == {
@@ -162,6 +162,10 @@ def test_an_export_can_be_answered_and_scored_as_published_files(bench, tmp_path
     scenegauge.import_benchmark(tmp_path / "out", tmp_path / "again")
     for folder in (bench, tmp_path / "again"):
         assert scenegauge.score(folder, tmp_path / "responses.json").metrics["accuracy"].value == 1
+    shifted = dict(zip(responses, reversed(responses.values()), strict=True))
+    (tmp_path / "responses.json").write_text(json.dumps(shifted))
+    with pytest.raises(ScenegaugeError, match="its question is not the benchmark's"):
+        scenegauge.score(bench, tmp_path / "responses.json")
 
 
 def test_ingested_episodes_give_the_answers_of_their_scenarios(streets, tmp_path):

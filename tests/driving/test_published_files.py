@@ -37,7 +37,7 @@ def test_the_statistics_file_from_merged_responses(old_questions, expected, tmp_
     assert report.details["statistics"] == expected["scorer"]
     assert report.metrics["accuracy"].value == report.groups["domain/sim"]["accuracy"].value == pytest.approx(11 / 27)
     assert report.groups["group/embodied"]["accuracy"].value == 0.5
-    assert list(report.paper.differences) == ([] if rules == "published" else ["scorer"])
+    assert list(report.paper.differences) == (["items"] if rules == "published" else ["items", "scorer"])
     with pytest.raises(InputError, match=r"record 0.*also in"):
         scenegauge.score(tmp_path / "bench", [files[0], respond(tmp_path / "c.json", records[:1])])
 
@@ -96,3 +96,32 @@ def test_a_bad_record_is_named(tmp_path, change, message):
     (tmp_path / "q.json").write_text(json.dumps({"0": RECORD, "1": RECORD | change}))
     with pytest.raises(InputError, match=f"record 1: .*{message}"):
         scenegauge.import_benchmark(tmp_path / "q.json", tmp_path / "bench")
+
+
+def imported(folder, records):
+    folder.mkdir()
+    (folder / "data.json").write_text(json.dumps(records))
+    scenegauge.import_benchmark(folder, folder / "bench", rules="published")
+    return folder / "bench"
+
+
+def test_only_a_file_of_the_test_sets_size_compares_with_the_paper(tmp_path):
+    for count, differences in ((9375, []), (9374, ["items"])):
+        records = {str(number): RECORD for number in range(count)}
+        bench = imported(tmp_path / str(count), records)
+        report = scenegauge.score(bench, respond(tmp_path / "responses.json", records.items()), workers=1)
+        assert list(report.paper.differences) == differences
+
+
+def test_responses_to_another_file_with_the_same_ids_are_refused(tmp_path):
+    bench = imported(tmp_path / "test", {"0": RECORD})
+    other = respond(tmp_path / "val.json", [("0", RECORD | {"question": "Which? (A) 12; (B) 7."})])
+    with pytest.raises(InputError, match="record 0: its question is not the benchmark's"):
+        scenegauge.score(bench, other)
+    bare = respond(tmp_path / "bare.json", [("0", {})])
+    assert scenegauge.score(bench, bare).metrics["accuracy"].value == 1
+
+
+def test_an_export_keeps_imported_ids(tmp_path):
+    scenegauge.export(imported(tmp_path / "test", {"val_7": RECORD}), "metavqa", tmp_path / "out")
+    assert list(json.loads((tmp_path / "out/data.json").read_text())) == ["val_7"]

@@ -104,7 +104,7 @@ def test_rescaling_factors():
 
 
 def test_rescaling_calibrates_and_the_cache_serves_an_offline_run(model, bench, tmp_path):
-    model.answer, shared = at_anchor, {"cache": str(tmp_path / "cache"), "proposer": "oracle"}
+    model.answer, shared = at_anchor, {"cache_folder": str(tmp_path / "cache"), "proposer": "oracle"}
     with pytest.raises(ScenegaugeError, match="offline"):
         run(bench, tmp_path / "early", offline=True, **shared)
     assert run(bench, tmp_path / "plain", **shared).metrics["anees"].value > 50

@@ -122,6 +122,12 @@ def test_colour_words():
         ("A cat sits in between the sofa and a lamp", "cat sits", "between", ("sofa", "lamp")),
         ("There is a rug that is in the middle of the bed and the door", "rug", "between", ("bed", "door")),
         ("lamp", "lamp", None, ()),
+        ("The lamp is not on the desk", "lamp is", None, ()),
+        ("The lamp isn't anywhere near the desk", "lamp", None, ()),
+        ("A green t-shirt is on the no smoking sign", "green t shirt", "on", ("no smoking sign",)),
+        ("There is no lamp on the desk", "", None, ()),
+        ("The lamp is not on the desk but under the bed", "lamp", "below", ("bed",)),
+        ("The lamp is on the bed, not on the desk", "lamp", "on", ("bed",)),
     ],
 )
 def test_reading(sentence, target, relation, anchors):

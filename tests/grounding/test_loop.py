@@ -112,6 +112,13 @@ def test_run_report_video_and_time_series(loop, tmp_path):
     assert published == pytest.approx(np.mean([each["published_steps"][-1]["surface_mass"] for each in predictions]))
 
 
+def test_the_report_says_which_fusion_was_run(loop, tmp_path):
+    settings = {"similarity": "names", "videos": 0, "fusion": {"vision": "evidence"}}
+    scenegauge.run(loop, "baseline:prior", tmp_path / "run", rules="published", settings=settings, workers=1)
+    report = scenegauge.score(loop, tmp_path / "run", rules="published", settings={"success_mass": 0.5})
+    assert "accumulates" in report.paper.differences["scorer"] and "a mass from 0.5" in " ".join(report.notes)
+
+
 def test_mixtures_alone_are_replayed_and_a_missing_episode_is_a_miss(loop, tmp_path):
     run(loop, tmp_path / "run")
     first = lines(tmp_path / "run" / "predictions.jsonl")[0]

@@ -84,6 +84,32 @@ def test_a_sentence_without_a_known_anchor_gives_the_room_and_a_warning(caplog):
     assert mixture.mean == pytest.approx([3, 2.5, 1.4]) and "no_anchor_found" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("sentence", "fallback"),
+    [
+        ("There is a mug on the red nightstand", "description_fits_in_part"),
+        ("There is a mug between the bed and the piano", "description_fits_in_part"),
+        ("The mug is not on the desk", "no_anchor_found"),
+    ],
+)
+def test_a_sentence_that_the_graph_does_not_bear_out_is_counted(sentence, fallback):
+    question = Question(study(), sentence)
+    RuleProposer(64)(question)
+    assert question.fallbacks == [fallback]
+
+
+def test_a_graph_from_plain_fields(caplog):
+    size = {"label": "desk", "size": (1.6, 0.8, 0.8)}
+    desks = [size | {"center": (1, 1, 0.4), "color": "Blue"}, size | {"center": (8, 1, 0.4), "color": "Light grey"}]
+    rooms = [{"name": name, "center": (x, 2, 1.4), "size": (5, 4, 2.8)} for name, x in (("study", 2), ("hall", 7))]
+    graph = make_graph(desks, rooms)
+    for sentence, x_m in (("on the blue desk", 1), ("on the grey desk", 8), ("on the desk in the hall", 8)):
+        assert LanguageSensor().locate(graph, f"There is a lamp {sentence}").mean[0] == pytest.approx(x_m)
+    assert not caplog.text
+    with pytest.raises(ScenegaugeError, match="entry 1: no field 'yaw'"):
+        make_graph([desks[0], desks[1] | {"yaw": 1.0}])
+
+
 def test_api_places_a_lamp_on_a_desk_and_follows_the_room(bench):
     graph = make_graph([{"label": "desk", "center": np.array([1, 2, 0.4]), "size": (1.6, 0.8, 0.8)}])
     assert LanguageSensor().locate(graph, "There is a lamp on the desk").mean == pytest.approx([1, 2, 0.8], abs=0.15)

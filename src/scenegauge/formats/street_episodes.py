@@ -16,7 +16,7 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import convert, read_json, read_typed, to_plain, write_json
 from scenegauge.core.notices import warn
 from scenegauge.formats.images import read_color, write_image
-from scenegauge.scene.street_graph import Domain, Node, SceneGraph, Sight, StreetFrame, View
+from scenegauge.scene.street_graph import Domain, Node, Sight, StreetFrame, StreetGraph, View
 
 _FRAME_NAME = re.compile(r"\d+_(\d+)")
 
@@ -38,7 +38,7 @@ def _packed(colors: IntArray) -> IntArray:
     return wide[..., 0] << 16 | wide[..., 1] << 8 | wide[..., 2]
 
 
-def _read_owners(folder: Path, view: str, graph: SceneGraph) -> IntArray:
+def _read_owners(folder: Path, view: str, graph: StreetGraph) -> IntArray:
     """Pixels are matched to objects by colour and id, so one that the mask lacks affects no other."""
     colors = read_typed(folder / f"id2c_{folder.name}.json", dict[str, tuple[float, float, float]])
     row_of_color = {
@@ -53,7 +53,7 @@ def _read_owners(folder: Path, view: str, graph: SceneGraph) -> IntArray:
     return owners
 
 
-def _read_boxes(folder: Path, view: str, graph: SceneGraph) -> dict[int, FloatArray]:
+def _read_boxes(folder: Path, view: str, graph: StreetGraph) -> dict[int, FloatArray]:
     stems = ("id2corners", "id2corner") if view == "front" else (f"id2corners_{view}",)
     path = next((path for stem in stems if (path := folder / f"{stem}_{folder.name}.json").is_file()), None)
     corners = read_typed(path, dict[str, list[tuple[float, float]]]) if path else {}
@@ -65,9 +65,9 @@ def _is_placed(node: Node) -> bool:
     return len(node.bbox) == 4 and any(node.heading) and bool(np.isfinite([node.pos, node.heading, *node.bbox]).all())
 
 
-def _read_graph(path: Path) -> tuple[SceneGraph, Domain]:
+def _read_graph(path: Path) -> tuple[StreetGraph, Domain]:
     raw = read_json(path)
-    graph = convert(raw, SceneGraph, path)
+    graph = convert(raw, StreetGraph, path)
     for node in (graph.ego, *graph.objects):
         if not _is_placed(node):
             raise InputError(path, "needs a finite pos and heading and four corners", f"object {node.id}")

@@ -15,6 +15,7 @@ from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource, check_scene_id
 from scenegauge.core.unpickle import MAX_PICKLE_BYTES, looks_like_pickle, unpickle
 from scenegauge.formats import nuscenes, scenarionet, waymo
+from scenegauge.formats.folders import entries
 from scenegauge.formats.street_episodes import StoredEpisode, frame_folders
 from scenegauge.formats.tfrecord import looks_like_tfrecord
 from scenegauge.scene.street_photos import Recording
@@ -59,11 +60,6 @@ def _scenario_file(file: Path | Member) -> Found:
     name = _ENDING.sub("", PurePosixPath(file.name).name, count=1)
     files = (file.archive,) if isinstance(file, Member) else (file,) if file.exists() else ()
     return _found("scenarionet", name, partial(read_scenario, file), files, file)
-
-
-def _natural(name: str) -> list[str]:
-    """Sorts 2.pkl before 10.pkl."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
 def _in_archive(path: Path) -> Iterator[Found]:
@@ -115,7 +111,7 @@ def _in_folder(folder: Path, depth: int) -> Iterator[Found]:
     elif frame_folders(folder):
         yield _found("metavqa", folder.name, partial(StoredEpisode, folder), (folder,), str(folder))
     elif depth < _MAX_FOLDER_DEPTH:
-        children = sorted((c for c in folder.iterdir() if not c.name.startswith(".")), key=lambda c: _natural(c.name))
+        children = entries(folder)
         tables = [child for child in children if child.is_dir() and nuscenes.holds_tables(child)]
         for child in children:
             if tables and child.name in ("samples", "sweeps", "maps"):

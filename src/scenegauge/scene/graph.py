@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray
+from scenegauge.geometry.boxes import upright_box
 
 Vector = tuple[float, float, float]
 MAX_COORDINATE_M = 1e7
@@ -168,23 +169,9 @@ def box_corners(boxes: Iterable[UprightBox]) -> FloatArray:
 
 def box_round(points: FloatArray) -> UprightBox:
     """The least-area rectangle round (N, 3) points seen from above, with their range of heights."""
-    import shapely
-
-    origin = points[:, :2].mean(axis=0)
-    flat = points[:, :2] - origin
-    outline = shapely.get_coordinates(shapely.convex_hull(shapely.multipoints(flat)))
-    steps = np.diff(outline, axis=0) if len(outline) > 1 else np.array([[1.0, 0.0]])
-    angles = np.arctan2(steps[:, 1], steps[:, 0])
-    along = outline @ np.array([np.cos(angles), np.sin(angles)])
-    across = outline @ np.array([-np.sin(angles), np.cos(angles)])
-    best = int(np.argmin(np.ptp(along, axis=0) * np.ptp(across, axis=0)))
-    u, v, heading = along[:, best], across[:, best], float(angles[best])
-    mid_u, mid_v, cos, sin = (u.min() + u.max()) / 2, (v.min() + v.max()) / 2, math.cos(heading), math.sin(heading)
-    low, high = float(points[:, 2].min()), float(points[:, 2].max())
+    box = upright_box(points)
     return UprightBox(
-        center=vector([origin[0] + cos * mid_u - sin * mid_v, origin[1] + sin * mid_u + cos * mid_v, (low + high) / 2]),
-        size=vector([np.ptp(u), np.ptp(v), high - low]),
-        heading=heading,
+        center=vector(box.centre), size=vector(box.lengths), heading=math.atan2(box.axes[0, 1], box.axes[0, 0])
     )
 
 

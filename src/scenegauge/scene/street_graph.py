@@ -40,7 +40,7 @@ class Node(msgspec.Struct, frozen=True, kw_only=True):
         return np.array([*self.pos, heading, max(along) - min(along), max(across) - min(across)])
 
 
-class SceneGraph(msgspec.Struct, frozen=True, kw_only=True):
+class StreetGraph(msgspec.Struct, frozen=True, kw_only=True):
     ego: Node
     objects: list[Node]
     world: str = ""
@@ -59,6 +59,6 @@ class Sight:
 class StreetFrame:
     number: int  # step of a scenario, or key frame of a recording
     domain: Domain
-    graph: SceneGraph
+    graph: StreetGraph
     sights: Mapping[View, Sight]
     further_images: Callable[[], Mapping[str, Image]] = dict  # by the start of their file names

@@ -17,7 +17,7 @@ from scenegauge.questions.options import arrange, sampled, shuffled
 from scenegauge.questions.records import LETTERS, QuestionAnswer
 from scenegauge.questions.selection import candidate_budget
 from scenegauge.questions.wording import read_templates
-from scenegauge.scene.street_graph import Domain, SceneGraph, StreetFrame, View
+from scenegauge.scene.street_graph import Domain, StreetFrame, StreetGraph, View
 from scenegauge.suites.driving.frames.episodes import Episode
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M
 from scenegauge.suites.driving.records import DrivingQuestion
@@ -40,7 +40,7 @@ class _Picture:
     number: int
     view: View
     domain: Domain
-    graph: SceneGraph
+    graph: StreetGraph
     rows: list[int]  # of the objects that get a mark
 
 

@@ -33,10 +33,8 @@ class Action:
             return f"go straight and {pace}"
         radius_m = _WHEELBASE_M / math.tan(abs(self.steering) * _FULL_LOCK_RAD)
         side = "left" if self.steering > 0 else "right"
-        return (
-            f"curve {side} on a {radius_m:.0f} m radius, or wider above {math.sqrt(_MAX_LATERAL_MPS2 * radius_m):.0f} "
-            f" m/s, and {pace}"
-        )
+        limit_mps = math.sqrt(_MAX_LATERAL_MPS2 * radius_m)
+        return f"curve {side} on a {radius_m:.0f} m radius, or wider above {limit_mps:.0f} m/s, and {pace}"
 
 
 ACTIONS = (

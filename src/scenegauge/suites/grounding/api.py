@@ -1,18 +1,23 @@
 """The sensor on its own, for a robot that has a scene graph and has just heard a sentence."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
+
+import numpy as np
+from msgspec.structs import replace
 
 from scenegauge.benchmark.predictor import ModelSpec
-from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.jsonio import convert, read_json, to_plain
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import with_changes
 from scenegauge.formats.vla3d.graphs import read_graph_file
+from scenegauge.geometry.boxes import OrientedBox
 from scenegauge.scene.graph import Color, GraphObject, Region, SceneGraph, fitted_region
+from scenegauge.suites.grounding.language.labels import plain_name
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.sensors.base import Question
 from scenegauge.suites.grounding.sensors.choice import SensorRequest, make_sensor
@@ -20,20 +25,44 @@ from scenegauge.suites.grounding.settings import SensorSettings
 
 __all__ = ["GraphObject", "LanguageSensor", "Mixture", "Region", "SceneGraph", "load_graph", "make_graph"]
 
+BoxT = TypeVar("BoxT", GraphObject, Region)
+_FIELDS = {
+    "objects": ("label", "center", "size", "heading", "color", "region", "id"),
+    "regions": ("center", "size", "heading", "name", "id"),
+}
+
+
+def _record(fields: Mapping[str, Any], kind: type[BoxT], number: int) -> BoxT:
+    """An unknown field is refused: a misspelt `heading` would leave a box unturned without a word."""
+    listing, place = "objects" if kind is GraphObject else "regions", f"entry {number}"
+    given = {"id": number, **fields}
+    if kind is GraphObject and (color := given.pop("color", None)):
+        given["colors"] = [Color(plain_name(str(color)).replace("grey", "gray").rpartition(" ")[2])]
+    for name in sorted(given.keys() - set(kind.__struct_fields__)):
+        raise InputError(listing, str(unknown_name("field", name, _FIELDS[listing])), place)
+    return convert(to_plain(given), kind, listing, place)
+
+
+def _home(thing: GraphObject, regions: Sequence[Region]) -> int:
+    """The region that it is in or nearest to; of several that hold it, the smallest."""
+
+    def outside_m(region: Region) -> float:
+        box = OrientedBox.upright(region.center, region.size, region.heading)
+        return float(np.linalg.norm(np.maximum(np.abs(box.to_local(thing.center)) - box.lengths / 2, 0)))
+
+    return min(regions, key=lambda region: (outside_m(region), region.volume)).id
+
 
 def make_graph(objects: Iterable[Mapping[str, Any]], regions: Iterable[Mapping[str, Any]] = ()) -> SceneGraph:
     """Each object has `label`, `center` and `size`, and may have `heading`, `color`, `region` and `id`.
 
     Each region has `center` and `size`, and may have `heading`, `name` and `id`. Ids default to the position in the
-    list. A region that is not given is drawn round its objects.
+    list, and an object's region to the nearest. A region that is not given is drawn round its objects.
     """
-    things = []
+    rooms, things = [_record(fields, Region, number) for number, fields in enumerate(regions)], []
     for number, fields in enumerate(objects):
-        colors = {"colors": [Color(fields["color"])]} if fields.get("color") else {}
-        things.append(convert(to_plain({"id": number, **colors, **fields}), GraphObject, "objects", f"entry {number}"))
-    rooms = [
-        convert(to_plain({"id": n, **fields}), Region, "regions", f"entry {n}") for n, fields in enumerate(regions)
-    ]
+        thing = _record(fields, GraphObject, number)
+        things.append(replace(thing, region=_home(thing, rooms)) if rooms and "region" not in fields else thing)
     for key in sorted({thing.region for thing in things} - {room.id for room in rooms}):
         rooms.append(fitted_region([thing for thing in things if thing.region == key], key))
     try:

@@ -43,7 +43,7 @@ class SensorSettings(RunSettings, frozen=True, kw_only=True):
     proposer_model: str | None = None  # None: the model under test, which must then be a chat model
     max_hypotheses: Annotated[int, Meta(ge=1, le=256)] = 64  # of the rule-based proposer
     form: Form = "scaffolded"  # how a chat model is asked
-    cache: str | None = None  # a folder of replies that runs may share; None: one inside the run
+    cache_folder: str | None = None  # replies that runs may share; None: one inside the run
     offline: bool = False  # a reply that is not in the cache stops the run
 
 

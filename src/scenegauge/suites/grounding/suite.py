@@ -41,7 +41,8 @@ from scenegauge.suites.grounding.records import (
     truth_of,
     whole_graph_path,
 )
-from scenegauge.suites.grounding.sensors.choice import FITTED, train_sensor
+from scenegauge.suites.grounding.sensors.choice import FITTED
+from scenegauge.suites.grounding.sensors.training import train_sensor
 from scenegauge.suites.grounding.sources import Scene
 
 _CANONICAL_SEED = 42

@@ -8,7 +8,7 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.rectangles import corners_of, separations
-from scenegauge.scene.street_graph import Node, SceneGraph
+from scenegauge.scene.street_graph import Node, StreetGraph
 
 
 def node_at(rectangle: FloatArray, **fields: Any) -> Node:
@@ -17,7 +17,7 @@ def node_at(rectangle: FloatArray, **fields: Any) -> Node:
     return Node(pos=(x, y), heading=(math.cos(heading), math.sin(heading)), bbox=corners, **fields)
 
 
-def with_collisions(graph: SceneGraph) -> SceneGraph:
+def with_collisions(graph: StreetGraph) -> StreetGraph:
     """The graph with each node's list of the others that it touches."""
     nodes = [graph.ego, *graph.objects]
     rectangles = np.array([node.rectangle() for node in nodes])
@@ -28,4 +28,4 @@ def with_collisions(graph: SceneGraph) -> SceneGraph:
         )
         for node, row in zip(nodes, touching, strict=True)
     )
-    return SceneGraph(ego=ego, objects=objects, world=graph.world)
+    return StreetGraph(ego=ego, objects=objects, world=graph.world)

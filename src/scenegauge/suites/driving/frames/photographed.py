@@ -13,7 +13,7 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
 from scenegauge.formats.images import read_color
 from scenegauge.formats.nuscenes import CATEGORIES, EGO_SIZE_M
-from scenegauge.scene.street_graph import Node, SceneGraph, Sight, StreetFrame, View
+from scenegauge.scene.street_graph import Node, Sight, StreetFrame, StreetGraph, View
 from scenegauge.scene.street_photos import AnnotatedBox, KeyFrame, Photo, Recording
 from scenegauge.suites.driving.frames.nodes import node_at
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M, MIN_PIXELS, FrameSettings
@@ -139,4 +139,4 @@ def photographed_frames(recording: Recording, settings: FrameSettings, notes: Co
             for view, (boxes, listed) in seen.items()
         }
         ego = ego_node(next(iter(photos.values())), _speed_mps(recording, number, places, "EGO"), settings)
-        yield StreetFrame(number, "real", SceneGraph(ego=ego, objects=objects, world=recording.name), sights)
+        yield StreetFrame(number, "real", StreetGraph(ego=ego, objects=objects, world=recording.name), sights)

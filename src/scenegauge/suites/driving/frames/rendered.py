@@ -13,7 +13,7 @@ from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose, camera_pose
 from scenegauge.render.street.looks import cast
 from scenegauge.render.street.stage import FIELD_OF_VIEW_RAD, Shot, Stage, chase_pose, overhead
-from scenegauge.scene.street_graph import VIEW_YAW_DEG, Node, SceneGraph, Sight, StreetFrame, View
+from scenegauge.scene.street_graph import VIEW_YAW_DEG, Node, Sight, StreetFrame, StreetGraph, View
 from scenegauge.scene.street_photos import Photo, Recording
 from scenegauge.scene.traffic import STEP_S, Scenario
 from scenegauge.suites.driving.frames.nodes import node_at
@@ -81,7 +81,7 @@ def _frame(
     names = np.full(len(moment.shown), -1)
     names[rows] = np.arange(len(rows))
     sights = {view: Sight(shot.color, partial(shot.owners, names)) for view, shot in shots.items()}
-    graph = SceneGraph(ego=ego, objects=objects, world=stage.scenario.id)
+    graph = StreetGraph(ego=ego, objects=objects, world=stage.scenario.id)
     return StreetFrame(number, "sim", graph, sights, partial(_further_images, stage, step, shots, photos))
 
 

@@ -76,9 +76,9 @@ class Driver(Predictor[Trip, Episode]):
         if reply.status == "failed":
             raise _NoReply(f"at step {episode.step}: {reply.error}")
         text = reply.text or ""
-        return None if reply.status == "refused" else read_action(
-            text, self._job.rules, reply.status == "cut_off"
-        ), text
+        if reply.status == "refused":
+            return None, text
+        return read_action(text, self._job.rules, reply.status == "cut_off"), text
 
     def _chooser(self, trip: Trip, windscreen: Windscreen, episode: Drive) -> Choose:
         name = self._job.model.name
@@ -101,10 +101,8 @@ class Driver(Predictor[Trip, Episode]):
                 chosen, reply = choose(episode)
             except _NoReply as failure:
                 return Episode(id=trip.id, status="failed", error=str(failure), steps=decisions)
-            number, bearings = (
-                ACTION_NUMBERS[self._settings.unreadable_action] if chosen is None else chosen,
-                Bearings.of(episode),
-            )
+            number = ACTION_NUMBERS[self._settings.unreadable_action] if chosen is None else chosen
+            bearings = Bearings.of(episode)
             x, y, heading, speed = episode.now[:4].round(4).tolist()
             decision = Decision(
                 action=ACTIONS[number].letter,  # type: ignore[arg-type]

@@ -77,11 +77,8 @@ class Bearings:
         return bearing_sector(*self.destination, knows_back=rules == "corrected")
 
     def prompt(self, template: str, rules: Rules) -> str:
-        distance, pace, (ahead_m, left_m) = (
-            distance_bin(math.hypot(*self.destination)),
-            speed_class(self.speed_mps),
-            self.waypoint,
-        )
+        distance, pace = distance_bin(math.hypot(*self.destination)), speed_class(self.speed_mps)
+        ahead_m, left_m = self.waypoint
         side = f"{abs(left_m):.1f} m to your {'left' if left_m > 0 else 'right'}"
         return template.format(
             destination=f"at {distance} range ({DISTANCE_RANGES[distance]}), in your {self.sector(rules)} sector",

@@ -6,7 +6,7 @@ import numpy as np
 
 from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.core.compiled import kernel
-from scenegauge.geometry.rectangles import separation
+from scenegauge.geometry.rectangles import separation, wrapped
 from scenegauge.scene.traffic import STEP_S
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, EGO_WIDTH_M
@@ -93,7 +93,7 @@ class ReactiveTraffic:
         clocks = np.minimum(self._clocks + steps_ahead, len(log) - 1)
         before, after = np.floor(clocks).astype(int), np.ceil(clocks).astype(int)
         change = (log[after, rows] - log[before, rows]) * logged[after, rows, None]
-        change[:, 2] = (change[:, 2] + math.pi) % math.tau - math.pi
+        change[:, 2] = wrapped(change[:, 2])
         return log[before, rows] + change * (clocks - before)[:, None], logged[before, rows]
 
     def advance(self, step: int, ego_state: FloatArray) -> None:

@@ -22,13 +22,8 @@ from scenegauge.suites.driving.loop.stepping import AT_FAULT, CONTACT, SPEED, ST
 from scenegauge.suites.driving.vehicle import ACTIONS
 
 _WIDTH, _HEIGHT, _CAPTION = 832, 468, 92
-_ROUTE, _DRIVEN, _ADVERSARY, _TEXT, _ALARM = (
-    (90, 220, 255),
-    (255, 255, 255),
-    (255, 0, 255),
-    (235, 235, 235),
-    (255, 110, 90),
-)
+_ROUTE, _DRIVEN, _ADVERSARY = (90, 220, 255), (255, 255, 255), (255, 0, 255)
+_TEXT, _ALARM = (235, 235, 235), (255, 110, 90)
 LEGEND = "blue: the logged route; white: the ego and its path; red dots: contact; magenta: the adversary"
 
 

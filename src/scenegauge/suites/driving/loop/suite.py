@@ -16,7 +16,7 @@ from scenegauge.scene.traffic import STEP_S, Scenario
 from scenegauge.suites.driving.loop import judge, trips
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.drivers import BASELINES, Driver
-from scenegauge.suites.driving.loop.exports import EXPORTERS, result_file
+from scenegauge.suites.driving.loop.exporting import EXPORTERS, result_file
 from scenegauge.suites.driving.loop.observation import CameraSettings, Windscreen
 from scenegauge.suites.driving.loop.records import (
     Episode,

@@ -124,8 +124,7 @@ TASKS = (
     Task(
         "describe_scenario",
         "Describe every marked object, in the order of the numbers: its {colour}type, our sector that it is in, its "
-        "range "
-        "(very close, close, medium or far) and, if it has a front, which of our directions it faces.",
+        "range (very close, close, medium or far) and, if it has a front, which of our directions it faces.",
         _scenario,
         marks="all",
         answers_are_labels=True,

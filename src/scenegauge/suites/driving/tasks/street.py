@@ -11,7 +11,7 @@ from numpy.random import Generator
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.rectangles import seen_from
 from scenegauge.questions.wording import listed
-from scenegauge.scene.street_graph import Domain, Node, SceneGraph, View
+from scenegauge.scene.street_graph import Domain, Node, StreetGraph, View
 from scenegauge.suites.driving.relations import sector
 from scenegauge.suites.driving.settings import DrivingSettings
 
@@ -77,7 +77,7 @@ class Street:
 
     @classmethod
     def of(
-        cls, graph: SceneGraph, labels: Mapping[int, int], view: View, domain: Domain, settings: DrivingSettings
+        cls, graph: StreetGraph, labels: Mapping[int, int], view: View, domain: Domain, settings: DrivingSettings
     ) -> "Street":
         """`labels` maps rows of the graph's objects to their numbers."""
         pose = graph.ego.rectangle()

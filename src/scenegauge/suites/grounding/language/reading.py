@@ -29,13 +29,17 @@ _OPENING = re.compile(
 _LINK = re.compile(r"(?: (?:that|which))?(?: (?:is|are|s))?(?: (?:to the|just|right|directly|somewhere))?$")
 _FILLER = re.compile(rf"^(?:(?:{_DETERMINERS}|of|other|another) )+")
 _ROOM = re.compile(rf"\b(?:in|inside|of) {_DETERMINERS} ([\w ]+)$")
+_DENIAL = re.compile(  # up to a clause that corrects it
+    r"(?:^no|(?<=there is )no|(?<=there are )no|(?<=there s )no"
+    r"|\b(?:not|never|neither|nowhere|nothing|(?:is|are|was|were|do|does|did)n t))\b.*?(?:\b(?:but|it is|it s) |$)"
+)
 MAX_SENTENCE_CHARACTERS = 2000
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
     target: str
-    relation: str | None  # None if the sentence has no phrase that we know
+    relation: str | None  # None if the sentence affirms no relation that we know
     anchors: tuple[str, ...]  # such as "big table"
     ending: str  # what follows a last "in the", which may name a room
 
@@ -48,7 +52,8 @@ def _strength(text: str, match: re.Match[str]) -> int:
 
 @lru_cache(maxsize=4096)
 def read_sentence(sentence: str) -> Reading:
-    text = _OPENING.sub("", plain_name(sentence[:MAX_SENTENCE_CHARACTERS]))
+    # Where something is not says next to nothing of where it is.
+    text = _OPENING.sub("", _DENIAL.sub("", plain_name(sentence[:MAX_SENTENCE_CHARACTERS]))).strip()
     room = _ROOM.search(text[max(0, text.rfind(" in ")) :])
     ending = room[1] if room else ""
     match = max(_PHRASE.finditer(text), key=lambda found: _strength(text, found), default=None)

@@ -135,11 +135,8 @@ def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> 
     geometry = real or mesh_of_boxes(graph)
     bounds, cloud = _bounds(geometry, kept[0].hints["heights"]), _cloud_of(geometry)
     if loop.trajectory:
-        trajectory, turn_deg, origin = (
-            Trajectory(loop.trajectory, job.settings.turn_deg),
-            job.settings.turn_deg,
-            "given",
-        )
+        origin, turn_deg = "given", job.settings.turn_deg
+        trajectory = Trajectory(loop.trajectory, turn_deg)
         check_fit(trajectory, turn_deg, bounds, cloud.vertices if real else None)
     else:
         origin = _record(loop, job.output / name, geometry, graph, job)
@@ -158,10 +155,8 @@ def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> 
         if not len(surface):
             warn(f"the target of {episode.episode_id} has no points, so only the grid point at its centre counts")
         shown, target = _graph(loop, made), episode.target_object_id
-        shown, media = (
-            shown.without(target) if target in shown.object_by_id else shown,
-            f"media/{source.id}/{episode.episode_id}.json.gz",
-        )
+        shown = shown.without(target) if target in shown.object_by_id else shown
+        media = f"media/{source.id}/{episode.episode_id}.json.gz"
         layout.write_episode(private, episode, shown, surface)
         write_graph(job.output / media, shown)
         item = msgspec.structs.replace(

@@ -9,9 +9,9 @@ from scenegauge.core.settings import with_changes
 from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.trajectory import PUBLISHED_TURN_DEG
 from scenegauge.formats.vla3d.episodes import TRAJECTORY
-from scenegauge.suites.grounding.loop.predictor import with_steps
 from scenegauge.suites.grounding.loop.records import Step
 from scenegauge.suites.grounding.loop.settings import ScoreSettings
+from scenegauge.suites.grounding.loop.steps import with_steps
 
 TIME_SERIES = "metrics_timeseries.json"
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.formats.trajectory import Trajectory
+from scenegauge.render.plan import INK
 from scenegauge.scene.graph import SceneGraph
-from scenegauge.suites.grounding.drawing import ANCHOR, INK, TARGET, plan_of
+from scenegauge.suites.grounding.drawing import ANCHOR, BELIEF, TARGET, plan_of
 from scenegauge.suites.grounding.loop.belief import Belief, Target
 from scenegauge.suites.grounding.loop.grid import VOXEL_M, Grid
 from scenegauge.suites.grounding.loop.records import Search, Step
@@ -37,7 +38,8 @@ class Film:
         plan, pose = self.plan, self.trajectory.world_from_camera[frame]
         plan.pixels = self._blank
         density: FloatArray = belief.from_above().astype(np.float32)
-        plan.shade(np.asarray(cv2.remap(density, self._grid_xy[..., 0], self._grid_xy[..., 1], cv2.INTER_LINEAR)))
+        on_page = cv2.remap(density, self._grid_xy[..., 0], self._grid_xy[..., 1], cv2.INTER_LINEAR)
+        plan.shade(np.asarray(on_page), BELIEF)
         plan.line(self._outline, TARGET, 2, closed=True)
         plan.line(self._path[: frame + 1], ANCHOR)
         half = self.trajectory.camera.width / 2 / self.trajectory.camera.fx

@@ -11,6 +11,7 @@ import numpy as np
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
+from scenegauge.core.sampling import evenly
 from scenegauge.core.seeding import rng_for
 from scenegauge.formats.images import read_color, read_unchanged
 from scenegauge.formats.trajectory import Shot, write_trajectory
@@ -119,7 +120,7 @@ def record_frames(
     """The scan's own poses, colour and depth; labels, and depth where a frame has none, are drawn from its geometry."""
     if not frames:
         raise ScenegaugeError(f"{graph.id} has no posed frames; use trajectory=walk")
-    frames = [frames[row] for row in np.unique(np.linspace(0, len(frames) - 1, settings.frames).round().astype(int))]
+    frames = evenly(frames, settings.frames)
     first, mesh = frames[0].camera, drawable(_prepared(geometry, graph))
     camera = first.resized(settings.image_width_px, max(1, round(settings.image_width_px * first.height / first.width)))
     classes = _vertex_classes(mesh, graph)
@@ -129,9 +130,8 @@ def record_frames(
             raster = rasterise(mesh.vertices, mesh.faces, camera, frame.world_from_camera)
             depth_m, color = raster.depth_m, np.zeros((camera.height, camera.width, 3), np.uint8)
             if frame.depth:
-                depth_m = _as_seen_by(
-                    camera, read_unchanged(frame.depth), frame.camera, cv2.INTER_NEAREST
-                ) / np.float32(1000)
+                depth_mm = _as_seen_by(camera, read_unchanged(frame.depth), frame.camera, cv2.INTER_NEAREST)
+                depth_m = depth_mm / np.float32(1000)
             if frame.color:
                 color = _as_seen_by(camera, read_color(frame.color), frame.camera, cv2.INTER_LINEAR)
             labels = raster.vertex_labels(classes, empty=0).astype(np.uint8)

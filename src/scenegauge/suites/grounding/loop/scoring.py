@@ -121,10 +121,14 @@ def _paper_table(outcomes: Sequence[Outcome]) -> Table:
     return Table("Observed and never observed", ("episodes", "n", *names), rows, caption)
 
 
-def summarise(each: Iterable[Outcome], similarity: str | None) -> Summary:
+def summarise(each: Iterable[Outcome], similarity: str | None, settings: ScoreSettings) -> Summary:
     outcomes = list(each)
     fallbacks = Counter(name for outcome in outcomes for name in outcome.details.get("fallbacks", ()))
     notes = fallback_note(fallbacks)
+    if (settings.success_mass, settings.miss_mass) != (ScoreSettings().success_mass, ScoreSettings().miss_mass):
+        notes.append(
+            f"Here a success is a mass from {settings.success_mass:g}, a miss one below {settings.miss_mass:g}."
+        )
     if similarity:
         notes.append(f"Labels were compared by {'MiniLM' if similarity == 'minilm' else 'name and synonym'}.")
     if any(outcome.published for outcome in outcomes):

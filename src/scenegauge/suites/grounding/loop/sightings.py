@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import InputError
+from scenegauge.core.sampling import evenly
 from scenegauge.formats.trajectory import Trajectory
 from scenegauge.geometry.poses import Pose
 from scenegauge.suites.grounding.loop.tsdf import MAX_DEPTH_M
@@ -21,10 +23,8 @@ _OUTSIDE_M = 1.0
 def _readings(trajectory: Trajectory) -> FloatArray:
     """(N, 3) world points from a few frames."""
     camera, parts = trajectory.camera, []
-    pixels = np.stack(np.meshgrid(*(np.linspace(0, side - 1, 16).astype(int) for side in camera.size)), -1).reshape(
-        -1, 2
-    )
-    for frame in np.unique(np.linspace(0, len(trajectory) - 1, 24).astype(int)).tolist():
+    pixels = np.array(list(product(*(evenly(range(side), 16) for side in camera.size))))
+    for frame in evenly(range(len(trajectory)), 24):
         depth_m = trajectory.depth_m(frame)[pixels[:, 1], pixels[:, 0]]
         valid = (depth_m > 0) & (depth_m <= MAX_DEPTH_M)
         parts.append(trajectory.world_from_camera[frame].apply(camera.unproject(pixels[valid], depth_m[valid])))

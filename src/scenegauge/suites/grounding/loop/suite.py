@@ -9,6 +9,7 @@ from scenegauge.benchmark.jobs import Demo, Exporter, Pool, RunJob, ScoreJob, Se
 from scenegauge.benchmark.records import Answer, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
 from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import to_plain
 from scenegauge.core.reading import read_names
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
@@ -17,14 +18,17 @@ from scenegauge.suites.grounding.drawing import mixture_over_plan
 from scenegauge.suites.grounding.loop import building, scoring, settings
 from scenegauge.suites.grounding.loop.building import Job, Made
 from scenegauge.suites.grounding.loop.exporting import EXPORTERS
-from scenegauge.suites.grounding.loop.predictor import LoopPredictor, with_steps
+from scenegauge.suites.grounding.loop.predictor import LoopPredictor
 from scenegauge.suites.grounding.loop.records import LoopBenchmark, LoopCase, Replayed, Search
 from scenegauge.suites.grounding.loop.sources import LoopScene, find_loop_scenes
+from scenegauge.suites.grounding.loop.steps import with_steps
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.records import graph_of, position_of
+from scenegauge.suites.grounding.settings import published_language
 from scenegauge.suites.grounding.suite import UNFILMED_ROOMS, one_target_of_each_place
 
 _PUBLISHED_SEED = 121
+_CHOOSING = (*published_language(), "episodes", "min_volume_m3", "max_ambiguity", "sentences_per_episode")
 
 
 def _never_observed(benchmark: LoopBenchmark, file: str | None) -> set[str] | None:
@@ -91,17 +95,23 @@ class GroundingLoopSuite(Suite[Search, Answer, Replayed]):
     def summarise(
         self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[Any]
     ) -> Summary:
-        return scoring.summarise(outcomes(), job.run.notes.get("label_similarity") if job.run else None)
+        return scoring.summarise(outcomes(), job.run.notes.get("label_similarity") if job.run else None, job.settings)
 
     def differences_from_paper(self, benchmark: LoopBenchmark, job: ScoreJob[Any]) -> dict[str, str]:
         differences = {
             "frames": "the paper's trajectories were never released",
             "renderer": "the map is this tool's TSDF, not the paper's branch of Hydra",
         }
-        if benchmark.manifest.rules != "published" or benchmark.manifest.seed != _PUBLISHED_SEED:
+        built, published = benchmark.manifest, to_plain(settings.episode_settings("published"))
+        if built.seed != _PUBLISHED_SEED or any(built.settings.get(key) != published[key] for key in _CHOOSING):
             differences["items"] = "the episodes were not chosen by the published rule"
-        if job.rules != "published":
+        fusion = to_plain(settings.replay_settings(job.rules).fusion)
+        if job.run and job.run.rules == job.rules:
+            fusion = job.run.settings.get("fusion", fusion)
+        if fusion["vision"] == "evidence":
             differences["scorer"] = "vision accumulates evidence, where the paper's score does not"
+        elif fusion != to_plain(settings.PUBLISHED_FUSION):
+            differences["scorer"] = "the fusion settings are not the paper's"
         elif job.run and job.run.notes.get("label_similarity") == "names":
             differences["scorer"] = "labels were matched by name, not by MiniLM"
         return differences

@@ -9,16 +9,15 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from scenegauge.benchmark.folder import Benchmark
-from scenegauge.benchmark.jobs import Trained, TrainJob
 from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.extras import require
-from scenegauge.core.jsonio import convert, read_typed, write_json
+from scenegauge.core.jsonio import convert, read_typed
 from scenegauge.core.settings import Settings, with_changes
 from scenegauge.models import load_python
-from scenegauge.suites.grounding.lsm.settings import SIZES, ModelSettings, model_settings
+from scenegauge.suites.grounding.lsm.settings import ModelSettings
 from scenegauge.suites.grounding.mixture import Mixture
-from scenegauge.suites.grounding.records import CALIBRATION, TRAIN, GroundingBenchmark
+from scenegauge.suites.grounding.records import CALIBRATION, TRAIN
 from scenegauge.suites.grounding.sensors.base import (
     DirectSensor,
     Hypothesis,
@@ -59,7 +58,8 @@ class SensorRequest:
     max_objects: int | None = None  # lowers a trained model's own limit
 
     def chat(self, spec: ModelSpec) -> Chat:
-        return Chat(spec, self.settings, Path(self.settings.cache).expanduser() if self.settings.cache else self.cache)
+        named = self.settings.cache_folder
+        return Chat(spec, self.settings, Path(named).expanduser() if named else self.cache)
 
 
 def _proposer(request: SensorRequest) -> tuple[Proposer, int]:
@@ -160,20 +160,3 @@ def make_sensor(request: SensorRequest) -> Sensor:
     if spec.kind == "trained":
         return TwoStageSensor(proposer, _trained_placer(request), notes, threads)
     return TwoStageSensor(proposer, _baseline_placer(request, notes), notes, threads)
-
-
-def train_sensor(benchmark: GroundingBenchmark, job: TrainJob) -> Trained:
-    name = job.model.name
-    if job.model.kind != "baseline" or name not in (*SIZES, *FITTED):
-        raise unknown_name("grounding model to train", name, (*SIZES, *FITTED))
-    if name in SIZES:
-        settings = with_changes(model_settings(name, job.rules), job.changes)
-        require("torch", "torch")
-        from scenegauge.suites.grounding.lsm.training import train_model
-
-        return train_model(benchmark, job, settings)
-    fit = with_changes(FitSettings(), job.changes)
-    placer = GaussianPlacer.fitted(examples(benchmark, TRAIN, fit.max_queries, job.seed), name == "regression")
-    write_json(job.output / GAUSSIANS, placer)
-    scenes = benchmark.index.scene.counts(benchmark.index.rows(splits=[TRAIN]))
-    return Trained(fit, list(scenes), {"fitted_relations": list(placer.fits)})

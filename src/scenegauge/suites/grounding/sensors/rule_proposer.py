@@ -56,8 +56,10 @@ class RuleProposer:
         wordless = [Description(description.kind) for description in exact]
         for descriptions in (exact, wordless, wordless[:1]):
             if found := list(_anchored(text, descriptions, reading)):
-                found = [hypothesis for hypothesis in found if hypothesis.region in rooms] or found
-                return sorted(found, key=lambda hypothesis: -hypothesis.confidence)[: self.limit]
+                in_room = [hypothesis for hypothesis in found if hypothesis.region in rooms]
+                if descriptions is not exact or len(exact) < len(phrases) or (rooms and not in_room):
+                    question.fallbacks.append("description_fits_in_part")
+                return sorted(in_room or found, key=lambda hypothesis: -hypothesis.confidence)[: self.limit]
         if not rooms:
             question.fallbacks.append("no_anchor_found")
         regions = [graph.region_by_id[key] for key in rooms] or list(graph.regions)

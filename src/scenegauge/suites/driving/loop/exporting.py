@@ -147,11 +147,9 @@ def _write_for_trainer(name: str, job: ExportJob) -> int:
 
 
 EXPORTERS: Mapping[str, Exporter] = {
-    "metavqa": Exporter(_write_results, "MetaVQA's closed-loop result file.", needs_run=True),
-    "scenarionet": Exporter(_write_dataset, "A ScenarioNet dataset folder."),
-    "questions": Exporter(
-        _write_lessons, "One question to a decision, as a driving benchmark for `train` and `export`."
-    ),
-    "llava": Exporter(partial(_write_for_trainer, "llava"), "LLaVA conversations, one to a decision."),
-    "sharegpt": Exporter(partial(_write_for_trainer, "sharegpt"), "ShareGPT records, one to a decision."),
+    "metavqa": Exporter(_write_results, "MetaVQA's closed-loop result file", needs_run=True),
+    "scenarionet": Exporter(_write_dataset, "a ScenarioNet dataset folder"),
+    "questions": Exporter(_write_lessons, "a driving benchmark with one question to a decision"),
+    "llava": Exporter(partial(_write_for_trainer, "llava"), "LLaVA conversations, one to a decision"),
+    "sharegpt": Exporter(partial(_write_for_trainer, "sharegpt"), "ShareGPT records, one to a decision"),
 }

@@ -1,0 +1,35 @@
+"""A question's evidence from above."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from scenegauge.core.arrays import Image
+from scenegauge.geometry.rectangles import corners_of
+from scenegauge.render.marks import mark_color
+from scenegauge.render.plan import INK, Plan
+from scenegauge.suites.driving.relations import DISTANCE_EDGES_M
+
+_FAINT = (200, 204, 210)
+_CLEARANCE_M = 4.0
+
+
+def evidence_plan(evidence: Mapping[str, Any]) -> Image:
+    """The ego faces up. Circles are the edges of the distance bins; the two lines bound the front and back sectors."""
+    ahead, left, heading, length, width = np.array([[0, 0, 0, *evidence["ego_size_m"]], *evidence["footprints"]]).T
+    footprints = np.column_stack([-left, ahead, heading + np.pi / 2, length, width])
+    corners = corners_of(footprints).reshape(-1, 2)
+    middle, reach_m = (corners.min(axis=0) + corners.max(axis=0)) / 2, np.ptp(corners, axis=0).max() / 2 + _CLEARANCE_M
+    plan = Plan(np.array([middle - reach_m, middle + reach_m]), 640)
+    for edge_m in DISTANCE_EDGES_M[1:]:
+        plan.circle((0, 0), edge_m, _FAINT)
+    plan.line(corners_of(footprints[0] * [1, 1, 1, 100, 1]), _FAINT, closed=True)
+    for footprint, label in zip(footprints, [None, *evidence["labels"]], strict=True):
+        color = INK if label is None else mark_color(label, "white")
+        centre, outline = footprint[:2], corners_of(footprint)
+        facing = np.array([np.cos(footprint[2]), np.sin(footprint[2])])
+        plan.line(outline, color, 2, closed=True)
+        plan.arrow(centre, centre + facing * (footprint[3] / 2 + 12 / plan.px_per_m), color, 1)
+        plan.write("us" if label is None else str(label), (outline[:, 0].max() + 14 / plan.px_per_m, centre[1]), color)
+    return plan.pixels

@@ -1,0 +1,107 @@
+"""MetaVQA's question and response files, read."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.jobs import Imported, ImportJob
+from scenegauge.benchmark.records import Candidate
+from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import convert
+from scenegauge.core.notices import warn
+from scenegauge.formats.metavqa import Record, is_metavqa, options_of, read_entries
+from scenegauge.formats.traffic_inputs import place_of
+from scenegauge.questions.records import QuestionAnswer, Response
+from scenegauge.scene.street_graph import Domain
+from scenegauge.suites.driving.published import published_text
+from scenegauge.suites.driving.records import DrivingQuestion
+
+_REAL_EPISODE = re.compile(r"scene-\d+_0_\d+")
+
+
+def _as_list(value: list[str] | str | None) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
+
+
+def _media_name(stated: str, root: Path) -> tuple[str, bool]:
+    """Files often name paths of the machine that made them, so the longest ending that exists under `root` is used."""
+    path = PurePosixPath(stated.replace("\\", "/"))
+    parts = [part for part in path.parts if part.strip("/.") and not part.endswith(":")]
+    for start in range(max(1, len(parts) - 1)):
+        if root.joinpath(*parts[start:]).is_file():
+            return "/".join(("media", *parts[start:])), True
+    return "/".join(("media", *(parts[-3:] if path.is_absolute() else parts))), False
+
+
+def _imported(
+    name: str, record: Record, path: Path, root: Path, lacking: Counter[str]
+) -> Candidate[DrivingQuestion, QuestionAnswer]:
+    world, images = _as_list(record.world), [_media_name(each, root) for each in _as_list(record.obs)]
+    if not images:
+        raise InputError(path, "names no image in obs", f"record {name}")
+    episode = PurePosixPath(world[0].replace("\\", "/")).parent.name if world else ""
+    guessed: Domain = "real" if _REAL_EPISODE.fullmatch(episode) else "sim"
+    lacking.update(domain=record.domain is None, image=not all(found for _, found in images))
+    item = DrivingQuestion(
+        id=name,
+        scene=episode or images[0][0].removeprefix("media/"),
+        task=record.type,
+        question=record.question,
+        options=options_of(record, path, name),
+        media=[relative for relative, _ in images],
+        verbatim=True,
+        domain=record.domain or guessed,
+    )
+    evidence = {"objects": record.objects or [], "world": world}
+    return Candidate(
+        item, QuestionAnswer(id=name, answer=record.answer or "", explanation=record.explanation, evidence=evidence)
+    )
+
+
+def import_questions(job: ImportJob) -> Imported[DrivingQuestion, QuestionAnswer] | None:
+    path = job.path / "data.json" if job.path.is_dir() else job.path
+    if not is_metavqa(path):
+        return None
+    root, lacking = (job.media or path.parent).resolve(), Counter[str]()
+    found = [
+        _imported(name, convert(entry, Record, path, f"record {name}"), path, root, lacking)
+        for name, entry in read_entries(path)
+    ]
+    if lacking["domain"]:
+        warn(f"{path}: {lacking['domain']:,} records have no domain; it is taken from the episode's name")
+    if lacking["image"]:
+        warn(f"{path}: {lacking['image']:,} records name an image that is not under {root}; `run` will need --media")
+    places = {each.item.scene: place_of(each.item.scene) for each in found}
+    return Imported("MetaVQA", sorted(found, key=lambda each: each.item.scene), places, root)
+
+
+def _item_id(name: str, benchmark: Benchmark[DrivingQuestion, QuestionAnswer]) -> str:
+    """An export numbers built items by row."""
+    index = benchmark.index
+    is_row = name not in index.row_of and name.isdecimal() and len(name) < 12 and int(name) < len(index.ids)
+    return index.ids[int(name)] if is_row and not benchmark.manifest.imported else name
+
+
+def _asks_the_same(stated: str, item: DrivingQuestion) -> bool:
+    return "".join(published_text(item).split()) in "".join(stated.split())
+
+
+def read_responses(paths: Sequence[Path], benchmark: Benchmark[DrivingQuestion, QuestionAnswer]) -> Iterator[Response]:
+    """A record without a response is passed over, and so counts as missing.
+
+    Every such file numbers its records from 0, so only the questions tell whose responses these are.
+    """
+    first_seen: dict[str, Path] = {}
+    for path in paths:
+        for name, entry in read_entries(path):
+            place, item_id, stated = f"record {name}", _item_id(name, benchmark), entry.get("question")
+            if name in first_seen:
+                raise InputError(path, f"the id is also in {first_seen[name]}", place)
+            first_seen[name] = path
+            row = benchmark.index.row_of.get(item_id)
+            if isinstance(stated, str) and row is not None and not _asks_the_same(stated, benchmark.items_at([row])[0]):
+                raise InputError(path, "its question is not the benchmark's; are these responses to another?", place)
+            if (reply := entry.get("model_response")) is not None:
+                yield Response(id=item_id, response=str(convert(reply, str | int | float, path, place)))  # type: ignore[arg-type]
