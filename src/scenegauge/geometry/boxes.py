@@ -12,7 +12,6 @@ from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.geometry.poses import Pose
 
 CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))  # corner i: bits 2, 1, 0 are axes 0, 1, 2
-BOX_EDGES = tuple((i, i | bit) for i in range(8) for bit in (1, 2, 4) if not i & bit)
 _QUADS = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)], np.int32)
 BOX_TRIANGLES = _QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(12, 3)  # facing outward when the axes are right-handed
 

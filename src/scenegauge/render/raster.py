@@ -178,13 +178,6 @@ class Raster:
         _weights(self.points_camera, self.faces, lens_of(self.camera), self.triangle, out)
         return out
 
-    def interpolate(self, vertex_values: FloatArray) -> FloatArray:
-        """(H, W, C) from (N, C) values at the vertices; 0 where nothing is hit."""
-        out = np.zeros((*self.triangle.shape, vertex_values.shape[1]))
-        hit = self.hit
-        out[hit] = np.einsum("pk,pkc->pc", self.barycentrics()[hit], vertex_values[self.faces[self.triangle[hit]]])
-        return out
-
     def vertex_labels(self, labels: IntArray, empty: int = -1) -> NDArray[np.int32]:
         """An instance mask from (N,) labels: each pixel takes the label of its triangle's nearest corner."""
         if len(labels) != len(self.points_camera):

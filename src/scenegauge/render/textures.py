@@ -29,5 +29,9 @@ def pack_textures(textures: Sequence[Image]) -> TextureAtlas:
             start += width * height
             halved = max(width // 2, 1), max(height // 2, 1)
             image = np.asarray(cv2.resize(image, halved, interpolation=cv2.INTER_AREA), np.uint8)
-    red, green, blue = np.concatenate(parts).T.astype(np.int64)
-    return TextureAtlas(red | green << 20 | blue << 40, levels)
+    texels = np.concatenate(parts)
+    packed = texels[:, 2].astype(np.int64)
+    for channel in (1, 0):
+        packed <<= 20
+        packed |= texels[:, channel]
+    return TextureAtlas(packed, levels)

@@ -1,36 +1,14 @@
 """Painted textures: product labels, ground and skyline."""
 
-import colorsys
-
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from scenegauge.core.arrays import FloatArray, Image
+from scenegauge.core.arrays import Image
+from scenegauge.procedural.painting import Rgb, as_image, fractal_noise, hsv_color
 
 _SYLLABLES = [consonant + vowel for consonant in "bcdfgklmnprstvz" for vowel in "aeiou"]
 _FONTS = (cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_DUPLEX, cv2.FONT_HERSHEY_TRIPLEX)
-Rgb = tuple[float, ...]
-
-
-def _color(hue: float, saturation: float, value: float) -> Rgb:
-    return tuple(255 * channel for channel in colorsys.hsv_to_rgb(hue % 1, saturation, value))
-
-
-def _noise(rng: Generator, width: int, height: int, cells: int, roughness: float = 0.6) -> FloatArray:
-    """Fractal noise of unit spread, with `cells` bumps across at its coarsest."""
-    total, weight = np.zeros((1, 1), np.float32), 1.0
-    while cells <= width:
-        size = cells, max(2, cells * height // width)
-        grown = np.asarray(cv2.resize(total, size, interpolation=cv2.INTER_CUBIC), np.float32)
-        total = grown + weight * rng.standard_normal(size[::-1], np.float32)
-        cells, weight = cells * 2, weight * roughness
-    total = np.asarray(cv2.resize(total, (width, height), interpolation=cv2.INTER_CUBIC), np.float32)
-    return np.asarray((total - total.mean()) / total.std())
-
-
-def _as_image(values: FloatArray) -> Image:
-    return np.asarray(np.clip(values, 0, 255), np.uint8)
 
 
 def _words(rng: Generator, count: int) -> str:
@@ -54,8 +32,8 @@ def _decorate(patch: Image, inks: list[Rgb], rng: Generator) -> None:
         for y in range(step, height, step):
             cv2.putText(patch, _words(rng, width // 40 + 1), (5, y), _FONTS[0], step / 36, ink, 1, cv2.LINE_AA)
     elif kind == "picture":
-        mixture = np.dstack([_noise(rng, width, height, 3, 0.7) for _ in range(2)])
-        patch[:] = _as_image(np.array(inks)[2] + np.tanh(2 * mixture) @ rng.normal(45, 25, (2, 3)))
+        mixture = np.dstack([fractal_noise(rng, width, height, 3, 0.7) for _ in range(2)])
+        patch[:] = as_image(np.array(inks)[2] + np.tanh(2 * mixture) @ rng.normal(45, 25, (2, 3)))
     for _ in range({"emblem": 6 + width * height // 900, "plain": 2}.get(kind, 0)):
         centre, radius, fill = rng.uniform(0, (width, height)), rng.uniform(5, 22), inks[rng.integers(len(inks))]
         if rng.random() < 0.35:
@@ -79,17 +57,17 @@ def _lay_out(patch: Image, inks: list[Rgb], rng: Generator) -> None:
 def label(rng: Generator, side: int = 768) -> Image:
     """Panels of invented words, emblems and pictures in one scheme of colours."""
     hue = rng.random()
-    inks = [_color(hue, 0.6, 0.14), _color(hue, 0.85, 0.55), _color(hue + rng.uniform(0.05, 0.5), 0.75, 0.85)]
-    inks += [_color(hue, 0.55, 0.9), _color(hue + 0.1, 0.08, 0.96)]
+    inks = [hsv_color(hue, 0.6, 0.14), hsv_color(hue, 0.85, 0.55), hsv_color(hue + rng.uniform(0.05, 0.5), 0.75, 0.85)]
+    inks += [hsv_color(hue, 0.55, 0.9), hsv_color(hue + 0.1, 0.08, 0.96)]
     image = np.zeros((side, side, 3), np.uint8)
     _lay_out(image, inks, rng)
-    return _as_image(image.astype(np.float32) * (1 + 0.035 * _noise(rng, side, side, 12, 0.8))[..., None])
+    return as_image(image.astype(np.float32) * (1 + 0.035 * fractal_noise(rng, side, side, 12, 0.8))[..., None])
 
 
 def ground(rng: Generator, side: int = 768) -> Image:
     """Soil, gravel, paving or boards."""
     hue, kind = rng.choice([0.06, 0.09, 0.12, 0.25, 0.58]) + rng.normal(0, 0.015), rng.integers(4)
-    shade = 1 + 0.13 * _noise(rng, side, side, 6, rng.uniform(0.75, 1.0))
+    shade = 1 + 0.13 * fractal_noise(rng, side, side, 6, rng.uniform(0.75, 1.0))
     if kind == 1:
         for x, y, radius, tone in rng.uniform((0, 0, 1, 0.55), (side, side, 6, 1.4), (3000, 4)).tolist():
             cv2.circle(shade, (int(x), int(y)), int(radius), (tone,), -1)
@@ -100,21 +78,21 @@ def ground(rng: Generator, side: int = 768) -> Image:
             for x in range(-int(rng.integers(wide)) if kind == 3 else 0, side, wide):
                 shade[y : y + high, max(x, 0) : x + wide] *= rng.uniform(0.8, 1.15)
                 cv2.rectangle(shade, (x, y), (x + wide, y + high), (0.55,), 1)
-    tint = np.array(_color(hue, rng.uniform(0.08, 0.5), rng.uniform(0.45, 0.75)), np.float32)
-    return _as_image(shade[..., None] * tint)
+    tint = np.array(hsv_color(hue, rng.uniform(0.08, 0.5), rng.uniform(0.45, 0.75)), np.float32)
+    return as_image(shade[..., None] * tint)
 
 
 def skyline(rng: Generator, width: int = 1024, height: int = 192) -> Image:
     """Clouds above ranges of hills or roofs."""
     down = np.linspace(0, 1, height, dtype=np.float32)[:, None, None]
-    zenith, haze = np.array(_color(rng.uniform(0.55, 0.65), rng.uniform(0.2, 0.7), 0.85)), np.array([225, 225, 230])
-    clouds = np.clip(_noise(rng, width, height, 16) * 0.4, 0, 0.8)[..., None]
+    zenith, haze = np.array(hsv_color(rng.uniform(0.55, 0.65), rng.uniform(0.2, 0.7), 0.85)), np.array([225, 225, 230])
+    clouds = np.clip(fractal_noise(rng, width, height, 16) * 0.4, 0, 0.8)[..., None]
     image = (zenith * (1 - down) + haze * down) * (1 - clouds) + 245 * clouds
-    is_town, hue, grain = rng.random() < 0.4, rng.uniform(0.05, 0.35), _noise(rng, width, height, 32, 0.85)
+    is_town, hue, grain = rng.random() < 0.4, rng.uniform(0.05, 0.35), fractal_noise(rng, width, height, 32, 0.85)
     for top, value in ((0.72, 0.65), (0.83, 0.5), (0.92, 0.38)):
-        ridge = top + 0.045 * _noise(rng, width, 2, 8, 0.55)[0]
+        ridge = top + 0.045 * fractal_noise(rng, width, 2, 8, 0.55)[0]
         if is_town:
             ridge = np.repeat(top + rng.normal(0, 0.06, width // 16), 16)
         below = down[..., 0] > ridge
-        image[below] = (1 + 0.12 * grain[below, None]) * _color(hue, 0.15 if is_town else 0.9 - value, value)
-    return _as_image(image)
+        image[below] = (1 + 0.12 * grain[below, None]) * hsv_color(hue, 0.15 if is_town else 0.9 - value, value)
+    return as_image(image)

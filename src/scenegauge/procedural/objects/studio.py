@@ -20,6 +20,7 @@ from scenegauge.procedural.objects.arranging import Arrangement
 from scenegauge.procedural.objects.things import grid_faces
 from scenegauge.render.raster import rasterise
 from scenegauge.render.shading import Lighting, Model, Renderer, Sun, vertex_normals
+from scenegauge.render.textures import pack_textures
 
 _FOCAL_PER_SIDE = 710 / 512  # as in the published sample
 _SEGMENTS = 48
@@ -124,6 +125,7 @@ class Studio:
             floor, backdrop = artwork.ground(rng), artwork.skyline(rng)
         self._around, around_uv = _surroundings(3 * distance, floor, backdrop)
         self._mesh = joined([arrangement.mesh, self._around])
+        self._textures = pack_textures(self._mesh.textures)
         self._truth_uv = np.concatenate([arrangement.truth_uv, around_uv])
         self._instances = np.r_[arrangement.instances, np.full(len(around_uv), BACKGROUND_ID)]
         self._unlit = np.r_[np.zeros(len(arrangement.instances), bool), self._around.face_textures == 1]
@@ -145,7 +147,7 @@ class Studio:
             normals = vertex_normals(merged, self._welded[mesh.faces])[self._welded]
             uv = mesh.uv * (1, -1) + (0, 1)
             model = Model(
-                vertices, mesh.faces, mesh.colors, None, normals, uv, mesh.textures, mesh.face_textures, self._unlit
+                vertices, mesh.faces, mesh.colors, None, normals, uv, self._textures, mesh.face_textures, self._unlit
             )
             self._staged = (level, relit), Renderer(model, self._lights[relit]), normals
         return self._staged[1:]

@@ -1,38 +1,30 @@
 """Procedural textures. Patterns are near white and take a finish's colour; pictures carry their own."""
 
-import colorsys
 import math
 from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from scenegauge.core.arrays import FloatArray, Image
+from scenegauge.procedural.painting import Rgb, as_image, hsv_color, tiling_noise
 
 SIDE = 256
 _ROWS, _COLUMNS = np.indices((SIDE, SIDE))
-_Rgb = tuple[int, int, int]
-
-
-def _noise(rng: Generator, rows: int, columns: int) -> FloatArray:
-    """Smooth noise from -1 to 1 that repeats without a seam."""
-    cells = np.tile(rng.uniform(-1, 1, (rows, columns)).astype(np.float32), (2, 2))
-    return np.asarray(
-        cv2.resize(cells, (2 * SIDE, 2 * SIDE))[SIDE // 2 : -SIDE // 2, SIDE // 2 : -SIDE // 2], np.float32
-    )
+_noise = partial(tiling_noise, side=SIDE)
 
 
 def _grey(values: FloatArray) -> Image:
-    return np.repeat(np.clip(values * 255, 0, 255).astype(np.uint8)[..., None], 3, axis=2)
+    return np.repeat(as_image(values * 255)[..., None], 3, axis=2)
 
 
-def _hue(hue: float, saturation: float, value: float) -> _Rgb:
-    red, green, blue = colorsys.hsv_to_rgb(hue % 1, saturation, value)
-    return int(red * 255), int(green * 255), int(blue * 255)
+def _hue(hue: float, saturation: float, value: float) -> Rgb:
+    return tuple(map(int, hsv_color(hue, saturation, value)))
 
 
-def _blend(top: _Rgb, bottom: _Rgb) -> Image:
+def _blend(top: Rgb, bottom: Rgb) -> Image:
     return np.repeat(np.linspace(top, bottom, SIDE).astype(np.uint8)[:, None], SIDE, axis=1)
 
 
@@ -57,7 +49,7 @@ def _bricks(rng: Generator) -> Image:
     return _grey(np.where((_ROWS % 32 < 4) | (across % 64 < 3), 1.0, rng.uniform(0.6, 0.85, (8, 4))[row, across // 64]))
 
 
-def _hills(image: Image, rng: Generator, colors: list[_Rgb], horizon: int) -> None:
+def _hills(image: Image, rng: Generator, colors: list[Rgb], horizon: int) -> None:
     for layer, color in enumerate(colors):
         image[horizon + 36 * layer + (26 - 6 * layer) * _noise(rng, 1, 4 + layer) < _ROWS] = color
 
