@@ -87,6 +87,9 @@ def test_flooding_keypoints_gains_nothing_past_one(square_bench, tmp_path):
     every_guess = scored(square_bench, tmp_path, flood | {"matches": [[0, j] for j in range(400)]})
     assert (every_guess.published.metrics["ms"].value, every_guess.metrics["ms"].value) == (25, 25 / 400)
     assert (report.metrics["rr"].value, report.metrics["rr_paired"].value) == (1, 1 / 400)
+    assert report.details["flooded_pairs"] == 1
+    assert "Compare by rr_paired" in report.notes[-1]
+    assert scored(square_bench, tmp_path, entry()).details["flooded_pairs"] == 0
 
 
 @pytest.mark.parametrize("rules", ["corrected", "published"])

@@ -1,12 +1,10 @@
 """The two `.npy` forms of the THÖR-MAGNI challenge. Both are pickles, which are read without running anything."""
 
 import io
-import math
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -18,6 +16,7 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.limits import MEGABYTE
 from scenegauge.core.reading import read_bytes, read_head
 from scenegauge.core.unpickle import looks_like_pickle, unpickle
+from scenegauge.formats.npy import parse_header, parse_numbers
 
 MAX_BYTES = 256 * MEGABYTE  # a real one has 2 MB
 _MAX_VALUES = 5_000_000
@@ -41,17 +40,8 @@ def _content(path: Path) -> Any:
     data = read_bytes(path, MAX_BYTES)
     if looks_like_pickle(data):
         return unpickle(data, path, _MAX_VALUES)
-    stream = io.BytesIO(data)
-    try:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-        shape, by_columns, dtype = read_header(stream)
-        if dtype.hasobject:
-            return unpickle(stream.read(), path, _MAX_VALUES)
-        return np.frombuffer(data, dtype, math.prod(shape), stream.tell()).reshape(
-            shape, order="F" if by_columns else "C"
-        )
-    except (ValueError, TypeError, OverflowError, SyntaxError, TokenError, RecursionError):
-        raise InputError(path, "is not a NumPy file, or is damaged or cut short") from None
+    header = parse_header(data, path)
+    return unpickle(data[header.size :], path, _MAX_VALUES) if header.dtype.hasobject else parse_numbers(data, path)
 
 
 def _block(value: Any, path: Path, number: int) -> FloatArray:

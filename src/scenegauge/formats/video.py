@@ -1,7 +1,7 @@
 """Video files: H.264 that browsers play, and chosen frames of anything that FFmpeg reads."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -16,6 +16,7 @@ from scenegauge.core.arrays import Image
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
 from scenegauge.core.limits import MAX_IMAGE_PIXELS
+from scenegauge.formats.archived import is_archived
 
 VideoSource = Path | IO[bytes]
 # Playlists and scripts, which FFmpeg also opens, can name other files and addresses.
@@ -67,9 +68,12 @@ def _opened(source: VideoSource, name: str | None) -> Iterator[tuple[InputContai
         source.seek(0)
     elif not source.is_file():
         raise InputError(where, "no such file")
-    target = str(source.absolute()) if isinstance(source, Path) else source
     try:
-        with av.open(target, "r", container_options=_PLAIN_FILES, metadata_errors="ignore") as file:
+        with ExitStack() as closer:
+            if isinstance(source, Path) and is_archived(source):
+                source = closer.enter_context(source.open("rb"))
+            target = str(source.absolute()) if isinstance(source, Path) else source
+            file = closer.enter_context(av.open(target, "r", container_options=_PLAIN_FILES, metadata_errors="ignore"))
             if not file.streams.video or file.streams.video[0].codec_context is None:
                 raise InputError(where, "holds no video")
             stream = file.streams.video[0]

@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from scenegauge.core.atomic import copy_file
 from scenegauge.core.jsonio import to_plain
 from scenegauge.core.notices import warn
 from scenegauge.core.producers import Ingester, Produced
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource, check_scene_id
+from scenegauge.formats.archived import copy_out
 from scenegauge.formats.json_members import write_members
 from scenegauge.formats.room_metadata import recording_record, scene_record
 from scenegauge.scans.convert import convert_scan, layout_for
@@ -26,7 +26,7 @@ from scenegauge.scene.room import Frame, Room
 def _copied(source: Path | None, target: Path) -> Path | None:
     if source is None:
         return None
-    copy_file(source, target := target.with_suffix(source.suffix.lower()))
+    copy_out(source, target := target.with_suffix(source.suffix.lower()))
     return target
 
 

@@ -10,6 +10,7 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import convert, read_json, write_json
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource, check_scene_id
+from scenegauge.formats.archived import is_archived
 from scenegauge.formats.room_metadata import RecordingRecord, SceneRecord, recording_from_record, room_from_record
 from scenegauge.scans.geometry_file import read_geometry
 from scenegauge.scans.ingester import ingest_room
@@ -24,10 +25,10 @@ __all__ = ["ScanSettings", "find_rooms", "load_geometry", "scan_settings"]
 
 def _load(entry: RawRoom | StoredRoom, scratch: Path, settings: ScanSettings) -> Room:
     check_scene_id(entry.id)
-    if isinstance(entry, StoredRoom):
+    if isinstance(entry, StoredRoom) and not is_archived(entry.files[0]):
         return entry.read()
     # Through the same records as `ingest` writes, so that a raw scan and its ingested copy give the same room.
-    path = scratch / "rooms" / digest_of(entry.id, str(entry.found.path), settings) / "room.json"
+    path = scratch / "rooms" / digest_of(entry.id, str(entry.files[0]), settings) / "room.json"
     if not path.exists():
         write_json(path, ingest_room(entry, path.parent, settings).record, indent=0)
     record, recording = read_json(path), None
@@ -41,7 +42,7 @@ def _load(entry: RawRoom | StoredRoom, scratch: Path, settings: ScanSettings) ->
 def find_rooms(paths: Sequence[Path], scratch: Path, settings: ScanSettings) -> list[SceneSource[Room]]:
     """The rooms under `paths`, in the order of their ids; an error if a path holds none.
 
-    A raw scan is ingested below `scratch`, without a video, the first time that it is loaded.
+    A raw scan, or a room in an archive, is ingested below `scratch` the first time that it is loaded. No video is made.
     """
     settings = msgspec.structs.replace(settings, video=False)
     if not (entries := search_rooms(paths, None, settings)):

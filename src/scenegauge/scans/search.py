@@ -9,6 +9,7 @@ from pathlib import Path
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
 from scenegauge.core.reading import read_names
+from scenegauge.formats.archived import entered
 from scenegauge.formats.folders import child, entries, plain_name
 from scenegauge.scans.reader import FoundScan, ScanReader, scan_readers
 from scenegauge.scans.readers.cloud import may_be_labelled
@@ -94,7 +95,9 @@ def search_rooms(paths: Sequence[Path], format_name: str | None, settings: ScanS
     for path in paths:
         if not path.exists():
             raise InputError(path, "no such file or folder")
-        found = list(_search(Path(abspath(path)), readers, format_name in (None, METADATA), settings, 0))  # noqa: PTH100
+        root = Path(abspath(path))  # noqa: PTH100 (a link keeps its name, which is the scene's)
+        root = root if ".json" in root.name.lower() else entered(root)
+        found = list(_search(root, readers, format_name in (None, METADATA), settings, 0))
         hits |= dict.fromkeys(found)
         barren += [] if found else [path]
     if not hits:

@@ -1,6 +1,5 @@
 """What generated sets hold beyond the published layout: each sequence's meshes, and each view's camera."""
 
-import io
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +9,12 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.atomic import atomic_path
-from scenegauge.core.errors import InputError, describe
+from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.limits import GIGABYTE, MEGABYTE
 from scenegauge.core.reading import open_zip, read_member
 from scenegauge.formats.nonrigid.views import sibling
+from scenegauge.formats.npy import parse_numbers
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 
@@ -61,11 +61,12 @@ def read_view_geometry(rgba: Path) -> ViewGeometry:
         raise InputError(camera_file(rgba), "does not describe a camera of a sequence in this set")
     path = rgba.absolute().parent.parent.parent / stored.sequence / GEOMETRY
     with open_zip(path) as archive:
-        try:
-            levels, faces = (
-                np.load(io.BytesIO(read_member(archive, f"{name}.npy", GIGABYTE))) for name in ("vertices", "faces")
-            )
-            vertices = levels[stored.level].astype(np.float64).reshape(-1, 3)
-        except (ValueError, IndexError, EOFError, MemoryError) as error:
-            raise InputError(path, f"is damaged ({describe(error)})") from error
+        levels, faces = (
+            parse_numbers(read_member(archive, f"{name}.npy", GIGABYTE), path) for name in ("vertices", "faces")
+        )
+    if levels.shape[2:] != (3,) or faces.shape[1:] != (3,) or not ((faces >= 0) & (faces < levels.shape[1])).all():
+        raise InputError(path, "is damaged: it holds no triangle mesh")
+    if not 0 <= stored.level < len(levels):
+        raise InputError(camera_file(rgba), f"names level {stored.level}, which {path} does not hold")
+    vertices = levels[stored.level].astype(np.float64)
     return ViewGeometry(path.resolve(), vertices, faces, stored.camera, Pose.from_matrix(stored.world_from_camera))

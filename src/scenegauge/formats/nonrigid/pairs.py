@@ -8,6 +8,7 @@ from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import encode, read_json
 from scenegauge.core.limits import GIGABYTE
+from scenegauge.formats.archived import entered, folder_name, is_named_archive
 from scenegauge.formats.folders import child, entries
 
 PAIRS = "selected_pairs.json"
@@ -31,14 +32,23 @@ def split_family(split: str) -> str:
     return re.sub(r"(deformation|scale)_\d+", r"\1", split)
 
 
+def set_name(listing: Path) -> str:
+    return folder_name(listing.parent)
+
+
 def find_sets(path: Path, depth: int = 3) -> list[Path]:
-    """The pair lists at or below `path`, which is such a list, a set's folder or a folder of sets."""
-    if path.is_file():
-        return [path] if ".json" in path.name.lower() else []
-    if own := child(path, PAIRS):
+    """The pair lists at or below `path`, which is such a list, or a folder or archive of one set or of several.
+
+    A set that lies unpacked beside its archive is found once.
+    """
+    if path.is_file() and ".json" in path.name.lower():
+        return [path]
+    if own := child(path := entered(path), PAIRS):
         return [own]
-    folders = [each for each in entries(path) if each.is_dir()] if depth else []
-    return [found for folder in folders for found in find_sets(folder, depth - 1)]
+    below = entries(path) if depth else []
+    unpacked = [found for each in below if each.is_dir() for found in find_sets(each, depth - 1)]
+    packed = [found for each in below if is_named_archive(each) for found in find_sets(entered(each), depth - 1)]
+    return unpacked + [found for found in packed if set_name(found) not in map(set_name, unpacked)]
 
 
 def _image_path(value: object) -> str | None:

@@ -16,7 +16,6 @@ from scenegauge.core.errors import InputError
 from scenegauge.formats.images import read_unchanged, write_image
 
 BACKGROUND_ID = 1
-UV_UNITS = 65535
 P = TypeVar("P", bound=PurePath)
 _HUES = [colorsys.hsv_to_rgb(number * 0.618 % 1, 0.7, 0.95) for number in range(254)]
 _PALETTE = bytes([0, 0, 0, 40, 40, 40, *(round(255 * value) for hue in _HUES for value in hue)])

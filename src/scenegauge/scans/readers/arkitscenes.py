@@ -41,7 +41,6 @@ class _Segments(msgspec.Struct, rename="camel"):
 class _Object(msgspec.Struct):
     label: str
     segments: _Segments
-    uid: str | None = None  # `objectId` is not unique
 
 
 class _Annotation(msgspec.Struct):
@@ -112,7 +111,7 @@ def _capture(folder: Path) -> Capture | None:
 
 def _objects(path: Path) -> list[RoomObject]:
     annotation, objects, seen = read_typed(path, _Annotation), [], set()
-    for index, thing in enumerate(annotation.data):
+    for index, thing in enumerate(annotation.data):  # the file's `objectId` is not unique
         stated = thing.segments.obb_aligned
         if (shape := (thing.label, stated.centroid, stated.lengths)) not in seen:
             seen.add(shape)

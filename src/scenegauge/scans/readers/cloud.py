@@ -13,6 +13,7 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
 from scenegauge.core.notices import warn
+from scenegauge.formats.archived import folder_name
 from scenegauge.formats.class_names import ClassNames, read_class_names
 from scenegauge.formats.folders import child, entries, files_with, plain_name
 from scenegauge.formats.point_table import PointTable
@@ -145,15 +146,12 @@ class CloudReader(ScanReader):
         try:
             described = _description(path)
         except InputError:
-            return [FoundScan(path.name, path)]  # the fault is this scene's alone: reading it reports it
+            return [FoundScan(folder_name(path), path)]  # the fault is this scene's alone: reading it reports it
         plain = _stem(clouds[0]).lower() in _PLAIN_STEMS and not any(entry.is_dir() for entry in entries(path))
         if not (described.cloud or (len(clouds) == 1 and (plain or has_recording(path) or child(path, "scene.json")))):
             return []
-        return [
-            FoundScan(
-                path.name, path, described.place, other_files=tuple(filter(None, [_names_path(clouds[0], settings)]))
-            )
-        ]
+        names = _names_path(clouds[0], settings)
+        return [FoundScan(folder_name(path), path, described.place, other_files=(names,) if names else ())]
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
         folder = found.path if found.path.is_dir() else found.path.parent

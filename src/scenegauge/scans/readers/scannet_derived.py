@@ -1,21 +1,16 @@
 """ScanNet as other tools store it: the ScanNet200 labelled PLY, and the VoteNet arrays."""
 
-import io
-import math
 import re
-import tokenize
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import read_bytes
 from scenegauge.formats.class_names import NYU40, read_label_table
 from scenegauge.formats.folders import above, child, needed, plain_name
+from scenegauge.formats.npy import read_array
 from scenegauge.formats.number_text import pose_or_lost
 from scenegauge.formats.ply import read_ply
 from scenegauge.formats.point_table import to_bytes
@@ -77,22 +72,6 @@ class ScanNet200Reader(ScanReader):
         return Scan("scannet", mesh, capture=_capture(found, settings))
 
 
-def _read_array(path: Path) -> NDArray[Any]:
-    """Numbers only, and no more of them than the file holds."""
-    stream = io.BytesIO(data := read_bytes(path))
-    try:
-        first = np.lib.format.read_magic(stream)[0] == 1
-        read_header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
-        shape, by_columns, dtype = read_header(stream)
-    except (ValueError, SyntaxError, TypeError, tokenize.TokenError):
-        raise InputError(path, "is not a NumPy array file") from None
-    if dtype.kind not in "iuf" or min(shape, default=0) < 1:
-        raise InputError(path, f"holds {dtype} of shape {shape}, but an array of numbers is needed")
-    if math.prod(shape) * dtype.itemsize > len(data) - stream.tell():
-        raise InputError(path, f"is cut short: it cannot hold the array of shape {shape} that its header declares")
-    return np.frombuffer(data, dtype, math.prod(shape), stream.tell()).reshape(shape, order="F" if by_columns else "C")
-
-
 class VoteNetReader(ScanReader):
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
         if not (match := _ARRAYS.fullmatch(plain_name(path))):
@@ -101,12 +80,12 @@ class VoteNetReader(ScanReader):
         return [_found(match[1], path, labels, settings)]
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
-        path, points, labels = found.path, _read_array(found.path), []
-        if points.ndim != 2 or points.shape[1] < 3:
+        path, points, labels = found.path, read_array(found.path), []
+        if points.ndim != 2 or points.shape[1] < 3 or not len(points):
             raise InputError(path, f"has shape {points.shape}; expected a row of x y z r g b for each point")
         for kind, what in (("ins", "instance"), ("sem", "class")):
             name = plain_name(path).replace("_vert", f"_{kind}_label")
-            array = _read_array(file := needed(path.parent, f"the {what} of each point", name))
+            array = read_array(file := needed(path.parent, f"the {what} of each point", name))
             if array.size != len(points):
                 raise InputError(file, f"has {array.size:,} labels, but {path.name} has {len(points):,} points")
             labels.append(whole_numbers(array.ravel(), file, what))
@@ -115,6 +94,6 @@ class VoteNetReader(ScanReader):
             mesh = LabelledMesh(points[:, :3].astype(np.float64), np.zeros((0, 3), np.int32), labels[0], {}, colors)
         mesh = with_instances(mesh, labels[0] - 1, labels[1], lambda n: NYU40[n] if 0 < n <= 40 else "object", path)
         if matrix := child(path.parent, f"{found.id}_axis_align_matrix.npy"):  # written beside unaligned points
-            aligned_from_raw = pose_or_lost(_read_array(matrix), matrix)
+            aligned_from_raw = pose_or_lost(read_array(matrix), matrix)
             mesh = mesh.moved(aligned_from_raw) if aligned_from_raw else mesh
         return Scan("scannet", mesh, capture=_capture(found, settings))

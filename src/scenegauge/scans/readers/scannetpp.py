@@ -11,6 +11,7 @@ from scenegauge.core.arrays import Image
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.reading import read_names
+from scenegauge.formats.archived import folder_name
 from scenegauge.formats.colmap import ColmapCamera, ColmapImage, read_colmap
 from scenegauge.formats.csv_table import read_table
 from scenegauge.formats.folders import above, child, needed
@@ -118,7 +119,9 @@ class ScanNetPPReader(ScanReader):
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
         if not child(path, *_MESHES, "scans/segments_anno.json"):
             return []
-        return [FoundScan(path.name, path, other_files=tuple(filter(None, [_metadata(path, "map_benchmark.csv")])))]
+        return [
+            FoundScan(folder_name(path), path, other_files=tuple(filter(None, [_metadata(path, "map_benchmark.csv")])))
+        ]
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
         folder = found.path

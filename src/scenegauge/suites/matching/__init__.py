@@ -4,21 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from scenegauge.suites.matching.dense import Correspondence, dense_correspondence
-    from scenegauge.suites.matching.loops import eval_loop, eval_loop_cached
-    from scenegauge.suites.matching.samples import load_benchmark, load_sample
-    from scenegauge.suites.matching.training import PairDataset
+    from scenegauge.suites.matching.dataset import PairDataset as PairDataset
+    from scenegauge.suites.matching.dense import Correspondence as Correspondence
+    from scenegauge.suites.matching.dense import dense_correspondence as dense_correspondence
+    from scenegauge.suites.matching.loops import eval_loop as eval_loop
+    from scenegauge.suites.matching.loops import eval_loop_cached as eval_loop_cached
+    from scenegauge.suites.matching.samples import load_benchmark as load_benchmark
+    from scenegauge.suites.matching.samples import load_sample as load_sample
 
-__all__ = [
-    "Correspondence",
-    "PairDataset",
-    "dense_correspondence",
-    "eval_loop",
-    "eval_loop_cached",
-    "load_benchmark",
-    "load_sample",
-]
-_HOMES = dict(zip(__all__, ("dense", "training", "dense", "loops", "loops", "samples", "samples"), strict=True))
+_HOMES = {
+    "Correspondence": "dense",
+    "PairDataset": "dataset",
+    "dense_correspondence": "dense",
+    "eval_loop": "loops",
+    "eval_loop_cached": "loops",
+    "load_benchmark": "samples",
+    "load_sample": "samples",
+}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -10,16 +10,17 @@ from pathlib import Path, PurePosixPath
 
 from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.records import Answer, Candidate
-from scenegauge.core.atomic import atomic_path, copy_file
+from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_json
 from scenegauge.core.limits import MEGABYTE
 from scenegauge.core.notices import warn
 from scenegauge.core.reading import digest_path, read_head
 from scenegauge.core.sources import SceneSource, check_scene_id
+from scenegauge.formats.archived import copy_out, folder_name
 from scenegauge.formats.images import image_size
 from scenegauge.formats.nonrigid.matches import Size
-from scenegauge.formats.nonrigid.pairs import Pair, find_sets, read_pairs
+from scenegauge.formats.nonrigid.pairs import Pair, find_sets, read_pairs, set_name
 from scenegauge.formats.nonrigid.views import sibling
 from scenegauge.suites.matching.records import BuildSettings, PairItem
 from scenegauge.suites.matching.truth import read_surfaces
@@ -47,14 +48,13 @@ def _sets_of(inputs: Sequence[Path]) -> list[Path]:
     lists: list[Path] = []
     for path in inputs:
         if not (found := find_sets(path)):
-            unpack = "; unpack the archive first" if path.suffix.lower() == ".zip" else ""
-            raise InputError(path, f"holds no selected_pairs.json, so it is no set of image pairs{unpack}")
+            raise InputError(path, "holds no selected_pairs.json, so it is no set of image pairs")
         # Training sets are large and are not for scoring, so they are taken only when named alone.
-        lists += [each for each in found if not each.parent.name.startswith("train")] or found
+        lists += [each for each in found if not set_name(each).startswith("train")] or found
     homes: dict[str, Path] = {}
     for path in (each.absolute().parent.resolve() / each.name for each in lists):
-        if homes.setdefault(path.parent.name, path) != path:
-            raise InputError(path, f"its set has the same name as that of {homes[path.parent.name]}; build them apart")
+        if (first := homes.setdefault(set_name(path), path)) != path:
+            raise InputError(path, f"its set has the same name as that of {first}; build them apart")
     return list(homes.values())
 
 
@@ -71,7 +71,7 @@ def find_sequences(inputs: Sequence[Path]) -> list[SceneSource[PairSequence]]:
             others = [sibling(image, prefix) for image in images for prefix in ("bgmask", "segmentation", "uv")]
             # Every dataset has a sequence_000, so a place is known by its picture.
             place = digest_path(images[0])[:16] if images[0].is_file() else None
-            scene = check_scene_id(f"{folder.name}-{name}")
+            scene = check_scene_id(f"{set_name(listing)}-{name}")
             sources.append(
                 SceneSource(scene, partial(PairSequence, folder, listed), (listing, *images, *others), place)
             )
@@ -97,7 +97,7 @@ def _origin(folder: Path) -> dict[str, bool]:
 
 def pair_candidates(source: SceneSource[PairSequence]) -> Iterator[Candidate[PairItem, Answer]]:
     sequence, inspect = source.load(), cache(_inspect)
-    dataset, origin = sequence.folder.name, _origin(sequence.folder)
+    dataset, origin = folder_name(sequence.folder), _origin(sequence.folder)
     for listed in sequence.pairs:
         (size1, known1), (size2, known2) = (inspect(sequence.folder / path) for path in listed.pair)
         paths = [PurePosixPath(dataset, path) for path in listed.pair]
@@ -134,7 +134,7 @@ def bring_files(sequence: PairSequence, kept: list[Candidate[PairItem, Answer]],
 
     for name in sorted({name for each in kept for name in each.item.media}):
         if not (job.settings.link and _linked(original(name), job.output / name)):
-            copy_file(original(name), job.output / name)
+            copy_out(original(name), job.output / name)
     views = {
         name: original(image)
         for each in kept

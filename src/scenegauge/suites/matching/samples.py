@@ -16,7 +16,7 @@ Sample = dict[str, Any]
 
 
 def load_benchmark(benchmark_dir: str | PathLike[str]) -> dict[str, list[list[str]]]:
-    """Split -> pairs of image paths, joined to the set's folder."""
+    """Split -> pairs of image paths, joined to the set's folder, which must be unpacked."""
     folder = Path(benchmark_dir)
     splits = read_pairs(needed(folder, "the pairs of each split", PAIRS))
     return {split: [[str(folder / path) for path in pair] for pair in pairs] for split, pairs in splits.items()}

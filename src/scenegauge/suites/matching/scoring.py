@@ -1,5 +1,6 @@
 """Outcomes of pairs, and what a report says about all of them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -21,6 +22,7 @@ METRICS = (
     Metric("rr_paired", "the same one to one, over the larger count: extra keypoints lower it", bounds=(0, 1)),
 )
 THRESHOLDS_PX = tuple(range(1, 11))
+_FLOOD_COVER = 2.0  # circles round the keypoints over the objects' area; random ones then get an rr of 0.86
 _VIEWS_HELD = 24  # a sequence has up to 20
 
 
@@ -45,8 +47,8 @@ def score_pairs(
 ) -> Iterator[Outcome]:
     surfaces, threshold_px, bounded = Surfaces(benchmark), settings.threshold_px, settings.bounded
     for case in cases:
-        item = case.item
-        as_given = Judged.of(matched_of(item, case.prediction), *surfaces.of(item, case.answer))
+        item, (first, second) = case.item, surfaces.of(case.item, case.answer)
+        as_given = Judged.of(matched_of(item, case.prediction), first, second)
         judged = as_given.without_repeats(settings.max_per_pixel) if bounded else as_given
         counts = judged.counts | {"correct": judged.correct(threshold_px, bounded)}
         curve = [judged.match_scores(each, bounded) for each in THRESHOLDS_PX]
@@ -61,6 +63,7 @@ def score_pairs(
             details={
                 "position": item.position,
                 "counts": counts,
+                "flooded": counts["keypoints2"] * math.pi * threshold_px**2 > _FLOOD_COVER * second.object_pixels,
                 **{name: [each[name] for each in curve] for name in ("ms", "ma")},
             },
         )
@@ -70,7 +73,9 @@ def summarise_pairs(outcomes: Iterable[Outcome]) -> Summary:
     curves: dict[str, list[list[list[float]]]] = defaultdict(list)
     counts: dict[str, list[dict[str, int]]] = defaultdict(list)
     published: dict[str, dict[int, dict[str, float]]] = defaultdict(dict)
+    flooded = 0
     for outcome in outcomes:
+        flooded += outcome.details["flooded"]
         published[outcome.stratum][outcome.details["position"]] = outcome.published or outcome.values
         curves[outcome.stratum].append([outcome.details["ms"], outcome.details["ma"]])
         counts[outcome.groups[1].removeprefix("set/")].append(outcome.details["counts"])
@@ -83,17 +88,23 @@ def summarise_pairs(outcomes: Iterable[Outcome]) -> Summary:
     header = ["set", "keypoints, view 1", "keypoints, view 2", "with a truth", "matches", "right"]
     splits = {split: {"ms": each[0], "ma": each[1]} for split, each in by_split.items()}
     results = {split: result_line([pairs[k] for k in sorted(pairs)]) for split, pairs in sorted(published.items())}
+    notes = ["The overall figures are the means of the splits' figures."] if len(by_split) > 1 else []
+    if flooded:
+        notes.append(
+            f"In {flooded:,} pairs view 2 has so many keypoints that random ones would get an rr near 1. "
+            "Compare by rr_paired of the corrected rules, which extra keypoints lower."
+        )
+    counted = Table(
+        "On the objects, in a mean pair", header, [[name, *row.values()] for name, row in means.items()], "", 1
+    )
     return Summary(
         {
             "by_threshold": {"thresholds_px": THRESHOLDS_PX, "ms": ms, "ma": ma, "splits": splits},
             "mean_counts": means,
             "result_lines": results,
+            "flooded_pairs": flooded,
         },
-        ["The overall figures are the means of the splits' figures."] if len(by_split) > 1 else [],
+        notes,
         [Chart("Accuracy against threshold", "threshold (px)", "share", lines)],
-        [
-            Table(
-                "On the objects, in a mean pair", header, [[name, *row.values()] for name, row in means.items()], "", 1
-            )
-        ],
+        [counted],
     )

@@ -9,6 +9,7 @@ from scenegauge.benchmark.jobs import Submission
 from scenegauge.core.errors import InputError, unknown_name
 from scenegauge.core.notices import warn
 from scenegauge.core.reading import read_head
+from scenegauge.formats.archived import entered, folder_name
 from scenegauge.formats.folders import plain_name
 from scenegauge.formats.nonrigid.matches import SplitFile
 from scenegauge.formats.nonrigid.pairs import PAIRS, published_set
@@ -36,7 +37,7 @@ def _is_published(path: Path, tasks: set[str]) -> bool:
 def _split_of(path: Path, splits: Sequence[str]) -> str | None:
     """None for a file of a published set that this benchmark does not hold."""
     named, task = _names_of(path)
-    home, datasets = named or path.absolute().parent.name.lower(), {split.partition("/")[0] for split in splits}
+    home, datasets = named or folder_name(path.absolute().parent).lower(), {split.partition("/")[0] for split in splits}
     meant = {each for each in datasets if each.lower() == home}
     if not meant and (published := published_set(home)):
         meant = {each for each in datasets if published_set(each) == published}
@@ -65,7 +66,7 @@ def _predictions(benchmark: PairBenchmark, files: dict[str, Path]) -> Iterator[P
 
 def read_split_files(paths: Sequence[Path], benchmark: PairBenchmark) -> Submission[PairPrediction] | None:
     index, given = benchmark.index, list[Path]()
-    for path in paths:
+    for path in (each if ".json" in each.name.lower() else entered(each) for each in paths):
         below = (each for each in path.rglob("*") if ".json" in each.name.lower() and not each.name.startswith("."))
         given += sorted(each for each in below if each.is_file()) if path.is_dir() else [path]
     tasks = {name.lower() for name in index.task.names}

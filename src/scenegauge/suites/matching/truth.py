@@ -1,6 +1,5 @@
 """Where a pixel of one view lies in another, by its instance and texture coordinates."""
 
-import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,8 +15,8 @@ from scipy.spatial import KDTree
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
-from scenegauge.core.reading import read_bytes
 from scenegauge.formats.nonrigid.views import BACKGROUND_ID, read_mask, read_segmentation, read_uv, sibling
+from scenegauge.formats.npy import read_array
 
 MAX_UV_DISTANCE = 300
 _CELL_BITS = 7
@@ -46,17 +45,18 @@ class Surface:
 
     @staticmethod
     def load(path: Path) -> "Surface":
-        try:
-            table = np.load(io.BytesIO(read_bytes(path)))
-        except (ValueError, EOFError, MemoryError):
-            table = None
-        if not isinstance(table, np.ndarray) or table.dtype != np.uint16 or table.shape[:-1] != (7,):
+        table = read_array(path)
+        if table.dtype != np.uint16 or table.shape[:-1] != (7,):
             raise InputError(path, "is damaged; build the benchmark again")
         return Surface(table)
 
     def save(self, path: Path) -> None:
         with atomic_path(path) as scratch:
             np.save(scratch, self.table)
+
+    @cached_property
+    def object_pixels(self) -> int:
+        return int(np.count_nonzero(self.table[_MASK]))
 
     @cached_property
     def _pixels(self) -> IntArray:

@@ -7,18 +7,19 @@ from typing import Any
 
 from scenegauge.benchmark.jobs import BuildJob, Pool, Selection
 from scenegauge.benchmark.records import Answer, Candidate, Skip
-from scenegauge.core.atomic import copy_file
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
 from scenegauge.core.reading import digest_path, read_bytes
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats import thor_magni
+from scenegauge.formats.archived import copy_out
 from scenegauge.formats.folders import child
 from scenegauge.formats.images import image_size
 from scenegauge.scene.tracks import cut_windows
-from scenegauge.suites.motion.inputs import People, safe_name
+from scenegauge.suites.motion.inputs import safe_name
 from scenegauge.suites.motion.records import BuildSettings, MotionItem
 from scenegauge.suites.motion.scalers import merged_role
+from scenegauge.suites.motion.track_files import People
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +30,7 @@ class _Surroundings:
 
 
 def _existing(folder: Path | None, name: str) -> Path | None:
-    found = child(folder, name) if folder and Path(name).name == name else None
-    return found if found and found.exists() else None
+    return child(folder, name) if Path(name).name == name else None
 
 
 def _surroundings(folder: Path | None, map_name: str | None, output: Path) -> _Surroundings:
@@ -50,7 +50,7 @@ def _surroundings(folder: Path | None, map_name: str | None, output: Path) -> _S
     name = f"media/{digest_path(picture)[:8]}-{safe_name(map_name)}"
     if not (output / name).exists():
         image_size(read_bytes(picture), picture)
-        copy_file(picture, output / name)
+        copy_out(picture, output / name)
     return _Surroundings(goals, [name], thor_magni.read_offset(offsets, map_name))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scenegauge.benchmark.exhibits import Exhibit, Picture
 from scenegauge.benchmark.records import Answer, Case
 from scenegauge.core.arrays import FloatArray, Image
+from scenegauge.formats.thor_magni import read_map
 from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionPrediction
 from scenegauge.suites.motion.scoring import predicted_paths
 from scenegauge.suites.motion.windows import Observed, true_paths, windows_of
@@ -26,10 +27,11 @@ def _picture(past: Observed, paths: dict[str, FloatArray]) -> Image:
         return np.clip((xy - centre) * (scale, -scale) + (_WIDTH / 2, _HEIGHT / 2), -1e6, 1e6)  # type: ignore[no-any-return]
 
     canvas: Image = np.full((_HEIGHT, _WIDTH, 3), 250, np.uint8)
-    if past.map is not None:
+    if past.site.map_file and past.site.map_offset_px:
+        floor = read_map(past.site.map_file, past.site.map_offset_px)  # `past.map` would keep every map of a report
         corners = np.array([[0, 0], [100, 0], [0, 100]], np.float32)
-        view = cv2.getAffineTransform(corners, pixels(past.map.to_world(corners)).astype(np.float32))
-        canvas = (150 + 0.4 * cv2.warpAffine(past.map.pixels, view, (_WIDTH, _HEIGHT))).astype(np.uint8)
+        view = cv2.getAffineTransform(corners, pixels(floor.to_world(corners)).astype(np.float32))
+        canvas = (150 + 0.4 * cv2.warpAffine(floor.pixels, view, (_WIDTH, _HEIGHT))).astype(np.uint8)
     for x, y in pixels(past.goals).round().astype(int).tolist():
         cv2.drawMarker(canvas, (x, y), _INK, cv2.MARKER_DIAMOND, 14, 1, cv2.LINE_AA)
     canvas[:66, :100] = 255

@@ -25,7 +25,7 @@ from scenegauge.benchmark.records import Answer, Candidate, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
-from scenegauge.suites.motion import building, drawing, predictors, scoring, submissions, training
+from scenegauge.suites.motion import building, drawing, predictors, scoring, submissions, summary, training
 from scenegauge.suites.motion.inputs import find_people
 from scenegauge.suites.motion.records import (
     BuildSettings,
@@ -97,10 +97,10 @@ class MotionSuite(Suite[MotionItem, Answer, MotionPrediction]):
     def summarise(
         self, benchmark: MotionBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[ScoreSettings]
     ) -> Summary:
-        return scoring.summarise(benchmark, outcomes(), job)
+        return summary.summarise(benchmark, outcomes(), job)
 
     def differences_from_paper(self, benchmark: MotionBenchmark, job: ScoreJob[Any]) -> dict[str, str]:
-        return scoring.differences_from_paper(benchmark)
+        return summary.differences_from_paper(benchmark)
 
     def draw(
         self,

@@ -35,9 +35,8 @@ def classical_method(name: str, max_keypoints: int) -> Method:
         if not len(found):
             return np.zeros((0, 2)), np.zeros((0, 0), np.float32)
         # Between rows of bits, the squared Euclidean distance is the Hamming distance.
-        descriptors = (np.unpackbits(np.asarray(described, np.uint8), axis=1) if name == "orb" else described).astype(
-            np.float32
-        )
+        values = np.unpackbits(np.asarray(described, np.uint8), axis=1) if name == "orb" else described
+        descriptors = values.astype(np.float32)
         if name == "rootsift":
             # Whole numbers add up exactly, so the result does not depend on the BLAS library or its threads.
             descriptors = np.round(2048 * np.sqrt(descriptors / np.maximum(descriptors.sum(axis=1, keepdims=True), 1)))

@@ -16,11 +16,8 @@ from scenegauge.suites.matching.samples import Sample
 
 
 def _load(name: str, settings: MethodSettings) -> tuple[Any, Any]:
-    transformers, device, trust = (
-        require("transformers", "torch"),
-        pick_device(settings.device),
-        settings.trust_remote_code,
-    )
+    transformers = require("transformers", "torch")
+    device, trust = pick_device(settings.device), settings.trust_remote_code
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

@@ -78,9 +78,8 @@ def _fitting(points: FloatArray, trusted: BoolArray) -> BoolArray:
 def locally_consistent(first: FloatArray, second: FloatArray) -> BoolArray:
     """For the (M, 2) ends of matches. Fewer than four different ones cannot be tested, and are all kept."""
     ends = np.hstack([first, second])
-    _, rows, copies = np.unique(
-        ends.round(), axis=0, return_index=True, return_inverse=True
-    )  # no match vouches for a twin
+    # No match vouches for a twin.
+    _, rows, copies = np.unique(ends.round(), axis=0, return_index=True, return_inverse=True)
     points = ends[rows]
     if len(points) < 4:
         return np.ones(len(ends), bool)

@@ -126,9 +126,7 @@ class HeadingModel:
         for member in range(settings.members):
             kept_back = validation_mask(people, 0.1, rng)
             checked = np.flatnonzero(kept_back)[:4000]
-            with threadpool_limits(
-                1
-            ):  # the order of additions, and so the weights, must not depend on the machine's cores
+            with threadpool_limits(1):  # sums must not depend on the number of threads
                 parts = (values[~kept_back], targets[~kept_back]), (values[checked], targets[checked])
                 layers = fit_network(*parts, [settings.width] * _DEPTH, settings.steps, rng)
             self.arrays |= {f"{member}.{number}": layer for number, layer in enumerate(layers)}
