@@ -21,7 +21,7 @@ HARDEST = "deformation_3-illumination-viewpoint"
 
 
 def synth(folder, count=1, seed=0, workers=1, **settings):
-    settings = {"sets": "single", "splits": HARDEST, "pairs": "first", "size_px": 64} | settings
+    settings = {"sets": "single", "splits": HARDEST, "pairs": "first", "image_px": 64} | settings
     assert not scenegauge.synth("objects", folder, count=count, seed=seed, settings=settings, workers=workers).failures
     return folder
 
@@ -35,7 +35,7 @@ def agreement(pair):
 
 @pytest.fixture(scope="module")
 def pile(tmp_path_factory):
-    folder = synth(tmp_path_factory.mktemp("pile") / "data", sets="multiple", size_px=512, pile_size=3)
+    folder = synth(tmp_path_factory.mktemp("pile") / "data", sets="multiple", image_px=512, pile_size=3)
     return folder / "test_multiple_obj"
 
 
@@ -104,7 +104,7 @@ def test_unusable_texture_coordinates_are_replaced(tmp_path, uv, fault):
     with collected_warnings() as warnings:
         load_thing(path, "cube")
     assert f"cube.obj: its texture coordinates {fault}" in warnings[0]
-    folder = synth(tmp_path / "data", meshes_folder=str(path), size_px=320)
+    folder = synth(tmp_path / "data", meshes_folder=str(path), image_px=320)
     assert agreement(load_benchmark(folder / "test_single_obj")[HARDEST][0]) > 0.99
 
 
@@ -140,7 +140,7 @@ def test_a_broken_mesh_fails_its_own_scene_alone(tmp_path):
     (tmp_path / "meshes").mkdir()
     (tmp_path / "meshes" / "broken.obj").write_text("")
     trimesh.creation.cylinder(0.04, 2, sections=8).export(tmp_path / "meshes" / "rod.obj")
-    settings = {"meshes_folder": str(tmp_path / "meshes"), "train_share": 0, "size_px": 64, "pile_size": 3}
+    settings = {"meshes_folder": str(tmp_path / "meshes"), "train_share": 0, "image_px": 64, "pile_size": 3}
     settings |= {"sets": "multiple", "splits": HARDEST, "pairs": "first"}
     result = scenegauge.synth("objects", tmp_path / "data", count=2, settings=settings, workers=1)
     assert list(result.failures) == ["scene 1"]
@@ -175,7 +175,7 @@ def test_sequences_depend_on_neither_count_nor_workers_and_a_long_seed_is_secret
 @pytest.mark.slow
 def test_pairs_of_the_real_objects(samples, tmp_path):
     levels = [f"deformation_{level}" for level in (1, 2, 3)]
-    settings = {"meshes_folder": str(samples / "matching" / "objects"), "train_share": 0, "size_px": 512}
+    settings = {"meshes_folder": str(samples / "matching" / "objects"), "train_share": 0, "image_px": 512}
     alone = synth(tmp_path / "alone", 10, 21, splits=levels, **settings) / "test_single_obj"
     piles = synth(tmp_path / "piles", 3, 21, sets="multiple", **settings) / "test_multiple_obj"
     pairs = load_benchmark(alone)["deformation_3"]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import scenegauge
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.notices import collected_warnings
 from scenegauge.formats.thor_magni import read_goals, read_scenario
 from scenegauge.procedural.streets.generator import StreetSettings, make_street
 from scenegauge.scene.tracks import Track, cut_windows, unbroken_stretches
@@ -145,3 +146,30 @@ def test_generated_walkers_move_keep_clear_and_fit_the_layout(walkers, bench):
     assert table.x_speed.to_numpy() == pytest.approx(deltas.to_numpy() / 0.4, abs=1e-6)
     xy = table[: len(table) // 2][["x", "y"]].to_numpy().reshape(7, -1, 2)
     assert np.linalg.norm(xy[:, None] - xy, axis=-1)[np.triu_indices(7, 1)].min() > 0.25
+
+
+def test_decimal_commas_in_quotes_are_read_unless_they_may_be_thousands_marks(tmp_path):
+    plain = write_straight_scenario(tmp_path / "plain.csv")
+    pd.read_csv(plain).to_csv(tmp_path / "quoted.csv", decimal=",", index=False)
+    first, second = (read_scenario(path).tracks[1].positions_m for path in (plain, tmp_path / "quoted.csv"))
+    assert first.tolist() == second.tolist()
+    (tmp_path / "marks.csv").write_text('time,person,x,y\n0,1,"1,250",0\n1,1,"2,250",0\n')
+    with pytest.raises(ScenegaugeError, match="x is '1,250'"):
+        build(tmp_path / "marks.csv", tmp_path / "bench")
+
+
+def test_other_units_and_axes_do_not_pass_in_silence(tmp_path):
+    table = pd.read_csv(write_straight_scenario(path := tmp_path / "tracks.csv"))
+    table.assign(x=1000 * table.x).to_csv(path, index=False)
+    with pytest.raises(ScenegaugeError, match=r"tracks.csv:2: this tracklet jumps by 400 m"):
+        read_scenario(path)
+    table = table[["Time", "ag_id", "x", "y", "z"]]
+    table.assign(x=8 + table.x / 1e5).to_csv(path, index=False)
+    with pytest.raises(ScenegaugeError, match=r"faster than 1e-05 m/s; project degrees"):
+        build(path, tmp_path / "degrees")
+    table.assign(y=1.8, z=table.x).to_csv(path, index=False)
+    with collected_warnings() as warnings:
+        build(path, tmp_path / "y-up")
+        swapped = build(path, tmp_path / "swapped", columns={"y": "z", "z": "y"})
+    assert ["columns.y=z" in each for each in warnings] == [True]
+    assert lines(swapped / "items.jsonl")[0]["observed"][1] == [0.41, 0.41]

@@ -219,3 +219,16 @@ def test_vocabulary():
         True,
     ]
     assert [is_group(label) for label in ("pillows", "stack of chairs", "couch", None)] == [True, True, False, False]
+
+
+@pytest.mark.parametrize("video", [False, True])
+def test_poses_or_depth_counted_from_one_are_not_paired_with_the_next_frame(tmp_path, video):
+    folder = h.own_scene(tmp_path / "room", video)
+    for number in range(1, 5):
+        h.put(folder / "depth" / f"{number}.png", h.encoded(np.full(h.SIZE[::-1], 2000, np.uint16), ".png"))
+    with pytest.raises(InputError, match="depth: is numbered from 1, but the frames from 0"):
+        h.load(folder, tmp_path)
+    (folder / "depth").rename(folder / "unused")
+    h.put(folder / "poses.txt", "".join(f"{n} {h.matrix_text([pose.ravel()])}" for n, pose in enumerate(h.POSES, 1)))
+    with pytest.raises(InputError, match=r"poses.txt: is numbered from 1, but the frames from 0"):
+        h.load(folder, tmp_path)

@@ -16,6 +16,8 @@ from scenegauge.core.reading import read_text
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_LINES = 20
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$|#+$)")  # not a spreadsheet's error value, such as #REF!
+_PLAIN_DECIMAL_COMMA = re.compile(r'"-?(0,\d+|\d+,(\d\d?|\d{4,}))"')  # cannot be a thousands mark
+_DECIMAL_POINT = re.compile(r'(^|[,"])-?\d+\.\d+([,"]|$)', re.MULTILINE)
 _BLANKS = " \t\xa0\u200b\ufeff"
 
 
@@ -71,6 +73,7 @@ def read_table(path: Path, required: Sequence[str], limit: int = GIGABYTE) -> It
     """The rows under the header that has all `required` columns. Column names are taken in lower case."""
     text = read_text(path, limit)
     start, separator = _find_header(text.split("\n", _MAX_TITLE_LINES)[:_MAX_TITLE_LINES], required, path)
+    decimal_comma = separator != "," or bool(_PLAIN_DECIMAL_COMMA.search(text) and not _DECIMAL_POINT.search(text))
     reader = csv.reader(io.StringIO(text.split("\n", start)[-1]), delimiter=separator, skipinitialspace=True)
     try:
         header = [_name(cell) for cell in next(reader)]
@@ -83,7 +86,7 @@ def read_table(path: Path, required: Sequence[str], limit: int = GIGABYTE) -> It
                 continue
             if any(cells[len(header) :]):
                 raise InputError(path, f"has {len(cells)} cells, but the header names {len(header)}", line)
-            yield Row(path, line, dict(zip(header, cells, strict=False)), separator != ",")
+            yield Row(path, line, dict(zip(header, cells, strict=False)), decimal_comma)
     except csv.Error as error:
         raise InputError(path, f"is not a CSV table: {error}", start + reader.line_num) from None
 

@@ -71,9 +71,12 @@ def _tracklets(path: Path) -> list[_Tracklet]:
         tracklets.append(_Tracklet(firsts[number], rows))
     longest_m = np.array([np.abs(np.diff(each.values[:, 1:3], axis=0)).max() for each in tracklets])
     if len(jumps := np.flatnonzero(longest_m > _LONGEST_STEP_M)):
-        where = f"{path}:{tracklets[jumps[0]].first.line}"
         cure = "check that x and y are metres, and that no decimal mark was lost"
-        warn(f"{where}: this tracklet jumps by {longest_m[jumps[0]]:g} m in one step ({len(jumps)} do); {cure}")
+        cause = f"this tracklet jumps by {longest_m[jumps[0]]:g} m in one step ({len(jumps)} do); {cure}"
+        fault = tracklets[jumps[0]].first.error(cause)
+        if len(jumps) > len(tracklets) / 2:  # a few may be the tracker's own glitches
+            raise fault
+        warn(str(fault))
     return tracklets
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +45,7 @@ NEEDED = ("time", "person", "x", "y")
 _UNIT = re.compile(r"_*[(\[](s|m)[)\]]$|_(s|m)$")
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none")
 _FASTEST_USUAL_MPS = 15.0
+_SLOWEST_BRISK_MPS = 0.02  # of the fastest hundredth of all steps
 _SLOWEST_RATE_S = 2.5
 
 _Rows = dict[tuple[str, str], "array[float]"]  # (recording, person) -> time, x, y and perhaps z of each row, flat
@@ -174,8 +175,20 @@ def _tracks(
             tracks.append(Track(recording, person, times_s[part], positions_m[part], role))
     if not tracks:
         raise InputError(path, f"has no row with all of {', '.join('xyz'[: width - 1])}")
+    _check_plausible(path, tracks)
+    return tracks
+
+
+def _check_plausible(path: Path, tracks: Sequence[Track]) -> None:
+    """Other units or axes would give errors that look sound."""
     speeds = np.concatenate([np.hypot(*np.diff(each.positions_m[:, :2].T)) / np.diff(each.times_s) for each in tracks])
     if len(speeds) and (usual_mps := float(np.median(speeds))) > _FASTEST_USUAL_MPS:
         cause = f"people move at {usual_mps:.0f} m/s"
         raise InputError(path, f"{cause}; if x and y are not in metres, add --set metres_per_unit=...")
-    return tracks
+    if len(speeds) and 0 < (brisk_mps := float(np.quantile(speeds, 0.99))) < _SLOWEST_BRISK_MPS:
+        cure = "project degrees to metres first, or add --set metres_per_unit=..."
+        raise InputError(path, f"hardly anyone moves faster than {brisk_mps:.2g} m/s; {cure}")
+    spans_m = np.mean([np.ptp(each.positions_m, axis=0) for each in tracks], axis=0)
+    if len(spans_m) == 3 and spans_m[2] > max(1.0, 3 * spans_m[1]):
+        cure = "if y is the height, add --set columns.y=z --set columns.z=y"
+        warn(f"{path}: people move {spans_m[2]:.1f} m in z but {spans_m[1]:.1f} m in y, and z is not scored; {cure}")

@@ -35,7 +35,7 @@ class ObjectSettings(Settings, frozen=True, kw_only=True):
     sets: str | list[str] = "single,multiple,scale"
     splits: str | list[str] = ""  # empty: every published split
     pairs: Literal["all", "first"] = "all"  # of a sequence in each split
-    size_px: Annotated[int, Meta(ge=64, le=2048)] = 512
+    image_px: Annotated[int, Meta(ge=64, le=2048)] = 512
     pile_size: Annotated[int, Meta(ge=2, le=20)] = 5
     strength: Annotated[float, Meta(ge=0, le=2)] = 1.0
     train_share: _Share = 0.2  # of the sequences
@@ -113,7 +113,7 @@ def _write_sequence(
     folder: Path, sequence: str, kind: str, things: list[Thing], shots: set[Shot], key: str, settings: ObjectSettings
 ) -> None:
     arrangement = arrange(things, settings.strength, rng_for(0, key, "arrangement"))
-    studio = Studio(arrangement, settings.size_px, _backgrounds(settings), rng_for(0, key, "studio"))
+    studio = Studio(arrangement, settings.image_px, _backgrounds(settings), rng_for(0, key, "studio"))
     for shot in sorted(shots, key=lambda shot: (shot.level, is_relit(shot.scenario), shot.scenario)):
         if kind == "scale":
             relit, pose = False, studio.viewpoints[0].pose(studio.target, DISTANCES[shot.scenario])

@@ -1,6 +1,6 @@
 """The recording in a user's own scene folder: images or a video, with poses and intrinsics."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -126,6 +126,22 @@ def _pose_rows(path: Path) -> list[tuple[_Key | None, float | None, Pose | None]
     return poses
 
 
+def _check_numbering(path: Path, numbered: Collection[_Key], frames: Collection[_Key]) -> None:
+    """Counting from 1 on one side and from 0 on the other would pair every frame with its neighbour's data."""
+    own, theirs = ({key for key in keys if isinstance(key, int)} for keys in (numbered, frames))
+    if own and theirs and {min(own), min(theirs)} == {0, 1} and own == {key + min(own) - min(theirs) for key in theirs}:
+        raise InputError(path, f"is numbered from {min(own)}, but the frames from {min(theirs)}; number them alike")
+
+
+def _depths(folder: Path, frames: Collection[_Key]) -> dict[_Key, Path]:
+    depths = by_frame(home := child(folder, "depth"), (".png",))
+    if home and depths:
+        _check_numbering(home, depths, frames)
+        if depths.keys().isdisjoint(frames):
+            warn(f"{home}: no image is named for a frame, so the measured depth is not used")
+    return depths
+
+
 def _poses(folder: Path, keys: Sequence[_Key]) -> list[tuple[float | None, Pose | None]]:
     """A time and a pose for each frame."""
     path = needed(folder, "a camera pose for each frame", *_POSES)
@@ -142,6 +158,7 @@ def _poses(folder: Path, keys: Sequence[_Key]) -> list[tuple[float | None, Pose 
             raise InputError(path, "names a frame twice")
     if not named.keys() & set(keys):
         raise InputError(path, f"names none of the frames, which are named like {keys[0]!r}")
+    _check_numbering(path, named, keys)
     return [(None, named.get(key)) for key in keys]
 
 
@@ -151,7 +168,7 @@ def _from_video(folder: Path, video: Path, conventions: Conventions) -> Capture:
     height, width = read_frames(video, [0])[0].shape[:2]
     camera, poses = _camera(folder, (width, height)), _poses(folder, range(len(times_s)))
     shots = [Shot(n, times_s[n], conventions.world_from_camera(pose), camera) for n, (_, pose) in enumerate(poses)]
-    depths = by_frame(child(folder, "depth"), (".png",))
+    depths = _depths(folder, range(len(shots)))
 
     def colors(indices: Sequence[int], size: Size) -> Iterator[Image]:
         return (resize_color(image, size) for _, image in iter_frames(video, indices))
@@ -176,7 +193,7 @@ def read_own_frames(folder: Path, conventions: Conventions) -> Capture | None:
         if not videos and (poses := child(folder, *_POSES)):
             warn(f"{poses}: there are poses but no frames; put images in color/, or one video beside the cloud")
         return _from_video(folder, videos[0], conventions) if videos else None
-    camera, depths = _camera(folder, stored_size(colors.values())), by_frame(child(folder, "depth"), (".png",))
+    camera, depths = _camera(folder, stored_size(colors.values())), _depths(folder, colors)
     shots = []
     for index, (key, (time_s, pose)) in enumerate(zip(colors, _poses(folder, list(colors)), strict=True)):
         if time_s is None and conventions.fps:

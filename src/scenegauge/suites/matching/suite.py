@@ -43,7 +43,7 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
             "sets": "single,multiple",
             "splits": "deformation_1,deformation_3,deformation_3-illumination-viewpoint",
             "pairs": "first",
-            "size_px": 384,
+            "image_px": 384,
             "pile_size": 4,
             "train_share": 0,
         },
