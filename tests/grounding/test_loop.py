@@ -119,6 +119,13 @@ def test_the_report_says_which_fusion_was_run(loop, tmp_path):
     assert "accumulates" in report.paper.differences["scorer"] and "a mass from 0.5" in " ".join(report.notes)
 
 
+def test_a_run_on_a_participant_copy_is_replayed_with_its_own_fusion(loop, tmp_path):
+    scenegauge.export(loop, "participant", tmp_path / "copy")
+    deaf = {"similarity": "names", "fusion": {"language_power": 0}}
+    scenegauge.run(tmp_path / "copy", "baseline:prior", tmp_path / "run", settings=deaf, workers=1)
+    assert scenegauge.score(loop, tmp_path / "run").metrics["mean_lead"].value == pytest.approx(0, abs=1e-5)
+
+
 def test_mixtures_alone_are_replayed_and_a_missing_episode_is_a_miss(loop, tmp_path):
     run(loop, tmp_path / "run")
     first = lines(tmp_path / "run" / "predictions.jsonl")[0]

@@ -39,13 +39,13 @@ def draw_floor_plan(boxes: Sequence[PlanBox], paths: Sequence[PlanPath] = (), lo
         outline = shapely.get_coordinates(each.box.footprint)
         plan.fill(outline, each.color, opacity=0.25)
         plan.line(outline, each.color, closed=True)
-    for each in (each for each in boxes if each.label):
-        red, green, blue = (round(0.6 * level) for level in each.color)
-        plan.write(each.label, each.box.centre, (red, green, blue))
     for path in paths:
         plan.line(path.xy, path.color, 2)
         plan.dot(path.xy[0], path.color)
         if len(path.xy) > 1:
             plan.arrow(path.xy[-2], path.xy[-1], path.color)
+    for each in (each for each in boxes if each.label):
+        red, green, blue = (round(0.6 * level) for level in each.color)
+        plan.write(each.label, each.box.centre, (red, green, blue))
     plan.scale_bar()
     return plan.pixels

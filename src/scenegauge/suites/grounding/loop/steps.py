@@ -11,7 +11,7 @@ from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import Case
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import read_typed
-from scenegauge.core.settings import Rules
+from scenegauge.core.settings import Rules, with_changes
 from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.trajectory import Trajectory
 from scenegauge.formats.video import video_writer
@@ -88,6 +88,12 @@ def replay_scene(
     ]
 
 
+def scored_settings(rules: Rules, run: RunManifest | None) -> ReplaySettings:
+    """The fusion that a score stands on: the run's own, unless it is scored under the other rules."""
+    own = run.settings.get("fusion") if run and run.rules == rules else None
+    return with_changes(replay_settings(rules), {"fusion": own} if own else {})
+
+
 def with_steps(
     benchmark: LoopBenchmark, cases: Sequence[LoopCase], rules: Rules, run: RunManifest | None
 ) -> list[LoopCase]:
@@ -103,5 +109,5 @@ def with_steps(
     if waiting:
         method = run.notes.get("label_similarity", "names") if run else "names"
         likeness = Likeness.of((item.target_label for item, _ in waiting), method)
-        ready |= {each.id: each for each in replay_scene(benchmark, waiting, replay_settings(rules), likeness)}
+        ready |= {each.id: each for each in replay_scene(benchmark, waiting, scored_settings(rules, run), likeness)}
     return [Case(case.item, case.answer, ready.get(case.item.id, case.prediction)) for case in cases]

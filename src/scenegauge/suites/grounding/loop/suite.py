@@ -21,7 +21,7 @@ from scenegauge.suites.grounding.loop.exporting import EXPORTERS
 from scenegauge.suites.grounding.loop.predictor import LoopPredictor
 from scenegauge.suites.grounding.loop.records import LoopBenchmark, LoopCase, Replayed, Search
 from scenegauge.suites.grounding.loop.sources import LoopScene, find_loop_scenes
-from scenegauge.suites.grounding.loop.steps import with_steps
+from scenegauge.suites.grounding.loop.steps import scored_settings, with_steps
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.records import graph_of, position_of
 from scenegauge.suites.grounding.settings import published_language
@@ -105,12 +105,10 @@ class GroundingLoopSuite(Suite[Search, Answer, Replayed]):
         built, published = benchmark.manifest, to_plain(settings.episode_settings("published"))
         if built.seed != _PUBLISHED_SEED or any(built.settings.get(key) != published[key] for key in _CHOOSING):
             differences["items"] = "the episodes were not chosen by the published rule"
-        fusion = to_plain(settings.replay_settings(job.rules).fusion)
-        if job.run and job.run.rules == job.rules:
-            fusion = job.run.settings.get("fusion", fusion)
-        if fusion["vision"] == "evidence":
+        fusion = scored_settings(job.rules, job.run).fusion
+        if fusion.vision == "evidence":
             differences["scorer"] = "vision accumulates evidence, where the paper's score does not"
-        elif fusion != to_plain(settings.PUBLISHED_FUSION):
+        elif fusion != settings.PUBLISHED_FUSION:
             differences["scorer"] = "the fusion settings are not the paper's"
         elif job.run and job.run.notes.get("label_similarity") == "names":
             differences["scorer"] = "labels were matched by name, not by MiniLM"
