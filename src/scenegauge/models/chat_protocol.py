@@ -16,7 +16,11 @@ from msgspec import Raw
 from scenegauge.benchmark.predictor import ChatReply, ChatRequest
 
 REFUSAL_CODES = frozenset({"content_policy_violation", "content_filter", "invalid_prompt"})
-_THOUGHTS = re.compile(r"<(think|thinking)>(.*?)(?:</\1>|\Z)|\A((?:(?!<think>).)*?)</think>", re.DOTALL)
+_TAG = r"(?:seed:)?(?:think|thinking|thought)"
+_OPENS = rf"<{_TAG}>|\[THINK\]|\u25c1think\u25b7|<\|begin_of_thought\|>|<\|channel\|>analysis"
+_CLOSES = rf"</{_TAG}>|\[/THINK\]|\u25c1/think\u25b7|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
+# Some chat templates put the opening mark into the prompt, so a reply may hold only the closing one.
+_THOUGHTS = re.compile(rf"(?:{_OPENS})(.*?)(?:{_CLOSES}|\Z)|\A((?:(?!{_OPENS}).)*?)(?:{_CLOSES})", re.DOTALL | re.I)
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,8 @@ def messages_of(request: ChatRequest) -> list[dict[str, Any]]:
 
 
 def apart_from_thoughts(text: str) -> tuple[str, str | None]:
-    """The answer and the reasoning of a reply with `<think>` tags."""
-    thoughts = [(match[2] or match[3] or "").strip() for match in _THOUGHTS.finditer(text)]
+    """The answer and the reasoning of a reply with `<think>` tags or their like."""
+    thoughts = [(match[1] or match[2] or "").strip() for match in _THOUGHTS.finditer(text)]
     return (_THOUGHTS.sub("", text).strip(), "\n".join(thoughts)) if thoughts else (text, None)
 
 

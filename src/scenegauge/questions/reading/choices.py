@@ -29,8 +29,15 @@ _AFFIRMED_AFTER = re.compile(
     r"\)?(?: \([^()]*\))? is (?:the )?(?:correct|right|best|answer|my answer)\b", re.IGNORECASE
 )
 _LISTED_LINE = re.compile(r"^[- ]*(?:Option )?\(?([A-H])[.):]", re.MULTILINE)
+_RESTATED = re.compile(
+    r"(?:among|between|(?:out )?of)\b.{0,200}?\b(?:and|or)\b[^,]*, (?=.* (?:is|are) )", re.IGNORECASE
+)
+_SUBJECT = re.compile(r"\W*(?:Option )?[A-H]\)? (?:is|was|seems|would|looks|appears|has|lies|could|might)\b")
+_SUPERLATIVE = re.compile(r"\b(?:is|are) (?:the )?(?:nearest|closest|farthest|furthest|biggest|largest)\b")
+_JOINING = re.compile(r"\b(?:first|then|and)\b|\b\d[.)] ", re.IGNORECASE)
 _IDIOM = re.compile(
-    r"\b(?:right (?=answer|choice|option|one|next|now|in front|behind)|(?:all|that's|that is) right|no (?=[a-z]))",
+    r"\b(?:right (?=answer|choice|option|one|next|now|in front|behind)"
+    r"|(?:all|that's|that is|you're|you are) right(?! of)|no (?=[a-z]))",
     re.IGNORECASE,
 )
 
@@ -82,9 +89,9 @@ class _Reader:
 
     def quoted(self, text: str) -> set[str]:
         """Options whose text stands as whole words; a longer one hides those inside it."""
-        exact = {letter for letter, own in self.texts.items() if own == _words(text)}
-        if exact:
-            return exact
+        for whole in (_words(text), _words(_JOINING.sub(" ", text))):
+            if exact := {letter for letter, own in self.texts.items() if own == whole}:
+                return exact
         words, found = _words(_IDIOM.sub(" ", text).replace("n't", " not")), set()
         for letter, own in sorted(self.texts.items(), key=lambda pair: -len(pair[1])):
             pattern = re.compile(f"(?<= ){re.escape(own.strip())}(?= )")
@@ -108,7 +115,9 @@ class _Reader:
         is_list = len(set(_LISTED_LINE.findall(text))) > 1
         last = CONCLUSION.split(parts[-1])
         concluded = self.single(last[-1]) if len(last) > 1 and self.mentioned(last[-1]) else None
-        opening = None if is_list else self.opening(text)
+        # "A is 2 m away and B is 1 m away" opens with a letter, but only to talk about it.
+        is_weighing = _SUBJECT.match(text) and len(self.mentioned(text)) > 1
+        opening = None if is_list or is_weighing else self.opening(text)
         if concluded or opening:
             return concluded or opening
         alone = [letter for letter, own in self.texts.items() if own == _words(re.split(r"[.,!\n]", text)[0])]
@@ -130,9 +139,12 @@ class _Reader:
             return None if len(self.mentioned(text)) != 1 else self.single(text)
         if len(last_line) <= 4 or is_listed:
             return self.opening(last_line) or self.single(text)
+        if len(last) == 1 and (restated := _RESTATED.match(parts[-1])):
+            last = [restated[0], parts[-1][restated.end() :]]
         if len(last) == 1:
             last = VERDICT.split(parts[-1])
-        return self.single(text) or (self.single(last[-1]) if len(last) > 1 or len(parts[-1]) <= 4 else None)
+        is_verdict = len(last) > 1 or len(parts[-1]) <= 4 or [parts[-1]] == list(filter(_SUPERLATIVE.search, parts))
+        return self.single(text) or (self.single(last[-1]) if is_verdict else None)
 
 
 def read_choice(reply: str, options: Sequence[str], cut_off: bool = False) -> str | None:

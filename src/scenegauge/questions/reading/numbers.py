@@ -4,16 +4,19 @@ import math
 import re
 
 from scenegauge.questions.reading.passages import CONCLUSION, NO_ANSWER, VERDICT, final_answer, plain_answer, sentences
-from scenegauge.questions.reading.quantities import OTHER, UNITS, Quantity, quantities
+from scenegauge.questions.reading.quantities import OTHER, UNITS, Quantity, quantities, respelt
 
 _ROUGHLY = r"(?:about|around|approximately|approx\.?|roughly|nearly|maybe|probably|~|\u2248)"
 _BEFORE_BARE = re.compile(rf"""[\s"'(\[]*(?:(?:it is|it's) )?(?:{_ROUGHLY} ?)?""", re.IGNORECASE)
 _AFTER_BARE = re.compile(
     r"""[)\]"']*(?: [a-z]+)?(?:$|\n|[.!;:]|,? (?:because|since|as|based|judging)\b| - | \()""", re.IGNORECASE
 )
-_DENIED = re.compile(
-    r"(?:\bnot|n't|rather than|instead of|(?:more|less|fewer) than|at (?:least|most))(?: be)? $", re.IGNORECASE
+_DENIED = re.compile(  # a bound is no estimate either, but "just over 2 m" is
+    r"(?:(?:\bnot|n't|rather than|instead of|(?:more|less|fewer) than|at (?:least|most)|\bup to)(?: be)? "
+    r"|(?<!just )(?<!little )(?<!bit )(?<!slightly )\b(?:over|under) |(?<![-=\w])[<>\u2264\u2265]=? ?)$",
+    re.IGNORECASE,
 )
+_BEFORE_TOTAL = re.compile(r"([^,;:()]*?)\b(?:in (?:total|all)|altogether|total)\W*$", re.IGNORECASE)
 _SAME = 0.04  # "2 m (6.5 ft)" states one length twice
 
 
@@ -71,6 +74,7 @@ class _Reader:
         if not parts:
             return None
         conclusions = [split[-1] for part in parts if len(split := CONCLUSION.split(part)) > 1]
+        conclusions += _BEFORE_TOTAL.findall(parts[-1][-200:])
         last_line = text.rpartition("\n")[2]
         readings = [self.single(conclusions[-1]) if conclusions else None, self.bare(text)]
         if not self.cut_off and len(self.found(last_line)) == 1:
@@ -91,4 +95,4 @@ def read_number(reply: str, unit: str | None, cut_off: bool = False) -> float | 
     if len(reply) < 16 and re.fullmatch(r"[0-9]+(\.[0-9]+)?", reply):
         return float(reply)
     reader = _Reader(unit, cut_off)
-    return final_answer(plain_answer(reply), reader.stated, reader.implied)
+    return final_answer(respelt(plain_answer(reply)), reader.stated, reader.implied)

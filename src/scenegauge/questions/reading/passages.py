@@ -19,11 +19,14 @@ _JSON_KEYS = ("final[ _]?answer", "answer", "choice|option|letter|action|predict
 _JSON_VALUE = r"""["']\s*:\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([-+\w.]+))"""
 _JSON_UNIT = re.compile(r"""["']units?["']\s*:\s*["']([^"']*)["']""", re.IGNORECASE)
 _ROLE = re.compile(r"(?:^|\n)\s*assistant\s*[:\n]", re.IGNORECASE)
+# A model that does not stop after its answer goes on to ask itself the next question.
+_RUNS_ON = re.compile(r"(\W{0,9}(?:[A-H][.):].{0,60}|[A-H]|\d.{0,16}))\s*\n(?:Question|Q|User|Human) ?\d*:")
 _DECLARATION = re.compile(
     r"\b(?:final answer|answer|(?:my|final|best|correct|right) (?:choice|option|guess|estimate|action))"
     r"(?: to (?:the|this|your) question)?\s*(?:is\b|would be\b|should be\b|must be\b|will be\b|[:=\n]|- )[\s:]*"
     r"|\b(?:choice|action|conclusion|estimate|result)\s*:\s*"
-    r"|\bI(?:'ll|'d| will| would)? (?:choose|pick|select|go with|say|answer)\b[\s:]*",
+    r"|\bI(?:'ll|'d| will| would)? (?:choose|pick|select|go with|say|answer)\b[\s:]*"
+    r"|\bI(?:'m| am) (?:choosing|picking|going with)\b[\s:]*|答案[是为]?[\s:]*",
     re.IGNORECASE,
 )
 _SECOND_THOUGHT = re.compile(
@@ -63,7 +66,8 @@ def plain_answer(reply: str) -> str:
     text = apart_from_thoughts(reply)[0]
     if len(text) > 2 * _EDGE_CHARS:
         text = f"{text[:_EDGE_CHARS].rpartition(' ')[0]}\n...\n{text[-_EDGE_CHARS:].partition(' ')[2]}"
-    text = _unwrapped(_ROLE.split(text)[-1])
+    text = _unwrapped(runs_on[1] if (runs_on := _RUNS_ON.match(text)) else _ROLE.split(text)[-1])
+    text = re.sub(r"\bN/A\b", "unknown", text, flags=re.IGNORECASE)
     text = re.sub(r"(?<=\d)(?=[\u00bc-\u00be])", " ", text)  # or "1½" would become "11/2"
     text = unicodedata.normalize("NFKC", text).translate({0x2019: "'", 0x2044: "/", 0x2212: "-", 0x2013: "-"})
     text = re.sub(r"\\(?:text|mathrm|mathbf|textbf)\{([^{}]*)\}", r" \1 ", text).replace("\\approx", "\u2248")

@@ -1,25 +1,30 @@
 """The quantities in a passage: digits or words, with their units."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # Unit -> dimension (0: none, 1: length, 2: area) and size in metres or square metres.
 UNITS = {"count": (0, 1.0), "m": (1, 1.0), "cm": (1, 0.01), "m2": (2, 1.0)}
 OTHER = -1  # a dimension that no question asks for
+_METRE = r"m[eè]t(?:er[sn]?|r[eoi]s?)"  # multilingual models slip into other spellings
 _LENGTHS = {
-    r"millimet(?:er|re)s?|mm": 0.001,
-    r"centimet(?:er|re)s?|cms?": 0.01,
-    r"decimet(?:er|re)s?|dm": 0.1,
-    r"kilomet(?:er|re)s?|km": 1000.0,
-    r"met(?:er|re)s?|m": 1.0,
-    r"feet|foot|ft|'(?!\w{1,2}\b(?<!\d))": 0.3048,
-    r"inch(?:es)?|in(?= ?(?:[.,;)]|$|long|wide|tall|high))|\"": 0.0254,
+    rf"mill?[ií]{_METRE}|mm|毫米|\u043c\u043c": 0.001,
+    rf"[cz]ent[ií]{_METRE}|cms?|厘米|公分|センチ(?:メートル)?|\u0441\u043c": 0.01,
+    rf"d[eé][cz][ií]{_METRE}|dm|分米": 0.1,
+    rf"kilo{_METRE}|km": 1000.0,
+    rf"{_METRE}|m|米|公尺|メートル": 1.0,
+    r"feet|foot|ft|英尺|'(?!\w{1,2}\b(?<!\d))": 0.3048,
+    r"inch(?:es)?|英寸|in(?= ?(?:[.,;)]|$|long|wide|tall|high))|\"": 0.0254,
     r"yards?|yds?": 0.9144,
 }
+_FINER = {1.0: 0.01, 0.3048: 0.0254}  # what goes unsaid in "1 m 50" and "6 ft 2"
 _LENGTH = "|".join(_LENGTHS)
+_LOOSE = rf"(?:square |sq\.? ?)?(?:(?:centi|milli)?{_METRE}|[cm]?m|feet|ft|inches)2?"
 _UNIT = re.compile(
-    rf"[ -]?(?:(?P<before>square[ -]|sq\.? ?)?(?P<length>{_LENGTH})(?P<after> ?\^ ?2|(?<=[a-z])2| squared)?"
-    r"|(?P<other>%|percent|\u00b0|degrees?|deg|seconds?|secs?|s|minutes?|kg|pixels?|px|fps|times|x(?! ?\d)))(?![a-z])",
+    rf"[ -]?(?:(?P<before>square[ -]|sq\.? ?|quadrat|平方)?(?P<length>{_LENGTH})"
+    r"(?P<after> ?\^ ?2|(?<=[a-z])2| squared| carrés?| cuadrados?| quadrat[io]| quadrados?)?"
+    r"|(?P<other>%|percent|\u00b0|degrees?|deg|seconds?|secs?|s|minutes?|kg|pixels?|px|fps|times|x(?! ?\d)"
+    r"|paces?|strides?|\+(?! ?\d|/?-)))(?![a-z])",
     re.IGNORECASE,
 )
 _SMALL = (
@@ -33,8 +38,10 @@ _VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {
 _DIGIT_WORDS = "|".join(_SMALL.split()[:10])
 _UNDER_100 = rf"(?:(?:{'|'.join(_TENS.split())})(?:[ -](?:{_DIGIT_WORDS}))?|{'|'.join(reversed(_SMALL.split()))})\b"
 _NUMBER = re.compile(
-    r"(?<![\w.<])(?:(?P<whole>\d+ )?(?P<top>\d)/(?P<bottom>[2348])(?!\d)"
+    r"(?<![a-z\d_.<])(?:(?P<whole>\d+ )?(?P<top>\d)/(?P<bottom>[2348])(?!\d)"
+    r"|(?P<dozens>half a|\d|two|three) dozen\b"
     r"|(?P<digits>(?:(?<![\w)] )(?<![\w)])-)?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d{1,3})?)"
+    r"|(?P<shares>a|one|two|three)[ -](?P<share>quarter|third)s?(?: of an?)?\b(?= (?:met|foot|inch|yard|square))"
     rf"|(?P<words>(?:(?:a|{_DIGIT_WORDS}) (?:hundred|thousand)(?: (?:and )?{_UNDER_100})?|{_UNDER_100})"
     rf"(?: point(?: (?:{_DIGIT_WORDS}))+\b)?)"
     r"|(?P<phrase>half an?|a half|a dozen|a single|a pair|an?(?= (?:met(?:er|re)|foot)\b))\b)(?P<half> and a half)?",
@@ -48,13 +55,32 @@ _NOT_ANSWERS = re.compile(
     r"(?:(?: ?(?:-|/|&|to|through|of|out of|,? ?and) ?|, (?=\d+(?:,| and)))"
     rf"{_ANY}(?![.,]?\d| ?(?:{_LENGTH})\b))*"
     rf"|\b{_ANY} (?:video |sampled |given |provided )?{_SHOWN}\b(?! frames?)(?<!picture)(?<!pictures)(?<!photos)"
-    r"|\b\d+(?:st|nd|rd|th)\b|\b[23]-?D\b|\b\d+:\d\d\b|<\d+>"
+    r"|\b\d+(?:st|nd|rd|th)\b|\b[23]-?D\b|\b\d+:\d\d\b|<\d+>|第 ?\d+|\d+ ?帧"
+    r"|\b(?:error|status|http)(?: code)?:? \d{3}\b"
     r"|\b(?:the|this|that|each|no|which|any|another|other|\w+est) one\b"
-    r"|\bone (?:of|another|can|could|might|side|end)\b",
+    r"|\bone (?:of|another|can|could|might|side|end|moment)\b",
     re.IGNORECASE,
 )
 _LIST_MARK = re.compile(r"^\d+[.)] (?=\S)", re.MULTILINE)
-_RANGE = re.compile(r" ?(?:-|to|or|~)(?: maybe| perhaps| possibly)? ?", re.IGNORECASE)
+_RANGE = re.compile(r" ?(?:-|到|至|~|(?P<word>to|,? ?or))(?: maybe| perhaps| possibly)? ?", re.IGNORECASE)
+_PRODUCT = re.compile(r" ?(?:x|\u00d7|\\times|by) ?", re.IGNORECASE)
+_RESPELT = (
+    (re.compile(r"(?<=\d) ?(?:x|\u00d7|\\times) ?10 ?\^ ?(-?\d)"), r"e\1"),
+    (re.compile(r"(?<=\d)x(?=\d)"), " x "),
+    (re.compile(r"(?<![\d.,])(\d{1,2}) (\d{3})(?= ?[mc]m\b)"), r"\1\2"),
+    (re.compile(r"(?<=\d)m(\d\d)\b"), r" m \1"),
+    # A unit that stands apart: "1.2 (meters)", "1.2 in meters", "Distance (cm): 120", "size_cm = 120".
+    (re.compile(rf"(?<=\d) (?:\(|in )(?P<unit>{_LOOSE})\b\)?(?! ?(?:is\b|[:=]))", re.IGNORECASE), r" \g<unit>"),
+    (
+        re.compile(
+            rf"(?:\bin |\(|_)(?P<unit>{_LOOSE})\b(?P<link>[)\"',]* ?(?:[:=]|(?:it |that )?is)? ?(?:about )?)"
+            rf"(?P<number>\d+(?:\.\d+)?)(?![.,]?\d| ?[a-z])",
+            re.IGNORECASE,
+        ),
+        r"\g<link>\g<number> \g<unit>",
+    ),
+)
+_TOLERANCE = re.compile(r",? ?\(?(?:±|\+/?-|\\pm|plus or minus|give or take) ?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -104,6 +130,10 @@ def _at(text: str, match: re.Match[str], asked_size: float) -> Quantity:
     value: float | None
     if match["top"]:
         value = int(match["whole"] or 0) + int(match["top"]) / int(match["bottom"])
+    elif match["share"]:
+        value = _VALUES.get(match["shares"].lower(), 1) / (4 if match["share"].lower() == "quarter" else 3)
+    elif dozens := match["dozens"]:
+        value = 12 * (int(dozens) if dozens.isdigit() else _VALUES.get(dozens.lower(), 0.5))
     elif match["digits"]:
         value = _from_digits(match["digits"], size < 0.5)
     else:
@@ -116,15 +146,33 @@ def _at(text: str, match: re.Match[str], asked_size: float) -> Quantity:
 
 
 def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
-    """Two neighbours as one: a range, or "5 ft 6 in"."""
+    """Two neighbours as one: a range, a value with its tolerance, or "5 ft 6 in"."""
     between = text[first.end : second.start]
+    if _TOLERANCE.fullmatch(between):
+        with_unit = second if first.dimension is None and second.dimension != OTHER else first
+        return Quantity(first.value, with_unit.dimension, with_unit.size, first.start, second.end)
+    if _PRODUCT.fullmatch(between):  # the sides of a rectangle are neither its area nor one length
+        return Quantity(None, OTHER, first.size, first.start, second.end)
+    is_rest = second.dimension is None and between == " " and second.value in range(10 if first.size == 1 else 1, 100)
+    if is_rest and first.dimension == 1 and first.size in _FINER:
+        second = replace(second, dimension=1, size=_FINER[first.size])
     is_finer = first.dimension == second.dimension == 1 and second.size < first.size and between in ("", " ", " and ")
     if is_finer and first.value is not None and second.value is not None and second.value * second.size < first.size:
         return Quantity(first.value + second.value * second.size / first.size, 1, first.size, first.start, second.end)
-    is_span = _RANGE.fullmatch(between) or (between == " and " and text[: first.start].lower().endswith("between "))
+    joint = _RANGE.fullmatch(between)
+    if joint and joint["word"] and second.dimension is None:
+        return Quantity(None, first.dimension, first.size, first.start, second.end)
+    is_span = joint or (between == " and " and text[: first.start].lower().endswith("between "))
     if is_span and (first.dimension is None or first.size == second.size):
         return Quantity(None, second.dimension, second.size, first.start, second.end)
     return None
+
+
+def respelt(text: str) -> str:
+    """Rarer ways of writing a quantity, in the usual way."""
+    for pattern, usual in _RESPELT:
+        text = pattern.sub(usual, text)
+    return text
 
 
 def quantities(text: str, asked_size: float) -> list[Quantity]:
