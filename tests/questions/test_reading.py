@@ -75,6 +75,9 @@ WAYS = ["front-left", "back-left", "front-right", "back-right"]
         *("A seems far away. B is the closest.", "A is far.\n\nB", "B is nearest, not A.", "B is correct; A is far."),
         "A chair stands by the wall. The coffee table is closest.",
         "B.\n\nQuestion: Which is farthest?\nAnswer: D",
+        *("If the answer is A, the chair would be near. It is far. So B.", "I don't think it's A. It is B."),
+        *("Is it the chair? No, the coffee table.", "There is no doubt it is B.", "I would think the answer is B."),
+        "One might think the answer is A, but it is B.",
         "USER: A or C?\nASSISTANT: B",
     ],
 )
@@ -114,6 +117,11 @@ def test_choices_that_are_clear(reply):
         *("N/A", "Answer: n/a", "A is 2 m away and B is 1 m away.", "B is tempting, but D is closer."),
         "The chair is the nearest. The TV is the farthest.",
         "Between the chair and the TV, it is hard to say.",
+        *("There is no chair in the video.", "Only the chair is visible; I can't compare distances."),
+        *("Is it the chair?", "Anything but the chair", "All except A", "Everything other than B."),
+        *("Definitely not the sofa or the chair.", "It's not A or B.", "It is unlikely to be A.", "A is unlikely."),
+        *("I doubt it is A", "I don't think it's A", "I do not think the answer is A.", "The wrong answer is A"),
+        *("I don't think it's the chair.", "I am not certain whether A or B"),
     ],
 )
 def test_choices_that_are_not(reply):
@@ -136,8 +144,13 @@ def test_choices_that_are_not(reply):
         ("Turn left, then turn right.", ["Turn Right, Turn Left", "Turn Left, Turn Right"], "B"),
         ("No, it will not.", ["Yes", "No"], "B"),
         ("Yes. Note the gap.", ["Yes", "No"], "A"),
+        ("No it is not", ["Yes", "No"], "B"),
         ("No idea.", ["Yes", "No"], None),
         ("very close", ["close", "very close"], "B"),
+        ("There is nothing left to say.", ["right", "left"], None),
+        ("It is right there on the left.", ["right", "left"], "B"),
+        ("Looking back at the video, it is on the left.", ["right", "left", "back"], "B"),
+        ("2.40", ["2.4", "24", "2"], "A"),
         ("12", ["2", "12", "1.2"], "B"),
         ("It is 1.2 m", ["2", "12", "1.2"], "C"),
     ],
@@ -218,6 +231,13 @@ def test_a_cut_off_reply_counts_only_if_it_already_holds_its_answer():
         *((text, "m2", None) for text in ("3x4 m", "4 by 5 meters", "4 m x 5")),
         *((text, "m", None) for text in (">3", "3+", "over 2 m", "up to 4", "2 paces", "One moment please")),
         ("-2", "m", -2),
+        *((text, "m", 1.2) for text in ("1. 2 meters", "1'200 mm", "twelve hundred mm", "The longest side is 1.2 m")),
+        *((text, "cm", 120) for text in ("1.2 mts", "1.2 mtrs", "It is 80 cm deep. The longest dimension is 120 cm.")),
+        *((text, "cm", 127) for text in ("4 ft. 2 in.", "4-foot-2", "50 in across")),
+        *((text, "m", 1.25) for text in ("one and a quarter meters", "a meter and a quarter", "\\frac{5}{4} m")),
+        *(("point five meters", "m", 0.5), ("10/4 m", "m", 2.5), ("18 m<sup>2</sup>", "m2", 18)),
+        *((text, "m", None) for text in ("I don't think it's 3.", "3k", "one twenty", "sqrt(2) m", "\\sqrt{2}")),
+        ("The count so far is 2. Another stands by the door. That makes 3.", "count", 3),
         *(
             (text, "m", None)
             for text in ("", "nan", "inf", "far", "2-3 m", "2 or 3", "between 2 and 3 meters", "1,250", "See frame 12.")

@@ -3,7 +3,15 @@
 import re
 from collections.abc import Sequence
 
-from scenegauge.questions.reading.passages import CONCLUSION, NO_ANSWER, VERDICT, final_answer, plain_answer, sentences
+from scenegauge.questions.reading.passages import (
+    CONCLUSION,
+    DOUBTED,
+    NO_ANSWER,
+    VERDICT,
+    final_answer,
+    plain_answer,
+    sentences,
+)
 from scenegauge.questions.records import LETTERS
 
 _HEDGE = r"(?:(?:probably|likely|most likely|clearly|definitely|therefore|then|still) )?"
@@ -18,12 +26,13 @@ _ALTERNATIVE = re.compile(
 _MENTION = re.compile(r"(?<![\w'<-])(?:(?i:option|choice) \(?([A-Za-z])\)?|\(([A-Za-z])\)|([A-Z])\)?)(?![\w'>-])")
 _ARTICLE_A = re.compile(r" (?!is\b|was\b|because|since|as\b|seems|would|and\b|or\b|looks|appears|fits|matches)[\w<]")
 _DENIED_BEFORE = re.compile(
-    r"(?:\bnot|n't|\bneither|\bnor|\bnever|rather than|instead of|rules? out|eliminate)"
+    r"(?:\bnot|n't|\bneither|\bnor|\bnever|(?:rather|other) than|instead of|rules? out|eliminate|\bexcept(?: for)?"
+    r"|(?:anything|everything|\ball) but)(?: (?:\(?[A-H]\)?|the \w+(?: \w+)?) or)?"
     r"(?: (?:be|to|on|at|in|the|a|my|your|its|option))* ?$",
     re.IGNORECASE,
 )
 _DENIED_AFTER = re.compile(
-    r"\)?,? (?:is|was|seems|would be|can)(?:n't|'t| ?not\b| wrong| incorrect| impossible)", re.IGNORECASE
+    r"\)?,? (?:is|was|seems|would be|can)(?:n't|'t| ?not\b| wrong| incorrect| impossible| unlikely)", re.IGNORECASE
 )
 _AFFIRMED_AFTER = re.compile(
     r"\)?(?: \([^()]*\))? is (?:the )?(?:correct|right|best|answer|my answer)\b", re.IGNORECASE
@@ -36,20 +45,23 @@ _SUBJECT = re.compile(r"\W*(?:Option )?[A-H]\)? (?:is|was|seems|would|looks|appe
 _SUPERLATIVE = re.compile(r"\b(?:is|are) (?:the )?(?:nearest|closest|farthest|furthest|biggest|largest)\b")
 _JOINING = re.compile(r"\b(?:first|then|and)\b|\b\d[.)] ", re.IGNORECASE)
 _IDIOM = re.compile(
-    r"\b(?:right (?=answer|choice|option|one|next|now|in front|behind)"
-    r"|(?:all|that's|that is|you're|you are) right(?! of)|no (?=[a-z]))",
+    r"\b(?:right (?=answer|choice|option|one|next|now|in front|behind|t?here)|(?:nothing|none) left|looking back"
+    r"|(?:all|that's|that is|you're|you are) right(?! of))",
     re.IGNORECASE,
 )
+_NO_THING = re.compile(r"\bno (?!(?:it|they|we|you|there|the|that|because)\b)(?=[a-z])", re.IGNORECASE)
+_ASKED = re.compile(r"(?:^|(?<=[.!?]\s))(?:is|are|could|might) [^.!?\n]{1,200}\?", re.IGNORECASE | re.MULTILINE)
 
 
 def _words(text: str) -> str:
     """Words alone, between spaces. An empty list reads as "none"."""
     words = re.findall(r"\d+\.\d+|[^\W_]+", text.lower().replace("[]", "none"))
-    return f" {' '.join(words)} "
+    return f" {' '.join(word.rstrip('0').rstrip('.') if '.' in word else word for word in words)} "
 
 
 def _is_denied(text: str, start: int, end: int) -> bool:
-    return bool(_DENIED_BEFORE.search(text[max(0, start - 40) : start]) or _DENIED_AFTER.match(text, end))
+    before = text[max(0, start - 50) : start]
+    return bool(_DENIED_BEFORE.search(before) or DOUBTED.search(before) or _DENIED_AFTER.match(text, end))
 
 
 class _Reader:
@@ -92,7 +104,7 @@ class _Reader:
         for whole in (_words(text), _words(_JOINING.sub(" ", text))):
             if exact := {letter for letter, own in self.texts.items() if own == whole}:
                 return exact
-        words, found = _words(_IDIOM.sub(" ", text).replace("n't", " not")), set()
+        words, found = _words(_NO_THING.sub("not ", _IDIOM.sub(" ", text)).replace("n't", " not")), set()
         for letter, own in sorted(self.texts.items(), key=lambda pair: -len(pair[1])):
             pattern = re.compile(f"(?<= ){re.escape(own.strip())}(?= )")
             if own.strip() and any(not _is_denied(words, *match.span()) for match in pattern.finditer(words)):
@@ -152,4 +164,4 @@ def read_choice(reply: str, options: Sequence[str], cut_off: bool = False) -> st
     if len(reply) == 1 and reply.upper() in LETTERS[: len(options)]:
         return reply.upper()
     reader = _Reader(options, cut_off)
-    return final_answer(plain_answer(reply), reader.stated, reader.implied)
+    return final_answer(_ASKED.sub("", plain_answer(reply)).strip(), reader.stated, reader.implied)

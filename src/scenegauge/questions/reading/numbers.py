@@ -3,7 +3,15 @@
 import math
 import re
 
-from scenegauge.questions.reading.passages import CONCLUSION, NO_ANSWER, VERDICT, final_answer, plain_answer, sentences
+from scenegauge.questions.reading.passages import (
+    CONCLUSION,
+    DOUBTED,
+    NO_ANSWER,
+    VERDICT,
+    final_answer,
+    plain_answer,
+    sentences,
+)
 from scenegauge.questions.reading.quantities import OTHER, UNITS, Quantity, quantities, respelt
 
 _ROUGHLY = r"(?:about|around|approximately|approx\.?|roughly|nearly|maybe|probably|~|\u2248)"
@@ -12,11 +20,13 @@ _AFTER_BARE = re.compile(
     r"""[)\]"']*(?: [a-z]+)?(?:$|\n|[.!;:]|,? (?:because|since|as|based|judging)\b| - | \()""", re.IGNORECASE
 )
 _DENIED = re.compile(  # a bound is no estimate either, but "just over 2 m" is
-    r"(?:(?:\bnot|n't|rather than|instead of|(?:more|less|fewer) than|at (?:least|most)|\bup to)(?: be)? "
+    r"(?:(?:\bnot|n't|rather than|instead of|(?:more|less|fewer) than|at (?:least|most)"
+    r"|\bup to|\bso far(?: is)?:?)(?: be)? "
     r"|(?<!just )(?<!little )(?<!bit )(?<!slightly )\b(?:over|under) |(?<![-=\w])[<>\u2264\u2265]=? ?)$",
     re.IGNORECASE,
 )
 _BEFORE_TOTAL = re.compile(r"([^,;:()]*?)\b(?:in (?:total|all)|altogether|total)\W*$", re.IGNORECASE)
+_ONE_SIDE = re.compile(r" (?:deep|wide|tall|high|long|thick)\b", re.IGNORECASE)
 _SAME = 0.04  # "2 m (6.5 ft)" states one length twice
 
 
@@ -32,7 +42,7 @@ class _Reader:
             each
             for each in quantities(text, self.size)
             if (each.dimension in (None, self.dimension) or (self.dimension is None and each.dimension != OTHER))
-            and not _DENIED.search(text[max(0, each.start - 20) : each.start])
+            and not any(words.search(text[max(0, each.start - 50) : each.start]) for words in (_DENIED, DOUBTED))
         ]
 
     def value(self, each: Quantity) -> float | None:
@@ -53,7 +63,10 @@ class _Reader:
 
     def bare(self, text: str) -> float | None:
         """A quantity that stands by itself at the start."""
-        first = next(iter(self.found(text)), None)
+        found = self.found(text)
+        first = found[0] if found else None
+        if first and len(found) > 1 and _ONE_SIDE.match(text, first.end):
+            return None
         if first and first.size != self.size and (restated := self.single(sentences(text)[0])) is not None:
             return restated if _BEFORE_BARE.fullmatch(text[: first.start]) else None
         if first and _BEFORE_BARE.fullmatch(text[: first.start]) and _AFTER_BARE.match(text, first.end):

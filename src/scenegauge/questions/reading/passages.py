@@ -35,14 +35,23 @@ _SECOND_THOUGHT = re.compile(
     re.IGNORECASE,
 )
 _WITHDRAWAL = re.compile(r"\b(?:wrong|incorrect|mistake|not (?:right|correct|sure))\b", re.IGNORECASE)
-CONCLUSION = re.compile(r"\b(?:so|thus|therefore|hence|overall|in (?:total|all|conclusion)|total)\b", re.IGNORECASE)
+# What follows these words is raised, and not given as the answer.
+DOUBTED = re.compile(
+    r"(?:(?:(?:\bnot|n't) (?:think|believe)|(?<!no )(?<!a )\bdoubt|\bif|\b(?:might|may) (?:think|assume|expect))"
+    r"(?: that)? (?:it(?: i|'| )s|there (?:is|are)|the (?:correct |right )?answer is)"
+    r"|\b(?:wrong|incorrect) (?:answer|option|choice) is|\bunlikely to be)(?: the| an?| option)? ?$",
+    re.IGNORECASE,
+)
+CONCLUSION = re.compile(
+    r"\b(?:so(?! far)|thus|therefore|hence|overall|in (?:total|all|conclusion)|total)\b", re.IGNORECASE
+)
 # Words with which a last sentence gives a verdict, as in "The nearest one is ...".
 VERDICT = re.compile(
-    r"\b(?:nearest|closest|farthest|furthest|bigger|larger|order|distance|gap|area|count)\b.* (?:is|was|are) "
+    r"\b(?:nearest|closest|farthest|furthest|bigger|larger|longest|order|distance|gap|area|count)\b.* (?:is|was|are) "
 )
 NO_ANSWER = re.compile(
     r"\b(?:can ?not|can't|unable to|impossible to|not possible to|no way to|hard to) "
-    r"(?:\w+ ){0,2}?(?:tell|say|determined?|answer|know|estimated?|measured?|see|decide)"
+    r"(?:\w+ ){0,2}?(?:tell|say|determined?|answer|know|estimated?|measured?|see|decide|compare|judge)"
     r"|\b(?:do not|don't) know|\bno idea|\bnot (?:sure|enough information)|\bnone of the (?:above|options)",
     re.IGNORECASE,
 )
@@ -68,6 +77,8 @@ def plain_answer(reply: str) -> str:
         text = f"{text[:_EDGE_CHARS].rpartition(' ')[0]}\n...\n{text[-_EDGE_CHARS:].partition(' ')[2]}"
     text = _unwrapped(runs_on[1] if (runs_on := _RUNS_ON.match(text)) else _ROLE.split(text)[-1])
     text = re.sub(r"\bN/A\b", "unknown", text, flags=re.IGNORECASE)
+    text = re.sub(r"<sup>\s*(\d)\s*</sup>", r"^\1", text)
+    text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r" \1/\2", text)
     text = re.sub(r"(?<=\d)(?=[\u00bc-\u00be])", " ", text)  # or "1½" would become "11/2"
     text = unicodedata.normalize("NFKC", text).translate({0x2019: "'", 0x2044: "/", 0x2212: "-", 0x2013: "-"})
     text = re.sub(r"\\(?:text|mathrm|mathbf|textbf)\{([^{}]*)\}", r" \1 ", text).replace("\\approx", "\u2248")
@@ -88,8 +99,9 @@ def final_answer(text: str, stated: Callable[[str], T | None], implied: Callable
     passages = [part for part in _SECOND_THOUGHT.split(text) if part.strip()]
     in_passing = None  # named after a second thought, but not as its verdict
     for passage in reversed(passages if len(passages) > 1 else [text]):
-        declarations = list(_DECLARATION.finditer(passage))
-        for declaration in reversed(declarations):
+        for declaration in reversed(list(_DECLARATION.finditer(passage))):
+            if DOUBTED.search(passage[max(0, declaration.end() - 60) : declaration.end()]):
+                continue
             found = stated(passage[declaration.end() :])
             if found is not None:
                 return found if in_passing in (None, found) else None

@@ -12,10 +12,11 @@ _LENGTHS = {
     rf"[cz]ent[ií]{_METRE}|cms?|厘米|公分|センチ(?:メートル)?|\u0441\u043c": 0.01,
     rf"d[eé][cz][ií]{_METRE}|dm|分米": 0.1,
     rf"kilo{_METRE}|km": 1000.0,
-    rf"{_METRE}|m|米|公尺|メートル": 1.0,
+    rf"{_METRE}|mtr?s?|m|米|公尺|メートル": 1.0,
     r"feet|foot|ft|英尺|'(?!\w{1,2}\b(?<!\d))": 0.3048,
-    r"inch(?:es)?|英寸|in(?= ?(?:[.,;)]|$|long|wide|tall|high))|\"": 0.0254,
+    r"inch(?:es)?|英寸|in(?= ?(?:[.,;)]|$|long|wide|tall|high|across|deep|apart))|\"": 0.0254,
     r"yards?|yds?": 0.9144,
+    r"miles?": 1609.344,
 }
 _FINER = {1.0: 0.01, 0.3048: 0.0254}  # what goes unsaid in "1 m 50" and "6 ft 2"
 _LENGTH = "|".join(_LENGTHS)
@@ -24,7 +25,7 @@ _UNIT = re.compile(
     rf"[ -]?(?:(?P<before>square[ -]|sq\.? ?|quadrat|平方)?(?P<length>{_LENGTH})"
     r"(?P<after> ?\^ ?2|(?<=[a-z])2| squared| carrés?| cuadrados?| quadrat[io]| quadrados?)?"
     r"|(?P<other>%|percent|\u00b0|degrees?|deg|seconds?|secs?|s|minutes?|kg|pixels?|px|fps|times|x(?! ?\d)"
-    r"|paces?|strides?|\+(?! ?\d|/?-)))(?![a-z])",
+    r"|paces?|strides?|k|\+(?! ?\d|/?-)))(?![a-z])",
     re.IGNORECASE,
 )
 _SMALL = (
@@ -38,16 +39,18 @@ _VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {
 _DIGIT_WORDS = "|".join(_SMALL.split()[:10])
 _UNDER_100 = rf"(?:(?:{'|'.join(_TENS.split())})(?:[ -](?:{_DIGIT_WORDS}))?|{'|'.join(reversed(_SMALL.split()))})\b"
 _NUMBER = re.compile(
-    r"(?<![a-z\d_.<])(?:(?P<whole>\d+ )?(?P<top>\d)/(?P<bottom>[2348])(?!\d)"
+    r"(?<![a-z\d_.<])(?:(?P<whole>\d+ )?(?P<top>\d\d?)/(?P<bottom>[2348])(?!\d)"
     r"|(?P<dozens>half a|\d|two|three) dozen\b"
     r"|(?P<digits>(?:(?<![\w)] )(?<![\w)])-)?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d{1,3})?)"
     r"|(?P<shares>a|one|two|three)[ -](?P<share>quarter|third)s?(?: of an?)?\b(?= (?:met|foot|inch|yard|square))"
-    rf"|(?P<words>(?:(?:a|{_DIGIT_WORDS}) (?:hundred|thousand)(?: (?:and )?{_UNDER_100})?|{_UNDER_100})"
+    rf"|(?P<words>(?:(?:a|{_UNDER_100}) (?:hundred|thousand)(?: (?:and )?{_UNDER_100})?|{_UNDER_100})"
     rf"(?: point(?: (?:{_DIGIT_WORDS}))+\b)?)"
-    r"|(?P<phrase>half an?|a half|a dozen|a single|a pair|an?(?= (?:met(?:er|re)|foot)\b))\b)(?P<half> and a half)?",
+    r"|(?P<phrase>half an?|a half|a dozen|a single|a pair|an?(?= (?:met(?:er|re)|foot)\b))\b)"
+    r"(?P<part> and (?:a half|a quarter|three quarters))?",
     re.IGNORECASE,
 )
 _PHRASES = {"half a": 0.5, "half an": 0.5, "a half": 0.5, "a dozen": 12, "a single": 1, "a pair": 2, "a": 1, "an": 1}
+_PARTS = {" and a half": 0.5, " and a quarter": 0.25, " and three quarters": 0.75}
 _ANY = rf"(?:\d+|{_UNDER_100})"
 _SHOWN = r"(?:frame|image|picture|photo|view|step|timestamp)s?"
 _NOT_ANSWERS = re.compile(
@@ -61,12 +64,17 @@ _NOT_ANSWERS = re.compile(
     r"|\bone (?:of|another|can|could|might|side|end|moment)\b",
     re.IGNORECASE,
 )
+_ROOT = re.compile(r"(?:sqrt|\u221a|root of) ?\(? ?$", re.IGNORECASE)
 _LIST_MARK = re.compile(r"^\d+[.)] (?=\S)", re.MULTILINE)
 _RANGE = re.compile(r" ?(?:-|到|至|~|(?P<word>to|,? ?or))(?: maybe| perhaps| possibly)? ?", re.IGNORECASE)
 _PRODUCT = re.compile(r" ?(?:x|\u00d7|\\times|by) ?", re.IGNORECASE)
 _RESPELT = (
     (re.compile(r"(?<=\d) ?(?:x|\u00d7|\\times) ?10 ?\^ ?(-?\d)"), r"e\1"),
     (re.compile(r"(?<=\d)x(?=\d)"), " x "),
+    (re.compile(rf"\A(\d+)\. (\d+)(?= ?(?:{_METRE}|m)\.?\Z)"), r"\1.\2"),
+    (re.compile(r"(?<=\d)'(?=\d{3}\b)"), ""),
+    (re.compile(r"(?<=\d)[ -]?(?:ft\. |(?:foot|feet)-)(?=\d\d?(?: ?in|\.?$))"), " ft "),
+    (re.compile(rf"(?:^|(?<=is )|(?<=about ))point(?= (?:{_DIGIT_WORDS})\b)", re.IGNORECASE), "zero point"),
     (re.compile(r"(?<![\d.,])(\d{1,2}) (\d{3})(?= ?[mc]m\b)"), r"\1\2"),
     (re.compile(r"(?<=\d)m(\d\d)\b"), r" m \1"),
     # A unit that stands apart: "1.2 (meters)", "1.2 in meters", "Distance (cm): 120", "size_cm = 120".
@@ -139,10 +147,12 @@ def _at(text: str, match: re.Match[str], asked_size: float) -> Quantity:
     else:
         value = _from_words(match["words"]) if match["words"] else _PHRASES[match["phrase"].lower()]
     end = unit.end() if unit else match.end()
-    trailing_half = text.startswith(" and a half", end)
-    if value is not None and (match["half"] or trailing_half):
-        value += 0.5
-    return Quantity(value, dimension, size, match.start(), end + trailing_half * len(" and a half"))
+    trailing = next((part for part in _PARTS if text.startswith(part, end)), "")
+    if value is not None:
+        value += _PARTS.get((match["part"] or trailing).lower(), 0)
+    if _ROOT.search(text[max(0, match.start() - 20) : match.start()]):
+        value = None
+    return Quantity(value, dimension, size, match.start(), end + len(trailing))
 
 
 def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
@@ -153,6 +163,8 @@ def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
         return Quantity(first.value, with_unit.dimension, with_unit.size, first.start, second.end)
     if _PRODUCT.fullmatch(between):  # the sides of a rectangle are neither its area nor one length
         return Quantity(None, OTHER, first.size, first.start, second.end)
+    if between == " " and first.dimension is None and text[first.start].isalpha() and text[second.start].isalpha():
+        return replace(second, value=None, start=first.start)  # "one twenty" is 120 or 1.20
     is_rest = second.dimension is None and between == " " and second.value in range(10 if first.size == 1 else 1, 100)
     if is_rest and first.dimension == 1 and first.size in _FINER:
         second = replace(second, dimension=1, size=_FINER[first.size])
