@@ -1,7 +1,8 @@
 """Language grounding: a scene graph and a sentence go in, a distribution over the object's position comes out."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from scenegauge.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from scenegauge.suites.grounding.api import (
@@ -15,9 +16,4 @@ if TYPE_CHECKING:
     )
 
 __all__ = ["GraphObject", "LanguageSensor", "Mixture", "Region", "SceneGraph", "load_graph", "make_graph"]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.api"), name)
+__getattr__ = lazy_names(__name__, dict.fromkeys(__all__, "api"))

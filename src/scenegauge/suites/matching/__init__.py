@@ -1,7 +1,8 @@
 """Nonrigid matching: two views of deformed objects go in, keypoints and matches come out."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from scenegauge.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from scenegauge.suites.matching.dataset import PairDataset as PairDataset
@@ -22,9 +23,4 @@ _HOMES = {
     "load_sample": "samples",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

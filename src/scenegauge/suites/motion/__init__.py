@@ -1,7 +1,8 @@
 """Human motion prediction: a person's last positions go in, the next ones come out."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from scenegauge.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from scenegauge.scene.floor_map import FloorMap as FloorMap
@@ -30,9 +31,4 @@ _HOMES = {
     "load_windows": "windows",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)
