@@ -13,6 +13,7 @@ from tests.web.helpers import until
 
 pytestmark = pytest.mark.slow
 SLOW_MODEL = "import time\ndef answer(prompt): return time.sleep(0.02) or 'AB2'[len(prompt) % 3]"
+FEW_VIEWS = ["--set=sets=single", "--set=splits=deformation_1,deformation_3", "--set=image_px=256"]
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +26,12 @@ def unbroken(tmp_path_factory):
         "ingest": ["ingest", folder / "synth", "--workers", 1],
         "build": ["build", "indoor", folder / "ingest", "--per-scene", 2, "--workers", 2],
         "run": ["run", folder / "build", "--model", f"py:{folder}/m.py"],
+        "streets": ["synth", "streets", "--count", 3, "--set", "steps=41", "--workers", 1],
+        "driving": ["build", "driving", folder / "streets", "--per-scene", 2, "--workers", 1],
+        "objects": ["synth", "objects", "--count", 2, *FEW_VIEWS, "--workers", 1],
+        "walkers": ["synth", "walkers", "--count", 3, "--set", "recordings=2", "--set", "duration_s=64"],
+        "motion": ["build", "motion", folder / "walkers", "--workers", 1],
+        "train": ["train", folder / "motion", "--model", "heading-small"],
     }
     for name, arguments in steps.items():
         start = time.monotonic()
@@ -45,7 +52,9 @@ def assert_finishes(arguments, output, expected):
     assert contents(output) == contents(expected)
 
 
-@pytest.mark.parametrize("name", ["synth", "ingest", "build", "run"])
+@pytest.mark.parametrize(
+    "name", ["synth", "ingest", "build", "run", "streets", "driving", "objects", "motion", "train"]
+)
 def test_killed_at_random_points(name, unbroken):
     arguments, expected, seconds = unbroken[name]
     output, rng = expected.with_name(f"killed-{name}"), random.Random(name)
@@ -57,7 +66,7 @@ def test_killed_at_random_points(name, unbroken):
     assert_finishes(arguments, output, expected)
 
 
-@pytest.mark.parametrize("name", ["build", "run"])
+@pytest.mark.parametrize("name", ["build", "run", "driving", "objects", "train"])
 def test_out_of_disk(name, unbroken):
     """A limit on file size makes writes fail part-way, as a full disk does."""
     arguments, expected, _ = unbroken[name]

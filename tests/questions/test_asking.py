@@ -116,7 +116,8 @@ def test_training_exports_carry_exactly_the_items_frames(paper_bench, tmp_path):
     assert {r["id"]: r["conversations"][1]["value"] for r in records} == truths
     assert [shade(read_color(tmp_path / "llava" / name)) for name in records[0]["image"]] == list(range(10))
     assert records[0]["conversations"][0]["value"].count("<image>") == 10
-    scenegauge.export(paper_bench, "sharegpt", tmp_path / "share", settings={"media": "video"})
+    (tmp_path / "export.toml").write_text('media = "video"')
+    scenegauge.export(paper_bench, "sharegpt", tmp_path / "share", config=tmp_path / "export.toml")
     (info,) = json.loads((tmp_path / "share/dataset_info.json").read_text()).values()
     record = lines(tmp_path / "share" / info["file_name"])[0]
     video = tmp_path / "share" / record[info["columns"]["videos"]][0]

@@ -206,6 +206,7 @@ def export(
     split: opt.Split = None,
     media: opt.Media = None,
     rules: opt.InheritedRules = None,
+    config: opt.Config = None,
     sets: opt.Sets = None,
     overwrite: opt.Overwrite = False,
     as_json: opt.Json = False,
@@ -219,6 +220,7 @@ def export(
         split=split,
         media=media,
         rules=rules,
+        config=config,
         settings=opt.changes(sets),
         overwrite=overwrite,
     )

@@ -14,7 +14,7 @@ from scenegauge.benchmark.records import Case, Outcome
 from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError, unknown_name
-from scenegauge.core.settings import check_rules
+from scenegauge.core.settings import check_rules, read_toml
 from scenegauge.formats.spreadsheet import as_cell
 from scenegauge.pipeline.common import Changes, Names, PathLike, Result, existing_paths, name_list
 from scenegauge.pipeline.outcomes import scoring
@@ -63,6 +63,7 @@ def export(
     split: Names = None,
     media: PathLike | None = None,
     rules: str | None = None,
+    config: PathLike | None = None,
     settings: Changes = None,
     overwrite: bool = False,
 ) -> Result:
@@ -83,6 +84,7 @@ def export(
     target, splits = Path(output).resolve(), name_list(split)
     _check_target(target, overwrite, [folder, opened.folder])
     chosen = check_rules(rules or (run or opened.manifest).rules)
+    changes = {**(read_toml(Path(config)) if config else {}), **(settings or {})}
     with ExitStack() as stack:
         if run is None:
             work, rows = None, opened.index.rows(chosen_splits(opened, splits) if splits else [])
@@ -103,9 +105,7 @@ def export(
             return work.outcomes() if work else iter(())
 
         with atomic_path(target) as scratch:
-            job = ExportJob(
-                opened, scratch, target, chosen, settings or {}, cases, outcomes, run, folder if run else None
-            )
+            job = ExportJob(opened, scratch, target, chosen, changes, cases, outcomes, run, folder if run else None)
             count = exporters[to].write(job)
             if scratch.is_file() and target.is_dir():
                 raise InputError(target, f"is a folder, but {to} is a single file")
