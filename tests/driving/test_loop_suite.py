@@ -61,6 +61,16 @@ def test_a_model_that_raises_fails_that_scenario_and_the_run_resumes(bench, tmp_
     assert [step["action"] for step in lines(run / "predictions.jsonl")[1]["steps"]] == ["D"] * 4
 
 
+def test_a_model_that_hangs_fails_that_scenario(bench, tmp_path):
+    retrying = "while True:\n            with suppress(Exception): Event().wait(1)"
+    imports = "from contextlib import suppress\nfrom threading import Event"
+    (tmp_path / "model.py").write_text(imports + FLAKY.replace('raise TimeoutError("no reply")', retrying))
+    (tmp_path / "broken").touch()
+    result = scenegauge.run(bench, f"py:{tmp_path / 'model.py'}", tmp_path / "run", settings=QUICK | {"timeout_s": 2})
+    assert list(result.failures) == ["sd_slow"]
+    assert "no reply within 2 s" in lines(tmp_path / "run/predictions.jsonl")[1]["error"]
+
+
 def test_scenarios_run_side_by_side_and_unreadable_replies_are_counted(bench, tmp_path, monkeypatch):
     both_waiting, seen = threading.Barrier(2, timeout=30), set()
 

@@ -78,7 +78,7 @@ def run(
     ] = None,
     concurrency: Annotated[int | None, Option(help="Requests in flight.  [default: 8]")] = None,
     retries: Annotated[int | None, Option(help="Further tries of one request.  [default: 5]")] = None,
-    timeout: Annotated[float | None, Option(metavar="SECONDS", help="Of one request.  [default: 600]")] = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="Of one reply.  [default: 600]")] = None,
     api_key_env: Annotated[str | None, Option(metavar="NAME", help="[default: OPENAI_API_KEY]")] = None,
     device: Device = None,
     batch_size: BatchSize = None,

@@ -16,7 +16,7 @@ def load_chat_model(spec: ModelSpec, settings: RunSettings) -> ChatModel:
     if spec.kind == "py":
         from scenegauge.models.python_chat import PythonChat
 
-        return PythonChat(spec)
+        return PythonChat(spec, settings.timeout_s)
     from scenegauge.models.local import LocalModel
 
     if spec.kind == "hf":

@@ -3,7 +3,7 @@
 import inspect
 import numbers
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from types import ModuleType
 from typing import Any
 
@@ -12,6 +12,7 @@ from scenegauge.core.arrays import Image
 from scenegauge.core.errors import InputError, StopRun, describe
 from scenegauge.formats.images import decode_color
 from scenegauge.models.python_code import load_python
+from scenegauge.models.time_limit import within
 
 _USUAL_NAMES = ("answer", "predict", "reply", "respond", "model")
 _SAME_AS = {"text": "prompt", "frames": "images", "depth": "depths"}
@@ -44,8 +45,8 @@ def _function_of(loaded: Any, spec: ModelSpec) -> Callable[..., Any]:
 class PythonChat(ChatModel):
     """`answer(prompt, images, ...) -> str`, or a module with `load_model` and `inference`."""
 
-    def __init__(self, spec: ModelSpec) -> None:
-        self._spec, self._loaded = spec, load_python(spec)
+    def __init__(self, spec: ModelSpec, timeout_s: float) -> None:
+        self._spec, self._timeout_s, self._loaded = spec, timeout_s, load_python(spec)
         self._is_pair = all(callable(getattr(self._loaded, name, None)) for name in ("load_model", "inference"))
         if self._is_pair:
             return
@@ -78,17 +79,19 @@ class PythonChat(ChatModel):
             raise StopRun(f"{self._spec.name} asks for {meaning!r}, which this suite does not give")
         return request.extras[meaning]()
 
-    def _call(self, request: ChatRequest) -> Any:
+    def _prepared(self, request: ChatRequest) -> Callable[[], Any]:
         if not self._is_pair:
-            return self._function(**{name: self._argument(kind, request) for name, kind in self._parameters.items()})
+            arguments = {name: self._argument(kind, request) for name, kind in self._parameters.items()}
+            return partial(self._function, **arguments)
         images = self._argument("images", request)
         if len(images) > 1:
             raise StopRun(f"{self._spec.name}: inference() takes one image, but this item has {len(images)}")
-        return self._loaded.inference(*self._pair_state, self._argument("prompt", request), next(iter(images), None))
+        prompt = self._argument("prompt", request)
+        return partial(self._loaded.inference, *self._pair_state, prompt, next(iter(images), None))
 
     def reply(self, request: ChatRequest) -> ChatReply:
         try:
-            value = self._call(request)
+            value = within(self._timeout_s, self._prepared(request))
         except StopRun:
             raise
         except Exception as error:
