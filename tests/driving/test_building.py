@@ -113,6 +113,11 @@ def bench(streets, tmp_path_factory):
     return folder
 
 
+def test_a_few_scenes_keep_their_share_of_questions_whose_answers_are_labels(bench):
+    counts = Counter(item["task"] for item in lines(bench / "items.jsonl"))
+    assert (counts["grounding"], counts["order_leftmost"]) == (4, 4)
+
+
 def test_labels_in_the_text_are_those_of_the_evidence(bench):
     items, answers = lines(bench / "items.jsonl"), lines(bench / "answers.jsonl")
     assert len({item["id"] for item in items}) == len(items) and len({item["task"] for item in items}) >= 28

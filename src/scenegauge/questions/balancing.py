@@ -83,7 +83,9 @@ def _within_scene(candidates: Sequence[Candidate[Any, Any]], target: float | Non
     order = sorted(range(len(rows)), key=lambda position: uniform_for(seed, "keep", candidates[position].item.id))
     counts, offered = Counter(answers), Counter(option for row in rows for option in row.options or ())
     is_open = len(offered) > 4  # the options are names, not a few fixed words
-    if is_open:
+    if len(offered) == 1:  # the text cannot tell the options apart, as with shuffled labels
+        quota = dict(counts)
+    elif is_open:
         quota = {name: max(1, min(wins, offered[str(name)] - wins)) for name, wins in counts.items()}
     else:
         # Where only one answer ever occurs, a single question shows the task without rewarding a constant guess much.
