@@ -151,6 +151,11 @@ def interval(means, items_each):
     return tally.estimates(lambda strata: dict.fromkeys(strata, 1.0)).metrics["x"]
 
 
+def test_intervals_from_few_scenes_hold_the_true_mean():
+    found = [interval(means.tolist(), 1) for means in np.random.default_rng(0).normal(size=(600, 8))]
+    assert 0.925 < np.mean([each.low <= 0 <= each.high for each in found]) < 0.975
+
+
 def test_intervals_come_from_scenes_not_items():
     means = np.random.default_rng(0).normal(size=200).tolist()
     once, repeated = interval(means, 1), interval(means, 50)

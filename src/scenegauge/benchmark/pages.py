@@ -68,6 +68,12 @@ def _axis(report: Report, headline: Metric) -> Axis:
     return Axis.covering([*(headline.bounds or [0.0]), *values])
 
 
+def _beside_headline(report: Report, shown: Sequence[Metric], groups: Sequence[str]) -> list[Metric]:
+    """The other metrics that some row of this table has."""
+    rows = [report.groups[group] for group in groups if shown[0].name in report.groups[group]]
+    return [metric for metric in shown[1:] if any(metric.name in row for row in rows)]
+
+
 def report_page(
     report: Report,
     metrics: Sequence[Metric],
@@ -80,6 +86,7 @@ def report_page(
     families: dict[str, list[str]] = {}
     for group in report.groups:
         families.setdefault(group.partition("/")[0] if "/" in group else "", []).append(group)
+    columns = {family: _beside_headline(report, shown, groups) for family, groups in families.items()}
     to_run = os.path.relpath(run_folder, page_folder) if run_folder else "."
     return (
         environment()
@@ -88,6 +95,7 @@ def report_page(
             report=report,
             metrics=shown,
             families=families,
+            columns=columns,
             axis=_axis(report, shown[0]),
             summary=summary,
             examples=examples,

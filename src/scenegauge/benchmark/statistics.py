@@ -35,6 +35,13 @@ def _weighted_mean(sums: FloatArray, counts: FloatArray, weights: FloatArray) ->
         return np.asarray((present * sums / np.maximum(counts, 1)).sum(-1) / present.sum(-1))
 
 
+def _tail(scenes: int) -> float:
+    """The share of resamples left out on each side. With few scenes, 2.5% would give intervals that are too narrow."""
+    from scipy.special import ndtr, stdtrit
+
+    return float(ndtr(np.sqrt(scenes / (scenes - 1)) * stdtrit(scenes - 1, 0.025)))
+
+
 def estimate(sums: FloatArray, counts: FloatArray, weights: FloatArray) -> Estimate:
     """The weighted mean of stratum means, from (scenes, strata) sums and counts."""
     used = (counts * weights).sum(1) > 0
@@ -49,8 +56,9 @@ def estimate(sums: FloatArray, counts: FloatArray, weights: FloatArray) -> Estim
         drawn = rng.integers(scenes, size=(rows, scenes)) + scenes * np.arange(rows)[:, None]
         times = np.bincount(drawn.ravel(), minlength=rows * scenes).reshape(rows, scenes).astype(float)
         means.append(_weighted_mean(times @ sums, times @ counts, weights))
+    tail = _tail(scenes)
     # Rounded, so that the order in which a BLAS library adds does not show in a report.
-    low, high = (float(f"{bound:.10g}") for bound in np.percentile(np.concatenate(means), [2.5, 97.5]))
+    low, high = (float(f"{bound:.10g}") for bound in np.quantile(np.concatenate(means), [tail, 1 - tail]))
     return Estimate(value, min(low, value), max(high, value), n)
 
 

@@ -56,6 +56,7 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
     suite, benchmark, job, predictions = work.suite, work.benchmark, work.job, work.predictions
     own, published, blind, gain = Tally(), Tally(), Tally(), Tally()
     statuses: Counter[str] = Counter(dict.fromkeys(get_args(Status), 0))
+    signs = {metric.name: 1 if metric.higher_is_better else -1 for metric in suite.metrics}
     floor, scorers_differ = suite.floor(benchmark, job), False
     with (work.scratch / "outcomes.jsonl").open("wb") as stream:
         for scene, rows, outcomes in work.scenes(workers):
@@ -69,7 +70,8 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
             if floor is not None:
                 for outcome, guess in zip(outcomes, floor_outcomes(work, floor, rows), strict=True):
                     blind.add(scene, outcome.stratum, outcome.groups, guess.values)
-                    gain.add(scene, outcome.stratum, outcome.groups, difference(outcome, guess))
+                    gains = {name: signs.get(name, 1) * gap for name, gap in difference(outcome, guess).items()}
+                    gain.add(scene, outcome.stratum, outcome.groups, gains)
     order, weights = [metric.name for metric in suite.metrics], partial(suite.weights, job=job)
     found, theirs = own.estimates(weights, order), None
     if not found.metrics:
