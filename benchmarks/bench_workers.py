@@ -1,5 +1,6 @@
 """Two workers against one, by the clock. It needs two idle cores."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -7,17 +8,35 @@ from measure import Figure, python_usage, show
 
 import scenegauge
 
+BUILDS = {"default settings": [], "unbalanced": ["--no-balance", "--per-scene", 20]}
+
+
+def compared(rooms, name, options):
+    def seconds(output, workers=1):
+        build = ["build", "indoor", rooms, "-o", rooms.with_name(f"{name}-{output}"), "--workers", workers]
+        return python_usage(["-m", "scenegauge", *build, *options]).wall_s
+
+    one, two = seconds("one"), seconds("two", 2)
+    # Two builds that share nothing show what the machine's second core is worth.
+    with ThreadPoolExecutor(2) as pool:
+        side_by_side = max(pool.map(seconds, ("left", "right")))
+    return Figure(
+        f"Build from 40 raw rooms with two workers, {name}",
+        f"{two:.0f} s by the clock",
+        f"one worker: {one:.0f} s; two separate builds at once gain {2 * one / side_by_side:.2f}x",
+        f"{one / two:.2f}x",
+        "1.7x",
+        one / two >= 1.7,
+    )
+
 
 def figures():
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        scenegauge.synth("rooms", folder / "rooms", count=40, settings={"steps": 1, "video": False})
-        build = ["-m", "scenegauge", "build", "indoor", folder / "rooms", "--no-balance", "--per-scene", 20]
-        one, two = (python_usage([*build, "-o", folder / f"b{count}", "--workers", count]).wall_s for count in (1, 2))
-    what = "Build from 40 raw rooms with two workers, unbalanced"
-    yield Figure(
-        what, f"{two:.0f} s by the clock", f"one worker: {one:.0f} s", f"{one / two:.2f}x", "1.7x", one / two >= 1.7
-    )
+    with TemporaryDirectory() as folder:
+        rooms = Path(folder) / "rooms"
+        scenegauge.synth("rooms", rooms, count=40, settings={"steps": 1, "video": False})
+        scenegauge.build("indoor", rooms, rooms.with_name("warm"), per_scene=1)  # so that no timed build compiles
+        for name, options in BUILDS.items():
+            yield compared(rooms, name, options)
 
 
 if __name__ == "__main__":
