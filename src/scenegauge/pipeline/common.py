@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from scenegauge.core.errors import InputError
+from scenegauge.core.settings import read_toml
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
@@ -34,6 +35,11 @@ def existing_paths(paths: Paths) -> list[Path]:
         if not path.exists():
             raise InputError(path, "no such file or folder")
     return list(dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in given))
+
+
+def gathered_changes(config: PathLike | None, settings: Changes) -> dict[str, Any]:
+    """A TOML file's settings, then single changes, for commands whose suite checks them itself."""
+    return {**(read_toml(Path(config)) if config else {}), **(settings or {})}
 
 
 def optional_path(path: PathLike | None) -> Path | None:

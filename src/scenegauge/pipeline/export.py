@@ -14,9 +14,9 @@ from scenegauge.benchmark.records import Case, Outcome
 from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError, unknown_name
-from scenegauge.core.settings import check_rules, read_toml
+from scenegauge.core.settings import check_rules
 from scenegauge.formats.spreadsheet import as_cell
-from scenegauge.pipeline.common import Changes, Names, PathLike, Result, existing_paths, name_list
+from scenegauge.pipeline.common import Changes, Names, PathLike, Result, existing_paths, gathered_changes, name_list
 from scenegauge.pipeline.outcomes import scoring
 from scenegauge.pipeline.participant import write_participant_copy
 from scenegauge.pipeline.scope import chosen_splits, chunks
@@ -84,7 +84,7 @@ def export(
     target, splits = Path(output).resolve(), name_list(split)
     _check_target(target, overwrite, [folder, opened.folder])
     chosen = check_rules(rules or (run or opened.manifest).rules)
-    changes = {**(read_toml(Path(config)) if config else {}), **(settings or {})}
+    changes = gathered_changes(config, settings)
     with ExitStack() as stack:
         if run is None:
             work, rows = None, opened.index.rows(chosen_splits(opened, splits) if splits else [])

@@ -9,8 +9,8 @@ from scenegauge.benchmark.manifests import ModelManifest
 from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.core.jsonio import to_plain, write_json
-from scenegauge.core.settings import check_rules, read_toml
-from scenegauge.pipeline.common import Changes, PathLike, Result, command_line, optional_path
+from scenegauge.core.settings import check_rules
+from scenegauge.pipeline.common import Changes, PathLike, Result, command_line, gathered_changes, optional_path
 from scenegauge.pipeline.output import STATE, OutputFolder, claim
 
 
@@ -35,7 +35,7 @@ def train(
     opened.require_answers()
     suite = suites.get(opened.manifest.suite)
     spec = ModelSpec.parse(model if ":" in model or Path(model).exists() else f"baseline:{model}")
-    changes = {**(read_toml(Path(config)) if config else {}), **(settings or {})}
+    changes = gathered_changes(config, settings)
     job = TrainJob(spec, Path(output).resolve(), check_rules(rules or opened.manifest.rules), seed, changes)
     request = {"command": "train", "benchmark": opened.manifest.id, "model": str(spec), "rules": job.rules}
     more = {"seed": seed, "settings": {key: value for key, value in changes.items() if key != "device"}}
