@@ -3,6 +3,8 @@
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -11,6 +13,7 @@ import scenegauge
 from scenegauge.web import rescore
 from tests.conftest import ROOT
 from tests.indoor.helpers import lines
+from tests.pipeline.helpers import contents
 from tests.web.helpers import Person, board_in_thread, browser
 
 
@@ -21,6 +24,10 @@ def stored(request, tmp_path):
 
 def figures(metrics):
     return {name: (pytest.approx(each["value"]), each["n"]) for name, each in metrics.items()}
+
+
+def scored(benchmark, predictions):
+    return {name: (each.value, each.n) for name, each in scenegauge.score(benchmark, predictions).metrics.items()}
 
 
 def test_scenes_still_give_their_answers(stored):
@@ -40,12 +47,67 @@ def test_a_run_scores_as_it_did_and_resumes(stored):
     assert scenegauge.audit(stored / "bench").as_json()["geometry"]["disagreements"] == []
 
 
-def test_a_trained_model_predicts_as_it_did(stored):
-    scenegauge.run(stored / "motion-bench", stored / "motion-model", stored / "again")
-    earlier = json.loads((stored / "motion-report.json").read_text())["metrics"]["fde"]["value"]
-    assert scenegauge.score(stored / "motion-bench", stored / "again").metrics["fde"].value == pytest.approx(
-        earlier, rel=1e-4
-    )
+@pytest.mark.parametrize("suite", ["driving", "driving-loop", "grounding", "grounding-loop", "matching", "motion"])
+def test_a_run_of_each_suite_scores_as_it_did_and_resumes(suite, stored):
+    bench, run = stored / f"{suite}-bench", stored / f"{suite}-run"
+    earlier, manifest = (json.loads((run / name).read_text()) for name in ("report.json", "run.json"))
+    assert scored(bench, run).items() >= figures(earlier["metrics"]).items()
+    assert scenegauge.run(bench, manifest["model"], run, settings=manifest["settings"]).counts["asked"] == 0
+
+
+def test_an_unfinished_run_ends_as_an_unbroken_one(stored, monkeypatch):
+    monkeypatch.chdir(stored)
+    assert scenegauge.run("bench", "py:letters.py", "unfinished-run").counts["asked"] == 15
+    scenegauge.run("bench", "py:letters.py", "unbroken")
+    assert lines(stored / "unfinished-run/predictions.jsonl") == lines(stored / "unbroken/predictions.jsonl")
+
+
+def test_an_unfinished_build_ends_as_an_unbroken_one(stored):
+    options = {"tasks": "room_size_estimation,object_counting", "settings": {"keep_depth": False}}
+    for name in ("unfinished-bench", "unbroken"):
+        scenegauge.build("indoor", stored / "scenes", stored / name, **options)
+    assert contents(stored / "unfinished-bench") == contents(stored / "unbroken")
+
+
+def test_a_participant_copy_runs_and_its_run_is_scored_by_the_holder(stored):
+    earlier = figures(json.loads((stored / "participant-report.json").read_text())["metrics"])
+    scenegauge.run(stored / "participant", f"py:{stored}/letters.py", stored / "again")
+    for predictions in ("participant-run", "participant-run/predictions.jsonl", "again"):
+        assert scored(stored / "bench", stored / predictions).items() >= earlier.items()
+
+
+def test_a_corrections_file_still_applies(stored):
+    assert scenegauge.audit(stored / "corrected-bench").as_json()["geometry"]["disagreements"] == []
+    settings = {"corrections_file": stored / "bench-corrections.json", "balance": False, "check_visibility": False}
+    tasks = "object_counting,object_size_estimation"
+    scenegauge.build("indoor", stored / "scenes", stored / "again", tasks=tasks, settings=settings)
+    pairs = scenegauge.open_benchmark(stored / "again").pairs()
+    answers = {(item.task, *answer.evidence["categories"]): answer.answer for item, answer in pairs}
+    assert (answers["object_counting", "ottoman"], answers["object_counting", "towel"]) == (1, 5)
+    assert ("object_size_estimation", "sink") not in answers
+    assert not {"stool", "plant"} & {name for _, name in answers}
+
+
+@pytest.mark.parametrize(
+    ("bench", "model", "report"),
+    [
+        ("motion-bench", "motion-model", "motion-report.json"),
+        ("grounding-bench", "grounding-model", "grounding-model-report.json"),
+        pytest.param("grounding-bench", "grounding-lsm", "grounding-lsm-report.json", marks=pytest.mark.slow),
+    ],
+)
+def test_a_trained_model_predicts_as_it_did(bench, model, report, stored):
+    scenegauge.run(stored / bench, stored / model, stored / "again")
+    name, earlier = next(iter(json.loads((stored / report).read_text())["metrics"].items()))
+    found = scenegauge.score(stored / bench, stored / "again").metrics[name]
+    assert found.value == pytest.approx(earlier["value"], rel=1e-4)
+
+
+@pytest.mark.slow
+def test_a_program_written_against_the_release_runs(stored):
+    done = subprocess.run([sys.executable, "program.py"], cwd=stored, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.split()[-1] == "the_motion_names"
 
 
 def test_a_leaderboard_keeps_its_accounts_entries_and_uploads(stored):
