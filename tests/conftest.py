@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def host_files(tmp_path_factory):
+    """Tests leave the developer's own cache and secret alone."""
+    folder = tmp_path_factory.mktemp("host")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SCENEGAUGE_CACHE", str(folder / "cache"))
+        patch.setenv("SCENEGAUGE_SECRET_FILE", str(folder / "participants.sqlite"))
+        yield folder
 
 
 @pytest.fixture(scope="session")
@@ -45,3 +56,9 @@ def paper_bench(paper_scenes):
 
     scenegauge.build("indoor", paper_scenes, paper_scenes.parent / "bench", per_scene=1, workers=1)
     return paper_scenes.parent / "bench"
+
+
+@pytest.fixture
+def released(tmp_path):
+    """A copy of what release 0.1.0 stored."""
+    return shutil.copytree(ROOT / "tests/released/0.1.0", tmp_path / "released")

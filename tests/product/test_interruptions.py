@@ -66,7 +66,7 @@ def test_killed_at_random_points(name, unbroken):
     assert_finishes(arguments, output, expected)
 
 
-@pytest.mark.parametrize("name", ["build", "run", "driving", "objects", "train"])
+@pytest.mark.parametrize("name", ["synth", "ingest", "build", "run", "driving", "objects", "train"])
 def test_out_of_disk(name, unbroken):
     """A limit on file size makes writes fail part-way, as a full disk does."""
     arguments, expected, _ = unbroken[name]

@@ -21,6 +21,7 @@ import scenegauge
 from scenegauge.web import rescore, sign_in_link
 from scenegauge.web.board.storage import Storage
 from scenegauge.web.board.tables import Base, Submission, User
+from tests.indoor.helpers import lines
 from tests.web.helpers import SECRET, Person, board_in_thread, browser, in_process, stand_in_github, until
 
 MARKUP = '=<script>alert("x")</script>'
@@ -296,3 +297,17 @@ def test_killing_the_worker_or_the_server_loses_nothing(paper_bench, perfect, ne
     assert [(each["id"], each["rank"]) for each in listed] == [(first["id"], 1), (second["id"], 1)]
     with Storage(tmp_path, database) as storage, storage.session() as session:
         assert session.get(Submission, second["id"]).attempts == 1
+
+
+def test_a_data_folder_takes_the_ids_that_it_handed_out_to_another_machine(paper_bench, tmp_path, monkeypatch):
+    data, ids = tmp_path / "data", []
+    for machine in ("old", "new"):
+        monkeypatch.setenv("SCENEGAUGE_SECRET_FILE", str(tmp_path / machine))
+        with board_in_thread([paper_bench], data, baselines=False) as address:
+            zipfile.ZipFile(io.BytesIO(browser(address).get("/boards/bench/download").content)).extractall(tmp_path)
+            ids.append([each["id"] for each in lines(tmp_path / "bench/items.jsonl")])
+            scenegauge.run(tmp_path / "bench", "baseline:random", tmp_path / "run")
+            result = scenegauge.submit(tmp_path / "run", address, token=Person(machine, address, data).token)
+            assert result.counts["status"] == "scored"
+        shutil.rmtree(data / "downloads")
+    assert ids[0] == ids[1]

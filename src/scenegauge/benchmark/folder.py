@@ -1,11 +1,12 @@
 """A benchmark folder, read scene by scene."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Generic
 
-from scenegauge.benchmark.line_index import ItemIndex, LineIndex
+from scenegauge.benchmark.line_index import ItemIndex, LineIndex, scan_lines
 from scenegauge.benchmark.manifests import BenchmarkManifest, read_manifest
 from scenegauge.benchmark.records import AnswerT, ItemT
 from scenegauge.core.errors import InputError
@@ -46,7 +47,26 @@ class Benchmark(Generic[ItemT, AnswerT]):
     @cached_property
     def index(self) -> ItemIndex:
         """Each item's id, scene, task, split and fold, by row."""
-        return ItemIndex(self.folder / ITEMS)
+        index, built = ItemIndex(self.folder / ITEMS), self.manifest.counts.get("items")
+        if isinstance(built, int) and len(index) < built:
+            cure = f"restore it or build again. If you removed them on purpose, lower counts.items in {MANIFEST}"
+            raise InputError(self.folder / ITEMS, f"is cut short: it has {len(index):,} of {built:,} items; {cure}")
+        return index
+
+    @property
+    def id(self) -> str:
+        """The digest of the items as they are now, which is the manifest's unless they were edited."""
+        return self.index.digest
+
+    def edited_files(self) -> list[str]:
+        """Those of the items and the answers that are no longer as they were written."""
+        edited = [ITEMS] if self.manifest.id not in ("", self.id) else []
+        if self.manifest.answers_digest and self.has_answers:
+            digest = hashlib.sha256()
+            for _, _, line in scan_lines(self.folder / ANSWERS):
+                digest.update(line.rstrip() + b"\n")
+            edited += [ANSWERS] if digest.hexdigest()[:16] != self.manifest.answers_digest else []
+        return edited
 
     @cached_property
     def _answer_index(self) -> LineIndex:
@@ -93,6 +113,13 @@ class Benchmark(Generic[ItemT, AnswerT]):
         if self.media_root is not None:
             choices.append(self.media_root / relative.removeprefix("media/"))
         return next((choice for choice in choices if choice.exists()), None)
+
+    def zip_of(self, relative: str) -> Path | None:
+        """Published videos come as one zip for each dataset, named like the folder that they would unpack to."""
+        if self.media_root is None:
+            return None
+        archive = self.media_root / f"{relative.removeprefix('media/').partition('/')[0]}.zip"
+        return archive if archive.is_file() else None
 
     def path(self, relative: str) -> Path:
         """The same, for a file that must be there."""

@@ -24,7 +24,7 @@ class BuildJob(Generic[SettingsT]):
     rules: Rules
     seed: int
     output: Path  # the benchmark folder; write under `media/` and `private/` only, atomically
-    scratch: Path  # kept until the build is complete, and shared by all workers
+    scratch: Path  # shared by all workers until the build is complete; its `cache/` goes when an input changes
     tasks: tuple[str, ...] = ()  # empty: the suite's default tasks
     per_scene: int | None = None  # most items of one task from one scene
     total: int | None = None
@@ -73,6 +73,7 @@ class Selection:
     notes: dict[str, Any] = field(default_factory=dict)  # for `benchmark.json`; left out of participant copies
     public_notes: dict[str, Any] = field(default_factory=dict)  # the same, but needed to run a model
     media_root: Path | None = None  # set when items refer to media that is too large to copy
+    revised: set[str] = field(default_factory=set)  # scenes whose items are corrected once they are chosen
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +142,8 @@ class Exporter:
     write: Callable[[ExportJob], int]
     description: str
     needs_run: bool = False
+    takes_settings: bool = True  # otherwise `--set` and `--config` are refused
+    follows_rules: bool = True  # otherwise `--rules` is refused
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Random access to JSON lines files, at a few dozen bytes an item."""
 
 import codecs
+import hashlib
 from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -104,7 +105,9 @@ class ItemIndex:
         self.row_of: dict[str, int] = {}
         offsets, numbers, codes = array("q"), array("q"), array("i")
         names: list[dict[str, int]] = [{}, {}, {}, {}]
+        digest = hashlib.sha256()
         for number, offset, line in scan_lines(path):
+            digest.update(line.rstrip() + b"\n")  # other line ends are no edit
             head = decode(line, _ItemHead, path, number)
             if self.row_of.setdefault(head.id, len(offsets)) != len(offsets):
                 raise InputError(path, f"the id {head.id!r} is also on line {numbers[self.row_of[head.id]]}", number)
@@ -112,7 +115,7 @@ class ItemIndex:
             numbers.append(number)
             for known, name in zip(names, (head.scene, head.task, head.split, head.fold or ""), strict=True):
                 codes.append(known.setdefault(name, len(known)))
-        self.ids = list(self.row_of)
+        self.ids, self.digest = list(self.row_of), digest.hexdigest()[:16]
         self.lines = LineIndex(path, np.asarray(offsets), np.asarray(numbers))
         table = np.asarray(codes).reshape(-1, 4)
         self.scene, self.task, self.split, self.fold = (Column(names[k], table[:, k]) for k in range(4))

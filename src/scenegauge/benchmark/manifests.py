@@ -27,6 +27,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
 class BenchmarkManifest(Manifest, frozen=True, kw_only=True):
     id: str = ""  # digest of the items
+    answers_digest: str = ""  # empty in a participant copy, and from release 0.1.0
     imported: str | None = None  # the published benchmark that it came from
     skipped: dict[str, dict[str, int]] = {}  # task -> reason -> candidates
     failures: dict[str, str] = {}  # scene -> cause
@@ -36,6 +37,13 @@ class BenchmarkManifest(Manifest, frozen=True, kw_only=True):
     public_notes: list[str] = []  # the keys of `notes` that a participant copy keeps
     participant: bool = False
     truth_public: bool = False
+
+
+class EarlierModel(msgspec.Struct, frozen=True):
+    """A version of the model that gave some of a run's answers."""
+
+    inputs: dict[str, str]
+    answers: int
 
 
 class RunManifest(Manifest, frozen=True, kw_only=True):
@@ -49,6 +57,7 @@ class RunManifest(Manifest, frozen=True, kw_only=True):
     item_ids: list[str] | None = None  # those that `limit` chose
     prompt: Any = None
     frames: Any = None
+    earlier_models: list[EarlierModel] = []  # not empty: the answers come from several versions of the model
 
 
 class ModelManifest(Manifest, frozen=True, kw_only=True):

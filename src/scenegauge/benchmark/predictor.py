@@ -1,7 +1,7 @@
 """The model interfaces: a predictor answers a suite's items; a chat model answers text and images with text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal
@@ -62,9 +62,18 @@ class RunSettings(Settings, frozen=True, kw_only=True):
     trust_remote_code: bool = False
     image_splitting: bool = False
 
+    def further_models(self) -> dict[str, ModelSpec]:
+        """Setting -> the model that it names, beside the one under test."""
+        return {"adapter": ModelSpec("hf", self.adapter)} if self.adapter else {}
+
 
 # These change how fast answers come, not what they are, so a run may be resumed with other values.
-PACE_SETTINGS = frozenset({"api_key_env", "base_url", "concurrency", "retries", "timeout_s", "device", "batch_size"})
+PACE_SETTINGS = frozenset(
+    {"api_key_env", "base_url", "concurrency", "retries", "timeout_s", "device", "batch_size", "cache_folder"}
+)
+
+
+CHAT_SETTINGS = frozenset(RunSettings.__struct_fields__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +101,7 @@ class ChatModel(ABC):
 
     concurrency: int = 1
     batch_size: int = 1
+    seed: int = 0  # the run's, for a model that samples in this process
     wants: frozenset[str] = frozenset({"images"})  # "images", and the extras that it will ask for
 
     @abstractmethod
@@ -110,6 +120,9 @@ class Predictor(ABC, Generic[ItemT, PredictionT]):
 
     threads: int = 1  # batches in flight at once in this process, for models that wait on a server
     distributable: bool = False  # needs only a CPU and no shared state, so workers may each make their own
+    ignores: Collection[str] = ()  # settings that it does not obey, so that a change to one is refused
+    needless: Collection[str] = ()  # limits on the pictures of a model that looks at none; they cost a warning
+    reads_truth: bool = True  # its answers may depend on `answers.jsonl` or `private/`
 
     def batches(self, items: Sequence[ItemT]) -> Iterable[Sequence[ItemT]]:
         """Cut the unanswered items of one scene into units of work."""

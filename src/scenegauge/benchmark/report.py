@@ -28,6 +28,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     benchmark_id: str
     n: int
     n_benchmark: int
+    n_changed: int = 0  # items of the run that the benchmark has changed or dropped since, which are not scored
     partial: bool  # it covers less than every item outside the training splits
     scenes: int
     statuses: dict[str, int]

@@ -47,6 +47,7 @@ class Suite(ABC, Generic[ItemT, AnswerT, PredictionT]):
     task_aliases: Mapping[str, str] = {}  # other published names that `--tasks` accepts
     training_splits: Collection[str] = ("train",)  # passed over by `run` and `score` unless asked for
     costly_scoring: bool = False  # scoring is worth spreading over workers
+    audits_scenes: bool = False  # its audit reads `--scenes`
     self_reported: bool = False  # predictions cannot be checked from a file, as in a closed loop
 
     # Building
@@ -81,6 +82,16 @@ class Suite(ABC, Generic[ItemT, AnswerT, PredictionT]):
         """Write the media of one scene's kept candidates, and return them in their final form and order."""
         return kept
 
+    def finish_revised_scene(
+        self,
+        source: SceneSource[Any],
+        kept: list[Candidate[ItemT, AnswerT]],
+        spare: list[Candidate[ItemT, AnswerT]],
+        job: BuildJob[Any],
+    ) -> Sequence[Candidate[ItemT, AnswerT] | Skip]:
+        """In place of `finish_scene` for the scenes of `Selection.revised`, with the candidates that were not kept."""
+        return self.finish_scene(source, kept, job)
+
     def import_benchmark(self, job: ImportJob) -> Imported[ItemT, AnswerT] | None:
         """Read a published benchmark; None if `job.path` is not in a format of this suite."""
         return None
@@ -93,6 +104,10 @@ class Suite(ABC, Generic[ItemT, AnswerT, PredictionT]):
 
     @abstractmethod
     def predictor(self, benchmark: Benchmark[ItemT, AnswerT], job: RunJob[Any]) -> Predictor[ItemT, PredictionT]: ...
+
+    def shown_media(self, item: ItemT) -> Sequence[str]:
+        """The files and folders that a model is shown for an item. When they change, its answers no longer count."""
+        return item.media
 
     def train(self, benchmark: Benchmark[ItemT, AnswerT], job: TrainJob) -> Trained:
         raise ScenegaugeError(f"the {self.name} suite has no model to train")

@@ -13,8 +13,6 @@ from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.jsonio import encode, write_json
 
-ENTRIES = (MANIFEST, ITEMS, ANSWERS)
-
 
 def lines_of(records: Iterable[object]) -> bytes:
     return b"".join(encode(record) + b"\n" for record in records)
@@ -33,7 +31,7 @@ def write_benchmark(
 ) -> BenchmarkManifest:
     """Write lines of items and their answers, then `manifest` with its id and counts filled in."""
     (folder / MANIFEST).unlink(missing_ok=True)
-    digest = hashlib.sha256()
+    digest, answers_digest = hashlib.sha256(), hashlib.sha256()
     with (
         atomic_path(folder / ITEMS) as items_path,
         atomic_path(folder / ANSWERS) as answers_path,
@@ -42,6 +40,7 @@ def write_benchmark(
     ):
         for item_lines, answer_lines in parts:
             digest.update(item_lines)
+            answers_digest.update(answer_lines)
             items.write(item_lines)
             answers.write(answer_lines)
     if manifest.participant:
@@ -51,5 +50,7 @@ def write_benchmark(
     counts |= {"tasks": dict(sorted(by["task"].items())), "splits": dict(by["split"])}
     places = {scene: manifest.places[scene] for scene in by["scene"] if manifest.places.get(scene, scene) != scene}
     manifest = msgspec.structs.replace(manifest, id=digest.hexdigest()[:16], counts=counts, places=places)
+    if not manifest.participant:
+        manifest = msgspec.structs.replace(manifest, answers_digest=answers_digest.hexdigest()[:16])
     write_json(folder / MANIFEST, manifest)
     return manifest

@@ -1,6 +1,6 @@
 """The command line: thin shells over the functions of `scenegauge`. Nothing heavy is imported until one runs."""
 
-import io
+import errno
 import os
 import sys
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from collections.abc import Callable
 import typer
 
 from scenegauge.cli import evaluating, hosting, making
-from scenegauge.cli.printing import results_alone_on_stdout, show_warnings
+from scenegauge.cli.printing import release_stdout, reserve_stdout, results_alone_on_stdout, show_warnings
 from scenegauge.core.errors import ScenegaugeError
 
 app = typer.Typer(
@@ -51,8 +51,9 @@ def _fail(message: str) -> None:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # an ASCII terminal must not turn a name into a crash
+    is_own_process = sys.stdout is not None and sys.stdout is sys.__stdout__
+    if is_own_process:
+        reserve_stdout()
     try:
         app()
     except SystemExit as ended:
@@ -64,5 +65,9 @@ def main() -> None:
             raise
         if isinstance(error, OSError) and error.strerror:
             place = f"{error.filename}: " if error.filename else ""
-            _fail(f"{place}{error.strerror}. Finished work is kept: mend that and run the same command again")
+            cause = f"the disk is full ({error.strerror})" if error.errno == errno.ENOSPC else error.strerror
+            _fail(f"{place}{cause}. Finished work is kept: mend that and run the same command again")
         _fail(str(error))
+    finally:
+        if is_own_process:
+            release_stdout()

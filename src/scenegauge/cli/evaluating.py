@@ -62,7 +62,7 @@ def run(
     model: Model,
     output: Annotated[Path | None, Option("--output", "-o", help="The run's folder; give it again to resume.")] = None,
     split: opt.Split = None,
-    tasks: Annotated[str | None, Option(metavar="a,b", help="Only these tasks.")] = None,
+    tasks: Annotated[list[str] | None, Option(metavar="a,b", help="Only these tasks.")] = None,
     limit: Limit = None,
     base_url: opt.BaseUrl = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count requests and images, and send nothing.")] = False,
@@ -91,28 +91,13 @@ def run(
     sets: opt.Sets = None,
     workers: opt.Workers = None,
     scheduler: opt.Scheduler = None,
+    keep_answers: Annotated[
+        bool, Option("--keep-answers", help="Go on although the model has changed; the report says so.")
+    ] = False,
     overwrite: opt.Overwrite = False,
     as_json: opt.Json = False,
 ) -> None:
     """Put a benchmark's items to a model."""
-    settings = opt.changes(
-        sets,
-        frames=frames,
-        image_size=image_size,
-        prompt_file=prompt,
-        temperature=temperature,
-        max_tokens=max_tokens,
-        blind=blind or None,
-        control=control,
-        concurrency=concurrency,
-        retries=retries,
-        timeout_s=timeout,
-        api_key_env=api_key_env,
-        device=device,
-        batch_size=batch_size,
-        adapter=adapter,
-        trust_remote_code=trust_remote_code or None,
-    )
     result = scenegauge.run(
         benchmark,
         model,
@@ -124,9 +109,25 @@ def run(
         media=media,
         seed=seed,
         dry_run=dry_run,
+        frames=frames,
+        image_size=image_size,
+        prompt=prompt,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        blind=blind,
+        control=control,
+        concurrency=concurrency,
+        retries=retries,
+        timeout=timeout,
+        api_key_env=api_key_env,
+        device=device,
+        batch_size=batch_size,
+        adapter=adapter,
+        trust_remote_code=trust_remote_code,
+        keep_answers=keep_answers,
         rules=rules,
         config=config,
-        settings=settings,
+        settings=opt.changes(sets),
         workers=workers,
         scheduler=scheduler,
         overwrite=overwrite,
@@ -210,8 +211,10 @@ def train(
     as_json: opt.Json = False,
 ) -> None:
     """Train or fine-tune a model on a benchmark's training items."""
-    settings = opt.changes(
-        sets,
+    result = scenegauge.train(
+        benchmark,
+        model,
+        output,
         steps=steps,
         epochs=epochs,
         learning_rate=learning_rate,
@@ -219,17 +222,12 @@ def train(
         frames=frames,
         image_size=image_size,
         device=device,
-        trust_remote_code=trust_remote_code or None,
-    )
-    result = scenegauge.train(
-        benchmark,
-        model,
-        output,
+        trust_remote_code=trust_remote_code,
         seed=seed,
         media=media,
         rules=rules,
         config=config,
-        settings=settings,
+        settings=opt.changes(sets),
         overwrite=overwrite,
     )
     show_result(result, as_json)

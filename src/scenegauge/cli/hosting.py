@@ -43,9 +43,18 @@ def serve(
     sets: opt.Sets = None,
 ) -> None:
     """Host a leaderboard."""
-    settings = opt.changes(sets, public_url=public_url, daily_quota=quota, deadline=deadline)
     scenegauge.serve(
-        benchmarks, data, port=port, host=host, database=database, config=config, settings=settings, on_ready=say
+        benchmarks,
+        data,
+        port=port,
+        host=host,
+        database=database,
+        public_url=public_url,
+        quota=quota,
+        deadline=deadline,
+        config=config,
+        settings=opt.changes(sets),
+        on_ready=say,
     )
 
 

@@ -8,7 +8,6 @@ from typer import Argument, Option
 import scenegauge
 from scenegauge.cli import options as opt
 from scenegauge.cli.printing import print_json, say, show_audit, show_result
-from scenegauge.core.errors import ScenegaugeError
 
 
 def synth(
@@ -61,40 +60,26 @@ def ingest(
     as_json: opt.Json = False,
 ) -> None:
     """Read scans or driving logs into metadata, frames and masks."""
-    settings = opt.changes(
-        sets,
-        split_list_file=split_list,
-        labels_file=labels,
-        units=units,
-        up=up,
-        class_field=class_field,
-        instance_field=instance_field,
-        class_names_file=class_names,
-    )
     result = scenegauge.ingest(
         paths,
         output,
         format=format_name,
         frames=frames,
+        split_list=split_list,
+        labels=labels,
+        units=units,
+        up=up,
+        class_field=class_field,
+        instance_field=instance_field,
+        class_names=class_names,
         rules=rules,
         config=config,
-        settings=settings,
+        settings=opt.changes(sets),
         workers=workers,
         scheduler=scheduler,
         overwrite=overwrite,
     )
     show_result(result, as_json)
-
-
-def _shares(entries: list[str] | None) -> dict[str, float]:
-    shares = {}
-    for entry in (part for each in entries or [] for part in each.split(",")):
-        name, equals, share = entry.partition("=")
-        try:
-            shares[name.strip()] = float(share) if equals else 1.0
-        except ValueError:
-            raise ScenegaugeError(f"--split needs NAME=SHARE, such as test=0.2, not {entry!r}") from None
-    return shares
 
 
 def build(
@@ -103,14 +88,18 @@ def build(
     ],
     output: opt.Output,
     inputs: Annotated[list[Path] | None, Argument(metavar="INPUT...", help="Scenes, or a raw dataset.")] = None,
-    tasks: Annotated[str | None, Option(metavar="a,b", help="Only these; a=3,b=1 also shares out --total.")] = None,
+    tasks: Annotated[
+        list[str] | None, Option(metavar="a,b", help="Only these; a=3,b=1 also shares out --total.")
+    ] = None,
     per_scene: Annotated[int | None, Option(help="Most items of one task from one scene.")] = None,
     total: Annotated[int | None, Option(help="Items in all; a shortfall is reported.")] = None,
     seed: Annotated[int | None, Option(help="By default 0, or the paper's under the published rules.")] = None,
     split: Annotated[list[str] | None, Option(metavar="NAME=SHARE", help="Split by place; the rest is train.")] = None,
     exclude: Annotated[list[Path] | None, Option(metavar="BENCH", help="Leave out its places; repeatable.")] = None,
     balance: Annotated[bool | None, Option("--balance/--no-balance", help="Balance answers by content.")] = None,
-    corrections: Annotated[Path | None, Option(metavar="FILE", help="Corrected labels, dropped questions.")] = None,
+    corrections: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Corrected labels, dropped questions; repeatable.")
+    ] = None,
     templates: Annotated[Path | None, Option(metavar="FILE", help="Your own wording of the questions.")] = None,
     frames: Annotated[int | None, Option(help="Frames sampled from a raw scan.")] = None,
     rules: opt.Rules = "corrected",
@@ -122,7 +111,6 @@ def build(
     as_json: opt.Json = False,
 ) -> None:
     """Make a benchmark or a training set from scenes."""
-    settings = opt.changes(sets, balance=balance, corrections_file=corrections, templates_file=templates, frames=frames)
     result = scenegauge.build(
         suite,
         inputs or [],
@@ -131,11 +119,15 @@ def build(
         per_scene=per_scene,
         total=total,
         seed=seed,
-        split=_shares(split),
+        split=split,
         exclude=exclude or [],
+        balance=balance,
+        corrections=corrections or [],
+        templates=templates,
+        frames=frames,
         rules=rules,
         config=config,
-        settings=settings,
+        settings=opt.changes(sets),
         workers=workers,
         scheduler=scheduler,
         overwrite=overwrite,

@@ -22,7 +22,7 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this D
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what the output holds.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Media = Annotated[Path | None, Option(metavar="DIR", help="The folder of media that the benchmark refers to.")]
-Split = Annotated[str | None, Option(metavar="NAME", help="Only these splits (commas), or `all`.")]
+Split = Annotated[list[str] | None, Option(metavar="NAME", help="Only these splits (commas), or `all`.")]
 Scenes = Annotated[list[Path] | None, Option(metavar="PATH...", help="The scenes that the items are about.")]
 MoreScenes = Annotated[list[Path] | None, Argument(hidden=True, metavar="")]
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="The address of an OpenAI-compatible endpoint.")]
@@ -40,9 +40,9 @@ def _value(text: str) -> Any:
     return text
 
 
-def changes(sets: list[str] | None, **flags: object) -> dict[str, Any]:
-    """Settings from `--set`, and from the flags that stand for one, where those were given."""
-    found: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+def changes(sets: list[str] | None) -> dict[str, Any]:
+    """Settings from `--set`."""
+    found: dict[str, Any] = {}
     for entry in sets or []:
         key, equals, text = entry.partition("=")
         if not equals:

@@ -1,9 +1,10 @@
 """What commands print. Results go to standard output; warnings and failures to standard error."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -46,6 +47,21 @@ def results_alone_on_stdout() -> Iterator[None]:
             yield
     finally:
         _results.reset(token)
+
+
+def reserve_stdout() -> None:
+    """For the rest of the process: compiled code and child processes write to descriptor 1, past `sys.stdout`."""
+    sys.stdout.flush()
+    # An ASCII terminal must not turn a name into a crash.
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
+    os.dup2(2, 1)
+
+
+def release_stdout() -> None:
+    """What is printed on the way out, as by a model's exit handler, is no result either."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    sys.stdout = sys.stderr
 
 
 def say(text: str = "") -> None:

@@ -14,7 +14,15 @@ from typing import IO
 
 from scenegauge.core.errors import InputError
 from scenegauge.core.limits import MAX_ARCHIVE_MEMBERS, MAX_EXPANSION, MAX_FILE_BYTES, MEGABYTE, spoken_size
-from scenegauge.core.reading import file_members, open_member, open_stream, open_zip, read_head, read_member
+from scenegauge.core.reading import (
+    file_members,
+    file_version,
+    open_member,
+    open_stream,
+    open_zip,
+    read_head,
+    read_member,
+)
 
 HEAD_BYTES = 64
 _DAMAGED = (
@@ -63,8 +71,7 @@ class _OpenTar:
         self._open: tuple[tuple[Path, int, int], IO[bytes]] | None = None
 
     def read(self, path: Path, offset: int, size: int) -> bytes:
-        status = path.stat()
-        key = path, status.st_mtime_ns, status.st_size
+        key = path, file_version(path), path.stat().st_size
         with self._lock:
             opened, self._open = self._open, None
             if opened is None or opened[0] != key:

@@ -1,5 +1,6 @@
 """Errors that a user can act on. The command line prints them without a traceback and exits with status 2."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 from os import PathLike
@@ -38,3 +39,8 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> ScenegaugeErro
 def describe(error: BaseException) -> str:
     """One line for a list of failures: our own message as it is, any other error with its type."""
     return str(error) if isinstance(error, ScenegaugeError) else f"{type(error).__name__}: {error}"
+
+
+def is_out_of_room(error: BaseException) -> bool:
+    """Whether a write failed for a cause that lies with the disk, and with no input."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)

@@ -163,7 +163,10 @@ def read_names(path: Path) -> list[str]:
 
 
 def digest_path(path: Path) -> str:
-    """SHA-256 of a file. Past 64 MB it covers the size and 64 spaced blocks; of a folder, names and sizes."""
+    """SHA-256 of a file. Past 64 MB it covers the size and 64 spaced blocks; of a folder, names and sizes.
+
+    Stored names and records hold it, so it cannot change. To notice an edit, use `Fingerprints`.
+    """
     digest = hashlib.sha256()
     if path.is_dir():
         for file in sorted(path.rglob("*")):
@@ -182,3 +185,9 @@ def digest_path(path: Path) -> str:
             stream.seek((size - block) * step // 63)
             digest.update(stream.read(block))
     return digest.hexdigest()
+
+
+def file_version(path: Path) -> int:
+    """Changes with every write, even one that puts the file's time back. For what a process keeps in memory."""
+    status = path.stat()
+    return status.st_mtime_ns + status.st_ctime_ns

@@ -1,6 +1,6 @@
 """The unit of work of every command: one scene, found cheaply and loaded where it is worked on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -15,14 +15,16 @@ class SceneSource(Generic[T_co]):
     """A scene that has not been read yet.
 
     `load` is sent to worker processes: make it a `functools.partial` of a module-level function with small
-    arguments and absolute paths. `files` (or folders) are digested to notice changed inputs. Scenes with one `place`
-    show the same spot, and stay together in a split.
+    arguments and absolute paths. `files` (or folders) are digested to notice changed inputs. So are those that
+    `more_files()` lists, such as the frames that a metadata file names. Scenes with one `place` show the same spot,
+    and stay together in a split.
     """
 
     id: str
     load: Callable[[], T_co]
     files: tuple[Path, ...]
     place: str | None = None
+    more_files: Callable[[], Iterable[Path]] = tuple
 
 
 def check_scene_id(name: str) -> str:

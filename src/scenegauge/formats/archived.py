@@ -18,9 +18,9 @@ from typing import IO, Any, Self
 
 from scenegauge.core.archives import is_archive, list_members
 from scenegauge.core.atomic import atomic_path, copy_file
-from scenegauge.core.errors import InputError, ScenegaugeError, describe
+from scenegauge.core.errors import InputError, ScenegaugeError, describe, is_out_of_room
 from scenegauge.core.limits import MAX_EXPANSION, MEGABYTE, spoken_size
-from scenegauge.core.reading import open_member, open_stream, open_zip
+from scenegauge.core.reading import file_version, open_member, open_stream, open_zip
 
 _ENDING = re.compile(r"\.(zip|tar|tgz|txz|tar\.gz|tar\.xz)$", re.IGNORECASE)
 _ReadAt = Callable[[int, int], bytes]  # offset, size
@@ -41,6 +41,8 @@ class _Unpacked:
                     if not self._kept.write(self._stream.read(min(lacking, MEGABYTE))):
                         self._fault = "it is cut short"
                 except Exception as error:  # each compression has its own
+                    if is_out_of_room(error):
+                        raise
                     self._fault = describe(error)
             if self._fault:
                 raise InputError(self._name, f"cannot be unpacked ({self._fault})")
@@ -81,8 +83,8 @@ class _MemberStream(io.RawIOBase):
 class _Archive:
     """The listing of a zip or tar, and its open file."""
 
-    def __init__(self, path: Path, modified_ns: int) -> None:
-        self._path, self.modified_ns, self._closer = path, modified_ns, ExitStack()
+    def __init__(self, path: Path) -> None:
+        self._path, self.status, self._closer = path, path.stat(), ExitStack()
         weakref.finalize(self, self._closer.close)
         with path.open("rb") as stream:
             head = stream.read(262)
@@ -132,9 +134,9 @@ def _is_archive(path: str, _modified_ns: int) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _opened(path: str, modified_ns: int, _size: int, _process: int) -> _Archive:
+def _opened(path: str, _version: int, _size: int, _process: int) -> _Archive:
     """A forked process opens its own, since it would share the position in the file."""
-    return _Archive(Path(path), modified_ns)
+    return _Archive(Path(path))
 
 
 def _missing(path: Path, code: int = errno.ENOENT) -> OSError:
@@ -156,9 +158,9 @@ class ArchivedPath(type(Path())):  # type: ignore[misc]
                 inner.insert(0, name)
             except OSError:
                 return None
-        if not stat.S_ISREG(status.st_mode) or not _is_archive(outer, status.st_mtime_ns):
+        if not stat.S_ISREG(status.st_mode) or not _is_archive(outer, version := file_version(Path(outer))):
             return None
-        return _opened(outer, status.st_mtime_ns, status.st_size, os.getpid()), "/".join(inner)
+        return _opened(outer, version, status.st_size, os.getpid()), "/".join(inner)
 
     def is_dir(self, **_: Any) -> bool:
         return inside[1] in inside[0].folders if (inside := self._inside()) else Path(self).is_dir()
@@ -176,7 +178,7 @@ class ArchivedPath(type(Path())):  # type: ignore[misc]
         if inner not in archive.files and inner not in archive.folders:
             raise _missing(self)
         mode, size = (stat.S_IFREG, archive.files[inner][0]) if inner in archive.files else (stat.S_IFDIR, 0)
-        times = {"st_mtime_ns": archive.modified_ns}
+        times = {"st_mtime_ns": archive.status.st_mtime_ns, "st_ctime_ns": archive.status.st_ctime_ns}
         return os.stat_result((mode | 0o555, 0, 0, 1, 0, 0, size, 0, 0, 0), times)
 
     def iterdir(self) -> Iterator[Self]:

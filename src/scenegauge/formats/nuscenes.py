@@ -103,10 +103,18 @@ def _photo(shot: Shot, pose: Placed | None, folder: Path) -> Photo | None:
         return None
     if not np.isfinite(intrinsics).all() or min(intrinsics[0, 0], intrinsics[1, 1]) <= 0:
         return None
+    return Photo(_photo_path(shot, folder), shot.width, shot.height, intrinsics, world_from_ego, ego_from_camera)
+
+
+def _photo_path(shot: Shot, folder: Path) -> Path:
     path = folder.parent / shot.filename
-    if not path.is_file() and (folder / shot.filename).is_file():
-        path = folder / shot.filename
-    return Photo(path, shot.width, shot.height, intrinsics, world_from_ego, ego_from_camera)
+    return folder / shot.filename if not path.is_file() and (folder / shot.filename).is_file() else path
+
+
+def photo_files(folder: Path, number: int) -> list[Path]:
+    """The photographs of scene `number`."""
+    shots = TableIndex(folder).rows("sample_data", Shot, number)
+    return [_photo_path(shot, folder) for shot in shots if shot.calibration and shot.calibration.channel in _VIEWS]
 
 
 def read_recording(folder: Path, number: int) -> Recording:

@@ -1,8 +1,6 @@
 """nuScenes tables, regrouped by scene. The large tables are streamed once into an index in the user's cache."""
 
-import os
 import sqlite3
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,10 +11,11 @@ import msgspec
 from filelock import FileLock
 
 from scenegauge.core.atomic import atomic_path
-from scenegauge.core.errors import InputError
+from scenegauge.core.cache import cache_folder
+from scenegauge.core.errors import InputError, StopRun
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.limits import MEGABYTE
-from scenegauge.core.reading import open_stream
+from scenegauge.core.reading import file_version, open_stream
 from scenegauge.core.seeding import digest_of
 
 T = TypeVar("T")
@@ -198,32 +197,23 @@ class _Indexer:
         self.database.commit()
 
 
-def _cache_folder() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
-    folder = Path(os.environ.get("SCENEGAUGE_CACHE") or Path(home) / "scenegauge")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if os.access(folder, os.W_OK):
-            return folder
-    except OSError:
-        pass
-    os.environ["SCENEGAUGE_CACHE"] = tempfile.mkdtemp(prefix="scenegauge-")  # worker processes inherit it
-    return Path(os.environ["SCENEGAUGE_CACHE"])
-
-
 class TableIndex:
     """The index of one folder of tables; made on first use, and again when a table changes."""
 
     def __init__(self, folder: Path) -> None:
         self.files = tuple(_required(folder, name).resolve() for name in (*TABLES, *TABLES_OF_BOXES))
-        stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in self.files]
-        self.path = _cache_folder() / f"nuscenes-{digest_of(_LAYOUT, stamps)}.sqlite"
+        stamps = [(str(path), path.stat().st_size, file_version(path)) for path in self.files]
+        self.path = cache_folder() / f"nuscenes-{digest_of(_LAYOUT, stamps)}.sqlite"
         if self.path.is_file():
             return
         with FileLock(self.path.with_suffix(".lock")):
             if not self.path.is_file():
                 with atomic_path(self.path) as scratch, closing(sqlite3.connect(scratch)) as database:
-                    _Indexer(folder, database).run()
+                    try:
+                        _Indexer(folder, database).run()
+                    except sqlite3.OperationalError as error:
+                        cure = "make room there, or name another folder in SCENEGAUGE_CACHE"
+                        raise StopRun(f"{self.path.parent}: the index cannot be written ({error}); {cure}") from error
 
     def rows(self, table: str, kind: type[T], scene: int = -1) -> list[T]:
         """One scene's rows of a table, in file order. The scene table and the warnings belong to no scene."""

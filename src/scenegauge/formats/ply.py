@@ -164,5 +164,6 @@ def write_ply(path: Path, columns: Mapping[str, NDArray[Any]], faces: IntArray) 
     header += [f"element face {len(faces)}", "property list uchar int vertex_indices", "end_header\n"]
     with atomic_path(path) as scratch, scratch.open("wb") as stream:
         stream.write("\n".join(header).encode())
-        vertices.tofile(stream)
-        triangles.tofile(stream)
+        # NumPy's own `tofile` would not say that the disk is full.
+        stream.write(vertices.view(np.uint8).data)
+        stream.write(triangles.view(np.uint8).data)

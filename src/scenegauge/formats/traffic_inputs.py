@@ -105,9 +105,9 @@ def _in_folder(folder: Path, depth: int) -> Iterator[Found]:
     elif nuscenes.holds_tables(folder):
         names, files = nuscenes.scene_names(folder)
         for number, name in enumerate(names):
-            yield _found(
-                "nuscenes", name, partial(nuscenes.read_recording, folder, number), files, f"{folder}:{number}"
-            )
+            load = partial(nuscenes.read_recording, folder, number)
+            found = _found("nuscenes", name, load, files, f"{folder}:{number}")
+            yield replace(found, source=replace(found.source, more_files=partial(nuscenes.photo_files, folder, number)))
     elif frame_folders(folder):
         yield _found("metavqa", folder.name, partial(StoredEpisode, folder), (folder,), str(folder))
     elif depth < _MAX_FOLDER_DEPTH:
@@ -162,7 +162,7 @@ def _recording_as_scenario(source: SceneSource[Recording]) -> Scenario:
 def find_scenarios(paths: Sequence[Path]) -> list[SceneSource[Scenario]]:
     """The traffic scenarios under `paths`: ScenarioNet files, Waymo records, and nuScenes scenes as 10 Hz tracks."""
     return [
-        replace(found.source, load=partial(_recording_as_scenario, found.source))
+        replace(found.source, load=partial(_recording_as_scenario, found.source), more_files=tuple)
         if found.format == "nuscenes"
         else found.source
         for found in find_street_inputs(paths, ("scenarionet", "waymo", "nuscenes"))

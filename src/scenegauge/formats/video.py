@@ -36,7 +36,9 @@ def video_writer(path: Path, fps: float, preset: str = "veryfast") -> Iterator[C
     """Yield a function that adds a frame. The same frames give the same bytes; an odd side loses its last pixel."""
     with atomic_path(path) as scratch, av.open(str(scratch), "w", "mp4", options={"movflags": "+faststart"}) as file:
         rate = Fraction(fps).limit_denominator(1001)
-        stream = file.add_stream("libx264", rate=rate, options={"crf": "23", "preset": preset})
+        # Without `cpu-independent`, x264 encodes small frames differently from one process to the next.
+        options = {"crf": "23", "preset": preset, "x264-params": "cpu-independent=1"}
+        stream = file.add_stream("libx264", rate=rate, options=options)
         assert isinstance(stream, VideoStream)
         stream.pix_fmt, stream.codec_context.thread_count = "yuv420p", 1
         count = 0

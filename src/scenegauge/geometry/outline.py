@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from scenegauge.core.arrays import FloatArray
+from scenegauge.geometry.grids import cells_to_nearest_zero
 
 _CELL_M = 0.025
 _MAX_CELLS_PER_SIDE = 3000
@@ -44,9 +45,9 @@ def trace_outline(xy: FloatArray, radius_m: float = 0.2) -> Outline:
     columns, rows = (((xy[:, axis] - origin[axis]) / cell_m + 0.5).astype(np.int32) for axis in (0, 1))
     empty = np.ones((rows.max() + int(reach) + 4, columns.max() + int(reach) + 4), np.uint8)
     empty[rows, columns] = 0
-    covered = (cv2.distanceTransform(empty, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= reach).astype(np.uint8)
+    covered = (cells_to_nearest_zero(empty) <= reach).astype(np.uint8)
     tracks, _ = cv2.findContours(covered, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     cv2.drawContours(covered, tracks, -1, (1,), cv2.FILLED)
-    rim = xy[cv2.distanceTransform(covered, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[rows, columns] <= reach + 4]
+    rim = xy[cells_to_nearest_zero(covered)[rows, columns] <= reach + 4]
     touched = cKDTree(rim, balanced_tree=False).query(np.concatenate(tracks)[:, 0] * cell_m + origin)[1]
     return Outline(tuple(np.split(rim[touched], np.cumsum([len(track) for track in tracks])[:-1])))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
+from scenegauge.geometry.grids import cells_to_nearest_zero
 from scenegauge.geometry.outline import trace_outline
 
 CELL_M = 0.05
@@ -62,7 +63,7 @@ def floor_height_m(points: FloatArray) -> float:
 
 
 def _distance_to(mask: BoolArray) -> FloatArray:
-    cells = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    cells = cells_to_nearest_zero((~mask).astype(np.uint8))
     return np.asarray(cells, np.float32) * np.float32(CELL_M)
 
 

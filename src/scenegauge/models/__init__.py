@@ -4,7 +4,16 @@ from scenegauge.benchmark.predictor import ChatModel, ModelSpec, RunSettings
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.models.python_code import load_python
 
-__all__ = ["load_chat_model", "load_python"]
+__all__ = ["chat_settings", "load_chat_model", "load_python"]
+_DECODING = {"temperature", "max_tokens"}
+_LOCAL = {*_DECODING, "device", "dtype", "batch_size", "trust_remote_code", "image_splitting"}
+_ENDPOINT = {"base_url", "api_key_env", "budget_field", "request_fields", "concurrency", "retries", "timeout_s"}
+_SETTINGS_OF = {"openai": _DECODING | _ENDPOINT, "hf": {*_LOCAL, "adapter"}, "trained": _LOCAL, "py": {"timeout_s"}}
+
+
+def chat_settings(spec: ModelSpec) -> set[str]:
+    """Those of `RunSettings` that this chat model obeys."""
+    return set(_SETTINGS_OF.get(spec.kind, ()))
 
 
 def load_chat_model(spec: ModelSpec, settings: RunSettings) -> ChatModel:

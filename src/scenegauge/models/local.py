@@ -1,6 +1,7 @@
 """`hf:NAME_OR_FOLDER`: a transformers image-text model, on CPU or GPU."""
 
 import io
+import zlib
 from collections.abc import Sequence
 from functools import cached_property
 from importlib.util import find_spec
@@ -11,6 +12,7 @@ import PIL.Image
 from scenegauge.benchmark.predictor import ChatModel, ChatReply, ChatRequest, RunSettings
 from scenegauge.core.errors import ScenegaugeError, StopRun, describe
 from scenegauge.core.extras import require
+from scenegauge.core.seeding import digest_of
 from scenegauge.models.chat_protocol import apart_from_thoughts
 from scenegauge.models.devices import pick_device
 
@@ -95,7 +97,6 @@ class LocalModel(ChatModel):
             raise StopRun(str(error)) from error
         except Exception as error:
             raise loading_error(str(self._adapter), error) from error
-        require("torch", "torch").manual_seed(0)
         return processor, model.eval()
 
     def reply(self, request: ChatRequest) -> ChatReply:
@@ -109,6 +110,9 @@ class LocalModel(ChatModel):
             decoding["temperature"] = temperature
         try:
             batch = tokenised(processor, model, [conversation_of(request) for request in requests], to_answer=True)
+            # Keyed by what is asked, so that a resumed run samples as an unbroken one does.
+            asked = [(request.text, [zlib.crc32(image) for image in request.images]) for request in requests]
+            torch.manual_seed(int(digest_of(self.seed, asked), 16))
             with torch.inference_mode():
                 tokens = model.generate(**batch, max_new_tokens=self._budget, **decoding)
         except Exception as error:

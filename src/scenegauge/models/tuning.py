@@ -4,12 +4,13 @@ import math
 import re
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from msgspec import Meta
 
 from scenegauge.benchmark.predictor import ChatRequest, RunSettings
-from scenegauge.core.atomic import atomic_path
+from scenegauge.core.atomic import atomic_path, copy_file
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.extras import require
 from scenegauge.core.jsonio import encode, parse_json
@@ -126,9 +127,11 @@ def fine_tune(
             if len(losses) % settings.checkpoint_every == 0:
                 _save_checkpoint(output / CHECKPOINT, tuned, optimiser, losses)
             advance(1)
-    model.save_pretrained(output)
-    for leftover in (CHECKPOINT, "README.md"):
-        (output / leftover).unlink(missing_ok=True)
+    with TemporaryDirectory(prefix="scenegauge-") as scratch:
+        model.save_pretrained(scratch)  # it also writes a README, which must not replace the user's
+        for file in Path(scratch).glob("adapter_*"):
+            copy_file(file, output / file.name)
+    (output / CHECKPOINT).unlink(missing_ok=True)
     base_model = str(Path(name).resolve()) if Path(name).is_dir() else name
     summary = {"examples": count, "steps": steps, "first_loss": losses[0], "last_loss": losses[-1]}
     return {"base_model": base_model, **summary, "losses": losses}

@@ -13,11 +13,13 @@ from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Item, Prediction
 from scenegauge.benchmark.suite import suites
 from scenegauge.core.errors import describe
+from scenegauge.core.ledger import Ledger
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.workers import Deferred, Workers, stops_everything
 
 Keep = Callable[[Sequence[Prediction]], None]
 _own = threading.local()  # a worker's predictor, kept between scenes
+_PROCESS = os.urandom(4).hex()  # process ids repeat among the machines of a cluster
 
 
 def _failed(benchmark: Benchmark[Any, Any], ids: Iterable[str], cause: str) -> list[Prediction]:
@@ -89,7 +91,8 @@ def _ask_in_worker(
 ) -> list[Prediction]:
     if getattr(_own, "token", None) != token:
         _own.predictor, _own.token = suites.get(benchmark.manifest.suite).predictor(benchmark, job), token
-    return [prediction for batch in batches for prediction in _answers(benchmark, _own.predictor, batch)]
+    with Ledger(job.output, f"worker-{_PROCESS}-{os.getpid()}").in_use():
+        return [prediction for batch in batches for prediction in _answers(benchmark, _own.predictor, batch)]
 
 
 def ask_in_workers(

@@ -1,6 +1,5 @@
 """`audit`: can a benchmark be answered without looking, is it right, and does it overlap another?"""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,19 @@ from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import AuditJob, Findings
 from scenegauge.benchmark.pages import audit_page
 from scenegauge.benchmark.suite import open_benchmark, suites
-from scenegauge.benchmark.writing import ENTRIES, lines_of, write_benchmark
-from scenegauge.core.atomic import write_text
+from scenegauge.benchmark.writing import lines_of, write_benchmark
+from scenegauge.core.atomic import copy_folder, write_text
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.fingerprints import Fingerprint
 from scenegauge.core.jsonio import to_plain, write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.settings import check_rules
+from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import PathLike, Paths, Result, existing_paths, optional_path
-from scenegauge.pipeline.output import claim
-from scenegauge.pipeline.participant import copy_media
+from scenegauge.pipeline.output import Request, claim, is_outside
+from scenegauge.pipeline.participant import copy_media, remember_released_copy
+from scenegauge.pipeline.staleness import mark_stale, record_sources, state_of
 
 
 class Audit(msgspec.Struct, frozen=True):
@@ -78,7 +80,8 @@ def _overlap(benchmark: Benchmark[Any, Any], other: Benchmark[Any, Any]) -> Find
 
 
 def _write_pruned(benchmark: Benchmark[Any, Any], dropped: set[str], output: Path, overwrite: bool) -> None:
-    request = {"command": "audit", "benchmark": benchmark.manifest.id, "dropped": digest_of(sorted(dropped))}
+    asked = {"benchmark": benchmark.id, "dropped": digest_of(sorted(dropped))}
+    request = Request("audit", asked, {"the benchmark": Fingerprint(state_of(benchmark.folder))}, [benchmark.folder])
     media: set[str] = set()
 
     def parts() -> Iterator[tuple[bytes, bytes]]:
@@ -87,17 +90,19 @@ def _write_pruned(benchmark: Benchmark[Any, Any], dropped: set[str], output: Pat
                 media.update(item.media)
                 yield lines_of([item]), lines_of([answer])
 
-    notes = benchmark.manifest.notes | {"pruned": {"from": benchmark.manifest.id, "dropped": len(dropped)}}
+    notes = benchmark.manifest.notes | {"pruned": {"from": benchmark.id, "dropped": len(dropped)}}
     root = str(benchmark.media_root) if benchmark.media_root else None
-    with claim(output, request, {}, overwrite, reads=[benchmark.folder], replaces=ENTRIES) as folder:
+    remember_released_copy(output)
+    with claim(output, request, overwrite) as folder:
         if (benchmark.folder / "private").is_dir():
-            shutil.copytree(benchmark.folder / "private", folder.path / "private", dirs_exist_ok=True)
+            copy_folder(benchmark.folder / "private", folder.path / "private")
         lines = list(parts())
         copy_media(benchmark, media, folder.path)
         write_benchmark(folder.path, lines, msgspec.structs.replace(benchmark.manifest, notes=notes, media_root=root))
         folder.finish(Result(command="audit", output=""))
 
 
+@checked
 def audit(
     benchmark: PathLike,
     *,
@@ -119,7 +124,12 @@ def audit(
     other = open_benchmark(against) if against else None
     usual = "published" if opened.manifest.imported else opened.manifest.rules  # so that floors compare with papers
     job = AuditJob(check_rules(rules or usual), seed, existing_paths(scenes), other)
-    findings = list(suites.get(opened.manifest.suite).audit(opened, job))
+    suite = suites.get(opened.manifest.suite)
+    if job.scenes and not (suite.audits_scenes or is_outside(suite)):
+        raise ScenegaugeError(f"the audit of the {suite.name} suite reads no scenes; leave out --scenes")
+    if seed and prune is None and not is_outside(suite):
+        warn("--seed is not used: it breaks ties in what --prune leaves out")
+    findings = list(suite.audit(opened, job))
     if other is not None:
         findings.append(_overlap(opened, other))
     if not findings:
@@ -129,11 +139,13 @@ def audit(
     try:
         write_json(folder / "audit.json", result.as_json())
         write_text(folder / "audit.html", audit_page(opened.folder.name, result.suite, result.n, findings))
+        record_sources(folder, "audit", [opened.folder, *([other.folder] if other else [])])
     except OSError as error:
         if output is not None:
             raise
         warn(f"the audit's page was not written ({error.strerror}); name a folder for it with -o")
         result = msgspec.structs.replace(result, page=None)
+    mark_stale(opened.folder)
     if prune is not None:
         _write_pruned(opened, {name for each in findings for name in each.prune}, Path(prune), overwrite)
     return result

@@ -1,28 +1,22 @@
-"""`build`: candidates from each scene, one selection among them all, then each scene's media."""
+"""`build`: a benchmark or a training set from scenes."""
 
 import os
-import sys
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
-from scenegauge.benchmark.jobs import BuildJob, Selection
+from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.manifests import BenchmarkManifest
-from scenegauge.benchmark.records import Candidate
 from scenegauge.benchmark.suite import Suite, open_benchmark, suites
-from scenegauge.benchmark.writing import ENTRIES, lines_of, nested_counts, write_benchmark
-from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
-from scenegauge.core.notices import collected_warnings, warn
-from scenegauge.core.seeding import digest_of
+from scenegauge.core.ledger import STATE
 from scenegauge.core.settings import check_rules, recorded, resolve
-from scenegauge.core.sources import SceneSource
+from scenegauge.pipeline.arguments import checked, with_flags
+from scenegauge.pipeline.assembling import assemble
 from scenegauge.pipeline.common import (
     Changes,
     Names,
@@ -34,56 +28,12 @@ from scenegauge.pipeline.common import (
     name_list,
     optional_path,
 )
-from scenegauge.pipeline.output import STATE, claim
-from scenegauge.pipeline.pool import DiskPool, Shelf, pack
-from scenegauge.pipeline.scenewise import digest_sources, for_each_scene
-from scenegauge.pipeline.thinning import check_splits, scene_spans, split_places, thin
+from scenegauge.pipeline.made_from import record_path
+from scenegauge.pipeline.output import Request, claim, is_outside
+from scenegauge.pipeline.participant import remember_released_copy
+from scenegauge.pipeline.scenewise import fingerprint_sources, released_digests, scene_versions
+from scenegauge.pipeline.thinning import check_splits, shares_of
 from scenegauge.pipeline.workers import Workers
-
-_BETWEEN = b"\0"  # parts items from answers in a scene's result; JSON never holds it
-
-
-@dataclass(slots=True)
-class _Pick:
-    """The kept candidates of one task in one scene, and the item fields that the selection sets for each."""
-
-    shelf: Shelf
-    positions: IntArray
-    fields: dict[str, list[str | None]] = field(default_factory=dict)
-
-
-def _make_candidates(suite: Suite[Any, Any, Any], job: BuildJob[Any], source: SceneSource[Any]) -> bytes:
-    return pack(suite.candidates(source, job), job.tasks)
-
-
-def _finish_scene(suite: Suite[Any, Any, Any], job: BuildJob[Any], task: tuple[SceneSource[Any], list[_Pick]]) -> bytes:
-    source, picks = task
-    kept = {}
-    for pick in picks:
-        for number, (order, candidate) in enumerate(pick.shelf.read(suite, pick.positions.tolist())):
-            item = msgspec.structs.replace(candidate.item, **{name: each[number] for name, each in pick.fields.items()})
-            kept[order] = Candidate(item, candidate.answer, candidate.hints)
-    final = suite.finish_scene(source, [kept[order] for order in sorted(kept)], job)
-    return lines_of(each.item for each in final) + _BETWEEN + lines_of(each.answer for each in final)
-
-
-def _picks(pool: DiskPool, selection: Selection, job: BuildJob[Any]) -> dict[str, list[_Pick]]:
-    picks: dict[str, list[_Pick]] = defaultdict(list)
-    for task, counts in pool.counts.items():
-        for scene, span in scene_spans(counts):
-            pick = _Pick(pool.shelves[task][scene], np.flatnonzero(selection.keep[task][span]))
-            for name, values in (("split", selection.splits.get(task)), ("fold", selection.folds.get(task))):
-                if values is not None:
-                    chosen = (values[span.start + position] for position in pick.positions)
-                    pick.fields[name] = [None if value is None else sys.intern(str(value)) for value in chosen]
-            if len(pick.positions):
-                picks[scene].append(pick)
-    if job.splits and picks:
-        split_of = split_places((pool.places[scene] for scene in picks), job.splits, job.seed)
-        for scene, each in picks.items():
-            for pick in each:
-                pick.fields["split"] = [split_of[pool.places[scene]]] * len(pick.positions)
-    return {scene: picks[scene] for scene in pool.places if scene in picks}
 
 
 def _tasks_and_mix(suite: Suite[Any, Any, Any], tasks: Names) -> tuple[tuple[str, ...], dict[str, float]]:
@@ -112,74 +62,12 @@ def _inputs_of(suite: Suite[Any, Any, Any], inputs: Paths) -> list[Path]:
         or_variable = f", or set {suite.default_input_env}" if suite.default_input_env else ""
         raise ScenegaugeError(f"name the scenes to build from{or_variable}")
     for path in paths:
-        if (path / STATE / "job.json").exists() and not any(path.glob("*.json")):
+        if record_path(path).exists() and not any(path.glob("*.json")):
             raise InputError(path, "the command that writes this folder has not finished; run it again")
     return paths
 
 
-def _nothing_kept(skipped: Counter[tuple[str, str]], failures: Mapping[str, str]) -> ScenegaugeError:
-    reasons: Counter[str] = Counter()
-    for (_, reason), count in skipped.items():
-        reasons[reason] += count
-    why = ", ".join(f"{reason} ({count})" for reason, count in (+reasons).most_common(6)) or "no candidates"
-    failed = f"; {len(failures)} scenes failed, the first with: {next(iter(failures.values()))}" if failures else ""
-    return ScenegaugeError(f"these scenes give no item; skipped for {why}{failed}")
-
-
-def _assemble(
-    suite: Suite[Any, Any, Any],
-    job: BuildJob[Any],
-    sources: Sequence[SceneSource[Any]],
-    manifest: BenchmarkManifest,
-    excluded: set[str],
-    workers: Workers,
-) -> BenchmarkManifest:
-    work, by_name = job.scratch.parent, {source.id: source for source in sources}
-    places = {source.id: source.place or source.id for source in sources}
-    settings_files = [digest for name, digest in manifest.inputs.items() if name not in by_name]
-    versions = {scene: digest_of(manifest.inputs[scene], settings_files) for scene in by_name}
-    made = for_each_scene("candidates", partial(_make_candidates, suite, job), by_name, versions, work, workers)
-    pool = DiskPool(suite, made, places, workers)
-    with collected_warnings() as warnings:
-        selection = suite.select(pool, job)
-    shortfall = thin(pool, selection, job, excluded)
-    warnings += [f"{count:,} items short of --total ({task})" for task, count in shortfall.items()]
-    picks = _picks(pool, selection, job)
-    skipped = pool.skipped + selection.skipped
-    if not picks:
-        for file in made.files.values():
-            file.unlink()  # nothing here is worth resuming, and other settings should not need --overwrite
-        raise _nothing_kept(skipped, made.failures)
-    warnings += [
-        f"no item of the task {task} was kept; benchmark.json counts the reasons"
-        for task in job.tasks
-        if task not in pool.counts or not selection.keep[task].any()
-    ]
-    for message in warnings:
-        warn(message)
-    versions = {
-        scene: digest_of(versions[scene], [(pick.positions.tolist(), pick.fields) for pick in each])
-        for scene, each in picks.items()
-    }
-    tasks = {scene: (by_name[scene], each) for scene, each in picks.items()}
-    final = for_each_scene(
-        "media", partial(_finish_scene, suite, job), tasks, versions, work, workers, set(made.warnings)
-    )
-    notes = selection.notes | selection.public_notes | ({"shortfall": shortfall} if shortfall else {})
-    manifest = msgspec.structs.replace(
-        manifest,
-        skipped=nested_counts(skipped),
-        failures=made.failures | final.failures,
-        warnings=list(dict.fromkeys([*made.warnings, *warnings, *final.warnings])),
-        places=places,
-        notes=notes,
-        public_notes=list(selection.public_notes),
-        media_root=str(selection.media_root) if selection.media_root else None,
-    )
-    halves = (final.read(scene).partition(_BETWEEN) for scene in final.files)
-    return write_benchmark(job.output, ((items, answers) for items, _, answers in halves), manifest)
-
-
+@checked
 def build(
     suite: str,
     inputs: Paths,
@@ -189,8 +77,12 @@ def build(
     per_scene: int | None = None,
     total: int | None = None,
     seed: int | None = None,
-    split: Mapping[str, float] | None = None,
+    split: Mapping[str, float] | Names = None,
     exclude: Paths = (),
+    balance: bool | None = None,
+    corrections: Paths = (),
+    templates: PathLike | None = None,
+    frames: int | None = None,
     rules: str = "corrected",
     config: PathLike | None = None,
     settings: Changes = None,
@@ -200,7 +92,8 @@ def build(
 ) -> Result:
     """Make a benchmark or a training set from scenes, raw datasets or generated scenes.
 
-    `split` gives shares of places, such as {"test": 0.2}; `exclude` names benchmarks whose places are left out.
+    `split` gives shares of places, as {"test": 0.2} or "test=0.2"; `exclude` names benchmarks whose places are left
+    out. Of several `corrections`, a later file has the last word.
     """
     chosen = suites.get(suite)
     paths = _inputs_of(chosen, inputs)
@@ -212,11 +105,16 @@ def build(
         raise ScenegaugeError("weights in --tasks share out --total, so give that too")
     others = [open_benchmark(path) for path in existing_paths(exclude)]
     excluded = {other.place_of(scene) for other in others for scene in other.index.scene.names}
-    values = resolve(chosen.build_settings(check_rules(rules)), optional_path(config), settings)
+    files = existing_paths(corrections)
+    corrections_file = files[0] if len(files) == 1 else files or None
+    changes = with_flags(
+        settings, balance=balance, corrections_file=corrections_file, templates_file=templates, frames=frames
+    )
+    values = resolve(chosen.build_settings(check_rules(rules)), optional_path(config), changes)
     target = Path(output).resolve()
     scratch = target / STATE / "work" / "scratch"
     seed = chosen.default_seed(check_rules(rules)) if seed is None else seed
-    splits = check_splits(split or {})
+    splits = check_splits(split if isinstance(split, Mapping) else shares_of(name_list(split)))
     job = BuildJob(values, check_rules(rules), seed, target, scratch, names, per_scene, total, mix, splits)
     sources = chosen.find_scenes(paths, job)
     if not sources:
@@ -225,16 +123,22 @@ def build(
     job = replace(job, scene_count=len(sources))
     plain, named = recorded(values)
     plain["selection"] = {"tasks": names, "per_scene": per_scene, "total": total, "mix": mix, "splits": splits}
-    plain["selection"]["excluded_benchmarks"] = [other.manifest.id for other in others]
-    digests = digest_sources(sources) | named
+    plain["selection"]["excluded_benchmarks"] = [other.id for other in others]
+    scenes = fingerprint_sources(sources)
+    digests = {name: each.content for name, each in (scenes | named).items()}
     manifest = BenchmarkManifest(suite=suite, rules=job.rules, seed=seed, settings=plain, inputs=digests)
-    request = {"command": "build", "suite": suite, "rules": rules, "seed": seed, "settings": plain}
-    with claim(target, request, digests, overwrite, reads=paths, replaces=ENTRIES) as folder:
+    asked = {"suite": suite, "rules": rules, "seed": seed, "settings": plain}
+    released = partial(released_digests, sources, values)
+    request = Request("build", asked, scenes | named, paths, released, by_plugin=is_outside(chosen))
+    remember_released_copy(target)
+    with claim(target, request, overwrite) as folder:
         result = folder.finished(str(output))
         if result is None:
             scratch.mkdir(exist_ok=True)
             with Workers(workers, scheduler) as pool:
-                manifest = _assemble(chosen, job, sources, manifest, excluded, pool)
+                manifest = assemble(
+                    chosen, job, sources, manifest, scene_versions(scenes, named), excluded, folder, pool
+                )
             counts = manifest.counts | {"skipped": sum(sum(each.values()) for each in manifest.skipped.values())}
             if "shortfall" in manifest.notes:
                 counts["shortfall"] = manifest.notes["shortfall"]

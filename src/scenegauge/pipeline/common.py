@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from scenegauge.core.errors import InputError
-from scenegauge.core.settings import read_toml
+from scenegauge.core.settings import read_config
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
@@ -39,7 +39,8 @@ def existing_paths(paths: Paths) -> list[Path]:
 
 def gathered_changes(config: PathLike | None, settings: Changes) -> dict[str, Any]:
     """A TOML file's settings, then single changes, for commands whose suite checks them itself."""
-    return {**(read_toml(Path(config)) if config else {}), **(settings or {})}
+    table = read_config(existing_paths(config)[0]) if config else {}
+    return {key.replace("-", "_"): value for key, value in (*table.items(), *(settings or {}).items())}
 
 
 def optional_path(path: PathLike | None) -> Path | None:

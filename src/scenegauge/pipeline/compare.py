@@ -14,9 +14,10 @@ from scenegauge.benchmark.statistics import Estimates, Tally
 from scenegauge.benchmark.suite import open_benchmark
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.notices import warn
+from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import PathLike, Paths, existing_paths
+from scenegauge.pipeline.made_from import differing
 from scenegauge.pipeline.outcomes import scoring
-from scenegauge.pipeline.output import differing
 from scenegauge.pipeline.score import difference
 
 
@@ -49,6 +50,7 @@ def _unlike(first: RunManifest, other: RunManifest) -> list[str]:
     return found
 
 
+@checked
 def compare(runs_to_compare: Paths, *, benchmark: PathLike | None = None, rules: str | None = None) -> Comparison:
     """Each run against the first, all scored under one set of rules (the first run's by default)."""
     folders = existing_paths(runs_to_compare)
@@ -66,6 +68,11 @@ def compare(runs_to_compare: Paths, *, benchmark: PathLike | None = None, rules:
     ]
     with ExitStack() as stack:
         works = [stack.enter_context(scoring(opened, [folder], rules or manifests[0].rules)) for folder in folders]
+        warnings += [
+            f"{folder.name}: {note}"
+            for folder, work in zip(folders, works, strict=True)
+            for note in work.predictions.notes
+        ]
         shared = reduce(np.intersect1d, (work.predictions.rows for work in works))
         if not len(shared):
             raise ScenegaugeError("these runs have no item in common")

@@ -1,6 +1,8 @@
 """`demo`: the whole pipeline on generated scenes."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -8,12 +10,15 @@ import msgspec
 from scenegauge.benchmark.report import Report
 from scenegauge.benchmark.suite import suites
 from scenegauge.core.atomic import atomic_path
-from scenegauge.core.errors import InputError
+from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.notices import collected_warnings, warn
+from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.build import build
 from scenegauge.pipeline.common import Changes, PathLike
 from scenegauge.pipeline.produce import synth
 from scenegauge.pipeline.run import run
 from scenegauge.pipeline.score import score
+from scenegauge.pipeline.staleness import record_sources
 
 
 class DemoResult(msgspec.Struct, frozen=True):
@@ -26,6 +31,20 @@ class DemoResult(msgspec.Struct, frozen=True):
     failures: dict[str, str]
 
 
+@contextmanager
+def _without_notes_on_workers() -> Iterator[None]:
+    """The demo has used its workers by then, even if a later step has no use for them."""
+    messages: list[str] = []
+    try:
+        with collected_warnings() as messages:
+            yield
+    finally:
+        for message in messages:
+            if not message.startswith("--workers"):
+                warn(message)
+
+
+@checked
 def demo(
     suite: str = "indoor",
     output: PathLike = "demo",
@@ -46,12 +65,14 @@ def demo(
     """
     plan, folder = suites.get(suite).demo, Path(output)
     scenes, benchmark = folder / "scenes", folder / "bench"
+    if model is None and (limit is not None or base_url or settings):
+        raise ScenegaugeError("--limit, --base-url and --set are for --model; give that too, or leave them out")
     if folder.is_dir() and any(folder.iterdir()) and not scenes.exists() and not overwrite:
         raise InputError(folder, "is not empty; choose another folder, or add --overwrite")
     made = synth(
         plan.generator,
         scenes,
-        count=count or plan.count,
+        count=plan.count if count is None else count,
         seed=seed,
         settings=plan.synth_changes,
         workers=workers,
@@ -73,18 +94,19 @@ def demo(
     for name in dict.fromkeys([model, *plan.models] if model else plan.models):
         own = name == model
         folders[name] = folder / "runs" / re.sub(r"[^\w.]+", "-", name.removeprefix("baseline:")).strip("-.")[-80:]
-        failures |= run(
-            benchmark,
-            name,
-            folders[name],
-            limit=limit if own else None,
-            base_url=base_url if own else None,
-            settings=settings if own else None,
-            seed=seed,
-            workers=workers,
-            overwrite=overwrite,
-        ).failures
-        reports[name] = score(benchmark, folders[name], workers=workers)
+        with _without_notes_on_workers():
+            failures |= run(
+                benchmark,
+                name,
+                folders[name],
+                limit=limit if own else None,
+                base_url=base_url if own else None,
+                settings=settings if own else None,
+                seed=seed,
+                workers=workers,
+                overwrite=overwrite,
+            ).failures
+            reports[name] = score(benchmark, folders[name], workers=workers)
     first = next(iter(folders.values()))
     with atomic_path(folder / "report.html") as scratch:
         # The page finds its replays beside itself, so the copy says where the original lies.
@@ -92,5 +114,6 @@ def demo(
         for link in ('<video src="', '<a class="replay" href="'):
             page = page.replace(link, f"{link}runs/{first.name}/")
         scratch.write_text(page, encoding="utf-8")
+    record_sources(folder, "report", [benchmark, first])
     runs = {name: str(path) for name, path in folders.items()}
     return DemoResult(suite, str(folder), str(benchmark), str(folder / "report.html"), runs, reports, failures)

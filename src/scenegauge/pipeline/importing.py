@@ -7,15 +7,19 @@ import msgspec
 from scenegauge.benchmark.jobs import ImportJob
 from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.benchmark.suite import suites
-from scenegauge.benchmark.writing import ENTRIES, lines_of, write_benchmark
+from scenegauge.benchmark.writing import lines_of, write_benchmark
 from scenegauge.core.errors import InputError
+from scenegauge.core.fingerprints import Fingerprints
 from scenegauge.core.reading import digest_path
 from scenegauge.core.settings import check_rules
+from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.build import first_run
 from scenegauge.pipeline.common import PathLike, Paths, Result, existing_paths, optional_path
-from scenegauge.pipeline.output import claim
+from scenegauge.pipeline.output import Request, claim, is_outside
+from scenegauge.pipeline.participant import remember_released_copy
 
 
+@checked
 def import_benchmark(
     path: PathLike,
     output: PathLike,
@@ -31,10 +35,21 @@ def import_benchmark(
     job = ImportJob(
         source, Path(output).resolve(), check_rules(rules), optional_path(media), existing_paths(scenes), subset
     )
-    inputs = {each.name: digest_path(each)[:16] for each in (source, *job.scenes)}
-    settings = {"subset": subset}
-    request = {"command": "import", "rules": rules, "settings": settings}
-    with claim(job.output, request, inputs, overwrite, reads=[source], replaces=ENTRIES) as folder:
+    given = {each.name: each for each in (source, *job.scenes)}
+    with Fingerprints() as fingerprints:
+        found = {name: fingerprints.bounded([path]) for name, path in given.items()}
+    inputs, settings = {name: each.content for name, each in found.items()}, {"subset": subset}
+    request = Request(
+        "import",
+        {"rules": rules, "settings": settings},
+        # By their place in the command, since a file that was renamed is no other input.
+        {f"--scenes {number}" if number else "the source": each for number, each in enumerate(found.values())},
+        [source],
+        lambda: {name: digest_path(path)[:16] for name, path in given.items()},
+        by_plugin=any(map(is_outside, suites)),
+    )
+    remember_released_copy(job.output)
+    with claim(job.output, request, overwrite) as folder:
         for suite in suites:
             imported = suite.import_benchmark(job)
             if imported is not None:

@@ -2,30 +2,33 @@
 
 import hashlib
 import hmac
-import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ExportJob
 from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.benchmark.records import Item
-from scenegauge.benchmark.suite import suites
+from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.benchmark.writing import lines_of, write_benchmark
-from scenegauge.core.errors import InputError
+from scenegauge.core.arrays import IntArray
+from scenegauge.core.atomic import copy_file, copy_folder
+from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.notices import warn
+from scenegauge.core.seeding import digest_of
+from scenegauge.pipeline.handouts import Handout, remember, secret
+from scenegauge.pipeline.item_digests import build_of, item_digests
 
 OPAQUE_PREFIX = "p-"
+Disguise = Callable[[str], str]
 
 
-def _disguise(benchmark: Benchmark[Any, Any]) -> Callable[[str], str]:
-    """Keyed by the digest of the real items, which participants never see. Mending an answer leaves it as it is."""
-    if not benchmark.has_answers:
-        raise InputError(benchmark.folder, "has no answers, so it is no source for a participant copy")
-    key = benchmark.manifest.id.encode()
+def _disguise(key: bytes) -> Disguise:
     return lambda name: OPAQUE_PREFIX + hmac.new(key, name.encode(), hashlib.sha256).hexdigest()[:20]
 
 
@@ -35,10 +38,37 @@ def _shareable(benchmark: Benchmark[Any, Any]) -> Iterator[list[Item]]:
         yield list(suite.participant_items(benchmark, benchmark.items_at(rows)))
 
 
-def opaque_rows(benchmark: Benchmark[Any, Any]) -> dict[str, int]:
-    """The row behind each id of the participant copy."""
-    disguise, row_of = _disguise(benchmark), benchmark.index.row_of
-    return {disguise(item.id): row_of[item.id] for items in _shareable(benchmark) for item in items}
+def shareable_rows(benchmark: Benchmark[Any, Any]) -> IntArray:
+    """The rows of a whole participant copy."""
+    row_of = benchmark.index.row_of
+    return np.array(sorted(row_of[item.id] for items in _shareable(benchmark) for item in items), np.int64)
+
+
+def _handout(benchmark: Benchmark[Any, Any], rows: IntArray, disguise: Disguise, copy_id: str) -> Handout:
+    names = [benchmark.index.ids[row] for row in rows]
+    return Handout(copy_id, benchmark.id, list(map(disguise, names)), names, item_digests(benchmark, rows))
+
+
+def _remember(handout: Handout) -> None:
+    digests = hashlib.sha256(handout.digests.text.tobytes() + handout.digests.media.tobytes()).hexdigest()
+    remember(handout, digest_of(handout.copy_id, handout.benchmark_id, digests))
+
+
+def released_handout(benchmark: Benchmark[Any, Any]) -> Handout:
+    """The copy that release 0.1.0 made of this benchmark, whose ids it keyed on the benchmark's own."""
+    return _handout(benchmark, shareable_rows(benchmark), _disguise(benchmark.manifest.id.encode()), "")
+
+
+def remember_released_copy(folder: Path) -> None:
+    """For a benchmark of release 0.1.0, which may have been handed out: keep what its ids need after a rebuild."""
+    with suppress(ScenegaugeError):  # no whole benchmark is there
+        benchmark = open_benchmark(folder)
+        if benchmark.has_answers and not benchmark.manifest.answers_digest:
+            handout = released_handout(benchmark)
+            try:
+                _remember(handout)
+            except InputError as error:
+                warn(f"{error}. A participant copy of {folder} cannot be scored against a later build")
 
 
 def copy_media(benchmark: Benchmark[Any, Any], names: set[str], target: Path) -> None:
@@ -47,20 +77,25 @@ def copy_media(benchmark: Benchmark[Any, Any], names: set[str], target: Path) ->
         source = benchmark.find(name)
         if PurePosixPath(name).parts[0] != "media" or not source or not source.is_relative_to(benchmark.folder):
             continue
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        if source.is_dir():
-            shutil.copytree(source, target / name, dirs_exist_ok=True)
-        else:
-            shutil.copyfile(source, target / name)
+        copy = copy_folder if source.is_dir() else copy_file
+        copy(source, target / name)
 
 
 def write_participant_copy(job: ExportJob) -> int:
     benchmark, source = job.benchmark, job.benchmark.manifest
-    disguise, media = _disguise(benchmark), set[str]()
+    if not benchmark.has_answers:
+        raise InputError(benchmark.folder, "has no answers, so it is no source for a participant copy")
+    remember_released_copy(benchmark.folder)
+    disguise = _disguise(hmac.digest(secret(), build_of(benchmark).encode(), "sha256"))
+    wanted = {case.item.id for cases in job.cases() for case in cases}
+    media, rows = set[str](), list[int]()
 
     def parts() -> Iterator[tuple[bytes, bytes]]:
-        for items in _shareable(benchmark):
+        # Chosen from the whole benchmark first, so that copies of two splits give nothing away together.
+        for shareable in _shareable(benchmark):
+            items = [item for item in shareable if item.id in wanted]
             media.update(name for item in items for name in item.media)
+            rows.extend(benchmark.index.row_of[item.id] for item in items)
             hidden = [msgspec.structs.replace(item, id=disguise(item.id)) for item in items]
             yield lines_of(sorted(hidden, key=lambda item: item.id)), b""  # the original order can tell, too
 
@@ -75,10 +110,13 @@ def write_participant_copy(job: ExportJob) -> int:
         truth_public=suites.get(source.suite).truth_is_public(benchmark),
     )
     job.output.mkdir()
-    count: int = write_benchmark(job.output, parts(), manifest).counts["items"]
+    manifest = write_benchmark(job.output, parts(), manifest)
+    if not rows:
+        raise InputError(benchmark.folder, "each item of those splits gives away another's answer, so none is left")
     copy_media(benchmark, media, job.output)
+    _remember(_handout(benchmark, np.array(sorted(rows)), disguise, manifest.id))
     if benchmark.media_root:
         warn("the benchmark's large media is not in the copy; participants give its folder with `run --media`")
     if manifest.truth_public:
         warn("the truth of this benchmark is public, and the copy says so")
-    return count
+    return len(rows)

@@ -1,6 +1,6 @@
 """Reading what is to be scored: runs, our own lines, or a suite's published formats."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.folder import MANIFEST, Benchmark
+from scenegauge.benchmark.jobs import Submission
 from scenegauge.benchmark.line_index import ABSENT, LineIndex
 from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import Case, Prediction
@@ -17,7 +18,10 @@ from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.jsonio import convert, encode, id_text, parse_json, read_records
-from scenegauge.pipeline.participant import OPAQUE_PREFIX, opaque_rows
+from scenegauge.pipeline.handouts import FILE_VARIABLE
+from scenegauge.pipeline.item_digests import Asked, build_of, item_digests, read_asked
+from scenegauge.pipeline.opaque_ids import OpaqueIds
+from scenegauge.pipeline.participant import OPAQUE_PREFIX, shareable_rows
 from scenegauge.pipeline.scope import chosen_splits
 
 _Located = tuple[Path, str | int | None, Prediction]
@@ -35,7 +39,8 @@ class Predictions:
     model: str
     run: RunManifest | None = None
     notes: list[str] = field(default_factory=list)
-    copy_rows: IntArray | None = None  # the rows of the participant copy, if the predictions were made on it
+    copy_rows: IntArray | None = None  # the rows of a whole participant copy, if the predictions were made on one
+    changed: int = 0  # items that it set out to answer, and that the benchmark has changed or dropped since
 
     def cases(self, rows: Sequence[int]) -> list[Case[Any, Any, Any]]:
         given = [row for row in rows if self.lines.offsets[row] != ABSENT]
@@ -68,121 +73,193 @@ def _own_records(path: Path, kind: type[Prediction]) -> Iterator[_Located]:
         yield path, place, prediction
 
 
-def _shared_rows(benchmark: Benchmark[Any, Any], folder: Path, run: RunManifest) -> tuple[dict[str, int], set[str]]:
-    """For a run made on another build: the rows whose items are the same in both, and the ids to pass over."""
+def _asked_by(folder: Path, run: RunManifest, benchmark: Benchmark[Any, Any]) -> Asked | None:
+    """What a run was asked. One of release 0.1.0 does not say, so its own benchmark must: None if this is it."""
+    if (asked := read_asked(folder)) is not None or run.benchmark_id == benchmark.id:
+        return asked
     home = runs.benchmark_of(folder)
     original = open_benchmark(home) if (home / MANIFEST).is_file() else None
-    same: dict[str, int] = {}
-    if original is not None and original.manifest.id == run.benchmark_id:
-        for item in original.items():
-            row = benchmark.index.row_of.get(item.id)
-            if row is not None:
-                here = benchmark.items_at([row])[0]
-                if msgspec.structs.replace(here, split=item.split) != item:
-                    same.clear()
-                    break
-                same[item.id] = row
-    if original is None or not same:
-        raise InputError(folder, f"was run on another benchmark than {benchmark.folder}, or on another build of it")
-    return same, set(original.index.ids) - set(same)
+    if original is None or original.id != run.benchmark_id:
+        raise _other_benchmark(folder, benchmark)
+    return Asked(build_of(original), item_digests(original, _rows_set_out(original, run)))
+
+
+def _other_benchmark(source: Path, benchmark: Benchmark[Any, Any]) -> InputError:
+    return InputError(source, f"was run on another benchmark than {benchmark.folder}, or on another build of it")
+
+
+def _rows_set_out(benchmark: Benchmark[Any, Any], run: RunManifest) -> IntArray:
+    index = benchmark.index
+    if run.item_ids is not None:
+        return np.array(sorted(index.row_of[name] for name in run.item_ids if name in index.row_of), np.int64)
+    splits = [name for name in run.splits if name in index.split.names] or run.splits
+    return index.rows(splits, [name for name in run.tasks if name in index.task.names] or run.tasks)
 
 
 class _Spool:
     """Collects predictions into one file under the benchmark's own ids, refusing unknown and repeated ones."""
 
     def __init__(self, benchmark: Benchmark[Any, Any], path: Path) -> None:
-        self.benchmark = benchmark
+        self.benchmark, self.opaque = benchmark, OpaqueIds(benchmark)
         self.lines = LineIndex(path, np.full(len(benchmark), ABSENT), np.zeros(len(benchmark), np.int64))
-        self.opaque: dict[str, int] | None = None
 
-    def row(self, name: str) -> int | None:
-        row = self.benchmark.index.row_of.get(name)
-        if row is None and name.startswith(OPAQUE_PREFIX):
-            if self.opaque is None:
-                self.opaque = opaque_rows(self.benchmark)
-            row = self.opaque.get(name)
-        return row
+    def own_id(self, name: str) -> str | None:
+        return name if name in self.benchmark.index.row_of else self.opaque.item_id(name)
 
-    def take(self, located: Iterable[_Located], passed_over: frozenset[str] | set[str] = frozenset()) -> None:
+    def take(self, located: Iterable[_Located]) -> None:
         with self.lines.path.open("ab") as stream:
             for path, place, prediction in located:
-                if prediction.id in passed_over:
-                    continue
-                row = self.row(prediction.id)
-                if row is None:
-                    raise InputError(path, f"no item of {self.benchmark.folder} has the id {prediction.id!r}", place)
+                if (name := self.own_id(prediction.id)) is None:
+                    raise InputError(path, self._unknown(prediction.id), place)
+                if (row := self.benchmark.index.row_of.get(name)) is None:
+                    continue  # handed out, and dropped since
                 if self.lines.offsets[row] != ABSENT:
                     raise InputError(path, f"a second prediction for the id {prediction.id!r}", place)
                 self.lines.offsets[row] = stream.tell()
-                stream.write(encode(msgspec.structs.replace(prediction, id=self.benchmark.index.ids[row])) + b"\n")
+                stream.write(encode(msgspec.structs.replace(prediction, id=name)) + b"\n")
+
+    def _unknown(self, name: str) -> str:
+        cause = f"no item of {self.benchmark.folder} has the id {name!r}"
+        if name.startswith(OPAQUE_PREFIX) and not self.opaque.seen:
+            cause += f", nor does a participant copy that this host knows of (see {FILE_VARIABLE} in the manual)"
+        return cause
 
     def rows_of(self, ids: Iterable[str]) -> IntArray:
-        return np.array(sorted({row for row in map(self.row, ids) if row is not None}), np.int64)
-
-    def within_copy(self, rows: IntArray) -> IntArray:
-        """Of `rows`, those that a participant was given, if the predictions came from that copy."""
-        return rows if self.opaque is None else np.intersect1d(rows, list(self.opaque.values()))
+        rows = {self.benchmark.index.row_of.get(self.own_id(name) or "") for name in ids}
+        return np.array(sorted(row for row in rows if row is not None), np.int64)
 
 
-def _take_run(spool: _Spool, folder: Path, kind: type[Prediction]) -> tuple[RunManifest, IntArray]:
-    benchmark, run = spool.benchmark, runs.read_run_manifest(folder)
+@dataclass(frozen=True)
+class _Scope:
+    """The rows that predictions set out to answer, and how many items that was when they were made."""
+
+    rows: IntArray
+    count: int | None = None  # None: nothing says
+
+
+def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Prediction]) -> _Scope:
+    benchmark, index = spool.benchmark, spool.benchmark.index
     if run.suite != benchmark.manifest.suite:
         raise InputError(folder, f"is a run of the {run.suite} suite, but the benchmark is {benchmark.manifest.suite}")
     first = next(_own_records(folder, kind), None)
-    from_copy = first is not None and first[2].id.startswith(OPAQUE_PREFIX) and spool.row(first[2].id) is not None
-    shared: Mapping[str, int] | None = None
-    passed_over: set[str] = set()
-    if run.benchmark_id != benchmark.manifest.id and not from_copy:
-        shared, passed_over = _shared_rows(benchmark, folder, run)
-    spool.take(_own_records(folder, kind), passed_over)
-    if run.item_ids is not None:
-        return run, spool.rows_of(run.item_ids)
-    index = benchmark.index
-    splits = [name for name in run.splits if name in index.split.names] or run.splits
-    rows = index.rows(splits, [name for name in run.tasks if name in index.task.names] or run.tasks)
-    return run, rows if shared is None else np.intersect1d(rows, list(shared.values()))
+    if first is not None and first[2].id.startswith(OPAQUE_PREFIX) and first[2].id not in index.row_of:
+        spool.take(_own_records(folder, kind))
+        rows = _rows_set_out(benchmark, run) if run.item_ids is None else spool.rows_of(run.item_ids)
+        return _Scope(rows, run.counts.get("items"))
+    if (asked := _asked_by(folder, run, benchmark)) is None:
+        spool.take(_own_records(folder, kind))
+        return _Scope(_rows_set_out(benchmark, run))
+    is_same_file = run.benchmark_id == benchmark.id
+    rows = _rows_set_out(benchmark, run) if is_same_file else index.rows()
+    rows = rows[item_digests(benchmark, rows).found_in(asked.items)]
+    if not len(rows):
+        raise _other_benchmark(folder, benchmark)
+    is_unchanged = np.isin(index.rows(), rows)
+
+    def unchanged() -> Iterator[_Located]:
+        for located in _own_records(folder, kind):
+            row = index.row_of.get(located[2].id)
+            if row is None:
+                yield from [located] if is_same_file else []  # to be refused by its id
+            elif is_unchanged[row]:
+                yield located
+            elif asked.build != build_of(benchmark):
+                raise _other_benchmark(folder, benchmark)  # another seed, whose few like items would be a skewed part
+
+    spool.take(unchanged())
+    return _Scope(rows, len(asked.items))
+
+
+def _take_runs(spool: _Spool, folders: Sequence[Path], kind: type[Prediction]) -> tuple[list[RunManifest], _Scope]:
+    manifests = [runs.read_run_manifest(folder) for folder in folders]
+    if len({(each.model, each.rules) for each in manifests}) > 1:
+        raise ScenegaugeError("these runs are of different models or rules; score each alone, or use `compare`")
+    scopes = [_take_run(spool, folder, run, kind) for folder, run in zip(folders, manifests, strict=True)]
+    rows = np.unique(np.concatenate([scope.rows for scope in scopes]))
+    return manifests, _Scope(rows, sum(scope.count or len(scope.rows) for scope in scopes))
+
+
+def _cautions(manifests: Sequence[RunManifest]) -> list[str]:
+    notes = [note for run in manifests for note in run.notes.get("cautions", [])]
+    shared = set.intersection(*(set(run.inputs) for run in manifests))
+    if differ := [name for name in sorted(shared) if len({run.inputs[name] for run in manifests}) > 1]:
+        notes.append(f"These runs mix versions of the model or its inputs: {differ[0]} differs between them.")
+    return list(dict.fromkeys(notes))
+
+
+def _take_files(spool: _Spool, paths: Sequence[Path], full: IntArray) -> tuple[Submission[Any], _Scope]:
+    suite, index = suites.get(spool.benchmark.manifest.suite), spool.benchmark.index
+    submission = suite.read_submission(paths, spool.benchmark)
+    if submission is None:
+        submission = Submission(())
+        for path in paths:
+            if path.is_dir() and not (path / runs.PREDICTIONS).is_file():
+                raise InputError(path, f"holds no {runs.PREDICTIONS} and no submission of the {suite.name} suite")
+            spool.take(_own_records(path, suite.prediction_type))
+    else:
+        spool.take((paths[0], None, prediction) for prediction in submission.predictions)
+    given = np.flatnonzero(spool.lines.offsets != ABSENT)
+    if not len(given):
+        if spool.opaque.seen:
+            raise _other_benchmark(paths[0], spool.benchmark)
+        raise InputError(paths[0], "holds no prediction")
+    if submission.item_ids is not None:
+        return submission, _Scope(spool.rows_of(submission.item_ids))
+    return submission, _Scope(np.union1d(full, index.rows(list(index.split.counts(given)))))
+
+
+def _within_copy(spool: _Spool, scope: _Scope, copy_id: str | None, notes: list[str]) -> _Scope:
+    """Only what a participant was given counts, and only where it is still the same."""
+    copy = spool.opaque.copy(copy_id)
+    spool.lines.offsets[np.setdiff1d(spool.benchmark.index.rows(), copy.rows)] = ABSENT
+    if copy.is_guess:
+        notes.append("These predictions fit several participant copies, which differ; score their run to be sure.")
+    rows = np.intersect1d(scope.rows, copy.rows)
+    return _Scope(rows, scope.count or len(rows) + copy.size - len(copy.rows))
 
 
 def read_predictions(
-    benchmark: Benchmark[Any, Any], paths: Sequence[Path], scratch: Path, splits: Sequence[str] = ()
+    benchmark: Benchmark[Any, Any],
+    paths: Sequence[Path],
+    scratch: Path,
+    splits: Sequence[str] = (),
+    copy_id: str | None = None,
 ) -> Predictions:
-    """Check `paths` against the benchmark. `scratch` is a folder that must outlive the result."""
+    """Check `paths` against the benchmark. `scratch` is a folder that must outlive the result.
+
+    `copy_id` says which participant copy bare files were made on.
+    """
     if not paths:
         raise ScenegaugeError("name a run or a file of predictions")
     suite, index = suites.get(benchmark.manifest.suite), benchmark.index
     spool = _Spool(benchmark, scratch / "predictions.jsonl")
-    full = index.rows(chosen_splits(benchmark))
-    run, notes, model = None, [], paths[0].name
+    full, run, copy_rows = index.rows(chosen_splits(benchmark)), None, None
     if all(runs.is_run(path) for path in paths):
-        taken = [_take_run(spool, path, suite.prediction_type) for path in paths]
-        run, rows = taken[0][0], np.unique(np.concatenate([each for _, each in taken]))
-        if len({(each.model, each.rules) for each, _ in taken}) > 1:
-            raise ScenegaugeError("these runs are of different models or rules; score each alone, or use `compare`")
-        model, notes = run.model, list(run.notes.get("cautions", []))
+        manifests, scope = _take_runs(spool, paths, suite.prediction_type)
+        run, notes = manifests[0], _cautions(manifests)
+        model, copy_id = run.model, run.benchmark_id
     else:
-        submission = suite.read_submission(paths, benchmark)
-        if submission is None:
-            for path in paths:
-                if path.is_dir() and not (path / runs.PREDICTIONS).is_file():
-                    raise InputError(path, f"holds no {runs.PREDICTIONS} and no submission of the {suite.name} suite")
-                spool.take(_own_records(path, suite.prediction_type))
-        else:
-            spool.take((paths[0], None, prediction) for prediction in submission.predictions)
-            model, notes = submission.model or model, list(submission.notes)
-        given = np.flatnonzero(spool.lines.offsets != ABSENT)
-        if not len(given):
-            raise InputError(paths[0], "holds no prediction")
-        if submission is not None and submission.item_ids is not None:
-            rows = spool.rows_of(submission.item_ids)
-        else:
-            rows = np.union1d(full, index.rows(list(index.split.counts(given))))
-    if splits:
-        rows = np.intersect1d(rows, index.rows(chosen_splits(benchmark, splits)))
-    rows = spool.within_copy(rows)
+        submission, scope = _take_files(spool, paths, full)
+        model, notes = submission.model or paths[0].name, list(submission.notes)
+        if len(paths) == 1 and paths[0].name == runs.PREDICTIONS and runs.is_run(paths[0].parent) and not copy_id:
+            copy_id = runs.read_run_manifest(paths[0].parent).benchmark_id
+    if spool.opaque.seen:
+        scope, copy_rows = _within_copy(spool, scope, copy_id, notes), shareable_rows(benchmark)
+        full = np.intersect1d(full, copy_rows)
+        if not len(scope.rows):
+            raise _other_benchmark(paths[0], benchmark)
+        if len(copy_rows) < len(benchmark):
+            notes.append(
+                "Scored on the items of the participant copy, which leaves out those that reveal other answers."
+            )
+    changed = max(0, (scope.count or 0) - len(scope.rows))
+    if changed:
+        notes.append(
+            f"{changed:,} of the {scope.count:,} items that were run are not scored: "
+            "the benchmark has changed or dropped them since."
+        )
+    rows = np.intersect1d(scope.rows, index.rows(chosen_splits(benchmark, splits))) if splits else scope.rows
     if not len(rows):
         raise InputError(paths[0], "covers no item of those splits")
-    whole = np.array_equal(rows, spool.within_copy(full))
-    if spool.opaque is not None and len(spool.opaque) < len(benchmark):
-        notes.append("Scored on the items of the participant copy, which leaves out those that reveal other answers.")
-    copy_rows = None if spool.opaque is None else spool.within_copy(index.rows())
-    return Predictions(benchmark, paths[0], spool.lines, rows, whole, model, run, notes, copy_rows)
+    whole = np.array_equal(rows, full)
+    return Predictions(benchmark, paths[0], spool.lines, rows, whole, model, run, notes, copy_rows, changed)

@@ -11,14 +11,16 @@ import msgspec
 
 from scenegauge.benchmark.manifests import FORMAT_VERSION
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
+from scenegauge.core.fingerprints import Fingerprint
 from scenegauge.core.jsonio import encode, write_json
+from scenegauge.core.notices import warn
 from scenegauge.core.producers import Generator, Ingester, Produced, Producer, generators, ingesters
-from scenegauge.core.seeding import digest_of
 from scenegauge.core.settings import Settings, check_rules, read_toml, recorded, resolve
 from scenegauge.core.sources import SceneSource
+from scenegauge.pipeline.arguments import checked, with_flags
 from scenegauge.pipeline.common import Changes, PathLike, Paths, Result, command_line, existing_paths, optional_path
-from scenegauge.pipeline.output import claim
-from scenegauge.pipeline.scenewise import Done, digest_sources, for_each_scene
+from scenegauge.pipeline.output import Request, claim, is_outside
+from scenegauge.pipeline.scenewise import Done, fingerprint_sources, for_each_scene, released_digests, scene_versions
 from scenegauge.pipeline.workers import Workers
 
 
@@ -41,31 +43,37 @@ def _generate_scene(generator: Generator[Any], seed: int, output: Path, settings
 def _produce(
     producer: Producer[Any],
     settings: Settings,
-    request: dict[str, Any],
+    asked: dict[str, Any],
     step: Callable[[Any], bytes],
     arguments: Mapping[str, Any],
-    digests: Mapping[str, str],
+    sources: Sequence[SceneSource[Any]],
     output: PathLike,
     workers: Workers,
     overwrite: bool,
     reads: Sequence[Path] = (),
 ) -> Result:
-    command = request["command"]
-    request["settings"], named = recorded(settings)
-    inputs = {**digests, **named}
-    with claim(Path(output), request, inputs, overwrite, reads=reads) as folder:
+    """`sources` are those of `arguments`, or none where the scenes come from a seed."""
+    command = asked["command"]
+    asked["settings"], named = recorded(settings)
+    seeded = [] if sources else list(arguments)
+    scenes = fingerprint_sources(sources) | dict.fromkeys(seeded, Fingerprint(""))
+
+    def released_inputs() -> dict[str, str]:
+        return dict.fromkeys(seeded, "") | released_digests(sources, settings)
+
+    request = Request(command, asked, scenes | named, reads, released_inputs, by_plugin=is_outside(producer))
+    with claim(Path(output), request, overwrite) as folder:
         result = folder.finished(str(output))
         if result is None:
             with workers:
-                versions = {scene: digest_of(digest, named) for scene, digest in digests.items()}
-                done = for_each_scene(command, step, arguments, versions, folder.work, workers)
+                done = for_each_scene(command, step, arguments, scene_versions(scenes, named), folder, workers)
             producer.finish(_Records(done), folder.path, settings)
             counts = Counter({"scenes": len(done.files)})
             for produced in _Records(done):
                 counts.update({name: count for name, count in produced.counts.items() if name != "scenes"})
-            outcome = {"counts": counts, "failures": done.failures, "warnings": done.warnings}
-            manifest = {"format_version": FORMAT_VERSION, **request, "inputs": named if command == "synth" else inputs}
-            write_json(folder.path / f"{command}.json", manifest | outcome)
+            inputs = {name: each.content for name, each in request.inputs.items() if name not in seeded}
+            outcome = {"inputs": inputs, "counts": counts, "failures": done.failures, "warnings": done.warnings}
+            write_json(folder.path / f"{command}.json", {"format_version": FORMAT_VERSION, **asked, **outcome})
             result = Result(command=command, output=str(output), counts=dict(counts), failures=done.failures)
             folder.finish(result)
     return msgspec.structs.replace(result, next=command_line("build", producer.suite, output, "-o", "bench"))
@@ -94,12 +102,20 @@ def _find(
     raise InputError(paths[0], f"no scene found in {wanted}")
 
 
+@checked
 def ingest(
     paths: Paths,
     output: PathLike,
     *,
     format: str | None = None,
     frames: int | None = None,
+    split_list: PathLike | None = None,
+    labels: PathLike | None = None,
+    units: str | None = None,
+    up: str | None = None,
+    class_field: str | None = None,
+    instance_field: str | None = None,
+    class_names: PathLike | None = None,
     rules: str = "corrected",
     config: PathLike | None = None,
     settings: Changes = None,
@@ -109,15 +125,28 @@ def ingest(
 ) -> Result:
     """Read scans or driving logs as downloaded, and write their metadata, frames and masks."""
     inputs = existing_paths(paths)
-    changes = {**(settings or {}), **({} if frames is None else {"frames": frames})}
+    if not inputs:
+        raise ScenegaugeError("name the scans or logs to read")
+    changes = with_flags(
+        settings,
+        frames=frames,
+        split_list_file=split_list,
+        labels_file=labels,
+        units=units,
+        up=up,
+        class_field=class_field,
+        instance_field=instance_field,
+        class_names_file=class_names,
+    )
     ingester, chosen, sources = _find(inputs, format, rules, optional_path(config), changes)
     request = {"command": "ingest", "kind": ingester.name, "rules": rules}
     step = partial(_ingest_scene, ingester, Path(output).resolve(), chosen)
-    digests, by_name = digest_sources(sources), {source.id: source for source in sources}
+    by_name = {source.id: source for source in sources}
     pool = Workers(workers, scheduler)
-    return _produce(ingester, chosen, request, step, by_name, digests, output, pool, overwrite, inputs)
+    return _produce(ingester, chosen, request, step, by_name, sources, output, pool, overwrite, inputs)
 
 
+@checked
 def synth(
     kind: str,
     output: PathLike,
@@ -137,8 +166,10 @@ def synth(
     if count < 1:
         raise ScenegaugeError(f"--count must be at least 1, not {count}")
     chosen = resolve(generator.settings(check_rules(rules)), optional_path(config), settings)
+    if rules != "corrected" and generator.settings(check_rules(rules)) == generator.settings("corrected"):
+        warn(f"--rules is only recorded: {kind} are generated alike under both sets")
     request = {"command": "synth", "kind": kind, "rules": rules, "seed": seed, "count": count}
     step = partial(_generate_scene, generator, seed, Path(output).resolve(), chosen)
     indices = {f"scene {index + 1}": index for index in range(count)}
     pool = Workers(workers, scheduler)
-    return _produce(generator, chosen, request, step, indices, dict.fromkeys(indices, ""), output, pool, overwrite)
+    return _produce(generator, chosen, request, step, indices, (), output, pool, overwrite)

@@ -11,41 +11,41 @@ from urllib.parse import urlsplit
 import msgspec
 
 from scenegauge.benchmark import runs
-from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.folder import ANSWERS, Benchmark
 from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.manifests import RunManifest
-from scenegauge.benchmark.predictor import PACE_SETTINGS, ModelSpec, Predictor
+from scenegauge.benchmark.predictor import ModelSpec, Predictor
 from scenegauge.benchmark.records import Prediction
 from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
+from scenegauge.core.fingerprints import Fingerprints
 from scenegauge.core.garbage import rare_collections
-from scenegauge.core.jsonio import write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
-from scenegauge.core.reading import digest_path
-from scenegauge.core.settings import check_rules, recorded, resolve
+from scenegauge.core.settings import changed_names, check_rules, recorded, resolve
+from scenegauge.pipeline.arguments import checked, with_flags
 from scenegauge.pipeline.asking import ask_here, ask_in_workers
 from scenegauge.pipeline.common import Changes, Names, PathLike, Result, command_line, name_list, optional_path
-from scenegauge.pipeline.output import OutputFolder, claim
-from scenegauge.pipeline.scope import chosen_splits, chunks, limited
+from scenegauge.pipeline.item_digests import Asked, build_of, item_digests, write_asked
+from scenegauge.pipeline.model_watch import ModelWatch, digests_of
+from scenegauge.pipeline.output import OutputFolder, Request, claim, is_outside
+from scenegauge.pipeline.resuming import TRUTH, Models, resumed
+from scenegauge.pipeline.scope import chosen_splits, chosen_tasks, chunks, limited
+from scenegauge.pipeline.staleness import mark_stale, remove_reports
 from scenegauge.pipeline.workers import Workers
 
 
-def _model_inputs(spec: ModelSpec, benchmark: Benchmark[Any, Any], rows: IntArray) -> tuple[dict[str, str], list[str]]:
-    """The digest of a model that lies on disk, and what a report must say about it."""
-    if spec.kind == "py":
-        files = [Path(name) for name in (spec.name, spec.name.rpartition(":")[0]) if Path(name).is_file()]
-        return {"model": digest_path(files[0])[:16]} if files else {}, []
+def _cautions(spec: ModelSpec, benchmark: Benchmark[Any, Any], rows: IntArray) -> list[str]:
+    """What a report must say about a trained model."""
     if spec.kind != "trained":
-        return {}, []
+        return []
     trained = spec.manifest()
     if trained.suite.partition("-")[0] != benchmark.manifest.suite.partition("-")[0]:
         warn(f"{spec.name} was trained for the {trained.suite} suite, not for {benchmark.manifest.suite}")
     seen = {benchmark.place_of(scene) for scene in benchmark.index.scene.counts(rows)} & set(trained.trained_on)
-    notes = [f"The model was trained on {len(seen)} of the places that it is tested on."] if seen else []
-    return {"model": digest_path(Path(spec.name) / "model.json")[:16]}, notes
+    return [f"The model was trained on {len(seen)} of the places that it is tested on."] if seen else []
 
 
 def _without_secrets(settings: dict[str, Any]) -> dict[str, Any]:
@@ -61,43 +61,52 @@ def _described(manifest: RunManifest, predictor: Predictor[Any, Any]) -> RunMani
     return msgspec.structs.replace(manifest, prompt=prompt, frames=frames, notes=manifest.notes | notes)
 
 
-def _resume_from(folder: Path, manifest: RunManifest) -> RunManifest:
-    """Carry over what the earlier part of a run recorded. Its limit may grow, which wastes nothing."""
-    if not runs.is_run(folder):
-        return manifest
-    earlier = runs.read_run_manifest(folder)
-    if manifest.limit is not None and (earlier.limit is None or manifest.limit < earlier.limit):
-        raise InputError(folder, "holds a run over more items than --limit; choose another folder, or add --overwrite")
-    if earlier.settings.get("base_url") != manifest.settings.get("base_url"):
-        warn(f"{folder} was begun against {earlier.settings.get('base_url')}; its answers from there are kept")
-    frames = earlier.frames
-    if isinstance(frames, dict) and isinstance(manifest.frames, dict):
-        frames = frames | manifest.frames
-    return msgspec.structs.replace(manifest, frames=frames, notes=earlier.notes | manifest.notes)
-
-
 def _has_answers(folder: OutputFolder) -> bool:
     path = folder.path / runs.PREDICTIONS
     return path.exists() and path.stat().st_size > 0
+
+
+def _refuse_ignored(benchmark: Benchmark[Any, Any], predictor: Predictor[Any, Any], job: RunJob[Any]) -> None:
+    suite = suites.get(benchmark.manifest.suite)
+    for name in changed_names(job.settings, suite.run_settings(job.rules)):
+        if name in predictor.needless:
+            warn(f"the setting {name} changes nothing, since {job.model} looks at no picture")
+        elif name in predictor.ignores:
+            raise ScenegaugeError(f"the setting {name} has no effect on {job.model} in this run; leave it out")
+
+
+def _planned(benchmark: Benchmark[Any, Any], predictor: Predictor[Any, Any], rows: IntArray) -> Counter[str]:
+    """The work that the rows would take. It raises if any of them cannot be put to the model."""
+    planned: Counter[str] = Counter()
+    with rare_collections():
+        for _, each in chunks(benchmark, rows):
+            planned.update(predictor.check(benchmark.items_at(each)))
+    return planned
+
+
+def _inputs(benchmark: Benchmark[Any, Any], predictor: Predictor[Any, Any], models: Models) -> dict[str, str]:
+    inputs = digests_of(models)
+    if predictor.reads_truth and benchmark.has_answers:
+        with Fingerprints() as fingerprints:
+            inputs[TRUTH] = fingerprints.bounded([benchmark.folder / ANSWERS, benchmark.folder / "private"]).content
+    return inputs
 
 
 def _ask(
     benchmark: Benchmark[Any, Any],
     predictor: Predictor[Any, Any],
     job: RunJob[Any],
-    rows: IntArray,
+    waiting: IntArray,
+    total: int,
     journal: runs.Journal,
     workers: Workers,
-) -> int:
-    """Ask for what is missing or failed, and return how many items that was."""
-    waiting = rows[journal.tidy(drop_failed=True).offsets[rows] == ABSENT]
+    watch: ModelWatch,
+) -> None:
     scenes = [each for _, each in chunks(benchmark, waiting)]
-    if scenes:
-        for name in runs.REPORTS:
-            (job.output / name).unlink(missing_ok=True)
-    with journal.appending(), progress("run", len(rows), len(rows) - len(waiting)) as advance:
+    with journal.appending(), progress("run", total, total - len(waiting)) as advance:
 
         def keep(predictions: Sequence[Prediction]) -> None:
+            watch.before_keeping()
             journal.append(predictions)
             advance(len(predictions))
 
@@ -110,9 +119,32 @@ def _ask(
             with rare_collections() if job.model.kind == "baseline" else nullcontext():
                 ask_here(benchmark, predictor, batches, keep)
     journal.tidy(drop_failed=False)
-    return len(waiting)
+    watch.after_asking()
 
 
+def _fill(
+    benchmark: Benchmark[Any, Any],
+    predictor: Predictor[Any, Any],
+    job: RunJob[Any],
+    rows: IntArray,
+    manifest: RunManifest,
+    models: Models,
+    workers: Workers,
+) -> tuple[runs.Journal, int]:
+    """Ask for what is missing or failed, and return how many items that was."""
+    journal = runs.Journal(job.output, benchmark.index)
+    waiting = rows[journal.tidy(drop_failed=True).offsets[rows] == ABSENT]
+    watch = ModelWatch(job.output, manifest, models, len(rows) - len(waiting))
+    if len(waiting):
+        remove_reports(job.output)
+        _ask(benchmark, predictor, job, waiting, len(rows), journal, workers, watch)
+    manifest = _described(watch.manifest, predictor) if len(waiting) else watch.manifest
+    counts = {"items": len(rows), "statuses": dict(sorted(journal.statuses.items()))}
+    watch.save(msgspec.structs.replace(manifest, counts=counts))
+    return journal, len(waiting)
+
+
+@checked
 def run(
     benchmark: PathLike,
     model: PathLike,
@@ -122,47 +154,85 @@ def run(
     tasks: Names = None,
     limit: int | None = None,
     base_url: str | None = None,
+    dry_run: bool = False,
+    frames: int | None = None,
+    image_size: int | None = None,
+    prompt: PathLike | None = None,
+    temperature: float | None = None,
+    max_tokens: int | None = None,
+    blind: bool = False,
+    control: str | None = None,
+    concurrency: int | None = None,
+    retries: int | None = None,
+    timeout: float | None = None,
+    api_key_env: str | None = None,
+    device: str | None = None,
+    batch_size: int | None = None,
+    adapter: PathLike | None = None,
+    trust_remote_code: bool = False,
     media: PathLike | None = None,
     seed: int = 0,
-    dry_run: bool = False,
     rules: str | None = None,
     config: PathLike | None = None,
     settings: Changes = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    keep_answers: bool = False,
     overwrite: bool = False,
 ) -> Result:
     """Run a model on every split but those for training. The same call again asks only for what is missing or failed.
 
-    `rules` defaults to the benchmark's. `dry_run` counts the work and needs no `output`.
+    `rules` defaults to the benchmark's. `dry_run` counts the work and needs no `output`. `keep_answers` goes on
+    with a run whose model has changed since.
     """
+    changes = with_flags(
+        settings,
+        base_url=base_url or None,
+        frames=frames,
+        image_size=image_size,
+        prompt_file=prompt,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        blind=blind or None,
+        control=control,
+        concurrency=concurrency,
+        retries=retries,
+        timeout_s=timeout,
+        api_key_env=api_key_env,
+        device=device,
+        batch_size=batch_size,
+        adapter=adapter,
+        trust_remote_code=trust_remote_code or None,
+    )
     opened = open_benchmark(benchmark, optional_path(media))
     suite, spec = suites.get(opened.manifest.suite), ModelSpec.parse(os.fspath(model))
     if spec.kind == "baseline" and spec.name not in suite.baselines:
         raise unknown_name(f"{suite.name} baseline", spec.name, suite.baselines)
     if output is None and not dry_run:
         raise ScenegaugeError("name the run's folder with -o")
+    if keep_answers and overwrite:
+        raise ScenegaugeError("--overwrite deletes the answers that --keep-answers would keep; give one of them")
     chosen_rules = check_rules(rules or opened.manifest.rules)
-    changes = {**(settings or {}), **({"base_url": base_url} if base_url else {})}
     values = resolve(suite.run_settings(chosen_rules), optional_path(config), changes)
-    splits, names = chosen_splits(opened, name_list(split)), sorted(name_list(tasks))
+    splits, names = chosen_splits(opened, name_list(split)), chosen_tasks(opened, name_list(tasks))
     every = opened.index.rows(splits, names)
     rows = limited(opened, every, limit)
     if not len(rows):
         raise InputError(benchmark, "has no item in those splits and tasks")
+    for name in opened.edited_files():
+        warn(f"{opened.folder / name} was edited after the benchmark was made; reports will say so")
     job = RunJob(spec, values, chosen_rules, seed, Path(output or "run").resolve())
-    predictor = suite.predictor(opened, job)
-    planned: Counter[str] = Counter()
-    with rare_collections():
-        for _, each in chunks(opened, rows):
-            planned.update(predictor.check(opened.items_at(each)))
+    predictor, pool = suite.predictor(opened, job), Workers(workers, scheduler)
+    _refuse_ignored(opened, predictor, job)
+    planned = _planned(opened, predictor, rows)
     if dry_run:
         counts: dict[str, Any] = {"items": len(rows), **planned}
         return Result(command="run", output="", counts=counts, notes=["Dry run: nothing was sent or written."])
-    if scheduler and not predictor.distributable:
-        warn(f"{spec} runs in this process; --scheduler serves only models that need nothing but a CPU")
-    plain, inputs = recorded(values)
-    model_digest, cautions = _model_inputs(spec, opened, rows)
+    if not predictor.distributable:
+        pool.warn_unused(f"{spec} runs in this process, as all models do that need more than a CPU")
+    plain, named = recorded(values)
+    models = {"model": spec, **values.further_models()}
+    cautions = _cautions(spec, opened, rows)
     for caution in cautions:
         warn(caution)
     manifest = RunManifest(
@@ -171,9 +241,9 @@ def run(
         seed=seed,
         model=os.fspath(model),
         settings=_without_secrets(plain),
-        inputs=inputs | model_digest,
+        inputs={name: each.content for name, each in named.items()} | _inputs(opened, predictor, models),
         benchmark=os.path.relpath(opened.folder, job.output),
-        benchmark_id=opened.manifest.id,
+        benchmark_id=opened.id,
         media=str(opened.media_root) if media else None,
         splits=splits,
         tasks=names,
@@ -182,27 +252,14 @@ def run(
         counts={"items": len(rows)},
         notes={"cautions": cautions} if cautions else {},
     )
-    request = {"command": "run", "benchmark": opened.manifest.id, "model": str(spec), "rules": chosen_rules}
-    shaping = {key: value for key, value in plain.items() if key not in PACE_SETTINGS}
-    more = {"seed": seed, "splits": splits, "tasks": names, "settings": shaping}
-    entries = (runs.MANIFEST, runs.PREDICTIONS, *runs.REPORTS)
-    with claim(
-        job.output,
-        request | more,
-        inputs,
-        overwrite,
-        reads=[opened.folder],
-        replaces=entries,
-        worth_keeping=_has_answers,
-    ) as folder:
-        _check_same_model(folder.path, manifest)
-        manifest = _resume_from(folder.path, _described(manifest, predictor))
-        write_json(folder.path / runs.MANIFEST, manifest)
-        journal = runs.Journal(folder.path, opened.index)
-        asked = _ask(opened, predictor, job, rows, journal, Workers(workers, scheduler))
-        counts = {"items": len(rows), "statuses": dict(sorted(journal.statuses.items()))}
-        manifest = _described(manifest, predictor) if asked else manifest
-        write_json(folder.path / runs.MANIFEST, msgspec.structs.replace(manifest, counts=counts))
+    shown = Asked(build_of(opened), item_digests(opened, rows))
+    mark_stale(opened.folder)
+    # The rest of what a run was made from is in `run.json`, where the readers of its results can see it.
+    request = Request("run", reads=[opened.folder], by_plugin=is_outside(suite))
+    with claim(job.output, request, overwrite, _has_answers):
+        manifest = resumed(job.output, _described(manifest, predictor), shown, models, predictor.ignores, keep_answers)
+        write_asked(job.output, shown)
+        journal, asked = _fill(opened, predictor, job, rows, manifest, models, pool)
     notes = [f"{len(rows) - asked:,} answers were kept from before."] if asked < len(rows) else []
     if splits and not split:
         notes.append("Training items were passed over; `--split all` includes them.")
@@ -212,20 +269,7 @@ def run(
         following = command_line("score", benchmark, output or "")
     else:
         following = command_line("submit", output or "", "--server", "URL")
-    counts["asked"] = asked
+    counts = {"items": len(rows), "statuses": dict(sorted(journal.statuses.items())), "asked": asked}
     return Result(
         command="run", output=str(output), counts=counts, failures=journal.failures, notes=notes, next=following
     )
-
-
-def _check_same_model(folder: Path, manifest: RunManifest) -> None:
-    """Answers of a model whose file has since changed are not passed off as the new one's, unless some had failed."""
-    if not runs.is_run(folder):
-        return
-    earlier = runs.read_run_manifest(folder)
-    if earlier.inputs.get("model") == manifest.inputs.get("model"):
-        return
-    statuses = earlier.counts.get("statuses")
-    if statuses is not None and "failed" not in statuses:
-        raise InputError(folder, "was run before the model's file changed; choose another folder, or add --overwrite")
-    warn(f"the model's file has changed since {folder} was begun; the answers that it already has are kept")

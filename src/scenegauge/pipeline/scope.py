@@ -44,3 +44,12 @@ def chunks(benchmark: Benchmark[Any, Any], rows: IntArray, size: int = 4096) -> 
         for scene, each in benchmark.index.by_scene(rows).items()
         for start in range(0, len(each), size)
     ]
+
+
+def chosen_tasks(benchmark: Benchmark[Any, Any], asked: Sequence[str]) -> list[str]:
+    """The benchmark's own names for the tasks asked for. An imported one may hold a task under an alias."""
+    aliases, present = suites.get(benchmark.manifest.suite).task_aliases, benchmark.index.task.names
+    chosen = set()
+    for name in asked:
+        chosen |= {each for each in present if aliases.get(each, each) == aliases.get(name, name)} or {name}
+    return sorted(chosen)

@@ -16,15 +16,17 @@ from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Case, Outcome, Status
 from scenegauge.benchmark.report import Comparability, Floor, Report
 from scenegauge.benchmark.statistics import Tally
-from scenegauge.benchmark.suite import open_benchmark
+from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.benchmark.writing import lines_of
 from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.garbage import rare_collections
 from scenegauge.core.jsonio import to_plain, write_json
 from scenegauge.core.notices import warn
+from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import Changes, Names, PathLike, Paths, existing_paths, name_list, optional_path
 from scenegauge.pipeline.outcomes import Scoring, score_cases, scoring
+from scenegauge.pipeline.staleness import mark_stale, record_sources
 from scenegauge.pipeline.workers import Workers
 
 _MOST_EXAMPLES = 28
@@ -89,15 +91,19 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
         notes.insert(0, f"Scored on a part of the benchmark: {n:,} of its {len(benchmark):,} items.")
     if not predictions.whole:
         differences.setdefault("items", "only a part of the benchmark was run")
+    for name in benchmark.edited_files():
+        notes.append(f"The benchmark's {name} was edited after it was made.")
+        differences.setdefault("items", f"{name} was edited")
     if statuses["missing"]:
         notes.append(f"{statuses['missing']:,} items have no prediction and count against the model.")
     report = Report(
         suite=suite.name,
         rules=job.rules,
         model=predictions.model,
-        benchmark_id=benchmark.manifest.id,
+        benchmark_id=benchmark.id,
         n=n,
         n_benchmark=len(benchmark),
+        n_changed=predictions.changed,
         partial=not predictions.whole,
         scenes=len(benchmark.index.scene.counts(predictions.rows)),
         statuses=dict(statuses),
@@ -143,6 +149,7 @@ def report_folder(predictions: Sequence[Path], output: PathLike | None) -> Path 
     return predictions[0] if len(predictions) == 1 and runs.is_run(predictions[0]) else None
 
 
+@checked
 def score(
     benchmark: PathLike,
     predictions: Paths,
@@ -161,14 +168,20 @@ def score(
     `report.json` and `report.html` go into the run, or into `output`. `rules` defaults to the run's.
     """
     paths = existing_paths(predictions)
+    media = optional_path(media)
     if media is None and paths and runs.is_run(paths[0]):
         media = runs.read_run_manifest(paths[0]).media
     opened = open_benchmark(benchmark, media)
-    folder = report_folder(paths, output)
+    folder, sources = report_folder(paths, output), [opened.folder, *filter(runs.is_run, paths)]
+    pool = Workers(workers, scheduler)
+    if not suites.get(opened.manifest.suite).costly_scoring:
+        pool.warn_unused(f"scoring the {opened.manifest.suite} suite is quick, and is done in this process")
     with scoring(opened, paths, rules, name_list(split), optional_path(config), settings) as work:
-        report, summary = measure(work, Workers(workers, scheduler))
+        report, summary = measure(work, pool)
         if folder is not None:
             page = report_page(report, work.suite.metrics, summary, list(_examples(work)), work.job.run_folder, folder)
             write_json(folder / "report.json", report)
             write_text(folder / "report.html", page)
+            record_sources(folder, "report", sources)
+    mark_stale(*sources)
     return report

@@ -75,6 +75,18 @@ def thin(
     return {"all": job.total - sum(shares.values())} if sum(shares.values()) < job.total else {}
 
 
+def shares_of(entries: Iterable[str]) -> dict[str, float]:
+    """From `NAME=SHARE`; a bare name takes all."""
+    shares = {}
+    for entry in entries:
+        name, equals, share = entry.partition("=")
+        try:
+            shares[name.strip()] = float(share) if equals else 1.0
+        except ValueError:
+            raise ScenegaugeError(f"--split needs NAME=SHARE, such as test=0.2, not {entry!r}") from None
+    return shares
+
+
 def check_splits(splits: Mapping[str, float]) -> dict[str, float]:
     """The user's shares, with what is left given to `train`."""
     rest = 1 - sum(splits.values())

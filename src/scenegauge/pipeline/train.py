@@ -1,28 +1,67 @@
 """`train`: a model folder that `run` accepts."""
 
+import os
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
+from scenegauge.benchmark.folder import ANSWERS, Benchmark
 from scenegauge.benchmark.jobs import TrainJob
 from scenegauge.benchmark.manifests import ModelManifest
 from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.fingerprints import Fingerprint, Fingerprints
 from scenegauge.core.jsonio import to_plain, write_json
-from scenegauge.core.settings import check_rules
+from scenegauge.core.seeding import digest_of
+from scenegauge.core.settings import check_rules, recorded
+from scenegauge.models.model_files import is_on_disk, model_digests
+from scenegauge.pipeline.arguments import checked, with_flags
 from scenegauge.pipeline.common import Changes, PathLike, Result, command_line, gathered_changes, optional_path
-from scenegauge.pipeline.output import STATE, OutputFolder, claim
+from scenegauge.pipeline.item_digests import item_digests
+from scenegauge.pipeline.output import OutputFolder, Request, claim, is_outside
 
 
 def _has_checkpoint(folder: OutputFolder) -> bool:
-    return any(path.is_file() and STATE not in path.parts for path in folder.path.rglob("*"))
+    return any((folder.path / name).is_file() for name in folder.own_files())
 
 
+def _request(benchmark: Benchmark[Any, Any], job: TrainJob) -> Request:
+    shaping = {key: value for key, value in job.changes.items() if key != "device"}
+    plain, inputs = recorded(shaping)
+    with Fingerprints() as fingerprints:
+        for name in (ANSWERS, "media", "private"):
+            inputs[f"the benchmark's {name}"] = fingerprints.bounded([benchmark.folder / name])
+    asked = {"benchmark": benchmark.id, "rules": job.rules, "seed": job.seed, "settings": plain}
+    if benchmark.media_root is not None:
+        shown = item_digests(benchmark, benchmark.index.rows()).media
+        inputs["the media that the benchmark refers to"] = Fingerprint(digest_of(shown.tolist()))
+    encoders = {key: ModelSpec("hf", str(value)) for key, value in plain.items() if key.endswith("_encoder")}
+    for role, spec in {"model": job.model, **encoders}.items():
+        if is_on_disk(spec):
+            inputs |= {name: Fingerprint(digest) for name, digest in model_digests(spec, role).items()}
+        elif role == "model":
+            asked["model"] = str(spec)
+    by_plugin = is_outside(suites.get(benchmark.manifest.suite))
+    released = {"model": str(job.model), "settings": shaping}
+    return Request("train", asked, inputs, [benchmark.folder], released_settings=released, by_plugin=by_plugin)
+
+
+@checked
 def train(
     benchmark: PathLike,
-    model: str,
+    model: PathLike,
     output: PathLike,
     *,
+    steps: int | None = None,
+    epochs: int | None = None,
+    learning_rate: float | None = None,
+    batch_size: int | None = None,
+    frames: int | None = None,
+    image_size: int | None = None,
+    device: str | None = None,
+    trust_remote_code: bool = False,
     seed: int = 0,
     media: PathLike | None = None,
     rules: str | None = None,
@@ -34,20 +73,26 @@ def train(
     opened = open_benchmark(benchmark, optional_path(media))
     opened.require_answers()
     suite = suites.get(opened.manifest.suite)
-    spec = ModelSpec.parse(model if ":" in model or Path(model).exists() else f"baseline:{model}")
-    changes = gathered_changes(config, settings)
+    name = os.fspath(model)
+    spec = ModelSpec.parse(name if ":" in name or Path(name).exists() else f"baseline:{name}")
+    flagged = with_flags(
+        settings,
+        steps=steps,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        frames=frames,
+        image_size=image_size,
+        device=device,
+        trust_remote_code=trust_remote_code or None,
+    )
+    if flagged.get("steps") is not None and flagged.get("epochs") is not None:
+        raise ScenegaugeError("--steps and --epochs both say how long to train; give one of them")
+    changes = gathered_changes(config, flagged)
+    if "epochs" in flagged:
+        changes.pop("steps", None)  # the file's would otherwise outrank the flag
     job = TrainJob(spec, Path(output).resolve(), check_rules(rules or opened.manifest.rules), seed, changes)
-    request = {"command": "train", "benchmark": opened.manifest.id, "model": str(spec), "rules": job.rules}
-    more = {"seed": seed, "settings": {key: value for key, value in changes.items() if key != "device"}}
-    with claim(
-        job.output,
-        request | more,
-        {},
-        overwrite,
-        reads=[opened.folder],
-        replaces=["model.json"],
-        worth_keeping=_has_checkpoint,
-    ) as folder:
+    with claim(job.output, _request(opened, job), overwrite, _has_checkpoint) as folder:
         result = folder.finished(str(output))
         if result is None:
             trained = suite.train(opened, job)
@@ -57,7 +102,7 @@ def train(
                 seed=seed,
                 model=str(spec),
                 settings=to_plain(trained.settings),
-                benchmark_id=opened.manifest.id,
+                benchmark_id=opened.id,
                 trained_on=sorted({opened.place_of(scene) for scene in trained.scenes}),
                 notes=to_plain(trained.notes),
             )

@@ -1,6 +1,5 @@
 """Running one function over many scenes: here, in local processes, or on a Dask cluster."""
 
-import errno
 import os
 import signal
 import threading
@@ -14,9 +13,9 @@ from typing import Any, Generic, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from scenegauge.core.errors import ScenegaugeError, StopRun, describe
+from scenegauge.core.errors import ScenegaugeError, StopRun, describe, is_out_of_room
 from scenegauge.core.garbage import rare_collections
-from scenegauge.core.notices import collected_warnings
+from scenegauge.core.notices import collected_warnings, warn
 from scenegauge.pipeline.cluster import Cluster
 
 A = TypeVar("A")
@@ -24,7 +23,6 @@ R = TypeVar("R")
 
 _WORTH_PROCESSES_S = 6.0  # starting workers takes a second or two
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 _LOST = "its worker process died twice, perhaps for lack of memory"
 
 
@@ -52,7 +50,7 @@ class Deferred(Sequence[Any]):
 
 def stops_everything(error: BaseException) -> bool:
     """Whether an error is no fault of the scene in hand."""
-    return isinstance(error, StopRun) or (isinstance(error, OSError) and error.errno in _NO_ROOM)
+    return isinstance(error, StopRun) or is_out_of_room(error)
 
 
 def attempt(function: Callable[[A], R], argument: A) -> Attempt[R]:
@@ -84,6 +82,8 @@ class Workers:
     def __init__(self, count: int | None = None, scheduler: str | None = None) -> None:
         if count is not None and count < 1:
             raise ScenegaugeError(f"--workers must be at least 1, not {count}")
+        if count is not None and scheduler:
+            raise ScenegaugeError("--workers counts local processes, and --scheduler uses none; give one of them")
         self._count, self._scheduler = count, scheduler
         self._pool: Any = None
         self._cluster: Cluster | None = None
@@ -97,6 +97,10 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    def warn_unused(self, reason: str) -> None:
+        if self._scheduler or (self._count or 1) > 1:
+            warn(f"{'--scheduler' if self._scheduler else '--workers'} is not used: {reason}")
 
     def map(self, function: Callable[[A], R], arguments: Sequence[A]) -> Iterator[tuple[int, Attempt[R]]]:
         """Yield each argument's position and attempt, as they finish."""

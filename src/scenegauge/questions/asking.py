@@ -9,11 +9,11 @@ from msgspec import Meta
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import RunJob
-from scenegauge.benchmark.predictor import ChatRequest, Predictor, RunSettings
+from scenegauge.benchmark.predictor import CHAT_SETTINGS, ChatRequest, Predictor, RunSettings
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import to_plain
 from scenegauge.core.seeding import rng_for, uniform_for
-from scenegauge.models import load_chat_model
+from scenegauge.models import chat_settings, load_chat_model
 from scenegauge.questions.controls import Control, Reworded, flipped, mirrored, rotated
 from scenegauge.questions.frames import Frames, video_of
 from scenegauge.questions.options import shuffled
@@ -29,6 +29,14 @@ class AskSettings(RunSettings, frozen=True, kw_only=True):
     prompt_file: str | None = None
     blind: bool = False
     control: Control | None = None
+
+    def check(self) -> None:
+        """Refuse what would be ignored because no frame is shown."""
+        if self.blind and self.control not in (None, "rotated-options"):
+            raise ScenegaugeError(f"--blind sends the text alone, so --control {self.control} cannot apply")
+        if (self.blind or self.control == "boxes-as-text") and (self.frames or self.image_size):
+            flag, cause = "--frames" if self.frames else "--image-size", "--blind" if self.blind else "that control"
+            raise ScenegaugeError(f"{cause} shows no frame, so {flag} cannot apply")
 
 
 class SceneFacts(Protocol):
@@ -47,6 +55,7 @@ class ChatPredictor(Predictor[Any, Response]):
         self._settings = settings = job.settings
         self._prompt = prompt.with_template(settings.prompt_file)
         self._model = load_chat_model(job.model, settings)
+        self._model.seed = job.seed
         self._frames = Frames(benchmark, settings.frames, settings.image_size)
         self._sees = not settings.blind and settings.control != "boxes-as-text"
         self._sensors = self._model.wants & SENSORS
@@ -58,6 +67,10 @@ class ChatPredictor(Predictor[Any, Response]):
         self._counts: set[int] = set()
         self._thinned = False
         self.threads = self._model.concurrency
+        self.reads_truth = bool(self._sensors) or settings.control == "boxes-as-text"
+        self.ignores = CHAT_SETTINGS - chat_settings(job.model)
+        if not self._model.wants & {"images", *SENSORS}:
+            self.needless = ("frames", "image_size")
 
     @cached_property
     def _other_scenes(self) -> dict[str, Question]:

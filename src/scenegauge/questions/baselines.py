@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from scenegauge.benchmark.folder import Benchmark
-from scenegauge.benchmark.predictor import Predictor
+from scenegauge.benchmark.predictor import CHAT_SETTINGS, Predictor
 from scenegauge.core.seeding import uniform_for
 from scenegauge.questions.priors import Asked, CrossFitted, Guess, uninformed
 from scenegauge.questions.records import Question, QuestionAnswer, Response
@@ -23,9 +23,13 @@ def _random(item: Question, seed: int) -> Guess:
 
 
 class Baseline(Predictor[Any, Response]):
+    ignores = CHAT_SETTINGS | {"prompt_file", "control"}
+    needless = ("frames", "image_size", "blind")
+
     def __init__(self, name: str, benchmark: Benchmark[Any, Any], seed: int = 0) -> None:
         self._name, self._benchmark, self._seed = name, benchmark, seed
         self.distributable = name == "random"
+        self.reads_truth = name != "random"
         if name != "random":
             benchmark.require_answers()
 

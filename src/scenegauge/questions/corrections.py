@@ -1,5 +1,6 @@
 """The corrections file: what people found wrong in labels and questions. TOML or JSON."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,25 @@ class SceneCorrections(msgspec.Struct, forbid_unknown_fields=True, omit_defaults
     exclude: list[int | str] = []  # annotations of things that are not there
     counts: dict[str, Annotated[int, msgspec.Meta(ge=0)]] = {}
 
+    def add_rename(self, key: str, name: str) -> None:
+        """A count that went by an object's earlier new name goes along, if nothing else was given that name."""
+        earlier, self.rename[key] = self.rename.get(key), name
+        if earlier in self.counts and earlier not in self.rename.values():
+            self.counts[name] = self.counts.pop(earlier)
+
+    def add_merge(self, parts: list[int]) -> None:
+        touching = [group for group in self.merge if set(group) & set(parts)]
+        joined = dict.fromkeys([*(part for group in touching for part in group), *parts])
+        self.merge = [*(group for group in self.merge if group not in touching), list(joined)]
+
+    def add(self, later: "SceneCorrections") -> None:
+        for key, name in later.rename.items():
+            self.add_rename(key, name)
+        for parts in later.merge:
+            self.add_merge(parts)
+        self.exclude = list(dict.fromkeys([*self.exclude, *later.exclude]))
+        self.counts |= later.counts
+
 
 class Corrections(msgspec.Struct, forbid_unknown_fields=True):
     drop: list[str] = []  # item ids
@@ -30,3 +50,19 @@ class Corrections(msgspec.Struct, forbid_unknown_fields=True):
 def read_corrections(path: Path) -> Corrections:
     raw = read_json(path, MAX_SETTINGS_BYTES) if path.suffix.lower() == ".json" else read_toml(path)
     return convert(raw, Corrections, path)
+
+
+def files_of(setting: str | list[str] | None) -> list[Path]:
+    return [Path(name) for name in ([setting] if isinstance(setting, str) else setting or []) if name]
+
+
+def combined_corrections(paths: Sequence[Path]) -> Corrections:
+    """All of them. Where two files name or count one thing differently, the later has the last word."""
+    whole = Corrections()
+    for later in map(read_corrections, paths):
+        whole.drop = list(dict.fromkeys([*whole.drop, *later.drop]))
+        whole.reasons |= later.reasons
+        for scene, changes in later.scenes.items():
+            if whole.scenes.setdefault(scene, changes) is not changes:
+                whole.scenes[scene].add(changes)
+    return whole

@@ -40,16 +40,13 @@ class Frames:
         self._require = lru_cache(maxsize=4096)(benchmark.path)
 
     def _list_zip(self, path: Path) -> dict[str, str]:
-        if not path.is_file():
-            return {}
         with open_zip(path) as archive:
             return {PurePosixPath(name).name: name for name in file_members(archive)}
 
     def _in_zip(self, video: str) -> tuple[Path, str] | None:
-        """Published videos come as one zip for each dataset, named like the folder that they would unpack to."""
-        root, path = self._benchmark.media_root, PurePosixPath(video.removeprefix("media/"))
-        member = self._zipped(root / f"{path.parts[0]}.zip").get(path.name) if root else None
-        return (root / f"{path.parts[0]}.zip", member) if root and member else None
+        archive = self._benchmark.zip_of(video)
+        member = self._zipped(archive).get(PurePosixPath(video).name) if archive else None
+        return (archive, member) if archive and member else None
 
     @contextmanager
     def _open_video(self, video: str) -> Iterator[Path | IO[bytes]]:

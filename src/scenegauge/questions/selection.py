@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from scenegauge.core.arrays import BoolArray
 from scenegauge.core.jsonio import to_plain
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Settings
-from scenegauge.questions.corrections import read_corrections
+from scenegauge.questions.corrections import Corrections, combined_corrections, files_of
 
 _UNEVEN_SCENES = 8  # rich scenes make up for poor ones
 _FEWEST_WANTED = 24  # of one task, however few the scenes
@@ -25,8 +24,11 @@ class QuestionSettings(Settings, frozen=True, kw_only=True):
     balance: bool = True
     items_per_scene: Annotated[float, Meta(gt=0)] = 4.0  # what balancing aims at for one task, on average
     candidates_per_scene: Annotated[int, Meta(ge=1)] = 120  # of one task, for it to choose from
-    corrections_file: str | None = None
+    corrections_file: str | list[str] | None = None
     templates_file: str | None = None
+
+    def corrections(self) -> Corrections:
+        return combined_corrections(files_of(self.corrections_file))
 
 
 def candidate_budget(job: BuildJob[Any], task_count: int, task: str = "", kept_share: float = 0.12) -> int:
@@ -55,7 +57,7 @@ def _balance_task(target: float | None, seed: int, pool: Pool[Any, Any], task: s
 
 
 def select_questions(pool: Pool[Any, Any], job: BuildJob[Any], unbalanced: Collection[str]) -> Selection:
-    """Balance each task, the numeric ones in `unbalanced` aside, and drop what the corrections file names."""
+    """Balance each task, the numeric ones in `unbalanced` aside. Corrections apply later, to what is chosen."""
     settings: QuestionSettings = job.settings
     selection = Selection({task: np.ones(sum(counts.values()), bool) for task, counts in pool.counts.items()})
     tasks = [
@@ -69,19 +71,20 @@ def select_questions(pool: Pool[Any, Any], job: BuildJob[Any], unbalanced: Colle
         selection.keep[task], selection.skipped[task, "balanced_away"] = keep, int((~keep).sum())
     selection.notes["balancing"] = {task: method for task, (_, method) in balanced.items()}
     if settings.corrections_file:
-        _drop_corrected(pool, selection, Path(settings.corrections_file))
+        _note_corrections(pool, selection, settings.corrections())
     return selection
 
 
-def _drop_corrected(pool: Pool[Any, Any], selection: Selection, path: Path) -> None:
-    corrections = read_corrections(path)
-    unmatched = set(corrections.drop)
-    for task, keep in selection.keep.items() if unmatched else ():
-        for position, candidate in enumerate(pool.read(task)):
-            if candidate.item.id in unmatched:
-                unmatched.remove(candidate.item.id)
-                selection.skipped[task, "dropped_by_correction"] += int(keep[position])
-                keep[position] = False
-    for name in sorted(unmatched | set(corrections.scenes) - set(pool.places) - set(pool.failed)):
-        warn(f"{path.name}: {name!r} is not in this build, so its correction did nothing")
+def _note_corrections(pool: Pool[Any, Any], selection: Selection, corrections: Corrections) -> None:
+    """Find the scenes that they touch. An id that is no candidate's may be of a question that a correction allows."""
+    flagged = set(corrections.drop)
+    selection.revised = set(corrections.scenes) & set(pool.places)
+    for task in pool.counts if flagged else ():
+        for candidate in pool.read(task):
+            if candidate.item.id in flagged:
+                flagged.remove(candidate.item.id)
+                selection.revised.add(candidate.item.scene)
+    unknown = {name for name in flagged if name.rsplit(":", 2)[0] not in selection.revised}
+    for name in sorted(unknown | set(corrections.scenes) - set(pool.places) - set(pool.failed)):
+        warn(f"corrections: {name!r} is not in this build, so its correction did nothing")
     selection.notes["corrections"] = to_plain(corrections)

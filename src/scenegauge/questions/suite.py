@@ -24,11 +24,13 @@ from scenegauge.benchmark.jobs import (
     TrainJob,
 )
 from scenegauge.benchmark.predictor import Predictor
-from scenegauge.benchmark.records import Case, Outcome, Status
+from scenegauge.benchmark.records import Case, Outcome, Skip, Status
 from scenegauge.benchmark.suite import Suite
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.notices import warn
 from scenegauge.core.sampling import evenly
 from scenegauge.core.settings import Rules
+from scenegauge.core.sources import SceneSource
 from scenegauge.formats.images import decode_color
 from scenegauge.questions.asking import AskSettings, ChatPredictor
 from scenegauge.questions.baselines import BASELINES, Baseline
@@ -39,6 +41,7 @@ from scenegauge.questions.marking import credit
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.reading import read_choice, read_number
 from scenegauge.questions.records import LETTERS, Question, QuestionAnswer, QuestionT, Response, lettered, truth_text
+from scenegauge.questions.revising import CorrectedScene, Made, Revision, revise
 from scenegauge.questions.selection import select_questions
 
 
@@ -96,10 +99,32 @@ class QuestionSuite(Suite[QuestionT, QuestionAnswer, Response]):
             return [Picture(images[0], wide=True)]
         return [Picture(image, f"frame {k + 1} of {len(positions)}") for k, image in zip(chosen, images, strict=True)]
 
+    def corrected_scene(self, source: SceneSource[Any], job: BuildJob[Any]) -> CorrectedScene | None:
+        """The scene under the corrections of its labels; None where it has none, or the suite takes none."""
+        if source.id in job.settings.corrections().scenes:
+            warn(f"corrections: the {self.name} suite takes only `drop`, so those of {source.id} did nothing")
+        return None
+
+    def finish_revision(
+        self, source: SceneSource[Any], kept: list[Made], revision: Revision, job: BuildJob[Any]
+    ) -> list[Made]:
+        """Write the media of the questions that stay and of those that fill gaps. `kept` were chosen at first."""
+        questions = revision.stay + revision.fill
+        return self.finish_scene(source, questions, job) if questions else []
+
     # Building
 
     def select(self, pool: Pool[QuestionT, QuestionAnswer], job: BuildJob[Any]) -> Selection:
         return select_questions(pool, job, self.unbalanced_tasks)
+
+    def finish_revised_scene(
+        self, source: SceneSource[Any], kept: list[Made], spare: list[Made], job: BuildJob[Any]
+    ) -> Sequence[Made | Skip]:
+        ids = {each.item.id for each in (*kept, *spare)}
+        flagged = job.settings.corrections().drop
+        drop = [name for name in flagged if name in ids or name.rsplit(":", 2)[0] == source.id]
+        revision = revise(kept, spare, drop, self.corrected_scene(source, job), job)
+        return [*self.finish_revision(source, kept, revision, job), *revision.skips]
 
     # Running
 
@@ -111,9 +136,14 @@ class QuestionSuite(Suite[QuestionT, QuestionAnswer, Response]):
     ) -> Predictor[QuestionT, Response]:
         if job.settings.control and job.settings.control not in self.controls:
             raise ScenegaugeError(f"the {self.name} suite has these controls: {', '.join(self.controls)}")
+        if isinstance(job.settings, AskSettings):
+            job.settings.check()
         if job.model.kind == "baseline":
             return Baseline(job.model.name, benchmark, job.seed)
         return ChatPredictor(benchmark, job, self.prompt(job.rules, str(job.model)), self)
+
+    def shown_media(self, item: QuestionT) -> Sequence[str]:
+        return item.media or ([item.video] if item.video else [])
 
     def train(self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: TrainJob) -> Trained:
         from scenegauge.questions.training import train_on_questions

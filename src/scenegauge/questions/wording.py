@@ -84,10 +84,13 @@ def check_template(template: object, needed: set[str], allowed: set[str], path: 
     return template
 
 
-def read_templates(path: Path, defaults: Mapping[str, str], optional: set[str]) -> dict[str, str]:
+def read_templates(
+    path: Path, defaults: Mapping[str, str], optional: set[str], aliases: Mapping[str, str] | None = None
+) -> dict[str, str]:
     """`defaults` with a TOML file's templates in their place. Each keeps its fields, `optional` ones aside."""
     templates = dict(defaults)
-    for name, template in read_toml(path).items():
+    for given, template in read_toml(path).items():
+        name = (aliases or {}).get(given, given)
         if name not in defaults:
             raise InputError(path, str(unknown_name("template", name, defaults)))
         fields = fields_of(defaults[name])

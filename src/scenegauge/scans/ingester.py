@@ -17,7 +17,7 @@ from scenegauge.formats.room_metadata import recording_record, scene_record
 from scenegauge.scans.convert import convert_scan, layout_for
 from scenegauge.scans.layout import DEFAULT_SPLIT, PUBLISHED_NAMES, plain
 from scenegauge.scans.reader import scan_readers
-from scenegauge.scans.search import METADATA, RawRoom, search_rooms, stated_split
+from scenegauge.scans.search import METADATA, RawRoom, refuse_ignored, search_rooms, stated_split
 from scenegauge.scans.settings import ScanSettings, scan_settings
 from scenegauge.scans.stored import StoredRoom
 from scenegauge.scene.room import Frame, Room
@@ -45,7 +45,7 @@ def _copy_room(room: Room, output: Path, settings: ScanSettings) -> Room:
         return room
     if missing := sum(frame.color is None for frame in recording.frames):
         warn(f"scene {room.id}: the images of {missing} of {len(recording.frames)} frames were not found")
-    video = _copied(recording.video, layout.video)
+    video = _copied(recording.video if settings.video else None, layout.video)
     recording = replace(recording, frames=tuple(map(copy_frame, recording.frames)), video=video)
     video_path = (
         room.video_path if video is None else str(Path(layout.video_path(room.dataset)).with_suffix(video.suffix))
@@ -104,7 +104,8 @@ class RoomIngester(Ingester[ScanSettings]):
         self, paths: Sequence[Path], format_name: str | None, settings: ScanSettings
     ) -> Sequence[SceneSource[Any]]:
         entries = search_rooms(paths, format_name, settings)
-        return [SceneSource(entry.id, partial(_given, entry), entry.files, entry.place) for entry in entries]
+        refuse_ignored(entries, settings)
+        return [SceneSource(e.id, partial(_given, e), e.files, e.place, e.more_files) for e in entries]
 
     def ingest(self, source: SceneSource[Any], output: Path, settings: ScanSettings) -> Produced:
         return ingest_room(source.load(), output.absolute(), settings)

@@ -4,7 +4,7 @@ A reader is one class with `find` and `read`, registered under the entry point g
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -32,6 +32,7 @@ class FoundScan:
     place: str | None = None  # shared by scans of one room
     split: str | None = None
     other_files: tuple[Path, ...] = ()  # inputs outside `path`, so that a change to them is noticed
+    more_files: tuple[Path, ...] = ()  # the same, but left out of the digests that release 0.1.0 recorded
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -70,6 +71,8 @@ class Scan:
 
 
 class ScanReader(ABC):
+    uses: Collection[str] | None = None  # which of the settings for particular formats it obeys; None: perhaps any
+
     @abstractmethod
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
         """The scans that this file or folder is, or is the root of. Be quick: it is asked of every path searched."""

@@ -14,7 +14,7 @@ from scenegauge.formats.archived import is_archived
 from scenegauge.formats.room_metadata import RecordingRecord, SceneRecord, recording_from_record, room_from_record
 from scenegauge.scans.geometry_file import read_geometry
 from scenegauge.scans.ingester import ingest_room
-from scenegauge.scans.search import EXPECTED, RawRoom, search_rooms
+from scenegauge.scans.search import EXPECTED, RawRoom, refuse_ignored, search_rooms
 from scenegauge.scans.settings import ScanSettings, scan_settings
 from scenegauge.scans.stored import StoredRoom
 from scenegauge.scene.mesh import LabelledMesh
@@ -28,7 +28,7 @@ def _load(entry: RawRoom | StoredRoom, scratch: Path, settings: ScanSettings) ->
     if isinstance(entry, StoredRoom) and not is_archived(entry.files[0]):
         return entry.read()
     # Through the same records as `ingest` writes, so that a raw scan and its ingested copy give the same room.
-    path = scratch / "rooms" / digest_of(entry.id, str(entry.files[0]), settings) / "room.json"
+    path = scratch / "cache" / digest_of(entry.id, str(entry.files[0]), settings) / "room.json"
     if not path.exists():
         write_json(path, ingest_room(entry, path.parent, settings).record, indent=0)
     record, recording = read_json(path), None
@@ -47,7 +47,10 @@ def find_rooms(paths: Sequence[Path], scratch: Path, settings: ScanSettings) -> 
     settings = msgspec.structs.replace(settings, video=False)
     if not (entries := search_rooms(paths, None, settings)):
         raise InputError(paths[0] if paths else ".", f"holds no room scan; expected {EXPECTED}")
-    return [SceneSource(e.id, partial(_load, e, scratch.absolute(), settings), e.files, e.place) for e in entries]
+    # Callers choose the frames of raw scans for any mix of rooms.
+    refuse_ignored(entries, msgspec.structs.replace(settings, frames=ScanSettings().frames, render="missing"))
+    scratch = scratch.absolute()
+    return [SceneSource(e.id, partial(_load, e, scratch, settings), e.files, e.place, e.more_files) for e in entries]
 
 
 def load_geometry(room: Room) -> LabelledMesh | None:

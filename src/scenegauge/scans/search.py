@@ -9,17 +9,20 @@ from pathlib import Path
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
 from scenegauge.core.reading import read_names
+from scenegauge.core.settings import RULES, changed_names
 from scenegauge.formats.archived import entered
 from scenegauge.formats.folders import child, entries, plain_name
 from scenegauge.scans.reader import FoundScan, ScanReader, scan_readers
 from scenegauge.scans.readers.cloud import may_be_labelled
-from scenegauge.scans.settings import ScanSettings
+from scenegauge.scans.settings import ScanSettings, scan_settings
 from scenegauge.scans.stored import StoredRoom, metadata_kind, stored_rooms
 
 METADATA = "metadata"
 MAX_SEARCH_DEPTH = 5
 EXPECTED = "ScanNet, ScanNet++ or ARKitScenes, a labelled PLY or PCD, or scene metadata"
 _SEARCHED_FILES = ".json", ".ply", ".pcd", ".npy"
+_FOR_ALL_ROOMS = "split_list_file", "split", "layout", "video"
+_FOR_RAW_ROOMS = "frames", "image_px", "render", "classes"
 _LARGE_FOLDER = 3000  # among this many entries, only likely files are looked at
 
 
@@ -39,6 +42,9 @@ class RawRoom:
     @property
     def files(self) -> tuple[Path, ...]:
         return (self.found.path, *self.found.other_files)
+
+    def more_files(self) -> tuple[Path, ...]:
+        return self.found.more_files
 
 
 def _metadata_files(folder: Path) -> list[Path]:
@@ -77,6 +83,18 @@ def _selected(rooms: list[RawRoom | StoredRoom], list_path: Path) -> list[RawRoo
     if missing := sorted(wanted - {room.id for room in kept}):
         warn(f"{list_path}: {len(missing)} of its {len(wanted)} scenes were not found, such as {missing[0]}")
     return kept
+
+
+def refuse_ignored(rooms: Sequence[RawRoom | StoredRoom], settings: ScanSettings) -> None:
+    """A setting that no reader of these rooms obeys would be ignored. Either set of rules' value is no request."""
+    readers = [scan_readers.get(name) for name in {room.reader for room in rooms if isinstance(room, RawRoom)}]
+    if not rooms or any(reader.uses is None for reader in readers):
+        return
+    obeyed = {*_FOR_ALL_ROOMS, *(_FOR_RAW_ROOMS if readers else ())}.union(*(each.uses or () for each in readers))
+    asked = set.intersection(*(set(changed_names(settings, scan_settings(rules))) for rules in RULES))
+    for name in sorted(asked - obeyed):
+        kind = "scans of that format" if readers else "scenes that already have their metadata"
+        raise InputError(rooms[0].files[0], f"the setting {name} has no effect on {kind}; leave it out")
 
 
 def stated_split(settings: ScanSettings) -> str | None:

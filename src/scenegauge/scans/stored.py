@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import decode
 from scenegauge.core.notices import warn
 from scenegauge.core.reading import read_head
-from scenegauge.formats.folders import plain_name
+from scenegauge.formats.folders import IMAGE_SUFFIXES, VIDEO_SUFFIXES, plain_name
 from scenegauge.formats.json_members import JsonMember, read_members
 from scenegauge.formats.room_metadata import (
     RecordingRecord,
@@ -18,6 +20,7 @@ from scenegauge.formats.room_metadata import (
     SceneRecord,
     dataset_name,
     locate_video,
+    locator,
     place_of,
     recording_from_record,
     room_from_record,
@@ -25,6 +28,21 @@ from scenegauge.formats.room_metadata import (
 from scenegauge.scene.room import Room
 
 Kind = Literal["scenes", "frames"]
+
+
+class _NamedByScene(msgspec.Struct):
+    geometry_path: str | None = None
+    video_path: str | None = None
+
+
+class _NamedByFrame(msgspec.Struct):
+    file_path_color: str | None = None
+    file_path_depth: str | None = None
+    file_path_mask: str | None = None
+
+
+class _NamedByFrames(msgspec.Struct):
+    frames: list[_NamedByFrame] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +55,19 @@ class StoredRoom:
     @property
     def files(self) -> tuple[Path, ...]:
         return (self.scene.path,) if self.frames is None else (self.scene.path, self.frames.path)
+
+    def more_files(self) -> list[Path]:
+        """The mesh, video and images that the metadata names."""
+        try:
+            scene = decode(self.scene.read(), _NamedByScene, self.scene.path)
+            frames = decode(self.frames.read(), _NamedByFrames, self.frames.path).frames if self.frames else []
+        except InputError:
+            return []  # reading the scene reports it
+        locate = locator(self.scene.path)
+        found = [locate(scene.geometry_path, (".ply",)), locate(scene.video_path, VIDEO_SUFFIXES)]
+        locate = locator(self.files[-1])
+        found += (locate(name, IMAGE_SUFFIXES) for frame in frames for name in msgspec.structs.astuple(frame))
+        return [path for path in found if path is not None]
 
     def read(self) -> Room:
         path, recording = self.scene.path, None

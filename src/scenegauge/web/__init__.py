@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scenegauge.core.extras import require
+from scenegauge.pipeline.arguments import checked, with_flags
 from scenegauge.pipeline.common import Changes, PathLike, Paths, existing_paths, optional_path
 from scenegauge.web.client import submit
 
@@ -15,6 +16,7 @@ def _require_server() -> None:
         require(module, "server")
 
 
+@checked
 def view(
     paths: Paths,
     *,
@@ -39,6 +41,7 @@ def view(
         run_site(app, server)
 
 
+@checked
 def serve(
     benchmarks: Paths,
     data: PathLike,
@@ -46,6 +49,9 @@ def serve(
     port: int = 8000,
     host: str = "127.0.0.1",
     database: str | None = None,
+    public_url: str | None = None,
+    quota: int | None = None,
+    deadline: str | None = None,
     config: PathLike | None = None,
     settings: Changes = None,
     on_ready: Callable[[str], None] = print,
@@ -57,7 +63,8 @@ def serve(
     from scenegauge.web.board.settings import BoardSettings
     from scenegauge.web.site import listen, run_site
 
-    chosen, folders = resolve(BoardSettings(), optional_path(config), settings), existing_paths(benchmarks)
+    changes = with_flags(settings, public_url=public_url, daily_quota=quota, deadline=deadline)
+    chosen, folders = resolve(BoardSettings(), optional_path(config), changes), existing_paths(benchmarks)
     with listen(host, port) as server:
         address = f"http://{f'[{host}]' if ':' in host else host}:{server.getsockname()[1]}"
         with leaderboard(folders, Path(data), chosen, database, address) as app:

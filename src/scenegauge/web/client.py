@@ -11,6 +11,7 @@ import httpx
 
 from scenegauge.benchmark import runs
 from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import Paths, Result, existing_paths
 
 _POLL_S = 0.5
@@ -53,6 +54,7 @@ def _choose_board(boards: list[dict[str, Any]], name: str | None, run: Path | No
     return fitting[0]
 
 
+@checked
 def submit(
     paths: Paths,
     server: str,

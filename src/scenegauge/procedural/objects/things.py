@@ -10,6 +10,7 @@ from numpy.random import Generator
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
+from scenegauge.core.reading import file_version
 from scenegauge.core.seeding import rng_for
 from scenegauge.formats.textured_mesh import TexturedMesh, read_textured_mesh
 from scenegauge.procedural.objects.artwork import label
@@ -132,7 +133,7 @@ def _prepared(path: Path, name: str, modified_ns: int) -> tuple[Thing, list[str]
 
 
 def load_thing(path: Path, name: str) -> Thing:
-    thing, remarks = _prepared(path, name, path.stat().st_mtime_ns)
+    thing, remarks = _prepared(path, name, file_version(path))
     for remark in remarks:
         warn(remark)
     return thing

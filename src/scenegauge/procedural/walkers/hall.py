@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image
+from scenegauge.geometry.grids import cells_to_nearest_zero
 from scenegauge.geometry.walkable import CELL_M, Floor
 from scenegauge.scene.floor_map import PIXEL_M
 
@@ -32,7 +32,7 @@ class Hall:
     def floor(self) -> Floor:
         every = round(CELL_M / PIXEL_M)
         free = self.picture()[::every, ::every, 0] > 0
-        cells = cv2.distanceTransform(free.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+        cells = cells_to_nearest_zero(free.astype(np.uint8))
         return Floor(np.array(OFFSET_PX) * PIXEL_M, 0.0, free, np.asarray(cells, float) * CELL_M)
 
 

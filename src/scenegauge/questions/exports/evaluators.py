@@ -34,6 +34,7 @@ def _record(package: Package, entry: Entry) -> dict[str, Any]:
 
 def write_datasets(package: Package) -> None:
     """Frames are stored once and named by path: embedding them would repeat a scene's frames in every row."""
+    package.refuse_video("datasets")
     folder, splits = package.folder("datasets"), {}
     for entry in package.entries():
         splits[_split_name(entry)] = f"{_split_name(entry)}.jsonl"
@@ -50,11 +51,12 @@ def write_datasets(package: Package) -> None:
 
 
 def write_lmms_eval(package: Package) -> None:
+    package.refuse_video("lmms-eval")
     folder, job = package.folder("lmms-eval"), package.job
     suite: Any = suites.get(job.benchmark.manifest.suite)
     strata = sorted({suite.stratum(task) for task in job.benchmark.index.task.names})
     weights = suite.weights(strata, ScoreJob(suite.score_settings(job.rules), job.rules))
-    only_training = set(job.benchmark.index.split.names) <= set(suite.training_splits)
+    only_training = all(case.item.split in suite.training_splits for cases in job.cases() for case in cases)
     for entry in package.entries(need_frames=True):
         if entry.answer.answer == "" or (entry.item.split in suite.training_splits and not only_training):
             package.count -= 1

@@ -49,7 +49,7 @@ class Package:
         self.frames = Frames(job.benchmark, self.settings.frames, self.settings.image_size)
         self._prompt, self._target = prompt.with_template(self.settings.prompt_file), target
         self.is_file = job.final.suffix.lower() in (".json", ".jsonl")
-        self._media_root = job.final.parent if self.is_file else job.output
+        self._media_root = job.output.parent if self.is_file else job.output
         self._media_prefix = f"{job.final.stem}_media/" if self.is_file else ""
         self._streams: dict[Path, IO[bytes]] = {}
         self._lists: set[Path] = set()
@@ -73,6 +73,10 @@ class Package:
                 f"{format_name} is a folder of files; give -o a path that does not end in {self.job.final.suffix}"
             )
         return self.job.output
+
+    def refuse_video(self, format_name: str) -> None:
+        if self.settings.media == "video":
+            raise ScenegaugeError(f"{format_name} holds images, so media=video cannot apply")
 
     def entries(self, need_frames: bool = False) -> Iterator[Entry]:
         """Every item. One whose video is not at hand keeps its reference to it, unless `need_frames`."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from scenegauge.core.errors import InputError, describe
 from scenegauge.core.limits import MEGABYTE, spoken_size
+from scenegauge.core.reading import file_version
 from scenegauge.render.street.bodies import STYLES
 from scenegauge.render.street.parts import Body
 
@@ -41,11 +42,15 @@ def _read_body(path: Path) -> Body:
     return Body(vertices, faces, colors, painted, np.zeros(len(faces), bool)).fitted()
 
 
-@lru_cache(maxsize=2)
 def user_bodies(folder: Path) -> dict[str, list[Body]]:
     """Style -> meshes. One without colours of its own is painted like a built-in one."""
     if not folder.is_dir():
         raise InputError(folder, "no such folder")
+    return _bodies(folder, frozenset((path, file_version(path)) for path in folder.rglob("*") if path.is_file()))
+
+
+@lru_cache(maxsize=2)
+def _bodies(folder: Path, _versions: frozenset[tuple[Path, int]]) -> dict[str, list[Body]]:
     bodies: dict[str, list[Body]] = {}
     for path in sorted(folder.rglob("*")):
         if path.suffix.lower() in _SUFFIXES and not path.name.startswith("."):

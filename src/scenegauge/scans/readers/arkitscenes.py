@@ -14,6 +14,7 @@ import numpy as np
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.notices import warn
+from scenegauge.core.reading import file_version
 from scenegauge.formats.csv_table import read_table
 from scenegauge.formats.folders import above, child, entries, files_with, needed, plain_name
 from scenegauge.formats.number_text import read_numbers, to_numbers, word_rows
@@ -140,14 +141,18 @@ def _visits(table: Path, _modified_ns: int) -> dict[str, str]:
 
 
 class ARKitScenesReader(ScanReader):
+    uses = ()
+
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
         ids = {match[1] or match[3] for file in entries(path) if (match := _OWN_FILE.fullmatch(plain_name(file)))}
         if len(ids) != 1:
             return []
         tables = "3dod_train_val_splits.csv", "raw_train_val_splits.csv", "metadata.csv"
         table, video = above(path, *tables, levels=3), ids.pop()
-        place = _visits(table, table.stat().st_mtime_ns).get(video) if table else None
-        return [FoundScan(video, path, place, _SPLITS.get(path.parent.name.lower()))]
+        place = _visits(table, file_version(table)).get(video) if table else None
+        return [
+            FoundScan(video, path, place, _SPLITS.get(path.parent.name.lower()), more_files=(table,) if table else ())
+        ]
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
         objects = _objects(needed(found.path, "the annotation, with the boxes", f"{found.id}_3dod_annotation.json"))

@@ -21,7 +21,7 @@ from scenegauge.formats.room_metadata import RegionRecord, place_of
 from scenegauge.geometry.poses import Pose
 from scenegauge.scans.reader import FoundScan, Scan, ScanReader
 from scenegauge.scans.readers.clouds import header_words, read_points, unlabelled_mesh, whole_numbers, with_instances
-from scenegauge.scans.readers.own_frames import Conventions, has_recording, read_own_frames
+from scenegauge.scans.readers.own_frames import Conventions, has_recording, read_own_frames, recording_files
 from scenegauge.scans.readers.scannet import label_table_path
 from scenegauge.scans.settings import METRES_PER_UNIT, CameraAxes, PoseDirection, ScanSettings, Units, UpAxis
 from scenegauge.scans.vocabulary import NO_CLASS
@@ -135,12 +135,19 @@ def may_be_labelled(path: Path, settings: ScanSettings) -> bool:
 
 
 class CloudReader(ScanReader):
+    uses = (
+        *("units", "up", "class_field", "instance_field", "class_names_file", "labels_file"),
+        *("poses", "camera_axes", "fps", "frames_folder"),
+    )
+
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
         if path.is_file():
             if not plain_name(path).endswith(_SUFFIXES):
                 return []
             others = filter(None, (_names_path(path, settings), child(path.parent, "scene.json")))
-            return [FoundScan(_stem(path), path, place_of(_stem(path)), other_files=tuple(others))]
+            frames = recording_files(path.parent) if settings.frames else ()
+            name = _stem(path)
+            return [FoundScan(name, path, place_of(name), other_files=tuple(others), more_files=frames)]
         if not (clouds := files_with(path, _SUFFIXES)):
             return []
         try:
@@ -151,7 +158,8 @@ class CloudReader(ScanReader):
         if not (described.cloud or (len(clouds) == 1 and (plain or has_recording(path) or child(path, "scene.json")))):
             return []
         names = _names_path(clouds[0], settings)
-        return [FoundScan(folder_name(path), path, described.place, other_files=(names,) if names else ())]
+        cloud = (path / described.cloud,) if described.cloud else ()
+        return [FoundScan(folder_name(path), path, described.place, None, (names,) if names else (), cloud)]
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
         folder = found.path if found.path.is_dir() else found.path.parent

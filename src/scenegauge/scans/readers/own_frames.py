@@ -71,6 +71,13 @@ class _Lens(msgspec.Struct):
     height: int | None = None
 
 
+def recording_files(folder: Path) -> tuple[Path, ...]:
+    """What `read_own_frames` may read there."""
+    models = (name.rpartition("/")[0] for name in _MODELS)
+    found = (child(folder, name) for name in (*_IMAGE_FOLDERS, "depth", *_POSES, *models, *_INTRINSICS))
+    return (*filter(None, found), *files_with(folder, VIDEO_SUFFIXES))
+
+
 def has_recording(folder: Path) -> bool:
     return bool(child(folder, *_IMAGE_FOLDERS, *_POSES, *_MODELS) or files_with(folder, VIDEO_SUFFIXES))
 

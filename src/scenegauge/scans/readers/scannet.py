@@ -54,6 +54,8 @@ def _frames_of(scene_id: str, folder: Path, settings: ScanSettings) -> FrameSour
 
 
 class ScanNetReader(ScanReader):
+    uses = ("labels_file", "frames_folder", "scannet_fps")
+
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
         own_id = _scan_id(path)
         folders = [(path, own_id)] if own_id else [(f, _scan_id(f)) for f in entries(child(path, "scans"))]

@@ -34,20 +34,29 @@ def _frames(scene_id: str, path: Path, settings: ScanSettings) -> FrameSource | 
 def _found(scene_id: str, path: Path, others: Sequence[Path | None], settings: ScanSettings) -> FoundScan:
     frames, split = _frames(scene_id, path, settings), path.parent.name
     files = tuple(filter(None, (*others, frames.path if frames else None)))
-    return FoundScan(scene_id, path, place_of(scene_id), split if split in ("train", "val", "test") else None, files)
+    text = _scan_text(frames, scene_id) if frames else None
+    more = tuple(filter(None, (text, child(path.parent, f"{scene_id}_axis_align_matrix.npy"))))
+    known_split = split if split in ("train", "val", "test") else None
+    return FoundScan(scene_id, path, place_of(scene_id), known_split, files, more)
+
+
+def _scan_text(frames: FrameSource, scene_id: str) -> Path | None:
+    name = f"{scene_id}.txt"
+    return child(frames.path, name) or above(frames.path.parent, name, f"scans/{scene_id}/{name}")
 
 
 def _capture(found: FoundScan, settings: ScanSettings) -> Capture | None:
     if (source := _frames(found.id, found.path, settings)) is None:
         return None
-    name = f"{found.id}.txt"
-    text = child(source.path, name) or above(source.path.parent, name, f"scans/{found.id}/{name}")
+    name, text = f"{found.id}.txt", _scan_text(source, found.id)
     if source.layout != "vlm3r" and text is None:
         raise InputError(source.path, f"its poses are raw, and {name}, which aligns them with the cloud, was not found")
     return read_frames(source, found.id, None, read_alignment(text), settings.scannet_fps)
 
 
 class ScanNet200Reader(ScanReader):
+    uses = ("labels_file", "frames_folder", "scannet_fps")
+
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
         own_labels = settings.class_names_file or settings.class_field or settings.instance_field
         if own_labels or not re.fullmatch(r"scene\d{4}_\d{2}\.ply", plain_name(path)):
@@ -73,6 +82,8 @@ class ScanNet200Reader(ScanReader):
 
 
 class VoteNetReader(ScanReader):
+    uses = ("labels_file", "frames_folder", "scannet_fps")
+
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
         if not (match := _ARRAYS.fullmatch(plain_name(path))):
             return []

@@ -116,12 +116,14 @@ def _metadata(folder: Path, name: str) -> Path | None:
 
 
 class ScanNetPPReader(ScanReader):
+    uses = ("labels_file", "scannetpp_camera")
+
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
         if not child(path, *_MESHES, "scans/segments_anno.json"):
             return []
-        return [
-            FoundScan(folder_name(path), path, other_files=tuple(filter(None, [_metadata(path, "map_benchmark.csv")])))
-        ]
+        table, classes = (_metadata(path, name) for name in ("map_benchmark.csv", "top100_instance.txt"))
+        others, more = (table,) if table else (), (classes,) if classes else ()
+        return [FoundScan(folder_name(path), path, other_files=others, more_files=more)]
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
         folder = found.path

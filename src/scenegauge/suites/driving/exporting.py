@@ -68,6 +68,8 @@ def _write_statistics(job: ExportJob) -> int:
 
 
 EXPORTERS = {
-    "metavqa": Exporter(_write_questions, "MetaVQA's data.json and obs/; from a run, with its responses"),
-    "metavqa-stats": Exporter(_write_statistics, "MetaVQA's statistics file", needs_run=True),
+    "metavqa": Exporter(
+        _write_questions, "MetaVQA's data.json and obs/; from a run, with its responses", takes_settings=False
+    ),
+    "metavqa-stats": Exporter(_write_statistics, "MetaVQA's statistics file", needs_run=True, takes_settings=False),
 }

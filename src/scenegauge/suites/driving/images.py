@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import msgspec
 
@@ -37,7 +37,7 @@ def _renumbered(candidate: DrivingCandidate, new_labels: Mapping[int, int]) -> D
 
 
 def _with_images(
-    sight: Sight, stem: str, kept: Sequence[DrivingCandidate], job: BuildJob[DrivingSettings]
+    sight: Sight, stem: str, kept: Sequence[DrivingCandidate], job: BuildJob[DrivingSettings], gone: Collection[str]
 ) -> Iterator[DrivingCandidate]:
     """Questions about particular objects share an image that marks only those, numbered afresh in the same order."""
     color, owners = sight.color(), sight.owners()
@@ -45,7 +45,7 @@ def _with_images(
         raise InputError(stem, "the image and its mask differ in size")
     marker, written = Marker(owners, job.settings.marks, sight.boxes), set()
     wanted = {row for each in kept if TASKS[each.item.task].marks == "named" for row in each.hints["rows"]}
-    for candidate in kept:
+    for candidate in (each for each in kept if each.item.id not in gone):
         marks: dict[int, int] = dict(candidate.hints["marks"])
         kind, outlined = TASKS[candidate.item.task].marks, None
         if kind == "own":
@@ -64,8 +64,10 @@ def _with_images(
 
 
 def with_images(
-    episode: Episode, kept: Sequence[DrivingCandidate], job: BuildJob[DrivingSettings]
+    episode: Episode, kept: Sequence[DrivingCandidate], job: BuildJob[DrivingSettings], gone: Collection[str] = ()
 ) -> list[DrivingCandidate]:
+    if not kept:
+        return []
     by_picture = defaultdict(list)
     for candidate in kept:
         by_picture[candidate.answer.evidence["frame"], candidate.answer.evidence["view"]].append(candidate)
@@ -74,7 +76,7 @@ def with_images(
         for view, sight in frame.sights.items():
             if here := by_picture.get((frame.number, view)):
                 try:
-                    finished += _with_images(sight, f"media/{episode.name}/{frame.number}_{view}", here, job)
+                    finished += _with_images(sight, f"media/{episode.name}/{frame.number}_{view}", here, job, gone)
                 except InputError as error:
                     warn(f"{error}; its {len(here)} question(s) are left out")
     return finished

@@ -64,6 +64,8 @@ def import_questions(job: ImportJob) -> Imported[DrivingQuestion, QuestionAnswer
     path = job.path / "data.json" if job.path.is_dir() else job.path
     if not is_metavqa(path):
         return None
+    if job.subset or job.scenes:
+        raise InputError(path, f"is MetaVQA, for which --{'subset' if job.subset else 'scenes'} has no meaning")
     root, lacking = (job.media or path.parent).resolve(), Counter[str]()
     found = [
         _imported(name, convert(entry, Record, path, f"record {name}"), path, root, lacking)

@@ -26,6 +26,7 @@ from scenegauge.core.sources import SceneSource
 from scenegauge.formats.metavqa import is_metavqa
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import Question, QuestionAnswer, Response
+from scenegauge.questions.revising import Revision
 from scenegauge.questions.suite import QuestionSuite
 from scenegauge.suites.driving import published
 from scenegauge.suites.driving.candidates import DrivingCandidate, episode_candidates, templates
@@ -79,6 +80,7 @@ class DrivingSuite(QuestionSuite[DrivingQuestion]):
 
     def find_scenes(self, inputs: Sequence[Path], job: BuildJob[DrivingSettings]) -> Sequence[SceneSource[Episode]]:
         templates(job.settings)  # a bad file is refused before any work
+        job.settings.corrections()
         return find_episodes(inputs, job.settings.frames)
 
     def candidates(
@@ -98,6 +100,17 @@ class DrivingSuite(QuestionSuite[DrivingQuestion]):
         self, source: SceneSource[Episode], kept: list[DrivingCandidate], job: BuildJob[DrivingSettings]
     ) -> list[DrivingCandidate]:
         return with_images(source.load(), kept, job)
+
+    def finish_revision(
+        self,
+        source: SceneSource[Episode],
+        kept: list[DrivingCandidate],
+        revision: Revision,
+        job: BuildJob[DrivingSettings],
+    ) -> list[DrivingCandidate]:
+        """Questions about one frame share their marks, so those that go still count in numbering them."""
+        episode, gone = source.load(), {each.item.id for each in kept} - {each.item.id for each in revision.stay}
+        return with_images(episode, kept, job, gone) + with_images(episode, revision.fill, job)
 
     def import_benchmark(self, job: ImportJob) -> Imported[DrivingQuestion, QuestionAnswer] | None:
         return import_questions(job)

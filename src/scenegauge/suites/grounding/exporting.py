@@ -25,7 +25,8 @@ def _write_vla3d(job: ExportJob) -> int:
     benchmark.require_answers()
     pool = read_table(benchmark.path("private/pool.csv"), ("dataset", "scene_id"))
     dataset_of = {row.text("scene_id"): row.text("dataset") or "rooms" for row in pool}
-    for scene in benchmark.index.scene.names:
+    scenes = dict.fromkeys(cases[0].item.scene for cases in job.cases())
+    for scene in scenes:
         graph, dataset = read_graph(benchmark.path(whole_graph_path(scene))), check_scene_id(dataset_of[scene])
         folder = SceneFolder(job.output / dataset / check_scene_id(scene), dataset, scene)
         relations = all_relations(graph, settings["near_gap_m"])
@@ -33,14 +34,16 @@ def _write_vla3d(job: ExportJob) -> int:
         write_graph_file(folder.target(GRAPH), graph, relations)
         statements = make_statements(graph, relations, corrected=settings["statements"] == "corrected")
         write_statements(folder.target(STATEMENTS), graph, statements)
-    return len(benchmark.index.scene.names)
+    return len(scenes)
 
 
 def _write_records(job: ExportJob) -> int:
     job.output.mkdir(parents=True, exist_ok=True)
+    job.benchmark.require_answers()
     files: dict[str, TextIO] = {}
+    count = 0
     with ExitStack() as stack:
-        for item, answer in job.benchmark.pairs():
+        for item, answer in ((case.item, case.answer) for cases in job.cases() for case in cases):
             if item.split not in files:
                 path = job.output / f"{check_scene_id(item.split)}.tsv"
                 files[item.split] = stack.enter_context(path.open("w", encoding="utf-8", newline="\n"))
@@ -48,10 +51,18 @@ def _write_records(job: ExportJob) -> int:
             anchors = ",".join(map(str, truth.anchor_ids))
             cells = (item.scene, truth.region_id, truth.target_id, anchors, item.task, truth.ambiguity, text)
             print(*cells, sep="\t", file=files[item.split])
-    return len(job.benchmark)
+            count += 1
+    return count
 
 
 EXPORTERS = {
-    "vla3d": Exporter(_write_vla3d, "tables, scene graphs and statements in the VLA-3D layout"),
-    "records": Exporter(_write_records, "one tab-separated file of records for each split"),
+    "vla3d": Exporter(
+        _write_vla3d,
+        "tables, scene graphs and statements in the VLA-3D layout",
+        takes_settings=False,
+        follows_rules=False,
+    ),
+    "records": Exporter(
+        _write_records, "one tab-separated file of records for each split", takes_settings=False, follows_rules=False
+    ),
 }

@@ -8,7 +8,7 @@ from scenegauge.benchmark.predictor import Predictor
 from scenegauge.core.errors import ScenegaugeError, StopRun, describe
 from scenegauge.suites.grounding.records import GroundingBenchmark, Located, Query, graph_of, truth_of
 from scenegauge.suites.grounding.sensors.base import Question
-from scenegauge.suites.grounding.sensors.choice import SensorRequest, make_sensor
+from scenegauge.suites.grounding.sensors.choice import SensorRequest, ignored_settings, make_sensor
 from scenegauge.suites.grounding.sensors.examples import true_hypothesis
 from scenegauge.suites.grounding.sensors.llm.chat import NoReply
 from scenegauge.suites.grounding.settings import SensorSettings
@@ -24,6 +24,7 @@ class QueryPredictor(Predictor[Query, Located]):
         self.benchmark, self.is_remote = benchmark, job.model.kind == "openai" or job.settings.proposer == "llm"
         self.sensor = make_sensor(SensorRequest(job.model, job.settings, job.seed, job.output / "cache", benchmark))
         self.threads, self.oracle = self.sensor.threads, self.sensor.notes.get("proposer") == "oracle"
+        self.ignores = ignored_settings(job.model, job.settings, self.sensor)
         if self.oracle and not benchmark.has_answers:
             raise ScenegaugeError("the oracle proposer reads the answers, which are not here; add --set proposer=rules")
 

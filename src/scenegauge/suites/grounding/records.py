@@ -12,6 +12,7 @@ from scenegauge.benchmark.records import Answer, Item, Prediction
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import convert, encode, read_typed
+from scenegauge.core.reading import file_version
 from scenegauge.scene.graph import SceneGraph, Vector
 
 TRAIN, VAL_SEEN, VAL_UNSEEN, CALIBRATION = "train", "val_seen", "val_unseen", "calibration"
@@ -67,7 +68,7 @@ def _read_graph(path: Path, _changed_ns: int) -> SceneGraph:
 
 
 def read_graph(path: Path) -> SceneGraph:
-    return _read_graph(path, path.stat().st_mtime_ns)
+    return _read_graph(path, file_version(path))
 
 
 def graph_of(benchmark: Benchmark[Any, Any], item: Item) -> SceneGraph:

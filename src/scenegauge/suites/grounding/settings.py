@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from scenegauge.benchmark.predictor import RunSettings
+from scenegauge.benchmark.predictor import ModelSpec, RunSettings
 from scenegauge.core.settings import Rules, Settings, with_changes
 
 Share = Annotated[float, Meta(ge=0, lt=1)]
@@ -45,6 +45,10 @@ class SensorSettings(RunSettings, frozen=True, kw_only=True):
     form: Form = "scaffolded"  # how a chat model is asked
     cache_folder: str | None = None  # replies that runs may share; None: one inside the run
     offline: bool = False  # a reply that is not in the cache stops the run
+
+    def further_models(self) -> dict[str, ModelSpec]:
+        proposer = {"proposer_model": ModelSpec.parse(self.proposer_model)} if self.proposer_model else {}
+        return super().further_models() | proposer
 
 
 def published_language() -> dict[str, object]:

@@ -99,7 +99,10 @@ def _room_sources(paths: Sequence[Path], scratch: Path, places: dict[str, str], 
         # An ARKitScenes video is named by eight digits, which do not say what visit it belongs to.
         is_video = place == source.id and len(place) == 8 and place.isdigit()
         entry = Entry("ARKitScenes", source.id) if is_video else Entry("rooms", source.id, place)
-        yield entry, SceneSource(source.id, partial(RoomScene, entry, source), source.files, entry.place)
+        yield (
+            entry,
+            SceneSource(source.id, partial(RoomScene, entry, source), source.files, entry.place, source.more_files),
+        )
 
 
 def find_sources(

@@ -1,7 +1,8 @@
 """Applying a corrections file to a room."""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -36,37 +37,88 @@ def _merged_recording(recording: Recording, home: dict[int, int]) -> Recording:
     return replace(recording, frames=tuple(map(merged, recording.frames)), seen_share=shares)
 
 
-def corrected(room: Room, changes: SceneCorrections, path: Path) -> Room:
-    """Names refer to the room as annotated; `counts` are applied last, under the new names."""
+@dataclass(frozen=True, slots=True)
+class Corrected:
+    room: Room
+    counted: frozenset[str]  # the categories whose count a person gave, under their final names
+    merged_into: dict[int, int]  # part -> the instance id that stands for the whole
 
-    def named(name: int | str) -> list[RoomObject]:
-        found = [thing for thing in room.objects if str(name) in (str(thing.instance_id), thing.category)]
+
+class _Labels:
+    """The objects of a room, with every name that each has had."""
+
+    def __init__(self, room: Room, path: Path) -> None:
+        self._room, self._path = room, path
+        self.objects = {thing.instance_id: thing for thing in room.objects}
+        self.names = {thing.instance_id: [thing.category] for thing in room.objects}
+
+    def fault(self, cause: str) -> InputError:
+        return InputError(self._path, cause, f"scene {self._room.id}")
+
+    def _annotated(self, name: int | str) -> list[int]:
+        return [
+            thing.instance_id for thing in self._room.objects if str(name) in (str(thing.instance_id), thing.category)
+        ]
+
+    def named(self, name: int | str) -> list[int]:
+        """As the room is annotated or, where it has no such name, as it was renamed."""
+        found = self._annotated(name) or [key for key, names in self.names.items() if name in names]
         if not found:
-            raise InputError(path, f"no object has the id or category {name!r}", f"scene {room.id}")
+            raise self.fault(f"no object has the id or category {name!r}")
         return found
 
-    objects = {thing.instance_id: thing for thing in room.objects}
-    # Categories first, so that an object named by its id has the last word.
-    for name in sorted(changes.rename, key=str.isdigit):
-        for thing in named(name):
-            objects[thing.instance_id] = replace(thing, category=" ".join(changes.rename[name].split()), raw_label=None)
-    home: dict[int, int] = {}
-    for group in changes.merge:
-        if home.keys() & group or len(set(group)) < len(group):
-            raise InputError(path, f"an object of {group} is merged twice", f"scene {room.id}")
-        box = upright_box(np.concatenate([named(part)[0].box.corners for part in group]))
-        objects[group[0]] = replace(objects[group[0]], box=box)
-        home |= dict.fromkeys(group, group[0])
-    gone = {part for part, first in home.items() if part != first}
-    gone |= {thing.instance_id for name in changes.exclude for thing in named(name)}
-    kept = tuple(thing for key, thing in objects.items() if key not in gone)
+    def rename(self, renames: Mapping[str, str]) -> None:
+        # An object named by its id has the last word over its category. Names that a rename gave come after both.
+        for old in sorted(renames, key=lambda old: (not self._annotated(old), old.isdigit())):
+            for key in self.named(old):
+                self.names[key].append(" ".join(renames[old].split()))
+                self.objects[key] = replace(self.objects[key], category=self.names[key][-1], raw_label=None)
+
+    def merge(self, groups: Sequence[Sequence[int]]) -> dict[int, int]:
+        home: dict[int, int] = {}
+        for group in groups:
+            if home.keys() & group or len(set(group)) < len(group):
+                raise self.fault(f"an object of {group} is merged twice")
+            box = upright_box(np.concatenate([self.objects[self.named(part)[0]].box.corners for part in group]))
+            self.objects[group[0]] = replace(self.objects[group[0]], box=box)
+            home |= dict.fromkeys(group, group[0])
+        return home
+
+
+def _counts(
+    room: Room, labels: _Labels, kept: Sequence[RoomObject], given: Mapping[str, int]
+) -> tuple[dict[str, int], set[str]]:
+    """Each category's count, and which of them were given. A count follows its objects to their new name."""
     before, after = Counter(thing.category for thing in room.objects), Counter(thing.category for thing in kept)
     counts = {
         name: room.counts.get(name, 0) if before[name] == after[name] else after[name]
         for name in (*room.counts, *after)
     }
-    for name in changes.counts.keys() - counts.keys():
-        raise InputError(path, f"no object has the category {name!r}", f"scene {room.id}")
-    counts = {name: count for name, count in (counts | changes.counts).items() if count}
+    stated = {name: count for name, count in room.counts.items() if before[name] and count != before[name]}
+    counted = set()
+    for name, count in sorted((stated | dict(given)).items(), key=lambda entry: entry[0] in after):
+        heirs = [thing.category for thing in kept if name in labels.names[thing.instance_id]]
+        if name not in after and len(set(heirs)) == 1:
+            counts[heirs[0]] += count - (len(heirs) if name in given else before[name])
+            counted |= {heirs[0]} if name in given else set()
+        elif name in given and name not in after and heirs:
+            raise labels.fault(f"the objects counted as {name!r} now have several names; count each of those")
+        elif name in given and name not in counts:
+            raise labels.fault(f"no object has the category {name!r}")
+        elif name in given:
+            counts[name] = count
+            counted.add(name)
+    return {name: count for name, count in counts.items() if count > 0}, counted
+
+
+def corrected(room: Room, changes: SceneCorrections, path: Path) -> Corrected:
+    """Renames apply first, then merges and exclusions, and counts last."""
+    labels = _Labels(room, path)
+    labels.rename(changes.rename)
+    home = labels.merge(changes.merge)
+    gone = {part for part, first in home.items() if part != first}
+    gone |= {key for name in changes.exclude for key in labels.named(name)}
+    kept = tuple(thing for key, thing in labels.objects.items() if key not in gone)
+    counts, counted = _counts(room, labels, kept, changes.counts)
     recording = _merged_recording(room.recording, home) if room.recording and home else room.recording
-    return replace(room, objects=kept, counts=counts, recording=recording)
+    return Corrected(replace(room, objects=kept, counts=counts, recording=recording), frozenset(counted), home)

@@ -1,13 +1,13 @@
 """From a task's drafts to worded questions with options and evidence."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from scenegauge.benchmark.records import Candidate, Skip
 from scenegauge.core.seeding import digest_of, rng_for
 from scenegauge.questions.options import arrange_by_key, numeric_distractors
-from scenegauge.questions.records import Question, QuestionAnswer
+from scenegauge.questions.records import LETTERS, Question, QuestionAnswer
 from scenegauge.suites.indoor.task import Draft, Survey, Task
 
 
@@ -41,15 +41,25 @@ def _options(draft: Draft, task: Task, as_choice: bool, seed: int, name: str) ->
     return arrange_by_key(truth, others, seed, name)
 
 
-def _candidate(
-    survey: Survey, task: Task, template: str, draft: Draft, seed: int
-) -> Candidate[Question, QuestionAnswer]:
-    room, settings = survey.room, survey.settings
+def question_id(survey: Survey, task: Task, draft: Draft) -> str:
     instances = [survey.objects[number].instance_id for number in draft.objects]
     frame_ids = [survey.frames[frame].frame_id for frame in draft.frames]
     offered = sorted([draft.truth, *draft.others]) if isinstance(draft.truth, str) else None
-    name = f"{room.id}:{task.name}:{digest_of(dict(draft.words), instances, frame_ids, offered, length=10)}"
-    options, answer = _options(draft, task, settings.numeric_choices, seed, name)
+    return f"{survey.room.id}:{task.name}:{digest_of(dict(draft.words), instances, frame_ids, offered, length=10)}"
+
+
+def worded(
+    survey: Survey, task: Task, template: str, draft: Draft, seed: int, name: str, options: list[str] | None = None
+) -> Candidate[Question, QuestionAnswer]:
+    """The question with the id `name`. Unless `options` are given, they are the draft's in an order of their own."""
+    room, settings = survey.room, survey.settings
+    instances = [survey.objects[number].instance_id for number in draft.objects]
+    frame_ids = [survey.frames[frame].frame_id for frame in draft.frames]
+    answer: str | float
+    if options is None:
+        options, answer = _options(draft, task, settings.numeric_choices, seed, name)
+    else:
+        answer = LETTERS[options.index(str(draft.truth))]
     alone = settings.single_frame and len(draft.frames) == 1
     categories = [survey.name(number) for number in draft.objects] if draft.categories is None else draft.categories
     behind = [draft.option_objects[option] for option in options or ()] if draft.option_objects else []
@@ -77,21 +87,22 @@ def _candidate(
     return Candidate(item, QuestionAnswer(id=name, answer=answer, evidence=evidence | dict(draft.evidence)), hints)
 
 
+def drafts_of(survey: Survey, task: Task, budget: int, seed: int) -> Iterable[Draft | Skip]:
+    lacking = _lacking(survey, task)
+    return [Skip(lacking)] if lacking else task.ask(survey, rng_for(seed, survey.room.id, task.name), budget)
+
+
 def questions_of(
     survey: Survey, task: Task, template: str, budget: int, seed: int
 ) -> Iterator[Candidate[Question, QuestionAnswer] | Skip]:
-    lacking = _lacking(survey, task)
-    if lacking:
-        yield Skip(lacking, task.name)
-        return
     ids: set[str] = set()
-    for draft in task.ask(survey, rng_for(seed, survey.room.id, task.name), budget):
+    for draft in drafts_of(survey, task, budget, seed):
         if isinstance(draft, Skip):
             yield replace(draft, task=task.name)
         elif len({draft.truth, *draft.others}) <= len(draft.others):
             yield Skip("options_read_alike", task.name)
-        elif (candidate := _candidate(survey, task, template, draft, seed)).item.id in ids:
+        elif (name := question_id(survey, task, draft)) in ids:
             yield Skip("asked_already", task.name)
         else:
-            ids.add(candidate.item.id)
-            yield candidate
+            ids.add(name)
+            yield worded(survey, task, template, draft, seed, name)

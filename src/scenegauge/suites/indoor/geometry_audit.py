@@ -47,7 +47,7 @@ def _rooms(benchmark: Benchmark[Any, Any], paths: Sequence[Path]) -> Iterator[tu
                         else stored_room(benchmark, scene)
                     )
                 if room and scene in sources and scene in corrections.scenes:
-                    room = corrected(room, corrections.scenes[scene], manifest)
+                    room = corrected(room, corrections.scenes[scene], manifest).room
             except ScenegaugeError as error:
                 warn(f"scene {scene} is not checked: {describe(error)}")
                 room = None

@@ -12,6 +12,7 @@ from scenegauge.core.atomic import copy_file
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.notices import collected_warnings
+from scenegauge.core.reading import file_version
 from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.room_metadata import (
     RecordingRecord,
@@ -87,4 +88,4 @@ def _read(path: Path, scene: str, _changed_ns: int) -> Room:
 def stored_room(benchmark: Benchmark[Any, Any], scene: str) -> Room | None:
     """None in a participant copy, and in an import that was given no scenes."""
     path = _file(benchmark.folder, scene)
-    return _read(path, scene, path.stat().st_mtime_ns) if path.is_file() else None
+    return _read(path, scene, file_version(path)) if path.is_file() else None

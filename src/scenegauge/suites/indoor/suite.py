@@ -28,7 +28,7 @@ from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
 from scenegauge.questions.asking import AskSettings
 from scenegauge.questions.baselines import BASELINES
-from scenegauge.questions.corrections import SceneCorrections, read_corrections
+from scenegauge.questions.corrections import files_of, read_corrections
 from scenegauge.questions.exports import exporter
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import Question, QuestionAnswer
@@ -38,10 +38,11 @@ from scenegauge.questions.wording import read_templates
 from scenegauge.scans.rooms import find_rooms
 from scenegauge.scene.room import Room
 from scenegauge.suites.indoor import exports, published, sensors
-from scenegauge.suites.indoor.correcting import corrected
+from scenegauge.suites.indoor.correcting import Corrected, corrected
 from scenegauge.suites.indoor.drafting import questions_of
 from scenegauge.suites.indoor.importing import import_questions
 from scenegauge.suites.indoor.names import can_be_named
+from scenegauge.suites.indoor.reworking import CorrectedRoom
 from scenegauge.suites.indoor.settings import IndoorSettings, indoor_settings
 from scenegauge.suites.indoor.store import copy_frames, store_room, stored_room, video_name
 from scenegauge.suites.indoor.survey import Survey, with_frames
@@ -54,18 +55,30 @@ _NO_FRAMES = "scene_without_visibility"
 _PROMPT = Prompt(for_video="The images are frames of one video, in order and numbered from 1.")
 
 
-def _survey(source: SceneSource[Room], settings: IndoorSettings) -> Survey:
-    room, changes = with_frames(source.load(), settings.frames), SceneCorrections()
-    if settings.corrections_file:
-        path = Path(settings.corrections_file)
-        changes = read_corrections(path).scenes.get(room.id, changes)
-        room = corrected(room, changes, path)
-    return Survey(room, settings, changes.counts)
+def _room(source: SceneSource[Room], settings: IndoorSettings) -> Room:
+    return with_frames(source.load(), settings.frames)
+
+
+def _corrected(room: Room, settings: IndoorSettings) -> Corrected | None:
+    changes = settings.corrections().scenes.get(room.id)
+    if changes is None:
+        return None
+    files = [path for path in files_of(settings.corrections_file) if room.id in read_corrections(path).scenes]
+    return corrected(room, changes, Path(", ".join(map(str, files))))
+
+
+def _budgets(job: _Job) -> dict[str, int]:
+    """The tasks to build, each with the number of candidates that a scene should offer."""
+    chosen = [task for task in tasks if task.name in job.tasks]
+    chosen = chosen if job.tasks else [task for task in tasks if task.published or job.settings.added_tasks]
+    return {task.name: candidate_budget(job, len(chosen), task.name, task.kept_share) for task in chosen}
 
 
 def _templates(settings: IndoorSettings) -> dict[str, str]:
     defaults = {task.name: task.template for task in tasks}
-    return read_templates(Path(settings.templates_file), defaults, set()) if settings.templates_file else defaults
+    return (
+        read_templates(Path(settings.templates_file), defaults, set(), ALIASES) if settings.templates_file else defaults
+    )
 
 
 class IndoorSuite(QuestionSuite[Question]):
@@ -74,6 +87,7 @@ class IndoorSuite(QuestionSuite[Question]):
     metrics = (Metric("score", "mean over tasks, from 0 to 100", decimals=1, bounds=(0, 100)),)
     demo = Demo("rooms", 5, [f"baseline:{name}" for name in BASELINES], synth_changes={"steps": 2})
     task_aliases = ALIASES
+    audits_scenes = True
     unbalanced_tasks = ("object_size_estimation", "room_size_estimation")
 
     def build_settings(self, rules: Rules) -> IndoorSettings:
@@ -84,22 +98,25 @@ class IndoorSuite(QuestionSuite[Question]):
 
     def find_scenes(self, inputs: Sequence[Path], job: _Job) -> Sequence[SceneSource[Room]]:
         _templates(job.settings)  # a bad file is one error now, not one for each scene
-        if job.settings.corrections_file:
-            read_corrections(Path(job.settings.corrections_file))
+        job.settings.corrections()
         return find_rooms(inputs, job.scratch, job.settings.for_scans())
 
     def candidates(self, source: SceneSource[Room], job: _Job) -> Iterator[_Candidate | Skip]:
-        survey, templates = _survey(source, job.settings), _templates(job.settings)
-        chosen = [
-            task
-            for task in tasks
-            if (task.name in job.tasks if job.tasks else task.published or job.settings.added_tasks)
-        ]
+        """Of the room as it is annotated, so that a correction cannot change what is drawn."""
+        survey, templates = Survey(_room(source, job.settings), job.settings), _templates(job.settings)
+        _corrected(survey.room, job.settings)  # a correction that does not fit fails its scene before any is chosen
         yield from survey.left_out()
         yield Skip(_NO_FRAMES, count=not survey.knows_visibility)
-        for task in chosen:
-            budget = candidate_budget(job, len(chosen), task.name, task.kept_share)
-            yield from questions_of(survey, task, templates[task.name], budget, job.seed)
+        for name, budget in _budgets(job).items():
+            yield from questions_of(survey, tasks.get(name), templates[name], budget, job.seed)
+
+    def corrected_scene(self, source: SceneSource[Room], job: _Job) -> CorrectedRoom | None:
+        room, settings, budgets = _room(source, job.settings), job.settings, _budgets(job)
+        if (changed := _corrected(room, settings)) is None:
+            return None
+        before, after = Survey(room, settings), Survey(changed.room, settings, changed.counted)
+        chosen = [tasks.get(name) for name in budgets]
+        return CorrectedRoom(before, after, changed.merged_into, chosen, budgets, _templates(settings), job.seed)
 
     def select(self, pool: Pool[Question, QuestionAnswer], job: _Job) -> Selection:
         selection = super().select(pool, job)
@@ -110,7 +127,9 @@ class IndoorSuite(QuestionSuite[Question]):
         return selection
 
     def finish_scene(self, source: SceneSource[Room], kept: list[_Candidate], job: _Job) -> list[_Candidate]:
-        room = _survey(source, job.settings).room
+        room = _room(source, job.settings)
+        if changed := _corrected(room, job.settings):
+            room = changed.room
         only = [candidate.hints.get("only_frame") for candidate in kept]
         names = copy_frames(room, job.output, None if None in only else set(only))  # type: ignore[arg-type]
         store_room(room, job.output, job.settings.keep_depth)

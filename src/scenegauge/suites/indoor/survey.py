@@ -1,5 +1,6 @@
 """What can fairly be asked about a room: which objects are seen, named and alone of their kind."""
 
+import copy
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -164,9 +165,30 @@ class Survey:
             )
             share = 1.0 if sighting.seen_share is None or not settings.check_visibility else sighting.seen_share
             is_seen = self.clear[frame, number] and self.visible[number] and share >= settings.min_frame_share
-            if present[thing.category] == 1 and is_named and is_seen and not self.bent[number]:
+            is_alone = present[thing.category] == 1 and not self._is_miscounted(thing.category)
+            if is_alone and is_named and is_seen and not self.bent[number]:
                 usable.append(number)
         return usable
+
+    def _is_miscounted(self, name: str) -> bool:
+        """A person counted other than the boxes, so an object without one may be in any frame."""
+        return name in self.confirmed and self.room.counts.get(name, 0) != len(self.members[name])
+
+    def about(self, names: Collection[str], frames: Collection[int] = ()) -> "Survey":
+        """The same survey, offering only these categories and, if any are given, these frames."""
+        numbers = {number for name in names for number in self.members.get(name, ())}
+        categories, located = ([name for name in each if name in names] for each in (self.categories, self.located))
+        unique = [number for number in self.unique if number in numbers]
+        usable = [
+            [number for number in each if number in numbers and (frame in frames or not frames)]
+            for frame, each in enumerate(self.usable)
+        ]
+        for shared in ("distances", "camera_distances"):  # worked out once, not in each copy
+            getattr(self, shared)
+        part = copy.copy(self)
+        part.members = {name: members for name, members in self.members.items() if name in names}
+        part.categories, part.located, part.unique, part.usable = categories, located, unique, usable
+        return part
 
     def best_frames(self, numbers: Sequence[int]) -> list[int]:
         """The frame that shows each object largest, each frame once."""

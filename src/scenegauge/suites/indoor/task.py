@@ -44,6 +44,7 @@ class Task:
     needs: Literal["boxes", "poses", "sightings", "geometry"] = "boxes"
     published: bool = False  # a published benchmark has it
     kept_share: float = 0.12  # about how much of its drafts balancing keeps; it sizes `budget` for large builds
+    drafts_singly: bool = True  # given only one question's objects, it drafts that one; corrections rely on this
 
 
 class Sieve:

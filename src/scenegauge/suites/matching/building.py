@@ -72,9 +72,8 @@ def find_sequences(inputs: Sequence[Path]) -> list[SceneSource[PairSequence]]:
             # Every dataset has a sequence_000, so a place is known by its picture.
             place = digest_path(images[0])[:16] if images[0].is_file() else None
             scene = check_scene_id(f"{set_name(listing)}-{name}")
-            sources.append(
-                SceneSource(scene, partial(PairSequence, folder, listed), (listing, *images, *others), place)
-            )
+            files, origin = (listing, *images, *others), [folder.parent / "synth.json"]
+            sources.append(SceneSource(scene, partial(PairSequence, folder, listed), files, place, origin.copy))
     return sources
 
 

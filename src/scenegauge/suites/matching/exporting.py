@@ -9,7 +9,7 @@ from scenegauge.benchmark.jobs import Exporter, ExportJob
 from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
-from scenegauge.core.settings import Settings, with_changes
+from scenegauge.core.settings import with_changes
 from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.nonrigid.matches import encode_entry, result_line, write_split_file
 from scenegauge.suites.matching.records import PairItem, ScoreSettings, matched_of
@@ -44,7 +44,6 @@ class _BySplit(Generic[T]):
 
 
 def _write_submission(job: ExportJob) -> int:
-    with_changes(Settings(), job.changes)
     places, written, unanswered = _BySplit[int](), 0, 0
     with TemporaryFile(dir=job.output.parent) as spool:  # cases come by scene, and files go by split
 
@@ -77,6 +76,14 @@ def _write_results(job: ExportJob) -> int:
 
 
 EXPORTERS = {
-    "submission": Exporter(_write_submission, "<set>/<split>.json, as the benchmark's server takes them", True),
-    "results": Exporter(_write_results, "<set>/<split>.txt with the published scorer's line: ms,ma,rr", True),
+    "submission": Exporter(
+        _write_submission,
+        "<set>/<split>.json, as the benchmark's server takes them",
+        True,
+        takes_settings=False,
+        follows_rules=False,
+    ),
+    "results": Exporter(
+        _write_results, "<set>/<split>.txt with the published scorer's line: ms,ma,rr", True, follows_rules=False
+    ),
 }

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from scenegauge.benchmark.jobs import RunJob
-from scenegauge.benchmark.predictor import Predictor
+from scenegauge.benchmark.predictor import CHAT_SETTINGS, Predictor
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import rng_for
 from scenegauge.suites.matching.methods.classical import classical_method
@@ -13,16 +13,20 @@ from scenegauge.suites.matching.methods.learned import learned_method
 from scenegauge.suites.matching.methods.method import Matcher, Method, python_method
 from scenegauge.suites.matching.records import MethodSettings, PairBenchmark, PairItem, PairPrediction
 
+_SETTINGS_OF = {"baseline": {"max_keypoints"}, "hf": {"device", "trust_remote_code", "min_score"}, "py": set()}
+
 
 class PairPredictor(Predictor[PairItem, PairPrediction]):
     def __init__(self, benchmark: PairBenchmark, job: RunJob[MethodSettings]) -> None:
-        if job.model.kind not in ("baseline", "py", "hf"):
+        if job.model.kind not in _SETTINGS_OF:
             raise ScenegaugeError(f"{job.model} cannot match images; give baseline:NAME, py:FILE or hf:NAME")
         self._benchmark, self._job = benchmark, job
         self.distributable = job.model.kind == "baseline"
         self._detector, _, named_filter = job.model.name.partition("-") if self.distributable else ("", "", "")
         self._filter = job.settings.filter or named_filter or "none"
         self._method = self._load()
+        self.reads_truth = False
+        self.ignores = (CHAT_SETTINGS | {"max_keypoints", "min_score"}) - _SETTINGS_OF[job.model.kind]
 
     def _load(self) -> Method:
         spec, settings = self._job.model, self._job.settings

@@ -1,5 +1,6 @@
 """Where a pixel of one view lies in another, by its instance and texture coordinates."""
 
+import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
-from scenegauge.core.atomic import atomic_path
+from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
 from scenegauge.formats.nonrigid.views import BACKGROUND_ID, read_mask, read_segmentation, read_uv, sibling
 from scenegauge.formats.npy import read_array
@@ -51,8 +52,9 @@ class Surface:
         return Surface(table)
 
     def save(self, path: Path) -> None:
-        with atomic_path(path) as scratch:
-            np.save(scratch, self.table)
+        data = io.BytesIO()
+        np.save(data, self.table)  # straight to a file, NumPy would not say that the disk is full
+        write_bytes(path, data.getvalue())
 
     @cached_property
     def object_pixels(self) -> int:

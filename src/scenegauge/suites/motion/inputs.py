@@ -11,6 +11,7 @@ import numpy as np
 
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import decode, encode
+from scenegauge.core.reading import file_version
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource
 from scenegauge.scene.tracks import Track, unbroken_stretches
@@ -41,7 +42,7 @@ def safe_name(text: str) -> str:
 
 
 @lru_cache(maxsize=2)
-def _scenes_of(path: Path, kind: str, settings: bytes, version: tuple[int, int]) -> dict[str, People]:
+def _scenes_of(path: Path, kind: str, settings: bytes, version: int) -> dict[str, People]:
     """A file's scenes are loaded one after another, so it is parsed once. `version` notices that it has changed."""
     whole = read_people(path, kind, decode(settings, BuildSettings, path))
     recordings: dict[str, dict[str, list[Track]]] = defaultdict(lambda: defaultdict(list))
@@ -65,7 +66,7 @@ def _load_scene(scenes: Callable[[], dict[str, People]], name: str) -> People:
 
 
 def _in_file(path: Path, kind: str, settings: BuildSettings) -> Iterator[_Found]:
-    scenes = partial(_scenes_of, path, kind, encode(settings), (path.stat().st_mtime_ns, path.stat().st_size))
+    scenes = partial(_scenes_of, path, kind, encode(settings), file_version(path))
     files: tuple[Path, ...] = ()
     for name, people in scenes().items():
         files = files or (path, *companions(people))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from scenegauge.benchmark.jobs import RunJob
-from scenegauge.benchmark.predictor import ModelSpec, Predictor
+from scenegauge.benchmark.predictor import CHAT_SETTINGS, ModelSpec, Predictor
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import InputError, ScenegaugeError, StopRun, describe
 from scenegauge.core.jsonio import convert
@@ -39,6 +39,8 @@ UNKNOWN = "not known to be leave-one-out"
 
 class _MotionPredictor(Predictor[MotionItem, MotionPrediction]):
     protocol = NOT_LEARNED
+    ignores = CHAT_SETTINGS | {"v0_mode", "v0_sigma"}
+    reads_truth = False
 
     def __init__(self, benchmark: MotionBenchmark) -> None:
         self.benchmark = benchmark
@@ -72,6 +74,7 @@ class ConstantVelocity(_MotionPredictor):
     def __init__(self, benchmark: MotionBenchmark, settings: MotionRunSettings) -> None:
         super().__init__(benchmark)
         self._settings = settings
+        self.ignores = CHAT_SETTINGS | (set() if settings.v0_mode == "gaussian" else {"v0_sigma"})
 
     def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
         observed, settings = [item.observed for item in items], self._settings
@@ -81,6 +84,8 @@ class ConstantVelocity(_MotionPredictor):
 
 class FittedHere(_MotionPredictor):
     """A trainable baseline with its default settings, fitted as the run reaches each fold."""
+
+    reads_truth = True
 
     def __init__(self, benchmark: MotionBenchmark, name: str, seed: int) -> None:
         super().__init__(benchmark)
@@ -117,7 +122,7 @@ class TrainedFolds(_MotionPredictor):
         self._entries = convert(manifest.notes.get("folds"), list[FoldModel], self._folder / "model.json", "folds")
         name = manifest.model.removeprefix("baseline:")
         self._learner = cache(lambda k: load_learner(self._folder, name, manifest.settings, self._entries[k]))
-        if manifest.benchmark_id == benchmark.manifest.id:
+        if manifest.benchmark_id == benchmark.id:
             self.protocol = self._fitted_protocol()
 
     def _learner_for(self, item: MotionItem) -> Learner:
@@ -151,6 +156,7 @@ class PythonModel(_MotionPredictor):
         self._spec = spec
         self._unused: Any = self._load()
         self._can_fit = callable(getattr(self._unused, "fit", None))
+        self.reads_truth = self._can_fit
         self.protocol, self._function = self._fitted_protocol() if self._can_fit else UNKNOWN, cache(self._prepare)
 
     def _load(self) -> Any:

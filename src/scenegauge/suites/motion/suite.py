@@ -118,8 +118,12 @@ class MotionSuite(Suite[MotionItem, Answer, MotionPrediction]):
     def exporters(self) -> Mapping[str, Exporter]:
         write = submissions.write_submission
         return {
-            "prediction": Exporter(partial(write, packaged=False), "the challenge's prediction.npy", needs_run=True),
-            "submission": Exporter(partial(write, packaged=True), "the challenge's submission.npy", needs_run=True),
+            "prediction": Exporter(
+                partial(write, packaged=False), "the challenge's prediction.npy", needs_run=True, follows_rules=False
+            ),
+            "submission": Exporter(
+                partial(write, packaged=True), "the challenge's submission.npy", needs_run=True, follows_rules=False
+            ),
         }
 
     def participant_items(self, benchmark: MotionBenchmark, items: Sequence[MotionItem]) -> Sequence[MotionItem]:

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.limits import spoken_size
+from scenegauge.pipeline.handouts import backed_up_in
 from scenegauge.web.board import entries, sign_in, standings
 from scenegauge.web.board.hosted import Board, Site
 from scenegauge.web.board.scoring_queue import working
@@ -55,10 +56,11 @@ def leaderboard(
             raise InputError(data, "another `scenegauge serve` is using this folder") from None
         with lock:
             boards: dict[str, Board] = {}
-            for folder in folders:
-                board = Board(folder, storage)
-                if boards.setdefault(board.name, board) is not board:
-                    raise InputError(folder, f"a board is named after its folder, and {board.name!r} is taken")
+            with backed_up_in(storage.folder / "participants.sqlite"):
+                for folder in folders:
+                    board = Board(folder, storage)
+                    if boards.setdefault(board.name, board) is not board:
+                        raise InputError(folder, f"a board is named after its folder, and {board.name!r} is taken")
             site = Site(boards, storage, settings, (settings.public_url or address).rstrip("/"))
             storage.record_address(site.address)
             app = new_site(_context)

@@ -1,5 +1,6 @@
 """A benchmark as the leaderboard hosts it, and the state that all routes share."""
 
+import hashlib
 import re
 import zipfile
 from collections.abc import Mapping
@@ -12,10 +13,12 @@ from scenegauge.benchmark.folder import ANSWERS, Benchmark
 from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.jsonio import parse_json
-from scenegauge.core.reading import digest_path
+from scenegauge.core.ledger import STATE
 from scenegauge.core.seeding import digest_of
 from scenegauge.pipeline.export import export
+from scenegauge.pipeline.handouts import secret
 from scenegauge.pipeline.scope import chosen_splits
+from scenegauge.pipeline.staleness import state_of
 from scenegauge.web.board.settings import BoardSettings
 from scenegauge.web.board.storage import Storage
 
@@ -28,16 +31,24 @@ def split_families(benchmark: Benchmark[Any, Any]) -> dict[str, str]:
     return {split: suite.split_family(split) for split in chosen_splits(benchmark) or benchmark.index.split.names}
 
 
+def _version(benchmark: Benchmark[Any, Any]) -> str:
+    """Entries are scored again when this changes. Databases hold it, so the answers' digest is a whole SHA-256."""
+    with (benchmark.folder / ANSWERS).open("rb") as stream:
+        return digest_of(benchmark.id, hashlib.file_digest(stream, "sha256").hexdigest())
+
+
 class Board:
     def __init__(self, folder: Path, storage: Storage) -> None:
         self.benchmark = open_benchmark(folder)
         self.benchmark.require_answers()
         self.name = re.sub(r"[^\w.-]+", "-", folder.name, flags=re.ASCII).strip(".-") or "board"
         self.suite = suites.get(self.benchmark.manifest.suite)
-        self.version = digest_of(self.benchmark.manifest.id, digest_path(folder / ANSWERS))
+        self.version = _version(self.benchmark)
         families = sorted(set(split_families(self.benchmark).values()) - {ALL})
         self.families = [ALL, *families] if len(families) > 1 else [ALL]
-        self.download = storage.folder / "downloads" / f"{self.name}-{self.version}.zip"
+        # With another secret the copy has other ids, and the host would not know those of the old one.
+        content = digest_of(state_of(self.benchmark.folder), secret().hex())
+        self.download = storage.folder / "downloads" / f"{self.name}-{content}.zip"
         if not self.download.exists():
             self._pack(storage.folder)
         with zipfile.ZipFile(self.download) as archive:
@@ -50,6 +61,8 @@ class Board:
             export(self.benchmark.folder, "participant", Path(home, self.name))
             with zipfile.ZipFile(target, "w") as archive:
                 for path in sorted(Path(home).rglob("*")):
+                    if STATE in path.relative_to(home).parts:
+                        continue
                     packing = zipfile.ZIP_DEFLATED if path.suffix.startswith(".json") else zipfile.ZIP_STORED
                     archive.write(path, path.relative_to(home), packing)
 

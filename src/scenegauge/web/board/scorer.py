@@ -22,8 +22,9 @@ from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import write_json
 from scenegauge.core.limits import MEGABYTE
+from scenegauge.pipeline.item_digests import ASKED
 from scenegauge.pipeline.outcomes import Scoring
-from scenegauge.pipeline.participant import opaque_rows
+from scenegauge.pipeline.participant import shareable_rows
 from scenegauge.pipeline.predictions import Predictions, read_predictions
 from scenegauge.pipeline.run import run
 from scenegauge.pipeline.scope import chosen_splits
@@ -46,13 +47,10 @@ def read_upload(benchmark: Benchmark[Any, Any], folder: Path, scratch: Path) -> 
     An uploaded `run.json` is not trusted to say which items, rules or paths apply.
     """
     files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
-    manifests = [path.parent for path in files if path.name == runs.MANIFEST]
-    found = read_predictions(
-        benchmark, [path for path in files if path.name not in (runs.MANIFEST, *runs.REPORTS)], scratch
-    )
-    if found.copy_rows is None and any(
-        runs.read_run_manifest(each).benchmark_id != benchmark.manifest.id for each in manifests
-    ):
+    made_on = [runs.read_run_manifest(path.parent).benchmark_id for path in files if path.name == runs.MANIFEST]
+    predictions = [path for path in files if path.name not in (runs.MANIFEST, ASKED, *runs.REPORTS)]
+    found = read_predictions(benchmark, predictions, scratch, copy_id=next(iter(made_on), None))
+    if found.copy_rows is None and any(each != benchmark.id for each in made_on):
         raise ScenegaugeError("This run was made on another benchmark. Download this board's, and run on that.")
     rows = benchmark.index.rows(chosen_splits(benchmark))
     if found.copy_rows is not None:
@@ -67,7 +65,7 @@ def _outcomes(benchmark: Benchmark[Any, Any], source: str, scratch: Path) -> Ite
         run(benchmark.folder, source, scratch / "run", workers=1)
         found = read_predictions(benchmark, [scratch / "run"], scratch)
         # On the items that participants get, so that the figures compare.
-        found = replace(found, rows=np.intersect1d(found.rows, list(opaque_rows(benchmark).values())))
+        found = replace(found, rows=np.intersect1d(found.rows, shareable_rows(benchmark)))
     else:
         found = read_upload(benchmark, Path(source), scratch)
     suite, rules = suites.get(benchmark.manifest.suite), benchmark.manifest.rules

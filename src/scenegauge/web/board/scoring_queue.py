@@ -14,8 +14,10 @@ from typing import Any
 from sqlalchemy import select, update
 
 from scenegauge.core.atomic import remove
+from scenegauge.core.cache import cache_folder
 from scenegauge.core.jsonio import read_json
 from scenegauge.core.notices import logger
+from scenegauge.pipeline.handouts import FILE_VARIABLE, secret_file
 from scenegauge.pipeline.workers import ONE_THREAD
 from scenegauge.web.board import submissions
 from scenegauge.web.board.hosted import Site
@@ -61,6 +63,7 @@ def _score(site: Site, submission: Submission, stop: threading.Event) -> dict[st
     arguments = os.getpid(), site.boards[submission.board].benchmark.folder, source, scratch, settings.scoring_memory_mb
     command = [sys.executable, "-P", "-m", "scenegauge.web.board.scorer", *map(str, arguments)]
     plain = {name: value for name, value in os.environ.items() if not name.startswith("SCENEGAUGE_")}
+    plain |= {FILE_VARIABLE: str(secret_file()), "SCENEGAUGE_CACHE": str(cache_folder())}
     deadline = time.monotonic() + (float("inf") if is_baseline else settings.scoring_timeout_s)
     try:
         with subprocess.Popen(command, env=plain | ONE_THREAD, stdin=subprocess.DEVNULL) as worker:

@@ -12,7 +12,9 @@ from scenegauge.benchmark import runs
 from scenegauge.benchmark.folder import MANIFEST
 from scenegauge.benchmark.suite import open_benchmark
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.settings import check_rules
 from scenegauge.pipeline.outcomes import scoring
+from scenegauge.pipeline.staleness import mark_stale
 from scenegauge.web.site import new_site
 from scenegauge.web.viewer.catalog import Catalog, ScoredRun
 from scenegauge.web.viewer.flagging import CorrectionsFile, flagging_routes
@@ -32,13 +34,21 @@ def viewer(
     benchmarks = [path for path in paths if (path / MANIFEST).is_file()]
     if not paths or len(folders) > 2 or len(benchmarks) > 1 or len(folders) + len(benchmarks) not in (0, len(paths)):
         raise ScenegaugeError("view takes scenes, a benchmark, or one or two runs")
+    if benchmark and (benchmarks or not folders):
+        raise ScenegaugeError("--bench names the benchmark of a run that is viewed without it; leave it out")
+    if (media or rules) and not (folders or benchmarks):
+        raise ScenegaugeError(f"--{'media' if media else 'rules'} is for a benchmark or a run, not for scenes")
     with ExitStack() as stack:
         home, recorded = paths[0], {}
         if folders or benchmarks:
             first = runs.read_run_manifest(folders[0]) if folders else None
             home = benchmark or (benchmarks[0] if benchmarks else runs.benchmark_of(folders[0]))
             opened = open_benchmark(home, media or (first.media if first else None))
-            rules, recorded = rules or (first or opened.manifest).rules, opened.manifest.notes.get("corrections", {})
+            rules, recorded = (
+                check_rules(rules or (first or opened.manifest).rules),
+                opened.manifest.notes.get("corrections", {}),
+            )
+            mark_stale(opened.folder, *folders)
             works = [stack.enter_context(scoring(opened, [each], rules, needs_answers=False)) for each in folders]
             routes = item_routes(Catalog(opened, [ScoredRun(work) for work in works], rules))
         else:

@@ -47,18 +47,13 @@ def _correct(changes: SceneCorrections, action: str, target: str, value: str) ->
             400, f"Give {'the count' if action == 'count' else 'the id of the other part'} as a whole number."
         )
     if action == "rename":
-        changes.rename[key] = value
+        changes.add_rename(key, value)
     elif action == "count":
         changes.counts[changes.rename.get(key, category)] = int(value)
     elif action == "exclude" and int(key) not in changes.exclude:
         changes.exclude.append(int(key))
     elif action == "merge" and int(value) != int(key):
-        parts = [int(key), int(value)]
-        joined = [part for group in changes.merge if set(group) & set(parts) for part in group]
-        changes.merge = [
-            *(group for group in changes.merge if not set(group) & set(parts)),
-            list(dict.fromkeys(joined + parts)),
-        ]
+        changes.add_merge([int(key), int(value)])
 
 
 def flagging_routes(file: CorrectionsFile) -> APIRouter:

@@ -74,9 +74,13 @@ def find_episodes(
     sources = []
     for index, found in enumerate(inputs):
         source = found.source
-        sources.append(SceneSource(source.id, partial(_episode, source, index), source.files, source.place))
+        sources.append(
+            SceneSource(source.id, partial(_episode, source, index), source.files, source.place, source.more_files)
+        )
         if settings.twins and found.format == "nuscenes":
             mapped = maps.get(source.place)
             files = source.files + (mapped.files if mapped else ())
-            sources.append(SceneSource(f"{source.id}_twin", partial(_twin, source, mapped), files, source.place))
+            sources.append(
+                SceneSource(f"{source.id}_twin", partial(_twin, source, mapped), files, source.place, source.more_files)
+            )
     return sources

@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any
 
 from scenegauge.benchmark.jobs import RunJob
-from scenegauge.benchmark.predictor import ChatModel, ChatRequest, Predictor
+from scenegauge.benchmark.predictor import CHAT_SETTINGS, ChatModel, ChatRequest, Predictor
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import to_plain
 from scenegauge.core.seeding import rng_for
 from scenegauge.formats.images import encode_image
-from scenegauge.models import load_chat_model
+from scenegauge.models import chat_settings, load_chat_model
 from scenegauge.questions.reading import read_choice
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.expert import Expert
@@ -46,10 +46,19 @@ class Driver(Predictor[Trip, Episode]):
         self._benchmark, self._job, self._settings = benchmark, job, job.settings
         self._template = read_prompt(job.settings.prompt_file, job.rules)
         self._model = None if job.model.kind == "baseline" else load_chat_model(job.model, job.settings)
+        if self._model is not None:
+            self._model.seed = job.seed
         self._sees = self._model is not None and "images" in self._model.wants and not job.settings.blind
         self._rendering = threading.Semaphore(os.cpu_count() or 1)  # bounds memory when many scenarios are in flight
         self.distributable = self._model is None
         self.threads = self._model.concurrency if self._model else 1
+        self.reads_truth = False
+        self.ignores = {"batch_size", *(CHAT_SETTINGS - chat_settings(job.model))}
+        if self._model is None:
+            self.ignores |= {"prompt_file", "unreadable_action"}
+            self.needless = ("blind",)
+        if not job.settings.replays:
+            self.ignores |= {"replay_every_steps"}
 
     def batches(self, items: Sequence[Trip]) -> Iterable[Sequence[Trip]]:
         return ([item] for item in items)

@@ -147,8 +147,8 @@ def _write_for_trainer(name: str, job: ExportJob) -> int:
 
 
 EXPORTERS: Mapping[str, Exporter] = {
-    "metavqa": Exporter(_write_results, "MetaVQA's closed-loop result file", needs_run=True),
-    "scenarionet": Exporter(_write_dataset, "a ScenarioNet dataset folder"),
+    "metavqa": Exporter(_write_results, "MetaVQA's closed-loop result file", needs_run=True, takes_settings=False),
+    "scenarionet": Exporter(_write_dataset, "a ScenarioNet dataset folder", takes_settings=False, follows_rules=False),
     "questions": Exporter(_write_lessons, "a driving benchmark with one question to a decision"),
     "llava": Exporter(partial(_write_for_trainer, "llava"), "LLaVA conversations, one to a decision"),
     "sharegpt": Exporter(partial(_write_for_trainer, "sharegpt"), "ShareGPT records, one to a decision"),

@@ -15,6 +15,7 @@ from scenegauge.core.atomic import copy_file
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import decode
 from scenegauge.core.notices import warn
+from scenegauge.core.reading import file_version
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.scenarionet import write_scenario
 from scenegauge.geometry.rectangles import separations
@@ -31,7 +32,7 @@ Job = BuildJob[LoopBuildSettings]
 
 
 @lru_cache(maxsize=1)
-def _read_drives(path: Path, stamp: tuple[int, int]) -> dict[str, list[int]]:
+def _read_drives(path: Path, _version: int) -> dict[str, list[int]]:
     episodes = (decode(line, Episode, path, number) for number, _, line in runs.whole_lines(path))
     return {each.id: [step.number for step in each.steps] for each in episodes if each.status == "ok"}
 
@@ -40,8 +41,7 @@ def drives_of(folder: Path) -> dict[str, list[int]]:
     """Item id -> actions, for the finished episodes of a run."""
     if not runs.is_run(folder) or runs.read_run_manifest(folder).suite != "driving-loop":
         raise InputError(folder, "is not a run of the driving-loop suite")
-    status = (folder / runs.PREDICTIONS).stat()
-    return _read_drives(folder.resolve() / runs.PREDICTIONS, (status.st_mtime_ns, status.st_size))
+    return _read_drives(folder.resolve() / runs.PREDICTIONS, file_version(folder / runs.PREDICTIONS))
 
 
 def log_contact_step(course: Course) -> int | None:

@@ -95,15 +95,13 @@ def _cloud_of(geometry: LabelledMesh) -> LabelledMesh:
 
 
 def _write_scene(loop: LoopScene, folder: Path, cloud: LabelledMesh, graph: SceneGraph, job: Job) -> None:
-    """A dataset's cloud is linked, since it may be hundreds of megabytes."""
     stored = loop.scene.folder if isinstance(loop.scene, FolderScene) else None
     write_graph_file(folder / GRAPH, graph, all_relations(graph, job.settings.near_gap_m))
     if stored is None or not (stored.find(CLOUD) and stored.find(OBJECT_SPLIT)):
         write_cloud(folder, "", cloud, graph)
         return
     copy_file(stored.need(OBJECT_SPLIT), folder / OBJECT_SPLIT)
-    (folder / CLOUD).unlink(missing_ok=True)
-    (folder / CLOUD).symlink_to(stored.need(CLOUD).resolve())
+    copy_file(stored.need(CLOUD), folder / CLOUD)
 
 
 def _bounds(geometry: LabelledMesh, heights: Sequence[float]) -> FloatArray:

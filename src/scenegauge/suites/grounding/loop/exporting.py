@@ -1,8 +1,8 @@
 """The published closed-loop root, and the published file of time series."""
 
-import shutil
-
 from scenegauge.benchmark.jobs import Exporter, ExportJob
+from scenegauge.core.atomic import copy_folder
+from scenegauge.core.errors import unknown_name
 from scenegauge.core.jsonio import write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import with_changes
@@ -19,16 +19,23 @@ TIME_SERIES = "metrics_timeseries.json"
 def _write_root(job: ExportJob) -> int:
     benchmark = job.benchmark
     benchmark.require_answers()
-    for scene, rows in benchmark.index.by_scene(benchmark.index.rows()).items():
-        item, folder = benchmark.items_at(rows[:1])[0], job.output / check_scene_id(scene)
-        shutil.copytree(benchmark.path(f"private/{scene}"), folder, symlinks=True)
-        shutil.copytree(benchmark.path(item.trajectory), folder / TRAJECTORY, copy_function=shutil.copyfile)
+    count, sizes = 0, benchmark.index.scene.counts()
+    for cases in job.cases():
+        item, scene = cases[0].item, cases[0].item.scene
+        folder = job.output / check_scene_id(scene)
+        if len(cases) < sizes[scene]:
+            warn(f"{scene} is exported with all its episodes, since the layout keeps a scene's together")
+        copy_folder(benchmark.path(f"private/{scene}"), folder)
+        copy_folder(benchmark.path(item.trajectory), folder / TRAJECTORY)
         if item.turn_deg != PUBLISHED_TURN_DEG:
             warn(f"the trajectory of {scene} is copied as it came, and needs turn_deg={item.turn_deg:g}")
-    return len(benchmark)
+        count += sizes[scene]
+    return count
 
 
 def _write_time_series(job: ExportJob) -> int:
+    for name in job.changes.keys() - {"success_mass"}:
+        raise unknown_name("setting", name, ["success_mass"])
     threshold, episodes = with_changes(ScoreSettings(), job.changes).success_mass, []
     for cases in job.cases():
         for case in with_steps(job.benchmark, cases, job.rules, job.run):
@@ -45,6 +52,11 @@ def _write_time_series(job: ExportJob) -> int:
 
 
 EXPORTERS = {
-    "closed-loop": Exporter(_write_root, "scenes, episodes and trajectories in the published layout"),
+    "closed-loop": Exporter(
+        _write_root,
+        "scenes, episodes and trajectories in the published layout",
+        takes_settings=False,
+        follows_rules=False,
+    ),
     "timeseries": Exporter(_write_time_series, f"each episode's figures by frame, as {TIME_SERIES}", needs_run=True),
 }

@@ -16,7 +16,7 @@ from scenegauge.suites.grounding.loop.steps import read_truth, replay_scene
 from scenegauge.suites.grounding.predictor import failure_of
 from scenegauge.suites.grounding.records import graph_of
 from scenegauge.suites.grounding.sensors.base import Hypothesis, Question
-from scenegauge.suites.grounding.sensors.choice import SensorRequest, make_sensor
+from scenegauge.suites.grounding.sensors.choice import SensorRequest, ignored_settings, make_sensor
 
 VISION_ALONE = ModelSpec("baseline", "vision")
 _PUBLISHED_OBJECT_LIMIT = 100
@@ -46,6 +46,7 @@ class LoopPredictor(Predictor[Search, Replayed]):
             self.sensor = make_sensor(request)
             self.sensor.softmax = settings.softmax_weights
         self.oracle = self.sensor is not None and self.sensor.notes.get("proposer") == "oracle"
+        self.ignores = ignored_settings(job.model, settings, self.sensor)
         self.distributable = job.model.kind in ("baseline", "trained") and settings.proposer != "llm"
 
     def check(self, items: Sequence[Search]) -> dict[str, int]:

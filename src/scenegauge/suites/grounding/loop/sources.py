@@ -53,6 +53,7 @@ def find_loop_scenes(inputs: Sequence[Path], scratch: Path, settings: EpisodeSet
             partial(_load, source.load, replays.get(source.id)),
             (*source.files, *([replays[source.id]] if source.id in replays else [])),
             source.place,
+            source.more_files,
         )
         for entry, source in found
         if is_chosen(entry, settings) and not entry.folder_name

@@ -82,6 +82,9 @@ class GroundingLoopSuite(Suite[Search, Answer, Replayed]):
     def predictor(self, benchmark: LoopBenchmark, job: RunJob[Any]) -> LoopPredictor:
         return LoopPredictor(benchmark, job)
 
+    def shown_media(self, item: Search) -> Sequence[str]:
+        return [*item.media, item.trajectory]
+
     def score_settings(self, rules: Rules) -> settings.ScoreSettings:
         return settings.ScoreSettings()
 

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from scenegauge.benchmark.folder import Benchmark
-from scenegauge.benchmark.predictor import ModelSpec
+from scenegauge.benchmark.predictor import CHAT_SETTINGS, ModelSpec
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.extras import require
 from scenegauge.core.jsonio import convert, read_typed
 from scenegauge.core.settings import Settings, with_changes
-from scenegauge.models import load_python
+from scenegauge.models import chat_settings, load_python
 from scenegauge.suites.grounding.lsm.settings import ModelSettings
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.records import CALIBRATION, TRAIN
@@ -59,7 +59,7 @@ class SensorRequest:
 
     def chat(self, spec: ModelSpec) -> Chat:
         named = self.settings.cache_folder
-        return Chat(spec, self.settings, Path(named).expanduser() if named else self.cache)
+        return Chat(spec, self.settings, Path(named).expanduser() if named else self.cache, self.seed)
 
 
 def _proposer(request: SensorRequest) -> tuple[Proposer, int]:
@@ -160,3 +160,21 @@ def make_sensor(request: SensorRequest) -> Sensor:
     if spec.kind == "trained":
         return TwoStageSensor(proposer, _trained_placer(request), notes, threads)
     return TwoStageSensor(proposer, _baseline_placer(request, notes), notes, threads)
+
+
+def ignored_settings(spec: ModelSpec, settings: SensorSettings, sensor: Sensor | None) -> set[str]:
+    """Those that neither the sensor nor its proposer obeys."""
+    proposer = sensor.notes.get("proposer") if sensor else None
+    chats = [spec] if spec.kind in _CHAT_KINDS else []
+    if proposer == "llm" and settings.proposer_model:
+        chats.append(ModelSpec.parse(settings.proposer_model))
+    ignored = set(CHAT_SETTINGS).difference(*map(chat_settings, chats)) | {"batch_size"}
+    if spec.kind == "trained" and spec.manifest().model.removeprefix("baseline:") not in FITTED:
+        ignored.discard("device")
+    if not chats:
+        ignored |= {"cache_folder", "offline", "form"}
+    if proposer is None:
+        ignored |= {"proposer", "proposer_model"}
+    if proposer != "rules":
+        ignored.add("max_hypotheses")
+    return ignored

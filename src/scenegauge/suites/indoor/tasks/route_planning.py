@@ -100,4 +100,5 @@ TASK = Task(
     _ask,
     needs="geometry",
     published=True,
+    drafts_singly=False,  # a route's options are the turns of other routes
 )

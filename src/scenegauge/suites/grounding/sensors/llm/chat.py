@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from scenegauge.core.errors import InputError, ScenegaugeError, StopRun
 from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.seeding import digest_of
 from scenegauge.models import load_chat_model
+from scenegauge.models.model_files import is_on_disk, model_digests
 from scenegauge.suites.grounding.settings import SensorSettings
 
 _MAX_JSON_STARTS = 200
@@ -43,8 +45,8 @@ def json_in(text: str, keys: Sequence[str]) -> Any:
 class Chat:
     """The model is loaded at the first miss, so a run from the cache needs neither key nor server."""
 
-    def __init__(self, spec: ModelSpec, settings: SensorSettings, cache: Path | None) -> None:
-        self.spec, self.settings, self.cache = spec, settings, cache
+    def __init__(self, spec: ModelSpec, settings: SensorSettings, cache: Path | None, seed: int = 0) -> None:
+        self.spec, self.settings, self.cache, self._seed = spec, settings, cache, seed
         self.threads = settings.concurrency if spec.kind == "openai" else 1
         self._model: ChatModel | None = None
         self._lock = threading.Lock()
@@ -54,14 +56,22 @@ class Chat:
             if self._model is None:
                 try:
                     self._model = load_chat_model(self.spec, self.settings)
+                    self._model.seed = self._seed
                 except ScenegaugeError as error:
                     raise StopRun(str(error)) from error
             return self._model
 
+    @cached_property
+    def _model_key(self) -> object:
+        """A model on disk goes by its files, so that replies of other weights or code are never taken from a cache."""
+        adapter = ModelSpec("hf", self.settings.adapter) if self.settings.adapter else None
+        files = [model_digests(spec) for spec in (self.spec, adapter) if spec and is_on_disk(spec)]
+        return [str(self.spec), files] if files else str(self.spec)
+
     def _entry(self, request: ChatRequest) -> Path | None:
         settings, images = self.settings, [hashlib.sha256(image).hexdigest() for image in request.images]
         decoding = settings.temperature, settings.max_tokens, settings.request_fields, settings.adapter
-        key = digest_of(str(self.spec), settings.base_url, decoding, request.system, request.text, images, length=64)
+        key = digest_of(self._model_key, settings.base_url, decoding, request.system, request.text, images, length=64)
         return self.cache / key[:2] / f"{key}.json" if self.cache else None
 
     def ask(self, request: ChatRequest, keys: Sequence[str]) -> Any:

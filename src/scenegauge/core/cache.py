@@ -1,0 +1,18 @@
+"""The user's folder for what can be made again."""
+
+import os
+import tempfile
+from pathlib import Path
+
+
+def cache_folder() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
+    folder = Path(os.environ.get("SCENEGAUGE_CACHE") or Path(home) / "scenegauge")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    except OSError:
+        pass
+    os.environ["SCENEGAUGE_CACHE"] = tempfile.mkdtemp(prefix="scenegauge-")  # worker processes inherit it
+    return Path(os.environ["SCENEGAUGE_CACHE"])

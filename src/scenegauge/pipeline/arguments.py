@@ -1,0 +1,113 @@
+"""The arguments of a command's Python function: checked against its annotations, and flags that stand for settings."""
+
+import collections.abc
+import functools
+import inspect
+import os
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral, Real
+from types import NoneType, UnionType
+from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin
+
+import numpy as np
+
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.pipeline.common import Changes
+
+P = ParamSpec("P")
+R = TypeVar("R")
+_OTHER_NAMES = {"bench": "benchmark", "runs": "runs_to_compare"}  # as the flag and the manual have them
+_WORDS = {
+    NoneType: "None",
+    bool: "True or False",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    os.PathLike: "a path",
+    collections.abc.Iterable: "a list",
+    collections.abc.Mapping: "a dictionary",
+    collections.abc.Callable: "a function",
+}
+
+
+class _Misfit(Exception):
+    pass
+
+
+def _choices(kind: Any) -> tuple[Any, ...]:
+    return get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+
+
+def _as_one(value: Any, kind: Any) -> Any:
+    origin, is_flag = get_origin(kind) or kind, isinstance(value, bool | np.bool_)
+    if kind is Any:
+        return value
+    if kind is bool and (is_flag or (isinstance(value, int) and value in (0, 1))):
+        return bool(value)
+    if kind in (int, float) and isinstance(value, Integral if kind is int else Real) and not is_flag:
+        return kind(value)
+    if origin is collections.abc.Mapping and isinstance(value, Mapping):
+        keys, values = get_args(kind)
+        return {_as(key, keys): _as(each, values) for key, each in value.items()}
+    if (
+        origin is collections.abc.Iterable
+        and isinstance(value, Iterable)
+        and not isinstance(value, str | bytes | Mapping)
+    ):
+        return [_as(each, get_args(kind)[0]) for each in value]
+    if origin in (NoneType, str, os.PathLike, collections.abc.Callable) and isinstance(value, origin):
+        return value
+    raise _Misfit
+
+
+def _as(value: Any, kind: Any) -> Any:
+    """`value` as plain Python of that type: NumPy's numbers are converted, and a generator becomes a list."""
+    for choice in _choices(kind):
+        try:
+            return _as_one(value, choice)
+        except _Misfit:
+            continue
+    raise _Misfit
+
+
+def _in_words(kind: Any) -> str:
+    origin, inner = get_origin(kind) or kind, get_args(kind)
+    is_container = origin in (collections.abc.Iterable, collections.abc.Mapping) and inner[-1] is not Any
+    return f"{_WORDS[origin]} in which each is {_in_words(_choices(inner[-1])[0])}" if is_container else _WORDS[origin]
+
+
+def checked(function: Callable[P, R]) -> Callable[P, R]:
+    """Make a wrong type a `ScenegaugeError` that names the argument, before any work is done."""
+    signature = inspect.signature(function)
+
+    @functools.wraps(function)
+    def call(*positional: P.args, **named: P.kwargs) -> R:
+        for other, name in _OTHER_NAMES.items():
+            if other in named and name in signature.parameters and name not in named:
+                named[name] = named.pop(other)
+        bound = signature.bind(*positional, **named)
+        for name, value in list(bound.arguments.items()):
+            parameter = signature.parameters[name]
+            if value is None and not parameter.default:
+                bound.arguments[name] = parameter.default  # None has always done for False and for no paths
+                continue
+            try:
+                bound.arguments[name] = _as(value, parameter.annotation)
+            except _Misfit:
+                wanted = " or ".join(_in_words(each) for each in _choices(parameter.annotation) if each is not NoneType)
+                raise ScenegaugeError(f"{function.__name__}: {name} must be {wanted}, not {value!r:.80}") from None
+        return function(*bound.args, **bound.kwargs)
+
+    return call
+
+
+def with_flags(settings: Changes, **flags: object) -> dict[str, Any]:
+    """`settings`, and the flags that stand for one where those were given. Neither may undo the other."""
+    changes = {str(key).replace("-", "_"): value for key, value in (settings or {}).items()}
+    for name, value in flags.items():
+        if value is None:
+            continue
+        if name in changes and str(changes[name]).lower() != str(value).lower():
+            raise ScenegaugeError(f"{name} is given twice, as {value} and as {changes[name]}; give one of them")
+        changes[name] = value
+    return changes
