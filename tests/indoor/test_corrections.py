@@ -263,12 +263,14 @@ def questions_ids(bench):
     return {each["id"] for each in lines(bench / "items.jsonl")}
 
 
-def test_ids_that_the_last_release_handed_out_are_accepted_after_a_rebuild(released, monkeypatch):
+def test_runs_and_opaque_ids_of_the_last_release_outlive_a_rebuild(released, monkeypatch):
     monkeypatch.setenv("SCENEGAUGE_SECRET_FILE", str(released / "secret"))
     before = questions(released / "bench")
     after = build(
         released / "scenes", released / "bench", "[scenes.room_0000_0338ee9c]\nrename = {stool = 'pouf'}", per_scene=1
     )
     assert after.keys() == before.keys()
-    report = scenegauge.score(released / "bench", released / "participant-run")
-    assert (report.n, report.n_changed) == (18, 7)  # seven questions name the stool
+    assert "stale" in json.loads((released / "run/report.json").read_text())
+    for run in ("participant-run", "run"):
+        report = scenegauge.score(released / "bench", released / run)
+        assert (report.n, report.n_changed) == (18, 7)  # seven questions name the stool

@@ -234,3 +234,20 @@ def test_a_module_that_the_calling_program_shares_with_its_model_keeps_its_state
     (tmp_path / "model.py").write_text("import helper\ndef answer(prompt): return helper.VALUE * 2")
     changes.run()(tmp_path, tmp_path / "b")
     assert {each["response"] for each in lines(tmp_path / "b/predictions.jsonl")} == {"77"}
+
+
+def test_a_folder_does_not_pass_for_the_model_of_a_hub(tmp_path):
+    changes.with_weights(tmp_path)
+    with stopped_early():
+        changes.run("hf:some/model")(tmp_path, tmp_path / "run")
+    with pytest.raises(scenegauge.InputError, match="other settings"):
+        changes.run("hf:{}/weights")(tmp_path, tmp_path / "run")
+
+
+def test_only_the_scenes_whose_images_are_unchanged_are_scored(tmp_path):
+    changes.bench(tmp_path)
+    changes.run()(tmp_path, tmp_path / "run")
+    changes.rebuild_with_other_images(tmp_path)
+    scenes = [each["scene"] for each in lines(tmp_path / "bench/items.jsonl")]
+    report = scenegauge.score(tmp_path / "bench", tmp_path / "run")
+    assert (report.n, report.n_changed) == (scenes.count("room1"), scenes.count("room0"))

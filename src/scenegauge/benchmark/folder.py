@@ -82,6 +82,11 @@ class Benchmark(Generic[ItemT, AnswerT]):
     def has_answers(self) -> bool:
         return (self.folder / ANSWERS).is_file()
 
+    @property
+    def is_of_first_release(self) -> bool:
+        """Made, with its answers, by release 0.1.0."""
+        return self.has_answers and not self.manifest.answers_digest
+
     def place_of(self, scene: str) -> str:
         return self.manifest.places.get(scene, scene)
 

@@ -22,7 +22,8 @@ from scenegauge.core.settings import check_rules
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import PathLike, Paths, Result, existing_paths, optional_path
 from scenegauge.pipeline.output import Request, claim, is_outside
-from scenegauge.pipeline.participant import copy_media, remember_released_copy
+from scenegauge.pipeline.participant import copy_media
+from scenegauge.pipeline.released_builds import keep_released_build
 from scenegauge.pipeline.staleness import mark_stale, record_sources, state_of
 
 
@@ -92,7 +93,7 @@ def _write_pruned(benchmark: Benchmark[Any, Any], dropped: set[str], output: Pat
 
     notes = benchmark.manifest.notes | {"pruned": {"from": benchmark.id, "dropped": len(dropped)}}
     root = str(benchmark.media_root) if benchmark.media_root else None
-    remember_released_copy(output)
+    keep_released_build(output)
     with claim(output, request, overwrite) as folder:
         if (benchmark.folder / "private").is_dir():
             copy_folder(benchmark.folder / "private", folder.path / "private")

@@ -30,7 +30,7 @@ from scenegauge.pipeline.common import (
 )
 from scenegauge.pipeline.made_from import record_path
 from scenegauge.pipeline.output import Request, claim, is_outside
-from scenegauge.pipeline.participant import remember_released_copy
+from scenegauge.pipeline.released_builds import keep_released_build
 from scenegauge.pipeline.scenewise import fingerprint_sources, released_digests, scene_versions
 from scenegauge.pipeline.thinning import check_splits, shares_of
 from scenegauge.pipeline.workers import Workers
@@ -130,7 +130,7 @@ def build(
     asked = {"suite": suite, "rules": rules, "seed": seed, "settings": plain}
     released = partial(released_digests, sources, values)
     request = Request("build", asked, scenes | named, paths, released, by_plugin=is_outside(chosen))
-    remember_released_copy(target)
+    keep_released_build(target)
     with claim(target, request, overwrite) as folder:
         result = folder.finished(str(output))
         if result is None:

@@ -12,7 +12,7 @@ from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of
 from scenegauge.pipeline.locking import locked
 from scenegauge.pipeline.made_from import read_record, record_path
-from scenegauge.pipeline.participant import remember_released_copy
+from scenegauge.pipeline.released_builds import keep_released_build
 from scenegauge.pipeline.staleness import mark_stale, remove_reports
 from scenegauge.pipeline.unlisted import unlisted_export, unlisted_files
 
@@ -31,7 +31,7 @@ def _ours_in(folder: Path) -> set[str]:
 
 def _replace_folder(made: Path, target: Path) -> None:
     names = files_below(made)
-    remember_released_copy(target)
+    keep_released_build(target)
     with locked(target / STATE, target):
         ledger, old = Ledger(target, "export"), _ours_in(target)
         ledger.add(old | set(names))

@@ -16,7 +16,7 @@ from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.build import first_run
 from scenegauge.pipeline.common import PathLike, Paths, Result, existing_paths, optional_path
 from scenegauge.pipeline.output import Request, claim, is_outside
-from scenegauge.pipeline.participant import remember_released_copy
+from scenegauge.pipeline.released_builds import keep_released_build
 
 
 @checked
@@ -48,7 +48,7 @@ def import_benchmark(
         lambda: {name: digest_path(path)[:16] for name, path in given.items()},
         by_plugin=any(map(is_outside, suites)),
     )
-    remember_released_copy(job.output)
+    keep_released_build(job.output)
     with claim(job.output, request, overwrite) as folder:
         for suite in suites:
             imported = suite.import_benchmark(job)

@@ -55,6 +55,16 @@ class Asked:
 
     build: str  # differs between builds that shuffle their options differently
     items: ItemDigests
+    media: str = ""  # see `own_media_state`
+
+
+def own_media_state(benchmark: Benchmark[Any, Any]) -> str:
+    """While this and the items stay the same, no item needs comparing. Empty for media elsewhere, or in bulk."""
+    if benchmark.media_root is not None:
+        return ""
+    with Fingerprints() as fingerprints:
+        found = fingerprints.bounded([benchmark.folder / "media"])
+    return "" if found.stamp else found.content
 
 
 def build_of(benchmark: Benchmark[Any, Any]) -> str:
@@ -95,7 +105,7 @@ def item_digests(benchmark: Benchmark[Any, Any], rows: IntArray) -> ItemDigests:
 def write_asked(run: Path, asked: Asked) -> None:
     pairs = zip(asked.items.text.tolist(), asked.items.media.tolist(), strict=True)
     with atomic_path(run / ASKED) as scratch, scratch.open("w", encoding="ascii", newline="\n") as stream:
-        stream.write(f"{asked.build}\n")
+        stream.write(f"{asked.build} {asked.media}\n")
         stream.writelines(f"{text:x} {media:x}\n" for text, media in pairs)
 
 
@@ -114,6 +124,6 @@ def read_asked(run: Path) -> Asked | None:
     if not path.is_file():
         return None
     with path.open("rb") as stream:
-        build = stream.readline().strip().decode(errors="replace")
+        build, _, media = stream.readline().strip().decode(errors="replace").partition(" ")
         table = np.fromiter(_numbers(stream, path), np.int64).reshape(-1, 2)
-    return Asked(build, ItemDigests(table[:, 0], table[:, 1]))
+    return Asked(build, ItemDigests(table[:, 0], table[:, 1]), media)

@@ -41,7 +41,7 @@ class OpaqueIds:
             found = handouts_with(name)
             if not found and name in self._released.opaque_ids:
                 found = [self._released]
-                remember_released_copy(self._benchmark.folder)
+                remember_released_copy(self._benchmark)
             for handout in found:
                 self._handouts.append(handout)
                 self._item_of.update(zip(handout.opaque_ids, handout.item_ids, strict=True))

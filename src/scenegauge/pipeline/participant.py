@@ -3,7 +3,6 @@
 import hashlib
 import hmac
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -14,11 +13,11 @@ from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ExportJob
 from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.benchmark.records import Item
-from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.benchmark.suite import suites
 from scenegauge.benchmark.writing import lines_of, write_benchmark
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.atomic import copy_file, copy_folder
-from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of
 from scenegauge.pipeline.handouts import Handout, remember, secret
@@ -59,16 +58,15 @@ def released_handout(benchmark: Benchmark[Any, Any]) -> Handout:
     return _handout(benchmark, shareable_rows(benchmark), _disguise(benchmark.manifest.id.encode()), "")
 
 
-def remember_released_copy(folder: Path) -> None:
+def remember_released_copy(benchmark: Benchmark[Any, Any]) -> None:
     """For a benchmark of release 0.1.0, which may have been handed out: keep what its ids need after a rebuild."""
-    with suppress(ScenegaugeError):  # no whole benchmark is there
-        benchmark = open_benchmark(folder)
-        if benchmark.has_answers and not benchmark.manifest.answers_digest:
-            handout = released_handout(benchmark)
-            try:
-                _remember(handout)
-            except InputError as error:
-                warn(f"{error}. A participant copy of {folder} cannot be scored against a later build")
+    if not benchmark.is_of_first_release:
+        return
+    handout = released_handout(benchmark)
+    try:
+        _remember(handout)
+    except InputError as error:
+        warn(f"{error}. A participant copy of {benchmark.folder} cannot be scored against a later build")
 
 
 def copy_media(benchmark: Benchmark[Any, Any], names: set[str], target: Path) -> None:
@@ -85,7 +83,7 @@ def write_participant_copy(job: ExportJob) -> int:
     benchmark, source = job.benchmark, job.benchmark.manifest
     if not benchmark.has_answers:
         raise InputError(benchmark.folder, "has no answers, so it is no source for a participant copy")
-    remember_released_copy(benchmark.folder)
+    remember_released_copy(benchmark)
     disguise = _disguise(hmac.digest(secret(), build_of(benchmark).encode(), "sha256"))
     wanted = {case.item.id for cases in job.cases() for case in cases}
     media, rows = set[str](), list[int]()

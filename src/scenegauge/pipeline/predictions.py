@@ -19,9 +19,10 @@ from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.jsonio import convert, encode, id_text, parse_json, read_records
 from scenegauge.pipeline.handouts import FILE_VARIABLE
-from scenegauge.pipeline.item_digests import Asked, build_of, item_digests, read_asked
+from scenegauge.pipeline.item_digests import Asked, build_of, item_digests, own_media_state, read_asked
 from scenegauge.pipeline.opaque_ids import OpaqueIds
 from scenegauge.pipeline.participant import OPAQUE_PREFIX, shareable_rows
+from scenegauge.pipeline.released_builds import released_items
 from scenegauge.pipeline.scope import chosen_splits
 
 _Located = tuple[Path, str | int | None, Prediction]
@@ -73,15 +74,17 @@ def _own_records(path: Path, kind: type[Prediction]) -> Iterator[_Located]:
         yield path, place, prediction
 
 
-def _asked_by(folder: Path, run: RunManifest, benchmark: Benchmark[Any, Any]) -> Asked | None:
-    """What a run was asked. One of release 0.1.0 does not say, so its own benchmark must: None if this is it."""
-    if (asked := read_asked(folder)) is not None or run.benchmark_id == benchmark.id:
-        return asked
+def _build_that_was_run(folder: Path, run: RunManifest, benchmark: Benchmark[Any, Any]) -> Asked | None:
+    """For a run of release 0.1.0, which did not record its items: all those of its build. None if this is that."""
+    if (kept := released_items(benchmark, run.benchmark_id)) is not None or run.benchmark_id == benchmark.id:
+        return kept
     home = runs.benchmark_of(folder)
     original = open_benchmark(home) if (home / MANIFEST).is_file() else None
+    if original is not None and (kept := released_items(original, run.benchmark_id)) is not None:
+        return kept
     if original is None or original.id != run.benchmark_id:
         raise _other_benchmark(folder, benchmark)
-    return Asked(build_of(original), item_digests(original, _rows_set_out(original, run)))
+    return Asked(build_of(original), item_digests(original, original.index.rows()))
 
 
 def _other_benchmark(source: Path, benchmark: Benchmark[Any, Any]) -> InputError:
@@ -146,11 +149,12 @@ def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Predicti
         spool.take(_own_records(folder, kind))
         rows = _rows_set_out(benchmark, run) if run.item_ids is None else spool.rows_of(run.item_ids)
         return _Scope(rows, run.counts.get("items"))
-    if (asked := _asked_by(folder, run, benchmark)) is None:
+    recorded, is_same_file = read_asked(folder), run.benchmark_id == benchmark.id
+    asked = recorded or _build_that_was_run(folder, run, benchmark)
+    if asked is None or (is_same_file and asked.media and asked.media == own_media_state(benchmark)):
         spool.take(_own_records(folder, kind))
         return _Scope(_rows_set_out(benchmark, run))
-    is_same_file = run.benchmark_id == benchmark.id
-    rows = _rows_set_out(benchmark, run) if is_same_file else index.rows()
+    rows = _rows_set_out(benchmark, run) if is_same_file or recorded is None else index.rows()
     rows = rows[item_digests(benchmark, rows).found_in(asked.items)]
     if not len(rows):
         raise _other_benchmark(folder, benchmark)
@@ -167,7 +171,7 @@ def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Predicti
                 raise _other_benchmark(folder, benchmark)  # another seed, whose few like items would be a skewed part
 
     spool.take(unchanged())
-    return _Scope(rows, len(asked.items))
+    return _Scope(rows, run.counts.get("items"))
 
 
 def _take_runs(spool: _Spool, folders: Sequence[Path], kind: type[Prediction]) -> tuple[list[RunManifest], _Scope]:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from scenegauge.benchmark import runs
+from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.manifests import EarlierModel, RunManifest
 from scenegauge.benchmark.predictor import PACE_SETTINGS, ModelSpec
 from scenegauge.benchmark.records import Prediction
@@ -20,6 +21,7 @@ from scenegauge.models.python_code import python_target
 from scenegauge.pipeline.item_digests import Asked, read_asked
 from scenegauge.pipeline.made_from import differing
 from scenegauge.pipeline.output import refusal
+from scenegauge.pipeline.released_builds import released_items
 
 TRUTH = "benchmark answers"  # among a run's inputs where its model reads them, or `private/`
 Models = Mapping[str, ModelSpec]  # by role: "model", and the settings that name a further one
@@ -35,11 +37,17 @@ def _identity(model: str, spec: ModelSpec) -> str:
     return model if kind in ("baseline", "openai") else "a folder"
 
 
+def _known_by_files(run: RunManifest, models: Models) -> Models:
+    """Those of `models` in whose place the run recorded files. Any other goes by its name."""
+    roles = {name.partition("/")[0] for name in run.inputs if name.partition("/")[2] != "revision"}
+    return {role: spec for role, spec in models.items() if role in roles}
+
+
 def _shaping(run: RunManifest, models: Models, unused: Collection[str]) -> dict[str, Any]:
     settings = {key: value for key, value in run.settings.items() if key not in PACE_SETTINGS and key not in unused}
+    settings["model"] = run.model
     for role, spec in models.items():
-        named = run.model if role == "model" else settings.get(role)
-        settings[role] = named and _identity(str(named), spec)
+        settings[role] = settings.get(role) and _identity(str(settings[role]), spec)
     return {"rules": run.rules, "seed": run.seed, "splits": run.splits, "tasks": run.tasks, **settings}
 
 
@@ -74,12 +82,16 @@ def spoken_file(name: str) -> str:
     return f"the {role.replace('_', ' ')}'s {file or 'file'}"
 
 
-def _check_items(folder: Path, earlier: RunManifest, manifest: RunManifest, asked: Asked) -> None:
+def _check_items(folder: Path, earlier: RunManifest, benchmark: Benchmark[Any, Any], asked: Asked) -> None:
     was = read_asked(folder)
-    changed = 0 if was is None else int((~was.items.found_in(asked.items)).sum())
-    if not changed and earlier.benchmark_id == manifest.benchmark_id:
+    if was is not None:
+        changed = int((~was.items.found_in(asked.items)).sum())
+    else:
+        build = released_items(benchmark, earlier.benchmark_id)
+        changed = 0 if build is None else int((~asked.items.found_in(build.items)).sum())
+    if not changed and earlier.benchmark_id == benchmark.id:
         return
-    what = "items" if earlier.benchmark_id != manifest.benchmark_id else "images or other media"
+    what = "items" if earlier.benchmark_id != benchmark.id else "images or other media"
     how = f"; {changed:,} of its {len(was.items):,} items differ, and `score` takes the rest" if was and changed else ""
     raise refusal(folder, f"was run on another benchmark, or before this one's {what} changed{how}")
 
@@ -104,19 +116,24 @@ def _earlier_models(folder: Path, earlier: RunManifest, changed: list[str], keep
 
 
 def resumed(
-    folder: Path, manifest: RunManifest, asked: Asked, models: Models, unused: Collection[str], keep_answers: bool
+    folder: Path,
+    manifest: RunManifest,
+    benchmark: Benchmark[Any, Any],
+    asked: Asked,
+    models: Models,
+    unused: Collection[str],
+    keep_answers: bool,
 ) -> RunManifest:
     """`manifest` with what the earlier part of the run recorded. Its limit may grow, which wastes nothing."""
     if not runs.is_run(folder):
         return manifest
     earlier = runs.read_run_manifest(folder)
-    now = _shaping(manifest, models, unused)
-    before = _shaping(earlier, models, unused)
+    before, now = (_shaping(each, _known_by_files(earlier, models), unused) for each in (earlier, manifest))
     if changed := differing({key: before.get(key, now[key]) for key in now}, now):
         raise refusal(folder, f"was made with other settings ({'; '.join(changed[:3])})")
     if manifest.limit is not None and (earlier.limit is None or manifest.limit < earlier.limit):
         raise refusal(folder, "holds a run over more items than --limit")
-    _check_items(folder, earlier, manifest, asked)
+    _check_items(folder, earlier, benchmark, asked)
     for name, digest in earlier.inputs.items():
         if name.partition("/")[0] not in models and manifest.inputs.get(name, digest) != digest:
             raise refusal(folder, f"was made from other inputs (the {name} changed)")

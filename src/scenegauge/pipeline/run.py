@@ -28,7 +28,7 @@ from scenegauge.core.settings import changed_names, check_rules, recorded, resol
 from scenegauge.pipeline.arguments import checked, with_flags
 from scenegauge.pipeline.asking import ask_here, ask_in_workers
 from scenegauge.pipeline.common import Changes, Names, PathLike, Result, command_line, name_list, optional_path
-from scenegauge.pipeline.item_digests import Asked, build_of, item_digests, write_asked
+from scenegauge.pipeline.item_digests import Asked, build_of, item_digests, own_media_state, write_asked
 from scenegauge.pipeline.model_watch import ModelWatch, digests_of
 from scenegauge.pipeline.output import OutputFolder, Request, claim, is_outside
 from scenegauge.pipeline.resuming import TRUTH, Models, resumed
@@ -252,12 +252,13 @@ def run(
         counts={"items": len(rows)},
         notes={"cautions": cautions} if cautions else {},
     )
-    shown = Asked(build_of(opened), item_digests(opened, rows))
+    shown = Asked(build_of(opened), item_digests(opened, rows), own_media_state(opened))
     mark_stale(opened.folder)
     # The rest of what a run was made from is in `run.json`, where the readers of its results can see it.
     request = Request("run", reads=[opened.folder], by_plugin=is_outside(suite))
     with claim(job.output, request, overwrite, _has_answers):
-        manifest = resumed(job.output, _described(manifest, predictor), shown, models, predictor.ignores, keep_answers)
+        manifest = _described(manifest, predictor)
+        manifest = resumed(job.output, manifest, opened, shown, models, predictor.ignores, keep_answers)
         write_asked(job.output, shown)
         journal, asked = _fill(opened, predictor, job, rows, manifest, models, pool)
     notes = [f"{len(rows) - asked:,} answers were kept from before."] if asked < len(rows) else []

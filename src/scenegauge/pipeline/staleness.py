@@ -61,6 +61,10 @@ def state_of(source: Path) -> str:
         return digest_of([fingerprints.bounded([source / name]).content for name in _PARTS])
 
 
+def has_sources(folder: Path, kind: Kind) -> bool:
+    return _sources_path(folder, kind).is_file()
+
+
 def record_sources(folder: Path, kind: Kind, sources: Iterable[Path]) -> None:
     """Say that the pages just written into `folder` describe these benchmarks and runs as they are now."""
     folder, homes = folder.resolve(), [source.resolve() for source in sources]
@@ -86,7 +90,7 @@ def mark_stale(*sources: Path) -> None:
 
 
 def _check(folder: Path, kind: Kind, states: dict[Path, str]) -> None:
-    if not _sources_path(folder, kind).is_file():
+    if not has_sources(folder, kind):
         return
     record = read_typed(_sources_path(folder, kind), _Sources)
     for way, state in record.states.items():

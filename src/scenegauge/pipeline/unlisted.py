@@ -52,6 +52,7 @@ _BY_COMMAND = {
     "train": _MODEL,
 }
 _BY_MANIFEST = {"benchmark": "build", "ingest": "ingest", "synth": "synth", "run": "run", "model": "train"}
+_PARTIAL = r"(.+/)?\.partial-[0-9a-f]{12}.*"
 _EXPORTED_MEDIA = r"images/[0-9a-f]{8}/[0-9a-f]{12}\.(jpg|png)|videos/[0-9a-f]{16}\.mp4"
 
 
@@ -83,7 +84,7 @@ def unlisted_files(folder: Path, record: MadeFrom | None) -> set[str]:
     command = record.command if record else next(iter(stated), "")
     if command not in _BY_COMMAND:
         return set()
-    pattern = re.compile("|".join(_BY_COMMAND[command]))
+    pattern = re.compile("|".join((*_BY_COMMAND[command], _PARTIAL)))
     return set(filter(pattern.fullmatch, files_below(folder))) | _named_after_inputs(folder, record, command)
 
 
