@@ -14,7 +14,7 @@ from measure import SAMPLES, Figure, cpu_seconds, python_usage, show
 import scenegauge
 from scenegauge.core.jsonio import encode
 from scenegauge.core.notices import collected_warnings
-from scenegauge.formats.traffic_inputs import find_scenarios, read_scenario
+from scenegauge.formats.driving.traffic_inputs import find_scenarios, read_scenario
 from scenegauge.suites.driving.frames.rendered import rendered_frames
 from scenegauge.suites.driving.frames.settings import FrameSettings
 
@@ -22,7 +22,7 @@ DATA = SAMPLES / "driving"
 _REFERENCE_S = 18.0
 _SCENES, _SAMPLES, _BOXES = 850, 40, 35
 _LOAD = (
-    "import sys, pathlib, scenegauge.formats.traffic_inputs as t; "
+    "import sys, pathlib, scenegauge.formats.driving.traffic_inputs as t; "
     "t.find_scenarios([pathlib.Path(sys.argv[1])])[-1].load()"
 )
 

@@ -7,7 +7,7 @@ import numpy as np
 from measure import SAMPLES, Figure, cpu_seconds, show
 
 from scenegauge.core.notices import collected_warnings
-from scenegauge.formats.traffic_inputs import find_scenarios
+from scenegauge.formats.driving.traffic_inputs import find_scenarios
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import driven
 from scenegauge.suites.driving.loop.stepping import CONTACT

@@ -10,7 +10,7 @@ from measure import Figure, cpu_seconds, python_usage, show
 from plain_grounding import PlainFusion
 
 import scenegauge
-from scenegauge.formats.trajectory import Shot, Trajectory, write_trajectory
+from scenegauge.formats.rooms.trajectory import Trajectory, TrajectoryFrame, write_trajectory
 from scenegauge.formats.vla3d.episodes import read_episodes, read_surface
 from scenegauge.formats.vla3d.folders import SceneFolder
 from scenegauge.formats.vla3d.tables import write_tables
@@ -19,7 +19,7 @@ from scenegauge.geometry.poses import camera_pose
 from scenegauge.render.raster import rasterise
 from scenegauge.scene.graph import GraphObject, Region, SceneGraph
 from scenegauge.suites.grounding import LanguageSensor
-from scenegauge.suites.grounding.loop.classes import OTHER_OBJECT, Likeness, class_of
+from scenegauge.suites.grounding.loop.classes import OTHER_OBJECT, ClassSimilarity, class_of
 from scenegauge.suites.grounding.loop.recording import mesh_of_boxes
 from scenegauge.suites.grounding.records import graph_of
 
@@ -63,7 +63,7 @@ def _benchmark(folder, rooms_across, frames_per_room, width):
             raster = rasterise(mesh.vertices, mesh.faces, camera, pose)
             depth_m = raster.depth_m * rng.normal(1, 0.002, raster.depth_m.shape).astype(np.float32)
             labels = raster.vertex_labels(classes, empty=0).astype(np.uint8)
-            yield Shot(number, pose, np.dstack([labels * 6] * 3), depth_m, labels)
+            yield TrajectoryFrame(number, pose, np.dstack([labels * 6] * 3), depth_m, labels)
 
     write_tables(SceneFolder(folder / "scenes" / "floor", "scenes", "floor"), graph)
     write_trajectory(folder / "root" / "floor" / "trajectory", camera, shots())
@@ -77,7 +77,9 @@ def _plain_frames_a_second(bench, frames=12):
     items, sensor = list(bench.items()), LanguageSensor()
     surfaces = {episode.episode_id: read_surface(path) for episode, path in read_episodes(bench.path("private/floor"))}
     heard = [sensor.locate(graph_of(bench, item), item.sentences[0].text) for item in items]
-    episodes = [(Likeness().to_classes(i.target_label), m, surfaces[i.id]) for i, m in zip(items, heard, strict=True)]
+    episodes = [
+        (ClassSimilarity().to_classes(i.target_label), m, surfaces[i.id]) for i, m in zip(items, heard, strict=True)
+    ]
     plain, trajectory = PlainFusion(items[0].bounds, episodes), Trajectory(bench.path(items[0].trajectory))
     start = time.process_time()
     for frame in range(frames):

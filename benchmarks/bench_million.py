@@ -7,7 +7,7 @@ import numpy as np
 from measure import Figure, python_usage, show
 
 from scenegauge.core.jsonio import read_json
-from tests.indoor.helpers import room, thing, write_rooms
+from tests.suites.indoor.helpers import room, thing, write_rooms
 
 TASKS = "object_rel_distance,object_rel_distance_v2,object_rel_distance_v3,object_rel_direction_easy"
 PER_ROOM = 1000

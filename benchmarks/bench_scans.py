@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from measure import SAMPLES, Figure, cpu_seconds, python_usage, show
 
-from scenegauge.formats.ply import write_ply
+from scenegauge.formats.meshes.ply import write_ply
 from scenegauge.scans.ingester import ingest_room
 from scenegauge.scans.search import search_rooms
 from scenegauge.scans.settings import ScanSettings

@@ -12,9 +12,9 @@ from measure import Figure, show
 import scenegauge
 from scenegauge.web.board.storage import Storage
 from scenegauge.web.board.submissions import post_standings
-from scenegauge.web.board.tables import Submission
+from scenegauge.web.board.tables import StoredSubmission
 from scenegauge.web.viewer.app import viewer
-from tests.indoor.helpers import lines, random_room, write_lines, write_rooms
+from tests.suites.indoor.helpers import lines, random_room, write_lines, write_rooms
 from tests.web.helpers import Person, board_in_thread, browser, in_thread
 
 
@@ -38,12 +38,12 @@ def growth(what, small_name, small_ms, large_ms):
 
 def copy_entry(data, entry, count):
     with Storage(data) as storage, storage.session() as session:
-        first = session.get(Submission, entry["id"])
+        first = session.get(StoredSubmission, entry["id"])
         for _ in range(count):
             figures = {"score": {"value": random.uniform(0, 100), "low": 0.0, "high": 100.0, "n": 1}}
             result = first.result | {"families": {"all": {"metrics": figures, "statuses": {}, "partial": False}}}
-            kept = {column.name: getattr(first, column.name) for column in Submission.__table__.columns}
-            session.add(twin := Submission(**kept | {"id": random.randbytes(12).hex(), "result": result}))
+            kept = {column.name: getattr(first, column.name) for column in StoredSubmission.__table__.columns}
+            session.add(twin := StoredSubmission(**kept | {"id": random.randbytes(12).hex(), "result": result}))
             post_standings(session, twin)
 
 

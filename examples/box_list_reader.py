@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import scenegauge
-from scenegauge.core.reading import read_text
+from scenegauge.core.files import read_text
 from scenegauge.geometry.boxes import OrientedBox
 from scenegauge.scans.reader import FoundScan, Scan, ScanReader, scan_readers
 from scenegauge.scans.settings import ScanSettings

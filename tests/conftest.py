@@ -44,7 +44,7 @@ def pytest_runtest_makereport():
 @pytest.fixture(scope="session")
 def paper_scenes(tmp_path_factory):
     """Six small rooms with ten frames each, as metadata files."""
-    from tests.indoor.helpers import random_room, write_rooms
+    from tests.suites.indoor.helpers import random_room, write_rooms
 
     return write_rooms(tmp_path_factory.mktemp("paper") / "scenes", [random_room(k, f"room{k}") for k in range(6)])
 
@@ -56,6 +56,18 @@ def paper_bench(paper_scenes):
 
     scenegauge.build("indoor", paper_scenes, paper_scenes.parent / "bench", per_scene=1, workers=1)
     return paper_scenes.parent / "bench"
+
+
+@pytest.fixture(scope="session", params=[2, pytest.param(16, marks=pytest.mark.slow)])
+def generated(request, tmp_path_factory):
+    """The room generator's folder, and the same rooms ingested."""
+    import scenegauge
+
+    root = tmp_path_factory.mktemp("generated")
+    quick = {"steps": 1, "video": False, "image_px": 320}
+    scenegauge.synth("rooms", root / "rooms", count=request.param, seed=request.param, settings=quick, workers=1)
+    scenegauge.ingest([root / "rooms"], root / "scenes", settings={"video": False}, workers=1)
+    return root / "rooms", root / "scenes"
 
 
 @pytest.fixture

@@ -4,7 +4,10 @@ Each command is a function of the same name here. They load on first use, so tha
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
+
+from scenegauge.core.moved_modules import MovedModules
 
 if TYPE_CHECKING:
     from scenegauge.benchmark.suite import open_benchmark
@@ -41,6 +44,7 @@ __all__ = [
     "view",
 ]
 
+sys.meta_path.append(MovedModules())
 _HOMES = {
     "InputError": "core.errors",
     "ScenegaugeError": "core.errors",

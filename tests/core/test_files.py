@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import read_bytes, read_text
 from scenegauge.core.jsonio import parse_json, read_json
-from scenegauge.core.reading import read_bytes, read_text
-from scenegauge.formats.csv_table import read_table
+from scenegauge.formats.tables.csv_table import read_table
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])

@@ -10,8 +10,8 @@ import scenegauge
 from scenegauge.benchmark.predictor import ChatRequest, RunSettings
 from scenegauge.models import endpoint
 from scenegauge.models.chat_protocol import wait_asked_s
-from tests.indoor.helpers import lines
 from tests.models.helpers import chat_server, completion, free_port, text_of
+from tests.suites.indoor.helpers import lines
 
 KEY = "sk-not-a-real-key"
 NOW = {"Retry-After": 0}

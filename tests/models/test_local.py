@@ -13,8 +13,8 @@ import httpx
 import pytest
 
 import scenegauge
-from tests.indoor.helpers import lines
 from tests.models.helpers import free_port
+from tests.suites.indoor.helpers import lines
 
 pytestmark = pytest.mark.slow
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"

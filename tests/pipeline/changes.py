@@ -12,11 +12,11 @@ import pytest
 
 import scenegauge
 from scenegauge.benchmark.runs import Journal
-from scenegauge.pipeline import scenewise
+from scenegauge.pipeline.execution import scenewise
 from scenegauge.suites.motion import training
-from tests.grounding.helpers import write_root
-from tests.indoor.helpers import random_room, write_rooms
 from tests.scans import helpers as scans
+from tests.suites.grounding.helpers import write_root
+from tests.suites.indoor.helpers import random_room, write_rooms
 
 SIZES = "object_size_estimation"
 TINY = {"steps": 2, "width": 4, "members": 1, "inputs": "motion"}

@@ -12,11 +12,11 @@ import scenegauge
 from scenegauge.benchmark.predictor import ChatReply
 from scenegauge.core import fingerprints
 from scenegauge.models.local import LocalModel
-from tests.indoor.helpers import lines
 from tests.pipeline import changes
 from tests.pipeline.changes import SCENARIOS, stopped_early
 from tests.pipeline.helpers import contents
 from tests.scans.helpers import encoded, put, shade
+from tests.suites.indoor.helpers import lines
 
 
 @pytest.fixture(autouse=True)

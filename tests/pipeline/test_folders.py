@@ -8,10 +8,10 @@ import pytest
 from filelock import FileLock
 
 import scenegauge
-from scenegauge.pipeline.workers import Workers
+from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.suites.indoor.suite import IndoorSuite
-from tests.indoor.helpers import lines
 from tests.pipeline.helpers import contents
+from tests.suites.indoor.helpers import lines
 
 SMALL = {"tasks": "object_abs_distance,object_rel_distance_v3", "workers": 1}
 

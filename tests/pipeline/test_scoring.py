@@ -7,8 +7,8 @@ import pytest
 
 import scenegauge
 from scenegauge.benchmark.statistics import Tally
-from tests.indoor.helpers import lines, write_lines
 from tests.pipeline.helpers import contents
+from tests.suites.indoor.helpers import lines, write_lines
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import scenegauge
-from scenegauge.pipeline.workers import Workers
-from scenegauge.questions.balancing import MIN_PLACES
-from tests.indoor.helpers import random_room, write_rooms
+from scenegauge.pipeline.execution.workers import Workers
+from scenegauge.questions.blind.balancing import MIN_PLACES
 from tests.models.helpers import free_port
 from tests.pipeline.helpers import contents
+from tests.suites.indoor.helpers import random_room, write_rooms
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -6,8 +6,8 @@ import pytest
 
 import scenegauge
 from tests.conftest import ROOT
-from tests.indoor.helpers import lines, room, thing, write_rooms
 from tests.pipeline.helpers import cli
+from tests.suites.indoor.helpers import lines, room, thing, write_rooms
 
 
 def test_the_model(paper_bench, tmp_path):

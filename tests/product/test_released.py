@@ -12,8 +12,8 @@ import pytest
 import scenegauge
 from scenegauge.web import rescore
 from tests.conftest import ROOT
-from tests.indoor.helpers import lines
 from tests.pipeline.helpers import contents
+from tests.suites.indoor.helpers import lines
 from tests.web.helpers import Person, board_in_thread, browser
 
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from scenegauge.core.notices import collected_warnings
-from scenegauge.formats.video import write_video
+from scenegauge.formats.media.video import write_video
 from scenegauge.geometry.boxes import BOX_TRIANGLES, OrientedBox
 from scenegauge.geometry.poses import looking_at
 from scenegauge.scans.rooms import ScanSettings, find_rooms

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from scenegauge.core.errors import InputError
-from scenegauge.formats.class_names import read_class_names
+from scenegauge.formats.rooms.class_names import read_class_names
 from scenegauge.geometry.surfaces import surface_points
 from scenegauge.scans.vocabulary import canonical_name, is_group, is_nameable
 from tests.scans import helpers as h

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import scenegauge
-from scenegauge.formats.number_text import pose_or_lost, read_numbers
-from scenegauge.formats.pcd import read_pcd
-from scenegauge.formats.ply import read_ply
+from scenegauge.formats.meshes.pcd import read_pcd
+from scenegauge.formats.meshes.ply import read_ply
+from scenegauge.formats.tables.number_text import pose_or_lost, read_numbers
 from scenegauge.geometry.polylines import arc_lengths
 from scenegauge.scans.readers.arkitscenes import ARKitScenesReader, read_trajectory
 from scenegauge.scans.rooms import ScanSettings, find_rooms, load_geometry, scan_settings

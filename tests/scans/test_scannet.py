@@ -11,7 +11,7 @@ import pytest
 import scenegauge
 from scenegauge.core.errors import InputError
 from scenegauge.core.sampling import evenly
-from scenegauge.formats.video import count_frames, read_frames
+from scenegauge.formats.media.video import count_frames, read_frames
 from scenegauge.geometry.poses import Pose
 from scenegauge.scans.rooms import ScanSettings, find_rooms, load_geometry
 from tests.scans import helpers as h

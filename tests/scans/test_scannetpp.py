@@ -9,9 +9,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from scenegauge.core.errors import InputError
-from scenegauge.formats.colmap import ColmapCamera
-from scenegauge.formats.phone_depth import read_phone_depths
-from scenegauge.formats.video import write_video
+from scenegauge.formats.media.video import write_video
+from scenegauge.formats.rooms.colmap import ColmapCamera
+from scenegauge.formats.rooms.phone_depth import read_phone_depths
 from scenegauge.geometry.cameras import Camera
 from scenegauge.scans.rooms import load_geometry, scan_settings
 from tests.scans import helpers as h

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.indoor.helpers import lines
 from tests.models.helpers import free_port
+from tests.suites.indoor.helpers import lines
 
 
 @pytest.fixture(scope="session")

@@ -20,8 +20,8 @@ from sqlalchemy import select
 import scenegauge
 from scenegauge.web import rescore, sign_in_link
 from scenegauge.web.board.storage import Storage
-from scenegauge.web.board.tables import Base, Submission, User
-from tests.indoor.helpers import lines
+from scenegauge.web.board.tables import Base, StoredSubmission, User
+from tests.suites.indoor.helpers import lines
 from tests.web.helpers import SECRET, Person, board_in_thread, browser, in_process, stand_in_github, until
 
 MARKUP = '=<script>alert("x")</script>'
@@ -296,7 +296,7 @@ def test_killing_the_worker_or_the_server_loses_nothing(paper_bench, perfect, ne
         listed = browser(address).get("/api/boards/bench").json()["entries"]
     assert [(each["id"], each["rank"]) for each in listed] == [(first["id"], 1), (second["id"], 1)]
     with Storage(tmp_path, database) as storage, storage.session() as session:
-        assert session.get(Submission, second["id"]).attempts == 1
+        assert session.get(StoredSubmission, second["id"]).attempts == 1
 
 
 def test_a_data_folder_takes_the_ids_that_it_handed_out_to_another_machine(paper_bench, tmp_path, monkeypatch):

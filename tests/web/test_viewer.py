@@ -5,7 +5,7 @@ import pytest
 
 import scenegauge
 from scenegauge.web.viewer.app import viewer
-from tests.indoor.helpers import lines
+from tests.suites.indoor.helpers import lines
 from tests.web.helpers import browser, in_thread
 
 

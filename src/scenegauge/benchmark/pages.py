@@ -19,7 +19,7 @@ from scenegauge.benchmark.statistics import Estimate
 
 
 @dataclass(frozen=True)
-class Example:
+class ReportExample:
     title: str
     scene: str
     outcome: Outcome
@@ -40,7 +40,7 @@ def interval(estimate: Estimate, decimals: int) -> str:
 
 
 def _data_url(picture: Picture) -> str:
-    from scenegauge.formats.images import encode_image, fit_within
+    from scenegauge.formats.media.images import encode_image, fit_within
 
     data = encode_image(fit_within(picture.pixels, 1200 if picture.wide else 560), ".jpg", quality=80)
     return "data:image/jpeg;base64," + base64.b64encode(data).decode()
@@ -78,7 +78,7 @@ def report_page(
     report: Report,
     metrics: Sequence[Metric],
     summary: Summary,
-    examples: Sequence[Example],
+    examples: Sequence[ReportExample],
     run_folder: Path | None,
     page_folder: Path,
 ) -> str:

@@ -9,7 +9,7 @@ from scenegauge.benchmark.statistics import Estimate, Estimates
 from scenegauge.core.settings import Rules
 
 
-class Floor(Estimates, frozen=True):
+class BlindFloor(Estimates, frozen=True):
     """The score of a model that never looks, on the same items, and the paired gain over it."""
 
     gain: Estimates
@@ -35,7 +35,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     metrics: dict[str, Estimate]
     groups: dict[str, dict[str, Estimate]]
     published: Estimates | None = None  # by the published scorer, where that differs
-    blind: Floor | None = None
+    blind: BlindFloor | None = None
     paper: Comparability
     settings: dict[str, Any] = {}
     notes: list[str] = []

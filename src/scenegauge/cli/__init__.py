@@ -7,7 +7,23 @@ from collections.abc import Callable
 
 import typer
 
-from scenegauge.cli import evaluating, hosting, making
+from scenegauge.cli.commands import (
+    admin,
+    audit,
+    build,
+    compare,
+    demo,
+    export,
+    import_benchmark,
+    ingest,
+    run,
+    score,
+    serve,
+    submit,
+    synth,
+    train,
+    view,
+)
 from scenegauge.cli.printing import release_stdout, reserve_stdout, results_alone_on_stdout, show_warnings
 from scenegauge.core.errors import ScenegaugeError
 
@@ -21,13 +37,24 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 _COMMANDS: list[Callable[..., None]] = [
-    *(evaluating.demo, making.synth, making.ingest, making.build, making.import_benchmark, evaluating.run),
-    *(evaluating.score, making.audit, evaluating.compare, making.export, evaluating.train),
-    *(hosting.view, hosting.serve, hosting.submit),
+    demo.demo,
+    synth.synth,
+    ingest.ingest,
+    build.build,
+    import_benchmark.import_benchmark,
+    run.run,
+    score.score,
+    audit.audit,
+    compare.compare,
+    export.export,
+    train.train,
+    view.view,
+    serve.serve,
+    submit.submit,
 ]
 for command in _COMMANDS:
     app.command(command.__name__.removesuffix("_benchmark"))(results_alone_on_stdout()(command))
-app.add_typer(hosting.admin, name="admin")
+app.add_typer(admin.admin, name="admin")
 
 
 def _show_version(asked: bool) -> None:

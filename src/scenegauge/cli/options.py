@@ -28,6 +28,17 @@ MoreScenes = Annotated[list[Path] | None, Argument(hidden=True, metavar="")]
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="The address of an OpenAI-compatible endpoint.")]
 MovedBench = Annotated[Path | None, Option("--bench", help="The run's benchmark, if it has moved.")]
 MODEL_HELP = "baseline:NAME, openai:NAME, hf:NAME_OR_FOLDER, py:FILE[:NAME], or a folder that `train` wrote."
+Model = Annotated[str, Option(metavar="MODEL", help=MODEL_HELP)]
+Limit = Annotated[int | None, Option(help="Only this many items, spread over the tasks.")]
+Frames = Annotated[int | None, Option(help="Most frames shown for one item.")]
+ImageSize = Annotated[int | None, Option(metavar="PIXELS", help="Shrink images to this longest side.")]
+Device = Annotated[str | None, Option(help="For local models: auto, cpu, cuda, ...")]
+BatchSize = Annotated[int | None, Option(help="Items that a local model takes at once.")]
+TrustCode = Annotated[bool, Option("--trust-remote-code", help="Let an hf: model run its own code.")]
+Data = Annotated[Path, Option(metavar="DIR", help="Where the leaderboard keeps its database and uploads.")]
+Database = Annotated[
+    str | None, Option(metavar="URL", envvar="SCENEGAUGE_DATABASE_URL", help="PostgreSQL; by default, SQLite in DIR.")
+]
 
 
 def _value(text: str) -> Any:

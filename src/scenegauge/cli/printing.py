@@ -11,15 +11,11 @@ from typing import TYPE_CHECKING, Any, TextIO
 import typer
 
 if TYPE_CHECKING:
-    from scenegauge.benchmark.report import Report
     from scenegauge.benchmark.statistics import Estimate
-    from scenegauge.pipeline.audit import Audit
     from scenegauge.pipeline.common import Result
-    from scenegauge.pipeline.compare import Comparison
-    from scenegauge.pipeline.demo import DemoResult
 
 _FAILURES_SHOWN = 20
-_ROWS_SHOWN = 40
+ROWS_SHOWN = 40
 _results: ContextVar[TextIO | None] = ContextVar("results", default=None)
 
 
@@ -105,7 +101,7 @@ def show_result(result: "Result", as_json: bool) -> None:
     else:
         for name, counts in result.counts.items():
             if isinstance(counts, dict) and (len(counts) > 1 or name not in ("splits", "tasks")):
-                table((name, "items"), ((key, _number(value)) for key, value in list(counts.items())[:_ROWS_SHOWN]))
+                table((name, "items"), ((key, _number(value)) for key, value in list(counts.items())[:ROWS_SHOWN]))
                 say()
         totals = [(name, value) for name, value in result.counts.items() if not isinstance(value, dict)]
         say(", ".join(f"{name.replace('_', ' ')}: {_number(value)}" for name, value in totals))
@@ -118,7 +114,9 @@ def show_result(result: "Result", as_json: bool) -> None:
     exit_for(result.failures)
 
 
-def _cell(estimates: Mapping[str, "Estimate"] | None, name: str, decimals: int, with_interval: bool = False) -> str:
+def estimate_cell(
+    estimates: Mapping[str, "Estimate"] | None, name: str, decimals: int, with_interval: bool = False
+) -> str:
     from scenegauge.benchmark.pages import figure, interval
 
     if not estimates or name not in estimates:
@@ -127,73 +125,5 @@ def _cell(estimates: Mapping[str, "Estimate"] | None, name: str, decimals: int, 
     return figure(estimates[name].value, decimals) + (f" ({bounds})" if bounds else "")
 
 
-def _by_group(estimates: Any) -> dict[str, dict[str, "Estimate"]]:
+def by_group(estimates: Any) -> dict[str, dict[str, "Estimate"]]:
     return {} if estimates is None else {**estimates.groups, "overall": estimates.metrics}
-
-
-def show_report(report: "Report") -> None:
-    from scenegauge.benchmark.pages import shown_metrics
-    from scenegauge.benchmark.suite import suites
-
-    headline, *others = shown_metrics(report, suites.get(report.suite).metrics)
-    name, decimals = headline.name, headline.decimals
-    beside = {"blind": report.blind, "gain": report.blind and report.blind.gain, "published scorer": report.published}
-    rows = [
-        [group, f"{own[name].n:,}", _cell(own, name, decimals, True)]
-        + [_cell(_by_group(each).get(group), name, decimals) for each in beside.values()]
-        + [_cell(own, metric.name, metric.decimals) for metric in others]
-        for group, own in _by_group(report).items()
-        if name in own
-    ]
-    say(f"{report.model} on {report.suite}, {report.rules} rules")
-    table(["", "items", f"{name} (95%)", *beside, *(metric.name for metric in others)], rows)
-    say("\n" + ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in report.statuses.items() if count))
-    for note in report.notes:
-        say(note)
-    say("Compares with the paper's figures." if report.paper.compares else "Does not compare with the paper's figures:")
-    for aspect, text in report.paper.differences.items():
-        say(f"  {aspect}: {text}")
-
-
-def show_demo(result: "DemoResult") -> None:
-    from scenegauge.benchmark.suite import suites
-
-    headline = suites.get(result.suite).metrics[0]
-    columns = [_by_group(report) for report in result.reports.values()]
-    groups = [group for group in dict.fromkeys(name for each in columns for name in each) if "/" not in group]
-    groups = [group for group in groups if headline.name in columns[0].get(group, {})]
-    groups.sort(key=lambda group: group == "overall")
-    rows = (
-        [group, *(_cell(each.get(group), headline.name, headline.decimals) for each in columns)] for group in groups
-    )
-    table([headline.name, *(name.removeprefix("baseline:") for name in result.reports)], rows)
-
-
-def show_comparison(comparison: "Comparison") -> None:
-    from scenegauge.benchmark.suite import suites
-
-    headline = suites.get(comparison.suite).metrics[0]
-    name, decimals, (first, *others) = headline.name, headline.decimals, comparison.runs
-    header = [name, first.run] + [title for run in others for title in (run.run, "difference (95%)")]
-    rows = []
-    for group, base in _by_group(first.scores).items():
-        rows.append([group, _cell(base, name, decimals)])
-        for run in others:
-            gap = _by_group(run.difference).get(group, {}).get(name)
-            clear = gap is not None and gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high
-            rows[-1].append(_cell(_by_group(run.scores).get(group), name, decimals))
-            rows[-1].append(
-                _cell(_by_group(run.difference).get(group), name, decimals, True) + (" *" if clear else "  ")
-            )
-    table(header, rows)
-    say(f"\nPaired on {comparison.n:,} items under the {comparison.rules} rules; * marks an interval that excludes 0.")
-
-
-def show_audit(audit: "Audit") -> None:
-    from scenegauge.benchmark.pages import figure
-
-    for part in audit.findings:
-        say(f"{part.name.replace('_', ' ').capitalize()}: {part.verdict}")
-        for data in part.tables[:1]:
-            table(data.header, ([figure(cell, data.decimals) for cell in row] for row in data.rows[:_ROWS_SHOWN]))
-        say()

@@ -21,7 +21,7 @@ class FileDigest(NamedTuple):
     stamp: str  # changes when the file is written to, and survives a copy that keeps its times
 
 
-class _Row(NamedTuple):
+class _CachedDigest(NamedTuple):
     state: int
     is_settled: bool
     modified_ns: int
@@ -37,7 +37,7 @@ class DigestCache:
     """It only saves time, so a database that is locked, damaged or on a full disk is passed over."""
 
     def __init__(self) -> None:
-        self._unsaved: dict[int, _Row] = {}
+        self._unsaved: dict[int, _CachedDigest] = {}
         self._saved_at = time.monotonic()
         self._database = sqlite3.connect(":memory:")
         with suppress(sqlite3.Error, OSError):
@@ -58,7 +58,7 @@ class DigestCache:
         elif known and known.modified_ns == status.st_mtime_ns:
             stamp += f":{status.st_ctime_ns}"  # something touched the file and put its time back
         is_settled = abs(time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns)) > _CLOCK_GRAIN_NS
-        row = self._unsaved[key] = _Row(state, is_settled, status.st_mtime_ns, read(path), stamp)
+        row = self._unsaved[key] = _CachedDigest(state, is_settled, status.st_mtime_ns, read(path), stamp)
         if time.monotonic() - self._saved_at > _SAVE_EVERY_S:
             self._save()
         return FileDigest(row.digest, stamp)
@@ -67,10 +67,10 @@ class DigestCache:
         self._save()
         self._database.close()
 
-    def _row(self, key: int) -> _Row | None:
+    def _row(self, key: int) -> _CachedDigest | None:
         with suppress(sqlite3.Error):
             for _, *fields in self._database.execute("select * from files where key = ?", (key,)).fetchall():
-                return _Row(*fields)
+                return _CachedDigest(*fields)
         return None
 
     def _save(self) -> None:

@@ -35,7 +35,7 @@ class Fingerprint:
     touched_ns: int = 0  # when one of the files last changed in any way
 
 
-class _File(NamedTuple):
+class _ListedFile(NamedTuple):
     name: str  # within the folder that was given
     path: Path
     status: os.stat_result
@@ -56,19 +56,19 @@ def _sampled(path: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def _below(folder: Path, prefix: str, seen: set[str]) -> Iterator[_File]:
+def _below(folder: Path, prefix: str, seen: set[str]) -> Iterator[_ListedFile]:
     """Links are followed, once. Hidden files and the outputs of other commands are no part of an input."""
     for path in sorted(folder.iterdir(), key=lambda path: path.name):
         if not path.name.startswith(".") and path.name not in _CLUTTER:
             yield from _files_of(path, prefix + ascii(path.name)[1:-1], seen)
 
 
-def _files_of(path: Path, name: str, seen: set[str]) -> list[_File]:
+def _files_of(path: Path, name: str, seen: set[str]) -> list[_ListedFile]:
     """Through `Path`'s own methods, so that an archive gives the digests of what it would unpack to."""
     with suppress(OSError, InputError):  # whoever needs the file reports it
         status = path.stat()
         if stat.S_ISREG(status.st_mode):
-            return [_File(name, path, status)]
+            return [_ListedFile(name, path, status)]
         real = os.path.realpath(path)
         if stat.S_ISDIR(status.st_mode) and real not in seen and not (name and (path / STATE).exists()):
             seen.add(real)
@@ -76,7 +76,7 @@ def _files_of(path: Path, name: str, seen: set[str]) -> list[_File]:
     return []
 
 
-def _is_footage(file: _File) -> bool:
+def _is_footage(file: _ListedFile) -> bool:
     return file.path.name.lower().endswith(_FOOTAGE)
 
 
@@ -91,7 +91,7 @@ class Fingerprints:
     def __enter__(self) -> Self:
         self._cache = DigestCache()
         self._digests: dict[Path, str] = {}
-        self._folders: dict[Path, list[_File]] = {}
+        self._folders: dict[Path, list[_ListedFile]] = {}
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -117,7 +117,7 @@ class Fingerprints:
         touched_ns = max((max(file.status.st_mtime_ns, file.status.st_ctime_ns) for file in files), default=0)
         return Fingerprint(_joined(parts), digest_of(stamps) if stamps else "", touched_ns)
 
-    def _listed(self, paths: Iterable[Path]) -> list[_File]:
+    def _listed(self, paths: Iterable[Path]) -> list[_ListedFile]:
         files = []
         for path in paths:
             found = self._folders.get(path) or _files_of(path.absolute(), "", set())
@@ -128,7 +128,7 @@ class Fingerprints:
             files += found
         return files
 
-    def _digest(self, file: _File) -> str:
+    def _digest(self, file: _ListedFile) -> str:
         if file.path not in self._digests:
             try:
                 self._digests[file.path] = self._cache.digest(file.path, file.status, _whole).digest
@@ -136,7 +136,7 @@ class Fingerprints:
                 return _UNREADABLE
         return self._digests[file.path]
 
-    def _glance(self, file: _File) -> tuple[str, str]:
+    def _glance(self, file: _ListedFile) -> tuple[str, str]:
         is_packed = not os.path.lexists(file.path)  # samples of it would take unpacking it whole
         if file.status.st_size < _SAMPLED_FROM_BYTES or is_packed:
             return str(file.status.st_size), str(file.status.st_mtime_ns)

@@ -13,8 +13,8 @@ import numpy as np
 
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import decode_text, open_stream, read_bytes, read_head, read_text, wide_encoding
 from scenegauge.core.limits import MAX_FILE_BYTES, MAX_JSON_DEPTH, MAX_LINE_BYTES, MEGABYTE, spoken_size
-from scenegauge.core.reading import decode_text, open_stream, read_bytes, read_head, read_text, wide_encoding
 
 T = TypeVar("T")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))

@@ -11,10 +11,10 @@ from typing import Any, Literal, TypeVar, get_args
 import msgspec
 
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
+from scenegauge.core.files import read_text
 from scenegauge.core.fingerprints import Fingerprint, Fingerprints
 from scenegauge.core.jsonio import explain, to_plain
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
-from scenegauge.core.reading import read_text
 
 Rules = Literal["corrected", "published"]
 RULES: tuple[Rules, ...] = get_args(Rules)

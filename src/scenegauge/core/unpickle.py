@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import read_bytes
 from scenegauge.core.limits import GIGABYTE, MAX_JSON_DEPTH, MEGABYTE, spoken_size
-from scenegauge.core.reading import read_bytes
 
 MAX_PICKLE_BYTES = GIGABYTE
 MAX_PICKLE_VALUES = 50_000_000

@@ -6,13 +6,13 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from scenegauge.core.arrays import FloatArray, IntArray
-from scenegauge.geometry.walkable import CELL_M, Floor
+from scenegauge.geometry.walkable import CELL_M, WalkableFloor
 
 
 class PathPlanner:
     """Cheapest paths between the cells that a body of `radius_m` can reach. `positions` lists those cells."""
 
-    def __init__(self, floor: Floor, radius_m: float = 0.2, comfort_m: float = 0.6) -> None:
+    def __init__(self, floor: WalkableFloor, radius_m: float = 0.2, comfort_m: float = 0.6) -> None:
         self.floor, self.radius_m = floor, radius_m
         free = floor.reachable(radius_m)
         rows, columns = np.nonzero(free)

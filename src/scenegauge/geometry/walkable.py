@@ -18,7 +18,7 @@ _UNSCANNED_M = 0.3  # holes in the floor up to twice this wide are taken for flo
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Floor:
+class WalkableFloor:
     """Grids are (rows, columns): rows run along y and columns along x, `CELL_M` apart."""
 
     origin_xy: FloatArray  # the centre of cell (0, 0)
@@ -67,7 +67,7 @@ def _distance_to(mask: BoolArray) -> FloatArray:
     return np.asarray(cells, np.float32) * np.float32(CELL_M)
 
 
-def walkable_floor(points: FloatArray, is_floor: BoolArray | None = None) -> Floor | None:
+def walkable_floor(points: FloatArray, is_floor: BoolArray | None = None) -> WalkableFloor | None:
     """From (N, 3) points a few centimetres apart on all surfaces; None if they are too spread out to be a room.
 
     `is_floor` marks points known to be floor, which then never count as obstacles, however uneven the scan is.
@@ -93,4 +93,4 @@ def walkable_floor(points: FloatArray, is_floor: BoolArray | None = None) -> Flo
     inside = filled.astype(bool)
     if (ground & ~blocked).sum() > 0.1 * (inside & ~blocked).sum():  # otherwise the floor was not scanned at all
         blocked |= _distance_to(ground) > _UNSCANNED_M
-    return Floor(origin, height_m, inside, _distance_to(blocked | ~inside))
+    return WalkableFloor(origin, height_m, inside, _distance_to(blocked | ~inside))

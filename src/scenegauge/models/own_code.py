@@ -13,7 +13,7 @@ from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-from scenegauge.core.reading import file_version
+from scenegauge.core.files import file_version
 
 _imported: dict[str, set[Path]] = defaultdict(set)  # model -> own files that appeared in `sys.modules` for it
 _versions: dict[Path, int] = {}  # own file -> its version when a model last took it

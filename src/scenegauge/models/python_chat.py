@@ -10,7 +10,7 @@ from typing import Any
 from scenegauge.benchmark.predictor import ChatModel, ChatReply, ChatRequest, ModelSpec
 from scenegauge.core.arrays import Image
 from scenegauge.core.errors import InputError, StopRun, describe
-from scenegauge.formats.images import decode_color
+from scenegauge.formats.media.images import decode_color
 from scenegauge.models.python_code import load_python
 from scenegauge.models.time_limit import within
 

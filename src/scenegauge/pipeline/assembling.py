@@ -21,11 +21,11 @@ from scenegauge.core.jsonio import encode
 from scenegauge.core.notices import collected_warnings, warn
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource
-from scenegauge.pipeline.output import OutputFolder
-from scenegauge.pipeline.pool import DiskPool, Shelf, pack
-from scenegauge.pipeline.scenewise import Done, for_each_scene
+from scenegauge.pipeline.execution.output import OutputFolder
+from scenegauge.pipeline.execution.scenewise import SceneResults, for_each_scene
+from scenegauge.pipeline.execution.workers import Workers
+from scenegauge.pipeline.pool import CandidateBlock, DiskPool, pack
 from scenegauge.pipeline.thinning import scene_spans, split_places, thin
-from scenegauge.pipeline.workers import Workers
 
 _BETWEEN = b"\0"  # parts skips, items and answers in a scene's result; JSON never holds it
 
@@ -35,13 +35,13 @@ class _Pick:
     """The kept candidates of one task in one scene, and the item fields that the selection sets for each."""
 
     task: str
-    shelf: Shelf
+    shelf: CandidateBlock
     positions: IntArray
     fields: dict[str, list[str | None]] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
-class _Scene:
+class _ChosenScene:
     source: SceneSource[Any]
     picks: list[_Pick] = field(default_factory=list)
     spare: list[_Pick] | None = None  # what was not kept, for a scene that is revised
@@ -62,7 +62,7 @@ def _picked(suite: Suite[Any, Any, Any], picks: Sequence[_Pick]) -> list[Candida
     return [found[order] for order in sorted(found)]
 
 
-def _finish_scene(suite: Suite[Any, Any, Any], job: BuildJob[Any], scene: _Scene) -> bytes:
+def _finish_scene(suite: Suite[Any, Any, Any], job: BuildJob[Any], scene: _ChosenScene) -> bytes:
     kept, made = _picked(suite, scene.picks), list[Candidate[Any, Any] | Skip]()
     if scene.spare is None:
         made += suite.finish_scene(scene.source, kept, job)
@@ -85,9 +85,11 @@ def _pick(pool: DiskPool, selection: Selection, task: str, scene: str, span: sli
 
 def _chosen_scenes(
     pool: DiskPool, selection: Selection, sources: Mapping[str, SceneSource[Any]], job: BuildJob[Any]
-) -> dict[str, _Scene]:
+) -> dict[str, _ChosenScene]:
     """Those with a kept candidate, and those that a correction may give their first."""
-    scenes = {name: _Scene(sources[name], spare=[] if name in selection.revised else None) for name in pool.places}
+    scenes = {
+        name: _ChosenScene(sources[name], spare=[] if name in selection.revised else None) for name in pool.places
+    }
     for task, counts in pool.counts.items():
         for name, span in scene_spans(counts):
             keep, scene = selection.keep[task][span], scenes[name]
@@ -116,7 +118,9 @@ def _nothing_kept(skipped: Counter[tuple[str, str]], failures: Mapping[str, str]
     return ScenegaugeError(f"these scenes give no item; skipped for {why}{failed}")
 
 
-def _revisions(scenes: Mapping[str, _Scene], final: Done) -> tuple[Counter[tuple[str, str]], Counter[str]]:
+def _revisions(
+    scenes: Mapping[str, _ChosenScene], final: SceneResults
+) -> tuple[Counter[tuple[str, str]], Counter[str]]:
     """What the revised scenes skipped, and by how many items each task has grown in them."""
     skipped, gained = Counter[tuple[str, str]](), Counter[str]()
     for name in (name for name in final.files if scenes[name].spare is not None):

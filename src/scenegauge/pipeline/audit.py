@@ -21,10 +21,10 @@ from scenegauge.core.seeding import digest_of
 from scenegauge.core.settings import check_rules
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import PathLike, Paths, Result, existing_paths, optional_path
-from scenegauge.pipeline.output import Request, claim, is_outside
+from scenegauge.pipeline.execution.output import Request, claim, is_outside
+from scenegauge.pipeline.execution.staleness import mark_stale, record_sources, state_of
 from scenegauge.pipeline.participant import copy_media
 from scenegauge.pipeline.released_builds import keep_released_build
-from scenegauge.pipeline.staleness import mark_stale, record_sources, state_of
 
 
 class Audit(msgspec.Struct, frozen=True):

@@ -28,12 +28,12 @@ from scenegauge.pipeline.common import (
     name_list,
     optional_path,
 )
-from scenegauge.pipeline.made_from import record_path
-from scenegauge.pipeline.output import Request, claim, is_outside
+from scenegauge.pipeline.execution.made_from import record_path
+from scenegauge.pipeline.execution.output import Request, claim, is_outside
+from scenegauge.pipeline.execution.scenewise import fingerprint_sources, released_digests, scene_versions
+from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.pipeline.released_builds import keep_released_build
-from scenegauge.pipeline.scenewise import fingerprint_sources, released_digests, scene_versions
 from scenegauge.pipeline.thinning import check_splits, shares_of
-from scenegauge.pipeline.workers import Workers
 
 
 def _tasks_and_mix(suite: Suite[Any, Any, Any], tasks: Names) -> tuple[tuple[str, ...], dict[str, float]]:

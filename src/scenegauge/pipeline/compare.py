@@ -16,7 +16,7 @@ from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import PathLike, Paths, existing_paths
-from scenegauge.pipeline.made_from import differing
+from scenegauge.pipeline.execution.made_from import differing
 from scenegauge.pipeline.outcomes import scoring
 from scenegauge.pipeline.score import difference
 

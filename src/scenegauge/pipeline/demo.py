@@ -15,10 +15,10 @@ from scenegauge.core.notices import collected_warnings, warn
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.build import build
 from scenegauge.pipeline.common import Changes, PathLike
+from scenegauge.pipeline.execution.staleness import record_sources
 from scenegauge.pipeline.produce import synth
 from scenegauge.pipeline.run import run
 from scenegauge.pipeline.score import score
-from scenegauge.pipeline.staleness import record_sources
 
 
 class DemoResult(msgspec.Struct, frozen=True):

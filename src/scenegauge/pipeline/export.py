@@ -15,7 +15,7 @@ from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import check_rules
-from scenegauge.formats.spreadsheet import as_cell
+from scenegauge.formats.tables.spreadsheet import as_cell
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import (
     Changes,
@@ -27,7 +27,7 @@ from scenegauge.pipeline.common import (
     name_list,
     optional_path,
 )
-from scenegauge.pipeline.export_target import staged
+from scenegauge.pipeline.execution.export_target import staged
 from scenegauge.pipeline.outcomes import scoring
 from scenegauge.pipeline.participant import write_participant_copy
 from scenegauge.pipeline.scope import chosen_splits, chunks

@@ -9,13 +9,13 @@ from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.benchmark.suite import suites
 from scenegauge.benchmark.writing import lines_of, write_benchmark
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import digest_path
 from scenegauge.core.fingerprints import Fingerprints
-from scenegauge.core.reading import digest_path
 from scenegauge.core.settings import check_rules
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.build import first_run
 from scenegauge.pipeline.common import PathLike, Paths, Result, existing_paths, optional_path
-from scenegauge.pipeline.output import Request, claim, is_outside
+from scenegauge.pipeline.execution.output import Request, claim, is_outside
 from scenegauge.pipeline.released_builds import keep_released_build
 
 

@@ -19,7 +19,7 @@ from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
 from scenegauge.core.fingerprints import Fingerprints
-from scenegauge.core.garbage import rare_collections
+from scenegauge.core.garbage_collection import rare_collections
 from scenegauge.core.seeding import digest_of
 from scenegauge.pipeline.scope import chunks
 
@@ -50,7 +50,7 @@ class ItemDigests:
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class AskedItems:
     """The items that a run set out to answer."""
 
     build: str  # differs between builds that shuffle their options differently
@@ -102,7 +102,7 @@ def item_digests(benchmark: Benchmark[Any, Any], rows: IntArray) -> ItemDigests:
     return ItemDigests(text[rows], media[rows])
 
 
-def write_asked(run: Path, asked: Asked) -> None:
+def write_asked(run: Path, asked: AskedItems) -> None:
     pairs = zip(asked.items.text.tolist(), asked.items.media.tolist(), strict=True)
     with atomic_path(run / ASKED) as scratch, scratch.open("w", encoding="ascii", newline="\n") as stream:
         stream.write(f"{asked.build} {asked.media}\n")
@@ -118,7 +118,7 @@ def _numbers(lines: Iterator[bytes], path: Path) -> Iterator[int]:
             raise InputError(path, "expected two digests; restore this file, or delete it", number) from None
 
 
-def read_asked(run: Path) -> Asked | None:
+def read_asked(run: Path) -> AskedItems | None:
     """None for a run of release 0.1.0."""
     path = run / ASKED
     if not path.is_file():
@@ -126,4 +126,4 @@ def read_asked(run: Path) -> Asked | None:
     with path.open("rb") as stream:
         build, _, media = stream.readline().strip().decode(errors="replace").partition(" ")
         table = np.fromiter(_numbers(stream, path), np.int64).reshape(-1, 2)
-    return Asked(build, ItemDigests(table[:, 0], table[:, 1]), media)
+    return AskedItems(build, ItemDigests(table[:, 0], table[:, 1]), media)

@@ -18,9 +18,9 @@ from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
 from scenegauge.core.settings import check_rules, resolve
 from scenegauge.pipeline.common import Changes
+from scenegauge.pipeline.execution.workers import Deferred, Workers
 from scenegauge.pipeline.predictions import Predictions, read_predictions
 from scenegauge.pipeline.scope import chunks
-from scenegauge.pipeline.workers import Deferred, Workers
 
 Cases = Sequence[Case[Any, Any, Any]]
 

@@ -20,9 +20,9 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import encode
 from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
-from scenegauge.pipeline.scenewise import Done
+from scenegauge.pipeline.execution.scenewise import SceneResults
+from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.pipeline.thinning import scene_spans
-from scenegauge.pipeline.workers import Workers
 
 R = TypeVar("R")
 
@@ -33,7 +33,7 @@ class _Header(msgspec.Struct):
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf:
+class CandidateBlock:
     """Where one task's candidates of one scene lie."""
 
     file: Path
@@ -84,12 +84,14 @@ def pack(made: Iterable[Candidate[Any, Any] | Skip], tasks: Collection[str]) -> 
 class DiskPool:
     """Implements `Pool`."""
 
-    def __init__(self, suite: Suite[Any, Any, Any], done: Done, places: Mapping[str, str], workers: Workers) -> None:
+    def __init__(
+        self, suite: Suite[Any, Any, Any], done: SceneResults, places: Mapping[str, str], workers: Workers
+    ) -> None:
         self._suite, self._workers = suite, workers
         self.places = {scene: places[scene] for scene in done.files}
         self.failed = done.failures
         self.skipped: Counter[tuple[str, str]] = Counter()
-        self.shelves: dict[str, dict[str, Shelf]] = defaultdict(dict)
+        self.shelves: dict[str, dict[str, CandidateBlock]] = defaultdict(dict)
         self.counts: dict[str, dict[str, int]] = {}
         for scene, file in done.files.items():
             with file.open("rb") as stream:
@@ -98,7 +100,7 @@ class DiskPool:
                 offset = stream.tell()
             for task, (count, size) in header.tasks.items():
                 self.counts.setdefault(task, {})[scene] = count
-                self.shelves[task][scene] = Shelf(file, offset, size)
+                self.shelves[task][scene] = CandidateBlock(file, offset, size)
                 offset += size
             for task, reason, count in header.skipped:
                 self.skipped[task, reason] += count

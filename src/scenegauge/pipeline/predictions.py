@@ -19,7 +19,7 @@ from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.jsonio import convert, encode, id_text, parse_json, read_records
 from scenegauge.pipeline.handouts import FILE_VARIABLE
-from scenegauge.pipeline.item_digests import Asked, build_of, item_digests, own_media_state, read_asked
+from scenegauge.pipeline.item_digests import AskedItems, build_of, item_digests, own_media_state, read_asked
 from scenegauge.pipeline.opaque_ids import OpaqueIds
 from scenegauge.pipeline.participant import OPAQUE_PREFIX, shareable_rows
 from scenegauge.pipeline.released_builds import released_items
@@ -74,7 +74,7 @@ def _own_records(path: Path, kind: type[Prediction]) -> Iterator[_Located]:
         yield path, place, prediction
 
 
-def _build_that_was_run(folder: Path, run: RunManifest, benchmark: Benchmark[Any, Any]) -> Asked | None:
+def _build_that_was_run(folder: Path, run: RunManifest, benchmark: Benchmark[Any, Any]) -> AskedItems | None:
     """For a run of release 0.1.0, which did not record its items: all those of its build. None if this is that."""
     if (kept := released_items(benchmark, run.benchmark_id)) is not None or run.benchmark_id == benchmark.id:
         return kept
@@ -84,7 +84,7 @@ def _build_that_was_run(folder: Path, run: RunManifest, benchmark: Benchmark[Any
         return kept
     if original is None or original.id != run.benchmark_id:
         raise _other_benchmark(folder, benchmark)
-    return Asked(build_of(original), item_digests(original, original.index.rows()))
+    return AskedItems(build_of(original), item_digests(original, original.index.rows()))
 
 
 def _other_benchmark(source: Path, benchmark: Benchmark[Any, Any]) -> InputError:

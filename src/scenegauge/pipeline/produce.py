@@ -19,14 +19,20 @@ from scenegauge.core.settings import Settings, check_rules, read_toml, recorded,
 from scenegauge.core.sources import SceneSource
 from scenegauge.pipeline.arguments import checked, with_flags
 from scenegauge.pipeline.common import Changes, PathLike, Paths, Result, command_line, existing_paths, optional_path
-from scenegauge.pipeline.output import Request, claim, is_outside
-from scenegauge.pipeline.scenewise import Done, fingerprint_sources, for_each_scene, released_digests, scene_versions
-from scenegauge.pipeline.workers import Workers
+from scenegauge.pipeline.execution.output import Request, claim, is_outside
+from scenegauge.pipeline.execution.scenewise import (
+    SceneResults,
+    fingerprint_sources,
+    for_each_scene,
+    released_digests,
+    scene_versions,
+)
+from scenegauge.pipeline.execution.workers import Workers
 
 
 @dataclass(frozen=True)
 class _Records:
-    done: Done
+    done: SceneResults
 
     def __iter__(self) -> Iterator[Produced]:
         return (msgspec.json.decode(self.done.read(scene), type=Produced) for scene in self.done.files)

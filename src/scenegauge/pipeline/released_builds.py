@@ -10,9 +10,9 @@ from scenegauge.benchmark.suite import open_benchmark
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.ledger import STATE
 from scenegauge.core.seeding import digest_of
-from scenegauge.pipeline.item_digests import ASKED, Asked, build_of, item_digests, read_asked, write_asked
+from scenegauge.pipeline.execution.staleness import has_sources, record_sources
+from scenegauge.pipeline.item_digests import ASKED, AskedItems, build_of, item_digests, read_asked, write_asked
 from scenegauge.pipeline.participant import remember_released_copy
-from scenegauge.pipeline.staleness import has_sources, record_sources
 
 
 def _home(folder: Path, benchmark_id: str) -> Path:
@@ -36,9 +36,9 @@ def keep_released_build(folder: Path) -> None:
         if benchmark.is_of_first_release and not (home / ASKED).exists():
             remember_released_copy(benchmark)
             _watch_reports_nearby(benchmark)
-            write_asked(home, Asked(build_of(benchmark), item_digests(benchmark, benchmark.index.rows())))
+            write_asked(home, AskedItems(build_of(benchmark), item_digests(benchmark, benchmark.index.rows())))
 
 
-def released_items(benchmark: Benchmark[Any, Any], benchmark_id: str) -> Asked | None:
+def released_items(benchmark: Benchmark[Any, Any], benchmark_id: str) -> AskedItems | None:
     """Every item of the build with that id, if this folder once held it."""
     return read_asked(_home(benchmark.folder, benchmark_id))

@@ -18,9 +18,9 @@ from scenegauge.core.notices import warn
 from scenegauge.models.model_files import is_on_disk
 from scenegauge.models.own_code import code_root
 from scenegauge.models.python_code import python_target
-from scenegauge.pipeline.item_digests import Asked, read_asked
-from scenegauge.pipeline.made_from import differing
-from scenegauge.pipeline.output import refusal
+from scenegauge.pipeline.execution.made_from import differing
+from scenegauge.pipeline.execution.output import refusal
+from scenegauge.pipeline.item_digests import AskedItems, read_asked
 from scenegauge.pipeline.released_builds import released_items
 
 TRUTH = "benchmark answers"  # among a run's inputs where its model reads them, or `private/`
@@ -82,7 +82,7 @@ def spoken_file(name: str) -> str:
     return f"the {role.replace('_', ' ')}'s {file or 'file'}"
 
 
-def _check_items(folder: Path, earlier: RunManifest, benchmark: Benchmark[Any, Any], asked: Asked) -> None:
+def _check_items(folder: Path, earlier: RunManifest, benchmark: Benchmark[Any, Any], asked: AskedItems) -> None:
     was = read_asked(folder)
     if was is not None:
         changed = int((~was.items.found_in(asked.items)).sum())
@@ -119,7 +119,7 @@ def resumed(
     folder: Path,
     manifest: RunManifest,
     benchmark: Benchmark[Any, Any],
-    asked: Asked,
+    asked: AskedItems,
     models: Models,
     unused: Collection[str],
     keep_answers: bool,

@@ -21,20 +21,20 @@ from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.fingerprints import Fingerprints
-from scenegauge.core.garbage import rare_collections
+from scenegauge.core.garbage_collection import rare_collections
 from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
 from scenegauge.core.settings import changed_names, check_rules, recorded, resolve
 from scenegauge.pipeline.arguments import checked, with_flags
-from scenegauge.pipeline.asking import ask_here, ask_in_workers
 from scenegauge.pipeline.common import Changes, Names, PathLike, Result, command_line, name_list, optional_path
-from scenegauge.pipeline.item_digests import Asked, build_of, item_digests, own_media_state, write_asked
+from scenegauge.pipeline.execution.output import OutputFolder, Request, claim, is_outside
+from scenegauge.pipeline.execution.predicting import ask_here, ask_in_workers
+from scenegauge.pipeline.execution.staleness import mark_stale, remove_reports
+from scenegauge.pipeline.execution.workers import Workers
+from scenegauge.pipeline.item_digests import AskedItems, build_of, item_digests, own_media_state, write_asked
 from scenegauge.pipeline.model_watch import ModelWatch, digests_of
-from scenegauge.pipeline.output import OutputFolder, Request, claim, is_outside
 from scenegauge.pipeline.resuming import TRUTH, Models, resumed
 from scenegauge.pipeline.scope import chosen_splits, chosen_tasks, chunks, limited
-from scenegauge.pipeline.staleness import mark_stale, remove_reports
-from scenegauge.pipeline.workers import Workers
 
 
 def _cautions(spec: ModelSpec, benchmark: Benchmark[Any, Any], rows: IntArray) -> list[str]:
@@ -252,7 +252,7 @@ def run(
         counts={"items": len(rows)},
         notes={"cautions": cautions} if cautions else {},
     )
-    shown = Asked(build_of(opened), item_digests(opened, rows), own_media_state(opened))
+    shown = AskedItems(build_of(opened), item_digests(opened, rows), own_media_state(opened))
     mark_stale(opened.folder)
     # The rest of what a run was made from is in `run.json`, where the readers of its results can see it.
     request = Request("run", reads=[opened.folder], by_plugin=is_outside(suite))

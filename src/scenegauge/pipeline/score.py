@@ -11,23 +11,23 @@ import msgspec
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.exhibits import Summary
-from scenegauge.benchmark.pages import Example, report_page
+from scenegauge.benchmark.pages import ReportExample, report_page
 from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Case, Outcome, Status
-from scenegauge.benchmark.report import Comparability, Floor, Report
+from scenegauge.benchmark.report import BlindFloor, Comparability, Report
 from scenegauge.benchmark.statistics import Tally
 from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.benchmark.writing import lines_of
 from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import InputError, ScenegaugeError
-from scenegauge.core.garbage import rare_collections
+from scenegauge.core.garbage_collection import rare_collections
 from scenegauge.core.jsonio import to_plain, write_json
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import Changes, Names, PathLike, Paths, existing_paths, name_list, optional_path
+from scenegauge.pipeline.execution.staleness import mark_stale, record_sources
+from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.pipeline.outcomes import Scoring, score_cases, scoring
-from scenegauge.pipeline.staleness import mark_stale, record_sources
-from scenegauge.pipeline.workers import Workers
 
 _MOST_EXAMPLES = 28
 _WORST_EXAMPLES = 4
@@ -110,7 +110,7 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
         metrics=found.metrics,
         groups=found.groups,
         published=theirs,
-        blind=Floor(guessed.metrics, guessed.groups, gain.estimates(weights, order)) if floor else None,
+        blind=BlindFloor(guessed.metrics, guessed.groups, gain.estimates(weights, order)) if floor else None,
         paper=Comparability(not differences, differences),
         settings=to_plain(job.settings),
         notes=notes,
@@ -119,7 +119,7 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
     return report, summary
 
 
-def _examples(work: Scoring) -> Iterator[Example]:
+def _examples(work: Scoring) -> Iterator[ReportExample]:
     """One item from each main group, spread over the scenes, and the worst cases of an error metric."""
     headline, index = work.suite.metrics[0], work.benchmark.index
     chosen: dict[str, tuple[str, Outcome]] = {}
@@ -139,7 +139,7 @@ def _examples(work: Scoring) -> Iterator[Example]:
         except ScenegaugeError as error:
             warn(f"item {outcome.id} is not drawn in the report: {error}")
         else:
-            yield Example(title, case.item.scene, outcome, exhibit)
+            yield ReportExample(title, case.item.scene, outcome, exhibit)
 
 
 def report_folder(predictions: Sequence[Path], output: PathLike | None) -> Path | None:

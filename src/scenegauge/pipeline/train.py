@@ -19,8 +19,8 @@ from scenegauge.core.settings import check_rules, recorded
 from scenegauge.models.model_files import is_on_disk, model_digests
 from scenegauge.pipeline.arguments import checked, with_flags
 from scenegauge.pipeline.common import Changes, PathLike, Result, command_line, gathered_changes, optional_path
+from scenegauge.pipeline.execution.output import OutputFolder, Request, claim, is_outside
 from scenegauge.pipeline.item_digests import item_digests
-from scenegauge.pipeline.output import OutputFolder, Request, claim, is_outside
 
 
 def _has_checkpoint(folder: OutputFolder) -> bool:

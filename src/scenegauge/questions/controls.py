@@ -9,7 +9,7 @@ import msgspec
 
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import uniform_for
-from scenegauge.formats.images import decode_color, encode_image
+from scenegauge.formats.media.images import decode_color, encode_image
 from scenegauge.questions.records import LETTERS, Question
 
 Control = Literal["single-frame", "shuffled-frames", "other-scene", "rotated-options", "mirrored", "boxes-as-text"]

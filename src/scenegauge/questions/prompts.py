@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from scenegauge.core.files import read_text
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
-from scenegauge.core.reading import read_text
 from scenegauge.questions.records import Question, lettered
 from scenegauge.questions.wording import check_template
 

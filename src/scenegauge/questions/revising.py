@@ -125,7 +125,7 @@ class _Reviser:
 
 
 def _balanced(task: str, offered: list[Made], job: BuildJob[Any]) -> list[Made]:
-    from scenegauge.questions.balancing import balance  # SciPy's optimiser is slow to load
+    from scenegauge.questions.blind.balancing import balance  # SciPy's optimiser is slow to load
 
     scene, target = offered[0].item.scene, job.per_scene or job.settings.items_per_scene
     keep, _ = balance(task, lambda _: iter(offered), {scene: len(offered)}, {scene: scene}, target, job.seed)

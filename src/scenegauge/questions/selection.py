@@ -51,7 +51,9 @@ def candidate_budget(job: BuildJob[Any], task_count: int, task: str = "", kept_s
 
 
 def _balance_task(target: float | None, seed: int, pool: Pool[Any, Any], task: str) -> tuple[BoolArray, str]:
-    from scenegauge.questions.balancing import balance  # SciPy's optimiser is slow to load, and only `build` needs it
+    from scenegauge.questions.blind.balancing import (
+        balance,  # SciPy's optimiser is slow to load, and only `build` needs it
+    )
 
     return balance(task, partial(pool.read, task), pool.counts[task], pool.places, target, seed)
 

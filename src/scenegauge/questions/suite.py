@@ -31,11 +31,11 @@ from scenegauge.core.notices import warn
 from scenegauge.core.sampling import evenly
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats.images import decode_color
-from scenegauge.questions.asking import AskSettings, ChatPredictor
-from scenegauge.questions.baselines import BASELINES, Baseline
+from scenegauge.formats.media.images import decode_color
+from scenegauge.questions.blind.baselines import BASELINES, Baseline
+from scenegauge.questions.chat_predictor import AskSettings, ChatPredictor
 from scenegauge.questions.controls import Control
-from scenegauge.questions.frames import Frames
+from scenegauge.questions.item_frames import ItemFrames
 from scenegauge.questions.lmms_log import is_lmms_log, read_lmms_logs
 from scenegauge.questions.marking import credit
 from scenegauge.questions.prompts import Prompt
@@ -89,7 +89,7 @@ class QuestionSuite(Suite[QuestionT, QuestionAnswer, Response]):
         self, benchmark: Benchmark[QuestionT, QuestionAnswer], item: QuestionT, answer: QuestionAnswer | None
     ) -> list[Picture]:
         """A few of the item's frames."""
-        frames = Frames(benchmark, longest_px=1600)
+        frames = ItemFrames(benchmark, longest_px=1600)
         if not frames.are_at_hand(item):
             return []
         positions = frames.positions(item)
@@ -282,7 +282,7 @@ class QuestionSuite(Suite[QuestionT, QuestionAnswer, Response]):
     # Checking and sharing
 
     def audit(self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: AuditJob) -> Iterable[Findings]:
-        from scenegauge.questions.blind_audit import audit_blind
+        from scenegauge.questions.blind.audit import audit_blind
 
         def task_weights(sizes: Mapping[str, int]) -> dict[str, float]:
             pooled: Counter[str] = Counter()

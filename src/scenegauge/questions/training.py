@@ -9,7 +9,7 @@ from scenegauge.benchmark.predictor import ChatRequest
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.settings import with_changes
 from scenegauge.models.tuning import TuningSettings, fine_tune
-from scenegauge.questions.frames import Frames
+from scenegauge.questions.item_frames import ItemFrames
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import QuestionAnswer
 
@@ -24,7 +24,7 @@ def train_on_questions(
         raise InputError(benchmark.folder, "has no train split; build it with --split test=0.2, or --split train")
     settings = with_changes(TuningSettings(), job.changes)
     prompt = prompt.with_template(settings.prompt_file)
-    frames, rows = Frames(benchmark, settings.frames, settings.image_size), benchmark.index.rows(["train"])
+    frames, rows = ItemFrames(benchmark, settings.frames, settings.image_size), benchmark.index.rows(["train"])
     for item in benchmark.items("train"):
         frames.positions(item)
 

@@ -8,7 +8,7 @@ import shapely
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.geometry.boxes import OrientedBox
-from scenegauge.render.plan import Plan, Rgb
+from scenegauge.render.top_view import Rgb, TopView
 
 __all__ = ["PlanBox", "PlanPath", "Rgb", "draw_floor_plan"]
 
@@ -34,7 +34,7 @@ class PlanPath:
 def draw_floor_plan(boxes: Sequence[PlanBox], paths: Sequence[PlanPath] = (), longest_px: int = 640) -> Image:
     """The plan, with a bar one metre long. Later boxes are drawn over earlier ones."""
     extent = [*(each.box.corners[:, :2] for each in boxes), *(path.xy for path in paths)]
-    plan = Plan(np.concatenate(extent or [np.zeros((1, 2))]), longest_px)
+    plan = TopView(np.concatenate(extent or [np.zeros((1, 2))]), longest_px)
     for each in boxes:
         outline = shapely.get_coordinates(each.box.footprint)
         plan.fill(outline, each.color, opacity=0.25)

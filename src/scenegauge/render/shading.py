@@ -69,7 +69,7 @@ class Lighting:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class View:
+class RenderedView:
     color: Image
     raster: Raster
 
@@ -165,7 +165,7 @@ class Renderer:
         background: Color | Image = (0.0, 0.0, 0.0),
         antialias: bool = True,
         supersample: int = 1,
-    ) -> View:
+    ) -> RenderedView:
         """One view. `supersample` draws the colour that many times larger, for detail finer than a pixel."""
         raster = large = rasterise(self._vertices, self._faces, camera, world_from_camera, cull_back=self._cull_back)
         if supersample > 1:
@@ -176,7 +176,7 @@ class Renderer:
             image = smooth_edges(image, large)
         if supersample > 1:
             image = np.asarray(cv2.resize(image, camera.size, interpolation=cv2.INTER_AREA), np.uint8)
-        return View(image, raster)
+        return RenderedView(image, raster)
 
 
 def _unit(vector: Vector) -> FloatArray:

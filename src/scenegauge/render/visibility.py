@@ -24,7 +24,7 @@ _FLOOR_CLEARANCE_M = 0.05
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Sight:
+class FrameVisibility:
     """One frame, at the camera's size."""
 
     mask: IntArray  # instance ids, `NO_INSTANCE` for none
@@ -35,7 +35,7 @@ class Sight:
 class Observer(Protocol):
     instance_ids: Sequence[int]
 
-    def look(self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None) -> Sight: ...
+    def look(self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None) -> FrameVisibility: ...
 
 
 def _probe_depths(
@@ -64,12 +64,14 @@ class MeshObserver:
             else:
                 probes[:] = mesh.vertices[vertices[np.linspace(0, len(vertices) - 1, PROBES_PER_OBJECT).astype(int)]]
 
-    def look(self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None = None) -> Sight:
+    def look(
+        self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None = None
+    ) -> FrameVisibility:
         raster = rasterise(self._mesh.vertices, self._mesh.faces, camera, world_from_camera)
         mask, depth_m = raster.vertex_labels(self._mesh.instance_ids, NO_INSTANCE), raster.depth_m
         probe_m, pixels, inside = _probe_depths(self._probes, camera, world_from_camera)
         own_pixel = mask[pixels] == np.array(self.instance_ids, int)[:, None]
-        return Sight(mask, depth_m, inside & own_pixel & (probe_m <= depth_m[pixels] + _SAME_SURFACE_M))
+        return FrameVisibility(mask, depth_m, inside & own_pixel & (probe_m <= depth_m[pixels] + _SAME_SURFACE_M))
 
 
 def label_by_boxes(points: FloatArray, objects: Sequence[RoomObject], floor_m: float) -> IntArray:
@@ -103,7 +105,7 @@ class BoxObserver:
         self.instance_ids: Sequence[int] = [thing.instance_id for thing in objects]
         self._probes = np.array([_grid_in(thing.box) for thing in objects]).reshape(-1, PROBES_PER_OBJECT, 3)
 
-    def look(self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None) -> Sight:
+    def look(self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None) -> FrameVisibility:
         if (depth_m := measured_depth_m) is None:
             self._drawable = self._drawable or drawable(self._mesh)
             depth_m = rasterise(self._drawable.vertices, self._drawable.faces, camera, world_from_camera).depth_m
@@ -113,7 +115,7 @@ class BoxObserver:
         mask[rows, columns] = label_by_boxes(points, self._objects, self._floor_m)
         probe_m, pixels, inside = _probe_depths(self._probes, camera, world_from_camera)
         own_pixel = mask[pixels] == np.array(self.instance_ids, int)[:, None]
-        return Sight(mask, depth_m, inside & (own_pixel | (probe_m <= depth_m[pixels])))
+        return FrameVisibility(mask, depth_m, inside & (own_pixel | (probe_m <= depth_m[pixels])))
 
 
 @kernel

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from scenegauge.core.errors import InputError
 from scenegauge.core.sampling import evenly
-from scenegauge.formats.frame_images import resize_nearest
+from scenegauge.formats.media.frame_images import resize_nearest
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 from scenegauge.geometry.surfaces import thin_out

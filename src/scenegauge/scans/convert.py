@@ -10,9 +10,9 @@ from scenegauge.core.notices import warn
 from scenegauge.geometry.walkable import floor_height_m
 from scenegauge.render.visibility import BoxObserver, MeshObserver, Observer, label_by_boxes
 from scenegauge.scans.captures import cloud_from_depth, tracked, upright
-from scenegauge.scans.frames import write_frames
+from scenegauge.scans.frame_writing import write_frames
 from scenegauge.scans.geometry_file import write_geometry
-from scenegauge.scans.layout import DEFAULT_SPLIT, Layout
+from scenegauge.scans.layout import DEFAULT_SPLIT, SceneLayout
 from scenegauge.scans.measures import annotated_objects, area_and_centre, check_plausible, named_objects
 from scenegauge.scans.reader import Capture, FoundScan, Scan
 from scenegauge.scans.rendered import rendered_capture
@@ -21,8 +21,8 @@ from scenegauge.scene.mesh import NO_INSTANCE, LabelledMesh
 from scenegauge.scene.room import Room, RoomObject
 
 
-def layout_for(output: Path, scene_id: str, split: str | None, settings: ScanSettings) -> Layout:
-    return Layout(output, scene_id, (split or DEFAULT_SPLIT) if settings.layout == "published" else None)
+def layout_for(output: Path, scene_id: str, split: str | None, settings: ScanSettings) -> SceneLayout:
+    return SceneLayout(output, scene_id, (split or DEFAULT_SPLIT) if settings.layout == "published" else None)
 
 
 def _usable(capture: Capture | None) -> Capture | None:

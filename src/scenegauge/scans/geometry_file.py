@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenegauge.core.errors import InputError
-from scenegauge.formats.ply import read_ply, write_ply
+from scenegauge.formats.meshes.ply import read_ply, write_ply
 from scenegauge.scans.readers.clouds import finite_part, unlabelled_mesh, whole_numbers
 from scenegauge.scene.mesh import LabelledMesh
 

@@ -11,9 +11,9 @@ from scenegauge.core.notices import warn
 from scenegauge.core.producers import Ingester, Produced
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource, check_scene_id
-from scenegauge.formats.archived import copy_out
-from scenegauge.formats.json_members import write_members
-from scenegauge.formats.room_metadata import recording_record, scene_record
+from scenegauge.formats.archives.paths import copy_out
+from scenegauge.formats.rooms.room_metadata import recording_record, scene_record
+from scenegauge.formats.tables.json_members import write_members
 from scenegauge.scans.convert import convert_scan, layout_for
 from scenegauge.scans.layout import DEFAULT_SPLIT, PUBLISHED_NAMES, plain
 from scenegauge.scans.reader import scan_readers

@@ -14,7 +14,7 @@ def plain(name: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class SceneLayout:
     """The published layout has a folder for the split below each kind of file, and text files of poses."""
 
     root: Path

@@ -17,7 +17,7 @@ from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 from scenegauge.scans.settings import ScanSettings
 from scenegauge.scene.mesh import LabelledMesh
-from scenegauge.scene.room import Region, RoomObject
+from scenegauge.scene.room import RoomObject, RoomRegion
 
 T = TypeVar("T")
 Size = tuple[int, int]
@@ -66,7 +66,7 @@ class Scan:
     mesh: LabelledMesh | None
     objects: Sequence[RoomObject] | None = None  # default: an upright box around each instance of the mesh
     capture: Capture | None = None
-    regions: tuple[Region, ...] = ()
+    regions: tuple[RoomRegion, ...] = ()
     published_classes: Sequence[str] | None = None  # the dataset's own list, where it ships one
 
 

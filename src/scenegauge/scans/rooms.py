@@ -10,8 +10,8 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import convert, read_json, write_json
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource, check_scene_id
-from scenegauge.formats.archived import is_archived
-from scenegauge.formats.room_metadata import RecordingRecord, SceneRecord, recording_from_record, room_from_record
+from scenegauge.formats.archives.paths import is_archived
+from scenegauge.formats.rooms.room_metadata import RecordingRecord, SceneRecord, recording_from_record, room_from_record
 from scenegauge.scans.geometry_file import read_geometry
 from scenegauge.scans.ingester import ingest_room
 from scenegauge.scans.search import EXPECTED, RawRoom, refuse_ignored, search_rooms

@@ -7,10 +7,10 @@ from os.path import abspath
 from pathlib import Path
 
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import read_names
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import read_names
 from scenegauge.core.settings import RULES, changed_names
-from scenegauge.formats.archived import entered
+from scenegauge.formats.archives.paths import entered
 from scenegauge.formats.folders import child, entries, plain_name
 from scenegauge.scans.reader import FoundScan, ScanReader, scan_readers
 from scenegauge.scans.readers.cloud import may_be_labelled

@@ -9,12 +9,11 @@ from typing import Literal
 import msgspec
 
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import read_head
 from scenegauge.core.jsonio import decode
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import read_head
 from scenegauge.formats.folders import IMAGE_SUFFIXES, VIDEO_SUFFIXES, plain_name
-from scenegauge.formats.json_members import JsonMember, read_members
-from scenegauge.formats.room_metadata import (
+from scenegauge.formats.rooms.room_metadata import (
     RecordingRecord,
     SceneHead,
     SceneRecord,
@@ -25,6 +24,7 @@ from scenegauge.formats.room_metadata import (
     recording_from_record,
     room_from_record,
 )
+from scenegauge.formats.tables.json_members import JsonMember, read_members
 from scenegauge.scene.room import Room
 
 Kind = Literal["scenes", "frames"]

@@ -52,16 +52,19 @@ class Recording:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Region:
+class RoomRegion:
     """One room of a plan that has several."""
 
     name: str
     outline_xy: FloatArray  # (N, 2)
 
-    def moved(self, target_from_world: Pose) -> "Region":
-        return Region(
+    def moved(self, target_from_world: Pose) -> "RoomRegion":
+        return RoomRegion(
             self.name, self.outline_xy @ target_from_world.rotation[:2, :2].T + target_from_world.translation[:2]
         )
+
+
+Region = RoomRegion  # its name for the scan readers of release 0.1.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -78,7 +81,7 @@ class Room:
     area_source: str | None = None  # "mesh", "points" or "depth"; None if unknown
     video_path: str | None = None  # as stated in the metadata, for exports
     split: str | None = None  # the dataset's own
-    regions: tuple[Region, ...] = ()  # where the source states them, as generated rooms do
+    regions: tuple[RoomRegion, ...] = ()  # where the source states them, as generated rooms do
 
     def moved(self, target_from_world: Pose) -> "Room":
         """The same room in another world frame. Stored geometry does not follow, so it is left out."""

@@ -47,7 +47,7 @@ class StreetGraph(msgspec.Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True, slots=True)
-class Sight:
+class CameraImage:
     """What one camera shows. Images are made or read only when asked for."""
 
     color: Callable[[], Image]
@@ -60,5 +60,5 @@ class StreetFrame:
     number: int  # step of a scenario, or key frame of a recording
     domain: Domain
     graph: StreetGraph
-    sights: Mapping[View, Sight]
+    sights: Mapping[View, CameraImage]
     further_images: Callable[[], Mapping[str, Image]] = dict  # by the start of their file names

@@ -36,7 +36,7 @@ class KeyFrame:
 
 
 @dataclass(frozen=True, slots=True)
-class Recording:
+class StreetRecording:
     name: str
     index: int  # among the scenes of its tables
     key_frames: tuple[KeyFrame, ...]

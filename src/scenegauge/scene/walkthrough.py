@@ -13,7 +13,7 @@ from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.paths import PathPlanner
 from scenegauge.geometry.polylines import arc_lengths, divided
 from scenegauge.geometry.poses import Pose, camera_pose
-from scenegauge.geometry.walkable import Floor
+from scenegauge.geometry.walkable import WalkableFloor
 
 _BODY_RADIUS_M = 0.22
 _SPEED_M_S = 0.45
@@ -114,7 +114,7 @@ def _choose_gazes(
 
 
 def plan_walk(
-    floor: Floor,
+    floor: WalkableFloor,
     surface: FloatArray,
     targets: Sequence[OrientedBox],
     camera: Camera,

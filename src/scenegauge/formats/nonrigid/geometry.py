@@ -10,11 +10,11 @@ import numpy as np
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import open_zip, read_member
 from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.limits import GIGABYTE, MEGABYTE
-from scenegauge.core.reading import open_zip, read_member
 from scenegauge.formats.nonrigid.views import sibling
-from scenegauge.formats.npy import parse_numbers
+from scenegauge.formats.tables.npy import parse_numbers
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.files import read_bytes
 from scenegauge.core.jsonio import encode, parse_json
-from scenegauge.core.reading import read_bytes
 
 FIELDS = ("keypoints1", "keypoints2", "matches")
 MAX_ROWS = 2_000_000  # keypoints of one view, or matches of one pair
@@ -24,7 +24,7 @@ Size = tuple[int, int]  # width, height
 Rows = list[tuple[Any, ...]]  # as lists, thousands of rows would keep the garbage collector busy for half the time
 
 
-class _Entry(msgspec.Struct):
+class _PairEntry(msgspec.Struct):
     keypoints1: Rows
     keypoints2: Rows
     matches: Rows
@@ -132,7 +132,7 @@ class SplitFile:
         entry = self._entries[position]
         if isinstance(entry, msgspec.Raw):
             try:
-                entry = msgspec.structs.asdict(msgspec.json.decode(entry, type=_Entry))
+                entry = msgspec.structs.asdict(msgspec.json.decode(entry, type=_PairEntry))
             except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
                 entry = parse_json(bytes(entry), f"{self.path}: pair {position}")
         if not isinstance(entry, dict):

@@ -8,7 +8,7 @@ from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import encode, read_json
 from scenegauge.core.limits import GIGABYTE
-from scenegauge.formats.archived import entered, folder_name, is_named_archive
+from scenegauge.formats.archives.paths import entered, folder_name, is_named_archive
 from scenegauge.formats.folders import child, entries
 
 PAIRS = "selected_pairs.json"

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scenegauge.core.arrays import BoolArray, FloatArray, Image, IntArray
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
-from scenegauge.formats.images import read_unchanged, write_image
+from scenegauge.formats.media.images import read_unchanged, write_image
 
 BACKGROUND_ID = 1
 P = TypeVar("P", bound=PurePath)

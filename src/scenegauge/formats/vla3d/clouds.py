@@ -8,8 +8,8 @@ import numpy as np
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
-from scenegauge.core.reading import read_bytes
-from scenegauge.formats.ply import read_ply
+from scenegauge.core.files import read_bytes
+from scenegauge.formats.meshes.ply import read_ply
 from scenegauge.formats.vla3d.folders import CLOUD, OBJECT_SPLIT, REGION_SPLIT, SceneFolder
 from scenegauge.scene.graph import SceneGraph
 from scenegauge.scene.mesh import NO_INSTANCE, LabelledMesh

@@ -11,7 +11,7 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.sources import check_scene_id
-from scenegauge.formats.trajectory import POSES
+from scenegauge.formats.rooms.trajectory import POSES
 from scenegauge.formats.vla3d.clouds import load_array, write_array
 from scenegauge.scene.graph import MAX_COORDINATE_M, GraphObject, SceneGraph, Vector, fitted_region, vector
 
@@ -28,7 +28,7 @@ class Utterance(msgspec.Struct, frozen=True, kw_only=True):
     region_id: int = 0
 
 
-class Episode(msgspec.Struct, frozen=True, kw_only=True):
+class SearchEpisode(msgspec.Struct, frozen=True, kw_only=True):
     """`metadata.json`."""
 
     episode_id: str
@@ -40,12 +40,12 @@ class Episode(msgspec.Struct, frozen=True, kw_only=True):
     utterances: Annotated[list[Utterance], msgspec.Meta(min_length=1, max_length=100)]
 
 
-class _Listed(msgspec.Struct):
+class _ListedEpisode(msgspec.Struct):
     episode_id: str
     scene_id: str
 
 
-class _Object(msgspec.Struct):
+class _EpisodeObject(msgspec.Struct):
     id: int
     label: str
     position: Vector
@@ -54,15 +54,15 @@ class _Object(msgspec.Struct):
     nyu40_label: str = ""
 
 
-class _Region(msgspec.Struct):
+class _EpisodeRegion(msgspec.Struct):
     id: int
     label: str
     position: Vector
 
 
-class _Graph(msgspec.Struct):
-    objects: list[_Object]
-    regions: list[_Region] = []
+class _EpisodeGraph(msgspec.Struct):
+    objects: list[_EpisodeObject]
+    regions: list[_EpisodeRegion] = []
 
 
 def _is_scene(path: Path) -> bool:
@@ -83,15 +83,15 @@ def episode_folder(scene_folder: Path, scene: str, episode: str) -> Path:
     return scene_folder / EPISODES / check_scene_id(scene) / check_scene_id(episode)
 
 
-def read_episodes(scene_folder: Path) -> Iterator[tuple[Episode, Path]]:
+def read_episodes(scene_folder: Path) -> Iterator[tuple[SearchEpisode, Path]]:
     """Each listed episode with its folder."""
     manifest = scene_folder / EPISODES / "manifest.json"
-    for listed in read_typed(manifest, list[_Listed]):
+    for listed in read_typed(manifest, list[_ListedEpisode]):
         try:
             folder = episode_folder(scene_folder, listed.scene_id, listed.episode_id)
         except ScenegaugeError as error:
             raise InputError(manifest, str(error)) from None
-        episode = read_typed(folder / METADATA, Episode)
+        episode = read_typed(folder / METADATA, SearchEpisode)
         if episode.episode_id != listed.episode_id or not np.all(np.abs(episode.target_xyz) < MAX_COORDINATE_M):
             raise InputError(folder / METADATA, f"needs the episode_id {listed.episode_id!r} and a finite target_xyz")
         yield episode, folder
@@ -106,7 +106,7 @@ def read_surface(folder: Path) -> FloatArray:
 
 def read_episode_graph(folder: Path, scene: str) -> SceneGraph:
     """This file has axis-aligned boxes only, and no outline of a room."""
-    raw = read_typed(folder / GRAPH, _Graph)
+    raw = read_typed(folder / GRAPH, _EpisodeGraph)
     try:
         objects = [
             GraphObject(
@@ -127,17 +127,21 @@ def read_episode_graph(folder: Path, scene: str) -> SceneGraph:
         raise InputError(folder / GRAPH, str(error)) from None
 
 
-def write_episode(scene_folder: Path, episode: Episode, graph: SceneGraph, surface: FloatArray) -> None:
+def write_episode(scene_folder: Path, episode: SearchEpisode, graph: SceneGraph, surface: FloatArray) -> None:
     """`graph` is without the target."""
     folder = episode_folder(scene_folder, episode.scene_id, episode.episode_id)
     objects = [
-        _Object(o.id, o.own_label, o.center, o.bounds().ravel().tolist(), o.region, o.nyu40_label)
+        _EpisodeObject(o.id, o.own_label, o.center, o.bounds().ravel().tolist(), o.region, o.nyu40_label)
         for o in graph.objects
     ]
     write_json(folder / METADATA, episode)
-    write_json(folder / GRAPH, _Graph(objects, [_Region(r.id, r.name, r.center) for r in graph.regions]), indent=0)
+    write_json(
+        folder / GRAPH,
+        _EpisodeGraph(objects, [_EpisodeRegion(r.id, r.name, r.center) for r in graph.regions]),
+        indent=0,
+    )
     write_array(folder / SURFACE, surface.astype(np.float32).reshape(-1, 3))
 
 
-def write_manifest(scene_folder: Path, episodes: Sequence[Episode]) -> None:
-    write_json(scene_folder / EPISODES / "manifest.json", [_Listed(e.episode_id, e.scene_id) for e in episodes])
+def write_manifest(scene_folder: Path, episodes: Sequence[SearchEpisode]) -> None:
+    write_json(scene_folder / EPISODES / "manifest.json", [_ListedEpisode(e.episode_id, e.scene_id) for e in episodes])

@@ -18,7 +18,7 @@ _Corners = Annotated[list[Vector], msgspec.Meta(min_length=8, max_length=8)]
 _ABSENT = "N/A"
 
 
-class _Object(msgspec.Struct):
+class _ObjectRecord(msgspec.Struct):
     object_id: str | int
     raw_label: str
     nyu_label: str
@@ -33,14 +33,14 @@ class _Object(msgspec.Struct):
     color_percentages: list[str | float] = []
 
 
-class _Region(msgspec.Struct):
+class _GraphRegionRecord(msgspec.Struct):
     region_bbox: _Corners
-    objects: list[_Object]
+    objects: list[_ObjectRecord]
     region_name: str | int = "room"
 
 
-class _Graph(msgspec.Struct):
-    regions: dict[str, _Region]
+class _GraphFile(msgspec.Struct):
+    regions: dict[str, _GraphRegionRecord]
 
 
 def _heading(corners: list[Vector]) -> float:
@@ -51,7 +51,7 @@ def _heading(corners: list[Vector]) -> float:
     return math.atan2(-across[0], across[1])
 
 
-def _object(raw: _Object, region: int) -> GraphObject:
+def _object(raw: _ObjectRecord, region: int) -> GraphObject:
     colors = zip(raw.color_labels, raw.color_percentages, raw.color_vals, strict=False)
     nyu_id, nyu40_id = (-1 if value in ("", "_") else int(value) for value in (raw.nyu_id, raw.nyu40_id))
     return GraphObject(
@@ -77,7 +77,7 @@ def read_graph_file(path: Path, scene_id: str) -> SceneGraph:
     """Objects and regions. The stored relations are passed over: they follow from the boxes."""
     regions, objects, place = [], [], None
     try:
-        for key, raw in read_typed(path, _Graph).regions.items():
+        for key, raw in read_typed(path, _GraphFile).regions.items():
             place, corners = f"region {key}", raw.region_bbox
             size = vector(math.dist(corners[1], corners[other]) for other in (0, 2, 5))
             center, name = vector(np.mean(corners, axis=0)), str(raw.region_name)

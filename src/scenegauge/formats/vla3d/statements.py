@@ -20,7 +20,7 @@ class _Anchor(msgspec.Struct, gc=False):
     size_used: str | None = ""
 
 
-class _Annotation(msgspec.Struct, gc=False):
+class _StatementAnnotation(msgspec.Struct, gc=False):
     target_index: str | int
     relation: str
     anchors: dict[str, _Anchor] = {}
@@ -28,8 +28,10 @@ class _Annotation(msgspec.Struct, gc=False):
     target_size_used: str | None = ""
 
 
-class _File(msgspec.Struct):
-    regions: dict[str, dict[str, list[_Annotation] | str | int]]  # the key `region` holds a name, not a sentence
+class _StatementsFile(msgspec.Struct):
+    regions: dict[
+        str, dict[str, list[_StatementAnnotation] | str | int]
+    ]  # the key `region` holds a name, not a sentence
 
 
 def _mention(index: str | int, color: str | None, size: str | None) -> Mention:
@@ -38,7 +40,7 @@ def _mention(index: str | int, color: str | None, size: str | None) -> Mention:
 
 def read_statements(path: Path) -> Iterator[Statement]:
     """Every annotation, in file order. False statements of the second edition are passed over."""
-    for region, sentences in read_typed(path, _File).regions.items():
+    for region, sentences in read_typed(path, _StatementsFile).regions.items():
         for text, annotations in sentences.items():
             for raw in annotations if isinstance(annotations, list) else ():
                 try:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scenegauge.core.errors import InputError
-from scenegauge.formats.csv_table import Row, read_table, write_table
+from scenegauge.formats.tables.csv_table import TableRow, read_table, write_table
 from scenegauge.formats.vla3d.folders import OBJECTS, REGIONS, SceneFolder
 from scenegauge.scene.graph import Color, GraphObject, Region, SceneGraph, UprightBox, vector
 
@@ -20,7 +20,7 @@ _NOT_IN_GRAPH = frozenset({"void", "unknown", "nyu40class", "otherprop", "otherf
 _ABSENT = ("", "_")
 
 
-def _box(row: Row, prefix: str) -> dict[str, Any]:
+def _box(row: TableRow, prefix: str) -> dict[str, Any]:
     values = [row.number(f"{prefix}_bbox_{name}") for name in _BOX]
     box: dict[str, Any] = {"center": vector(values[:3]), "size": vector(values[3:6]), "heading": values[6]}
     try:
@@ -30,7 +30,7 @@ def _box(row: Row, prefix: str) -> dict[str, Any]:
     return box
 
 
-def _colors(row: Row) -> Iterator[Color]:
+def _colors(row: TableRow) -> Iterator[Color]:
     for k in (1, 2, 3):
         if (word := row.text(f"object_color_scheme{k}")) not in _ABSENT:
             rgb = vector(row.number(f"object_color_{channel}{k}") for channel in "rgb")

@@ -9,11 +9,11 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.formats.meshes.textured_mesh import TexturedMesh, joined
 from scenegauge.formats.nonrigid.views import BACKGROUND_ID
-from scenegauge.formats.textured_mesh import TexturedMesh, joined
 from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.objects.deformation import LEVELS, Deformation
-from scenegauge.procedural.objects.things import Thing
+from scenegauge.procedural.objects.object_models import ObjectModel
 
 _CELL, _CELLS = 0.1, 100  # the map of a pile's height
 _DROPS = 14  # places tried for each object; it comes to rest in the lowest
@@ -64,7 +64,7 @@ def _drop(vertices: FloatArray, heap: _Heap, spread: float, rng: Generator) -> P
     return Pose(*min(tries, key=lambda each: each[:3])[3:])
 
 
-def arrange(things: Sequence[Thing], strength: float, rng: Generator) -> Arrangement:
+def arrange(things: Sequence[ObjectModel], strength: float, rng: Generator) -> Arrangement:
     """Each object deforms in its own way, copies too, and settles anew on those below it at every level."""
     heaps, placed = [_Heap() for _ in range(LEVELS + 1)], list[FloatArray]()
     for thing in things:

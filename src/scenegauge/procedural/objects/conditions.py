@@ -11,7 +11,7 @@ _CHANGES = ("", "illumination", "viewpoint", "illumination-viewpoint")  # of sce
 
 
 @dataclass(frozen=True, slots=True, order=True)
-class Shot:
+class ViewCondition:
     level: int
     scenario: int
 
@@ -20,7 +20,7 @@ class Shot:
         return f"{sequence}{deformed}/scenario_{self.scenario:03d}/rgba_00000.png"
 
 
-Plan = dict[str, list[tuple[Shot, Shot]]]
+Plan = dict[str, list[tuple[ViewCondition, ViewCondition]]]
 
 
 def is_relit(scenario: int) -> bool:
@@ -49,5 +49,7 @@ def published_plan(kind: str) -> Plan:
             scenarios = [(each, each ^ change) for each in range(4) if level or each < each ^ change]
         steps = [(0, level)] if level else [(each, each) for each in levels]
         if name:
-            plan[name] = [(Shot(start, a), Shot(end, b)) for start, end in steps for a, b in scenarios]
+            plan[name] = [
+                (ViewCondition(start, a), ViewCondition(end, b)) for start, end in steps for a, b in scenarios
+            ]
     return plan

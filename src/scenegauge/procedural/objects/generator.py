@@ -16,14 +16,14 @@ from scenegauge.core.producers import Generator, Produced
 from scenegauge.core.seeding import digest_of, rng_for
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.formats.folders import IMAGE_SUFFIXES, files_with
+from scenegauge.formats.meshes.textured_mesh import find_meshes
 from scenegauge.formats.nonrigid.geometry import write_camera, write_geometry
 from scenegauge.formats.nonrigid.pairs import PAIRS, Pair, write_pairs
 from scenegauge.formats.nonrigid.views import BACKGROUND_ID, write_view
-from scenegauge.formats.textured_mesh import find_meshes
 from scenegauge.procedural.objects.arranging import arrange
-from scenegauge.procedural.objects.conditions import DISTANCES, Plan, Shot, is_moved, is_relit, published_plan
-from scenegauge.procedural.objects.studio import Studio
-from scenegauge.procedural.objects.things import Thing, load_thing, package
+from scenegauge.procedural.objects.capture_setup import CaptureSetup
+from scenegauge.procedural.objects.conditions import DISTANCES, Plan, ViewCondition, is_moved, is_relit, published_plan
+from scenegauge.procedural.objects.object_models import ObjectModel, load_thing, package
 
 _SETS = {"single": "single_obj", "multiple": "multiple_obj", "scale": "scale"}
 _Share = Annotated[float, Meta(ge=0, le=1)]
@@ -76,7 +76,7 @@ def _mesh_pools(settings: ObjectSettings) -> dict[str, dict[str, Path]]:
     return {part: {name: named[name] for name in sorted(names)} for part, names in parts.items()}
 
 
-def _cast(index: int, seed: int, settings: ObjectSettings, count: int) -> tuple[str, int, list[Thing]]:
+def _cast(index: int, seed: int, settings: ObjectSettings, count: int) -> tuple[str, int, list[ObjectModel]]:
     """The part that a scene belongs to, its number there, and `count` different objects, or as many as there are."""
     pools, share = _mesh_pools(settings) if settings.meshes_folder else None, settings.train_share
     if pools is not None and 0 < share < 1 and not all(pools.values()):
@@ -110,23 +110,29 @@ def _backgrounds(settings: ObjectSettings) -> list[Path]:
 
 
 def _write_sequence(
-    folder: Path, sequence: str, kind: str, things: list[Thing], shots: set[Shot], key: str, settings: ObjectSettings
+    folder: Path,
+    sequence: str,
+    kind: str,
+    things: list[ObjectModel],
+    shots: set[ViewCondition],
+    key: str,
+    settings: ObjectSettings,
 ) -> None:
     arrangement = arrange(things, settings.strength, rng_for(0, key, "arrangement"))
-    studio = Studio(arrangement, settings.image_px, _backgrounds(settings), rng_for(0, key, "studio"))
+    setup = CaptureSetup(arrangement, settings.image_px, _backgrounds(settings), rng_for(0, key, "setup"))
     for shot in sorted(shots, key=lambda shot: (shot.level, is_relit(shot.scenario), shot.scenario)):
         if kind == "scale":
-            relit, pose = False, studio.viewpoints[0].pose(studio.target, DISTANCES[shot.scenario])
+            relit, pose = False, setup.viewpoints[0].pose(setup.target, DISTANCES[shot.scenario])
         else:
-            relit, pose = is_relit(shot.scenario), studio.viewpoints[is_moved(shot.scenario)].pose(studio.target)
-        write_view(folder / shot.path(sequence), studio.render(shot.level, relit, pose))
-        write_camera(folder / shot.path(sequence), sequence, shot.level, studio.camera, pose)
+            relit, pose = is_relit(shot.scenario), setup.viewpoints[is_moved(shot.scenario)].pose(setup.target)
+        write_view(folder / shot.path(sequence), setup.render(shot.level, relit, pose))
+        write_camera(folder / shot.path(sequence), sequence, shot.level, setup.camera, pose)
     write_geometry(folder / sequence, arrangement.levels, arrangement.mesh.faces, arrangement.instances)
     names = {str(BACKGROUND_ID + 1 + number): thing.name for number, thing in enumerate(things)}
     write_json(folder / sequence / "objects.json", names)
 
 
-def _pairs_of(sequences: list[str], shots: list[tuple[Shot, Shot]]) -> Iterator[Pair]:
+def _pairs_of(sequences: list[str], shots: list[tuple[ViewCondition, ViewCondition]]) -> Iterator[Pair]:
     return ((first.path(sequence), second.path(sequence)) for sequence in sequences for first, second in shots)
 
 

@@ -10,7 +10,7 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.settings import Settings
 from scenegauge.procedural.rooms.groups import Piece
 from scenegauge.procedural.rooms.placing import Furnisher
-from scenegauge.procedural.rooms.plans import Plan, PlanKind, RoomKind, draw_plan
+from scenegauge.procedural.rooms.plans import FloorPlan, PlanKind, RoomKind, draw_plan
 from scenegauge.procedural.rooms.style import Style
 
 MAX_ATTEMPTS = 20
@@ -42,12 +42,12 @@ class RoomSettings(Settings, frozen=True, kw_only=True):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Design:
-    plan: Plan
+    plan: FloorPlan
     styles: tuple[Style, ...]  # for each space
     pieces: tuple[tuple[Piece, ...], ...]  # for each space, in the world frame
 
 
-def _furnished(plan: Plan, rng: Generator, settings: RoomSettings) -> Design | str:
+def _furnished(plan: FloorPlan, rng: Generator, settings: RoomSettings) -> Design | str:
     """The design, or what stood in its way."""
     if settings.min_objects > _MOST_OBJECTS_PER_M2 * plan.area_m2:
         return f"{plan.area_m2:.1f} m2 could hold only a few of the {settings.min_objects} objects asked for"

@@ -16,10 +16,10 @@ from scenegauge.core.jsonio import write_json
 from scenegauge.core.producers import Generator, Produced
 from scenegauge.core.seeding import digest_of, rng_for
 from scenegauge.core.settings import Rules
-from scenegauge.formats.images import write_image
-from scenegauge.formats.number_text import matrix_text
-from scenegauge.formats.ply import write_ply
-from scenegauge.formats.video import video_writer
+from scenegauge.formats.media.images import write_image
+from scenegauge.formats.media.video import video_writer
+from scenegauge.formats.meshes.ply import write_ply
+from scenegauge.formats.tables.number_text import matrix_text
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.surfaces import surface_points
 from scenegauge.geometry.walkable import walkable_floor

@@ -9,16 +9,24 @@ import numpy as np
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.boxes import CORNER_SIGNS
 from scenegauge.geometry.poses import Pose
-from scenegauge.procedural.rooms import belongings, fittings, furniture
+from scenegauge.procedural.rooms import fittings, furniture, small_objects
 from scenegauge.procedural.rooms.parts import Shape
 from scenegauge.procedural.rooms.style import Style
 
 Maker = tuple[str, Callable[[Style], Shape]]
-LAMP: Maker = "table lamp", belongings.table_lamp
-_VASE, _PLANT, _LAPTOP = ("vase", belongings.vase), ("plant", belongings.small_plant), ("laptop", belongings.laptop)
-_CUP, _BOTTLE, _BOWL = ("cup", belongings.cup), ("bottle", belongings.bottle), ("bowl", belongings.bowl)
+LAMP: Maker = "table lamp", small_objects.table_lamp
+_VASE, _PLANT, _LAPTOP = (
+    ("vase", small_objects.vase),
+    ("plant", small_objects.small_plant),
+    ("laptop", small_objects.laptop),
+)
+_CUP, _BOTTLE, _BOWL = ("cup", small_objects.cup), ("bottle", small_objects.bottle), ("bowl", small_objects.bowl)
 _ORNAMENTS = LAMP, _VASE, _PLANT, _BOWL
-_APPLIANCES = ("microwave", belongings.microwave), ("kettle", belongings.kettle), ("toaster", belongings.toaster)
+_APPLIANCES = (
+    ("microwave", small_objects.microwave),
+    ("kettle", small_objects.kettle),
+    ("toaster", small_objects.toaster),
+)
 
 
 def moved_bounds(bounds: FloatArray, pose: Pose) -> FloatArray:
@@ -142,7 +150,7 @@ def bed(style: Style) -> Group:
         group.put_on(
             base,
             "pillow",
-            belongings.pillow(style, min(right - left, style.between(0.45, 0.85))),
+            small_objects.pillow(style, min(right - left, style.between(0.45, 0.85))),
             (left + right) / 2,
             0.12,
         )
@@ -160,12 +168,12 @@ def lounge(style: Style) -> Group:
     sofa = group.add("sofa", furniture.sofa(style))
     if style.chance(0.6):
         group.hang_above(sofa, "picture", fittings.picture(style))
-    group.scatter(sofa, [("cushion", belongings.cushion)] * style.count(0, 6))
+    group.scatter(sofa, [("cushion", small_objects.cushion)] * style.count(0, 6))
     table, front = furniture.coffee_table(style), sofa.bounds[1, 1]
     (width, depth, _), gap = size_of(table), style.between(0.35, 0.55)
     if style.chance(0.65):
         rug = group.add(
-            "rug", belongings.rug(style, width + style.between(0.4, 1.3), depth + gap + 0.25), 0, front + 0.08
+            "rug", small_objects.rug(style, width + style.between(0.4, 1.3), depth + gap + 0.25), 0, front + 0.08
         )
         placed = group.put_on(rug, "coffee table", table, 0, gap - 0.08)
     else:
@@ -178,7 +186,7 @@ def lounge(style: Style) -> Group:
 def television(style: Style) -> Group:
     group = Group(style)
     stand = group.add("tv stand", furniture.tv_stand(style))
-    group.put_on(stand, "tv", belongings.tv(style, min(1.8, size_of(stand.shape)[0] - 0.05)), 0, 0.08)
+    group.put_on(stand, "tv", small_objects.tv(style, min(1.8, size_of(stand.shape)[0] - 0.05)), 0, 0.08)
     group.scatter(stand, group.some([_PLANT, _VASE], 0, 1))
     return group
 
@@ -187,7 +195,7 @@ def seating_area(style: Style) -> Group:
     """Armchairs facing each other over a coffee table, in the open floor of a large room."""
     group, table = Group(style, free_standing=True, access_m=0.4), furniture.coffee_table(style)
     (width, depth, _), seed = size_of(table), style.count(0, 1 << 30)
-    rug = group.add("rug", belongings.rug(style, width + style.between(0.3, 0.9), depth + 0.3), 0, -0.15)
+    rug = group.add("rug", small_objects.rug(style, width + style.between(0.3, 0.9), depth + 0.3), 0, -0.15)
     if placed := group.put_on(rug, "coffee table", table, 0, 0.15):
         group.scatter(placed, group.some([_VASE, _BOWL, _CUP, _PLANT], 0, 2))
     for side in (-1, 1)[: style.count(1, 2)]:
@@ -223,10 +231,10 @@ def workplace(style: Style) -> Group:
         for place in furniture.divide(
             (-width / 2, width / 2), style.count(1, 3 if width > 1.7 else 2 if width > 1.3 else 1)
         ):
-            group.put_on(desk, "monitor", belongings.monitor(style), sum(place) / 2, 0.06)
-        group.put_on(desk, "keyboard", belongings.keyboard(style), -0.12, depth - 0.25)
+            group.put_on(desk, "monitor", small_objects.monitor(style), sum(place) / 2, 0.06)
+        group.put_on(desk, "keyboard", small_objects.keyboard(style), -0.12, depth - 0.25)
     else:
-        group.put_on(desk, "laptop", belongings.laptop(style), -0.12, 0.15)
+        group.put_on(desk, "laptop", small_objects.laptop(style), -0.12, 0.15)
     group.scatter(desk, group.some([LAMP, _CUP, _PLANT, _BOTTLE], 0, 3))
     category, make = style.pick([("office chair", furniture.office_chair)] * 3 + [("chair", furniture.chair)])
     _seat(group, category, make(style), -0.15, depth, 1)
@@ -288,32 +296,32 @@ def window(style: Style) -> Group:
 
 SINGLES: dict[str, Callable[[Style], Group]] = {
     "armchair": alone("armchair", furniture.armchair),
-    "backpack": alone("backpack", belongings.backpack, access_m=0.4),
+    "backpack": alone("backpack", small_objects.backpack, access_m=0.4),
     "bathtub": alone("bathtub", fittings.bathtub),
     "bookshelf": alone("bookshelf", furniture.bookshelf, _ORNAMENTS),
-    "box": alone("cardboard box", belongings.cardboard_box, access_m=0.4),
+    "box": alone("cardboard box", small_objects.cardboard_box, access_m=0.4),
     "chair": alone("chair", furniture.chair),
     "clock": hung("clock", fittings.clock),
     "counter": alone("counter", fittings.counter, (*_APPLIANCES, _BOTTLE, _BOWL)),
     "door": alone("door", fittings.door, access_m=0.9),
     "dresser": alone("dresser", furniture.dresser, _ORNAMENTS),
-    "fan": alone("fan", belongings.fan, access_m=0.4),
-    "file cabinet": alone("file cabinet", furniture.file_cabinet, (("printer", belongings.printer), _PLANT)),
+    "fan": alone("fan", small_objects.fan, access_m=0.4),
+    "file cabinet": alone("file cabinet", furniture.file_cabinet, (("printer", small_objects.printer), _PLANT)),
     "fireplace": alone("fireplace", furniture.fireplace, (_VASE, _PLANT), 0.8),
-    "floor lamp": alone("floor lamp", belongings.floor_lamp, access_m=0.3),
-    "guitar": alone("guitar", belongings.guitar, access_m=0.4),
+    "floor lamp": alone("floor lamp", small_objects.floor_lamp, access_m=0.3),
+    "guitar": alone("guitar", small_objects.guitar, access_m=0.4),
     "mirror": hung("mirror", fittings.mirror),
     "piano": alone("piano", furniture.piano, access_m=0.7),
     "picture": hung("picture", fittings.picture),
-    "plant": alone("plant", belongings.floor_plant, access_m=0.3),
+    "plant": alone("plant", small_objects.floor_plant, access_m=0.3),
     "radiator": alone("radiator", fittings.radiator, access_m=0.4),
     "refrigerator": alone("refrigerator", fittings.refrigerator, access_m=0.8),
-    "sideboard": alone("dresser", furniture.dresser, (("printer", belongings.printer), _PLANT, LAMP)),
+    "sideboard": alone("dresser", furniture.dresser, (("printer", small_objects.printer), _PLANT, LAMP)),
     "stool": alone("stool", furniture.stool, access_m=0.4),
-    "suitcase": alone("suitcase", belongings.suitcase, access_m=0.4),
+    "suitcase": alone("suitcase", small_objects.suitcase, access_m=0.4),
     "toilet": alone("toilet", fittings.toilet),
     "towel": hung("towel", fittings.towel),
-    "trash bin": alone("trash bin", belongings.trash_bin, access_m=0.4),
+    "trash bin": alone("trash bin", small_objects.trash_bin, access_m=0.4),
     "wardrobe": alone("wardrobe", furniture.wardrobe, access_m=0.7),
     "washing machine": alone("washing machine", fittings.washing_machine, (_BOTTLE, _PLANT)),
     "whiteboard": hung("whiteboard", fittings.whiteboard),

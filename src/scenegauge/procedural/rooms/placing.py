@@ -9,7 +9,7 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.rooms import fittings
 from scenegauge.procedural.rooms.groups import GROUPS, Group, Piece, moved_bounds, overlaps, size_of
-from scenegauge.procedural.rooms.plans import Plan, RoomKind, Space, Wall
+from scenegauge.procedural.rooms.plans import FloorPlan, RoomKind, Space, Wall
 from scenegauge.procedural.rooms.style import Style
 
 _CELL_M = 0.05
@@ -52,7 +52,7 @@ _CENTREPIECES: dict[RoomKind, tuple[str, ...]] = {
 class Furnisher:
     """Fills one space."""
 
-    def __init__(self, plan: Plan, space: Space, style: Style) -> None:
+    def __init__(self, plan: FloorPlan, space: Space, style: Style) -> None:
         self.pieces: list[Piece] = []
         self._plan, self._space, self._style, self._walls = plan, space, style, space.walls
         self._kept_clear = [

@@ -54,7 +54,7 @@ class Space:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Plan:
+class FloorPlan:
     spaces: tuple[Space, ...]
     doorways: tuple[Rectangle, ...]  # gaps through partitions
     size_m: tuple[float, float]
@@ -66,7 +66,7 @@ def _room(kind: RoomKind, x0: float, y0: float, x1: float, y1: float) -> Space:
     return Space(kind, np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], float), ((x0, y0, x1, y1),))
 
 
-def _several(style: Style, kinds: Sequence[RoomKind], areas: Sequence[float], height_m: float) -> Plan:
+def _several(style: Style, kinds: Sequence[RoomKind], areas: Sequence[float], height_m: float) -> FloorPlan:
     """The largest room takes the whole depth; the others share a strip beside it, each with a doorway into it."""
     (main, main_m2), *others = sorted(zip(kinds, areas, strict=True), key=lambda pair: -pair[1])
     strip_m2 = sum(area for _, area in others)
@@ -82,10 +82,12 @@ def _several(style: Style, kinds: Sequence[RoomKind], areas: Sequence[float], he
         at = start + inset if style.chance(0.5) else end - inset - opening
         doorways.append((split, at, split + PARTITION_M, at + opening))
         start = end + PARTITION_M
-    return Plan(tuple(spaces), tuple(doorways), (width, depth), height_m, width * depth)
+    return FloorPlan(tuple(spaces), tuple(doorways), (width, depth), height_m, width * depth)
 
 
-def draw_plan(style: Style, plan: PlanKind, kinds: Sequence[RoomKind], area_m2: tuple[float, float] | None) -> Plan:
+def draw_plan(
+    style: Style, plan: PlanKind, kinds: Sequence[RoomKind], area_m2: tuple[float, float] | None
+) -> FloorPlan:
     """`kinds` has one entry for each room. Without `area_m2`, each room takes a size that suits its kind."""
     height_m = style.between(2.5, 3.0)
     areas = [math.exp(style.between(*np.log(_AREA_M2[kind]))) for kind in kinds]
@@ -98,10 +100,10 @@ def draw_plan(style: Style, plan: PlanKind, kinds: Sequence[RoomKind], area_m2: 
     width = math.sqrt(whole_m2 * style.between(1, 1.6))
     depth = whole_m2 / width
     if plan == "rectangle":
-        return Plan((_room(kinds[0], 0, 0, width, depth),), (), (width, depth), height_m, areas[0])
+        return FloorPlan((_room(kinds[0], 0, 0, width, depth),), (), (width, depth), height_m, areas[0])
     x, y = width * (1 - cut_x), depth * (1 - cut_y)
     outline = np.array([(0, 0), (width, 0), (width, y), (x, y), (x, depth), (0, depth)])
     rectangles = (0.0, 0.0, width, y), (0.0, y, x, depth)
     if style.chance(0.5):
         outline, rectangles = (outline * (-1, 1) + (width, 0))[::-1], (rectangles[0], (width - x, y, width, depth))
-    return Plan((Space(kinds[0], outline, rectangles),), (), (width, depth), height_m, areas[0])
+    return FloorPlan((Space(kinds[0], outline, rectangles),), (), (width, depth), height_m, areas[0])

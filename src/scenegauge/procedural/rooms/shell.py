@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scenegauge.procedural.rooms.parts import Finish, Shape
-from scenegauge.procedural.rooms.plans import DOORWAY_HEIGHT_M, Plan, Space, Wall
+from scenegauge.procedural.rooms.plans import DOORWAY_HEIGHT_M, FloorPlan, Space, Wall
 from scenegauge.procedural.rooms.style import WHITE, Style
 
 _FLOOR_CELL_M, _WALL_CELL_M, _CEILING_CELL_M = 0.09, 0.15, 0.3
@@ -24,7 +24,7 @@ def _wall_finish(space: Space, style: Style) -> Finish:
     return Finish(style.tint((0.04, 0.24), (0.8, 0.93)), style.pick(["plaster"] * 4 + ["stripes"]), 0.8)
 
 
-def _wall(wall: Wall, plan: Plan, finish: Finish) -> Shape:
+def _wall(wall: Wall, plan: FloorPlan, finish: Finish) -> Shape:
     shape, wall_from_world, start = Shape(), wall.world_from_wall.inverse(), 0.0
     ends = (wall_from_world.apply([(x0, y0, 0), (x1, y1, 0)]) for x0, y0, x1, y1 in plan.doorways)
     gaps = sorted(sorted(e[:, 0]) for e in ends if abs(e[:, 1]).min() < 1e-6 and 0 < e[:, 0].mean() < wall.length_m)
@@ -47,7 +47,7 @@ def _wall(wall: Wall, plan: Plan, finish: Finish) -> Shape:
     return shape
 
 
-def shell_of(plan: Plan, space: Space, style: Style) -> Iterator[tuple[str, Shape]]:
+def shell_of(plan: FloorPlan, space: Space, style: Style) -> Iterator[tuple[str, Shape]]:
     floor, ceiling, flooring, finish = Shape(), Shape(), _flooring(space, style), _wall_finish(space, style)
     for x0, y0, x1, y1 in (*space.rectangles, *(plan.doorways if space is plan.spaces[0] else ())):
         floor.sheet((x0, y0, 0), (x1 - x0, 0, 0), (0, y1 - y0, 0), flooring, _FLOOR_CELL_M)

@@ -10,8 +10,8 @@ from msgspec import Meta
 from scenegauge.core.producers import Generator, Produced
 from scenegauge.core.seeding import digest_of, rng_for
 from scenegauge.core.settings import Rules, Settings
-from scenegauge.formats.scenarionet import write_scenario, write_summary
-from scenegauge.procedural.streets.layout import ARM_M, Layout
+from scenegauge.formats.driving.scenarionet import write_scenario, write_summary
+from scenegauge.procedural.streets.layout import ARM_M, StreetLayout
 from scenegauge.procedural.streets.traffic import Traffic
 from scenegauge.scene.traffic import STEP_S, Scenario
 
@@ -29,7 +29,7 @@ def street_name(index: int, seed: int) -> str:
 
 def make_street(index: int, seed: int, settings: StreetSettings) -> Scenario:
     rng = rng_for(seed, "street", index)
-    layout = Layout(rng, junction=rng.random() < settings.junction_share)
+    layout = StreetLayout(rng, junction=rng.random() < settings.junction_share)
     traffic = Traffic(layout, settings.steps, rng)
     traffic.add_vehicle(ARM_M - rng.uniform(25, 60), ego=True)
     moving = round(settings.density * 4 * len(layout.arms) * layout.lanes)

@@ -38,7 +38,7 @@ def _curve(start: FloatArray, end: FloatArray) -> FloatArray:
     return resampled((1 - t) ** 3 * a + 3 * (1 - t) ** 2 * t * b + 3 * (1 - t) * t**2 * c + t**3 * d, 1.0)
 
 
-class Layout:
+class StreetLayout:
     def __init__(self, rng: np.random.Generator, junction: bool) -> None:
         self.junction = junction
         self.arms = [0, 2] if not junction else [0, 1, 2, 3] if rng.random() < 0.7 else [0, 1, 2]

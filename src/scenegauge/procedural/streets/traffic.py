@@ -8,7 +8,7 @@ import numpy as np
 from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.geometry.polylines import arc_lengths, directions, offset_left, points_at
 from scenegauge.geometry.rectangles import separations
-from scenegauge.procedural.streets.layout import ARM_M, LANE_M, PARKING_M, Layout, Way
+from scenegauge.procedural.streets.layout import ARM_M, LANE_M, PARKING_M, StreetLayout, Way
 from scenegauge.scene.traffic import STEP_S, Tracks, TrafficLight
 
 _GREEN_S, _YELLOW_S, _CLEAR_S = 9.0, 2.5, 1.5
@@ -28,7 +28,7 @@ _USERS = {
 
 
 @dataclass(frozen=True, slots=True)
-class _User:
+class _RoadUser:
     category: str
     size_m: FloatArray
     rectangles: FloatArray  # (T, 5)
@@ -36,11 +36,11 @@ class _User:
 
 
 class Traffic:
-    def __init__(self, layout: Layout, steps: int, rng: np.random.Generator) -> None:
+    def __init__(self, layout: StreetLayout, steps: int, rng: np.random.Generator) -> None:
         self._layout, self._rng = layout, rng
         self._times_s = np.arange(steps) * STEP_S
         self._phase_s = rng.uniform(0, 2 * (_GREEN_S + _YELLOW_S + _CLEAR_S))
-        self._users: list[_User] = []
+        self._users: list[_RoadUser] = []
         self._tails: dict[tuple[int, int], list[FloatArray]] = {}  # per inbound lane: each vehicle's rear, over time
 
     def _states(self, arm: int) -> list[str]:
@@ -70,7 +70,7 @@ class Traffic:
             if near.any() and separations(rectangles[near], other.rectangles[near]).min() < _CLEARANCE_M:
                 return False
         if valid.any():
-            self._users.append(_User(category, size_m, rectangles, valid))
+            self._users.append(_RoadUser(category, size_m, rectangles, valid))
         return True
 
     def _drive(self, way: Way, start_m: float, length_m: float) -> FloatArray:

@@ -12,8 +12,8 @@ from scenegauge.core.jsonio import write_json
 from scenegauge.core.producers import Generator, Produced
 from scenegauge.core.seeding import rng_for
 from scenegauge.core.settings import Rules, Settings
-from scenegauge.formats import thor_magni
-from scenegauge.formats.images import write_image
+from scenegauge.formats.media.images import write_image
+from scenegauge.formats.motion import thor_magni
 from scenegauge.procedural.walkers.crowd import TICK_S, Crowd, Party
 from scenegauge.procedural.walkers.hall import OFFSET_PX, make_hall
 from scenegauge.scene.tracks import Track

@@ -6,7 +6,7 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.geometry.grids import cells_to_nearest_zero
-from scenegauge.geometry.walkable import CELL_M, Floor
+from scenegauge.geometry.walkable import CELL_M, WalkableFloor
 from scenegauge.scene.floor_map import PIXEL_M
 
 HALF_SIZE_M = np.array([8.0, 4.5])
@@ -29,11 +29,11 @@ class Hall:
             pixels[low:high, left:right] = value
         return pixels
 
-    def floor(self) -> Floor:
+    def floor(self) -> WalkableFloor:
         every = round(CELL_M / PIXEL_M)
         free = self.picture()[::every, ::every, 0] > 0
         cells = cells_to_nearest_zero(free.astype(np.uint8))
-        return Floor(np.array(OFFSET_PX) * PIXEL_M, 0.0, free, np.asarray(cells, float) * CELL_M)
+        return WalkableFloor(np.array(OFFSET_PX) * PIXEL_M, 0.0, free, np.asarray(cells, float) * CELL_M)
 
 
 def make_hall(obstacles: int, rng: np.random.Generator) -> Hall:

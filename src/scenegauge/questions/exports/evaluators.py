@@ -9,14 +9,14 @@ import yaml
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.suite import suites
 from scenegauge.core.atomic import write_text
-from scenegauge.questions.exports.package import Entry, Package
+from scenegauge.questions.exports.package import ExportEntry, Package
 
 
-def _split_name(entry: Entry) -> str:
+def _split_name(entry: ExportEntry) -> str:
     return re.sub(r"\W", "_", entry.item.split)
 
 
-def _record(package: Package, entry: Entry) -> dict[str, Any]:
+def _record(package: Package, entry: ExportEntry) -> dict[str, Any]:
     item = entry.item
     images = package.images(item) if entry.has_frames else []
     asked = {"question": item.question, "options": item.options or [], "prompt": entry.prompt, "unit": item.unit or ""}

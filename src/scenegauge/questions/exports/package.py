@@ -16,8 +16,8 @@ from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.settings import Settings, with_changes
-from scenegauge.formats.images import decode_color
-from scenegauge.questions.frames import DEFAULT_VIDEO_FRAMES, Frames, video_of
+from scenegauge.formats.media.images import decode_color
+from scenegauge.questions.item_frames import DEFAULT_VIDEO_FRAMES, ItemFrames, video_of
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import Question, QuestionAnswer
 
@@ -32,7 +32,7 @@ class ExportSettings(Settings, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class Entry:
+class ExportEntry:
     item: Question
     answer: QuestionAnswer
     prompt: str
@@ -46,7 +46,7 @@ class Package:
     def __init__(self, job: ExportJob, prompt: Prompt, target: Callable[[Any, QuestionAnswer], str]) -> None:
         job.benchmark.require_answers()
         self.job, self.settings = job, with_changes(ExportSettings(), job.changes)
-        self.frames = Frames(job.benchmark, self.settings.frames, self.settings.image_size)
+        self.frames = ItemFrames(job.benchmark, self.settings.frames, self.settings.image_size)
         self._prompt, self._target = prompt.with_template(self.settings.prompt_file), target
         self.is_file = job.final.suffix.lower() in (".json", ".jsonl")
         self._media_root = job.output.parent if self.is_file else job.output
@@ -78,7 +78,7 @@ class Package:
         if self.settings.media == "video":
             raise ScenegaugeError(f"{format_name} holds images, so media=video cannot apply")
 
-    def entries(self, need_frames: bool = False) -> Iterator[Entry]:
+    def entries(self, need_frames: bool = False) -> Iterator[ExportEntry]:
         """Every item. One whose video is not at hand keeps its reference to it, unless `need_frames`."""
         lacking = 0
         with progress("export", len(self.job.benchmark)) as advance:
@@ -89,7 +89,7 @@ class Package:
                     shown = len(self.frames.positions(item)) if has_frames else DEFAULT_VIDEO_FRAMES
                     lacking += not has_frames
                     self.count += 1
-                    yield Entry(
+                    yield ExportEntry(
                         item, case.answer, self._prompt.text(item, shown), self._target(item, case.answer), has_frames
                     )
                 advance(len(cases))
@@ -122,9 +122,9 @@ class Package:
                 write_bytes(self._media_root / names[-1], data)
         return names
 
-    def video(self, entry: Entry, name: str | None = None) -> str:
+    def video(self, entry: ExportEntry, name: str | None = None) -> str:
         """A video of just the item's frames, by path from the export's root."""
-        from scenegauge.formats.video import write_video
+        from scenegauge.formats.media.video import write_video
 
         item = entry.item
         if not entry.has_frames:
@@ -139,5 +139,5 @@ class Package:
             )
         return name
 
-    def wants_video(self, entry: Entry) -> bool:
+    def wants_video(self, entry: ExportEntry) -> bool:
         return not entry.has_frames or (self.settings.media == "video" and len(self.frames.positions(entry.item)) > 1)

@@ -64,7 +64,7 @@ def _is_denied(text: str, start: int, end: int) -> bool:
     return bool(_DENIED_BEFORE.search(before) or DOUBTED.search(before) or _DENIED_AFTER.match(text, end))
 
 
-class _Reader:
+class _ChoiceReader:
     def __init__(self, options: Sequence[str], cut_off: bool) -> None:
         self.letters, self.cut_off = LETTERS[: len(options)], cut_off
         self.texts = {letter: _words(str(option)) for letter, option in zip(self.letters, options, strict=True)}
@@ -163,5 +163,5 @@ def read_choice(reply: str, options: Sequence[str], cut_off: bool = False) -> st
     """The letter of the option that `reply` chooses."""
     if len(reply) == 1 and reply.upper() in LETTERS[: len(options)]:
         return reply.upper()
-    reader = _Reader(options, cut_off)
+    reader = _ChoiceReader(options, cut_off)
     return final_answer(_ASKED.sub("", plain_answer(reply)).strip(), reader.stated, reader.implied)

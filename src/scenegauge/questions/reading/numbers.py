@@ -30,7 +30,7 @@ _ONE_SIDE = re.compile(r" (?:deep|wide|tall|high|long|thick)\b", re.IGNORECASE)
 _SAME = 0.04  # "2 m (6.5 ft)" states one length twice
 
 
-class _Reader:
+class _NumberReader:
     def __init__(self, unit: str | None, cut_off: bool) -> None:
         self.dimension = UNITS[unit][0] if unit in UNITS else None
         self.size = UNITS[unit][1] if unit in UNITS else 1.0
@@ -107,5 +107,5 @@ def read_number(reply: str, unit: str | None, cut_off: bool = False) -> float | 
     """The number that `reply` gives, converted to `unit` ("m", "cm", "m2" or "count")."""
     if len(reply) < 16 and re.fullmatch(r"[0-9]+(\.[0-9]+)?", reply):
         return float(reply)
-    reader = _Reader(unit, cut_off)
+    reader = _NumberReader(unit, cut_off)
     return final_answer(respelt(plain_answer(reply)), reader.stated, reader.implied)

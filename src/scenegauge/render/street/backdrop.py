@@ -17,7 +17,7 @@ _HAZE_FROM_M, _HAZE_TO_M = 35.0, 330.0
 
 
 @dataclass(frozen=True, slots=True)
-class _Backdrop:
+class _BackdropParts:
     image: Image
     ground_depth_m: FloatArray  # 0 in the sky
     hazy_rows: slice
@@ -25,7 +25,7 @@ class _Backdrop:
 
 
 @lru_cache(maxsize=4)
-def _backdrop(camera: Camera, up: tuple[float, ...], height_m: float, ground: Rgb) -> _Backdrop:
+def _backdrop(camera: Camera, up: tuple[float, ...], height_m: float, ground: Rgb) -> _BackdropParts:
     """`up` is the world's z axis in the camera's frame."""
     x = ((np.arange(camera.width) - camera.cx) / camera.fx).astype(np.float32)
     y = ((np.arange(camera.height) - camera.cy) / camera.fy).astype(np.float32)[:, None]
@@ -36,7 +36,7 @@ def _backdrop(camera: Camera, up: tuple[float, ...], height_m: float, ground: Rg
     haze = np.clip((depth_m - height_m - _HAZE_FROM_M) / _HAZE_TO_M, 0, 0.9)
     rows = np.flatnonzero(haze.max(axis=1) > 0.01)
     band = slice(rows[0], rows[-1] + 1) if len(rows) else slice(0, 0)
-    return _Backdrop(np.vstack([shades, np.array([ground], np.uint8)])[levels], depth_m, band, haze[band])
+    return _BackdropParts(np.vstack([shades, np.array([ground], np.uint8)])[levels], depth_m, band, haze[band])
 
 
 @cache

@@ -14,9 +14,9 @@ from scenegauge.geometry.poses import Pose, camera_pose
 from scenegauge.geometry.rectangles import corners_of
 from scenegauge.render.raster import Raster, rasterise
 from scenegauge.render.shading import Model, Renderer
+from scenegauge.render.street.appearance import PAINTS, Appearance
 from scenegauge.render.street.backdrop import Backdrop
 from scenegauge.render.street.ground import ASPHALT, VERGE, Ground
-from scenegauge.render.street.looks import PAINTS, Look
 from scenegauge.render.street.painter import Rgb, Rings
 from scenegauge.render.street.parts import Body
 from scenegauge.render.street.signals import LAMPS, mast_reach_m, signal_body, signals_of
@@ -67,7 +67,7 @@ def overhead(ego: FloatArray, side_px: int, side_m: float, ahead_m: float = 0.0)
 class Stage:
     """The ground is level: heights in a log are ignored, as they are by the questions."""
 
-    def __init__(self, scenario: Scenario, looks: Sequence[Look]) -> None:
+    def __init__(self, scenario: Scenario, looks: Sequence[Appearance]) -> None:
         self.scenario, self.looks = scenario, looks
         self.ground, self.signals = Ground(scenario), signals_of(scenario)
         tracks = scenario.tracks
@@ -86,18 +86,18 @@ class Stage:
         logged = self.scenario.tracks.size_m[row, step, 2]
         return max(float(logged or self._usual_heights_m[row]), 0.2)
 
-    def shoot(self, moment: Moment, camera: Camera, world_from_camera: Pose) -> "Shot":
-        return Shot(self, moment, camera, world_from_camera)
+    def shoot(self, moment: Moment, camera: Camera, world_from_camera: Pose) -> "StreetPicture":
+        return StreetPicture(self, moment, camera, world_from_camera)
 
 
 @dataclass(frozen=True, slots=True)
-class _Placed:
+class _PlacedBodies:
     row: int  # of the tracks; -1 for a traffic light
     body: Body
     vertices: FloatArray
 
 
-class Shot:
+class StreetPicture:
     """Each image is made when it is first asked for; `owners` costs far less than `color`."""
 
     def __init__(self, stage: Stage, moment: Moment, camera: Camera, world_from_camera: Pose) -> None:
@@ -110,7 +110,7 @@ class Shot:
         return np.asarray((np.hypot(*offsets[:, :2].T) < _SIGHT_M) & (np.abs(x) - slope * z < radii_m * (1 + slope)))
 
     @cached_property
-    def _placed(self) -> list[_Placed]:
+    def _placed(self) -> list[_PlacedBodies]:
         stage, rectangles, step = self.stage, self.moment.rectangles, self.moment.step
         placed = []
         in_view = self._near_view(rectangles[:, :2], rectangles[:, 3:].max(axis=1) + 2)
@@ -120,12 +120,12 @@ class Shot:
                 heading, length, width = heading + math.pi / 2, width, length
             body = stage.looks[row].body
             sized = body.vertices * (length, width, stage.height_m(row, step))
-            placed.append(_Placed(row, body, Pose.from_yaw(heading, (x, y, 0)).apply(sized)))
+            placed.append(_PlacedBodies(row, body, Pose.from_yaw(heading, (x, y, 0)).apply(sized)))
         for number, signal in enumerate(stage.signals):
             x, y, heading = signal.head
             if self._near_view(np.array([[x, y]]), np.array([15.0]))[0]:
                 body = signal_body(signal.color_at(step), stage.masts_m[number])
-                placed.append(_Placed(-1, body, Pose.from_yaw(heading, (x, y, 0)).apply(body.vertices)))
+                placed.append(_PlacedBodies(-1, body, Pose.from_yaw(heading, (x, y, 0)).apply(body.vertices)))
         return placed
 
     @cached_property

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from scenegauge.core.errors import InputError, describe
+from scenegauge.core.files import file_version
 from scenegauge.core.limits import MEGABYTE, spoken_size
-from scenegauge.core.reading import file_version
 from scenegauge.render.street.bodies import STYLES
 from scenegauge.render.street.parts import Body
 

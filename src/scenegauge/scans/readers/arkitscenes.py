@@ -12,14 +12,14 @@ import msgspec
 import numpy as np
 
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import file_version
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import file_version
-from scenegauge.formats.csv_table import read_table
 from scenegauge.formats.folders import above, child, entries, files_with, needed, plain_name
-from scenegauge.formats.number_text import read_numbers, to_numbers, word_rows
-from scenegauge.formats.ply import read_ply
-from scenegauge.formats.room_metadata import BoxRecord, box_from_record
+from scenegauge.formats.meshes.ply import read_ply
+from scenegauge.formats.rooms.room_metadata import BoxRecord, box_from_record
+from scenegauge.formats.tables.csv_table import read_table
+from scenegauge.formats.tables.number_text import read_numbers, to_numbers, word_rows
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 from scenegauge.scans.reader import Capture, FoundScan, Scan, ScanReader, Shot
@@ -35,17 +35,17 @@ _OWN_FILE = re.compile(r"(.+)_3dod_(annotation\.json|mesh\.ply)|(\d+)_frames")
 _SPLITS = {"training": "train", "validation": "val"}
 
 
-class _Segments(msgspec.Struct, rename="camel"):
+class _BoxSegments(msgspec.Struct, rename="camel"):
     obb_aligned: BoxRecord  # `obb` is the same box in centimetres with y up
 
 
-class _Object(msgspec.Struct):
+class _AnnotatedObject(msgspec.Struct):
     label: str
-    segments: _Segments
+    segments: _BoxSegments
 
 
-class _Annotation(msgspec.Struct):
-    data: list[_Object] = []
+class _BoxAnnotation(msgspec.Struct):
+    data: list[_AnnotatedObject] = []
     skipped: bool = False
 
 
@@ -111,7 +111,7 @@ def _capture(folder: Path) -> Capture | None:
 
 
 def _objects(path: Path) -> list[RoomObject]:
-    annotation, objects, seen = read_typed(path, _Annotation), [], set()
+    annotation, objects, seen = read_typed(path, _BoxAnnotation), [], set()
     for index, thing in enumerate(annotation.data):  # the file's `objectId` is not unique
         stated = thing.segments.obb_aligned
         if (shape := (thing.label, stated.centroid, stated.lengths)) not in seen:

@@ -13,11 +13,11 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
 from scenegauge.core.notices import warn
-from scenegauge.formats.archived import folder_name
-from scenegauge.formats.class_names import ClassNames, read_class_names
+from scenegauge.formats.archives.paths import folder_name
 from scenegauge.formats.folders import child, entries, files_with, plain_name
-from scenegauge.formats.point_table import PointTable
-from scenegauge.formats.room_metadata import RegionRecord, place_of
+from scenegauge.formats.meshes.point_table import PointTable
+from scenegauge.formats.rooms.class_names import ClassNames, read_class_names
+from scenegauge.formats.rooms.room_metadata import RegionRecord, place_of
 from scenegauge.geometry.poses import Pose
 from scenegauge.scans.reader import FoundScan, Scan, ScanReader
 from scenegauge.scans.readers.clouds import header_words, read_points, unlabelled_mesh, whole_numbers, with_instances
@@ -26,7 +26,7 @@ from scenegauge.scans.readers.scannet import label_table_path
 from scenegauge.scans.settings import METRES_PER_UNIT, CameraAxes, PoseDirection, ScanSettings, Units, UpAxis
 from scenegauge.scans.vocabulary import NO_CLASS
 from scenegauge.scene.mesh import LabelledMesh
-from scenegauge.scene.room import Region
+from scenegauge.scene.room import RoomRegion
 
 _SUFFIXES = ".ply", ".pcd"
 _CLASS_FIELDS = "class class_id category category_id semantic semantic_id semantic_label sem_label globalid nyu40"
@@ -179,5 +179,7 @@ class CloudReader(ScanReader):
         if settings.frames_folder:
             frames = child(Path(settings.frames_folder), found.id) or Path(settings.frames_folder)
         capture = read_own_frames(frames, conventions) if frames and settings.frames else None
-        regions = tuple(Region(region.name, np.array(region.outline).reshape(-1, 2)) for region in described.regions)
+        regions = tuple(
+            RoomRegion(region.name, np.array(region.outline).reshape(-1, 2)) for region in described.regions
+        )
         return Scan(described.dataset, mesh, capture=capture, regions=regions)

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import read_head
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import read_head
-from scenegauge.formats.frame_images import MAX_INSTANCE_ID
-from scenegauge.formats.pcd import read_pcd
-from scenegauge.formats.ply import read_ply
-from scenegauge.formats.point_table import PointTable
+from scenegauge.formats.media.frame_images import MAX_INSTANCE_ID
+from scenegauge.formats.meshes.pcd import read_pcd
+from scenegauge.formats.meshes.ply import read_ply
+from scenegauge.formats.meshes.point_table import PointTable
 from scenegauge.scene.mesh import NO_INSTANCE, LabelledMesh
 
 MAX_COORDINATE = 1e9

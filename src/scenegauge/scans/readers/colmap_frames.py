@@ -6,8 +6,8 @@ from pathlib import Path
 
 from scenegauge.core.arrays import Image
 from scenegauge.core.errors import InputError
-from scenegauge.formats.colmap import ColmapImage
 from scenegauge.formats.folders import IMAGE_SUFFIXES, files_with
+from scenegauge.formats.rooms.colmap import ColmapImage
 from scenegauge.scans.reader import Capture, Shot, Size
 from scenegauge.scans.readers.frame_files import FrameFiles, capture_of_files
 

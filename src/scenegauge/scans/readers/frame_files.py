@@ -7,10 +7,10 @@ from pathlib import Path
 
 from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.core.errors import InputError
-from scenegauge.core.reading import read_bytes
+from scenegauge.core.files import read_bytes
 from scenegauge.formats.folders import files_with
-from scenegauge.formats.frame_images import decode_color_at, decode_mask, read_depth_m
-from scenegauge.formats.images import image_size
+from scenegauge.formats.media.frame_images import decode_color_at, decode_mask, read_depth_m
+from scenegauge.formats.media.images import image_size
 from scenegauge.scans.reader import Capture, Shot, Size, each
 
 

@@ -12,10 +12,11 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
 from scenegauge.core.notices import warn
-from scenegauge.formats.colmap import read_colmap
 from scenegauge.formats.folders import IMAGE_SUFFIXES, VIDEO_SUFFIXES, child, files_with, needed, plain_name
-from scenegauge.formats.frame_images import resize_color
-from scenegauge.formats.number_text import (
+from scenegauge.formats.media.frame_images import resize_color
+from scenegauge.formats.media.video import iter_frames, read_frames, video_info
+from scenegauge.formats.rooms.colmap import read_colmap
+from scenegauge.formats.tables.number_text import (
     pose_from_quaternion,
     pose_or_lost,
     read_numbers,
@@ -23,7 +24,6 @@ from scenegauge.formats.number_text import (
     to_numbers,
     word_rows,
 )
-from scenegauge.formats.video import iter_frames, read_frames, video_info
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 from scenegauge.scans.reader import Capture, Shot, Size

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import read_text
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
-from scenegauge.core.reading import read_text
-from scenegauge.formats.class_names import LabelTable, read_label_table
 from scenegauge.formats.folders import above, child, entries, needed, plain_name
-from scenegauge.formats.number_text import pose_or_lost, to_numbers
-from scenegauge.formats.ply import read_ply
-from scenegauge.formats.room_metadata import place_of
+from scenegauge.formats.meshes.ply import read_ply
+from scenegauge.formats.rooms.class_names import LabelTable, read_label_table
+from scenegauge.formats.rooms.room_metadata import place_of
+from scenegauge.formats.tables.number_text import pose_or_lost, to_numbers
 from scenegauge.geometry.poses import Pose
 from scenegauge.scans.reader import FoundScan, Scan, ScanReader
 from scenegauge.scans.readers.clouds import finite_part, unlabelled_mesh

@@ -8,13 +8,13 @@ import numpy as np
 
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
-from scenegauge.formats.class_names import NYU40, read_label_table
 from scenegauge.formats.folders import above, child, needed, plain_name
-from scenegauge.formats.npy import read_array
-from scenegauge.formats.number_text import pose_or_lost
-from scenegauge.formats.ply import read_ply
-from scenegauge.formats.point_table import to_bytes
-from scenegauge.formats.room_metadata import place_of
+from scenegauge.formats.meshes.ply import read_ply
+from scenegauge.formats.meshes.point_table import to_bytes
+from scenegauge.formats.rooms.class_names import NYU40, read_label_table
+from scenegauge.formats.rooms.room_metadata import place_of
+from scenegauge.formats.tables.npy import read_array
+from scenegauge.formats.tables.number_text import pose_or_lost
 from scenegauge.scans.reader import Capture, FoundScan, Scan, ScanReader
 from scenegauge.scans.readers.clouds import header_words, unlabelled_mesh, whole_numbers, with_instances
 from scenegauge.scans.readers.scannet import label_table_path, read_alignment

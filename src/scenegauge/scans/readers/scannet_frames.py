@@ -8,13 +8,13 @@ import numpy as np
 
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import file_members, open_zip, read_member
 from scenegauge.core.limits import MEGABYTE
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import file_members, open_zip, read_member
 from scenegauge.formats.folders import child, entries, needed
-from scenegauge.formats.frame_images import decode_mask
-from scenegauge.formats.number_text import pose_or_lost, read_numbers
-from scenegauge.formats.sens import SensFile
+from scenegauge.formats.media.frame_images import decode_mask
+from scenegauge.formats.rooms.sens import SensFile
+from scenegauge.formats.tables.number_text import pose_or_lost, read_numbers
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 from scenegauge.scans.reader import Capture, Shot, each

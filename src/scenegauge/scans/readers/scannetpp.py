@@ -9,17 +9,17 @@ import numpy as np
 
 from scenegauge.core.arrays import Image
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import read_names
 from scenegauge.core.jsonio import read_typed
-from scenegauge.core.reading import read_names
-from scenegauge.formats.archived import folder_name
-from scenegauge.formats.colmap import ColmapCamera, ColmapImage, read_colmap
-from scenegauge.formats.csv_table import read_table
+from scenegauge.formats.archives.paths import folder_name
 from scenegauge.formats.folders import above, child, needed
-from scenegauge.formats.frame_images import resize_color
-from scenegauge.formats.number_text import pose_or_lost
-from scenegauge.formats.phone_depth import read_phone_depths
-from scenegauge.formats.ply import read_ply
-from scenegauge.formats.video import iter_frames, video_info
+from scenegauge.formats.media.frame_images import resize_color
+from scenegauge.formats.media.video import iter_frames, video_info
+from scenegauge.formats.meshes.ply import read_ply
+from scenegauge.formats.rooms.colmap import ColmapCamera, ColmapImage, read_colmap
+from scenegauge.formats.rooms.phone_depth import read_phone_depths
+from scenegauge.formats.tables.csv_table import read_table
+from scenegauge.formats.tables.number_text import pose_or_lost
 from scenegauge.geometry.cameras import Camera
 from scenegauge.scans.reader import Capture, FoundScan, Scan, ScanReader, Shot, Size
 from scenegauge.scans.readers.clouds import finite_part, unlabelled_mesh

@@ -10,19 +10,19 @@ import numpy as np
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.notices import warn
-from scenegauge.formats.frame_images import MAX_INSTANCE_ID
-from scenegauge.formats.room_metadata import BoxRecord, box_from_record
+from scenegauge.formats.media.frame_images import MAX_INSTANCE_ID
+from scenegauge.formats.rooms.room_metadata import BoxRecord, box_from_record
 from scenegauge.geometry.boxes import OrientedBox, upright_box
 from scenegauge.scans.readers.clouds import finite_rows
 from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.scene.room import RoomObject
 
 
-class _Segments(msgspec.Struct, rename="camel"):
+class _SegmentsFile(msgspec.Struct, rename="camel"):
     seg_indices: list[int]
 
 
-class _Group(msgspec.Struct, rename="camel"):
+class _SegmentGroup(msgspec.Struct, rename="camel"):
     label: str
     segments: list[int] = []
     id: int | None = None
@@ -30,13 +30,13 @@ class _Group(msgspec.Struct, rename="camel"):
     obb: BoxRecord | None = None
 
 
-class _Annotation(msgspec.Struct, rename="camel"):
-    seg_groups: list[_Group]
+class _AggregationFile(msgspec.Struct, rename="camel"):
+    seg_groups: list[_SegmentGroup]
 
 
-def _numbered_groups(path: Path) -> dict[int, _Group]:
-    listed = read_typed(path, _Annotation).seg_groups
-    distinct: dict[object, _Group] = {}
+def _numbered_groups(path: Path) -> dict[int, _SegmentGroup]:
+    listed = read_typed(path, _AggregationFile).seg_groups
+    distinct: dict[object, _SegmentGroup] = {}
     for index, group in enumerate(listed):
         distinct.setdefault(frozenset(group.segments) or index, group)
     if len(distinct) < len(listed):
@@ -49,7 +49,7 @@ def _numbered_groups(path: Path) -> dict[int, _Group]:
     raise InputError(path, f"every object needs an id of its own, from 0 to {MAX_INSTANCE_ID}")
 
 
-def _stated_box(group: _Group, path: Path, instance_id: int) -> OrientedBox | None:
+def _stated_box(group: _SegmentGroup, path: Path, instance_id: int) -> OrientedBox | None:
     if group.obb is None:
         return None
     try:
@@ -71,7 +71,7 @@ def read_instances(
     A box that the annotation states is used if it is upright, or with `keep_tilted`.
     """
     try:
-        segment_of = np.array(read_typed(segments_path, _Segments).seg_indices, np.int64)
+        segment_of = np.array(read_typed(segments_path, _SegmentsFile).seg_indices, np.int64)
     except OverflowError:
         raise InputError(segments_path, "a segment id is too large") from None
     if len(segment_of) != len(mesh.vertices):

@@ -12,13 +12,13 @@ from numpy.random import Generator
 from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.records import Candidate, Skip
 from scenegauge.core.seeding import digest_of, rng_for
-from scenegauge.formats.street_episodes import StoredEpisode
+from scenegauge.formats.driving.street_episodes import StoredEpisode
 from scenegauge.questions.options import arrange, sampled, shuffled
 from scenegauge.questions.records import LETTERS, QuestionAnswer
 from scenegauge.questions.selection import candidate_budget
 from scenegauge.questions.wording import read_templates
 from scenegauge.scene.street_graph import Domain, StreetFrame, StreetGraph, View
-from scenegauge.suites.driving.frames.episodes import Episode
+from scenegauge.suites.driving.frames.episodes import StreetEpisode
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M
 from scenegauge.suites.driving.records import DrivingQuestion
 from scenegauge.suites.driving.settings import DrivingSettings
@@ -36,7 +36,7 @@ _CAMERAS: dict[View, str] = {
 
 
 @dataclass(frozen=True, slots=True)
-class _Picture:
+class _MarkedFrame:
     number: int
     view: View
     domain: Domain
@@ -65,7 +65,7 @@ def _marked_rows(frame: StreetFrame, view: View, is_stored: bool, settings: Driv
     return [row for row in rows if areas[row] > settings.frames.min_shown_share * whole.get(row, 0)]
 
 
-def _labels(pictures: Sequence[_Picture], scene: str, job: BuildJob[DrivingSettings]) -> list[dict[int, int]]:
+def _labels(pictures: Sequence[_MarkedFrame], scene: str, job: BuildJob[DrivingSettings]) -> list[dict[int, int]]:
     """For each picture, row -> label."""
 
     def numbered(ids: list[str], *key: object) -> dict[str, int]:
@@ -142,11 +142,11 @@ def _candidate(
     )
 
 
-def episode_candidates(episode: Episode, job: BuildJob[DrivingSettings]) -> Iterator[DrivingCandidate | Skip]:
+def episode_candidates(episode: StreetEpisode, job: BuildJob[DrivingSettings]) -> Iterator[DrivingCandidate | Skip]:
     settings, is_stored = job.settings, isinstance(episode.scene, StoredEpisode)
     wording: Mapping[str, str] = templates(settings)
     pictures = [
-        _Picture(frame.number, view, frame.domain, frame.graph, _marked_rows(frame, view, is_stored, settings))
+        _MarkedFrame(frame.number, view, frame.domain, frame.graph, _marked_rows(frame, view, is_stored, settings))
         for frame in episode.frames(settings.frames)
         for view in frame.sights
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from scenegauge.core.arrays import Image
 from scenegauge.geometry.rectangles import corners_of
 from scenegauge.render.marks import mark_color
-from scenegauge.render.plan import INK, Plan
+from scenegauge.render.top_view import INK, TopView
 from scenegauge.suites.driving.relations import DISTANCE_EDGES_M
 
 _FAINT = (200, 204, 210)
@@ -21,7 +21,7 @@ def evidence_plan(evidence: Mapping[str, Any]) -> Image:
     footprints = np.column_stack([-left, ahead, heading + np.pi / 2, length, width])
     corners = corners_of(footprints).reshape(-1, 2)
     middle, reach_m = (corners.min(axis=0) + corners.max(axis=0)) / 2, np.ptp(corners, axis=0).max() / 2 + _CLEARANCE_M
-    plan = Plan(np.array([middle - reach_m, middle + reach_m]), 640)
+    plan = TopView(np.array([middle - reach_m, middle + reach_m]), 640)
     for edge_m in DISTANCE_EDGES_M[1:]:
         plan.circle((0, 0), edge_m, _FAINT)
     plan.line(corners_of(footprints[0] * [1, 1, 1, 100, 1]), _FAINT, closed=True)

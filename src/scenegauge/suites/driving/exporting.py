@@ -6,8 +6,8 @@ from scenegauge.benchmark.jobs import Exporter, ExportJob
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import encode, write_json
-from scenegauge.formats.images import decode_color, encode_image
-from scenegauge.questions.frames import Frames
+from scenegauge.formats.media.images import decode_color, encode_image
+from scenegauge.questions.item_frames import ItemFrames
 from scenegauge.questions.records import LETTERS, QuestionAnswer
 from scenegauge.suites.driving.published import OPENING, published_text, statistics
 from scenegauge.suites.driving.records import DrivingQuestion
@@ -35,7 +35,7 @@ def _write_questions(job: ExportJob) -> int:
     job.benchmark.require_answers()
     if job.run and job.run.settings.get("control") == "rotated-options":
         raise ScenegaugeError("that run's letters are of rotated options, which this format cannot say; use --to csv")
-    frames, outcomes, count = Frames(job.benchmark), job.outcomes(), 0
+    frames, outcomes, count = ItemFrames(job.benchmark), job.outcomes(), 0
     copies: dict[str, str] = {}
     keeps_ids = job.benchmark.manifest.imported or all(name.isdecimal() for name in job.benchmark.index.ids)
     job.output.mkdir()

@@ -11,11 +11,11 @@ from scenegauge.benchmark.records import Candidate
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of
-from scenegauge.formats.images import write_image
+from scenegauge.formats.media.images import write_image
 from scenegauge.render.marks import Marker
-from scenegauge.scene.street_graph import Sight
+from scenegauge.scene.street_graph import CameraImage
 from scenegauge.suites.driving.candidates import DrivingCandidate
-from scenegauge.suites.driving.frames.episodes import Episode
+from scenegauge.suites.driving.frames.episodes import StreetEpisode
 from scenegauge.suites.driving.settings import DrivingSettings
 from scenegauge.suites.driving.tasks import TASKS
 
@@ -37,7 +37,11 @@ def _renumbered(candidate: DrivingCandidate, new_labels: Mapping[int, int]) -> D
 
 
 def _with_images(
-    sight: Sight, stem: str, kept: Sequence[DrivingCandidate], job: BuildJob[DrivingSettings], gone: Collection[str]
+    sight: CameraImage,
+    stem: str,
+    kept: Sequence[DrivingCandidate],
+    job: BuildJob[DrivingSettings],
+    gone: Collection[str],
 ) -> Iterator[DrivingCandidate]:
     """Questions about particular objects share an image that marks only those, numbered afresh in the same order."""
     color, owners = sight.color(), sight.owners()
@@ -64,7 +68,7 @@ def _with_images(
 
 
 def with_images(
-    episode: Episode, kept: Sequence[DrivingCandidate], job: BuildJob[DrivingSettings], gone: Collection[str] = ()
+    episode: StreetEpisode, kept: Sequence[DrivingCandidate], job: BuildJob[DrivingSettings], gone: Collection[str] = ()
 ) -> list[DrivingCandidate]:
     if not kept:
         return []

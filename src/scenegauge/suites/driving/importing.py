@@ -11,8 +11,8 @@ from scenegauge.benchmark.records import Candidate
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import convert
 from scenegauge.core.notices import warn
-from scenegauge.formats.metavqa import Record, is_metavqa, options_of, read_entries
-from scenegauge.formats.traffic_inputs import place_of
+from scenegauge.formats.driving.traffic_inputs import place_of
+from scenegauge.formats.questions.metavqa import MetaVqaRecord, is_metavqa, options_of, read_entries
 from scenegauge.questions.records import QuestionAnswer, Response
 from scenegauge.scene.street_graph import Domain
 from scenegauge.suites.driving.published import published_text
@@ -36,7 +36,7 @@ def _media_name(stated: str, root: Path) -> tuple[str, bool]:
 
 
 def _imported(
-    name: str, record: Record, path: Path, root: Path, lacking: Counter[str]
+    name: str, record: MetaVqaRecord, path: Path, root: Path, lacking: Counter[str]
 ) -> Candidate[DrivingQuestion, QuestionAnswer]:
     world, images = _as_list(record.world), [_media_name(each, root) for each in _as_list(record.obs)]
     if not images:
@@ -68,7 +68,7 @@ def import_questions(job: ImportJob) -> Imported[DrivingQuestion, QuestionAnswer
         raise InputError(path, f"is MetaVQA, for which --{'subset' if job.subset else 'scenes'} has no meaning")
     root, lacking = (job.media or path.parent).resolve(), Counter[str]()
     found = [
-        _imported(name, convert(entry, Record, path, f"record {name}"), path, root, lacking)
+        _imported(name, convert(entry, MetaVqaRecord, path, f"record {name}"), path, root, lacking)
         for name, entry in read_entries(path)
     ]
     if lacking["domain"]:

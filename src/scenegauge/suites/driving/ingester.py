@@ -9,9 +9,9 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.producers import Ingester, Produced
 from scenegauge.core.settings import Rules, with_changes
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats.street_episodes import write_frame
-from scenegauge.formats.traffic_inputs import FORMATS
-from scenegauge.suites.driving.frames.episodes import Episode, find_episodes
+from scenegauge.formats.driving.street_episodes import write_frame
+from scenegauge.formats.driving.traffic_inputs import FORMATS
+from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes
 from scenegauge.suites.driving.frames.nodes import with_collisions
 from scenegauge.suites.driving.frames.settings import FrameSettings, frame_changes
 
@@ -32,10 +32,10 @@ class StreetIngester(Ingester[IngestSettings]):
 
     def find(
         self, paths: Sequence[Path], format_name: str | None, settings: IngestSettings
-    ) -> Sequence[SceneSource[Episode]]:
+    ) -> Sequence[SceneSource[StreetEpisode]]:
         return find_episodes(paths, settings, (format_name,) if format_name else FORMATS)
 
-    def ingest(self, source: SceneSource[Episode], output: Path, settings: IngestSettings) -> Produced:
+    def ingest(self, source: SceneSource[StreetEpisode], output: Path, settings: IngestSettings) -> Produced:
         episode, frames, visible = source.load(), 0, 0
         name = episode.folder_name(settings)
         with atomic_path(output / name) as folder:

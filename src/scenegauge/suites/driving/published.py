@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from scenegauge.benchmark.records import Outcome
-from scenegauge.formats.metavqa import with_options
+from scenegauge.formats.questions.metavqa import with_options
 from scenegauge.questions.records import LETTERS, Question
 
 OPENING = "This picture is from a camera on our vehicle. A number in angle brackets means the object marked with it."

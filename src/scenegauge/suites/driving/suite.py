@@ -23,7 +23,7 @@ from scenegauge.benchmark.jobs import (
 from scenegauge.benchmark.records import Case, Outcome, Skip
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats.metavqa import is_metavqa
+from scenegauge.formats.questions.metavqa import is_metavqa
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import Question, QuestionAnswer, Response
 from scenegauge.questions.revising import Revision
@@ -32,7 +32,7 @@ from scenegauge.suites.driving import published
 from scenegauge.suites.driving.candidates import DrivingCandidate, episode_candidates, templates
 from scenegauge.suites.driving.drawing import evidence_plan
 from scenegauge.suites.driving.exporting import EXPORTERS
-from scenegauge.suites.driving.frames.episodes import Episode, find_episodes
+from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes
 from scenegauge.suites.driving.images import with_images
 from scenegauge.suites.driving.importing import import_questions, read_responses
 from scenegauge.suites.driving.records import DrivingQuestion
@@ -78,13 +78,15 @@ class DrivingSuite(QuestionSuite[DrivingQuestion]):
     def tasks(self) -> Sequence[str]:
         return list(TASKS)
 
-    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[DrivingSettings]) -> Sequence[SceneSource[Episode]]:
+    def find_scenes(
+        self, inputs: Sequence[Path], job: BuildJob[DrivingSettings]
+    ) -> Sequence[SceneSource[StreetEpisode]]:
         templates(job.settings)  # a bad file is refused before any work
         job.settings.corrections()
         return find_episodes(inputs, job.settings.frames)
 
     def candidates(
-        self, source: SceneSource[Episode], job: BuildJob[DrivingSettings]
+        self, source: SceneSource[StreetEpisode], job: BuildJob[DrivingSettings]
     ) -> Iterable[DrivingCandidate | Skip]:
         return episode_candidates(source.load(), job)
 
@@ -97,13 +99,13 @@ class DrivingSuite(QuestionSuite[DrivingQuestion]):
         return selection
 
     def finish_scene(
-        self, source: SceneSource[Episode], kept: list[DrivingCandidate], job: BuildJob[DrivingSettings]
+        self, source: SceneSource[StreetEpisode], kept: list[DrivingCandidate], job: BuildJob[DrivingSettings]
     ) -> list[DrivingCandidate]:
         return with_images(source.load(), kept, job)
 
     def finish_revision(
         self,
-        source: SceneSource[Episode],
+        source: SceneSource[StreetEpisode],
         kept: list[DrivingCandidate],
         revision: Revision,
         job: BuildJob[DrivingSettings],

@@ -19,8 +19,8 @@ from scenegauge.geometry.boxes import OrientedBox
 from scenegauge.scene.graph import Color, GraphObject, Region, SceneGraph, fitted_region
 from scenegauge.suites.grounding.language.labels import plain_name
 from scenegauge.suites.grounding.mixture import Mixture
-from scenegauge.suites.grounding.sensors.base import Question
-from scenegauge.suites.grounding.sensors.choice import SensorRequest, make_sensor
+from scenegauge.suites.grounding.sensors.base import SensorInput
+from scenegauge.suites.grounding.sensors.factory import SensorRequest, make_sensor
 from scenegauge.suites.grounding.settings import SensorSettings
 
 __all__ = ["GraphObject", "LanguageSensor", "Mixture", "Region", "SceneGraph", "load_graph", "make_graph"]
@@ -96,7 +96,7 @@ class LanguageSensor:
 
     def locate(self, graph: SceneGraph, sentence: str) -> Mixture:
         """Where the object that `sentence` describes is. The object itself need not be in the graph."""
-        question = Question(graph, sentence)
+        question = SensorInput(graph, sentence)
         mixture, _ = self._sensor.sense(question)
         if question.fallbacks:
             warn(f"{sentence[:80]!r} was answered with a fallback: {', '.join(dict.fromkeys(question.fallbacks))}")

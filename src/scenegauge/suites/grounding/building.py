@@ -13,16 +13,16 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats.csv_table import write_table
+from scenegauge.formats.tables.csv_table import write_table
 from scenegauge.suites.grounding.facts import listed_records, scene_records
 from scenegauge.suites.grounding.records import Query, Truth, read_graph, whole_graph_path, write_graph
-from scenegauge.suites.grounding.settings import BuildSettings
+from scenegauge.suites.grounding.settings import GroundingBuildSettings
 from scenegauge.suites.grounding.sources import Scene, check_choice, find_sources, is_chosen
 from scenegauge.suites.grounding.splits import pool as pools
 from scenegauge.suites.grounding.splits.canonical import LEFT_OUT, SPLITS, shuffled
 from scenegauge.suites.grounding.splits.selection import split_records, write_index
 
-Job = BuildJob[BuildSettings]
+Job = BuildJob[GroundingBuildSettings]
 Made = Candidate[Query, Answer]
 
 
@@ -72,8 +72,10 @@ def candidates(source: SceneSource[Scene], job: Job) -> Iterator[Made | Skip]:
 
 
 def select(pool: Pool[Query, Answer], job: Job) -> Selection:
-    entries = [read_typed(job.scratch / "pool" / f"{name}.json", pools.Entry) for name in (*pool.places, *pool.failed)]
-    entries.sort(key=pools.Entry.rank)
+    entries = [
+        read_typed(job.scratch / "pool" / f"{name}.json", pools.PoolEntry) for name in (*pool.places, *pool.failed)
+    ]
+    entries.sort(key=pools.PoolEntry.rank)
     if job.settings.pool_file:
         pools.check_pool(entries, Path(job.settings.pool_file))
     split = split_records(entries, pool.places, job.scratch, job.settings, job.seed)

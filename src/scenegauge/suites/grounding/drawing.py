@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenegauge.core.arrays import FloatArray, Image
-from scenegauge.render.plan import INK, MARGIN_PX, WHITE, Plan, Rgb
+from scenegauge.render.top_view import INK, MARGIN_PX, WHITE, Rgb, TopView
 from scenegauge.scene.graph import GraphObject, Region, SceneGraph, UprightBox, box_corners
 from scenegauge.suites.grounding.language.labels import NEVER_MENTIONED
 from scenegauge.suites.grounding.mixture import Mixture
@@ -16,7 +16,7 @@ ANCHOR, TARGET, BELIEF = (226, 113, 20), (16, 140, 70), (60, 70, 220)
 _PAPER, _WALL, _OUTLINE = (240, 241, 244), (110, 114, 124), (168, 172, 182)
 
 
-def _outline(plan: Plan, box: UprightBox, color: Rgb, width_px: int = 1) -> None:
+def _outline(plan: TopView, box: UprightBox, color: Rgb, width_px: int = 1) -> None:
     plan.line(box.corners()[:4], color, width_px, closed=True)
 
 
@@ -24,10 +24,10 @@ def _furniture(objects: Iterable[GraphObject]) -> list[GraphObject]:
     return [thing for thing in objects if thing.label not in NEVER_MENTIONED]
 
 
-def plan_of(graph: SceneGraph, regions: Sequence[Region], longest_px: int, also: ArrayLike = ()) -> Plan:
+def plan_of(graph: SceneGraph, regions: Sequence[Region], longest_px: int, also: ArrayLike = ()) -> TopView:
     """`also` holds (N, 3) points that must be on the page."""
     points = np.concatenate([box_corners(regions).reshape(-1, 3), np.reshape(also, (-1, 3))])
-    plan = Plan(points[:, :2], longest_px, _PAPER)
+    plan = TopView(points[:, :2], longest_px, _PAPER)
     for region in regions:
         plan.fill(region.corners()[:4], WHITE)
     for region in regions:
@@ -38,7 +38,7 @@ def plan_of(graph: SceneGraph, regions: Sequence[Region], longest_px: int, also:
     return plan
 
 
-def _density_from_above(mixture: Mixture, plan: Plan) -> FloatArray:
+def _density_from_above(mixture: Mixture, plan: TopView) -> FloatArray:
     ground = plan.ground()[::2, ::2]
     total = np.zeros(ground.shape[:2])
     blur = np.eye(2) * (2 / plan.px_per_m) ** 2  # so that no component falls between pixels

@@ -5,7 +5,7 @@ from typing import TextIO
 
 from scenegauge.benchmark.jobs import Exporter, ExportJob
 from scenegauge.core.sources import check_scene_id
-from scenegauge.formats.csv_table import read_table
+from scenegauge.formats.tables.csv_table import read_table
 from scenegauge.formats.vla3d.folders import GRAPH, STATEMENTS, SceneFolder
 from scenegauge.formats.vla3d.graphs import write_graph_file
 from scenegauge.formats.vla3d.statements import write_statements

@@ -18,7 +18,7 @@ from scenegauge.suites.grounding.settings import LanguageSettings
 from scenegauge.suites.grounding.sources import Scene
 
 
-class Record(msgspec.Struct, frozen=True, gc=False):
+class StatementRecord(msgspec.Struct, frozen=True, gc=False):
     text: str
     region: int
     relation: str
@@ -65,7 +65,7 @@ class _Ambiguity:
         return sum(len(choices) for choices in anchor_choices(descriptions, hidden=statement.target.id))
 
 
-def scene_records(scene: Scene, settings: LanguageSettings, seed: int) -> list[Record]:
+def scene_records(scene: Scene, settings: LanguageSettings, seed: int) -> list[StatementRecord]:
     """Every record of the six relations whose target is in the graph, in file order."""
     graph = scene.graph
     statements: Iterable[Statement] = (s for s in _statements(scene, settings) if s.relation in RELATIONS)
@@ -73,13 +73,15 @@ def scene_records(scene: Scene, settings: LanguageSettings, seed: int) -> list[R
         statements = _one_phrase_each(statements, graph.id, seed)
     ambiguity = _Ambiguity(graph, settings.ambiguity == "published")
     return [
-        Record(text, s.region, s.relation, s.target.id, tuple(anchor.id for anchor in s.anchors), ambiguity.of(s))
+        StatementRecord(
+            text, s.region, s.relation, s.target.id, tuple(anchor.id for anchor in s.anchors), ambiguity.of(s)
+        )
         for s, text in _rewritten(statements, settings.sentences == "published")
         if s.target.id in graph.object_by_id
     ]
 
 
-def listed_records(records: Iterable[Record], graph: SceneGraph, repair_labels: bool) -> list[Record]:
+def listed_records(records: Iterable[StatementRecord], graph: SceneGraph, repair_labels: bool) -> list[StatementRecord]:
     """Those whose target and anchors are all of the benchmark's 35 classes."""
     listed = {thing.id for thing in graph.objects if listed_label(thing, repair_labels) in BENCHMARK_LABELS}
     return [record for record in records if record.target in listed and listed.issuperset(record.anchors)]

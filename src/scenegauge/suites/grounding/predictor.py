@@ -7,9 +7,9 @@ from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.predictor import Predictor
 from scenegauge.core.errors import ScenegaugeError, StopRun, describe
 from scenegauge.suites.grounding.records import GroundingBenchmark, Located, Query, graph_of, truth_of
-from scenegauge.suites.grounding.sensors.base import Question
-from scenegauge.suites.grounding.sensors.choice import SensorRequest, ignored_settings, make_sensor
+from scenegauge.suites.grounding.sensors.base import SensorInput
 from scenegauge.suites.grounding.sensors.examples import true_hypothesis
+from scenegauge.suites.grounding.sensors.factory import SensorRequest, ignored_settings, make_sensor
 from scenegauge.suites.grounding.sensors.llm.chat import NoReply
 from scenegauge.suites.grounding.settings import SensorSettings
 
@@ -34,7 +34,7 @@ class QueryPredictor(Predictor[Query, Located]):
 
     def _locate(self, item: Query) -> Located:
         known = true_hypothesis(item.text, truth_of(self.benchmark.answers_for([item])[0])) if self.oracle else None
-        question = Question(graph_of(self.benchmark, item), item.text)
+        question = SensorInput(graph_of(self.benchmark, item), item.text)
         mixture, hypotheses = self.sensor.sense(question, known)
         return Located(
             id=item.id,

@@ -11,8 +11,8 @@ from scenegauge.benchmark.folder import ANSWERS, Benchmark
 from scenegauge.benchmark.records import Answer, Item, Prediction
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import file_version
 from scenegauge.core.jsonio import convert, encode, read_typed
-from scenegauge.core.reading import file_version
 from scenegauge.scene.graph import SceneGraph, Vector
 
 TRAIN, VAL_SEEN, VAL_UNSEEN, CALIBRATION = "train", "val_seen", "val_unseen", "calibration"

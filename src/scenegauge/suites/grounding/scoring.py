@@ -22,7 +22,7 @@ from scenegauge.suites.grounding.records import (
     position_of,
     truth_of,
 )
-from scenegauge.suites.grounding.sensors.frames import uninformed
+from scenegauge.suites.grounding.sensors.anchor_frame import uninformed
 
 METRICS = (
     Metric("nll", "Negative log density at the target's centre, in nats", False, 2),

@@ -25,7 +25,7 @@ class LanguageSettings(Settings, frozen=True, kw_only=True):
     scenes: Names = []
 
 
-class BuildSettings(LanguageSettings, frozen=True, kw_only=True):
+class GroundingBuildSettings(LanguageSettings, frozen=True, kw_only=True):
     split_by: Literal["place", "scan"] = "place"  # "scan" is the canonical split
     unseen_share: Share = 0.05
     seen_share: Share = 0.05
@@ -56,8 +56,10 @@ def published_language() -> dict[str, object]:
     return {**named, "near_gap_m": None, "repair_labels": False, "all_phrases": True}
 
 
-def build_settings(rules: Rules) -> BuildSettings:
-    return with_changes(BuildSettings(), published_language() | {"split_by": "scan"} if rules == "published" else {})
+def build_settings(rules: Rules) -> GroundingBuildSettings:
+    return with_changes(
+        GroundingBuildSettings(), published_language() | {"split_by": "scan"} if rules == "published" else {}
+    )
 
 
 def sensor_settings(rules: Rules) -> SensorSettings:

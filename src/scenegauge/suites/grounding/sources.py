@@ -19,13 +19,13 @@ from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.scene.room import Room
 from scenegauge.suites.grounding.room_graphs import graph_of_room
 from scenegauge.suites.grounding.settings import LanguageSettings, names_in
-from scenegauge.suites.grounding.splits.pool import Entry, place_by_id, read_places
+from scenegauge.suites.grounding.splits.pool import PoolEntry, place_by_id, read_places
 
 
 class Scene(ABC):
     """Nothing is read until it is asked for."""
 
-    entry: Entry
+    entry: PoolEntry
 
     @cached_property
     def graph(self) -> SceneGraph:
@@ -42,7 +42,7 @@ class Scene(ABC):
 
 
 class FolderScene(Scene):
-    def __init__(self, entry: Entry, folder: SceneFolder) -> None:
+    def __init__(self, entry: PoolEntry, folder: SceneFolder) -> None:
         self.entry, self.folder = entry, folder
 
     def _read_graph(self) -> SceneGraph:
@@ -60,7 +60,7 @@ class FolderScene(Scene):
 
 
 class RoomScene(Scene):
-    def __init__(self, entry: Entry, source: SceneSource[Room]) -> None:
+    def __init__(self, entry: PoolEntry, source: SceneSource[Room]) -> None:
         self.entry, self.source = entry, source
 
     @cached_property
@@ -78,16 +78,18 @@ class RoomScene(Scene):
         return self._mesh
 
 
-Found = tuple[Entry, SceneSource[Scene]]
+Found = tuple[PoolEntry, SceneSource[Scene]]
 
 
 def _folder_sources(folders: Sequence[SceneFolder], places: dict[str, str]) -> Iterator[Found]:
     for folder in folders:
         try:
             name = check_scene_id(folder.id)
-            entry = Entry(folder.dataset, name, places.get(name) or place_by_id(folder.dataset, name))
+            entry = PoolEntry(folder.dataset, name, places.get(name) or place_by_id(folder.dataset, name))
         except ScenegaugeError:
-            entry = Entry(folder.dataset, f"stray-{digest_of(folder.dataset, folder.id, length=8)}", None, folder.id)
+            entry = PoolEntry(
+                folder.dataset, f"stray-{digest_of(folder.dataset, folder.id, length=8)}", None, folder.id
+            )
         yield entry, SceneSource(entry.id, partial(FolderScene, entry, folder), (folder.path,), entry.place)
 
 
@@ -98,7 +100,7 @@ def _room_sources(paths: Sequence[Path], scratch: Path, places: dict[str, str], 
         place = places.get(source.id) or source.place or source.id
         # An ARKitScenes video is named by eight digits, which do not say what visit it belongs to.
         is_video = place == source.id and len(place) == 8 and place.isdigit()
-        entry = Entry("ARKitScenes", source.id) if is_video else Entry("rooms", source.id, place)
+        entry = PoolEntry("ARKitScenes", source.id) if is_video else PoolEntry("rooms", source.id, place)
         yield (
             entry,
             SceneSource(source.id, partial(RoomScene, entry, source), source.files, entry.place, source.more_files),
@@ -116,7 +118,7 @@ def find_sources(
     return sorted(found, key=lambda pair: pair[0].rank())
 
 
-def check_choice(pool: Sequence[Entry], settings: LanguageSettings) -> None:
+def check_choice(pool: Sequence[PoolEntry], settings: LanguageSettings) -> None:
     datasets, scenes = {entry.dataset for entry in pool}, {entry.id for entry in pool}
     for name in names_in(settings.datasets):
         if name.lower() not in {dataset.lower() for dataset in datasets}:
@@ -126,6 +128,6 @@ def check_choice(pool: Sequence[Entry], settings: LanguageSettings) -> None:
             raise ScenegaugeError(f"the scene {name!r} is not among the {len(scenes):,} that were found")
 
 
-def is_chosen(entry: Entry, settings: LanguageSettings) -> bool:
+def is_chosen(entry: PoolEntry, settings: LanguageSettings) -> bool:
     datasets, scenes = [name.lower() for name in names_in(settings.datasets)], names_in(settings.scenes)
     return (not datasets or entry.dataset.lower() in datasets) and (not scenes or entry.id in scenes)

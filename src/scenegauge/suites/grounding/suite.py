@@ -41,7 +41,7 @@ from scenegauge.suites.grounding.records import (
     truth_of,
     whole_graph_path,
 )
-from scenegauge.suites.grounding.sensors.choice import FITTED
+from scenegauge.suites.grounding.sensors.factory import FITTED
 from scenegauge.suites.grounding.sensors.training import train_sensor
 from scenegauge.suites.grounding.sources import Scene
 
@@ -81,7 +81,7 @@ class GroundingSuite(Suite[Query, Answer, Located]):
     def default_seed(self, rules: Rules) -> int:
         return _CANONICAL_SEED if rules == "published" else 0
 
-    def build_settings(self, rules: Rules) -> settings.BuildSettings:
+    def build_settings(self, rules: Rules) -> settings.GroundingBuildSettings:
         return settings.build_settings(rules)
 
     def tasks(self) -> Sequence[str]:

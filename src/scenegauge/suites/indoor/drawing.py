@@ -10,15 +10,15 @@ import numpy as np
 from scenegauge.benchmark.exhibits import Picture
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.core.arrays import FloatArray, Image
-from scenegauge.formats.images import read_color
+from scenegauge.formats.media.images import read_color
 from scenegauge.geometry.boxes import OrientedBox
 from scenegauge.questions.records import Question, QuestionAnswer
 from scenegauge.questions.wording import spoken
 from scenegauge.render.floor_plan import PlanBox, PlanPath, Rgb, draw_floor_plan
 from scenegauge.scene.room import Frame, Room, RoomObject
+from scenegauge.suites.indoor.model_inputs import frames_of
 from scenegauge.suites.indoor.names import can_be_named
 from scenegauge.suites.indoor.recompute import NotRecomputable, recompute
-from scenegauge.suites.indoor.sensors import frames_of
 from scenegauge.suites.indoor.store import stored_room
 
 _COLOURS: tuple[Rgb, ...] = ((0, 114, 178), (213, 94, 0), (0, 158, 115), (204, 121, 167), (230, 159, 0))

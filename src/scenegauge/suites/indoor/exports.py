@@ -3,13 +3,13 @@
 from typing import Any
 
 from scenegauge.core.seeding import digest_of
-from scenegauge.questions.exports.package import Entry, Package
-from scenegauge.questions.frames import video_of
+from scenegauge.questions.exports.package import ExportEntry, Package
+from scenegauge.questions.item_frames import video_of
 from scenegauge.questions.records import lettered, truth_text
 from scenegauge.suites.indoor.store import stored_room
 
 
-def _about(package: Package, entry: Entry) -> dict[str, Any]:
+def _about(package: Package, entry: ExportEntry) -> dict[str, Any]:
     item = entry.item
     room, video = stored_room(package.job.benchmark, item.scene), video_of(item)
     dataset = video.split("/")[-2] if video else room.dataset if room else "scenes"

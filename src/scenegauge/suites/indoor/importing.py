@@ -11,8 +11,8 @@ from scenegauge.benchmark.jobs import Imported, ImportJob
 from scenegauge.benchmark.records import Candidate
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.notices import warn
-from scenegauge.formats.room_metadata import place_of
-from scenegauge.formats.vsibench import PublishedQuestion, question_files, read_questions
+from scenegauge.formats.questions.vsibench import PublishedQuestion, question_files, read_questions
+from scenegauge.formats.rooms.room_metadata import place_of
 from scenegauge.questions.records import Question, QuestionAnswer
 from scenegauge.scans.rooms import ScanSettings, find_rooms
 from scenegauge.suites.indoor.store import store_room

@@ -31,7 +31,7 @@ class Recomputed:
     option_objects: Sequence[RoomObject] = ()
 
 
-class _Asked:
+class NamedInRoom:
     """A question's names and frames, looked up in a room."""
 
     def __init__(self, room: Room, item: Question, evidence: Mapping[str, Any]) -> None:
@@ -75,35 +75,35 @@ class _Asked:
         return [known[frame_id] for frame_id in self.evidence["frames"]]
 
 
-def _count(asked: _Asked) -> Recomputed:
+def _count(asked: NamedInRoom) -> Recomputed:
     names = [asked.category(name) for name in asked.evidence["categories"]]
     count = sum(asked.room.counts.get(name, 0) for name in names)
     return Recomputed(count, count, [thing for thing in asked.room.objects if thing.category in names])
 
 
-def _size(asked: _Asked) -> Recomputed:
+def _size(asked: NamedInRoom) -> Recomputed:
     size_cm = 100 * float(asked.named[0].box.lengths.max())
     return Recomputed(round(size_cm), size_cm, asked.named)
 
 
-def _larger(asked: _Asked) -> Recomputed:
+def _larger(asked: NamedInRoom) -> Recomputed:
     sizes_cm = [100 * float(asked.instances(name)[0].box.lengths.max()) for name in asked.options]
     return Recomputed(asked.options[int(np.argmax(sizes_cm))], sizes_cm, asked.named)
 
 
-def _area(asked: _Asked) -> Recomputed:
+def _area(asked: NamedInRoom) -> Recomputed:
     if not asked.room.area_m2:
         raise NotRecomputable("the scene has no area")
     return Recomputed(round(asked.room.area_m2, 1), asked.room.area_m2)
 
 
-def _distance(asked: _Asked) -> Recomputed:
+def _distance(asked: NamedInRoom) -> Recomputed:
     first, second = asked.named
     distance_m = box_distance(first.box, second.box)
     return Recomputed(round(distance_m, 1), distance_m, asked.named)
 
 
-def _ranked(asked: _Asked) -> Recomputed:
+def _ranked(asked: NamedInRoom) -> Recomputed:
     (target,) = asked.named
     nearest = [min(asked.instances(name), key=lambda t: box_distance(target.box, t.box)) for name in asked.options]
     distances_m = [box_distance(target.box, thing.box) for thing in nearest]
@@ -111,14 +111,14 @@ def _ranked(asked: _Asked) -> Recomputed:
     return Recomputed(asked.options[int(winner)], distances_m, asked.named, nearest)
 
 
-def _direction(asked: _Asked) -> Recomputed:
+def _direction(asked: NamedInRoom) -> Recomputed:
     sectors, (stand, face, locate) = SECTORS[asked.item.task], asked.named
     angle_deg = float(bearings_deg(stand.box.centre, face.box.centre, locate.box.centre, sectors.turn_deg))
     name = sectors.names[int(sectors.at(angle_deg))] or ("left" if angle_deg < 180 else "right")
     return Recomputed(name, angle_deg, asked.named)
 
 
-def _from_camera(asked: _Asked) -> Recomputed:
+def _from_camera(asked: NamedInRoom) -> Recomputed:
     is_choice = "option_objects" in asked.evidence
     things = asked.by_id("option_objects" if is_choice else "objects")
     distances_m = point_box_distances(asked.frames[0].world_from_camera.translation, [t.box for t in things]).tolist()
@@ -127,13 +127,13 @@ def _from_camera(asked: _Asked) -> Recomputed:
     return Recomputed(round(distances_m[0], 1), distances_m[0], things)
 
 
-def _pair_position(asked: _Asked) -> Recomputed:
+def _pair_position(asked: NamedInRoom) -> Recomputed:
     axis, camera_from_world = AXES[asked.item.task], asked.frames[0].world_from_camera.inverse()
     first, second = (float(camera_from_world.apply(thing.box.centre)[axis]) for thing in asked.named)
     return Recomputed(WORDS[axis][first > second], first - second, asked.named)
 
 
-def _movement(asked: _Asked) -> Recomputed:
+def _movement(asked: NamedInRoom) -> Recomputed:
     start, end = (frame.world_from_camera for frame in asked.frames)
     if asked.item.task == "camera_displacement":
         distance_m = float(np.linalg.norm(end.translation - start.translation))
@@ -142,7 +142,7 @@ def _movement(asked: _Asked) -> Recomputed:
     return Recomputed(WAYS[int(way_of(move[0], move[2])[0])], move.tolist())
 
 
-def _order(asked: _Asked) -> Recomputed:
+def _order(asked: NamedInRoom) -> Recomputed:
     if not asked.room.recording:
         raise NotRecomputable("the scene has no frames")
     names, first_seen = asked.options[0].split(", "), []
@@ -155,12 +155,12 @@ def _order(asked: _Asked) -> Recomputed:
     )
 
 
-def _route(asked: _Asked) -> Recomputed:
+def _route(asked: NamedInRoom) -> Recomputed:
     landmarks = asked.by_id("objects")
     return Recomputed(*turns_between([thing.box.centre for thing in landmarks]), landmarks)
 
 
-_BY_TASK: dict[tuple[str, ...], Callable[[_Asked], Recomputed]] = {
+_BY_TASK: dict[tuple[str, ...], Callable[[NamedInRoom], Recomputed]] = {
     ("object_counting",): _count,
     ("object_size_estimation",): _size,
     ("object_size_comparison",): _larger,
@@ -179,5 +179,5 @@ _BY_TASK: dict[tuple[str, ...], Callable[[_Asked], Recomputed]] = {
 def recompute(room: Room, item: Question, evidence: Mapping[str, Any]) -> Recomputed:
     for starts, work_out in _BY_TASK.items():
         if item.task.startswith(starts):
-            return work_out(_Asked(room, item, evidence))
+            return work_out(NamedInRoom(room, item, evidence))
     raise NotRecomputable("its task cannot be worked out from boxes and poses")

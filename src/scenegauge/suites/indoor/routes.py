@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.boxes import OrientedBox, upright_box
-from scenegauge.geometry.walkable import CELL_M, Floor
+from scenegauge.geometry.walkable import CELL_M, WalkableFloor
 
 LEFT, RIGHT, BACK = TURNS = "Turn Left", "Turn Right", "Turn Back"
 TURN_DEG = {LEFT: 90.0, RIGHT: -90.0, BACK: 180.0}
@@ -62,7 +62,9 @@ def turns_between(centres: Sequence[FloatArray]) -> tuple[str, list[float]]:
 class RouteFinder:
     """A leg heads for a landmark's centre and ends when the walker is beside it. Nothing may stand in the way."""
 
-    def __init__(self, floor: Floor, surface: FloatArray, landmarks: Sequence[OrientedBox], margin_deg: float) -> None:
+    def __init__(
+        self, floor: WalkableFloor, surface: FloatArray, landmarks: Sequence[OrientedBox], margin_deg: float
+    ) -> None:
         self.rejected: Counter[str] = Counter()
         self._floor, self._margin_deg = floor, margin_deg
         flat = [upright_box(box.corners) for box in landmarks]

@@ -10,11 +10,11 @@ import msgspec
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.core.atomic import copy_file
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import file_version
 from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.notices import collected_warnings
-from scenegauge.core.reading import file_version
 from scenegauge.core.sources import check_scene_id
-from scenegauge.formats.room_metadata import (
+from scenegauge.formats.rooms.room_metadata import (
     RecordingRecord,
     SceneRecord,
     recording_from_record,

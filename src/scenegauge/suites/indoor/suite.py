@@ -26,8 +26,8 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
-from scenegauge.questions.asking import AskSettings
-from scenegauge.questions.baselines import BASELINES
+from scenegauge.questions.blind.baselines import BASELINES
+from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.corrections import files_of, read_corrections
 from scenegauge.questions.exports import exporter
 from scenegauge.questions.prompts import Prompt
@@ -37,7 +37,7 @@ from scenegauge.questions.suite import QuestionSuite
 from scenegauge.questions.wording import read_templates
 from scenegauge.scans.rooms import find_rooms
 from scenegauge.scene.room import Room
-from scenegauge.suites.indoor import exports, published, sensors
+from scenegauge.suites.indoor import exports, model_inputs, published
 from scenegauge.suites.indoor.correcting import Corrected, corrected
 from scenegauge.suites.indoor.drafting import questions_of
 from scenegauge.suites.indoor.importing import import_questions
@@ -156,10 +156,10 @@ class IndoorSuite(QuestionSuite[Question]):
         return published.PROMPT_FOR_GPT_AND_GEMINI if is_hosted else published.PROMPT
 
     def boxes_as_text(self, benchmark: _Bench, item: Question) -> str:
-        return sensors.boxes_as_text(benchmark, item)
+        return model_inputs.boxes_as_text(benchmark, item)
 
     def sensor(self, benchmark: _Bench, item: Question, name: str, positions: Sequence[int]) -> Any:
-        return sensors.sensor(benchmark, item, name, positions)
+        return model_inputs.sensor(benchmark, item, name, positions)
 
     def published_reading(self, item: Question, reply: str) -> str | float | None:
         return published.first_word(item, reply)

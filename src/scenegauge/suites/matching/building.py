@@ -12,24 +12,24 @@ from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.records import Answer, Candidate
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import digest_path, read_head
 from scenegauge.core.jsonio import read_json
 from scenegauge.core.limits import MEGABYTE
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import digest_path, read_head
 from scenegauge.core.sources import SceneSource, check_scene_id
-from scenegauge.formats.archived import copy_out, folder_name
-from scenegauge.formats.images import image_size
+from scenegauge.formats.archives.paths import copy_out, folder_name
+from scenegauge.formats.media.images import image_size
 from scenegauge.formats.nonrigid.matches import Size
 from scenegauge.formats.nonrigid.pairs import Pair, find_sets, read_pairs, set_name
 from scenegauge.formats.nonrigid.views import sibling
-from scenegauge.suites.matching.records import BuildSettings, PairItem
+from scenegauge.suites.matching.records import PairBuildSettings, PairItem
 from scenegauge.suites.matching.truth import read_surfaces
 
 LEAST_SECRET_SEED = 1 << 40
 
 
 @dataclass(frozen=True, slots=True)
-class _Listed:
+class _ListedPair:
     split: str
     position: int
     split_size: int
@@ -41,7 +41,7 @@ class PairSequence:
     """The pairs that begin in one sequence of a set."""
 
     folder: Path
-    pairs: list[_Listed]
+    pairs: list[_ListedPair]
 
 
 def _sets_of(inputs: Sequence[Path]) -> list[Path]:
@@ -61,11 +61,11 @@ def _sets_of(inputs: Sequence[Path]) -> list[Path]:
 def find_sequences(inputs: Sequence[Path]) -> list[SceneSource[PairSequence]]:
     sources = []
     for listing in _sets_of(inputs):
-        folder, sequences = listing.parent, defaultdict[str, list[_Listed]](list)
+        folder, sequences = listing.parent, defaultdict[str, list[_ListedPair]](list)
         for split, pairs in read_pairs(listing).items():
             for position, pair in enumerate(pairs):
                 name = re.sub(r"_deformed_timestep_\d+$", "", PurePosixPath(pair[0]).parts[0])
-                sequences[name].append(_Listed(split, position, len(pairs), pair))
+                sequences[name].append(_ListedPair(split, position, len(pairs), pair))
         for name, listed in sequences.items():
             images = [folder / path for path in sorted({path for each in listed for path in each.pair})]
             others = [sibling(image, prefix) for image in images for prefix in ("bgmask", "segmentation", "uv")]
@@ -127,7 +127,9 @@ def _linked(source: Path, target: Path) -> bool:
     return False
 
 
-def bring_files(sequence: PairSequence, kept: list[Candidate[PairItem, Answer]], job: BuildJob[BuildSettings]) -> None:
+def bring_files(
+    sequence: PairSequence, kept: list[Candidate[PairItem, Answer]], job: BuildJob[PairBuildSettings]
+) -> None:
     def original(media: str) -> Path:
         return sequence.folder.joinpath(*PurePosixPath(media).parts[2:])
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from scenegauge.core.errors import unknown_name
 from scenegauge.formats.folders import needed
-from scenegauge.formats.images import read_color
+from scenegauge.formats.media.images import read_color
 from scenegauge.formats.nonrigid.pairs import PAIRS, read_pairs
 from scenegauge.formats.nonrigid.views import read_mask, sibling
 from scenegauge.suites.matching.dense import Source, dense_correspondence

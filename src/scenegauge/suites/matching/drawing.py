@@ -6,9 +6,9 @@ import numpy as np
 from scenegauge.benchmark.exhibits import Exhibit, Picture
 from scenegauge.benchmark.records import Answer
 from scenegauge.core.arrays import FloatArray, Image
-from scenegauge.formats.images import read_color
+from scenegauge.formats.media.images import read_color
 from scenegauge.suites.matching.metrics import Judged
-from scenegauge.suites.matching.records import PairBenchmark, PairItem, PairPrediction, ScoreSettings, matched_of
+from scenegauge.suites.matching.records import PairBenchmark, PairItem, PairPrediction, PairScoreSettings, matched_of
 from scenegauge.suites.matching.scoring import Surfaces
 
 # Okabe and Ito's sky blue and orange. Wrong matches also end in crosses, so that colour is not the only sign.
@@ -36,7 +36,7 @@ def draw_pair(
     item: PairItem,
     answer: Answer | None,
     prediction: PairPrediction | None,
-    settings: ScoreSettings,
+    settings: PairScoreSettings,
 ) -> Exhibit:
     canvas = _side_by_side([read_color(benchmark.path(name)) for name in item.media[:2]])
     if prediction is None:

@@ -12,7 +12,7 @@ from scenegauge.core.notices import warn
 from scenegauge.core.settings import with_changes
 from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.nonrigid.matches import encode_entry, result_line, write_split_file
-from scenegauge.suites.matching.records import PairItem, ScoreSettings, matched_of
+from scenegauge.suites.matching.records import PairItem, PairScoreSettings, matched_of
 from scenegauge.suites.matching.scoring import score_pairs
 
 T = TypeVar("T")
@@ -65,7 +65,11 @@ def _write_submission(job: ExportJob) -> int:
 
 def _write_results(job: ExportJob) -> int:
     job.benchmark.require_answers()
-    settings, scores, count = with_changes(ScoreSettings(bounded=False), job.changes), _BySplit[dict[str, float]](), 0
+    settings, scores, count = (
+        with_changes(PairScoreSettings(bounded=False), job.changes),
+        _BySplit[dict[str, float]](),
+        0,
+    )
     for cases in job.cases():
         for case, outcome in zip(cases, score_pairs(job.benchmark, cases, settings), strict=True):
             scores.add(case.item, outcome.values)

@@ -50,7 +50,7 @@ def matched_of(item: PairItem, prediction: PairPrediction | None) -> Matched:
         raise ScenegaugeError(f"{item.title}: {error}") from None
 
 
-class BuildSettings(Settings, frozen=True, kw_only=True):
+class PairBuildSettings(Settings, frozen=True, kw_only=True):
     link: bool = False  # hard links instead of copies, where the disk allows
     truth_public: bool | None = None  # None: public, unless generated with a seed that cannot be guessed
 
@@ -62,7 +62,7 @@ class MethodSettings(RunSettings, frozen=True, kw_only=True):
     min_score: Annotated[float, Meta(ge=0, le=1)] = 0.2  # of a learned matcher's matches
 
 
-class ScoreSettings(Settings, frozen=True, kw_only=True):
+class PairScoreSettings(Settings, frozen=True, kw_only=True):
     threshold_px: Annotated[float, Meta(gt=0, le=1000)] = 3.0
     bounded: bool = True
     max_per_pixel: Annotated[int, Meta(ge=1)] = 4  # SIFT gives one spot up to four orientations

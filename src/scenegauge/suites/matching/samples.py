@@ -8,7 +8,7 @@ import numpy as np
 
 from scenegauge.core.errors import InputError
 from scenegauge.formats.folders import needed
-from scenegauge.formats.images import read_color
+from scenegauge.formats.media.images import read_color
 from scenegauge.formats.nonrigid import views
 from scenegauge.formats.nonrigid.pairs import PAIRS, read_pairs
 

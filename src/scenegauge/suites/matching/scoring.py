@@ -12,7 +12,7 @@ from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.formats.nonrigid.matches import result_line
 from scenegauge.suites.matching.metrics import Judged
-from scenegauge.suites.matching.records import PairBenchmark, PairItem, PairPrediction, ScoreSettings, matched_of
+from scenegauge.suites.matching.records import PairBenchmark, PairItem, PairPrediction, PairScoreSettings, matched_of
 from scenegauge.suites.matching.truth import Surface
 
 METRICS = (
@@ -43,7 +43,7 @@ class Surfaces:
 
 
 def score_pairs(
-    benchmark: PairBenchmark, cases: Sequence[Case[PairItem, Answer, PairPrediction]], settings: ScoreSettings
+    benchmark: PairBenchmark, cases: Sequence[Case[PairItem, Answer, PairPrediction]], settings: PairScoreSettings
 ) -> Iterator[Outcome]:
     surfaces, threshold_px, bounded = Surfaces(benchmark), settings.threshold_px, settings.bounded
     for case in cases:

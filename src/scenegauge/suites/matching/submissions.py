@@ -7,9 +7,9 @@ from pathlib import Path
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.jobs import Submission
 from scenegauge.core.errors import InputError, unknown_name
+from scenegauge.core.files import read_head
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import read_head
-from scenegauge.formats.archived import entered, folder_name
+from scenegauge.formats.archives.paths import entered, folder_name
 from scenegauge.formats.folders import plain_name
 from scenegauge.formats.nonrigid.matches import SplitFile
 from scenegauge.formats.nonrigid.pairs import PAIRS, published_set

@@ -16,12 +16,12 @@ from scenegauge.suites.matching.drawing import draw_pair
 from scenegauge.suites.matching.exporting import EXPORTERS
 from scenegauge.suites.matching.predictor import PairPredictor
 from scenegauge.suites.matching.records import (
-    BuildSettings,
     MethodSettings,
     PairBenchmark,
+    PairBuildSettings,
     PairItem,
     PairPrediction,
-    ScoreSettings,
+    PairScoreSettings,
 )
 from scenegauge.suites.matching.scoring import METRICS, score_pairs, summarise_pairs
 from scenegauge.suites.matching.submissions import read_split_files
@@ -49,23 +49,23 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
         },
     )
 
-    def build_settings(self, rules: Rules) -> BuildSettings:
-        return BuildSettings()
+    def build_settings(self, rules: Rules) -> PairBuildSettings:
+        return PairBuildSettings()
 
     def tasks(self) -> Sequence[str]:
         return ()
 
-    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[BuildSettings]) -> list[SceneSource[PairSequence]]:
+    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[PairBuildSettings]) -> list[SceneSource[PairSequence]]:
         if job.splits:
             raise ScenegaugeError(
                 "a set of pairs brings its own splits, so leave out --split; --tasks picks among them"
             )
         return find_sequences(inputs)
 
-    def candidates(self, source: SceneSource[PairSequence], job: BuildJob[BuildSettings]) -> _Candidates:
+    def candidates(self, source: SceneSource[PairSequence], job: BuildJob[PairBuildSettings]) -> _Candidates:
         return list(pair_candidates(source))
 
-    def select(self, pool: Pool[PairItem, Answer], job: BuildJob[BuildSettings]) -> Selection:
+    def select(self, pool: Pool[PairItem, Answer], job: BuildJob[PairBuildSettings]) -> Selection:
         origins = {(each.hints["generated"], each.hints["secret"]) for task in pool.counts for each in pool.read(task)}
         public = job.settings.truth_public
         notes = {"generated": any(generated for generated, _ in origins)}
@@ -73,7 +73,7 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
         return Selection(public_notes=notes)
 
     def finish_scene(
-        self, source: SceneSource[PairSequence], kept: _Candidates, job: BuildJob[BuildSettings]
+        self, source: SceneSource[PairSequence], kept: _Candidates, job: BuildJob[PairBuildSettings]
     ) -> _Candidates:
         bring_files(source.load(), kept, job)
         return kept
@@ -84,8 +84,8 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
     def predictor(self, benchmark: PairBenchmark, job: RunJob[MethodSettings]) -> PairPredictor:
         return PairPredictor(benchmark, job)
 
-    def score_settings(self, rules: Rules) -> ScoreSettings:
-        return ScoreSettings(bounded=rules == "corrected")
+    def score_settings(self, rules: Rules) -> PairScoreSettings:
+        return PairScoreSettings(bounded=rules == "corrected")
 
     def read_submission(self, paths: Sequence[Path], benchmark: PairBenchmark) -> Submission[PairPrediction] | None:
         return read_split_files(paths, benchmark)
@@ -94,16 +94,16 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
         self,
         benchmark: PairBenchmark,
         cases: Sequence[Case[PairItem, Answer, PairPrediction]],
-        job: ScoreJob[ScoreSettings],
+        job: ScoreJob[PairScoreSettings],
     ) -> Iterable[Outcome]:
         return score_pairs(benchmark, cases, job.settings)
 
     def summarise(
-        self, benchmark: PairBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[ScoreSettings]
+        self, benchmark: PairBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[PairScoreSettings]
     ) -> Summary:
         return summarise_pairs(outcomes())
 
-    def differences_from_paper(self, benchmark: PairBenchmark, job: ScoreJob[ScoreSettings]) -> dict[str, str]:
+    def differences_from_paper(self, benchmark: PairBenchmark, job: ScoreJob[PairScoreSettings]) -> dict[str, str]:
         differences, index = {}, benchmark.index
         firsts = benchmark.items_at([int(index.rows([split])[0]) for split in index.split.names])
         if benchmark.manifest.notes.get("generated"):
@@ -112,7 +112,7 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
             differences["items"] = f"the sets are not the published ones ({', '.join(TEST_SETS)})"
         elif sum(item.split_size for item in firsts) != len(benchmark):
             differences["items"] = "the build kept only a part of the pairs"
-        if job.settings.threshold_px != ScoreSettings().threshold_px:
+        if job.settings.threshold_px != PairScoreSettings().threshold_px:
             differences["scorer"] = f"the threshold is {job.settings.threshold_px:g} px"
         elif job.settings.bounded:
             differences["scorer"] = "repeats count once, and rr counts the keypoints of view 1"
@@ -124,7 +124,7 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
         item: PairItem,
         answer: Answer | None,
         prediction: PairPrediction | None,
-        job: ScoreJob[ScoreSettings],
+        job: ScoreJob[PairScoreSettings],
     ) -> Exhibit:
         return draw_pair(benchmark, item, answer, prediction, job.settings)
 

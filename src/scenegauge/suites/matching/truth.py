@@ -17,7 +17,7 @@ from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
 from scenegauge.formats.nonrigid.views import BACKGROUND_ID, read_mask, read_segmentation, read_uv, sibling
-from scenegauge.formats.npy import read_array
+from scenegauge.formats.tables.npy import read_array
 
 MAX_UV_DISTANCE = 300
 _CELL_BITS = 7

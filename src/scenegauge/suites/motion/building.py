@@ -8,16 +8,16 @@ from typing import Any
 from scenegauge.benchmark.jobs import BuildJob, Pool, Selection
 from scenegauge.benchmark.records import Answer, Candidate, Skip
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import digest_path, read_bytes
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import digest_path, read_bytes
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats import thor_magni
-from scenegauge.formats.archived import copy_out
+from scenegauge.formats.archives.paths import copy_out
 from scenegauge.formats.folders import child
-from scenegauge.formats.images import image_size
+from scenegauge.formats.media.images import image_size
+from scenegauge.formats.motion import thor_magni
 from scenegauge.scene.tracks import cut_windows
 from scenegauge.suites.motion.inputs import safe_name
-from scenegauge.suites.motion.records import BuildSettings, MotionItem
+from scenegauge.suites.motion.records import MotionBuildSettings, MotionItem
 from scenegauge.suites.motion.scalers import merged_role
 from scenegauge.suites.motion.track_files import People
 
@@ -55,7 +55,7 @@ def _surroundings(folder: Path | None, map_name: str | None, output: Path) -> _S
 
 
 def candidates(
-    source: SceneSource[People], job: BuildJob[BuildSettings]
+    source: SceneSource[People], job: BuildJob[MotionBuildSettings]
 ) -> Iterator[Candidate[MotionItem, Answer] | Skip]:
     people, settings = source.load(), job.settings
     seen, length = settings.observed, settings.observed + settings.predicted

@@ -6,7 +6,7 @@ import numpy as np
 from scenegauge.benchmark.exhibits import Exhibit, Picture
 from scenegauge.benchmark.records import Answer, Case
 from scenegauge.core.arrays import FloatArray, Image
-from scenegauge.formats.thor_magni import read_map
+from scenegauge.formats.motion.thor_magni import read_map
 from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionPrediction
 from scenegauge.suites.motion.scoring import predicted_paths
 from scenegauge.suites.motion.windows import Observed, true_paths, windows_of

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import file_version
 from scenegauge.core.jsonio import decode, encode
-from scenegauge.core.reading import file_version
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource
 from scenegauge.scene.tracks import Track, unbroken_stretches
 from scenegauge.scene.traffic import Scenario
-from scenegauge.suites.motion.records import BuildSettings
+from scenegauge.suites.motion.records import MotionBuildSettings
 from scenegauge.suites.motion.track_files import People, companions, read_people, tables_under
 
 PEOPLE_FOLD = "people-"
@@ -26,7 +26,7 @@ _PEOPLE_FOLDS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class _Found:
+class _FoundPeople:
     id: str
     scenario: str
     recording: str
@@ -44,7 +44,7 @@ def safe_name(text: str) -> str:
 @lru_cache(maxsize=2)
 def _scenes_of(path: Path, kind: str, settings: bytes, version: int) -> dict[str, People]:
     """A file's scenes are loaded one after another, so it is parsed once. `version` notices that it has changed."""
-    whole = read_people(path, kind, decode(settings, BuildSettings, path))
+    whole = read_people(path, kind, decode(settings, MotionBuildSettings, path))
     recordings: dict[str, dict[str, list[Track]]] = defaultdict(lambda: defaultdict(list))
     for track in whole.tracks:
         recordings[track.recording][track.person].append(track)
@@ -65,16 +65,16 @@ def _load_scene(scenes: Callable[[], dict[str, People]], name: str) -> People:
     return scenes()[name]
 
 
-def _in_file(path: Path, kind: str, settings: BuildSettings) -> Iterator[_Found]:
+def _in_file(path: Path, kind: str, settings: MotionBuildSettings) -> Iterator[_FoundPeople]:
     scenes = partial(_scenes_of, path, kind, encode(settings), file_version(path))
     files: tuple[Path, ...] = ()
     for name, people in scenes().items():
         files = files or (path, *companions(people))
         load = partial(_load_scene, scenes, name)
-        yield _Found(name, people.scenario, people.tracks[0].recording, load, files, people.training_only)
+        yield _FoundPeople(name, people.scenario, people.tracks[0].recording, load, files, people.training_only)
 
 
-def _pedestrians(source: SceneSource[Scenario], settings: BuildSettings) -> People:
+def _pedestrians(source: SceneSource[Scenario], settings: MotionBuildSettings) -> People:
     scenario, tracks = source.load(), []
     users = scenario.tracks
     for person, kind, xy_m, valid in zip(users.ids, users.kinds, users.xy_m, users.valid, strict=True):
@@ -85,7 +85,7 @@ def _pedestrians(source: SceneSource[Scenario], settings: BuildSettings) -> Peop
     return People("driving", "driving", tracks)
 
 
-def _folds(found: Sequence[_Found], most: int) -> list[str | None]:
+def _folds(found: Sequence[_FoundPeople], most: int) -> list[str | None]:
     """Scenarios; with only one, its recordings; with only one of those, fifths of its people."""
     tested = [each for each in found if not each.training_only]
     scenarios = {each.scenario for each in found}
@@ -102,7 +102,7 @@ def _with_fold(load: Callable[[], People], fold: str | None) -> People:
     return replace(load(), fold=fold)
 
 
-def find_people(paths: Sequence[Path], settings: BuildSettings, with_folds: bool) -> list[SceneSource[People]]:
+def find_people(paths: Sequence[Path], settings: MotionBuildSettings, with_folds: bool) -> list[SceneSource[People]]:
     """The scenes under `paths`, whatever the order in which those are given."""
     tables: dict[Path, str] = {}
     others = []
@@ -116,7 +116,7 @@ def find_people(paths: Sequence[Path], settings: BuildSettings, with_folds: bool
         for each in _in_file(file, tables[file], settings)
     ]
     if others:
-        from scenegauge.formats.traffic_inputs import find_scenarios
+        from scenegauge.formats.driving.traffic_inputs import find_scenarios
 
         logs = find_scenarios(others)
         if not logs:
@@ -124,7 +124,7 @@ def find_people(paths: Sequence[Path], settings: BuildSettings, with_folds: bool
             raise InputError(others[0], f"holds no tracks; give {wanted}")
         for log in logs:
             found.append(
-                _Found(log.id, "driving", log.place or log.id, partial(_pedestrians, log, settings), log.files)
+                _FoundPeople(log.id, "driving", log.place or log.id, partial(_pedestrians, log, settings), log.files)
             )
     folds = _folds(found, settings.max_folds) if with_folds else [None] * len(found)
     one_recording = len({each.recording for each in found}) == 1

@@ -41,7 +41,7 @@ class MotionPrediction(Prediction, frozen=True, kw_only=True):
 MotionBenchmark = Benchmark[MotionItem, Answer]
 
 
-class BuildSettings(Settings, frozen=True, kw_only=True):
+class MotionBuildSettings(Settings, frozen=True, kw_only=True):
     observed: Annotated[int, Meta(ge=2, le=1000)] = 8
     predicted: Annotated[int, Meta(ge=1, le=1000)] = 12
     step_s: Annotated[float, Meta(ge=0.01, le=60)] = 0.4
@@ -64,7 +64,7 @@ class MotionRunSettings(RunSettings, frozen=True, kw_only=True):
     v0_sigma: Positive = 1.5
 
 
-class ScoreSettings(Settings, frozen=True, kw_only=True):
+class MotionScoreSettings(Settings, frozen=True, kw_only=True):
     best_of: Annotated[int, Meta(ge=2, le=10_000)] | None = None
 
 

@@ -9,7 +9,7 @@ from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.suites.motion.metrics import step_errors_m
-from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionPrediction, ScoreSettings
+from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionPrediction, MotionScoreSettings
 from scenegauge.suites.motion.windows import true_paths
 
 MotionCase = Case[MotionItem, Answer, MotionPrediction]
@@ -57,7 +57,9 @@ def _best_of(case: MotionCase, truth: FloatArray, errors: FloatArray, count: int
     return {f"best_of_{count}_fde": float(each[:, -1].min()), f"best_of_{count}_ade": float(each.mean(axis=1).min())}
 
 
-def score_cases(benchmark: MotionBenchmark, cases: Sequence[MotionCase], settings: ScoreSettings) -> Iterator[Outcome]:
+def score_cases(
+    benchmark: MotionBenchmark, cases: Sequence[MotionCase], settings: MotionScoreSettings
+) -> Iterator[Outcome]:
     truth = true_paths(benchmark, [case.item for case in cases], [case.answer for case in cases])
     errors = step_errors_m(predicted_paths(cases), truth)
     by_scenario = sources_of(benchmark) == {"eth_ucy"}  # its papers average the scenes; the challenge pools windows

@@ -9,12 +9,12 @@ import numpy as np
 from scenegauge.benchmark.jobs import ExportJob, Submission
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.files import read_text
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import read_text
 from scenegauge.core.settings import with_changes
-from scenegauge.formats.motion_submission import is_challenge_file, read_challenge_file, write_challenge_file
-from scenegauge.formats.thor_magni import PUBLISHED_COUNTS
+from scenegauge.formats.motion.motion_submission import is_challenge_file, read_challenge_file, write_challenge_file
+from scenegauge.formats.motion.thor_magni import PUBLISHED_COUNTS
 from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionPrediction, PackageSettings
 from scenegauge.suites.motion.scoring import MAX_COORDINATE_M, predicted_paths
 

@@ -28,12 +28,12 @@ from scenegauge.core.sources import SceneSource
 from scenegauge.suites.motion import building, drawing, predictors, scoring, submissions, summary, training
 from scenegauge.suites.motion.inputs import find_people
 from scenegauge.suites.motion.records import (
-    BuildSettings,
     MotionBenchmark,
+    MotionBuildSettings,
     MotionItem,
     MotionPrediction,
     MotionRunSettings,
-    ScoreSettings,
+    MotionScoreSettings,
 )
 
 
@@ -52,17 +52,17 @@ class MotionSuite(Suite[MotionItem, Answer, MotionPrediction]):
     floor_baseline = "still"
     demo = Demo("walkers", 5, ("baseline:heading-small", "baseline:cvm"), {"recordings": 2, "duration_s": 64})
 
-    def build_settings(self, rules: Rules) -> BuildSettings:
-        return BuildSettings()
+    def build_settings(self, rules: Rules) -> MotionBuildSettings:
+        return MotionBuildSettings()
 
     def tasks(self) -> Sequence[str]:
         return ()
 
-    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[BuildSettings]) -> Sequence[SceneSource[Any]]:
+    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[MotionBuildSettings]) -> Sequence[SceneSource[Any]]:
         return find_people(inputs, job.settings, with_folds=not job.splits)
 
     def candidates(
-        self, source: SceneSource[Any], job: BuildJob[BuildSettings]
+        self, source: SceneSource[Any], job: BuildJob[MotionBuildSettings]
     ) -> Iterable[Candidate[MotionItem, Answer] | Skip]:
         return building.candidates(source, job)
 
@@ -78,24 +78,24 @@ class MotionSuite(Suite[MotionItem, Answer, MotionPrediction]):
     def train(self, benchmark: MotionBenchmark, job: TrainJob) -> Trained:
         return training.train(benchmark, job)
 
-    def score_settings(self, rules: Rules) -> ScoreSettings:
-        return ScoreSettings()
+    def score_settings(self, rules: Rules) -> MotionScoreSettings:
+        return MotionScoreSettings()
 
     def read_submission(self, paths: Sequence[Path], benchmark: MotionBenchmark) -> Submission[MotionPrediction] | None:
         return submissions.read_submission(paths, benchmark)
 
     def score_scene(
-        self, benchmark: MotionBenchmark, cases: Sequence[scoring.MotionCase], job: ScoreJob[ScoreSettings]
+        self, benchmark: MotionBenchmark, cases: Sequence[scoring.MotionCase], job: ScoreJob[MotionScoreSettings]
     ) -> Iterable[Outcome]:
         return scoring.score_cases(benchmark, cases, job.settings)
 
     def floor(
-        self, benchmark: MotionBenchmark, job: ScoreJob[ScoreSettings]
+        self, benchmark: MotionBenchmark, job: ScoreJob[MotionScoreSettings]
     ) -> Predictor[MotionItem, MotionPrediction] | None:
         return predictors.Still(benchmark, job.settings.best_of)
 
     def summarise(
-        self, benchmark: MotionBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[ScoreSettings]
+        self, benchmark: MotionBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[MotionScoreSettings]
     ) -> Summary:
         return summary.summarise(benchmark, outcomes(), job)
 

@@ -10,9 +10,9 @@ from scenegauge.benchmark.exhibits import Chart, Line, Summary, Table
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.records import Outcome
 from scenegauge.core.arrays import FloatArray
-from scenegauge.formats.thor_magni import PUBLISHED_COUNTS
+from scenegauge.formats.motion.thor_magni import PUBLISHED_COUNTS
 from scenegauge.suites.motion.predictors import UNKNOWN
-from scenegauge.suites.motion.records import MotionBenchmark, ScoreSettings
+from scenegauge.suites.motion.records import MotionBenchmark, MotionScoreSettings
 from scenegauge.suites.motion.scoring import sources_of
 
 _ETH_UCY_WINDOWS = {"eth": 364, "hotel": 1197, "univ": 24334, "zara1": 2356, "zara2": 5910}
@@ -30,7 +30,7 @@ def _leaderboard_row(curves: dict[str, FloatArray], pooled: FloatArray) -> dict[
     return {key: round(float(value), 4) for key, value in row.items()}
 
 
-def summarise(benchmark: MotionBenchmark, outcomes: Iterable[Outcome], job: ScoreJob[ScoreSettings]) -> Summary:
+def summarise(benchmark: MotionBenchmark, outcomes: Iterable[Outcome], job: ScoreJob[MotionScoreSettings]) -> Summary:
     sums: dict[str, Any] = defaultdict(float)
     counts: Counter[str] = Counter()
     best: dict[str, Counter[str]] = defaultdict(Counter)

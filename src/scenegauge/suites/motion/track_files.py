@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import decode_text, read_head
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import decode_text, read_head
-from scenegauge.formats import thor_magni, track_tables
-from scenegauge.formats.archived import entered
+from scenegauge.formats.archives.paths import entered
 from scenegauge.formats.folders import child, entries
+from scenegauge.formats.motion import thor_magni, track_tables
 from scenegauge.scene.tracks import Track
-from scenegauge.suites.motion.records import BuildSettings, Source
+from scenegauge.suites.motion.records import MotionBuildSettings, Source
 
 _TABLE_ENDING = re.compile(r"\.(csv|tsv|txt)(\.(gz|xz|zip))?$", re.IGNORECASE)
 
@@ -36,7 +36,7 @@ def _head(path: Path) -> str:
         return head.decode(errors="ignore").replace("\0", "")  # binary, or cut inside a character
 
 
-def _kind(path: Path, settings: BuildSettings, named_by_user: bool) -> str | None:
+def _kind(path: Path, settings: MotionBuildSettings, named_by_user: bool) -> str | None:
     head = _head(path)
     columns = track_tables.find_columns(head, {str(key): name for key, name in settings.columns.items()})
     if not settings.columns and any("tracklet_id" in cells for cells in track_tables.header_lines(head)):
@@ -58,7 +58,7 @@ def _stem(path: Path) -> str:
     return _TABLE_ENDING.sub("", path.name)
 
 
-def read_people(path: Path, kind: str, settings: BuildSettings) -> People:
+def read_people(path: Path, kind: str, settings: MotionBuildSettings) -> People:
     name, chosen = _stem(path), {str(key): header for key, header in settings.columns.items()}
     if kind == "challenge":
         table = thor_magni.read_scenario(path, settings.check_counts)
@@ -82,7 +82,7 @@ def companions(people: People) -> list[Path]:
     return [*([goals] if goals else []), *sorted(file for file in entries(maps) if file.is_file())]
 
 
-def tables_under(path: Path, settings: BuildSettings) -> list[tuple[Path, str]]:
+def tables_under(path: Path, settings: MotionBuildSettings) -> list[tuple[Path, str]]:
     path = path if _TABLE_ENDING.search(path.name) else entered(path)
     if path.is_file():
         kind = _kind(path, settings, named_by_user=True)

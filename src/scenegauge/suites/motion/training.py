@@ -13,9 +13,9 @@ from scenegauge.benchmark.jobs import Trained, TrainJob
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.atomic import write_bytes, write_text
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
+from scenegauge.core.files import digest_path, read_bytes
 from scenegauge.core.jsonio import encode, read_typed
 from scenegauge.core.progress import progress
-from scenegauge.core.reading import digest_path, read_bytes
 from scenegauge.suites.motion.inputs import PEOPLE_FOLD
 from scenegauge.suites.motion.models.heading import HeadingModel
 from scenegauge.suites.motion.models.learner import Learner

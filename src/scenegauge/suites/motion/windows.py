@@ -14,7 +14,7 @@ from scenegauge.benchmark.folder import ITEMS, Benchmark
 from scenegauge.benchmark.records import Answer
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError
-from scenegauge.formats.thor_magni import read_map
+from scenegauge.formats.motion.thor_magni import read_map
 from scenegauge.scene.floor_map import FloorMap
 from scenegauge.suites.motion.records import MotionBenchmark, MotionItem
 
@@ -22,7 +22,7 @@ _CHUNK = 8192
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class Venue:
     """The goals and the map of a day's recordings."""
 
     goals: tuple[tuple[float, float], ...] = ()
@@ -47,7 +47,7 @@ class Observed:
     step_s: float
     horizon: int  # steps to predict
     role: str | None
-    site: Site
+    site: Venue
 
     @property
     def goals(self) -> FloatArray:
@@ -160,7 +160,7 @@ def windows_of(
         heights = [answer.evidence.get("heights") or [0.0] * horizon for answer in answers]
         future, future_z = true_paths(benchmark, items, answers), _stacked(heights, (horizon,), benchmark, first.id)
     keys = [(tuple(item.goals), item.media[0] if item.media else None, item.map_offset_px) for item in items]
-    sites = {key: Site(key[0], benchmark.path(key[1]) if key[1] else None, key[2]) for key in set(keys)}
+    sites = {key: Venue(key[0], benchmark.path(key[1]) if key[1] else None, key[2]) for key in set(keys)}
     return Windows(
         observed=_stacked([item.observed for item in items], (seen, 2), benchmark, first.id),
         future=future,

@@ -15,7 +15,7 @@ from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.limits import spoken_size
 from scenegauge.pipeline.handouts import backed_up_in
 from scenegauge.web.board import entries, sign_in, standings
-from scenegauge.web.board.hosted import Board, Site
+from scenegauge.web.board.hosted import Board, Leaderboard
 from scenegauge.web.board.scoring_queue import working
 from scenegauge.web.board.settings import SECRET_VARIABLE, BoardSettings
 from scenegauge.web.board.storage import Storage
@@ -61,7 +61,7 @@ def leaderboard(
                     board = Board(folder, storage)
                     if boards.setdefault(board.name, board) is not board:
                         raise InputError(folder, f"a board is named after its folder, and {board.name!r} is taken")
-            site = Site(boards, storage, settings, (settings.public_url or address).rstrip("/"))
+            site = Leaderboard(boards, storage, settings, (settings.public_url or address).rstrip("/"))
             storage.record_address(site.address)
             app = new_site(_context)
             app.state.site = site

@@ -9,8 +9,8 @@ from fastapi.responses import JSONResponse
 from scenegauge.core.atomic import remove
 from scenegauge.web.board import submissions
 from scenegauge.web.board.accounts import clean_name
-from scenegauge.web.board.hosted import ALL, Board, Site
-from scenegauge.web.board.tables import Submission, User
+from scenegauge.web.board.hosted import ALL, Board, Leaderboard
+from scenegauge.web.board.tables import StoredSubmission, User
 from scenegauge.web.board.uploads import limited_form, take_upload
 from scenegauge.web.board.visitors import ChosenBoard, Here, Member, TrustedForm, Visitor, check_form_token
 from scenegauge.web.site import page, see_other
@@ -19,9 +19,9 @@ routes = APIRouter()
 _NOT_FOUND = "There is no such submission."  # also for another's private one, so that its existence stays private
 
 
-def _visible(site: Site, user: User | None, submission_id: str) -> Submission:
+def _visible(site: Leaderboard, user: User | None, submission_id: str) -> StoredSubmission:
     with site.storage.session() as session:
-        submission = session.get(Submission, submission_id)
+        submission = session.get(StoredSubmission, submission_id)
     if submission is None or submission.status == "deleted":
         raise HTTPException(404, _NOT_FOUND)
     if not (submission.public and submission.result) and (user is None or user.id != submission.owner_id):
@@ -29,14 +29,14 @@ def _visible(site: Site, user: User | None, submission_id: str) -> Submission:
     return submission
 
 
-def _as_json(submission: Submission) -> dict[str, Any]:
+def _as_json(submission: StoredSubmission) -> dict[str, Any]:
     result = submission.result or {"families": {}, "groups": {}}
     plain = {key: getattr(submission, key) for key in ("id", "board", "name", "status", "public", "error", "created_s")}
     overall = result["families"].get(ALL, {"metrics": {}, "statuses": {}, "partial": None})
     return {**plain, **overall, "families": result["families"], "groups": result["groups"]}
 
 
-def _check_open(site: Site, user: User, board: Board) -> None:
+def _check_open(site: Leaderboard, user: User, board: Board) -> None:
     with site.storage.session() as session:
         submissions.check_open(session, user, board, site.settings)
 

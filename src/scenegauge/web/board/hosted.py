@@ -15,10 +15,10 @@ from scenegauge.core.atomic import atomic_path
 from scenegauge.core.jsonio import parse_json
 from scenegauge.core.ledger import STATE
 from scenegauge.core.seeding import digest_of
+from scenegauge.pipeline.execution.staleness import state_of
 from scenegauge.pipeline.export import export
 from scenegauge.pipeline.handouts import secret
 from scenegauge.pipeline.scope import chosen_splits
-from scenegauge.pipeline.staleness import state_of
 from scenegauge.web.board.settings import BoardSettings
 from scenegauge.web.board.storage import Storage
 
@@ -68,7 +68,7 @@ class Board:
 
 
 @dataclass(frozen=True)
-class Site:
+class Leaderboard:
     boards: Mapping[str, Board]
     storage: Storage
     settings: BoardSettings

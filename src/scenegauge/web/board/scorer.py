@@ -22,13 +22,13 @@ from scenegauge.benchmark.suite import open_benchmark, suites
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import write_json
 from scenegauge.core.limits import MEGABYTE
+from scenegauge.pipeline.execution.workers import start_worker
 from scenegauge.pipeline.item_digests import ASKED
 from scenegauge.pipeline.outcomes import Scoring
 from scenegauge.pipeline.participant import shareable_rows
 from scenegauge.pipeline.predictions import Predictions, read_predictions
 from scenegauge.pipeline.run import run
 from scenegauge.pipeline.scope import chosen_splits
-from scenegauge.pipeline.workers import start_worker
 from scenegauge.web.board.hosted import ALL, split_families
 
 _OUT_OF_MEMORY = "Scoring needed more memory than this site allows."

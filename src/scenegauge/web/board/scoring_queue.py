@@ -17,24 +17,28 @@ from scenegauge.core.atomic import remove
 from scenegauge.core.cache import cache_folder
 from scenegauge.core.jsonio import read_json
 from scenegauge.core.notices import logger
+from scenegauge.pipeline.execution.workers import ONE_THREAD
 from scenegauge.pipeline.handouts import FILE_VARIABLE, secret_file
-from scenegauge.pipeline.workers import ONE_THREAD
 from scenegauge.web.board import submissions
-from scenegauge.web.board.hosted import Site
-from scenegauge.web.board.tables import Submission
+from scenegauge.web.board.hosted import Leaderboard
+from scenegauge.web.board.tables import StoredSubmission
 
 _POLL_S = 0.2
 _MOST_ATTEMPTS = 3
 
 
-def _prepare(site: Site) -> None:
+def _prepare(site: Leaderboard) -> None:
     """Queue what a crash left half done, what a changed benchmark outdates, and the baselines."""
     remove(site.storage.folder / "scoring")
     with site.storage.session() as session:
-        session.execute(update(Submission).where(Submission.status == "scoring").values(status="queued", claim=None))
+        session.execute(
+            update(StoredSubmission).where(StoredSubmission.status == "scoring").values(status="queued", claim=None)
+        )
         for board in site.boards.values():
             submissions.queue_again(session, board.name, unless_version=board.version)
-            ours = select(Submission.name).where(Submission.board == board.name, Submission.owner_id.is_(None))
+            ours = select(StoredSubmission.name).where(
+                StoredSubmission.board == board.name, StoredSubmission.owner_id.is_(None)
+            )
             known = set(session.scalars(ours))
             floor = [f"baseline:{board.suite.floor_baseline}"] if board.suite.floor_baseline else []
             for model in dict.fromkeys([*floor, *board.suite.demo.models]) if site.settings.baselines else ():
@@ -42,11 +46,13 @@ def _prepare(site: Site) -> None:
                     session.add(submissions.new_submission(board, None, model, public=True))
 
 
-def _claim(site: Site, baselines: bool) -> Submission | None:
-    lane = Submission.owner_id.is_(None) if baselines else Submission.owner_id.is_not(None)
-    waiting = select(Submission.id).where(Submission.status == "queued", Submission.board.in_(site.boards), lane)
+def _claim(site: Leaderboard, baselines: bool) -> StoredSubmission | None:
+    lane = StoredSubmission.owner_id.is_(None) if baselines else StoredSubmission.owner_id.is_not(None)
+    waiting = select(StoredSubmission.id).where(
+        StoredSubmission.status == "queued", StoredSubmission.board.in_(site.boards), lane
+    )
     with site.storage.session() as session:
-        first = session.scalar(waiting.order_by(Submission.created_s).limit(1))
+        first = session.scalar(waiting.order_by(StoredSubmission.created_s).limit(1))
         submission = submissions.locked(session, first) if first else None
         if submission is None or submission.status != "queued":
             return None
@@ -54,7 +60,7 @@ def _claim(site: Site, baselines: bool) -> Submission | None:
         return submission
 
 
-def _score(site: Site, submission: Submission, stop: threading.Event) -> dict[str, Any]:
+def _score(site: Leaderboard, submission: StoredSubmission, stop: threading.Event) -> dict[str, Any]:
     """A `result` or an `error`; neither if the process died."""
     settings, is_baseline = site.settings, submission.owner_id is None
     scratch = site.storage.folder / "scoring" / str(submission.claim)
@@ -77,7 +83,7 @@ def _score(site: Site, submission: Submission, stop: threading.Event) -> dict[st
         remove(scratch)
 
 
-def _settle(site: Site, claimed: Submission, answer: dict[str, Any]) -> None:
+def _settle(site: Leaderboard, claimed: StoredSubmission, answer: dict[str, Any]) -> None:
     with site.storage.session() as session:
         submission = submissions.locked(session, claimed.id)
         if submission is None or submission.claim != claimed.claim:
@@ -91,7 +97,7 @@ def _settle(site: Site, claimed: Submission, answer: dict[str, Any]) -> None:
         submissions.record_result(session, submission, answer.get("result"), answer.get("error") if answer else died)
 
 
-def _work(site: Site, baselines: bool, stop: threading.Event) -> None:
+def _work(site: Leaderboard, baselines: bool, stop: threading.Event) -> None:
     claimed = None
     while not stop.is_set():
         try:
@@ -109,7 +115,7 @@ def _work(site: Site, baselines: bool, stop: threading.Event) -> None:
 
 
 @contextmanager
-def working(site: Site) -> Iterator[None]:
+def working(site: Leaderboard) -> Iterator[None]:
     """Score submissions in the background. Baselines have a lane of their own, so a slow one holds nobody up."""
     _prepare(site)
     stop = threading.Event()

@@ -12,9 +12,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from sqlalchemy import delete, select
 
 from scenegauge.web.board import accounts
-from scenegauge.web.board.hosted import Site
+from scenegauge.web.board.hosted import Leaderboard
 from scenegauge.web.board.settings import SECRET_VARIABLE
-from scenegauge.web.board.tables import Credential, Submission, User
+from scenegauge.web.board.tables import Credential, StoredSubmission, User
 from scenegauge.web.board.visitors import SESSION_COOKIE, Here, Member, TrustedForm, set_cookie, site_of
 from scenegauge.web.site import PageNumber, page, refuse_other_sites, see_other
 
@@ -54,7 +54,7 @@ def sign_in(request: Request, site: Here) -> Response:
     return response
 
 
-def _github_profile(site: Site, code: str, verifier: str) -> dict[str, Any]:
+def _github_profile(site: Leaderboard, code: str, verifier: str) -> dict[str, Any]:
     """The access token is used once, here, and is not kept."""
     settings = site.settings
     fields = {"client_id": settings.github_client_id, "client_secret": os.environ[SECRET_VARIABLE], "code": code}
@@ -109,16 +109,20 @@ def sign_out(request: Request, site: Here, _: TrustedForm) -> Response:
     return response
 
 
-def _tokens(site: Site, user: User) -> list[Credential]:
+def _tokens(site: Leaderboard, user: User) -> list[Credential]:
     theirs = select(Credential).where(Credential.user_id == user.id, Credential.kind == "token")
     with site.storage.session() as session:
         return list(session.scalars(theirs.order_by(Credential.created_s)))
 
 
-def _account_page(request: Request, site: Site, user: User, number: int = 1, new_token: str | None = None) -> Response:
-    theirs = select(Submission).where(Submission.owner_id == user.id, Submission.status != "deleted")
+def _account_page(
+    request: Request, site: Leaderboard, user: User, number: int = 1, new_token: str | None = None
+) -> Response:
+    theirs = select(StoredSubmission).where(StoredSubmission.owner_id == user.id, StoredSubmission.status != "deleted")
     with site.storage.session() as session:
-        newest = theirs.order_by(Submission.created_s.desc()).offset((number - 1) * _PAGE_SIZE).limit(_PAGE_SIZE + 1)
+        newest = (
+            theirs.order_by(StoredSubmission.created_s.desc()).offset((number - 1) * _PAGE_SIZE).limit(_PAGE_SIZE + 1)
+        )
         entries = list(session.scalars(newest))
     paging = {"number": number, "pages": number + (len(entries) > _PAGE_SIZE)}
     return page(

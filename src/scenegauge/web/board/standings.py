@@ -11,10 +11,10 @@ from fastapi.responses import FileResponse
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from scenegauge.formats.spreadsheet import as_cell
-from scenegauge.web.board.hosted import ALL, Board, Site
+from scenegauge.formats.tables.spreadsheet import as_cell
+from scenegauge.web.board.hosted import ALL, Board, Leaderboard
 from scenegauge.web.board.submissions import left_today
-from scenegauge.web.board.tables import FULL, PARTIAL, Standing, Submission
+from scenegauge.web.board.tables import FULL, PARTIAL, Standing, StoredSubmission
 from scenegauge.web.board.visitors import ChosenBoard, Here, Visitor
 from scenegauge.web.site import PageNumber, page
 
@@ -23,23 +23,23 @@ PAGE_SIZE = 50
 
 
 @dataclass(frozen=True)
-class View:
+class BoardView:
     family: str
     sort: str
     order: str
 
 
-def _view(board: ChosenBoard, family: str = ALL, sort: str = "", order: Literal["best", "worst"] = "best") -> View:
+def _view(board: ChosenBoard, family: str = ALL, sort: str = "", order: Literal["best", "worst"] = "best") -> BoardView:
     names = [metric.name for metric in board.suite.metrics]
     if family not in board.families or (sort and sort not in names):
         raise HTTPException(404, "This board has no such split family or metric.")
-    return View(family, sort or names[0], order)
+    return BoardView(family, sort or names[0], order)
 
 
-ChosenView = Annotated[View, Depends(_view)]
+ChosenView = Annotated[BoardView, Depends(_view)]
 
 
-def _entry(submission: Submission, board: Board, family: str, rank: int | None) -> dict[str, Any]:
+def _entry(submission: StoredSubmission, board: Board, family: str, rank: int | None) -> dict[str, Any]:
     result, owner = (submission.result or {})["families"][family], submission.owner
     is_floor = owner is None and submission.name == f"baseline:{board.suite.floor_baseline}"
     return {
@@ -56,7 +56,7 @@ def _entry(submission: Submission, board: Board, family: str, rank: int | None) 
     }
 
 
-def _conditions(board: Board, view: View, tier: int) -> tuple[Any, ...]:
+def _conditions(board: Board, view: BoardView, tier: int) -> tuple[Any, ...]:
     return (
         Standing.board == board.name,
         Standing.family == view.family,
@@ -69,7 +69,9 @@ def _count(session: Session, *conditions: Any) -> int:
     return session.scalar(select(func.count()).select_from(Standing).where(*conditions)) or 0
 
 
-def _tier(session: Session, board: Board, view: View, tier: int, start: int, most: int | None) -> list[dict[str, Any]]:
+def _tier(
+    session: Session, board: Board, view: BoardView, tier: int, start: int, most: int | None
+) -> list[dict[str, Any]]:
     """Equal scores share a rank; partial entries have none."""
     conditions, is_reversed = _conditions(board, view, tier), view.order == "worst"
     order = [column.desc() if is_reversed else column for column in (Standing.cost, Standing.created_s)]
@@ -85,7 +87,7 @@ def _tier(session: Session, board: Board, view: View, tier: int, start: int, mos
     ranks: dict[float, int] = {ordered[0]: better + 1}
     for position, cost in enumerate(each for each in ordered if each != ordered[0]):
         ranks.setdefault(cost, up_to_best + position + 1)
-    listed = select(Submission).where(Submission.id.in_(chosen.with_only_columns(Standing.submission_id)))
+    listed = select(StoredSubmission).where(StoredSubmission.id.in_(chosen.with_only_columns(Standing.submission_id)))
     found = {each.id: each for each in session.scalars(listed) if each.result and each.public}
     return [
         _entry(found[name], board, view.family, ranks[cost] if tier == FULL else None)
@@ -94,19 +96,21 @@ def _tier(session: Session, board: Board, view: View, tier: int, start: int, mos
     ]
 
 
-def _baselines(session: Session, board: Board, view: View) -> list[dict[str, Any]]:
-    ours = session.scalars(select(Submission).where(Submission.owner_id.is_(None), Submission.board == board.name))
+def _baselines(session: Session, board: Board, view: BoardView) -> list[dict[str, Any]]:
+    ours = session.scalars(
+        select(StoredSubmission).where(StoredSubmission.owner_id.is_(None), StoredSubmission.board == board.name)
+    )
     scored = [each for each in ours if each.result and view.family in each.result["families"]]
     return [_entry(each, board, view.family, None) for each in sorted(scored, key=lambda each: each.name)]
 
 
-def _everything(site: Site, board: Board, view: View) -> list[dict[str, Any]]:
+def _everything(site: Leaderboard, board: Board, view: BoardView) -> list[dict[str, Any]]:
     with site.storage.session() as session:
         tiers = (_tier(session, board, view, tier, 0, None) for tier in (FULL, PARTIAL))
         return [*(entry for tier in tiers for entry in tier), *_baselines(session, board, view)]
 
 
-def about(site: Site, board: Board) -> dict[str, Any]:
+def about(site: Leaderboard, board: Board) -> dict[str, Any]:
     return {
         "name": board.name,
         "suite": board.suite.name,

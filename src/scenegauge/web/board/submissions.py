@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from scenegauge.web.board.hosted import Board
 from scenegauge.web.board.settings import BoardSettings
-from scenegauge.web.board.tables import FULL, PARTIAL, Standing, Submission, User
+from scenegauge.web.board.tables import FULL, PARTIAL, Standing, StoredSubmission, User
 
 DAY_S = 86400
 _TRIES_PER_QUOTA = 20  # failed uploads cost no quota, but they do cost disk
@@ -19,11 +19,13 @@ _TRIES_PER_QUOTA = 20  # failed uploads cost no quota, but they do cost disk
 def _made_today(session: Session, user: User, board: Board) -> tuple[int, int]:
     """Submissions that count toward the quota, and all of them."""
     recent = (
-        Submission.owner_id == user.id,
-        Submission.board == board.name,
-        Submission.created_s > time.time() - DAY_S,
+        StoredSubmission.owner_id == user.id,
+        StoredSubmission.board == board.name,
+        StoredSubmission.created_s > time.time() - DAY_S,
     )
-    counted, every = session.execute(select(func.count().filter(Submission.counted), func.count()).where(*recent)).one()
+    counted, every = session.execute(
+        select(func.count().filter(StoredSubmission.counted), func.count()).where(*recent)
+    ).one()
     return counted, every
 
 
@@ -39,8 +41,8 @@ def check_open(session: Session, user: User, board: Board, settings: BoardSettin
         raise HTTPException(429, f"You have used this board's {settings.daily_quota} submissions for 24 hours.")
 
 
-def new_submission(board: Board, owner: User | None, name: str, public: bool) -> Submission:
-    return Submission(
+def new_submission(board: Board, owner: User | None, name: str, public: bool) -> StoredSubmission:
+    return StoredSubmission(
         id=secrets.token_hex(12),
         board=board.name,
         version=board.version,
@@ -54,20 +56,22 @@ def new_submission(board: Board, owner: User | None, name: str, public: bool) ->
     )
 
 
-def accept(session: Session, submission: Submission, user: User, board: Board, settings: BoardSettings) -> None:
+def accept(session: Session, submission: StoredSubmission, user: User, board: Board, settings: BoardSettings) -> None:
     # Writing to the user's row makes their uploads take turns, so that none slips past the quota beside another.
     session.execute(update(User).where(User.id == user.id).values(id=User.id))
     check_open(session, user, board, settings)
     session.add(submission)
 
 
-def locked(session: Session, submission_id: str) -> Submission | None:
+def locked(session: Session, submission_id: str) -> StoredSubmission | None:
     """The submission as it is now, held against other writers until the transaction ends."""
-    session.execute(update(Submission).where(Submission.id == submission_id).values(attempts=Submission.attempts))
-    return session.get(Submission, submission_id, populate_existing=True)
+    session.execute(
+        update(StoredSubmission).where(StoredSubmission.id == submission_id).values(attempts=StoredSubmission.attempts)
+    )
+    return session.get(StoredSubmission, submission_id, populate_existing=True)
 
 
-def post_standings(session: Session, submission: Submission) -> None:
+def post_standings(session: Session, submission: StoredSubmission) -> None:
     """Make the boards show what the submission's state says."""
     session.execute(delete(Standing).where(Standing.submission_id == submission.id))
     if not submission.public or submission.owner_id is None or submission.result is None:
@@ -80,7 +84,9 @@ def post_standings(session: Session, submission: Submission) -> None:
                 session.add(Standing(**place, tier=tier, cost=cost, created_s=submission.created_s))
 
 
-def record_result(session: Session, submission: Submission, result: dict[str, Any] | None, error: str | None) -> None:
+def record_result(
+    session: Session, submission: StoredSubmission, result: dict[str, Any] | None, error: str | None
+) -> None:
     if result is None and submission.result is None:
         submission.counted = False
     submission.status, submission.claim = "failed" if result is None else "scored", None
@@ -88,7 +94,7 @@ def record_result(session: Session, submission: Submission, result: dict[str, An
     post_standings(session, submission)
 
 
-def erase(session: Session, submission: Submission) -> None:
+def erase(session: Session, submission: StoredSubmission) -> None:
     submission.status, submission.name, submission.public = "deleted", "", False
     submission.result = submission.error = submission.claim = None
     post_standings(session, submission)
@@ -96,8 +102,13 @@ def erase(session: Session, submission: Submission) -> None:
 
 def queue_again(session: Session, board: str | None = None, unless_version: str | None = None) -> int:
     """Earlier scores stay on show until the new ones are in."""
-    chosen = [Submission.status != "deleted"]
-    chosen += [Submission.board == board] if board else []
-    chosen += [Submission.version != unless_version] if unless_version else []
-    again = update(Submission).where(*chosen).values(status="queued", attempts=0, claim=None).returning(Submission.id)
+    chosen = [StoredSubmission.status != "deleted"]
+    chosen += [StoredSubmission.board == board] if board else []
+    chosen += [StoredSubmission.version != unless_version] if unless_version else []
+    again = (
+        update(StoredSubmission)
+        .where(*chosen)
+        .values(status="queued", attempts=0, claim=None)
+        .returning(StoredSubmission.id)
+    )
     return len(session.scalars(again).all())

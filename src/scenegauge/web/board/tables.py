@@ -31,7 +31,7 @@ class Credential(Base):
     expires_s: Mapped[float | None]
 
 
-class Submission(Base):
+class StoredSubmission(Base):
     """`status` is queued, scoring, scored or failed. A deleted one stays as a blank row, for the quota's sake."""
 
     __tablename__ = "submissions"

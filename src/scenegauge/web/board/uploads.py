@@ -15,14 +15,14 @@ from starlette.types import Message
 
 from scenegauge.core.atomic import remove
 from scenegauge.core.errors import ScenegaugeError, describe
+from scenegauge.core.files import open_stream, open_zip, read_head
 from scenegauge.core.limits import MEGABYTE, spoken_size
 from scenegauge.core.notices import collected_warnings
-from scenegauge.core.reading import open_stream, open_zip, read_head
 from scenegauge.web.board import submissions
 from scenegauge.web.board.accounts import clean_name
-from scenegauge.web.board.hosted import Board, Site
+from scenegauge.web.board.hosted import Board, Leaderboard
 from scenegauge.web.board.scorer import read_upload, without_paths
-from scenegauge.web.board.tables import Submission, User
+from scenegauge.web.board.tables import StoredSubmission, User
 
 MAX_FILES = 200
 _FORM_BYTES = 256 * 1024  # fields and part headers
@@ -95,7 +95,7 @@ def _check(board: Board, folder: Path) -> None:
             raise ScenegaugeError(f"The upload cannot be read ({describe(error)}).") from error
 
 
-def take_upload(site: Site, board: Board, user: User, form: FormData) -> Submission:
+def take_upload(site: Leaderboard, board: Board, user: User, form: FormData) -> StoredSubmission:
     files = [each for each in form.getlist("files") if isinstance(each, UploadFile) and each.filename]
     if not files:
         raise ScenegaugeError("Choose at least one file.")

@@ -8,7 +8,7 @@ from fastapi import Depends, HTTPException, Request, Response
 from starlette.datastructures import FormData
 
 from scenegauge.web.board import accounts
-from scenegauge.web.board.hosted import Board, Site
+from scenegauge.web.board.hosted import Board, Leaderboard
 from scenegauge.web.board.tables import User
 from scenegauge.web.board.uploads import limited_form
 from scenegauge.web.site import refuse_other_sites
@@ -16,8 +16,8 @@ from scenegauge.web.site import refuse_other_sites
 SESSION_COOKIE = "scenegauge_session"
 
 
-def site_of(request: Request) -> Site:
-    site: Site = request.app.state.site
+def site_of(request: Request) -> Leaderboard:
+    site: Leaderboard = request.app.state.site
     return site
 
 
@@ -72,7 +72,7 @@ def set_cookie(request: Request, response: Response, name: str, value: str, life
     response.set_cookie(name, value, max_age=lifetime_s, httponly=True, samesite="lax", secure=is_secure)
 
 
-Here = Annotated[Site, Depends(site_of)]
+Here = Annotated[Leaderboard, Depends(site_of)]
 ChosenBoard = Annotated[Board, Depends(board_of)]
 Visitor = Annotated[User | None, Depends(visitor)]
 Member = Annotated[User, Depends(signed_in)]

@@ -13,8 +13,8 @@ from scenegauge.benchmark.folder import MANIFEST
 from scenegauge.benchmark.suite import open_benchmark
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.settings import check_rules
+from scenegauge.pipeline.execution.staleness import mark_stale
 from scenegauge.pipeline.outcomes import scoring
-from scenegauge.pipeline.staleness import mark_stale
 from scenegauge.web.site import new_site
 from scenegauge.web.viewer.catalog import Catalog, ScoredRun
 from scenegauge.web.viewer.flagging import CorrectionsFile, flagging_routes

@@ -10,7 +10,7 @@ from fastapi.responses import FileResponse
 
 from scenegauge.benchmark.exhibits import Exhibit
 from scenegauge.benchmark.records import Item
-from scenegauge.questions.frames import Frames
+from scenegauge.questions.item_frames import ItemFrames
 from scenegauge.questions.records import Question
 from scenegauge.web.site import PageNumber, link, page
 from scenegauge.web.viewer.catalog import Catalog, Filter, ScoredRun
@@ -34,7 +34,7 @@ def _without_repeats(exhibit: Exhibit, first: Exhibit) -> Exhibit:
 def item_routes(catalog: Catalog) -> APIRouter:
     routes, benchmark, index = APIRouter(), catalog.benchmark, catalog.benchmark.index
     settings = catalog.runs[0].work.job.run.settings if catalog.runs and catalog.runs[0].work.job.run else {}
-    frames = lru_cache(maxsize=1)(lambda: Frames(benchmark, settings.get("frames"), settings.get("image_size")))
+    frames = lru_cache(maxsize=1)(lambda: ItemFrames(benchmark, settings.get("frames"), settings.get("image_size")))
     editable = catalog.suite.build_settings(catalog.job.rules).__struct_fields__
     shared: dict[str, Any] = {"catalog": catalog, "metric": catalog.metric, "manifest": benchmark.manifest}
 

@@ -12,7 +12,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from scenegauge.benchmark.exhibits import Picture
 from scenegauge.core.errors import InputError
-from scenegauge.formats.images import encode_image, fit_within, read_color
+from scenegauge.formats.media.images import encode_image, fit_within, read_color
 from scenegauge.render.floor_plan import PlanBox, PlanPath, draw_floor_plan
 from scenegauge.scans.rooms import ScanSettings, find_rooms
 from scenegauge.scans.vocabulary import is_nameable

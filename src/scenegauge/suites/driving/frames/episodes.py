@@ -8,10 +8,10 @@ from pathlib import Path
 
 from scenegauge.core.errors import InputError
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats.street_episodes import StoredEpisode
-from scenegauge.formats.traffic_inputs import FORMATS, StreetScene, find_street_inputs
+from scenegauge.formats.driving.street_episodes import StoredEpisode
+from scenegauge.formats.driving.traffic_inputs import FORMATS, StreetScene, find_street_inputs
 from scenegauge.scene.street_graph import StreetFrame
-from scenegauge.scene.street_photos import Recording
+from scenegauge.scene.street_photos import StreetRecording
 from scenegauge.scene.traffic import Scenario
 from scenegauge.suites.driving.frames.photographed import photographed_frames
 from scenegauge.suites.driving.frames.rendered import frame_steps, rendered_frames, twin_frames
@@ -20,12 +20,12 @@ from scenegauge.suites.driving.frames.settings import FrameSettings
 
 @dataclass(frozen=True, slots=True)
 class Twin:
-    recording: Recording
+    recording: StreetRecording
     mapped: Scenario | None
 
 
 @dataclass(frozen=True, slots=True)
-class Episode:
+class StreetEpisode:
     name: str
     index: int  # the first number of its frame ids
     scene: StreetScene | Twin
@@ -36,7 +36,7 @@ class Episode:
         scene = self.scene
         if isinstance(scene, Scenario):
             frames = rendered_frames(scene, settings, only)
-        elif isinstance(scene, Recording):
+        elif isinstance(scene, StreetRecording):
             frames = photographed_frames(scene, settings, self.notes)
         elif isinstance(scene, Twin):
             frames = twin_frames(scene.recording, scene.mapped, settings)
@@ -55,20 +55,20 @@ class Episode:
         return f"{self.name}_{numbers[0]}_{numbers[-1]}"
 
 
-def _episode(source: SceneSource[StreetScene], index: int) -> Episode:
+def _episode(source: SceneSource[StreetScene], index: int) -> StreetEpisode:
     scene = source.load()
     notes = Counter[str]() if isinstance(scene, StoredEpisode) else Counter(scene.notes)
-    return Episode(source.id, scene.index if isinstance(scene, Recording) else index, scene, notes)
+    return StreetEpisode(source.id, scene.index if isinstance(scene, StreetRecording) else index, scene, notes)
 
 
-def _twin(source: SceneSource[Recording], mapped: SceneSource[Scenario] | None) -> Episode:
+def _twin(source: SceneSource[StreetRecording], mapped: SceneSource[Scenario] | None) -> StreetEpisode:
     recording = source.load()
-    return Episode(f"{source.id}_twin", recording.index, Twin(recording, mapped.load() if mapped else None))
+    return StreetEpisode(f"{source.id}_twin", recording.index, Twin(recording, mapped.load() if mapped else None))
 
 
 def find_episodes(
     paths: Sequence[Path], settings: FrameSettings, formats: Collection[str] = FORMATS
-) -> list[SceneSource[Episode]]:
+) -> list[SceneSource[StreetEpisode]]:
     inputs = find_street_inputs(paths, formats)
     maps = {found.source.place: found.source for found in reversed(inputs) if found.format == "scenarionet"}
     sources = []

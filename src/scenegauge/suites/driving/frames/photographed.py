@@ -11,10 +11,10 @@ import numpy as np
 from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
-from scenegauge.formats.images import read_color
-from scenegauge.formats.nuscenes import CATEGORIES, EGO_SIZE_M
-from scenegauge.scene.street_graph import Node, Sight, StreetFrame, StreetGraph, View
-from scenegauge.scene.street_photos import AnnotatedBox, KeyFrame, Photo, Recording
+from scenegauge.formats.driving.nuscenes import CATEGORIES, EGO_SIZE_M
+from scenegauge.formats.media.images import read_color
+from scenegauge.scene.street_graph import CameraImage, Node, StreetFrame, StreetGraph, View
+from scenegauge.scene.street_photos import AnnotatedBox, KeyFrame, Photo, StreetRecording
 from scenegauge.suites.driving.frames.nodes import node_at
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M, MIN_PIXELS, FrameSettings
 
@@ -66,7 +66,7 @@ def _in_view(frame: KeyFrame, photo: Photo) -> tuple[dict[int, FloatArray], list
     return boxes, [n for n in boxes if areas[n] >= MIN_PIXELS and frame.boxes[n].category in CATEGORIES]
 
 
-def _speed_mps(recording: Recording, number: int, places: list[dict[str, FloatArray]], name: str) -> float | None:
+def _speed_mps(recording: StreetRecording, number: int, places: list[dict[str, FloatArray]], name: str) -> float | None:
     times_s = [frame.time_s for frame in recording.key_frames]
     near = [n for n in (number - 1, number, number + 1) if 0 <= n < len(places) and name in places[n]]
     near = [n for n in near if abs(times_s[n] - times_s[number]) <= _MAX_GAP_S]
@@ -89,7 +89,7 @@ def ego_node(photo: Photo, speed_mps: float | None, settings: FrameSettings) -> 
 
 
 def _usable_photos(
-    recording: Recording, number: int, settings: FrameSettings, notes: Counter[str]
+    recording: StreetRecording, number: int, settings: FrameSettings, notes: Counter[str]
 ) -> dict[View, Photo]:
     photos = {}
     for view in settings.views:
@@ -105,7 +105,9 @@ def _usable_photos(
     return photos
 
 
-def photographed_frames(recording: Recording, settings: FrameSettings, notes: Counter[str]) -> Iterator[StreetFrame]:
+def photographed_frames(
+    recording: StreetRecording, settings: FrameSettings, notes: Counter[str]
+) -> Iterator[StreetFrame]:
     places = [
         {box.id: box.world_from_box[:2, 3] for box in frame.boxes}
         | ({"EGO": photo.world_from_ego[:2, 3]} if (photo := frame.photos.get(settings.views[0])) else {})
@@ -131,7 +133,7 @@ def photographed_frames(recording: Recording, settings: FrameSettings, notes: Co
             if index in rows
         ]
         sights = {
-            view: Sight(
+            view: CameraImage(
                 partial(read_photo, photos[view]),
                 partial(_painted, photos[view], boxes, {index: rows[index] for index in listed}),
                 {rows[index]: boxes[index] for index in sorted(listed)},

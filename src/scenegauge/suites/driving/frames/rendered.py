@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 
 from scenegauge.core.arrays import Image
-from scenegauge.formats.nuscenes import as_scenario
+from scenegauge.formats.driving.nuscenes import as_scenario
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose, camera_pose
-from scenegauge.render.street.looks import cast
-from scenegauge.render.street.stage import FIELD_OF_VIEW_RAD, Shot, Stage, chase_pose, overhead
-from scenegauge.scene.street_graph import VIEW_YAW_DEG, Node, Sight, StreetFrame, StreetGraph, View
-from scenegauge.scene.street_photos import Photo, Recording
+from scenegauge.render.street.appearance import cast
+from scenegauge.render.street.stage import FIELD_OF_VIEW_RAD, Stage, StreetPicture, chase_pose, overhead
+from scenegauge.scene.street_graph import VIEW_YAW_DEG, CameraImage, Node, StreetFrame, StreetGraph, View
+from scenegauge.scene.street_photos import Photo, StreetRecording
 from scenegauge.scene.traffic import STEP_S, Scenario
 from scenegauge.suites.driving.frames.nodes import node_at
 from scenegauge.suites.driving.frames.photographed import ego_node, read_photo
@@ -39,14 +39,14 @@ def _node(stage: Stage, row: int, step: int, views: list[str]) -> Node:
     )
 
 
-def _shows(shot: Shot, row: int, settings: FrameSettings) -> bool:
+def _shows(shot: StreetPicture, row: int, settings: FrameSettings) -> bool:
     if shot.pixel_counts[row] <= least_pixels(*shot.camera.size):
         return False
     return settings.min_shown_share == 0 or shot.shown_share(row) >= settings.min_shown_share
 
 
 def _further_images(
-    stage: Stage, step: int, shots: Mapping[View, Shot], photos: Mapping[View, Photo]
+    stage: Stage, step: int, shots: Mapping[View, StreetPicture], photos: Mapping[View, Photo]
 ) -> dict[str, Image]:
     moment = stage.logged(step, with_ego=True)
     ego = moment.rectangles[stage.scenario.ego]
@@ -80,7 +80,7 @@ def _frame(
     ]
     names = np.full(len(moment.shown), -1)
     names[rows] = np.arange(len(rows))
-    sights = {view: Sight(shot.color, partial(shot.owners, names)) for view, shot in shots.items()}
+    sights = {view: CameraImage(shot.color, partial(shot.owners, names)) for view, shot in shots.items()}
     graph = StreetGraph(ego=ego, objects=objects, world=stage.scenario.id)
     return StreetFrame(number, "sim", graph, sights, partial(_further_images, stage, step, shots, photos))
 
@@ -115,7 +115,7 @@ def _levelled(photo: Photo) -> tuple[Camera, Pose]:
     return camera, world_from_ego @ Pose.from_matrix(photo.ego_from_camera)
 
 
-def twin_frames(recording: Recording, mapped: Scenario | None, settings: FrameSettings) -> Iterator[StreetFrame]:
+def twin_frames(recording: StreetRecording, mapped: Scenario | None, settings: FrameSettings) -> Iterator[StreetFrame]:
     """The recording's boxes through its own cameras, on the map of its scenario if there is one."""
     scenario = replace(as_scenario(recording), features=mapped.features if mapped else ())
     stage = _stage(scenario, settings)

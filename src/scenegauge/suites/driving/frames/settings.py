@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from scenegauge.core.settings import Rules, Settings
-from scenegauge.render.street.looks import VehicleClasses
+from scenegauge.render.street.appearance import VehicleClasses
 from scenegauge.scene.street_graph import View
 
 GRAPH_RANGE_M = 75.0

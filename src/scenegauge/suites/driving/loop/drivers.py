@@ -12,13 +12,20 @@ from scenegauge.benchmark.predictor import CHAT_SETTINGS, ChatModel, ChatRequest
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import to_plain
 from scenegauge.core.seeding import rng_for
-from scenegauge.formats.images import encode_image
+from scenegauge.formats.media.images import encode_image
 from scenegauge.models import chat_settings, load_chat_model
 from scenegauge.questions.reading import read_choice
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.expert import Expert
-from scenegauge.suites.driving.loop.observation import Bearings, Windscreen, read_prompt
-from scenegauge.suites.driving.loop.records import Decision, Episode, LoopBenchmark, LoopRunSettings, Trip, course_of
+from scenegauge.suites.driving.loop.observation import Bearings, DriverCamera, read_prompt
+from scenegauge.suites.driving.loop.records import (
+    Decision,
+    DrivePrediction,
+    LoopBenchmark,
+    LoopRunSettings,
+    Trip,
+    course_of,
+)
 from scenegauge.suites.driving.loop.replay import replay_name, write_replay
 from scenegauge.suites.driving.published import published_choice
 from scenegauge.suites.driving.relations import SECTOR_CODES
@@ -30,7 +37,7 @@ _NUMBERS = {action.letter: number for number, action in enumerate(ACTIONS)}
 Choose = Callable[[Drive], tuple[int | None, str | None]]  # the action, None if unreadable, and the reply
 
 
-class _NoReply(Exception):
+class _ModelFailed(Exception):
     """The model failed, which is not the same as giving a reply that cannot be read."""
 
 
@@ -39,7 +46,7 @@ def read_action(reply: str, rules: str, cut_off: bool = False) -> int | None:
     return _NUMBERS.get(letter or "")
 
 
-class Driver(Predictor[Trip, Episode]):
+class Driver(Predictor[Trip, DrivePrediction]):
     """Each scenario is one unit of work, so `threads` of them are driven side by side."""
 
     def __init__(self, benchmark: LoopBenchmark, job: RunJob[LoopRunSettings]) -> None:
@@ -71,11 +78,11 @@ class Driver(Predictor[Trip, Episode]):
         return {"episodes": len(items)}
 
     def _ask(
-        self, model: ChatModel, trip: Trip, windscreen: Windscreen, episode: Drive
+        self, model: ChatModel, trip: Trip, camera_view: DriverCamera, episode: Drive
     ) -> tuple[int | None, str | None]:
         prompt = Bearings.of(episode).prompt(self._template, self._job.rules)
         with self._rendering:
-            images = [encode_image(windscreen.image(episode, episode.step))] if self._sees else []
+            images = [encode_image(camera_view.image(episode, episode.step))] if self._sees else []
         extras: dict[str, Callable[[], Any]] = {
             "item": partial(to_plain, trip),
             "question": lambda: prompt,
@@ -83,16 +90,16 @@ class Driver(Predictor[Trip, Episode]):
         }
         reply = model.reply(ChatRequest(prompt, images, extras=extras))
         if reply.status == "failed":
-            raise _NoReply(f"at step {episode.step}: {reply.error}")
+            raise _ModelFailed(f"at step {episode.step}: {reply.error}")
         text = reply.text or ""
         if reply.status == "refused":
             return None, text
         return read_action(text, self._job.rules, reply.status == "cut_off"), text
 
-    def _chooser(self, trip: Trip, windscreen: Windscreen, episode: Drive) -> Choose:
+    def _chooser(self, trip: Trip, camera_view: DriverCamera, episode: Drive) -> Choose:
         name = self._job.model.name
         if self._model is not None:
-            return partial(self._ask, self._model, trip, windscreen)
+            return partial(self._ask, self._model, trip, camera_view)
         if name == "expert":
             expert = Expert(episode.course)
             return lambda now: (expert.choose(now), None)
@@ -101,15 +108,15 @@ class Driver(Predictor[Trip, Episode]):
             return lambda _: (int(rng.integers(len(ACTIONS))), None)
         return lambda _: (ACTION_NUMBERS["BRAKE" if name == "always_stop" else "KEEP_STRAIGHT"], None)
 
-    def _drive(self, trip: Trip) -> Episode:
+    def _drive(self, trip: Trip) -> DrivePrediction:
         episode = Drive(course_of(self._benchmark, trip), trip.traffic)
-        windscreen = Windscreen(episode.course, self._settings.camera)
-        choose, decisions = self._chooser(trip, windscreen, episode), list[Decision]()
+        camera_view = DriverCamera(episode.course, self._settings.camera)
+        choose, decisions = self._chooser(trip, camera_view, episode), list[Decision]()
         while not episode.ending:
             try:
                 chosen, reply = choose(episode)
-            except _NoReply as failure:
-                return Episode(id=trip.id, status="failed", error=str(failure), steps=decisions)
+            except _ModelFailed as failure:
+                return DrivePrediction(id=trip.id, status="failed", error=str(failure), steps=decisions)
             number = ACTION_NUMBERS[self._settings.unreadable_action] if chosen is None else chosen
             bearings = Bearings.of(episode)
             x, y, heading, speed = episode.now[:4].round(4).tolist()
@@ -130,11 +137,11 @@ class Driver(Predictor[Trip, Episode]):
         if replay:
             with self._rendering:
                 write_replay(
-                    self._job.output / replay, windscreen, episode, decisions, self._settings.replay_every_steps
+                    self._job.output / replay, camera_view, episode, decisions, self._settings.replay_every_steps
                 )
-        return Episode(id=trip.id, steps=decisions, replay=replay)
+        return DrivePrediction(id=trip.id, steps=decisions, replay=replay)
 
-    def predict(self, items: Sequence[Trip]) -> Iterator[Episode]:
+    def predict(self, items: Sequence[Trip]) -> Iterator[DrivePrediction]:
         return map(self._drive, items)
 
     def describe(self) -> dict[str, Any]:

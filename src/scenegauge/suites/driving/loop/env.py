@@ -15,12 +15,12 @@ from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.notices import collected_warnings, warn
 from scenegauge.core.settings import check_rules, with_changes
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats.traffic_inputs import find_scenarios
+from scenegauge.formats.driving.traffic_inputs import find_scenarios
 from scenegauge.procedural.streets.generator import StreetSettings, make_street, street_name
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive, TrafficKind
-from scenegauge.suites.driving.loop.judge import corrected_values, published_values, reward
-from scenegauge.suites.driving.loop.observation import Bearings, CameraSettings, Windscreen, read_prompt
+from scenegauge.suites.driving.loop.metrics import corrected_values, published_values, reward
+from scenegauge.suites.driving.loop.observation import Bearings, CameraSettings, DriverCamera, read_prompt
 from scenegauge.suites.driving.loop.stepping import AT_FAULT, CONTACT
 from scenegauge.suites.driving.vehicle import ACTIONS
 
@@ -87,14 +87,14 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
             raise ScenegaugeError("call reset() first")
         return self._episode
 
-    def _prepare(self, index: int) -> tuple[Course, Windscreen]:
+    def _prepare(self, index: int) -> tuple[Course, DriverCamera]:
         with collected_warnings() as messages:
             course = Course.of(self._sources[index].load())
         for message in messages:
             if message not in self._said:  # a training run loads thousands of files with the same faults
                 self._said.add(message)
                 warn(message)
-        return course, Windscreen(course, self._camera)
+        return course, DriverCamera(course, self._camera)
 
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
         episode, bearings = self.episode, Bearings.of(self.episode)

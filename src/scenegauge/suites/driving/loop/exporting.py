@@ -18,12 +18,12 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Settings, with_changes
-from scenegauge.formats.images import write_image
-from scenegauge.formats.scenarionet import write_summary
+from scenegauge.formats.driving.scenarionet import write_summary
+from scenegauge.formats.media.images import write_image
 from scenegauge.questions.records import QuestionAnswer
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.expert import Expert
-from scenegauge.suites.driving.loop.observation import Bearings, CameraSettings, Windscreen, read_prompt
+from scenegauge.suites.driving.loop.observation import Bearings, CameraSettings, DriverCamera, read_prompt
 from scenegauge.suites.driving.loop.records import Trip, course_of, replayed
 from scenegauge.suites.driving.loop.stepping import AT_FAULT, STEPS_PER_DECISION
 from scenegauge.suites.driving.records import DrivingQuestion
@@ -31,7 +31,7 @@ from scenegauge.suites.driving.suite import DrivingSuite
 from scenegauge.suites.driving.vehicle import ACTIONS
 
 
-class LessonSettings(Settings, frozen=True, kw_only=True):
+class DemonstrationSettings(Settings, frozen=True, kw_only=True):
     camera: CameraSettings = CameraSettings()
     prompt_file: str | None = None
 
@@ -95,17 +95,17 @@ def _good_drive(job: ExportJob, case: Case[Trip, Any, Any]) -> tuple[Drive, list
     return None if episode.ending == "off_route" or episode.trace[:, AT_FAULT].any() else (episode, actions)
 
 
-def _lessons(job: ExportJob, folder: Path, settings: LessonSettings) -> Iterator[tuple[bytes, bytes]]:
+def _lessons(job: ExportJob, folder: Path, settings: DemonstrationSettings) -> Iterator[tuple[bytes, bytes]]:
     template, left_out, kept = read_prompt(settings.prompt_file, job.rules), 0, 0
     for case in (case for scene in job.cases() for case in scene):
         if (found := _good_drive(job, case)) is None:
             left_out += 1
             continue
         (finished, actions), trip, kept = found, case.item, kept + 1
-        episode, windscreen = Drive(finished.course, trip.traffic), Windscreen(finished.course, settings.camera)
+        episode, camera_view = Drive(finished.course, trip.traffic), DriverCamera(finished.course, settings.camera)
         for count, number in enumerate(actions):
             name, image = f"{trip.id}-{count * STEPS_PER_DECISION}", f"media/{trip.id}/{episode.step}.jpg"
-            write_image(folder / image, windscreen.image(episode, episode.step))
+            write_image(folder / image, camera_view.image(episode, episode.step))
             item = DrivingQuestion(
                 id=name,
                 scene=trip.scene,
@@ -127,7 +127,7 @@ def _lessons(job: ExportJob, folder: Path, settings: LessonSettings) -> Iterator
 
 
 def _write_lessons(job: ExportJob) -> int:
-    settings = with_changes(LessonSettings(), job.changes)
+    settings = with_changes(DemonstrationSettings(), job.changes)
     job.output.mkdir(exist_ok=True)
     manifest = BenchmarkManifest(suite="driving", rules=job.rules, places=job.benchmark.manifest.places)
     return int(write_benchmark(job.output, _lessons(job, job.output, settings), manifest).counts["items"])

@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import Meta
 
 from scenegauge.core.arrays import Image
+from scenegauge.core.files import read_text
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
-from scenegauge.core.reading import read_text
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.polylines import points_at
@@ -19,7 +19,7 @@ from scenegauge.geometry.poses import camera_pose
 from scenegauge.geometry.rectangles import seen_from
 from scenegauge.questions.wording import check_template
 from scenegauge.render.marks import Marker, MarkStyle
-from scenegauge.render.street.looks import cast
+from scenegauge.render.street.appearance import cast
 from scenegauge.render.street.stage import FIELD_OF_VIEW_RAD, Moment, Stage
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M, Side, least_pixels
 from scenegauge.suites.driving.loop.course import Course
@@ -89,7 +89,7 @@ class Bearings:
         )
 
 
-class Windscreen:
+class DriverCamera:
     """The cameras of one course. Nothing is prepared until an image is asked for."""
 
     def __init__(self, course: Course, settings: CameraSettings) -> None:

@@ -10,7 +10,7 @@ from scenegauge.benchmark.predictor import RunSettings
 from scenegauge.benchmark.records import Answer, Item, Prediction
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.settings import Settings
-from scenegauge.formats.traffic_inputs import read_scenario
+from scenegauge.formats.driving.traffic_inputs import read_scenario
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive, TrafficKind
 from scenegauge.suites.driving.loop.observation import CameraSettings
@@ -39,7 +39,7 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return ord(self.action) - ord("A")
 
 
-class Episode(Prediction, frozen=True, kw_only=True):
+class DrivePrediction(Prediction, frozen=True, kw_only=True):
     steps: list[Decision] = []
     replay: str | None = None  # relative to the run
 
@@ -67,7 +67,7 @@ def course_of(benchmark: Benchmark[Any, Any], trip: Trip) -> Course:
     return Course.of(read_scenario(benchmark.path(trip.media[0])))
 
 
-def replayed(course: Course, trip: Trip, prediction: Episode) -> Drive:
+def replayed(course: Course, trip: Trip, prediction: DrivePrediction) -> Drive:
     """The drive that a prediction's actions give, which must end exactly with the last of them."""
     episode = Drive(course, trip.traffic)
     for count, decision in enumerate(prediction.steps):

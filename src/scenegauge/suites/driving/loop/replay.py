@@ -9,14 +9,14 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.core.sources import check_scene_id
-from scenegauge.formats.video import write_video
+from scenegauge.formats.media.video import write_video
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 from scenegauge.geometry.rectangles import corners_of
 from scenegauge.render.street.stage import overhead
 from scenegauge.scene.traffic import STEP_S
 from scenegauge.suites.driving.loop.drive import Drive
-from scenegauge.suites.driving.loop.observation import Windscreen
+from scenegauge.suites.driving.loop.observation import DriverCamera
 from scenegauge.suites.driving.loop.records import Decision
 from scenegauge.suites.driving.loop.stepping import AT_FAULT, CONTACT, SPEED, STEPS_PER_DECISION
 from scenegauge.suites.driving.vehicle import ACTIONS
@@ -31,9 +31,9 @@ def replay_name(trip_id: str) -> str:
     return f"replays/{check_scene_id(trip_id)}.mp4"
 
 
-def _from_above(windscreen: Windscreen, episode: Drive, step: int, view: tuple[Camera, Pose]) -> Image:
-    moment, scenario = windscreen.moment(episode, step, with_ego=True), episode.course.scenario
-    image = windscreen.stage.shoot(moment, *view).color()
+def _from_above(camera_view: DriverCamera, episode: Drive, step: int, view: tuple[Camera, Pose]) -> Image:
+    moment, scenario = camera_view.moment(episode, step, with_ego=True), episode.course.scenario
+    image = camera_view.stage.shoot(moment, *view).color()
 
     def pixels(xy: FloatArray) -> list[np.ndarray]:
         return [view[0].project(view[1].inverse().apply(np.pad(xy, ((0, 0), (0, 1))))).round().astype(np.int32)]
@@ -50,12 +50,12 @@ def _from_above(windscreen: Windscreen, episode: Drive, step: int, view: tuple[C
     return image
 
 
-def overview(windscreen: Windscreen, episode: Drive) -> Image:
+def overview(camera_view: DriverCamera, episode: Drive) -> Image:
     """The whole route and path, with the traffic as it was at the end."""
     points = np.vstack([episode.course.route[:, :2], episode.trace[:, :2]])
     centre = np.append((points.min(axis=0) + points.max(axis=0)) / 2, episode.course.start[2])
     side_m = 2 * float(np.hypot(*(points - centre[:2]).T).max()) + 24
-    return _from_above(windscreen, episode, episode.step, overhead(centre, 640, side_m))
+    return _from_above(camera_view, episode, episode.step, overhead(centre, 640, side_m))
 
 
 def _caption(episode: Drive, step: int, decision: Decision) -> Image:
@@ -83,14 +83,14 @@ def _caption(episode: Drive, step: int, decision: Decision) -> Image:
 
 
 def write_replay(
-    path: Path, windscreen: Windscreen, episode: Drive, decisions: Sequence[Decision], every_steps: int
+    path: Path, camera_view: DriverCamera, episode: Drive, decisions: Sequence[Decision], every_steps: int
 ) -> None:
     """The camera beside a top-down view, over the reply and the action. It plays in real time."""
 
     def frames() -> Iterator[Image]:
         for step in (*range(0, episode.step, every_steps), episode.step):
-            above = _from_above(windscreen, episode, step, overhead(episode.trace[step], _HEIGHT, 60, 12))
-            views = np.hstack([windscreen.image(episode, step, (_WIDTH, _HEIGHT)), above])
+            above = _from_above(camera_view, episode, step, overhead(episode.trace[step], _HEIGHT, 60, 12))
+            views = np.hstack([camera_view.image(episode, step, (_WIDTH, _HEIGHT)), above])
             decision = decisions[min(step // STEPS_PER_DECISION, len(decisions) - 1)]
             yield np.vstack([views, _caption(episode, step, decision)])
 

@@ -11,15 +11,15 @@ from scenegauge.benchmark.records import Answer, Candidate, Case, Outcome, Skip,
 from scenegauge.benchmark.suite import Suite
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats.traffic_inputs import find_scenarios
+from scenegauge.formats.driving.traffic_inputs import find_scenarios
 from scenegauge.scene.traffic import STEP_S, Scenario
-from scenegauge.suites.driving.loop import judge, trips
+from scenegauge.suites.driving.loop import metrics, trips
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.drivers import BASELINES, Driver
 from scenegauge.suites.driving.loop.exporting import EXPORTERS, result_file
-from scenegauge.suites.driving.loop.observation import CameraSettings, Windscreen
+from scenegauge.suites.driving.loop.observation import CameraSettings, DriverCamera
 from scenegauge.suites.driving.loop.records import (
-    Episode,
+    DrivePrediction,
     LoopBenchmark,
     LoopBuildSettings,
     LoopRunSettings,
@@ -46,23 +46,23 @@ def _replay(trip_id: str, job: ScoreJob[Any]) -> str | None:
     return name if job.run_folder and (job.run_folder / name).is_file() else None
 
 
-def _outcome(benchmark: LoopBenchmark, case: Case[Trip, Answer, Episode], rules: Rules) -> Outcome:
+def _outcome(benchmark: LoopBenchmark, case: Case[Trip, Answer, DrivePrediction], rules: Rules) -> Outcome:
     course, is_corrected = course_of(benchmark, case.item), rules == "corrected"
     status: Status = case.status
     steps = case.prediction.steps if case.prediction and status == "ok" else []
-    values, theirs = judge.forfeit_values(course, is_corrected), judge.forfeit_values(course, with_offences=False)
+    values, theirs = metrics.forfeit_values(course, is_corrected), metrics.forfeit_values(course, with_offences=False)
     unreadable = sum(step.unreadable for step in steps)
     details = {"actions": "".join(step.action for step in steps), "unreadable": unreadable, "reward": 0.0}
     details |= {"log_collides": case.answer.evidence.get("log_contact_step") is not None}
     reading = None
     if case.prediction and status == "ok":
         episode = replayed(course, case.item, case.prediction)
-        theirs = judge.published_values(episode)
-        details |= {"reward": judge.reward(episode.trace)}
+        theirs = metrics.published_values(episode)
+        details |= {"reward": metrics.reward(episode.trace)}
         if is_corrected and unreadable == len(steps):
             status = "unreadable"  # the fallback action drove, not the model
         else:
-            values = judge.corrected_values(episode) if is_corrected else dict(theirs)
+            values = metrics.corrected_values(episode) if is_corrected else dict(theirs)
             offences = [words for name, words in _OFFENCES.items() if values.get(name)]
             reading = ", ".join([f"{episode.ending.replace('_', ' ')} after {episode.step * STEP_S:.1f} s", *offences])
         values["unreadable_rate"] = unreadable / len(steps)
@@ -96,10 +96,10 @@ def _episode_tables(outcomes: Sequence[Outcome], job: ScoreJob[Any]) -> Iterator
         yield Table("Episodes without a replay, the worst first", ("episode", *header), others)
 
 
-class DrivingLoopSuite(Suite[Trip, Answer, Episode]):
+class DrivingLoopSuite(Suite[Trip, Answer, DrivePrediction]):
     name = "driving-loop"
-    item_type, answer_type, prediction_type = Trip, Answer, Episode
-    metrics = judge.METRICS
+    item_type, answer_type, prediction_type = Trip, Answer, DrivePrediction
+    metrics = metrics.METRICS
     baselines = BASELINES
     demo = Demo("streets", 5, ("baseline:expert", "baseline:always_straight"), {"steps": 91})
     costly_scoring = True
@@ -132,7 +132,7 @@ class DrivingLoopSuite(Suite[Trip, Answer, Episode]):
         return Driver(benchmark, job)
 
     def score_scene(
-        self, benchmark: LoopBenchmark, cases: Sequence[Case[Trip, Answer, Episode]], job: ScoreJob[Any]
+        self, benchmark: LoopBenchmark, cases: Sequence[Case[Trip, Answer, DrivePrediction]], job: ScoreJob[Any]
     ) -> Iterable[Outcome]:
         return [_outcome(benchmark, case, job.rules) for case in cases]
 
@@ -173,7 +173,7 @@ class DrivingLoopSuite(Suite[Trip, Answer, Episode]):
         benchmark: LoopBenchmark,
         item: Trip,
         answer: Answer | None,
-        prediction: Episode | None,
+        prediction: DrivePrediction | None,
         job: ScoreJob[Any],
     ) -> Exhibit:
         episode = Drive(course_of(benchmark, item), item.traffic)
@@ -186,10 +186,10 @@ class DrivingLoopSuite(Suite[Trip, Answer, Episode]):
                 ("Error", prediction.error),
             )
             facts += [(label, text) for label, text in told if text]
-        windscreen = Windscreen(episode.course, CameraSettings())
+        camera_view = DriverCamera(episode.course, CameraSettings())
         pictures = [
-            Picture(overview(windscreen, episode), LEGEND),
-            Picture(windscreen.image(episode, 0, (960, 540)), "The first view"),
+            Picture(overview(camera_view, episode), LEGEND),
+            Picture(camera_view.image(episode, 0, (960, 540)), "The first view"),
         ]
         videos = [replay] if prediction and (replay := _replay(item.id, job)) else []
         return Exhibit(f"Drive through {item.id}", facts, pictures, videos)

@@ -13,18 +13,18 @@ from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.records import Answer, Candidate, Skip
 from scenegauge.core.atomic import copy_file
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import file_version
 from scenegauge.core.jsonio import decode
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import file_version
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats.scenarionet import write_scenario
+from scenegauge.formats.driving.scenarionet import write_scenario
 from scenegauge.geometry.rectangles import separations
 from scenegauge.scene.road_area import features_near_ego
 from scenegauge.scene.traffic import Scenario
 from scenegauge.suites.driving.loop.adversary import find_attack, with_attack
 from scenegauge.suites.driving.loop.course import SHORT_ROUTE_M, Course
 from scenegauge.suites.driving.loop.drive import driven
-from scenegauge.suites.driving.loop.records import Episode, LoopBuildSettings, Trip
+from scenegauge.suites.driving.loop.records import DrivePrediction, LoopBuildSettings, Trip
 from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, EGO_WIDTH_M
 
 TASKS = ("logged", "safety_critical", "adversarial")
@@ -33,7 +33,7 @@ Job = BuildJob[LoopBuildSettings]
 
 @lru_cache(maxsize=1)
 def _read_drives(path: Path, _version: int) -> dict[str, list[int]]:
-    episodes = (decode(line, Episode, path, number) for number, _, line in runs.whole_lines(path))
+    episodes = (decode(line, DrivePrediction, path, number) for number, _, line in runs.whole_lines(path))
     return {each.id: [step.number for step in each.steps] for each in episodes if each.status == "ok"}
 
 

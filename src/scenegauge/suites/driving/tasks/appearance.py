@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from scenegauge.questions.options import shuffled
 from scenegauge.questions.wording import with_article
-from scenegauge.render.street.looks import PAINTS
+from scenegauge.render.street.appearance import PAINTS
 from scenegauge.suites.driving.tasks.street import Draft, Street, Task, Unclear, sentence, spoken_type
 
 _COLORS = tuple(name.lower() for name in PAINTS)

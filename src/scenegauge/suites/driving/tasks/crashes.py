@@ -9,7 +9,16 @@ from numpy.random import Generator
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.suites.driving.relations import heading_sector, paths_cross, sweep_contact_m
-from scenegauge.suites.driving.tasks.street import YES_NO, Draft, Street, Task, Thing, Unclear, sentence, yes_or_no
+from scenegauge.suites.driving.tasks.street import (
+    YES_NO,
+    Draft,
+    MarkedObject,
+    Street,
+    Task,
+    Unclear,
+    sentence,
+    yes_or_no,
+)
 
 
 def resized(rectangles: FloatArray, by_m: float) -> FloatArray:
@@ -37,7 +46,7 @@ def _sure_contact_m(
     return contact_m
 
 
-def _draft(street: Street, things: list[Thing], other_moves: bool) -> Draft | Unclear:
+def _draft(street: Street, things: list[MarkedObject], other_moves: bool) -> Draft | Unclear:
     mover, reach_m = things[0], street.settings.sweep_m
     other, whom = (things[1].rectangle, things[1].described) if len(things) > 1 else (street.ego, "us")
     # Whether something points at the camera is easier to see than whether it points at something else.

@@ -8,17 +8,19 @@ from numpy.random import Generator
 from scenegauge.questions.options import sampled, shuffled
 from scenegauge.suites.driving.relations import DISTANCE_RANGES, distance_bin, distance_margin, heading_sector
 from scenegauge.suites.driving.tasks.placement import SECTOR_RULE, SECTORS_IN_VIEW, bins_from_ego, sector_margin_m
-from scenegauge.suites.driving.tasks.street import Draft, Street, Task, Thing, Unclear, named, sentence
+from scenegauge.suites.driving.tasks.street import Draft, MarkedObject, Street, Task, Unclear, named, sentence
 
 _MOST_NAMED, _MOST_LISTED = 6, 4
-Placing = Callable[[Thing], str]
+Placing = Callable[[MarkedObject], str]
 
 
-def _as_list(things: Sequence[Thing]) -> str:
+def _as_list(things: Sequence[MarkedObject]) -> str:
     return f"[{', '.join(str(thing) for thing in sorted(things, key=lambda thing: thing.label))}]"
 
 
-def _explained(truth: Sequence[Thing], wrong: Sequence[Sequence[Thing]], place: str, placing: Placing) -> str:
+def _explained(
+    truth: Sequence[MarkedObject], wrong: Sequence[Sequence[MarkedObject]], place: str, placing: Placing
+) -> str:
     reasons = [f"{named(truth)} {'is' if len(truth) == 1 else 'are'} {place}" if truth else f"nothing is {place}"]
     for group in wrong:
         stray = next((thing for thing in group if placing(thing) != place), None)
@@ -29,9 +31,9 @@ def _explained(truth: Sequence[Thing], wrong: Sequence[Sequence[Thing]], place: 
 
 
 def _draft(
-    things: Sequence[Thing],
-    truth: Sequence[Thing],
-    wrong: Sequence[Sequence[Thing]],
+    things: Sequence[MarkedObject],
+    truth: Sequence[MarkedObject],
+    wrong: Sequence[Sequence[MarkedObject]],
     place: str,
     placing: Placing,
     fields: dict[str, str],
@@ -42,7 +44,7 @@ def _draft(
 
 
 def _whole_set(
-    clear: Sequence[Thing], place: str, placing: Placing, fields: dict[str, str], rng: Generator
+    clear: Sequence[MarkedObject], place: str, placing: Placing, fields: dict[str, str], rng: Generator
 ) -> Draft | Unclear:
     """Among a few named objects, so that the answer is complete; every option is as long as the answer."""
     things = sampled(clear, _MOST_NAMED, rng)
@@ -52,7 +54,7 @@ def _whole_set(
 
 
 def _some_members(
-    things: Sequence[Thing], place: str, placing: Placing, fields: dict[str, str], rng: Generator
+    things: Sequence[MarkedObject], place: str, placing: Placing, fields: dict[str, str], rng: Generator
 ) -> Draft | Unclear:
     """As published: up to four members, against the empty list and lists with a stranger in them."""
     truth = sampled([thing for thing in things if placing(thing) == place], _MOST_LISTED, rng)

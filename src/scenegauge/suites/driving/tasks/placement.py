@@ -17,7 +17,16 @@ from scenegauge.suites.driving.relations import (
     heading_sector,
     sector,
 )
-from scenegauge.suites.driving.tasks.street import YES_NO, Draft, Street, Task, Thing, Unclear, sentence, yes_or_no
+from scenegauge.suites.driving.tasks.street import (
+    YES_NO,
+    Draft,
+    MarkedObject,
+    Street,
+    Task,
+    Unclear,
+    sentence,
+    yes_or_no,
+)
 
 _ALIKE_DEG = 20.0
 _EQUAL_M = 2.0
@@ -42,7 +51,7 @@ def bins_from_ego(street: Street) -> tuple[str, ...]:
     return DISTANCE_BINS if street.settings.options == "published" else DISTANCE_BINS[1:]
 
 
-def sector_margin_m(street: Street, *things: Thing) -> float:
+def sector_margin_m(street: Street, *things: MarkedObject) -> float:
     """A sideways position is harder to judge far away."""
     return street.settings.margins.sector_m * max(1.0, max(thing.distance_m for thing in things) / 30)
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from numpy.random import Generator
 
 from scenegauge.questions.options import other_orders, sampled
-from scenegauge.suites.driving.tasks.street import Draft, Street, Task, Thing, Unclear, named, sentence
+from scenegauge.suites.driving.tasks.street import Draft, MarkedObject, Street, Task, Unclear, named, sentence
 
 _SIDEWAYS = (
     "Go by how many metres each centre is to the side of the line along which we face, not by its place in the picture."
@@ -19,13 +19,13 @@ _LENGTHWISE = "Go by where each centre lies along the direction in which we face
 @dataclass(frozen=True, slots=True)
 class _Measure:
     name: str
-    value: Callable[[Thing], float]  # the least comes first
+    value: Callable[[MarkedObject], float]  # the least comes first
     first: str
     last: str
     rule: str
     is_depth: bool = True
 
-    def is_clear(self, street: Street, one: Thing, other: Thing) -> bool:
+    def is_clear(self, street: Street, one: MarkedObject, other: MarkedObject) -> bool:
         margins = street.settings.margins
         doubt_m = margins.distance_share * min(one.distance_m, other.distance_m) * (1 if self.is_depth else 0.4)
         gap_m = self.value(other) - self.value(one)

@@ -35,7 +35,7 @@ def spoken_type(name: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Thing:
+class MarkedObject:
     """A marked object. In text it is its label, as `<3>`."""
 
     row: int  # in the graph's objects
@@ -69,7 +69,7 @@ class Thing:
 
 @dataclass(frozen=True, slots=True)
 class Street:
-    things: Sequence[Thing]  # by label
+    things: Sequence[MarkedObject]  # by label
     ego: FloatArray  # its rectangle, at the origin
     view: View
     domain: Domain
@@ -84,10 +84,10 @@ class Street:
         ego, things = seen_from(pose, pose), []
         for row in sorted(labels, key=labels.__getitem__):
             rectangle = seen_from(pose, graph.objects[row].rectangle())
-            things.append(Thing(row, labels[row], graph.objects[row], rectangle, *sector(ego, rectangle)))
+            things.append(MarkedObject(row, labels[row], graph.objects[row], rectangle, *sector(ego, rectangle)))
         return cls(things, ego, view, domain, settings)
 
-    def groups(self, size: int, rng: Generator, headed: bool = False) -> Iterator[list[Thing]]:
+    def groups(self, size: int, rng: Generator, headed: bool = False) -> Iterator[list[MarkedObject]]:
         """Distinct ordered groups of objects, drawn uniformly."""
         things = [thing for thing in self.things if thing.is_headed or not headed]
         if len(things) >= size:
@@ -104,7 +104,7 @@ class Draft:
     truth: str  # empty for a question that is not scored
     options: Sequence[str]  # the truth and what else may be offered; at most four of them are
     explanation: str
-    things: Sequence[Thing] = ()
+    things: Sequence[MarkedObject] = ()
     measure: Any = None  # the unrounded value or values behind the answer
     margin: float | None = None
     fixed: bool = False  # the options keep their order
@@ -132,7 +132,7 @@ def sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def named(things: Iterable[Thing]) -> str:
+def named(things: Iterable[MarkedObject]) -> str:
     """In label order, which says nothing about any other."""
     return listed([str(thing) for thing in sorted(things, key=lambda thing: thing.label)])
 

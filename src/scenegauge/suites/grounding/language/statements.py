@@ -11,15 +11,15 @@ from scenegauge.suites.grounding.language.wording import PHRASES, PUBLISHED_PLUR
 
 
 @dataclass(frozen=True, slots=True)
-class _Named:
+class _NamedObject:
     thing: GraphObject
     word: str
 
 
 @dataclass(frozen=True, slots=True)
 class _Fact:
-    target: _Named
-    anchors: tuple[_Named, ...]
+    target: _NamedObject
+    anchors: tuple[_NamedObject, ...]
     rank: str = ""
 
 
@@ -53,7 +53,7 @@ class _FirstEdition:
                 for target in group:
                     word, own = self.anchor_word(anchor, target), telling_word(target, group, self.targets_take_sizes)
                     if word is not None and own is not None:
-                        yield _Fact(_Named(target, own), (_Named(anchor, word),))
+                        yield _Fact(_NamedObject(target, own), (_NamedObject(anchor, word),))
 
     def _ranked(self, relation: str) -> Iterator[_Fact]:
         for anchor in (thing for group in self.classes.values() for thing in group):
@@ -62,7 +62,7 @@ class _FirstEdition:
             ordered = by_distance(anchor, [thing for thing in self.objects.values() if thing.label != anchor.label])
             for group in by_class(ordered if relation == "closest" else ordered[::-1]).values():
                 for rank, target in zip(("", "second ", "third "), group if len(group) > 1 else (), strict=False):
-                    yield _Fact(_Named(target, ""), (_Named(anchor, word),), rank)
+                    yield _Fact(_NamedObject(target, ""), (_NamedObject(anchor, word),), rank)
 
     def _pairs(self, target: GraphObject) -> list[tuple[GraphObject, GraphObject]]:
         known = self.objects
@@ -81,11 +81,11 @@ class _FirstEdition:
             if any((a.label, b.label) == (first.label, second.label) for a, b in self._pairs(thing))
         ]
         if len(group) == 1:
-            return _Fact(_Named(target, ""), (_Named(first, ""), _Named(second, "")))
+            return _Fact(_NamedObject(target, ""), (_NamedObject(first, ""), _NamedObject(second, "")))
         own, first_word, second_word = telling_word(target, group), self.words[first.id], self.words[second.id]
         if own is None or first_word is None or second_word is None:
             return None
-        return _Fact(_Named(target, own), (_Named(first, first_word), _Named(second, second_word)))
+        return _Fact(_NamedObject(target, own), (_NamedObject(first, first_word), _NamedObject(second, second_word)))
 
     def noun(self, label: str) -> str:
         return label
@@ -96,7 +96,7 @@ class _FirstEdition:
     def plural(self, label: str) -> str:
         return label.removesuffix("s") if is_plural(label) else plural(label)
 
-    def takes_other(self, anchor: _Named, target: _Named) -> bool:
+    def takes_other(self, anchor: _NamedObject, target: _NamedObject) -> bool:
         return anchor.thing.label == target.thing.label and not anchor.word and not target.word
 
     def text(self, fact: _Fact, phrase: str) -> str:
@@ -109,11 +109,11 @@ class _FirstEdition:
         verb = "are" if self.is_plural(target.thing.label) else "is"
         return f"the {self._name(target)} that {verb} {fact.rank}{phrase} {tail}"
 
-    def _name(self, named: _Named) -> str:
+    def _name(self, named: _NamedObject) -> str:
         return f"{named.word} {self.noun(named.thing.label)}".lstrip()
 
 
-class _Corrected(_FirstEdition):
+class _CorrectedEdition(_FirstEdition):
     """Every anchor can be told from the rest of its room by someone who does not see the target."""
 
     targets_take_sizes = True
@@ -131,7 +131,7 @@ class _Corrected(_FirstEdition):
             words = ("", "")
         if own is None or words[0] is None or words[1] is None:
             return None
-        return _Fact(_Named(target, own), (_Named(first, words[0]), _Named(second, words[1])))
+        return _Fact(_NamedObject(target, own), (_NamedObject(first, words[0]), _NamedObject(second, words[1])))
 
     def noun(self, label: str) -> str:
         return spelt_right(label)
@@ -142,7 +142,7 @@ class _Corrected(_FirstEdition):
     def plural(self, label: str) -> str:
         return plural(label)
 
-    def takes_other(self, anchor: _Named, target: _Named) -> bool:
+    def takes_other(self, anchor: _NamedObject, target: _NamedObject) -> bool:
         return anchor.thing.label == target.thing.label
 
 
@@ -151,7 +151,7 @@ def make_statements(
 ) -> Iterator[Statement]:
     """In the order of a statements file, which lists the readings of one sentence together."""
     for region in graph.regions:
-        edition = (_Corrected if corrected else _FirstEdition)(graph.members[region.id], relations[region.id])
+        edition = (_CorrectedEdition if corrected else _FirstEdition)(graph.members[region.id], relations[region.id])
         readings: dict[str, list[Statement]] = {}
         for relation in (name for name in PHRASES if name in kinds):
             for fact in edition.facts(relation):

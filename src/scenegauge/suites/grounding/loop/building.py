@@ -13,10 +13,10 @@ from scenegauge.core.atomic import copy_file
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats.trajectory import PUBLISHED_TURN_DEG, Trajectory
+from scenegauge.formats.rooms.trajectory import PUBLISHED_TURN_DEG, Trajectory
 from scenegauge.formats.vla3d import episodes as layout
 from scenegauge.formats.vla3d.clouds import write_cloud
-from scenegauge.formats.vla3d.episodes import Episode
+from scenegauge.formats.vla3d.episodes import SearchEpisode
 from scenegauge.formats.vla3d.folders import CLOUD, GRAPH, OBJECT_SPLIT
 from scenegauge.formats.vla3d.graphs import write_graph_file
 from scenegauge.geometry.surfaces import surface_points
@@ -113,8 +113,8 @@ def _bounds(geometry: LabelledMesh, heights: Sequence[float]) -> FloatArray:
     return bounds
 
 
-def _timed(made: Made, frames: int) -> Episode:
-    episode = msgspec.convert(made.hints["episode"], Episode)
+def _timed(made: Made, frames: int) -> SearchEpisode:
+    episode = msgspec.convert(made.hints["episode"], SearchEpisode)
     said = episode.utterances
     if not made.hints["folder"]:
         said = [msgspec.structs.replace(each, timestep=n * frames // len(said)) for n, each in enumerate(said)]

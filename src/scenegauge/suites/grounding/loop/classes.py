@@ -12,7 +12,7 @@ import numpy as np
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
-from scenegauge.formats.trajectory import CLASSES
+from scenegauge.formats.rooms.trajectory import CLASSES
 from scenegauge.suites.grounding.encoders import encoder
 from scenegauge.suites.grounding.language.labels import kind_of, plain_name, usual_name
 
@@ -56,13 +56,13 @@ def _cosines_elsewhere(labels: Sequence[str]) -> dict[str, list[float]]:
 
 
 @dataclass(frozen=True, slots=True)
-class Likeness:
+class ClassSimilarity:
     """How like each class is to a target: by MiniLM's cosines where they are given, otherwise by name."""
 
     cosines: Mapping[str, Sequence[float]] | None = None
 
     @classmethod
-    def of(cls, labels: Iterable[str], asked: str) -> "Likeness":
+    def of(cls, labels: Iterable[str], asked: str) -> "ClassSimilarity":
         if asked == "names" or (asked == "auto" and not all(map(importlib.util.find_spec, ("torch", "transformers")))):
             return cls()
         try:

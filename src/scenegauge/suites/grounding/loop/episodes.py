@@ -7,11 +7,11 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.seeding import uniform_for
-from scenegauge.formats.vla3d.episodes import Episode, Utterance
+from scenegauge.formats.vla3d.episodes import SearchEpisode, Utterance
 from scenegauge.geometry.surfaces import surface_points
 from scenegauge.scene.graph import SceneGraph
 from scenegauge.scene.mesh import LabelledMesh
-from scenegauge.suites.grounding.facts import Record
+from scenegauge.suites.grounding.facts import StatementRecord
 from scenegauge.suites.grounding.language.labels import listed_label
 from scenegauge.suites.grounding.loop.settings import EpisodeSettings
 
@@ -24,8 +24,8 @@ SURFACE_CELL_M = 0.025
 
 
 def eligible_records(
-    records: Sequence[Record], graph: SceneGraph, settings: EpisodeSettings
-) -> dict[int, list[Record]]:
+    records: Sequence[StatementRecord], graph: SceneGraph, settings: EpisodeSettings
+) -> dict[int, list[StatementRecord]]:
     """By target, in order of first appearance."""
     large = {
         thing.id
@@ -33,14 +33,14 @@ def eligible_records(
         if listed_label(thing, settings.repair_labels) in TARGET_LABELS
         and np.prod(np.ptp(thing.corners().astype(np.float32), axis=0)) >= settings.min_volume_m3
     }
-    groups: dict[int, list[Record]] = {}
+    groups: dict[int, list[StatementRecord]] = {}
     for record in records:
         if record.target in large and record.relation in RELATIONS and 1 <= record.ambiguity <= settings.max_ambiguity:
             groups.setdefault(record.target, []).append(record)
     return groups
 
 
-def _said(first: Record, group: Sequence[Record], count: int, seed: int) -> list[Record]:
+def _said(first: StatementRecord, group: Sequence[StatementRecord], count: int, seed: int) -> list[StatementRecord]:
     """`first`, then sentences that lean on other anchors."""
     by_anchors = {frozenset(first.anchors): first}
     for record in sorted(group, key=lambda record: uniform_for(seed, "sentence", record.text, record.anchors)):
@@ -49,8 +49,8 @@ def _said(first: Record, group: Sequence[Record], count: int, seed: int) -> list
 
 
 def choose_episodes(
-    groups: dict[int, list[Record]], graph: SceneGraph, settings: EpisodeSettings, seed: int
-) -> list[Episode]:
+    groups: dict[int, list[StatementRecord]], graph: SceneGraph, settings: EpisodeSettings, seed: int
+) -> list[SearchEpisode]:
     generator = random.Random(seed)
     one_each = [generator.choice(group) for group in groups.values()]
     episodes = []
@@ -67,7 +67,7 @@ def choose_episodes(
             for r in _said(first, groups[first.target], settings.sentences_per_episode, seed)
         ]
         episodes.append(
-            Episode(
+            SearchEpisode(
                 episode_id=f"{graph.id}_{number:07d}",
                 scene_id=graph.id,
                 target_object_id=target.id,

@@ -7,10 +7,10 @@ from scenegauge.core.jsonio import write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import with_changes
 from scenegauge.core.sources import check_scene_id
-from scenegauge.formats.trajectory import PUBLISHED_TURN_DEG
+from scenegauge.formats.rooms.trajectory import PUBLISHED_TURN_DEG
 from scenegauge.formats.vla3d.episodes import TRAJECTORY
 from scenegauge.suites.grounding.loop.records import Step
-from scenegauge.suites.grounding.loop.settings import ScoreSettings
+from scenegauge.suites.grounding.loop.settings import SearchScoreSettings
 from scenegauge.suites.grounding.loop.steps import with_steps
 
 TIME_SERIES = "metrics_timeseries.json"
@@ -36,7 +36,7 @@ def _write_root(job: ExportJob) -> int:
 def _write_time_series(job: ExportJob) -> int:
     for name in job.changes.keys() - {"success_mass"}:
         raise unknown_name("setting", name, ["success_mass"])
-    threshold, episodes = with_changes(ScoreSettings(), job.changes).success_mass, []
+    threshold, episodes = with_changes(SearchScoreSettings(), job.changes).success_mass, []
     for cases in job.cases():
         for case in with_steps(job.benchmark, cases, job.rules, job.run):
             item, steps = case.item, case.prediction.steps if case.prediction and case.status == "ok" else []

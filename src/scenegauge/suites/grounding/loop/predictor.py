@@ -9,14 +9,14 @@ from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.predictor import ModelSpec, Predictor
 from scenegauge.core.errors import StopRun
 from scenegauge.scene.graph import Region, SceneGraph, vector
-from scenegauge.suites.grounding.loop.classes import Likeness
-from scenegauge.suites.grounding.loop.records import Heard, LoopBenchmark, Replayed, Search, truth_folder
+from scenegauge.suites.grounding.loop.classes import ClassSimilarity
+from scenegauge.suites.grounding.loop.records import LoopBenchmark, Replayed, Search, SentenceMixture, truth_folder
 from scenegauge.suites.grounding.loop.settings import ReplaySettings
 from scenegauge.suites.grounding.loop.steps import read_truth, replay_scene
 from scenegauge.suites.grounding.predictor import failure_of
 from scenegauge.suites.grounding.records import graph_of
-from scenegauge.suites.grounding.sensors.base import Hypothesis, Question
-from scenegauge.suites.grounding.sensors.choice import SensorRequest, ignored_settings, make_sensor
+from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
+from scenegauge.suites.grounding.sensors.factory import SensorRequest, ignored_settings, make_sensor
 
 VISION_ALONE = ModelSpec("baseline", "vision")
 _PUBLISHED_OBJECT_LIMIT = 100
@@ -36,7 +36,7 @@ def _framed_by_objects(graph: SceneGraph) -> SceneGraph:
 class LoopPredictor(Predictor[Search, Replayed]):
     def __init__(self, benchmark: LoopBenchmark, job: RunJob[ReplaySettings]) -> None:
         self.benchmark, self.job, settings = benchmark, job, job.settings
-        self.likeness = Likeness.of((item.target_label for item in benchmark.items()), settings.similarity)
+        self.similarity = ClassSimilarity.of((item.target_label for item in benchmark.items()), settings.similarity)
         self.sensor = None
         if job.model != VISION_ALONE:
             limit = _PUBLISHED_OBJECT_LIMIT if settings.region_frame == "objects" else None
@@ -64,9 +64,9 @@ class LoopPredictor(Predictor[Search, Replayed]):
             if self.oracle:
                 said = read_truth(self.benchmark, item)[0].utterances[number]
                 known = Hypothesis(sentence.text, said.region_id, tuple(said.anchor_object_ids))
-            mixture, _ = self.sensor.sense(Question(graph, sentence.text, fallbacks), known)
+            mixture, _ = self.sensor.sense(SensorInput(graph, sentence.text, fallbacks), known)
             mixtures.append(
-                Heard(
+                SentenceMixture(
                     weights=mixture.weights.tolist(),
                     means=mixture.means.tolist(),
                     covariances=mixture.covariances.tolist(),
@@ -84,9 +84,9 @@ class LoopPredictor(Predictor[Search, Replayed]):
             except Exception as error:  # one sentence must not cost the scene's other episodes
                 yield Replayed(id=item.id, **failure_of(error))
         if pairs and truth_folder(self.benchmark, pairs[0][0]):
-            yield from replay_scene(self.benchmark, pairs, self.job.settings, self.likeness, self.job.output)
+            yield from replay_scene(self.benchmark, pairs, self.job.settings, self.similarity, self.job.output)
         else:
             yield from (prediction for _, prediction in pairs)
 
     def describe(self) -> dict[str, Any]:
-        return {**(self.sensor.notes if self.sensor else {}), "label_similarity": self.likeness.method}
+        return {**(self.sensor.notes if self.sensor else {}), "label_similarity": self.similarity.method}

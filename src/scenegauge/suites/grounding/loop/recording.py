@@ -13,8 +13,8 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.core.sampling import evenly
 from scenegauge.core.seeding import rng_for
-from scenegauge.formats.images import read_color, read_unchanged
-from scenegauge.formats.trajectory import Shot, write_trajectory
+from scenegauge.formats.media.images import read_color, read_unchanged
+from scenegauge.formats.rooms.trajectory import TrajectoryFrame, write_trajectory
 from scenegauge.geometry.boxes import BOX_TRIANGLES, OrientedBox
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose, camera_pose
@@ -98,12 +98,12 @@ def record_walk(folder: Path, geometry: LabelledMesh, graph: SceneGraph, setting
     mesh = drawable(geometry)
     renderer, classes = mesh_renderer(mesh), _vertex_classes(mesh, graph)
 
-    def shots() -> Iterator[Shot]:
+    def shots() -> Iterator[TrajectoryFrame]:
         for number, pose in enumerate(poses):
             view = renderer.render(camera, pose, (0.12, 0.12, 0.13))
             labels = view.raster.vertex_labels(classes, empty=0).astype(np.uint8)
             depth_m = (np.round(view.raster.depth_m * _DEPTH_STEPS) / _DEPTH_STEPS).astype(np.float32)
-            yield Shot(number / fps, pose, view.color, depth_m, labels)
+            yield TrajectoryFrame(number / fps, pose, view.color, depth_m, labels)
 
     write_trajectory(folder, camera, shots())
 
@@ -125,7 +125,7 @@ def record_frames(
     camera = first.resized(settings.image_width_px, max(1, round(settings.image_width_px * first.height / first.width)))
     classes = _vertex_classes(mesh, graph)
 
-    def shots() -> Iterator[Shot]:
+    def shots() -> Iterator[TrajectoryFrame]:
         for number, frame in enumerate(frames):
             raster = rasterise(mesh.vertices, mesh.faces, camera, frame.world_from_camera)
             depth_m, color = raster.depth_m, np.zeros((camera.height, camera.width, 3), np.uint8)
@@ -135,7 +135,7 @@ def record_frames(
             if frame.color:
                 color = _as_seen_by(camera, read_color(frame.color), frame.camera, cv2.INTER_LINEAR)
             labels = raster.vertex_labels(classes, empty=0).astype(np.uint8)
-            yield Shot(
+            yield TrajectoryFrame(
                 number if frame.time_s is None else frame.time_s, frame.world_from_camera, color, depth_m, labels
             )
 

@@ -7,7 +7,7 @@ import msgspec
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.records import Answer, Case, Item, Prediction
-from scenegauge.formats.trajectory import PUBLISHED_TURN_DEG
+from scenegauge.formats.rooms.trajectory import PUBLISHED_TURN_DEG
 from scenegauge.formats.vla3d.episodes import EPISODES
 from scenegauge.scene.graph import Vector
 
@@ -43,7 +43,7 @@ class Step(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     gt_likelihood: float
 
 
-class Heard(msgspec.Struct, frozen=True, kw_only=True):
+class SentenceMixture(msgspec.Struct, frozen=True, kw_only=True):
     """The mixture for one sentence."""
 
     weights: list[float]
@@ -52,7 +52,7 @@ class Heard(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Replayed(Prediction, frozen=True, kw_only=True):
-    mixtures: list[Heard] | None = None  # one for each sentence; empty for vision alone
+    mixtures: list[SentenceMixture] | None = None  # one for each sentence; empty for vision alone
     steps: list[Step] = []  # empty where the truth was not at hand; scoring then replays the mixtures
     published_steps: list[Step] = []  # the same mixtures under the published fusion
     fallbacks: list[str] = []

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from scenegauge.core.arrays import IntArray
-from scenegauge.formats.trajectory import Trajectory
+from scenegauge.formats.rooms.trajectory import Trajectory
 from scenegauge.suites.grounding.loop.belief import Belief, Target
-from scenegauge.suites.grounding.loop.classes import Likeness
+from scenegauge.suites.grounding.loop.classes import ClassSimilarity
 from scenegauge.suites.grounding.loop.grid import Grid
-from scenegauge.suites.grounding.loop.hearing import language_factor
+from scenegauge.suites.grounding.loop.language_factor import language_factor
 from scenegauge.suites.grounding.loop.records import Step
 from scenegauge.suites.grounding.loop.settings import FusionSettings
 from scenegauge.suites.grounding.loop.sums import BlockSums
@@ -18,7 +18,7 @@ from scenegauge.suites.grounding.mixture import Mixture
 
 
 @dataclass(frozen=True, slots=True)
-class Quest:
+class SearchTask:
     """One episode, ready to replay."""
 
     label: str
@@ -29,28 +29,30 @@ class Quest:
 class Fusion:
     """The beliefs of several episodes under one set of rules. Episodes that seek one kind share its vision scores."""
 
-    def __init__(self, grid: Grid, quests: Sequence[Quest], settings: FusionSettings, likeness: Likeness) -> None:
-        self.grid, self.quests, self.settings = grid, quests, settings
-        labels, accumulates = sorted({quest.label for quest in quests}), settings.vision == "evidence"
-        similarities = [likeness.to_classes(label, trust_names=accumulates) for label in labels]
+    def __init__(
+        self, grid: Grid, tasks: Sequence[SearchTask], settings: FusionSettings, similarity: ClassSimilarity
+    ) -> None:
+        self.grid, self.tasks, self.settings = grid, tasks, settings
+        labels, accumulates = sorted({task.label for task in tasks}), settings.vision == "evidence"
+        similarities = [similarity.to_classes(label, trust_names=accumulates) for label in labels]
         self.vision = (EvidenceVision if accumulates else PublishedVision)(grid, similarities)
         silence = language_factor(grid, [], settings)
         self._alone = {
             label: BlockSums(scores, silence) for label, scores in zip(labels, self.vision.scores, strict=True)
         }
-        self.beliefs = [Belief(grid, self._alone[quest.label].scores, quest.target, silence) for quest in quests]
-        self.steps: list[list[Step]] = [[] for _ in quests]
+        self.beliefs = [Belief(grid, self._alone[task.label].scores, task.target, silence) for task in tasks]
+        self.steps: list[list[Step]] = [[] for _ in tasks]
 
     def advance(self, frame: int, world: SemanticMap, touched: IntArray) -> None:
         changed = self.vision.update(world, touched)
         for sums in self._alone.values():
             sums.refresh(changed)
-        for row, quest in enumerate(self.quests):
-            alone = self._alone[quest.label]
-            if any(start == frame for start, _ in quest.heard):
-                heard = [mixture for start, mixture in sorted(quest.heard, key=lambda pair: pair[0]) if start <= frame]
+        for row, task in enumerate(self.tasks):
+            alone = self._alone[task.label]
+            if any(start == frame for start, _ in task.heard):
+                heard = [mixture for start, mixture in sorted(task.heard, key=lambda pair: pair[0]) if start <= frame]
                 language = language_factor(self.grid, heard, self.settings)
-                self.beliefs[row] = Belief(self.grid, alone.scores, quest.target, language)
+                self.beliefs[row] = Belief(self.grid, alone.scores, task.target, language)
             else:
                 self.beliefs[row].sums.refresh(changed)
             self.steps[row].append(self.beliefs[row].step(alone.total))

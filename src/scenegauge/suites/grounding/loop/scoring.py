@@ -10,7 +10,7 @@ from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table
 from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.suites.grounding.loop.records import Replayed, Search, Step
-from scenegauge.suites.grounding.loop.settings import ScoreSettings
+from scenegauge.suites.grounding.loop.settings import SearchScoreSettings
 from scenegauge.suites.grounding.records import position_of
 from scenegauge.suites.grounding.scoring import fallback_note
 
@@ -35,7 +35,7 @@ def _series(steps: Sequence[Step], name: str) -> np.ndarray:
     return np.array([getattr(step, name) for step in steps])
 
 
-def episode_values(steps: Sequence[Step], settings: ScoreSettings) -> dict[str, float]:
+def episode_values(steps: Sequence[Step], settings: SearchScoreSettings) -> dict[str, float]:
     mass, vision = _series(steps, "surface_mass"), _series(steps, "vision_surface_mass")
     waits = [np.argmax(np.append(each, 1) >= settings.success_mass) / len(steps) for each in (mass, vision)]
     values = {
@@ -66,7 +66,7 @@ def _curves(steps: Sequence[Step]) -> list[list[float]]:
 
 
 def score_episode(
-    case: Case[Search, Answer, Replayed], settings: ScoreSettings, never_observed: Collection[str] | None
+    case: Case[Search, Answer, Replayed], settings: SearchScoreSettings, never_observed: Collection[str] | None
 ) -> Outcome:
     item, prediction = case.item, case.prediction
     hidden = (
@@ -121,11 +121,14 @@ def _paper_table(outcomes: Sequence[Outcome]) -> Table:
     return Table("Observed and never observed", ("episodes", "n", *names), rows, caption)
 
 
-def summarise(each: Iterable[Outcome], similarity: str | None, settings: ScoreSettings) -> Summary:
+def summarise(each: Iterable[Outcome], similarity: str | None, settings: SearchScoreSettings) -> Summary:
     outcomes = list(each)
     fallbacks = Counter(name for outcome in outcomes for name in outcome.details.get("fallbacks", ()))
     notes = fallback_note(fallbacks)
-    if (settings.success_mass, settings.miss_mass) != (ScoreSettings().success_mass, ScoreSettings().miss_mass):
+    if (settings.success_mass, settings.miss_mass) != (
+        SearchScoreSettings().success_mass,
+        SearchScoreSettings().miss_mass,
+    ):
         notes.append(
             f"Here a success is a mass from {settings.success_mass:g}, a miss one below {settings.miss_mass:g}."
         )

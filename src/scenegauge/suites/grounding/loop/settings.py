@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from scenegauge.core.settings import Rules, Settings, with_changes
-from scenegauge.formats.trajectory import PUBLISHED_TURN_DEG
+from scenegauge.formats.rooms.trajectory import PUBLISHED_TURN_DEG
 from scenegauge.suites.grounding.settings import LanguageSettings, SensorSettings, published_language
 
 
@@ -42,7 +42,7 @@ class ReplaySettings(SensorSettings, frozen=True, kw_only=True):
     videos: Annotated[int, Meta(ge=0)] = 1  # episodes of each scene
 
 
-class ScoreSettings(Settings, frozen=True, kw_only=True):
+class SearchScoreSettings(Settings, frozen=True, kw_only=True):
     success_mass: Annotated[float, Meta(gt=0, le=1)] = 0.15
     miss_mass: Annotated[float, Meta(gt=0, le=1)] = 0.01
     never_observed_file: str | None = None  # episode ids, one to a line, in place of the test on depth

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import InputError
 from scenegauge.core.sampling import evenly
-from scenegauge.formats.trajectory import Trajectory
+from scenegauge.formats.rooms.trajectory import Trajectory
 from scenegauge.geometry.poses import Pose
 from scenegauge.suites.grounding.loop.tsdf import MAX_DEPTH_M
 

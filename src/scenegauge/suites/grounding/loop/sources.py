@@ -11,7 +11,7 @@ from scenegauge.formats.vla3d.episodes import EPISODES, SCENE, TRAJECTORY, find_
 from scenegauge.formats.vla3d.folders import SceneFolder
 from scenegauge.suites.grounding.loop.settings import EpisodeSettings
 from scenegauge.suites.grounding.sources import FolderScene, Scene, check_choice, find_sources, is_chosen
-from scenegauge.suites.grounding.splits.pool import Entry
+from scenegauge.suites.grounding.splits.pool import PoolEntry
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ def find_loop_scenes(inputs: Sequence[Path], scratch: Path, settings: EpisodeSet
         raise InputError(inputs[-1], "trajectories are used where they lie, so they must all be under one root")
     found = find_sources([path for path, folders in roots.items() if not folders], scratch, scan_frames=settings.frames)
     for name in sorted(replays.keys() - {entry.id for entry, _ in found}):
-        entry, folder = Entry("replays", name, name), SceneFolder(replays[name] / SCENE, "replays", name)
+        entry, folder = PoolEntry("replays", name, name), SceneFolder(replays[name] / SCENE, "replays", name)
         found.append((entry, SceneSource(name, partial(FolderScene, entry, folder), ())))
     check_choice([entry for entry, _ in found], settings)
     return [

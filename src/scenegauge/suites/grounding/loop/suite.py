@@ -9,8 +9,8 @@ from scenegauge.benchmark.jobs import Demo, Exporter, Pool, RunJob, ScoreJob, Se
 from scenegauge.benchmark.records import Answer, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import read_names
 from scenegauge.core.jsonio import to_plain
-from scenegauge.core.reading import read_names
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
 from scenegauge.scene.graph import GraphObject
@@ -85,8 +85,8 @@ class GroundingLoopSuite(Suite[Search, Answer, Replayed]):
     def shown_media(self, item: Search) -> Sequence[str]:
         return [*item.media, item.trajectory]
 
-    def score_settings(self, rules: Rules) -> settings.ScoreSettings:
-        return settings.ScoreSettings()
+    def score_settings(self, rules: Rules) -> settings.SearchScoreSettings:
+        return settings.SearchScoreSettings()
 
     def score_scene(self, benchmark: LoopBenchmark, cases: Sequence[LoopCase], job: ScoreJob[Any]) -> Iterable[Outcome]:
         hidden = _never_observed(benchmark, job.settings.never_observed_file)

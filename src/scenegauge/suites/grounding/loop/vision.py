@@ -75,7 +75,7 @@ def _smooth_scores(
     label_rows: IntArray,
     ids: IntArray,
     weights: FloatArray,
-    likeness: FloatArray,
+    similarity: FloatArray,
     scores: FloatArray,
     scored: BoolArray,
     moved: BoolArray,
@@ -93,7 +93,7 @@ def _smooth_scores(
                 last_m, last_occupancy = distance_m, 1 / (1 + math.exp(distance_m / _OCCUPANCY_SCALE_M))
             occupancy = last_occupancy if weight >= 1 else 1.0
             if row:
-                _mean_by_label(ids, weights, row, likeness, factors)
+                _mean_by_label(ids, weights, row, similarity, factors)
             elif scored[block, cell] and abs(occupancy - scores[0, block, cell]) <= _SETTLED * occupancy:
                 continue  # without labels, all kinds have one score
             share = _SMOOTHING if scored[block, cell] else 1.0
@@ -140,7 +140,7 @@ class EvidenceVision(Vision):
 
 
 class PublishedVision(Vision):
-    """Label likeness times occupancy, smoothed over frames; space that is not mapped scores next to nothing."""
+    """Label similarity times occupancy, smoothed over frames; space that is not mapped scores next to nothing."""
 
     def __init__(self, grid: Grid, similarities: Sequence[FloatArray]) -> None:
         ends = np.floor(np.array([grid.origin, grid.positions(grid.shape)]) / VOXEL_M)

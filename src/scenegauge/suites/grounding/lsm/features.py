@@ -8,11 +8,11 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.scene.graph import GraphObject, SceneGraph, box_table, table_corners
 from scenegauge.suites.grounding.language.colors import COLOR_WORDS
 from scenegauge.suites.grounding.language.labels import plain_name
-from scenegauge.suites.grounding.language.reading import read_sentence
+from scenegauge.suites.grounding.language.parsing import read_sentence
 from scenegauge.suites.grounding.language.wording import RELATIONS
 from scenegauge.suites.grounding.lsm.settings import ModelSettings
+from scenegauge.suites.grounding.sensors.anchor_frame import anchor_frame
 from scenegauge.suites.grounding.sensors.base import Hypothesis
-from scenegauge.suites.grounding.sensors.frames import anchor_frame
 
 ANCHOR_CONTEXT = 15 + len(RELATIONS)
 OBJECT_COLUMNS = 8  # centre, extents, is an anchor, colour (0 for none)

@@ -59,7 +59,7 @@ def _modulated(values: Tensor, gain_and_shift: Tensor) -> Tensor:
     return values * (1 + gain) + shift
 
 
-class _Layer(nn.Module):
+class _AttentionLayer(nn.Module):
     """Pre-norm self-attention with an added bias on the logits."""
 
     def __init__(self, settings: ModelSettings) -> None:
@@ -91,8 +91,8 @@ class Network(nn.Module):
         self.pair_in, self.pair_out = nn.Linear(12, settings.pair_width), nn.Linear(settings.pair_width, _PAIR_FEATURES)
         self.pair_film = _zeroed(nn.Linear(width, 2 * settings.pair_width))
         self.pair_bias = nn.ModuleList(nn.Linear(_PAIR_FEATURES, settings.heads) for _ in range(settings.object_layers))
-        self.object_layers = nn.ModuleList(_Layer(settings) for _ in range(settings.object_layers))
-        self.fusion_layers = nn.ModuleList(_Layer(settings) for _ in range(settings.fusion_layers))
+        self.object_layers = nn.ModuleList(_AttentionLayer(settings) for _ in range(settings.object_layers))
+        self.fusion_layers = nn.ModuleList(_AttentionLayer(settings) for _ in range(settings.fusion_layers))
         self.tag, self.query = nn.Parameter(0.02 * torch.randn(width)), nn.Parameter(0.02 * torch.randn(width))
         self.final_norm, self.drop = nn.LayerNorm(width), nn.Dropout(settings.dropout)
         self.room_film = nn.Sequential(nn.Linear(context_size, 64), nn.GELU(), _zeroed(nn.Linear(64, 2 * width)))

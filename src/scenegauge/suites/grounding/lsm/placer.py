@@ -16,8 +16,8 @@ from scenegauge.suites.grounding.lsm.features import features_of
 from scenegauge.suites.grounding.lsm.network import Network
 from scenegauge.suites.grounding.lsm.settings import ModelSettings
 from scenegauge.suites.grounding.mixture import Mixture
-from scenegauge.suites.grounding.sensors.base import Hypothesis, Question
-from scenegauge.suites.grounding.sensors.frames import spread_over
+from scenegauge.suites.grounding.sensors.anchor_frame import spread_over
+from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
 
 WEIGHTS = "model.safetensors"
 SPREAD = "spread"  # stored beside the weights: the factor on every standard deviation
@@ -43,7 +43,7 @@ class ModelPlacer:
             raise InputError(folder / WEIGHTS, "does not fit the settings in model.json") from error
         self.network.to(self.device).eval()
 
-    def place(self, question: Question, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
+    def place(self, question: SensorInput, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
         graph = question.graph
         features = [features_of(graph, hypothesis, self.settings) for hypothesis in hypotheses]
         queries = Queries(features, [hypothesis.text for hypothesis in hypotheses], self.settings, self.device)

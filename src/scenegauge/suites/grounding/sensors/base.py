@@ -21,7 +21,7 @@ class Hypothesis:
 
 
 @dataclass(slots=True)
-class Question:
+class SensorInput:
     """One sentence about one graph. `fallbacks` gathers what had to be repaired on the way to an answer."""
 
     graph: SceneGraph
@@ -29,11 +29,11 @@ class Question:
     fallbacks: list[str] = field(default_factory=list)
 
 
-Proposer = Callable[[Question], list[Hypothesis]]
+Proposer = Callable[[SensorInput], list[Hypothesis]]
 
 
 class Placer(Protocol):
-    def place(self, question: Question, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
+    def place(self, question: SensorInput, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
         """Where the target is if each hypothesis is the right one."""
 
 
@@ -43,7 +43,7 @@ class Sensor(ABC):
     notes: dict[str, Any]  # for `run.json`
 
     @abstractmethod
-    def sense(self, question: Question, known: Hypothesis | None = None) -> tuple[Mixture, list[Hypothesis] | None]:
+    def sense(self, question: SensorInput, known: Hypothesis | None = None) -> tuple[Mixture, list[Hypothesis] | None]:
         """The mixture and the hypotheses behind it. `known` takes the place of the proposer."""
 
 
@@ -51,7 +51,7 @@ class TwoStageSensor(Sensor):
     def __init__(self, proposer: Proposer, placer: Placer, notes: dict[str, Any], threads: int = 1) -> None:
         self.proposer, self.placer, self.notes, self.threads = proposer, placer, notes, threads
 
-    def sense(self, question: Question, known: Hypothesis | None = None) -> tuple[Mixture, list[Hypothesis]]:
+    def sense(self, question: SensorInput, known: Hypothesis | None = None) -> tuple[Mixture, list[Hypothesis]]:
         hypotheses = [known] if known else self.proposer(question)
         parts = self.placer.place(question, hypotheses)
         confidences = [hypothesis.confidence for hypothesis in hypotheses]
@@ -61,8 +61,8 @@ class TwoStageSensor(Sensor):
 class DirectSensor(Sensor):
     """A sensor without a proposer, to which the true anchors are never shown."""
 
-    def __init__(self, locate: Callable[[Question], Mixture], notes: dict[str, Any], threads: int = 1) -> None:
+    def __init__(self, locate: Callable[[SensorInput], Mixture], notes: dict[str, Any], threads: int = 1) -> None:
         self.locate, self.notes, self.threads = locate, notes, threads
 
-    def sense(self, question: Question, known: Hypothesis | None = None) -> tuple[Mixture, None]:
+    def sense(self, question: SensorInput, known: Hypothesis | None = None) -> tuple[Mixture, None]:
         return self.locate(question), None

@@ -16,7 +16,7 @@ from scenegauge.suites.grounding.sensors.base import Hypothesis
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class SolvedQuery:
     scene: str
     graph: SceneGraph  # without the target
     hypothesis: Hypothesis  # the true one
@@ -33,7 +33,7 @@ def has_split(benchmark: Benchmark[Any, Any] | None, split: str) -> bool:
     return benchmark.has_answers and split in benchmark.index.split.names
 
 
-def examples(benchmark: Benchmark[Any, Any] | None, split: str, limit: int | None, seed: int) -> Iterator[Example]:
+def examples(benchmark: Benchmark[Any, Any] | None, split: str, limit: int | None, seed: int) -> Iterator[SolvedQuery]:
     """The queries of a split, or a seeded draw of `limit` of them; those of one graph come together."""
     if benchmark is None or not has_split(benchmark, split):
         raise ScenegaugeError(
@@ -47,4 +47,4 @@ def examples(benchmark: Benchmark[Any, Any] | None, split: str, limit: int | Non
         pairs = zip(benchmark.items_at(part), benchmark.answers_at(part), strict=True)
         for item, answer in sorted(pairs, key=lambda pair: pair[0].media):
             hypothesis = true_hypothesis(item.text, truth_of(answer))
-            yield Example(scene, graph_of(benchmark, item), hypothesis, np.array(position_of(answer)))
+            yield SolvedQuery(scene, graph_of(benchmark, item), hypothesis, np.array(position_of(answer)))

@@ -7,9 +7,9 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.suites.grounding.mixture import Mixture
-from scenegauge.suites.grounding.sensors.base import Hypothesis, Question
-from scenegauge.suites.grounding.sensors.examples import Example
-from scenegauge.suites.grounding.sensors.frames import AnchorFrame, anchor_frame, spread_over
+from scenegauge.suites.grounding.sensors.anchor_frame import AnchorFrame, anchor_frame, spread_over
+from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
+from scenegauge.suites.grounding.sensors.examples import SolvedQuery
 
 MIN_EXAMPLES = 10  # of a relation; with fewer, the rule of thumb stands in
 _MIN_EXAMPLES_FOR_SLOPES = 40
@@ -85,7 +85,7 @@ class GaussianPlacer(msgspec.Struct, frozen=True):
     fits: dict[str, RelationFit] = {}
 
     @classmethod
-    def fitted(cls, examples: Iterable[Example], from_geometry: bool) -> "GaussianPlacer":
+    def fitted(cls, examples: Iterable[SolvedQuery], from_geometry: bool) -> "GaussianPlacer":
         """`from_geometry` lets height and spread follow the anchor's size and height and the room's size."""
         rows: dict[str, list[FloatArray]] = {}
         for example in examples:
@@ -95,12 +95,12 @@ class GaussianPlacer(msgspec.Struct, frozen=True):
         tables = {name: np.array(part) for name, part in sorted(rows.items()) if len(part) >= MIN_EXAMPLES}
         return cls({name: _fit(table[:, 3:], table[:, :3]) for name, table in tables.items()})
 
-    def _place(self, question: Question, hypothesis: Hypothesis) -> Mixture:
+    def _place(self, question: SensorInput, hypothesis: Hypothesis) -> Mixture:
         frame = anchor_frame(question.graph, hypothesis)
         if frame.relation is None:
             return spread_over(question.graph.region_by_id[hypothesis.region])
         rise_m, sigma_m = self.fits[frame.relation].at(frame) if frame.relation in self.fits else rule_of_thumb(frame)
         return frame.to_world(Mixture.gaussian([0.0, 0.0, rise_m], np.diag(sigma_m**2)))
 
-    def place(self, question: Question, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
+    def place(self, question: SensorInput, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
         return [self._place(question, hypothesis) for hypothesis in hypotheses]

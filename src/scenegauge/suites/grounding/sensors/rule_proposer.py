@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 from scenegauge.scene.graph import GraphObject, SceneGraph
 from scenegauge.suites.grounding.language.anchors import Description, Nouns, anchor_choices
 from scenegauge.suites.grounding.language.labels import plain_name
-from scenegauge.suites.grounding.language.reading import Reading, read_sentence
-from scenegauge.suites.grounding.sensors.base import Hypothesis, Question
+from scenegauge.suites.grounding.language.parsing import ParsedSentence, read_sentence
+from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
 
 _ODD_WORDING = 0.1  # a speaker seldom says "the chair" among several, or "the big chair" of the only one
 _PAIR_REACH_M = 1.5
 
 
-def _named_regions(graph: SceneGraph, reading: Reading) -> list[int]:
+def _named_regions(graph: SceneGraph, reading: ParsedSentence) -> list[int]:
     ending = reading.ending.replace(" ", "")
     return [region.id for region in graph.regions if ending and plain_name(region.name).replace(" ", "") == ending]
 
 
-def _confidence(choice: Sequence[GraphObject], descriptions: Sequence[Description], reading: Reading) -> float:
+def _confidence(choice: Sequence[GraphObject], descriptions: Sequence[Description], reading: ParsedSentence) -> float:
     confidence = 1.0
     for anchor, description in zip(choice, descriptions, strict=True):
         alone = sum(thing.region == anchor.region for thing in description.kind) == 1
@@ -29,7 +29,7 @@ def _confidence(choice: Sequence[GraphObject], descriptions: Sequence[Descriptio
     return confidence
 
 
-def _anchored(text: str, descriptions: Sequence[Description], reading: Reading) -> Iterator[Hypothesis]:
+def _anchored(text: str, descriptions: Sequence[Description], reading: ParsedSentence) -> Iterator[Hypothesis]:
     for choices in anchor_choices(descriptions):
         share = 1.0 if len(choices) == 1 else _ODD_WORDING / len(choices)
         for choice in choices:
@@ -48,7 +48,7 @@ class RuleProposer:
             last = self._last = graph, Nouns(graph)
         return last[1]
 
-    def __call__(self, question: Question) -> list[Hypothesis]:
+    def __call__(self, question: SensorInput) -> list[Hypothesis]:
         graph, text, reading = question.graph, question.text, read_sentence(question.text)
         rooms, nouns = _named_regions(graph, reading), self._nouns(graph)
         phrases = [] if rooms and reading.anchors == (reading.ending,) else reading.anchors

@@ -7,8 +7,8 @@ from scenegauge.core.jsonio import write_json
 from scenegauge.core.settings import with_changes
 from scenegauge.suites.grounding.lsm.settings import SIZES, model_settings
 from scenegauge.suites.grounding.records import TRAIN, GroundingBenchmark
-from scenegauge.suites.grounding.sensors.choice import FITTED, GAUSSIANS, FitSettings
 from scenegauge.suites.grounding.sensors.examples import examples
+from scenegauge.suites.grounding.sensors.factory import FITTED, GAUSSIANS, FitSettings
 from scenegauge.suites.grounding.sensors.gaussians import GaussianPlacer
 
 

@@ -7,17 +7,17 @@ from pathlib import Path
 import msgspec
 
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import read_head
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.notices import warn
-from scenegauge.core.reading import read_head
-from scenegauge.formats.csv_table import read_table
+from scenegauge.formats.tables.csv_table import read_table
 from scenegauge.formats.vla3d.folders import DATASETS
 
 PUBLISHED_FOLDERS = {"Unity": 15, "3RScan": 1381, "ARKitScenes": 4498, "HM3D": 140, "Matterport": 90, "Scannet": 1513}
 _RESCANNED = ("3rscan", "arkitscenes")  # their ids do not say which scans show one place
 
 
-class Entry(msgspec.Struct, frozen=True):
+class PoolEntry(msgspec.Struct, frozen=True):
     dataset: str
     id: str
     place: str | None = None  # None: it may be the same as any other of its dataset
@@ -64,11 +64,11 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")
 
 
-def is_published_pool(pool: Sequence[Entry]) -> bool:
+def is_published_pool(pool: Sequence[PoolEntry]) -> bool:
     return Counter(entry.dataset for entry in pool) == PUBLISHED_FOLDERS
 
 
-def warn_if_not_published(pool: Sequence[Entry]) -> None:
+def warn_if_not_published(pool: Sequence[PoolEntry]) -> None:
     if not is_published_pool(pool):
         found = Counter(entry.dataset for entry in pool)
         differing = [
@@ -82,7 +82,7 @@ def warn_if_not_published(pool: Sequence[Entry]) -> None:
         )
 
 
-def check_pool(pool: Sequence[Entry], path: Path) -> None:
+def check_pool(pool: Sequence[PoolEntry], path: Path) -> None:
     """Name the scenes by which the pool differs from a `dataset,scene_id` table. Ids `unknown_N` match any folder."""
     listed = [(row.text("dataset"), row.text("scene_id")) for row in read_table(path, ("dataset", "scene_id"))]
     unnamed = {dataset for dataset, name in listed if name.startswith("unknown_")}

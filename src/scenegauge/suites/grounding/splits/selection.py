@@ -10,12 +10,12 @@ from scenegauge.core.errors import unknown_name
 from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import uniform_for
-from scenegauge.suites.grounding.facts import Record
+from scenegauge.suites.grounding.facts import StatementRecord
 from scenegauge.suites.grounding.records import TRAIN, VAL_SEEN, VAL_UNSEEN
-from scenegauge.suites.grounding.settings import BuildSettings, names_in
+from scenegauge.suites.grounding.settings import GroundingBuildSettings, names_in
 from scenegauge.suites.grounding.splits import canonical
 from scenegauge.suites.grounding.splits.canonical import LEFT_OUT, SPLITS, SceneSplit
-from scenegauge.suites.grounding.splits.pool import Entry
+from scenegauge.suites.grounding.splits.pool import PoolEntry
 
 
 class RecordIndex(msgspec.Struct):
@@ -25,7 +25,7 @@ class RecordIndex(msgspec.Struct):
     draw: list[float]  # from [0, 1), the same for all records about the same objects
 
 
-def write_index(scratch: Path, scene: str, records: Sequence[Record], seed: int) -> None:
+def write_index(scratch: Path, scene: str, records: Sequence[StatementRecord], seed: int) -> None:
     # "A near B" tells where B is as well, so a fact and its converse share a draw.
     draws = [uniform_for(seed, "fact", scene, sorted({record.target, *record.anchors})) for record in records]
     write_json(scratch / "index" / f"{scene}.json", RecordIndex([record.ambiguity for record in records], draws), 0)
@@ -35,7 +35,9 @@ def read_index(scratch: Path, scene: str) -> RecordIndex:
     return read_typed(scratch / "index" / f"{scene}.json", RecordIndex)
 
 
-def _unseen_groups(pool: Sequence[Entry], filled: Iterable[str], settings: BuildSettings, seed: int) -> set[str]:
+def _unseen_groups(
+    pool: Sequence[PoolEntry], filled: Iterable[str], settings: GroundingBuildSettings, seed: int
+) -> set[str]:
     if named := names_in(settings.unseen):
         known: dict[str, set[str]] = {}
         for entry in pool:
@@ -61,7 +63,7 @@ def _unseen_groups(pool: Sequence[Entry], filled: Iterable[str], settings: Build
 
 
 def _by_place(
-    pool: Sequence[Entry], counts: Mapping[str, int], scratch: Path, settings: BuildSettings, seed: int
+    pool: Sequence[PoolEntry], counts: Mapping[str, int], scratch: Path, settings: GroundingBuildSettings, seed: int
 ) -> dict[str, SceneSplit]:
     unseen = _unseen_groups(pool, (scene for scene, count in counts.items() if count), settings, seed)
     split = {}
@@ -93,7 +95,7 @@ def _take_sample(split: Mapping[str, SceneSplit], scratch: Path, sample: str) ->
 
 
 def split_records(
-    pool: Sequence[Entry], read: Iterable[str], scratch: Path, settings: BuildSettings, seed: int
+    pool: Sequence[PoolEntry], read: Iterable[str], scratch: Path, settings: GroundingBuildSettings, seed: int
 ) -> dict[str, SceneSplit]:
     """`read` names the scenes that have an index."""
     counts = {scene: len(read_index(scratch, scene).draw) for scene in read}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from scenegauge.questions.cues import log_bin
+from scenegauge.questions.blind.cues import log_bin
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
 
 _FRAMES_APART = (5, 30)

@@ -26,7 +26,7 @@ def as_xy(points: Points) -> FloatArray:
 
 
 @dataclass(frozen=True, slots=True)
-class Frames:
+class HeadingFrames:
     """One frame for each of N windows. A mirrored frame has y to the right."""
 
     origin: Points  # (N, 1)
@@ -34,13 +34,13 @@ class Frames:
     mirrored: NDArray[np.bool_]  # (N, 1)
 
     @classmethod
-    def of(cls, past: Points, mirrored: NDArray[np.bool_]) -> "Frames":
+    def of(cls, past: Points, mirrored: NDArray[np.bool_]) -> "HeadingFrames":
         # The longer baseline settles the heading of someone who has just stopped.
         motion = past[:, -1:] - past[:, -2:-1] + 0.02 * (past[:, -1:] - past[:, :1])
         return cls(past[:, -1:], np.exp(1j * np.angle(motion)), mirrored[:, None])
 
-    def take(self, rows: Any) -> "Frames":
-        return Frames(self.origin[rows], self.ahead[rows], self.mirrored[rows])
+    def take(self, rows: Any) -> "HeadingFrames":
+        return HeadingFrames(self.origin[rows], self.ahead[rows], self.mirrored[rows])
 
     def local(self, world: Points) -> Points:
         turned = (world - self.origin) * self.ahead.conj()
@@ -68,7 +68,7 @@ def usual_stops(paths: Points, most: int = 8) -> Points:
     return np.array(stops)
 
 
-def _goal_features(frames: Frames, goals: Points) -> FloatArray:
+def _goal_features(frames: HeadingFrames, goals: Points) -> FloatArray:
     """The nearest goal, the two that lie most nearly ahead, and the middle of them all."""
     local = frames.local(goals[None])
     nearest = np.abs(local).argmin(axis=1)[:, None]
@@ -80,7 +80,7 @@ def _goal_features(frames: Frames, goals: Points) -> FloatArray:
     return np.hstack([_flat(bearing * np.minimum(distance_m, _FAR_M)), _flat(bearing), np.exp(-distance_m)])
 
 
-def _free_distances(frames: Frames, floor: FloorMap) -> FloatArray:
+def _free_distances(frames: HeadingFrames, floor: FloorMap) -> FloatArray:
     """How far along each ray the map keeps the shade that it has under the person, whatever its colours mean."""
 
     def shade(points: Points) -> FloatArray:
@@ -93,7 +93,12 @@ def _free_distances(frames: Frames, floor: FloorMap) -> FloatArray:
 
 
 def features(
-    past: Points, heights: FloatArray, sites: NDArray[Any], frames: Frames, inputs: Collection[str], stops: Points
+    past: Points,
+    heights: FloatArray,
+    sites: NDArray[Any],
+    frames: HeadingFrames,
+    inputs: Collection[str],
+    stops: Points,
 ) -> FloatArray:
     """(N, F). `stops` are those of `usual_stops`, and are used with position."""
     local = frames.local(past)

@@ -12,7 +12,7 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import rng_for
 from scenegauge.core.settings import Settings, with_changes
 from scenegauge.suites.motion.metrics import ade_fde
-from scenegauge.suites.motion.models.features import Frames, Points, as_points, as_xy, features, usual_stops
+from scenegauge.suites.motion.models.features import HeadingFrames, Points, as_points, as_xy, features, usual_stops
 from scenegauge.suites.motion.models.learner import Arrays, check_shape, validation_mask, window_shape
 from scenegauge.suites.motion.models.network import fit_network, forward
 from scenegauge.suites.motion.scalers import Scaler
@@ -97,9 +97,9 @@ class HeadingModel:
 
     def _encoded(
         self, past: Points, heights: FloatArray, sites: Any, mirrored: Any
-    ) -> tuple[FloatArray, Frames, Points]:
+    ) -> tuple[FloatArray, HeadingFrames, Points]:
         """Features, frames, and the constant velocity path in those frames."""
-        frames = Frames.of(past, mirrored)
+        frames = HeadingFrames.of(past, mirrored)
         straight = -frames.local(past[:, -2:-1]) * np.arange(1, int(self.arrays["shape"][1]) + 1)
         return features(past, heights, sites, frames, self.inputs, as_points(self.arrays["stops"])), frames, straight
 

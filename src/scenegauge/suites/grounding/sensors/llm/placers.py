@@ -11,13 +11,13 @@ from scenegauge.benchmark.predictor import ChatRequest
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import StopRun
 from scenegauge.core.seeding import rng_for
-from scenegauge.formats.images import encode_image
+from scenegauge.formats.media.images import encode_image
 from scenegauge.scene.graph import MAX_COORDINATE_M
 from scenegauge.suites.grounding.drawing import marked_room
 from scenegauge.suites.grounding.mixture import Mixture
-from scenegauge.suites.grounding.sensors.base import Hypothesis, Question
-from scenegauge.suites.grounding.sensors.examples import Example
-from scenegauge.suites.grounding.sensors.frames import anchor_frame, uninformed
+from scenegauge.suites.grounding.sensors.anchor_frame import anchor_frame, uninformed
+from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
+from scenegauge.suites.grounding.sensors.examples import SolvedQuery
 from scenegauge.suites.grounding.sensors.llm import prompts
 from scenegauge.suites.grounding.sensors.llm.chat import Chat, NoReply
 from scenegauge.suites.grounding.sensors.llm.proposer import MAX_HYPOTHESES, entries_in, number_in
@@ -40,7 +40,7 @@ def read_gaussian(entry: dict[str, Any], fallbacks: list[str]) -> Mixture | None
     return Mixture.gaussian(mean, axes @ np.diag(np.maximum(variances, _MIN_VARIANCE_M2)) @ axes.T)
 
 
-def worked_examples(examples: Iterable[Example], seed: int) -> str:
+def worked_examples(examples: Iterable[SolvedQuery], seed: int) -> str:
     """The in-context part of the prompt: each relation's spread, and eight solved queries."""
     solved: dict[str, list[dict[str, Any]]] = {}
     for example in examples:
@@ -66,7 +66,7 @@ class ChatPlacer:
         self.chat, self.with_picture = chat, with_picture
         self.system = prompts.PLACE + context + prompts.PICTURE * with_picture
 
-    def _place(self, question: Question, hypothesis: Hypothesis) -> Mixture:
+    def _place(self, question: SensorInput, hypothesis: Hypothesis) -> Mixture:
         graph = question.graph
         room = prompts.region_view(graph, graph.region_by_id[hypothesis.region])
         anchors = [prompts.object_view(graph.object_by_id[key]) for key in hypothesis.anchors]
@@ -79,7 +79,7 @@ class ChatPlacer:
         question.fallbacks.append("unusable_reply")
         return Mixture.gaussian(anchor_frame(graph, hypothesis).origin, 0.5**2 * np.eye(3))
 
-    def place(self, question: Question, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
+    def place(self, question: SensorInput, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
         return [self._place(question, hypothesis) for hypothesis in hypotheses]
 
 
@@ -99,8 +99,8 @@ class RescaledPlacer:
     def __init__(
         self,
         inner: ChatPlacer,
-        calibration: Sequence[Example],
-        top_hypothesis: Callable[[Example], Hypothesis],
+        calibration: Sequence[SolvedQuery],
+        top_hypothesis: Callable[[SolvedQuery], Hypothesis],
         per_axis: bool,
         notes: dict[str, Any],
     ) -> None:
@@ -109,8 +109,8 @@ class RescaledPlacer:
         self._factors: FloatArray | None = None
         self._lock = threading.Lock()
 
-    def _ask(self, example: Example) -> Mixture:
-        return self.inner.place(Question(example.graph, example.hypothesis.text), [self.top_hypothesis(example)])[0]
+    def _ask(self, example: SolvedQuery) -> Mixture:
+        return self.inner.place(SensorInput(example.graph, example.hypothesis.text), [self.top_hypothesis(example)])[0]
 
     def _fit(self) -> FloatArray:
         examples = self.calibration
@@ -125,7 +125,7 @@ class RescaledPlacer:
         self.notes["rescaling"] = {"factors": factors.tolist(), "queries": len(examples)}
         return factors
 
-    def place(self, question: Question, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
+    def place(self, question: SensorInput, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
         with self._lock:
             if self._factors is None:
                 self._factors = self._fit()
@@ -134,7 +134,7 @@ class RescaledPlacer:
         return [Mixture.gaussian(part.means[0], root @ root.T) for part, root in zip(parts, scaled, strict=True)]
 
 
-def locate_end_to_end(chat: Chat, question: Question) -> Mixture:
+def locate_end_to_end(chat: Chat, question: SensorInput) -> Mixture:
     graph = question.graph
     request = ChatRequest(prompts.whole_scene(graph, question.text), system=prompts.END_TO_END)
     parts, weights = [], []

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from scenegauge.benchmark.predictor import ChatRequest
-from scenegauge.suites.grounding.sensors.base import Hypothesis, Question
+from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
 from scenegauge.suites.grounding.sensors.llm import prompts
 from scenegauge.suites.grounding.sensors.llm.chat import Chat
 
@@ -25,7 +25,7 @@ def entries_in(reply: Any, key: str) -> list[dict[str, Any]]:
     return [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
 
 
-def _hypothesis(entry: dict[str, Any], question: Question) -> Hypothesis | None:
+def _hypothesis(entry: dict[str, Any], question: SensorInput) -> Hypothesis | None:
     given, known = entry.get("anchor_ids"), question.graph.object_by_id
     numbers = [number_in(key) for key in (given if isinstance(given, list) else [given])]
     anchors = [int(number) for number in numbers if number is not None and number in known]
@@ -46,7 +46,7 @@ class ChatProposer:
     def __init__(self, chat: Chat, prefer_free_anchors: bool = False) -> None:
         self.chat, self.system = chat, prompts.PROPOSE + prompts.PREFER_FREE_ANCHORS * prefer_free_anchors
 
-    def __call__(self, question: Question) -> list[Hypothesis]:
+    def __call__(self, question: SensorInput) -> list[Hypothesis]:
         request = ChatRequest(prompts.whole_scene(question.graph, question.text), system=self.system)
         entries = entries_in(self.chat.ask(request, ("hypotheses", "anchor_ids")), "hypotheses")
         found = [hypothesis for entry in entries if (hypothesis := _hypothesis(entry, question))]

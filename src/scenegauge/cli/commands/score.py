@@ -1,0 +1,78 @@
+"""`scenegauge score`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import scenegauge
+from scenegauge.cli import options as opt
+from scenegauge.cli.printing import by_group, estimate_cell, print_json, say, table
+
+if TYPE_CHECKING:
+    from scenegauge.benchmark.report import Report
+
+
+def score(
+    benchmark: opt.Bench,
+    predictions: Annotated[list[Path], Argument(metavar="PREDICTIONS...", help="A run, or submission files.")],
+    output: Annotated[Path | None, Option("--output", "-o", help="For the report; by default, the run.")] = None,
+    split: opt.Split = None,
+    media: opt.Media = None,
+    rules: opt.InheritedRules = None,
+    config: opt.Config = None,
+    sets: opt.Sets = None,
+    workers: opt.Workers = None,
+    scheduler: opt.Scheduler = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Score predictions and write a report."""
+    from scenegauge.pipeline.common import command_line
+    from scenegauge.pipeline.score import report_folder
+
+    report = scenegauge.score(
+        benchmark,
+        predictions,
+        output=output,
+        split=split,
+        media=media,
+        rules=rules,
+        config=config,
+        settings=opt.changes(sets),
+        workers=workers,
+        scheduler=scheduler,
+    )
+    if as_json:
+        print_json(report)
+        return
+    _show(report)
+    folder = report_folder(predictions, output)
+    if folder is None:
+        say("Next: add -o DIR to write report.json and report.html")
+    else:
+        say(f"Wrote {folder / 'report.json'} and {folder / 'report.html'}")
+        say(f"Next: open that page{'' if output else ', or ' + command_line('view', folder)}")
+
+
+def _show(report: "Report") -> None:
+    from scenegauge.benchmark.pages import shown_metrics
+    from scenegauge.benchmark.suite import suites
+
+    headline, *others = shown_metrics(report, suites.get(report.suite).metrics)
+    name, decimals = headline.name, headline.decimals
+    beside = {"blind": report.blind, "gain": report.blind and report.blind.gain, "published scorer": report.published}
+    rows = [
+        [group, f"{own[name].n:,}", estimate_cell(own, name, decimals, True)]
+        + [estimate_cell(by_group(each).get(group), name, decimals) for each in beside.values()]
+        + [estimate_cell(own, metric.name, metric.decimals) for metric in others]
+        for group, own in by_group(report).items()
+        if name in own
+    ]
+    say(f"{report.model} on {report.suite}, {report.rules} rules")
+    table(["", "items", f"{name} (95%)", *beside, *(metric.name for metric in others)], rows)
+    say("\n" + ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in report.statuses.items() if count))
+    for note in report.notes:
+        say(note)
+    say("Compares with the paper's figures." if report.paper.compares else "Does not compare with the paper's figures:")
+    for aspect, text in report.paper.differences.items():
+        say(f"  {aspect}: {text}")

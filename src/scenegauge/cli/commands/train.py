@@ -1,0 +1,52 @@
+"""`scenegauge train`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import scenegauge
+from scenegauge.cli import options as opt
+from scenegauge.cli.printing import show_result
+
+
+def train(
+    benchmark: opt.Bench,
+    model: opt.Model,
+    output: opt.Output,
+    steps: Annotated[int | None, Option(help="Optimiser steps.")] = None,
+    epochs: Annotated[int | None, Option(help="Passes over the training items.")] = None,
+    learning_rate: Annotated[float | None, Option()] = None,
+    batch_size: opt.BatchSize = None,
+    frames: opt.Frames = None,
+    image_size: opt.ImageSize = None,
+    device: opt.Device = None,
+    trust_remote_code: opt.TrustCode = False,
+    media: opt.Media = None,
+    seed: opt.Seed = 0,
+    rules: opt.InheritedRules = None,
+    config: opt.Config = None,
+    sets: opt.Sets = None,
+    overwrite: opt.Overwrite = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Train or fine-tune a model on a benchmark's training items."""
+    result = scenegauge.train(
+        benchmark,
+        model,
+        output,
+        steps=steps,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        frames=frames,
+        image_size=image_size,
+        device=device,
+        trust_remote_code=trust_remote_code,
+        seed=seed,
+        media=media,
+        rules=rules,
+        config=config,
+        settings=opt.changes(sets),
+        overwrite=overwrite,
+    )
+    show_result(result, as_json)

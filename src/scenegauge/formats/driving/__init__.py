@@ -1,0 +1,1 @@
+"""Driving logs and scenarios."""

@@ -1,0 +1,169 @@
+"""Finding driving scenes under any mix of files, folders and archives, without loading them."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from scenegauge.core.errors import InputError
+from scenegauge.core.files import read_bytes, read_head
+from scenegauge.core.notices import warn
+from scenegauge.core.seeding import digest_of
+from scenegauge.core.sources import SceneSource, check_scene_id
+from scenegauge.core.unpickle import MAX_PICKLE_BYTES, looks_like_pickle, unpickle
+from scenegauge.formats.archives.members import Member, is_archive, list_members
+from scenegauge.formats.driving import nuscenes, scenarionet, waymo
+from scenegauge.formats.driving.street_episodes import StoredEpisode, frame_folders
+from scenegauge.formats.driving.tfrecord import looks_like_tfrecord
+from scenegauge.formats.folders import entries
+from scenegauge.scene.street_photos import StreetRecording
+from scenegauge.scene.traffic import Scenario
+
+FORMATS = ("scenarionet", "waymo", "nuscenes", "metavqa")
+StreetScene = Scenario | StreetRecording | StoredEpisode
+_SCENARIO_NAME = re.compile(r"(sd_.*|\d+)\.pkl(\.gz|\.xz)?")
+_ENDING = re.compile(r"(\.pkl|\.pickle)?(\.gz|\.xz)?$")
+_PLACE = re.compile(r"scene-\d{4}(?!\d)|(?<![0-9a-z])[0-9a-f]{13,16}(?![0-9a-z])|street-[0-9a-f]{8}-\d+")
+_ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tar.gz", ".txz", ".tar.xz")
+_MAX_FOLDER_DEPTH = 8
+
+
+@dataclass(frozen=True, slots=True)
+class FoundStreetScene:
+    format: str
+    source: SceneSource[Any]
+    origin: Path | Member | str  # tells a scene that was given twice from another of the same name
+
+
+def place_of(name: str) -> str:
+    """A recording, its scenario, their episodes and any adversarial variant carry the same id in their names."""
+    match = _PLACE.search(name)
+    return match[0] if match else re.sub(r"_adv(_\d+)?$", "", name)
+
+
+def _found(kind: str, name: str, load: Any, files: tuple[Path, ...], origin: Path | Member | str) -> FoundStreetScene:
+    return FoundStreetScene(kind, SceneSource(check_scene_id(name), load, files, place_of(name)), origin)
+
+
+def _bytes_of(file: Path | Member) -> bytes:
+    return file.read(MAX_PICKLE_BYTES) if isinstance(file, Member) else read_bytes(file, MAX_PICKLE_BYTES)
+
+
+def read_scenario(file: Path | Member) -> Scenario:
+    """One ScenarioNet file."""
+    return scenarionet.parse_scenario(_bytes_of(file), str(file))
+
+
+def _scenario_file(file: Path | Member) -> FoundStreetScene:
+    name = _ENDING.sub("", PurePosixPath(file.name).name, count=1)
+    files = (file.archive,) if isinstance(file, Member) else (file,) if file.exists() else ()
+    return _found("scenarionet", name, partial(read_scenario, file), files, file)
+
+
+def _in_archive(path: Path) -> Iterator[FoundStreetScene]:
+    members = list_members(path)
+    named = {PurePosixPath(member.name).name: member for member in members}
+    order: dict[Any, int] = {}
+    if summary := named.get(scenarionet.SUMMARY):
+        listed = unpickle(_bytes_of(summary), str(summary))
+        order = {name: rank for rank, name in enumerate(listed if isinstance(listed, dict) else ())}
+    for member in sorted(members, key=lambda member: order.get(PurePosixPath(member.name).name, len(order))):
+        name = PurePosixPath(member.name).name
+        if (
+            _SCENARIO_NAME.fullmatch(name)
+            or name in order
+            or (looks_like_pickle(member.head) and b"\x02id" in member.head)
+        ):
+            yield _scenario_file(member)
+
+
+def _in_file(path: Path, named_by_user: bool) -> Iterator[FoundStreetScene]:
+    if path.name in (scenarionet.SUMMARY, scenarionet.MAPPING):
+        yield from _in_folder(path.parent, 0) if named_by_user else ()
+    elif _SCENARIO_NAME.fullmatch(path.name):
+        yield _scenario_file(path)
+    elif (
+        not named_by_user
+        and not re.search(r"\.pkl|\.pickle|\.tfrecord", path.name)
+        and not path.name.endswith(_ARCHIVE_ENDINGS)
+    ):
+        return
+    elif is_archive(path):
+        yield from _in_archive(path)
+    elif looks_like_tfrecord(head := read_head(path)):
+        for record in waymo.list_records(path):
+            yield _found("waymo", record.name, partial(waymo.read_record, record), (path,), record)
+    elif (looks_like_pickle(head) or path.suffix == ".pkl") and (named_by_user or b"tracks" in head):
+        yield _scenario_file(path)
+
+
+def _in_folder(folder: Path, depth: int) -> Iterator[FoundStreetScene]:
+    if (folder / scenarionet.SUMMARY).is_file():
+        yield from map(_scenario_file, scenarionet.dataset_files(folder))
+    elif nuscenes.holds_tables(folder):
+        names, files = nuscenes.scene_names(folder)
+        for number, name in enumerate(names):
+            load = partial(nuscenes.read_recording, folder, number)
+            found = _found("nuscenes", name, load, files, f"{folder}:{number}")
+            yield replace(found, source=replace(found.source, more_files=partial(nuscenes.photo_files, folder, number)))
+    elif frame_folders(folder):
+        yield _found("metavqa", folder.name, partial(StoredEpisode, folder), (folder,), str(folder))
+    elif depth < _MAX_FOLDER_DEPTH:
+        children = entries(folder)
+        tables = [child for child in children if child.is_dir() and nuscenes.holds_tables(child)]
+        for child in children:
+            if tables and child.name in ("samples", "sweeps", "maps"):
+                continue
+            yield from _in_folder(child, depth + 1) if child.is_dir() else _in_file(child, named_by_user=False)
+
+
+def _same(first: FoundStreetScene, second: FoundStreetScene) -> bool:
+    one, other = first.origin, second.origin
+    if one == other or first.format == second.format == "nuscenes":  # the mini tables repeat scenes of the full ones
+        return True
+    if isinstance(one, str) or isinstance(other, str) or not (first.source.files and second.source.files):
+        return False
+    return _bytes_of(one) == _bytes_of(other)
+
+
+def find_street_inputs(paths: Sequence[Path], formats: Collection[str] = FORMATS) -> list[FoundStreetScene]:
+    """Every driving scene under `paths`, in a repeatable order. An error if only some paths have one."""
+    kept: dict[str, FoundStreetScene] = {}
+    barren, repeats = [], 0
+    for given in paths:
+        if not given.exists():
+            raise InputError(given, "no such file or folder")
+        path = given.absolute()
+        everything = _in_folder(path.resolve(), 0) if path.is_dir() else _in_file(path, named_by_user=True)
+        here = [found for found in everything if found.format in formats]
+        barren += [] if here else [given]
+        for found in here:
+            name = found.source.id
+            if name in kept and _same(kept[name], found):
+                repeats += 1
+                continue
+            if name in kept:
+                name = f"{name}-{digest_of(name, len(kept), length=6)}"
+                warn(f"{found.origin}: another scene is called {found.source.id}, so this one is {name}")
+            kept[name] = replace(found, source=replace(found.source, id=name))
+    if kept and barren:
+        raise InputError(barren[0], f"holds no driving scene in any of these formats: {', '.join(formats)}")
+    if repeats:
+        warn(f"{repeats} scene(s) were given twice and are read once")
+    return list(kept.values())
+
+
+def _recording_as_scenario(source: SceneSource[StreetRecording]) -> Scenario:
+    return nuscenes.as_scenario(source.load())
+
+
+def find_scenarios(paths: Sequence[Path]) -> list[SceneSource[Scenario]]:
+    """The traffic scenarios under `paths`: ScenarioNet files, Waymo records, and nuScenes scenes as 10 Hz tracks."""
+    return [
+        replace(found.source, load=partial(_recording_as_scenario, found.source), more_files=tuple)
+        if found.format == "nuscenes"
+        else found.source
+        for found in find_street_inputs(paths, ("scenarionet", "waymo", "nuscenes"))
+    ]

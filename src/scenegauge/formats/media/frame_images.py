@@ -1,0 +1,71 @@
+"""The three images of a frame: colour, depth in millimetres, and instance masks."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scenegauge.core.arrays import FloatArray, Image, IntArray
+from scenegauge.core.errors import InputError
+from scenegauge.formats.media.images import decode_color, decode_unchanged, image_size, read_unchanged, write_image
+
+MAX_INSTANCE_ID = 65534  # masks hold the id + 1 in 16 bits
+
+
+def resize_color(image: Image, size: tuple[int, int]) -> Image:
+    if image.shape[1::-1] == size:
+        return image
+    method = cv2.INTER_AREA if image.shape[1] > 1.5 * size[0] else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(image, size, interpolation=method), np.uint8)
+
+
+def resize_nearest(image: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
+    """For depth and masks, whose values must not be mixed."""
+    height, width = image.shape[:2]
+    if (width, height) == size:
+        return image
+    rows, columns = (
+        ((np.arange(new) + 0.5) * old / new).astype(int) for new, old in ((size[1], height), (size[0], width))
+    )
+    return np.asarray(image[rows][:, columns])
+
+
+def decode_color_at(data: bytes, path: Path | str, size: tuple[int, int]) -> Image:
+    """A colour image at `size`. A JPEG that is twice as large is halved as it is decoded, which is much faster."""
+    width, height = image_size(data, path)
+    if abs(width * size[1] / (height * size[0]) - 1) > 0.05:
+        raise InputError(path, f"is {width} x {height}, which is not the shape of its camera's images")
+    if data.startswith(b"\xff\xd8") and b"\xff\xd9" not in data[len(data) // 2 :]:
+        raise InputError(path, "the image is cut short")
+    if data.startswith(b"\xff\xd8") and width >= 2 * size[0] and width % 2 == height % 2 == 0:
+        half = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_REDUCED_COLOR_2 | cv2.IMREAD_IGNORE_ORIENTATION)
+        if half is not None:
+            return resize_color(np.asarray(cv2.cvtColor(half, cv2.COLOR_BGR2RGB), np.uint8), size)
+    return resize_color(decode_color(data, path), size)
+
+
+def read_depth_m(path: Path) -> FloatArray:
+    """(H, W) metres; 0 where there is no reading."""
+    stored = read_unchanged(path)
+    if stored.dtype != np.uint16 or stored.ndim != 2:
+        raise InputError(path, "depth must be a 16-bit grey image in millimetres")
+    return stored.astype(np.float32) / 1000
+
+
+def write_depth(path: Path, depth_m: FloatArray) -> None:
+    with np.errstate(invalid="ignore"):
+        write_image(path, np.where((depth_m > 0) & (depth_m < 65.5), depth_m * 1000 + 0.5, 0).astype(np.uint16))
+
+
+def decode_mask(data: bytes, path: Path | str) -> IntArray:
+    """(H, W) instance ids, -1 for none."""
+    stored = decode_unchanged(data, path)
+    if stored.ndim != 2:
+        raise InputError(path, "an instance mask must be a grey image")
+    return stored.astype(np.int32) - 1
+
+
+def write_mask(path: Path, instance_ids: IntArray) -> None:
+    write_image(path, (instance_ids + 1).astype(np.uint8 if instance_ids.max() < 255 else np.uint16))

@@ -1,0 +1,1 @@
+"""People's tracks, and predictions of them."""

@@ -1,0 +1,1 @@
+"""Rows and numbers: CSV, plain text, large JSON objects and NumPy arrays."""

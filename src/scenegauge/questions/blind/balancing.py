@@ -1,0 +1,135 @@
+"""Keeping candidates so that a question's text says nothing about its answer.
+
+Each candidate is kept independently, with probability proportional to 1 / p(answer | text), where p comes from a model
+fitted on other places. Forcing exact totals instead would leak: what is rare in the rest would be common here.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from scenegauge.benchmark.records import Candidate
+from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
+from scenegauge.core.seeding import rng_for, uniform_for
+from scenegauge.questions.blind.answer_odds import FOLDS, AnswerOdds, BalanceSample, row_of
+
+MIN_PLACES = 20  # with fewer, no model is fitted and each scene is balanced by itself
+_FITTED_PER_SCENE = 120
+_MOST_FITTED = 9_000
+_DRAWS = 4
+_CHUNK = 20_000
+
+Candidates = Callable[[BoolArray | None], Iterator[Candidate[Any, Any]]]  # all, or the flagged ones
+
+
+def _spread(chances: FloatArray, scene_sizes: FloatArray, target: float | None) -> FloatArray:
+    """Bring the chances down to `target` in all. Scenes with many candidates give way first."""
+    if target is None or chances.sum() <= target:
+        return chances
+    low, high = 0.0, float(scene_sizes.max())
+    for _ in range(40):
+        ceiling = (low + high) / 2
+        thinned = chances * np.minimum(1.0, ceiling / scene_sizes) ** 0.75
+        low, high = (low, ceiling) if thinned.sum() > target else (ceiling, high)
+    return np.asarray(thinned)
+
+
+def _fitted_per_scene(sizes: IntArray) -> float:
+    """The most candidates of one scene that the model is fitted on, so that its cost does not grow with the pool."""
+    most = float(_FITTED_PER_SCENE)
+    while np.minimum(sizes, most).sum() > _MOST_FITTED:
+        most *= 0.9
+    return most
+
+
+def _across_places(
+    task: str,
+    candidates: Candidates,
+    counts: Mapping[str, int],
+    places: Mapping[str, str],
+    target: float | None,
+    seed: int,
+) -> BoolArray:
+    ordered = sorted(set(places.values()), key=lambda place: uniform_for(seed, "fold", place))
+    rank_of = {place: rank for rank, place in enumerate(ordered)}
+    sizes = np.array(list(counts.values()))
+    scene_sizes, ranks = (
+        np.repeat(each, sizes) for each in (sizes.astype(float), [rank_of[places[s]] for s in counts])
+    )
+
+    def uniforms(*purpose: object) -> FloatArray:
+        return np.concatenate([rng_for(seed, task, scene, *purpose).random(count) for scene, count in counts.items()])
+
+    per_scene = _fitted_per_scene(sizes)
+    fitted = uniforms("fit") * scene_sizes < per_scene
+    whole = scene_sizes[fitted]
+    stands_for = np.maximum(1.0, whole / per_scene)
+    rows = [row_of(each) for each in candidates(fitted)]
+    odds = AnswerOdds(
+        BalanceSample(rows, ranks[fitted], whole / stands_for, lambda p: _spread(p * stands_for, whole, target))
+    )
+    draw = odds.fairest(np.array([uniforms("keep", draw)[fitted] for draw in range(_DRAWS)]))
+    stream = iter(rows) if fitted.all() else map(row_of, candidates(None))
+    blocks = (ranks[start : start + _CHUNK] % FOLDS for start in range(0, len(ranks), _CHUNK))
+    chances = np.concatenate([odds.chances(list(islice(stream, len(folds))), folds) for folds in blocks])
+    return np.asarray(uniforms("keep", draw) < _spread(chances, scene_sizes, target))
+
+
+def _within_scene(candidates: Sequence[Candidate[Any, Any]], target: float | None, seed: int) -> BoolArray:
+    """As many of each answer as the rarest has; where options vary, no option wins much more often than it loses."""
+    rows = [row_of(each) for each in candidates]
+    answers = [row.options[row.truth] if row.options else row.truth for row in rows]
+    order = sorted(range(len(rows)), key=lambda position: uniform_for(seed, "keep", candidates[position].item.id))
+    counts, offered = Counter(answers), Counter(option for row in rows for option in row.options or ())
+    is_open = len(offered) > 4  # the options are names, not a few fixed words
+    if len(offered) == 1:  # the text cannot tell the options apart, as with shuffled labels
+        quota = dict(counts)
+    elif is_open:
+        quota = {name: max(1, min(wins, offered[str(name)] - wins)) for name, wins in counts.items()}
+    else:
+        # Where only one answer ever occurs, a single question shows the task without rewarding a constant guess much.
+        level = (min(counts.values()) if len(counts) > 1 else 1) if offered else int(np.median(list(counts.values())))
+        quota = dict.fromkeys(counts, level)
+    taken: dict[str | int, int] = defaultdict(int)
+    turns: list[tuple[int, int, int]] = []
+    for position in order:
+        taken[answers[position]] += 1
+        if taken[answers[position]] <= quota[answers[position]]:
+            turns.append((taken[answers[position]], len(turns), position))
+    most = (
+        len(turns)
+        if target is None
+        else round(target)
+        if is_open
+        else max(1, round(target / len(counts))) * len(counts)
+    )
+    keep = np.zeros(len(rows), bool)
+    keep[[position for *_, position in sorted(turns)[:most]]] = True
+    return keep
+
+
+def balance(
+    task: str,
+    candidates: Candidates,
+    counts: Mapping[str, int],
+    places: Mapping[str, str],
+    target: float | None,
+    seed: int,
+) -> tuple[BoolArray, str]:
+    """Which of one task's candidates to keep, about `target` at most, and the name of the method.
+
+    `counts` gives each scene's number of candidates. A candidate's `hints["cues"]` lists all that varies in its text,
+    by role (by default, `evidence["categories"]`); `hints["options"]` may restate its options in coarser words.
+    """
+    own_places = {scene: places[scene] for scene in counts}
+    if len(set(own_places.values())) >= MIN_PLACES:
+        return _across_places(task, candidates, counts, own_places, target, seed), "across_places"
+    stream, share = candidates(None), None if target is None else target / len(counts)
+    keep = np.concatenate([_within_scene(list(islice(stream, count)), share, seed) for count in counts.values()])
+    if len(counts) > 1:
+        # A scene in which only one answer occurs cannot be balanced by itself, so the scenes are levelled together too.
+        keep[keep] = _within_scene(list(candidates(keep)), None, seed)
+    return keep, "within_scene"

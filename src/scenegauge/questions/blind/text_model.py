@@ -1,0 +1,84 @@
+"""The learned blind model of the audit. It reads the raw text, and shares no fitted weight with the balancer."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.questions.blind.choice_model import Choices, Features, Vocabulary
+from scenegauge.questions.blind.cues import traits_of
+from scenegauge.questions.blind.priors import FOLDS, Guess, uninformed
+from scenegauge.questions.records import LETTERS, Question
+
+_WORD = re.compile(r"\w+|[^\w\s]")
+_MOST_TERMS = 40
+_PENALTY = 3.0
+
+
+def _terms(items: Sequence[Question]) -> list[list[str]]:
+    """Each question's words and word pairs, less those that nearly all or hardly any of them have."""
+    words = [_WORD.findall(item.question.lower()) for item in items]
+    terms = [list(dict.fromkeys([*each, *map(" ".join, pairwise(each))])) for each in words]
+    counts = Counter(term for each in terms for term in each)
+    useful = ([term for term in each if 3 <= counts[term] <= 0.95 * len(items)] for each in terms)
+    return [sorted(each, key=lambda term: -counts[term])[:_MOST_TERMS] for each in useful]
+
+
+def _features(item: Question, terms: Sequence[str]) -> Features:
+    options = item.options or []
+    lengths = sorted(len(option) for option in options)
+    places = [item.question.find(option) for option in options]
+    parts = [option.split(", ") for option in options]
+    features: list[list[Hashable]] = []
+    for position, traits in enumerate(traits_of(options)):
+        option, place = options[position], places[position]
+        shared = sum(a == b for other in parts for a, b in zip(parts[position], other, strict=False))
+        in_text = [item.question.find(part) for part in parts[position]]
+        form: list[Hashable] = [("letter", position), ("long", lengths.index(len(option))), ("central", shared)]
+        form += [("named", sorted(places).index(place) if place >= 0 else -1), ("as named", in_text == sorted(in_text))]
+        form += [("word", word) for word in _WORD.findall(option)]
+        features.append([*traits, *form, *((term, each) for term in terms for each in (traits[0], position))])
+    return features
+
+
+def _choose(items: Sequence[Question], truths: Sequence[Guess], folds: IntArray) -> tuple[list[Guess], FloatArray]:
+    vocabulary: Vocabulary = {}
+    choices = Choices.encode(map(_features, items, _terms(items)), vocabulary, grow=True)
+    right = np.array([LETTERS.index(str(truth)) for truth in truths])
+    scores = np.zeros(choices.matrix.shape[0])
+    for fold in np.unique(folds):
+        weights = choices.subset(folds != fold).fit(right[folds != fold], np.full(len(vocabulary), _PENALTY))
+        scores[np.repeat(folds == fold, choices.sizes)] = choices.subset(folds == fold).matrix @ weights
+    return [LETTERS[position] for position in choices.best(scores)], choices.softmax(scores)[choices.starts + right]
+
+
+def _estimate(items: Sequence[Question], truths: Sequence[Guess], folds: IntArray) -> list[Guess]:
+    """Ridge regression on the logarithm of the answer."""
+    from sklearn.linear_model import Ridge
+
+    vocabulary: Vocabulary = {}
+    matrix: csr_matrix = Choices.encode(([["any", *terms]] for terms in _terms(items)), vocabulary, grow=True).matrix
+    logs, guesses = np.log(np.maximum(np.array(truths, float), 1e-3)), np.zeros(len(items))
+    for fold in np.unique(folds):
+        fitted = Ridge(_PENALTY, solver="sparse_cg").fit(matrix[folds != fold], logs[folds != fold])
+        guesses[folds == fold] = np.exp(fitted.predict(matrix[folds == fold]))
+    return [
+        max(1, round(guess)) if item.unit == "count" else guess
+        for item, guess in zip(items, guesses.tolist(), strict=True)
+    ]
+
+
+def cross_validated(
+    items: Sequence[Question], truths: Sequence[Guess], folds: IntArray
+) -> tuple[list[Guess], FloatArray | None]:
+    """A guess for each question of one task from the other folds, and for choices the probability given to the truth.
+
+    The items must be all choices or all numbers.
+    """
+    if len(np.unique(folds % FOLDS)) < 2:
+        return [uninformed(item) for item in items], None
+    return _choose(items, truths, folds) if items[0].options else (_estimate(items, truths, folds), None)

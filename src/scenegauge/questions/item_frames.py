@@ -1,0 +1,115 @@
+"""Exactly the frames that an item shows, scaled once and reused across its scene's questions."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.files import file_members, open_member, open_zip, read_bytes
+from scenegauge.core.sampling import evenly
+from scenegauge.formats.media.images import decode_color, encode_image, fit_within, image_size
+from scenegauge.questions.records import Question
+
+DEFAULT_VIDEO_FRAMES = 32
+_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm")
+
+
+def video_of(item: Question) -> str | None:
+    """The video that is sampled for an item, if it has no frames of its own."""
+    if len(item.media) == 1 and item.media[0].lower().endswith(_VIDEO_SUFFIXES):
+        return item.media[0]
+    return None if item.media else item.video
+
+
+class ItemFrames:
+    """`budget` is the most frames of one item; `longest_px` the longest side of each."""
+
+    def __init__(
+        self, benchmark: Benchmark[Any, Any], budget: int | None = None, longest_px: int | None = None
+    ) -> None:
+        self._benchmark, self._budget, self._longest_px = benchmark, budget, longest_px
+        self._lock = threading.Lock()
+        self._length = lru_cache(maxsize=None)(self._count_video)
+        self._zipped = lru_cache(maxsize=None)(self._list_zip)
+        self._image = lru_cache(maxsize=256)(self._read_image)
+        self._clip = lru_cache(maxsize=4)(self._read_clip)
+        self._require = lru_cache(maxsize=4096)(benchmark.path)
+
+    def _list_zip(self, path: Path) -> dict[str, str]:
+        with open_zip(path) as archive:
+            return {PurePosixPath(name).name: name for name in file_members(archive)}
+
+    def _in_zip(self, video: str) -> tuple[Path, str] | None:
+        archive = self._benchmark.zip_of(video)
+        member = self._zipped(archive).get(PurePosixPath(video).name) if archive else None
+        return (archive, member) if archive and member else None
+
+    @contextmanager
+    def _open_video(self, video: str) -> Iterator[Path | IO[bytes]]:
+        zipped = None if self._benchmark.find(video) else self._in_zip(video)
+        if zipped is None:
+            yield self._benchmark.path(video)
+            return
+        with open_zip(zipped[0]) as archive, open_member(archive, zipped[1]) as stream:
+            yield stream
+
+    def _count_video(self, video: str) -> int:
+        from scenegauge.formats.media.video import count_frames
+
+        with self._open_video(video) as source:
+            return count_frames(source)
+
+    def _read_clip(self, video: str, positions: tuple[int, ...]) -> list[bytes]:
+        from scenegauge.formats.media.video import read_frames
+
+        with self._open_video(video) as source:
+            return [
+                encode_image(fit_within(pixels, self._longest_px or 1 << 30))
+                for pixels in read_frames(source, positions)
+            ]
+
+    def _read_image(self, name: str) -> bytes:
+        path = self._benchmark.path(name)
+        data = read_bytes(path)
+        fits = max(image_size(data, path)) <= (self._longest_px or 1 << 30)
+        if fits and data.startswith((b"\xff\xd8", b"\x89PNG")):
+            return data
+        return encode_image(fit_within(decode_color(data, path), self._longest_px or 1 << 30))
+
+    def are_at_hand(self, item: Question) -> bool:
+        video = video_of(item)
+        if video is not None:
+            return bool(self._benchmark.find(video) or self._in_zip(video))
+        return bool(item.media) and self._benchmark.find(item.media[0]) is not None
+
+    def positions(self, item: Question) -> list[int]:
+        """Which of the item's frames, or of its video's, are shown. Raises if they are missing or must not change."""
+        video = video_of(item)
+        if not item.media and not (video and self.are_at_hand(item)):
+            where = f"give the folder that holds {video.removeprefix('media/')} with --media, or " if video else ""
+            raise InputError(self._benchmark.folder, f"item {item.id} has no frames; {where}run it with --blind")
+        total = self._length(video) if video else len(item.media)
+        usual = item.frame_count or DEFAULT_VIDEO_FRAMES if video else total
+        positions = evenly(range(total), self._budget or usual)
+        if item.frame_count is not None and len(positions) != item.frame_count:
+            raise ScenegaugeError(
+                f"item {item.id} numbers its frames out of {item.frame_count}, so showing {len(positions)} would "
+                "change its meaning; leave out --frames, choose other --tasks, or build with that many frames"
+            )
+        if not video:
+            for position in positions:
+                self._require(item.media[position])
+        return positions
+
+    def at(self, item: Question, positions: list[int]) -> list[bytes]:
+        """Image files of some of the item's frames."""
+        video = video_of(item)
+        with self._lock:
+            return self._clip(video, tuple(positions)) if video else [self._image(item.media[k]) for k in positions]
+
+    def of(self, item: Question) -> list[bytes]:
+        return self.at(item, self.positions(item))

@@ -1,0 +1,68 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.pipeline.helpers import cli
+from tests.suites.indoor.helpers import lines
+
+
+def test_a_real_scan_becomes_a_score(samples, tmp_path):
+    steps = [
+        ("ingest", samples / "scans/scannet", "-o", "scenes"),
+        ("build", "indoor", "scenes", "-o", "bench"),
+        ("run", "bench", "--model", "baseline:oracle", "-o", "run"),
+    ]
+    for step in steps:
+        done = cli(*step, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+        assert f"Wrote {step[-1]}\nNext: scenegauge " in done.stdout
+    report = json.loads(cli("score", "bench", "run", "--json", cwd=tmp_path).stdout)
+    assert report == json.loads((tmp_path / "run/report.json").read_text())
+    assert report["metrics"]["score"] == {"value": pytest.approx(100), "low": None, "high": None, "n": report["n"]}
+    items = lines(tmp_path / "bench/items.jsonl")
+    assert len({item["task"] for item in items}) == 27
+    assert {len(item["media"]) for item in items} == {32}
+    for phrase in ("the table", "the wall", "the object", "the floor "):
+        assert not [item for item in items if phrase in item["question"].replace("the floor under", "")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("build", "indor", ".", "-o", "x"), "no suite 'indor' (did you mean 'indoor'?)"),
+        (("ingest", "empty", "-o", "x"), "empty: the folder is empty"),
+        (("run", "nowhere", "--model", "baseline:random", "-o", "x"), "nowhere: no such folder"),
+        (("synth", "rooms", "-o", "x", "--set", "colour=red"), "no setting 'colour'"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(arguments, message, tmp_path):
+    (tmp_path / "empty").mkdir()
+    done = cli(*arguments, cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert message in done.stderr
+    assert not (tmp_path / "x").exists()
+
+
+def test_failed_items_are_listed_and_the_rest_are_written(paper_bench, tmp_path):
+    (tmp_path / "m.py").write_text("def answer(item): return print('hmm') or 1 / (item['scene'] != 'room3')")
+    done = cli(
+        "run", paper_bench, "--model", "py:m.py", "-o", "run", "--tasks", "room_size_estimation", "--json", cwd=tmp_path
+    )
+    assert done.returncode == 1
+    assert "ZeroDivisionError" in done.stderr
+    assert json.loads(done.stdout)["counts"]["statuses"] == {"failed": 1, "ok": 5}
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, scenegauge.cli; print(sorted({'numpy', 'cv2', 'jinja2', 'httpx'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_missing_extra_names_the_install_command(paper_bench, tmp_path):
+    code = "import sys; sys.modules['torch'] = None; from scenegauge.cli import main; main()"
+    arguments = ["run", str(paper_bench), "--model", "hf:some/model", "-o", str(tmp_path / "run")]
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert 'pip install ".[torch]"' in done.stderr

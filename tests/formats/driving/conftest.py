@@ -1,0 +1,1 @@
+from tests.suites.driving.conftest import data, expected, private_cache  # noqa: F401
