@@ -12,9 +12,10 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_bytes, read_text
 from scenegauge.core.jsonio import parse_json, read_json
 from scenegauge.formats.tables.csv_table import read_table
+from scenegauge.formats.tables.json_members import read_members
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, lzma.compress])
 def test_text_reads_alike_in_any_encoding_and_packing(encoding, pack, tmp_path):
     (tmp_path / "f").write_bytes(pack('{"a":\r\n"café"}\r\n'.encode(encoding)))
@@ -61,3 +62,23 @@ def test_a_spreadsheet_error_is_not_taken_for_a_comment(cell, tmp_path):
     (tmp_path / "t.csv").write_text(f"x,y\n# a comment\n1,2\n{cell},3\n")
     with pytest.raises(InputError, match=r"t.csv:4"):
         [row.number("x") for row in read_table(tmp_path / "t.csv", ["x", "y"])]
+
+
+@pytest.mark.parametrize("read", [read_text, read_json])
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+def test_a_byte_that_is_no_unicode_is_refused_with_its_place_and_the_cure(read, mark, tmp_path):
+    (tmp_path / "f").write_bytes(mark + '["m²",\n"caf'.encode() + b'\xe9"]')
+    with pytest.raises(InputError, match=rf"f:2: byte {12 + len(mark)} of the file \(0xE9\).*save the file as UTF-8"):
+        read(tmp_path / "f")
+
+
+@pytest.mark.parametrize("first", ["1", "NaN"])
+def test_malformed_json_is_named_by_line_and_column(first):
+    with pytest.raises(InputError, match=r"f:2: not valid JSON: .*\(column 3\)"):
+        parse_json(f"[{first},\n  oops]".encode(), "f")
+
+
+def test_words_for_numbers_that_are_not_finite_stay_inside_strings(tmp_path):
+    (tmp_path / "f").write_text('{"room": {"label": "a, NaN, b", "area": NaN}}')
+    ((_, value, _),) = read_members(tmp_path / "f")
+    assert json.loads(value) == {"label": "a, NaN, b", "area": None}

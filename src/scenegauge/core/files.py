@@ -1,8 +1,8 @@
-"""Reading files as people save them: compressed or not, in any usual text encoding, within limits."""
+"""Reading files as people save them: compressed or not, as Unicode text, within limits."""
 
-import codecs
 import gzip
 import hashlib
+import json
 import lzma
 import zipfile
 import zlib
@@ -14,10 +14,10 @@ from typing import IO, cast
 from scenegauge.core.errors import InputError
 from scenegauge.core.limits import (
     MAX_ARCHIVE_MEMBERS,
-    MAX_EXPANSION,
     MAX_FILE_BYTES,
     MAX_SETTINGS_BYTES,
     MEGABYTE,
+    most_unpacked_bytes,
     spoken_size,
 )
 
@@ -27,6 +27,7 @@ _WHOLE_DIGEST_BYTES = 64 * MEGABYTE
 
 @contextmanager
 def _blaming(path: Path | str) -> Iterator[None]:
+    """Name the file whose compressed data turns out to be damaged."""
     try:
         yield
     except _DAMAGED as error:
@@ -114,7 +115,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         stored = path.stat().st_size
         if stored > limit:
             raise InputError(path, f"is {spoken_size(stored)}; the limit is {spoken_size(limit)}")
-        allowed = min(limit, max(64 * MEGABYTE, stored * MAX_EXPANSION))
+        allowed = min(limit, most_unpacked_bytes(stored))
         parts, total = [], 0
         while part := stream.read(max(stored, 4 * MEGABYTE)):
             total += len(part)
@@ -124,32 +125,38 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     return parts[0] if len(parts) == 1 else b"".join(parts)
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """The UTF-16 or UTF-32 codec of text that starts with `head`; None for one-byte encodings."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
-        return "utf-16-le"
-    if len(head) >= 4 and head[1] and head[3] and not head[0] and not head[2]:
-        return "utf-16-be"
-    return None
-
-
-def decode_text(data: bytes, path: Path | str) -> str:
-    """Text from UTF-8, UTF-16 or Windows-1252 bytes, without a byte-order mark and with "\\n" line ends."""
+def decode_text(data: bytes, path: Path | str, line: int | None = None) -> str:
+    """Unicode text without its byte-order mark, and with "\\n" line ends. `line` says that `data` is one line."""
     try:
-        text = data.decode(wide_encoding(data[:4]) or "utf-8")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        try:
-            text = data.decode("cp1252")
-        except UnicodeDecodeError:
-            text = "\0"
-        if "\0" in text:
-            raise InputError(path, "is not text", f"byte {error.start}") from None
+        raise _not_text(error, data, path, line) from None
     text = text.lstrip("\ufeff").removesuffix("\x1a")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
+
+
+def _not_text(error: UnicodeDecodeError, data: bytes, path: Path | str, line: int | None) -> InputError:
+    offset = error.start + len(data) - len(error.object)  # the decoder does not count a byte-order mark
+    within = "the file" if line is None else "the line"
+    if line is None:
+        line = data.count(b"\n", 0, offset) + 1
+    cause = f"byte {offset} of {within} (0x{data[offset]:02X}) is not valid {error.encoding.upper()}"
+    return InputError(path, f"{cause}; mend that character, or save the file as UTF-8", line)
+
+
+def as_utf8(data: bytes, path: Path | str) -> bytes:
+    """For a parser that takes bytes. Plain UTF-8, and binary data, come back as they are."""
+    if json.detect_encoding(data) == "utf-8":
+        return data
+    return decode_text(data, path).encode()
+
+
+def read_text_head(path: Path, size: int = 4096) -> str:
+    """The start of a file that may be binary, for telling formats apart. Never read values from it."""
+    head = read_head(path, size)
+    return head.decode(json.detect_encoding(head), "ignore")
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:

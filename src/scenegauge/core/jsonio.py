@@ -4,19 +4,24 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from pathlib import Path, PurePath
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 import msgspec
 import numpy as np
 
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
-from scenegauge.core.files import decode_text, open_stream, read_bytes, read_head, read_text, wide_encoding
+from scenegauge.core.files import as_utf8, decode_text, open_stream, read_bytes, read_head, read_text
 from scenegauge.core.limits import MAX_FILE_BYTES, MAX_JSON_DEPTH, MAX_LINE_BYTES, MEGABYTE, spoken_size
 
 T = TypeVar("T")
+
+JsonObject = dict[str, Any]  # as it stands in a file. Give it a type with `convert`, and make one with `as_object`
+
+_BYTE_PLACE = re.compile(r" \(byte (\d+)\)")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _ESCAPE = re.compile(rb'\\[\\"]')
 
@@ -42,6 +47,12 @@ def to_plain(value: object) -> Any:
     return msgspec.json.decode(encode(value))
 
 
+def as_object(record: msgspec.Struct) -> JsonObject:
+    """The fields of a record, less those that are unset. Their values stay as they are."""
+    fields = msgspec.structs.asdict(record)
+    return {name: value for name, value in fields.items() if value is not msgspec.UNSET}
+
+
 def write_json(path: Path, value: object, indent: int = 2) -> None:
     data = encode(value)
     write_bytes(path, (msgspec.json.format(data, indent=indent) if indent else data) + b"\n")
@@ -64,24 +75,39 @@ def _too_deep(data: bytes) -> bool:
     return False
 
 
-def parse_json(data: bytes, path: Path | str, line: int | None = None) -> Any:
-    """Untyped JSON. The `NaN` and `Infinity` that Python writes are read as floats: callers must check for them."""
-    if wide_encoding(data[:4]):
-        data = decode_text(data, path).encode()
+def is_strict_json(data: bytes) -> bool:
+    """Python also writes `NaN`, `Infinity` and half a surrogate pair, which only its own parser reads."""
+    return not (b"NaN" in data or b"Infinity" in data or b"\\ud" in data)
+
+
+def _check_depth(data: bytes, path: Path | str, line: int | None) -> None:
     if _too_deep(data):
         raise InputError(path, f"JSON is nested more than {MAX_JSON_DEPTH} levels deep", line)
+
+
+def _parse_python_json(data: bytes, path: Path | str, line: int | None) -> Any:
     try:
-        return msgspec.json.decode(data)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        text = decode_text(data, path)
-    if not text.strip():
-        raise InputError(path, "is empty, but JSON is needed", line)
-    try:
-        return json.loads(text)
+        return json.loads(decode_text(data, path, line))
     except json.JSONDecodeError as error:
         raise InputError(path, f"not valid JSON: {error.msg} (column {error.colno})", line or error.lineno) from None
     except ValueError as error:
         raise InputError(path, f"not valid JSON: {error}", line) from None
+
+
+def parse_typed(data: bytes, kind: type[T], path: Path | str, line: int | None = None) -> T:
+    """JSON from anywhere, checked against a msgspec type. Callers must check for floats that are not finite."""
+    data = as_utf8(data, path).removesuffix(b"\x1a")
+    if is_strict_json(data):
+        return decode(data, kind, path, line)
+    _check_depth(data, path, line)
+    return convert(_parse_python_json(data, path, line), kind, path, line)
+
+
+def parse_json(data: bytes, path: Path | str, line: int | None = None) -> Any:
+    """The same without a type."""
+    data = as_utf8(data, path)
+    _check_depth(data, path, line)
+    return parse_typed(data, object, path, line)
 
 
 def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
@@ -103,16 +129,36 @@ def explain(error: msgspec.ValidationError) -> str:
     return f"field {field.strip('.`')}: {cause}" if field else cause
 
 
+@lru_cache(maxsize=256)
+def _decoder(kind: Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(kind, strict=False)
+
+
+def _malformed(error: Exception, data: bytes, path: Path | str, line: int | None) -> InputError:
+    if not decode_text(data, path, line).strip():  # this raises for a broken character
+        return InputError(path, "is empty, but JSON is needed", line)
+    place = _BYTE_PLACE.search(str(error))
+    offset = int(place[1]) if place else len(data.rstrip())
+    column = offset - data.rfind(b"\n", 0, offset)
+    cause = _BYTE_PLACE.sub("", str(error)).removeprefix("JSON is malformed: ")
+    cause = cause.replace("Input data was truncated", "it is cut short")
+    return InputError(path, f"not valid JSON: {cause} (column {column})", line or data.count(b"\n", 0, offset) + 1)
+
+
 def decode(data: bytes, kind: type[T], path: Path | str, line: int | None = None) -> T:
-    """Typed JSON: the fast decoder first, then the tolerant reader, which also words the error."""
+    """Strict JSON in UTF-8, as scenegauge writes it."""
     try:
-        return msgspec.json.decode(data, type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return convert(parse_json(data, path, line), kind, path, line)
+        return cast(T, _decoder(cast(Hashable, kind)).decode(data))
+    except msgspec.ValidationError as error:
+        raise InputError(path, explain(error), line) from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise _malformed(error, data, path, line) from None
+    except RecursionError:
+        raise InputError(path, f"JSON is nested more than {MAX_JSON_DEPTH} levels deep", line) from None
 
 
 def read_typed(path: Path, kind: type[T], limit: int = MAX_FILE_BYTES) -> T:
-    return decode(read_bytes(path, limit), kind, path)
+    return parse_typed(read_bytes(path, limit), kind, path)
 
 
 def _lines_of(stream: IO[bytes], path: Path) -> Iterator[tuple[int, bytes]]:
@@ -128,7 +174,7 @@ def _lines_of(stream: IO[bytes], path: Path) -> Iterator[tuple[int, bytes]]:
 
 def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """The numbered lines of a JSON lines file that are not blank, streamed."""
-    if wide_encoding(read_head(path, 4)):
+    if not json.detect_encoding(read_head(path, 4)).startswith("utf-8"):
         yield from _lines_of(io.BytesIO(read_text(path).encode()), path)
         return
     with open_stream(path) as stream:

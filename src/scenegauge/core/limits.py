@@ -18,3 +18,8 @@ def spoken_size(size_bytes: float) -> str:
         if size_bytes >= unit:
             return f"{round(size_bytes / unit, 1):g} {name}"
     return f"{size_bytes:g} bytes"
+
+
+def most_unpacked_bytes(stored_bytes: int) -> int:
+    """How much a compressed file of this size may hold."""
+    return max(64 * MEGABYTE, stored_bytes * MAX_EXPANSION)

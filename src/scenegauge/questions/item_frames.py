@@ -1,20 +1,20 @@
 """Exactly the frames that an item shows, scaled once and reused across its scene's questions."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import Any
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.core.errors import InputError, ScenegaugeError
-from scenegauge.core.files import file_members, open_member, open_zip, read_bytes
+from scenegauge.core.files import read_bytes
 from scenegauge.core.sampling import evenly
+from scenegauge.formats.archives.paths import archived_files
 from scenegauge.formats.media.images import decode_color, encode_image, fit_within, image_size
 from scenegauge.questions.records import Question
 
 DEFAULT_VIDEO_FRAMES = 32
+_ANY_SIZE_PX = 1 << 30
 _VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm")
 
 
@@ -31,7 +31,7 @@ class ItemFrames:
     def __init__(
         self, benchmark: Benchmark[Any, Any], budget: int | None = None, longest_px: int | None = None
     ) -> None:
-        self._benchmark, self._budget, self._longest_px = benchmark, budget, longest_px
+        self._benchmark, self._budget, self._longest_px = benchmark, budget, longest_px or _ANY_SIZE_PX
         self._lock = threading.Lock()
         self._length = lru_cache(maxsize=None)(self._count_video)
         self._zipped = lru_cache(maxsize=None)(self._list_zip)
@@ -39,46 +39,36 @@ class ItemFrames:
         self._clip = lru_cache(maxsize=4)(self._read_clip)
         self._require = lru_cache(maxsize=4096)(benchmark.path)
 
-    def _list_zip(self, path: Path) -> dict[str, str]:
-        with open_zip(path) as archive:
-            return {PurePosixPath(name).name: name for name in file_members(archive)}
+    def _list_zip(self, path: Path) -> dict[str, Path]:
+        return {member.name: member for member in archived_files(path)}
 
-    def _in_zip(self, video: str) -> tuple[Path, str] | None:
+    def _in_zip(self, video: str) -> Path | None:
         archive = self._benchmark.zip_of(video)
-        member = self._zipped(archive).get(PurePosixPath(video).name) if archive else None
-        return (archive, member) if archive and member else None
+        if archive is None:
+            return None
+        return self._zipped(archive).get(PurePosixPath(video).name)
 
-    @contextmanager
-    def _open_video(self, video: str) -> Iterator[Path | IO[bytes]]:
-        zipped = None if self._benchmark.find(video) else self._in_zip(video)
-        if zipped is None:
-            yield self._benchmark.path(video)
-            return
-        with open_zip(zipped[0]) as archive, open_member(archive, zipped[1]) as stream:
-            yield stream
+    def _video_file(self, video: str) -> Path:
+        return self._benchmark.find(video) or self._in_zip(video) or self._benchmark.path(video)
 
     def _count_video(self, video: str) -> int:
         from scenegauge.formats.media.video import count_frames
 
-        with self._open_video(video) as source:
-            return count_frames(source)
+        return count_frames(self._video_file(video))
 
     def _read_clip(self, video: str, positions: tuple[int, ...]) -> list[bytes]:
         from scenegauge.formats.media.video import read_frames
 
-        with self._open_video(video) as source:
-            return [
-                encode_image(fit_within(pixels, self._longest_px or 1 << 30))
-                for pixels in read_frames(source, positions)
-            ]
+        frames = read_frames(self._video_file(video), positions)
+        return [encode_image(fit_within(pixels, self._longest_px)) for pixels in frames]
 
     def _read_image(self, name: str) -> bytes:
         path = self._benchmark.path(name)
         data = read_bytes(path)
-        fits = max(image_size(data, path)) <= (self._longest_px or 1 << 30)
+        fits = max(image_size(data, path)) <= self._longest_px
         if fits and data.startswith((b"\xff\xd8", b"\x89PNG")):
             return data
-        return encode_image(fit_within(decode_color(data, path), self._longest_px or 1 << 30))
+        return encode_image(fit_within(decode_color(data, path), self._longest_px))
 
     def are_at_hand(self, item: Question) -> bool:
         video = video_of(item)

@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 from scenegauge.core.errors import InputError
-from scenegauge.core.files import read_head
+from scenegauge.core.files import read_text_head
 from scenegauge.core.jsonio import decode
 from scenegauge.core.notices import warn
 from scenegauge.formats.folders import IMAGE_SUFFIXES, VIDEO_SUFFIXES, plain_name
@@ -84,12 +84,12 @@ def metadata_kind(path: Path) -> Kind | None:
     if not (path.is_file() and plain_name(path).endswith((".json", ".zip"))):
         return None
     try:
-        head = read_head(path, 1 << 16).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+        head = read_text_head(path, 1 << 16).lstrip("\ufeff \t\r\n")
     except InputError:
-        head = b""
-    if head.startswith(b"{") and re.search(rb'"(object_counts|object_bbox(es)?)"\s*:\s*\{', head):
+        head = ""
+    if head.startswith("{") and re.search(r'"(object_counts|object_bbox(es)?)"\s*:\s*\{', head):
         return "scenes"
-    if head.startswith(b"{") and re.search(rb'"camera_pose_camera_to_world"|"camera_intrinsics"', head):
+    if head.startswith("{") and re.search(r'"camera_pose_camera_to_world"|"camera_intrinsics"', head):
         return "frames"
     if named := re.search(r"(frame_meta)|scene_metadata\.|_metadata_(train|val|test)\.|_meta_info_", path.name.lower()):
         return "frames" if named[1] else "scenes"

@@ -138,11 +138,10 @@ def test_tables_are_streamed_once_and_dangling_tokens_are_counted(data, tmp_path
     rows = json.loads((tables / "sample_annotation.json").read_text())
     rows[0]["instance_token"], rows[1]["sample_token"] = "gone", "lost"
     (tables / "sample_annotation.json").write_text(json.dumps(rows))
-    monkeypatch.setattr(nuscenes_index, "_CHUNK_BYTES", 1500)
     monkeypatch.setattr(nuscenes_index, "read_typed", None)
     with collected_warnings() as said:
         assert len(find_scenarios([tmp_path])) == 2
-        monkeypatch.setattr(nuscenes_index, "_batches", None)
+        monkeypatch.setattr(nuscenes_index, "_rows", None)
         recordings = [read_recording(tables.resolve(), number) for number in (0, 1)]
     assert sum(len(frame.boxes) for each in recordings for frame in each.key_frames) == 121 - 2
     assert "'lost'" in said[0] and rows[0]["token"] in said[1]

@@ -6,131 +6,91 @@ import os
 import re
 import shutil
 import stat
-import threading
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Self
 
 from scenegauge.core.atomic import atomic_path, copy_file
-from scenegauge.core.errors import InputError, ScenegaugeError, describe, is_out_of_room
-from scenegauge.core.files import file_version, open_member, open_stream, open_zip
-from scenegauge.core.limits import MAX_EXPANSION, MEGABYTE, spoken_size
-from scenegauge.formats.archives.members import is_archive, list_members
+from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.files import file_version, open_member, open_zip, read_head
+from scenegauge.core.limits import most_unpacked_bytes, spoken_size
+from scenegauge.formats.archives.spans import ReadAt, SpanStream, Unpacked, span_reader
+from scenegauge.formats.archives.tar_listing import ArchiveEntry, list_tar
 
 _ENDING = re.compile(r"\.(zip|tar|tgz|txz|tar\.gz|tar\.xz)$", re.IGNORECASE)
-_ReadAt = Callable[[int, int], bytes]  # offset, size
 
 
-class _Unpacked:
-    """A compressed stream can only be read forwards, so what has come out of it is kept in a temporary file."""
-
-    def __init__(self, name: str, stream: IO[bytes]) -> None:
-        self._name, self._stream, self._fault = name, stream, ""
-        self._kept, self._lock = SpooledTemporaryFile(16 * MEGABYTE), threading.Lock()  # noqa: SIM115 (closed below)
-        weakref.finalize(self, self._kept.close)
-
-    def read_at(self, offset: int, size: int) -> bytes:
-        with self._lock:
-            while not self._fault and (lacking := offset + size - self._kept.seek(0, io.SEEK_END)) > 0:
-                try:
-                    if not self._kept.write(self._stream.read(min(lacking, MEGABYTE))):
-                        self._fault = "it is cut short"
-                except Exception as error:  # each compression has its own
-                    if is_out_of_room(error):
-                        raise
-                    self._fault = describe(error)
-            if self._fault:
-                raise InputError(self._name, f"cannot be unpacked ({self._fault})")
-            self._kept.seek(offset)
-            return self._kept.read(size)
-
-
-def _plain_read_at(path: Path, offset: int, size: int) -> bytes:
+def _is_zip(path: Path) -> bool:
     with path.open("rb") as stream:
-        stream.seek(offset)
-        return stream.read(size)
+        return stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
 
 
-class _MemberStream(io.RawIOBase):
-    def __init__(self, name: str, read_at: _ReadAt, start: int, size: int) -> None:
-        self.name, self._read_at, self._start, self._size, self._at = name, read_at, start, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if (target := offset + (0, self._at, self._size)[whence]) < 0:
-            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
-        self._at = target
-        return target
-
-    def readinto(self, buffer: Any) -> int:
-        size = min(len(buffer), self._size - self._at)
-        data = self._read_at(self._start + self._at, size) if size > 0 else b""
-        buffer[: len(data)] = data
-        self._at += len(data)
-        return len(data)
+def is_archive(path: Path) -> bool:
+    """Whether a file is a zip, or a tar that is plain or compressed with gzip or xz."""
+    return path.is_file() and (_is_zip(path) or read_head(path, 262)[257:] == b"ustar")
 
 
 class _Archive:
     """The listing of a zip or tar, and its open file."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self.status, self._closer = path, path.stat(), ExitStack()
-        weakref.finalize(self, self._closer.close)
-        with path.open("rb") as stream:
-            head = stream.read(262)
-        self.files: dict[str, tuple[int, int, str]] = {}  # path -> size, offset in a tar, name in a zip
+        self._path = path
+        self.status = path.stat()
+        self.files: dict[str, ArchiveEntry] = {}
         self.folders: dict[str, set[str]] = defaultdict(set, {"": set()})
-        self._source: Callable[[str], _ReadAt]
-        if head.startswith(b"PK") and head[257:] != b"ustar":
+        self._source: Callable[[str], ReadAt]
+        if _is_zip(path):
             self._list_zip()
         else:
-            self._list_tar(is_plain=head[257:] == b"ustar")
+            self._list_tar()
 
     def _list_zip(self) -> None:
-        path, archive = self._path, self._closer.enter_context(open_zip(self._path))
-        allowed = max(64 * MEGABYTE, path.stat().st_size * MAX_EXPANSION)
+        path = self._path
+        closer = ExitStack()
+        weakref.finalize(self, closer.close)
+        archive = closer.enter_context(open_zip(path))
+        allowed = most_unpacked_bytes(self.status.st_size)
         if sum(info.file_size for info in archive.filelist) > allowed:
             raise InputError(path, f"expands past the limit of {spoken_size(allowed)}")
         for info in archive.filelist:
             if not info.filename.endswith(("/", "\\")):
-                self._add(info.filename, info.file_size, 0)
-        self._source = lru_cache(4)(
-            lambda name: _Unpacked(f"{path}/{name}", open_member(archive, name, allowed)).read_at
-        )
+                self._add(ArchiveEntry(info.filename, info.file_size))
 
-    def _list_tar(self, is_plain: bool) -> None:
-        for member in list_members(self._path):
-            self._add(member.name, member.size, member.offset or 0)
-        read_at: _ReadAt = partial(_plain_read_at, self._path)
-        if not is_plain:
-            read_at = _Unpacked(str(self._path), self._closer.enter_context(open_stream(self._path))).read_at
+        @lru_cache(4)
+        def source(name: str) -> ReadAt:
+            return Unpacked(f"{path}/{name}", open_member(archive, name, allowed)).read_at
+
+        self._source = source
+
+    def _list_tar(self) -> None:
+        for entry in list_tar(self._path):
+            self._add(entry)
+        read_at = span_reader(self._path)
         self._source = lambda _: read_at
 
-    def _add(self, name: str, size: int, offset: int) -> None:
-        parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
-        if parts and ".." not in parts and parts[0] != "__MACOSX":
-            self.files["/".join(parts)] = size, offset, name
-            for depth, part in enumerate(parts):
-                self.folders["/".join(parts[:depth])].add(part)
+    def _add(self, entry: ArchiveEntry) -> None:
+        parts = PurePosixPath(entry.name.replace("\\", "/").lstrip("/")).parts
+        if not parts or ".." in parts:
+            return
+        if parts[0] == "__MACOSX" or parts[-1].startswith("._"):
+            return
+        self.files["/".join(parts)] = entry
+        for depth, part in enumerate(parts):
+            self.folders["/".join(parts[:depth])].add(part)
 
     def open(self, inner: str) -> IO[bytes]:
-        size, offset, name = self.files[inner]
-        return io.BufferedReader(_MemberStream(f"{self._path}/{inner}", self._source(name), offset, size))
+        entry = self.files[inner]
+        span = SpanStream(f"{self._path}/{inner}", self._source(entry.name), entry.offset, entry.size)
+        return io.BufferedReader(span)
 
 
 @lru_cache(maxsize=64)
 def _is_archive(path: str, _modified_ns: int) -> bool:
-    return _ENDING.search(path) is not None and is_archive(Path(path))
+    return is_archive(Path(path))
 
 
 @lru_cache(maxsize=4)
@@ -158,7 +118,11 @@ class ArchivedPath(type(Path())):  # type: ignore[misc]
                 inner.insert(0, name)
             except OSError:
                 return None
-        if not stat.S_ISREG(status.st_mode) or not _is_archive(outer, version := file_version(Path(outer))):
+        # A zip of another name, such as an `.npz`, is a file until a path leads into it.
+        if not stat.S_ISREG(status.st_mode) or not (inner or _ENDING.search(outer)):
+            return None
+        version = file_version(Path(outer))
+        if not _is_archive(outer, version):
             return None
         return _opened(outer, version, status.st_size, os.getpid()), "/".join(inner)
 
@@ -177,7 +141,7 @@ class ArchivedPath(type(Path())):  # type: ignore[misc]
         archive, inner = inside
         if inner not in archive.files and inner not in archive.folders:
             raise _missing(self)
-        mode, size = (stat.S_IFREG, archive.files[inner][0]) if inner in archive.files else (stat.S_IFDIR, 0)
+        mode, size = (stat.S_IFREG, archive.files[inner].size) if inner in archive.files else (stat.S_IFDIR, 0)
         times = {"st_mtime_ns": archive.status.st_mtime_ns, "st_ctime_ns": archive.status.st_ctime_ns}
         return os.stat_result((mode | 0o555, 0, 0, 1, 0, 0, size, 0, 0, 0), times)
 
@@ -207,6 +171,13 @@ class ArchivedPath(type(Path())):  # type: ignore[misc]
 def entered(path: Path) -> Path:
     """An archive as the folder of its contents; any other path as it is."""
     return ArchivedPath(path.absolute()) if is_named_archive(path) and is_archive(path) else path
+
+
+def archived_files(archive: Path) -> list[Path]:
+    """Every file of an archive, in stored order."""
+    archive = archive.absolute()
+    listing = _opened(os.path.normpath(archive), file_version(archive), archive.stat().st_size, os.getpid())
+    return [ArchivedPath(archive, name) for name in listing.files]
 
 
 def is_archived(path: Path) -> bool:

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
+import ijson
 import msgspec
 from filelock import FileLock
 
@@ -14,15 +15,13 @@ from scenegauge.core.atomic import atomic_path
 from scenegauge.core.cache import cache_folder
 from scenegauge.core.errors import InputError, StopRun
 from scenegauge.core.files import file_version, open_stream
-from scenegauge.core.jsonio import read_typed
-from scenegauge.core.limits import MEGABYTE
+from scenegauge.core.jsonio import convert, read_typed
 from scenegauge.core.seeding import digest_of
 
 T = TypeVar("T")
 TABLES = ("scene", "sample", "sample_data", "sensor", "calibrated_sensor", "ego_pose")
 TABLES_OF_BOXES = ("sample_annotation", "instance", "category")
 _LAYOUT = 1  # raise it when what is stored changes
-_CHUNK_BYTES = 4 * MEGABYTE
 Triple = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 
@@ -90,27 +89,20 @@ def _required(folder: Path, name: str) -> Path:
     return path
 
 
-def _batches(path: Path, kind: type[T]) -> Iterator[list[T]]:
-    """A table's rows, a few thousand at a time. Rows are flat, so a closing brace outside a string ends one."""
-    decoder = msgspec.json.Decoder(list[kind])  # type: ignore[valid-type]
-    done = 0
+def _rows(folder: Path, name: str, kind: type[T]) -> Iterator[T]:
+    """A table's rows, streamed."""
+    path = _required(folder, name)
+    count = 0
     try:
         with open_stream(path) as stream:
-            pending = stream.read(_CHUNK_BYTES)
-            while more := stream.read(_CHUNK_BYTES):
-                end = pending.rindex(b"}") + 1
-                rows = decoder.decode(pending[:end] + b"]")
-                pending = b"[" + (pending[end:] + more).lstrip().removeprefix(b",")
-                done += len(rows)
-                yield rows
-            yield decoder.decode(pending)
-    except (msgspec.DecodeError, ValueError, RecursionError):
-        # Unusual text or a real error: the tolerant reader takes the whole file, and words any error.
-        yield read_typed(path, list[kind])[done:]  # type: ignore[valid-type]
-
-
-def _rows(folder: Path, name: str, kind: type[T]) -> Iterator[T]:
-    return (row for batch in _batches(_required(folder, name), kind) for row in batch)
+            for count, row in enumerate(ijson.items(stream, "item", use_float=True), 1):
+                yield convert(row, kind, path, f"row {count}")
+        if count:
+            return
+    except ijson.JSONError:
+        pass
+    # ijson reads no NaN and no byte-order mark, gives no line of an error, and finds no row in what is no list.
+    yield from read_typed(path, list[kind])[count:]  # type: ignore[valid-type]
 
 
 class _Indexer:

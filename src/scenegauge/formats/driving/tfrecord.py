@@ -3,16 +3,17 @@
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import google_crc32c
 import numpy as np
 
-from scenegauge.core.arrays import IntArray
-from scenegauge.core.compiled import kernel
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import open_stream
 from scenegauge.core.limits import MEGABYTE, spoken_size
+from scenegauge.formats.archives.spans import span_reader
 
 MAX_RECORD_BYTES = 256 * MEGABYTE
 _HEADER = struct.Struct("<QI")
@@ -20,30 +21,26 @@ _DOUBLE, _FLOAT = struct.Struct("<d"), struct.Struct("<f")
 Message = defaultdict[int, list[Any]]  # field number -> values: int, float, or bytes of anything longer
 
 
-def _crc_table() -> IntArray:
-    table = np.arange(256, dtype=np.int64)
-    for _ in range(8):
-        table = (table >> 1) ^ (table & 1) * 0x82F63B78
-    return table
-
-
-_TABLE = _crc_table()
-
-
-def _crc32c(data: Any, table: IntArray) -> int:
-    crc = 0xFFFFFFFF
-    for byte in data:
-        crc = table[(crc ^ byte) & 0xFF] ^ (crc >> 8)
-    return crc ^ 0xFFFFFFFF
-
-
-_compiled_crc32c = kernel(_crc32c)
-
-
 def checksum(data: bytes) -> int:
-    """The masked CRC-32C that TFRecords use. A header is too short to be worth loading compiled code for."""
-    crc = int(_crc32c(data, _TABLE) if len(data) <= 64 else _compiled_crc32c(np.frombuffer(data, np.uint8), _TABLE))
+    """The masked CRC-32C that TFRecords use."""
+    crc: int = google_crc32c.value(data)
     return (((crc >> 15) | (crc << 17)) + 0xA282EAD8) & 0xFFFFFFFF
+
+
+@dataclass(frozen=True, slots=True)
+class RecordSpan:
+    """Where one record lies. It is small, so it can be sent to a worker process."""
+
+    path: Path
+    name: str
+    offset: int  # in the plain stream
+    size: int  # with its checksum
+
+    def __str__(self) -> str:
+        return f"{self.path}/{self.name}"
+
+    def read(self) -> bytes:
+        return span_reader(self.path)(self.offset, self.size)
 
 
 def looks_like_tfrecord(head: bytes) -> bool:

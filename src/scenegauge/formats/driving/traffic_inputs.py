@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from scenegauge.core.errors import InputError
@@ -13,10 +13,10 @@ from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource, check_scene_id
 from scenegauge.core.unpickle import MAX_PICKLE_BYTES, looks_like_pickle, unpickle
-from scenegauge.formats.archives.members import Member, is_archive, list_members
+from scenegauge.formats.archives.paths import archived_files, is_archive
 from scenegauge.formats.driving import nuscenes, scenarionet, waymo
 from scenegauge.formats.driving.street_episodes import StoredEpisode, frame_folders
-from scenegauge.formats.driving.tfrecord import looks_like_tfrecord
+from scenegauge.formats.driving.tfrecord import RecordSpan, looks_like_tfrecord
 from scenegauge.formats.folders import entries
 from scenegauge.scene.street_photos import StreetRecording
 from scenegauge.scene.traffic import Scenario
@@ -34,7 +34,7 @@ _MAX_FOLDER_DEPTH = 8
 class FoundStreetScene:
     format: str
     source: SceneSource[Any]
-    origin: Path | Member | str  # tells a scene that was given twice from another of the same name
+    origin: Path | RecordSpan | str  # tells a scene that was given twice from another of the same name
 
 
 def place_of(name: str) -> str:
@@ -43,40 +43,54 @@ def place_of(name: str) -> str:
     return match[0] if match else re.sub(r"_adv(_\d+)?$", "", name)
 
 
-def _found(kind: str, name: str, load: Any, files: tuple[Path, ...], origin: Path | Member | str) -> FoundStreetScene:
+def _found(
+    kind: str, name: str, load: Any, files: tuple[Path, ...], origin: Path | RecordSpan | str
+) -> FoundStreetScene:
     return FoundStreetScene(kind, SceneSource(check_scene_id(name), load, files, place_of(name)), origin)
 
 
-def _bytes_of(file: Path | Member) -> bytes:
-    return file.read(MAX_PICKLE_BYTES) if isinstance(file, Member) else read_bytes(file, MAX_PICKLE_BYTES)
+def _bytes_of(file: Path | RecordSpan) -> bytes:
+    if isinstance(file, RecordSpan):
+        return file.read()
+    return read_bytes(file, MAX_PICKLE_BYTES)
 
 
-def read_scenario(file: Path | Member) -> Scenario:
+def read_scenario(file: Path) -> Scenario:
     """One ScenarioNet file."""
     return scenarionet.parse_scenario(_bytes_of(file), str(file))
 
 
-def _scenario_file(file: Path | Member) -> FoundStreetScene:
-    name = _ENDING.sub("", PurePosixPath(file.name).name, count=1)
-    files = (file.archive,) if isinstance(file, Member) else (file,) if file.exists() else ()
+def _scenario_file(file: Path, archive: Path | None = None) -> FoundStreetScene:
+    name = _ENDING.sub("", file.name, count=1)
+    on_disk = archive or file
+    files = (on_disk,) if on_disk.exists() else ()
     return _found("scenarionet", name, partial(read_scenario, file), files, file)
 
 
+def _starts_like_a_scenario(file: Path) -> bool:
+    with file.open("rb") as stream:
+        head = stream.read(64)
+    return looks_like_pickle(head) and b"\x02id" in head
+
+
+def _listed_order(members: Sequence[Path]) -> dict[str, int]:
+    """File name -> its place in the dataset's summary."""
+    summary = {member.name: member for member in members}.get(scenarionet.SUMMARY)
+    if summary is None:
+        return {}
+    listed = unpickle(_bytes_of(summary), str(summary))
+    if not isinstance(listed, dict):
+        return {}
+    return {name: rank for rank, name in enumerate(listed)}
+
+
 def _in_archive(path: Path) -> Iterator[FoundStreetScene]:
-    members = list_members(path)
-    named = {PurePosixPath(member.name).name: member for member in members}
-    order: dict[Any, int] = {}
-    if summary := named.get(scenarionet.SUMMARY):
-        listed = unpickle(_bytes_of(summary), str(summary))
-        order = {name: rank for rank, name in enumerate(listed if isinstance(listed, dict) else ())}
-    for member in sorted(members, key=lambda member: order.get(PurePosixPath(member.name).name, len(order))):
-        name = PurePosixPath(member.name).name
-        if (
-            _SCENARIO_NAME.fullmatch(name)
-            or name in order
-            or (looks_like_pickle(member.head) and b"\x02id" in member.head)
-        ):
-            yield _scenario_file(member)
+    archive = path.resolve()
+    members = archived_files(archive)
+    order = _listed_order(members)
+    for member in sorted(members, key=lambda member: order.get(member.name, len(order))):
+        if _SCENARIO_NAME.fullmatch(member.name) or member.name in order or _starts_like_a_scenario(member):
+            yield _scenario_file(member, archive)
 
 
 def _in_file(path: Path, named_by_user: bool) -> Iterator[FoundStreetScene]:

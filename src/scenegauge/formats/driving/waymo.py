@@ -8,10 +8,10 @@ import numpy as np
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
-from scenegauge.formats.archives.members import Member
 from scenegauge.formats.driving.scenario_repairs import check_extent, repaired
 from scenegauge.formats.driving.tfrecord import (
     Message,
+    RecordSpan,
     checked_payload,
     doubles,
     integers,
@@ -44,16 +44,16 @@ _STATES = dict(
 )
 
 
-def list_records(path: Path) -> list[Member]:
-    """One member per record, named by its scenario id. A record too damaged to name fails when it is read."""
-    members = []
+def list_records(path: Path) -> list[RecordSpan]:
+    """One span for each record, named by its scenario id. A record too damaged to name fails when it is read."""
+    spans = []
     for number, (offset, record) in enumerate(scan_records(path), 1):
         try:
             name = last(parse_message(record[:-4]), 5, b"").decode()
         except _MALFORMED:
             name = ""
-        members.append(Member(path.resolve(), name or f"{path.name}-{number}", len(record), b"", offset))
-    return members
+        spans.append(RecordSpan(path.resolve(), name or f"{path.name}-{number}", offset, len(record)))
+    return spans
 
 
 def _points(encoded: list[bytes]) -> FloatArray | None:
@@ -130,7 +130,7 @@ def _scenario(message: Message, path: str) -> Scenario:
     )
 
 
-def read_record(record: Member) -> Scenario:
+def read_record(record: RecordSpan) -> Scenario:
     try:
         message = parse_message(checked_payload(record.read(), str(record)))
         if 2 not in message:

@@ -1,71 +1,106 @@
-"""Point Cloud Library files: `ascii`, `binary` and `binary_compressed`."""
+"""Point Cloud Library files: `ascii`, `binary` and `binary_compressed`. pypcd4 reads the points."""
 
+import io
 import struct
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scenegauge.core.compiled import kernel
 from scenegauge.core.errors import InputError
-from scenegauge.formats.meshes.point_table import PointTable, from_text, header_count, header_lines, read_cloud_bytes
-from scenegauge.formats.tables.number_text import bulk_numbers
+from scenegauge.formats.meshes.point_table import (
+    Columns,
+    PointTable,
+    from_text,
+    header_count,
+    header_lines,
+    read_cloud_bytes,
+    text_rows,
+)
 
 MAX_VALUES_PER_FIELD = 4096
 _MAX_LZF_EXPANSION = 88  # three bytes can stand for 264
 _KINDS = {"f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"}
-_Fields = list[tuple[str, str, int]]  # name, type, values per point
 
 
-@kernel
-def _expand_lzf(packed: NDArray[np.uint8], out: NDArray[np.uint8]) -> bool:
-    """Whether `packed` is sound and fills `out` exactly."""
-    read = written = 0
-    while read < len(packed):
-        control = np.int64(packed[read])
-        read += 1
-        if control < 32:
-            if read + control >= len(packed) or written + control >= len(out):
-                return False
-            for _ in range(control + 1):
-                out[written] = packed[read]
-                read, written = read + 1, written + 1
-            continue
-        length = (control >> 5) + 2
-        if length == 9 and read < len(packed):
-            length += np.int64(packed[read])
-            read += 1
-        if read >= len(packed):
-            return False
-        back = ((control & 31) << 8) + np.int64(packed[read]) + 1
-        read += 1
-        if back > written or written + length > len(out):
-            return False
-        for _ in range(length):
-            out[written] = out[written - back]
-            written += 1
-    return written == len(out)
+@dataclass(frozen=True, slots=True)
+class _Field:
+    name: str  # "_" for padding
+    kind: str  # such as "f4"
+    repeat: int  # values for each point
+
+    @property
+    def size(self) -> int:
+        return int(self.kind[1]) * self.repeat
 
 
-def _layout(header: dict[str, tuple[int, list[str]]], path: Path) -> tuple[_Fields, int]:
-    def counts(key: str) -> list[int]:
-        line, words = header.get(key, (0, []))
-        return [header_count(word, path, line) for word in words]
+class _PcdHeader:
+    def __init__(self, data: bytes, path: Path) -> None:
+        lines = list(header_lines(data, path, "DATA"))
+        self._path = path
+        self._lines = {words[0].lower(): (line, words[1:]) for line, words, _ in lines}
+        self.last_line, _, self.end = lines[-1]
+        self.fields = self._fields()
+        self.points = self._points()
+        self.encoding = " ".join(self._words("data"))
 
-    names, types = (header.get(key, (0, []))[1] for key in ("fields", "type"))
-    sizes, repeats = counts("size"), counts("count") or [1] * len(names)
-    if not names or not len(names) == len(types) == len(sizes) == len(repeats):
-        raise InputError(path, "FIELDS, SIZE, TYPE and COUNT must each have one entry for every field")
-    fields = [(name, f"{kind}{size}", n) for name, kind, size, n in zip(names, types, sizes, repeats, strict=True)]
-    for name, kind, repeat in fields:
-        if kind not in _KINDS or not 1 <= repeat <= MAX_VALUES_PER_FIELD:
-            raise InputError(path, f"field {name} has a type or count that PCD does not allow ({kind} x {repeat})")
-    grid = [width * height for width, height in zip(counts("width"), counts("height") or [1], strict=False)]
-    points = counts("points") or grid
-    if not points or not points[0]:
-        raise InputError(path, "has no points")
-    return fields, points[0]
+    def _words(self, key: str) -> list[str]:
+        _, words = self._lines.get(key, (0, []))
+        return [word.lower() for word in words]
+
+    def _counts(self, key: str) -> list[int]:
+        return [header_count(word, self._path, self._lines[key][0]) for word in self._words(key)]
+
+    def _fields(self) -> list[_Field]:
+        names = self._words("fields")
+        types = self._words("type")
+        sizes = self._counts("size")
+        repeats = self._counts("count") or [1] * len(names)
+        if not names or not len(names) == len(types) == len(sizes) == len(repeats):
+            raise InputError(self._path, "FIELDS, SIZE, TYPE and COUNT must each have one entry for every field")
+        kinds = [f"{letter}{size}" for letter, size in zip(types, sizes, strict=True)]
+        fields = list(map(_Field, names, kinds, repeats))
+        for each in fields:
+            if each.kind not in _KINDS or not 1 <= each.repeat <= MAX_VALUES_PER_FIELD:
+                cause = f"has a type or count that PCD does not allow ({each.kind} x {each.repeat})"
+                raise InputError(self._path, f"field {each.name} {cause}")
+        return fields
+
+    def _points(self) -> int:
+        sides = zip(self._counts("width"), self._counts("height") or [1], strict=False)
+        grid = [width * height for width, height in sides]
+        points = self._counts("points") or grid
+        if not points or not points[0]:
+            raise InputError(self._path, "has no points")
+        return points[0]
+
+    def cut_short(self) -> InputError:
+        cause = f"is cut short: it cannot hold the {self.points:,} points that its header declares"
+        return InputError(self._path, cause)
+
+
+def _load(header: _PcdHeader, fields: list[_Field], body: bytes, path: Path) -> Columns:
+    """The fields of one value. pypcd4 gets a header in the one spelling that it takes, with numbered fields."""
+    from pypcd4 import PointCloud
+
+    lines = [
+        ["FIELDS", *(f"f{number}" for number in range(len(fields)))],
+        ["SIZE", *(each.kind[1] for each in fields)],
+        ["TYPE", *(each.kind[0].upper() for each in fields)],
+        ["COUNT", *(str(each.repeat) for each in fields)],
+        ["WIDTH", str(header.points)],
+        ["POINTS", str(header.points)],
+        ["DATA", header.encoding],
+    ]
+    head = "".join(" ".join(words) + "\n" for words in lines)
+    try:
+        points = np.atleast_1d(PointCloud.from_fileobj(io.BytesIO(head.encode() + body)).pc_data)
+    except (ValueError, RuntimeError, TypeError) as error:
+        raise InputError(path, f"its points are damaged ({error})") from None
+    single = {number: each for number, each in enumerate(fields) if each.repeat == 1 and each.name != "_"}
+    return {each.name: points[f"f{number}"] for number, each in single.items()}
 
 
 def _text_column(values: NDArray[Any], name: str, kind: str, path: Path) -> NDArray[Any]:
@@ -74,41 +109,48 @@ def _text_column(values: NDArray[Any], name: str, kind: str, path: Path) -> NDAr
     return from_text(values, kind, path, name)
 
 
+def _ascii_columns(header: _PcdHeader, body: bytes, path: Path) -> Columns:
+    rows = text_rows(body, path, header.last_line + 1)
+    values = sum(row.count(b" ") + 1 for row in rows)
+    expected = header.points * sum(each.repeat for each in header.fields)
+    if values < expected:
+        raise header.cut_short()
+    if values > expected:
+        raise InputError(path, "holds more data than its header declares")
+    # Read as doubles, so that a value which does not fit its declared type is seen and not wrapped.
+    doubles = [replace(each, kind="f8") for each in header.fields]
+    columns = _load(header, doubles, b"\n".join(rows), path)
+    kinds = {each.name: each.kind for each in header.fields}
+    with np.errstate(invalid="ignore"):
+        return {name: _text_column(column, name, kinds[name], path) for name, column in columns.items()}
+
+
+def _binary_columns(header: _PcdHeader, body: bytes, path: Path) -> Columns:
+    if header.points * sum(each.size for each in header.fields) > len(body):
+        raise header.cut_short()
+    return _load(header, header.fields, body, path)
+
+
+def _compressed_columns(header: _PcdHeader, body: bytes, path: Path) -> Columns:
+    packed_size, plain_size = struct.unpack_from("<II", body[:8].ljust(8, b"\xff"))
+    if packed_size > len(body) - 8 or plain_size > packed_size * _MAX_LZF_EXPANSION:
+        raise header.cut_short()
+    fields = header.fields
+    if plain_size != header.points * sum(each.size for each in fields):  # padding is left out of compressed data
+        fields = [each for each in fields if each.name != "_"]
+    described = header.points * sum(each.size for each in fields)
+    if plain_size != described:
+        raise InputError(path, f"expands to {plain_size:,} bytes, but its header describes {described:,}")
+    return _load(header, fields, body, path)
+
+
+_ENCODINGS = {"ascii": _ascii_columns, "binary": _binary_columns, "binary_compressed": _compressed_columns}
+
+
 def read_pcd(path: Path) -> PointTable:
     data = read_cloud_bytes(path)
-    lines = list(header_lines(data, path, "DATA"))
-    header = {words[0].lower(): (line, [word.lower() for word in words[1:]]) for line, words, _ in lines}
-    fields, points = _layout(header, path)
-    (last_line, _, offset), encoding = lines[-1], " ".join(header["data"][1])
-    row = np.dtype([(str(i), "<" + kind, (repeat,)) for i, (_, kind, repeat) in enumerate(fields)])
-    cut_short = InputError(path, f"is cut short: it cannot hold the {points:,} points that its header declares")
-    if encoding == "ascii":
-        values, starts = bulk_numbers(data[offset:], path, last_line + 1), np.cumsum([0, *(f[2] for f in fields)])
-        if len(values) != (expected := points * int(starts[-1])):
-            raise cut_short if len(values) < expected else InputError(path, "holds more data than its header declares")
-        rows = values.reshape(points, -1)
-        with np.errstate(invalid="ignore"):
-            columns = [_text_column(rows[:, at], *f[:2], path) for f, at in zip(fields, starts, strict=False)]
-    elif encoding == "binary":
-        if points * row.itemsize > len(data) - offset:
-            raise cut_short
-        records = np.frombuffer(data, row, points, offset)
-        columns = [records[str(i)][:, 0] for i in range(len(fields))]
-    elif encoding == "binary_compressed":
-        packed_size, plain_size = struct.unpack_from("<II", data[offset : offset + 8].ljust(8, b"\xff"))
-        if packed_size > len(data) - offset - 8 or plain_size > packed_size * _MAX_LZF_EXPANSION:
-            raise cut_short
-        if plain_size != points * row.itemsize:  # padding is left out of compressed data
-            fields = [field for field in fields if field[0] != "_"]
-        sizes = [points * repeat * int(kind[1]) for _, kind, repeat in fields]
-        if plain_size != sum(sizes):
-            raise InputError(path, f"expands to {plain_size:,} bytes, but its header describes {sum(sizes):,}")
-        plain = np.empty(plain_size, np.uint8)
-        if not _expand_lzf(np.frombuffer(data, np.uint8, packed_size, offset + 8), plain):
-            raise InputError(path, "the compressed data is damaged")
-        blocks = np.split(plain, np.cumsum(sizes)[:-1])
-        columns = [block.view("<" + kind)[::repeat] for block, (_, kind, repeat) in zip(blocks, fields, strict=True)]
-    else:
-        raise InputError(path, f"DATA is {encoding[:40]!r}; expected ascii, binary or binary_compressed", last_line)
-    named = zip(fields, columns, strict=True)
-    return PointTable(path, {name: column for (name, _, repeat), column in named if repeat == 1 and name != "_"})
+    header = _PcdHeader(data, path)
+    if header.encoding not in _ENCODINGS:
+        cause = f"DATA is {header.encoding[:40]!r}; expected ascii, binary or binary_compressed"
+        raise InputError(path, cause, header.last_line)
+    return PointTable(path, _ENCODINGS[header.encoding](header, data[header.end :], path))

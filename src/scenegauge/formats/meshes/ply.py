@@ -1,7 +1,9 @@
-"""PLY files in all three encodings. Counts in the header are checked against the file before memory is taken."""
+"""PLY files in all three encodings. trimesh reads the body, once the header's counts are known to fit it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import io
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,146 +13,162 @@ from numpy.typing import NDArray
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
-from scenegauge.formats.meshes.point_table import PointTable, from_text, header_count, header_lines, read_cloud_bytes
-from scenegauge.formats.tables.number_text import bulk_numbers
+from scenegauge.formats.meshes.ply_header import (
+    MAX_LIST_LENGTH,
+    TYPE_NAMES,
+    PlyElement,
+    PlyHeader,
+    PlyProperty,
+    read_ply_header,
+)
+from scenegauge.formats.meshes.ply_mixed import MixedBody
+from scenegauge.formats.meshes.point_table import (
+    Columns,
+    PointTable,
+    from_text,
+    read_cloud_bytes,
+    text_rows,
+)
 
-MAX_LIST_LENGTH = 255
-_OLD_NAMES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort"}
-_OLD_NAMES |= {"i4": "int", "u4": "uint", "f4": "float", "f8": "double"}
-_TYPES = {name: kind for kind, name in _OLD_NAMES.items()} | {np.dtype(k).name: k for k in (*_OLD_NAMES, "i8", "u8")}
-_BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
-
-
-@dataclass(frozen=True, slots=True)
-class _Element:
-    name: str
-    count: int
-    properties: dict[str, tuple[str | None, str]] = field(default_factory=dict)  # type of a list's length, value type
-
-
-def _read_header(data: bytes, path: Path) -> tuple[str, list[_Element], int, int]:
-    """Byte order (empty for text), elements, and the offset and line at which the body starts."""
-    if not data[:64].lstrip().lower().startswith(b"ply"):
-        raise InputError(path, "is not a PLY file" if data else "is empty")
-    order, elements, body = None, [], (0, 0)
-    for line, words, end in header_lines(data, path, "end_header"):
-        body = end, line + 1
-        match [word.lower() for word in words]:
-            case ["format", encoding, *_] if encoding in _BYTE_ORDERS:
-                order = _BYTE_ORDERS[encoding]
-            case ["element", name, count]:
-                elements.append(_Element(name, header_count(count, path, line)))
-            case ["property", "list", length, kind, name] if elements and length in _TYPES and kind in _TYPES:
-                _add_property(elements[-1], name, (_TYPES[length], _TYPES[kind]), path, line)
-            case ["property", kind, name] if elements and kind in _TYPES:
-                _add_property(elements[-1], name, (None, _TYPES[kind]), path, line)
-            case ["ply" | "comment" | "obj_info" | "end_header", *_]:
-                pass
-            case _:
-                raise InputError(path, f"this header line cannot be read: {' '.join(words)[:80]!r}", line)
-    if order is None:
-        raise InputError(path, "the header has no format line")
-    return order, elements, *body
+_Runs = dict[str, list[Columns]]  # element -> its rows, in runs whose lists have the same lengths
 
 
-def _add_property(element: _Element, name: str, types: tuple[str | None, str], path: Path, line: int) -> None:
-    if name in element.properties:
-        raise InputError(path, f"the property {name} is declared twice", line)
-    element.properties[name] = types
+def _load(encoding: str, tables: Sequence[tuple[int, Sequence[PlyProperty]]], body: bytes | memoryview) -> list[Any]:
+    """Each table's columns by "p0", "p1" and so on. With no names that it knows, trimesh changes nothing."""
+    from trimesh.exchange.ply import load_ply
+
+    lines = ["ply", f"format {encoding} 1.0"]
+    for number, (count, properties) in enumerate(tables):
+        lines.append(f"element e{number} {count}")
+        for position, each in enumerate(properties):
+            length = f"list {np.dtype(each.length_kind).name} " if each.length_kind else ""
+            lines.append(f"property {length}{np.dtype(each.kind).name} p{position}")
+    head = "\n".join([*lines, "end_header\n"]).encode()
+    loaded = load_ply(io.BytesIO(head + body), skip_materials=True)
+    return [element["data"] for element in loaded["metadata"]["_ply_raw"].values()]
 
 
-class _Body:
-    """The packed rows. Text is first turned into doubles, so that one reader serves every encoding."""
-
-    def __init__(self, data: memoryview, order: str, path: Path) -> None:
-        self.data, self.order, self.path, self.offset = data, order, path, 0
-
-    def _stored(self, kind: str) -> np.dtype[Any]:
-        return np.dtype(self.order + kind if self.order else "f8")
-
-    def _cut_short(self, element: _Element) -> InputError:
-        cause = f"is cut short: it cannot hold the {element.count:,} {element.name} rows that its header declares"
-        return InputError(self.path, cause)
-
-    def _row_type(self, element: _Element) -> np.dtype[Any]:
-        """The layout of the row at the offset, with its lists as long as they are there."""
-        fields: list[Any] = []
-        at = self.offset
-        for name, (length_kind, kind) in element.properties.items():
-            shape: tuple[int, ...] = ()
-            if length_kind is not None:
-                stored = self._stored(length_kind)
-                if at + stored.itemsize > len(self.data):
-                    raise self._cut_short(element)
-                length = np.frombuffer(self.data, stored, 1, at)[0]
-                if not 0 <= length <= MAX_LIST_LENGTH or length % 1:
-                    raise InputError(self.path, f"a {name} list has length {length}; the limit is {MAX_LIST_LENGTH}")
-                fields.append((f"{name} length", stored))
-                at, shape = at + stored.itemsize, (int(length),)
-            fields.append((name, self._stored(kind), shape))
-            at += self._stored(kind).itemsize * (shape[0] if shape else 1)
-        return np.dtype(fields)
-
-    def runs(self, element: _Element) -> list[NDArray[Any]]:
-        """An element's rows, in runs whose lists have the same lengths."""
-        least = sum(self._stored(length or kind).itemsize for length, kind in element.properties.values())
-        if least * element.count > len(self.data) - self.offset:
-            raise self._cut_short(element)
-        runs: dict[np.dtype[Any], list[NDArray[Any]]] = {}
-        left = window = element.count if least else 0
-        while left:
-            row = self._row_type(element)
-            if not (fitting := min(left, window, (len(self.data) - self.offset) // row.itemsize)):
-                raise self._cut_short(element)
-            rows = np.frombuffer(self.data, row, fitting, self.offset)
-            for name in (name for name in row.names or () if name.endswith(" length")):
-                rows = rows[: int(np.argmax(rows[name] != rows[name][0])) or len(rows)]
-            runs.setdefault(row, []).append(rows)
-            self.offset += rows.nbytes
-            left, window = left - len(rows), 4 * len(rows)
-        return [parts[0] if len(parts) == 1 else np.concatenate(parts) for parts in runs.values()]
-
-    def columns(self, element: _Element, rows: NDArray[Any]) -> dict[str, NDArray[Any]]:
-        scalars = {name: kind for name, (length, kind) in element.properties.items() if length is None}
-        if self.order:
-            return {name: rows[name] for name in scalars}
-        return {name: from_text(rows[name], kind, self.path, name) for name, kind in scalars.items()}
+def _uniform_runs(header: PlyHeader, body: memoryview) -> _Runs | None:
+    """None unless every list of a property is as long as its first, which trimesh takes for granted."""
+    tables = [(each.count, list(each.properties.values())) for each in header.elements]
+    try:
+        loaded = _load(header.encoding, tables, body)
+    except (ValueError, TypeError, SyntaxError):  # a list's length becomes part of a NumPy type
+        return None
+    if len(loaded) != len(tables):
+        return None
+    runs: _Runs = {}
+    for element, rows in zip(header.elements, loaded, strict=True):
+        if rows is None or len(rows.dtype.names) != len(element.properties):
+            return None
+        columns = {name: rows[f"p{position}"] for position, name in enumerate(element.properties)}
+        for name in element.lists:
+            lengths = columns[name]["f0"]
+            if lengths[0] > MAX_LIST_LENGTH or (lengths != lengths[0]).any():
+                return None
+            columns[name] = columns[name]["f1"]
+        runs[element.name] = [columns]
+    return runs
 
 
-def _triangles(
-    body: _Body, element: _Element, runs: list[NDArray[Any]], vertex_count: int
-) -> tuple[IntArray, dict[str, NDArray[Any]]]:
-    lists = [name for name, (length, _) in element.properties.items() if length]
-    name = next((name for name in lists if name.startswith("vertex_ind")), lists[0] if lists else "")
-    triangles, columns = [], []
-    for rows in runs if name else ():
-        corners = rows[name]
+def _binary_runs(header: PlyHeader, body: memoryview, path: Path) -> _Runs:
+    left = len(body)
+    for element in header.elements:
+        left -= element.count * element.least_row_bytes
+        if left < 0:
+            raise element.cut_short(path)
+    runs = _uniform_runs(header, body)
+    if runs is None:
+        mixed = MixedBody(body, header.byte_order, path)
+        runs = {element.name: mixed.runs(element) for element in header.elements}
+        mixed.require_end()
+    return runs
+
+
+def _text_run(element: PlyElement, rows: list[bytes], path: Path) -> Columns:
+    """Rows of one length. They are read as doubles, since trimesh would wrap a value that its type cannot hold."""
+    doubles = [replace(each, kind="f8") for each in element.properties.values()]
+    misfit = InputError(path, f"a {element.name} row has too few or too many values: {rows[0][:80].decode()!r}")
+    try:
+        (loaded,) = _load("ascii", [(len(rows), doubles)], b"\n".join(rows))
+        columns = {name: loaded[f"p{position}"] for position, name in enumerate(element.properties)}
+        columns = {name: np.asarray(column, float).reshape(len(rows), -1) for name, column in columns.items()}
+    except (ValueError, LookupError, OverflowError):
+        raise misfit from None
+    widths = [column.shape[1] for column in columns.values()]
+    if sum(widths) + len(element.lists) != rows[0].count(b" ") + 1 or max(widths) > MAX_LIST_LENGTH:
+        raise misfit
+    is_one_list = len(element.lists) == len(columns) == 1
+    if is_one_list and any(float(row.partition(b" ")[0]) != widths[0] for row in rows):
+        raise misfit
+    for name, each in element.properties.items():
+        if each.length_kind is None:
+            columns[name] = from_text(columns[name][:, 0], each.kind, path, name)
+    return columns
+
+
+def _text_runs(header: PlyHeader, body: bytes, path: Path) -> _Runs:
+    rows = text_rows(body, path, header.body_line)
+    runs: _Runs = {}
+    start = 0
+    for element in header.elements:
+        if start + element.count > len(rows):
+            raise element.cut_short(path)
+        by_length = defaultdict(list)
+        for row in rows[start : start + element.count]:
+            by_length[row.count(b" ")].append(row)
+        runs[element.name] = [_text_run(element, alike, path) for alike in by_length.values()]
+        start += element.count
+    if start < len(rows):
+        raise InputError(path, "holds more data than its header declares")
+    return runs
+
+
+def _scalars(run: Columns) -> Columns:
+    return {name: column for name, column in run.items() if column.ndim == 1}
+
+
+def _triangles(runs: Sequence[Columns], vertex_count: int, path: Path) -> tuple[IntArray, Columns]:
+    """Each polygon as a fan, with the other properties of its face."""
+    triangles = []
+    properties = []
+    for run in runs:
+        lists = [name for name, column in run.items() if column.ndim == 2]
+        lists.sort(key=lambda name: not name.startswith("vertex_ind"))
+        if not lists:
+            continue
+        corners = run[lists[0]]
         if corners.size and not (corners.min() >= 0 and corners.max() < vertex_count):
-            raise InputError(body.path, f"a face names a vertex outside the {vertex_count:,} that the file has")
+            raise InputError(path, f"a face names a vertex outside the {vertex_count:,} that the file has")
         for corner in range(1, corners.shape[1] - 1):
             triangles.append(corners[:, [0, corner, corner + 1]].astype(np.int32, order="C", copy=False))
-            columns.append(body.columns(element, rows))
-    if len(triangles) < 2:
-        return (triangles[0], columns[0]) if triangles else (np.zeros((0, 3), np.int32), {})
-    return np.concatenate(triangles), {name: np.concatenate([part[name] for part in columns]) for name in columns[0]}
+            properties.append(_scalars(run))
+    if not triangles:
+        return np.zeros((0, 3), np.int32), {}
+    if len(triangles) == 1:
+        return triangles[0], properties[0]
+    joined = {name: np.concatenate([part[name] for part in properties]) for name in properties[0]}
+    return np.concatenate(triangles), joined
+
+
+def _read_runs(path: Path) -> _Runs:
+    data = read_cloud_bytes(path)
+    header = read_ply_header(data, path)
+    if header.byte_order:
+        return _binary_runs(header, memoryview(data)[header.end :], path)
+    return _text_runs(header, data[header.end :], path)
 
 
 def read_ply(path: Path) -> PointTable:
     """Vertices in file order with all their properties, and faces as triangles."""
-    data = read_cloud_bytes(path)
-    order, elements, offset, line = _read_header(data, path)
-    packed = memoryview(data)[offset:] if order else bulk_numbers(data[offset:], path, line).view(np.uint8).data
-    body = _Body(packed, order, path)
-    read = {element.name: (element, body.runs(element)) for element in elements}
-    if body.offset != len(packed) and (not order or bytes(packed[body.offset :]).strip(b"\0\x1a \r\n")):
-        raise InputError(path, "holds more data than its header declares")
-    element, runs = read.get("vertex", (_Element("vertex", 0), []))
-    if len(runs) != 1:
-        raise InputError(path, "its vertices have lists of differing length" if runs else "has no vertices")
-    columns = body.columns(element, runs[0])
-    if "face" not in read:
-        return PointTable(path, columns)
-    return PointTable(path, columns, *_triangles(body, *read["face"], element.count))
+    runs = _read_runs(path)
+    if "vertex" not in runs:
+        raise InputError(path, "has no vertices")
+    if len(runs["vertex"]) > 1:
+        raise InputError(path, "its vertex rows differ in length")
+    (vertices,) = runs["vertex"]
+    count = len(next(iter(vertices.values())))
+    return PointTable(path, _scalars(vertices), *_triangles(runs.get("face", ()), count, path))
 
 
 def write_ply(path: Path, columns: Mapping[str, NDArray[Any]], faces: IntArray) -> None:
@@ -160,7 +178,7 @@ def write_ply(path: Path, columns: Mapping[str, NDArray[Any]], faces: IntArray) 
     triangles = np.empty(len(faces), [("length", "u1"), ("corners", "<i4", 3)])
     triangles["length"], triangles["corners"] = 3, faces
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(vertices)}"]
-    header += [f"property {_OLD_NAMES[kind]} {name}" for name, kind in kinds.items()]
+    header += [f"property {TYPE_NAMES[kind]} {name}" for name, kind in kinds.items()]
     header += [f"element face {len(faces)}", "property list uchar int vertex_indices", "end_header\n"]
     with atomic_path(path) as scratch, scratch.open("wb") as stream:
         stream.write("\n".join(header).encode())

@@ -1,6 +1,5 @@
 """What PLY and PCD files have in common: named columns, with a row for each point."""
 
-import codecs
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,8 +10,9 @@ from numpy.typing import NDArray
 
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.errors import InputError
-from scenegauge.core.files import decode_text, read_bytes, wide_encoding
+from scenegauge.core.files import as_utf8, read_bytes
 from scenegauge.core.limits import MEGABYTE
+from scenegauge.formats.tables.number_text import bulk_numbers
 
 Columns = Mapping[str, NDArray[Any]]
 MAX_HEADER_BYTES = MEGABYTE
@@ -56,9 +56,14 @@ def to_bytes(channels: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def read_cloud_bytes(path: Path) -> bytes:
-    """The file, with any byte-order mark gone and wide text made narrow."""
-    data = read_bytes(path)
-    return decode_text(data, path).encode() if wide_encoding(data[:4]) else data.removeprefix(codecs.BOM_UTF8)
+    return as_utf8(read_bytes(path), path)
+
+
+def text_rows(body: bytes, path: Path, first_line: int) -> list[bytes]:
+    """The lines of a text body that are not blank, with one space between values."""
+    bulk_numbers(body, path, first_line)  # the libraries do not say where a word is no number
+    rows = (b" ".join(line.split()) for line in body.rstrip(b"\x1a\0 \t\r\n").splitlines())
+    return [row for row in rows if row]
 
 
 def header_lines(data: bytes, path: Path, last_word: str) -> Iterator[tuple[int, list[str], int]]:

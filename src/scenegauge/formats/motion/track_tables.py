@@ -13,7 +13,7 @@ import numpy as np
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_text
 from scenegauge.core.notices import warn
-from scenegauge.formats.tables.csv_table import TableRow, read_table
+from scenegauge.formats.tables.csv_table import TableRow, column_name, possible_headers, read_table
 from scenegauge.formats.tables.number_text import MAX_TEXT_BYTES, to_number, to_numbers
 from scenegauge.scene.tracks import Track, unbroken_stretches
 
@@ -59,23 +59,15 @@ class TableOptions:
     max_gap_s: float | None = None
 
 
-def _plain(name: str) -> str:
-    return re.sub("[ -]", "_", name.strip(" \t\xa0\u200b\ufeff\"'#").lower())
-
-
-def header_lines(head: str) -> list[list[str]]:
-    """The cells of each of a file's first lines, as column names."""
-    return [[_plain(cell) for cell in re.split("[,;\t|]", line)] for line in head.split("\n")[:20]]
-
-
 def find_columns(head: str, chosen: Mapping[str, str]) -> dict[str, str]:
     """Meaning -> column, from the line that comes nearest to being a header. Some of `NEEDED` may be absent."""
     best: dict[str, str] = {}
-    for cells in header_lines(head):
+    for header in possible_headers(head):
+        cells = header.names
         bare = {_UNIT.sub("", cell): cell for cell in cells} | {cell: cell for cell in cells}
         found = {}
         for meaning, usual in _NAMES.items():
-            names = [_plain(chosen[meaning])] if meaning in chosen else usual
+            names = [column_name(chosen[meaning])] if meaning in chosen else usual
             if present := [bare[name] for name in names if name in bare]:
                 found[meaning] = present[0]
         best = max(best, found, key=len)
@@ -107,7 +99,7 @@ def read_eth_ucy(path: Path, name: str, options: TableOptions) -> list[Track]:
         if not rows and sum(to_number(word) is not None for word in words) < 3:
             named = find_columns(",".join(words), {})
             if len(words) == 4 and set(named) == set(NEEDED):
-                order = [list(map(_plain, words)).index(named[meaning]) for meaning in NEEDED]
+                order = [list(map(column_name, words)).index(named[meaning]) for meaning in NEEDED]
             continue
         if len(words) != 4:
             raise InputError(path, f"has {len(words)} values, expected frame, person, x and y", number)

@@ -1,6 +1,7 @@
 """Keypoints and matches: checking them, and the published `<split>.json` and result line."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -14,20 +15,14 @@ from numpy.typing import NDArray
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError, ScenegaugeError
-from scenegauge.core.files import read_bytes
-from scenegauge.core.jsonio import encode, parse_json
+from scenegauge.core.files import as_utf8, read_bytes
+from scenegauge.core.jsonio import decode, encode, is_strict_json, parse_json
 
 FIELDS = ("keypoints1", "keypoints2", "matches")
 MAX_ROWS = 2_000_000  # keypoints of one view, or matches of one pair
 
 Size = tuple[int, int]  # width, height
 Rows = list[tuple[Any, ...]]  # as lists, thousands of rows would keep the garbage collector busy for half the time
-
-
-class _PairEntry(msgspec.Struct):
-    keypoints1: Rows
-    keypoints2: Rows
-    matches: Rows
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -117,24 +112,24 @@ class SplitFile:
     """A published `<split>.json`. Entries are parsed one at a time, since a split can take hundreds of megabytes."""
 
     def __init__(self, path: Path, pairs: int) -> None:
-        self.path, data = path, read_bytes(path)
-        try:
-            self._entries: Any = msgspec.json.decode(data, type=list[msgspec.Raw])
-        except (msgspec.DecodeError, RecursionError):
-            self._entries = parse_json(data, path)
-        if not isinstance(self._entries, list):
+        self.path = path
+        data = as_utf8(read_bytes(path), path).removesuffix(b"\x1a")
+        if re.match(rb'\s*[{"\d]', data):
             raise InputError(path, "must be a list with one object for each pair")
-        if (count := len(self._entries)) != pairs:
+        self._entries: Sequence[object]
+        if is_strict_json(data):
+            self._entries = decode(data, list[msgspec.Raw], path)
+        else:
+            self._entries = parse_json(data, path)
+        count = len(self._entries)
+        if count != pairs:
             place = f"pair {min(count, pairs)} is {'missing' if count < pairs else 'not in the split'}"
             raise InputError(path, f"the file has {count:,} entries, but the split has {pairs:,} pairs", place)
 
     def matched(self, position: int, sizes: Sequence[Size]) -> Matched:
         entry = self._entries[position]
         if isinstance(entry, msgspec.Raw):
-            try:
-                entry = msgspec.structs.asdict(msgspec.json.decode(entry, type=_PairEntry))
-            except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
-                entry = parse_json(bytes(entry), f"{self.path}: pair {position}")
+            entry = decode(bytes(entry), object, f"{self.path}: pair {position}")
         if not isinstance(entry, dict):
             raise InputError(self.path, f"must be an object with {', '.join(FIELDS)}", f"pair {position}")
         if absent := [name for name in FIELDS if name not in entry]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 from scenegauge.core.errors import InputError
-from scenegauge.core.files import read_head, wide_encoding
+from scenegauge.core.files import read_text_head
 from scenegauge.core.jsonio import convert, read_json
 
 _START = re.compile(r'\W*\{\s*"[^"]*"\s*:\s*\{\s*"')
@@ -32,8 +32,7 @@ class MetaVqaRecord(msgspec.Struct, frozen=True, kw_only=True):
 def is_metavqa(path: Path) -> bool:
     if not path.is_file():
         return False
-    head = read_head(path, 65536)
-    text = head.decode(wide_encoding(head) or "utf-8", "ignore")
+    text = read_text_head(path, 65536)
     return bool(_START.match(text[:1024]) and _FIELD.search(text))
 
 

@@ -8,7 +8,7 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_text
 from scenegauge.core.jsonio import parse_json
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
-from scenegauge.formats.tables.csv_table import read_table
+from scenegauge.formats.tables.csv_table import possible_headers, read_table
 
 _NYU40 = """none, wall, floor, cabinet, bed, chair, sofa, table, door, window, bookshelf, picture, counter, blinds,
     desk, shelf, curtain, dresser, pillow, mirror, floor mat, clothes, ceiling, books, refrigerator, television, paper,
@@ -19,8 +19,8 @@ _NUMBER_COLUMNS = ("id", "index", "class_id", "label_id", "number", "value", "la
 _NAME_COLUMNS = ("category", "name", "class_name", "label_name", "class", "label")
 _PADDING = " \t\"'\u200b\xa0\ufeff,;"
 _CONTROL_CODES = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f]")
-_NUMBER_FIRST = re.compile(r"""["']?(-?\d{1,18})(?:\.0*)?["']?(?:\s*[,;:=|]\s*|\s+)(.+)""")
-_NUMBER_LAST = re.compile(r"""(.+?)(?:\s*[,;:=|]\s*|\s+)["']?(-?\d{1,18})""")
+_NUMBER_FIRST = re.compile(r"""["']?(?P<number>-?\d{1,18})(?:\.0*)?["']?(?:\s*[,;:=|]\s*|\s+)(?P<name>.+)""")
+_NUMBER_LAST = re.compile(r"""(?P<name>.+?)(?:\s*[,;:=|]\s*|\s+)["']?(?P<number>-?\d{1,18})""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,12 +57,11 @@ def _from_json(value: object, path: Path) -> ClassNames:
     raise InputError(path, 'must be a list of names, or an object such as {"1": "chair"} or {"chair": 1}')
 
 
-def _columns(lines: list[tuple[int, str]]) -> tuple[str, str] | None:
+def _columns(text: str) -> tuple[str, str] | None:
     """The columns of numbers and names, if one of the first lines is a header."""
-    for _, line in lines[:8]:
-        cells = [cell.strip(_PADDING + "#").lower().replace(" ", "_") for cell in re.split(r"[,;\t|]", line)]
-        number = next((name for name in _NUMBER_COLUMNS if name in cells), None)
-        name = next((name for name in _NAME_COLUMNS if name in cells and name != number), None)
+    for header in possible_headers(text):
+        number = next((name for name in _NUMBER_COLUMNS if name in header.names), None)
+        name = next((name for name in _NAME_COLUMNS if name in header.names and name != number), None)
         if number and name:
             return number, name
     return None
@@ -77,6 +76,23 @@ def read_class_names(path: Path) -> ClassNames:
     return ClassNames(named, names.numbered)
 
 
+def _numbered_names(lines: list[tuple[int, str]], pattern: re.Pattern[str], path: Path) -> dict[int, str] | None:
+    """None unless most of the lines fit the pattern."""
+    matches = [(number, pattern.fullmatch(line)) for number, line in lines]
+    if 2 * sum(match is not None for _, match in matches) <= len(lines):
+        return None
+    if matches[0][1] is None:
+        del matches[0]  # a title
+    names: dict[int, str] = {}
+    for line_number, match in matches:
+        if match is None:
+            raise InputError(path, "this line has no class number, though others do", line_number)
+        name = re.split(r"[,;\t]|\s#", match["name"])[0].strip(_PADDING)
+        if names.setdefault(int(match["number"]), name) != name:
+            raise InputError(path, f"class {match['number']} has two names", line_number)
+    return names
+
+
 def _parse(text: str, path: Path) -> ClassNames:
     if text.lstrip().startswith(("[", "{")):
         return _from_json(parse_json(text.encode(), path), path)
@@ -84,19 +100,12 @@ def _parse(text: str, path: Path) -> ClassNames:
     lines = [(number, line) for number, line in lines if line and not line.startswith("#")]
     if not lines or max(len(line) for _, line in lines) > 2000:
         raise InputError(path, "is not a list of class names")
-    if columns := _columns(lines):
+    columns = _columns("\n".join(line for _, line in lines[:8]))
+    if columns:
         rows = list(read_table(path, columns, MAX_SETTINGS_BYTES))
         return ClassNames({row.whole(columns[0]): row.text(columns[1]) for row in reversed(rows)}, True)
-    for pattern, number_at, name_at in ((_NUMBER_FIRST, 1, 2), (_NUMBER_LAST, 2, 1)):
-        matches = [(number, pattern.fullmatch(line)) for number, line in lines]
-        if 2 * sum(match is not None for _, match in matches) <= len(lines):
-            continue
-        names: dict[int, str] = {}
-        for line_number, match in matches[matches[0][1] is None :]:  # the first line may be a title
-            if match is None:
-                raise InputError(path, "this line has no class number, though others do", line_number)
-            name = re.split(r"[,;\t]|\s#", match[name_at])[0].strip(_PADDING)
-            if names.setdefault(int(match[number_at]), name) != name:
-                raise InputError(path, f"class {match[number_at]} has two names", line_number)
-        return ClassNames(names, True)
+    for pattern in (_NUMBER_FIRST, _NUMBER_LAST):
+        names = _numbered_names(lines, pattern, path)
+        if names is not None:
+            return ClassNames(names, True)
     return ClassNames({index: line for index, (_, line) in enumerate(lines)}, False)

@@ -15,6 +15,7 @@ from scenegauge.core.limits import GIGABYTE
 
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_LINES = 20
+_MAX_HEAD_CHARACTERS = 128_000  # `csv` refuses a longer cell
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$|#+$)")  # not a spreadsheet's error value, such as #REF!
 _PLAIN_DECIMAL_COMMA = re.compile(r'"-?(0,\d+|\d+,(\d\d?|\d{4,}))"')  # cannot be a thousands mark
 _DECIMAL_POINT = re.compile(r'(^|[,"])-?\d+\.\d+([,"]|$)', re.MULTILINE)
@@ -53,30 +54,47 @@ class TableRow:
         return InputError(self.path, cause, self.line)
 
 
-def _name(cell: str) -> str:
+@dataclass(frozen=True, slots=True)
+class TableHeader:
+    """One way to read one of a file's first lines as column names."""
+
+    line: int  # from 0
+    separator: str
+    names: list[str]
+
+
+def column_name(cell: str) -> str:
     return cell.strip(_BLANKS + "\"'#").lower().replace(" ", "_").replace("-", "_")
 
 
-def _find_header(lines: Sequence[str], required: Sequence[str], path: Path) -> tuple[int, str]:
-    least_missing = list(required)
+def possible_headers(text: str) -> Iterator[TableHeader]:
+    """Each of the first lines under each separator. A table is known by the names in its header."""
+    lines = text[:_MAX_HEAD_CHARACTERS].split("\n")[:_MAX_TITLE_LINES]
     for number, line in enumerate(lines):
         for separator in _SEPARATORS:
-            names = {_name(cell) for cell in line.split(separator)}
-            missing = [name for name in required if name not in names]
-            if not missing:
-                return number, separator
-            least_missing = min(least_missing, missing, key=len)
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            yield TableHeader(number, separator, [column_name(cell) for cell in cells])
+
+
+def _find_header(text: str, required: Sequence[str], path: Path) -> TableHeader:
+    least_missing = list(required)
+    for header in possible_headers(text):
+        missing = [name for name in required if name not in header.names]
+        if not missing:
+            return header
+        least_missing = min(least_missing, missing, key=len)
     raise InputError(path, f"has no header with the column{'s' * (len(least_missing) > 1)} {', '.join(least_missing)}")
 
 
 def read_table(path: Path, required: Sequence[str], limit: int = GIGABYTE) -> Iterator[TableRow]:
     """The rows under the header that has all `required` columns. Column names are taken in lower case."""
     text = read_text(path, limit)
-    start, separator = _find_header(text.split("\n", _MAX_TITLE_LINES)[:_MAX_TITLE_LINES], required, path)
+    found = _find_header(text, required, path)
+    start, separator = found.line, found.separator
     decimal_comma = separator != "," or bool(_PLAIN_DECIMAL_COMMA.search(text) and not _DECIMAL_POINT.search(text))
     reader = csv.reader(io.StringIO(text.split("\n", start)[-1]), delimiter=separator, skipinitialspace=True)
     try:
-        header = [_name(cell) for cell in next(reader)]
+        header = [column_name(cell) for cell in next(reader)]
         for name in required:
             if header.count(name) > 1:
                 raise InputError(path, f"has two columns named {name}", start + 1)

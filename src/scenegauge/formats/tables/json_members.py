@@ -11,15 +11,15 @@ import numpy as np
 
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
-from scenegauge.core.files import read_bytes
-from scenegauge.core.jsonio import encode, parse_json
+from scenegauge.core.files import as_utf8, read_bytes
+from scenegauge.core.jsonio import JsonObject, decode, encode, is_strict_json, parse_typed
 
-_NOT_FINITE = re.compile(rb"(?<=[\[,:\s])(?:-?Infinity|NaN)(?=\s*[,\]}])")
+_OTHER_VALUE = re.compile(rb'\s*[\["\d]')
 
 
 @dataclass(frozen=True, slots=True)
 class JsonMember:
-    """A span of a plain file, or the compressed value itself where the file had to be unpacked or repaired."""
+    """A span of a plain file, or the compressed value itself where the file is not plain, strict JSON."""
 
     path: Path
     span: tuple[int, int] | bytes
@@ -32,11 +32,14 @@ class JsonMember:
             return stream.read(self.span[1])
 
 
-def _split(data: bytes) -> dict[str, msgspec.Raw] | None:
-    try:
-        return msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return None
+def _split(data: bytes, path: Path) -> dict[str, msgspec.Raw]:
+    data = as_utf8(data, path).removesuffix(b"\x1a")
+    if _OTHER_VALUE.match(data):
+        raise InputError(path, "must be a JSON object with one entry for each scene")
+    if is_strict_json(data):
+        return decode(data, dict[str, msgspec.Raw], path)
+    values = parse_typed(data, JsonObject, path)
+    return {key: msgspec.Raw(encode(value)) for key, value in values.items()}
 
 
 def _address(buffer: bytes | msgspec.Raw) -> int:
@@ -46,17 +49,15 @@ def _address(buffer: bytes | msgspec.Raw) -> int:
 def read_members(path: Path) -> Iterator[tuple[str, bytes, JsonMember]]:
     """Each key with its value as strict JSON (NaN and infinities become null) and a handle to read it again."""
     data = read_bytes(path)
-    members = _split(data)
     with path.open("rb") as stream:
-        in_place = members is not None and stream.read(8) == data[:8]
-    if members is None:
-        members = _split(_NOT_FINITE.sub(b"null", data)) or _split(encode(parse_json(data, path)))
-    if members is None:
-        raise InputError(path, "must be a JSON object with one entry for each scene")
-    for key, raw in members.items():
-        offset, value = _address(raw) - _address(data), bytes(raw)
-        spanned = in_place and 0 <= offset < len(data)
-        yield key, value, JsonMember(path, (offset, len(value)) if spanned else zlib.compress(value, 1))
+        is_plain = stream.read(8) == data[:8]
+    for key, raw in _split(data, path).items():
+        value = bytes(raw)
+        offset = _address(raw) - _address(data)
+        if is_plain and 0 <= offset < len(data):
+            yield key, value, JsonMember(path, (offset, len(value)))
+        else:
+            yield key, value, JsonMember(path, zlib.compress(value, 1))
 
 
 def write_members(path: Path, members: Iterable[tuple[str, object]]) -> None:

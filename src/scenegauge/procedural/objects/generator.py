@@ -119,7 +119,7 @@ def _write_sequence(
     settings: ObjectSettings,
 ) -> None:
     arrangement = arrange(things, settings.strength, rng_for(0, key, "arrangement"))
-    setup = CaptureSetup(arrangement, settings.image_px, _backgrounds(settings), rng_for(0, key, "setup"))
+    setup = CaptureSetup(arrangement, settings.image_px, _backgrounds(settings), rng_for(0, key, "studio"))
     for shot in sorted(shots, key=lambda shot: (shot.level, is_relit(shot.scenario), shot.scenario)):
         if kind == "scale":
             relit, pose = False, setup.viewpoints[0].pose(setup.target, DISTANCES[shot.scenario])

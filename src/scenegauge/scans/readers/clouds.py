@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.errors import InputError
-from scenegauge.core.files import read_head
+from scenegauge.core.files import read_head, read_text_head
 from scenegauge.core.notices import warn
 from scenegauge.formats.media.frame_images import MAX_INSTANCE_ID
 from scenegauge.formats.meshes.pcd import read_pcd
@@ -25,7 +25,7 @@ MAX_INSTANCES = 20_000
 def header_words(path: Path) -> set[str]:
     """The words near the start of a cloud, its field names among them; none if it cannot be read."""
     try:
-        return set(read_head(path).replace(b"\0", b"").decode("latin-1").lower().replace("scalar_", "").split())
+        return set(read_text_head(path).lower().replace("scalar_", "").split())
     except InputError:
         return set()
 

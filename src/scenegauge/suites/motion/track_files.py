@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scenegauge.core.errors import InputError
-from scenegauge.core.files import decode_text, read_head
+from scenegauge.core.files import read_text_head
 from scenegauge.core.notices import warn
 from scenegauge.formats.archives.paths import entered
 from scenegauge.formats.folders import child, entries
 from scenegauge.formats.motion import thor_magni, track_tables
+from scenegauge.formats.tables.csv_table import possible_headers
 from scenegauge.scene.tracks import Track
 from scenegauge.suites.motion.records import MotionBuildSettings, Source
 
@@ -29,17 +30,13 @@ class People:
 
 
 def _head(path: Path) -> str:
-    head = read_head(path, 16384)
-    try:
-        return decode_text(head, path)
-    except InputError:
-        return head.decode(errors="ignore").replace("\0", "")  # binary, or cut inside a character
+    return read_text_head(path, 16384).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _kind(path: Path, settings: MotionBuildSettings, named_by_user: bool) -> str | None:
     head = _head(path)
     columns = track_tables.find_columns(head, {str(key): name for key, name in settings.columns.items()})
-    if not settings.columns and any("tracklet_id" in cells for cells in track_tables.header_lines(head)):
+    if not settings.columns and any("tracklet_id" in header.names for header in possible_headers(head)):
         return "challenge"
     missing = [name for name in (*track_tables.NEEDED, *settings.columns) if name not in columns]
     if not missing:

@@ -104,7 +104,7 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
             "waypoint": np.array(bearings.waypoint, np.float32),
         }
         if self._images:
-            observation["image"] = self._windscreen.image(episode, episode.step)
+            observation["image"] = self._camera_view.image(episode, episode.step)
         info = {"scenario": self._name, "step": episode.step, "route_completion": episode.completion}
         return observation, info | {"prompt": bearings.prompt(self._template, self._rules)}
 
@@ -117,7 +117,7 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
         if wanted not in names and wanted not in range(len(names)):
             raise unknown_name("scenario", str(wanted), names)
         index = names.index(wanted) if isinstance(wanted, str) else int(wanted)
-        course, self._windscreen = self._prepared(index)
+        course, self._camera_view = self._prepared(index)
         self._name, self._episode = names[index], Drive(course, self._traffic)
         return self._observe()
 
@@ -135,7 +135,7 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
         return observation, reward(taken), episode.ending in ("arrived", "off_route"), episode.ending == "horizon", info
 
     def render(self) -> Image | None:
-        return self._windscreen.image(self.episode, self.episode.step) if self.render_mode == "rgb_array" else None
+        return self._camera_view.image(self.episode, self.episode.step) if self.render_mode == "rgb_array" else None
 
 
 gymnasium.register(ENV_ID, f"{__name__}:DrivingEnv")
