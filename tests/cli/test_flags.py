@@ -22,6 +22,7 @@ from typer.testing import CliRunner
 import scenegauge
 from scenegauge.benchmark.suite import suites
 from scenegauge.cli import app
+from scenegauge.core.jsonio import JsonRecord
 from scenegauge.formats.media.video import write_video
 from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.web import sign_in_link
@@ -407,9 +408,12 @@ def test_paths_in_a_settings_file_are_relative_to_it_or_else_to_the_working_fold
     scenegauge.export("bench", "llava", "out", config="conf/c.toml")
     scenegauge.run("bench", "py:model.py", "run", config="conf/c.toml", limit=1)
     given = []
-    monkeypatch.setattr(
-        "scenegauge.questions.training.fine_tune", lambda _, example, *rest: given.append(example(0)) or {}
-    )
+
+    def fine_tune(_name, example, *_rest):
+        given.append(example(0))
+        return JsonRecord()
+
+    monkeypatch.setattr("scenegauge.questions.training.fine_tune", fine_tune)
     changes.build(tmp_path, "training", split={"train": 1})
     scenegauge.train("training", "hf:any", "tuned", config="conf/c.toml")
     for text in ((tmp_path / "out/test.json").read_text(), (tmp_path / "run/run.json").read_text(), given[0][0].text):

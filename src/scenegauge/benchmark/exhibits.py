@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from scenegauge.core.arrays import Image
+from scenegauge.core.jsonio import JsonObject
+
+Cells = Sequence[str | float | None]  # one row of a table
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,15 @@ class Exhibit:
     facts: Sequence[tuple[str, str]] = ()  # label and value: options, truth, reply, how it was read
     pictures: Sequence[Picture] = ()
     videos: Sequence[str] = ()  # paths relative to the run folder
+
+
+@dataclass(frozen=True, slots=True)
+class TableCells:
+    """One item in a table of results."""
+
+    question: str | None
+    answer: str | float | None
+    response: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +56,7 @@ class Chart:
 class Table:
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str | float | None]]
+    rows: Sequence[Cells]
     caption: str = ""
     decimals: int = 3
     link_column: int | None = None  # its cells are paths relative to the run folder
@@ -55,7 +66,7 @@ class Table:
 class Summary:
     """A suite's additions to a report. `details` goes into `report.json`, the rest onto the page too."""
 
-    details: dict[str, Any] = field(default_factory=dict)
+    details: JsonObject = field(default_factory=dict)
     notes: Sequence[str] = ()
     charts: Sequence[Chart] = ()
     tables: Sequence[Table] = ()

@@ -1,14 +1,14 @@
 """A benchmark folder, read scene by scene."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Generic
 
 from scenegauge.benchmark.line_index import ItemIndex, LineIndex, scan_lines
 from scenegauge.benchmark.manifests import BenchmarkManifest, read_manifest
-from scenegauge.benchmark.records import AnswerT, ItemT
+from scenegauge.benchmark.records import AnswerT_co, Item, ItemT_co
 from scenegauge.core.errors import InputError
 
 MANIFEST = "benchmark.json"
@@ -26,17 +26,20 @@ def read_benchmark_manifest(folder: Path) -> BenchmarkManifest:
     return read_manifest(folder / MANIFEST, BenchmarkManifest)
 
 
-class Benchmark(Generic[ItemT, AnswerT]):
+class Benchmark(Generic[ItemT_co, AnswerT_co]):
     """Items and answers stay on disk; only an index of them is held. Open one with `open_benchmark`."""
 
     def __init__(
-        self, folder: Path, item_type: type[ItemT], answer_type: type[AnswerT], media: Path | None = None
+        self, folder: Path, item_type: type[ItemT_co], answer_type: type[AnswerT_co], media: Path | None = None
     ) -> None:
         self.manifest = read_benchmark_manifest(folder)
         self.folder = folder.resolve()
         self.item_type, self.answer_type = item_type, answer_type
-        recorded = self.manifest.media_root
-        self.media_root = media.resolve() if media else self.folder / recorded if recorded else None
+        self.media_root: Path | None = None
+        if media:
+            self.media_root = media.resolve()
+        elif self.manifest.media_root:
+            self.media_root = self.folder / self.manifest.media_root
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.folder, self.item_type, self.answer_type, self.media_root)
@@ -47,8 +50,8 @@ class Benchmark(Generic[ItemT, AnswerT]):
     @cached_property
     def index(self) -> ItemIndex:
         """Each item's id, scene, task, split and fold, by row."""
-        index, built = ItemIndex(self.folder / ITEMS), self.manifest.counts.get("items")
-        if isinstance(built, int) and len(index) < built:
+        index, built = ItemIndex(self.folder / ITEMS), self.manifest.item_count
+        if built is not None and len(index) < built:
             cure = f"restore it or build again. If you removed them on purpose, lower counts.items in {MANIFEST}"
             raise InputError(self.folder / ITEMS, f"is cut short: it has {len(index):,} of {built:,} items; {cure}")
         return index
@@ -60,12 +63,15 @@ class Benchmark(Generic[ItemT, AnswerT]):
 
     def edited_files(self) -> list[str]:
         """Those of the items and the answers that are no longer as they were written."""
-        edited = [ITEMS] if self.manifest.id not in ("", self.id) else []
+        edited = []
+        if self.manifest.id not in ("", self.id):
+            edited.append(ITEMS)
         if self.manifest.answers_digest and self.has_answers:
             digest = hashlib.sha256()
             for _, _, line in scan_lines(self.folder / ANSWERS):
                 digest.update(line.rstrip() + b"\n")
-            edited += [ANSWERS] if digest.hexdigest()[:16] != self.manifest.answers_digest else []
+            if digest.hexdigest()[:16] != self.manifest.answers_digest:
+                edited.append(ANSWERS)
         return edited
 
     @cached_property
@@ -90,23 +96,26 @@ class Benchmark(Generic[ItemT, AnswerT]):
     def place_of(self, scene: str) -> str:
         return self.manifest.places.get(scene, scene)
 
-    def items_at(self, rows: Sequence[int]) -> list[ItemT]:
+    def items_at(self, rows: Sequence[int]) -> list[ItemT_co]:
         return self.index.lines.read(rows, self.item_type)
 
-    def answers_at(self, rows: Sequence[int]) -> list[AnswerT]:
+    def answers_at(self, rows: Sequence[int]) -> list[AnswerT_co]:
         return self._answer_index.read(rows, self.answer_type)
 
-    def answers_for(self, items: Sequence[ItemT]) -> list[AnswerT]:
+    def answers_for(self, items: Sequence[Item]) -> list[AnswerT_co]:
         return self.answers_at([self.index.row_of[item.id] for item in items])
 
-    def items(self, split: str | None = None) -> Iterator[ItemT]:
+    def _rows_by_scene(self, split: str | None) -> Iterable[list[int]]:
+        return self.index.by_scene(self.index.rows(splits=[split] if split else [])).values()
+
+    def items(self, split: str | None = None) -> Iterator[ItemT_co]:
         """Every item, or those of one split, scene by scene."""
-        for rows in self.index.by_scene(self.index.rows(splits=[split] if split else [])).values():
+        for rows in self._rows_by_scene(split):
             yield from self.items_at(rows)
 
-    def pairs(self, split: str | None = None) -> Iterator[tuple[ItemT, AnswerT]]:
+    def pairs(self, split: str | None = None) -> Iterator[tuple[ItemT_co, AnswerT_co]]:
         """The same with their answers."""
-        for rows in self.index.by_scene(self.index.rows(splits=[split] if split else [])).values():
+        for rows in self._rows_by_scene(split):
             yield from zip(self.items_at(rows), self.answers_at(rows), strict=True)
 
     def find(self, relative: str) -> Path | None:

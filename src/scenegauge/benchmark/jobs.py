@@ -1,20 +1,31 @@
 """What the pipeline tells a suite about the work in hand, and what it gets back."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol
+
+from typing_extensions import TypeVar
 
 from scenegauge.benchmark.exhibits import Table
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.manifests import RunManifest
-from scenegauge.benchmark.predictor import ModelSpec
-from scenegauge.benchmark.records import AnswerT, Candidate, Case, ItemT, Outcome, PredictionT
+from scenegauge.benchmark.predictor import ModelSpec, RunSettings
+from scenegauge.benchmark.records import (
+    AnswerT_co,
+    Candidate,
+    Case,
+    ItemT_co,
+    Outcome,
+    PredictionT_co,
+)
 from scenegauge.core.arrays import BoolArray
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.settings import Rules, Settings
 
-SettingsT = TypeVar("SettingsT", bound=Settings)
+SettingsT = TypeVar("SettingsT", bound=Settings, default=Settings, covariant=True)
+RunSettingsT = TypeVar("RunSettingsT", bound=Settings, default=RunSettings, covariant=True)
 R = TypeVar("R")
 
 
@@ -33,7 +44,7 @@ class BuildJob(Generic[SettingsT]):
     scene_count: int = 0  # known once `find_scenes` has returned
 
 
-class Pool(Protocol[ItemT, AnswerT]):
+class Pool(Protocol[ItemT_co, AnswerT_co]):
     """Every candidate of a build, on disk."""
 
     @property
@@ -52,10 +63,10 @@ class Pool(Protocol[ItemT, AnswerT]):
     def counts(self) -> Mapping[str, Mapping[str, int]]:
         """Task -> scene -> number of candidates, in scene order."""
 
-    def read(self, task: str, wanted: BoolArray | None = None) -> Iterator[Candidate[ItemT, AnswerT]]:
+    def read(self, task: str, wanted: BoolArray | None = None) -> Iterator[Candidate[ItemT_co, AnswerT_co]]:
         """The task's candidates, or just the `wanted` ones, scene by scene in the order in which they were made."""
 
-    def each_task(self, step: Callable[["Pool[ItemT, AnswerT]", str], R], tasks: Sequence[str]) -> dict[str, R]:
+    def each_task(self, step: Callable[["Pool[ItemT_co, AnswerT_co]", str], R], tasks: Sequence[str]) -> dict[str, R]:
         """Task -> `step(pool, task)`, spread over the workers. Each call's pool holds that task alone."""
 
 
@@ -70,16 +81,16 @@ class Selection:
     splits: dict[str, Sequence[str]] = field(default_factory=dict)  # replaces the items' own `split`
     folds: dict[str, Sequence[str | None]] = field(default_factory=dict)  # replaces the items' own `fold`
     skipped: Counter[tuple[str, str]] = field(default_factory=Counter)  # (task, reason)
-    notes: dict[str, Any] = field(default_factory=dict)  # for `benchmark.json`; left out of participant copies
-    public_notes: dict[str, Any] = field(default_factory=dict)  # the same, but needed to run a model
+    notes: JsonObject = field(default_factory=dict)  # for `benchmark.json`; left out of participant copies
+    public_notes: JsonObject = field(default_factory=dict)  # the same, but needed to run a model
     media_root: Path | None = None  # set when items refer to media that is too large to copy
     revised: set[str] = field(default_factory=set)  # scenes whose items are corrected once they are chosen
 
 
 @dataclass(frozen=True, slots=True)
-class RunJob(Generic[SettingsT]):
+class RunJob(Generic[RunSettingsT]):
     model: ModelSpec
-    settings: SettingsT
+    settings: RunSettingsT
     rules: Rules
     seed: int
     output: Path  # the run folder, for replays and caches; it does not exist during a dry run
@@ -92,12 +103,16 @@ class ScoreJob(Generic[SettingsT]):
     run: RunManifest | None = None  # None for a bare file of predictions
     run_folder: Path | None = None
 
+    @property
+    def run_notes(self) -> JsonObject:
+        return self.run.notes if self.run else {}
+
 
 @dataclass(frozen=True, slots=True)
-class Submission(Generic[PredictionT]):
+class Submission(Generic[PredictionT_co]):
     """Predictions read from an outside format."""
 
-    predictions: Iterable[PredictionT]
+    predictions: Iterable[PredictionT_co]
     item_ids: frozenset[str] | None = None  # the items that it set out to answer; None: the whole test part
     model: str | None = None
     notes: Sequence[str] = ()
@@ -114,36 +129,43 @@ class ImportJob:
 
 
 @dataclass(frozen=True, slots=True)
-class Imported(Generic[ItemT, AnswerT]):
+class Imported(Generic[ItemT_co, AnswerT_co]):
     name: str  # of the published benchmark
-    candidates: Iterable[Candidate[ItemT, AnswerT]]
+    candidates: Iterable[Candidate[ItemT_co, AnswerT_co]]
     places: Mapping[str, str] = field(default_factory=dict)
     media_root: Path | None = None
-    notes: dict[str, Any] = field(default_factory=dict)
+    notes: JsonObject = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
-class ExportJob:
-    benchmark: Benchmark[Any, Any]
+class ExportJob(Generic[ItemT_co, AnswerT_co, PredictionT_co]):
+    """`cases`, `outcomes` and the benchmark's `items` and `pairs` hold only the splits that were asked for."""
+
+    benchmark: Benchmark[ItemT_co, AnswerT_co]
     output: Path  # a scratch path that takes the place of the user's when the export ends well
     final: Path  # the user's path, for exports that must name it
     rules: Rules
-    changes: Mapping[str, Any]  # the user's `--set` values, for `with_changes`
-    cases: Callable[[], Iterator[list[Case[Any, Any, Any]]]]  # scene by scene; no predictions without a run
+    changes: Mapping[str, Any]  # the user's `--config` and `--set` values, for `resolve`
+    cases: Callable[[], Iterator[Sequence[Case[ItemT_co, AnswerT_co, PredictionT_co]]]]  # scene by scene
     outcomes: Callable[[], Iterator[Outcome]]  # of the run, scored under `rules`
-    run: RunManifest | None = None
+    run: RunManifest | None = None  # without one, the cases have no predictions
     run_folder: Path | None = None
+
+    def each_case(self) -> Iterator[Case[ItemT_co, AnswerT_co, PredictionT_co]]:
+        for scene in self.cases():
+            yield from scene
 
 
 @dataclass(frozen=True, slots=True)
 class Exporter:
     """`write` makes a file or a folder at `job.output` and returns the number of records."""
 
-    write: Callable[[ExportJob], int]
+    write: Callable[[ExportJob[Any, Any, Any]], int]
     description: str
     needs_run: bool = False
     takes_settings: bool = True  # otherwise `--set` and `--config` are refused
     follows_rules: bool = True  # otherwise `--rules` is refused
+    suites: Collection[str] = ()  # for a plug-in's: the suites that it takes; empty for all
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,14 +174,14 @@ class TrainJob:
     output: Path  # may hold checkpoints of an interrupted run with the same settings; `model.json` is written for you
     rules: Rules
     seed: int
-    changes: Mapping[str, Any]  # the user's `--set` values and flags such as `steps`, for `with_changes`
+    changes: Mapping[str, Any]  # the user's `--set` values and flags such as `steps`, for `resolve`
 
 
 @dataclass(frozen=True, slots=True)
 class Trained:
     settings: Settings
     scenes: Sequence[str] = ()  # whose answers every prediction may draw on; empty under leave-one-out
-    notes: dict[str, Any] = field(default_factory=dict)
+    notes: JsonObject = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,7 +189,7 @@ class AuditJob:
     rules: Rules
     seed: int
     scenes: Sequence[Path] = ()
-    against: Benchmark[Any, Any] | None = None
+    against: Benchmark | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,7 +199,7 @@ class Findings:
     name: str
     verdict: str  # one sentence
     passed: bool
-    details: dict[str, Any]
+    details: JsonObject
     tables: Sequence[Table] = ()
     prune: frozenset[str] = frozenset()  # items to leave out of the pruned subset
 
@@ -189,7 +211,7 @@ class Demo:
     generator: str
     count: int
     models: Sequence[str]
-    synth_changes: Mapping[str, Any] = field(default_factory=dict)
-    build_changes: Mapping[str, Any] = field(default_factory=dict)
+    synth_changes: Mapping[str, object] = field(default_factory=dict)
+    build_changes: Mapping[str, object] = field(default_factory=dict)
     per_scene: int | None = None
     splits: Mapping[str, float] = field(default_factory=dict)

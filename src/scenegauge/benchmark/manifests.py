@@ -1,12 +1,13 @@
 """`benchmark.json`, `run.json` and `model.json`: what a folder holds and how it was made."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import msgspec
 
 from scenegauge.core.errors import InputError
-from scenegauge.core.jsonio import convert, read_json
+from scenegauge.core.jsonio import JsonObject, JsonRecord, convert, read_json
 from scenegauge.core.release import VERSION
 from scenegauge.core.settings import Rules
 
@@ -19,10 +20,35 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     suite: str
     rules: Rules = "corrected"
     seed: int | None = None
-    settings: dict[str, Any] = {}
+    settings: JsonObject = {}
     inputs: dict[str, str] = {}  # name -> digest
-    counts: dict[str, Any] = {}
-    notes: dict[str, Any] = {}
+    counts: JsonObject = {}
+    notes: JsonObject = {}
+
+    @property
+    def item_count(self) -> int | None:
+        count = self.counts.get("items")
+        return count if isinstance(count, int) else None
+
+
+class BenchmarkNotes(JsonRecord, frozen=True, kw_only=True):
+    """Base of a suite's typed `notes` in `benchmark.json`."""
+
+    stored_in: ClassVar[str] = "benchmark.json"
+
+
+class RunNotes(JsonRecord, frozen=True, kw_only=True):
+    """The `notes` of `run.json`. A suite's predictor may add its own."""
+
+    stored_in: ClassVar[str] = "run.json"
+
+    cautions: list[str] = []  # what every report of the run must say
+
+
+class ModelNotes(JsonRecord, frozen=True, kw_only=True):
+    stored_in: ClassVar[str] = "model.json"
+
+    base_model: str | None = None  # that an adapter was tuned on
 
 
 class BenchmarkManifest(Manifest, frozen=True, kw_only=True):
@@ -37,6 +63,11 @@ class BenchmarkManifest(Manifest, frozen=True, kw_only=True):
     public_notes: list[str] = []  # the keys of `notes` that a participant copy keeps
     participant: bool = False
     truth_public: bool = False
+
+    @property
+    def is_selection(self) -> bool:
+        """Whether a flag of `build`, such as `--tasks` or `--total`, chose among the items."""
+        return any(self.settings.get("selection", {}).values())
 
 
 class EarlierModel(msgspec.Struct, frozen=True):
@@ -58,6 +89,18 @@ class RunManifest(Manifest, frozen=True, kw_only=True):
     prompt: Any = None
     frames: Any = None
     earlier_models: list[EarlierModel] = []  # not empty: the answers come from several versions of the model
+
+    @property
+    def cautions(self) -> list[str]:
+        return RunNotes.of(self.notes).cautions
+
+    @property
+    def ended_with_failures(self) -> bool:
+        return "failed" in self.counts.get("statuses", ())
+
+    def with_cautions(self, cautions: Iterable[str]) -> Self:
+        notes = RunNotes(cautions=list(dict.fromkeys([*self.cautions, *cautions])))
+        return msgspec.structs.replace(self, notes=self.notes | notes.as_json())
 
 
 class ModelManifest(Manifest, frozen=True, kw_only=True):

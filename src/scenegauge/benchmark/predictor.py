@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Generic, Literal
+from typing import Annotated, Generic, Literal
 
 from msgspec import Meta
 
 from scenegauge.benchmark.manifests import ModelManifest, read_manifest
 from scenegauge.benchmark.records import ItemT, PredictionT, ReplyStatus
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.settings import Settings
 
 _KINDS = ("baseline", "openai", "hf", "py")
@@ -51,7 +52,7 @@ class RunSettings(Settings, frozen=True, kw_only=True):
     base_url: str | None = None
     api_key_env: str = "OPENAI_API_KEY"
     budget_field: Literal["auto", "max_tokens", "max_completion_tokens"] = "auto"
-    request_fields: dict[str, Any] = {}  # sent as given, such as reasoning_effort
+    request_fields: JsonObject = {}  # sent as given, such as reasoning_effort
     concurrency: Annotated[int, Meta(ge=1, le=1024)] = 8
     retries: Annotated[int, Meta(ge=0, le=100)] = 5
     timeout_s: Annotated[float, Meta(gt=0)] = 600.0
@@ -81,7 +82,7 @@ class ChatRequest:
     text: str
     images: Sequence[bytes] = ()  # JPEG or PNG files, shown before the text
     system: str | None = None
-    extras: Mapping[str, Callable[[], Any]] = field(default_factory=dict)  # made only for a `py:` model that asks
+    extras: Mapping[str, Callable[[], object]] = field(default_factory=dict)  # made only for a `py:` model that asks
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +111,7 @@ class ChatModel(ABC):
     def reply_batch(self, requests: Sequence[ChatRequest]) -> list[ChatReply]:
         return [self.reply(request) for request in requests]
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> JsonObject:
         """What a run should record, never a key."""
         return {}
 
@@ -139,6 +140,6 @@ class Predictor(ABC, Generic[ItemT, PredictionT]):
         """
         return {}
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> JsonObject:
         """For `run.json`, read before and after the run: `prompt`, `frames`, and any notes."""
         return {}

@@ -1,9 +1,12 @@
 """The records of `items.jsonl`, `answers.jsonl` and `predictions.jsonl`. Suites subclass them."""
 
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self
 
 import msgspec
+from typing_extensions import TypeVar
+
+from scenegauge.core.jsonio import JsonObject, JsonRecord
 
 ReplyStatus = Literal["ok", "cut_off", "refused", "failed"]
 Status = Literal["ok", "cut_off", "refused", "failed", "unreadable", "missing"]
@@ -25,7 +28,7 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True, gc=False):
 
     id: str
     answer: Any = None
-    evidence: dict[str, Any] = {}
+    evidence: JsonObject = {}
 
 
 class Prediction(msgspec.Struct, frozen=True, kw_only=True, gc=False):
@@ -51,21 +54,35 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=
     stratum: str = ""
     published: dict[str, float] | None = None  # by the published scorer, when other rules are in force
     reading: str | None = None  # how a reply was read, for people
-    details: dict[str, Any] = {}  # small per-item figures for `Suite.summarise`
+    details: JsonObject = {}  # small per-item figures for `Suite.summarise`
 
 
-ItemT = TypeVar("ItemT", bound=Item)
-AnswerT = TypeVar("AnswerT", bound=Answer)
-PredictionT = TypeVar("PredictionT", bound=Prediction)
+ItemT = TypeVar("ItemT", bound=Item, default=Item)
+AnswerT = TypeVar("AnswerT", bound=Answer, default=Answer)
+PredictionT = TypeVar("PredictionT", bound=Prediction, default=Prediction)
+# For what is only read: a benchmark of questions will do where any benchmark is wanted.
+ItemT_co = TypeVar("ItemT_co", bound=Item, default=Item, covariant=True)
+AnswerT_co = TypeVar("AnswerT_co", bound=Answer, default=Answer, covariant=True)
+PredictionT_co = TypeVar("PredictionT_co", bound=Prediction, default=Prediction, covariant=True)
+
+
+class Evidence(JsonRecord, frozen=True, kw_only=True):
+    """Base of a suite's typed `Answer.evidence`."""
+
+    stored_in: ClassVar[str] = "answers.jsonl"
+
+    @classmethod
+    def behind(cls, answer: Answer) -> Self:
+        return cls.of(answer.evidence, f"the evidence of {answer.id}")
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate(Generic[ItemT, AnswerT]):
+class Candidate(Generic[ItemT_co, AnswerT_co]):
     """An item that could go into a benchmark. `hints` (JSON) help selection and are not written."""
 
-    item: ItemT
-    answer: AnswerT
-    hints: dict[str, Any] = field(default_factory=dict)
+    item: ItemT_co
+    answer: AnswerT_co
+    hints: JsonObject = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,12 +95,12 @@ class Skip:
 
 
 @dataclass(frozen=True, slots=True)
-class Case(Generic[ItemT, AnswerT, PredictionT]):
+class Case(Generic[ItemT_co, AnswerT_co, PredictionT_co]):
     """One item with its truth and what the model gave, which is None when it is missing."""
 
-    item: ItemT
-    answer: AnswerT
-    prediction: PredictionT | None
+    item: ItemT_co
+    answer: AnswerT_co
+    prediction: PredictionT_co | None
 
     @property
     def status(self) -> Status:

@@ -1,11 +1,10 @@
 """`report.json`."""
 
-from typing import Any
-
 import msgspec
 
 from scenegauge.benchmark.manifests import FORMAT_VERSION
 from scenegauge.benchmark.statistics import Estimate, Estimates
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.settings import Rules
 
 
@@ -37,6 +36,6 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     published: Estimates | None = None  # by the published scorer, where that differs
     blind: BlindFloor | None = None
     paper: Comparability
-    settings: dict[str, Any] = {}
+    settings: JsonObject = {}
     notes: list[str] = []
-    details: dict[str, Any] = {}
+    details: JsonObject = {}

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -11,7 +10,7 @@ from scenegauge.benchmark.folder import ANSWERS, ITEMS, MANIFEST
 from scenegauge.benchmark.line_index import count_items
 from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.core.atomic import atomic_path
-from scenegauge.core.jsonio import encode, write_json
+from scenegauge.core.jsonio import JsonObject, encode, write_json
 
 
 def lines_of(records: Iterable[object]) -> bytes:
@@ -46,7 +45,7 @@ def write_benchmark(
     if manifest.participant:
         (folder / ANSWERS).unlink()
     by = count_items(folder / ITEMS)
-    counts: dict[str, Any] = {"items": by["scene"].total(), "scenes": len(by["scene"])}
+    counts: JsonObject = {"items": by["scene"].total(), "scenes": len(by["scene"])}
     counts |= {"tasks": dict(sorted(by["task"].items())), "splits": dict(by["split"])}
     places = {scene: manifest.places[scene] for scene in by["scene"] if manifest.places.get(scene, scene) != scene}
     manifest = msgspec.structs.replace(manifest, id=digest.hexdigest()[:16], counts=counts, places=places)

@@ -4,10 +4,10 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path, PurePath
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, ClassVar, Self, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -19,7 +19,7 @@ from scenegauge.core.limits import MAX_FILE_BYTES, MAX_JSON_DEPTH, MAX_LINE_BYTE
 
 T = TypeVar("T")
 
-JsonObject = dict[str, Any]  # as it stands in a file. Give it a type with `convert`, and make one with `as_object`
+JsonObject = dict[str, Any]  # as it stands in a file; a `JsonRecord` gives it a type
 
 _BYTE_PLACE = re.compile(r" \(byte (\d+)\)")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
@@ -45,12 +45,6 @@ def encode(value: object) -> bytes:
 def to_plain(value: object) -> Any:
     """`value` as dictionaries, lists, strings and numbers, exactly as it would be read back from JSON."""
     return msgspec.json.decode(encode(value))
-
-
-def as_object(record: msgspec.Struct) -> JsonObject:
-    """The fields of a record, less those that are unset. Their values stay as they are."""
-    fields = msgspec.structs.asdict(record)
-    return {name: value for name, value in fields.items() if value is not msgspec.UNSET}
 
 
 def write_json(path: Path, value: object, indent: int = 2) -> None:
@@ -114,12 +108,29 @@ def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
     return parse_json(read_bytes(path, limit), path)
 
 
-def convert(value: Any, kind: type[T], path: Path | str, place: str | int | None = None) -> T:
+def convert(value: object, kind: type[T], path: Path | str, place: str | int | None = None) -> T:
     """Check untyped JSON against a msgspec type. Numbers may be spelt as strings."""
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(path, explain(error), place) from None
+
+
+class JsonRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """The typed form of an open table, such as an answer's `evidence` or a manifest's `notes`.
+
+    A field that has its default is not written, and keys that the record lacks are passed over.
+    """
+
+    stored_in: ClassVar[str] = "a record"  # for error messages
+
+    @classmethod
+    def of(cls, table: Mapping[str, object], place: str | None = None) -> Self:
+        return convert(table, cls, cls.stored_in, place)
+
+    def as_json(self) -> JsonObject:
+        table: JsonObject = msgspec.to_builtins(self, enc_hook=_plain)
+        return table
 
 
 def explain(error: msgspec.ValidationError) -> str:
@@ -196,6 +207,10 @@ def read_records(path: Path) -> Iterator[tuple[str | int, Any]]:
         yield number, parse_json(line, path, number)
 
 
-def id_text(value: Any) -> Any:
+def id_text(value: object) -> object:
     """A numeric id as text. Data frames write 12 as 12.0."""
-    return str(int(value)) if type(value) is int or (type(value) is float and value.is_integer()) else value
+    if type(value) is int:
+        return str(value)
+    if type(value) is float and value.is_integer():
+        return str(int(value))
+    return value

@@ -47,7 +47,6 @@ MOVED = {
     "questions.choice_model": "questions.blind.choice_model",
     "questions.cues": "questions.blind.cues",
     "questions.frames": "questions.item_frames",
-    "questions.priors": "questions.blind.priors",
     "questions.text_model": "questions.blind.text_model",
 }
 # Moved module -> the old and new names of its classes.

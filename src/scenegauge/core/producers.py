@@ -3,15 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import msgspec
+from typing_extensions import TypeVar
 
 from scenegauge.core.registry import Registry
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.core.sources import SceneSource
 
-S = TypeVar("S", bound=Settings)
+S = TypeVar("S", bound=Settings, default=Settings)
+SceneT = TypeVar("SceneT", default=object)
 
 
 class Produced(msgspec.Struct, frozen=True):
@@ -35,7 +37,7 @@ class Producer(ABC, Generic[S]):
         """Write the files that span scenes. `produced` is in scene order and is read from disk on every pass."""
 
 
-class Ingester(Producer[S]):
+class Ingester(Producer[S], Generic[S, SceneT]):
     """Turns datasets of one kind of scene into a folder that `build` reads."""
 
     @abstractmethod
@@ -43,11 +45,11 @@ class Ingester(Producer[S]):
         """The names that `--format` accepts."""
 
     @abstractmethod
-    def find(self, paths: Sequence[Path], format_name: str | None, settings: S) -> Sequence[SceneSource[Any]]:
+    def find(self, paths: Sequence[Path], format_name: str | None, settings: S) -> Sequence[SceneSource[SceneT]]:
         """The scenes under `paths`. Empty if none of them is of this kind; an error if only some are."""
 
     @abstractmethod
-    def ingest(self, source: SceneSource[Any], output: Path, settings: S) -> Produced: ...
+    def ingest(self, source: SceneSource[SceneT], output: Path, settings: S) -> Produced: ...
 
 
 class Generator(Producer[S]):
@@ -59,5 +61,5 @@ class Generator(Producer[S]):
     def generate(self, index: int, seed: int, output: Path, settings: S) -> Produced: ...
 
 
-ingesters: Registry[Ingester[Any]] = Registry("kind of scene", "scenegauge.ingesters")
-generators: Registry[Generator[Any]] = Registry("generator", "scenegauge.generators")
+ingesters: Registry[Ingester] = Registry("kind of scene", "scenegauge.ingesters")
+generators: Registry[Generator] = Registry("generator", "scenegauge.generators")

@@ -13,17 +13,26 @@ T = TypeVar("T")
 class Registry(Generic[T]):
     """The entry points of one group. One that names a class is instantiated; nothing is imported until asked for.
 
-    `built_in` maps further names to `module:attribute`, for plug-ins too small to list in the package metadata.
+    `built_in` maps further names to an object or to `module:attribute`, for plug-ins too small to list in the
+    package metadata.
     """
 
-    def __init__(self, kind: str, group: str, built_in: Mapping[str, str] | None = None) -> None:
-        self._kind, self._group, self._built_in = kind, group, built_in or {}
-        self._points: dict[str, EntryPoint] | None = None
+    def __init__(self, kind: str, group: str, built_in: Mapping[str, T | str] | None = None) -> None:
+        self._kind = kind
+        self._group = group
+        self._targets: dict[str, str] = {}
         self._loaded: dict[str, T] = {}
+        self._points: dict[str, EntryPoint] | None = None
+        for name, plugin in (built_in or {}).items():
+            if isinstance(plugin, str):
+                self._targets[name] = plugin
+            else:
+                self._targets[name] = "scenegauge"
+                self._loaded[name] = plugin
 
     def _entry_points(self) -> dict[str, EntryPoint]:
         if self._points is None:
-            points = {name: EntryPoint(name, target, self._group) for name, target in self._built_in.items()}
+            points = {name: EntryPoint(name, target, self._group) for name, target in self._targets.items()}
             for point in sorted(entry_points(group=self._group), key=lambda point: point.name):
                 first = points.setdefault(point.name, point)
                 if first.value != point.value:
@@ -37,11 +46,14 @@ class Registry(Generic[T]):
         """Built-in names in their given order, then the others."""
         return list(dict.fromkeys([*self._entry_points(), *self._loaded]))
 
-    def add(self, name: str, plugin: T) -> None:
+    def __contains__(self, name: object) -> bool:
+        return name in self._loaded or name in self._entry_points()
+
+    def add(self, name: str, plugin: object) -> None:
         """Register an object for this process alone."""
-        if name in self.names():
+        if name in self:
             raise ScenegaugeError(f"the {self._kind} name {name!r} is taken")
-        self._loaded[name] = plugin
+        self._loaded[name] = cast(T, plugin)
 
     def get(self, name: str) -> T:
         if name not in self._loaded:

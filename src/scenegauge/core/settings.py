@@ -1,23 +1,25 @@
 """Named sets of settings, and the user's changes to them."""
 
+import copy
 import math
 import os
 import tomllib
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Literal, TypeVar, get_args
 
 import msgspec
 
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.files import read_text
 from scenegauge.core.fingerprints import Fingerprint, Fingerprints
-from scenegauge.core.jsonio import explain, to_plain
+from scenegauge.core.jsonio import JsonObject, explain, to_plain
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
 
 Rules = Literal["corrected", "published"]
 RULES: tuple[Rules, ...] = get_args(Rules)
+DEFAULT_RULES: Rules = "corrected"
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -38,7 +40,7 @@ def check_rules(name: str) -> Rules:
     raise unknown_name("set of rules", name, RULES)
 
 
-def _merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def _merged(base: JsonObject, changes: Mapping[str, object]) -> JsonObject:
     for key, value in changes.items():
         head, _, rest = key.partition(".")
         if rest and head in base and isinstance(base[head], dict):
@@ -60,7 +62,7 @@ def _require_finite(value: object, name: str = "") -> None:
         raise ScenegaugeError(f"bad setting: field {name}: expected a finite number, got {value}")
 
 
-def with_changes(base: S, changes: Mapping[str, Any]) -> S:
+def with_changes(base: S, changes: Mapping[str, object]) -> S:
     """`base` with the user's values. Tables and dotted keys reach nested settings."""
     plain = to_plain(base)
     _require_finite(changes)  # before JSON turns such a number into null
@@ -84,10 +86,10 @@ def changed_names(settings: Settings, usual: Settings) -> list[str]:
     return [name for name in settings.__struct_fields__ if getattr(settings, name) != getattr(usual, name)]
 
 
-def with_paths(settings: Mapping[str, Any], change: Callable[[str, Path], str]) -> dict[str, Any]:
+def with_paths(settings: Mapping[str, object], change: Callable[[str, Path], str]) -> JsonObject:
     """Plain settings in which each file or folder is replaced by `change(setting, path)`."""
 
-    def changed(key: str, value: Any) -> Any:
+    def changed(key: str, value: object) -> object:
         if isinstance(value, Mapping):
             return {inner: changed(f"{key}.{inner}", each) for inner, each in value.items()}
         name = key.replace("-", "_")
@@ -100,14 +102,14 @@ def with_paths(settings: Mapping[str, Any], change: Callable[[str, Path], str]) 
     return {key: changed(key, value) for key, value in settings.items()}
 
 
-def named_paths(settings: Mapping[str, Any]) -> dict[str, Path]:
+def named_paths(settings: Mapping[str, object]) -> dict[str, Path]:
     """The files and folders that settings name as inputs, by setting."""
     found: dict[str, Path] = {}
     with_paths(settings, lambda key, path: str(found.setdefault(key, path)))
     return {key: path for key, path in found.items() if "cache" not in key}
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> JsonObject:
     try:
         return tomllib.loads(read_text(path, MAX_SETTINGS_BYTES))
     except (tomllib.TOMLDecodeError, ValueError) as error:
@@ -116,7 +118,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(path, "TOML is nested too deeply") from None
 
 
-def read_config(config: Path) -> dict[str, Any]:
+def read_config(config: Path) -> JsonObject:
     """A file of settings. Its paths are relative to it, or to the working folder where only that has them."""
 
     def located(_: str, path: Path) -> str:
@@ -132,20 +134,60 @@ def read_config(config: Path) -> dict[str, Any]:
     return table
 
 
-def resolve(base: S, config: Path | None, changes: Mapping[str, Any] | None) -> S:
-    """`base`, then a TOML file, then single changes."""
-    if config is not None:
-        table = read_config(config)
+class SettingChanges(JsonObject):
+    """What a user asks of a command's settings: a TOML file's values, then single changes and flags."""
+
+    def __init__(self, config: Path | None = None, single: Mapping[str, object] | None = None) -> None:
+        self.config = config
+        self.from_file = _with_underscores(read_config(config)) if config else {}
+        self.single = _with_underscores(single or {})
+        super().__init__(self.from_file | self.single)
+
+    def add_flags(self, **flags: object) -> None:
+        """Flags that stand for a setting; None was not given. A flag and `--set` may not undo each other."""
+        for name, value in flags.items():
+            if value is None:
+                continue
+            if str(self.single.get(name, value)).lower() != str(value).lower():
+                raise ScenegaugeError(f"{name} is given twice, as {value} and as {self.single[name]}; give one of them")
+            self[name] = self.single[name] = value
+
+    def drop(self, name: str) -> None:
+        for table in (self, self.from_file, self.single):
+            table.pop(name, None)
+
+    def known_to(self, base: Settings) -> "SettingChanges":
+        """Only those that name one of its settings."""
+        known = copy.deepcopy(self)
+        for name in self:
+            if name.partition(".")[0] not in base.__struct_fields__:
+                known.drop(name)
+        return known
+
+
+def _with_underscores(table: Mapping[str, object]) -> JsonObject:
+    return {str(key).replace("-", "_"): value for key, value in table.items()}
+
+
+def resolve(base: S, changes: Mapping[str, object]) -> S:
+    """The settings that a command works with. An error in a value from a file names that file."""
+    if isinstance(changes, SettingChanges) and changes.config is not None:
         try:
-            base = with_changes(base, table)
+            base = with_changes(base, changes.from_file)
         except ScenegaugeError as error:
-            raise InputError(config, str(error)) from None
-    settings = with_changes(base, changes or {})
+            raise InputError(changes.config, str(error)) from None
+        changes = changes.single
+    settings = with_changes(base, changes)
     # Workers on other machines have another working directory.
     return with_changes(settings, with_paths(to_plain(settings), lambda _, path: str(path.expanduser().absolute())))
 
 
-def recorded(settings: Settings | Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Fingerprint]]:
+def as_recorded(usual: S, stored: Mapping[str, object]) -> S:
+    """A manifest's settings with their type. One that it lacks is from a later release, and has its usual value."""
+    return with_changes(usual, {name: value for name, value in stored.items() if name in usual.__struct_fields__})
+
+
+def recorded(settings: Settings | Mapping[str, object]) -> tuple[JsonObject, dict[str, Fingerprint]]:
     """Settings as a manifest keeps them, with bare file names, and what those files hold."""
     plain = to_plain(settings)
     paths = named_paths(plain)

@@ -8,12 +8,13 @@ and arrays are rebuilt from checked parts.
 import ast
 import codecs
 import math
+import pickle
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -23,9 +24,8 @@ from scenegauge.core.limits import GIGABYTE, MAX_JSON_DEPTH, MEGABYTE, spoken_si
 
 MAX_PICKLE_BYTES = GIGABYTE
 MAX_PICKLE_VALUES = 50_000_000
-_MAX_SHARING = (
-    64  # a value may be referred to many times, but the whole may not unfold to more than this times the file
-)
+# A value may be referred to many times, but the whole may not unfold to more than this times the file.
+_MAX_SHARING = 64
 _MAX_KEY_PARTS = 32
 _DTYPE_NAME = re.compile(r"[biufcSUO]\d{0,8}")
 _KEY_TYPES = (str, bytes, float, type(None), np.generic)
@@ -112,6 +112,19 @@ def _key(value: Any, nested: bool = False) -> Any:
     raise _Refused(f"uses a {type(value).__name__} as a key")
 
 
+def _as_dict(keys_and_values: list[object]) -> dict[object, object]:
+    keys = map(_key, keys_and_values[::2])
+    return dict(zip(keys, keys_and_values[1::2], strict=True))
+
+
+def _dtype_named(name: object) -> _Dtype:
+    if not isinstance(name, str) or not _DTYPE_NAME.fullmatch(name):
+        raise _Refused("holds an array that is not of numbers, text or plain objects")
+    if name.startswith("O"):
+        return _Dtype(np.dtype("O"))
+    return _Dtype(np.dtype(name))
+
+
 class _Machine:
     def __init__(self, data: bytes, max_values: int) -> None:
         self.data, self.at = data, 0
@@ -177,55 +190,53 @@ class _Machine:
         return self.stack[-1]
 
     def _step(self, code: int) -> None:
-        stack, name = self.stack, chr(code)
         if code in _SIZED:
             width, make = _SIZED[code]
-            stack.append(make(self._take(self._size(width))))
-        elif name == "(":
-            self.outer.append(stack)
-            self.stack = []
-        elif name == "R":
-            arguments = stack.pop()
-            stack[-1] = self._call(self._top(_Global).name, arguments)
-        elif name == "b":
-            state = stack.pop()
-            self._fill(stack[-1], state)
-        elif name in "tl":
-            values = self._marked()
-            self.stack.append(tuple(values) if name == "t" else values)
-        elif name in "]}\x8f":
-            stack.append([] if name == "]" else {} if name == "}" else set())
-        elif name in "ae":
-            values = [stack.pop()] if name == "a" else self._marked()
-            self._top(list).extend(values)
-        elif name in "sud":
-            values = [stack.pop(-2), stack.pop()] if name == "s" else self._marked()
-            if name == "d":
-                self.stack.append({})
-            self._top(dict).update(zip(map(_key, values[::2]), values[1::2], strict=True))
-        elif name in "\x90\x91":
-            members = set(map(_key, self._marked()))
-            if name == "\x91":
-                self.stack.append(set())
-            self._top(set).update(members)
-        elif name in "qrp":
-            self.memo[int(self._line()) if name == "p" else self._size(1 if name == "q" else 4)] = stack[-1]
-        elif name == "g":
-            stack.append(self.memo[int(self._line())])
-        elif name in "c\x93":
-            parts = [_text(self._line()), _text(self._line())] if name == "c" else [stack.pop(-2), stack.pop()]
-            full_name = ".".join(parts)
-            if full_name not in _GLOBALS:
-                raise _Refused(f"names {full_name[:200]!r}, which is not plain data; nothing in it was run")
-            stack.append(_Global(_GLOBALS[full_name]))
-        elif name in "\x80\x95":
-            self._take(1 if name == "\x80" else 8)
+            self.stack.append(make(self._take(self._size(width))))
+        elif code in _STEPS:
+            _STEPS[code](self)
         elif code in _LINES:
-            stack.append(_LINES[code](self._line()))
-        elif name in "io\x81\x92\x82\x83\x84PQ":
+            self.stack.append(_LINES[code](self._line()))
+        elif code in _OBJECT_OPCODES:
             raise _Refused("builds an object that is not plain data; nothing in it was run")
         else:
             raise ValueError(f"unknown opcode {code:#04x}")
+
+    def _mark(self) -> None:
+        self.outer.append(self.stack)
+        self.stack = []
+
+    def _push(self, value: object) -> None:
+        self.stack.append(value)
+
+    def _pop_two(self) -> list[Any]:
+        return [self.stack.pop(-2), self.stack.pop()]
+
+    def _reduce(self) -> None:
+        arguments = self.stack.pop()
+        self.stack[-1] = self._call(self._top(_Global).name, arguments)
+
+    def _build(self) -> None:
+        state = self.stack.pop()
+        self._fill(self.stack[-1], state)
+
+    def _extend(self, values: list[object]) -> None:
+        self._top(list).extend(values)
+
+    def _set_items(self, keys_and_values: list[object]) -> None:
+        self._top(dict).update(_as_dict(keys_and_values))
+
+    def _add_members(self, members: list[object]) -> None:
+        self._top(set).update(map(_key, members))
+
+    def _remember(self, number: int) -> None:
+        self.memo[number] = self.stack[-1]
+
+    def _push_global(self, module_and_name: list[str]) -> None:
+        full_name = ".".join(module_and_name)
+        if full_name not in _GLOBALS:
+            raise _Refused(f"names {full_name[:200]!r}, which is not plain data; nothing in it was run")
+        self._push(_Global(_GLOBALS[full_name]))
 
     def _spend(self, size_bytes: int) -> None:
         self.bytes_left -= size_bytes
@@ -235,20 +246,28 @@ class _Machine:
     def _call(self, name: str, arguments: Any) -> Any:
         if type(arguments) is not tuple:
             raise TypeError("arguments must be a tuple")
+        if name in ("_reconstruct", "dtype", "scalar", "_frombuffer"):
+            return self._call_numpy(name, arguments)
+        return self._call_builtin(name, arguments)
+
+    def _call_numpy(self, name: str, arguments: tuple[Any, ...]) -> Any:
         if name == "_reconstruct":
             array = np.empty(0, np.uint8)
             self.unfilled[id(array)] = array
             return array
         if name == "dtype":
-            if not isinstance(arguments[0], str) or not _DTYPE_NAME.fullmatch(arguments[0]):
-                raise _Refused("holds an array that is not of numbers, text or plain objects")
-            return _Dtype(np.dtype("O" if arguments[0][0] == "O" else arguments[0]))
+            return _dtype_named(arguments[0])
         if name == "scalar":
             dtype = arguments[0].value
-            return dtype.type() if dtype.itemsize == 0 else self._array(arguments[1], dtype, (1,), "C")[0]
-        if name == "_frombuffer":
-            return self._array(arguments[0], arguments[1].value, arguments[2], "F" if arguments[3] == "F" else "C")
-        if name in ("defaultdict", "OrderedDict") and all(type(part) is _Global or part is None for part in arguments):
+            if dtype.itemsize == 0:
+                return dtype.type()
+            return self._array(arguments[1], dtype, (1,), "C")[0]
+        order = "F" if arguments[3] == "F" else "C"
+        return self._array(arguments[0], arguments[1].value, arguments[2], order)
+
+    def _call_builtin(self, name: str, arguments: tuple[Any, ...]) -> object:
+        only_names = all(type(part) is _Global or part is None for part in arguments)
+        if name in ("defaultdict", "OrderedDict") and only_names:
             return {}
         if name == "bytes" and not arguments:
             return b""
@@ -313,6 +332,44 @@ class _Machine:
         target.__setstate__((1, shape, dtype, fortran is True or (type(fortran) is int and fortran == 1), raw))
 
 
+_STEPS_BY_OPCODE: dict[bytes, Callable[[_Machine], object]] = {
+    pickle.PROTO: lambda machine: machine._take(1),
+    pickle.FRAME: lambda machine: machine._take(8),
+    pickle.MARK: _Machine._mark,
+    pickle.REDUCE: _Machine._reduce,
+    pickle.BUILD: _Machine._build,
+    pickle.TUPLE: lambda machine: machine._push(tuple(machine._marked())),
+    pickle.LIST: lambda machine: machine._push(machine._marked()),
+    pickle.DICT: lambda machine: machine._push(_as_dict(machine._marked())),
+    pickle.FROZENSET: lambda machine: machine._push(set(map(_key, machine._marked()))),
+    pickle.EMPTY_LIST: lambda machine: machine._push([]),
+    pickle.EMPTY_DICT: lambda machine: machine._push({}),
+    pickle.EMPTY_SET: lambda machine: machine._push(set()),
+    pickle.APPEND: lambda machine: machine._extend([machine.stack.pop()]),
+    pickle.APPENDS: lambda machine: machine._extend(machine._marked()),
+    pickle.SETITEM: lambda machine: machine._set_items(machine._pop_two()),
+    pickle.SETITEMS: lambda machine: machine._set_items(machine._marked()),
+    pickle.ADDITEMS: lambda machine: machine._add_members(machine._marked()),
+    pickle.PUT: lambda machine: machine._remember(int(machine._line())),
+    pickle.BINPUT: lambda machine: machine._remember(machine._size(1)),
+    pickle.LONG_BINPUT: lambda machine: machine._remember(machine._size(4)),
+    pickle.GET: lambda machine: machine._push(machine.memo[int(machine._line())]),
+    pickle.GLOBAL: lambda machine: machine._push_global([_text(machine._line()), _text(machine._line())]),
+    pickle.STACK_GLOBAL: lambda machine: machine._push_global(machine._pop_two()),
+}
+_STEPS = {ord(opcode): step for opcode, step in _STEPS_BY_OPCODE.items()}
+# Instances, extension codes and persistent ids.
+_OBJECT_OPCODES = b"io\x81\x92\x82\x83\x84PQ"
+
+
+def _parts_of(container: Any) -> Iterable[object]:
+    if type(container) is dict:
+        return container.values()
+    if type(container) is np.ndarray:
+        return container.flat
+    return cast("Iterable[object]", container)
+
+
 def _unfolded_size(value: Any, sizes: dict[int, tuple[int, int]], depth: int) -> tuple[int, int]:
     """Values and levels under `value`, counting shared parts each time that they appear. A cycle is too deep."""
     kind = type(value)
@@ -324,10 +381,10 @@ def _unfolded_size(value: Any, sizes: dict[int, tuple[int, int]], depth: int) ->
         return 1, 0
     if id(value) not in sizes and depth < MAX_JSON_DEPTH:
         count, levels = 1, 0
-        for part in value.values() if kind is dict else value.ravel() if kind is np.ndarray else value:
+        for part in _parts_of(value):
             part_count, part_levels = _unfolded_size(part, sizes, depth + 1)
             count += part_count
-            levels = part_levels if part_levels > levels else levels
+            levels = max(levels, part_levels)
         sizes[id(value)] = count, levels + 1
     if id(value) not in sizes or depth + sizes[id(value)][1] > MAX_JSON_DEPTH:
         raise _Refused(f"is nested more than {MAX_JSON_DEPTH} levels deep, or contains itself")

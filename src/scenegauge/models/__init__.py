@@ -1,5 +1,6 @@
 """Models that answer in text: endpoints, transformers and Python functions."""
 
+from scenegauge.benchmark.manifests import ModelNotes
 from scenegauge.benchmark.predictor import ChatModel, ModelSpec, RunSettings
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.models.python_code import load_python
@@ -30,6 +31,8 @@ def load_chat_model(spec: ModelSpec, settings: RunSettings) -> ChatModel:
 
     if spec.kind == "hf":
         return LocalModel(spec.name, settings.adapter, settings)
-    if spec.kind == "trained" and spec.manifest().model.startswith("hf:"):
-        return LocalModel(spec.manifest().notes["base_model"], spec.name, settings)
+    if spec.kind == "trained":
+        base_model = ModelNotes.of(spec.manifest().notes).base_model
+        if base_model is not None:
+            return LocalModel(base_model, spec.name, settings)
     raise ScenegaugeError(f"{spec} does not answer in text; give an openai:, hf: or py: model")

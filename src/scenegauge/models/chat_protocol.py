@@ -6,14 +6,14 @@ import math
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from typing import Any
 
 from msgspec import Raw
 
 from scenegauge.benchmark.predictor import ChatReply, ChatRequest
+from scenegauge.core.jsonio import JsonObject
 
 REFUSAL_CODES = frozenset({"content_policy_violation", "content_filter", "invalid_prompt"})
 _TAG = r"(?:seed:)?(?:think|thinking|thought)"
@@ -36,7 +36,7 @@ def _image_part(data: bytes) -> Raw:
     return Raw(b'{"type":"image_url","image_url":{"url":"data:image/%s;base64,%s"}}' % (kind, base64.b64encode(data)))
 
 
-def messages_of(request: ChatRequest) -> list[dict[str, Any]]:
+def messages_of(request: ChatRequest) -> list[JsonObject]:
     parts = map(_image_part, request.images)
     system = [{"role": "system", "content": request.system}] if request.system else []
     return [*system, {"role": "user", "content": [*parts, {"type": "text", "text": request.text}]}]
@@ -48,7 +48,7 @@ def apart_from_thoughts(text: str) -> tuple[str, str | None]:
     return (_THOUGHTS.sub("", text).strip(), "\n".join(thoughts)) if thoughts else (text, None)
 
 
-def parse_body(body: bytes) -> Any:
+def parse_body(body: bytes) -> object:
     try:
         return json.loads(body)
     except (ValueError, RecursionError):
@@ -67,15 +67,37 @@ def error_of(body: bytes) -> ServerError:
     return ServerError(value if isinstance(value, str) else body[:2000].decode(errors="replace"))
 
 
-def _table(value: Any) -> dict[str, Any]:
+def _table(value: object) -> JsonObject:
     return value if isinstance(value, dict) else {}
 
 
-def _text(value: Any) -> str | None:
+def _text(value: object) -> str | None:
     if isinstance(value, list):
         value = "".join(str(part.get("text", "")) for part in map(_table, value) if part.get("type", "text") == "text")
     # A lone surrogate is valid in JSON and cannot be written as UTF-8.
     return value.encode(errors="replace").decode() if isinstance(value, str) else None
+
+
+def _token_count(usage: JsonObject, key: str) -> int | None:
+    count = usage.get(key)
+    return count if type(count) is int else None
+
+
+def _reply_in(choice: JsonObject) -> ChatReply:
+    message = _table(choice.get("message"))
+    ending = choice.get("finish_reason")
+    text = _text(message.get("content"))
+    thoughts = None
+    if text is not None:
+        text, thoughts = apart_from_thoughts(text)
+    thoughts = _text(message.get("reasoning")) or _text(message.get("reasoning_content")) or thoughts
+    if message.get("refusal") or ending == "content_filter":
+        return ChatReply(None, "refused", _text(message.get("refusal")) or "content_filter", thoughts)
+    if ending == "length":
+        return ChatReply(text, "cut_off", None, thoughts)
+    if text is None:
+        return ChatReply(None, "failed", f"the reply has no content (finish_reason {ending})", thoughts)
+    return ChatReply(text, "ok", None, thoughts)
 
 
 def reply_of(body: bytes) -> ChatReply | None:
@@ -84,22 +106,15 @@ def reply_of(body: bytes) -> ChatReply | None:
     choices = whole.get("choices")
     if whole.get("error") or not isinstance(choices, list) or not choices:
         return None
-    choice, usage = _table(choices[0]), _table(whole.get("usage"))
-    message, ending = _table(choice.get("message")), choice.get("finish_reason")
-    if ending == "error" or choice.get("error"):
+    choice = _table(choices[0])
+    if choice.get("finish_reason") == "error" or choice.get("error"):
         return None
-    text, thoughts = _text(message.get("content")), None
-    if text is not None:
-        text, thoughts = apart_from_thoughts(text)
-    thoughts = _text(message.get("reasoning")) or _text(message.get("reasoning_content")) or thoughts
-    used = [count if type(count := usage.get(key)) is int else None for key in ("prompt_tokens", "completion_tokens")]
-    if message.get("refusal") or ending == "content_filter":
-        return ChatReply(None, "refused", _text(message.get("refusal")) or "content_filter", thoughts, *used)
-    if ending == "length":
-        return ChatReply(text, "cut_off", None, thoughts, *used)
-    if text is None:
-        return ChatReply(None, "failed", f"the reply has no content (finish_reason {ending})", thoughts, *used)
-    return ChatReply(text, "ok", None, thoughts, *used)
+    usage = _table(whole.get("usage"))
+    return replace(
+        _reply_in(choice),
+        input_tokens=_token_count(usage, "prompt_tokens"),
+        output_tokens=_token_count(usage, "completion_tokens"),
+    )
 
 
 def wait_asked_s(headers: Mapping[str, str]) -> float | None:

@@ -7,22 +7,22 @@ import threading
 import time
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import httpx
 
 from scenegauge.benchmark.predictor import ChatModel, ChatReply, ChatRequest, RunSettings
 from scenegauge.core.errors import ScenegaugeError, StopRun
-from scenegauge.core.jsonio import encode
+from scenegauge.core.jsonio import JsonObject, encode
 from scenegauge.core.limits import MEGABYTE
 from scenegauge.core.notices import warn
-from scenegauge.models.chat_protocol import REFUSAL_CODES, error_of, messages_of, reply_of, wait_asked_s
+from scenegauge.models.chat_protocol import REFUSAL_CODES, ServerError, error_of, messages_of, reply_of, wait_asked_s
 
 DEFAULT_URL = "https://api.openai.com/v1"
 DEFAULT_MAX_TOKENS = 4096  # hidden reasoning spends the budget too
 LONGEST_WAIT_S = 120.0
 MAX_REPLY_BYTES = 32 * MEGABYTE
 _BUDGET_FIELDS = ("max_tokens", "max_completion_tokens")
+_STOPPING_STATUSES = frozenset({*range(300, 400), 401, 402, 403, 404, 405})
 # Some servers answer 400 where others say 401 or 404.
 _WRONG_SETUP = re.compile(
     r"api[ _-]?key|pinned to|(invalid|unknown|unsupported|no such|not a valid) model"
@@ -64,7 +64,7 @@ class Endpoint(ChatModel):
         self._heard_from = self._has_answered = False
         self._stopped: StopRun | None = None
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> JsonObject:
         budget = self._settings.max_tokens or DEFAULT_MAX_TOKENS
         return {"endpoint": self._address, "decoding": {"temperature": self._temperature, "max_tokens": budget}}
 
@@ -93,7 +93,7 @@ class Endpoint(ChatModel):
         self._stopped = StopRun(f"{self._address}: {cause}. Answers so far are kept: mend that and run again")
         return self._stopped
 
-    def _post(self, body: dict[str, Any]) -> tuple[httpx.Response, bytes]:
+    def _post(self, body: JsonObject) -> tuple[httpx.Response, bytes]:
         deadline, data = time.monotonic() + self._settings.timeout_s, bytearray()
         with self._client.stream("POST", self._url, content=encode(body)) as response:
             for part in response.iter_bytes():
@@ -102,7 +102,7 @@ class Endpoint(ChatModel):
                     raise httpx.ReadTimeout("the response did not end")
         return response, bytes(data)
 
-    def _adapt(self, body: dict[str, Any], complaint: str) -> bool:
+    def _adapt(self, body: JsonObject, complaint: str) -> bool:
         """Give up a field that the model refuses. Returns whether the request is worth sending again."""
         if "temperature" in complaint and body.get("temperature") == 0:
             if self._temperature is not None:
@@ -121,41 +121,53 @@ class Endpoint(ChatModel):
             return True
         return False
 
-    def _try(self, messages: list[dict[str, Any]]) -> ChatReply | _Setback:
-        if self._stopped:
-            raise self._stopped
-        body: dict[str, Any] = {"model": self._name, "messages": messages}
+    def _body(self, messages: list[JsonObject]) -> JsonObject:
+        body: JsonObject = {"model": self._name, "messages": messages}
         body[self._budget_field] = self._settings.max_tokens or DEFAULT_MAX_TOKENS
         if self._temperature is not None:
             body["temperature"] = self._temperature
+        return body
+
+    def _try(self, messages: list[JsonObject]) -> ChatReply | _Setback:
+        if self._stopped:
+            raise self._stopped
+        body = self._body(messages)
         try:
             response, data = self._post(body | self._settings.request_fields)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            cause = f"cannot connect ({self._safe(str(error))})"
             if not self._heard_from:
-                raise self._stop(f"cannot connect ({self._safe(str(error))})") from None
-            return _Setback(f"cannot connect ({self._safe(str(error))})", unreachable=True)
+                raise self._stop(cause) from None
+            return _Setback(cause, unreachable=True)
         except httpx.HTTPError as error:
             return _Setback(f"{type(error).__name__}: {self._safe(str(error))}")
+        if response.is_success:
+            reply = reply_of(data)
+            if reply is not None:
+                self._has_answered = True
+                return reply
+        return self._after_error(response, error_of(data), body) or self._try(messages)
+
+    def _after_error(
+        self, response: httpx.Response, problem: ServerError, body: JsonObject
+    ) -> ChatReply | _Setback | None:
+        """None if the request has been adapted, and is to be sent again."""
         status = response.status_code
-        if response.is_success and (reply := reply_of(data)) is not None:
-            self._has_answered = True
-            return reply
-        problem = error_of(data)
         cause = f"HTTP {status}: {self._safe(problem.message)}"
-        if status in (401, 402, 403, 404, 405) or 300 <= status < 400 or "insufficient_quota" in problem.codes:
+        if status in _STOPPING_STATUSES or "insufficient_quota" in problem.codes:
             raise self._stop(cause)
         if problem.codes & REFUSAL_CODES:
             return ChatReply(None, "refused", cause)
         if status in (408, 409, 429) or status >= 500 or response.is_success:
             return _Setback(cause, wait_asked_s(response.headers))
         if self._adapt(body, problem.message.lower()):
-            return self._try(messages)
+            return None
         is_too_long = "context_length_exceeded" in problem.codes
         if not self._has_answered and not is_too_long and _WRONG_SETUP.search(problem.message):
             raise self._stop(cause)
         return ChatReply(None, "failed", cause)
 
-    def _try_in_turn(self, messages: list[dict[str, Any]]) -> ChatReply | _Setback:
+    def _try_in_turn(self, messages: list[JsonObject]) -> ChatReply | _Setback:
         """The very first request goes alone, so that a wrong key, name or address costs one request."""
         if not self._heard_from:
             with self._first:

@@ -12,6 +12,7 @@ import PIL.Image
 from scenegauge.benchmark.predictor import ChatModel, ChatReply, ChatRequest, RunSettings
 from scenegauge.core.errors import ScenegaugeError, StopRun, describe
 from scenegauge.core.extras import require
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.seeding import digest_of
 from scenegauge.models.chat_protocol import apart_from_thoughts
 from scenegauge.models.devices import pick_device
@@ -57,13 +58,13 @@ def load_pretrained(name: str, settings: RunSettings, spread: bool = False) -> t
     return processor, model
 
 
-def conversation_of(request: ChatRequest) -> list[dict[str, Any]]:
+def conversation_of(request: ChatRequest) -> list[JsonObject]:
     images = [{"type": "image", "image": PIL.Image.open(io.BytesIO(data)).convert("RGB")} for data in request.images]
     system = [{"role": "system", "content": [{"type": "text", "text": request.system}]}] if request.system else []
     return [*system, {"role": "user", "content": [*images, {"type": "text", "text": request.text}]}]
 
 
-def tokenised(processor: Any, model: Any, conversations: list[list[dict[str, Any]]], to_answer: bool) -> Any:
+def tokenised(processor: Any, model: Any, conversations: list[list[JsonObject]], to_answer: bool) -> Any:
     batch = processor.apply_chat_template(
         conversations,
         add_generation_prompt=to_answer,
@@ -84,7 +85,7 @@ class LocalModel(ChatModel):
         self._budget = settings.max_tokens or DEFAULT_MAX_TOKENS
         self.batch_size = settings.batch_size
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> JsonObject:
         return {"decoding": {"temperature": self._settings.temperature, "max_tokens": self._budget}}
 
     @cached_property
@@ -105,7 +106,7 @@ class LocalModel(ChatModel):
     def reply_batch(self, requests: Sequence[ChatRequest]) -> list[ChatReply]:
         processor, model = self._loaded
         torch, temperature = require("torch", "torch"), self._settings.temperature
-        decoding: dict[str, Any] = {} if temperature is None else {"do_sample": temperature > 0}
+        decoding: JsonObject = {} if temperature is None else {"do_sample": temperature > 0}
         if temperature:
             decoding["temperature"] = temperature
         try:

@@ -5,6 +5,7 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 
+from scenegauge.benchmark.manifests import ModelNotes
 from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.core.extras import require
 from scenegauge.core.fingerprints import Fingerprints
@@ -44,8 +45,9 @@ def _foundations(spec: ModelSpec) -> dict[str, ModelSpec]:
     manifest = spec.manifest()
     named = {key: value for key, value in manifest.settings.items() if key.endswith("_encoder")}
     named = {key: value for key, value in named.items() if os.sep in str(value) or Path(str(value)).is_dir()}
-    if "base_model" in manifest.notes:
-        named["base"] = manifest.notes["base_model"]
+    base_model = ModelNotes.of(manifest.notes).base_model
+    if base_model is not None:
+        named["base"] = base_model
     return {role: ModelSpec("hf", str(name)) for role, name in named.items()}
 
 

@@ -4,17 +4,21 @@ import inspect
 import numbers
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
-from types import ModuleType
 from typing import Any
 
 from scenegauge.benchmark.predictor import ChatModel, ChatReply, ChatRequest, ModelSpec
 from scenegauge.core.arrays import Image
 from scenegauge.core.errors import InputError, StopRun, describe
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.media.images import decode_color
-from scenegauge.models.python_code import load_python
+from scenegauge.models.python_code import ModelProtocol, load_python
 from scenegauge.models.time_limit import within
 
-_USUAL_NAMES = ("answer", "predict", "reply", "respond", "model")
+_PROTOCOL = ModelProtocol(
+    ("answer", "predict", "reply", "respond", "model"),
+    "neither answer(prompt, images) nor a load_model and inference pair",
+    any_sole_function=True,
+)
 _SAME_AS = {"text": "prompt", "frames": "images", "depth": "depths"}
 _EXTRAS = ("item", "question", "options", "depths", "poses", "intrinsics")
 _VARIABLE = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -25,23 +29,6 @@ def _pixels(data: bytes) -> Image:
     return decode_color(data, "a frame")
 
 
-def _function_of(loaded: Any, spec: ModelSpec) -> Callable[..., Any]:
-    if not isinstance(loaded, ModuleType):
-        try:
-            loaded = loaded() if isinstance(loaded, type) else loaded
-        except Exception as error:
-            raise InputError(spec.name, f"cannot be made without arguments: {describe(error)}") from error
-    named = [getattr(loaded, name) for name in _USUAL_NAMES if inspect.isroutine(getattr(loaded, name, None))]
-    if not named and isinstance(loaded, ModuleType):
-        own = inspect.getmembers(loaded, lambda each: inspect.isfunction(each) and each.__module__ == loaded.__name__)
-        named = [function for name, function in own if not name.startswith("_")]
-        named = named if len(named) == 1 else []
-    function: Callable[..., Any] = named[0] if named else loaded
-    if not callable(function):
-        raise InputError(spec.name, "defines neither answer(prompt, images) nor a load_model and inference pair")
-    return function
-
-
 class PythonChat(ChatModel):
     """`answer(prompt, images, ...) -> str`, or a module with `load_model` and `inference`."""
 
@@ -50,7 +37,7 @@ class PythonChat(ChatModel):
         self._is_pair = all(callable(getattr(self._loaded, name, None)) for name in ("load_model", "inference"))
         if self._is_pair:
             return
-        self._function = _function_of(self._loaded, spec)
+        self._function = _PROTOCOL.find(self._loaded, spec).function
         self._parameters: dict[str, str] = {}
         for name, parameter in inspect.signature(self._function).parameters.items():
             meaning = _SAME_AS.get(name, name)
@@ -62,7 +49,7 @@ class PythonChat(ChatModel):
         self.wants = frozenset(self._parameters.values())
 
     @cached_property
-    def _pair_state(self) -> tuple[Any, Any, Any]:
+    def _pair_state(self) -> tuple[object, object, object]:
         try:
             model, processor, tokenizer = self._loaded.load_model()
         except Exception as error:
@@ -79,7 +66,7 @@ class PythonChat(ChatModel):
             raise StopRun(f"{self._spec.name} asks for {meaning!r}, which this suite does not give")
         return request.extras[meaning]()
 
-    def _prepared(self, request: ChatRequest) -> Callable[[], Any]:
+    def _prepared(self, request: ChatRequest) -> Callable[[], object]:
         if not self._is_pair:
             arguments = {name: self._argument(kind, request) for name, kind in self._parameters.items()}
             return partial(self._function, **arguments)
@@ -102,5 +89,5 @@ class PythonChat(ChatModel):
             return ChatReply(str(value))
         return ChatReply(None, "failed", f"the model returned {type(value).__name__}, not text")
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> JsonObject:
         return {"model_inputs": sorted(self.wants)}

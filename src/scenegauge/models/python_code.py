@@ -2,8 +2,11 @@
 
 import importlib
 import importlib.util
+import inspect
 import sys
 import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -37,6 +40,13 @@ def python_target(spec: ModelSpec) -> tuple[str, str]:
     return (target, attribute) if colon and attribute.isidentifier() else (spec.name, "")
 
 
+def _line_of(error: BaseException) -> int | None:
+    if isinstance(error, SyntaxError):
+        return error.lineno
+    frames = traceback.extract_tb(error.__traceback__)
+    return next((frame.lineno for frame in frames if frame.name == "<module>"), None)
+
+
 def load_python(spec: ModelSpec) -> Any:
     """The module, or its attribute `NAME` if one is given."""
     target, attribute = python_target(spec)
@@ -51,9 +61,64 @@ def load_python(spec: ModelSpec) -> Any:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
-        line = error.lineno if isinstance(error, SyntaxError) else lines[0] if lines else None
-        raise InputError(target, f"cannot be imported: {describe(error)}", line) from error
+        raise InputError(target, f"cannot be imported: {describe(error)}", _line_of(error)) from error
     if attribute and not hasattr(module, attribute):
         raise InputError(target, f"defines no {attribute!r}")
     return getattr(module, attribute) if attribute else module
+
+
+@dataclass(frozen=True, slots=True)
+class UserModel:
+    owner: object  # the module or object, for its further methods
+    function: Callable[..., Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ModelProtocol:
+    """What a suite calls on a user's model. Every suite finds it in the same way.
+
+    The model is a module with such a function, a class or object with such a method, or itself a function. A module
+    may also hold one such class.
+    """
+
+    names: Sequence[str]  # of the function; the first is the documented one
+    wanted: str  # for the error, such as "no predict(observed)"
+    any_sole_function: bool = False  # a module's one public function will do under any name
+
+    def load(self, spec: ModelSpec) -> UserModel:
+        return self.find(load_python(spec), spec)
+
+    def find(self, loaded: object, spec: ModelSpec) -> UserModel:
+        owner = _instance(loaded, spec)
+        function = self._function_of(owner)
+        if function is None and isinstance(owner, ModuleType):
+            classes = [each for each in _own_members(owner, inspect.isclass) if hasattr(each, self.names[0])]
+            if len(classes) == 1:
+                return self.find(classes[0], spec)
+        if function is None:
+            raise InputError(spec.name, f"defines {self.wanted}")
+        return UserModel(owner, function)
+
+    def _function_of(self, owner: object) -> Callable[..., Any] | None:
+        named = [getattr(owner, name, None) for name in self.names]
+        found: list[object] = [each for each in named if inspect.isroutine(each)]
+        if self.any_sole_function and isinstance(owner, ModuleType):
+            functions = _own_members(owner, inspect.isfunction)
+            public = [each for each in functions if not each.__name__.startswith("_")]
+            if len(public) == 1:
+                found += public
+        return next((each for each in (*found, named[0], owner) if callable(each)), None)
+
+
+def _own_members(module: ModuleType, is_wanted: Callable[[object], bool]) -> list[Any]:
+    """Those that it defines, and does not merely import."""
+    return [each for _, each in inspect.getmembers(module, is_wanted) if each.__module__ == module.__name__]
+
+
+def _instance(loaded: object, spec: ModelSpec) -> object:
+    if not isinstance(loaded, type):
+        return loaded
+    try:
+        return loaded()
+    except (Exception, SystemExit) as error:
+        raise InputError(spec.name, f"cannot be made without arguments: {describe(error)}") from error

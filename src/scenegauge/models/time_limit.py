@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 _LONGEST_ALARM_S = 1e8  # the system's timer overflows past some such value
@@ -14,7 +14,7 @@ class _Overdue(BaseException):
     """No `Exception`, so that a function which retries on any error does not swallow it."""
 
 
-def _interrupt(*_: Any) -> None:
+def _interrupt(*_: object) -> None:
     raise _Overdue
 
 

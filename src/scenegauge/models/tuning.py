@@ -2,24 +2,24 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from msgspec import Meta
 
+from scenegauge.benchmark.manifests import ModelNotes
 from scenegauge.benchmark.predictor import ChatRequest, RunSettings
-from scenegauge.core.atomic import atomic_path, copy_file
+from scenegauge.core.atomic import copy_file
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.extras import require
-from scenegauge.core.jsonio import encode, parse_json
 from scenegauge.core.progress import progress
 from scenegauge.core.seeding import rng_for
-from scenegauge.core.settings import Settings
+from scenegauge.core.settings import Rules, Settings
 from scenegauge.models.local import conversation_of, load_pretrained, tokenised
 
-CHECKPOINT = "checkpoint.safetensors"
 _NOT_TUNED = re.compile(r"vision|visual|connector|projector|lm_head")
 Positive = Annotated[int, Meta(ge=1)]
 
@@ -34,6 +34,7 @@ class TuningSettings(Settings, frozen=True, kw_only=True):
     frames: Positive | None = None
     image_size: Positive | None = None
     prompt_file: str | None = None
+    prompt_frame: Rules = "corrected"
     device: str = "auto"
     dtype: str = "auto"
     trust_remote_code: bool = False
@@ -53,28 +54,51 @@ def _loss(processor: Any, model: Any, request: ChatRequest, target: str) -> Any:
     return model(**batch, labels=labels, use_cache=False).loss
 
 
-def _save_checkpoint(path: Path, tuned: dict[str, Any], optimiser: Any, losses: list[float]) -> None:
-    tensors = {f"weight/{name}": weight for name, weight in tuned.items()}
-    for name, weight in tuned.items():
-        tensors |= {f"{key}/{name}": value for key, value in optimiser.state[weight].items()}
-    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    with atomic_path(path) as scratch:
-        require("safetensors.torch", "torch").save_file(plain, scratch, {"losses": encode(losses).decode()})
+def _with_adapter(name: str, settings: TuningSettings, seed: int) -> tuple[Any, Any]:
+    """The processor, and the model with LoRA on its language layers."""
+    torch = require("torch", "torch")
+    peft = require("peft", "torch")
+    loading = RunSettings(
+        device=settings.device,
+        dtype=settings.dtype,
+        trust_remote_code=settings.trust_remote_code,
+        image_splitting=settings.image_splitting,
+    )
+    processor, base = load_pretrained(name, loading)
+    torch.manual_seed(seed)
+    linear = [key for key, each in base.named_modules() if isinstance(each, torch.nn.Linear)]
+    layers = [key for key in linear if not _NOT_TUNED.search(key)]
+    lora = peft.LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules=layers)
+    return processor, peft.get_peft_model(base, lora)
 
 
-def _resume(path: Path, tuned: dict[str, Any], optimiser: Any) -> list[float]:
-    """Load a checkpoint, if there is one, and return the loss of each step that it has taken."""
-    if not path.exists():
-        return []
-    with require("safetensors", "torch").safe_open(path, "pt") as stored:
-        for label in stored.keys():  # noqa: SIM118 - not a dictionary
-            key, _, name = label.partition("/")
-            if key == "weight":
-                tuned[name].data.copy_(stored.get_tensor(label))
-            else:
-                device = "cpu" if key == "step" else tuned[name].device
-                optimiser.state[tuned[name]][key] = stored.get_tensor(label).to(device)
-        return list(parse_json(stored.metadata()["losses"].encode(), path))
+def _learning_rate(peak: float, step: int, steps: int) -> float:
+    warm_up = min(1.0, (step + 1) / max(1.0, 0.05 * steps))
+    return peak * warm_up * (0.55 + 0.45 * math.cos(math.pi * step / steps))
+
+
+def _batches(count: int, size: int, steps: range, seed: int) -> Iterator[tuple[int, list[int]]]:
+    """Each step with the numbers of its examples."""
+    for epoch, steps_of_epoch in groupby(steps, lambda step: step // (count // size)):
+        order = rng_for(seed, "epoch", epoch).permutation(count).tolist()
+        for step in steps_of_epoch:
+            start = step % (count // size) * size
+            yield step, order[start : start + size]
+
+
+def _save_adapter(model: Any, output: Path) -> None:
+    with TemporaryDirectory(prefix="scenegauge-") as scratch:
+        model.save_pretrained(scratch)  # it also writes a README, which must not replace the user's
+        for file in Path(scratch).glob("adapter_*"):
+            copy_file(file, output / file.name)
+
+
+class TuningNotes(ModelNotes, frozen=True, kw_only=True):
+    examples: int
+    steps: int
+    first_loss: float
+    last_loss: float
+    losses: list[float]
 
 
 def fine_tune(
@@ -84,37 +108,27 @@ def fine_tune(
     output: Path,
     settings: TuningSettings,
     seed: int,
-) -> dict[str, Any]:
-    """Tune the language layers on `count` examples, write the adapter into `output`, and return the record of it."""
-    torch, peft = require("torch", "torch"), require("peft", "torch")
-    loading = {key: getattr(settings, key) for key in ("device", "dtype", "trust_remote_code", "image_splitting")}
-    processor, base = load_pretrained(name, RunSettings(**loading))
-    torch.manual_seed(seed)
-    layers = [
-        key for key, each in base.named_modules() if isinstance(each, torch.nn.Linear) and not _NOT_TUNED.search(key)
-    ]
-    model = peft.get_peft_model(
-        base, peft.LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules=layers)
-    )
+) -> TuningNotes:
+    """Tune the language layers on `count` examples, and write the adapter into `output`."""
+    torch = require("torch", "torch")
+    from scenegauge.models.checkpoints import Checkpoint
+
+    processor, model = _with_adapter(name, settings, seed)
     tuned = {key: weight for key, weight in model.named_parameters() if weight.requires_grad}
     optimiser = torch.optim.AdamW(tuned.values(), settings.learning_rate, weight_decay=0.0)
     size = min(settings.batch_size, count)
-    steps_per_epoch = count // size
-    steps = settings.steps or settings.epochs * steps_per_epoch
-    losses = _resume(output / CHECKPOINT, tuned, optimiser)
+    steps = settings.steps or settings.epochs * (count // size)
+    checkpoint = Checkpoint(output, tuned, optimiser)
+    checkpoint.restore()
+    losses = checkpoint.losses
     model.train()
     with progress("train", steps, len(losses)) as advance:
-        epoch, order = -1, []
-        for step in range(len(losses), steps):
-            if step // steps_per_epoch != epoch:
-                epoch = step // steps_per_epoch
-                order = rng_for(seed, "epoch", epoch).permutation(count).tolist()
+        for step, numbers in _batches(count, size, range(len(losses), steps), seed):
             torch.manual_seed(seed + step)  # a resumed run drops out as an unbroken one does
-            warm_up = min(1.0, (step + 1) / max(1.0, 0.05 * steps))
             for group in optimiser.param_groups:
-                group["lr"] = settings.learning_rate * warm_up * (0.55 + 0.45 * math.cos(math.pi * step / steps))
+                group["lr"] = _learning_rate(settings.learning_rate, step, steps)
             total = 0.0
-            for number in order[step % steps_per_epoch * size :][:size]:
+            for number in numbers:
                 loss = _loss(processor, model, *example(number)) / size
                 loss.backward()
                 total += loss.item()
@@ -125,13 +139,12 @@ def fine_tune(
             optimiser.zero_grad()
             losses.append(round(total, 5))
             if len(losses) % settings.checkpoint_every == 0:
-                _save_checkpoint(output / CHECKPOINT, tuned, optimiser, losses)
+                checkpoint.save()
             advance(1)
-    with TemporaryDirectory(prefix="scenegauge-") as scratch:
-        model.save_pretrained(scratch)  # it also writes a README, which must not replace the user's
-        for file in Path(scratch).glob("adapter_*"):
-            copy_file(file, output / file.name)
-    (output / CHECKPOINT).unlink(missing_ok=True)
-    base_model = str(Path(name).resolve()) if Path(name).is_dir() else name
-    summary = {"examples": count, "steps": steps, "first_loss": losses[0], "last_loss": losses[-1]}
-    return {"base_model": base_model, **summary, "losses": losses}
+    _save_adapter(model, output)
+    checkpoint.remove()
+    if Path(name).is_dir():
+        name = str(Path(name).resolve())
+    return TuningNotes(
+        base_model=name, examples=count, steps=steps, first_loss=losses[0], last_loss=losses[-1], losses=losses
+    )

@@ -1,10 +1,10 @@
-"""The arguments of a command's Python function: checked against its annotations, and flags that stand for settings."""
+"""The arguments of a command's Python function, checked against its annotations."""
 
 import collections.abc
 import functools
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin
@@ -12,11 +12,11 @@ from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin
 import numpy as np
 
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.pipeline.common import Changes
 
 P = ParamSpec("P")
 R = TypeVar("R")
 _OTHER_NAMES = {"bench": "benchmark", "runs": "runs_to_compare"}  # as the flag and the manual have them
+_NUMBERS: dict[type, type] = {int: Integral, float: Real}
 _WORDS = {
     NoneType: "None",
     bool: "True or False",
@@ -38,29 +38,34 @@ def _choices(kind: Any) -> tuple[Any, ...]:
     return get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
 
 
-def _as_one(value: Any, kind: Any) -> Any:
-    origin, is_flag = get_origin(kind) or kind, isinstance(value, bool | np.bool_)
-    if kind is Any:
-        return value
+def _as_number(value: object, kind: type) -> object:
+    is_flag = isinstance(value, bool | np.bool_)
     if kind is bool and (is_flag or (isinstance(value, int) and value in (0, 1))):
         return bool(value)
-    if kind in (int, float) and isinstance(value, Integral if kind is int else Real) and not is_flag:
+    if not is_flag and isinstance(value, _NUMBERS.get(kind, ())):
         return kind(value)
-    if origin is collections.abc.Mapping and isinstance(value, Mapping):
-        keys, values = get_args(kind)
-        return {_as(key, keys): _as(each, values) for key, each in value.items()}
-    if (
-        origin is collections.abc.Iterable
-        and isinstance(value, Iterable)
-        and not isinstance(value, str | bytes | Mapping)
-    ):
-        return [_as(each, get_args(kind)[0]) for each in value]
-    if origin in (NoneType, str, os.PathLike, collections.abc.Callable) and isinstance(value, origin):
-        return value
     raise _Misfit
 
 
-def _as(value: Any, kind: Any) -> Any:
+def _as_one(value: object, kind: Any) -> object:
+    origin = get_origin(kind) or kind
+    if kind is Any:
+        return value
+    if kind in (bool, int, float):
+        return _as_number(value, kind)
+    if not isinstance(value, origin):
+        raise _Misfit
+    if origin is collections.abc.Mapping:
+        keys, values = get_args(kind)
+        return {_as(key, keys): _as(each, values) for key, each in value.items()}
+    if origin is not collections.abc.Iterable:
+        return value
+    if isinstance(value, str | bytes | Mapping):
+        raise _Misfit
+    return [_as(each, get_args(kind)[0]) for each in value]
+
+
+def _as(value: object, kind: Any) -> object:
     """`value` as plain Python of that type: NumPy's numbers are converted, and a generator becomes a list."""
     for choice in _choices(kind):
         try:
@@ -99,15 +104,3 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
         return function(*bound.args, **bound.kwargs)
 
     return call
-
-
-def with_flags(settings: Changes, **flags: object) -> dict[str, Any]:
-    """`settings`, and the flags that stand for one where those were given. Neither may undo the other."""
-    changes = {str(key).replace("-", "_"): value for key, value in (settings or {}).items()}
-    for name, value in flags.items():
-        if value is None:
-            continue
-        if name in changes and str(changes[name]).lower() != str(value).lower():
-            raise ScenegaugeError(f"{name} is given twice, as {value} and as {changes[name]}; give one of them")
-        changes[name] = value
-    return changes

@@ -2,16 +2,15 @@
 
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import msgspec
 import numpy as np
 
 from scenegauge.benchmark.jobs import BuildJob, Selection
-from scenegauge.benchmark.manifests import BenchmarkManifest
+from scenegauge.benchmark.manifests import BenchmarkManifest, BenchmarkNotes
 from scenegauge.benchmark.records import Candidate, Item, Skip
 from scenegauge.benchmark.suite import Suite
 from scenegauge.benchmark.writing import lines_of, nested_counts, write_benchmark
@@ -35,35 +34,35 @@ class _Pick:
     """The kept candidates of one task in one scene, and the item fields that the selection sets for each."""
 
     task: str
-    shelf: CandidateBlock
+    block: CandidateBlock
     positions: IntArray
     fields: dict[str, list[str | None]] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
 class _ChosenScene:
-    source: SceneSource[Any]
+    source: SceneSource
     picks: list[_Pick] = field(default_factory=list)
     spare: list[_Pick] | None = None  # what was not kept, for a scene that is revised
     split: str | None = None  # under `--split`
 
 
-def _make_candidates(suite: Suite[Any, Any, Any], job: BuildJob[Any], source: SceneSource[Any]) -> bytes:
-    return pack(suite.candidates(source, job), job.tasks)
+def _make_candidates(suite: Suite, job: BuildJob, source: SceneSource) -> bytes:
+    return pack(suite, suite.candidates(source, job), job.tasks)
 
 
-def _picked(suite: Suite[Any, Any, Any], picks: Sequence[_Pick]) -> list[Candidate[Any, Any]]:
+def _picked(suite: Suite, picks: Sequence[_Pick]) -> list[Candidate]:
     """In the order in which the scene made them."""
     found = {}
     for pick in picks:
-        for number, (order, candidate) in enumerate(pick.shelf.read(suite, pick.positions.tolist())):
+        for number, (order, candidate) in enumerate(pick.block.read(suite, pick.positions.tolist())):
             item = msgspec.structs.replace(candidate.item, **{name: each[number] for name, each in pick.fields.items()})
             found[order] = Candidate(item, candidate.answer, candidate.hints)
     return [found[order] for order in sorted(found)]
 
 
-def _finish_scene(suite: Suite[Any, Any, Any], job: BuildJob[Any], scene: _ChosenScene) -> bytes:
-    kept, made = _picked(suite, scene.picks), list[Candidate[Any, Any] | Skip]()
+def _finish_scene(suite: Suite, job: BuildJob, scene: _ChosenScene) -> bytes:
+    kept, made = _picked(suite, scene.picks), list[Candidate | Skip]()
     if scene.spare is None:
         made += suite.finish_scene(scene.source, kept, job)
     else:
@@ -75,7 +74,7 @@ def _finish_scene(suite: Suite[Any, Any, Any], job: BuildJob[Any], scene: _Chose
 
 
 def _pick(pool: DiskPool, selection: Selection, task: str, scene: str, span: slice, wanted: BoolArray) -> _Pick:
-    pick = _Pick(task, pool.shelves[task][scene], np.flatnonzero(wanted))
+    pick = _Pick(task, pool.blocks[task][scene], np.flatnonzero(wanted))
     for name, values in (("split", selection.splits.get(task)), ("fold", selection.folds.get(task))):
         if values is not None:
             chosen = (values[span.start + position] for position in pick.positions)
@@ -83,30 +82,57 @@ def _pick(pool: DiskPool, selection: Selection, task: str, scene: str, span: sli
     return pick
 
 
-def _chosen_scenes(
-    pool: DiskPool, selection: Selection, sources: Mapping[str, SceneSource[Any]], job: BuildJob[Any]
-) -> dict[str, _ChosenScene]:
+def _assign_splits(scenes: Mapping[str, _ChosenScene], places: Mapping[str, str], job: BuildJob) -> None:
+    # Places that only a correction brings in must not move the others between splits.
+    picked = [name for name, scene in scenes.items() if scene.picks] or list(scenes)
+    split_of = split_places((places[name] for name in picked), job.splits, job.seed)
+    largest = max(job.splits, key=job.splits.__getitem__)
+    for name, scene in scenes.items():
+        scene.split = split_of.get(places[name]) or largest
+        for pick in scene.picks:
+            pick.fields["split"] = [scene.split] * len(pick.positions)
+
+
+def _chosen_scenes(pool: DiskPool, selection: Selection, sources: Mapping[str, SceneSource]) -> dict[str, _ChosenScene]:
     """Those with a kept candidate, and those that a correction may give their first."""
-    scenes = {
-        name: _ChosenScene(sources[name], spare=[] if name in selection.revised else None) for name in pool.places
-    }
+    scenes = {name: _ChosenScene(sources[name]) for name in pool.places}
+    for name in selection.revised:
+        scenes[name].spare = []
     for task, counts in pool.counts.items():
         for name, span in scene_spans(counts):
-            keep, scene = selection.keep[task][span], scenes[name]
+            keep = selection.keep[task][span]
+            scene = scenes[name]
             if keep.any():
                 scene.picks.append(_pick(pool, selection, task, name, span, keep))
             if scene.spare is not None:
                 scene.spare.append(_pick(pool, selection, task, name, span, ~keep))
-    scenes = {name: scene for name, scene in scenes.items() if scene.picks or scene.spare is not None}
-    if job.splits and scenes:
-        # Places that only a correction brings in must not move the others between splits.
-        picked = [pool.places[name] for name, scene in scenes.items() if scene.picks]
-        split_of = split_places(picked or (pool.places[name] for name in scenes), job.splits, job.seed)
-        for name, scene in scenes.items():
-            scene.split = split_of.get(pool.places[name]) or max(job.splits, key=job.splits.__getitem__)
-            for pick in scene.picks:
-                pick.fields["split"] = [scene.split] * len(pick.positions)
-    return scenes
+    return {name: scene for name, scene in scenes.items() if scene.picks or scene.spare is not None}
+
+
+def _version(scene: _ChosenScene, of_input: str) -> str:
+    picks = [(pick.positions.tolist(), pick.fields) for pick in scene.picks]
+    return digest_of(of_input, scene.split, picks)
+
+
+def _warnings_on_size(
+    job: BuildJob, selection: Selection, shortfall: Mapping[str, int], gained: Counter[str]
+) -> Iterator[str]:
+    for task, count in shortfall.items():
+        yield f"{count:,} items short of --total ({task})"
+    for task in job.tasks:
+        if not np.sum(selection.keep.get(task, 0)) + gained[task]:
+            yield f"no item of the task {task} was kept; benchmark.json counts the reasons"
+
+
+def _lines(final: SceneResults) -> Iterator[tuple[bytes, bytes]]:
+    """Each scene's items and answers."""
+    for scene in final.files:
+        _, items, answers = final.read(scene).split(_BETWEEN)
+        yield items, answers
+
+
+class BuildNotes(BenchmarkNotes, frozen=True, kw_only=True):
+    shortfall: dict[str, int] = {}  # task -> items short of `--total`
 
 
 def _nothing_kept(skipped: Counter[tuple[str, str]], failures: Mapping[str, str]) -> ScenegaugeError:
@@ -133,9 +159,9 @@ def _revisions(
 
 
 def assemble(
-    suite: Suite[Any, Any, Any],
-    job: BuildJob[Any],
-    sources: Sequence[SceneSource[Any]],
+    suite: Suite,
+    job: BuildJob,
+    sources: Sequence[SceneSource],
     manifest: BenchmarkManifest,
     versions: Mapping[str, str],
     excluded: set[str],
@@ -149,31 +175,25 @@ def assemble(
     with collected_warnings() as warnings:
         selection = suite.select(pool, job)
     shortfall = thin(pool, selection, job, excluded)
-    selection.revised = {scene for scene in selection.revised if places[scene] not in excluded}
-    scenes = _chosen_scenes(pool, selection, by_name, job)
-    versions = {
-        name: digest_of(versions[name], scene.split, [(pick.positions.tolist(), pick.fields) for pick in scene.picks])
-        for name, scene in scenes.items()
-    }
+    selection.revised &= {scene for scene, place in pool.places.items() if place not in excluded}
+    scenes = _chosen_scenes(pool, selection, by_name)
+    if job.splits and scenes:
+        _assign_splits(scenes, places, job)
+    versions = {name: _version(scene, versions[name]) for name, scene in scenes.items()}
     step = partial(_finish_scene, suite, job)
     final = for_each_scene("media", step, scenes, versions, folder, workers, set(made.warnings))
     skips, gained = _revisions(scenes, final)
     skipped = pool.skipped + selection.skipped + skips
-    if not any(final.read(scene).split(_BETWEEN)[1] for scene in final.files):
+    if not any(items for items, _ in _lines(final)):
         for file in (*made.files.values(), *final.files.values()):
             file.unlink()  # nothing here is worth resuming, and other settings should not need --overwrite
         raise _nothing_kept(skipped, made.failures)
     if job.total is not None and gained.total() < 0:
         shortfall["corrected"] = -gained.total()
-    warnings += [f"{count:,} items short of --total ({task})" for task, count in shortfall.items()]
-    warnings += [
-        f"no item of the task {task} was kept; benchmark.json counts the reasons"
-        for task in job.tasks
-        if not np.sum(selection.keep.get(task, 0)) + gained[task]
-    ]
+    warnings += _warnings_on_size(job, selection, shortfall, gained)
     for message in warnings:
         warn(message)
-    notes = selection.notes | selection.public_notes | ({"shortfall": shortfall} if shortfall else {})
+    notes = selection.notes | selection.public_notes | BuildNotes(shortfall=shortfall).as_json()
     manifest = msgspec.structs.replace(
         manifest,
         skipped=nested_counts(skipped),
@@ -184,5 +204,4 @@ def assemble(
         public_notes=list(selection.public_notes),
         media_root=str(selection.media_root) if selection.media_root else None,
     )
-    parts = (final.read(scene).split(_BETWEEN) for scene in final.files)
-    return write_benchmark(job.output, ((items, answers) for _, items, answers in parts), manifest)
+    return write_benchmark(job.output, _lines(final), manifest)

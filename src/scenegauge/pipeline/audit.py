@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -10,12 +9,12 @@ from scenegauge.benchmark.exhibits import Table
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import AuditJob, Findings
 from scenegauge.benchmark.pages import audit_page
-from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.benchmark.writing import lines_of, write_benchmark
 from scenegauge.core.atomic import copy_folder, write_text
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.fingerprints import Fingerprint
-from scenegauge.core.jsonio import to_plain, write_json
+from scenegauge.core.jsonio import JsonObject, to_plain, write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.settings import check_rules
@@ -38,49 +37,78 @@ class Audit(msgspec.Struct, frozen=True):
     def passed(self) -> bool:
         return all(each.passed for each in self.findings)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> JsonObject:
         """`audit.json`: each part's details under its name."""
         parts = {each.name: {"passed": each.passed, "verdict": each.verdict, **each.details} for each in self.findings}
-        plain: dict[str, Any] = to_plain({"suite": self.suite, "rules": self.rules, "n": self.n, "passed": self.passed})
+        plain: JsonObject = to_plain({"suite": self.suite, "rules": self.rules, "n": self.n, "passed": self.passed})
         return plain | dict(to_plain(parts))
 
 
-def _contents(benchmark: Benchmark[Any, Any], places: set[str]) -> Iterator[tuple[str, str]]:
+def _contents(benchmark: Benchmark, places: set[str]) -> Iterator[tuple[str, str]]:
     """Id and a digest of what is asked, for the items of `places`. Wording and option order do not count."""
     for item in benchmark.items():
         place = benchmark.place_of(item.scene)
         if place in places:
-            asked = suites.get(benchmark.manifest.suite).substance(benchmark, item)
+            asked = suite_of(benchmark).substance(benchmark, item)
             yield item.id, digest_of(place, item.task, asked)
 
 
-def _overlap(benchmark: Benchmark[Any, Any], other: Benchmark[Any, Any]) -> Findings:
+def _shared_scenes(benchmark: Benchmark, other: Benchmark) -> dict[str, list[str]]:
+    """Scene -> the scenes of `other` that show its place, where there are any."""
     theirs: dict[str, list[str]] = {}
     for scene in other.index.scene.names:
         theirs.setdefault(other.place_of(scene), []).append(scene)
-    shared = {
-        scene: theirs[place] for scene in benchmark.index.scene.names if (place := benchmark.place_of(scene)) in theirs
-    }
-    scenes = sorted(scene for scene, twins in shared.items() if scene in twins)
-    rescans = {
-        scene: others for scene, twins in shared.items() if (others := [each for each in twins if each != scene])
-    }
-    places = {benchmark.place_of(scene) for scene in shared}
+    places = {scene: benchmark.place_of(scene) for scene in benchmark.index.scene.names}
+    return {scene: theirs[place] for scene, place in places.items() if place in theirs}
+
+
+def _shared_items(benchmark: Benchmark, other: Benchmark, places: set[str]) -> list[str]:
     asked = {digest for _, digest in _contents(other, places)}
-    questions = [name for name, digest in _contents(benchmark, places) if digest in asked]
+    return [name for name, digest in _contents(benchmark, places) if digest in asked]
+
+
+def _overlap(benchmark: Benchmark, other: Benchmark) -> Findings:
+    shared = _shared_scenes(benchmark, other)
+    scenes = sorted(scene for scene, twins in shared.items() if scene in twins)
+    rescans = {}
+    for scene, twins in shared.items():
+        if twins != [scene]:
+            rescans[scene] = [each for each in twins if each != scene]
+    places = {benchmark.place_of(scene) for scene in shared}
+    questions = _shared_items(benchmark, other, places)
     verdict = (
         f"Shared with {other.folder.name}: {len(scenes)} scenes, {len(rescans)} scenes whose place it shows in "
         f"another scan, and {len(questions)} items."
     )
     details = {"scenes": scenes, "rescans": rescans, "places": sorted(places), "questions": questions}
-    rows = [(scene, benchmark.place_of(scene), ", ".join(twins)) for scene, twins in sorted(shared.items())]
-    tables = [Table("Places in both benchmarks", ("scene", "place", "there as"), rows)] if rows else []
+    tables = []
+    if shared:
+        rows = [(scene, benchmark.place_of(scene), ", ".join(twins)) for scene, twins in sorted(shared.items())]
+        tables.append(Table("Places in both benchmarks", ("scene", "place", "there as"), rows))
     index = benchmark.index
-    prune = frozenset(index.ids[row] for row in range(len(index)) if index.scene[row] in shared)
+    prune = frozenset(name for row, name in enumerate(index.ids) if index.scene[row] in shared)
     return Findings("overlap", verdict, not shared, details, tables, prune)
 
 
-def _write_pruned(benchmark: Benchmark[Any, Any], dropped: set[str], output: Path, overwrite: bool) -> None:
+def _findings(benchmark: Benchmark, job: AuditJob) -> list[Findings]:
+    suite = suite_of(benchmark)
+    if job.scenes and not (suite.audits_scenes or is_outside(suite)):
+        raise ScenegaugeError(f"the audit of the {suite.name} suite reads no scenes; leave out --scenes")
+    findings = list(suite.audit(benchmark, job))
+    if job.against is not None:
+        findings.append(_overlap(benchmark, job.against))
+    if not findings:
+        raise ScenegaugeError(f"for the {suite.name} suite, audit checks overlap only; give --against")
+    return findings
+
+
+def _write_pages(result: Audit, folder: Path, benchmark: Benchmark, other: Benchmark | None) -> None:
+    write_json(folder / "audit.json", result.as_json())
+    write_text(folder / "audit.html", audit_page(benchmark.folder.name, result.suite, result.n, result.findings))
+    record_sources(folder, "audit", [each.folder for each in (benchmark, other) if each is not None])
+
+
+def _write_pruned(benchmark: Benchmark, dropped: set[str], output: Path, overwrite: bool) -> None:
     asked = {"benchmark": benchmark.id, "dropped": digest_of(sorted(dropped))}
     request = Request("audit", asked, {"the benchmark": Fingerprint(state_of(benchmark.folder))}, [benchmark.folder])
     media: set[str] = set()
@@ -125,22 +153,13 @@ def audit(
     other = open_benchmark(against) if against else None
     usual = "published" if opened.manifest.imported else opened.manifest.rules  # so that floors compare with papers
     job = AuditJob(check_rules(rules or usual), seed, existing_paths(scenes), other)
-    suite = suites.get(opened.manifest.suite)
-    if job.scenes and not (suite.audits_scenes or is_outside(suite)):
-        raise ScenegaugeError(f"the audit of the {suite.name} suite reads no scenes; leave out --scenes")
-    if seed and prune is None and not is_outside(suite):
+    if seed and prune is None and not is_outside(suite_of(opened)):
         warn("--seed is not used: it breaks ties in what --prune leaves out")
-    findings = list(suite.audit(opened, job))
-    if other is not None:
-        findings.append(_overlap(opened, other))
-    if not findings:
-        raise ScenegaugeError(f"for the {opened.manifest.suite} suite, audit checks overlap only; give --against")
+    findings = _findings(opened, job)
     folder = Path(output or benchmark)
     result = Audit(opened.manifest.suite, job.rules, len(opened), findings, str(folder / "audit.html"))
     try:
-        write_json(folder / "audit.json", result.as_json())
-        write_text(folder / "audit.html", audit_page(opened.folder.name, result.suite, result.n, findings))
-        record_sources(folder, "audit", [opened.folder, *([other.folder] if other else [])])
+        _write_pages(result, folder, opened, other)
     except OSError as error:
         if output is not None:
             raise

@@ -1,22 +1,24 @@
 """`build`: a benchmark or a training set from scenes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
+from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.benchmark.suite import Suite, open_benchmark, suites
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.ledger import STATE
 from scenegauge.core.settings import check_rules, recorded, resolve
-from scenegauge.pipeline.arguments import checked, with_flags
-from scenegauge.pipeline.assembling import assemble
+from scenegauge.core.sources import SceneSource
+from scenegauge.pipeline.arguments import checked
+from scenegauge.pipeline.assembling import BuildNotes, assemble
 from scenegauge.pipeline.common import (
     Changes,
     Names,
@@ -26,7 +28,7 @@ from scenegauge.pipeline.common import (
     command_line,
     existing_paths,
     name_list,
-    optional_path,
+    setting_changes,
 )
 from scenegauge.pipeline.execution.made_from import record_path
 from scenegauge.pipeline.execution.output import Request, claim, is_outside
@@ -36,7 +38,7 @@ from scenegauge.pipeline.released_builds import keep_released_build
 from scenegauge.pipeline.thinning import check_splits, shares_of
 
 
-def _tasks_and_mix(suite: Suite[Any, Any, Any], tasks: Names) -> tuple[tuple[str, ...], dict[str, float]]:
+def _tasks_and_mix(suite: Suite, tasks: Names) -> tuple[tuple[str, ...], dict[str, float]]:
     """`a,b` names tasks; `a=3,b=1` also gives their weights in `--total`."""
     weights: dict[str, float] = {}
     given = name_list(tasks)
@@ -54,7 +56,7 @@ def _tasks_and_mix(suite: Suite[Any, Any, Any], tasks: Names) -> tuple[tuple[str
     return tuple(sorted(weights)), dict(sorted(weights.items())) if any("=" in entry for entry in given) else {}
 
 
-def _inputs_of(suite: Suite[Any, Any, Any], inputs: Paths) -> list[Path]:
+def _inputs_of(suite: Suite, inputs: Paths) -> list[Path]:
     paths = existing_paths(inputs)
     if not paths and suite.default_input_env and os.environ.get(suite.default_input_env):
         paths = existing_paths(os.environ[suite.default_input_env])
@@ -65,6 +67,47 @@ def _inputs_of(suite: Suite[Any, Any, Any], inputs: Paths) -> list[Path]:
         if record_path(path).exists() and not any(path.glob("*.json")):
             raise InputError(path, "the command that writes this folder has not finished; run it again")
     return paths
+
+
+def _check_sizes(per_scene: int | None, total: int | None, mix: Mapping[str, float]) -> None:
+    for flag, value in (("--per-scene", per_scene), ("--total", total)):
+        if value is not None and value < 1:
+            raise ScenegaugeError(f"{flag} must be at least 1, not {value}")
+    if mix and total is None:
+        raise ScenegaugeError("weights in --tasks share out --total, so give that too")
+
+
+def _corrections_setting(corrections: Paths) -> Path | list[Path] | None:
+    files = existing_paths(corrections)
+    if len(files) == 1:
+        return files[0]
+    return files or None
+
+
+def _find_scenes(suite: Suite, paths: list[Path], job: BuildJob) -> Sequence[SceneSource]:
+    sources = suite.find_scenes(paths, job)
+    if sources:
+        return sources
+    if paths[0].is_dir() and not any(paths[0].iterdir()):
+        raise InputError(paths[0], "the folder is empty")
+    raise InputError(paths[0], f"no scene for the {suite.name} suite found")
+
+
+def _selection_settings(job: BuildJob, excluded: Sequence[Benchmark]) -> JsonObject:
+    return {
+        "tasks": job.tasks,
+        "per_scene": job.per_scene,
+        "total": job.total,
+        "mix": job.mix,
+        "splits": job.splits,
+        "excluded_benchmarks": [other.id for other in excluded],
+    }
+
+
+def _result(manifest: BenchmarkManifest, output: PathLike) -> Result:
+    skipped = sum(sum(reasons.values()) for reasons in manifest.skipped.values())
+    counts = manifest.counts | {"skipped": skipped} | BuildNotes.of(manifest.notes).as_json()
+    return Result(command="build", output=str(output), counts=counts, failures=manifest.failures)
 
 
 @checked
@@ -98,54 +141,50 @@ def build(
     chosen = suites.get(suite)
     paths = _inputs_of(chosen, inputs)
     names, mix = _tasks_and_mix(chosen, tasks)
-    for flag, value in (("--per-scene", per_scene), ("--total", total)):
-        if value is not None and value < 1:
-            raise ScenegaugeError(f"{flag} must be at least 1, not {value}")
-    if mix and total is None:
-        raise ScenegaugeError("weights in --tasks share out --total, so give that too")
+    _check_sizes(per_scene, total, mix)
     others = [open_benchmark(path) for path in existing_paths(exclude)]
     excluded = {other.place_of(scene) for other in others for scene in other.index.scene.names}
-    files = existing_paths(corrections)
-    corrections_file = files[0] if len(files) == 1 else files or None
-    changes = with_flags(
-        settings, balance=balance, corrections_file=corrections_file, templates_file=templates, frames=frames
+    changes = setting_changes(
+        config,
+        settings,
+        balance=balance,
+        corrections_file=_corrections_setting(corrections),
+        templates_file=templates,
+        frames=frames,
     )
-    values = resolve(chosen.build_settings(check_rules(rules)), optional_path(config), changes)
+    usual = chosen.build_settings(check_rules(rules))
+    values = resolve(usual, changes)
     target = Path(output).resolve()
     scratch = target / STATE / "work" / "scratch"
     seed = chosen.default_seed(check_rules(rules)) if seed is None else seed
-    splits = check_splits(split if isinstance(split, Mapping) else shares_of(name_list(split)))
+    if not isinstance(split, Mapping):
+        split = shares_of(name_list(split))
+    splits = check_splits(split)
     job = BuildJob(values, check_rules(rules), seed, target, scratch, names, per_scene, total, mix, splits)
-    sources = chosen.find_scenes(paths, job)
-    if not sources:
-        is_empty = paths[0].is_dir() and not any(paths[0].iterdir())
-        raise InputError(paths[0], "the folder is empty" if is_empty else f"no scene for the {suite} suite found")
+    sources = _find_scenes(chosen, paths, job)
     job = replace(job, scene_count=len(sources))
     plain, named = recorded(values)
-    plain["selection"] = {"tasks": names, "per_scene": per_scene, "total": total, "mix": mix, "splits": splits}
-    plain["selection"]["excluded_benchmarks"] = [other.id for other in others]
+    plain["selection"] = _selection_settings(job, others)
     scenes = fingerprint_sources(sources)
     digests = {name: each.content for name, each in (scenes | named).items()}
     manifest = BenchmarkManifest(suite=suite, rules=job.rules, seed=seed, settings=plain, inputs=digests)
     asked = {"suite": suite, "rules": rules, "seed": seed, "settings": plain}
     released = partial(released_digests, sources, values)
-    request = Request("build", asked, scenes | named, paths, released, by_plugin=is_outside(chosen))
+    request = Request(
+        "build", asked, scenes | named, paths, released, by_plugin=is_outside(chosen), usual_settings=usual
+    )
     keep_released_build(target)
     with claim(target, request, overwrite) as folder:
         result = folder.finished(str(output))
         if result is None:
             scratch.mkdir(exist_ok=True)
+            versions = scene_versions(scenes, named)
             with Workers(workers, scheduler) as pool:
-                manifest = assemble(
-                    chosen, job, sources, manifest, scene_versions(scenes, named), excluded, folder, pool
-                )
-            counts = manifest.counts | {"skipped": sum(sum(each.values()) for each in manifest.skipped.values())}
-            if "shortfall" in manifest.notes:
-                counts["shortfall"] = manifest.notes["shortfall"]
-            result = Result(command="build", output=str(output), counts=counts, failures=manifest.failures)
-            folder.finish(result)
+                manifest = assemble(chosen, job, sources, manifest, versions, excluded, folder, pool)
+            result = folder.finish(_result(manifest, output))
     return msgspec.structs.replace(result, next=first_run(chosen, output))
 
 
-def first_run(suite: Suite[Any, Any, Any], benchmark: PathLike) -> str:
-    return command_line("run", benchmark, "--model", f"baseline:{suite.baselines[0]}", "-o", "run")
+def first_run(suite: Suite, benchmark: PathLike) -> str:
+    model = f"baseline:{suite.baselines[0]}" if suite.baselines else "MODEL"
+    return command_line("run", benchmark, "--model", model, "-o", "run")

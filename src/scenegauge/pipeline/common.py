@@ -9,12 +9,13 @@ from typing import Any
 import msgspec
 
 from scenegauge.core.errors import InputError
-from scenegauge.core.settings import read_config
+from scenegauge.core.jsonio import JsonObject
+from scenegauge.core.settings import SettingChanges
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 Names = str | Iterable[str] | None
-Changes = Mapping[str, Any] | None
+Changes = Mapping[str, Any] | None  # `--set` values
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
@@ -22,7 +23,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
 
     command: str
     output: str
-    counts: dict[str, Any] = {}
+    counts: JsonObject = {}
     failures: dict[str, str] = {}
     notes: list[str] = []
     next: str | None = None  # the natural next command
@@ -37,14 +38,14 @@ def existing_paths(paths: Paths) -> list[Path]:
     return list(dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in given))
 
 
-def gathered_changes(config: PathLike | None, settings: Changes) -> dict[str, Any]:
-    """A TOML file's settings, then single changes, for commands whose suite checks them itself."""
-    table = read_config(existing_paths(config)[0]) if config else {}
-    return {key.replace("-", "_"): value for key, value in (*table.items(), *(settings or {}).items())}
-
-
 def optional_path(path: PathLike | None) -> Path | None:
     return None if path is None else existing_paths(path)[0]
+
+
+def setting_changes(config: PathLike | None, settings: Changes, **flags: object) -> SettingChanges:
+    changes = SettingChanges(optional_path(config), settings)
+    changes.add_flags(**flags)
+    return changes
 
 
 def name_list(names: Names) -> list[str]:

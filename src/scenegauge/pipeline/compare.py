@@ -1,23 +1,28 @@
 """`compare`: paired differences between runs on the items that they share."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
+from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from scenegauge.benchmark import runs
+from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.predictor import PACE_SETTINGS
 from scenegauge.benchmark.statistics import Estimates, Tally
-from scenegauge.benchmark.suite import open_benchmark
+from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.jsonio import to_plain
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import PathLike, Paths, existing_paths
 from scenegauge.pipeline.execution.made_from import differing
-from scenegauge.pipeline.outcomes import scoring
+from scenegauge.pipeline.outcomes import Scoring, scoring
 from scenegauge.pipeline.score import difference
 
 
@@ -37,8 +42,9 @@ class Comparison(msgspec.Struct, frozen=True):
 
 
 def _conditions(run: RunManifest) -> dict[str, object]:
-    settings = {key: value for key, value in run.settings.items() if key not in PACE_SETTINGS}
-    return {"rules": run.rules, **settings}
+    settings = to_plain(suites.get(run.suite).run_settings(run.rules)) | run.settings
+    shaping = {key: value for key, value in settings.items() if key not in PACE_SETTINGS}
+    return {"rules": run.rules, **shaping}
 
 
 def _unlike(first: RunManifest, other: RunManifest) -> list[str]:
@@ -50,6 +56,41 @@ def _unlike(first: RunManifest, other: RunManifest) -> list[str]:
     return found
 
 
+def _open_shared_benchmark(benchmark: PathLike | None, first: Path, media: str | None) -> Benchmark:
+    if benchmark is None:
+        benchmark = runs.benchmark_of(first)
+        if not benchmark.exists():
+            raise InputError(first, f"its benchmark is no longer at {benchmark}; name it with --bench")
+    return open_benchmark(benchmark, media)
+
+
+def _warnings(
+    folders: Sequence[Path], manifests: Sequence[RunManifest], works: Sequence[Scoring], shared: int
+) -> Iterator[str]:
+    for folder, manifest in zip(folders[1:], manifests[1:], strict=True):
+        unlike = _unlike(manifests[0], manifest)
+        if unlike:
+            yield f"{folders[0].name} and {folder.name} were not run alike: {'; '.join(unlike)}"
+    for folder, work in zip(folders, works, strict=True):
+        for note in work.predictions.notes:
+            yield f"{folder.name}: {note}"
+    if any(len(work.predictions.rows) > shared for work in works):
+        yield f"the runs cover different items; only the {shared:,} that all share are compared"
+
+
+def _paired(works: Sequence[Scoring], rows: IntArray) -> list[tuple[Estimates, Estimates]]:
+    """Each run's scores on `rows`, and its differences from the first."""
+    works = [replace(work, predictions=replace(work.predictions, rows=rows)) for work in works]
+    tallies = [(Tally(), Tally()) for _ in works]
+    for parts in zip(*(work.scenes() for work in works), strict=True):
+        _, _, first_outcomes = parts[0]
+        for (scene, _, outcomes), (scores, gaps) in zip(parts, tallies, strict=True):
+            for outcome, base in zip(outcomes, first_outcomes, strict=True):
+                scores.add(scene, outcome.stratum, outcome.groups, outcome.values)
+                gaps.add(scene, outcome.stratum, outcome.groups, difference(outcome, base))
+    return [(works[0].estimates(scores), works[0].estimates(gaps)) for scores, gaps in tallies]
+
+
 @checked
 def compare(runs_to_compare: Paths, *, benchmark: PathLike | None = None, rules: str | None = None) -> Comparison:
     """Each run against the first, all scored under one set of rules (the first run's by default)."""
@@ -57,41 +98,20 @@ def compare(runs_to_compare: Paths, *, benchmark: PathLike | None = None, rules:
     if len(folders) < 2:
         raise ScenegaugeError("compare needs at least two different runs")
     manifests = [runs.read_run_manifest(folder) for folder in folders]
-    home = benchmark or runs.benchmark_of(folders[0])
-    if benchmark is None and not runs.benchmark_of(folders[0]).exists():
-        raise InputError(folders[0], f"its benchmark is no longer at {home}; name it with --bench")
-    opened = open_benchmark(home, manifests[0].media)
-    warnings = [
-        f"{folders[0].name} and {folder.name} were not run alike: {'; '.join(unlike)}"
-        for folder, manifest in zip(folders[1:], manifests[1:], strict=True)
-        if (unlike := _unlike(manifests[0], manifest))
-    ]
+    opened = _open_shared_benchmark(benchmark, folders[0], manifests[0].media)
+    rules = rules or manifests[0].rules
     with ExitStack() as stack:
-        works = [stack.enter_context(scoring(opened, [folder], rules or manifests[0].rules)) for folder in folders]
-        warnings += [
-            f"{folder.name}: {note}"
-            for folder, work in zip(folders, works, strict=True)
-            for note in work.predictions.notes
-        ]
+        works = [stack.enter_context(scoring(opened, [folder], rules)) for folder in folders]
         shared = reduce(np.intersect1d, (work.predictions.rows for work in works))
         if not len(shared):
             raise ScenegaugeError("these runs have no item in common")
-        if any(len(work.predictions.rows) > len(shared) for work in works):
-            warnings.append(f"the runs cover different items; only the {len(shared):,} that all share are compared")
-        works = [replace(work, predictions=replace(work.predictions, rows=shared)) for work in works]
-        scores, gaps = [Tally() for _ in works], [Tally() for _ in works]
-        for parts in zip(*(work.scenes() for work in works), strict=True):
-            for (scene, _, outcomes), tally, gap in zip(parts, scores, gaps, strict=True):
-                for outcome, base in zip(outcomes, parts[0][2], strict=True):
-                    tally.add(scene, outcome.stratum, outcome.groups, outcome.values)
-                    gap.add(scene, outcome.stratum, outcome.groups, difference(outcome, base))
-    suite, job = works[0].suite, works[0].job
-    order, weights = [metric.name for metric in suite.metrics], partial(suite.weights, job=job)
+        estimates = _paired(works, shared)
+    warnings = list(_warnings(folders, manifests, works, len(shared)))
     for message in warnings:
         warn(message)
     compared = [
-        ComparedRun(folder.name, manifest.model, tally.estimates(weights, order), gap.estimates(weights, order))
-        for folder, manifest, tally, gap in zip(folders, manifests, scores, gaps, strict=True)
+        ComparedRun(folder.name, manifest.model, scores, gaps)
+        for folder, manifest, (scores, gaps) in zip(folders, manifests, estimates, strict=True)
     ]
     compared[0] = msgspec.structs.replace(compared[0], difference=None)
-    return Comparison(suite.name, job.rules, len(shared), compared, warnings)
+    return Comparison(opened.manifest.suite, rules, len(shared), compared, warnings)

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
+from scenegauge.benchmark.jobs import Demo
 from scenegauge.benchmark.report import Report
 from scenegauge.benchmark.suite import suites
-from scenegauge.core.atomic import atomic_path
+from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.notices import collected_warnings, warn
 from scenegauge.pipeline.arguments import checked
@@ -44,6 +46,26 @@ def _without_notes_on_workers() -> Iterator[None]:
                 warn(message)
 
 
+def _run_folder(demo_folder: Path, model: str) -> Path:
+    name = re.sub(r"[^\w.]+", "-", model.removeprefix("baseline:")).strip("-.")
+    return demo_folder / "runs" / name[-80:]
+
+
+def _copy_report(run_folder: Path, folder: Path) -> None:
+    # The page finds its replays beside itself, so the copy says where the original lies.
+    page = (run_folder / "report.html").read_text(encoding="utf-8")
+    for link in ('<video src="', '<a class="replay" href="'):
+        page = page.replace(link, f"{link}runs/{run_folder.name}/")
+    write_text(folder / "report.html", page)
+
+
+def _plan_of(suite: str) -> Demo:
+    plan = suites.get(suite).demo
+    if plan is None:
+        raise ScenegaugeError(f"the {suite} suite has no demo")
+    return plan
+
+
 @checked
 def demo(
     suite: str = "indoor",
@@ -63,7 +85,7 @@ def demo(
 
     `limit`, `base_url` and `settings` are for `model` alone.
     """
-    plan, folder = suites.get(suite).demo, Path(output)
+    plan, folder = _plan_of(suite), Path(output)
     scenes, benchmark = folder / "scenes", folder / "bench"
     if model is None and (limit is not None or base_url or settings):
         raise ScenegaugeError("--limit, --base-url and --set are for --model; give that too, or leave them out")
@@ -92,28 +114,15 @@ def demo(
     )
     failures, folders, reports = made.failures | built.failures, {}, {}
     for name in dict.fromkeys([model, *plan.models] if model else plan.models):
-        own = name == model
-        folders[name] = folder / "runs" / re.sub(r"[^\w.]+", "-", name.removeprefix("baseline:")).strip("-.")[-80:]
+        folders[name] = _run_folder(folder, name)
+        start = partial(run, benchmark, name, folders[name], seed=seed, workers=workers, overwrite=overwrite)
+        if name == model:
+            start = partial(start, limit=limit, base_url=base_url, settings=settings)
         with _without_notes_on_workers():
-            failures |= run(
-                benchmark,
-                name,
-                folders[name],
-                limit=limit if own else None,
-                base_url=base_url if own else None,
-                settings=settings if own else None,
-                seed=seed,
-                workers=workers,
-                overwrite=overwrite,
-            ).failures
+            failures |= start().failures
             reports[name] = score(benchmark, folders[name], workers=workers)
     first = next(iter(folders.values()))
-    with atomic_path(folder / "report.html") as scratch:
-        # The page finds its replays beside itself, so the copy says where the original lies.
-        page = (first / "report.html").read_text(encoding="utf-8")
-        for link in ('<video src="', '<a class="replay" href="'):
-            page = page.replace(link, f"{link}runs/{first.name}/")
-        scratch.write_text(page, encoding="utf-8")
+    _copy_report(first, folder)
     record_sources(folder, "report", [benchmark, first])
     runs = {name: str(path) for name, path in folders.items()}
     return DemoResult(suite, str(folder), str(benchmark), str(folder / "report.html"), runs, reports, failures)

@@ -1,21 +1,18 @@
 """`export`: a benchmark or a run in another tool's format."""
 
-import csv
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from scenegauge.benchmark import runs
+from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import Exporter, ExportJob
+from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import Case, Outcome
-from scenegauge.benchmark.suite import open_benchmark, suites
-from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
+from scenegauge.benchmark.suite import open_benchmark, suite_of
+from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.notices import warn
-from scenegauge.core.settings import check_rules
-from scenegauge.formats.tables.spreadsheet import as_cell
+from scenegauge.core.settings import Rules, SettingChanges, check_rules
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import (
     Changes,
@@ -23,51 +20,78 @@ from scenegauge.pipeline.common import (
     PathLike,
     Result,
     existing_paths,
-    gathered_changes,
     name_list,
     optional_path,
+    setting_changes,
 )
 from scenegauge.pipeline.execution.export_target import staged
-from scenegauge.pipeline.outcomes import scoring
-from scenegauge.pipeline.participant import write_participant_copy
+from scenegauge.pipeline.exporters import exporter_for
+from scenegauge.pipeline.outcomes import Scoring, scoring
 from scenegauge.pipeline.scope import chosen_splits, chunks
 
 
-def _write_csv(job: ExportJob) -> int:
-    metrics = [metric.name for metric in suites.get(job.benchmark.manifest.suite).metrics]
-    cases = (case for scene in job.cases() for case in scene)
-    count = 0
-    with job.output.open("w", encoding="utf-8", newline="") as stream:
-        writer = csv.writer(stream)
-        writer.writerow(
-            ["id", "scene", "task", "split", "question", "answer", "response", "reading", "status", *metrics]
-        )
-        for case, outcome in zip(cases, job.outcomes(), strict=True):
-            item, truth = case.item, case.answer.answer
-            texts = [getattr(item, "question", None), truth if isinstance(truth, str | int | float) else None]
-            texts += [getattr(case.prediction, "response", None), outcome.reading, outcome.status]
-            cells = [item.id, item.scene, item.task, item.split, *texts, *map(outcome.values.get, metrics)]
-            writer.writerow(map(as_cell, cells))
-            count += 1
-    return count
+class _ChosenItems(Benchmark):
+    """The benchmark as an exporter gets it. However it asks for items, it gets those that are exported."""
+
+    def __init__(self, whole: Benchmark, work: Scoring | None, splits: Sequence[str]) -> None:
+        self._work = work
+        self._splits = chosen_splits(whole, splits) if splits else []
+        self._rows = work.predictions.rows if work else whole.index.rows(self._splits)
+        vars(self).update(vars(whole))  # with its index, which is slow to make
+        self.was_read = False
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Benchmark, (self.folder, self.item_type, self.answer_type, self.media_root)
+
+    def _rows_by_scene(self, split: str | None) -> Iterable[list[int]]:
+        self.was_read = True
+        if split and self._splits and split not in self._splits:
+            return []
+        return self.index.by_scene(self.index.rows([split] if split else self._splits)).values()
+
+    def cases(self) -> Iterator[list[Case]]:
+        self.was_read = True
+        for _, rows in chunks(self, self._rows):
+            if self._work is not None:
+                yield self._work.predictions.cases(rows)
+            else:
+                pairs = zip(self.items_at(rows), self.answers_at(rows), strict=True)
+                yield [Case(item, answer, None) for item, answer in pairs]
+
+    def outcomes(self) -> Iterator[Outcome]:
+        self.was_read = True
+        self.require_answers()
+        if self._work is None:
+            return iter(())
+        return self._work.outcomes()
 
 
-_EVERY_SUITE = {
-    "participant": Exporter(
-        write_participant_copy,
-        "a copy with no answers, no seed and opaque ids",
-        takes_settings=False,
-        follows_rules=False,
-    ),
-    "csv": Exporter(_write_csv, "one row of results for each item", needs_run=True, takes_settings=False),
-}
+def _open_source(folder: Path, benchmark: PathLike | None, media: Path | None) -> tuple[Benchmark, RunManifest | None]:
+    if runs.is_run(folder):
+        run = runs.read_run_manifest(folder)
+        return open_benchmark(benchmark or runs.benchmark_of(folder), media or run.media), run
+    if benchmark is not None:
+        raise InputError(folder, "is no run, and --bench names the benchmark of a run; leave it out")
+    return open_benchmark(folder, media), None
 
 
-def _refuse_unused(exporter: Exporter, to: str, changes: Mapping[str, Any], other_rules: bool) -> None:
+def _refuse_unused(exporter: Exporter, to: str, changes: SettingChanges, other_rules: bool) -> None:
     if changes and not exporter.takes_settings:
         raise ScenegaugeError(f"no setting {next(iter(changes))!r}: --to {to} has no settings")
     if other_rules and not exporter.follows_rules:
         raise ScenegaugeError(f"--rules has no effect on --to {to}; leave it out")
+
+
+@contextmanager
+def _scored(benchmark: Benchmark, run_folder: Path | None, rules: Rules, splits: list[str]) -> Iterator[Scoring | None]:
+    if run_folder is None:
+        yield None
+        return
+    with scoring(benchmark, [run_folder], rules, splits, needs_answers=False) as work:
+        if work.predictions.changed:
+            for note in work.predictions.notes:
+                warn(note)
+        yield work
 
 
 @checked
@@ -86,53 +110,24 @@ def export(
 ) -> Result:
     """Write a benchmark or a run as `to`. `benchmark` finds a run's benchmark if that has moved."""
     (folder,) = existing_paths(source)
-    run = runs.read_run_manifest(folder) if runs.is_run(folder) else None
-    media = optional_path(media)
-    if run is not None:
-        opened = open_benchmark(benchmark or runs.benchmark_of(folder), media or run.media)
-    elif benchmark is not None:
-        raise InputError(folder, "is no run, and --bench names the benchmark of a run; leave it out")
-    else:
-        opened = open_benchmark(folder, media)
-    suite = suites.get(opened.manifest.suite)
-    exporters = {**_EVERY_SUITE, **suite.exporters()}
-    if to not in exporters:
-        raise unknown_name(f"export format for {suite.name}", to, exporters)
-    if exporters[to].needs_run and run is None:
+    opened, run = _open_source(folder, benchmark, optional_path(media))
+    exporter = exporter_for(suite_of(opened), to)
+    if exporter.needs_run and run is None:
         raise InputError(folder, f"is a benchmark, but {to} is made from a run")
-    target, splits = Path(output).resolve(), name_list(split)
-    chosen = check_rules(rules or (run or opened.manifest).rules)
-    changes = gathered_changes(config, settings)
-    _refuse_unused(exporters[to], to, changes, chosen != (run or opened.manifest).rules)
-    with ExitStack() as stack:
-        scratch = stack.enter_context(staged(target, overwrite, [folder, opened.folder]))
-        if run is None:
-            work, rows = None, opened.index.rows(chosen_splits(opened, splits) if splits else [])
-        else:
-            work = stack.enter_context(scoring(opened, [folder], chosen, splits, needs_answers=False))
-            rows = work.predictions.rows
-            for note in work.predictions.notes if work.predictions.changed else ():
-                warn(note)
-        heeded = not splits
-
-        def cases() -> Iterator[list[Case[Any, Any, Any]]]:
-            nonlocal heeded
-            heeded = True
-            for _, each in chunks(opened, np.asarray(rows)):
-                if work is not None:
-                    yield work.predictions.cases(each)
-                else:
-                    pairs = zip(opened.items_at(each), opened.answers_at(each), strict=True)
-                    yield [Case(item, answer, None) for item, answer in pairs]
-
-        def outcomes() -> Iterator[Outcome]:
-            nonlocal heeded
-            heeded = True
-            opened.require_answers()
-            return work.outcomes() if work else iter(())
-
-        job = ExportJob(opened, scratch, target, chosen, changes, cases, outcomes, run, folder if run else None)
-        count = exporters[to].write(job)
-        if not heeded:
+    usual_rules = (run or opened.manifest).rules
+    chosen_rules = check_rules(rules or usual_rules)
+    changes = setting_changes(config, settings)
+    _refuse_unused(exporter, to, changes, chosen_rules != usual_rules)
+    target = Path(output).resolve()
+    splits = name_list(split)
+    run_folder = folder if run else None
+    with (
+        staged(target, overwrite, [folder, opened.folder]) as scratch,
+        _scored(opened, run_folder, chosen_rules, splits) as work,
+    ):
+        chosen = _ChosenItems(opened, work, splits)
+        job = ExportJob(chosen, scratch, target, chosen_rules, changes, chosen.cases, chosen.outcomes, run, run_folder)
+        count = exporter.write(job)
+        if splits and not chosen.was_read:  # a plug-in's, which copies the files as they are
             raise ScenegaugeError(f"--to {to} writes the whole benchmark, so it cannot keep to --split")
-    return Result(command="export", output=str(output), counts={"records": count}, notes=[exporters[to].description])
+    return Result(command="export", output=str(output), counts={"records": count}, notes=[exporter.description])

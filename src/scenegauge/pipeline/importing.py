@@ -1,22 +1,42 @@
 """`import`: a published benchmark, with no question or answer changed."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
-from scenegauge.benchmark.jobs import ImportJob
+from scenegauge.benchmark.jobs import Imported, ImportJob
 from scenegauge.benchmark.manifests import BenchmarkManifest
-from scenegauge.benchmark.suite import suites
+from scenegauge.benchmark.suite import Suite, suites
 from scenegauge.benchmark.writing import lines_of, write_benchmark
-from scenegauge.core.errors import InputError
+from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.files import digest_path
 from scenegauge.core.fingerprints import Fingerprints
+from scenegauge.core.notices import collected_warnings, warn
 from scenegauge.core.settings import check_rules
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.build import first_run
 from scenegauge.pipeline.common import PathLike, Paths, Result, existing_paths, optional_path
 from scenegauge.pipeline.execution.output import Request, claim, is_outside
 from scenegauge.pipeline.released_builds import keep_released_build
+
+
+def _read(job: ImportJob) -> tuple[Suite, Imported]:
+    for suite in suites:
+        imported = suite.import_benchmark(job)
+        if imported is not None:
+            return suite, imported
+    known = ", ".join(name for suite in suites for name in suite.import_formats)
+    raise InputError(job.path, f"is in no known benchmark format ({known})")
+
+
+def _lines(suite: Suite, imported: Imported, source: Path) -> Iterator[tuple[bytes, bytes]]:
+    for candidate in imported.candidates:
+        try:
+            suite.check_candidate(candidate)
+        except ScenegaugeError as error:
+            raise InputError(source, str(error)) from None
+        yield lines_of([candidate.item]), lines_of([candidate.answer])
 
 
 @checked
@@ -50,12 +70,7 @@ def import_benchmark(
     )
     keep_released_build(job.output)
     with claim(job.output, request, overwrite) as folder:
-        for suite in suites:
-            imported = suite.import_benchmark(job)
-            if imported is not None:
-                break
-        else:
-            raise InputError(source, "is in no known benchmark format (VSI-Bench, VSTI-Bench, MetaVQA)")
+        suite, imported = _read(job)
         manifest = BenchmarkManifest(
             suite=suite.name,
             rules=job.rules,
@@ -66,9 +81,11 @@ def import_benchmark(
             notes=imported.notes,
             media_root=str(imported.media_root) if imported.media_root else None,
         )
-        parts = ((lines_of([each.item]), lines_of([each.answer])) for each in imported.candidates)
-        manifest = write_benchmark(folder.path, parts, manifest)
-        if not manifest.counts["items"]:
+        with collected_warnings() as warnings:  # each once, though every item may give it
+            manifest = write_benchmark(folder.path, _lines(suite, imported, source), manifest)
+        for message in warnings:
+            warn(message)
+        if not manifest.item_count:
             raise InputError(source, "holds no item")
         result = folder.finish(Result(command="import", output=str(output), counts=manifest.counts))
     return msgspec.structs.replace(result, next=first_run(suite, output))

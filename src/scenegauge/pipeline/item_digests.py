@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.records import Item
-from scenegauge.benchmark.suite import suites
+from scenegauge.benchmark.suite import suite_of
 from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
@@ -58,7 +57,7 @@ class AskedItems:
     media: str = ""  # see `own_media_state`
 
 
-def own_media_state(benchmark: Benchmark[Any, Any]) -> str:
+def own_media_state(benchmark: Benchmark) -> str:
     """While this and the items stay the same, no item needs comparing. Empty for media elsewhere, or in bulk."""
     if benchmark.media_root is not None:
         return ""
@@ -67,7 +66,7 @@ def own_media_state(benchmark: Benchmark[Any, Any]) -> str:
     return "" if found.stamp else found.content
 
 
-def build_of(benchmark: Benchmark[Any, Any]) -> str:
+def build_of(benchmark: Benchmark) -> str:
     manifest = benchmark.manifest
     return digest_of(manifest.suite, manifest.seed, manifest.imported)
 
@@ -75,11 +74,15 @@ def build_of(benchmark: Benchmark[Any, Any]) -> str:
 def _text_digest(item: Item) -> int:
     """Empty fields are left out, so that a later release may add some. The split says nothing to a model."""
     fields = {name: value for name, value in msgspec.structs.asdict(item).items() if value is not None}
-    fields = {name: value for name, value in fields.items() if name != "split" and value is not False}
+    fields = {
+        name: value
+        for name, value in fields.items()
+        if name != "split" and value is not False and value is not msgspec.UNSET
+    }
     return int.from_bytes(hashlib.sha256(_encode(fields)).digest()[:8]) >> 1
 
 
-def _media_digest(benchmark: Benchmark[Any, Any], fingerprints: Fingerprints, names: tuple[str, ...]) -> int:
+def _media_digest(benchmark: Benchmark, fingerprints: Fingerprints, names: tuple[str, ...]) -> int:
     files = [benchmark.find(name) for name in names]
     holders = [file or benchmark.zip_of(name) for name, file in zip(names, files, strict=True)]
     if not holders or None in holders:
@@ -89,9 +92,9 @@ def _media_digest(benchmark: Benchmark[Any, Any], fingerprints: Fingerprints, na
 
 
 @rare_collections()
-def item_digests(benchmark: Benchmark[Any, Any], rows: IntArray) -> ItemDigests:
+def item_digests(benchmark: Benchmark, rows: IntArray) -> ItemDigests:
     """In the order of `rows`, which ascend."""
-    suite = suites.get(benchmark.manifest.suite)
+    suite = suite_of(benchmark)
     text, media = np.zeros((2, len(benchmark)), np.int64)
     with Fingerprints() as fingerprints:
         media_digest = lru_cache(maxsize=256)(lambda names: _media_digest(benchmark, fingerprints, names))

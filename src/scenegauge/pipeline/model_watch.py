@@ -22,11 +22,6 @@ def digests_of(models: Models) -> dict[str, str]:
     return {name: digest for role, spec in models.items() for name, digest in model_digests(spec, role).items()}
 
 
-def _with_caution(manifest: RunManifest, caution: str) -> RunManifest:
-    cautions = list(dict.fromkeys([*manifest.notes.get("cautions", []), caution]))
-    return msgspec.structs.replace(manifest, notes=manifest.notes | {"cautions": cautions})
-
-
 class ModelWatch:
     """Some of a model's files are known only once it answers: code that it imports then, or a hub's revision."""
 
@@ -39,7 +34,7 @@ class ModelWatch:
 
     def save(self, manifest: RunManifest) -> None:
         if manifest.earlier_models:
-            manifest = _with_caution(manifest, MIXED)
+            manifest = manifest.with_cautions([MIXED])
         self.manifest = manifest
         write_json(self._folder / runs.MANIFEST, manifest)
 
@@ -67,4 +62,4 @@ class ModelWatch:
         if changed := changed_model_files(manifest.inputs, digests_of(self._models), self._models):
             caution = f"This run may mix two versions of the model: {spoken_file(changed[0])} changed while it ran."
             warn(caution)
-            self.save(_with_caution(manifest, caution))
+            self.save(manifest.with_cautions([caution]))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,7 @@ class Copy:
 
 
 class OpaqueIds:
-    def __init__(self, benchmark: Benchmark[Any, Any]) -> None:
+    def __init__(self, benchmark: Benchmark) -> None:
         self._benchmark = benchmark
         self._handouts: list[Handout] = []
         self._item_of: dict[str, str] = {}

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.records import Case, Outcome
-from scenegauge.benchmark.suite import Suite, suites
+from scenegauge.benchmark.statistics import Estimates, Tally
+from scenegauge.benchmark.suite import Suite, suite_of
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
@@ -22,12 +22,12 @@ from scenegauge.pipeline.execution.workers import Deferred, Workers
 from scenegauge.pipeline.predictions import Predictions, read_predictions
 from scenegauge.pipeline.scope import chunks
 
-Cases = Sequence[Case[Any, Any, Any]]
+Cases = Sequence[Case]
 
 
-def score_cases(benchmark: Benchmark[Any, Any], job: ScoreJob[Any], cases: Cases) -> list[Outcome]:
+def score_cases(benchmark: Benchmark, job: ScoreJob, cases: Cases) -> list[Outcome]:
     """A suite's outcomes, checked: one for each case, and every value a finite number."""
-    outcomes = list(suites.get(benchmark.manifest.suite).score_scene(benchmark, cases, job))
+    outcomes = list(suite_of(benchmark).score_scene(benchmark, cases, job))
     if [outcome.id for outcome in outcomes] != [case.item.id for case in cases]:
         raise ValueError("the suite must give one outcome for each case, in order")
     for outcome in outcomes:
@@ -41,13 +41,13 @@ def score_cases(benchmark: Benchmark[Any, Any], job: ScoreJob[Any], cases: Cases
 class Scoring:
     """Predictions with the rules that they are scored by."""
 
-    suite: Suite[Any, Any, Any]
+    suite: Suite
     predictions: Predictions
-    job: ScoreJob[Any]
+    job: ScoreJob
     scratch: Path
 
     @property
-    def benchmark(self) -> Benchmark[Any, Any]:
+    def benchmark(self) -> Benchmark:
         return self.predictions.benchmark
 
     def scenes(self, workers: Workers | None = None) -> Iterator[tuple[str, list[int], list[Outcome]]]:
@@ -66,27 +66,31 @@ class Scoring:
                 advance(len(rows))
                 yield scene, rows, attempt.value
 
+    def estimates(self, tally: Tally, job: ScoreJob | None = None) -> Estimates:
+        """Weighted as under `job`, which is this one's unless another is given."""
+        weights = partial(self.suite.weights, job=job or self.job)
+        return tally.estimates(weights, [metric.name for metric in self.suite.metrics])
+
     def outcomes(self) -> Iterator[Outcome]:
         return (outcome for _, _, outcomes in self.scenes() for outcome in outcomes)
 
 
 @contextmanager
 def scoring(
-    benchmark: Benchmark[Any, Any],
+    benchmark: Benchmark,
     paths: Sequence[Path],
     rules: str | None = None,
     splits: Sequence[str] = (),
-    config: Path | None = None,
     changes: Changes = None,
     needs_answers: bool = True,
 ) -> Iterator[Scoring]:
     """`rules` defaults to the run's, or else the benchmark's."""
-    suite = suites.get(benchmark.manifest.suite)
+    suite = suite_of(benchmark)
     if needs_answers:
         benchmark.require_answers()
     with TemporaryDirectory(prefix="scenegauge-") as scratch:
         predictions = read_predictions(benchmark, paths, Path(scratch), splits)
         run = predictions.run
         chosen = check_rules(rules or (run or benchmark.manifest).rules)
-        settings = resolve(suite.score_settings(chosen), config, changes)
+        settings = resolve(suite.score_settings(chosen), changes or {})
         yield Scoring(suite, predictions, ScoreJob(settings, chosen, run, paths[0] if run else None), Path(scratch))

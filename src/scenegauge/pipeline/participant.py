@@ -4,7 +4,6 @@ import hashlib
 import hmac
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,7 +12,7 @@ from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ExportJob
 from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.benchmark.records import Item
-from scenegauge.benchmark.suite import suites
+from scenegauge.benchmark.suite import suite_of, suites
 from scenegauge.benchmark.writing import lines_of, write_benchmark
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.atomic import copy_file, copy_folder
@@ -31,19 +30,19 @@ def _disguise(key: bytes) -> Disguise:
     return lambda name: OPAQUE_PREFIX + hmac.new(key, name.encode(), hashlib.sha256).hexdigest()[:20]
 
 
-def _shareable(benchmark: Benchmark[Any, Any]) -> Iterator[list[Item]]:
-    suite = suites.get(benchmark.manifest.suite)
+def _shareable(benchmark: Benchmark) -> Iterator[list[Item]]:
+    suite = suite_of(benchmark)
     for rows in benchmark.index.by_scene(benchmark.index.rows()).values():
         yield list(suite.participant_items(benchmark, benchmark.items_at(rows)))
 
 
-def shareable_rows(benchmark: Benchmark[Any, Any]) -> IntArray:
+def shareable_rows(benchmark: Benchmark) -> IntArray:
     """The rows of a whole participant copy."""
     row_of = benchmark.index.row_of
     return np.array(sorted(row_of[item.id] for items in _shareable(benchmark) for item in items), np.int64)
 
 
-def _handout(benchmark: Benchmark[Any, Any], rows: IntArray, disguise: Disguise, copy_id: str) -> Handout:
+def _handout(benchmark: Benchmark, rows: IntArray, disguise: Disguise, copy_id: str) -> Handout:
     names = [benchmark.index.ids[row] for row in rows]
     return Handout(copy_id, benchmark.id, list(map(disguise, names)), names, item_digests(benchmark, rows))
 
@@ -53,12 +52,12 @@ def _remember(handout: Handout) -> None:
     remember(handout, digest_of(handout.copy_id, handout.benchmark_id, digests))
 
 
-def released_handout(benchmark: Benchmark[Any, Any]) -> Handout:
+def released_handout(benchmark: Benchmark) -> Handout:
     """The copy that release 0.1.0 made of this benchmark, whose ids it keyed on the benchmark's own."""
     return _handout(benchmark, shareable_rows(benchmark), _disguise(benchmark.manifest.id.encode()), "")
 
 
-def remember_released_copy(benchmark: Benchmark[Any, Any]) -> None:
+def remember_released_copy(benchmark: Benchmark) -> None:
     """For a benchmark of release 0.1.0, which may have been handed out: keep what its ids need after a rebuild."""
     if not benchmark.is_of_first_release:
         return
@@ -69,7 +68,7 @@ def remember_released_copy(benchmark: Benchmark[Any, Any]) -> None:
         warn(f"{error}. A participant copy of {benchmark.folder} cannot be scored against a later build")
 
 
-def copy_media(benchmark: Benchmark[Any, Any], names: set[str], target: Path) -> None:
+def copy_media(benchmark: Benchmark, names: set[str], target: Path) -> None:
     """Copy the named media that lie in the folder itself; what is only referred to stays so."""
     for name in sorted(names):
         source = benchmark.find(name)
@@ -85,7 +84,7 @@ def write_participant_copy(job: ExportJob) -> int:
         raise InputError(benchmark.folder, "has no answers, so it is no source for a participant copy")
     remember_released_copy(benchmark)
     disguise = _disguise(hmac.digest(secret(), build_of(benchmark).encode(), "sha256"))
-    wanted = {case.item.id for cases in job.cases() for case in cases}
+    wanted = {case.item.id for case in job.each_case()}
     media, rows = set[str](), list[int]()
 
     def parts() -> Iterator[tuple[bytes, bytes]]:

@@ -7,17 +7,17 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Self, TypeVar, cast
 
 import msgspec
 import numpy as np
 
 from scenegauge.benchmark.jobs import Pool
-from scenegauge.benchmark.records import Candidate, Skip
+from scenegauge.benchmark.records import Answer, Candidate, Item, Skip
 from scenegauge.benchmark.suite import Suite
 from scenegauge.core.arrays import BoolArray
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.jsonio import encode
+from scenegauge.core.jsonio import JsonObject, encode
 from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
 from scenegauge.pipeline.execution.scenewise import SceneResults
@@ -40,12 +40,9 @@ class CandidateBlock:
     offset: int
     size: int
 
-    def read(
-        self, suite: Suite[Any, Any, Any], wanted: Iterable[int] | None = None
-    ) -> Iterator[tuple[int, Candidate[Any, Any]]]:
+    def read(self, suite: Suite, wanted: Iterable[int] | None = None) -> Iterator[tuple[int, Candidate]]:
         """Each candidate, or just those at `wanted`, with its position among all of the scene's."""
-        kinds: Any = suite.item_type, suite.answer_type
-        decode = _decoder(*kinds)
+        decode = _decoder(cast(type, suite.item_type), cast(type, suite.answer_type))
         with self.file.open("rb") as stream:
             stream.seek(self.offset)
             lines = stream.read(self.size).split(b"\n")[:-1]
@@ -55,11 +52,11 @@ class CandidateBlock:
 
 
 @cache
-def _decoder(item: type, answer: type) -> Callable[[bytes], Any]:
-    return msgspec.json.Decoder(tuple[int, item, answer, dict[str, Any]]).decode  # type: ignore[valid-type]
+def _decoder(item: type, answer: type) -> Callable[[bytes], tuple[int, Item, Answer, JsonObject]]:
+    return msgspec.json.Decoder(tuple[int, item, answer, JsonObject]).decode  # type: ignore[valid-type]
 
 
-def pack(made: Iterable[Candidate[Any, Any] | Skip], tasks: Collection[str]) -> bytes:
+def pack(suite: Suite, made: Iterable[Candidate | Skip], tasks: Collection[str]) -> bytes:
     """One scene's candidates as `DiskPool` reads them. With `tasks`, the others are dropped."""
     rows: dict[str, list[bytes]] = defaultdict(list)
     skipped: Counter[tuple[str, str]] = Counter()
@@ -71,6 +68,7 @@ def pack(made: Iterable[Candidate[Any, Any] | Skip], tasks: Collection[str]) -> 
         elif not tasks or each.item.task in tasks:
             if each.item.id in ids or each.item.id != each.answer.id:
                 raise ScenegaugeError(f"the item id {each.item.id!r} is used twice, or is not its answer's")
+            suite.check_candidate(each)
             ids.add(each.item.id)
             rows[each.item.task].append(encode((position, each.item, each.answer, each.hints)))
     lines = {task: b"\n".join(parts) + b"\n" for task, parts in rows.items()}
@@ -84,14 +82,12 @@ def pack(made: Iterable[Candidate[Any, Any] | Skip], tasks: Collection[str]) -> 
 class DiskPool:
     """Implements `Pool`."""
 
-    def __init__(
-        self, suite: Suite[Any, Any, Any], done: SceneResults, places: Mapping[str, str], workers: Workers
-    ) -> None:
+    def __init__(self, suite: Suite, done: SceneResults, places: Mapping[str, str], workers: Workers) -> None:
         self._suite, self._workers = suite, workers
         self.places = {scene: places[scene] for scene in done.files}
         self.failed = done.failures
         self.skipped: Counter[tuple[str, str]] = Counter()
-        self.shelves: dict[str, dict[str, CandidateBlock]] = defaultdict(dict)
+        self.blocks: dict[str, dict[str, CandidateBlock]] = defaultdict(dict)
         self.counts: dict[str, dict[str, int]] = {}
         for scene, file in done.files.items():
             with file.open("rb") as stream:
@@ -100,18 +96,18 @@ class DiskPool:
                 offset = stream.tell()
             for task, (count, size) in header.tasks.items():
                 self.counts.setdefault(task, {})[scene] = count
-                self.shelves[task][scene] = CandidateBlock(file, offset, size)
+                self.blocks[task][scene] = CandidateBlock(file, offset, size)
                 offset += size
             for task, reason, count in header.skipped:
                 self.skipped[task, reason] += count
 
-    def read(self, task: str, wanted: BoolArray | None = None) -> Iterator[Candidate[Any, Any]]:
+    def read(self, task: str, wanted: BoolArray | None = None) -> Iterator[Candidate]:
         for scene, span in scene_spans(self.counts.get(task, {})):
             rows = None if wanted is None else np.flatnonzero(wanted[span]).tolist()
-            for _, candidate in self.shelves[task][scene].read(self._suite, rows):
+            for _, candidate in self.blocks[task][scene].read(self._suite, rows):
                 yield candidate
 
-    def each_task(self, step: Callable[[Pool[Any, Any], str], R], tasks: Sequence[str]) -> dict[str, R]:
+    def each_task(self, step: Callable[[Pool, str], R], tasks: Sequence[str]) -> dict[str, R]:
         # The largest first, so that no worker is left alone with it at the end.
         order = sorted(tasks, key=lambda task: -sum(self.counts[task].values()))
         calls = [partial(step, self._only(task), task) for task in order]
@@ -129,5 +125,5 @@ class DiskPool:
 
     def _only(self, task: str) -> Self:
         part = copy.copy(self)
-        part.shelves, part.counts, part._workers = {task: self.shelves[task]}, {task: self.counts[task]}, Workers(1)
+        part.blocks, part.counts, part._workers = {task: self.blocks[task]}, {task: self.counts[task]}, Workers(1)
         return part

@@ -14,10 +14,10 @@ from scenegauge.benchmark.jobs import Submission
 from scenegauge.benchmark.line_index import ABSENT, LineIndex
 from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import Case, Prediction
-from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError
-from scenegauge.core.jsonio import convert, encode, id_text, parse_json, read_records
+from scenegauge.core.jsonio import JsonObject, convert, encode, id_text, parse_json, read_records
 from scenegauge.pipeline.handouts import FILE_VARIABLE
 from scenegauge.pipeline.item_digests import AskedItems, build_of, item_digests, own_media_state, read_asked
 from scenegauge.pipeline.opaque_ids import OpaqueIds
@@ -32,7 +32,7 @@ _Located = tuple[Path, str | int | None, Prediction]
 class Predictions:
     """Checked predictions by benchmark row. `rows` are the items that they set out to answer."""
 
-    benchmark: Benchmark[Any, Any]
+    benchmark: Benchmark
     source: Path
     lines: LineIndex
     rows: IntArray
@@ -43,9 +43,9 @@ class Predictions:
     copy_rows: IntArray | None = None  # the rows of a whole participant copy, if the predictions were made on one
     changed: int = 0  # items that it set out to answer, and that the benchmark has changed or dropped since
 
-    def cases(self, rows: Sequence[int]) -> list[Case[Any, Any, Any]]:
+    def cases(self, rows: Sequence[int]) -> list[Case]:
         given = [row for row in rows if self.lines.offsets[row] != ABSENT]
-        kind = suites.get(self.benchmark.manifest.suite).prediction_type
+        kind = suite_of(self.benchmark).prediction_type
         found = dict(zip(given, self.lines.read(given, kind), strict=True))
         items = self.benchmark.items_at(rows)
         # Without answers a run can still be exported as a submission.
@@ -54,8 +54,22 @@ class Predictions:
         return [Case(item, answer, found.get(row)) for row, item, answer in pairs]
 
 
+def _text_fields(kind: type[Prediction]) -> list[str]:
+    return [each.name for each in msgspec.structs.fields(kind) if each.type in (str, str | None)]
+
+
+def _with_text_for_numbers(record: JsonObject, text_fields: Sequence[str]) -> None:
+    """Data frames write the reply "3" and the id "12" as numbers."""
+    if "id" in record:
+        record["id"] = id_text(record["id"])
+    for name in text_fields:
+        if type(record.get(name)) in (int, float):
+            record[name] = str(record[name])
+
+
 def _own_records(path: Path, kind: type[Prediction]) -> Iterator[_Located]:
-    fields = set(kind.__struct_fields__) - set(Prediction.__struct_fields__)
+    own_fields = [name for name in kind.__struct_fields__ if name not in Prediction.__struct_fields__]
+    text_fields = [name for name in _text_fields(kind) if name in own_fields]
     records: Iterable[tuple[str | int, Any]]
     if path.is_dir():
         path = path / runs.PREDICTIONS
@@ -63,18 +77,15 @@ def _own_records(path: Path, kind: type[Prediction]) -> Iterator[_Located]:
     else:
         records = read_records(path)
     for place, record in records:
-        if isinstance(record, dict) and "id" in record:
-            record["id"] = id_text(record["id"])
-        if isinstance(record, dict) and type(record.get("response")) in (int, float):
-            record["response"] = str(record["response"])
+        if isinstance(record, dict):
+            _with_text_for_numbers(record, text_fields)
         prediction = convert(record, kind, path, place)
-        if prediction.status == "ok" and not fields & record.keys():
-            wanted = ", ".join(name for name in kind.__struct_fields__ if name in fields)
-            raise InputError(path, f"the prediction has none of this suite's fields ({wanted})", place)
+        if prediction.status == "ok" and record.keys().isdisjoint(own_fields):
+            raise InputError(path, f"the prediction has none of this suite's fields ({', '.join(own_fields)})", place)
         yield path, place, prediction
 
 
-def _build_that_was_run(folder: Path, run: RunManifest, benchmark: Benchmark[Any, Any]) -> AskedItems | None:
+def _build_that_was_run(folder: Path, run: RunManifest, benchmark: Benchmark) -> AskedItems | None:
     """For a run of release 0.1.0, which did not record its items: all those of its build. None if this is that."""
     if (kept := released_items(benchmark, run.benchmark_id)) is not None or run.benchmark_id == benchmark.id:
         return kept
@@ -87,11 +98,11 @@ def _build_that_was_run(folder: Path, run: RunManifest, benchmark: Benchmark[Any
     return AskedItems(build_of(original), item_digests(original, original.index.rows()))
 
 
-def _other_benchmark(source: Path, benchmark: Benchmark[Any, Any]) -> InputError:
+def _other_benchmark(source: Path, benchmark: Benchmark) -> InputError:
     return InputError(source, f"was run on another benchmark than {benchmark.folder}, or on another build of it")
 
 
-def _rows_set_out(benchmark: Benchmark[Any, Any], run: RunManifest) -> IntArray:
+def _rows_set_out(benchmark: Benchmark, run: RunManifest) -> IntArray:
     index = benchmark.index
     if run.item_ids is not None:
         return np.array(sorted(index.row_of[name] for name in run.item_ids if name in index.row_of), np.int64)
@@ -102,7 +113,7 @@ def _rows_set_out(benchmark: Benchmark[Any, Any], run: RunManifest) -> IntArray:
 class _Spool:
     """Collects predictions into one file under the benchmark's own ids, refusing unknown and repeated ones."""
 
-    def __init__(self, benchmark: Benchmark[Any, Any], path: Path) -> None:
+    def __init__(self, benchmark: Benchmark, path: Path) -> None:
         self.benchmark, self.opaque = benchmark, OpaqueIds(benchmark)
         self.lines = LineIndex(path, np.full(len(benchmark), ABSENT), np.zeros(len(benchmark), np.int64))
 
@@ -148,7 +159,7 @@ def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Predicti
     if first is not None and first[2].id.startswith(OPAQUE_PREFIX) and first[2].id not in index.row_of:
         spool.take(_own_records(folder, kind))
         rows = _rows_set_out(benchmark, run) if run.item_ids is None else spool.rows_of(run.item_ids)
-        return _Scope(rows, run.counts.get("items"))
+        return _Scope(rows, run.item_count)
     recorded, is_same_file = read_asked(folder), run.benchmark_id == benchmark.id
     asked = recorded or _build_that_was_run(folder, run, benchmark)
     if asked is None or (is_same_file and asked.media and asked.media == own_media_state(benchmark)):
@@ -171,7 +182,7 @@ def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Predicti
                 raise _other_benchmark(folder, benchmark)  # another seed, whose few like items would be a skewed part
 
     spool.take(unchanged())
-    return _Scope(rows, run.counts.get("items"))
+    return _Scope(rows, run.item_count)
 
 
 def _take_runs(spool: _Spool, folders: Sequence[Path], kind: type[Prediction]) -> tuple[list[RunManifest], _Scope]:
@@ -184,15 +195,15 @@ def _take_runs(spool: _Spool, folders: Sequence[Path], kind: type[Prediction]) -
 
 
 def _cautions(manifests: Sequence[RunManifest]) -> list[str]:
-    notes = [note for run in manifests for note in run.notes.get("cautions", [])]
+    notes = [note for run in manifests for note in run.cautions]
     shared = set.intersection(*(set(run.inputs) for run in manifests))
     if differ := [name for name in sorted(shared) if len({run.inputs[name] for run in manifests}) > 1]:
         notes.append(f"These runs mix versions of the model or its inputs: {differ[0]} differs between them.")
     return list(dict.fromkeys(notes))
 
 
-def _take_files(spool: _Spool, paths: Sequence[Path], full: IntArray) -> tuple[Submission[Any], _Scope]:
-    suite, index = suites.get(spool.benchmark.manifest.suite), spool.benchmark.index
+def _take_files(spool: _Spool, paths: Sequence[Path], full: IntArray) -> tuple[Submission, _Scope]:
+    suite, index = suite_of(spool.benchmark), spool.benchmark.index
     submission = suite.read_submission(paths, spool.benchmark)
     if submission is None:
         submission = Submission(())
@@ -222,8 +233,25 @@ def _within_copy(spool: _Spool, scope: _Scope, copy_id: str | None, notes: list[
     return _Scope(rows, scope.count or len(rows) + copy.size - len(copy.rows))
 
 
+def _copy_id_beside(paths: Sequence[Path]) -> str | None:
+    """For a run's `predictions.jsonl` that is named by itself."""
+    if len(paths) == 1 and paths[0].name == runs.PREDICTIONS and runs.is_run(paths[0].parent):
+        return runs.read_run_manifest(paths[0].parent).benchmark_id
+    return None
+
+
+def _note_changed(scope: _Scope, notes: list[str]) -> int:
+    changed = max(0, (scope.count or 0) - len(scope.rows))
+    if changed:
+        notes.append(
+            f"{changed:,} of the {scope.count:,} items that were run are not scored: "
+            "the benchmark has changed or dropped them since."
+        )
+    return changed
+
+
 def read_predictions(
-    benchmark: Benchmark[Any, Any],
+    benchmark: Benchmark,
     paths: Sequence[Path],
     scratch: Path,
     splits: Sequence[str] = (),
@@ -235,34 +263,35 @@ def read_predictions(
     """
     if not paths:
         raise ScenegaugeError("name a run or a file of predictions")
-    suite, index = suites.get(benchmark.manifest.suite), benchmark.index
     spool = _Spool(benchmark, scratch / "predictions.jsonl")
-    full, run, copy_rows = index.rows(chosen_splits(benchmark)), None, None
+    full = benchmark.index.rows(chosen_splits(benchmark))
+    run = None
     if all(runs.is_run(path) for path in paths):
-        manifests, scope = _take_runs(spool, paths, suite.prediction_type)
-        run, notes = manifests[0], _cautions(manifests)
-        model, copy_id = run.model, run.benchmark_id
+        manifests, scope = _take_runs(spool, paths, suite_of(benchmark).prediction_type)
+        run = manifests[0]
+        notes = _cautions(manifests)
+        model = run.model
+        copy_id = run.benchmark_id
     else:
         submission, scope = _take_files(spool, paths, full)
-        model, notes = submission.model or paths[0].name, list(submission.notes)
-        if len(paths) == 1 and paths[0].name == runs.PREDICTIONS and runs.is_run(paths[0].parent) and not copy_id:
-            copy_id = runs.read_run_manifest(paths[0].parent).benchmark_id
+        notes = list(submission.notes)
+        model = submission.model or paths[0].name
+        copy_id = copy_id or _copy_id_beside(paths)
+    copy_rows = None
     if spool.opaque.seen:
-        scope, copy_rows = _within_copy(spool, scope, copy_id, notes), shareable_rows(benchmark)
-        full = np.intersect1d(full, copy_rows)
+        scope = _within_copy(spool, scope, copy_id, notes)
         if not len(scope.rows):
             raise _other_benchmark(paths[0], benchmark)
+        copy_rows = shareable_rows(benchmark)
+        full = np.intersect1d(full, copy_rows)
         if len(copy_rows) < len(benchmark):
             notes.append(
                 "Scored on the items of the participant copy, which leaves out those that reveal other answers."
             )
-    changed = max(0, (scope.count or 0) - len(scope.rows))
-    if changed:
-        notes.append(
-            f"{changed:,} of the {scope.count:,} items that were run are not scored: "
-            "the benchmark has changed or dropped them since."
-        )
-    rows = np.intersect1d(scope.rows, index.rows(chosen_splits(benchmark, splits))) if splits else scope.rows
+    changed = _note_changed(scope, notes)
+    rows = scope.rows
+    if splits:
+        rows = np.intersect1d(rows, benchmark.index.rows(chosen_splits(benchmark, splits)))
     if not len(rows):
         raise InputError(paths[0], "covers no item of those splits")
     whole = np.array_equal(rows, full)

@@ -5,20 +5,36 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import msgspec
 
 from scenegauge.benchmark.manifests import FORMAT_VERSION
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.fingerprints import Fingerprint
-from scenegauge.core.jsonio import encode, write_json
+from scenegauge.core.jsonio import JsonObject, encode, write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.producers import Generator, Ingester, Produced, Producer, generators, ingesters
-from scenegauge.core.settings import Settings, check_rules, read_toml, recorded, resolve
+from scenegauge.core.settings import (
+    DEFAULT_RULES,
+    Rules,
+    SettingChanges,
+    Settings,
+    check_rules,
+    recorded,
+    resolve,
+)
 from scenegauge.core.sources import SceneSource
-from scenegauge.pipeline.arguments import checked, with_flags
-from scenegauge.pipeline.common import Changes, PathLike, Paths, Result, command_line, existing_paths, optional_path
+from scenegauge.pipeline.arguments import checked
+from scenegauge.pipeline.common import (
+    Changes,
+    PathLike,
+    Paths,
+    Result,
+    command_line,
+    existing_paths,
+    setting_changes,
+)
 from scenegauge.pipeline.execution.output import Request, claim, is_outside
 from scenegauge.pipeline.execution.scenewise import (
     SceneResults,
@@ -29,6 +45,8 @@ from scenegauge.pipeline.execution.scenewise import (
 )
 from scenegauge.pipeline.execution.workers import Workers
 
+A = TypeVar("A")
+
 
 @dataclass(frozen=True)
 class _Records:
@@ -38,21 +56,21 @@ class _Records:
         return (msgspec.json.decode(self.done.read(scene), type=Produced) for scene in self.done.files)
 
 
-def _ingest_scene(ingester: Ingester[Any], output: Path, settings: Settings, source: SceneSource[Any]) -> bytes:
+def _ingest_scene(ingester: Ingester, output: Path, settings: Settings, source: SceneSource) -> bytes:
     return encode(ingester.ingest(source, output, settings))
 
 
-def _generate_scene(generator: Generator[Any], seed: int, output: Path, settings: Settings, index: int) -> bytes:
+def _generate_scene(generator: Generator, seed: int, output: Path, settings: Settings, index: int) -> bytes:
     return encode(generator.generate(index, seed, output, settings))
 
 
 def _produce(
-    producer: Producer[Any],
+    producer: Producer,
     settings: Settings,
-    asked: dict[str, Any],
-    step: Callable[[Any], bytes],
-    arguments: Mapping[str, Any],
-    sources: Sequence[SceneSource[Any]],
+    asked: JsonObject,
+    step: Callable[[A], bytes],
+    arguments: Mapping[str, A],
+    sources: Sequence[SceneSource],
     output: PathLike,
     workers: Workers,
     overwrite: bool,
@@ -60,6 +78,7 @@ def _produce(
 ) -> Result:
     """`sources` are those of `arguments`, or none where the scenes come from a seed."""
     command = asked["command"]
+    usual = producer.settings(asked["rules"])
     asked["settings"], named = recorded(settings)
     seeded = [] if sources else list(arguments)
     scenes = fingerprint_sources(sources) | dict.fromkeys(seeded, Fingerprint(""))
@@ -67,7 +86,9 @@ def _produce(
     def released_inputs() -> dict[str, str]:
         return dict.fromkeys(seeded, "") | released_digests(sources, settings)
 
-    request = Request(command, asked, scenes | named, reads, released_inputs, by_plugin=is_outside(producer))
+    request = Request(
+        command, asked, scenes | named, reads, released_inputs, by_plugin=is_outside(producer), usual_settings=usual
+    )
     with claim(Path(output), request, overwrite) as folder:
         result = folder.finished(str(output))
         if result is None:
@@ -86,25 +107,24 @@ def _produce(
 
 
 def _find(
-    paths: list[Path], format_name: str | None, rules: str, config: Path | None, changes: Mapping[str, Any]
-) -> tuple[Ingester[Any], Settings, Sequence[SceneSource[Any]]]:
+    paths: list[Path], format_name: str | None, rules: Rules, changes: SettingChanges
+) -> tuple[Ingester, Settings, Sequence[SceneSource]]:
     kinds = list(ingesters)
     formats = [name for kind in kinds for name in kind.formats()]
-    if format_name is not None and format_name not in formats:
-        raise unknown_name("format", format_name, formats)
-    table = read_toml(config) if config else {}
+    wanted = f"any known format ({', '.join(formats)})"
+    if format_name is not None:
+        if format_name not in formats:
+            raise unknown_name("format", format_name, formats)
+        kinds = [kind for kind in kinds if format_name in kind.formats()]
+        wanted = f"the format {format_name}"
     for kind in kinds:
-        if format_name is None or format_name in kind.formats():
-            base = kind.settings(check_rules(rules))
-            # Until the kind of scene is known, settings of another kind are no error.
-            is_known = all(key.partition(".")[0] in base.__struct_fields__ for key in table)
-            own = {key: value for key, value in changes.items() if key.partition(".")[0] in base.__struct_fields__}
-            sources = kind.find(paths, format_name, resolve(base, config if is_known else None, own))
-            if sources:
-                return kind, resolve(base, config, changes), sources
+        base = kind.settings(rules)
+        # Until the kind of scene is known, settings of another kind are no error.
+        sources = kind.find(paths, format_name, resolve(base, changes.known_to(base)))
+        if sources:
+            return kind, resolve(base, changes), sources
     if paths[0].is_dir() and not any(paths[0].iterdir()):
         raise InputError(paths[0], "the folder is empty")
-    wanted = f"the format {format_name}" if format_name else f"any known format ({', '.join(formats)})"
     raise InputError(paths[0], f"no scene found in {wanted}")
 
 
@@ -133,7 +153,8 @@ def ingest(
     inputs = existing_paths(paths)
     if not inputs:
         raise ScenegaugeError("name the scans or logs to read")
-    changes = with_flags(
+    changes = setting_changes(
+        config,
         settings,
         frames=frames,
         split_list_file=split_list,
@@ -144,7 +165,7 @@ def ingest(
         instance_field=instance_field,
         class_names_file=class_names,
     )
-    ingester, chosen, sources = _find(inputs, format, rules, optional_path(config), changes)
+    ingester, chosen, sources = _find(inputs, format, check_rules(rules), changes)
     request = {"command": "ingest", "kind": ingester.name, "rules": rules}
     step = partial(_ingest_scene, ingester, Path(output).resolve(), chosen)
     by_name = {source.id: source for source in sources}
@@ -171,8 +192,9 @@ def synth(
     count = generator.default_count if count is None else count
     if count < 1:
         raise ScenegaugeError(f"--count must be at least 1, not {count}")
-    chosen = resolve(generator.settings(check_rules(rules)), optional_path(config), settings)
-    if rules != "corrected" and generator.settings(check_rules(rules)) == generator.settings("corrected"):
+    usual = generator.settings(check_rules(rules))
+    chosen = resolve(usual, setting_changes(config, settings))
+    if rules != DEFAULT_RULES and usual == generator.settings(DEFAULT_RULES):
         warn(f"--rules is only recorded: {kind} are generated alike under both sets")
     request = {"command": "synth", "kind": kind, "rules": rules, "seed": seed, "count": count}
     step = partial(_generate_scene, generator, seed, Path(output).resolve(), chosen)

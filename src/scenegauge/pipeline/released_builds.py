@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.folder import Benchmark
@@ -19,7 +18,7 @@ def _home(folder: Path, benchmark_id: str) -> Path:
     return folder / STATE / "released-builds" / digest_of(benchmark_id)
 
 
-def _watch_reports_nearby(benchmark: Benchmark[Any, Any]) -> None:
+def _watch_reports_nearby(benchmark: Benchmark) -> None:
     """Nothing points to them, but most runs lie beside their benchmark."""
     for pattern in ("*/report.json", "runs/*/report.json"):
         for run in (path.parent for path in benchmark.folder.parent.glob(pattern)):
@@ -39,6 +38,6 @@ def keep_released_build(folder: Path) -> None:
             write_asked(home, AskedItems(build_of(benchmark), item_digests(benchmark, benchmark.index.rows())))
 
 
-def released_items(benchmark: Benchmark[Any, Any], benchmark_id: str) -> AskedItems | None:
+def released_items(benchmark: Benchmark, benchmark_id: str) -> AskedItems | None:
     """Every item of the build with that id, if this folder once held it."""
     return read_asked(_home(benchmark.folder, benchmark_id))

@@ -2,19 +2,20 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import msgspec
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.manifests import EarlierModel, RunManifest
-from scenegauge.benchmark.predictor import PACE_SETTINGS, ModelSpec
+from scenegauge.benchmark.predictor import PACE_SETTINGS, ModelSpec, RunSettings
 from scenegauge.benchmark.records import Prediction
+from scenegauge.benchmark.suite import suites
 from scenegauge.core.errors import InputError
 from scenegauge.core.fingerprints import Fingerprints
-from scenegauge.core.jsonio import decode
+from scenegauge.core.jsonio import JsonObject, decode, to_plain
 from scenegauge.core.notices import warn
+from scenegauge.core.settings import as_recorded
 from scenegauge.models.model_files import is_on_disk
 from scenegauge.models.own_code import code_root
 from scenegauge.models.python_code import python_target
@@ -43,8 +44,10 @@ def _known_by_files(run: RunManifest, models: Models) -> Models:
     return {role: spec for role, spec in models.items() if role in roles}
 
 
-def _shaping(run: RunManifest, models: Models, unused: Collection[str]) -> dict[str, Any]:
-    settings = {key: value for key, value in run.settings.items() if key not in PACE_SETTINGS and key not in unused}
+def _shaping(run: RunManifest, models: Models, unused: Collection[str]) -> JsonObject:
+    # A setting that the run lacks is from a later release, and had its usual value.
+    every = to_plain(suites.get(run.suite).run_settings(run.rules)) | run.settings
+    settings = {key: value for key, value in every.items() if key not in PACE_SETTINGS and key not in unused}
     settings["model"] = run.model
     for role, spec in models.items():
         settings[role] = settings.get(role) and _identity(str(settings[role]), spec)
@@ -82,7 +85,7 @@ def spoken_file(name: str) -> str:
     return f"the {role.replace('_', ' ')}'s {file or 'file'}"
 
 
-def _check_items(folder: Path, earlier: RunManifest, benchmark: Benchmark[Any, Any], asked: AskedItems) -> None:
+def _check_items(folder: Path, earlier: RunManifest, benchmark: Benchmark, asked: AskedItems) -> None:
     was = read_asked(folder)
     if was is not None:
         changed = int((~was.items.found_in(asked.items)).sum())
@@ -107,7 +110,7 @@ def _earlier_models(folder: Path, earlier: RunManifest, changed: list[str], keep
     answers = _answer_count(folder) - sum(each.answers for each in earlier.earlier_models)
     if not changed or answers <= 0:
         return earlier.earlier_models
-    if not keep_answers and "failed" not in earlier.counts.get("statuses", ()):
+    if not keep_answers and not earlier.ended_with_failures:
         cause = f"holds answers from before {spoken_file(changed[0])} changed"
         cure = "choose another folder, or add --overwrite. With --keep-answers, one run holds both versions' answers"
         raise InputError(folder, f"{cause}; {cure}")
@@ -115,39 +118,60 @@ def _earlier_models(folder: Path, earlier: RunManifest, changed: list[str], keep
     return [*earlier.earlier_models, EarlierModel(earlier.inputs, answers)]
 
 
+def _check_settings(
+    folder: Path, earlier: RunManifest, now: RunManifest, models: Models, unused: Collection[str]
+) -> None:
+    """The limit may grow, which wastes nothing."""
+    known = _known_by_files(earlier, models)
+    before = _shaping(earlier, known, unused)
+    after = _shaping(now, known, unused)
+    changed = differing({key: before.get(key, after[key]) for key in after}, after)
+    if changed:
+        raise refusal(folder, f"was made with other settings ({'; '.join(changed[:3])})")
+    if now.limit is not None and (earlier.limit is None or now.limit < earlier.limit):
+        raise refusal(folder, "holds a run over more items than --limit")
+
+
+def _check_inputs(folder: Path, earlier: RunManifest, now: RunManifest, models: Models) -> None:
+    for name, digest in earlier.inputs.items():
+        is_of_model = name.partition("/")[0] in models
+        if not is_of_model and now.inputs.get(name, digest) != digest:
+            raise refusal(folder, f"was made from other inputs (the {name} changed)")
+
+
+def _warn_of_unknowns(folder: Path, earlier: RunManifest, now: RunManifest, models: Models) -> None:
+    if read_asked(folder) is None and _of_models(now.inputs, models).keys() - {"model"}:
+        warn(f"{folder} is from a release that did not record the model's files; they are taken to be unchanged")
+    first_url = as_recorded(RunSettings(), earlier.settings).base_url
+    if first_url != as_recorded(RunSettings(), now.settings).base_url:
+        warn(f"{folder} was begun against {first_url}; its answers from there are kept")
+
+
 def resumed(
     folder: Path,
     manifest: RunManifest,
-    benchmark: Benchmark[Any, Any],
+    benchmark: Benchmark,
     asked: AskedItems,
     models: Models,
     unused: Collection[str],
     keep_answers: bool,
 ) -> RunManifest:
-    """`manifest` with what the earlier part of the run recorded. Its limit may grow, which wastes nothing."""
+    """`manifest` with what the earlier part of the run recorded."""
     if not runs.is_run(folder):
         return manifest
     earlier = runs.read_run_manifest(folder)
-    before, now = (_shaping(each, _known_by_files(earlier, models), unused) for each in (earlier, manifest))
-    if changed := differing({key: before.get(key, now[key]) for key in now}, now):
-        raise refusal(folder, f"was made with other settings ({'; '.join(changed[:3])})")
-    if manifest.limit is not None and (earlier.limit is None or manifest.limit < earlier.limit):
-        raise refusal(folder, "holds a run over more items than --limit")
+    _check_settings(folder, earlier, manifest, models, unused)
     _check_items(folder, earlier, benchmark, asked)
-    for name, digest in earlier.inputs.items():
-        if name.partition("/")[0] not in models and manifest.inputs.get(name, digest) != digest:
-            raise refusal(folder, f"was made from other inputs (the {name} changed)")
+    _check_inputs(folder, earlier, manifest, models)
     changed = changed_model_files(earlier.inputs, manifest.inputs, models)
     earlier_models = _earlier_models(folder, earlier, changed, keep_answers)
-    if read_asked(folder) is None and _of_models(manifest.inputs, models).keys() - {"model"}:
-        warn(f"{folder} is from a release that did not record the model's files; they are taken to be unchanged")
-    if earlier.settings.get("base_url") != manifest.settings.get("base_url"):
-        warn(f"{folder} was begun against {earlier.settings.get('base_url')}; its answers from there are kept")
+    _warn_of_unknowns(folder, earlier, manifest, models)
     frames = earlier.frames
     if isinstance(frames, dict) and isinstance(manifest.frames, dict):
         frames = frames | manifest.frames
-    inputs = manifest.inputs if changed else earlier.inputs | manifest.inputs
+    inputs = manifest.inputs
+    if not changed:
+        inputs = earlier.inputs | inputs
     notes = earlier.notes | manifest.notes
-    if cautions := [*earlier.notes.get("cautions", []), *manifest.notes.get("cautions", [])]:
-        notes["cautions"] = list(dict.fromkeys(cautions))
-    return msgspec.structs.replace(manifest, inputs=inputs, frames=frames, notes=notes, earlier_models=earlier_models)
+    joined = msgspec.structs.replace(manifest, inputs=inputs, frames=frames, notes=notes, earlier_models=earlier_models)
+    return joined.with_cautions(earlier.cautions)

@@ -2,10 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
@@ -14,19 +14,29 @@ from scenegauge.benchmark import runs
 from scenegauge.benchmark.folder import ANSWERS, Benchmark
 from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.line_index import ABSENT
-from scenegauge.benchmark.manifests import RunManifest
-from scenegauge.benchmark.predictor import ModelSpec, Predictor
+from scenegauge.benchmark.manifests import RunManifest, RunNotes
+from scenegauge.benchmark.predictor import ModelSpec, Predictor, RunSettings
 from scenegauge.benchmark.records import Prediction
-from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.benchmark.suite import Suite, open_benchmark, suite_of
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.fingerprints import Fingerprints
 from scenegauge.core.garbage_collection import rare_collections
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
-from scenegauge.core.settings import changed_names, check_rules, recorded, resolve
-from scenegauge.pipeline.arguments import checked, with_flags
-from scenegauge.pipeline.common import Changes, Names, PathLike, Result, command_line, name_list, optional_path
+from scenegauge.core.settings import Settings, changed_names, check_rules, recorded, resolve
+from scenegauge.pipeline.arguments import checked
+from scenegauge.pipeline.common import (
+    Changes,
+    Names,
+    PathLike,
+    Result,
+    command_line,
+    name_list,
+    optional_path,
+    setting_changes,
+)
 from scenegauge.pipeline.execution.output import OutputFolder, Request, claim, is_outside
 from scenegauge.pipeline.execution.predicting import ask_here, ask_in_workers
 from scenegauge.pipeline.execution.staleness import mark_stale, remove_reports
@@ -37,25 +47,26 @@ from scenegauge.pipeline.resuming import TRUTH, Models, resumed
 from scenegauge.pipeline.scope import chosen_splits, chosen_tasks, chunks, limited
 
 
-def _cautions(spec: ModelSpec, benchmark: Benchmark[Any, Any], rows: IntArray) -> list[str]:
+def _cautions(spec: ModelSpec, benchmark: Benchmark, rows: IntArray) -> list[str]:
     """What a report must say about a trained model."""
     if spec.kind != "trained":
         return []
     trained = spec.manifest()
-    if trained.suite.partition("-")[0] != benchmark.manifest.suite.partition("-")[0]:
+    if trained.suite not in (benchmark.manifest.suite, *suite_of(benchmark).takes_models_of):
         warn(f"{spec.name} was trained for the {trained.suite} suite, not for {benchmark.manifest.suite}")
     seen = {benchmark.place_of(scene) for scene in benchmark.index.scene.counts(rows)} & set(trained.trained_on)
     return [f"The model was trained on {len(seen)} of the places that it is tested on."] if seen else []
 
 
-def _without_secrets(settings: dict[str, Any]) -> dict[str, Any]:
-    if not settings.get("base_url"):
+def _without_secrets(settings: Settings) -> Settings:
+    if not isinstance(settings, RunSettings) or not settings.base_url:
         return settings
-    url = urlsplit(settings["base_url"])
-    return settings | {"base_url": url._replace(netloc=url.netloc.rpartition("@")[2], query="").geturl()}
+    url = urlsplit(settings.base_url)
+    bare = url._replace(netloc=url.netloc.rpartition("@")[2], query="")
+    return msgspec.structs.replace(settings, base_url=bare.geturl())
 
 
-def _described(manifest: RunManifest, predictor: Predictor[Any, Any]) -> RunManifest:
+def _described(manifest: RunManifest, predictor: Predictor) -> RunManifest:
     notes = dict(predictor.describe())
     prompt, frames = notes.pop("prompt", manifest.prompt), notes.pop("frames", manifest.frames)
     return msgspec.structs.replace(manifest, prompt=prompt, frames=frames, notes=manifest.notes | notes)
@@ -66,8 +77,8 @@ def _has_answers(folder: OutputFolder) -> bool:
     return path.exists() and path.stat().st_size > 0
 
 
-def _refuse_ignored(benchmark: Benchmark[Any, Any], predictor: Predictor[Any, Any], job: RunJob[Any]) -> None:
-    suite = suites.get(benchmark.manifest.suite)
+def _refuse_ignored(benchmark: Benchmark, predictor: Predictor, job: RunJob) -> None:
+    suite = suite_of(benchmark)
     for name in changed_names(job.settings, suite.run_settings(job.rules)):
         if name in predictor.needless:
             warn(f"the setting {name} changes nothing, since {job.model} looks at no picture")
@@ -75,7 +86,7 @@ def _refuse_ignored(benchmark: Benchmark[Any, Any], predictor: Predictor[Any, An
             raise ScenegaugeError(f"the setting {name} has no effect on {job.model} in this run; leave it out")
 
 
-def _planned(benchmark: Benchmark[Any, Any], predictor: Predictor[Any, Any], rows: IntArray) -> Counter[str]:
+def _planned(benchmark: Benchmark, predictor: Predictor, rows: IntArray) -> Counter[str]:
     """The work that the rows would take. It raises if any of them cannot be put to the model."""
     planned: Counter[str] = Counter()
     with rare_collections():
@@ -84,7 +95,7 @@ def _planned(benchmark: Benchmark[Any, Any], predictor: Predictor[Any, Any], row
     return planned
 
 
-def _inputs(benchmark: Benchmark[Any, Any], predictor: Predictor[Any, Any], models: Models) -> dict[str, str]:
+def _inputs(benchmark: Benchmark, predictor: Predictor, models: Models) -> dict[str, str]:
     inputs = digests_of(models)
     if predictor.reads_truth and benchmark.has_answers:
         with Fingerprints() as fingerprints:
@@ -93,9 +104,9 @@ def _inputs(benchmark: Benchmark[Any, Any], predictor: Predictor[Any, Any], mode
 
 
 def _ask(
-    benchmark: Benchmark[Any, Any],
-    predictor: Predictor[Any, Any],
-    job: RunJob[Any],
+    benchmark: Benchmark,
+    predictor: Predictor,
+    job: RunJob,
     waiting: IntArray,
     total: int,
     journal: runs.Journal,
@@ -123,9 +134,9 @@ def _ask(
 
 
 def _fill(
-    benchmark: Benchmark[Any, Any],
-    predictor: Predictor[Any, Any],
-    job: RunJob[Any],
+    benchmark: Benchmark,
+    predictor: Predictor,
+    job: RunJob,
     rows: IntArray,
     manifest: RunManifest,
     models: Models,
@@ -142,6 +153,83 @@ def _fill(
     counts = {"items": len(rows), "statuses": dict(sorted(journal.statuses.items()))}
     watch.save(msgspec.structs.replace(manifest, counts=counts))
     return journal, len(waiting)
+
+
+@dataclass(frozen=True, slots=True)
+class _ChosenRows:
+    rows: IntArray
+    splits: list[str]  # empty: every split
+    tasks: list[str]  # empty: every task
+    limit: int | None  # None where it leaves nothing out
+
+
+def _choose_rows(benchmark: Benchmark, split: Names, tasks: Names, limit: int | None) -> _ChosenRows:
+    splits = chosen_splits(benchmark, name_list(split))
+    names = chosen_tasks(benchmark, name_list(tasks))
+    every = benchmark.index.rows(splits, names)
+    rows = limited(benchmark, every, limit)
+    if not len(rows):
+        raise InputError(benchmark.folder, "has no item in those splits and tasks")
+    if len(rows) == len(every):
+        limit = None
+    return _ChosenRows(rows, splits, names, limit)
+
+
+def _model_for(suite: Suite, model: PathLike) -> ModelSpec:
+    spec = ModelSpec.parse(os.fspath(model))
+    if spec.kind == "baseline" and spec.name not in suite.baselines:
+        raise unknown_name(f"{suite.name} baseline", spec.name, suite.baselines)
+    return spec
+
+
+def _check_flags(output: PathLike | None, dry_run: bool, keep_answers: bool, overwrite: bool) -> None:
+    if output is None and not dry_run:
+        raise ScenegaugeError("name the run's folder with -o")
+    if keep_answers and overwrite:
+        raise ScenegaugeError("--overwrite deletes the answers that --keep-answers would keep; give one of them")
+
+
+def _new_manifest(
+    benchmark: Benchmark, predictor: Predictor, job: RunJob, chosen: _ChosenRows, models: Models, model: PathLike
+) -> RunManifest:
+    plain, named = recorded(_without_secrets(job.settings))
+    item_ids = None
+    if chosen.limit is not None:
+        item_ids = [benchmark.index.ids[row] for row in chosen.rows]
+    cautions = _cautions(job.model, benchmark, chosen.rows)
+    for caution in cautions:
+        warn(caution)
+    return RunManifest(
+        suite=benchmark.manifest.suite,
+        rules=job.rules,
+        seed=job.seed,
+        model=os.fspath(model),
+        settings=plain,
+        inputs={name: each.content for name, each in named.items()} | _inputs(benchmark, predictor, models),
+        benchmark=os.path.relpath(benchmark.folder, job.output),
+        benchmark_id=benchmark.id,
+        splits=chosen.splits,
+        tasks=chosen.tasks,
+        limit=chosen.limit,
+        item_ids=item_ids,
+        counts={"items": len(chosen.rows)},
+        notes=RunNotes(cautions=cautions).as_json(),
+    )
+
+
+def _closing_notes(kept: int, passed_over_training: bool, has_failures: bool) -> Iterator[str]:
+    if kept:
+        yield f"{kept:,} answers were kept from before."
+    if passed_over_training:
+        yield "Training items were passed over; `--split all` includes them."
+    if has_failures:
+        yield "The same command asks again for the failed items only."
+
+
+def _next_command(opened: Benchmark, benchmark: PathLike, output: PathLike) -> str:
+    if opened.has_answers:
+        return command_line("score", benchmark, output)
+    return command_line("submit", output, "--server", "URL")
 
 
 @checked
@@ -185,7 +273,8 @@ def run(
     `rules` defaults to the benchmark's. `dry_run` counts the work and needs no `output`. `keep_answers` goes on
     with a run whose model has changed since.
     """
-    changes = with_flags(
+    changes = setting_changes(
+        config,
         settings,
         base_url=base_url or None,
         frames=frames,
@@ -205,53 +294,34 @@ def run(
         trust_remote_code=trust_remote_code or None,
     )
     opened = open_benchmark(benchmark, optional_path(media))
-    suite, spec = suites.get(opened.manifest.suite), ModelSpec.parse(os.fspath(model))
-    if spec.kind == "baseline" and spec.name not in suite.baselines:
-        raise unknown_name(f"{suite.name} baseline", spec.name, suite.baselines)
-    if output is None and not dry_run:
-        raise ScenegaugeError("name the run's folder with -o")
-    if keep_answers and overwrite:
-        raise ScenegaugeError("--overwrite deletes the answers that --keep-answers would keep; give one of them")
+    suite = suite_of(opened)
+    spec = _model_for(suite, model)
+    _check_flags(output, dry_run, keep_answers, overwrite)
+    output = output or "run"
     chosen_rules = check_rules(rules or opened.manifest.rules)
-    values = resolve(suite.run_settings(chosen_rules), optional_path(config), changes)
-    splits, names = chosen_splits(opened, name_list(split)), chosen_tasks(opened, name_list(tasks))
-    every = opened.index.rows(splits, names)
-    rows = limited(opened, every, limit)
-    if not len(rows):
-        raise InputError(benchmark, "has no item in those splits and tasks")
+    values = resolve(suite.run_settings(chosen_rules), changes)
+    job = RunJob(spec, values, chosen_rules, seed, Path(output).resolve())
+    chosen = _choose_rows(opened, split, tasks, limit)
+    rows = chosen.rows
     for name in opened.edited_files():
         warn(f"{opened.folder / name} was edited after the benchmark was made; reports will say so")
-    job = RunJob(spec, values, chosen_rules, seed, Path(output or "run").resolve())
-    predictor, pool = suite.predictor(opened, job), Workers(workers, scheduler)
+
+    predictor = suite.predictor(opened, job)
+    pool = Workers(workers, scheduler)
     _refuse_ignored(opened, predictor, job)
     planned = _planned(opened, predictor, rows)
     if dry_run:
-        counts: dict[str, Any] = {"items": len(rows), **planned}
+        counts: JsonObject = {"items": len(rows), **planned}
         return Result(command="run", output="", counts=counts, notes=["Dry run: nothing was sent or written."])
     if not predictor.distributable:
         pool.warn_unused(f"{spec} runs in this process, as all models do that need more than a CPU")
-    plain, named = recorded(values)
-    models = {"model": spec, **values.further_models()}
-    cautions = _cautions(spec, opened, rows)
-    for caution in cautions:
-        warn(caution)
-    manifest = RunManifest(
-        suite=suite.name,
-        rules=chosen_rules,
-        seed=seed,
-        model=os.fspath(model),
-        settings=_without_secrets(plain),
-        inputs={name: each.content for name, each in named.items()} | _inputs(opened, predictor, models),
-        benchmark=os.path.relpath(opened.folder, job.output),
-        benchmark_id=opened.id,
-        media=str(opened.media_root) if media else None,
-        splits=splits,
-        tasks=names,
-        limit=limit if len(rows) < len(every) else None,
-        item_ids=[opened.index.ids[row] for row in rows] if len(rows) < len(every) else None,
-        counts={"items": len(rows)},
-        notes={"cautions": cautions} if cautions else {},
-    )
+
+    models = {"model": spec}
+    if isinstance(values, RunSettings):  # a plug-in's may be plain settings
+        models |= values.further_models()
+    manifest = _new_manifest(opened, predictor, job, chosen, models, model)
+    if media:
+        manifest = msgspec.structs.replace(manifest, media=str(opened.media_root))
     shown = AskedItems(build_of(opened), item_digests(opened, rows), own_media_state(opened))
     mark_stale(opened.folder)
     # The rest of what a run was made from is in `run.json`, where the readers of its results can see it.
@@ -261,16 +331,13 @@ def run(
         manifest = resumed(job.output, manifest, opened, shown, models, predictor.ignores, keep_answers)
         write_asked(job.output, shown)
         journal, asked = _fill(opened, predictor, job, rows, manifest, models, pool)
-    notes = [f"{len(rows) - asked:,} answers were kept from before."] if asked < len(rows) else []
-    if splits and not split:
-        notes.append("Training items were passed over; `--split all` includes them.")
-    if journal.failures:
-        notes.append("The same command asks again for the failed items only.")
-    if opened.has_answers:
-        following = command_line("score", benchmark, output or "")
-    else:
-        following = command_line("submit", output or "", "--server", "URL")
-    counts = {"items": len(rows), "statuses": dict(sorted(journal.statuses.items())), "asked": asked}
+
+    notes = _closing_notes(len(rows) - asked, bool(chosen.splits and not split), bool(journal.failures))
     return Result(
-        command="run", output=str(output), counts=counts, failures=journal.failures, notes=notes, next=following
+        command="run",
+        output=str(output),
+        counts={"items": len(rows), "statuses": dict(sorted(journal.statuses.items())), "asked": asked},
+        failures=journal.failures,
+        notes=list(notes),
+        next=_next_command(opened, benchmark, output),
     )

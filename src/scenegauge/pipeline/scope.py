@@ -2,27 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from scenegauge.benchmark.folder import Benchmark
-from scenegauge.benchmark.suite import suites
+from scenegauge.benchmark.suite import suite_of
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import uniform_for
 
 
-def chosen_splits(benchmark: Benchmark[Any, Any], asked: Sequence[str] = ()) -> list[str]:
+def chosen_splits(benchmark: Benchmark, asked: Sequence[str] = ()) -> list[str]:
     """The splits asked for, or else all but those for training. An empty list means every split."""
     present = benchmark.index.split.names
     if asked:
         return [] if list(asked) == ["all"] and "all" not in present else sorted(asked)
-    held_out = [name for name in present if name not in suites.get(benchmark.manifest.suite).training_splits]
+    held_out = [name for name in present if name not in suite_of(benchmark).training_splits]
     return sorted(held_out) if len(held_out) < len(present) else []
 
 
-def limited(benchmark: Benchmark[Any, Any], rows: IntArray, limit: int | None) -> IntArray:
+def limited(benchmark: Benchmark, rows: IntArray, limit: int | None) -> IntArray:
     """`limit` rows spread evenly over tasks and at random over scenes. A larger limit keeps a smaller one's rows."""
     if limit is not None and limit < 1:
         raise ScenegaugeError(f"--limit must be at least 1, not {limit}")
@@ -37,7 +36,7 @@ def limited(benchmark: Benchmark[Any, Any], rows: IntArray, limit: int | None) -
     return np.array(sorted(row for *_, row in sorted(turns)[:limit]))
 
 
-def chunks(benchmark: Benchmark[Any, Any], rows: IntArray, size: int = 4096) -> list[tuple[str, list[int]]]:
+def chunks(benchmark: Benchmark, rows: IntArray, size: int = 4096) -> list[tuple[str, list[int]]]:
     """Rows by scene, with a very large scene cut up so that memory stays small."""
     return [
         (scene, each[start : start + size])
@@ -46,9 +45,9 @@ def chunks(benchmark: Benchmark[Any, Any], rows: IntArray, size: int = 4096) -> 
     ]
 
 
-def chosen_tasks(benchmark: Benchmark[Any, Any], asked: Sequence[str]) -> list[str]:
+def chosen_tasks(benchmark: Benchmark, asked: Sequence[str]) -> list[str]:
     """The benchmark's own names for the tasks asked for. An imported one may hold a task under an alias."""
-    aliases, present = suites.get(benchmark.manifest.suite).task_aliases, benchmark.index.task.names
+    aliases, present = suite_of(benchmark).task_aliases, benchmark.index.task.names
     chosen = set()
     for name in asked:
         chosen |= {each for each in present if aliases.get(each, each) == aliases.get(name, name)} or {name}

@@ -3,9 +3,10 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import msgspec
 
@@ -15,8 +16,8 @@ from scenegauge.benchmark.pages import ReportExample, report_page
 from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Case, Outcome, Status
 from scenegauge.benchmark.report import BlindFloor, Comparability, Report
-from scenegauge.benchmark.statistics import Tally
-from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.benchmark.statistics import Estimates, Tally
+from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.benchmark.writing import lines_of
 from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import InputError, ScenegaugeError
@@ -24,7 +25,16 @@ from scenegauge.core.garbage_collection import rare_collections
 from scenegauge.core.jsonio import to_plain, write_json
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.arguments import checked
-from scenegauge.pipeline.common import Changes, Names, PathLike, Paths, existing_paths, name_list, optional_path
+from scenegauge.pipeline.common import (
+    Changes,
+    Names,
+    PathLike,
+    Paths,
+    existing_paths,
+    name_list,
+    optional_path,
+    setting_changes,
+)
 from scenegauge.pipeline.execution.staleness import mark_stale, record_sources
 from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.pipeline.outcomes import Scoring, score_cases, scoring
@@ -33,7 +43,7 @@ _MOST_EXAMPLES = 28
 _WORST_EXAMPLES = 4
 
 
-def floor_outcomes(work: Scoring, floor: Predictor[Any, Any], rows: Sequence[int]) -> list[Outcome]:
+def floor_outcomes(work: Scoring, floor: Predictor, rows: Sequence[int]) -> list[Outcome]:
     items = work.benchmark.items_at(rows)
     guesses = {guess.id: guess for batch in floor.batches(items) for guess in floor.predict(batch)}
     answers = work.benchmark.answers_at(rows)
@@ -53,67 +63,104 @@ def stored_outcomes(work: Scoring) -> Iterator[Outcome]:
         yield from map(decode, stream)
 
 
+class _Tallies:
+    """Running sums of a model's outcomes, and of what a report shows beside them."""
+
+    def __init__(self, work: Scoring) -> None:
+        self._work = work
+        self._floor = work.suite.floor(work.benchmark, work.job)
+        self._lower_is_better = {metric.name for metric in work.suite.metrics if not metric.higher_is_better}
+        self._published = Tally()
+        self._blind = Tally()
+        self._gain = Tally()
+        self.own = Tally()
+        self.statuses: Counter[str] = Counter(dict.fromkeys(get_args(Status), 0))
+
+    def add(self, scene: str, rows: Sequence[int], outcomes: Sequence[Outcome]) -> None:
+        for outcome in outcomes:
+            self.statuses[outcome.status] += 1
+            self.own.add(scene, outcome.stratum, outcome.groups, outcome.values)
+            if outcome.published is not None:
+                self._published.add(scene, outcome.stratum, outcome.groups, outcome.published)
+        if self._floor is None:
+            return
+        for outcome, guess in zip(outcomes, floor_outcomes(self._work, self._floor, rows), strict=True):
+            gains = difference(outcome, guess)
+            for name in self._lower_is_better & gains.keys():
+                gains[name] = -gains[name]
+            self._blind.add(scene, outcome.stratum, outcome.groups, guess.values)
+            self._gain.add(scene, outcome.stratum, outcome.groups, gains)
+
+    def published(self, own: Estimates) -> Estimates | None:
+        """None where the published scorer gives the same figures."""
+        work = self._work
+        job = replace(work.job, settings=work.suite.score_settings("published"), rules="published")
+        theirs = work.estimates(self._published, job)
+        gaps = (each.value - own.metrics.get(name, each).value for name, each in theirs.metrics.items())
+        if all(abs(gap) < 1e-9 for gap in gaps):
+            return None
+        return theirs
+
+    def floor(self) -> BlindFloor | None:
+        if self._floor is None:
+            return None
+        guessed = self._work.estimates(self._blind)
+        return BlindFloor(guessed.metrics, guessed.groups, self._work.estimates(self._gain))
+
+
+def _notes(work: Scoring, summary: Summary, edited: Sequence[str], missing: int) -> Iterator[str]:
+    scored = len(work.predictions.rows)
+    if scored < len(work.benchmark):
+        yield f"Scored on a part of the benchmark: {scored:,} of its {len(work.benchmark):,} items."
+    yield from work.predictions.notes
+    yield from summary.notes
+    for name in edited:
+        yield f"The benchmark's {name} was edited after it was made."
+    if missing:
+        yield f"{missing:,} items have no prediction and count against the model."
+
+
+def _comparability(work: Scoring, edited: Sequence[str]) -> Comparability:
+    differences = work.suite.differences_from_paper(work.benchmark, work.job)
+    if not work.predictions.whole:
+        differences.setdefault("items", "only a part of the benchmark was run")
+    for name in edited:
+        differences.setdefault("items", f"{name} was edited")
+    return Comparability(not differences, differences)
+
+
 @rare_collections()
 def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summary]:
-    suite, benchmark, job, predictions = work.suite, work.benchmark, work.job, work.predictions
-    own, published, blind, gain = Tally(), Tally(), Tally(), Tally()
-    statuses: Counter[str] = Counter(dict.fromkeys(get_args(Status), 0))
-    signs = {metric.name: 1 if metric.higher_is_better else -1 for metric in suite.metrics}
-    floor, scorers_differ = suite.floor(benchmark, job), False
+    benchmark = work.benchmark
+    predictions = work.predictions
+    tallies = _Tallies(work)
     with (work.scratch / "outcomes.jsonl").open("wb") as stream:
         for scene, rows, outcomes in work.scenes(workers):
             stream.write(lines_of(outcomes))
-            for outcome in outcomes:
-                statuses[outcome.status] += 1
-                own.add(scene, outcome.stratum, outcome.groups, outcome.values)
-                if outcome.published is not None:
-                    published.add(scene, outcome.stratum, outcome.groups, outcome.published)
-                    scorers_differ = True
-            if floor is not None:
-                for outcome, guess in zip(outcomes, floor_outcomes(work, floor, rows), strict=True):
-                    blind.add(scene, outcome.stratum, outcome.groups, guess.values)
-                    gains = {name: signs.get(name, 1) * gap for name, gap in difference(outcome, guess).items()}
-                    gain.add(scene, outcome.stratum, outcome.groups, gains)
-    order, weights = [metric.name for metric in suite.metrics], partial(suite.weights, job=job)
-    found, theirs = own.estimates(weights, order), None
+            tallies.add(scene, rows, outcomes)
+    found = work.estimates(tallies.own)
     if not found.metrics:
         raise InputError(predictions.source, "there is nothing to score: none of its items has a right answer")
-    if scorers_differ:
-        as_published = type(job)(suite.score_settings("published"), "published", job.run, job.run_folder)
-        theirs = published.estimates(partial(suite.weights, job=as_published), order)
-        if all(abs(each.value - found.metrics.get(name, each).value) < 1e-9 for name, each in theirs.metrics.items()):
-            theirs = None
-    guessed = blind.estimates(weights, order)
-    summary = suite.summarise(benchmark, partial(stored_outcomes, work), job)
-    differences, notes = suite.differences_from_paper(benchmark, job), [*predictions.notes, *summary.notes]
-    n = len(predictions.rows)
-    if n < len(benchmark):
-        notes.insert(0, f"Scored on a part of the benchmark: {n:,} of its {len(benchmark):,} items.")
-    if not predictions.whole:
-        differences.setdefault("items", "only a part of the benchmark was run")
-    for name in benchmark.edited_files():
-        notes.append(f"The benchmark's {name} was edited after it was made.")
-        differences.setdefault("items", f"{name} was edited")
-    if statuses["missing"]:
-        notes.append(f"{statuses['missing']:,} items have no prediction and count against the model.")
+    summary = work.suite.summarise(benchmark, partial(stored_outcomes, work), work.job)
+    edited = benchmark.edited_files()
     report = Report(
-        suite=suite.name,
-        rules=job.rules,
+        suite=work.suite.name,
+        rules=work.job.rules,
         model=predictions.model,
         benchmark_id=benchmark.id,
-        n=n,
+        n=len(predictions.rows),
         n_benchmark=len(benchmark),
         n_changed=predictions.changed,
         partial=not predictions.whole,
         scenes=len(benchmark.index.scene.counts(predictions.rows)),
-        statuses=dict(statuses),
+        statuses=dict(tallies.statuses),
         metrics=found.metrics,
         groups=found.groups,
-        published=theirs,
-        blind=BlindFloor(guessed.metrics, guessed.groups, gain.estimates(weights, order)) if floor else None,
-        paper=Comparability(not differences, differences),
-        settings=to_plain(job.settings),
-        notes=notes,
+        published=tallies.published(found),
+        blind=tallies.floor(),
+        paper=_comparability(work, edited),
+        settings=to_plain(work.job.settings),
+        notes=list(_notes(work, summary, edited, tallies.statuses["missing"])),
         details=to_plain(summary.details),
     )
     return report, summary
@@ -174,9 +221,9 @@ def score(
     opened = open_benchmark(benchmark, media)
     folder, sources = report_folder(paths, output), [opened.folder, *filter(runs.is_run, paths)]
     pool = Workers(workers, scheduler)
-    if not suites.get(opened.manifest.suite).costly_scoring:
+    if not suite_of(opened).costly_scoring:
         pool.warn_unused(f"scoring the {opened.manifest.suite} suite is quick, and is done in this process")
-    with scoring(opened, paths, rules, name_list(split), optional_path(config), settings) as work:
+    with scoring(opened, paths, rules, name_list(split), setting_changes(config, settings)) as work:
         report, summary = measure(work, pool)
         if folder is not None:
             page = report_page(report, work.suite.metrics, summary, list(_examples(work)), work.job.run_folder, folder)

@@ -1,7 +1,6 @@
 """Cutting a selection to the size asked for, and splitting it by place. Draws are uniform, so a balance survives."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -48,9 +47,7 @@ def even_shares(total: int, available: Mapping[str, int]) -> dict[str, int]:
     return shares
 
 
-def thin(
-    pool: Pool[Any, Any], selection: Selection, job: BuildJob[Any], excluded_places: Collection[str]
-) -> dict[str, int]:
+def thin(pool: Pool, selection: Selection, job: BuildJob, excluded_places: Collection[str]) -> dict[str, int]:
     """Apply exclusions, `--per-scene` and `--total` to `selection`, in place. Returns the shortfall by task."""
     for task, counts in pool.counts.items():
         keep = selection.keep[task] = np.array(selection.keep.get(task, np.ones(sum(counts.values()))), bool)

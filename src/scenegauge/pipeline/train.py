@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -10,15 +9,15 @@ from scenegauge.benchmark.folder import ANSWERS, Benchmark
 from scenegauge.benchmark.jobs import TrainJob
 from scenegauge.benchmark.manifests import ModelManifest
 from scenegauge.benchmark.predictor import ModelSpec
-from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.fingerprints import Fingerprint, Fingerprints
 from scenegauge.core.jsonio import to_plain, write_json
 from scenegauge.core.seeding import digest_of
-from scenegauge.core.settings import check_rules, recorded
+from scenegauge.core.settings import check_rules, recorded, with_paths
 from scenegauge.models.model_files import is_on_disk, model_digests
-from scenegauge.pipeline.arguments import checked, with_flags
-from scenegauge.pipeline.common import Changes, PathLike, Result, command_line, gathered_changes, optional_path
+from scenegauge.pipeline.arguments import checked
+from scenegauge.pipeline.common import Changes, PathLike, Result, command_line, optional_path, setting_changes
 from scenegauge.pipeline.execution.output import OutputFolder, Request, claim, is_outside
 from scenegauge.pipeline.item_digests import item_digests
 
@@ -27,7 +26,7 @@ def _has_checkpoint(folder: OutputFolder) -> bool:
     return any((folder.path / name).is_file() for name in folder.own_files())
 
 
-def _request(benchmark: Benchmark[Any, Any], job: TrainJob) -> Request:
+def _request(benchmark: Benchmark, job: TrainJob) -> Request:
     shaping = {key: value for key, value in job.changes.items() if key != "device"}
     plain, inputs = recorded(shaping)
     with Fingerprints() as fingerprints:
@@ -43,7 +42,7 @@ def _request(benchmark: Benchmark[Any, Any], job: TrainJob) -> Request:
             inputs |= {name: Fingerprint(digest) for name, digest in model_digests(spec, role).items()}
         elif role == "model":
             asked["model"] = str(spec)
-    by_plugin = is_outside(suites.get(benchmark.manifest.suite))
+    by_plugin = is_outside(suite_of(benchmark))
     released = {"model": str(job.model), "settings": shaping}
     return Request("train", asked, inputs, [benchmark.folder], released_settings=released, by_plugin=by_plugin)
 
@@ -72,10 +71,11 @@ def train(
     """Train on the benchmark's training split, or on each fold. The same call again resumes from a checkpoint."""
     opened = open_benchmark(benchmark, optional_path(media))
     opened.require_answers()
-    suite = suites.get(opened.manifest.suite)
+    suite = suite_of(opened)
     name = os.fspath(model)
     spec = ModelSpec.parse(name if ":" in name or Path(name).exists() else f"baseline:{name}")
-    flagged = with_flags(
+    changes = setting_changes(
+        config,
         settings,
         steps=steps,
         epochs=epochs,
@@ -86,11 +86,10 @@ def train(
         device=device,
         trust_remote_code=trust_remote_code or None,
     )
-    if flagged.get("steps") is not None and flagged.get("epochs") is not None:
+    if changes.single.get("steps") is not None and changes.single.get("epochs") is not None:
         raise ScenegaugeError("--steps and --epochs both say how long to train; give one of them")
-    changes = gathered_changes(config, flagged)
-    if "epochs" in flagged:
-        changes.pop("steps", None)  # the file's would otherwise outrank the flag
+    if "epochs" in changes.single:
+        changes.drop("steps")  # the file's would otherwise outrank the flag
     job = TrainJob(spec, Path(output).resolve(), check_rules(rules or opened.manifest.rules), seed, changes)
     with claim(job.output, _request(opened, job), overwrite, _has_checkpoint) as folder:
         result = folder.finished(str(output))
@@ -101,7 +100,7 @@ def train(
                 rules=job.rules,
                 seed=seed,
                 model=str(spec),
-                settings=to_plain(trained.settings),
+                settings=with_paths(to_plain(trained.settings), lambda _, path: path.name),
                 benchmark_id=opened.id,
                 trained_on=sorted({opened.place_of(scene) for scene in trained.scenes}),
                 notes=to_plain(trained.notes),

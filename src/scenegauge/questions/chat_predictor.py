@@ -3,30 +3,38 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
-from typing import Annotated, Any, Protocol
+from typing import Annotated, ClassVar, Protocol
 
+import msgspec
 from msgspec import Meta
 
-from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import RunJob
+from scenegauge.benchmark.manifests import RunNotes
 from scenegauge.benchmark.predictor import CHAT_SETTINGS, ChatRequest, Predictor, RunSettings
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.jsonio import to_plain
+from scenegauge.core.jsonio import JsonObject, JsonRecord, to_plain
 from scenegauge.core.seeding import rng_for, uniform_for
+from scenegauge.core.settings import Rules
 from scenegauge.models import chat_settings, load_chat_model
 from scenegauge.questions.controls import Control, Reworded, flipped, mirrored, rotated
 from scenegauge.questions.item_frames import ItemFrames, video_of
 from scenegauge.questions.options import shuffled
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.records import Question, Response
+from scenegauge.questions.records import Question, QuestionBenchmark, Response
 
 SENSORS = frozenset({"depths", "poses", "intrinsics"})
+
+
+class Decoding(msgspec.Struct, frozen=True):
+    temperature: float | None = None
+    max_tokens: int | None = None
 
 
 class AskSettings(RunSettings, frozen=True, kw_only=True):
     frames: Annotated[int, Meta(ge=1)] | None = None  # None: the item's own, or 32 of a video
     image_size: Annotated[int, Meta(ge=16)] | None = None
     prompt_file: str | None = None
+    prompt_frame: Rules | None = None  # the words round a question; None: those of the run's rules
     blind: bool = False
     control: Control | None = None
 
@@ -39,17 +47,33 @@ class AskSettings(RunSettings, frozen=True, kw_only=True):
             raise ScenegaugeError(f"{cause} shows no frame, so {flag} cannot apply")
 
 
+class ShownFrames(JsonRecord, frozen=True, kw_only=True):
+    """The `frames` of `run.json`."""
+
+    stored_in: ClassVar[str] = "run.json"
+
+    per_item: list[int]  # the numbers of frames that items were shown
+    image_size: int | None
+    thinned: bool  # some item was shown fewer frames than it has
+    indices: dict[str, list[int]]  # "video#count" -> the frames that were sampled from it
+
+
+class ChatNotes(RunNotes, frozen=True, kw_only=True):
+    decoding: Decoding | None = None  # as the model took it
+    model_inputs: list[str] = []  # what a `py:` model asked for
+
+
 class SceneFacts(Protocol):
     """What a suite may know of a scene beyond its frames. Each raises `ScenegaugeError` where it does not."""
 
-    def boxes_as_text(self, benchmark: Benchmark[Any, Any], item: Any) -> str: ...
+    def boxes_as_text(self, benchmark: QuestionBenchmark, item: Question) -> str: ...
 
-    def sensor(self, benchmark: Benchmark[Any, Any], item: Any, name: str, positions: Sequence[int]) -> Any: ...
+    def sensor(self, benchmark: QuestionBenchmark, item: Question, name: str, positions: Sequence[int]) -> object: ...
 
 
-class ChatPredictor(Predictor[Any, Response]):
+class ChatPredictor(Predictor[Question, Response]):
     def __init__(
-        self, benchmark: Benchmark[Any, Any], job: RunJob[AskSettings], prompt: Prompt, facts: SceneFacts
+        self, benchmark: QuestionBenchmark, job: RunJob[AskSettings], prompt: Prompt, facts: SceneFacts
     ) -> None:
         self._benchmark, self._seed, self._facts = benchmark, job.seed, facts
         self._settings = settings = job.settings
@@ -102,14 +126,11 @@ class ChatPredictor(Predictor[Any, Response]):
         return item, positions
 
     def _reworded(self, item: Question) -> Reworded:
-        control = self._settings.control
-        return (
-            rotated(item, self._seed)
-            if control == "rotated-options"
-            else mirrored(item)
-            if control == "mirrored"
-            else Reworded(item)
-        )
+        if self._settings.control == "rotated-options":
+            return rotated(item, self._seed)
+        if self._settings.control == "mirrored":
+            return mirrored(item)
+        return Reworded(item)
 
     def check(self, items: Sequence[Question]) -> dict[str, int]:
         images = 0
@@ -138,7 +159,7 @@ class ChatPredictor(Predictor[Any, Response]):
         text = self._prompt.text(shown, len(positions))
         if self._settings.control == "boxes-as-text":
             text = f"{self._facts.boxes_as_text(self._benchmark, item)}\n\n{text}"
-        extras: dict[str, Callable[[], Any]] = {
+        extras: dict[str, Callable[[], object]] = {
             "item": partial(to_plain, shown),
             "question": lambda: shown.question,
             "options": lambda: shown.options and list(shown.options),
@@ -168,6 +189,11 @@ class ChatPredictor(Predictor[Any, Response]):
                 stands_for=each.stands_for,
             )
 
-    def describe(self) -> dict[str, Any]:
-        frames = {"per_item": sorted(self._counts), "image_size": self._settings.image_size, "thinned": self._thinned}
-        return {"prompt": asdict(self._prompt), "frames": frames | {"indices": self._sampled}, **self._model.describe()}
+    def describe(self) -> JsonObject:
+        frames = ShownFrames(
+            per_item=sorted(self._counts),
+            image_size=self._settings.image_size,
+            thinned=self._thinned,
+            indices=self._sampled,
+        )
+        return {"prompt": asdict(self._prompt), "frames": frames.as_json(), **self._model.describe()}

@@ -10,6 +10,7 @@ import msgspec
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import uniform_for
 from scenegauge.formats.media.images import decode_color, encode_image
+from scenegauge.questions.kinds import answer_kinds, kind_of
 from scenegauge.questions.records import LETTERS, Question
 
 Control = Literal["single-frame", "shuffled-frames", "other-scene", "rotated-options", "mirrored", "boxes-as-text"]
@@ -29,6 +30,8 @@ def rotated(item: Question, seed: int) -> Reworded:
     """Every option under another letter."""
     if not item.options:
         return Reworded(item)
+    if kind_of(item) is not answer_kinds.get("choice"):
+        raise ScenegaugeError(f"item {item.id} is no plain choice, so its options cannot be rotated")
     if item.verbatim:
         raise ScenegaugeError(f"item {item.id} holds its options in its text, so they cannot be rotated")
     count = len(item.options)
@@ -44,6 +47,8 @@ def _other_side(text: str) -> str:
 
 def mirrored(item: Question) -> Reworded:
     """The question about the mirror image, in which left and right answers swap."""
+    if not kind_of(item).survives_mirroring:
+        raise ScenegaugeError(f"item {item.id}: a mirror image may change an answer of its kind; choose other --tasks")
     options = item.options or []
     swapped = [_other_side(option) for option in options]
     if swapped != options and sorted(swapped) == sorted(options) and not item.verbatim:

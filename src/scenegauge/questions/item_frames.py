@@ -3,7 +3,6 @@
 import threading
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.core.errors import InputError, ScenegaugeError
@@ -28,9 +27,7 @@ def video_of(item: Question) -> str | None:
 class ItemFrames:
     """`budget` is the most frames of one item; `longest_px` the longest side of each."""
 
-    def __init__(
-        self, benchmark: Benchmark[Any, Any], budget: int | None = None, longest_px: int | None = None
-    ) -> None:
+    def __init__(self, benchmark: Benchmark, budget: int | None = None, longest_px: int | None = None) -> None:
         self._benchmark, self._budget, self._longest_px = benchmark, budget, longest_px or _ANY_SIZE_PX
         self._lock = threading.Lock()
         self._length = lru_cache(maxsize=None)(self._count_video)
@@ -83,7 +80,9 @@ class ItemFrames:
             where = f"give the folder that holds {video.removeprefix('media/')} with --media, or " if video else ""
             raise InputError(self._benchmark.folder, f"item {item.id} has no frames; {where}run it with --blind")
         total = self._length(video) if video else len(item.media)
-        usual = item.frame_count or DEFAULT_VIDEO_FRAMES if video else total
+        usual = total
+        if video:
+            usual = item.frame_count or DEFAULT_VIDEO_FRAMES
         positions = evenly(range(total), self._budget or usual)
         if item.frame_count is not None and len(positions) != item.frame_count:
             raise ScenegaugeError(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scenegauge.core.errors import InputError
-from scenegauge.core.jsonio import read_records
+from scenegauge.core.jsonio import JsonObject, read_records
 from scenegauge.questions.records import Response
 
 _FAILURE = "[LMMS_EVAL_REQUEST_FAILED"
@@ -16,7 +16,7 @@ def is_lmms_log(path: Path) -> bool:
     return isinstance(first, dict) and "doc_id" in first and bool({"filtered_resps", "resps"} & first.keys())
 
 
-def _id_of(record: dict[str, Any]) -> Any:
+def _id_of(record: JsonObject) -> Any:
     """`doc_id` is only a row number, so the id comes from the document or from a metric's value."""
     tables = (each for each in (record.get("doc"), *record.values()) if isinstance(each, dict))
     return next((table["id"] for table in tables if isinstance(table.get("id"), str | int)), None)

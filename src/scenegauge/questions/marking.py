@@ -1,6 +1,7 @@
-"""The credit that a read answer earns, from 0 to 1."""
+"""How replies are marked, and the credit that a letter or a number earns, from 0 to 1."""
 
-from scenegauge.core.settings import Rules
+from scenegauge.core.settings import Rules, Settings
+from scenegauge.questions.records import AnswerValue
 
 # The published scorer's thresholds as it computes them: two fall just short of 0.45 and 0.2.
 _PUBLISHED = (
@@ -21,6 +22,23 @@ THRESHOLDS: dict[Rules, tuple[float, ...]] = {
 }
 
 
+class MarkingSettings(Settings, frozen=True, kw_only=True):
+    """The settings of `score` for questions."""
+
+    reader: Rules = "corrected"  # "corrected" reads a reply in full; "published" as the paper's scorer does
+    thresholds: Rules = "corrected"  # of a number's relative error
+
+
+MARKING: dict[Rules, MarkingSettings] = {
+    "corrected": MarkingSettings(),
+    "published": MarkingSettings(reader="published", thresholds="published"),
+}
+
+
+def is_as_published(marking: MarkingSettings) -> bool:
+    return (marking.reader, marking.thresholds) == ("published", "published")
+
+
 def relative_accuracy(guess: float, truth: float, rules: Rules) -> float:
     """The share of ten tolerances, 5% to 50% of the truth, that the guess is within."""
     if truth == 0:
@@ -29,9 +47,9 @@ def relative_accuracy(guess: float, truth: float, rules: Rules) -> float:
     return sum(error <= threshold for threshold in THRESHOLDS[rules]) / 10
 
 
-def credit(reading: str | float | None, truth: str | float, rules: Rules) -> float:
+def credit(reading: AnswerValue | None, truth: AnswerValue, rules: Rules) -> float:
     if reading is None:
         return 0.0
-    if isinstance(truth, str) or isinstance(reading, str):
+    if not isinstance(truth, int | float) or not isinstance(reading, int | float):
         return float(reading == truth)
     return relative_accuracy(reading, truth, rules)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from scenegauge.core.files import read_text
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
+from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.records import Question, lettered
 from scenegauge.questions.wording import check_template
 
@@ -27,12 +28,21 @@ class Prompt:
         text = read_text(Path(path), MAX_SETTINGS_BYTES).strip("\n")
         return replace(self, template=check_template(text, {"question", "options"}, _FIELDS, Path(path)))
 
+    def _opening(self, frames: int) -> str:
+        if frames > 1:
+            return self.for_video
+        if frames == 1:
+            return self.for_image
+        return ""
+
     def text(self, item: Question, frames: int) -> str:
         """The prompt for an item that is shown with this many frames."""
         fields = dict.fromkeys(_FIELDS, "") | {"question": item.question}
         if not item.verbatim:
-            fields["opening"] = self.for_video if frames > 1 else self.for_image if frames else ""
-            fields["options"] = "\n".join(["Options:", *lettered(item.options)]) if item.options else ""
-            fields["instruction"] = self.for_choice if item.options else self.for_number if item.unit else ""
+            fields["opening"] = self._opening(frames)
+            fields["instruction"] = kind_of(item).instruction(item, self)
+            if item.options:
+                fields["options"] = "\n".join(["Options:", *lettered(item.options)])
         empty = {f"{{{name}}}" for name, value in fields.items() if not value}
-        return "\n".join(line.format_map(fields) for line in self.template.split("\n") if line.strip() not in empty)
+        lines = [line for line in self.template.split("\n") if line.strip() not in empty]
+        return "\n".join(line.format_map(fields) for line in lines)

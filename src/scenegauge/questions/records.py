@@ -1,12 +1,18 @@
 """The records of question suites."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from string import ascii_uppercase
-from typing import TypeVar
+from typing import Any
 
-from scenegauge.benchmark.records import Answer, Item, Prediction
+from msgspec import UNSET, UnsetType
+from typing_extensions import TypeVar
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.records import Answer, Candidate, Evidence, Item, Prediction
+from scenegauge.core.jsonio import JsonRecord
 
 LETTERS = ascii_uppercase
+AnswerValue = str | int | float | list[Any]  # a truth, or what a reply is read as; its kind says which
 
 
 class Question(Item, frozen=True, kw_only=True):
@@ -18,12 +24,13 @@ class Question(Item, frozen=True, kw_only=True):
     frame_count: int | None = None  # set when the text numbers frames, so that no other count may be shown
     verbatim: bool = False  # the text already holds its options, and is sent as it is
     video: str | None = None  # with no `media`: where the scene's video would be under `--media`
+    kind: str | UnsetType = UNSET  # of its answer; unset for a choice, a number or no answer, which are inferred
 
 
 class QuestionAnswer(Answer, frozen=True, kw_only=True):
-    """`answer` is a letter or a number. `evidence["categories"]` lists what the text names, options left out."""
+    """`answer` is a letter, a number, a value of the question's `kind`, or "" for a question that is not scored."""
 
-    answer: str | int | float = ""
+    answer: AnswerValue = ""
     explanation: str | None = None
 
 
@@ -36,7 +43,29 @@ class Response(Prediction, frozen=True, kw_only=True):
     stands_for: str | None = None  # then, for each shown option, the item's letter that it stands for
 
 
-QuestionT = TypeVar("QuestionT", bound=Question)
+QuestionT = TypeVar("QuestionT", bound=Question, default=Question)
+QuestionBenchmark = Benchmark[Question, QuestionAnswer]
+QuestionCandidate = Candidate[Question, QuestionAnswer]
+Target = Callable[[Question, QuestionAnswer], str]  # what a model is trained to reply
+
+
+class QuestionEvidence(Evidence, frozen=True, kw_only=True):
+    """The part of an answer's evidence that all question suites share."""
+
+    categories: list[str | int | float | None] | None = None  # what the text names, options left out
+    frames: object = None  # that it names or that show its objects
+
+
+class QuestionHints(JsonRecord, frozen=True, kw_only=True):
+    """What a candidate may tell balancing and corrections."""
+
+    cues: list[str] | None = None  # all that varies in its text, by role; by default, the categories
+    options: list[str] | None = None  # its options in coarser words
+    only_frame: int | None = None  # the one frame that it shows
+
+
+def categories_of(answer: QuestionAnswer) -> tuple[str, ...]:
+    return tuple(map(str, QuestionEvidence.of(answer.evidence, answer.id).categories or ()))
 
 
 def option_of(options: Sequence[str], letter: object) -> str:
@@ -44,8 +73,10 @@ def option_of(options: Sequence[str], letter: object) -> str:
 
 
 def truth_text(item: Question, answer: QuestionAnswer) -> str:
-    """The right option's text, or the number."""
-    return option_of(item.options, answer.answer) if item.options else str(answer.answer)
+    """The right option's text, or the value."""
+    from scenegauge.questions.kinds import kind_of
+
+    return kind_of(item, answer).content(item, answer.answer)
 
 
 def lettered(options: Sequence[str]) -> list[str]:

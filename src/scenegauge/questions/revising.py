@@ -4,15 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, islice
-from typing import Any, Protocol
+from typing import Generic, Protocol
 
 from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.records import Candidate, Skip
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of, uniform_for
-from scenegauge.questions.records import QuestionAnswer, truth_text
+from scenegauge.questions.records import QuestionAnswer, QuestionCandidate, QuestionHints, QuestionT, truth_text
+from scenegauge.questions.selection import QuestionSettings, can_be_balanced
 
-Made = Candidate[Any, QuestionAnswer]
+Made = QuestionCandidate
 _SUBJECT_KEYS = ("objects", "option_objects", "frames", "frame", "view")
 
 
@@ -32,9 +33,9 @@ class CorrectedScene(Protocol):
 
 
 @dataclass(slots=True)
-class Revision:
-    stay: list[Made] = field(default_factory=list)
-    fill: list[Made] = field(default_factory=list)
+class Revision(Generic[QuestionT]):
+    stay: list[Candidate[QuestionT, QuestionAnswer]] = field(default_factory=list)
+    fill: list[Candidate[QuestionT, QuestionAnswer]] = field(default_factory=list)
     skips: list[Skip] = field(default_factory=list)
 
 
@@ -49,12 +50,18 @@ def subject_prefix(candidate: Made) -> str:
 def _wording(candidate: Made) -> str:
     """The same for two questions that a reader could not tell apart."""
     evidence = candidate.answer.evidence
-    shown = candidate.hints.get("only_frame"), evidence.get("frame"), evidence.get("view")
+    shown = QuestionHints.of(candidate.hints).only_frame, evidence.get("frame"), evidence.get("view")
     return digest_of(candidate.item.question, sorted(candidate.item.options or ()), shown)
 
 
 def _truth(candidate: Made) -> str:
     return truth_text(candidate.item, candidate.answer)
+
+
+def _drawn_with_ids(scene: CorrectedScene, ids: Collection[str]) -> Iterator[Made]:
+    for task in sorted(scene.budgets):
+        if any(f":{task}:" in name for name in ids):
+            yield from (each for each in scene.drawn_afresh(task) if each.item.id in ids)
 
 
 class _Reviser:
@@ -65,9 +72,7 @@ class _Reviser:
         self._barred = {subject_prefix(each) for each in (*flagged, *self._reworked(flagged))}
         # Release 0.1.0 drew from the corrected scene, so an id that was flagged there is found only in such a draw.
         self.unknown = self._drop - {each.item.id for each in flagged}
-        tasks = {task for task in scene.budgets for name in self.unknown if f":{task}:" in name} if scene else set()
-        afresh = [each for task in sorted(tasks) for each in scene.drawn_afresh(task)] if scene else []
-        earlier = [each for each in afresh if each.item.id in self.unknown]
+        earlier = list(_drawn_with_ids(scene, self.unknown)) if scene else []
         self._flagged_earlier = set(map(subject_prefix, earlier))
         self.unknown -= {each.item.id for each in earlier}
 
@@ -91,12 +96,9 @@ class _Reviser:
     def of_kept(self, kept: Sequence[Made]) -> list[Made | Skip]:
         """Each question as it stays, or why it goes."""
         outcomes = [self._again(each) for each in kept]
-        outcomes = [
-            Skip("dropped_by_correction", old.item.task)
-            if old.item.id in self._drop or (not isinstance(new, Skip) and self._is_dropped(new))
-            else new
-            for old, new in zip(kept, outcomes, strict=True)
-        ]
+        for place, (old, new) in enumerate(zip(kept, outcomes, strict=True)):
+            if old.item.id in self._drop or (not isinstance(new, Skip) and self._is_dropped(new)):
+                outcomes[place] = Skip("dropped_by_correction", old.item.task)
         staying = [(place, each) for place, each in enumerate(outcomes) if not isinstance(each, Skip)]
         reworded = [(place, each) for place, each in staying if _wording(each) != _wording(kept[place])]
         self._taken.update(_wording(each) for place, each in staying if _wording(each) == _wording(kept[place]))
@@ -124,7 +126,7 @@ class _Reviser:
         return None
 
 
-def _balanced(task: str, offered: list[Made], job: BuildJob[Any]) -> list[Made]:
+def _balanced(task: str, offered: list[Made], job: BuildJob[QuestionSettings]) -> list[Made]:
     from scenegauge.questions.blind.balancing import balance  # SciPy's optimiser is slow to load
 
     scene, target = offered[0].item.scene, job.per_scene or job.settings.items_per_scene
@@ -133,7 +135,11 @@ def _balanced(task: str, offered: list[Made], job: BuildJob[Any]) -> list[Made]:
 
 
 def _newly_possible(
-    reviser: _Reviser, scene: CorrectedScene, known: Sequence[Made], present: Sequence[Made], job: BuildJob[Any]
+    reviser: _Reviser,
+    scene: CorrectedScene,
+    known: Sequence[Made],
+    present: Sequence[Made],
+    job: BuildJob[QuestionSettings],
 ) -> Iterator[Made]:
     """Unbalanced, they fill any task with room. Balanced, only one that had nothing to ask for lack of names."""
     asked_before = {subject_prefix(each) for each in (*known, *present)}
@@ -147,13 +153,17 @@ def _newly_possible(
             for each in scene.newly_possible(task, job.settings.balance)
             if subject_prefix(each) not in asked_before
         ]
-        if offered and job.settings.balance:
+        if offered and job.settings.balance and can_be_balanced(offered[0]):
             offered = _balanced(task, offered, job)
         yield from islice(filter(reviser.admits, reviser.in_drawn_order(offered)), room)
 
 
 def revise(
-    kept: Sequence[Made], spare: Sequence[Made], drop: Collection[str], scene: CorrectedScene | None, job: BuildJob[Any]
+    kept: Sequence[Made],
+    spare: Sequence[Made],
+    drop: Collection[str],
+    scene: CorrectedScene | None,
+    job: BuildJob[QuestionSettings],
 ) -> Revision:
     """`drop` holds the flagged ids of this scene. A gap is filled by a question that was not chosen at first.
 

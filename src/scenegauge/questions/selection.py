@@ -2,20 +2,23 @@
 
 from collections.abc import Collection
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
 from scenegauge.benchmark.jobs import BuildJob, Pool, Selection
+from scenegauge.benchmark.manifests import BenchmarkNotes
 from scenegauge.core.arrays import BoolArray
-from scenegauge.core.jsonio import to_plain
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Settings
 from scenegauge.questions.corrections import Corrections, combined_corrections, files_of
+from scenegauge.questions.kinds import kind_of
+from scenegauge.questions.records import Question, QuestionAnswer, QuestionCandidate
 
 _UNEVEN_SCENES = 8  # rich scenes make up for poor ones
 _FEWEST_WANTED = 24  # of one task, however few the scenes
+QuestionPool = Pool[Question, QuestionAnswer]
 
 
 class QuestionSettings(Settings, frozen=True, kw_only=True):
@@ -31,17 +34,21 @@ class QuestionSettings(Settings, frozen=True, kw_only=True):
         return combined_corrections(files_of(self.corrections_file))
 
 
-def candidate_budget(job: BuildJob[Any], task_count: int, task: str = "", kept_share: float = 0.12) -> int:
+class SelectionNotes(BenchmarkNotes, frozen=True, kw_only=True):
+    balancing: dict[str, str] | None = None  # task -> method
+    corrections: Corrections | None = None
+
+
+def candidate_budget(job: BuildJob[QuestionSettings], task_count: int, task: str = "", kept_share: float = 0.12) -> int:
     """How many candidates of one task a scene should offer. Draw them without regard to their answers.
 
     `kept_share` is about how much of them balancing keeps.
     """
-    settings: QuestionSettings = job.settings
+    settings = job.settings
     if job.total is not None:
-        # With no mix, a rich task also makes up for those that run short.
-        share = (
-            job.mix.get(task, max(job.mix.values())) / sum(job.mix.values()) if job.mix else min(1, 1.5 / task_count)
-        )
+        share = min(1, 1.5 / task_count)  # a rich task also makes up for those that run short
+        if job.mix:
+            share = job.mix.get(task, max(job.mix.values())) / sum(job.mix.values())
         wanted = job.total * share / max(1, job.scene_count)
     else:
         wanted = job.per_scene or max(settings.items_per_scene, _FEWEST_WANTED / max(1, job.scene_count))
@@ -50,7 +57,7 @@ def candidate_budget(job: BuildJob[Any], task_count: int, task: str = "", kept_s
     return max(settings.candidates_per_scene, int(np.ceil(wanted / kept_share)))
 
 
-def _balance_task(target: float | None, seed: int, pool: Pool[Any, Any], task: str) -> tuple[BoolArray, str]:
+def _balance_task(target: float | None, seed: int, pool: QuestionPool, task: str) -> tuple[BoolArray, str]:
     from scenegauge.questions.blind.balancing import (
         balance,  # SciPy's optimiser is slow to load, and only `build` needs it
     )
@@ -58,26 +65,33 @@ def _balance_task(target: float | None, seed: int, pool: Pool[Any, Any], task: s
     return balance(task, partial(pool.read, task), pool.counts[task], pool.places, target, seed)
 
 
-def select_questions(pool: Pool[Any, Any], job: BuildJob[Any], unbalanced: Collection[str]) -> Selection:
+def can_be_balanced(first: QuestionCandidate, unbalanced: Collection[str] = ()) -> bool:
+    """Whether the task of this candidate can."""
+    kind = kind_of(first.item, first.answer)
+    if first.item.task in unbalanced and not kind.is_always_balanced:
+        return False
+    return kind.balance_row(first) is not None
+
+
+def select_questions(pool: QuestionPool, job: BuildJob[QuestionSettings], unbalanced: Collection[str]) -> Selection:
     """Balance each task, the numeric ones in `unbalanced` aside. Corrections apply later, to what is chosen."""
-    settings: QuestionSettings = job.settings
+    settings = job.settings
     selection = Selection({task: np.ones(sum(counts.values()), bool) for task, counts in pool.counts.items()})
-    tasks = [
-        task
-        for task in pool.counts
-        if settings.balance and (task not in unbalanced or next(pool.read(task)).item.options)
-    ]
+    tasks = [task for task in pool.counts if settings.balance and can_be_balanced(next(pool.read(task)), unbalanced)]
     target = None if job.total or job.per_scene else max(_FEWEST_WANTED, settings.items_per_scene * len(pool.places))
     balanced = pool.each_task(partial(_balance_task, target, job.seed), tasks)
     for task, (keep, _) in balanced.items():
         selection.keep[task], selection.skipped[task, "balanced_away"] = keep, int((~keep).sum())
-    selection.notes["balancing"] = {task: method for task, (_, method) in balanced.items()}
+    corrections = None
     if settings.corrections_file:
-        _note_corrections(pool, selection, settings.corrections())
+        corrections = settings.corrections()
+        _find_revised(pool, selection, corrections)
+    methods = {task: method for task, (_, method) in balanced.items()}
+    selection.notes |= SelectionNotes(balancing=methods, corrections=corrections).as_json()
     return selection
 
 
-def _note_corrections(pool: Pool[Any, Any], selection: Selection, corrections: Corrections) -> None:
+def _find_revised(pool: QuestionPool, selection: Selection, corrections: Corrections) -> None:
     """Find the scenes that they touch. An id that is no candidate's may be of a question that a correction allows."""
     flagged = set(corrections.drop)
     selection.revised = set(corrections.scenes) & set(pool.places)
@@ -89,4 +103,3 @@ def _note_corrections(pool: Pool[Any, Any], selection: Selection, corrections: C
     unknown = {name for name in flagged if name.rsplit(":", 2)[0] not in selection.revised}
     for name in sorted(unknown | set(corrections.scenes) - set(pool.places) - set(pool.failed)):
         warn(f"corrections: {name!r} is not in this build, so its correction did nothing")
-    selection.notes["corrections"] = to_plain(corrections)

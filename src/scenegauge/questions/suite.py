@@ -1,14 +1,15 @@
 """The base of suites whose items are questions answered in text."""
 
-from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Generic, cast, get_args
 
-import numpy as np
+import msgspec
+from typing_extensions import TypeVar
 
-from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary
+from scenegauge.benchmark.exhibits import Exhibit, Metric, Picture, Summary, TableCells
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import (
     AuditJob,
@@ -24,37 +25,70 @@ from scenegauge.benchmark.jobs import (
     TrainJob,
 )
 from scenegauge.benchmark.predictor import Predictor
-from scenegauge.benchmark.records import Case, Outcome, Skip, Status
+from scenegauge.benchmark.records import Candidate, Case, Outcome, Skip, Status
 from scenegauge.benchmark.suite import Suite
+from scenegauge.benchmark.suite_parts.building import SceneT
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
-from scenegauge.core.sampling import evenly
-from scenegauge.core.settings import Rules
+from scenegauge.core.settings import Rules, Settings
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats.media.images import decode_color
-from scenegauge.questions.blind.baselines import BASELINES, Baseline
+from scenegauge.questions.blind.baselines import BASELINES, Baseline, right_reply
 from scenegauge.questions.chat_predictor import AskSettings, ChatPredictor
 from scenegauge.questions.controls import Control
-from scenegauge.questions.item_frames import ItemFrames
+from scenegauge.questions.kinds import answer_kinds, kind_of
 from scenegauge.questions.lmms_log import is_lmms_log, read_lmms_logs
-from scenegauge.questions.marking import credit
+from scenegauge.questions.marking import MARKING, MarkingSettings, is_as_published
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.reading import read_choice, read_number
-from scenegauge.questions.records import LETTERS, Question, QuestionAnswer, QuestionT, Response, lettered, truth_text
-from scenegauge.questions.revising import CorrectedScene, Made, Revision, revise
-from scenegauge.questions.selection import select_questions
+from scenegauge.questions.records import (
+    LETTERS,
+    AnswerValue,
+    Question,
+    QuestionAnswer,
+    QuestionBenchmark,
+    QuestionEvidence,
+    QuestionT,
+    Response,
+)
+from scenegauge.questions.reporting import (
+    ReplyDetails,
+    full_marks,
+    question_facts,
+    reply_facts,
+    sample_frames,
+    summarise_replies,
+)
+from scenegauge.questions.revising import CorrectedScene, Revision, revise
+from scenegauge.questions.selection import QuestionSettings, select_questions
+
+QuestionSettingsT = TypeVar("QuestionSettingsT", bound=QuestionSettings, default=QuestionSettings)
+MarkingT = TypeVar("MarkingT", bound=MarkingSettings, default=MarkingSettings)
 
 
-class QuestionSuite(Suite[QuestionT, QuestionAnswer, Response]):
-    """A subclass makes candidates and names its published prompt and scorer; the rest is shared.
+def _as_shown(item: Question, prediction: Response) -> Question:
+    """With the options that a control put to the model."""
+    if prediction.stands_for is None:
+        return item
+    letters = list(LETTERS[: len(item.options or ())])
+    if sorted(prediction.stands_for) != letters or len(prediction.shown_options or ()) != len(letters):
+        raise ScenegaugeError(f"item {item.id}: stands_for and shown_options do not match its options")
+    return msgspec.structs.replace(item, options=prediction.shown_options)
 
-    The headline metric is the mean credit times its upper bound. An answer of "" marks a question that is not scored.
+
+class QuestionSuite(
+    Suite[QuestionT, QuestionAnswer, Response, SceneT, QuestionSettingsT, AskSettings, MarkingT],
+    Generic[QuestionT, SceneT, QuestionSettingsT, MarkingT],
+):
+    """A subclass has a `name`, and either imports its questions or makes candidates. The rest has defaults.
+
+    The headline metric is the mean credit times its upper bound.
     """
 
+    item_type = cast(type[QuestionT], Question)
     answer_type = QuestionAnswer
     prediction_type = Response
+    metrics: Sequence[Metric] = (Metric("score", "mean credit, from 0 to 100", decimals=1, bounds=(0, 100)),)
     baselines: Sequence[str] = BASELINES
-    floor_baseline = "prior"
+    floor_baseline: str | None = "prior"
     controls: Collection[str] = get_args(Control)
     unbalanced_tasks: Collection[str] = ()  # selection cannot mend them
     text_only_tasks: Collection[str] = ()  # they need no picture, so the audit does not hold them to chance
@@ -62,11 +96,12 @@ class QuestionSuite(Suite[QuestionT, QuestionAnswer, Response]):
     # What a subclass may say
 
     def prompt(self, rules: Rules, model_kind: str = "") -> Prompt:
+        """The frame that the setting `prompt_frame` names."""
         return Prompt()
 
-    @abstractmethod
-    def published_reading(self, item: QuestionT, reply: str) -> str | float | None:
-        """The letter or number that the original scorer takes from a reply."""
+    def published_reading(self, item: QuestionT, reply: str) -> AnswerValue | None:
+        """The letter or number that the original scorer takes from a reply. Without a paper it is read in full."""
+        return kind_of(item).read(item, reply, False)
 
     def groups(self, item: QuestionT, answer: QuestionAnswer) -> tuple[str, ...]:
         return (item.task,)
@@ -75,131 +110,180 @@ class QuestionSuite(Suite[QuestionT, QuestionAnswer, Response]):
         """Tasks of one stratum are pooled; see `weights`."""
         return ""
 
-    def training_target(self, item: QuestionT, answer: QuestionAnswer) -> str:
-        return str(answer.answer) if answer.answer != "" else answer.explanation or ""
+    def training_target(self, item: Question, answer: QuestionAnswer) -> str:
+        return right_reply(item, answer)
 
-    def boxes_as_text(self, benchmark: Benchmark[Any, Any], item: QuestionT) -> str:
+    def boxes_as_text(self, benchmark: QuestionBenchmark, item: Question) -> str:
         raise ScenegaugeError(f"the {self.name} suite cannot give its boxes as text")
 
-    def sensor(self, benchmark: Benchmark[Any, Any], item: QuestionT, name: str, positions: Sequence[int]) -> Any:
-        """ "depths", "poses" or "intrinsics" of the item's frames at `positions`."""
+    def sensor(self, benchmark: QuestionBenchmark, item: Question, name: str, positions: Sequence[int]) -> object:
+        """The "depths", "poses" or "intrinsics" of the item's frames at `positions`."""
         raise ScenegaugeError(f"the {self.name} suite gives a model no {name}")
 
     def pictures(
         self, benchmark: Benchmark[QuestionT, QuestionAnswer], item: QuestionT, answer: QuestionAnswer | None
     ) -> list[Picture]:
-        """A few of the item's frames."""
-        frames = ItemFrames(benchmark, longest_px=1600)
-        if not frames.are_at_hand(item):
-            return []
-        positions = frames.positions(item)
-        chosen = evenly(range(len(positions)), 4)
-        images = [decode_color(data, item.id) for data in frames.at(item, [positions[k] for k in chosen])]
-        if len(positions) == 1:
-            return [Picture(images[0], wide=True)]
-        return [Picture(image, f"frame {k + 1} of {len(positions)}") for k, image in zip(chosen, images, strict=True)]
+        return sample_frames(benchmark, item)
 
-    def corrected_scene(self, source: SceneSource[Any], job: BuildJob[Any]) -> CorrectedScene | None:
+    def corrected_scene(self, source: SceneSource[SceneT], job: BuildJob[QuestionSettingsT]) -> CorrectedScene | None:
         """The scene under the corrections of its labels; None where it has none, or the suite takes none."""
         if source.id in job.settings.corrections().scenes:
             warn(f"corrections: the {self.name} suite takes only `drop`, so those of {source.id} did nothing")
         return None
 
     def finish_revision(
-        self, source: SceneSource[Any], kept: list[Made], revision: Revision, job: BuildJob[Any]
-    ) -> list[Made]:
+        self,
+        source: SceneSource[SceneT],
+        kept: list[Candidate[QuestionT, QuestionAnswer]],
+        revision: Revision[QuestionT],
+        job: BuildJob[QuestionSettingsT],
+    ) -> list[Candidate[QuestionT, QuestionAnswer]]:
         """Write the media of the questions that stay and of those that fill gaps. `kept` were chosen at first."""
         questions = revision.stay + revision.fill
-        return self.finish_scene(source, questions, job) if questions else []
+        if not questions:
+            return []
+        return self.finish_scene(source, questions, job)
+
+    def _overrides(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(QuestionSuite, method)
 
     # Building
 
-    def select(self, pool: Pool[QuestionT, QuestionAnswer], job: BuildJob[Any]) -> Selection:
+    def build_settings(self, rules: Rules) -> QuestionSettingsT:
+        return cast(QuestionSettingsT, QuestionSettings())
+
+    def _check_answer(self, item: Question, answer: QuestionAnswer) -> None:
+        if not self._overrides("reading"):  # such a suite knows what its answers are
+            kind_of(item, answer).check(item, answer.answer)
+
+    def check_candidate(self, candidate: Candidate[QuestionT, QuestionAnswer]) -> None:
+        item = candidate.item
+        is_text = isinstance(candidate.answer.answer, str)
+        if is_text and item.kind is msgspec.UNSET and kind_of(item, candidate.answer) is answer_kinds.get("number"):
+            warn(f"the answers of {item.task} are text of no `kind`: they can be trained on, but not scored")
+        else:
+            self._check_answer(item, candidate.answer)
+
+    def select(self, pool: Pool[QuestionT, QuestionAnswer], job: BuildJob[QuestionSettingsT]) -> Selection:
         return select_questions(pool, job, self.unbalanced_tasks)
 
     def finish_revised_scene(
-        self, source: SceneSource[Any], kept: list[Made], spare: list[Made], job: BuildJob[Any]
-    ) -> Sequence[Made | Skip]:
+        self,
+        source: SceneSource[SceneT],
+        kept: list[Candidate[QuestionT, QuestionAnswer]],
+        spare: list[Candidate[QuestionT, QuestionAnswer]],
+        job: BuildJob[QuestionSettingsT],
+    ) -> Sequence[Candidate[QuestionT, QuestionAnswer] | Skip]:
         ids = {each.item.id for each in (*kept, *spare)}
         flagged = job.settings.corrections().drop
         drop = [name for name in flagged if name in ids or name.rsplit(":", 2)[0] == source.id]
-        revision = revise(kept, spare, drop, self.corrected_scene(source, job), job)
+        revision = cast(Revision[QuestionT], revise(kept, spare, drop, self.corrected_scene(source, job), job))
         return [*self.finish_revision(source, kept, revision, job), *revision.skips]
 
     # Running
 
     def run_settings(self, rules: Rules) -> AskSettings:
-        return AskSettings()
+        return AskSettings(prompt_frame=rules)
 
     def predictor(
-        self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: RunJob[Any]
+        self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: RunJob[AskSettings]
     ) -> Predictor[QuestionT, Response]:
-        if job.settings.control and job.settings.control not in self.controls:
+        settings = job.settings
+        if settings.control and settings.control not in self.controls:
             raise ScenegaugeError(f"the {self.name} suite has these controls: {', '.join(self.controls)}")
-        if isinstance(job.settings, AskSettings):
-            job.settings.check()
+        frame = job.rules
+        if isinstance(settings, AskSettings):  # a plug-in's may have only the same fields
+            settings.check()
+            frame = settings.prompt_frame or frame
         if job.model.kind == "baseline":
-            return Baseline(job.model.name, benchmark, job.seed)
-        return ChatPredictor(benchmark, job, self.prompt(job.rules, str(job.model)), self)
+            return cast(Predictor[QuestionT, Response], Baseline(job.model.name, benchmark, job.seed))
+        prompt = self.prompt(frame, str(job.model))
+        return cast(Predictor[QuestionT, Response], ChatPredictor(benchmark, job, prompt, self))
 
     def shown_media(self, item: QuestionT) -> Sequence[str]:
-        return item.media or ([item.video] if item.video else [])
+        if not item.media and item.video:
+            return [item.video]
+        return item.media
 
     def train(self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: TrainJob) -> Trained:
         from scenegauge.questions.training import train_on_questions
 
-        return train_on_questions(benchmark, job, self.prompt(job.rules), self.training_target)
+        return train_on_questions(benchmark, job, self.prompt, self.training_target)
 
     # Scoring
+
+    def score_settings(self, rules: Rules) -> MarkingT:
+        return cast(MarkingT, MARKING[rules])
+
+    def _marking(self, job: ScoreJob[MarkingT]) -> MarkingSettings:
+        """A plug-in's own settings need not say how to mark."""
+        settings: Settings = job.settings
+        if isinstance(settings, MarkingSettings):
+            return settings
+        return MARKING[job.rules]
 
     def read_submission(
         self, paths: Sequence[Path], benchmark: Benchmark[QuestionT, QuestionAnswer]
     ) -> Submission[Response] | None:
-        return Submission(read_lmms_logs(paths)) if all(map(is_lmms_log, paths)) else None
+        if all(map(is_lmms_log, paths)):
+            return Submission(read_lmms_logs(paths))
+        return None
 
-    def reading(self, item: QuestionT, prediction: Response | None, rules: Rules) -> str | float | None:
-        """The item's letter or the number that a prediction gives."""
+    def reading(self, item: QuestionT, prediction: Response | None, rules: Rules) -> AnswerValue | None:
+        """The value that a prediction gives, by the reader of those rules."""
         if prediction is None or prediction.response is None or prediction.status in ("refused", "failed"):
             return None
-        reply, cut_off, options = prediction.response, prediction.status == "cut_off", item.options
-        if prediction.stands_for is not None:
-            options = prediction.shown_options
-            if sorted(prediction.stands_for) != list(LETTERS[: len(item.options or ())]) or len(options or ()) != len(
-                prediction.stands_for
-            ):
-                raise ScenegaugeError(f"item {item.id}: stands_for and shown_options do not match its options")
-        if rules == "published":
-            found = self.published_reading(item, reply)
+        kind = kind_of(item)
+        shown = _as_shown(item, prediction)
+        if rules == "published" and kind.has_published_reading:
+            found = self.published_reading(item, prediction.response)
         else:
-            found = read_choice(reply, options, cut_off) if options else read_number(reply, item.unit, cut_off)
-        if prediction.stands_for and isinstance(found, str) and found in tuple(LETTERS[: len(prediction.stands_for)]):
-            return prediction.stands_for[LETTERS.index(found)]
+            found = kind.read(shown, prediction.response, prediction.status == "cut_off")
+        for letter, meant in zip(LETTERS, prediction.stands_for or "", strict=False):
+            if found == letter:
+                return meant
         return found
 
-    def _outcome(self, case: Case[QuestionT, QuestionAnswer, Response], rules: Rules) -> Outcome:
-        item, truth, prediction = case.item, case.answer.answer, case.prediction
-        metric = self.metrics[0]
-        scale = metric.bounds[1] if metric.bounds else 1.0
-        details = (
-            {"tokens": [prediction.input_tokens or 0, prediction.output_tokens]}
-            if prediction and prediction.output_tokens
-            else {}
-        )
-        if truth == "":
+    def _marked(
+        self, case: Case[QuestionT, QuestionAnswer, Response], marking: MarkingSettings
+    ) -> tuple[AnswerValue | None, dict[str, float]]:
+        """What the reply is read as, and its value under the headline metric."""
+        item = case.item
+        found = self.reading(item, case.prediction, marking.reader)
+        earned = 0.0
+        if found is not None:
+            earned = float(kind_of(item).credit(item, found, case.answer.answer, marking))
+        if not 0 <= earned <= 1:
+            raise ScenegaugeError(f"item {item.id}: its kind of answer gives the credit {earned}, outside 0 to 1")
+        return found, {self.metrics[0].name: full_marks(self.metrics[0]) * earned}
+
+    def _outcome(
+        self, case: Case[QuestionT, QuestionAnswer, Response], marking: MarkingSettings, also_published: bool
+    ) -> Outcome:
+        item = case.item
+        kind = kind_of(item, case.answer)
+        details = ReplyDetails.of_reply(case.prediction).as_json()
+        if not kind.is_scored:
             return Outcome(id=item.id, status=case.status, values={}, details=details)
-        found = self.reading(item, prediction, rules)
-        status: Status = "unreadable" if found is None and case.status == "ok" else case.status
-        theirs = None
-        if rules != "published":
-            theirs = {metric.name: scale * credit(self.reading(item, prediction, "published"), truth, "published")}
+        self._check_answer(item, case.answer)
+        found, values = self._marked(case, marking)
+        status: Status = case.status
+        reading = None
+        if found is not None:
+            reading = kind.spell_reading(item, found)
+        elif status == "ok":
+            status = "unreadable"
+        published = None
+        if also_published:
+            _, published = self._marked(case, MARKING["published"])
         return Outcome(
             id=item.id,
             status=status,
-            values={metric.name: scale * credit(found, truth, rules)},
+            values=values,
             groups=self.groups(item, case.answer),
             stratum=self.stratum(item.task),
-            published=theirs,
-            reading=None if found is None else found if isinstance(found, str) else f"{found:g}",
+            published=published,
+            reading=reading,
             details=details,
         )
 
@@ -207,48 +291,24 @@ class QuestionSuite(Suite[QuestionT, QuestionAnswer, Response]):
         self,
         benchmark: Benchmark[QuestionT, QuestionAnswer],
         cases: Sequence[Case[QuestionT, QuestionAnswer, Response]],
-        job: ScoreJob[Any],
+        job: ScoreJob[MarkingT],
     ) -> Iterable[Outcome]:
-        return [self._outcome(case, job.rules) for case in cases]
+        marking = self._marking(job)
+        also_published = self._overrides("published_reading") and not is_as_published(marking)
+        return [self._outcome(case, marking, also_published) for case in cases]
 
     def floor(
-        self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: ScoreJob[Any]
-    ) -> Predictor[QuestionT, Response]:
-        return Baseline("prior", benchmark)
+        self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: ScoreJob[MarkingT]
+    ) -> Predictor[QuestionT, Response] | None:
+        return cast(Predictor[QuestionT, Response], Baseline("prior", benchmark))
 
     def summarise(
         self,
         benchmark: Benchmark[QuestionT, QuestionAnswer],
         outcomes: Callable[[], Iterator[Outcome]],
-        job: ScoreJob[Any],
+        job: ScoreJob[MarkingT],
     ) -> Summary:
-        metric = self.metrics[0]
-        replies = Counter(dict.fromkeys(("right", "partly_right", "wrong"), 0))
-        tokens = np.zeros(2, int)
-        for outcome in outcomes():
-            tokens += outcome.details.get("tokens", 0)
-            if outcome.reading is not None and outcome.values:
-                earned = outcome.values[metric.name] / (metric.bounds or (0, 1))[1]
-                replies["right" if earned == 1 else "partly_right" if earned else "wrong"] += 1
-        notes = [
-            "Of the replies that were read: "
-            + ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in replies.items())
-            + "."
-        ]
-        details: dict[str, Any] = {"replies": dict(replies)}
-        if tokens.any():
-            details["tokens"] = {"input": int(tokens[0]), "output": int(tokens[1])}
-            notes.append(f"Tokens: {tokens[0]:,} in, {tokens[1]:,} out.")
-        settings = job.run.settings if job.run else {}
-        if settings.get("blind") or settings.get("control"):
-            notes.append(f"This is a control run ({settings.get('control') or 'blind'}), not the model's real score.")
-        elif job.run and isinstance(job.run.frames, dict) and job.run.frames.get("thinned"):
-            notes.append(
-                "The model saw fewer frames than the questions were checked against, so some may be unanswerable."
-            )
-        if len(benchmark.index.scene.names) == 1:
-            notes.append("With one scene the blind floor has nothing to learn from, and is a plain guess.")
-        return Summary(details, notes)
+        return summarise_replies(benchmark, outcomes(), self.metrics[0], job.run)
 
     def draw(
         self,
@@ -256,28 +316,18 @@ class QuestionSuite(Suite[QuestionT, QuestionAnswer, Response]):
         item: QuestionT,
         answer: QuestionAnswer | None,
         prediction: Response | None,
-        job: ScoreJob[Any],
+        job: ScoreJob[MarkingT],
     ) -> Exhibit:
-        facts = [("Options", "\n".join(lettered(item.options)))] if item.options and not item.verbatim else []
-        if answer is not None and answer.answer != "":
-            unit = {"m2": " m²", "count": "", None: ""}.get(item.unit, f" {item.unit}")
-            facts.append(
-                ("Truth", f"{answer.answer}. {truth_text(item, answer)}" if item.options else f"{answer.answer}{unit}")
-            )
-        if answer is not None and answer.explanation:
-            facts.append(("Why", answer.explanation))
+        facts = list(question_facts(item, answer))
         if prediction is not None:
-            found = self.reading(item, prediction, job.rules)
-            told = [
-                ("Shown as", "\n".join(lettered(prediction.shown_options or []))),
-                ("Reasoning", prediction.reasoning),
-            ]
-            told += [("Reply", prediction.response), ("Error", prediction.error)]
-            told.append(
-                ("Read as", "no answer" if found is None else found if isinstance(found, str) else f"{found:g}")
-            )
-            facts += [(label, text) for label, text in told if text]
+            facts += reply_facts(item, prediction, self.reading(item, prediction, self._marking(job).reader))
         return Exhibit(item.question, facts, self.pictures(benchmark, item, answer))
+
+    def table_cells(self, case: Case[QuestionT, QuestionAnswer, Response]) -> TableCells:
+        cells = super().table_cells(case)
+        if cells.answer is None:
+            return replace(cells, answer=kind_of(case.item).spell(case.item, case.answer.answer))
+        return cells
 
     # Checking and sharing
 
@@ -293,12 +343,14 @@ class QuestionSuite(Suite[QuestionT, QuestionAnswer, Response]):
 
         return [audit_blind(benchmark, job.rules, job.seed, task_weights, self.text_only_tasks)]
 
-    def substance(self, benchmark: Benchmark[QuestionT, QuestionAnswer], item: Question) -> object:
-        evidence = benchmark.answers_for([item])[0].evidence if benchmark.has_answers else {}  # type: ignore[list-item]
-        if "categories" not in evidence:
+    def substance(self, benchmark: Benchmark[QuestionT, QuestionAnswer], item: QuestionT) -> object:
+        evidence = QuestionEvidence()
+        if benchmark.has_answers:
+            evidence = QuestionEvidence.behind(benchmark.answers_for([item])[0])
+        if evidence.categories is None:
             return " ".join(item.question.lower().split()), sorted(item.options or ())
         offered = sorted({part for option in item.options or () for part in option.split(", ")})
-        return evidence["categories"], offered, evidence.get("frames") if item.frame_count else None
+        return evidence.categories, offered, evidence.frames if item.frame_count else None
 
     def exporters(self) -> Mapping[str, Exporter]:
         from scenegauge.questions.exports import training_exporters

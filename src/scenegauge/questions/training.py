@@ -1,29 +1,27 @@
 """`train` for question suites."""
 
 from collections.abc import Callable
-from typing import Any
 
-from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import Trained, TrainJob
 from scenegauge.benchmark.predictor import ChatRequest
 from scenegauge.core.errors import InputError, ScenegaugeError
-from scenegauge.core.settings import with_changes
+from scenegauge.core.settings import Rules, resolve
 from scenegauge.models.tuning import TuningSettings, fine_tune
 from scenegauge.questions.item_frames import ItemFrames
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.records import QuestionAnswer
+from scenegauge.questions.records import QuestionBenchmark, Target
 
 
 def train_on_questions(
-    benchmark: Benchmark[Any, Any], job: TrainJob, prompt: Prompt, target: Callable[[Any, QuestionAnswer], str]
+    benchmark: QuestionBenchmark, job: TrainJob, prompt_for: Callable[[Rules], Prompt], target: Target
 ) -> Trained:
     """Tune on the `train` split, each item shown exactly as `run` would show it."""
     if job.model.kind != "hf":
         raise ScenegaugeError(f"only an hf: model can be fine-tuned on questions, not {job.model}")
     if "train" not in benchmark.index.split.names:
         raise InputError(benchmark.folder, "has no train split; build it with --split test=0.2, or --split train")
-    settings = with_changes(TuningSettings(), job.changes)
-    prompt = prompt.with_template(settings.prompt_file)
+    settings = resolve(TuningSettings(prompt_frame=job.rules), job.changes)
+    prompt = prompt_for(settings.prompt_frame).with_template(settings.prompt_file)
     frames, rows = ItemFrames(benchmark, settings.frames, settings.image_size), benchmark.index.rows(["train"])
     for item in benchmark.items("train"):
         frames.positions(item)
@@ -34,4 +32,4 @@ def train_on_questions(
         return ChatRequest(prompt.text(item, len(images)), images), target(item, answer)
 
     notes = fine_tune(job.model.name, example, len(rows), job.output, settings, job.seed)
-    return Trained(settings, list(benchmark.index.scene.counts(rows)), notes)
+    return Trained(settings, list(benchmark.index.scene.counts(rows)), notes.as_json())

@@ -4,7 +4,7 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.core.compiled import kernel
-from scenegauge.render.raster import Lens, Raster, edge_plane, lens_of
+from scenegauge.render.raster import Index, Lens, Raster, edge_plane, lens_of
 
 _LEAST_CONTRAST = 12  # summed over the channels; fainter edges show no steps
 
@@ -22,6 +22,14 @@ def _reach(points: FloatArray, faces: IntArray, n: int, x: float, y: float, dx: 
 
 
 @kernel
+def _contrast(image: Image, r0: Index, c0: Index, r1: Index, c1: Index) -> float:
+    contrast = 0.0
+    for i in range(3):
+        contrast += abs(float(image[r0, c0, i]) - float(image[r1, c1, i]))
+    return contrast
+
+
+@kernel
 def _blend(
     points: FloatArray, faces: IntArray, lens: Lens, triangle: IntArray, nearness: FloatArray, sharp: Image, out: Image
 ) -> None:
@@ -34,10 +42,7 @@ def _blend(
                 r1, c1 = np.uint32(row + down), np.uint32(column + 1 - down)
                 if triangle[r0, c0] == triangle[r1, c1]:
                     continue
-                contrast = 0.0
-                for i in range(3):
-                    contrast += abs(float(sharp[r0, c0, i]) - float(sharp[r1, c1, i]))
-                if contrast < _LEAST_CONTRAST:
+                if _contrast(sharp, r0, c0, r1, c1) < _LEAST_CONTRAST:
                     continue
                 sign = 1.0
                 if nearness[r1, c1] > nearness[r0, c0]:  # the nearer triangle owns the outline

@@ -19,6 +19,7 @@ from scenegauge.geometry.poses import Pose
 Index = int | np.uint32 | np.intp  # unsigned indices spare kernels the test for negative ones
 Lens = tuple[float, float, float, float]
 Vector = tuple[float, float, float]
+Corners = tuple[Index, Index, Index]
 
 
 @kernel
@@ -43,6 +44,69 @@ def _project(
 
 
 @kernel
+def _is_beyond_one_side(points: FloatArray, corners: Corners, lens: Lens, width: int, height: int) -> bool:
+    fx, fy, cx, cy = lens
+    sides = 15  # a bit for each side of the view
+    for corner in corners:
+        z = points[corner, 2]
+        u = fx * points[corner, 0] + cx * z
+        v = fy * points[corner, 1] + cy * z
+        sides &= (u < -z) + 2 * (u > width * z) + 4 * (v < -z) + 8 * (v > height * z)
+    return sides != 0
+
+
+@kernel
+def _pixels_between(a: float, b: float, c: float, count: int) -> tuple[float, float]:
+    """The first and last of `count` pixels along one axis that lie within three corners' extent."""
+    first = max(0.0, np.ceil(min(min(a, b), c) - 1e-6))
+    last = min(count - 1.0, np.floor(max(max(a, b), c) + 1e-6))
+    return first, last
+
+
+@kernel
+def _fill_triangle(
+    points: FloatArray,
+    corners: Corners,
+    number: int,
+    window: tuple[float, float, float, float],
+    lens: Lens,
+    nearest: float,
+    cull_back: bool,
+    nearness: FloatArray,
+    triangle: IntArray,
+) -> None:
+    fx, fy, cx, cy = lens
+    a, b, c = corners
+    left, right, top, bottom = window
+    p, q, r = edge_plane(points, b, c), edge_plane(points, c, a), edge_plane(points, a, b)
+    det = points[a, 0] * p[0] + points[a, 1] * p[1] + points[a, 2] * p[2]
+    if not abs(det) > 1e-18 or (cull_back and det > 0):
+        return
+    sign = 1.0 if det > 0 else -1.0
+    slope = (p[0] + q[0] + r[0]) / (det * fx)
+    for row in range(int(top), int(bottom) + 1):
+        y = (row - cy) / fy
+        low, high, total = left, right, 0.0
+        for plane in (p, q, r):
+            rest = plane[1] * y + plane[2]
+            total += rest
+            if plane[0] * sign > 0:
+                low = max(low, cx - fx * rest / plane[0] - 1e-9)
+            elif plane[0] * sign < 0:
+                high = min(high, cx - fx * rest / plane[0] + 1e-9)
+            elif rest * sign < 0:
+                high = -1.0
+        if low > high:
+            continue
+        base = total / det - slope * cx
+        for column in range(np.uint32(np.ceil(low)), np.uint32(high + 1)):
+            inverse = base + slope * column
+            if nearness[np.uint32(row), column] < inverse <= nearest:
+                nearness[np.uint32(row), column] = inverse
+                triangle[np.uint32(row), column] = number
+
+
+@kernel
 def _fill(
     points: FloatArray,
     pixels: FloatArray,
@@ -53,57 +117,25 @@ def _fill(
     nearness: FloatArray,
     triangle: IntArray,
 ) -> None:
-    fx, fy, cx, cy = lens
     height, width = triangle.shape
     nearest = 1.0 / near_m
     for n in range(len(faces)):
         a, b, c = np.uint32(faces[n, 0]), np.uint32(faces[n, 1]), np.uint32(faces[n, 2])
-        left, right, top, bottom = 0.0, width - 1.0, 0.0, height - 1.0
         ua, ub, uc = pixels[a, 0], pixels[b, 0], pixels[c, 0]
         if not np.isnan(ua + ub + uc):
-            left = max(left, np.ceil(min(min(ua, ub), uc) - 1e-6))
-            right = min(right, np.floor(max(max(ua, ub), uc) + 1e-6))
+            left, right = _pixels_between(ua, ub, uc, width)
             if left > right:
                 continue
-            top = max(top, np.ceil(min(min(pixels[a, 1], pixels[b, 1]), pixels[c, 1]) - 1e-6))
-            bottom = min(bottom, np.floor(max(max(pixels[a, 1], pixels[b, 1]), pixels[c, 1]) + 1e-6))
+            top, bottom = _pixels_between(pixels[a, 1], pixels[b, 1], pixels[c, 1], height)
             if top > bottom:
                 continue
-        elif np.isnan(ua) and np.isnan(ub) and np.isnan(uc):
-            continue
-        else:  # it crosses the near plane: pass over it if all corners are beyond one side of the view
-            beyond = 15
-            for corner in (a, b, c):
-                z = points[corner, 2]
-                u, v = fx * points[corner, 0] + cx * z, fy * points[corner, 1] + cy * z
-                beyond &= (u < -z) + 2 * (u > width * z) + 4 * (v < -z) + 8 * (v > height * z)
-            if beyond:
+        else:  # a corner is behind the near plane, so the corners do not bound it
+            is_all_behind = np.isnan(ua) and np.isnan(ub) and np.isnan(uc)
+            if is_all_behind or _is_beyond_one_side(points, (a, b, c), lens, width, height):
                 continue
-        p, q, r = edge_plane(points, b, c), edge_plane(points, c, a), edge_plane(points, a, b)
-        det = points[a, 0] * p[0] + points[a, 1] * p[1] + points[a, 2] * p[2]
-        if not abs(det) > 1e-18 or (cull_back and det > 0):
-            continue
-        sign = 1.0 if det > 0 else -1.0
-        slope = (p[0] + q[0] + r[0]) / (det * fx)
-        for row in range(int(top), int(bottom) + 1):
-            y = (row - cy) / fy
-            low, high, total = left, right, 0.0
-            for plane in (p, q, r):
-                rest = plane[1] * y + plane[2]
-                total += rest
-                if plane[0] * sign > 0:
-                    low = max(low, cx - fx * rest / plane[0] - 1e-9)
-                elif plane[0] * sign < 0:
-                    high = min(high, cx - fx * rest / plane[0] + 1e-9)
-                elif rest * sign < 0:
-                    high = -1.0
-            if low > high:
-                continue
-            base = total / det - slope * cx
-            for column in range(np.uint32(np.ceil(low)), np.uint32(high + 1)):
-                inverse = base + slope * column
-                if nearness[np.uint32(row), column] < inverse <= nearest:
-                    nearness[np.uint32(row), column], triangle[np.uint32(row), column] = inverse, n
+            left, right, top, bottom = 0.0, width - 1.0, 0.0, height - 1.0
+        window = (left, right, top, bottom)
+        _fill_triangle(points, (a, b, c), n, window, lens, nearest, cull_back, nearness, triangle)
 
 
 @kernel

@@ -18,7 +18,7 @@ from scenegauge.scans.reader import Capture, FoundScan, Scan
 from scenegauge.scans.rendered import rendered_capture
 from scenegauge.scans.settings import ScanSettings
 from scenegauge.scene.mesh import NO_INSTANCE, LabelledMesh
-from scenegauge.scene.room import Room, RoomObject
+from scenegauge.scene.room import Recording, Room, RoomObject
 
 
 def layout_for(output: Path, scene_id: str, split: str | None, settings: ScanSettings) -> SceneLayout:
@@ -42,14 +42,8 @@ def _labelled(mesh: LabelledMesh, objects: Sequence[RoomObject]) -> tuple[Labell
     return mesh, BoxObserver(objects, floor_m, mesh)
 
 
-def convert_scan(found: FoundScan, scan: Scan, output: Path, settings: ScanSettings) -> Room:
-    annotated, layout = annotated_objects(scan), layout_for(output, found.id, found.split, settings)
-    if not annotated:
-        raise InputError(found.path, "has no annotated objects")
-    objects = named_objects(annotated, scan, settings)
-    if not objects:
-        warn(f"{found.path}: none of its {len(annotated)} objects is in the published class list")
-    room = Room(
+def _room_of_boxes(found: FoundScan, scan: Scan, objects: Sequence[RoomObject], layout: SceneLayout) -> Room:
+    return Room(
         id=found.id,
         dataset=scan.dataset,
         place=found.place or found.id,
@@ -60,8 +54,36 @@ def convert_scan(found: FoundScan, scan: Scan, output: Path, settings: ScanSetti
         split=found.split or layout.split,
         regions=scan.regions,
     )
+
+
+def _wants_rendering(settings: ScanSettings, capture: Capture | None) -> bool:
+    if settings.render == "missing":
+        return capture is None
+    return settings.render == "always"
+
+
+def _with_recording(room: Room, recording: Recording, layout: SceneLayout) -> Room:
+    video_path = None
+    if recording.video:
+        video_path = layout.video_path(room.dataset)
+    return replace(room, recording=recording, video_path=video_path)
+
+
+def convert_scan(found: FoundScan, scan: Scan, output: Path, settings: ScanSettings) -> Room:
+    annotated = annotated_objects(scan)
+    layout = layout_for(output, found.id, found.split, settings)
+    if not annotated:
+        raise InputError(found.path, "has no annotated objects")
+    objects = named_objects(annotated, scan, settings)
+    if not objects:
+        warn(f"{found.path}: none of its {len(annotated)} objects is in the published class list")
+    room = _room_of_boxes(found, scan, objects, layout)
+
     capture = _usable(scan.capture)
-    if (geometry := scan.mesh or (cloud_from_depth(capture) if capture else None)) is None:
+    geometry = scan.mesh
+    if not geometry and capture:
+        geometry = cloud_from_depth(capture)
+    if geometry is None:
         warn(f"{found.path}: there is neither a mesh nor depth, so the scene has boxes but no area and no frames")
         return room
     room_sized = check_plausible(geometry, annotated, found.path)
@@ -73,12 +95,15 @@ def convert_scan(found: FoundScan, scan: Scan, output: Path, settings: ScanSetti
     room = replace(room, area_m2=area_m2, centre=centre, area_source=source, geometry=layout.geometry)
     if not settings.frames:
         return room
+
     if settings.frames_folder and scan.capture is None:
         warn(f"{settings.frames_folder}: holds no frames of scene {found.id}")
-    if room_sized and (settings.render == "always" or (settings.render == "missing" and capture is None)):
+    if room_sized and _wants_rendering(settings, capture):
         capture = rendered_capture(mesh, annotated, found.path, settings)
     if capture is None:
         return room
-    observer, visibility = (box_observer, "boxes") if box_observer else (MeshObserver(mesh), kind)
-    recording = write_frames(capture, observer, visibility, layout, settings)
-    return replace(room, recording=recording, video_path=layout.video_path(room.dataset) if settings.video else None)
+    if box_observer:
+        recording = write_frames(capture, box_observer, "boxes", layout, settings)
+    else:
+        recording = write_frames(capture, MeshObserver(mesh), kind, layout, settings)
+    return _with_recording(room, recording, layout)

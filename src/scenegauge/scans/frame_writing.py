@@ -1,11 +1,13 @@
 """Writing a recording's sampled frames, with what each shows, and its video."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import repeat
+from pathlib import Path
 
 import numpy as np
 
-from scenegauge.core.arrays import FloatArray, Image
+from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
@@ -14,10 +16,12 @@ from scenegauge.formats.media.frame_images import resize_nearest, write_depth, w
 from scenegauge.formats.media.images import write_image
 from scenegauge.formats.media.video import write_video
 from scenegauge.formats.tables.number_text import matrix_text
+from scenegauge.geometry.cameras import Camera
+from scenegauge.geometry.poses import Pose
 from scenegauge.render.visibility import PROBES_PER_OBJECT, Observer, shares, sightings_in
 from scenegauge.scans.captures import output_size, tracked
 from scenegauge.scans.layout import SceneLayout
-from scenegauge.scans.reader import Capture, Size
+from scenegauge.scans.reader import Capture, Shot, Size
 from scenegauge.scans.settings import ScanSettings
 from scenegauge.scene.room import Frame, Recording
 
@@ -51,57 +55,99 @@ def _write_video(capture: Capture, size: Size, layout: SceneLayout) -> None:
     def images() -> Iterator[Image]:
         last: Image = np.zeros((size[1], size[0], 3), np.uint8)
         for image in capture.colors(range(0, len(capture.shots), stride), size):
-            yield (last := last if image is None else image)
+            last = last if image is None else image
+            yield last
 
     write_video(layout.video, images(), max(round(fps / stride, 2), 0.1))
 
 
-def write_frames(
-    capture: Capture, observer: Observer, visibility: str, layout: SceneLayout, settings: ScanSettings
-) -> Recording:
-    candidates = tracked(capture)
-    if lost := len(capture.shots) - len(candidates):
-        warn(f"{capture.source}: {lost} of {len(capture.shots)} frames have no usable pose and were left out")
-    indices, frames, errors_m = evenly(candidates, settings.frames), [], []
-    size = output_size(capture.shots[indices[0]].camera, settings.image_px)
-    ever_seen = np.zeros((len(observer.instance_ids), PROBES_PER_OBJECT), bool)
+@dataclass(frozen=True, slots=True, eq=False)
+class _SampledFrame:
+    """A frame's pictures at the output size. Depth and mask are there only if the capture has its own."""
+
+    shot: Shot
+    world_from_camera: Pose
+    color: Image
+    depth_m: FloatArray | None
+    mask: IntArray | None
+
+
+def _sampled_frames(capture: Capture, indices: Sequence[int], size: Size) -> Iterator[_SampledFrame]:
+    """Those of `indices` whose colour image can be read."""
     depths_m = capture.depths_m(indices) if capture.depths_m else repeat(None, len(indices))
     masks = capture.masks(indices) if capture.masks else repeat(None, len(indices))
     for index, color, depth_m, mask in zip(indices, capture.colors(indices, size), depths_m, masks, strict=True):
         shot = capture.shots[index]
         if color is None or shot.world_from_camera is None:
             continue
-        camera, depth_m = shot.camera.resized(*size), None if depth_m is None else resize_nearest(depth_m, size)
-        sight = observer.look(camera, shot.world_from_camera, depth_m)
-        if depth_m is not None and (error_m := _depth_error_m(depth_m, sight.depth_m)) is not None:
-            errors_m.append(error_m)
-        mask, visibility = (sight.mask, visibility) if mask is None else (resize_nearest(mask, size), "masks")
-        paths = [
-            layout.frame(kind, shot.frame_id, ".jpg" if kind == "color" else ".png")
-            for kind in ("color", "depth", "instance")
-        ]
-        write_image(paths[0], color)
-        write_depth(paths[1], sight.depth_m if depth_m is None else depth_m)
-        write_mask(paths[2], mask)
-        if layout.split:
-            write_text(layout.frame("pose", shot.frame_id, ".txt"), matrix_text(shot.world_from_camera.matrix))
+        if depth_m is not None:
+            depth_m = resize_nearest(depth_m, size)
+        if mask is not None:
+            mask = resize_nearest(mask, size)
+        yield _SampledFrame(shot, shot.world_from_camera, color, depth_m, mask)
+
+
+def _write_frame_files(
+    sampled: _SampledFrame, depth_m: FloatArray, mask: IntArray, layout: SceneLayout
+) -> tuple[Path, Path, Path]:
+    frame_id = sampled.shot.frame_id
+    color_file = layout.frame("color", frame_id, ".jpg")
+    depth_file = layout.frame("depth", frame_id, ".png")
+    mask_file = layout.frame("instance", frame_id, ".png")
+    write_image(color_file, sampled.color)
+    write_depth(depth_file, depth_m)
+    write_mask(mask_file, mask)
+    if layout.split:
+        write_text(layout.frame("pose", frame_id, ".txt"), matrix_text(sampled.world_from_camera.matrix))
+    return color_file, depth_file, mask_file
+
+
+def _write_intrinsics(camera: Camera, layout: SceneLayout) -> None:
+    matrix = np.eye(4)
+    matrix[:3, :3] = camera.matrix
+    write_text(layout.intrinsics, matrix_text(matrix))
+
+
+def write_frames(
+    capture: Capture, observer: Observer, visibility: str, layout: SceneLayout, settings: ScanSettings
+) -> Recording:
+    candidates = tracked(capture)
+    lost = len(capture.shots) - len(candidates)
+    if lost:
+        warn(f"{capture.source}: {lost} of {len(capture.shots)} frames have no usable pose and were left out")
+    indices = evenly(candidates, settings.frames)
+    size = output_size(capture.shots[indices[0]].camera, settings.image_px)
+    ever_seen = np.zeros((len(observer.instance_ids), PROBES_PER_OBJECT), bool)
+    frames = []
+    errors_m = []
+    for sampled in _sampled_frames(capture, indices, size):
+        shot = sampled.shot
+        camera = shot.camera.resized(*size)
+        sight = observer.look(camera, sampled.world_from_camera, sampled.depth_m)
+        depth_m = sight.depth_m
+        if sampled.depth_m is not None:
+            depth_m = sampled.depth_m
+            errors_m.append(_depth_error_m(depth_m, sight.depth_m))
+        mask = sight.mask
+        if sampled.mask is not None:
+            mask = sampled.mask
+            visibility = "masks"
+        files = _write_frame_files(sampled, depth_m, mask, layout)
         ever_seen |= sight.probes_seen
         sightings = sightings_in(mask, shares(observer.instance_ids, sight.probes_seen))
-        frames.append(
-            Frame(shot.frame_id, shot.time_s, shot.world_from_camera, camera, paths[0], paths[1], paths[2], sightings)
-        )
+        frames.append(Frame(shot.frame_id, shot.time_s, sampled.world_from_camera, camera, *files, sightings))
     if not frames:
         raise InputError(capture.source, f"none of the {len(indices)} sampled colour images can be read")
-    _check_fit(capture, frames, errors_m)
+    _check_fit(capture, frames, [error_m for error_m in errors_m if error_m is not None])
     if layout.split:
-        matrix = np.eye(4)
-        matrix[:3, :3] = frames[0].camera.matrix
-        write_text(layout.intrinsics, matrix_text(matrix))
+        _write_intrinsics(frames[0].camera, layout)
+    video = None
     if settings.video:
         _write_video(capture, size, layout)
+        video = layout.video
     return Recording(
         frames=tuple(frames),
-        video=layout.video if settings.video else None,
+        video=video,
         seen_share=shares(observer.instance_ids, ever_seen),
         dropped_frames=lost + len(indices) - len(frames),
         continuous=capture.continuous,

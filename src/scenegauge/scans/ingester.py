@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from scenegauge.core.jsonio import to_plain
 from scenegauge.core.notices import warn
@@ -90,7 +89,7 @@ def _group(done: Produced) -> tuple[str, str]:
     return done.record["scene"]["dataset"], done.record["scene"].get("split") or DEFAULT_SPLIT
 
 
-class RoomIngester(Ingester[ScanSettings]):
+class RoomIngester(Ingester[ScanSettings, RawRoom | StoredRoom]):
     name = "rooms"
     suite = "indoor"
 
@@ -102,12 +101,12 @@ class RoomIngester(Ingester[ScanSettings]):
 
     def find(
         self, paths: Sequence[Path], format_name: str | None, settings: ScanSettings
-    ) -> Sequence[SceneSource[Any]]:
+    ) -> Sequence[SceneSource[RawRoom | StoredRoom]]:
         entries = search_rooms(paths, format_name, settings)
         refuse_ignored(entries, settings)
         return [SceneSource(e.id, partial(_given, e), e.files, e.place, e.more_files) for e in entries]
 
-    def ingest(self, source: SceneSource[Any], output: Path, settings: ScanSettings) -> Produced:
+    def ingest(self, source: SceneSource[RawRoom | StoredRoom], output: Path, settings: ScanSettings) -> Produced:
         return ingest_room(source.load(), output.absolute(), settings)
 
     def finish(self, produced: Iterable[Produced], output: Path, settings: ScanSettings) -> None:

@@ -1,7 +1,7 @@
 """Finding the rooms under the paths that a user gives."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os.path import abspath
 from pathlib import Path
@@ -103,34 +103,66 @@ def stated_split(settings: ScanSettings) -> str | None:
     return settings.split or (named[1] if named else None)
 
 
-def search_rooms(paths: Sequence[Path], format_name: str | None, settings: ScanSettings) -> list[RawRoom | StoredRoom]:
-    """The rooms in the order of their ids. Empty if no path holds any; an error if only some do."""
-    names = [] if format_name == METADATA else [format_name] if format_name else scan_readers.names()
-    names.sort(key=lambda name: name == "cloud")  # it takes any PLY, so plug-ins get their turn first
-    readers = {name: scan_readers.get(name) for name in names}
-    hits: dict[RawRoom | Path, None] = {}
-    barren = []
+def _readers_to_try(format_name: str | None) -> dict[str, ScanReader]:
+    if format_name == METADATA:
+        return {}
+    if format_name:
+        return {format_name: scan_readers.get(format_name)}
+    # The cloud reader takes any PLY, so plug-ins get their turn first.
+    names = sorted(scan_readers.names(), key=lambda name: name == "cloud")
+    return {name: scan_readers.get(name) for name in names}
+
+
+def _hits(paths: Sequence[Path], format_name: str | None, settings: ScanSettings) -> list[RawRoom | Path]:
+    """The raw scans and metadata files under `paths`, each once."""
+    readers = _readers_to_try(format_name)
+    hits: list[RawRoom | Path] = []
+    without_rooms = []
     for path in paths:
         if not path.exists():
             raise InputError(path, "no such file or folder")
         root = Path(abspath(path))  # noqa: PTH100 (a link keeps its name, which is the scene's)
-        root = root if ".json" in root.name.lower() else entered(root)
+        if ".json" not in root.name.lower():
+            root = entered(root)
         found = list(_search(root, readers, format_name in (None, METADATA), settings, 0))
-        hits |= dict.fromkeys(found)
-        barren += [] if found else [path]
-    if not hits:
-        return []
-    if barren:
-        raise InputError(barren[0], f"holds no room scan; expected {EXPECTED}")
-    kinds = {hit: metadata_kind(hit) for hit in hits if isinstance(hit, Path)}
-    rooms: list[RawRoom | StoredRoom] = [hit for hit in hits if isinstance(hit, RawRoom)]
-    rooms += stored_rooms(*([file for file in kinds if kinds[file] == kind] for kind in ("scenes", "frames")))
-    if settings.split_list_file and rooms:
-        rooms = _selected(rooms, Path(settings.split_list_file))
+        if not found:
+            without_rooms.append(path)
+        hits += found
+    if hits and without_rooms:
+        raise InputError(without_rooms[0], f"holds no room scan; expected {EXPECTED}")
+    return list(dict.fromkeys(hits))
+
+
+def _rooms_in_metadata(files: Sequence[Path]) -> Iterable[StoredRoom]:
+    kinds = {file: metadata_kind(file) for file in files}
+    of_scenes = [file for file in files if kinds[file] == "scenes"]
+    of_frames = [file for file in files if kinds[file] == "frames"]
+    return stored_rooms(of_scenes, of_frames)
+
+
+def _refuse_repeated_ids(rooms: Sequence[RawRoom | StoredRoom]) -> None:
     by_id: dict[str, RawRoom | StoredRoom] = {}
     for room in rooms:
-        if (first := by_id.setdefault(room.id, room)) is not room:
+        first = by_id.setdefault(room.id, room)
+        if first is not room:
             raise InputError(room.files[0], f"scene {room.id} is also in {first.files[0]}; give only one of them")
-    if split := stated_split(settings):
-        rooms = [replace(r, found=replace(r.found, split=split)) if isinstance(r, RawRoom) else r for r in rooms]
-    return sorted(rooms, key=lambda room: room.id)
+
+
+def _in_split(room: RawRoom | StoredRoom, split: str | None) -> RawRoom | StoredRoom:
+    if split and isinstance(room, RawRoom):
+        return replace(room, found=replace(room.found, split=split))
+    return room
+
+
+def search_rooms(paths: Sequence[Path], format_name: str | None, settings: ScanSettings) -> list[RawRoom | StoredRoom]:
+    """The rooms in the order of their ids. Empty if no path holds any; an error if only some do."""
+    hits = _hits(paths, format_name, settings)
+    if not hits:
+        return []
+    rooms: list[RawRoom | StoredRoom] = [hit for hit in hits if isinstance(hit, RawRoom)]
+    rooms += _rooms_in_metadata([hit for hit in hits if isinstance(hit, Path)])
+    if settings.split_list_file and rooms:
+        rooms = _selected(rooms, Path(settings.split_list_file))
+    _refuse_repeated_ids(rooms)
+    split = stated_split(settings)
+    return sorted((_in_split(room, split) for room in rooms), key=lambda room: room.id)

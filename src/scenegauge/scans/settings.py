@@ -37,7 +37,11 @@ class ScanSettings(Settings, frozen=True, kw_only=True):
     fps: Annotated[float, msgspec.Meta(gt=0, le=1000)] | None = None
 
 
+SCAN_SETTINGS: dict[Rules, ScanSettings] = {
+    "corrected": ScanSettings(),
+    "published": ScanSettings(classes="published", layout="published", scannet_fps=24.0, scannetpp_camera="dslr"),
+}
+
+
 def scan_settings(rules: Rules) -> ScanSettings:
-    if rules == "published":
-        return ScanSettings(classes="published", layout="published", scannet_fps=24.0, scannetpp_camera="dslr")
-    return ScanSettings()
+    return SCAN_SETTINGS[rules]

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scenegauge.core.extras import require
-from scenegauge.pipeline.arguments import checked, with_flags
-from scenegauge.pipeline.common import Changes, PathLike, Paths, existing_paths, optional_path
+from scenegauge.pipeline.arguments import checked
+from scenegauge.pipeline.common import Changes, PathLike, Paths, existing_paths, optional_path, setting_changes
 from scenegauge.web.client import submit
 
 __all__ = ["rescore", "serve", "sign_in_link", "submit", "view"]
@@ -63,8 +63,8 @@ def serve(
     from scenegauge.web.board.settings import BoardSettings
     from scenegauge.web.site import listen, run_site
 
-    changes = with_flags(settings, public_url=public_url, daily_quota=quota, deadline=deadline)
-    chosen, folders = resolve(BoardSettings(), optional_path(config), changes), existing_paths(benchmarks)
+    changes = setting_changes(config, settings, public_url=public_url, daily_quota=quota, deadline=deadline)
+    chosen, folders = resolve(BoardSettings(), changes), existing_paths(benchmarks)
     with listen(host, port) as server:
         address = f"http://{f'[{host}]' if ':' in host else host}:{server.getsockname()[1]}"
         with leaderboard(folders, Path(data), chosen, database, address) as app:

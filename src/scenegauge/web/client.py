@@ -11,6 +11,7 @@ import httpx
 
 from scenegauge.benchmark import runs
 from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import Paths, Result, existing_paths
 
@@ -43,7 +44,7 @@ def _call(client: httpx.Client, method: str, path: str, **options: Any) -> Any:
     return body
 
 
-def _choose_board(boards: list[dict[str, Any]], name: str | None, run: Path | None) -> dict[str, Any]:
+def _choose_board(boards: list[JsonObject], name: str | None, run: Path | None) -> JsonObject:
     fitting = [each for each in boards if name in (None, each["name"])]
     if len(fitting) > 1 and run is not None:
         manifest = runs.read_run_manifest(run)
@@ -52,6 +53,34 @@ def _choose_board(boards: list[dict[str, Any]], name: str | None, run: Path | No
     if len(fitting) != 1:
         raise ScenegaugeError(f"choose a board with --board: {', '.join(each['name'] for each in boards)}")
     return fitting[0]
+
+
+def _client(server: str, token: str) -> httpx.Client:
+    try:
+        address = httpx.URL(server)
+    except httpx.InvalidURL as error:
+        raise ScenegaugeError(f"--server {server!r}: {error}") from None
+    return httpx.Client(
+        base_url=address,
+        trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),
+        headers={"Authorization": f"Bearer {token}"},
+        timeout=httpx.Timeout(600, connect=20),
+    )
+
+
+def _upload(client: httpx.Client, sources: list[Path], board: str | None, name: str | None, publish: bool) -> Any:
+    """The new entry, as the server describes it."""
+    run = sources[0] if runs.is_run(sources[0]) else None
+    usual_name = runs.read_run_manifest(run).model if run else sources[0].stem
+    fields = {"name": name or usual_name[-80:], "public": str(publish)}
+    files = [each for path in sources for each in _files(path)]
+    _call(client, "GET", "/api/me")
+    chosen = _choose_board(_call(client, "GET", "/api/boards")["boards"], board, run)
+    if sum(path.stat().st_size for _, path in files) > chosen["max_upload_bytes"]:
+        raise InputError(sources[0], f"is larger than this board's limit of {chosen['max_upload_bytes']:,} bytes")
+    with ExitStack() as stack:
+        parts = [("files", (label, stack.enter_context(path.open("rb")))) for label, path in files]
+        return _call(client, "POST", f"/api/boards/{quote(chosen['name'])}/submissions", data=fields, files=parts)
 
 
 @checked
@@ -69,25 +98,8 @@ def submit(
     sources, token = existing_paths(paths), (token or os.environ.get("SCENEGAUGE_TOKEN", "")).strip()
     if not sources or not token or not (token.isascii() and token.isprintable()):
         raise ScenegaugeError("name a run or files, and set SCENEGAUGE_TOKEN to a token from your account page")
-    try:
-        address = httpx.URL(server)
-    except httpx.InvalidURL as error:
-        raise ScenegaugeError(f"--server {server!r}: {error}") from None
-    run = sources[0] if runs.is_run(sources[0]) else None
-    files = [each for path in sources for each in _files(path)]
-    fields = {
-        "name": name or (runs.read_run_manifest(run).model if run else sources[0].stem)[-80:],
-        "public": str(publish),
-    }
-    options = {"headers": {"Authorization": f"Bearer {token}"}, "timeout": httpx.Timeout(600, connect=20)}
-    is_local = address.host in ("localhost", "127.0.0.1", "::1")
-    with httpx.Client(base_url=address, trust_env=not is_local, **options) as client, ExitStack() as stack:  # type: ignore[arg-type]
-        _call(client, "GET", "/api/me")
-        chosen = _choose_board(_call(client, "GET", "/api/boards")["boards"], board, run)
-        if sum(path.stat().st_size for _, path in files) > chosen["max_upload_bytes"]:
-            raise InputError(sources[0], f"is larger than this board's limit of {chosen['max_upload_bytes']:,} bytes")
-        parts = [("files", (label, stack.enter_context(path.open("rb")))) for label, path in files]
-        entry = _call(client, "POST", f"/api/boards/{quote(chosen['name'])}/submissions", data=fields, files=parts)
+    with _client(server, token) as client:
+        entry = _upload(client, sources, board, name, publish)
         while wait and entry["status"] in ("queued", "scoring"):
             time.sleep(_POLL_S)
             entry = _call(client, "GET", f"/api/submissions/{entry['id']}")

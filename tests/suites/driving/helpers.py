@@ -3,12 +3,13 @@ import math
 
 import numpy as np
 
+from scenegauge.benchmark.records import Skip
 from scenegauge.core.settings import with_changes
 from scenegauge.scene.street_graph import StreetGraph
 from scenegauge.scene.traffic import MapFeature, Scenario, Tracks
 from scenegauge.suites.driving.frames.nodes import node_at
-from scenegauge.suites.driving.settings import build_settings
-from scenegauge.suites.driving.tasks import TASKS
+from scenegauge.suites.driving.settings import BUILD_SETTINGS
+from scenegauge.suites.driving.tasks import tasks
 from scenegauge.suites.driving.tasks.street import Street
 
 SMALL = {"frames": {"width": 480, "height": 270}}
@@ -30,17 +31,17 @@ def street(*objects, rules="corrected", **changes):
         return node_at(rectangle, id=str(name), type=kind, color=color, height=3.0 if kind == "Truck" else 1.5)
 
     graph = StreetGraph(ego=node("EGO", 0, 0), objects=[node(n, *each) for n, each in enumerate(objects)])
-    settings = with_changes(build_settings(rules), changes)
+    settings = with_changes(BUILD_SETTINGS[rules], changes)
     return Street.of(graph, {n: n for n in range(len(objects))}, "front", "sim", settings)
 
 
 def drafts(task, scene, seed=0):
-    return [each for each in TASKS[task].ask(scene, np.random.default_rng(seed)) if not isinstance(each, str)]
+    return [each for each in tasks.get(task).ask(scene, np.random.default_rng(seed), 1) if not isinstance(each, Skip)]
 
 
 def truths(task, scene):
     """The labels that a question is about -> its answer."""
-    return {tuple(thing.label for thing in each.things): each.truth for each in drafts(task, scene)}
+    return {tuple(thing.label for thing in scene.objects_at(each.objects)): each.truth for each in drafts(task, scene)}
 
 
 def scenario(*others, speed=10.0, steps=61, features=(), lights=(), size=(4.5, 1.8, 1.5)):

@@ -84,7 +84,7 @@ def test_scenarios_run_side_by_side_and_unreadable_replies_are_counted(bench, tm
             return ChatReply("hmm")
 
     monkeypatch.setattr("scenegauge.suites.driving.loop.drivers.load_chat_model", lambda *_: Mumbler())
-    monkeypatch.setattr("scenegauge.suites.driving.loop.observation.Windscreen.stage", None)
+    monkeypatch.setattr("scenegauge.suites.driving.loop.observation.DriverCamera.stage", None)
     assert not scenegauge.run(bench, "openai:stub", tmp_path / "run", settings=QUICK).failures
     monkeypatch.undo()
     report = scenegauge.score(bench, tmp_path / "run", workers=1)

@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pytest
 
-from scenegauge.suites.driving.tasks import TASKS
+from scenegauge.suites.driving.tasks import tasks
 from scenegauge.suites.driving.tasks.embodied import Manoeuvre, _collisions
 from scenegauge.suites.driving.vehicle import ACTIONS
 from tests.suites.driving.helpers import drafts, street, truths
@@ -12,8 +12,12 @@ from tests.suites.driving.helpers import drafts, street, truths
 FOUR = (7, 4), (20, -9, 90), (45, 0, 180), (14, 12, 135)
 
 
+def options_of(draft):
+    return list(draft.order or [draft.truth, *draft.others])
+
+
 def test_there_are_thirty_types():
-    assert len(TASKS) == 30
+    assert len(tasks.names()) == 30
 
 
 @pytest.mark.parametrize(
@@ -82,8 +86,8 @@ def test_one_centimetre_decides_nothing():
 def test_a_car_60_m_ahead_hits_us_or_the_reach_is_stated():
     assert truths("predict_crash_ego_still", street((60, 0, 180))) == {(0,): "Yes"}
     (as_published,) = drafts("predict_crash_ego_still", street((60, 0, 180), rules="published"))
-    assert as_published.truth == "No" and "for 49 m" in TASKS["predict_crash_ego_still"].template.format_map(
-        as_published.fields
+    assert as_published.truth == "No" and "for 49 m" in tasks.get("predict_crash_ego_still").template.format_map(
+        as_published.words
     )
 
 
@@ -96,15 +100,15 @@ def test_the_time_of_impact_is_in_real_seconds():
 def test_embodied_answers_follow_from_the_stated_speed():
     checked = 0
     for draft in (each for seed in range(8) for each in drafts("embodied_distance", street(), seed)):
-        speed, seconds = (float(draft.fields[name].split()[0]) for name in ("speed", "duration"))
-        rate = {"KEEP_STRAIGHT": 0.436, "SLOW_DOWN": -3.68, "BRAKE": -7.09}.get(draft.fields["action"].split()[0])
+        speed, seconds = (float(draft.words[name].split()[0]) for name in ("speed", "duration"))
+        rate = {"KEEP_STRAIGHT": 0.436, "SLOW_DOWN": -3.68, "BRAKE": -7.09}.get(draft.words["action"].split()[0])
         if rate and speed < 20:
             moving_s = min(seconds, speed / -rate if rate < 0 else math.inf)
             assert draft.measure == pytest.approx(speed * moving_s + rate * moving_s**2 / 2, abs=0.2)
             checked += 1
     assert checked > 20
     sides = {
-        (each.fields["action"].split()[0], each.truth)
+        (each.words["action"].split()[0], each.truth)
         for seed in range(8)
         for each in drafts("embodied_sideness", street(), seed)
     }
@@ -115,8 +119,8 @@ def test_embodied_answers_follow_from_the_stated_speed():
 
 
 def test_only_options_that_can_occur_are_offered():
-    assert list(drafts("identify_distance", street((7, 4)))[0].options) == ["close", "medium", "far"]
-    assert set(drafts("identify_position", street((7, 4)))[0].options) == {"left-front", "front", "right-front"}
+    assert options_of(drafts("identify_distance", street((7, 4)))[0]) == ["close", "medium", "far"]
+    assert set(options_of(drafts("identify_position", street((7, 4)))[0])) == {"left-front", "front", "right-front"}
 
 
 @pytest.mark.parametrize("rules", ["corrected", "published"])
@@ -126,11 +130,11 @@ def test_no_two_options_name_the_same_thing(rules):
     )
     for seed in range(10):
         assert all(
-            list(each.options).count("grey") <= 1 and "gray" not in each.options
+            options_of(each).count("grey") <= 1 and "gray" not in options_of(each)
             for each in drafts("identify_color", scene, seed)
         )
         for each in drafts("identify_type", scene, seed):
-            assert len({"car", "sedan", "vehicle"} & set(each.options)) <= 1
+            assert len({"car", "sedan", "vehicle"} & set(options_of(each))) <= 1
 
 
 def test_a_list_is_the_whole_answer_for_the_objects_named():
@@ -139,18 +143,18 @@ def test_a_list_is_the_whole_answer_for_the_objects_named():
         each
         for seed in range(10)
         for each in drafts("describe_sector", crowd, seed)
-        if each.fields["sector"] == "left-front"
+        if each.words["sector"] == "left-front"
     ]
     assert found
     for draft in found:
-        named = [int(label) for label in re.findall(r"\d+", draft.fields["objects"])]
+        named = [int(label) for label in re.findall(r"\d+", draft.words["objects"])]
         assert draft.truth == f"[{', '.join(f'<{label}>' for label in named if label < 6)}]"
-        assert len({option.count("<") for option in draft.options}) == 1
+        assert len({option.count("<") for option in options_of(draft)}) == 1
 
 
 def test_a_description_answers_in_the_terms_that_it_asks_for():
     (draft,) = drafts("describe_scenario", street((7, 4, 90), (20, -9, 0, "Cone", "Orange")))
-    assert draft.truth == "" and "clock" not in TASKS["describe_scenario"].template
+    assert draft.truth == "" and "clock" not in tasks.get("describe_scenario").template
     assert draft.explanation.split("\n") == [
         "The red car <0> in our left-front sector is at close range and faces our left.",
         "The orange traffic cone <1> in our right-front sector is at medium range.",
@@ -159,4 +163,4 @@ def test_a_description_answers_in_the_terms_that_it_asks_for():
 
 def test_over_fifty_marks_get_distinct_grounding_numbers():
     draft = drafts("grounding", street(*((10 + n, 5) for n in range(60))))[0]
-    assert len(set(draft.numbers.values())) == 60 and draft.truth == str(draft.numbers[draft.things[0].row])
+    assert len(set(draft.labels.values())) == 60 and draft.truth == str(draft.labels[draft.objects[0]])

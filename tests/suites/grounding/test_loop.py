@@ -17,7 +17,7 @@ from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.suites.grounding.facts import scene_records
 from scenegauge.suites.grounding.loop.episodes import choose_episodes, eligible_records, target_surface
 from scenegauge.suites.grounding.loop.grid import Grid
-from scenegauge.suites.grounding.loop.settings import episode_settings
+from scenegauge.suites.grounding.loop.settings import EPISODE_SETTINGS
 from scenegauge.suites.grounding.loop.tsdf import SemanticMap
 from scenegauge.suites.grounding.sources import find_sources
 from tests.suites.grounding.helpers import items_and_answers, lines, room_of, study, thing
@@ -53,7 +53,7 @@ def root(loop, tmp_path):
 
 
 def test_episodes_of_the_samples(vla3d, expected, tmp_path):
-    settings = episode_settings("published")
+    settings = EPISODE_SETTINGS["published"]
     for entry, source in find_sources([vla3d], tmp_path):
         scene, wanted = source.load(), expected["scenes"][f"{entry.dataset}/{entry.id}"]["episodes"]
         groups = eligible_records(scene_records(scene, settings, 121), scene.graph, settings)

@@ -14,7 +14,7 @@ from scenegauge.geometry.poses import Pose, camera_pose
 from scenegauge.questions.records import truth_text
 from scenegauge.scene.room import Frame, Recording, Room, RoomObject, Sighting
 from scenegauge.suites.indoor.drafting import questions_of
-from scenegauge.suites.indoor.settings import indoor_settings
+from scenegauge.suites.indoor.settings import BUILD_SETTINGS
 from scenegauge.suites.indoor.survey import Survey
 from scenegauge.suites.indoor.tasks import tasks
 
@@ -49,7 +49,7 @@ def room(things, frames=None, area=20.0, name="room"):
 
 def ask(scene, task, rules="corrected", seed=0, budget=10_000, **changes):
     """The task's candidates, and its skips by reason."""
-    survey = Survey(scene, msgspec.structs.replace(indoor_settings(rules), **changes))
+    survey = Survey(scene, msgspec.structs.replace(BUILD_SETTINGS[rules], **changes))
     made = list(questions_of(survey, tasks.get(task), tasks.get(task).template, budget, seed))
     skips = Counter()
     for each in made:

@@ -15,8 +15,9 @@ from scenegauge.formats.media.video import write_video
 from scenegauge.questions.marking import credit
 from scenegauge.questions.records import Question
 from scenegauge.suites.indoor.published import first_word
-from scenegauge.suites.indoor.recompute import recompute
+from scenegauge.suites.indoor.records import IndoorEvidence
 from scenegauge.suites.indoor.store import stored_room
+from scenegauge.suites.indoor.tasks import recompute
 from tests.suites.indoor.helpers import lines, write_lines
 
 
@@ -122,7 +123,7 @@ def test_our_geometry_gives_every_recomputed_value(official, samples):
     bench, checked = scenegauge.open_benchmark(official / "full"), 0
     for item, answer in bench.pairs():
         if item.id in wanted:
-            found = recompute(stored_room(bench, item.scene), item, answer.evidence)
+            found = recompute(stored_room(bench, item.scene), item, IndoorEvidence.behind(answer))
             assert found.answer == wanted[item.id]["recomputed"], item.id
             assert found.measure == pytest.approx(wanted[item.id]["measure"], abs=1e-5), item.id
             checked += 1

@@ -11,6 +11,7 @@ import numpy as np
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.notices import warn
 from scenegauge.core.unpickle import read_pickle, unpickle
 from scenegauge.formats.driving.scenario_repairs import check_extent, repaired
@@ -144,8 +145,8 @@ def _with_height(points: FloatArray) -> FloatArray:
     return np.column_stack([points, np.zeros(len(points))])
 
 
-def _written_feature(feature: MapFeature) -> dict[str, Any]:
-    raw: dict[str, Any] = {"type": feature.type}
+def _written_feature(feature: MapFeature) -> JsonObject:
+    raw: JsonObject = {"type": feature.type}
     if feature.polyline is not None:
         points = _with_height(feature.polyline)
         raw |= {"position": points[0], "lane": []} if feature.type == "STOP_SIGN" else {"polyline": points}
@@ -159,7 +160,7 @@ def _written_feature(feature: MapFeature) -> dict[str, Any]:
     return raw
 
 
-def _written_track(tracks: Tracks, row: int, dataset: str) -> dict[str, Any]:
+def _written_track(tracks: Tracks, row: int, dataset: str) -> JsonObject:
     state = {
         "position": np.column_stack([tracks.xy_m[row], tracks.z_m[row]]),
         "heading": tracks.heading_rad[row],
@@ -171,7 +172,7 @@ def _written_track(tracks: Tracks, row: int, dataset: str) -> dict[str, Any]:
     return {"type": tracks.kinds[row], "state": state, "metadata": about | {"dataset": dataset}}
 
 
-def _object_summary(tracks: Tracks, row: int) -> dict[str, Any]:
+def _object_summary(tracks: Tracks, row: int) -> JsonObject:
     valid = tracks.valid[row]
     return {
         "type": tracks.kinds[row],
@@ -183,7 +184,7 @@ def _object_summary(tracks: Tracks, row: int) -> dict[str, Any]:
     }
 
 
-def _metadata(scenario: Scenario) -> dict[str, Any]:
+def _metadata(scenario: Scenario) -> JsonObject:
     tracks = scenario.tracks
     objects = {name: _object_summary(tracks, row) for row, name in enumerate(tracks.ids)}
     moving = [summary["type"] for summary in objects.values() if summary["moving_distance"] > 1]

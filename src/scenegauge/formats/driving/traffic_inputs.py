@@ -1,11 +1,11 @@
 """Finding driving scenes under any mix of files, folders and archives, without loading them."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_bytes, read_head
@@ -33,7 +33,7 @@ _MAX_FOLDER_DEPTH = 8
 @dataclass(frozen=True, slots=True)
 class FoundStreetScene:
     format: str
-    source: SceneSource[Any]
+    source: SceneSource[StreetScene]
     origin: Path | RecordSpan | str  # tells a scene that was given twice from another of the same name
 
 
@@ -44,7 +44,7 @@ def place_of(name: str) -> str:
 
 
 def _found(
-    kind: str, name: str, load: Any, files: tuple[Path, ...], origin: Path | RecordSpan | str
+    kind: str, name: str, load: Callable[[], StreetScene], files: tuple[Path, ...], origin: Path | RecordSpan | str
 ) -> FoundStreetScene:
     return FoundStreetScene(kind, SceneSource(check_scene_id(name), load, files, place_of(name)), origin)
 
@@ -173,11 +173,14 @@ def _recording_as_scenario(source: SceneSource[StreetRecording]) -> Scenario:
     return nuscenes.as_scenario(source.load())
 
 
+def _as_scenario(found: FoundStreetScene) -> SceneSource[Scenario]:
+    source = found.source
+    if found.format != "nuscenes":
+        return cast(SceneSource[Scenario], source)
+    load = partial(_recording_as_scenario, cast(SceneSource[StreetRecording], source))
+    return SceneSource(source.id, load, source.files, source.place)
+
+
 def find_scenarios(paths: Sequence[Path]) -> list[SceneSource[Scenario]]:
     """The traffic scenarios under `paths`: ScenarioNet files, Waymo records, and nuScenes scenes as 10 Hz tracks."""
-    return [
-        replace(found.source, load=partial(_recording_as_scenario, found.source), more_files=tuple)
-        if found.format == "nuscenes"
-        else found.source
-        for found in find_street_inputs(paths, ("scenarionet", "waymo", "nuscenes"))
-    ]
+    return [_as_scenario(found) for found in find_street_inputs(paths, ("scenarionet", "waymo", "nuscenes"))]

@@ -10,6 +10,7 @@ from typing import IO
 import av
 import numpy as np
 from av.container import InputContainer
+from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
 from scenegauge.core.arrays import Image
@@ -108,6 +109,19 @@ def count_frames(source: VideoSource, name: str | None = None) -> int:
     return len(video_info(source, name).times_s)
 
 
+def _as_image(frame: VideoFrame, as_played: bool) -> Image:
+    image = np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
+    if as_played:
+        image = np.rot90(image, round(frame.rotation / 90))
+    return np.ascontiguousarray(image)
+
+
+def _can_seek(file: InputContainer, stamps: list[int | None]) -> bool:
+    """Only where every frame has a time stamp of its own, in a container that has an index."""
+    is_stamped = None not in stamps and len(set(stamps)) == len(stamps)
+    return is_stamped and any(kind in file.format.name for kind in ("mp4", "matroska"))
+
+
 def iter_frames(
     source: VideoSource, indices: Iterable[int], name: str | None = None, as_played: bool = True
 ) -> Iterator[tuple[int, Image]]:
@@ -115,12 +129,16 @@ def iter_frames(
     where = name or (source if isinstance(source, Path) else "video")
     with _opened(source, name) as (file, stream):
         stamps = _stamps(file, stream)
-    position = {stamp: index for index, stamp in enumerate(stamps)}
-    stamped = None not in position and len(position) == len(stamps)
+        can_seek = _can_seek(file, stamps)
+    position = {}
+    keyframes = []
+    if can_seek:
+        position = {stamp: index for index, stamp in enumerate(stamps)}
+        if isinstance(source, Path):
+            keyframes = _keyframes(source, name, position)
     with _opened(source, name) as (file, stream):
-        can_seek = stamped and any(kind in file.format.name for kind in ("mp4", "matroska"))
-        keyframes = _keyframes(source, name, position) if can_seek and isinstance(source, Path) else []
-        decoded, at = file.decode(stream), -1
+        decoded = file.decode(stream)
+        at = -1
         for index in sorted(set(indices)):
             if not 0 <= index < len(stamps):
                 raise InputError(where, f"has {len(stamps)} frames, but frame {index} is needed")
@@ -128,13 +146,12 @@ def iter_frames(
                 file.seek(stamps[index] or 0, stream=stream)
                 decoded = file.decode(stream)
             for frame in decoded:
-                at = position.get(frame.pts, at + 1) if can_seek else at + 1
+                at = position.get(frame.pts, at + 1)
                 if at >= index:
                     break
             if at != index:
                 raise InputError(where, "cannot be decoded: the file is damaged or cut short", f"frame {index}")
-            image = np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
-            yield index, np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90) if as_played else 0))
+            yield index, _as_image(frame, as_played)
 
 
 def _keyframes(path: Path, name: str | None, position: dict[int | None, int]) -> list[int]:

@@ -138,16 +138,16 @@ def write_scenario(path: Path, tracks: Iterable[Track]) -> int:
     return len(rows) // ROWS
 
 
-def read_goals(path: Path) -> dict[str, list[list[float]]]:
+def read_goals(path: Path) -> dict[str, list[tuple[float, float]]]:
     """Day (DDMM) -> goals in metres, in the order of their numbers. The file has millimetres."""
-    days: dict[str, dict[int, list[float]]] = defaultdict(dict)
+    days: dict[str, dict[int, tuple[float, float]]] = defaultdict(dict)
     for row in read_table(path, ("day", "goal", "x", "y"), MAX_SETTINGS_BYTES):
         day, goal = f"{row.whole('day'):04d}", row.whole("goal")
         if goal in days[day]:
             raise row.error(f"goal {goal} of day {day} is listed twice")
         if dotted := [row.text(axis) for axis in "xy" if re.fullmatch(r"-?\d{1,2}[.,]\d{3}", row.text(axis))]:
             raise row.error(f"{dotted[0]} may be metres or have a thousands mark; write plain millimetres")
-        days[day][goal] = [row.number("x") / 1000, row.number("y") / 1000]
+        days[day][goal] = row.number("x") / 1000, row.number("y") / 1000
     for day, goals in days.items():
         if len(goals) > 1 and np.ptp(list(goals.values()), axis=0).max() < 0.1:
             raise InputError(path, f"the goals of day {day} lie within 10 cm of each other; x and y are millimetres")

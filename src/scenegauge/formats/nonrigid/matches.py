@@ -16,7 +16,7 @@ from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.files import as_utf8, read_bytes
-from scenegauge.core.jsonio import decode, encode, is_strict_json, parse_json
+from scenegauge.core.jsonio import JsonObject, decode, encode, is_strict_json, parse_json
 
 FIELDS = ("keypoints1", "keypoints2", "matches")
 MAX_ROWS = 2_000_000  # keypoints of one view, or matches of one pair
@@ -44,7 +44,7 @@ class Matched:
     def keeping(self, chosen: Any) -> "Matched":
         return Matched(self.keypoints1, self.keypoints2, self.matches[chosen])
 
-    def fields(self) -> dict[str, Any]:
+    def fields(self) -> JsonObject:
         return {name: list(zip(*getattr(self, name).T.tolist(), strict=True)) for name in FIELDS}
 
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_text_head
-from scenegauge.core.jsonio import convert, read_json
+from scenegauge.core.jsonio import JsonObject, convert, read_json
 
 _START = re.compile(r'\W*\{\s*"[^"]*"\s*:\s*\{\s*"')
 _FIELD = re.compile(r'"(obs|world|explanation|model_response|question)"\s*:')
@@ -36,12 +36,12 @@ def is_metavqa(path: Path) -> bool:
     return bool(_START.match(text[:1024]) and _FIELD.search(text))
 
 
-def read_entries(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+def read_entries(path: Path) -> Iterator[tuple[str, JsonObject]]:
     raw = read_json(path)
     if not isinstance(raw, dict):
         raise InputError(path, "must be one JSON object of records by id")
     for name, entry in raw.items():
-        yield name, convert(entry, dict[str, Any], path, f"record {name}")
+        yield name, convert(entry, JsonObject, path, f"record {name}")
 
 
 def with_options(question: str, options: Sequence[str]) -> str:

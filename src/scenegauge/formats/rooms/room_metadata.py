@@ -199,34 +199,53 @@ def room_from_record(scene_id: str, record: SceneRecord, path: Path, recording: 
     )
 
 
+def _time_s(entry: FrameRecord, dataset: str) -> float | None:
+    """Published metadata states no times, but its frames are numbered at the dataset's rate."""
+    if not isinstance(entry.time_s, msgspec.UnsetType):
+        return entry.time_s
+    fps = PUBLISHED_FPS.get(dataset)
+    if fps and isinstance(entry.frame_id, int):
+        return entry.frame_id / fps
+    return None
+
+
+def _tracked_frames(scene_id: str, record: RecordingRecord, path: Path, dataset: str) -> Iterator[Frame]:
+    locate = locator(path)
+    for entry in sorted(record.frames, key=lambda entry: natural_key(str(entry.frame_id))):
+        place = f"scene {scene_id}, frame {entry.frame_id}"
+        matrix = entry.camera_pose_camera_to_world
+        if matrix is None:
+            continue
+        pose = pose_or_lost(_flat(matrix), path, place)
+        if pose is None:
+            continue
+        lens = entry.camera_intrinsics or record.camera_intrinsics
+        camera = Camera(record.img_width or 640, record.img_height or 480, lens.fx, lens.fy, lens.cx, lens.cy)
+        if not camera.is_sound():
+            raise InputError(path, "the image size and focal lengths must be finite and above zero", place)
+        stated = entry.file_path_color, entry.file_path_depth, entry.file_path_mask
+        color, depth, mask = (locate(name, IMAGE_SUFFIXES) for name in stated)
+        sightings = tuple(_sighting(box, path, place) for box in entry.bboxes_2d or ())
+        yield Frame(entry.frame_id, _time_s(entry, dataset), pose, camera, color, depth, mask, sightings)
+
+
 def recording_from_record(
     scene_id: str, record: RecordingRecord, path: Path, dataset: str, video: Path | None
 ) -> Recording:
     """Frames in the order of their ids, without those whose pose is not finite."""
-    locate, frames, fps = locator(path), [], PUBLISHED_FPS.get(dataset)
-    for entry in sorted(record.frames, key=lambda entry: natural_key(str(entry.frame_id))):
-        place, lens = f"scene {scene_id}, frame {entry.frame_id}", entry.camera_intrinsics or record.camera_intrinsics
-        matrix = entry.camera_pose_camera_to_world
-        if matrix is None or (pose := pose_or_lost(_flat(matrix), path, place)) is None:
-            continue
-        camera = Camera(record.img_width or 640, record.img_height or 480, lens.fx, lens.fy, lens.cx, lens.cy)
-        if not camera.is_sound():
-            raise InputError(path, "the image size and focal lengths must be finite and above zero", place)
-        time_s = entry.time_s
-        if isinstance(time_s, msgspec.UnsetType):
-            time_s = entry.frame_id / fps if fps and isinstance(entry.frame_id, int) else None
-        stated = entry.file_path_color, entry.file_path_depth, entry.file_path_mask
-        color, depth, mask = (locate(name, IMAGE_SUFFIXES) for name in stated)
-        sightings = tuple(_sighting(s, path, place) for s in entry.bboxes_2d or ())
-        frames.append(Frame(entry.frame_id, time_s, pose, camera, color, depth, mask, sightings))
-    if len({str(frame.frame_id) for frame in frames}) < len(frames):
+    frames = tuple(_tracked_frames(scene_id, record, path, dataset))
+    frame_ids = {str(frame.frame_id) for frame in frames}
+    if len(frame_ids) < len(frames):
         raise InputError(path, "two frames have the same frame_id", f"scene {scene_id}")
-    if lost := len(record.frames) - len(frames):
+    lost = len(record.frames) - len(frames)
+    if lost:
         warn(f"{path}: scene {scene_id}: {lost} frames have lost tracking and were left out")
-    photographs = any(str(frame.frame_id).startswith("DSC") for frame in frames)
-    continuous = not photographs if record.continuous is None else record.continuous
+    continuous = record.continuous
+    if continuous is None:
+        # Photographs keep the names that the camera gave them.
+        continuous = not any(frame_id.startswith("DSC") for frame_id in frame_ids)
     dropped = record.frames_dropped + lost
-    return Recording(tuple(frames), video, record.seen_share, dropped, continuous, record.visibility, record.rendered)
+    return Recording(frames, video, record.seen_share, dropped, continuous, record.visibility, record.rendered)
 
 
 def _sighting(record: SightingRecord, path: Path, place: str) -> Sighting:

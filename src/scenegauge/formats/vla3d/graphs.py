@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import numpy as np
 
 from scenegauge.core.errors import InputError
-from scenegauge.core.jsonio import read_typed, write_json
+from scenegauge.core.jsonio import JsonObject, read_typed, write_json
 from scenegauge.formats.vla3d.folders import GRAPH, SceneFolder
 from scenegauge.formats.vla3d.tables import read_tables
 from scenegauge.scene.graph import Color, GraphObject, Region, Relations, SceneGraph, Vector, vector
@@ -101,7 +101,7 @@ def color_words(thing: GraphObject) -> list[str]:
     return ([color.word for color in thing.colors] + [_ABSENT] * 3)[:3]
 
 
-def _object_record(thing: GraphObject) -> dict[str, Any]:
+def _object_record(thing: GraphObject) -> JsonObject:
     return {
         "object_id": str(thing.id),
         "raw_label": thing.own_label,
@@ -120,8 +120,8 @@ def _object_record(thing: GraphObject) -> dict[str, Any]:
     }
 
 
-def _relationships(relations: Relations) -> dict[str, Any]:
-    lists: dict[str, Any] = {
+def _relationships(relations: Relations) -> JsonObject:
+    lists: JsonObject = {
         name: {str(anchor): list(map(str, ids)) for anchor, ids in by_anchor.items()}
         for name, by_anchor in relations.targets.items()
     }

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from scenegauge.core.errors import InputError
-from scenegauge.core.jsonio import read_typed, write_json
+from scenegauge.core.jsonio import JsonObject, read_typed, write_json
 from scenegauge.formats.vla3d.graphs import color_words
 from scenegauge.scene.graph import Mention, SceneGraph, Statement
 
@@ -57,7 +56,7 @@ def _words(mention: Mention) -> tuple[str, str]:
     return ("", spaced) if mention.word in _SIZE_WORDS else (spaced, "")
 
 
-def _anchor_record(mention: Mention, graph: SceneGraph) -> dict[str, Any]:
+def _anchor_record(mention: Mention, graph: SceneGraph) -> JsonObject:
     thing, (color, size) = graph.object_by_id[mention.id], _words(mention)
     return {
         "index": str(thing.id),
@@ -70,7 +69,7 @@ def _anchor_record(mention: Mention, graph: SceneGraph) -> dict[str, Any]:
     }
 
 
-def _annotation(statement: Statement, graph: SceneGraph) -> dict[str, Any]:
+def _annotation(statement: Statement, graph: SceneGraph) -> JsonObject:
     target, (color, size) = graph.object_by_id[statement.target.id], _words(statement.target)
     rivals = [o for o in graph.members[target.region] if o.label == target.label and o.id != target.id]
     kinds = {"between": "ternary", "closest": "ordered", "farthest": "ordered"}
@@ -91,7 +90,7 @@ def _annotation(statement: Statement, graph: SceneGraph) -> dict[str, Any]:
 
 def write_statements(path: Path, graph: SceneGraph, statements: Iterable[Statement]) -> None:
     """The first edition's layout."""
-    regions: dict[str, dict[str, Any]] = {str(region.id): {} for region in graph.regions}
+    regions: dict[str, JsonObject] = {str(region.id): {} for region in graph.regions}
     for statement in statements:
         regions[str(statement.region)].setdefault(statement.text, []).append(_annotation(statement, graph))
     for region in graph.regions:

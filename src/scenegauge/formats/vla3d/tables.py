@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.tables.csv_table import TableRow, read_table, write_table
 from scenegauge.formats.vla3d.folders import OBJECTS, REGIONS, SceneFolder
 from scenegauge.scene.graph import Color, GraphObject, Region, SceneGraph, UprightBox, vector
@@ -20,9 +20,9 @@ _NOT_IN_GRAPH = frozenset({"void", "unknown", "nyu40class", "otherprop", "otherf
 _ABSENT = ("", "_")
 
 
-def _box(row: TableRow, prefix: str) -> dict[str, Any]:
+def _box(row: TableRow, prefix: str) -> JsonObject:
     values = [row.number(f"{prefix}_bbox_{name}") for name in _BOX]
-    box: dict[str, Any] = {"center": vector(values[:3]), "size": vector(values[3:6]), "heading": values[6]}
+    box: JsonObject = {"center": vector(values[:3]), "size": vector(values[3:6]), "heading": values[6]}
     try:
         UprightBox(**box)
     except ValueError as error:

@@ -7,6 +7,9 @@ from typing import Any, Self, TypeVar
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.extras import require
 
+A = TypeVar("A")
+F = TypeVar("F")
+
 R = TypeVar("R")
 _CONNECT_S = 15
 
@@ -31,9 +34,7 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def map(
-        self, guard: Callable[[Any, Any], R], function: Callable[[Any], Any], arguments: Sequence[Any]
-    ) -> Iterator[tuple[int, R | None]]:
+    def map(self, guard: Callable[[F, A], R], function: F, arguments: Sequence[A]) -> Iterator[tuple[int, R | None]]:
         """Yield `guard(function, argument)` by position. Dask retries a lost worker's task; None means it gave up."""
         waiting = iter(enumerate(arguments))
         running: dict[Any, int] = {}
@@ -59,8 +60,8 @@ class Cluster:
 class _Call:
     """Keeps arguments whole: Dask would otherwise search them for keys and rebuild their dataclasses."""
 
-    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+    def __init__(self, function: Callable[..., object], *arguments: object) -> None:
         self.function, self.arguments = function, arguments
 
-    def __call__(self) -> Any:
+    def __call__(self) -> object:
         return self.function(*self.arguments)

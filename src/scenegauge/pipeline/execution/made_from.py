@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from scenegauge.core.jsonio import encode, read_typed, write_json
+from scenegauge.core.jsonio import JsonObject, encode, read_typed, write_json
 from scenegauge.core.ledger import RECORD, STATE
 from scenegauge.pipeline.common import Result
 
@@ -14,7 +13,7 @@ RECORD_VERSION = 2
 
 
 class MadeFrom(msgspec.Struct):
-    request: dict[str, Any]  # the command and every setting that shapes its output
+    request: JsonObject  # the command and every setting that shapes its output
     inputs: dict[str, str]  # scene or setting -> `Fingerprint.content`
     stamps: dict[str, str] = {}  # the same -> `Fingerprint.stamp`, where it has one
     outputs: dict[str, str] = {}  # file -> digest, once the command has ended
@@ -46,7 +45,7 @@ def write_record(folder: Path, record: MadeFrom) -> None:
     write_json(record_path(folder), record, indent=0)
 
 
-def differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+def differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
     """The values that differ between two sets of settings, in words."""
     found = []
     for key in dict.fromkeys([*old, *new]):
@@ -58,10 +57,14 @@ def differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     return found
 
 
-def other_request(old: MadeFrom, request: Mapping[str, Any]) -> str | None:
+def other_request(old: MadeFrom, request: Mapping[str, object], usual: Mapping[str, object]) -> str | None:
+    """A setting that `old` lacks is from a later release, and had its `usual` value."""
     if old.command != request["command"]:
         return f"holds the output of `{old.command}`"
-    changed = differing({key: old.request.get(key) for key in request}, request)
+    before = {key: old.request.get(key) for key in request}
+    if usual:
+        before["settings"] = {**usual, **old.request.get("settings", {})}
+    changed = differing(before, request)
     return f"was made with other settings ({'; '.join(changed[:3])})" if changed else None
 
 

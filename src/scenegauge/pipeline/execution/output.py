@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -14,6 +13,7 @@ from scenegauge.core.fingerprints import Fingerprint, Fingerprints
 from scenegauge.core.jsonio import read_json, to_plain
 from scenegauge.core.ledger import PARTIAL_PREFIX, STATE, Ledger, delete_files, files_below
 from scenegauge.core.notices import warn
+from scenegauge.core.settings import Settings
 from scenegauge.pipeline.common import Result
 from scenegauge.pipeline.execution.locking import locked
 from scenegauge.pipeline.execution.made_from import (
@@ -44,13 +44,14 @@ class Request:
     """What a command asks of its output folder."""
 
     command: str
-    settings: Mapping[str, Any] = field(default_factory=dict)  # all that shapes the output, the inputs aside
+    settings: Mapping[str, object] = field(default_factory=dict)  # all that shapes the output, the inputs aside
     inputs: Mapping[str, Fingerprint] = field(default_factory=dict)
     reads: Sequence[Path] = ()
     # The inputs as release 0.1.0 digested them. None for a command whose work does not go scene by scene.
     released_inputs: Callable[[], Mapping[str, str]] | None = None
-    released_settings: Mapping[str, Any] = field(default_factory=dict)  # those that it recorded in another way
+    released_settings: Mapping[str, object] = field(default_factory=dict)  # those that it recorded in another way
     by_plugin: bool = False  # outside code may write without `atomic_path`, so whatever appears meanwhile is ours
+    usual_settings: Settings | None = None  # the named set, for those that an earlier release did not have
 
     def record(self) -> MadeFrom:
         inputs = {name: each.content for name, each in self.inputs.items()}
@@ -146,18 +147,34 @@ class OutputFolder:
         self._start()
         return False
 
-    def _resume(self, earlier: MadeFrom) -> None:
-        asked = self._record
-        as_released = to_plain(self._request.released_settings) if earlier.version == 1 else {}
-        if cause := other_request(earlier, asked.request | as_released):
+    def _same_job(self, earlier: MadeFrom) -> MadeFrom:
+        """The earlier record in today's form. It is refused if it was for another request or other inputs."""
+        asked = self._record.request
+        if earlier.version == 1:
+            asked = asked | to_plain(self._request.released_settings)
+        cause = other_request(earlier, asked, to_plain(self._request.usual_settings or {}))
+        if cause:
             raise refusal(self.path, cause)
         if earlier.version == 1:
             earlier = self._upgraded(earlier)
-        if cause := other_inputs(earlier, asked.inputs):
+        cause = other_inputs(earlier, self._record.inputs)
+        if cause:
             raise refusal(self.path, cause)
-        self._record, present = earlier, self._digests(earlier.outputs)
-        if edited := [name for name, digest in present.items() if digest != earlier.outputs[name]]:
-            raise refusal(self.path, f"its {edited[0]} was edited after it was written")
+        return earlier
+
+    def _has_all_outputs(self, earlier: MadeFrom) -> bool:
+        """An output that was edited is refused."""
+        present = self._digests(earlier.outputs)
+        for name, digest in present.items():
+            if digest != earlier.outputs[name]:
+                raise refusal(self.path, f"its {name} was edited after it was written")
+        return len(present) == len(earlier.outputs)
+
+    def _resume(self, earlier: MadeFrom) -> None:
+        asked = self._record
+        earlier = self._same_job(earlier)
+        self._record = earlier
+        is_whole = self._has_all_outputs(earlier)
         self._remove_partials()
         doubted = [name for name in asked.inputs if earlier.stamps.get(name) != asked.stamps.get(name)]
         if doubted:
@@ -168,7 +185,7 @@ class OutputFolder:
             self.discard([self.ledger])
             self._start(earlier.result)  # which scenes failed still tells which may be mended
             return
-        if earlier.result and len(present) == len(earlier.outputs) and not doubted:
+        if earlier.result and is_whole and not doubted:
             write_record(self.path, earlier)
             return
         if earlier.result or (doubted and self._request.released_inputs is None):

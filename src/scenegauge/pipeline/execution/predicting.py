@@ -5,13 +5,12 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Item, Prediction
-from scenegauge.benchmark.suite import suites
+from scenegauge.benchmark.suite import suite_of
 from scenegauge.core.errors import describe
 from scenegauge.core.ledger import Ledger
 from scenegauge.core.notices import warn
@@ -22,14 +21,12 @@ _own = threading.local()  # a worker's predictor, kept between scenes
 _PROCESS = os.urandom(4).hex()  # process ids repeat among the machines of a cluster
 
 
-def _failed(benchmark: Benchmark[Any, Any], ids: Iterable[str], cause: str) -> list[Prediction]:
-    kind = suites.get(benchmark.manifest.suite).prediction_type
+def _failed(benchmark: Benchmark, ids: Iterable[str], cause: str) -> list[Prediction]:
+    kind = suite_of(benchmark).prediction_type
     return [kind(id=name, status="failed", error=cause) for name in ids]
 
 
-def _answers(
-    benchmark: Benchmark[Any, Any], predictor: Predictor[Any, Any], batch: Sequence[Item]
-) -> Iterator[Prediction]:
+def _answers(benchmark: Benchmark, predictor: Predictor, batch: Sequence[Item]) -> Iterator[Prediction]:
     """Exactly one prediction for each item, whatever the predictor does."""
     waiting = dict.fromkeys(item.id for item in batch)
     cause = "the model gave no prediction"
@@ -46,13 +43,36 @@ def _answers(
     yield from _failed(benchmark, waiting, cause)
 
 
-def ask_here(
-    benchmark: Benchmark[Any, Any], predictor: Predictor[Any, Any], batches: Iterator[Sequence[Item]], keep: Keep
-) -> None:
-    """Work through `batches` with `predictor.threads` in flight. After a stop, answers on their way are still kept."""
-    lock, stop = threading.Lock(), threading.Event()
+def _in_threads(work: Callable[[threading.Event], None], count: int) -> None:
+    """Run `work` in each, and raise the first error. The event tells the others to stop."""
+    stop = threading.Event()
+    ended: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
 
-    def work() -> None:
+    def guarded_work() -> None:
+        try:
+            work(stop)
+            ended.put(None)
+        except BaseException as error:
+            stop.set()
+            ended.put(error)
+
+    # Daemon threads, so that Ctrl-C need not wait for a slow server.
+    for _ in range(count):
+        threading.Thread(target=guarded_work, daemon=True).start()
+    try:
+        errors = [ended.get() for _ in range(count)]
+    finally:
+        stop.set()
+    for error in errors:
+        if error is not None:
+            raise error
+
+
+def ask_here(benchmark: Benchmark, predictor: Predictor, batches: Iterator[Sequence[Item]], keep: Keep) -> None:
+    """Work through `batches` with `predictor.threads` in flight. After a stop, answers on their way are still kept."""
+    lock = threading.Lock()
+
+    def work(stop: threading.Event) -> None:
         while not stop.is_set():
             with lock:
                 batch = next(batches, None)
@@ -62,43 +82,24 @@ def ask_here(
                 keep([prediction])
 
     if predictor.threads <= 1:
-        work()
-        return
-    ended: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
-
-    def guarded_work() -> None:
-        try:
-            work()
-            ended.put(None)
-        except BaseException as error:
-            stop.set()
-            ended.put(error)
-
-    # Daemon threads, so that Ctrl-C need not wait for a slow server.
-    for _ in range(predictor.threads):
-        threading.Thread(target=guarded_work, daemon=True).start()
-    try:
-        errors = [ended.get() for _ in range(predictor.threads)]
-    finally:
-        stop.set()
-    for error in errors:
-        if error is not None:
-            raise error
+        work(threading.Event())
+    else:
+        _in_threads(work, predictor.threads)
 
 
 def _ask_in_worker(
-    benchmark: Benchmark[Any, Any], job: RunJob[Any], token: str, batches: Sequence[Sequence[Item]]
+    benchmark: Benchmark, job: RunJob, token: str, batches: Sequence[Sequence[Item]]
 ) -> list[Prediction]:
     if getattr(_own, "token", None) != token:
-        _own.predictor, _own.token = suites.get(benchmark.manifest.suite).predictor(benchmark, job), token
+        _own.predictor, _own.token = suite_of(benchmark).predictor(benchmark, job), token
     with Ledger(job.output, f"worker-{_PROCESS}-{os.getpid()}").in_use():
         return [prediction for batch in batches for prediction in _answers(benchmark, _own.predictor, batch)]
 
 
 def ask_in_workers(
-    benchmark: Benchmark[Any, Any],
-    predictor: Predictor[Any, Any],
-    job: RunJob[Any],
+    benchmark: Benchmark,
+    predictor: Predictor,
+    job: RunJob,
     scenes: Sequence[Sequence[int]],
     workers: Workers,
     keep: Keep,

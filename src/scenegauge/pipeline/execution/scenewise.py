@@ -1,10 +1,10 @@
 """Work that is done and kept scene by scene, so that a rerun does only what is left."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError, ScenegaugeError
@@ -36,9 +36,9 @@ class SceneResults:
         return self.files[scene].read_bytes().partition(b"\n")[2]
 
 
-def fingerprint_sources(sources: Sequence[SceneSource[Any]]) -> dict[str, Fingerprint]:
+def fingerprint_sources(sources: Sequence[SceneSource]) -> dict[str, Fingerprint]:
     """Scene -> what its files hold. Two scenes with one name are refused."""
-    first: dict[str, SceneSource[Any]] = {}
+    first: dict[str, SceneSource] = {}
     for source in sources:
         if first.setdefault(source.id, source) is not source:
             homes = " and ".join(str(each.files[0]) for each in (first[source.id], source) if each.files)
@@ -51,7 +51,7 @@ def fingerprint_sources(sources: Sequence[SceneSource[Any]]) -> dict[str, Finger
     return found
 
 
-def released_digests(sources: Sequence[SceneSource[Any]], settings: Settings) -> dict[str, str]:
+def released_digests(sources: Sequence[SceneSource], settings: Settings) -> dict[str, str]:
     """The inputs as release 0.1.0 recorded them, for telling whether one of its folders was made from these."""
 
     @cache
@@ -78,8 +78,43 @@ def _keep(step: Callable[[A], bytes], task: tuple[A, Path, Ledger]) -> None:
     write_bytes(file, encode(warnings) + b"\n" + data)
 
 
-def _is_done(file: Path, ledger: Ledger) -> bool:
-    return file.exists() and all((ledger.folder / name).exists() for name in ledger.names())
+@dataclass(frozen=True, slots=True)
+class _SceneFiles:
+    result: Path
+    ledger: Ledger  # of what the step wrote into the output
+
+    def is_done(self) -> bool:
+        written = (self.ledger.folder / name for name in self.ledger.names())
+        return self.result.exists() and all(path.exists() for path in written)
+
+
+def _discard_others(description: str, done: Collection[str], folder: OutputFolder) -> None:
+    """Delete what this step made of other versions of the input, and of scenes that it did not finish."""
+    for file in list(folder.work.glob(f"{description}-*.done")):
+        if file.stem not in done:
+            file.unlink()
+    ledgers = Ledger.all_of(folder.path, f"{description}-")
+    folder.discard([each for each in ledgers if each.name not in done])
+
+
+def _all_failed(failures: Mapping[str, str]) -> ScenegaugeError:
+    first = next(iter(failures.values()))
+    if len(failures) == 1:
+        return ScenegaugeError(first)
+    return ScenegaugeError(f"all {len(failures)} scenes failed, the first with: {first}")
+
+
+def _give_warnings(files: Iterable[Path], told: Collection[str]) -> list[str]:
+    messages: list[str] = []
+    for file in files:
+        with file.open("rb") as stream:
+            messages += parse_json(stream.readline(), file)
+    messages = [message for message in dict.fromkeys(messages) if message not in told]
+    for message in messages[:_WARNINGS_SHOWN]:
+        warn(message)
+    if len(messages) > _WARNINGS_SHOWN:
+        warn(f"and {len(messages) - _WARNINGS_SHOWN} more warnings, listed in the output folder's manifest")
+    return messages
 
 
 def for_each_scene(
@@ -96,35 +131,22 @@ def for_each_scene(
     A scene that fails is listed and the others go on; if all fail, the first cause is raised. Warnings in `told`
     are not given again.
     """
-    keys = {scene: f"{description}-{digest_of(scene, versions[scene], length=24)}" for scene in arguments}
-    files = {scene: folder.work / f"{key}.done" for scene, key in keys.items()}
-    ledgers = {scene: Ledger(folder.path, key) for scene, key in keys.items()}
-    current = {keys[scene] for scene in arguments if _is_done(files[scene], ledgers[scene])}
-    for file in list(folder.work.glob(f"{description}-*.done")):
-        if file.stem not in current:
-            file.unlink()
-    folder.discard([each for each in Ledger.all_of(folder.path, f"{description}-") if each.name not in current])
-    waiting = [scene for scene in arguments if keys[scene] not in current]
+    files = {}
+    for scene in arguments:
+        key = f"{description}-{digest_of(scene, versions[scene], length=24)}"
+        files[scene] = _SceneFiles(folder.work / f"{key}.done", Ledger(folder.path, key))
+    done = {each.ledger.name for each in files.values() if each.is_done()}
+    _discard_others(description, done, folder)
+    waiting = [scene for scene, each in files.items() if each.ledger.name not in done]
+    tasks = [(arguments[scene], files[scene].result, files[scene].ledger) for scene in waiting]
     causes = {}
-    with progress(description, len(files), len(files) - len(waiting)) as advance:
-        tasks = [(arguments[scene], files[scene], ledgers[scene]) for scene in waiting]
+    with progress(description, len(files), len(done)) as advance:
         for position, outcome in workers.map(partial(_keep, step), tasks):
             if outcome.error is not None:
-                causes[waiting[position]] = outcome.error
+                causes[position] = outcome.error
             advance(1)
-    done = SceneResults(failures={scene: causes[scene] for scene in files if scene in causes})
-    done.files = {scene: file for scene, file in files.items() if scene not in causes}
-    if causes and not done.files:
-        first = next(iter(done.failures.values()))
-        raise ScenegaugeError(
-            first if len(causes) == 1 else f"all {len(causes)} scenes failed, the first with: {first}"
-        )
-    for file in done.files.values():
-        with file.open("rb") as stream:
-            done.warnings += parse_json(stream.readline(), file)
-    done.warnings = [message for message in dict.fromkeys(done.warnings) if message not in told]
-    for message in done.warnings[:_WARNINGS_SHOWN]:
-        warn(message)
-    if len(done.warnings) > _WARNINGS_SHOWN:
-        warn(f"and {len(done.warnings) - _WARNINGS_SHOWN} more warnings, listed in the output folder's manifest")
-    return done
+    failures = {waiting[position]: causes[position] for position in sorted(causes)}
+    results = {scene: each.result for scene, each in files.items() if scene not in failures}
+    if failures and not results:
+        raise _all_failed(failures)
+    return SceneResults(results, failures, _give_warnings(results.values(), told))

@@ -35,10 +35,10 @@ class Attempt(Generic[R]):
     warnings: Sequence[str] = ()
 
 
-class Deferred(Sequence[Any]):
+class Deferred(Sequence[A]):
     """Arguments that are made only when a worker is ready for them."""
 
-    def __init__(self, make: Callable[[int], Any], count: int) -> None:
+    def __init__(self, make: Callable[[int], A], count: int) -> None:
         self._make, self._count = make, count
 
     def __len__(self) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from numpy.random import Generator
 
-from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
+from scenegauge.core.arrays import BoolArray, FloatArray, Image, IntArray
 from scenegauge.geometry.boxes import upright_box
 from scenegauge.procedural.rooms.design import Design
 from scenegauge.procedural.rooms.groups import Piece
@@ -70,42 +70,100 @@ def _in_sight(design: Design, mesh: LabelledMesh, normals: FloatArray) -> BoolAr
     return np.asarray(~hidden[mesh.faces].all(axis=1))
 
 
-def assemble(design: Design, rng: Generator) -> Assembly:
-    instances: list[tuple[str, int, list[Patch]]] = []
+@dataclass(frozen=True, slots=True, eq=False)
+class _Instance:
+    category: str
+    space: int
+    patches: list[Patch]
+
+
+def _instances(design: Design) -> list[_Instance]:
+    """The pieces, then the walls, floors and ceilings. An instance's id is its place in the list."""
+    instances = []
     for index, pieces in enumerate(design.pieces):
-        instances += [(p.category, index, [patch.moved(p.pose) for patch in p.shape.patches]) for p in pieces]
+        for piece in pieces:
+            patches = [patch.moved(piece.pose) for patch in piece.shape.patches]
+            instances.append(_Instance(piece.category, index, patches))
+    for index, (space, style) in enumerate(zip(design.plan.spaces, design.styles, strict=True)):
+        for category, shape in shell_of(design.plan, space, style):
+            instances.append(_Instance(category, index, shape.patches))
+    return instances
+
+
+def _supports(design: Design) -> dict[int, int]:
     placed = [piece for pieces in design.pieces for piece in pieces]
     ids = {id(piece.shape): instance_id for instance_id, piece in enumerate(placed)}
-    for index, (space, style) in enumerate(zip(design.plan.spaces, design.styles, strict=True)):
-        instances += [(category, index, shape.patches) for category, shape in shell_of(design.plan, space, style)]
+    return {ids[id(piece.shape)]: ids[id(piece.support)] for piece in placed if piece.support}
 
-    patches = [patch for *_, own in instances for patch in own]
-    sizes, face_counts = [len(patch.vertices) for patch in patches], [len(patch.faces) for patch in patches]
-    instance_ids = np.repeat([i for i, (*_, own) in enumerate(instances) for _ in own], sizes).astype(np.int32)
-    # Rounded as the file will store them, so that the truth describes the file.
-    vertices = np.concatenate([patch.vertices for patch in patches]).astype(np.float32).astype(np.float64)
-    normals, uv = np.concatenate([patch.normals for patch in patches]), np.concatenate([patch.uv for patch in patches])
-    faces = np.concatenate([patch.faces + start for patch, start in zip(patches, np.cumsum([0, *sizes]), strict=False)])
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _JoinedPatches:
+    """All patches as one mesh. Arrays have a row for each vertex, apart from `faces`."""
+
+    vertices: FloatArray
+    normals: FloatArray
+    uv: FloatArray
+    colors: FloatArray
+    glows: BoolArray
+    faces: IntArray
+
+
+def _joined(patches: list[Patch]) -> _JoinedPatches:
+    sizes = [len(patch.vertices) for patch in patches]
+    starts = np.cumsum([0, *sizes[:-1]])
+    vertices = np.concatenate([patch.vertices for patch in patches])
+    return _JoinedPatches(
+        # Rounded as the file will store them, so that the truth describes the file.
+        vertices=vertices.astype(np.float32).astype(np.float64),
+        normals=np.concatenate([patch.normals for patch in patches]),
+        uv=np.concatenate([patch.uv for patch in patches]),
+        colors=np.repeat([patch.finish.color for patch in patches], sizes, axis=0),
+        glows=np.repeat([patch.finish.glows for patch in patches], sizes),
+        faces=np.concatenate([patch.faces + start for patch, start in zip(patches, starts, strict=True)]),
+    )
+
+
+def _textures(patches: list[Patch], rng: Generator) -> tuple[list[Image], IntArray]:
+    """The textures in use, and the index of each patch's, which is -1 for a plain colour."""
     names = sorted({patch.finish.texture for patch in patches if patch.finish.texture})
     textures = [TEXTURES[name.partition("#")[0]](rng) for name in names]
-    texture_of = np.array([names.index(patch.finish.texture) if patch.finish.texture else -1 for patch in patches])
-    glows = np.repeat([patch.finish.glows for patch in patches], sizes)
+    index_of: dict[str | None, int] = {name: index for index, name in enumerate(names)}
+    return textures, np.array([index_of.get(patch.finish.texture, -1) for patch in patches])
 
-    space_of = np.array([space for _, space, _ in instances])[instance_ids]
-    light = _baked_light(design, vertices, normals, faces[~glows[faces[:, 0]]], space_of)
-    colors = np.repeat([patch.finish.color for patch in patches], sizes, axis=0) * np.where(glows[:, None], 1.0, light)
-    means = np.array([*(texture[::4, ::4].mean(axis=(0, 1)) for texture in textures), (255, 255, 255)])
-    stored = np.clip(colors * np.repeat(means[texture_of], sizes, axis=0), 0, 255).astype(np.uint8)
-    mesh = LabelledMesh(
-        vertices, faces.astype(np.int32), instance_ids, {i: own[0] for i, own in enumerate(instances)}, stored
+
+def _stored_colors(colors: FloatArray, textures: list[Image], vertex_textures: IntArray) -> Image:
+    """Vertex colours for the mesh file, in which a texture is its mean colour."""
+    means = [texture[::4, ::4].mean(axis=(0, 1)) for texture in textures]
+    tints = np.array([*means, (255, 255, 255)])[vertex_textures]
+    return np.asarray(np.clip(colors * tints, 0, 255), np.uint8)
+
+
+def _objects(mesh: LabelledMesh) -> tuple[RoomObject, ...]:
+    return tuple(
+        RoomObject(instance_id, mesh.categories[instance_id], upright_box(mesh.vertices[own]))
+        for instance_id, own in mesh.vertices_by_instance().items()
     )
-    kept = _in_sight(design, mesh, normals)
+
+
+def assemble(design: Design, rng: Generator) -> Assembly:
+    instances = _instances(design)
+    patches = [patch for instance in instances for patch in instance.patches]
+    owners = [number for number, instance in enumerate(instances) for _ in instance.patches]
+    sizes = [len(patch.vertices) for patch in patches]
+    instance_ids = np.repeat(owners, sizes).astype(np.int32)
+    whole = _joined(patches)
+    textures, patch_textures = _textures(patches, rng)
+
+    space_of = np.array([instance.space for instance in instances])[instance_ids]
+    casters = whole.faces[~whole.glows[whole.faces[:, 0]]]
+    light = _baked_light(design, whole.vertices, whole.normals, casters, space_of)
+    colors = whole.colors * np.where(whole.glows[:, None], 1.0, light)
+
+    categories = {number: instance.category for number, instance in enumerate(instances)}
+    stored = _stored_colors(colors, textures, np.repeat(patch_textures, sizes))
+    mesh = LabelledMesh(whole.vertices, whole.faces.astype(np.int32), instance_ids, categories, stored)
+    kept = _in_sight(design, mesh, whole.normals)
     mesh = replace(mesh, faces=mesh.faces[kept])
-    model = Model(
-        vertices, mesh.faces, colors, uv=uv, textures=textures, face_textures=np.repeat(texture_of, face_counts)[kept]
-    )
-    objects = (
-        RoomObject(i, mesh.categories[i], upright_box(vertices[own])) for i, own in mesh.vertices_by_instance().items()
-    )
-    supports = {ids[id(piece.shape)]: ids[id(piece.support)] for piece in placed if piece.support}
-    return Assembly(model, mesh, tuple(objects), supports)
+    face_textures = np.repeat(patch_textures, [len(patch.faces) for patch in patches])[kept]
+    model = Model(whole.vertices, mesh.faces, colors, uv=whole.uv, textures=textures, face_textures=face_textures)
+    return Assembly(model, mesh, _objects(mesh), _supports(design))

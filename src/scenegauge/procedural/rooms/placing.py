@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from scenegauge.core.arrays import FloatArray
+from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.rooms import fittings
 from scenegauge.procedural.rooms.groups import GROUPS, Group, Piece, moved_bounds, overlaps, size_of
@@ -49,6 +49,17 @@ _CENTREPIECES: dict[RoomKind, tuple[str, ...]] = {
 }
 
 
+def _access_of(group: Group) -> FloatArray:
+    """The space that must stay free for a person to use the group, in the group's own frame."""
+    bounds = group.bounds
+    if group.free_standing:
+        return np.asarray(bounds + np.outer((-1, 1), (1, 1, 0)) * group.access_m)
+    access = np.array([(bounds[0, 0], bounds[1, 1], bounds[0, 2]), bounds[1] + (0, group.access_m, 0)])
+    if group.pieces[0].category == "window":  # what stands under a window may come up to its sill
+        access[0, 2] = group.pieces[0].bounds[0, 2]
+    return access
+
+
 class Furnisher:
     """Fills one space."""
 
@@ -75,34 +86,44 @@ class Furnisher:
         behind = wall.world_from_wall.apply((wall.length_m / 2, -0.2, 0))
         return not any(space.holds(np.array([behind - 0.01, behind + 0.01])) for space in self._plan.spaces)
 
+    def _collides(self, pieces: list[Piece], access: FloatArray) -> bool:
+        standing = [piece.bounds for piece in self.pieces]
+        if overlaps(access, standing):
+            return True
+        return any(
+            overlaps(piece.bounds, standing, 0.06) or overlaps(piece.bounds, self._kept_clear) for piece in pieces
+        )
+
+    def _is_walkable(self, floor: Image, must_reach: list[FloatArray]) -> bool:
+        """Whether the largest stretch of free floor is large enough, and touches every zone."""
+        count, parts = cv2.connectedComponents(cv2.erode(floor, _BODY), connectivity=4)
+        main = parts == 1 + np.bincount(parts.ravel(), minlength=2)[1:].argmax()
+        if count < 2 or main.sum() * _CELL_M**2 < 0.16 * self._space.area_m2:
+            return False
+        return all(main[self._cells(zone)].any() for zone in must_reach)
+
     def _try(self, group: Group, pose: Pose, loose: bool) -> bool:
-        bounds = group.bounds
-        access = np.array([(bounds[0, 0], bounds[1, 1], bounds[0, 2]), bounds[1] + (0, group.access_m, 0)])
-        if group.free_standing:
-            access = bounds + np.outer((-1, 1), (1, 1, 0)) * group.access_m
-        elif group.pieces[0].category == "window":  # what stands under a window may come up to its sill
-            access[0, 2] = group.pieces[0].bounds[0, 2]
-        body, access, standing = moved_bounds(bounds, pose), moved_bounds(access, pose), [p.bounds for p in self.pieces]
-        if body[1, 2] > self._plan.height_m - 0.05 or not (self._space.holds(body) and self._space.holds(access)):
+        body = moved_bounds(group.bounds, pose)
+        access = moved_bounds(_access_of(group), pose)
+        if body[1, 2] > self._plan.height_m - 0.05:
+            return False
+        if not (self._space.holds(body) and self._space.holds(access)):
             return False
         pieces = [piece.moved(pose) for piece in group.pieces]
-        if overlaps(access, standing) or any(
-            overlaps(p.bounds, standing, 0.06) or overlaps(p.bounds, self._kept_clear) for p in pieces
-        ):
+        if self._collides(pieces, access):
             return False
         floor = self._floor.copy()
         for piece in pieces:
             if piece.bounds[0, 2] < 1.0 and piece.bounds[1, 2] > 0.1:
                 floor[self._cells(piece.bounds)] = 0
-        count, parts = cv2.connectedComponents(cv2.erode(floor, _BODY), connectivity=4)
-        main = parts == 1 + np.bincount(parts.ravel(), minlength=2)[1:].argmax()
-        must_reach = self._must_reach + ([] if loose else [access + np.outer((-1, 1), (0.15, 0.15, 0))])
-        if count < 2 or main.sum() * _CELL_M**2 < 0.16 * self._space.area_m2:
-            return False
-        if not all(main[self._cells(zone)].any() for zone in must_reach):
+        must_reach = list(self._must_reach)
+        if not loose:
+            must_reach.append(access + np.outer((-1, 1), (0.15, 0.15, 0)))
+        if not self._is_walkable(floor, must_reach):
             return False
         self.pieces += pieces
-        self._floor, self._must_reach = floor, must_reach
+        self._floor = floor
+        self._must_reach = must_reach
         self._kept_clear.append(access)
         return True
 

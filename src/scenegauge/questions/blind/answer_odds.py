@@ -2,46 +2,22 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from scenegauge.benchmark.records import Candidate
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.questions.blind.choice_model import Choices, Features, Vocabulary
-from scenegauge.questions.blind.cues import features_of, log_bin, traits_of
-from scenegauge.questions.records import LETTERS
+from scenegauge.questions.blind.cues import BalanceRow, features_of, traits_of
 
 FOLDS = 10
-_BIN_RATIO, _USUAL_BIN_RATIO = {"count": 1.3}, 1.5
-# Given the text, no bin of a numeric answer keeps more than this share of the candidates.
-_BIN_SHARE = {"count": 0.06}
-_USUAL_BIN_SHARE = 0.1
+
 _PENALTY_ALONE, _PENALTY_WITH_CUE, _PENALTY_WITH_PAIR = 2.0, 3.0, 12.0
 _SCENE_WEIGHT = 10.0  # the candidates of one scene repeat the same few facts, so together they count as this many
 _PROBE_FOLDS = 5
 _PROBE_PENALTY = 1.0
 _TRIALS = 3
 _PROBE_TOLERANCE = 0.0075
-
-
-@dataclass(frozen=True, slots=True)
-class BalanceRow:
-    cues: tuple[str, ...]
-    options: tuple[str, ...] | None  # None for a number
-    truth: int  # the option's position, or the number's bin
-    unit: str | None = None
-
-
-def row_of(candidate: Candidate[Any, Any]) -> BalanceRow:
-    cues = tuple(candidate.hints.get("cues", candidate.answer.evidence.get("categories", ())))
-    if candidate.item.options:
-        options = tuple(candidate.hints.get("options", candidate.item.options))
-        return BalanceRow(cues, options, LETTERS.index(candidate.answer.answer))
-    unit = candidate.item.unit
-    return BalanceRow(
-        cues, None, log_bin(float(candidate.answer.answer), _BIN_RATIO.get(unit or "", _USUAL_BIN_RATIO)), unit
-    )
 
 
 @dataclass(frozen=True)
@@ -52,11 +28,13 @@ class BalanceSample:
     expected: Callable[[FloatArray], FloatArray]  # from the rows' chances, how many kept questions each stands for
 
 
-def _penalty(feature: Any) -> float:
-    context = feature[0]
+def _penalty(feature: Hashable) -> float:
+    context, _ = cast(tuple[tuple[object, object] | None, object], feature)
     if context is None:
         return _PENALTY_ALONE
-    return _PENALTY_WITH_CUE if isinstance(context[0], int) else _PENALTY_WITH_PAIR
+    if isinstance(context[0], int):
+        return _PENALTY_WITH_CUE
+    return _PENALTY_WITH_PAIR
 
 
 class AnswerOdds:
@@ -101,16 +79,8 @@ class AnswerOdds:
         """How far above chance a fresh blind model scores, cross-validated across the balancer's own folds."""
         ranks, choices = self._sample.place_ranks, self._choices
         folds = (ranks + shift * (ranks // FOLDS)) % _PROBE_FOLDS
-        right = (
-            choices.best(
-                _scores(
-                    choices,
-                    folds,
-                    self._fit(folds, taught, np.full(len(self._penalties), _PROBE_PENALTY), _PROBE_FOLDS),
-                )
-            )
-            == self._truths
-        )
+        weights = self._fit(folds, taught, np.full(len(self._penalties), _PROBE_PENALTY), _PROBE_FOLDS)
+        right = choices.best(_scores(choices, folds, weights)) == self._truths
         return float(((right - 1 / choices.sizes) * tested).sum() / max(tested.sum(), 1e-9))
 
     def _leak(self) -> float:
@@ -150,7 +120,7 @@ class AnswerOdds:
 
     def _chances(self, rows: Sequence[BalanceRow], choices: Choices, truths: IntArray, folds: IntArray) -> FloatArray:
         p = choices.softmax(_scores(choices, folds, self._weights))
-        shares = np.array([0.0 if row.options else _BIN_SHARE.get(row.unit or "", _USUAL_BIN_SHARE) for row in rows])
+        shares = np.array([row.bin_share for row in rows])
         levels = np.where(shares > 0, shares, np.minimum.reduceat(p, choices.starts))
         return np.asarray(np.minimum(1.0, levels / p[choices.starts + truths]))
 

@@ -2,24 +2,26 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import get_args
 
+import msgspec
 import numpy as np
 
 from scenegauge.benchmark.exhibits import Table
-from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import Findings
 from scenegauge.core.arrays import FloatArray
+from scenegauge.core.jsonio import to_plain
 from scenegauge.core.seeding import uniform_for
 from scenegauge.core.settings import Rules
-from scenegauge.questions.blind.priors import Asked, CrossFitted
-from scenegauge.questions.blind.text_model import cross_validated
-from scenegauge.questions.marking import credit
-from scenegauge.questions.records import Question, QuestionAnswer, truth_text
+from scenegauge.questions.blind.counting import BlindQuestion, TextGuesses
+from scenegauge.questions.blind.cross_fitting import Counted, CrossFitted
+from scenegauge.questions.kinds import kind_of
+from scenegauge.questions.marking import MARKING, MarkingSettings
+from scenegauge.questions.records import AnswerValue, Question, QuestionAnswer, QuestionBenchmark, truth_text
 
-COUNTED = ("most_frequent", "median", "prior")
+COUNTED: tuple[Counted, ...] = get_args(Counted)
 MODELS = (*COUNTED, "text")
 _MOST_GUESSABLE = 40
 
@@ -29,10 +31,29 @@ def tolerance(chance: float, n: int) -> float:
     return max(4.0, 450 * math.sqrt(chance * (1 - chance) / n))
 
 
+class TaskScores(msgspec.Struct, frozen=True, kw_only=True):
+    """One task in `audit.json`, in points. Only a kind with a known chance is held to it."""
+
+    n: int
+    chance: float | None = None
+    tolerance: float | None = None
+    at_chance: bool | None = None
+    scores: dict[str, float]
+    in_sample: dict[str, float]
+
+
+class Guessable(msgspec.Struct, frozen=True):
+    id: str
+    task: str
+    question: str
+    answer: str
+    ease: float
+
+
 @dataclass(frozen=True)
 class _TaskAudit:
-    record: dict[str, Any]
-    guessable: list[tuple[float, Question, QuestionAnswer]]
+    record: TaskScores
+    guessable: list[Guessable]  # the easiest first
     prune: list[str]
 
 
@@ -46,106 +67,151 @@ def _pruned(items: Sequence[Question], ease: FloatArray, best: FloatArray, level
     return [items[k].id for k in order[:dropped]]
 
 
+class _TaskMarker:
+    """The credit of each blind model on one task's questions, which are all of one kind."""
+
+    def __init__(self, pairs: Sequence[tuple[Question, QuestionAnswer]], fitted: CrossFitted, marking: MarkingSettings):
+        self.items = [item for item, _ in pairs]
+        self.kind = kind_of(self.items[0])
+        self._questions = [BlindQuestion.of(item, answer) for item, answer in pairs]
+        self._truths = [answer.answer for _, answer in pairs]
+        self._fitted = fitted
+        self._marking = marking
+
+    def marks(self, guesses: Iterable[AnswerValue | None]) -> FloatArray:
+        earned = np.zeros(len(self.items))
+        for row, guess in enumerate(guesses):
+            if guess is not None:
+                earned[row] = self.kind.credit(self.items[row], guess, self._truths[row], self._marking)
+        return earned
+
+    def counted(self, model: Counted, in_sample: bool = False) -> FloatArray:
+        return self.marks(self._fitted.guess(model, each, in_sample) for each in self._questions)
+
+    def from_text(self) -> TextGuesses:
+        folds = np.array([self._fitted.folds[item.scene] for item in self.items])
+        learned = None
+        if len(np.unique(folds)) > 1:
+            learned = self.kind.learn_from_text(self.items, self._truths, folds)
+        return learned or TextGuesses([self.kind.uninformed(item) for item in self.items])
+
+
+def _judged(record: TaskScores, chance: float | None) -> TaskScores:
+    if chance is None:
+        return record
+    allowed = tolerance(chance, record.n)
+    at_chance = all(abs(score - 100 * chance) <= allowed for score in record.scores.values())
+    return msgspec.structs.replace(record, chance=100 * chance, tolerance=allowed, at_chance=at_chance)
+
+
 def _audit_task(
-    items: Sequence[Question], answers: Sequence[QuestionAnswer], fitted: CrossFitted, rules: Rules, seed: int
+    pairs: Sequence[tuple[Question, QuestionAnswer]], fitted: CrossFitted, marking: MarkingSettings, seed: int
 ) -> _TaskAudit:
-    asked, truths = list(map(Asked.of, items, answers)), [answer.answer for answer in answers]
-
-    def marks(model: str, in_sample: bool = False) -> FloatArray:
-        guesses = (getattr(fitted.priors(each.item, in_sample), model)(each) for each in asked)
-        return np.array([credit(guess, truth, rules) for guess, truth in zip(guesses, truths, strict=True)])
-
-    earned = {model: marks(model) for model in COUNTED}
-    guesses, confidence = cross_validated(items, truths, np.array([fitted.folds[item.scene] for item in items]))
-    earned["text"] = np.array([credit(guess, truth, rules) for guess, truth in zip(guesses, truths, strict=True)])
+    marker = _TaskMarker(pairs, fitted, marking)
+    items = marker.items
+    learned = marker.from_text()
+    earned: dict[str, FloatArray] = {model: marker.counted(model) for model in COUNTED}
+    earned["text"] = marker.marks(learned.guesses)
     scores = {model: 100 * float(each.mean()) for model, each in earned.items()}
-    record: dict[str, Any] = {"n": len(items), "chance": None, "tolerance": None, "at_chance": None, "scores": scores}
-    record["in_sample"] = {model: 100 * float(marks(model, in_sample=True).mean()) for model in COUNTED}
-    ease = (earned["prior"] + earned["text"]) / 2 * (1 if confidence is None else confidence)
-    level = scores["most_frequent"] / 100 if items[0].unit != "count" else 0.4
-    if items[0].options:
-        level = float(np.mean([1 / len(item.options or "?") for item in items]))
-        allowed = tolerance(level, len(items))
-        at_chance = all(abs(score - 100 * level) <= allowed for score in scores.values())
-        record |= {"chance": 100 * level, "tolerance": allowed, "at_chance": at_chance}
-    best = earned[max(scores, key=scores.__getitem__)]
-    prune = [] if record["at_chance"] else _pruned(items, ease, best, level, seed)
-    easiest = np.argsort(-ease, kind="stable")[:_MOST_GUESSABLE]
-    return _TaskAudit(record, [(float(ease[k]), items[k], answers[k]) for k in easiest if ease[k] > 0], prune)
+    in_sample: dict[str, float] = {model: 100 * float(marker.counted(model, True).mean()) for model in COUNTED}
+    record = _judged(TaskScores(n=len(items), scores=scores, in_sample=in_sample), marker.kind.chance(items))
+    ease = (earned["prior"] + earned["text"]) / 2
+    if learned.confidence is not None:
+        ease *= learned.confidence
+    prune = []
+    if not record.at_chance:
+        level = marker.kind.pruning_level(items, scores["most_frequent"] / 100)
+        prune = _pruned(items, ease, earned[max(scores, key=scores.__getitem__)], level, seed)
+    easiest = [k for k in np.argsort(-ease, kind="stable")[:_MOST_GUESSABLE] if ease[k] > 0]
+    guessable = [
+        Guessable(items[k].id, items[k].task, items[k].question, truth_text(*pairs[k]), float(ease[k])) for k in easiest
+    ]
+    return _TaskAudit(record, guessable, prune)
 
 
-def _overall(
-    tasks: Mapping[str, dict[str, Any]], key: str, weights: Callable[[Mapping[str, int]], Mapping[str, float]]
-) -> dict[str, float]:
-    given = weights({task: record["n"] for task, record in tasks.items()})
-    given = given if any(given.values()) else dict.fromkeys(tasks, 1.0)
-    models = next(iter(tasks.values()))[key]
-    return {
-        model: sum(given[task] * tasks[task][key][model] for task in tasks) / sum(given.values()) for model in models
-    }
+def _overall(by_task: Mapping[str, Mapping[str, float]], weights: Mapping[str, float]) -> dict[str, float]:
+    """Each model's weighted mean over the tasks."""
+    if not any(weights.values()):
+        weights = dict.fromkeys(by_task, 1.0)
+    models = next(iter(by_task.values()))
+    total = sum(weights.values())
+    return {model: sum(weights[task] * scores[model] for task, scores in by_task.items()) / total for model in models}
+
+
+def _of_commonest_kind(benchmark: QuestionBenchmark, task: str) -> list[tuple[Question, QuestionAnswer]]:
+    rows = benchmark.index.rows(tasks=[task]).tolist()
+    by_kind = defaultdict(list)
+    for item, answer in zip(benchmark.items_at(rows), benchmark.answers_at(rows), strict=True):
+        kind = kind_of(item, answer)
+        if kind.is_scored:
+            by_kind[kind].append((item, answer))
+    return max(by_kind.values(), key=len, default=[])
+
+
+def _most_guessable(audits: Iterable[_TaskAudit]) -> list[Guessable]:
+    """Taking each task's easiest in turn keeps one task from filling the list."""
+    ranked = [(rank, each) for audit in audits for rank, each in enumerate(audit.guessable)]
+    ranked.sort(key=lambda pair: (pair[0], -pair[1].ease, pair[1].task))
+    return [each for _, each in ranked[:_MOST_GUESSABLE]]
+
+
+def _verdict(best: float, rules: Rules, scene_count: int, leaks: Sequence[str]) -> str:
+    opening = f"The best blind model scores {best:.1f} overall ({rules} scorer)."
+    if scene_count < 2:
+        opening = "With one scene there is nothing for a blind model to learn from, so this shows little."
+    if leaks:
+        return f"{opening} Not at chance: {', '.join(leaks)}."
+    return f"{opening} Every choice task is at chance."
+
+
+def _scores_table(tasks: Mapping[str, TaskScores], overall: Mapping[str, float], exempt: Collection[str]) -> Table:
+    verdicts = {True: "at chance", False: "leaks", None: "no chance level: see its floor"}
+    rows = []
+    for task, each in tasks.items():
+        verdict = "needs no picture" if task in exempt else verdicts[each.at_chance]
+        rows.append((task, each.n, each.chance, each.tolerance, *each.scores.values(), verdict))
+    rows.append(("overall", sum(each.n for each in tasks.values()), None, None, *overall.values(), ""))
+    caption = (
+        "Points out of 100, cross-validated in five folds by scene. "
+        "A choice task is at chance when every model is within the tolerance, on either side."
+    )
+    return Table("Blind models", ("task", "n", "chance", "tolerance", *MODELS, "verdict"), rows, caption, 1)
 
 
 def audit_blind(
-    benchmark: Benchmark[Any, Any],
+    benchmark: QuestionBenchmark,
     rules: Rules,
     seed: int,
     weights: Callable[[Mapping[str, int]], Mapping[str, float]],
     exempt: Collection[str] = (),
 ) -> Findings:
     """Scores are in points. `weights` turns each task's size into its weight; `exempt` tasks need no picture."""
-    fitted, index = CrossFitted(benchmark), benchmark.index
+    fitted = CrossFitted(benchmark)
     audits: dict[str, _TaskAudit] = {}
-    for task in sorted(index.task.names):
-        rows, kinds = index.rows(tasks=[task]).tolist(), defaultdict(list)
-        for item, answer in zip(benchmark.items_at(rows), benchmark.answers_at(rows), strict=True):
-            if answer.answer != "":
-                kinds[bool(item.options)].append((item, answer))
-        if kinds:
-            items, answers = zip(*max(kinds.values(), key=len), strict=True)
-            audits[task] = _audit_task(items, answers, fitted, rules, seed)
+    for task in sorted(benchmark.index.task.names):
+        pairs = _of_commonest_kind(benchmark, task)
+        if pairs:
+            audits[task] = _audit_task(pairs, fitted, MARKING[rules], seed)
     if not audits:
         return Findings("blind", "No question has an answer to guess.", True, {})
     tasks = {task: each.record for task, each in audits.items()}
-    leaks = [task for task, record in tasks.items() if record["at_chance"] is False and task not in exempt]
-    overall = _overall(tasks, "scores", weights)
-    # Taking each task's easiest in turn keeps one task from filling the list.
-    ranked = sorted((k, -row[0], task, row) for task, each in audits.items() for k, row in enumerate(each.guessable))
-    guessable: list[dict[str, Any]] = [
-        {"id": item.id, "task": task, "question": item.question, "answer": truth_text(item, answer), "ease": ease}
-        for *_, task, (ease, item, answer) in ranked[:_MOST_GUESSABLE]
-    ]
-    verdict = f"The best blind model scores {max(overall.values()):.1f} overall ({rules} scorer). "
-    if len(fitted.folds) < 2:
-        verdict = "With one scene there is nothing for a blind model to learn from, so this shows little. "
-    verdict += f"Not at chance: {', '.join(leaks)}." if leaks else "Every choice task is at chance."
-    judged = {True: "at chance", False: "leaks", None: "number: see its floor"}
-    scores = [
-        (
-            task,
-            each["n"],
-            each["chance"],
-            each["tolerance"],
-            *each["scores"].values(),
-            "needs no picture" if task in exempt else judged[each["at_chance"]],
-        )
-        for task, each in tasks.items()
-    ]
-    scores.append(("overall", sum(each["n"] for each in tasks.values()), None, None, *overall.values(), ""))
-    caption = (
-        "Points out of 100, cross-validated in five folds by scene. "
-        "A choice task is at chance when every model is within the tolerance, on either side."
-    )
+    judged = [task for task in tasks if task not in exempt]
+    leaks = [task for task in judged if tasks[task].at_chance is False]
+    given = weights({task: each.n for task, each in tasks.items()})
+    overall = _overall({task: each.scores for task, each in tasks.items()}, given)
+    guessable = _most_guessable(audits.values())
+    details = {
+        "tasks": tasks,
+        "overall": overall,
+        "overall_in_sample": _overall({task: each.in_sample for task, each in tasks.items()}, given),
+        "leaks": leaks,
+        "most_guessable": guessable,
+    }
+    rows = list(map(msgspec.structs.astuple, guessable))
     tables = [
-        Table("Blind models", ("task", "n", "chance", "tolerance", *MODELS, "verdict"), scores, caption, 1),
-        Table(
-            "The most guessable questions",
-            ("id", "task", "question", "answer", "ease"),
-            [list(each.values()) for each in guessable],
-            decimals=2,
-        ),
+        _scores_table(tasks, overall, exempt),
+        Table("The most guessable questions", Guessable.__struct_fields__, rows, decimals=2),
     ]
-    details = {"tasks": tasks, "overall": overall, "overall_in_sample": _overall(tasks, "in_sample", weights)}
-    prune = frozenset(name for task, each in audits.items() if task not in exempt for name in each.prune)
-    return Findings(
-        "blind", verdict, not leaks, {**details, "leaks": leaks, "most_guessable": guessable}, tables, prune
-    )
+    verdict = _verdict(max(overall.values()), rules, len(fitted.folds), leaks)
+    prune = frozenset(name for task in judged for name in audits[task].prune)
+    return Findings("blind", verdict, not leaks, to_plain(details), tables, prune)

@@ -7,14 +7,16 @@ fitted on other places. Forcing exact totals instead would leak: what is rare in
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
-from scenegauge.benchmark.records import Candidate
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
+from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import rng_for, uniform_for
-from scenegauge.questions.blind.answer_odds import FOLDS, AnswerOdds, BalanceSample, row_of
+from scenegauge.questions.blind.answer_odds import FOLDS, AnswerOdds, BalanceSample
+from scenegauge.questions.blind.cues import BalanceRow
+from scenegauge.questions.kinds import kind_of
+from scenegauge.questions.records import QuestionCandidate
 
 MIN_PLACES = 20  # with fewer, no model is fitted and each scene is balanced by itself
 _FITTED_PER_SCENE = 120
@@ -22,7 +24,14 @@ _MOST_FITTED = 9_000
 _DRAWS = 4
 _CHUNK = 20_000
 
-Candidates = Callable[[BoolArray | None], Iterator[Candidate[Any, Any]]]  # all, or the flagged ones
+Candidates = Callable[[BoolArray | None], Iterator[QuestionCandidate]]  # all, or the flagged ones
+
+
+def row_of(candidate: QuestionCandidate) -> BalanceRow:
+    row = kind_of(candidate.item, candidate.answer).balance_row(candidate)
+    if row is None:
+        raise ScenegaugeError(f"item {candidate.item.id}: its kind of answer is not that of its task's other items")
+    return row
 
 
 def _spread(chances: FloatArray, scene_sizes: FloatArray, target: float | None) -> FloatArray:
@@ -78,36 +87,46 @@ def _across_places(
     return np.asarray(uniforms("keep", draw) < _spread(chances, scene_sizes, target))
 
 
-def _within_scene(candidates: Sequence[Candidate[Any, Any]], target: float | None, seed: int) -> BoolArray:
+def _quotas(counts: Counter[str | int], offered: Counter[str], is_open: bool) -> dict[str | int, int]:
+    """Answer -> the most questions that may have it."""
+    if len(offered) == 1:  # the text cannot tell the options apart, as with shuffled labels
+        return dict(counts)
+    if is_open:
+        return {name: max(1, min(wins, offered[str(name)] - wins)) for name, wins in counts.items()}
+    if not offered:
+        return dict.fromkeys(counts, int(np.median(list(counts.values()))))
+    if len(counts) == 1:  # a single question shows the task without rewarding a constant guess much
+        return dict.fromkeys(counts, 1)
+    return dict.fromkeys(counts, min(counts.values()))
+
+
+def _most_kept(target: float | None, answer_count: int, is_open: bool) -> int | None:
+    if target is None:
+        return None
+    if is_open:
+        return round(target)
+    per_answer = max(1, round(target / answer_count))
+    return per_answer * answer_count
+
+
+def _within_scene(candidates: Sequence[QuestionCandidate], target: float | None, seed: int) -> BoolArray:
     """As many of each answer as the rarest has; where options vary, no option wins much more often than it loses."""
     rows = [row_of(each) for each in candidates]
     answers = [row.options[row.truth] if row.options else row.truth for row in rows]
-    order = sorted(range(len(rows)), key=lambda position: uniform_for(seed, "keep", candidates[position].item.id))
-    counts, offered = Counter(answers), Counter(option for row in rows for option in row.options or ())
+    counts: Counter[str | int] = Counter(answers)
+    offered = Counter(option for row in rows for option in row.options or ())
     is_open = len(offered) > 4  # the options are names, not a few fixed words
-    if len(offered) == 1:  # the text cannot tell the options apart, as with shuffled labels
-        quota = dict(counts)
-    elif is_open:
-        quota = {name: max(1, min(wins, offered[str(name)] - wins)) for name, wins in counts.items()}
-    else:
-        # Where only one answer ever occurs, a single question shows the task without rewarding a constant guess much.
-        level = (min(counts.values()) if len(counts) > 1 else 1) if offered else int(np.median(list(counts.values())))
-        quota = dict.fromkeys(counts, level)
+    quotas = _quotas(counts, offered, is_open)
     taken: dict[str | int, int] = defaultdict(int)
     turns: list[tuple[int, int, int]] = []
-    for position in order:
-        taken[answers[position]] += 1
-        if taken[answers[position]] <= quota[answers[position]]:
-            turns.append((taken[answers[position]], len(turns), position))
-    most = (
-        len(turns)
-        if target is None
-        else round(target)
-        if is_open
-        else max(1, round(target / len(counts))) * len(counts)
-    )
+    for position in sorted(range(len(rows)), key=lambda k: uniform_for(seed, "keep", candidates[k].item.id)):
+        answer = answers[position]
+        taken[answer] += 1
+        if taken[answer] <= quotas[answer]:
+            turns.append((taken[answer], len(turns), position))
+    kept = sorted(turns)[: _most_kept(target, len(counts), is_open)]
     keep = np.zeros(len(rows), bool)
-    keep[[position for *_, position in sorted(turns)[:most]]] = True
+    keep[[position for *_, position in kept]] = True
     return keep
 
 
@@ -121,8 +140,7 @@ def balance(
 ) -> tuple[BoolArray, str]:
     """Which of one task's candidates to keep, about `target` at most, and the name of the method.
 
-    `counts` gives each scene's number of candidates. A candidate's `hints["cues"]` lists all that varies in its text,
-    by role (by default, `evidence["categories"]`); `hints["options"]` may restate its options in coarser words.
+    `counts` gives each scene's number of candidates. `QuestionHints` says what a candidate may tell of its text.
     """
     own_places = {scene: places[scene] for scene in counts}
     if len(set(own_places.values())) >= MIN_PLACES:

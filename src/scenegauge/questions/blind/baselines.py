@@ -2,31 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import cast
 
-from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.predictor import CHAT_SETTINGS, Predictor
-from scenegauge.core.seeding import uniform_for
-from scenegauge.questions.blind.priors import Asked, CrossFitted, Guess, uninformed
-from scenegauge.questions.records import Question, QuestionAnswer, Response
+from scenegauge.questions.blind.counting import BlindQuestion
+from scenegauge.questions.blind.cross_fitting import Counted, CrossFitted
+from scenegauge.questions.kinds import kind_of
+from scenegauge.questions.records import AnswerValue, Question, QuestionAnswer, QuestionBenchmark, Response
 
 BASELINES = ("random", "most_frequent", "prior", "oracle")
-_RANDOM_RANGES = {"count": (1, 10), "m": (0.2, 8), "cm": (10, 300), "m2": (4, 100)}
 
 
-def _random(item: Question, seed: int) -> Guess:
-    if item.options:
-        return uninformed(item, seed)
-    low, high = _RANDOM_RANGES.get(item.unit or "", (0.1, 100))
-    value: float = low * (high / low) ** uniform_for(seed, "guess", item.id)
-    return round(value) if item.unit in ("count", "cm") else round(value, 1)
+def right_reply(item: Question, answer: QuestionAnswer) -> str:
+    """What the oracle says, and a model is trained to say."""
+    kind = kind_of(item, answer)
+    if kind.is_scored:
+        return kind.spell(item, answer.answer)
+    return answer.explanation or ""
 
 
-class Baseline(Predictor[Any, Response]):
-    ignores = CHAT_SETTINGS | {"prompt_file", "control"}
+def _spelt(item: Question, guess: AnswerValue | None) -> str:
+    if guess is None:
+        return ""
+    return kind_of(item).spell(item, guess)
+
+
+class Baseline(Predictor[Question, Response]):
+    ignores = CHAT_SETTINGS | {"prompt_file", "prompt_frame", "control"}
     needless = ("frames", "image_size", "blind")
 
-    def __init__(self, name: str, benchmark: Benchmark[Any, Any], seed: int = 0) -> None:
+    def __init__(self, name: str, benchmark: QuestionBenchmark, seed: int = 0) -> None:
         self._name, self._benchmark, self._seed = name, benchmark, seed
         self.distributable = name == "random"
         self.reads_truth = name != "random"
@@ -37,15 +42,14 @@ class Baseline(Predictor[Any, Response]):
     def _fitted(self) -> CrossFitted:
         return CrossFitted(self._benchmark)
 
-    def _informed(self, item: Question, answer: QuestionAnswer) -> Guess:
+    def _informed(self, item: Question, answer: QuestionAnswer) -> str:
         if self._name == "oracle":
-            return answer.answer if answer.answer != "" else answer.explanation or ""
-        guess: Guess = getattr(self._fitted.priors(item), self._name)(Asked.of(item, answer))
-        return guess
+            return right_reply(item, answer)
+        return _spelt(item, self._fitted.guess(cast(Counted, self._name), BlindQuestion.of(item, answer)))
 
     def predict(self, items: Sequence[Question]) -> Iterator[Response]:
         if self._name == "random":
-            guesses = [_random(item, self._seed) for item in items]
+            replies = [_spelt(item, kind_of(item).guess(item, self._seed)) for item in items]
         else:
-            guesses = list(map(self._informed, items, self._benchmark.answers_for(items)))
-        return (Response(id=item.id, response=str(guess)) for item, guess in zip(items, guesses, strict=True))
+            replies = list(map(self._informed, items, self._benchmark.answers_for(items)))
+        return (Response(id=item.id, response=reply) for item, reply in zip(items, replies, strict=True))

@@ -3,9 +3,28 @@
 import math
 import re
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
+from scenegauge.questions.records import QuestionAnswer, QuestionHints, categories_of
+
 _NUMBER = re.compile(r"\d+(\.\d+)?")
+
+
+@dataclass(frozen=True, slots=True)
+class BalanceRow:
+    """A candidate as balancing sees it."""
+
+    cues: tuple[str, ...]
+    options: tuple[str, ...] | None  # None where answers fall into ordered bins
+    truth: int  # the option's position, or the bin
+    bin_share: float = 0.0  # given the text, no bin keeps more than this share of the candidates
+
+
+def cues_of(answer: QuestionAnswer, hints: QuestionHints) -> tuple[str, ...]:
+    if hints.cues is None:
+        return categories_of(answer)
+    return tuple(hints.cues)
 
 
 def log_bin(value: float, ratio: float) -> int:

@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.core.arrays import IntArray
 from scenegauge.questions.blind.choice_model import Choices, Features, Vocabulary
+from scenegauge.questions.blind.counting import TextGuesses
 from scenegauge.questions.blind.cues import traits_of
-from scenegauge.questions.blind.priors import FOLDS, Guess, uninformed
 from scenegauge.questions.records import LETTERS, Question
 
 _WORD = re.compile(r"\w+|[^\w\s]")
@@ -45,18 +45,19 @@ def _features(item: Question, terms: Sequence[str]) -> Features:
     return features
 
 
-def _choose(items: Sequence[Question], truths: Sequence[Guess], folds: IntArray) -> tuple[list[Guess], FloatArray]:
+def choose_from_text(items: Sequence[Question], truths: Sequence[str], folds: IntArray) -> TextGuesses:
     vocabulary: Vocabulary = {}
     choices = Choices.encode(map(_features, items, _terms(items)), vocabulary, grow=True)
-    right = np.array([LETTERS.index(str(truth)) for truth in truths])
+    right = np.array([LETTERS.index(truth) for truth in truths])
     scores = np.zeros(choices.matrix.shape[0])
     for fold in np.unique(folds):
         weights = choices.subset(folds != fold).fit(right[folds != fold], np.full(len(vocabulary), _PENALTY))
         scores[np.repeat(folds == fold, choices.sizes)] = choices.subset(folds == fold).matrix @ weights
-    return [LETTERS[position] for position in choices.best(scores)], choices.softmax(scores)[choices.starts + right]
+    letters = [LETTERS[position] for position in choices.best(scores)]
+    return TextGuesses(letters, choices.softmax(scores)[choices.starts + right])
 
 
-def _estimate(items: Sequence[Question], truths: Sequence[Guess], folds: IntArray) -> list[Guess]:
+def estimate_from_text(items: Sequence[Question], truths: Sequence[float], folds: IntArray) -> list[float]:
     """Ridge regression on the logarithm of the answer."""
     from sklearn.linear_model import Ridge
 
@@ -66,19 +67,4 @@ def _estimate(items: Sequence[Question], truths: Sequence[Guess], folds: IntArra
     for fold in np.unique(folds):
         fitted = Ridge(_PENALTY, solver="sparse_cg").fit(matrix[folds != fold], logs[folds != fold])
         guesses[folds == fold] = np.exp(fitted.predict(matrix[folds == fold]))
-    return [
-        max(1, round(guess)) if item.unit == "count" else guess
-        for item, guess in zip(items, guesses.tolist(), strict=True)
-    ]
-
-
-def cross_validated(
-    items: Sequence[Question], truths: Sequence[Guess], folds: IntArray
-) -> tuple[list[Guess], FloatArray | None]:
-    """A guess for each question of one task from the other folds, and for choices the probability given to the truth.
-
-    The items must be all choices or all numbers.
-    """
-    if len(np.unique(folds % FOLDS)) < 2:
-        return [uninformed(item) for item in items], None
-    return _choose(items, truths, folds) if items[0].options else (_estimate(items, truths, folds), None)
+    return list(map(float, guesses))

@@ -2,22 +2,21 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
-from scenegauge.benchmark.jobs import Exporter, ExportJob
-from scenegauge.core.settings import Rules
+from scenegauge.benchmark.jobs import Exporter
+from scenegauge.core.settings import Rules, resolve
 from scenegauge.questions.exports.conversations import write_llava, write_sharegpt
 from scenegauge.questions.exports.evaluators import write_datasets, write_lmms_eval
-from scenegauge.questions.exports.package import Package
+from scenegauge.questions.exports.package import ExportSettings, Package, QuestionExport
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.records import QuestionAnswer
+from scenegauge.questions.records import Target
 
 PromptFor = Callable[[Rules], Prompt]
-Target = Callable[[Any, QuestionAnswer], str]
 
 
-def _export(write: Callable[[Package], None], prompt: PromptFor, target: Target, job: ExportJob) -> int:
-    with Package(job, prompt(job.rules), target) as package:
+def _export(write: Callable[[Package], None], prompt: PromptFor, target: Target, job: QuestionExport) -> int:
+    settings = resolve(ExportSettings(prompt_frame=job.rules), job.changes)
+    with Package(job, settings, prompt(settings.prompt_frame), target) as package:
         write(package)
     return package.count
 

@@ -1,9 +1,8 @@
 """LLaVA and ShareGPT training records. Each has as many markers as files."""
 
 import re
-from typing import Any
 
-from scenegauge.core.jsonio import write_json
+from scenegauge.core.jsonio import JsonObject, write_json
 from scenegauge.core.notices import warn
 from scenegauge.questions.exports.package import Package
 
@@ -15,7 +14,7 @@ def _without_markers(text: str) -> str:
 def write_llava(package: Package) -> None:
     for entry in package.entries():
         item = entry.item
-        record: dict[str, Any] = {"id": item.id, "scene_name": item.scene, "question_type": item.task}
+        record: JsonObject = {"id": item.id, "scene_name": item.scene, "question_type": item.task}
         if package.wants_video(entry):
             record["video"], markers = package.video(entry), 1
         else:

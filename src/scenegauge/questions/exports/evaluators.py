@@ -2,21 +2,26 @@
 
 import re
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import yaml
 
 from scenegauge.benchmark.jobs import ScoreJob
-from scenegauge.benchmark.suite import suites
+from scenegauge.benchmark.suite import suite_of
 from scenegauge.core.atomic import write_text
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.questions.exports.package import ExportEntry, Package
+from scenegauge.questions.kinds import kind_of
+
+if TYPE_CHECKING:
+    from scenegauge.questions.suite import QuestionSuite
 
 
 def _split_name(entry: ExportEntry) -> str:
     return re.sub(r"\W", "_", entry.item.split)
 
 
-def _record(package: Package, entry: ExportEntry) -> dict[str, Any]:
+def _record(package: Package, entry: ExportEntry) -> JsonObject:
     item = entry.item
     images = package.images(item) if entry.has_frames else []
     asked = {"question": item.question, "options": item.options or [], "prompt": entry.prompt, "unit": item.unit or ""}
@@ -53,16 +58,18 @@ def write_datasets(package: Package) -> None:
 def write_lmms_eval(package: Package) -> None:
     package.refuse_video("lmms-eval")
     folder, job = package.folder("lmms-eval"), package.job
-    suite: Any = suites.get(job.benchmark.manifest.suite)
+    suite = cast("QuestionSuite", suite_of(job.benchmark))
     strata = sorted({suite.stratum(task) for task in job.benchmark.index.task.names})
     weights = suite.weights(strata, ScoreJob(suite.score_settings(job.rules), job.rules))
-    only_training = all(case.item.split in suite.training_splits for cases in job.cases() for case in cases)
+    only_training = all(case.item.split in suite.training_splits for case in job.each_case())
     for entry in package.entries(need_frames=True):
-        if entry.answer.answer == "" or (entry.item.split in suite.training_splits and not only_training):
+        kind = kind_of(entry.item, entry.answer)
+        if not kind.is_scored or (entry.item.split in suite.training_splits and not only_training):
             package.count -= 1
             continue
         stratum, record = suite.stratum(entry.item.task), _record(package, entry)
         record |= {"options": len(entry.item.options or ()), "stratum": stratum, "weight": float(weights[stratum])}
+        record["exact"] = not kind.has_published_reading
         package.add("questions.jsonl", record)
     name = "scenegauge_" + re.sub(r"\W", "_", job.final.name)
     templates = files("scenegauge.questions.exports")

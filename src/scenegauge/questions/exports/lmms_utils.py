@@ -1,7 +1,7 @@
 """The functions of an exported lmms-eval task. They need no scenegauge, which cannot share its environment.
 
-`quick_score` reads only a leading letter or number. For the figure to publish, run lmms-eval with --log_samples and
-give the log to `scenegauge score`.
+`quick_score` reads only a leading letter or number, and wants any other kind of answer word for word. For the figure
+to publish, run lmms-eval with --log_samples and give the log to `scenegauge score`.
 """
 
 import re
@@ -23,6 +23,8 @@ def doc_to_text(doc: dict[str, Any], lmms_eval_specific_kwargs: Any = None) -> s
 
 
 def _credit(doc: dict[str, Any], reply: str) -> float:
+    if doc["exact"]:
+        return float(reply.strip() == doc["answer"])
     found = re.match(r"[\s(*]*([A-Za-z]\b)" if doc["options"] else r"[\s*]*(\d+(?:\.\d+)?)", reply)
     if found is None:
         return 0.0

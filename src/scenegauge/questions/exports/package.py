@@ -1,10 +1,10 @@
 """An export being written: its record files, and each distinct set of frames once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Annotated, Any, Literal, Self
+from typing import IO, Annotated, Literal, Self
 
 from msgspec import Meta
 
@@ -15,13 +15,14 @@ from scenegauge.core.jsonio import encode
 from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
 from scenegauge.core.seeding import digest_of
-from scenegauge.core.settings import Settings, with_changes
+from scenegauge.core.settings import Rules, Settings
 from scenegauge.formats.media.images import decode_color
 from scenegauge.questions.item_frames import DEFAULT_VIDEO_FRAMES, ItemFrames, video_of
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.records import Question, QuestionAnswer
+from scenegauge.questions.records import Question, QuestionAnswer, Response, Target
 
 _CLIP_FPS = 1  # trainers that sample by time then take every frame
+QuestionExport = ExportJob[Question, QuestionAnswer, Response]
 
 
 class ExportSettings(Settings, frozen=True, kw_only=True):
@@ -29,6 +30,7 @@ class ExportSettings(Settings, frozen=True, kw_only=True):
     frames: Annotated[int, Meta(ge=1)] | None = None
     image_size: Annotated[int, Meta(ge=16)] | None = None
     prompt_file: str | None = None
+    prompt_frame: Rules = "corrected"
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,9 @@ class ExportEntry:
 class Package:
     """A folder; or, for a path that ends in .json or .jsonl, that one file with its media beside it."""
 
-    def __init__(self, job: ExportJob, prompt: Prompt, target: Callable[[Any, QuestionAnswer], str]) -> None:
+    def __init__(self, job: QuestionExport, settings: ExportSettings, prompt: Prompt, target: Target) -> None:
         job.benchmark.require_answers()
-        self.job, self.settings = job, with_changes(ExportSettings(), job.changes)
+        self.job, self.settings = job, settings
         self.frames = ItemFrames(job.benchmark, self.settings.frames, self.settings.image_size)
         self._prompt, self._target = prompt.with_template(self.settings.prompt_file), target
         self.is_file = job.final.suffix.lower() in (".json", ".jsonl")
@@ -103,10 +105,14 @@ class Package:
         if is_new:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._streams[path] = self._stack.enter_context(path.open("wb"))
-            self._lists |= {path} if is_list else set()
-        self._streams[path].write(
-            (b"[\n" if is_new else b",\n") + encode(record) if is_list else encode(record) + b"\n"
-        )
+            if is_list:
+                self._lists.add(path)
+        if not is_list:
+            self._streams[path].write(encode(record) + b"\n")
+        elif is_new:
+            self._streams[path].write(b"[\n" + encode(record))
+        else:
+            self._streams[path].write(b",\n" + encode(record))
 
     def images(self, item: Question) -> list[str]:
         """The item's frames as files, by path from the export's root."""
@@ -129,9 +135,8 @@ class Package:
         item = entry.item
         if not entry.has_frames:
             return (video_of(item) or "").removeprefix("media/")
-        name = self._media_prefix + (
-            name or f"videos/{digest_of(item.scene, item.media, item.frame_count if video_of(item) else 0)}.mp4"
-        )
+        sampled = item.frame_count if video_of(item) else 0
+        name = self._media_prefix + (name or f"videos/{digest_of(item.scene, item.media, sampled)}.mp4")
         if name not in self._written:
             self._written.add(name)
             write_video(

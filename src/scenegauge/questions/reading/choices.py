@@ -64,6 +64,10 @@ def _is_denied(text: str, start: int, end: int) -> bool:
     return bool(_DENIED_BEFORE.search(before) or DOUBTED.search(before) or _DENIED_AFTER.match(text, end))
 
 
+def _is_list(text: str) -> bool:
+    return len(set(_LISTED_LINE.findall(text))) > 1
+
+
 class _ChoiceReader:
     def __init__(self, options: Sequence[str], cut_off: bool) -> None:
         self.letters, self.cut_off = LETTERS[: len(options)], cut_off
@@ -120,43 +124,74 @@ class _ChoiceReader:
         first = next(iter(sentences(text)), "")
         return self.opening(text) or (None if NO_ANSWER.search(first) else self.single(first))
 
+    def _concluded(self, sentence: str) -> str | None:
+        """The letter after a "so" or a "therefore"."""
+        clauses = CONCLUSION.split(sentence)
+        if len(clauses) > 1 and self.mentioned(clauses[-1]):
+            return self.single(clauses[-1])
+        return None
+
+    def _opened_with(self, text: str) -> str | None:
+        # "A is 2 m away and B is 1 m away" opens with a letter, but only to talk about it.
+        is_weighing = _SUBJECT.match(text) and len(self.mentioned(text)) > 1
+        if is_weighing or _is_list(text):
+            return None
+        return self.opening(text)
+
+    def _quoted_alone(self, text: str, first_sentence: str) -> str | None:
+        """The option whose text is all that stands before the first comma or stop."""
+        first_words = _words(re.split(r"[.,!\n]", text)[0])
+        alone = [letter for letter, own in self.texts.items() if own == first_words]
+        if len(alone) != 1 or self.mentioned(text) or re.search(r"\bor\b", first_sentence):
+            return None
+        if self.quoted(first_sentence) != set(alone):
+            return None
+        return alone[0]
+
+    def _before_the_cut(self, text: str, parts: list[str]) -> str | None:
+        """Reasoning that was cut short may name an option that it was about to reject."""
+        if len(parts) > 1 and not self.mentioned(text):
+            return self.single(parts[0])
+        return None
+
+    def _verdict(self, parts: list[str]) -> str | None:
+        """The option of the last sentence, if that sentence gives a verdict."""
+        last = parts[-1]
+        clauses = CONCLUSION.split(last)
+        restated = _RESTATED.match(last)
+        if len(clauses) == 1 and restated:
+            clauses = [restated[0], last[restated.end() :]]
+        if len(clauses) == 1:
+            clauses = VERDICT.split(last)
+        is_only_superlative = [last] == list(filter(_SUPERLATIVE.search, parts))
+        if len(clauses) > 1 or len(last) <= 4 or is_only_superlative:
+            return self.single(clauses[-1])
+        return None
+
+    def _at_the_end(self, text: str, parts: list[str]) -> str | None:
+        last_line = text.rpartition("\n")[2]
+        is_short = len(last_line) <= 4
+        is_listed = bool(_LISTED_LINE.match(last_line))
+        if is_listed and not is_short and _is_list(text):  # it goes through the options, and ends there
+            if len(self.mentioned(text)) != 1:
+                return None
+            return self.single(text)
+        if is_short or is_listed:
+            return self.opening(last_line) or self.single(text)
+        return self.single(text) or self._verdict(parts)
+
     def implied(self, text: str) -> str | None:
         parts = sentences(text)
         if not parts:
             return None
-        is_list = len(set(_LISTED_LINE.findall(text))) > 1
-        last = CONCLUSION.split(parts[-1])
-        concluded = self.single(last[-1]) if len(last) > 1 and self.mentioned(last[-1]) else None
-        # "A is 2 m away and B is 1 m away" opens with a letter, but only to talk about it.
-        is_weighing = _SUBJECT.match(text) and len(self.mentioned(text)) > 1
-        opening = None if is_list or is_weighing else self.opening(text)
-        if concluded or opening:
-            return concluded or opening
-        alone = [letter for letter, own in self.texts.items() if own == _words(re.split(r"[.,!\n]", text)[0])]
-        if (
-            len(alone) == 1
-            and not self.mentioned(text)
-            and not re.search(r"\bor\b", parts[0])
-            and self.quoted(parts[0]) == set(alone)
-        ):
-            return alone[0]
+        found = self._concluded(parts[-1]) or self._opened_with(text) or self._quoted_alone(text, parts[0])
+        if found:
+            return found
         if NO_ANSWER.search(text) and not self.mentioned(parts[-1]):
             return None
         if self.cut_off:
-            # Reasoning that was cut short may name an option that it was about to reject.
-            return self.single(parts[0]) if len(parts) > 1 and not self.mentioned(text) else None
-        last_line = text.rpartition("\n")[2]
-        is_listed = bool(_LISTED_LINE.match(last_line))
-        if is_list and is_listed and len(last_line) > 4:
-            return None if len(self.mentioned(text)) != 1 else self.single(text)
-        if len(last_line) <= 4 or is_listed:
-            return self.opening(last_line) or self.single(text)
-        if len(last) == 1 and (restated := _RESTATED.match(parts[-1])):
-            last = [restated[0], parts[-1][restated.end() :]]
-        if len(last) == 1:
-            last = VERDICT.split(parts[-1])
-        is_verdict = len(last) > 1 or len(parts[-1]) <= 4 or [parts[-1]] == list(filter(_SUPERLATIVE.search, parts))
-        return self.single(text) or (self.single(last[-1]) if is_verdict else None)
+            return self._before_the_cut(text, parts)
+        return self._at_the_end(text, parts)
 
 
 def read_choice(reply: str, options: Sequence[str], cut_off: bool = False) -> str | None:

@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Iterator
 
+from scenegauge.questions.kinds.units import unit_named
 from scenegauge.questions.reading.passages import (
     CONCLUSION,
     DOUBTED,
@@ -12,7 +14,7 @@ from scenegauge.questions.reading.passages import (
     plain_answer,
     sentences,
 )
-from scenegauge.questions.reading.quantities import OTHER, UNITS, Quantity, quantities, respelt
+from scenegauge.questions.reading.quantities import OTHER, Quantity, quantities, respelt
 
 _ROUGHLY = r"(?:about|around|approximately|approx\.?|roughly|nearly|maybe|probably|~|\u2248)"
 _BEFORE_BARE = re.compile(rf"""[\s"'(\[]*(?:(?:it is|it's) )?(?:{_ROUGHLY} ?)?""", re.IGNORECASE)
@@ -27,13 +29,16 @@ _DENIED = re.compile(  # a bound is no estimate either, but "just over 2 m" is
 )
 _BEFORE_TOTAL = re.compile(r"([^,;:()]*?)\b(?:in (?:total|all)|altogether|total)\W*$", re.IGNORECASE)
 _ONE_SIDE = re.compile(r" (?:deep|wide|tall|high|long|thick)\b", re.IGNORECASE)
+
+_GUESSES_ANYWAY = re.compile(rf"\b(?:but|however)\b.*(?:{_ROUGHLY}|estimate|guess)", re.IGNORECASE | re.DOTALL)
+_NONE = re.compile(r"none\b|there (?:are|is) no\b", re.IGNORECASE)
 _SAME = 0.04  # "2 m (6.5 ft)" states one length twice
 
 
 class _NumberReader:
     def __init__(self, unit: str | None, cut_off: bool) -> None:
-        self.dimension = UNITS[unit][0] if unit in UNITS else None
-        self.size = UNITS[unit][1] if unit in UNITS else 1.0
+        self.dimension = unit_named(unit).dimension
+        self.size = unit_named(unit).size
         self.cut_off = cut_off
 
     def found(self, text: str) -> list[Quantity]:
@@ -82,25 +87,35 @@ class _NumberReader:
         head, mark, _ = [*re.split(r"(:| - | \()", text, maxsplit=1), "", ""][:3]
         return self.single(head) if mark and self.dimension == 0 else None
 
+    def _concluded(self, parts: list[str]) -> float | None:
+        conclusions = [split[-1] for split in map(CONCLUSION.split, parts) if len(split) > 1]
+        conclusions += _BEFORE_TOTAL.findall(parts[-1][-200:])
+        if not conclusions:
+            return None
+        return self.single(conclusions[-1])
+
+    def _readings(self, text: str, parts: list[str]) -> Iterator[float | None]:
+        """The likeliest first."""
+        yield self._concluded(parts)
+        yield self.bare(text)
+        last_line = text.rpartition("\n")[2]
+        if not self.cut_off and len(self.found(last_line)) == 1:
+            yield self.bare(last_line)
+        if NO_ANSWER.search(text) and not _GUESSES_ANYWAY.search(text):
+            return
+        yield self.single(text)
+        yield self.counted(parts[0])
+        verdict = VERDICT.split(parts[-1])
+        if not self.cut_off and len(verdict) > 1:
+            yield self.single(verdict[-1])
+        if self.dimension == 0 and not self.found(text) and _NONE.match(text):
+            yield 0.0
+
     def implied(self, text: str) -> float | None:
         parts = sentences(text)
         if not parts:
             return None
-        conclusions = [split[-1] for part in parts if len(split := CONCLUSION.split(part)) > 1]
-        conclusions += _BEFORE_TOTAL.findall(parts[-1][-200:])
-        last_line = text.rpartition("\n")[2]
-        readings = [self.single(conclusions[-1]) if conclusions else None, self.bare(text)]
-        if not self.cut_off and len(self.found(last_line)) == 1:
-            readings.append(self.bare(last_line))
-        if not NO_ANSWER.search(text) or re.search(
-            rf"\b(?:but|however)\b.*(?:{_ROUGHLY}|estimate|guess)", text, re.I | re.S
-        ):
-            readings += [self.single(text), self.counted(parts[0])]
-            if not self.cut_off and len(verdict := VERDICT.split(parts[-1])) > 1:
-                readings.append(self.single(verdict[-1]))
-            if self.dimension == 0 and not self.found(text) and re.match(r"none\b|there (?:are|is) no\b", text, re.I):
-                readings.append(0.0)
-        return next((each for each in readings if each is not None), None)
+        return next((each for each in self._readings(text, parts) if each is not None), None)
 
 
 def read_number(reply: str, unit: str | None, cut_off: bool = False) -> float | None:

@@ -75,7 +75,9 @@ def plain_answer(reply: str) -> str:
     text = apart_from_thoughts(reply)[0]
     if len(text) > 2 * _EDGE_CHARS:
         text = f"{text[:_EDGE_CHARS].rpartition(' ')[0]}\n...\n{text[-_EDGE_CHARS:].partition(' ')[2]}"
-    text = _unwrapped(runs_on[1] if (runs_on := _RUNS_ON.match(text)) else _ROLE.split(text)[-1])
+    runs_on = _RUNS_ON.match(text)
+    text = runs_on[1] if runs_on else _ROLE.split(text)[-1]
+    text = _unwrapped(text)
     text = re.sub(r"\bN/A\b", "unknown", text, flags=re.IGNORECASE)
     text = re.sub(r"<sup>\s*(\d)\s*</sup>", r"^\1", text)
     text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r" \1/\2", text)
@@ -91,30 +93,46 @@ def sentences(text: str) -> list[str]:
     return [part for part in re.split(r"(?<=[.!?])\s+|\n", text) if part.strip()]
 
 
+def _declared(passage: str, stated: Callable[[str], T | None]) -> T | None:
+    """What the last readable "the answer is" gives."""
+    for declaration in reversed(list(_DECLARATION.finditer(passage))):
+        if DOUBTED.search(passage[max(0, declaration.end() - 60) : declaration.end()]):
+            continue
+        found = stated(passage[declaration.end() :])
+        if found is not None:
+            return found
+    return None
+
+
+def _is_in_passing(found: T, passage: str, implied: Callable[[str], T | None]) -> bool:
+    """Whether it stands in the middle of a longer passage, and at neither end."""
+    words = passage.split()
+    if len(words) <= 4:
+        return False
+    return found != implied(words[0]) and found != implied(" ".join(words[-3:]))
+
+
 def final_answer(text: str, stated: Callable[[str], T | None], implied: Callable[[str], T | None]) -> T | None:
     """The answer that stands at the end of `text`, after any second thoughts.
 
     `stated` reads what follows "the answer is"; `implied` reads a passage with no such words.
     """
     passages = [part for part in _SECOND_THOUGHT.split(text) if part.strip()]
+    has_second_thoughts = len(passages) > 1
+    if not has_second_thoughts:
+        passages = [text]
     in_passing = None  # named after a second thought, but not as its verdict
-    for passage in reversed(passages if len(passages) > 1 else [text]):
-        for declaration in reversed(list(_DECLARATION.finditer(passage))):
-            if DOUBTED.search(passage[max(0, declaration.end() - 60) : declaration.end()]):
-                continue
-            found = stated(passage[declaration.end() :])
-            if found is not None:
-                return found if in_passing in (None, found) else None
-        found = implied(passage)
+    for passage in reversed(passages):
+        found = _declared(passage, stated)
+        if found is not None:
+            return found if in_passing in (None, found) else None
         if in_passing is not None:
             continue
-        words = passage.split()
-        if (
-            found is not None
-            and len(words) > 4
-            and found not in (implied(" ".join(each)) for each in (words[:1], words[-3:]))
-        ):
+        found = implied(passage)
+        if found is not None and _is_in_passing(found, passage, implied):
             in_passing = found
         elif found is not None or _WITHDRAWAL.search(passage) or NO_ANSWER.search(passage):
             return found
-    return implied(text) if in_passing is None and len(passages) > 1 else in_passing
+    if in_passing is None and has_second_thoughts:
+        return implied(text)
+    return in_passing

@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 
-# Unit -> dimension (0: none, 1: length, 2: area) and size in metres or square metres.
-UNITS = {"count": (0, 1.0), "m": (1, 1.0), "cm": (1, 0.01), "m2": (2, 1.0)}
 OTHER = -1  # a dimension that no question asks for
 _METRE = r"m[eè]t(?:er[sn]?|r[eoi]s?)"  # multilingual models slip into other spellings
 _LENGTHS = {
@@ -36,6 +34,9 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS.split())
 }
+
+_MULTIPLES = {"hundred": 100, "thousand": 1000}
+_SHARES = {"quarter": 4, "third": 3}
 _DIGIT_WORDS = "|".join(_SMALL.split()[:10])
 _UNDER_100 = rf"(?:(?:{'|'.join(_TENS.split())})(?:[ -](?:{_DIGIT_WORDS}))?|{'|'.join(reversed(_SMALL.split()))})\b"
 _NUMBER = re.compile(
@@ -106,11 +107,10 @@ def _from_words(words: str) -> float:
     whole, _, decimals = words.lower().replace("-", " ").partition(" point ")
     total = 0
     for word in whole.split():
-        total = (
-            max(total, 1) * (100 if word == "hundred" else 1000)
-            if word in ("hundred", "thousand")
-            else total + _VALUES.get(word, 0)
-        )
+        if word in _MULTIPLES:
+            total = max(total, 1) * _MULTIPLES[word]
+        else:
+            total += _VALUES.get(word, 0)
     return total + float("0." + "".join(str(_VALUES[word]) for word in decimals.split()) + "0")
 
 
@@ -124,53 +124,74 @@ def _from_digits(digits: str, is_small_unit: bool) -> float | None:
         return None
 
 
-def _at(text: str, match: re.Match[str], asked_size: float) -> Quantity:
-    unit = _UNIT.match(text, match.end())
-    if unit and unit["length"] in ("'", '"') and text[: match.start()].endswith(unit["length"]):
-        unit = None  # quotation marks
-    dimension, size = None, asked_size
-    if unit and unit["other"]:
-        dimension = OTHER
-    elif unit:
-        dimension = 2 if unit["before"] or unit["after"] else 1
-        size = next(each for names, each in _LENGTHS.items() if re.fullmatch(names, unit["length"], re.IGNORECASE))
-        size **= dimension
-    value: float | None
-    if match["top"]:
-        value = int(match["whole"] or 0) + int(match["top"]) / int(match["bottom"])
-    elif match["share"]:
-        value = _VALUES.get(match["shares"].lower(), 1) / (4 if match["share"].lower() == "quarter" else 3)
-    elif dozens := match["dozens"]:
-        value = 12 * (int(dozens) if dozens.isdigit() else _VALUES.get(dozens.lower(), 0.5))
-    elif match["digits"]:
-        value = _from_digits(match["digits"], size < 0.5)
-    else:
-        value = _from_words(match["words"]) if match["words"] else _PHRASES[match["phrase"].lower()]
-    end = unit.end() if unit else match.end()
+def _unit_after(text: str, number: re.Match[str]) -> re.Match[str] | None:
+    unit = _UNIT.match(text, number.end())
+    if unit and unit["length"] in ("'", '"') and text[: number.start()].endswith(unit["length"]):
+        return None  # quotation marks
+    return unit
+
+
+def _dimension_and_size(unit: re.Match[str] | None, asked_size: float) -> tuple[int | None, float]:
+    if unit is None:
+        return None, asked_size
+    if unit["other"]:
+        return OTHER, asked_size
+    size = next(each for names, each in _LENGTHS.items() if re.fullmatch(names, unit["length"], re.IGNORECASE))
+    if unit["before"] or unit["after"]:
+        return 2, size**2
+    return 1, size
+
+
+def _value_of(number: re.Match[str], size: float) -> float | None:
+    if number["top"]:
+        return int(number["whole"] or 0) + int(number["top"]) / int(number["bottom"])
+    if number["share"]:
+        return _VALUES.get(number["shares"].lower(), 1) / _SHARES.get(number["share"].lower(), 3)
+    if number["dozens"] and number["dozens"].isdigit():
+        return 12 * int(number["dozens"])
+    if number["dozens"]:
+        return 12 * _VALUES.get(number["dozens"].lower(), 0.5)
+    if number["digits"]:
+        return _from_digits(number["digits"], is_small_unit=size < 0.5)
+    if number["words"]:
+        return _from_words(number["words"])
+    return _PHRASES[number["phrase"].lower()]
+
+
+def _at(text: str, number: re.Match[str], asked_size: float) -> Quantity:
+    unit = _unit_after(text, number)
+    dimension, size = _dimension_and_size(unit, asked_size)
+    value = _value_of(number, size)
+    end = (unit or number).end()
     trailing = next((part for part in _PARTS if text.startswith(part, end)), "")
     if value is not None:
-        value += _PARTS.get((match["part"] or trailing).lower(), 0)
-    if _ROOT.search(text[max(0, match.start() - 20) : match.start()]):
+        value += _PARTS.get((number["part"] or trailing).lower(), 0)
+    if _ROOT.search(text[max(0, number.start() - 20) : number.start()]):
         value = None
-    return Quantity(value, dimension, size, match.start(), end + len(trailing))
+    return Quantity(value, dimension, size, number.start(), end + len(trailing))
 
 
-def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
-    """Two neighbours as one: a range, a value with its tolerance, or "5 ft 6 in"."""
-    between = text[first.end : second.start]
-    if _TOLERANCE.fullmatch(between):
-        with_unit = second if first.dimension is None and second.dimension != OTHER else first
-        return Quantity(first.value, with_unit.dimension, with_unit.size, first.start, second.end)
-    if _PRODUCT.fullmatch(between):  # the sides of a rectangle are neither its area nor one length
-        return Quantity(None, OTHER, first.size, first.start, second.end)
-    if between == " " and first.dimension is None and text[first.start].isalpha() and text[second.start].isalpha():
-        return replace(second, value=None, start=first.start)  # "one twenty" is 120 or 1.20
-    is_rest = second.dimension is None and between == " " and second.value in range(10 if first.size == 1 else 1, 100)
-    if is_rest and first.dimension == 1 and first.size in _FINER:
-        second = replace(second, dimension=1, size=_FINER[first.size])
-    is_finer = first.dimension == second.dimension == 1 and second.size < first.size and between in ("", " ", " and ")
-    if is_finer and first.value is not None and second.value is not None and second.value * second.size < first.size:
-        return Quantity(first.value + second.value * second.size / first.size, 1, first.size, first.start, second.end)
+def _with_unsaid_unit(first: Quantity, second: Quantity, between: str) -> Quantity:
+    """The 50 of "1 m 50" is centimetres, and the 2 of "6 ft 2" is inches."""
+    if second.dimension is not None or between != " " or first.dimension != 1 or first.size not in _FINER:
+        return second
+    least = 10 if first.size == 1 else 1
+    if second.value not in range(least, 100):
+        return second
+    return replace(second, dimension=1, size=_FINER[first.size])
+
+
+def _as_sum(first: Quantity, second: Quantity, between: str) -> Quantity | None:
+    """As in "5 ft 6 in"."""
+    if first.value is None or second.value is None or between not in ("", " ", " and "):
+        return None
+    is_finer = first.dimension == second.dimension == 1 and second.size < first.size
+    if not is_finer or second.value * second.size >= first.size:
+        return None
+    return Quantity(first.value + second.value * second.size / first.size, 1, first.size, first.start, second.end)
+
+
+def _as_range(text: str, first: Quantity, second: Quantity, between: str) -> Quantity | None:
     joint = _RANGE.fullmatch(between)
     if joint and joint["word"] and second.dimension is None:
         return Quantity(None, first.dimension, first.size, first.start, second.end)
@@ -178,6 +199,22 @@ def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
     if is_span and (first.dimension is None or first.size == second.size):
         return Quantity(None, second.dimension, second.size, first.start, second.end)
     return None
+
+
+def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
+    """Two neighbours as one: a range, a value with its tolerance, or a sum of units."""
+    between = text[first.end : second.start]
+    if _TOLERANCE.fullmatch(between):
+        if first.dimension is None and second.dimension != OTHER:
+            return replace(second, value=first.value, start=first.start)
+        return replace(first, end=second.end)
+    if _PRODUCT.fullmatch(between):  # the sides of a rectangle are neither its area nor one length
+        return Quantity(None, OTHER, first.size, first.start, second.end)
+    are_words = text[first.start].isalpha() and text[second.start].isalpha()
+    if between == " " and first.dimension is None and are_words:
+        return replace(second, value=None, start=first.start)  # "one twenty" is 120 or 1.20
+    second = _with_unsaid_unit(first, second, between)
+    return _as_sum(first, second, between) or _as_range(text, first, second, between)
 
 
 def respelt(text: str) -> str:

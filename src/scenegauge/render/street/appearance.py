@@ -34,17 +34,29 @@ class Appearance:
     body: Body
 
 
+def _car_style(length_m: float, height_m: float) -> str:
+    if height_m > 1.72:
+        return "suv"
+    if length_m < 4.35:
+        return "hatchback"
+    return "sedan"
+
+
 def _vehicle_style(category: str, size_m: tuple[float, float, float], coin: bool) -> str:
     length, width, height = size_m
-    if "bus" in category or "trailer" in category:
-        return "bus" if "bus" in category else "trailer"
+    for named in ("bus", "trailer"):
+        if named in category:
+            return named
     if length < 2.9 and width < 1.3:
         return "motorcycle"
     if length > 6.6 or height > 2.75:
-        return "bus" if category == "VEHICLE" and 9.5 < length < 14 and height < 3.8 else "truck"
-    if "truck" in category or (height > 1.95 and length > 4.9):
-        return "pickup" if height < 2.15 and (coin or "truck" in category) else "van"
-    return "suv" if height > 1.72 else "hatchback" if length < 4.35 else "sedan"
+        is_bus_sized = 9.5 < length < 14 and height < 3.8
+        return "bus" if category == "VEHICLE" and is_bus_sized else "truck"
+    if "truck" in category:
+        return "pickup" if height < 2.15 else "van"
+    if height > 1.95 and length > 4.9:
+        return "pickup" if height < 2.15 and coin else "van"
+    return _car_style(length, height)
 
 
 def _style(kind: str, category: str, size_m: tuple[float, float, float], classes: VehicleClasses, coin: bool) -> str:

@@ -91,28 +91,43 @@ class Ground:
     def road(self) -> shapely.Geometry | None:
         return road_area(self.features)
 
+    def _areas(self, kind: str) -> list[FloatArray]:
+        outlines = [feature.polygon for feature in self.features if feature.type == kind]
+        return [outline for outline in outlines if outline is not None and len(outline) > 2]
+
+    def _lane_lines(self, yellow: bool) -> list[FloatArray]:
+        rings = []
+        for feature in self.features:
+            is_painted = feature.type.startswith("ROAD_LINE") and not is_kerb(feature)
+            if is_painted and feature.polyline is not None and ("YELLOW" in feature.type) == yellow:
+                rings += _markings(feature)
+        return rings
+
+    def _kerbs(self) -> tuple[list[FloatArray], list[FloatArray]]:
+        """Their upright faces, and their tops."""
+        faces, tops = [], []
+        for feature in self.features:
+            if not is_kerb(feature) or feature.polyline is None:
+                continue
+            line = _evenly(feature.polyline)
+            for piece in _pieces(line):
+                foot = np.pad(line[piece], ((0, 0), (0, 1)))
+                faces.append(np.vstack([foot, _raised(line[piece][::-1])]))
+            tops += [_raised(top) for top in _strip(line, 0, -0.22)]
+        return faces, tops
+
     @cached_property
     def layers(self) -> list[Layer]:
         """In painting order."""
-        areas = [(f.type, f.polygon) for f in self.features if f.polygon is not None and len(f.polygon) > 2]
-        lines = [
-            f for f in self.features if f.type.startswith("ROAD_LINE") and f.polyline is not None and not is_kerb(f)
-        ]
-        kerbs = [_evenly(f.polyline) for f in self.features if is_kerb(f) and f.polyline is not None]
-        faces = [np.vstack([np.pad(k[p], ((0, 0), (0, 1))), _raised(k[p][::-1])]) for k in kerbs for p in _pieces(k)]
-        white, yellow = (
-            [ring for line in lines if ("YELLOW" in line.type) == is_yellow for ring in _markings(line)]
-            for is_yellow in (False, True)
-        )
-        stripes = [bar for kind, outline in areas if kind == "CROSSWALK" for bar in _zebra(outline)]
+        road = [] if self.road is None else _outlines(self.road)
+        stripes = [bar for outline in self._areas("CROSSWALK") for bar in _zebra(outline)]
+        kerb_faces, kerb_tops = self._kerbs()
         return [
-            Layer(
-                "sidewalk", (176, 172, 164), Rings([area for kind, area in areas if kind == "ROAD_EDGE_SIDEWALK"]), 300
-            ),
-            Layer("road", ASPHALT, Rings([] if self.road is None else _outlines(self.road), holes=True), np.inf),
+            Layer("sidewalk", (176, 172, 164), Rings(self._areas("ROAD_EDGE_SIDEWALK")), 300),
+            Layer("road", ASPHALT, Rings(road, holes=True), np.inf),
             Layer("crosswalk", (214, 214, 210), Rings(stripes), 90),
-            Layer("lane line", (232, 232, 228), Rings(white), 110),
-            Layer("lane line", (232, 190, 56), Rings(yellow), 110),
-            Layer("kerb", (136, 134, 130), Rings(faces)),
-            Layer("kerb", (200, 198, 190), Rings([_raised(top) for k in kerbs for top in _strip(k, 0, -0.22)])),
+            Layer("lane line", (232, 232, 228), Rings(self._lane_lines(yellow=False)), 110),
+            Layer("lane line", (232, 190, 56), Rings(self._lane_lines(yellow=True)), 110),
+            Layer("kerb", (136, 134, 130), Rings(kerb_faces)),
+            Layer("kerb", (200, 198, 190), Rings(kerb_tops)),
         ]

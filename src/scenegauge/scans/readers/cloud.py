@@ -95,18 +95,34 @@ def _names_path(cloud: Path, settings: ScanSettings) -> Path | None:
     return beside or (label_table_path(cloud.parent, settings) if place_of(_stem(cloud)) != _stem(cloud) else None)
 
 
-def _naming(classes: IntArray, cloud: Path, path: Path | None) -> tuple[IntArray, Callable[[int], str]]:
-    """The classes with every way of saying "none" made negative, and the name of each of the others."""
-    names = read_class_names(path) if path else ClassNames({}, True)
-    present = [int(number) for number in np.unique(classes[classes >= 0])]
-    if path and not names.numbered and present and present[-1] == len(names.by_number):
+def _check_line_numbers(names: ClassNames, present: list[int], cloud: Path, path: Path) -> None:
+    """A list without numbers starts at class 0, and people often mean class 1."""
+    if present and present[-1] == len(names.by_number):
         cause = f"names classes 0 to {present[-1] - 1}, but {cloud.name} has class {present[-1]}"
         raise InputError(path, f"{cause}. The first line is class 0: add a line `none` above it, or number the lines")
-    none = [n for n in present if names.by_number.get(n, "" if n == 0 else "?").strip().lower() in NO_CLASS]
-    if path and not names.numbered and 0 not in present and names.by_number.get(0, "").lower() not in NO_CLASS:
+    if 0 not in present and names.by_number.get(0, "").lower() not in NO_CLASS:
         warn(f"{path}: the first line was read as class 0, which {cloud.name} lacks; number the lines if it is class 1")
-    if unnamed := [str(number) for number in present if number not in names.by_number and number not in none]:
-        cure = f"add them to {path}" if path else "give --class-names FILE"
+
+
+def _means_none(number: int, names: ClassNames) -> bool:
+    if number not in names.by_number:
+        return number == 0
+    return names.by_number[number].strip().lower() in NO_CLASS
+
+
+def _naming(classes: IntArray, cloud: Path, path: Path | None) -> tuple[IntArray, Callable[[int], str]]:
+    """The classes with every way of saying "none" made negative, and the name of each of the others."""
+    present = [int(number) for number in np.unique(classes[classes >= 0])]
+    names = ClassNames({}, True)
+    cure = "give --class-names FILE"
+    if path:
+        names = read_class_names(path)
+        cure = f"add them to {path}"
+        if not names.numbered:
+            _check_line_numbers(names, present, cloud, path)
+    none = [number for number in present if _means_none(number, names)]
+    unnamed = [str(number) for number in present if number not in names.by_number and number not in none]
+    if unnamed:
         warn(f"{cloud}: classes {', '.join(unnamed[:12])} have no names, so no question can ask about them; {cure}")
     return np.where(np.isin(classes, none), -1, classes), lambda number: names.by_number.get(number, f"class {number}")
 

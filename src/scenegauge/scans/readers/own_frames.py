@@ -105,31 +105,50 @@ def _camera(folder: Path, size: Size) -> Camera:
     return camera.resized(*size)
 
 
-def _pose_rows(path: Path) -> list[tuple[_Key | None, float | None, Pose | None]]:
-    """The frame (if named), the time (if given) and the pose on each line, or in each block of four lines."""
+_PoseRow = tuple[_Key | None, float | None, Pose | None]
+
+
+def _timed_pose(words: list[str], path: Path, line: int) -> _PoseRow:
+    numbers = to_numbers(words, path, line)
+    time_s, x, y, z, qx, qy, qz, qw = numbers
+    pose = pose_from_quaternion([qw, qx, qy, qz], [x, y, z])
+    is_lost = not np.isfinite(numbers).all() or not any(numbers[4:])
+    if not abs(time_s) < 1e12 or (pose is None and not is_lost):
+        raise InputError(path, "expected `time x y z qx qy qz qw`, with a quaternion of unit length", line)
+    return None, time_s, pose
+
+
+def _matrix_pose(words: list[str], path: Path, line: int) -> _PoseRow:
+    key = None
+    if len(words) % 4:
+        name, *words = words
+        if name.lower().endswith(IMAGE_SUFFIXES):
+            name = Path(name).stem
+        key = frame_key(name)
+    return key, None, pose_or_lost(to_numbers(words, path, line), path, line)
+
+
+def _words_of_poses(path: Path) -> list[tuple[int, list[str]]]:
+    """The first line and the words of each pose, which is one line or a block of four."""
     rows = word_rows(path)
     while rows and all(to_number(word) is None for word in rows[0][1]):  # titles and column names
         rows = rows[1:]
-    if rows and all(len(words) == 4 for _, words in rows):
-        rows = [(rows[at][0], [w for _, words in rows[at : at + 4] for w in words]) for at in range(0, len(rows), 4)]
-    poses: list[tuple[_Key | None, float | None, Pose | None]] = []
+    if any(len(words) != 4 for _, words in rows):
+        return rows
+    blocks = [rows[at : at + 4] for at in range(0, len(rows), 4)]
+    return [(block[0][0], [word for _, words in block for word in words]) for block in blocks]
+
+
+def _pose_rows(path: Path) -> list[_PoseRow]:
+    """The frame (if named), the time (if given) and the pose, for each pose in the file."""
+    rows = _words_of_poses(path)
+    poses = []
     for line, words in rows:
         if len(words) != len(rows[0][1]) or len(words) not in (8, 12, 13, 16, 17):
-            cause = (
-                "expected on every line a 4x4 or 3x4 matrix, perhaps after a frame name, or `time x y z qx qy qz qw`"
-            )
-            raise InputError(path, f"has {len(words)} values; {cause}", line)
-        if len(words) == 8:
-            time_s, x, y, z, qx, qy, qz, qw = numbers = to_numbers(words, path, line)
-            pose = pose_from_quaternion([qw, qx, qy, qz], [x, y, z])
-            if not abs(time_s) < 1e12 or (pose is None and np.isfinite(numbers).all() and any(numbers[4:])):
-                raise InputError(path, "expected `time x y z qx qy qz qw`, with a quaternion of unit length", line)
-            poses.append((None, time_s, pose))
-            continue
-        name = words[0] if len(words) % 4 else None
-        name = Path(name).stem if name and name.lower().endswith(IMAGE_SUFFIXES) else name
-        pose = pose_or_lost(to_numbers(words[len(words) % 4 :], path, line), path, line)
-        poses.append((None if name is None else frame_key(name), None, pose))
+            expected = "a 4x4 or 3x4 matrix, perhaps after a frame name, or `time x y z qx qy qz qw`"
+            raise InputError(path, f"has {len(words)} values; expected on every line {expected}", line)
+        read = _timed_pose if len(words) == 8 else _matrix_pose
+        poses.append(read(words, path, line))
     return poses
 
 
@@ -184,28 +203,42 @@ def _from_video(folder: Path, video: Path, conventions: Conventions) -> Capture:
     return replace(capture_of_files(video, shots, files), colors=colors)
 
 
+def _from_colmap(model: Path, pictures: Path, conventions: Conventions) -> Capture:
+    capture = photographs(read_colmap(model.parent), pictures)
+    shots = [replace(shot, world_from_camera=conventions.upright(shot.world_from_camera)) for shot in capture.shots]
+    return replace(capture, shots=shots)
+
+
+def _from_only_video(folder: Path, conventions: Conventions) -> Capture | None:
+    videos = files_with(folder, VIDEO_SUFFIXES)
+    if len(videos) > 1:
+        raise InputError(folder, f"holds {len(videos)} videos; keep the one that the poses belong to")
+    if videos:
+        return _from_video(folder, videos[0], conventions)
+    poses = child(folder, *_POSES)
+    if poses:
+        warn(f"{poses}: there are poses but no frames; put images in color/, or one video beside the cloud")
+    return None
+
+
 def read_own_frames(folder: Path, conventions: Conventions) -> Capture | None:
     """None if the folder has no frames. Frames without poses or intrinsics are an error."""
-    pictures, videos = child(folder, *_IMAGE_FOLDERS), files_with(folder, VIDEO_SUFFIXES)
+    pictures = child(folder, *_IMAGE_FOLDERS)
     colors = by_frame(pictures, IMAGE_SUFFIXES)
-    if pictures and colors and not child(folder, *_POSES) and (model := child(folder, *_MODELS)):
-        capture = photographs(read_colmap(model.parent), pictures)
-        return replace(
-            capture,
-            shots=[replace(s, world_from_camera=conventions.upright(s.world_from_camera)) for s in capture.shots],
-        )
-    if not colors:
-        if len(videos) > 1:
-            raise InputError(folder, f"holds {len(videos)} videos; keep the one that the poses belong to")
-        if not videos and (poses := child(folder, *_POSES)):
-            warn(f"{poses}: there are poses but no frames; put images in color/, or one video beside the cloud")
-        return _from_video(folder, videos[0], conventions) if videos else None
-    camera, depths = _camera(folder, stored_size(colors.values())), _depths(folder, colors)
+    if not pictures or not colors:
+        return _from_only_video(folder, conventions)
+    model = child(folder, *_MODELS)
+    if model and not child(folder, *_POSES):
+        return _from_colmap(model, pictures, conventions)
+    camera = _camera(folder, stored_size(colors.values()))
+    depths = _depths(folder, colors)
     shots = []
     for index, (key, (time_s, pose)) in enumerate(zip(colors, _poses(folder, list(colors)), strict=True)):
+        frame_id: int | str = colors[key].stem
+        number = index
+        if isinstance(key, int):
+            frame_id = number = key
         if time_s is None and conventions.fps:
-            time_s = (key if isinstance(key, int) else index) / conventions.fps
-        shots.append(
-            Shot(key if isinstance(key, int) else colors[key].stem, time_s, conventions.world_from_camera(pose), camera)
-        )
-    return capture_of_files(pictures or folder, shots, [FrameFiles(colors[key], depths.get(key)) for key in colors])
+            time_s = number / conventions.fps
+        shots.append(Shot(frame_id, time_s, conventions.world_from_camera(pose), camera))
+    return capture_of_files(pictures, shots, [FrameFiles(colors[key], depths.get(key)) for key in colors])

@@ -11,21 +11,22 @@ from numpy.random import Generator
 
 from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.records import Candidate, Skip
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.seeding import digest_of, rng_for
 from scenegauge.formats.driving.street_episodes import StoredEpisode
 from scenegauge.questions.options import arrange, sampled, shuffled
-from scenegauge.questions.records import LETTERS, QuestionAnswer
+from scenegauge.questions.records import QuestionAnswer
 from scenegauge.questions.selection import candidate_budget
+from scenegauge.questions.tasks import Draft, Task, pose, stored_measure, tasks_to_build
 from scenegauge.questions.wording import read_templates
 from scenegauge.scene.street_graph import Domain, StreetFrame, StreetGraph, View
 from scenegauge.suites.driving.frames.episodes import StreetEpisode
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M
-from scenegauge.suites.driving.records import DrivingQuestion
+from scenegauge.suites.driving.records import DrivingCandidate, DrivingEvidence, DrivingQuestion, MarkHints
 from scenegauge.suites.driving.settings import DrivingSettings
-from scenegauge.suites.driving.tasks import TASKS
-from scenegauge.suites.driving.tasks.street import Draft, Street, Task
+from scenegauge.suites.driving.tasks import tasks
+from scenegauge.suites.driving.tasks.street import Street
 
-DrivingCandidate = Candidate[DrivingQuestion, QuestionAnswer]
 _CAMERAS: dict[View, str] = {
     "leftf": "front left",
     "leftb": "back left",
@@ -46,7 +47,7 @@ class _MarkedFrame:
 
 def templates(settings: DrivingSettings) -> dict[str, str]:
     as_published = settings.options == "published"
-    own = {name: (as_published and task.published_template) or task.template for name, task in TASKS.items()}
+    own = {task.name: (as_published and task.published_template) or task.template for task in tasks}
     return read_templates(Path(settings.templates_file), own, {"colour"}) if settings.templates_file else own
 
 
@@ -81,65 +82,86 @@ def _labels(pictures: Sequence[_MarkedFrame], scene: str, job: BuildJob[DrivingS
     return found
 
 
-def _chosen(task: Task, street: Street, rng: Generator, rounds: int, skipped: Counter[tuple[str, str]]) -> list[Draft]:
+def _chosen(
+    task: Task[Street], street: Street, rng: Generator, rounds: int, skipped: Counter[tuple[str, str]]
+) -> list[Draft]:
     """A task's usual number of drafts, or `rounds` for each answer that the image can have."""
-    by_answer = street.settings.draw == "each_answer" and not task.answers_are_labels
-    most = rounds if by_answer else max(task.per_frame, rounds)
+    draws_each_answer = street.settings.draw == "each_answer" and not task.answers_are_labels
     taken: Counter[str] = Counter()
-    drafts, reason = [], "too_few_objects"
-    for draft in task.ask(street, rng):
-        if isinstance(draft, str):
-            reason = draft
+    drafts = []
+    reason = "too_few_objects"
+    for draft in task.ask(street, rng, max(task.per_frame, rounds)):
+        if isinstance(draft, Skip):
+            reason = draft.reason
             continue
-        answer = draft.roles.get(draft.truth, draft.truth) if by_answer else ""
+        answer = ""
+        most = wanted = max(task.per_frame, rounds)
+        if draws_each_answer and draft.others:
+            answer = draft.roles.get(str(draft.truth), str(draft.truth))
+            most = rounds
+            wanted = rounds * (1 + len(draft.others))
         if taken[answer] < most:
             taken[answer] += 1
             drafts.append(draft)
-        if len(drafts) >= most * (len(draft.options) if by_answer else 1):
+        if len(drafts) >= wanted:
             break
     skipped[task.name, reason] += not drafts
     return drafts
 
 
-def _lettered(draft: Draft, rng: Generator) -> tuple[list[str] | None, str]:
-    if not draft.truth:
-        return None, ""
-    if draft.fixed:
-        return list(draft.options), LETTERS[draft.options.index(draft.truth)]
-    return arrange(draft.truth, sampled([each for each in draft.options if each != draft.truth], 3, rng), rng)
+def _evidence(draft: Draft, street: Street, frame: int, options: Sequence[str] | None) -> JsonObject:
+    things = street.objects_at(draft.objects)
+    labels = draft.labels or {thing.row: thing.label for thing in things}
+    evidence = DrivingEvidence(
+        frame=frame,
+        view=street.view,
+        objects=[thing.node.id for thing in things],
+        labels=[labels[thing.row] for thing in things],
+        footprints=np.round([thing.rectangle for thing in things], 3).tolist(),
+        ego_size_m=np.round(street.ego[3:], 3).tolist(),
+        measure=stored_measure(draft, options),
+        margin=draft.margin and float(draft.margin),
+    )
+    return evidence.as_json() | dict(draft.evidence)
+
+
+def _hints(task: Task[Street], draft: Draft, street: Street, options: Sequence[str]) -> MarkHints:
+    cues = list(draft.cues or ())
+    if draft.objects:  # high labels tell of a crowded frame, in which some answers are likelier
+        cues.append(f"{street.view} {len(street.things).bit_length()}")
+    meanings = [draft.roles.get(each, each) for each in options]
+    if task.answers_are_labels:
+        meanings = ["label"] * len(options)
+    marks = draft.labels or {thing.row: thing.label for thing in street.things}
+    return MarkHints(cues=cues, options=meanings, rows=list(draft.objects), marks=list(marks.items()))
+
+
+def _id(task: Task[Street], draft: Draft, street: Street, scene: str, frame: int) -> str:
+    """Labels change when marks are numbered afresh, so the words that hold them are left out."""
+    objects = [thing.node.id for thing in street.objects_at(draft.objects)]
+    words = {key: value for key, value in draft.words.items() if key != "objects" and isinstance(value, str)}
+    return f"{scene}-{frame}-{task.name}-{digest_of(street.view, objects, words, length=8)}"
 
 
 def _candidate(
-    task: Task, draft: Draft, text: str, street: Street, scene: str, number: int, rng: Generator
+    task: Task[Street], draft: Draft, text: str, street: Street, scene: str, frame: int, rng: Generator
 ) -> DrivingCandidate:
-    options, letter = _lettered(draft, rng)
-    ids = [thing.node.id for thing in draft.things]
+    posed = pose(task, draft, lambda truth, others: arrange(truth, sampled(others, 3, rng), rng))
     if street.view in _CAMERAS:
         text = f"This camera looks to our {_CAMERAS[street.view]}; directions are still those of our vehicle. {text}"
-    plain_fields = {key: value for key, value in draft.fields.items() if key != "objects" and isinstance(value, str)}
-    name = f"{scene}-{number}-{task.name}-{digest_of(street.view, ids, plain_fields, length=8)}"
-    item = DrivingQuestion(id=name, scene=scene, task=task.name, question=text, options=options, domain=street.domain)
-    evidence = {
-        "frame": number,
-        "view": street.view,
-        "objects": ids,
-        "labels": [draft.numbers[thing.row] if draft.numbers else thing.label for thing in draft.things],
-        "footprints": np.round([thing.rectangle for thing in draft.things], 3).tolist(),
-        "ego_size_m": np.round(street.ego[3:], 3).tolist(),
-        "measure": np.asarray(draft.measure).tolist(),
-        "margin": draft.margin and float(draft.margin),
-    }
-    marks = draft.numbers or {thing.row: thing.label for thing in street.things}
-    hints = {
-        # High labels tell of a crowded frame, in which some answers are likelier.
-        "cues": [f"{street.view} {len(street.things).bit_length()}"] if draft.things else [],
-        "options": ["label" if task.answers_are_labels else draft.roles.get(each, each) for each in options or ()],
-        "rows": [thing.row for thing in draft.things],
-        "marks": list(marks.items()),
-    }
-    return Candidate(
-        item, QuestionAnswer(id=name, answer=letter, explanation=draft.explanation, evidence=evidence), hints
+    item = DrivingQuestion(
+        id=_id(task, draft, street, scene, frame),
+        scene=scene,
+        task=task.name,
+        question=text,
+        options=posed.options,
+        unit=task.unit,
+        kind=posed.kind,
+        domain=street.domain,
     )
+    evidence = _evidence(draft, street, frame, posed.options)
+    answer = QuestionAnswer(id=item.id, answer=posed.answer, explanation=draft.explanation, evidence=evidence)
+    return Candidate(item, answer, _hints(task, draft, street, posed.options or ()).as_json())
 
 
 def episode_candidates(episode: StreetEpisode, job: BuildJob[DrivingSettings]) -> Iterator[DrivingCandidate | Skip]:
@@ -150,15 +172,17 @@ def episode_candidates(episode: StreetEpisode, job: BuildJob[DrivingSettings]) -
         for frame in episode.frames(settings.frames)
         for view in frame.sights
     ]
-    tasks = [TASKS[name] for name in TASKS if name in job.tasks or not job.tasks]
-    rounds = math.ceil(candidate_budget(job, len(tasks)) / (8 * max(len(pictures), 1))) if settings.balance else 1
+    chosen = tasks_to_build(tasks, job.tasks, settings.added_tasks)
+    rounds = 1
+    if settings.balance:
+        rounds = math.ceil(candidate_budget(job, len(chosen)) / (8 * max(len(pictures), 1)))
     skipped = Counter({("all", reason): count for reason, count in episode.notes.items()})
     skipped["all", "scenes_without_a_frame"] += not pictures
     for picture, labels in zip(pictures, _labels(pictures, episode.name, job), strict=True):
         street = Street.of(picture.graph, labels, picture.view, picture.domain, settings)
-        for task in tasks:
+        for task in chosen:
             rng = rng_for(job.seed, episode.name, picture.number, picture.view, task.name)
             for draft in _chosen(task, street, rng, rounds, skipped):
-                text = wording[task.name].format_map(draft.fields)
+                text = wording[task.name].format_map(draft.words)
                 yield _candidate(task, draft, text, street, episode.name, picture.number, rng)
     yield from (Skip(reason, task, count) for (task, reason), count in (+skipped).items())

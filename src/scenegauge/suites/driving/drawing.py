@@ -1,23 +1,22 @@
 """A question's evidence from above."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from scenegauge.core.arrays import Image
 from scenegauge.geometry.rectangles import corners_of
 from scenegauge.render.marks import mark_color
 from scenegauge.render.top_view import INK, TopView
+from scenegauge.suites.driving.records import DrivingEvidence
 from scenegauge.suites.driving.relations import DISTANCE_EDGES_M
 
 _FAINT = (200, 204, 210)
 _CLEARANCE_M = 4.0
 
 
-def evidence_plan(evidence: Mapping[str, Any]) -> Image:
+def evidence_plan(evidence: DrivingEvidence) -> Image:
     """The ego faces up. Circles are the edges of the distance bins; the two lines bound the front and back sectors."""
-    ahead, left, heading, length, width = np.array([[0, 0, 0, *evidence["ego_size_m"]], *evidence["footprints"]]).T
+    ego = [0, 0, 0, *(evidence.ego_size_m or ())]
+    ahead, left, heading, length, width = np.array([ego, *(evidence.footprints or ())]).T
     footprints = np.column_stack([-left, ahead, heading + np.pi / 2, length, width])
     corners = corners_of(footprints).reshape(-1, 2)
     middle, reach_m = (corners.min(axis=0) + corners.max(axis=0)) / 2, np.ptp(corners, axis=0).max() / 2 + _CLEARANCE_M
@@ -25,7 +24,7 @@ def evidence_plan(evidence: Mapping[str, Any]) -> Image:
     for edge_m in DISTANCE_EDGES_M[1:]:
         plan.circle((0, 0), edge_m, _FAINT)
     plan.line(corners_of(footprints[0] * [1, 1, 1, 100, 1]), _FAINT, closed=True)
-    for footprint, label in zip(footprints, [None, *evidence["labels"]], strict=True):
+    for footprint, label in zip(footprints, [None, *(evidence.labels or ())], strict=True):
         color = INK if label is None else mark_color(label, "white")
         centre, outline = footprint[:2], corners_of(footprint)
         facing = np.array([np.cos(footprint[2]), np.sin(footprint[2])])

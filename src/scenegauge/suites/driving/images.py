@@ -14,10 +14,10 @@ from scenegauge.core.seeding import digest_of
 from scenegauge.formats.media.images import write_image
 from scenegauge.render.marks import Marker
 from scenegauge.scene.street_graph import CameraImage
-from scenegauge.suites.driving.candidates import DrivingCandidate
 from scenegauge.suites.driving.frames.episodes import StreetEpisode
+from scenegauge.suites.driving.records import DrivingCandidate, DrivingEvidence, MarkHints
 from scenegauge.suites.driving.settings import DrivingSettings
-from scenegauge.suites.driving.tasks import TASKS
+from scenegauge.suites.driving.tasks import tasks
 
 _LABEL = re.compile(r"<(\d+)>")
 
@@ -26,14 +26,20 @@ def _renumbered(candidate: DrivingCandidate, new_labels: Mapping[int, int]) -> D
     def changed(text: str) -> str:
         return _LABEL.sub(lambda match: f"<{new_labels.get(int(match[1]), match[1])}>", text)
 
-    item, answer = candidate.item, candidate.answer
-    evidence = answer.evidence | {"labels": [new_labels[label] for label in answer.evidence["labels"]]}
-    return Candidate(
-        msgspec.structs.replace(
-            item, question=changed(item.question), options=item.options and list(map(changed, item.options))
-        ),
-        msgspec.structs.replace(answer, explanation=changed(answer.explanation or ""), evidence=evidence),
+    item = candidate.item
+    item = msgspec.structs.replace(
+        item, question=changed(item.question), options=item.options and list(map(changed, item.options))
     )
+    answer = candidate.answer
+    labels = [new_labels[label] for label in DrivingEvidence.behind(answer).labels or ()]
+    evidence = answer.evidence | DrivingEvidence(labels=labels).as_json()
+    answer = msgspec.structs.replace(answer, explanation=changed(answer.explanation or ""), evidence=evidence)
+    return Candidate(item, answer)
+
+
+def _named_rows(kept: Sequence[DrivingCandidate]) -> set[int]:
+    naming = [each for each in kept if tasks.get(each.item.task).marks == "named"]
+    return {row for each in naming for row in MarkHints.of(each.hints).rows}
 
 
 def _with_images(
@@ -48,12 +54,13 @@ def _with_images(
     if color.shape[:2] != owners.shape:
         raise InputError(stem, "the image and its mask differ in size")
     marker, written = Marker(owners, job.settings.marks, sight.boxes), set()
-    wanted = {row for each in kept if TASKS[each.item.task].marks == "named" for row in each.hints["rows"]}
+    wanted = _named_rows(kept)
     for candidate in (each for each in kept if each.item.id not in gone):
-        marks: dict[int, int] = dict(candidate.hints["marks"])
-        kind, outlined = TASKS[candidate.item.task].marks, None
+        hints = MarkHints.of(candidate.hints)
+        marks = dict(hints.marks)
+        kind, outlined = tasks.get(candidate.item.task).marks, None
         if kind == "own":
-            outlined = candidate.hints["rows"]
+            outlined = hints.rows
         elif kind == "named" and wanted:
             marks = {row: label for row, label in marks.items() if row in wanted}
             if not job.settings.stable_labels:
@@ -74,7 +81,8 @@ def with_images(
         return []
     by_picture = defaultdict(list)
     for candidate in kept:
-        by_picture[candidate.answer.evidence["frame"], candidate.answer.evidence["view"]].append(candidate)
+        evidence = DrivingEvidence.behind(candidate.answer)
+        by_picture[evidence.frame or 0, evidence.view].append(candidate)
     finished: list[DrivingCandidate] = []
     for frame in episode.frames(job.settings.frames, {number for number, _ in by_picture}):
         for view, sight in frame.sights.items():

@@ -16,7 +16,7 @@ from scenegauge.formats.questions.metavqa import MetaVqaRecord, is_metavqa, opti
 from scenegauge.questions.records import QuestionAnswer, Response
 from scenegauge.scene.street_graph import Domain
 from scenegauge.suites.driving.published import published_text
-from scenegauge.suites.driving.records import DrivingQuestion
+from scenegauge.suites.driving.records import DrivingEvidence, DrivingQuestion
 
 _REAL_EPISODE = re.compile(r"scene-\d+_0_\d+")
 
@@ -54,7 +54,7 @@ def _imported(
         verbatim=True,
         domain=record.domain or guessed,
     )
-    evidence = {"objects": record.objects or [], "world": world}
+    evidence = DrivingEvidence(objects=record.objects or [], world=world).as_json()
     return Candidate(
         item, QuestionAnswer(id=name, answer=record.answer or "", explanation=record.explanation, evidence=evidence)
     )

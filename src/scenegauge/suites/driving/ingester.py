@@ -13,19 +13,19 @@ from scenegauge.formats.driving.street_episodes import write_frame
 from scenegauge.formats.driving.traffic_inputs import FORMATS
 from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes
 from scenegauge.suites.driving.frames.nodes import with_collisions
-from scenegauge.suites.driving.frames.settings import FrameSettings, frame_changes
+from scenegauge.suites.driving.frames.settings import FRAME_CHANGES, FrameSettings
 
 
 class IngestSettings(FrameSettings, frozen=True, kw_only=True):
     further_images: bool = True  # depth, semantic, chase and top-down images, and a twin's photograph
 
 
-class StreetIngester(Ingester[IngestSettings]):
+class StreetIngester(Ingester[IngestSettings, StreetEpisode]):
     name = "streets"
     suite = "driving"
 
     def settings(self, rules: Rules) -> IngestSettings:
-        return with_changes(IngestSettings(), frame_changes(rules))
+        return with_changes(IngestSettings(), FRAME_CHANGES[rules])
 
     def formats(self) -> Sequence[str]:
         return FORMATS

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from scenegauge.benchmark.records import Outcome
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.questions.metavqa import with_options
 from scenegauge.questions.records import LETTERS, Question
 
@@ -32,7 +32,7 @@ def published_choice(reply: str, options: Sequence[str]) -> str | None:
     return stated[1] if (stated := _AFTER_ANSWER.search(text)) else None
 
 
-def statistics(outcomes: Iterable[Outcome]) -> dict[str, Any]:
+def statistics(outcomes: Iterable[Outcome]) -> JsonObject:
     """The published statistics file. A question with no response counts as wrong and as a parse failure."""
     total, correct, unread = Counter[str](), Counter[str](), 0
     for outcome in outcomes:

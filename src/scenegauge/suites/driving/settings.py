@@ -1,13 +1,14 @@
-"""The named sets of settings for `build driving`."""
+"""The named sets of settings of the driving suite."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from scenegauge.core.settings import Rules, Settings, with_changes
+from scenegauge.questions.marking import MarkingSettings
 from scenegauge.questions.selection import QuestionSettings
 from scenegauge.render.marks import MarkStyle
-from scenegauge.suites.driving.frames.settings import FrameSettings, frame_changes
+from scenegauge.suites.driving.frames.settings import FRAME_CHANGES, FrameSettings
 
 Margin = Annotated[float, Meta(ge=0)]
 
@@ -35,19 +36,29 @@ class DrivingSettings(QuestionSettings, frozen=True, kw_only=True):
     sweep_m: Annotated[float, Meta(gt=0, le=1000)] = 100.0
     real_share: Annotated[float, Meta(ge=0, le=1)] | None = None
     image_format: Literal["jpg", "png"] = "jpg"
+    added_tasks: bool = True  # by default, also build the tasks of plug-ins
 
 
-def build_settings(rules: Rules) -> DrivingSettings:
-    if rules == "corrected":
-        return DrivingSettings()
-    changes = {
-        "frames": frame_changes(rules),
-        "margins": dict.fromkeys(Margins.__struct_fields__, 0.0),
-        "balance": False,
-        "labels": "graph_order",
-        "draw": "uniform",
-        "options": "published",
-        "state_speed": False,
-        "sweep_m": 49.0,
-    }
-    return with_changes(DrivingSettings(), changes)
+class DrivingMarking(MarkingSettings, frozen=True, kw_only=True):
+    text_only_apart: bool = True  # the two types that need no picture count in a metric of their own
+
+
+_PUBLISHED = {
+    "frames": FRAME_CHANGES["published"],
+    "margins": dict.fromkeys(Margins.__struct_fields__, 0.0),
+    "balance": False,
+    "labels": "graph_order",
+    "draw": "uniform",
+    "options": "published",
+    "state_speed": False,
+    "sweep_m": 49.0,
+    "added_tasks": False,
+}
+BUILD_SETTINGS: dict[Rules, DrivingSettings] = {
+    "corrected": DrivingSettings(),
+    "published": with_changes(DrivingSettings(), _PUBLISHED),
+}
+SCORE_SETTINGS: dict[Rules, DrivingMarking] = {
+    "corrected": DrivingMarking(),
+    "published": DrivingMarking(reader="published", thresholds="published", text_only_apart=False),
+}

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from scenegauge.benchmark.exhibits import Metric, Picture, Summary, Table
-from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import (
+    AuditJob,
     BuildJob,
     Demo,
     Exporter,
+    Findings,
     Imported,
     ImportJob,
     Pool,
@@ -20,27 +20,28 @@ from scenegauge.benchmark.jobs import (
     Selection,
     Submission,
 )
+from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import Case, Outcome, Skip
-from scenegauge.core.settings import Rules
+from scenegauge.core.settings import Rules, as_recorded
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.questions.metavqa import is_metavqa
+from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import Question, QuestionAnswer, Response
 from scenegauge.questions.revising import Revision
 from scenegauge.questions.suite import QuestionSuite
 from scenegauge.suites.driving import published
-from scenegauge.suites.driving.candidates import DrivingCandidate, episode_candidates, templates
+from scenegauge.suites.driving.auditing import audit_answers
+from scenegauge.suites.driving.candidates import episode_candidates, templates
 from scenegauge.suites.driving.drawing import evidence_plan
 from scenegauge.suites.driving.exporting import EXPORTERS
 from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes
 from scenegauge.suites.driving.images import with_images
 from scenegauge.suites.driving.importing import import_questions, read_responses
-from scenegauge.suites.driving.records import DrivingQuestion
+from scenegauge.suites.driving.records import DrivingBenchmark, DrivingCandidate, DrivingEvidence, DrivingQuestion
 from scenegauge.suites.driving.selection import DESCRIPTION, mix_domains, thin_descriptions
-from scenegauge.suites.driving.settings import DrivingSettings, build_settings
-from scenegauge.suites.driving.tasks import TASKS, TEXT_ONLY_TASKS
-
-DrivingBenchmark = Benchmark[DrivingQuestion, QuestionAnswer]
+from scenegauge.suites.driving.settings import BUILD_SETTINGS, SCORE_SETTINGS, DrivingMarking, DrivingSettings
+from scenegauge.suites.driving.tasks import TEXT_ONLY_TASKS, tasks
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,18 @@ class _InlinePrompt(Prompt):
         return f"{self.for_image} {published.published_text(item)} {self.for_choice}"
 
 
-class DrivingSuite(QuestionSuite[DrivingQuestion]):
+_PROMPTS: dict[Rules, Prompt] = {
+    "corrected": Prompt(for_image=published.OPENING),
+    "published": _InlinePrompt(for_image=published.OPENING),
+}
+
+
+def _has_other_frame(run: RunManifest | None, settings: AskSettings) -> bool:
+    """Whether a run under the published rules was given the corrected words round its questions."""
+    return run is not None and (run.rules, settings.prompt_frame) == ("published", "corrected")
+
+
+class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings, DrivingMarking]):
     name = "driving"
     item_type = DrivingQuestion
     metrics = (
@@ -68,15 +80,16 @@ class DrivingSuite(QuestionSuite[DrivingQuestion]):
         {"frames": {"every_steps": 15}},
         per_scene=4,
     )
+    import_formats = ("MetaVQA",)
     controls = ("other-scene", "rotated-options")
     unbalanced_tasks = (DESCRIPTION,)
     text_only_tasks = TEXT_ONLY_TASKS
 
     def build_settings(self, rules: Rules) -> DrivingSettings:
-        return build_settings(rules)
+        return BUILD_SETTINGS[rules]
 
     def tasks(self) -> Sequence[str]:
-        return list(TASKS)
+        return tasks.names()
 
     def find_scenes(
         self, inputs: Sequence[Path], job: BuildJob[DrivingSettings]
@@ -107,7 +120,7 @@ class DrivingSuite(QuestionSuite[DrivingQuestion]):
         self,
         source: SceneSource[StreetEpisode],
         kept: list[DrivingCandidate],
-        revision: Revision,
+        revision: Revision[DrivingQuestion],
         job: BuildJob[DrivingSettings],
     ) -> list[DrivingCandidate]:
         """Questions about one frame share their marks, so those that go still count in numbering them."""
@@ -118,7 +131,7 @@ class DrivingSuite(QuestionSuite[DrivingQuestion]):
         return import_questions(job)
 
     def prompt(self, rules: Rules, model_kind: str = "") -> Prompt:
-        return (_InlinePrompt if rules == "published" else Prompt)(for_image=published.OPENING)
+        return _PROMPTS[rules]
 
     def published_reading(self, item: DrivingQuestion, reply: str) -> str | None:
         return published.published_choice(reply, item.options or ())
@@ -128,30 +141,35 @@ class DrivingSuite(QuestionSuite[DrivingQuestion]):
             return super().read_submission(paths, benchmark)
         return Submission(read_responses(paths, benchmark))
 
+    def score_settings(self, rules: Rules) -> DrivingMarking:
+        return SCORE_SETTINGS[rules]
+
     def groups(self, item: DrivingQuestion, answer: QuestionAnswer) -> tuple[str, ...]:
-        group = (f"group/{TASKS[item.task].group}",) if item.task in TASKS else ()
-        return item.task, *group, f"domain/{item.domain}"
+        domain = f"domain/{item.domain}"
+        if item.task not in tasks:
+            return item.task, domain
+        return item.task, f"group/{tasks.get(item.task).group}", domain
 
     def stratum(self, task: str) -> str:
         return "text_only" if task in TEXT_ONLY_TASKS else ""
 
-    def weights(self, strata: Collection[str], job: ScoreJob[Any]) -> Mapping[str, float]:
+    def weights(self, strata: Collection[str], job: ScoreJob[DrivingMarking]) -> Mapping[str, float]:
         return {name: float(not name) for name in strata}
 
     def score_scene(
         self,
         benchmark: DrivingBenchmark,
         cases: Sequence[Case[DrivingQuestion, QuestionAnswer, Response]],
-        job: ScoreJob[Any],
+        job: ScoreJob[DrivingMarking],
     ) -> Iterator[Outcome]:
         """The published figure pools every type, so the text-only ones are set apart by a metric, not by a stratum."""
         for outcome in super().score_scene(benchmark, cases, job):
-            is_apart = outcome.stratum and job.rules == "corrected"
+            is_apart = outcome.stratum and job.settings.text_only_apart
             values = {"text_only_accuracy": outcome.values["accuracy"]} if is_apart else outcome.values
             yield msgspec.structs.replace(outcome, stratum="", values=values)
 
     def summarise(
-        self, benchmark: DrivingBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[Any]
+        self, benchmark: DrivingBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[DrivingMarking]
     ) -> Summary:
         summary = super().summarise(
             benchmark, lambda: (o for o in outcomes() if "text_only_accuracy" not in o.values), job
@@ -160,27 +178,27 @@ class DrivingSuite(QuestionSuite[DrivingQuestion]):
         rows = [
             (name, str(each["total"]), each["accuracy"])
             for name, each in statistics["stats"].items()
-            if job.rules == "corrected" and name.endswith(TEXT_ONLY_TASKS)
+            if job.settings.text_only_apart and name.endswith(TEXT_ONLY_TASKS)
         ]
         caption = "These need no picture, so they count in text_only_accuracy and not in accuracy."
         tables = [Table("Text-only types", ("domain and type", "items", "accuracy"), rows, caption)] if rows else []
         return replace(summary, details=summary.details | {"statistics": statistics}, tables=[*summary.tables, *tables])
 
-    def differences_from_paper(self, benchmark: DrivingBenchmark, job: ScoreJob[Any]) -> dict[str, str]:
-        found, settings = {}, job.run.settings if job.run else {}
+    def differences_from_paper(self, benchmark: DrivingBenchmark, job: ScoreJob[DrivingMarking]) -> dict[str, str]:
+        found, settings = {}, as_recorded(AskSettings(), job.run.settings if job.run else {})
         if not benchmark.manifest.imported:
             found["items"] = "the questions were built here, in our own wording"
             if any(item.domain == "sim" for item in benchmark.items()):
                 found["renderer"] = "rendered frames come from our street camera, not from MetaDrive"
         elif len(benchmark) != published.TEST_SET_QUESTIONS:
             found["items"] = f"{len(benchmark):,} questions are not the test set's {published.TEST_SET_QUESTIONS:,}"
-        if job.rules != "published":
+        if job.settings != SCORE_SETTINGS["published"]:
             found["scorer"] = "replies are read by the corrected parser, and the two text-only types are set apart"
-        if settings.get("prompt_file") or settings.get("control"):
+        if settings.prompt_file or settings.control or _has_other_frame(job.run, settings):
             found["prompt"] = "the questions were not sent as published"
-        if settings.get("blind") or settings.get("image_size"):
+        if settings.blind or settings.image_size:
             found["frames"] = "the images were left out or scaled"
-        if settings.get("temperature"):
+        if settings.temperature:
             found["decoding"] = "replies were sampled"
         return found
 
@@ -188,11 +206,15 @@ class DrivingSuite(QuestionSuite[DrivingQuestion]):
         self, benchmark: DrivingBenchmark, item: DrivingQuestion, answer: QuestionAnswer | None
     ) -> list[Picture]:
         pictures = super().pictures(benchmark, item, answer)
-        if answer is not None and answer.evidence.get("footprints"):
-            pictures.append(Picture(evidence_plan(answer.evidence), "From above; the circles are at 10 m and 30 m"))
+        evidence = DrivingEvidence.behind(answer) if answer else DrivingEvidence()
+        if evidence.footprints:
+            pictures.append(Picture(evidence_plan(evidence), "From above; the circles are at 10 m and 30 m"))
         return pictures
 
-    def substance(self, benchmark: DrivingBenchmark, item: Question) -> object:
+    def audit(self, benchmark: DrivingBenchmark, job: AuditJob) -> Iterable[Findings]:
+        return [*super().audit(benchmark, job), *audit_answers(benchmark)]
+
+    def substance(self, benchmark: DrivingBenchmark, item: DrivingQuestion) -> object:
         """The same words about another frame are another question."""
         frame = [name.rpartition("_")[0] or name for name in item.media]
         return frame, item.question if item.verbatim else item.id

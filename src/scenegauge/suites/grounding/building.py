@@ -4,7 +4,6 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from scenegauge.benchmark.jobs import BuildJob, Pool, Selection
@@ -15,7 +14,17 @@ from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.tables.csv_table import write_table
 from scenegauge.suites.grounding.facts import listed_records, scene_records
-from scenegauge.suites.grounding.records import Query, Truth, read_graph, whole_graph_path, write_graph
+from scenegauge.suites.grounding.records import (
+    GroundingNotes,
+    PoolSummary,
+    Query,
+    RecordHints,
+    Truth,
+    read_graph,
+    truth_of,
+    whole_graph_path,
+    write_graph,
+)
 from scenegauge.suites.grounding.settings import GroundingBuildSettings
 from scenegauge.suites.grounding.sources import Scene, check_choice, find_sources, is_chosen
 from scenegauge.suites.grounding.splits import pool as pools
@@ -67,8 +76,8 @@ def candidates(source: SceneSource[Scene], job: Job) -> Iterator[Made | Skip]:
             ambiguity=record.ambiguity,
             box=boxes[record.target],
         )
-        answer = Answer(id=name, answer=targets[record.target].center, evidence=msgspec.structs.asdict(truth))
-        yield Candidate(item, answer, {"row": row})
+        answer = Answer(id=name, answer=targets[record.target].center, evidence=truth.as_json())
+        yield Candidate(item, answer, RecordHints(row=row).as_json())
 
 
 def select(pool: Pool[Query, Answer], job: Job) -> Selection:
@@ -86,7 +95,9 @@ def select(pool: Pool[Query, Answer], job: Job) -> Selection:
         write_json(job.scratch / "rank" / f"{scene}.json", np.argsort(split[scene].order), indent=0)
     selection = Selection()
     for task in pool.counts:
-        codes = np.fromiter((split[made.item.scene].codes[made.hints["row"]] for made in pool.read(task)), np.int8)
+        codes = np.fromiter(
+            (split[made.item.scene].codes[RecordHints.of(made.hints).row] for made in pool.read(task)), np.int8
+        )
         selection.splits[task] = [SPLITS[code] for code in codes.tolist()]
         selection.keep[task] = codes != LEFT_OUT
         if left_out := int(np.sum(codes == LEFT_OUT)):
@@ -95,7 +106,9 @@ def select(pool: Pool[Query, Answer], job: Job) -> Selection:
     write_table(job.output / "private" / "pool.csv", ("dataset", "scene_id", "place"), rows)
     whole = pools.is_published_pool(entries) and len(pool.places) == len(entries)
     public = any(entry.dataset in pools.PUBLISHED_FOLDERS for entry in entries)
-    selection.public_notes["pool"] = {"scenes": len(entries), "is_published": whole, "has_public_scenes": public}
+    selection.public_notes = GroundingNotes(
+        pool=PoolSummary(scenes=len(entries), is_published=whole, has_public_scenes=public)
+    ).as_json()
     return selection
 
 
@@ -104,7 +117,7 @@ def finish_scene(source: SceneSource[Scene], kept: list[Made], job: Job) -> list
         return kept
     graph = read_graph(job.scratch / whole_graph_path(source.id))
     write_graph(job.output / whole_graph_path(source.id), graph)
-    for path, target in {made.item.media[0]: made.answer.evidence["target_id"] for made in kept}.items():
+    for path, target in {made.item.media[0]: truth_of(made.answer).target_id for made in kept}.items():
         write_graph(job.output / path, graph.without(target))
     rank = read_typed(job.scratch / "rank" / f"{source.id}.json", list[int])
-    return sorted(kept, key=lambda made: rank[made.hints["row"]])
+    return sorted(kept, key=lambda made: rank[RecordHints.of(made.hints).row])

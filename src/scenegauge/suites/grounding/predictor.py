@@ -1,11 +1,11 @@
 """A sensor answering a benchmark's queries."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.predictor import Predictor
 from scenegauge.core.errors import ScenegaugeError, StopRun, describe
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.suites.grounding.records import GroundingBenchmark, Located, Query, graph_of, truth_of
 from scenegauge.suites.grounding.sensors.base import SensorInput
 from scenegauge.suites.grounding.sensors.examples import true_hypothesis
@@ -14,7 +14,7 @@ from scenegauge.suites.grounding.sensors.llm.chat import NoReply
 from scenegauge.suites.grounding.settings import SensorSettings
 
 
-def failure_of(error: Exception) -> dict[str, Any]:
+def failure_of(error: Exception) -> JsonObject:
     """The `status` and `error` of a prediction that could not be made."""
     return {"status": error.status if isinstance(error, NoReply) else "failed", "error": describe(error)}
 
@@ -23,7 +23,7 @@ class QueryPredictor(Predictor[Query, Located]):
     def __init__(self, benchmark: GroundingBenchmark, job: RunJob[SensorSettings]) -> None:
         self.benchmark, self.is_remote = benchmark, job.model.kind == "openai" or job.settings.proposer == "llm"
         self.sensor = make_sensor(SensorRequest(job.model, job.settings, job.seed, job.output / "cache", benchmark))
-        self.threads, self.oracle = self.sensor.threads, self.sensor.notes.get("proposer") == "oracle"
+        self.threads, self.oracle = self.sensor.threads, self.sensor.notes.proposer == "oracle"
         self.ignores = ignored_settings(job.model, job.settings, self.sensor)
         if self.oracle and not benchmark.has_answers:
             raise ScenegaugeError("the oracle proposer reads the answers, which are not here; add --set proposer=rules")
@@ -54,5 +54,6 @@ class QueryPredictor(Predictor[Query, Located]):
             except Exception as error:  # a user's model may raise anything, and one query must not cost the others
                 yield Located(id=item.id, **failure_of(error))
 
-    def describe(self) -> dict[str, Any]:
-        return self.sensor.notes
+    def describe(self) -> JsonObject:
+
+        return self.sensor.describe().as_json()

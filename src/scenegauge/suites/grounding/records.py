@@ -3,16 +3,17 @@
 import gzip
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 
 from scenegauge.benchmark.folder import ANSWERS, Benchmark
-from scenegauge.benchmark.records import Answer, Item, Prediction
+from scenegauge.benchmark.manifests import BenchmarkNotes
+from scenegauge.benchmark.records import Answer, Evidence, Item, Prediction
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import file_version
-from scenegauge.core.jsonio import convert, encode, read_typed
+from scenegauge.core.jsonio import JsonRecord, convert, encode, read_typed
 from scenegauge.scene.graph import SceneGraph, Vector
 
 TRAIN, VAL_SEEN, VAL_UNSEEN, CALIBRATION = "train", "val_seen", "val_unseen", "calibration"
@@ -32,7 +33,7 @@ class Located(Prediction, frozen=True, kw_only=True):
     fallbacks: list[str] = []  # one entry each time that a reply had to be repaired or replaced
 
 
-class Truth(msgspec.Struct, frozen=True, kw_only=True):
+class Truth(Evidence, frozen=True, kw_only=True):
     """The evidence of an answer."""
 
     target_id: int
@@ -43,11 +44,31 @@ class Truth(msgspec.Struct, frozen=True, kw_only=True):
     box: Annotated[list[Vector], msgspec.Meta(min_length=2, max_length=2)]  # least and greatest corner
 
 
+class RecordHints(JsonRecord, frozen=True, kw_only=True):
+    row: int  # among its scene's records
+
+
+class QueryDetails(JsonRecord, frozen=True, kw_only=True):
+    """The `details` of an outcome."""
+
+    fallbacks: list[str] = []
+
+
+class PoolSummary(msgspec.Struct, frozen=True, kw_only=True):
+    scenes: int = 0
+    is_published: bool = False  # it is the whole of VLA-3D
+    has_public_scenes: bool = False
+
+
+class GroundingNotes(BenchmarkNotes, frozen=True, kw_only=True):
+    pool: PoolSummary = PoolSummary()
+
+
 GroundingBenchmark = Benchmark[Query, Answer]
 
 
 def truth_of(answer: Answer) -> Truth:
-    return convert(answer.evidence, Truth, ANSWERS, f"the evidence of {answer.id}")
+    return Truth.behind(answer)
 
 
 def position_of(answer: Answer) -> Vector:
@@ -71,7 +92,7 @@ def read_graph(path: Path) -> SceneGraph:
     return _read_graph(path, file_version(path))
 
 
-def graph_of(benchmark: Benchmark[Any, Any], item: Item) -> SceneGraph:
+def graph_of(benchmark: Benchmark, item: Item) -> SceneGraph:
     if not item.media:
         raise InputError(benchmark.folder / "items.jsonl", "names no scene graph in its media", item.id)
     return read_graph(benchmark.path(item.media[0]))

@@ -3,7 +3,6 @@
 from array import array
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from scipy.special import chdtri, ndtr
@@ -12,12 +11,14 @@ from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table
 from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.records import (
     TRAIN,
     GroundingBenchmark,
     Located,
     Query,
+    QueryDetails,
     graph_of,
     position_of,
     truth_of,
@@ -83,7 +84,7 @@ def score_case(benchmark: GroundingBenchmark, case: Case[Query, Answer, Located]
         status=case.status,
         values=values,
         groups=(case.item.task, f"ambiguity/{ambiguity}", f"split/{case.item.split}"),
-        details={"fallbacks": prediction.fallbacks} if prediction and prediction.fallbacks else {},
+        details=QueryDetails(fallbacks=prediction.fallbacks).as_json() if prediction else {},
     )
 
 
@@ -115,13 +116,13 @@ def summarise(outcomes: Iterable[Outcome], proposer: str | None) -> Summary:
     fallbacks: Counter[str] = Counter()
     unanswered = 0
     for outcome in outcomes:
-        fallbacks.update(outcome.details.get("fallbacks", ()))
+        fallbacks.update(QueryDetails.of(outcome.details).fallbacks)
         unanswered += outcome.status != "ok"
         for group in ("all", *outcome.groups):
             columns.setdefault(group, array("d")).extend(outcome.values[name] for name in _SUMMARISED)
     order = sorted(columns, key=lambda name: (name != "all", "/" in name, name))
     tables: dict[str, FloatArray] = {name: np.asarray(columns[name]).reshape(-1, 3) for name in order}
-    spread: dict[str, Any] = {
+    spread: JsonObject = {
         group: {name: _statistics(column) for name, column in zip(_SUMMARISED, table.T, strict=True)}
         for group, table in tables.items()
     }

@@ -56,14 +56,17 @@ def published_language() -> dict[str, object]:
     return {**named, "near_gap_m": None, "repair_labels": False, "all_phrases": True}
 
 
-def build_settings(rules: Rules) -> GroundingBuildSettings:
-    return with_changes(
-        GroundingBuildSettings(), published_language() | {"split_by": "scan"} if rules == "published" else {}
-    )
+BUILD_SETTINGS: dict[Rules, GroundingBuildSettings] = {
+    "corrected": GroundingBuildSettings(),
+    "published": with_changes(GroundingBuildSettings(split_by="scan"), published_language()),
+}
 
 
-def sensor_settings(rules: Rules) -> SensorSettings:
-    return SensorSettings(proposer="oracle" if rules == "published" else "rules")
+SENSOR_SETTINGS: dict[Rules, SensorSettings] = {
+    "corrected": SensorSettings(),
+    "published": SensorSettings(proposer="oracle"),
+}
+SEEDS: dict[Rules, int] = {"corrected": 0, "published": 42}  # the second gives the canonical split
 
 
 def names_in(setting: Names) -> list[str]:

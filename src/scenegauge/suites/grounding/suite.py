@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary
 from scenegauge.benchmark.folder import Benchmark
@@ -18,11 +17,11 @@ from scenegauge.benchmark.jobs import (
     Trained,
     TrainJob,
 )
+from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.benchmark.records import Answer, Case, ItemT, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
-from scenegauge.core.jsonio import to_plain
-from scenegauge.core.settings import Rules
+from scenegauge.core.settings import Rules, as_recorded, changed_names
 from scenegauge.core.sources import SceneSource
 from scenegauge.suites.grounding import auditing, building, scoring, settings
 from scenegauge.suites.grounding.building import Job, Made
@@ -34,6 +33,7 @@ from scenegauge.suites.grounding.records import (
     CALIBRATION,
     TRAIN,
     GroundingBenchmark,
+    GroundingNotes,
     Located,
     Query,
     graph_of,
@@ -41,11 +41,11 @@ from scenegauge.suites.grounding.records import (
     truth_of,
     whole_graph_path,
 )
+from scenegauge.suites.grounding.sensors.base import SensorNotes
 from scenegauge.suites.grounding.sensors.factory import FITTED
 from scenegauge.suites.grounding.sensors.training import train_sensor
 from scenegauge.suites.grounding.sources import Scene
 
-_CANONICAL_SEED = 42
 UNFILMED_ROOMS = {"key_views": 2, "steps": 1, "image_px": 64, "video": False}  # only their geometry is used
 
 
@@ -53,7 +53,7 @@ def _metres(point: Iterable[float]) -> str:
     return ", ".join(f"{value:.2f}" for value in point)
 
 
-def one_target_of_each_place(benchmark: Benchmark[Any, Any], items: Sequence[ItemT]) -> list[ItemT]:
+def one_target_of_each_place(benchmark: Benchmark, items: Sequence[ItemT]) -> list[ItemT]:
     """A target is in the graph of every other target of its place, so participants can be given only one."""
     same_place = (s for s in benchmark.index.scene.names if benchmark.place_of(s) == benchmark.place_of(items[0].scene))
     if not items or items[0].scene != next(same_place):
@@ -62,7 +62,20 @@ def one_target_of_each_place(benchmark: Benchmark[Any, Any], items: Sequence[Ite
     return [item for item in items if item.media == graph]
 
 
-class GroundingSuite(Suite[Query, Answer, Located]):
+def _why_other_items(manifest: BenchmarkManifest, built: settings.GroundingBuildSettings) -> Iterator[str]:
+    changed = changed_names(built, settings.BUILD_SETTINGS["published"])
+    changed = [name for name in changed if name not in ("sample", "pool_file", "places_file")]
+    if changed or manifest.is_selection:
+        yield f"the queries were not made by the published rules ({', '.join(changed) or 'a selection'})"
+    elif manifest.seed != settings.SEEDS["published"]:
+        yield f"the canonical split has seed {settings.SEEDS['published']}"
+    if not GroundingNotes.of(manifest.notes).pool.is_published:
+        yield "the paper's table needs the full download of VLA-3D, all 7,637 folders"
+    if built.sample == "all":
+        yield "the paper scores a sample (sample=table1 or figure3)"
+
+
+class GroundingSuite(Suite[Query, Answer, Located, Scene, settings.GroundingBuildSettings, settings.SensorSettings]):
     name = "grounding"
     item_type, answer_type, prediction_type = Query, Answer, Located
     metrics = scoring.METRICS
@@ -79,10 +92,10 @@ class GroundingSuite(Suite[Query, Answer, Located]):
     )
 
     def default_seed(self, rules: Rules) -> int:
-        return _CANONICAL_SEED if rules == "published" else 0
+        return settings.SEEDS[rules]
 
     def build_settings(self, rules: Rules) -> settings.GroundingBuildSettings:
-        return settings.build_settings(rules)
+        return settings.BUILD_SETTINGS[rules]
 
     def tasks(self) -> Sequence[str]:
         return RELATIONS
@@ -100,47 +113,39 @@ class GroundingSuite(Suite[Query, Answer, Located]):
         return building.finish_scene(source, kept, job)
 
     def run_settings(self, rules: Rules) -> settings.SensorSettings:
-        return settings.sensor_settings(rules)
+        return settings.SENSOR_SETTINGS[rules]
 
-    def predictor(self, benchmark: GroundingBenchmark, job: RunJob[Any]) -> QueryPredictor:
+    def predictor(self, benchmark: GroundingBenchmark, job: RunJob[settings.SensorSettings]) -> QueryPredictor:
         return QueryPredictor(benchmark, job)
 
     def train(self, benchmark: GroundingBenchmark, job: TrainJob) -> Trained:
         return train_sensor(benchmark, job)
 
     def score_scene(
-        self, benchmark: GroundingBenchmark, cases: Sequence[Case[Query, Answer, Located]], job: ScoreJob[Any]
+        self, benchmark: GroundingBenchmark, cases: Sequence[Case[Query, Answer, Located]], job: ScoreJob
     ) -> Iterable[Outcome]:
         by_graph = sorted(cases, key=lambda case: case.item.media)
         outcomes = {case.item.id: scoring.score_case(benchmark, case) for case in by_graph}
         return [outcomes[case.item.id] for case in cases]
 
-    def floor(self, benchmark: GroundingBenchmark, job: ScoreJob[Any]) -> QueryPredictor:
+    def floor(self, benchmark: GroundingBenchmark, job: ScoreJob) -> QueryPredictor:
         room = ModelSpec("baseline", "room")
         return QueryPredictor(benchmark, RunJob(room, settings.SensorSettings(), job.rules, 0, benchmark.folder))
 
     def summarise(
-        self, benchmark: GroundingBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[Any]
+        self, benchmark: GroundingBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob
     ) -> Summary:
-        return scoring.summarise(outcomes(), job.run.notes.get("proposer") if job.run else None)
+        return scoring.summarise(outcomes(), SensorNotes.of(job.run_notes).proposer)
 
-    def differences_from_paper(self, benchmark: GroundingBenchmark, job: ScoreJob[Any]) -> dict[str, str]:
-        manifest, reasons = benchmark.manifest, []
-        published = to_plain(settings.build_settings("published"))
-        same = ("sample", "pool_file", "places_file")
-        changed = [key for key, value in published.items() if key not in same and manifest.settings.get(key) != value]
-        if changed or any(manifest.settings.get("selection", {}).values()):
-            reasons.append(f"the queries were not made by the published rules ({', '.join(changed) or 'a selection'})")
-        elif manifest.seed != _CANONICAL_SEED:
-            reasons.append(f"the canonical split has seed {_CANONICAL_SEED}")
-        if not manifest.notes.get("pool", {}).get("is_published"):
-            reasons.append("the paper's table needs the full download of VLA-3D, all 7,637 folders")
-        if manifest.settings.get("sample") == "all":
-            reasons.append("the paper scores a sample (sample=table1 or figure3)")
-        rebuilt = "the split is rebuilt, and the authors' checkpoint and stored split files are not read"
-        differences = {"items": "; ".join([*reasons, rebuilt])} if reasons else {}
-        proposer = job.run.notes.get("proposer") if job.run else None
-        wanted = "llm" if manifest.settings.get("sample") == "figure3" else "oracle"
+    def differences_from_paper(self, benchmark: GroundingBenchmark, job: ScoreJob) -> dict[str, str]:
+        built = as_recorded(settings.GroundingBuildSettings(), benchmark.manifest.settings)
+        differences = {}
+        reasons = list(_why_other_items(benchmark.manifest, built))
+        if reasons:
+            rebuilt = "the split is rebuilt, and the authors' checkpoint and stored split files are not read"
+            differences["items"] = "; ".join([*reasons, rebuilt])
+        proposer = SensorNotes.of(job.run_notes).proposer
+        wanted = "llm" if built.sample == "figure3" else "oracle"
         if proposer not in (None, wanted):
             differences["prompt"] = f"the {proposer} proposer, where the paper has the {wanted} one"
         elif job.run and (job.run.prompt or proposer == "llm"):
@@ -153,7 +158,7 @@ class GroundingSuite(Suite[Query, Answer, Located]):
         item: Query,
         answer: Answer | None,
         prediction: Located | None,
-        job: ScoreJob[Any],
+        job: ScoreJob,
     ) -> Exhibit:
         graph, mixture = graph_of(benchmark, item), scoring.mixture_in(prediction)
         facts, target, anchors, views = [], None, [], [graph.regions]
@@ -191,4 +196,4 @@ class GroundingSuite(Suite[Query, Answer, Located]):
         return one_target_of_each_place(benchmark, items)
 
     def truth_is_public(self, benchmark: GroundingBenchmark) -> bool:
-        return bool(benchmark.manifest.notes.get("pool", {}).get("has_public_scenes"))
+        return GroundingNotes.of(benchmark.manifest.notes).pool.has_public_scenes

@@ -67,6 +67,10 @@ class _Labels:
             raise self.fault(f"no object has the id or category {name!r}")
         return found
 
+    def now_named(self, name: str, kept: Sequence[RoomObject]) -> list[str]:
+        """The category of each of `kept` that has ever had this name."""
+        return [thing.category for thing in kept if name in self.names[thing.instance_id]]
+
     def rename(self, renames: Mapping[str, str]) -> None:
         # An object named by its id has the last word over its category. Names that a rename gave come after both.
         for old in sorted(renames, key=lambda old: (not self._annotated(old), old.isdigit())):
@@ -85,30 +89,45 @@ class _Labels:
         return home
 
 
+def _counts_after(room: Room, kept: Sequence[RoomObject]) -> dict[str, int]:
+    """A category keeps its stated count while it keeps its number of boxes."""
+    before = Counter(thing.category for thing in room.objects)
+    after = Counter(thing.category for thing in kept)
+    counts = {}
+    for name in (*room.counts, *after):
+        counts[name] = room.counts.get(name, 0) if before[name] == after[name] else after[name]
+    return counts
+
+
 def _counts(
     room: Room, labels: _Labels, kept: Sequence[RoomObject], given: Mapping[str, int]
 ) -> tuple[dict[str, int], set[str]]:
     """Each category's count, and which of them were given. A count follows its objects to their new name."""
-    before, after = Counter(thing.category for thing in room.objects), Counter(thing.category for thing in kept)
-    counts = {
-        name: room.counts.get(name, 0) if before[name] == after[name] else after[name]
-        for name in (*room.counts, *after)
-    }
-    stated = {name: count for name, count in room.counts.items() if before[name] and count != before[name]}
+    counts = _counts_after(room, kept)
+    boxed = Counter(thing.category for thing in room.objects)
+    present = {thing.category for thing in kept}
+    stated = {name: count for name, count in room.counts.items() if boxed[name] not in (0, count)}
     counted = set()
-    for name, count in sorted((stated | dict(given)).items(), key=lambda entry: entry[0] in after):
-        heirs = [thing.category for thing in kept if name in labels.names[thing.instance_id]]
-        if name not in after and len(set(heirs)) == 1:
-            counts[heirs[0]] += count - (len(heirs) if name in given else before[name])
-            counted |= {heirs[0]} if name in given else set()
-        elif name in given and name not in after and heirs:
-            raise labels.fault(f"the objects counted as {name!r} now have several names; count each of those")
-        elif name in given and name not in counts:
-            raise labels.fault(f"no object has the category {name!r}")
-        elif name in given:
-            counts[name] = count
-            counted.add(name)
+    for name, count in sorted((stated | dict(given)).items(), key=lambda entry: entry[0] in present):
+        heirs = [] if name in present else labels.now_named(name, kept)
+        if name in given:
+            counted.add(_set_given_count(counts, name, count, heirs, labels))
+        elif len(set(heirs)) == 1:
+            counts[heirs[0]] += count - boxed[name]
     return {name: count for name, count in counts.items() if count > 0}, counted
+
+
+def _set_given_count(counts: dict[str, int], name: str, count: int, heirs: Sequence[str], labels: _Labels) -> str:
+    """Returns the category that takes it. `heirs` are the new names of the objects of a category that is gone."""
+    if len(set(heirs)) > 1:
+        raise labels.fault(f"the objects counted as {name!r} now have several names; count each of those")
+    if heirs:
+        counts[heirs[0]] += count - len(heirs)
+        return heirs[0]
+    if name not in counts:
+        raise labels.fault(f"no object has the category {name!r}")
+    counts[name] = count
+    return name
 
 
 def corrected(room: Room, changes: SceneCorrections, path: Path) -> Corrected:

@@ -1,17 +1,26 @@
 """From a task's drafts to worded questions with options and evidence."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import cast
+
+import msgspec
+from numpy.random import Generator
 
 from scenegauge.benchmark.records import Candidate, Skip
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.seeding import digest_of, rng_for
+from scenegauge.questions.kinds.units import unit_named
 from scenegauge.questions.options import arrange_by_key, numeric_distractors
-from scenegauge.questions.records import LETTERS, Question, QuestionAnswer
+from scenegauge.questions.records import Question, QuestionAnswer, QuestionCandidate, QuestionHints
+from scenegauge.questions.tasks import Posed, pose, stored_measure
+from scenegauge.suites.indoor.records import IndoorEvidence
+from scenegauge.suites.indoor.settings import IndoorSettings
 from scenegauge.suites.indoor.task import Draft, Survey, Task
 
 
-def _lacking(survey: Survey, task: Task) -> str | None:
+def _lacking(survey: Survey, task: Task[Survey]) -> str | None:
     if task.needs == "boxes":
         return None
     if task.needs == "geometry":
@@ -28,78 +37,109 @@ def _frame_words(frames: Sequence[int], total: int, alone: bool) -> dict[str, st
     return {role: f"frame {frame + 1} of {total}" for role, frame in zip(roles, frames, strict=False)}
 
 
-def _options(draft: Draft, task: Task, as_choice: bool, seed: int, name: str) -> tuple[list[str] | None, str | float]:
-    if isinstance(draft.truth, str):
-        return arrange_by_key(draft.truth, draft.others, seed, name)
-    if not as_choice:
-        return None, draft.truth
-    decimals = 0 if task.unit in ("count", "cm") else 1
-    truth, *others = (
-        f"{value:.{decimals}f}"
-        for value in (draft.truth, *numeric_distractors(draft.truth, decimals, rng_for(seed, name)))
+def _as_choice(draft: Draft, task: Task[Survey], rng: Generator) -> Draft:
+    """A numeric draft with three wrong numbers beside its truth."""
+    decimals = 0 if unit_named(task.unit).is_whole else 1
+    value = cast(float, draft.truth)
+    truth, *others = (f"{each:.{decimals}f}" for each in (value, *numeric_distractors(value, decimals, rng)))
+    return replace(draft, truth=truth, others=others)
+
+
+def _posed(task: Task[Survey], draft: Draft, settings: IndoorSettings, seed: int, name: str) -> Posed:
+    arrange = partial(arrange_by_key, seed=seed, key=name)
+    posed = pose(task, draft, arrange)
+    is_number = posed.kind is msgspec.UNSET and not isinstance(posed.answer, str)
+    if is_number and settings.numeric_choices:
+        return pose(replace(task, kind=None), _as_choice(draft, task, rng_for(seed, name)), arrange)
+    return posed
+
+
+def _evidence(survey: Survey, draft: Draft, options: Sequence[str] | None) -> JsonObject:
+    categories = draft.categories
+    if categories is None:
+        categories = [survey.name(number) for number in draft.objects]
+    behind = []
+    if draft.option_objects:
+        behind = [draft.option_objects[option] for option in options or ()]
+    frames = draft.frames if len(draft.frames) else survey.best_frames([*draft.objects, *behind])
+    evidence = IndoorEvidence(
+        categories=list(categories),
+        objects=_instance_ids(survey, draft.objects),
+        frames=_frame_ids(survey, frames),
+        measure=stored_measure(draft, options),
+        margin=draft.margin,
+        option_objects=_instance_ids(survey, behind) or None,
+        visibility_checked=survey.settings.check_visibility and survey.knows_visibility,
     )
-    return arrange_by_key(truth, others, seed, name)
+    return evidence.as_json() | dict(draft.evidence)
 
 
-def question_id(survey: Survey, task: Task, draft: Draft) -> str:
-    instances = [survey.objects[number].instance_id for number in draft.objects]
-    frame_ids = [survey.frames[frame].frame_id for frame in draft.frames]
-    offered = sorted([draft.truth, *draft.others]) if isinstance(draft.truth, str) else None
-    return f"{survey.room.id}:{task.name}:{digest_of(dict(draft.words), instances, frame_ids, offered, length=10)}"
+def _instance_ids(survey: Survey, numbers: Iterable[int]) -> list[int]:
+    return [survey.objects[number].instance_id for number in numbers]
+
+
+def _frame_ids(survey: Survey, numbers: Iterable[int]) -> list[int | str]:
+    return [survey.frames[number].frame_id for number in numbers]
+
+
+def question_id(survey: Survey, task: Task[Survey], draft: Draft) -> str:
+    offered = None
+    if isinstance(draft.truth, str) and draft.others:
+        offered = sorted([draft.truth, *draft.others])
+    instances = _instance_ids(survey, draft.objects)
+    digest = digest_of(dict(draft.words), instances, _frame_ids(survey, draft.frames), offered, length=10)
+    return f"{survey.room.id}:{task.name}:{digest}"
 
 
 def worded(
-    survey: Survey, task: Task, template: str, draft: Draft, seed: int, name: str, options: list[str] | None = None
-) -> Candidate[Question, QuestionAnswer]:
+    survey: Survey,
+    task: Task[Survey],
+    template: str,
+    draft: Draft,
+    seed: int,
+    name: str,
+    options: list[str] | None = None,
+) -> QuestionCandidate:
     """The question with the id `name`. Unless `options` are given, they are the draft's in an order of their own."""
-    room, settings = survey.room, survey.settings
-    instances = [survey.objects[number].instance_id for number in draft.objects]
-    frame_ids = [survey.frames[frame].frame_id for frame in draft.frames]
-    answer: str | float
-    if options is None:
-        options, answer = _options(draft, task, settings.numeric_choices, seed, name)
-    else:
-        answer = LETTERS[options.index(str(draft.truth))]
-    alone = settings.single_frame and len(draft.frames) == 1
-    categories = [survey.name(number) for number in draft.objects] if draft.categories is None else draft.categories
-    behind = [draft.option_objects[option] for option in options or ()] if draft.option_objects else []
-    shown = frame_ids or [survey.frames[frame].frame_id for frame in survey.best_frames([*draft.objects, *behind])]
-    measure = (
-        [draft.measure[option] for option in options or ()] if isinstance(draft.measure, Mapping) else draft.measure
-    )
-    evidence: dict[str, Any] = {"categories": categories, "objects": instances, "frames": shown, "measure": measure}
-    evidence["margin"] = draft.margin
-    if behind:
-        evidence["option_objects"] = [survey.objects[number].instance_id for number in behind]
-    evidence["visibility_checked"] = settings.check_visibility and survey.knows_visibility
+    if options:
+        draft = replace(draft, order=options)
+    posed = _posed(task, draft, survey.settings, seed, name)
+    is_alone = survey.settings.single_frame and len(draft.frames) == 1
+    numbers_frames = len(draft.frames) > 0 and not is_alone
+    words = {**draft.words, **_frame_words(draft.frames, len(survey.frames), is_alone)}
     item = Question(
         id=name,
-        scene=room.id,
+        scene=survey.room.id,
         task=task.name,
-        question=template.format_map({**draft.words, **_frame_words(draft.frames, len(survey.frames), alone)}),
-        options=options,
+        question=template.format_map(words),
+        options=posed.options,
         unit=task.unit,
-        frame_count=len(survey.frames) if draft.frames and not alone else None,
+        frame_count=len(survey.frames) if numbers_frames else None,
+        kind=posed.kind,
     )
-    hints: dict[str, Any] = {} if draft.cues is None else {"cues": draft.cues}
-    if alone:
-        hints["only_frame"] = draft.frames[0]
-    return Candidate(item, QuestionAnswer(id=name, answer=answer, evidence=evidence | dict(draft.evidence)), hints)
+    evidence = _evidence(survey, draft, posed.options)
+    answer = QuestionAnswer(id=name, answer=posed.answer, evidence=evidence, explanation=draft.explanation)
+    hints = QuestionHints(
+        cues=None if draft.cues is None else list(draft.cues),
+        options=[draft.roles.get(each, each) for each in posed.options or ()] if draft.roles else None,
+        only_frame=draft.frames[0] if is_alone else None,
+    )
+    return Candidate(item, answer, hints.as_json())
 
 
-def drafts_of(survey: Survey, task: Task, budget: int, seed: int) -> Iterable[Draft | Skip]:
+def drafts_of(survey: Survey, task: Task[Survey], budget: int, seed: int) -> Iterable[Draft | Skip]:
     lacking = _lacking(survey, task)
     return [Skip(lacking)] if lacking else task.ask(survey, rng_for(seed, survey.room.id, task.name), budget)
 
 
 def questions_of(
-    survey: Survey, task: Task, template: str, budget: int, seed: int
-) -> Iterator[Candidate[Question, QuestionAnswer] | Skip]:
+    survey: Survey, task: Task[Survey], template: str, budget: int, seed: int
+) -> Iterator[QuestionCandidate | Skip]:
     ids: set[str] = set()
     for draft in drafts_of(survey, task, budget, seed):
         if isinstance(draft, Skip):
             yield replace(draft, task=task.name)
-        elif len({draft.truth, *draft.others}) <= len(draft.others):
+        elif len({str(draft.truth), *draft.others}) <= len(draft.others):
             yield Skip("options_read_alike", task.name)
         elif (name := question_id(survey, task, draft)) in ids:
             yield Skip("asked_already", task.name)

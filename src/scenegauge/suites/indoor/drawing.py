@@ -1,10 +1,10 @@
 """A question's evidence, drawn: its objects in the frames, and a floor plan with what was measured."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle
-from typing import Any
 
 import cv2
+import msgspec
 import numpy as np
 
 from scenegauge.benchmark.exhibits import Picture
@@ -12,14 +12,19 @@ from scenegauge.benchmark.folder import Benchmark
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.formats.media.images import read_color
 from scenegauge.geometry.boxes import OrientedBox
+from scenegauge.questions.checking import NotRecomputable, Recomputed
 from scenegauge.questions.records import Question, QuestionAnswer
+from scenegauge.questions.tasks import Task
 from scenegauge.questions.wording import spoken
 from scenegauge.render.floor_plan import PlanBox, PlanPath, Rgb, draw_floor_plan
 from scenegauge.scene.room import Frame, Room, RoomObject
+from scenegauge.suites.indoor.checking import RoomAnswer
 from scenegauge.suites.indoor.model_inputs import frames_of
 from scenegauge.suites.indoor.names import can_be_named
-from scenegauge.suites.indoor.recompute import NotRecomputable, recompute
+from scenegauge.suites.indoor.records import IndoorEvidence
 from scenegauge.suites.indoor.store import stored_room
+from scenegauge.suites.indoor.survey import Survey
+from scenegauge.suites.indoor.tasks import names_frames, recompute, task_named
 
 _COLOURS: tuple[Rgb, ...] = ((0, 114, 178), (213, 94, 0), (0, 158, 115), (204, 121, 167), (230, 159, 0))
 _INK: Rgb = (40, 44, 52)
@@ -27,19 +32,18 @@ _WALK: Rgb = (176, 200, 222)
 _MOST_FRAMES = 5
 
 
-def _named(room: Room, item: Question, evidence: dict[str, Any]) -> tuple[list[RoomObject], list[RoomObject], Any]:
+def _cited(room: Room, item: Question, evidence: IndoorEvidence) -> RoomAnswer:
     """The objects in the text, those behind the options, and the measure. An import has only names to go by."""
-    if "objects" in evidence:
-        known = {thing.instance_id: thing for thing in room.objects}
-        named, offered = (
-            [known[k] for k in evidence.get(key, ()) if k in known] for key in ("objects", "option_objects")
-        )
-        return named, offered, evidence.get("measure")
-    try:
-        found = recompute(room, item, evidence)
-    except NotRecomputable:
-        return [], [], None
-    return list(found.objects), list(found.option_objects), found.measure
+    if evidence.objects is None:
+        try:
+            return recompute(room, item, evidence)
+        except NotRecomputable:
+            return Recomputed("")
+    known = {thing.instance_id: thing for thing in room.objects}
+    named = [known[key] for key in evidence.objects if key in known]
+    offered = [known[key] for key in evidence.option_objects or () if key in known]
+    measure = None if evidence.measure is msgspec.UNSET else evidence.measure
+    return Recomputed("", measure, named, offered)
 
 
 def _marked(pixels: Image, frame: Frame, colours: dict[int, tuple[str, Rgb]]) -> Image:
@@ -72,58 +76,83 @@ def _gap(first: OrientedBox, second: OrientedBox) -> FloatArray:
     return np.array([here, there])
 
 
-def _measured(
-    item: Question, named: Sequence[RoomObject], offered: Sequence[RoomObject], frames: Sequence[Frame]
-) -> list[FloatArray]:
+def _measured(sketch: str | None, cited: RoomAnswer, frames: Sequence[Frame]) -> list[FloatArray]:
     """The segments that the answer rests on."""
-    if item.task.startswith("object_rel_direction") and named:
-        return [np.array([named[0].box.centre, thing.box.centre]) for thing in named[1:]]
-    if item.task.startswith(("object_abs_distance", "object_rel_distance")) and named:
-        return [_gap(named[0].box, thing.box) for thing in (*named[1:], *offered)]
-    if not item.task.startswith(("camera_", "obj_obj_")) or not frames:
+    things = [*cited.objects, *cited.option_objects]
+    if sketch == "bearings":
+        return [np.array([things[0].box.centre, thing.box.centre]) for thing in things[1:]]
+    if sketch == "gaps" and cited.objects:
+        return [_gap(things[0].box, thing.box) for thing in things[1:]]
+    if sketch not in ("camera_gaps", "camera_move") or not frames:
         return []
-    pose = frames[0].world_from_camera
+    camera = frames[0].world_from_camera.translation
     ends = [frame.world_from_camera.translation for frame in frames[1:]]
-    if item.task.startswith("camera_obj"):
-        ends += [_nearest_in(thing.box, pose.translation) for thing in (*named, *offered)]
-    return [np.array([pose.translation, end]) for end in ends]
+    ends += [_nearest_in(thing.box, camera) for thing in things]
+    return [np.array([camera, end]) for end in ends]
 
 
-def _caption(item: Question, measure: Any) -> str:
-    if item.task.startswith("object_rel_direction") and measure is not None:
+def _caption(task: Task[Survey] | None, measure: float | list[float] | None) -> str:
+    if task is None or measure is None:
+        return "Floor plan"
+    if task.sketch == "bearings":
         return f"Floor plan: {measure:.0f}° anticlockwise from straight ahead"
-    if "dist" in item.task or item.task == "camera_displacement":
-        values = measure if isinstance(measure, list) else [] if measure is None else [measure]
-        return "Floor plan: " + ", ".join(f"{value:.2f} m" for value in values)
+    if task.sketch in ("gaps", "camera_gaps") or (task.sketch, task.unit) == ("camera_move", "m"):
+        return "Floor plan: " + ", ".join(f"{value:.2f} m" for value in np.atleast_1d(measure))
     return "Floor plan"
 
 
+def _colours(things: Sequence[RoomObject]) -> dict[int, tuple[str, Rgb]]:
+    """Instance id -> its name, and the colour of its kind."""
+    kinds = dict.fromkeys(thing.category for thing in things)
+    by_kind = dict(zip(kinds, cycle(_COLOURS), strict=False))
+    return {thing.instance_id: (spoken(thing.category), by_kind[thing.category]) for thing in things}
+
+
+def _marked_frames(
+    benchmark: Benchmark, room: Room, item: Question, frames: Sequence[Frame], things: Sequence[RoomObject]
+) -> Iterator[Picture]:
+    for number, (name, frame) in enumerate(zip(item.media, frames_of(room, item), strict=False), 1):
+        if frame in frames[:_MOST_FRAMES]:
+            pixels = _marked(read_color(benchmark.path(name)), frame, _colours(things))
+            yield Picture(pixels, f"frame {number} of {len(item.media)}")
+
+
+def _plan_boxes(room: Room, things: Sequence[RoomObject]) -> list[PlanBox]:
+    colours = _colours(things)
+    boxes = [PlanBox(thing.box) for thing in room.objects if can_be_named(thing.category) or thing.category == "wall"]
+    return boxes + [PlanBox(thing.box, *colours[thing.instance_id]) for thing in things]
+
+
+def _camera_paths(every: Sequence[Frame], looking: Frame | None) -> Iterator[PlanPath]:
+    """The walk, and the way that one camera looks."""
+    if every:
+        yield PlanPath(np.array([frame.world_from_camera.translation[:2] for frame in every]), _WALK)
+    if looking:
+        pose = looking.world_from_camera
+        yield PlanPath(np.array([pose.translation, pose.apply([0, 0, 0.7])])[:, :2], _COLOURS[2])
+
+
 def evidence_pictures(
-    benchmark: Benchmark[Any, Any], item: Question, answer: QuestionAnswer
+    benchmark: Benchmark, item: Question, answer: QuestionAnswer
 ) -> tuple[list[Picture], list[Picture]]:
     """The marked frames and the plan; either is empty where the benchmark lacks what it takes."""
     room = stored_room(benchmark, item.scene)
     if room is None:
         return [], []
-    named, offered, measure = _named(room, item, answer.evidence)
-    if item.task == "obj_appearance_order":
-        named = [thing for thing in room.objects if thing.category in answer.evidence.get("categories", ())]
-    by_kind = dict(zip(dict.fromkeys(thing.category for thing in (*named, *offered)), cycle(_COLOURS), strict=False))
-    colours = {thing.instance_id: (spoken(thing.category), by_kind[thing.category]) for thing in (*named, *offered)}
-    every = list(room.recording.frames) if room.recording else []
-    cited = [frame for frame in every if frame.frame_id in answer.evidence.get("frames", ())]
-    marked = [
-        Picture(_marked(read_color(benchmark.path(name)), frame, colours), f"frame {number} of {len(item.media)}")
-        for number, (name, frame) in enumerate(zip(item.media, frames_of(room, item), strict=False), 1)
-        if frame in cited[:_MOST_FRAMES]
-    ]
-    boxes = [PlanBox(thing.box) for thing in room.objects if can_be_named(thing.category) or thing.category == "wall"]
-    boxes += [PlanBox(thing.box, *colours[thing.instance_id]) for thing in (*named, *offered)]
-    paths = [PlanPath(np.array([frame.world_from_camera.translation[:2] for frame in every]), _WALK)] if every else []
-    if item.task.startswith(("camera_", "obj_obj_")) and cited:
-        pose = cited[0].world_from_camera
-        paths.append(PlanPath(np.array([pose.translation, pose.apply([0, 0, 0.7])])[:, :2], _COLOURS[2]))
-    paths += [PlanPath(segment[:, :2], _INK) for segment in _measured(item, named, offered, cited)]
-    if "path" in answer.evidence:
-        paths.append(PlanPath(np.array(answer.evidence["path"]), _INK))
-    return marked, [Picture(draw_floor_plan(boxes, paths, longest_px=480), _caption(item, measure))]
+    task = task_named(item.task)
+    sketch = task.sketch if task else None
+    evidence = IndoorEvidence.behind(answer)
+    cited = _cited(room, item, evidence)
+    things = [*cited.objects, *cited.option_objects]
+    if sketch == "kinds":
+        things = [thing for thing in room.objects if thing.category in (evidence.categories or ())]
+    every = room.recording.frames if room.recording else ()
+    frames = [frame for frame in every if frame.frame_id in (evidence.frames or ())]
+    looking = next(iter(frames), None) if names_frames(item.task) else None
+    paths = list(_camera_paths(every, looking))
+    paths += [PlanPath(segment[:, :2], _INK) for segment in _measured(sketch, cited, frames)]
+    if evidence.path is not None:
+        paths.append(PlanPath(np.array(evidence.path), _INK))
+    plan = draw_floor_plan(_plan_boxes(room, things), paths, longest_px=480)
+    marked = list(_marked_frames(benchmark, room, item, frames, things))
+    return marked, [Picture(plan, _caption(task, cited.measure))]

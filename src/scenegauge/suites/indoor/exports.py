@@ -1,15 +1,17 @@
 """The record layouts of VSI-Bench and of the VLM-3R generator. Videos hold exactly an item's frames."""
 
-from typing import Any
-
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.seeding import digest_of
 from scenegauge.questions.exports.package import ExportEntry, Package
 from scenegauge.questions.item_frames import video_of
+from scenegauge.questions.kinds import answer_kinds, kind_of
 from scenegauge.questions.records import lettered, truth_text
+from scenegauge.suites.indoor.records import IndoorEvidence
 from scenegauge.suites.indoor.store import stored_room
+from scenegauge.suites.indoor.tasks import names_frames
 
 
-def _about(package: Package, entry: ExportEntry) -> dict[str, Any]:
+def _about(package: Package, entry: ExportEntry) -> JsonObject:
     item = entry.item
     room, video = stored_room(package.job.benchmark, item.scene), video_of(item)
     dataset = video.split("/")[-2] if video else room.dataset if room else "scenes"
@@ -29,7 +31,7 @@ def _about(package: Package, entry: ExportEntry) -> dict[str, Any]:
 
 def write_vsibench(package: Package) -> None:
     for entry in package.entries():
-        pruned = {key: value for key, value in entry.answer.evidence.items() if key == "pruned"}
+        pruned = IndoorEvidence(pruned=IndoorEvidence.behind(entry.answer).pruned).as_json()
         package.add(f"{entry.item.split}.jsonl", {**_about(package, entry), "ground_truth": entry.target, **pruned})
 
 
@@ -37,8 +39,10 @@ def write_vlm3r(package: Package) -> None:
     for entry in package.entries():
         item, answer = entry.item, entry.answer
         record = _about(package, entry)
-        record["ground_truth"] = truth_text(item, answer) if item.options else answer.answer
-        record["mc_answer"] = answer.answer if item.options else None
-        if item.task.startswith(("camera_", "obj_obj_")) and "frames" in answer.evidence:
-            record["frame_indices"] = answer.evidence["frames"]
+        record |= {"ground_truth": answer.answer, "mc_answer": None}
+        if kind_of(item, answer) is answer_kinds.get("choice"):
+            record |= {"ground_truth": truth_text(item, answer), "mc_answer": answer.answer}
+        frames = IndoorEvidence.behind(answer).frames
+        if frames is not None and names_frames(item.task):
+            record["frame_indices"] = frames
         package.add(f"{item.split}/qa_{item.task}.json", record)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from scenegauge.benchmark.jobs import Imported, ImportJob
 from scenegauge.benchmark.records import Candidate
@@ -15,32 +14,50 @@ from scenegauge.formats.questions.vsibench import PublishedQuestion, question_fi
 from scenegauge.formats.rooms.room_metadata import place_of
 from scenegauge.questions.records import Question, QuestionAnswer
 from scenegauge.scans.rooms import ScanSettings, find_rooms
+from scenegauge.suites.indoor.published import DIRECTION_LEVELS
+from scenegauge.suites.indoor.records import ImportNotes, IndoorEvidence
 from scenegauge.suites.indoor.store import store_room
-from scenegauge.suites.indoor.tasks import ALIASES, tasks
+from scenegauge.suites.indoor.tasks import ALIASES, names_frames, task_named
 
 VSI, VSTI = "VSI-Bench", "VSTI-Bench"
 SUBSETS = ("full", "debiased")
-# Where the official questions name their objects, by the start of the task's name.
+# Where the official questions name their objects.
+_DIRECTION = r"standing by the (.+?) and facing the (.+?), is the (.+?) to (?:my|the) "
 _NAMED = {
     "object_counting": r"many (.+?)\(s\)",
     "object_size_estimation": r"\) of the (.+?), measured",
     "object_abs_distance": r"between the (.+?) and the (.+?) \(in",
-    "object_rel_direction": r"standing by the (.+?) and facing the (.+?), is the (.+?) to (?:my|the) ",
-    "object_rel_distance": r"closest to the (.+?)\?",
+    "room_size_estimation": "",
+    **dict.fromkeys(DIRECTION_LEVELS, _DIRECTION),
+    **dict.fromkeys(
+        ("object_rel_distance", "object_rel_distance_v2", "object_rel_distance_v3"), r"closest to the (.+?)\?"
+    ),
 }
 _FRAME_COUNT = re.compile(r"frame \d+ (?:out )?of (\d+)", re.IGNORECASE)
 
 
-def _categories(each: PublishedQuestion) -> dict[str, Any]:
-    for start, pattern in _NAMED.items():
-        if each.task.startswith(start) and (match := re.search(pattern, each.question)):
-            return {"categories": list(match.groups())}
-    return {"categories": []} if each.task == "room_size_estimation" else {}
+def _categories(task: str, question: str) -> list[str] | None:
+    match = task in _NAMED and re.search(_NAMED[task], question)
+    if not match:
+        return None
+    return list(match.groups())
+
+
+def _task_name(published: str) -> str:
+    """The direction levels have two sets of published names, and the official average needs one of them."""
+    alias = ALIASES.get(published, published)
+    return alias if alias in DIRECTION_LEVELS else published
+
+
+def _unit(each: PublishedQuestion) -> str | None:
+    task = task_named(each.task)
+    if each.options or task is None:
+        return None
+    return task.unit
 
 
 def _candidate(each: PublishedQuestion) -> Candidate[Question, QuestionAnswer]:
-    task = ALIASES.get(each.task, each.task) if each.task.startswith("object_rel_direction") else each.task
-    unit = tasks.get(task).unit if task in tasks.names() else "m" if task.startswith("camera_") else None
+    task = _task_name(each.task)
     numbered = _FRAME_COUNT.search(each.question)
     item = Question(
         id=each.id,
@@ -49,10 +66,10 @@ def _candidate(each: PublishedQuestion) -> Candidate[Question, QuestionAnswer]:
         media=[f"media/{each.video}"],
         question=each.question,
         options=each.options,
-        unit=None if each.options else unit,
+        unit=_unit(each),
         frame_count=int(numbered[1]) if numbered else None,
     )
-    evidence = _categories(each) | ({} if each.pruned is None else {"pruned": each.pruned})
+    evidence = IndoorEvidence(categories=_categories(task, each.question), pruned=each.pruned).as_json()
     return Candidate(item, QuestionAnswer(id=each.id, answer=each.answer, evidence=evidence))
 
 
@@ -70,6 +87,17 @@ def _keep_rooms(paths: Sequence[Path], scenes: set[str], output: Path) -> dict[s
     return {source.id: source.place or source.id for source in sources}
 
 
+def _of_subset(questions: list[PublishedQuestion], subset: str, path: Path) -> list[PublishedQuestion]:
+    if subset == "debiased":
+        if any(each.pruned is None for each in questions):
+            cure = "put test_pruned.parquet or pruned_ids.txt beside it"
+            raise InputError(path, f"does not say which questions are pruned; {cure}")
+        questions = [each for each in questions if not each.pruned]
+    if not questions:
+        raise InputError(path, f"holds no question of the {subset} subset")
+    return questions
+
+
 def import_questions(job: ImportJob) -> Imported[Question, QuestionAnswer] | None:
     files = question_files(job.path)
     if not files:
@@ -78,18 +106,11 @@ def import_questions(job: ImportJob) -> Imported[Question, QuestionAnswer] | Non
         raise unknown_name("subset", job.subset, SUBSETS)
     questions, subset = read_questions(files), (job.subset or "full").lower()
     every_scene = {each.scene for each in questions}
-    if subset == "debiased":
-        if any(each.pruned is None for each in questions):
-            raise InputError(
-                job.path, "does not say which questions are pruned; put test_pruned.parquet or pruned_ids.txt beside it"
-            )
-        questions = [each for each in questions if not each.pruned]
-    if not questions:
-        raise InputError(job.path, f"holds no question of the {subset} subset")
+    questions = _of_subset(questions, subset, job.path)
     scenes = {each.scene for each in questions}
     places = {scene: place_of(scene) for scene in scenes}
     if job.scenes:
         places |= _keep_rooms(job.scenes, scenes, job.output)
-    name = VSTI if any(each.task.startswith(("camera_", "obj_obj_")) for each in questions) else VSI
-    notes = {"subset": subset, "scenes_left_out": sorted(every_scene - scenes)}
+    name = VSTI if any(map(names_frames, {each.task for each in questions})) else VSI
+    notes = ImportNotes(subset=subset, scenes_left_out=sorted(every_scene - scenes)).as_json()
     return Imported(name, map(_candidate, questions), places, job.media or files[0].parent, notes)

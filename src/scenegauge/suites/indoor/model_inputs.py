@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from scenegauge.suites.indoor.names import can_be_named
 from scenegauge.suites.indoor.store import stored_room
 
 
-def _room(benchmark: Benchmark[Any, Any], item: Question) -> Room:
+def _room(benchmark: Benchmark, item: Question) -> Room:
     room = stored_room(benchmark, item.scene)
     if room is None:
         cure = "a participant copy has none" if benchmark.manifest.participant else "import it with --scenes"
@@ -37,7 +36,7 @@ def _vector(values: FloatArray) -> str:
     return f"({', '.join(f'{value:.2f}' for value in np.round(values, 2) + 0.0)})"
 
 
-def boxes_as_text(benchmark: Benchmark[Any, Any], item: Question) -> str:
+def boxes_as_text(benchmark: Benchmark, item: Question) -> str:
     room = _room(benchmark, item)
     lines = [
         "The objects of a room, in metres with z up. Each box has a centre, and three edges with their directions."
@@ -59,7 +58,7 @@ def boxes_as_text(benchmark: Benchmark[Any, Any], item: Question) -> str:
     return "\n".join(lines)
 
 
-def sensor(benchmark: Benchmark[Any, Any], item: Question, name: str, positions: Sequence[int]) -> list[FloatArray]:
+def sensor(benchmark: Benchmark, item: Question, name: str, positions: Sequence[int]) -> list[FloatArray]:
     """For each frame: depth in metres (0 for no reading), the 4x4 `world_from_camera`, or the 3x3 camera matrix."""
     every = frames_of(_room(benchmark, item), item)
     if not every:

@@ -2,10 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import asdict
-from typing import Any
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
+from scenegauge.benchmark.manifests import RunManifest
+from scenegauge.core.settings import Rules, as_recorded
+from scenegauge.questions.chat_predictor import SENSORS, AskSettings, ChatNotes, Decoding, ShownFrames
+from scenegauge.questions.marking import MarkingSettings, is_as_published
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import LETTERS, Question
 
@@ -36,27 +39,40 @@ def task_weights(tasks: Collection[str]) -> dict[str, float]:
     return {task: 1 / levels if task in DIRECTION_LEVELS else 1.0 for task in tasks}
 
 
-def differences(benchmark: Benchmark[Any, Any], job: ScoreJob[Any]) -> dict[str, str]:
-    found, manifest, run = {}, benchmark.manifest, job.run
-    if manifest.imported is None:
+RUN_SETTINGS: dict[Rules, AskSettings] = {
+    "corrected": AskSettings(prompt_frame="corrected"),
+    "published": AskSettings(prompt_frame="published", max_tokens=MAX_TOKENS),
+}
+
+
+def _run_differences(run: RunManifest) -> dict[str, str]:
+    found = {}
+    settings = as_recorded(AskSettings(), run.settings)
+    notes = ChatNotes.of(run.notes)
+    if run.prompt not in (asdict(PROMPT), asdict(PROMPT_FOR_GPT_AND_GEMINI)):
+        found["prompt"] = "not the published prompt"
+    most_frames = max(ShownFrames.of(run.frames).per_item, default=0)
+    if settings.blind or settings.control or SENSORS.intersection(notes.model_inputs):
+        found["frames"] = "the model was not given the frames alone and unchanged"
+    elif most_frames not in (8, 16, 32) or settings.image_size:
+        found["frames"] = "the papers show 8, 16 or 32 frames, at the model's own size"
+    decoding = notes.decoding or Decoding(settings.temperature, settings.max_tokens)
+    if decoding != Decoding(0, MAX_TOKENS):
+        found["decoding"] = f"the papers decode greedily, with {MAX_TOKENS} new tokens"
+    return found
+
+
+def differences(benchmark: Benchmark, job: ScoreJob[MarkingSettings]) -> dict[str, str]:
+    found = {}
+    if benchmark.manifest.imported is None:
         found["items"] = "these questions were built here, and are not the published ones"
-    elif manifest.imported == "VSI-Bench" and len(benchmark) not in _VSI_SIZES:
+    elif benchmark.manifest.imported == "VSI-Bench" and len(benchmark) not in _VSI_SIZES:
         found["items"] = f"{len(benchmark):,} questions, where VSI-Bench has 5,130 and its Debiased subset 2,362"
-    if run is None:
+    if job.run is None:
         found["prompt"] = "a bare file of predictions does not record its prompt, frames or decoding"
-    elif run.prompt is not None:
-        if run.prompt not in (asdict(PROMPT), asdict(PROMPT_FOR_GPT_AND_GEMINI)):
-            found["prompt"] = "not the published prompt"
-        counts, settings = run.frames["per_item"], run.settings
-        senses = {"depths", "poses", "intrinsics"} & set(run.notes.get("model_inputs", ()))
-        if settings.get("blind") or settings.get("control") or senses:
-            found["frames"] = "the model was not given the frames alone and unchanged"
-        elif max(counts, default=0) not in (8, 16, 32) or settings.get("image_size"):
-            found["frames"] = "the papers show 8, 16 or 32 frames, at the model's own size"
-        decoding = run.notes.get("decoding", settings)
-        if (decoding.get("temperature"), decoding.get("max_tokens")) != (0, MAX_TOKENS):
-            found["decoding"] = f"the papers decode greedily, with {MAX_TOKENS} new tokens"
-    if job.rules != "published":
+    elif job.run.prompt is not None:
+        found |= _run_differences(job.run)
+    if not is_as_published(job.settings):
         found["scorer"] = (
             "replies are read in full and thresholds are exact; --rules published gives the papers' scorer"
         )

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import TypeVar, cast
 
 import msgspec
 
@@ -18,10 +18,12 @@ from scenegauge.questions.records import Question, QuestionAnswer
 from scenegauge.questions.revising import subject_prefix
 from scenegauge.questions.wording import plural, spoken
 from scenegauge.suites.indoor.drafting import drafts_of, question_id, questions_of, worded
+from scenegauge.suites.indoor.records import IndoorEvidence
 from scenegauge.suites.indoor.task import Draft, Survey, Task
 
 _Made = Candidate[Question, QuestionAnswer]
 _Names = Mapping[str, str]  # a category of the question -> its name after the corrections
+T = TypeVar("T")
 _TRIES = 500  # a task draws the order of its names, and four names have 24
 _EVERY_DRAFT = 2000
 
@@ -31,6 +33,15 @@ def _substituted(text: str, words: Mapping[str, str]) -> str:
         return text
     pattern = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
     return re.sub(rf"(?<![\w-])({pattern})(?![\w-])", lambda match: words[match[0]], text)
+
+
+def _respelt(value: T, words: Mapping[str, str]) -> T:
+    """Text, or a list of texts, with those words changed; any other value as it is."""
+    if isinstance(value, str):
+        return cast(T, _substituted(value, words))
+    if isinstance(value, list):
+        return cast(T, [_respelt(each, words) for each in value])
+    return value
 
 
 def _spellings(names: _Names) -> list[dict[str, str]]:
@@ -45,7 +56,7 @@ def _spellings(names: _Names) -> list[dict[str, str]]:
 def _categories(survey: Survey, draft: Draft) -> list[str]:
     """All that the question names, in its text or its options."""
     numbers = [*draft.objects, *draft.option_objects.values()]
-    offered = {draft.truth, *draft.others}
+    offered = {str(draft.truth), *draft.others}
     named = [*(draft.categories or ()), *map(survey.name, numbers)]
     return list(dict.fromkeys([*named, *(name for name in survey.members if spoken(name) in offered)]))
 
@@ -65,9 +76,9 @@ def _standing(survey: Survey, name: str) -> object:
 def _is_same_question(old: Draft, new: Draft, spelling: Mapping[str, str]) -> bool:
     if list(old.frames) != list(new.frames):
         return False
-    if {key: _substituted(text, spelling) for key, text in old.words.items()} != dict(new.words):
+    if {key: _respelt(word, spelling) for key, word in old.words.items()} != dict(new.words):
         return False
-    if not isinstance(old.truth, str):
+    if not isinstance(old.truth, str) or not old.others:
         return True
     truth, *others = (_substituted(text, spelling) for text in (old.truth, *old.others))
     if {truth, *others} == {new.truth, *new.others}:
@@ -76,7 +87,9 @@ def _is_same_question(old: Draft, new: Draft, spelling: Mapping[str, str]) -> bo
     return truth == new.truth and not new.option_objects and not isinstance(new.measure, Mapping)
 
 
-def _drafted_again(survey: Survey, task: Task, old: Draft, names: _Names) -> tuple[Draft, dict[str, str]] | None:
+def _drafted_again(
+    survey: Survey, task: Task[Survey], old: Draft, names: _Names
+) -> tuple[Draft, dict[str, str]] | None:
     focused, spellings = survey.about(set(names.values()), old.frames), _spellings(names)
     for attempt in range(_TRIES):
         is_near = False
@@ -100,7 +113,7 @@ class CorrectedRoom:
         before: Survey,
         after: Survey,
         merged_into: Mapping[int, int],
-        tasks: Sequence[Task],
+        tasks: Sequence[Task[Survey]],
         budgets: Mapping[str, int],
         templates: Mapping[str, str],
         seed: int,
@@ -144,8 +157,8 @@ class CorrectedRoom:
             return None
         spelling = _spellings(names)[0]
 
-        def text(value: Any) -> Any:
-            return _substituted(value, spelling) if isinstance(value, str) else value
+        def text(value: T) -> T:
+            return _respelt(value, spelling)
 
         def numbers(old: Sequence[int]) -> list[int]:
             return [self._number_after[self._before.objects[number].instance_id] for number in old]
@@ -157,13 +170,15 @@ class CorrectedRoom:
             measure={text(key): each for key, each in measure.items()} if isinstance(measure, Mapping) else measure,
             words={key: text(each) for key, each in draft.words.items()},
             others=[text(each) for each in draft.others],
+            order=draft.order and [text(each) for each in draft.order],
+            explanation=text(draft.explanation),
             objects=numbers(draft.objects),
             categories=draft.categories and [names[name] for name in draft.categories],
             option_objects=dict(zip(map(text, behind), numbers(list(behind.values())), strict=True)),
         )
         return changed, spelling
 
-    def _redrafted(self, task: Task, draft: Draft, names: _Names) -> tuple[Draft, dict[str, str]] | None:
+    def _redrafted(self, task: Task[Survey], draft: Draft, names: _Names) -> tuple[Draft, dict[str, str]] | None:
         if not task.drafts_singly:
             return self._reworded(draft, names)
         if found := _drafted_again(self._after, task, draft, names):
@@ -201,11 +216,11 @@ class CorrectedRoom:
             changed, renamed = changed - before.keys(), set()
         found = {}
         for candidate in self.drawn_afresh(task) if changed or renamed else ():
-            evidence = candidate.answer.evidence
-            involved = {*evidence["objects"], *evidence.get("option_objects", ())}
+            evidence = IndoorEvidence.behind(candidate.answer)
+            involved = {*(evidence.objects or ()), *(evidence.option_objects or ())}
             # A name alone decides whether a thing can be counted or its size trusted, which takes one or two kinds.
-            if involved & changed or (involved & renamed and len(set(evidence["categories"])) == 1):
-                name = subject_prefix(candidate) + digest_of(evidence["objects"], length=4)
+            if involved & changed or (involved & renamed and len(set(evidence.categories or ())) == 1):
+                name = subject_prefix(candidate) + digest_of(evidence.objects, length=4)
                 item = msgspec.structs.replace(candidate.item, id=name)
                 answer = msgspec.structs.replace(candidate.answer, id=name)
                 found[name] = Candidate(item, answer, candidate.hints)

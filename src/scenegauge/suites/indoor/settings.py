@@ -49,11 +49,10 @@ class IndoorSettings(QuestionSettings, frozen=True, kw_only=True):
         return self.scan if self.frames is None else msgspec.structs.replace(self.scan, frames=self.frames)
 
 
-def indoor_settings(rules: Rules) -> IndoorSettings:
-    if rules == "corrected":
-        return IndoorSettings()
-    return IndoorSettings(
-        scan=scan_settings(rules),
+BUILD_SETTINGS: dict[Rules, IndoorSettings] = {
+    "corrected": IndoorSettings(),
+    "published": IndoorSettings(
+        scan=scan_settings("published"),
         balance=False,
         candidates_per_scene=6,
         added_tasks=False,
@@ -64,4 +63,5 @@ def indoor_settings(rules: Rules) -> IndoorSettings:
         large_room_gap_with_four_options=False,
         margin_on_both_sides=False,
         min_heading_base_m=0.0,
-    )
+    ),
+}

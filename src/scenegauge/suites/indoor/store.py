@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -85,7 +84,7 @@ def _read(path: Path, scene: str, _changed_ns: int) -> Room:
         return room_from_record(scene, stored.scene, path, recording)
 
 
-def stored_room(benchmark: Benchmark[Any, Any], scene: str) -> Room | None:
+def stored_room(benchmark: Benchmark, scene: str) -> Room | None:
     """None in a participant copy, and in an import that was given no scenes."""
     path = _file(benchmark.folder, scene)
     return _read(path, scene, file_version(path)) if path.is_file() else None

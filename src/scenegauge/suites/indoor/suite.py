@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -22,6 +21,7 @@ from scenegauge.benchmark.jobs import (
     Selection,
 )
 from scenegauge.benchmark.records import Candidate, Outcome, Skip
+from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Rules
@@ -30,10 +30,12 @@ from scenegauge.questions.blind.baselines import BASELINES
 from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.corrections import files_of, read_corrections
 from scenegauge.questions.exports import exporter
+from scenegauge.questions.marking import MarkingSettings
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.records import Question, QuestionAnswer
+from scenegauge.questions.records import Question, QuestionAnswer, QuestionHints
 from scenegauge.questions.selection import candidate_budget
 from scenegauge.questions.suite import QuestionSuite
+from scenegauge.questions.tasks import tasks_to_build
 from scenegauge.questions.wording import read_templates
 from scenegauge.scans.rooms import find_rooms
 from scenegauge.scene.room import Room
@@ -42,8 +44,9 @@ from scenegauge.suites.indoor.correcting import Corrected, corrected
 from scenegauge.suites.indoor.drafting import questions_of
 from scenegauge.suites.indoor.importing import import_questions
 from scenegauge.suites.indoor.names import can_be_named
+from scenegauge.suites.indoor.records import IndoorEvidence, VisibilityNotes
 from scenegauge.suites.indoor.reworking import CorrectedRoom
-from scenegauge.suites.indoor.settings import IndoorSettings, indoor_settings
+from scenegauge.suites.indoor.settings import BUILD_SETTINGS, IndoorSettings
 from scenegauge.suites.indoor.store import copy_frames, store_room, stored_room, video_name
 from scenegauge.suites.indoor.survey import Survey, with_frames
 from scenegauge.suites.indoor.tasks import ALIASES, tasks
@@ -53,6 +56,9 @@ _Candidate = Candidate[Question, QuestionAnswer]
 _Job = BuildJob[IndoorSettings]
 _NO_FRAMES = "scene_without_visibility"
 _PROMPT = Prompt(for_video="The images are frames of one video, in order and numbered from 1.")
+
+_PROMPTS: dict[Rules, Prompt] = {"corrected": _PROMPT, "published": published.PROMPT}
+_HOSTED_PROMPTS: dict[Rules, Prompt] = {"corrected": _PROMPT, "published": published.PROMPT_FOR_GPT_AND_GEMINI}
 
 
 def _room(source: SceneSource[Room], settings: IndoorSettings) -> Room:
@@ -69,8 +75,7 @@ def _corrected(room: Room, settings: IndoorSettings) -> Corrected | None:
 
 def _budgets(job: _Job) -> dict[str, int]:
     """The tasks to build, each with the number of candidates that a scene should offer."""
-    chosen = [task for task in tasks if task.name in job.tasks]
-    chosen = chosen if job.tasks else [task for task in tasks if task.published or job.settings.added_tasks]
+    chosen = tasks_to_build(tasks, job.tasks, job.settings.added_tasks)
     return {task.name: candidate_budget(job, len(chosen), task.name, task.kept_share) for task in chosen}
 
 
@@ -81,17 +86,18 @@ def _templates(settings: IndoorSettings) -> dict[str, str]:
     )
 
 
-class IndoorSuite(QuestionSuite[Question]):
+class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     name = "indoor"
     item_type = Question
     metrics = (Metric("score", "mean over tasks, from 0 to 100", decimals=1, bounds=(0, 100)),)
     demo = Demo("rooms", 5, [f"baseline:{name}" for name in BASELINES], synth_changes={"steps": 2})
     task_aliases = ALIASES
+    import_formats = ("VSI-Bench", "VSTI-Bench")
     audits_scenes = True
     unbalanced_tasks = ("object_size_estimation", "room_size_estimation")
 
     def build_settings(self, rules: Rules) -> IndoorSettings:
-        return indoor_settings(rules)
+        return BUILD_SETTINGS[rules]
 
     def tasks(self) -> Sequence[str]:
         return tasks.names()
@@ -121,7 +127,8 @@ class IndoorSuite(QuestionSuite[Question]):
     def select(self, pool: Pool[Question, QuestionAnswer], job: _Job) -> Selection:
         selection = super().select(pool, job)
         unchecked = pool.skipped.pop(("all", _NO_FRAMES), 0) if job.settings.check_visibility else len(pool.places)
-        selection.public_notes |= {"visibility_checked": not unchecked, "scenes_without_visibility_check": unchecked}
+        notes = VisibilityNotes(visibility_checked=not unchecked, scenes_without_visibility_check=unchecked)
+        selection.public_notes |= notes.as_json()
         if unchecked and job.settings.check_visibility:
             warn(f"visibility was not checked in {unchecked:,} scenes, which have no frames with objects in them")
         return selection
@@ -130,35 +137,35 @@ class IndoorSuite(QuestionSuite[Question]):
         room = _room(source, job.settings)
         if changed := _corrected(room, job.settings):
             room = changed.room
-        only = [candidate.hints.get("only_frame") for candidate in kept]
-        names = copy_frames(room, job.output, None if None in only else set(only))  # type: ignore[arg-type]
+        only = [QuestionHints.of(candidate.hints).only_frame for candidate in kept]
+        single = {frame for frame in only if frame is not None}
+        names = copy_frames(room, job.output, None if None in only else single)
         store_room(room, job.output, job.settings.keep_depth)
-        if not names and any(frame is not None for frame in only):
+        if not names and single:
             raise ScenegaugeError(f"scene {room.id} has no colour images, which single-frame questions need")
         video = None if names else video_name(room)
-        return [
-            replace(
-                each, item=msgspec.structs.replace(each.item, media=names if k is None else [names[k]], video=video)
-            )
-            for each, k in zip(kept, only, strict=True)
-        ]
+        finished = []
+        for candidate, frame in zip(kept, only, strict=True):
+            media = names if frame is None else [names[frame]]
+            item = msgspec.structs.replace(candidate.item, media=media, video=video)
+            finished.append(Candidate(item, candidate.answer))
+        return finished
 
     def import_benchmark(self, job: ImportJob) -> Imported[Question, QuestionAnswer] | None:
         return import_questions(job)
 
     def run_settings(self, rules: Rules) -> AskSettings:
-        return AskSettings(max_tokens=published.MAX_TOKENS if rules == "published" else None)
+        return published.RUN_SETTINGS[rules]
 
     def prompt(self, rules: Rules, model_kind: str = "") -> Prompt:
-        if rules != "published":
-            return _PROMPT
-        is_hosted = model_kind.lower().startswith(("openai:gpt", "openai:gemini"))
-        return published.PROMPT_FOR_GPT_AND_GEMINI if is_hosted else published.PROMPT
+        if model_kind.lower().startswith(("openai:gpt", "openai:gemini")):
+            return _HOSTED_PROMPTS[rules]
+        return _PROMPTS[rules]
 
     def boxes_as_text(self, benchmark: _Bench, item: Question) -> str:
         return model_inputs.boxes_as_text(benchmark, item)
 
-    def sensor(self, benchmark: _Bench, item: Question, name: str, positions: Sequence[int]) -> Any:
+    def sensor(self, benchmark: _Bench, item: Question, name: str, positions: Sequence[int]) -> list[FloatArray]:
         return model_inputs.sensor(benchmark, item, name, positions)
 
     def published_reading(self, item: Question, reply: str) -> str | float | None:
@@ -167,24 +174,30 @@ class IndoorSuite(QuestionSuite[Question]):
     def stratum(self, task: str) -> str:
         return task
 
-    def weights(self, strata: Collection[str], job: ScoreJob[Any]) -> Mapping[str, float]:
+    def weights(self, strata: Collection[str], job: ScoreJob[MarkingSettings]) -> Mapping[str, float]:
         return published.task_weights(strata)
 
     def groups(self, item: Question, answer: QuestionAnswer) -> tuple[str, ...]:
-        merged = ("family/object_rel_direction",) if item.task in published.DIRECTION_LEVELS else ()
-        return (item.task, *merged, *(("subset/debiased",) if answer.evidence.get("pruned") is False else ()))
+        groups = [item.task]
+        if item.task in published.DIRECTION_LEVELS:
+            groups.append("family/object_rel_direction")
+        if IndoorEvidence.behind(answer).pruned is False:
+            groups.append("subset/debiased")
+        return tuple(groups)
 
-    def summarise(self, benchmark: _Bench, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[Any]) -> Summary:
+    def summarise(
+        self, benchmark: _Bench, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[MarkingSettings]
+    ) -> Summary:
         summary, notes = super().summarise(benchmark, outcomes, job), []
         present = {outcome.stratum for outcome in outcomes()}
         absent = [level for level in published.DIRECTION_LEVELS if level not in present]
         if 0 < len(absent) < len(published.DIRECTION_LEVELS):
             notes.append(f"Relative direction is the mean of the levels present; missing: {', '.join(absent)}.")
-        if benchmark.manifest.notes.get("visibility_checked") is False:
+        if VisibilityNotes.of(benchmark.manifest.notes).visibility_checked is False:
             notes.append("It was not checked that the frames show the objects that the questions name.")
         return replace(summary, notes=[*summary.notes, *notes])
 
-    def differences_from_paper(self, benchmark: _Bench, job: ScoreJob[Any]) -> dict[str, str]:
+    def differences_from_paper(self, benchmark: _Bench, job: ScoreJob[MarkingSettings]) -> dict[str, str]:
         return published.differences(benchmark, job)
 
     def pictures(self, benchmark: _Bench, item: Question, answer: QuestionAnswer | None) -> list[Picture]:
@@ -193,10 +206,11 @@ class IndoorSuite(QuestionSuite[Question]):
         marked, plan = evidence_pictures(benchmark, item, answer) if answer else ([], [])
         return (marked or super().pictures(benchmark, item, answer)) + plan
 
-    def labels_of(self, benchmark: _Bench, item: Question, evidence: Mapping[str, Any]) -> dict[int, str]:
+    def labels_of(self, benchmark: _Bench, item: Question, evidence: Mapping[str, object]) -> dict[int, str]:
         room = stored_room(benchmark, item.scene)
         things = [thing for thing in room.objects if can_be_named(thing.category)] if room else []
-        things.sort(key=lambda thing: (thing.instance_id not in evidence.get("objects", ()), thing.category))
+        named = IndoorEvidence.of(evidence).objects or ()
+        things.sort(key=lambda thing: (thing.instance_id not in named, thing.category))
         return {thing.instance_id: thing.category for thing in things}
 
     def audit(self, benchmark: _Bench, job: AuditJob) -> Iterable[Findings]:

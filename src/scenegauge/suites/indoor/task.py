@@ -1,50 +1,18 @@
-"""The interface of an indoor task: one kind of question, with its wording, geometry and reasons to skip."""
+"""What an indoor task is written with: the shared `Task` and `Draft`, and the `Survey` of a room."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from itertools import combinations
 from math import comb
-from typing import Any, Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from scenegauge.benchmark.records import Skip
 from scenegauge.core.arrays import BoolArray, IntArray
+from scenegauge.questions.tasks import Draft, Task
 from scenegauge.suites.indoor.survey import Survey
 
 __all__ = ["Draft", "Skip", "Survey", "Task"]
-
-
-@dataclass(frozen=True, slots=True)
-class Draft:
-    """A question before it is worded and its options are shuffled. Objects and frames go by their survey numbers."""
-
-    truth: str | float  # the right option's text, or the number
-    measure: Any  # unrounded; a mapping from option text is stored as a list in option order
-    words: Mapping[str, str] = field(default_factory=dict)  # the template's fields, frame numbers aside
-    others: Sequence[str] = ()  # the wrong options
-    objects: Sequence[int] = ()  # in the order of their roles, options left out
-    categories: Sequence[str] | None = None  # by default, those of `objects`
-    frames: Sequence[int] = ()  # that the text names; they fill {frame}, or {start} and {end}
-    margin: float | None = None  # how far the measure is from changing the answer
-    option_objects: Mapping[str, int] = field(default_factory=dict)  # the object behind each option
-    cues: Sequence[str] | None = None  # for balancing: all that varies in the text; by default, the categories
-    evidence: Mapping[str, Any] = field(default_factory=dict)  # more; a "path" of floor points [x, y] is drawn
-
-
-@dataclass(frozen=True, slots=True)
-class Task:
-    """`ask(survey, rng, budget)` offers about `budget` drafts, chosen without regard to their answers."""
-
-    name: str
-    template: str
-    ask: Callable[[Survey, Generator, int], Iterable[Draft | Skip]]
-    unit: Literal["m", "cm", "m2", "count"] | None = None
-    needs: Literal["boxes", "poses", "sightings", "geometry"] = "boxes"
-    published: bool = False  # a published benchmark has it
-    kept_share: float = 0.12  # about how much of its drafts balancing keeps; it sizes `budget` for large builds
-    drafts_singly: bool = True  # given only one question's objects, it drafts that one; corrections rely on this
 
 
 class Sieve:

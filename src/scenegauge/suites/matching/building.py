@@ -22,7 +22,7 @@ from scenegauge.formats.media.images import image_size
 from scenegauge.formats.nonrigid.matches import Size
 from scenegauge.formats.nonrigid.pairs import Pair, find_sets, read_pairs, set_name
 from scenegauge.formats.nonrigid.views import sibling
-from scenegauge.suites.matching.records import PairBuildSettings, PairItem
+from scenegauge.suites.matching.records import OriginHints, PairBuildSettings, PairEvidence, PairItem
 from scenegauge.suites.matching.truth import read_surfaces
 
 LEAST_SECRET_SEED = 1 << 40
@@ -87,11 +87,13 @@ def _inspect(rgba: Path) -> tuple[Size, bool]:
     return size, has_truth
 
 
-def _origin(folder: Path) -> dict[str, bool]:
+def _origin(folder: Path) -> OriginHints:
     manifest = folder.parent / "synth.json"
     made = read_json(manifest) if manifest.is_file() else None
     seed = made.get("seed") if isinstance(made, dict) else None
-    return {"generated": isinstance(seed, int), "secret": isinstance(seed, int) and abs(seed) >= LEAST_SECRET_SEED}
+    if not isinstance(seed, int):
+        return OriginHints()
+    return OriginHints(generated=True, secret=abs(seed) >= LEAST_SECRET_SEED)
 
 
 def pair_candidates(source: SceneSource[PairSequence]) -> Iterator[Candidate[PairItem, Answer]]:
@@ -111,13 +113,12 @@ def pair_candidates(source: SceneSource[PairSequence]) -> Iterator[Candidate[Pai
             split_size=listed.split_size,
             sizes=(size1, size2),
         )
-        evidence = {
-            "surfaces": [f"private/{source.id}/{PurePosixPath(path).with_suffix('.npy')}" for path in listed.pair]
-        }
+        surfaces = [f"private/{source.id}/{PurePosixPath(path).with_suffix('.npy')}" for path in listed.pair]
         if not (known1 and known2):
             warn(f"{dataset} lacks uv images: methods can be run on it and exported, but not scored here")
-            evidence = {}
-        yield Candidate(item, Answer(id=item.id, evidence=evidence), origin)
+            surfaces = []
+        answer = Answer(id=item.id, evidence=PairEvidence(surfaces=surfaces).as_json())
+        yield Candidate(item, answer, origin.as_json())
 
 
 def _linked(source: Path, target: Path) -> bool:
@@ -139,7 +140,7 @@ def bring_files(
     views = {
         name: original(image)
         for each in kept
-        for name, image in zip(each.answer.evidence.get("surfaces", ()), each.item.media, strict=False)
+        for name, image in zip(PairEvidence.behind(each.answer).surfaces, each.item.media, strict=False)
     }
     for name, surface in zip(views, read_surfaces(list(views.values())), strict=True):
         surface.save(job.output / name)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from scenegauge.core.errors import unknown_name
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.folders import needed
 from scenegauge.formats.media.images import read_color
 from scenegauge.formats.nonrigid.pairs import PAIRS, read_pairs
@@ -38,7 +38,7 @@ class PairDataset:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __getitem__(self, index: int) -> dict[str, Any]:
+    def __getitem__(self, index: int) -> JsonObject:
         split, *images = self._rows[index].tolist()
         first, second = (self._folder / self._paths[image] for image in images)
         truth = dense_correspondence(first, second, self._source)

@@ -6,13 +6,14 @@ from tempfile import TemporaryFile
 from typing import Generic, TypeVar
 
 from scenegauge.benchmark.jobs import Exporter, ExportJob
+from scenegauge.benchmark.records import Answer
 from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import with_changes
 from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.nonrigid.matches import encode_entry, result_line, write_split_file
-from scenegauge.suites.matching.records import PairItem, PairScoreSettings, matched_of
+from scenegauge.suites.matching.records import PairItem, PairPrediction, PairScoreSettings, matched_of
 from scenegauge.suites.matching.scoring import score_pairs
 
 T = TypeVar("T")
@@ -43,7 +44,7 @@ class _BySplit(Generic[T]):
                 yield name, [each[position] for position in range(size)]
 
 
-def _write_submission(job: ExportJob) -> int:
+def _write_submission(job: ExportJob[PairItem, Answer, PairPrediction]) -> int:
     places, written, unanswered = _BySplit[int](), 0, 0
     with TemporaryFile(dir=job.output.parent) as spool:  # cases come by scene, and files go by split
 
@@ -63,7 +64,7 @@ def _write_submission(job: ExportJob) -> int:
     return written
 
 
-def _write_results(job: ExportJob) -> int:
+def _write_results(job: ExportJob[PairItem, Answer, PairPrediction]) -> int:
     job.benchmark.require_answers()
     settings, scores, count = (
         with_changes(PairScoreSettings(bounded=False), job.changes),

@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.manifests import BenchmarkNotes
 from scenegauge.benchmark.predictor import RunSettings
-from scenegauge.benchmark.records import Answer, Item, Prediction
+from scenegauge.benchmark.records import Answer, Evidence, Item, Prediction
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.settings import Settings
+from scenegauge.core.jsonio import JsonRecord
+from scenegauge.core.settings import Rules, Settings
 from scenegauge.formats.nonrigid.matches import Matched, Rows, Size, checked
 
 FilterName = Literal["none", "ransac", "local"]
@@ -66,3 +68,33 @@ class PairScoreSettings(Settings, frozen=True, kw_only=True):
     threshold_px: Annotated[float, Meta(gt=0, le=1000)] = 3.0
     bounded: bool = True
     max_per_pixel: Annotated[int, Meta(ge=1)] = 4  # SIFT gives one spot up to four orientations
+
+
+SCORE_SETTINGS: dict[Rules, PairScoreSettings] = {
+    "corrected": PairScoreSettings(),
+    "published": PairScoreSettings(bounded=False),
+}
+
+
+class PairEvidence(Evidence, frozen=True, kw_only=True):
+    surfaces: list[str] = []  # of the two views, under `private/`; none where the dataset has no truth
+
+
+class OriginHints(JsonRecord, frozen=True, kw_only=True):
+    generated: bool = False
+    secret: bool = False  # generated with a seed that cannot be guessed
+
+
+class PairNotes(BenchmarkNotes, frozen=True, kw_only=True):
+    generated: bool | None = None
+    truth_public: bool | None = None
+
+
+class PairDetails(JsonRecord, frozen=True, kw_only=True):
+    """The `details` of an outcome."""
+
+    position: int
+    counts: dict[str, int]
+    flooded: bool
+    ms: list[float]  # at each threshold
+    ma: list[float]

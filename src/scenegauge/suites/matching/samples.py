@@ -2,17 +2,17 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.folders import needed
 from scenegauge.formats.media.images import read_color
 from scenegauge.formats.nonrigid import views
 from scenegauge.formats.nonrigid.pairs import PAIRS, read_pairs
 
-Sample = dict[str, Any]
+Sample = JsonObject
 
 
 def load_benchmark(benchmark_dir: str | PathLike[str]) -> dict[str, list[list[str]]]:

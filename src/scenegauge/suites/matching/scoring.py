@@ -12,7 +12,15 @@ from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.formats.nonrigid.matches import result_line
 from scenegauge.suites.matching.metrics import Judged
-from scenegauge.suites.matching.records import PairBenchmark, PairItem, PairPrediction, PairScoreSettings, matched_of
+from scenegauge.suites.matching.records import (
+    PairBenchmark,
+    PairDetails,
+    PairEvidence,
+    PairItem,
+    PairPrediction,
+    PairScoreSettings,
+    matched_of,
+)
 from scenegauge.suites.matching.truth import Surface
 
 METRICS = (
@@ -33,12 +41,13 @@ class Surfaces:
         self._benchmark, self._read = benchmark, lru_cache(_VIEWS_HELD)(Surface.load)
 
     def of(self, item: PairItem, answer: Answer) -> tuple[Surface, Surface]:
-        if "surfaces" not in answer.evidence:
+        names = PairEvidence.behind(answer).surfaces
+        if not names:
             raise ScenegaugeError(
                 f"{item.title} cannot be scored here: its dataset came without the uv truth. Write the files for the "
                 "benchmark's server with `scenegauge export RUN --to submission -o FOLDER`"
             )
-        first, second = (self._read(self._benchmark.path(name)) for name in answer.evidence["surfaces"])
+        first, second = (self._read(self._benchmark.path(name)) for name in names)
         return first, second
 
 
@@ -52,6 +61,13 @@ def score_pairs(
         judged = as_given.without_repeats(settings.max_per_pixel) if bounded else as_given
         counts = judged.counts | {"correct": judged.correct(threshold_px, bounded)}
         curve = [judged.match_scores(each, bounded) for each in THRESHOLDS_PX]
+        details = PairDetails(
+            position=item.position,
+            counts=counts,
+            flooded=counts["keypoints2"] * math.pi * threshold_px**2 > _FLOOD_COVER * second.object_pixels,
+            ms=[each["ms"] for each in curve],
+            ma=[each["ma"] for each in curve],
+        )
         yield Outcome(
             id=item.id,
             status=case.status,
@@ -60,12 +76,7 @@ def score_pairs(
             stratum=item.split,
             published=as_given.scores(threshold_px, bounded=False) if bounded else None,
             reading=f"{counts['correct']} of {counts['matches']} matches on the objects are right",
-            details={
-                "position": item.position,
-                "counts": counts,
-                "flooded": counts["keypoints2"] * math.pi * threshold_px**2 > _FLOOD_COVER * second.object_pixels,
-                **{name: [each[name] for each in curve] for name in ("ms", "ma")},
-            },
+            details=details.as_json(),
         )
 
 
@@ -75,10 +86,11 @@ def summarise_pairs(outcomes: Iterable[Outcome]) -> Summary:
     published: dict[str, dict[int, dict[str, float]]] = defaultdict(dict)
     flooded = 0
     for outcome in outcomes:
-        flooded += outcome.details["flooded"]
-        published[outcome.stratum][outcome.details["position"]] = outcome.published or outcome.values
-        curves[outcome.stratum].append([outcome.details["ms"], outcome.details["ma"]])
-        counts[outcome.groups[1].removeprefix("set/")].append(outcome.details["counts"])
+        details = PairDetails.of(outcome.details)
+        flooded += details.flooded
+        published[outcome.stratum][details.position] = outcome.published or outcome.values
+        curves[outcome.stratum].append([details.ms, details.ma])
+        counts[outcome.groups[1].removeprefix("set/")].append(details.counts)
     by_split = {split: np.mean(each, axis=0) for split, each in sorted(curves.items())}
     ms, ma = np.mean(list(by_split.values()), axis=0).tolist()
     means = {

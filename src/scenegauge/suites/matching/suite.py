@@ -16,10 +16,13 @@ from scenegauge.suites.matching.drawing import draw_pair
 from scenegauge.suites.matching.exporting import EXPORTERS
 from scenegauge.suites.matching.predictor import PairPredictor
 from scenegauge.suites.matching.records import (
+    SCORE_SETTINGS,
     MethodSettings,
+    OriginHints,
     PairBenchmark,
     PairBuildSettings,
     PairItem,
+    PairNotes,
     PairPrediction,
     PairScoreSettings,
 )
@@ -29,7 +32,9 @@ from scenegauge.suites.matching.submissions import read_split_files
 _Candidates = list[Candidate[PairItem, Answer]]
 
 
-class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
+class MatchingSuite(
+    Suite[PairItem, Answer, PairPrediction, PairSequence, PairBuildSettings, MethodSettings, PairScoreSettings]
+):
     name = "matching"
     item_type, answer_type, prediction_type = PairItem, Answer, PairPrediction
     metrics = METRICS
@@ -52,9 +57,6 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
     def build_settings(self, rules: Rules) -> PairBuildSettings:
         return PairBuildSettings()
 
-    def tasks(self) -> Sequence[str]:
-        return ()
-
     def find_scenes(self, inputs: Sequence[Path], job: BuildJob[PairBuildSettings]) -> list[SceneSource[PairSequence]]:
         if job.splits:
             raise ScenegaugeError(
@@ -66,11 +68,12 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
         return list(pair_candidates(source))
 
     def select(self, pool: Pool[PairItem, Answer], job: BuildJob[PairBuildSettings]) -> Selection:
-        origins = {(each.hints["generated"], each.hints["secret"]) for task in pool.counts for each in pool.read(task)}
+        origins = {OriginHints.of(each.hints) for task in pool.counts for each in pool.read(task)}
         public = job.settings.truth_public
-        notes = {"generated": any(generated for generated, _ in origins)}
-        notes["truth_public"] = not all(secret for _, secret in origins) if public is None else public
-        return Selection(public_notes=notes)
+        if public is None:
+            public = not all(origin.secret for origin in origins)
+        notes = PairNotes(generated=any(origin.generated for origin in origins), truth_public=public)
+        return Selection(public_notes=notes.as_json())
 
     def finish_scene(
         self, source: SceneSource[PairSequence], kept: _Candidates, job: BuildJob[PairBuildSettings]
@@ -85,7 +88,7 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
         return PairPredictor(benchmark, job)
 
     def score_settings(self, rules: Rules) -> PairScoreSettings:
-        return PairScoreSettings(bounded=rules == "corrected")
+        return SCORE_SETTINGS[rules]
 
     def read_submission(self, paths: Sequence[Path], benchmark: PairBenchmark) -> Submission[PairPrediction] | None:
         return read_split_files(paths, benchmark)
@@ -106,7 +109,7 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
     def differences_from_paper(self, benchmark: PairBenchmark, job: ScoreJob[PairScoreSettings]) -> dict[str, str]:
         differences, index = {}, benchmark.index
         firsts = benchmark.items_at([int(index.rows([split])[0]) for split in index.split.names])
-        if benchmark.manifest.notes.get("generated"):
+        if PairNotes.of(benchmark.manifest.notes).generated:
             differences = {"items": "the pairs are generated", "renderer": "scenegauge's own, without path tracing"}
         elif any(item.dataset not in TEST_SETS for item in firsts):
             differences["items"] = f"the sets are not the published ones ({', '.join(TEST_SETS)})"
@@ -139,4 +142,4 @@ class MatchingSuite(Suite[PairItem, Answer, PairPrediction]):
         return dataset + slash + split_family(name)
 
     def truth_is_public(self, benchmark: PairBenchmark) -> bool:
-        return bool(benchmark.manifest.notes.get("truth_public", True))
+        return PairNotes.of(benchmark.manifest.notes).truth_public is not False

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from scenegauge.benchmark.jobs import BuildJob, Pool, Selection
 from scenegauge.benchmark.records import Answer, Candidate, Skip
@@ -17,14 +16,14 @@ from scenegauge.formats.media.images import image_size
 from scenegauge.formats.motion import thor_magni
 from scenegauge.scene.tracks import cut_windows
 from scenegauge.suites.motion.inputs import safe_name
-from scenegauge.suites.motion.records import MotionBuildSettings, MotionItem
+from scenegauge.suites.motion.records import MotionBuildSettings, MotionItem, MotionNotes, SourceHints, WindowEvidence
 from scenegauge.suites.motion.scalers import merged_role
 from scenegauge.suites.motion.track_files import People
 
 
 @dataclass(frozen=True, slots=True)
 class _Surroundings:
-    goals: list[Any] = field(default_factory=list)
+    goals: list[tuple[float, float]] = field(default_factory=list)
     media: list[str] = field(default_factory=list)
     offset_px: tuple[float, float] | None = None
 
@@ -63,7 +62,7 @@ def candidates(
     stride = settings.stride or usual_stride
     names = dict.fromkeys(track.map_name for track in people.tracks)
     surroundings = {name: _surroundings(people.folder, name, job.output) for name in names}
-    hints = {"source": people.source}
+    hints = SourceHints(source=people.source).as_json()
     for track in people.tracks:
         starts_s, windows = cut_windows(track, settings.step_s, seen, settings.predicted, stride)
         if not len(windows):
@@ -92,7 +91,7 @@ def candidates(
                 start_s=start_s,
                 tracklet=tracklet,
             )
-            evidence = {"heights": window[seen:, 2].tolist()} if has_heights else {}
+            evidence = WindowEvidence(heights=window[seen:, 2].tolist() if has_heights else None).as_json()
             yield Candidate(item, Answer(id=item.id, answer=xy[seen:], evidence=evidence), hints)
 
 
@@ -100,7 +99,6 @@ def select(pool: Pool[MotionItem, Answer]) -> Selection:
     """Keep everything, and note each scenario's kind and its size before any thinning."""
     firsts = {task: next(pool.read(task)) for task in pool.counts}
     sizes = {task: sum(counts.values()) for task, counts in pool.counts.items()}
-    return Selection(
-        public_notes={"sources": {task: first.hints["source"] for task, first in firsts.items()}},
-        notes={"windows": sizes, "numbered": [task for task, each in firsts.items() if each.item.tracklet is not None]},
-    )
+    public = MotionNotes(sources={task: SourceHints.of(first.hints).source for task, first in firsts.items()})
+    numbered = [task for task, first in firsts.items() if first.item.tracklet is not None]
+    return Selection(public_notes=public.as_json(), notes=MotionNotes(windows=sizes, numbered=numbered).as_json())

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,14 +13,21 @@ from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.predictor import CHAT_SETTINGS, ModelSpec, Predictor
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import InputError, ScenegaugeError, StopRun, describe
-from scenegauge.core.jsonio import convert
-from scenegauge.models.python_code import load_python
+from scenegauge.core.jsonio import JsonObject, convert
+from scenegauge.models.python_code import ModelProtocol, UserModel
 from scenegauge.suites.motion.models.cvm import constant_velocity
 from scenegauge.suites.motion.models.learner import Learner
-from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionPrediction, MotionRunSettings
+from scenegauge.suites.motion.records import (
+    MotionBenchmark,
+    MotionItem,
+    MotionPrediction,
+    MotionRunSettings,
+    ProtocolNotes,
+)
 from scenegauge.suites.motion.training import (
     LEARNERS,
     FoldModel,
+    FoldNotes,
     load_learner,
     make_learner,
     origins,
@@ -34,7 +40,8 @@ BASELINES = ("cvm", "still", *LEARNERS)
 NOT_LEARNED = "nothing is learned"
 FITTED = "fitted afresh for each fold, on the other folds alone"
 ON_SPLIT = "fitted on the training split alone"
-UNKNOWN = "not known to be leave-one-out"
+UNKNOWN = ProtocolNotes().protocol
+_PROTOCOL = ModelProtocol(("predict",), "no predict(observed)")
 
 
 class _MotionPredictor(Predictor[MotionItem, MotionPrediction]):
@@ -48,7 +55,7 @@ class _MotionPredictor(Predictor[MotionItem, MotionPrediction]):
     def batches(self, items: Sequence[MotionItem]) -> Iterable[Sequence[MotionItem]]:
         return [list(part) for _, part in groupby(items, lambda item: (item.fold, item.recording))]
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> JsonObject:
         return {"protocol": self.protocol}
 
     def _fitted_protocol(self) -> str:
@@ -119,7 +126,7 @@ class TrainedFolds(_MotionPredictor):
         self._folder, manifest = Path(spec.name), spec.manifest()
         if manifest.suite != "motion":
             raise InputError(self._folder, f"was trained for the {manifest.suite} suite, not for motion")
-        self._entries = convert(manifest.notes.get("folds"), list[FoldModel], self._folder / "model.json", "folds")
+        self._entries = convert(manifest.notes, FoldNotes, self._folder / "model.json").folds
         name = manifest.model.removeprefix("baseline:")
         self._learner = cache(lambda k: load_learner(self._folder, name, manifest.settings, self._entries[k]))
         if manifest.benchmark_id == benchmark.id:
@@ -154,38 +161,24 @@ class PythonModel(_MotionPredictor):
     def __init__(self, benchmark: MotionBenchmark, spec: ModelSpec) -> None:
         super().__init__(benchmark)
         self._spec = spec
-        self._unused: Any = self._load()
-        self._can_fit = callable(getattr(self._unused, "fit", None))
+        self._unused: UserModel | None = _PROTOCOL.load(spec)
+        self._can_fit = callable(getattr(self._unused.owner, "fit", None))
         self.reads_truth = self._can_fit
         self.protocol, self._function = self._fitted_protocol() if self._can_fit else UNKNOWN, cache(self._prepare)
-
-    def _load(self) -> Any:
-        loaded = load_python(self._spec)
-        if isinstance(loaded, ModuleType) and not hasattr(loaded, "predict"):
-            own = [each for each in vars(loaded).values() if getattr(each, "__module__", None) == loaded.__name__]
-            classes = [each for each in own if isinstance(each, type) and hasattr(each, "predict")]
-            loaded = classes[0] if len(classes) == 1 else loaded
-        try:
-            model = loaded() if isinstance(loaded, type) else loaded
-        except Exception as error:
-            raise InputError(self._spec.name, f"cannot be made without arguments: {describe(error)}") from error
-        if not callable(getattr(model, "predict", model)):
-            raise InputError(self._spec.name, "defines no predict(observed)")
-        return model
 
     def _prepare(self, fold: str) -> Callable[[Observed], Any]:
         model, self._unused = self._unused, None
         if model is None:
             # The module is run again, so that nothing it has kept from another fold's training survives.
             sys.modules.pop(self._spec.name.partition(":")[0], None)
-            model = self._load()
+            model = _PROTOCOL.load(self._spec)
         if self._can_fit:
             training = training_windows(self.benchmark, fold)
             try:
-                model.fit(training)
+                cast(Learner, model.owner).fit(training)
             except Exception as error:
                 raise StopRun(f"{self._spec.name}: fit(training) failed: {describe(error)}") from error
-        return getattr(model, "predict", model)  # type: ignore[no-any-return]
+        return model.function
 
     def check(self, items: Sequence[MotionItem]) -> dict[str, int]:
         if self._can_fit:

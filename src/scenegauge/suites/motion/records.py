@@ -5,8 +5,10 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.manifests import BenchmarkNotes, RunNotes
 from scenegauge.benchmark.predictor import RunSettings
-from scenegauge.benchmark.records import Answer, Item, Prediction
+from scenegauge.benchmark.records import Answer, Evidence, Item, Prediction
+from scenegauge.core.jsonio import JsonRecord
 from scenegauge.core.settings import Settings
 
 Source = Literal["thor_magni", "walkers", "eth_ucy", "table", "driving"]
@@ -72,3 +74,29 @@ class PackageSettings(Settings, frozen=True, kw_only=True):
     team_name: str = ""
     method_name: str = ""
     config_file: str | None = None  # the challenge's config.ini
+
+
+class WindowEvidence(Evidence, frozen=True, kw_only=True):
+    heights: list[float] | None = None  # along the future
+
+
+class SourceHints(JsonRecord, frozen=True, kw_only=True):
+    source: Source
+
+
+class MotionNotes(BenchmarkNotes, frozen=True, kw_only=True):
+    """By scenario. A participant copy has only `sources`."""
+
+    sources: dict[str, Source] = {}
+    windows: dict[str, int] = {}  # before any thinning
+    numbered: list[str] | None = None  # those whose windows are the challenge's tracklets
+
+
+class ProtocolNotes(RunNotes, frozen=True, kw_only=True):
+    protocol: str = "not known to be leave-one-out"  # what the model was fitted on
+
+
+class WindowDetails(JsonRecord, frozen=True, kw_only=True):
+    """The `details` of an outcome."""
+
+    errors_m: list[float]  # at each step

@@ -1,7 +1,6 @@
 """Each window's errors."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,14 @@ from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.suites.motion.metrics import step_errors_m
-from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionPrediction, MotionScoreSettings
+from scenegauge.suites.motion.records import (
+    MotionBenchmark,
+    MotionItem,
+    MotionNotes,
+    MotionPrediction,
+    MotionScoreSettings,
+    WindowDetails,
+)
 from scenegauge.suites.motion.windows import true_paths
 
 MotionCase = Case[MotionItem, Answer, MotionPrediction]
@@ -17,10 +23,10 @@ MAX_COORDINATE_M = 1e9
 
 
 def sources_of(benchmark: MotionBenchmark) -> set[str]:
-    return set(benchmark.manifest.notes.get("sources", {}).values())
+    return set(MotionNotes.of(benchmark.manifest.notes).sources.values())
 
 
-def _checked(item: MotionItem, field: str, value: Any, shape: tuple[int, ...]) -> FloatArray:
+def _checked(item: MotionItem, field: str, value: object, shape: tuple[int, ...]) -> FloatArray:
     where = f"{item.task}, item {item.id}"
     try:
         array = np.array([] if value is None else value, float)
@@ -36,7 +42,7 @@ def _checked(item: MotionItem, field: str, value: Any, shape: tuple[int, ...]) -
 def predicted_paths(cases: Sequence[MotionCase]) -> FloatArray:
     """(N, horizon, 2). Whoever has no usable prediction is taken to stand still."""
     shape = cases[0].item.horizon, 2
-    paths: list[Any] = [
+    paths: list[object] = [
         case.prediction.path if case.prediction and case.status == "ok" else [case.item.observed[-1]] * shape[0]
         for case in cases
     ]
@@ -76,5 +82,5 @@ def score_cases(
             values=values,
             groups=tuple(groups),
             stratum=item.task if by_scenario else "",
-            details={"errors_m": by_step},
+            details=WindowDetails(errors_m=by_step).as_json(),
         )

@@ -1,12 +1,13 @@
 """Challenge files, which have no ids, matched to a benchmark's items and made from a run."""
 
 import configparser
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from scenegauge.benchmark.jobs import ExportJob, Submission
+from scenegauge.benchmark.records import Answer
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.files import read_text
@@ -15,8 +16,8 @@ from scenegauge.core.notices import warn
 from scenegauge.core.settings import with_changes
 from scenegauge.formats.motion.motion_submission import is_challenge_file, read_challenge_file, write_challenge_file
 from scenegauge.formats.motion.thor_magni import PUBLISHED_COUNTS
-from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionPrediction, PackageSettings
-from scenegauge.suites.motion.scoring import MAX_COORDINATE_M, predicted_paths
+from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionNotes, MotionPrediction, PackageSettings
+from scenegauge.suites.motion.scoring import MAX_COORDINATE_M, predicted_paths, sources_of
 
 _SCENARIOS = tuple(PUBLISHED_COUNTS)
 _HORIZON = 12
@@ -24,17 +25,17 @@ _HORIZON = 12
 
 def _tracklet_counts(benchmark: MotionBenchmark) -> dict[str, int]:
     """Of the challenge's scenarios that the benchmark holds."""
-    notes = benchmark.manifest.notes
-    held = [name for name in _SCENARIOS if name in notes.get("numbered", ()) and name in benchmark.index.task.names]
+    notes = MotionNotes.of(benchmark.manifest.notes)
+    held = [name for name in _SCENARIOS if name in (notes.numbered or ()) and name in benchmark.index.task.names]
     if not held:
         cause = "is a participant copy, whose order is hidden" if benchmark.manifest.participant else "has none"
         needed = "the challenge's files need the unchanged tracklets of Scenario_1.csv to Scenario_5.csv"
         raise ScenegaugeError(f"{needed}, and this benchmark {cause}; use predictions.jsonl, which has ids")
-    return {name: notes["windows"][name] for name in held}
+    return {name: notes.windows[name] for name in held}
 
 
 def _is_real(benchmark: MotionBenchmark) -> bool:
-    return "thor_magni" in benchmark.manifest.notes["sources"].values()
+    return "thor_magni" in sources_of(benchmark)
 
 
 def _check_block(path: Path, name: str, block: FloatArray, expected: int | None, whose: str) -> None:
@@ -62,6 +63,28 @@ def _check_order(path: Path, name: str, paths: FloatArray, items: Sequence[Motio
     return [f"{name}: {said}. Check their order, and that they are positions, not displacements."]
 
 
+def _by_scenario(path: Path, blocks: Sequence[FloatArray], held: Mapping[str, int]) -> dict[str, FloatArray]:
+    if len(blocks) == len(held) == 1:
+        return dict(zip(held, blocks, strict=True))
+    if len(blocks) == len(_SCENARIOS):
+        return dict(zip(_SCENARIOS, blocks, strict=True))
+    cause = f"has {len(blocks)} scenarios, expected {len(_SCENARIOS)}"
+    if len(blocks) > len(_SCENARIOS):
+        raise InputError(path, cause)
+    sizes = [len(block) for block in blocks if block.ndim]
+    absent = [f"{name} ({n} tracklets)" for name, n in {**PUBLISHED_COUNTS, **held}.items() if n not in sizes]
+    raise InputError(path, f"{cause}; missing: {', '.join(absent or _SCENARIOS[len(blocks) :])}")
+
+
+def _check_blocks(path: Path, blocks: Mapping[str, FloatArray], held: Mapping[str, int], is_real: bool) -> None:
+    for name, block in blocks.items():
+        if name in held:
+            _check_block(path, name, block, held[name], "the benchmark")
+        else:
+            expected = PUBLISHED_COUNTS[name] if is_real and block.size else None
+            _check_block(path, name, block, expected, "the published scenario")
+
+
 def read_submission(paths: Sequence[Path], benchmark: MotionBenchmark) -> Submission[MotionPrediction] | None:
     path = next(filter(is_challenge_file, paths), None)
     if path is None:
@@ -70,36 +93,24 @@ def read_submission(paths: Sequence[Path], benchmark: MotionBenchmark) -> Submis
         raise InputError(path, "a challenge file holds every scenario, so give it alone")
     file = read_challenge_file(path)
     held = _tracklet_counts(benchmark)
-    if len(file.blocks) == len(held) == 1:
-        blocks = dict(zip(held, file.blocks, strict=True))
-    elif len(file.blocks) == len(_SCENARIOS):
-        blocks = dict(zip(_SCENARIOS, file.blocks, strict=True))
-    else:
-        sizes = [len(block) if block.ndim else 0 for block in file.blocks]
-        absent = [f"{name} ({n} tracklets)" for name, n in (PUBLISHED_COUNTS | held).items() if n not in sizes]
-        absent = absent or list(_SCENARIOS[len(sizes) :])
-        which = f"; missing: {', '.join(absent)}" if len(sizes) < len(_SCENARIOS) else ""
-        raise InputError(path, f"has {len(sizes)} scenarios, expected {len(_SCENARIOS)}{which}")
-    for name, block in blocks.items():
-        if name in held:
-            _check_block(path, name, block, held[name], "the benchmark")
-        else:
-            expected = PUBLISHED_COUNTS[name] if _is_real(benchmark) and block.size else None
-            _check_block(path, name, block, expected, "the published scenario")
-    predictions, notes = [], []
+    blocks = _by_scenario(path, file.blocks, held)
+    _check_blocks(path, blocks, held, _is_real(benchmark))
+    predictions = []
+    notes = []
     for name in held:
         items = benchmark.items_at(benchmark.index.rows(tasks=[name]).tolist())
         chosen = blocks[name][[item.tracklet or 0 for item in items]]
         notes += _check_order(path, name, chosen, items)
-        predictions += [
-            MotionPrediction(id=item.id, path=each) for item, each in zip(items, chosen.tolist(), strict=True)
-        ]
-    if others := [name for name, block in blocks.items() if name not in held and block.size]:
+        for item, each in zip(items, chosen.tolist(), strict=True):
+            predictions.append(MotionPrediction(id=item.id, path=each))
+    others = [name for name, block in blocks.items() if name not in held and block.size]
+    if others:
         notes.append(f"The file also has {', '.join(others)}, which the benchmark does not hold.")
-    return Submission(predictions, model=" / ".join(filter(None, (file.team, file.method))) or None, notes=notes)
+    model = " / ".join(filter(None, (file.team, file.method)))
+    return Submission(predictions, model=model or None, notes=notes)
 
 
-def _names(job: ExportJob) -> tuple[str, str]:
+def _names(job: ExportJob[MotionItem, Answer, MotionPrediction]) -> tuple[str, str]:
     settings = with_changes(PackageSettings(), {key: str(value) for key, value in job.changes.items()})
     config = configparser.ConfigParser(interpolation=None)
     if settings.config_file:
@@ -114,7 +125,7 @@ def _names(job: ExportJob) -> tuple[str, str]:
     return team, settings.method_name or config.defaults().get("method-name") or model
 
 
-def write_submission(job: ExportJob, packaged: bool) -> int:
+def write_submission(job: ExportJob[MotionItem, Answer, MotionPrediction], packaged: bool) -> int:
     if job.changes and not packaged:
         raise ScenegaugeError("a prediction file has no settings; names go into `--to submission`")
     held, names = _tracklet_counts(job.benchmark), _names(job) if packaged else None

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -35,9 +34,12 @@ from scenegauge.suites.motion.records import (
     MotionRunSettings,
     MotionScoreSettings,
 )
+from scenegauge.suites.motion.track_files import People
 
 
-class MotionSuite(Suite[MotionItem, Answer, MotionPrediction]):
+class MotionSuite(
+    Suite[MotionItem, Answer, MotionPrediction, People, MotionBuildSettings, MotionRunSettings, MotionScoreSettings]
+):
     """No published figure depends on a fault that is mended here, so both sets of rules are the same."""
 
     name = "motion"
@@ -55,24 +57,23 @@ class MotionSuite(Suite[MotionItem, Answer, MotionPrediction]):
     def build_settings(self, rules: Rules) -> MotionBuildSettings:
         return MotionBuildSettings()
 
-    def tasks(self) -> Sequence[str]:
-        return ()
-
-    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[MotionBuildSettings]) -> Sequence[SceneSource[Any]]:
+    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[MotionBuildSettings]) -> Sequence[SceneSource[People]]:
         return find_people(inputs, job.settings, with_folds=not job.splits)
 
     def candidates(
-        self, source: SceneSource[Any], job: BuildJob[MotionBuildSettings]
+        self, source: SceneSource[People], job: BuildJob[MotionBuildSettings]
     ) -> Iterable[Candidate[MotionItem, Answer] | Skip]:
         return building.candidates(source, job)
 
-    def select(self, pool: Pool[MotionItem, Answer], job: BuildJob[Any]) -> Selection:
+    def select(self, pool: Pool[MotionItem, Answer], job: BuildJob) -> Selection:
         return building.select(pool)
 
     def run_settings(self, rules: Rules) -> MotionRunSettings:
         return MotionRunSettings()
 
-    def predictor(self, benchmark: MotionBenchmark, job: RunJob[Any]) -> Predictor[MotionItem, MotionPrediction]:
+    def predictor(
+        self, benchmark: MotionBenchmark, job: RunJob[MotionRunSettings]
+    ) -> Predictor[MotionItem, MotionPrediction]:
         return predictors.make_predictor(benchmark, job)
 
     def train(self, benchmark: MotionBenchmark, job: TrainJob) -> Trained:
@@ -99,7 +100,7 @@ class MotionSuite(Suite[MotionItem, Answer, MotionPrediction]):
     ) -> Summary:
         return summary.summarise(benchmark, outcomes(), job)
 
-    def differences_from_paper(self, benchmark: MotionBenchmark, job: ScoreJob[Any]) -> dict[str, str]:
+    def differences_from_paper(self, benchmark: MotionBenchmark, job: ScoreJob) -> dict[str, str]:
         return summary.differences_from_paper(benchmark)
 
     def draw(
@@ -108,7 +109,7 @@ class MotionSuite(Suite[MotionItem, Answer, MotionPrediction]):
         item: MotionItem,
         answer: Answer | None,
         prediction: MotionPrediction | None,
-        job: ScoreJob[Any],
+        job: ScoreJob,
     ) -> Exhibit:
         return drawing.draw(benchmark, item, answer, prediction)
 

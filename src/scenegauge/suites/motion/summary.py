@@ -1,25 +1,31 @@
 """What a report says about all windows: tables, charts, and how far it compares with the papers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 
-from scenegauge.benchmark.exhibits import Chart, Line, Summary, Table
+from scenegauge.benchmark.exhibits import Cells, Chart, Line, Summary, Table
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.records import Outcome
 from scenegauge.core.arrays import FloatArray
+from scenegauge.core.jsonio import JsonObject
+from scenegauge.core.settings import as_recorded
 from scenegauge.formats.motion.thor_magni import PUBLISHED_COUNTS
-from scenegauge.suites.motion.predictors import UNKNOWN
-from scenegauge.suites.motion.records import MotionBenchmark, MotionScoreSettings
+from scenegauge.suites.motion.records import (
+    MotionBenchmark,
+    MotionBuildSettings,
+    MotionScoreSettings,
+    ProtocolNotes,
+    WindowDetails,
+)
 from scenegauge.suites.motion.scoring import sources_of
 
 _ETH_UCY_WINDOWS = {"eth": 364, "hotel": 1197, "univ": 24334, "zara1": 2356, "zara2": 5910}
 _MOST_LINES = 6
 
 
-def _leaderboard_row(curves: dict[str, FloatArray], pooled: FloatArray) -> dict[str, float]:
+def _leaderboard_row(curves: Mapping[str, FloatArray], pooled: FloatArray) -> dict[str, float]:
     """The challenge's own keys. Its totals cover all five scenarios, so they are left out when one is absent."""
     row: dict[str, float] = {}
     for name, curve in curves.items():
@@ -30,55 +36,68 @@ def _leaderboard_row(curves: dict[str, FloatArray], pooled: FloatArray) -> dict[
     return {key: round(float(value), 4) for key, value in row.items()}
 
 
+def _horizon_chart(times_s: list[float], curves: Mapping[str, FloatArray], pooled: FloatArray) -> Chart:
+    lines = []
+    if 1 < len(curves) <= _MOST_LINES:
+        lines = [Line(name, times_s, curve.tolist()) for name, curve in curves.items()]
+    lines.append(Line("pooled", times_s, pooled.tolist(), dashed=bool(lines)))
+    return Chart("Error against horizon", "seconds ahead", "metres", lines)
+
+
+def _notes(benchmark: MotionBenchmark, scenarios: Collection[str], protocol: str) -> Iterator[str]:
+    yield f"Training: {protocol}."
+    if len(scenarios) > 1 and sources_of(benchmark) == {"eth_ucy"}:
+        yield "The headline figures are the plain mean of the scenes."
+    elif len(scenarios) > 1:
+        yield "The headline figures are pooled over all windows."
+    absent = [name for name in PUBLISHED_COUNTS if name not in scenarios]
+    if 0 < len(absent) < len(PUBLISHED_COUNTS):
+        yield f"Only {', '.join(scenarios)} scored; the challenge's total also covers {', '.join(absent)}."
+
+
+def _best_of_table(count: int, sums: Mapping[str, Counter[str]], counts: Counter[str]) -> Table:
+    keys = [f"best_of_{count}_fde", f"best_of_{count}_ade"]
+    rows: list[Cells] = [(name, *(sums[name][key] / counts[name] for key in keys)) for name in sorted(sums)]
+    caption = "The best sample is chosen with the truth in hand, so these do not compare with top-1 figures."
+    return Table(f"Best of {count}", ["scenario", *keys], rows, caption, 4)
+
+
 def summarise(benchmark: MotionBenchmark, outcomes: Iterable[Outcome], job: ScoreJob[MotionScoreSettings]) -> Summary:
-    sums: dict[str, Any] = defaultdict(float)
+    sums: dict[str, FloatArray] = {}
     counts: Counter[str] = Counter()
     best: dict[str, Counter[str]] = defaultdict(Counter)
     for outcome in outcomes:
         scenario = outcome.groups[0]
-        sums[scenario] += np.array(outcome.details["errors_m"])
+        sums[scenario] = sums.get(scenario, 0.0) + np.array(WindowDetails.of(outcome.details).errors_m)
         counts[scenario] += 1
         if job.settings.best_of:
             best[scenario].update(outcome.values)
     curves = {name: sums[name] / counts[name] for name in sorted(sums)}
-    pooled, mean = np.sum(list(sums.values()), axis=0) / counts.total(), np.mean(list(curves.values()), axis=0)
+    pooled = np.sum(list(sums.values()), axis=0) / counts.total()
+    averages = {"pooled": pooled, "mean_of_scenarios": np.mean(list(curves.values()), axis=0)}
     times_s = (benchmark.items_at([0])[0].step_s * np.arange(1, len(pooled) + 1)).round(6).tolist()
-    lines = [Line(name, times_s, curve.tolist()) for name, curve in curves.items() if 1 < len(curves) <= _MOST_LINES]
-    chart = Chart(
-        "Error against horizon",
-        "seconds ahead",
-        "metres",
-        [*lines, Line("pooled", times_s, pooled.tolist(), bool(lines))],
-    )
-    protocol = job.run.notes.get("protocol", UNKNOWN) if job.run else UNKNOWN
-    averages = {"pooled": pooled, "mean_of_scenarios": mean}
-    details: dict[str, Any] = {name: {"ade": curve.mean(), "fde": curve[-1]} for name, curve in averages.items()}
+    protocol = ProtocolNotes.of(job.run_notes).protocol
+    details: JsonObject = {name: {"ade": curve.mean(), "fde": curve[-1]} for name, curve in averages.items()}
     details |= {"protocol": protocol, "horizon": {"seconds": times_s, "pooled": pooled, "scenarios": curves}}
-    notes = [f"Training: {protocol}."]
+    challenge = _leaderboard_row(curves, pooled)
+    if challenge:
+        details["challenge"] = challenge
+    tables = []
     if len(curves) > 1:
-        headline = "the plain mean of the scenes" if sources_of(benchmark) == {"eth_ucy"} else "pooled over all windows"
-        notes.append(f"The headline figures are {headline}.")
-    if row := _leaderboard_row(curves, pooled):
-        details["challenge"] = row
-    if row and (absent := [name for name in PUBLISHED_COUNTS if name not in curves]):
-        notes.append(f"Only {', '.join(curves)} scored; the challenge's total also covers {', '.join(absent)}.")
-    rows: list[list[Any]] = [
-        [name.replace("_", " "), float(curve[-1]), float(curve.mean())] for name, curve in averages.items()
-    ]
-    tables = [Table("Two ways to average", ["", "fde", "ade"], rows, decimals=4)] if len(curves) > 1 else []
-    if count := job.settings.best_of:
-        keys = [f"best_of_{count}_fde", f"best_of_{count}_ade"]
-        cells: list[list[Any]] = [[name, *(best[name][key] / counts[name] for key in keys)] for name in curves]
-        caption = "The best sample is chosen with the truth in hand, so these do not compare with top-1 figures."
-        tables.append(Table(f"Best of {count}", ["scenario", *keys], cells, caption, 4))
-    return Summary(details, notes, [chart], tables)
+        rows = [(name.replace("_", " "), float(curve[-1]), float(curve.mean())) for name, curve in averages.items()]
+        tables.append(Table("Two ways to average", ["", "fde", "ade"], rows, decimals=4))
+    if job.settings.best_of:
+        tables.append(_best_of_table(job.settings.best_of, best, counts))
+    return Summary(
+        details, list(_notes(benchmark, curves, protocol)), [_horizon_chart(times_s, curves, pooled)], tables
+    )
 
 
 def differences_from_paper(benchmark: MotionBenchmark) -> dict[str, str]:
-    sources, settings, index = sources_of(benchmark), benchmark.manifest.settings, benchmark.index
+    sources, index = sources_of(benchmark), benchmark.index
     if sources not in ({"thor_magni"}, {"eth_ucy"}):
         return {"items": "the tracks are not those of THÖR-MAGNI alone, or of ETH/UCY alone"}
-    if [settings.get(key) for key in ("observed", "predicted", "step_s")] != [8, 12, 0.4]:
+    if not as_recorded(MotionBuildSettings(), benchmark.manifest.settings).has_published_windows:
         return {"items": "the windows are not 8 + 12 steps of 0.4 s"}
     published = PUBLISHED_COUNTS if sources == {"thor_magni"} else _ETH_UCY_WINDOWS
     counts = index.task.counts(np.flatnonzero(np.array(index.split.names)[index.split.codes] != "train"))

@@ -10,11 +10,12 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from scenegauge.benchmark.jobs import Trained, TrainJob
+from scenegauge.benchmark.manifests import ModelNotes
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.atomic import write_bytes, write_text
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.files import digest_path, read_bytes
-from scenegauge.core.jsonio import encode, read_typed
+from scenegauge.core.jsonio import JsonObject, encode, read_typed
 from scenegauge.core.progress import progress
 from scenegauge.suites.motion.inputs import PEOPLE_FOLD
 from scenegauge.suites.motion.models.heading import HeadingModel
@@ -23,7 +24,7 @@ from scenegauge.suites.motion.models.mlp import Mlp
 from scenegauge.suites.motion.records import MotionBenchmark
 from scenegauge.suites.motion.windows import Windows, read_windows
 
-_LEARNERS: dict[str, tuple[type[HeadingModel] | type[Mlp], dict[str, Any]]] = {
+_LEARNERS: dict[str, tuple[type[HeadingModel] | type[Mlp], JsonObject]] = {
     "heading": (HeadingModel, {}),
     "heading-small": (HeadingModel, {"members": 1, "steps": 600, "width": 64, "samples": 6000}),
     "mlp": (Mlp, {}),
@@ -39,6 +40,13 @@ class FoldModel(msgspec.Struct, frozen=True):
     digest: str
     trained_on: list[str]
     validation: dict[str, float]
+
+
+class FoldNotes(ModelNotes, frozen=True, kw_only=True):
+    models: int
+    validation_ade: float
+    validation_fde: float
+    folds: list[FoldModel]
 
 
 def make_learner(name: str, seed: int, changes: Mapping[str, Any]) -> HeadingModel | Mlp:
@@ -101,9 +109,10 @@ def train(benchmark: MotionBenchmark, job: TrainJob) -> Trained:
         for number, fold in enumerate(folds, 1):
             fitted.append(_fit_fold(benchmark, job, fold, number))
             advance(1)
-    figures = {f"validation_{name}": np.mean([each.validation[name] for each in fitted]) for name in ("ade", "fde")}
+    ade, fde = (float(np.mean([each.validation[name] for each in fitted])) for name in ("ade", "fde"))
+    notes = FoldNotes(models=len(fitted), validation_ade=ade, validation_fde=fde, folds=fitted)
     scenes = [] if folds[0] else list(index.scene.counts(training_rows(benchmark, "")))
-    return Trained(settings, scenes, {"models": len(fitted), **figures, "folds": fitted})
+    return Trained(settings, scenes, notes.as_json())
 
 
 def load_learner(folder: Path, name: str, settings: Mapping[str, Any], entry: FoldModel) -> Learner:

@@ -14,9 +14,10 @@ from scenegauge.benchmark.folder import ITEMS, Benchmark
 from scenegauge.benchmark.records import Answer
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.motion.thor_magni import read_map
 from scenegauge.scene.floor_map import FloorMap
-from scenegauge.suites.motion.records import MotionBenchmark, MotionItem
+from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, WindowEvidence
 
 _CHUNK = 8192
 
@@ -147,20 +148,35 @@ def true_paths(benchmark: MotionBenchmark, items: Sequence[MotionItem], answers:
     return _stacked([answer.answer for answer in answers], (items[0].horizon, 2), benchmark, items[0].id)
 
 
+def _venues(benchmark: MotionBenchmark, items: Sequence[MotionItem]) -> NDArray[np.object_]:
+    """One for each item. Items of one place share theirs."""
+    keys = [(tuple(item.goals), next(iter(item.media), None), item.map_offset_px) for item in items]
+    venues = {}
+    for goals, map_name, offset_px in set(keys):
+        map_path = benchmark.path(map_name) if map_name else None
+        venues[goals, map_name, offset_px] = Venue(goals, map_path, offset_px)
+    return np.fromiter((venues[key] for key in keys), object, len(items))
+
+
+def _futures(
+    benchmark: MotionBenchmark, items: Sequence[MotionItem], answers: Sequence[Answer] | None
+) -> tuple[FloatArray, FloatArray]:
+    """Positions and heights; of no steps where there are no answers."""
+    if answers is None:
+        return np.zeros((len(items), 0, 2)), np.zeros((len(items), 0))
+    horizon = items[0].horizon
+    heights = [WindowEvidence.of(answer.evidence).heights or [0.0] * horizon for answer in answers]
+    return true_paths(benchmark, items, answers), _stacked(heights, (horizon,), benchmark, items[0].id)
+
+
 def windows_of(
     benchmark: MotionBenchmark, items: Sequence[MotionItem], answers: Sequence[Answer] | None = None
 ) -> Windows:
-    first, count = items[0], len(items)
+    first = items[0]
     seen, horizon = len(first.observed), first.horizon
     if seen < 2:
         raise InputError(benchmark.folder / ITEMS, f"{first.id!r} has {seen} observed steps; at least 2 are needed")
-    future: FloatArray = np.zeros((count, 0, 2))
-    future_z: FloatArray = np.zeros((count, 0))
-    if answers is not None:
-        heights = [answer.evidence.get("heights") or [0.0] * horizon for answer in answers]
-        future, future_z = true_paths(benchmark, items, answers), _stacked(heights, (horizon,), benchmark, first.id)
-    keys = [(tuple(item.goals), item.media[0] if item.media else None, item.map_offset_px) for item in items]
-    sites = {key: Venue(key[0], benchmark.path(key[1]) if key[1] else None, key[2]) for key in set(keys)}
+    future, future_z = _futures(benchmark, items, answers)
     return Windows(
         observed=_stacked([item.observed for item in items], (seen, 2), benchmark, first.id),
         future=future,
@@ -172,7 +188,7 @@ def windows_of(
         recordings=_objects([item.recording for item in items]),
         folds=_objects([item.fold for item in items]),
         people=_objects([f"{item.scene}/{item.person}" for item in items]),
-        sites=np.fromiter((sites[key] for key in keys), object, count),
+        sites=_venues(benchmark, items),
         start_s=np.array([item.start_s or 0.0 for item in items]),
         step_s=first.step_s,
         horizon=horizon,
@@ -181,7 +197,7 @@ def windows_of(
 
 def read_windows(benchmark: MotionBenchmark, rows: IntArray) -> Windows:
     """Read in parts into arrays that are made once, so that memory stays near their size."""
-    columns: dict[str, Any] = {}
+    columns: JsonObject = {}
     for start in range(0, len(rows), _CHUNK):
         chosen = rows[start : start + _CHUNK].tolist()
         answers = benchmark.answers_at(chosen) if benchmark.has_answers else None

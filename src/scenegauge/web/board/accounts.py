@@ -4,12 +4,13 @@ import hashlib
 import secrets
 import time
 import unicodedata
-from typing import Any, Literal
+from typing import Literal
 
 from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.web.board.tables import Credential, User
 
 Kind = Literal["session", "token", "link"]
@@ -66,7 +67,7 @@ def issue_link(session: Session, name: str) -> str:
     return issue(session, user, "link")
 
 
-def github_user(session: Session, profile: dict[str, Any]) -> User:
+def github_user(session: Session, profile: JsonObject) -> User:
     """The account for a GitHub profile, by its number: a login can change hands."""
     user = session.scalar(select(User).where(User.github_id == profile["id"])) or User(github_id=profile["id"])
     picture, email = profile.get("avatar_url"), profile.get("email")

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from fastapi import FastAPI, Request
 from filelock import FileLock, Timeout
 
 from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.limits import spoken_size
 from scenegauge.pipeline.handouts import backed_up_in
 from scenegauge.web.board import entries, sign_in, standings
@@ -27,7 +27,7 @@ def _moment(time_s: float) -> str:
     return datetime.fromtimestamp(time_s, UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
-def _context(request: Request) -> dict[str, Any]:
+def _context(request: Request) -> JsonObject:
     site = site_of(request)
     deadline_s = site.settings.deadline_s
     return {

@@ -1,12 +1,13 @@
 """Uploading a submission, and what its owner can do with it."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from scenegauge.core.atomic import remove
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.web.board import submissions
 from scenegauge.web.board.accounts import clean_name
 from scenegauge.web.board.hosted import ALL, Board, Leaderboard
@@ -29,7 +30,7 @@ def _visible(site: Leaderboard, user: User | None, submission_id: str) -> Stored
     return submission
 
 
-def _as_json(submission: StoredSubmission) -> dict[str, Any]:
+def _as_json(submission: StoredSubmission) -> JsonObject:
     result = submission.result or {"families": {}, "groups": {}}
     plain = {key: getattr(submission, key) for key in ("id", "board", "name", "status", "public", "error", "created_s")}
     overall = result["families"].get(ALL, {"metrics": {}, "statuses": {}, "partial": None})
@@ -66,12 +67,12 @@ def submission_page(request: Request, site: Here, user: Visitor, submission_id: 
 
 
 @routes.get("/api/submissions/{submission_id}")
-def submission_json(site: Here, user: Visitor, submission_id: str) -> dict[str, Any]:
+def submission_json(site: Here, user: Visitor, submission_id: str) -> JsonObject:
     return _as_json(_visible(site, user, submission_id))
 
 
 @routes.get("/api/me")
-def me(user: Member) -> dict[str, Any]:
+def me(user: Member) -> JsonObject:
     return {"name": user.name}
 
 

@@ -7,10 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from scenegauge.benchmark.folder import ANSWERS, Benchmark
-from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.jsonio import parse_json
 from scenegauge.core.ledger import STATE
@@ -25,13 +24,13 @@ from scenegauge.web.board.storage import Storage
 ALL = "all"
 
 
-def split_families(benchmark: Benchmark[Any, Any]) -> dict[str, str]:
+def split_families(benchmark: Benchmark) -> dict[str, str]:
     """Held-out split -> its family."""
-    suite = suites.get(benchmark.manifest.suite)
+    suite = suite_of(benchmark)
     return {split: suite.split_family(split) for split in chosen_splits(benchmark) or benchmark.index.split.names}
 
 
-def _version(benchmark: Benchmark[Any, Any]) -> str:
+def _version(benchmark: Benchmark) -> str:
     """Entries are scored again when this changes. Databases hold it, so the answers' digest is a whole SHA-256."""
     with (benchmark.folder / ANSWERS).open("rb") as stream:
         return digest_of(benchmark.id, hashlib.file_digest(stream, "sha256").hexdigest())
@@ -42,7 +41,7 @@ class Board:
         self.benchmark = open_benchmark(folder)
         self.benchmark.require_answers()
         self.name = re.sub(r"[^\w.-]+", "-", folder.name, flags=re.ASCII).strip(".-") or "board"
-        self.suite = suites.get(self.benchmark.manifest.suite)
+        self.suite = suite_of(self.benchmark)
         self.version = _version(self.benchmark)
         families = sorted(set(split_families(self.benchmark).values()) - {ALL})
         self.families = [ALL, *families] if len(families) > 1 else [ALL]

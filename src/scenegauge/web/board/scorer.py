@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,9 +17,9 @@ from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.records import Outcome
 from scenegauge.benchmark.statistics import Tally
-from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.jsonio import write_json
+from scenegauge.core.jsonio import JsonObject, write_json
 from scenegauge.core.limits import MEGABYTE
 from scenegauge.pipeline.execution.workers import start_worker
 from scenegauge.pipeline.item_digests import ASKED
@@ -34,14 +33,14 @@ from scenegauge.web.board.hosted import ALL, split_families
 _OUT_OF_MEMORY = "Scoring needed more memory than this site allows."
 
 
-def without_paths(message: str, upload: Path, benchmark: Benchmark[Any, Any]) -> str:
+def without_paths(message: str, upload: Path, benchmark: Benchmark) -> str:
     """An error as its uploader may see it."""
     for path, name in ((f"{upload}/", ""), (upload, "the upload"), (benchmark.folder, "the benchmark")):
         message = message.replace(str(path), name)
     return "".join(each if each.isprintable() else " " for each in message[:1000])
 
 
-def read_upload(benchmark: Benchmark[Any, Any], folder: Path, scratch: Path) -> Predictions:
+def read_upload(benchmark: Benchmark, folder: Path, scratch: Path) -> Predictions:
     """The predictions of an upload, set against every item that an entry has to answer.
 
     An uploaded `run.json` is not trusted to say which items, rules or paths apply.
@@ -60,7 +59,7 @@ def read_upload(benchmark: Benchmark[Any, Any], folder: Path, scratch: Path) -> 
     return replace(found, rows=rows)
 
 
-def _outcomes(benchmark: Benchmark[Any, Any], source: str, scratch: Path) -> Iterator[tuple[str, int, Outcome]]:
+def _outcomes(benchmark: Benchmark, source: str, scratch: Path) -> Iterator[tuple[str, int, Outcome]]:
     if source.startswith("baseline:"):
         run(benchmark.folder, source, scratch / "run", workers=1)
         found = read_predictions(benchmark, [scratch / "run"], scratch)
@@ -68,14 +67,14 @@ def _outcomes(benchmark: Benchmark[Any, Any], source: str, scratch: Path) -> Ite
         found = replace(found, rows=np.intersect1d(found.rows, shareable_rows(benchmark)))
     else:
         found = read_upload(benchmark, Path(source), scratch)
-    suite, rules = suites.get(benchmark.manifest.suite), benchmark.manifest.rules
+    suite, rules = suite_of(benchmark), benchmark.manifest.rules
     for scene, rows, outcomes in Scoring(suite, found, ScoreJob(suite.score_settings(rules), rules), scratch).scenes():
         yield from ((scene, row, outcome) for row, outcome in zip(rows, outcomes, strict=True))
 
 
-def score_entry(benchmark: Benchmark[Any, Any], source: str, scratch: Path) -> dict[str, Any]:
+def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
     """Figures by split family and by group. Nothing about a single item is kept."""
-    suite, rules, family_of = suites.get(benchmark.manifest.suite), benchmark.manifest.rules, split_families(benchmark)
+    suite, rules, family_of = suite_of(benchmark), benchmark.manifest.rules, split_families(benchmark)
     by_family, by_group = Tally(), Tally()
     statuses: dict[str, Counter[str]] = defaultdict(Counter)
     for scene, row, outcome in _outcomes(benchmark, source, scratch):
@@ -99,7 +98,7 @@ def main(parent: str, folder: str, source: str, scratch: str, memory_mb: str) ->
     start_worker(int(parent))
     benchmark = open_benchmark(folder)
     allowed = resource.getrlimit(resource.RLIMIT_DATA)
-    answer: dict[str, Any]
+    answer: JsonObject
     try:
         resource.setrlimit(resource.RLIMIT_DATA, (int(memory_mb) * MEGABYTE, allowed[1]))
         answer = {"result": score_entry(benchmark, source, Path(scratch))}

@@ -9,13 +9,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import select, update
 
+from scenegauge.benchmark.suite import Suite
 from scenegauge.core.atomic import remove
 from scenegauge.core.cache import cache_folder
-from scenegauge.core.jsonio import read_json
+from scenegauge.core.jsonio import JsonObject, read_json
 from scenegauge.core.notices import logger
 from scenegauge.pipeline.execution.workers import ONE_THREAD
 from scenegauge.pipeline.handouts import FILE_VARIABLE, secret_file
@@ -40,10 +40,17 @@ def _prepare(site: Leaderboard) -> None:
                 StoredSubmission.board == board.name, StoredSubmission.owner_id.is_(None)
             )
             known = set(session.scalars(ours))
-            floor = [f"baseline:{board.suite.floor_baseline}"] if board.suite.floor_baseline else []
-            for model in dict.fromkeys([*floor, *board.suite.demo.models]) if site.settings.baselines else ():
-                if model.startswith("baseline:") and "oracle" not in model and model not in known:
+            for model in _baselines(board.suite):
+                if site.settings.baselines and model not in known:
                     session.add(submissions.new_submission(board, None, model, public=True))
+
+
+def _baselines(suite: Suite) -> list[str]:
+    """Those that a board lists: the floor, and the demo's that do not read the answers."""
+    models = list(suite.demo.models) if suite.demo else []
+    if suite.floor_baseline:
+        models.insert(0, f"baseline:{suite.floor_baseline}")
+    return [model for model in dict.fromkeys(models) if model.startswith("baseline:") and "oracle" not in model]
 
 
 def _claim(site: Leaderboard, baselines: bool) -> StoredSubmission | None:
@@ -60,7 +67,7 @@ def _claim(site: Leaderboard, baselines: bool) -> StoredSubmission | None:
         return submission
 
 
-def _score(site: Leaderboard, submission: StoredSubmission, stop: threading.Event) -> dict[str, Any]:
+def _score(site: Leaderboard, submission: StoredSubmission, stop: threading.Event) -> JsonObject:
     """A `result` or an `error`; neither if the process died."""
     settings, is_baseline = site.settings, submission.owner_id is None
     scratch = site.storage.folder / "scoring" / str(submission.claim)
@@ -83,7 +90,7 @@ def _score(site: Leaderboard, submission: StoredSubmission, stop: threading.Even
         remove(scratch)
 
 
-def _settle(site: Leaderboard, claimed: StoredSubmission, answer: dict[str, Any]) -> None:
+def _settle(site: Leaderboard, claimed: StoredSubmission, answer: JsonObject) -> None:
     with site.storage.session() as session:
         submission = submissions.locked(session, claimed.id)
         if submission is None or submission.claim != claimed.claim:

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-from typing import Any
 
 import httpx
 from authlib.common.urls import add_params_to_uri
@@ -11,6 +10,7 @@ from authlib.oauth2.rfc7636 import create_s256_code_challenge
 from fastapi import APIRouter, HTTPException, Request, Response
 from sqlalchemy import delete, select
 
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.web.board import accounts
 from scenegauge.web.board.hosted import Leaderboard
 from scenegauge.web.board.settings import SECRET_VARIABLE
@@ -54,7 +54,7 @@ def sign_in(request: Request, site: Here) -> Response:
     return response
 
 
-def _github_profile(site: Leaderboard, code: str, verifier: str) -> dict[str, Any]:
+def _github_profile(site: Leaderboard, code: str, verifier: str) -> JsonObject:
     """The access token is used once, here, and is not kept."""
     settings = site.settings
     fields = {"client_id": settings.github_client_id, "client_secret": os.environ[SECRET_VARIABLE], "code": code}

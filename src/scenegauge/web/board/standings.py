@@ -11,6 +11,7 @@ from fastapi.responses import FileResponse
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.tables.spreadsheet import as_cell
 from scenegauge.web.board.hosted import ALL, Board, Leaderboard
 from scenegauge.web.board.submissions import left_today
@@ -39,7 +40,7 @@ def _view(board: ChosenBoard, family: str = ALL, sort: str = "", order: Literal[
 ChosenView = Annotated[BoardView, Depends(_view)]
 
 
-def _entry(submission: StoredSubmission, board: Board, family: str, rank: int | None) -> dict[str, Any]:
+def _entry(submission: StoredSubmission, board: Board, family: str, rank: int | None) -> JsonObject:
     result, owner = (submission.result or {})["families"][family], submission.owner
     is_floor = owner is None and submission.name == f"baseline:{board.suite.floor_baseline}"
     return {
@@ -69,9 +70,7 @@ def _count(session: Session, *conditions: Any) -> int:
     return session.scalar(select(func.count()).select_from(Standing).where(*conditions)) or 0
 
 
-def _tier(
-    session: Session, board: Board, view: BoardView, tier: int, start: int, most: int | None
-) -> list[dict[str, Any]]:
+def _tier(session: Session, board: Board, view: BoardView, tier: int, start: int, most: int | None) -> list[JsonObject]:
     """Equal scores share a rank; partial entries have none."""
     conditions, is_reversed = _conditions(board, view, tier), view.order == "worst"
     order = [column.desc() if is_reversed else column for column in (Standing.cost, Standing.created_s)]
@@ -96,7 +95,7 @@ def _tier(
     ]
 
 
-def _baselines(session: Session, board: Board, view: BoardView) -> list[dict[str, Any]]:
+def _baselines(session: Session, board: Board, view: BoardView) -> list[JsonObject]:
     ours = session.scalars(
         select(StoredSubmission).where(StoredSubmission.owner_id.is_(None), StoredSubmission.board == board.name)
     )
@@ -104,13 +103,13 @@ def _baselines(session: Session, board: Board, view: BoardView) -> list[dict[str
     return [_entry(each, board, view.family, None) for each in sorted(scored, key=lambda each: each.name)]
 
 
-def _everything(site: Leaderboard, board: Board, view: BoardView) -> list[dict[str, Any]]:
+def _everything(site: Leaderboard, board: Board, view: BoardView) -> list[JsonObject]:
     with site.storage.session() as session:
         tiers = (_tier(session, board, view, tier, 0, None) for tier in (FULL, PARTIAL))
         return [*(entry for tier in tiers for entry in tier), *_baselines(session, board, view)]
 
 
-def about(site: Leaderboard, board: Board) -> dict[str, Any]:
+def about(site: Leaderboard, board: Board) -> JsonObject:
     return {
         "name": board.name,
         "suite": board.suite.name,
@@ -141,7 +140,7 @@ def board_page(
     with site.storage.session() as session:
         start = (number - 1) * PAGE_SIZE
         full, partial = (_tier(session, board, view, tier, start, PAGE_SIZE + 1) for tier in (FULL, PARTIAL))
-        sections: Sequence[list[dict[str, Any]]] = (
+        sections: Sequence[list[JsonObject]] = (
             full[:PAGE_SIZE],
             partial[:PAGE_SIZE],
             _baselines(session, board, view),
@@ -173,10 +172,10 @@ def as_csv(site: Here, board: ChosenBoard, view: ChosenView) -> Response:
 
 
 @routes.get("/api/boards")
-def boards(site: Here) -> dict[str, Any]:
+def boards(site: Here) -> JsonObject:
     return {"boards": [about(site, board) for board in site.boards.values()]}
 
 
 @routes.get("/api/boards/{board}")
-def as_json(site: Here, board: ChosenBoard, view: ChosenView) -> dict[str, Any]:
+def as_json(site: Here, board: ChosenBoard, view: ChosenView) -> JsonObject:
     return {**about(site, board), "family": view.family, "entries": _everything(site, board, view)}

@@ -2,12 +2,12 @@
 
 import secrets
 import time
-from typing import Any
 
 from fastapi import HTTPException
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.web.board.hosted import Board
 from scenegauge.web.board.settings import BoardSettings
 from scenegauge.web.board.tables import FULL, PARTIAL, Standing, StoredSubmission, User
@@ -84,9 +84,7 @@ def post_standings(session: Session, submission: StoredSubmission) -> None:
                 session.add(Standing(**place, tier=tier, cost=cost, created_s=submission.created_s))
 
 
-def record_result(
-    session: Session, submission: StoredSubmission, result: dict[str, Any] | None, error: str | None
-) -> None:
+def record_result(session: Session, submission: StoredSubmission, result: JsonObject | None, error: str | None) -> None:
     if result is None and submission.result is None:
         submission.counted = False
     submission.status, submission.claim = "failed" if result is None else "scored", None

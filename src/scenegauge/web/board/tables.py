@@ -1,13 +1,13 @@
 """The database. A change here needs a migration under `migrations/versions`. Times are seconds since 1970."""
 
-from typing import Any
-
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from scenegauge.core.jsonio import JsonObject
+
 
 class Base(DeclarativeBase):
-    type_annotation_map = {float: Double, dict[str, Any]: JSON}
+    type_annotation_map = {float: Double, JsonObject: JSON}
 
 
 class User(Base):
@@ -48,7 +48,7 @@ class StoredSubmission(Base):
     attempts: Mapped[int]
     claim: Mapped[str | None]  # the worker's, while it is scoring
     error: Mapped[str | None]
-    result: Mapped[dict[str, Any] | None]
+    result: Mapped[JsonObject | None]
     owner: Mapped[User | None] = relationship(lazy="joined")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.records import Outcome, Status
-from scenegauge.benchmark.suite import suites
+from scenegauge.benchmark.suite import suite_of
 from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.errors import unknown_name
 from scenegauge.core.settings import check_rules
@@ -45,9 +45,9 @@ class ScoredRun:
 
 
 class Catalog:
-    def __init__(self, benchmark: Benchmark[Any, Any], runs: Sequence[ScoredRun], rules: str) -> None:
+    def __init__(self, benchmark: Benchmark, runs: Sequence[ScoredRun], rules: str) -> None:
         self.benchmark, self.runs = benchmark, runs
-        self.suite = suites.get(benchmark.manifest.suite)
+        self.suite = suite_of(benchmark)
         self.metric = self.suite.metrics[0]
         self.job = ScoreJob(self.suite.score_settings(check_rules(rules)), check_rules(rules))
         self._covered = np.logical_and.reduce([np.ones(len(benchmark), bool), *(run.covers for run in runs)])

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
 from scenegauge.core.errors import InputError
-from scenegauge.core.jsonio import convert, to_plain, write_json
+from scenegauge.core.jsonio import JsonObject, convert, to_plain, write_json
 from scenegauge.questions.corrections import Corrections, SceneCorrections, read_corrections
 from scenegauge.web.site import refuse_other_sites, see_other
 
@@ -20,7 +20,7 @@ Text = Annotated[str, Form(max_length=500)]
 class CorrectionsFile:
     """It starts from the corrections that the benchmark was built with, so that a rebuild keeps those too."""
 
-    def __init__(self, path: Path, recorded: dict[str, Any]) -> None:
+    def __init__(self, path: Path, recorded: JsonObject) -> None:
         if path.suffix.lower() != ".json":
             raise InputError(path, "the viewer writes corrections as JSON; give a name that ends in .json")
         self.path, self._recorded, self._lock = path, recorded, Lock()

@@ -1,19 +1,21 @@
 """The list of a benchmark's items, and the page of each."""
 
+import math
 from dataclasses import asdict, replace
-from functools import lru_cache
-from pathlib import Path
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from scenegauge.benchmark.exhibits import Exhibit
-from scenegauge.benchmark.records import Item
+from scenegauge.benchmark.records import Answer, Item
+from scenegauge.core.settings import as_recorded
+from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.item_frames import ItemFrames
 from scenegauge.questions.records import Question
 from scenegauge.web.site import PageNumber, link, page
-from scenegauge.web.viewer.catalog import Catalog, Filter, ScoredRun
+from scenegauge.web.viewer.catalog import Catalog, Filter
 
 PAGE_SIZE = 50
 _SCENES_SUGGESTED = 100
@@ -31,95 +33,112 @@ def _without_repeats(exhibit: Exhibit, first: Exhibit) -> Exhibit:
     return replace(exhibit, pictures=own)
 
 
-def item_routes(catalog: Catalog) -> APIRouter:
-    routes, benchmark, index = APIRouter(), catalog.benchmark, catalog.benchmark.index
-    settings = catalog.runs[0].work.job.run.settings if catalog.runs and catalog.runs[0].work.job.run else {}
-    frames = lru_cache(maxsize=1)(lambda: ItemFrames(benchmark, settings.get("frames"), settings.get("image_size")))
-    editable = catalog.suite.build_settings(catalog.job.rules).__struct_fields__
-    shared: dict[str, Any] = {"catalog": catalog, "metric": catalog.metric, "manifest": benchmark.manifest}
+class _ItemPages:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._benchmark = catalog.benchmark
+        self._index = catalog.benchmark.index
+        self._asked = AskSettings()
+        run = catalog.runs[0].work.job.run if catalog.runs else None
+        if run and issubclass(catalog.suite.item_type, Question):
+            self._asked = as_recorded(self._asked, run.settings)
+        self._frames = ItemFrames(self._benchmark, self._asked.frames, self._asked.image_size)
 
-    def row_of(name: str) -> int:
-        if name not in index.row_of:
+    def _page(self, request: Request, name: str, **values: Any) -> Response:
+        catalog = self._catalog
+        return page(request, name, catalog=catalog, metric=catalog.metric, manifest=self._benchmark.manifest, **values)
+
+    def _row_of(self, name: str) -> int:
+        if name not in self._index.row_of:
             raise HTTPException(404, f"No item has the id {name!r}.")
-        return index.row_of[name]
+        return self._index.row_of[name]
 
-    def shown_frames(item: Item) -> list[int]:
-        if not isinstance(item, Question) or settings.get("blind") or not frames().are_at_hand(item):
+    def _shown_frames(self, item: Item) -> list[int]:
+        if not isinstance(item, Question) or self._asked.blind or not self._frames.are_at_hand(item):
             return []
-        return (
-            frames().positions(item)
-            if not (item.frame_count and settings.get("frames"))
-            else list(range(item.frame_count))
-        )
+        if item.frame_count and self._asked.frames:
+            return list(range(item.frame_count))
+        return self._frames.positions(item)
 
-    def drawn(row: int, item: Item, run: ScoredRun | None) -> Exhibit:
-        answer = benchmark.answers_at([row])[0] if benchmark.has_answers else None
-        prediction = run.work.predictions.cases([row])[0].prediction if run else None
-        return catalog.suite.draw(benchmark, item, answer, prediction, run.work.job if run else catalog.job)
+    def _exhibits(self, row: int, item: Item, answer: Answer | None) -> list[Exhibit]:
+        """One for each run, or one of the item alone."""
+        draw = partial(self._catalog.suite.draw, self._benchmark, item, answer)
+        works = [run.work for run in self._catalog.runs]
+        if not works:
+            return [draw(None, self._catalog.job)]
+        first, *others = (draw(work.predictions.cases([row])[0].prediction, work.job) for work in works)
+        return [first, *(_without_repeats(each, first) for each in others)]
 
-    @routes.get("/")
-    def listing(request: Request, chosen: Chosen, number: PageNumber = 1) -> Response:
-        rows = catalog.rows(chosen)
+    def _neighbour(self, chosen: Filter, place: int | None, step: int) -> str | None:
+        rows = self._catalog.rows(chosen)
+        if place is None or not 0 <= place + step < len(rows):
+            return None
+        return link("/item", id=self._index.ids[rows[place + step]], **asdict(chosen))
+
+    def listing(self, request: Request, chosen: Chosen, number: PageNumber = 1) -> Response:
+        rows = self._catalog.rows(chosen)
         shown = rows[(number - 1) * PAGE_SIZE :][:PAGE_SIZE].tolist()
-        return page(
+        return self._page(
             request,
             "items.html",
-            **shared,
-            entries=list(zip(shown, benchmark.items_at(shown), strict=True)),
+            entries=list(zip(shown, self._benchmark.items_at(shown), strict=True)),
             query=asdict(chosen),
             total=len(rows),
             number=number,
-            pages=max(1, -(-len(rows) // PAGE_SIZE)),
-            tasks=sorted(index.task.names),
-            scenes=index.scene.names[:_SCENES_SUGGESTED],
+            pages=max(1, math.ceil(len(rows) / PAGE_SIZE)),
+            tasks=sorted(self._index.task.names),
+            scenes=self._index.scene.names[:_SCENES_SUGGESTED],
         )
 
-    @routes.get("/item")
-    def one(request: Request, name: Annotated[str, Query(alias="id")], chosen: Chosen) -> Response:
-        row, rows, query = row_of(name), catalog.rows(chosen), asdict(chosen)
-        (item,), place = benchmark.items_at([row]), catalog.place(row, chosen)
-        exhibits = [drawn(row, item, run) for run in catalog.runs] or [drawn(row, item, None)]
-        exhibits[1:] = [_without_repeats(each, exhibits[0]) for each in exhibits[1:]]
-
-        def neighbour(step: int) -> str | None:
-            is_there = place is not None and 0 <= place + step < len(rows)
-            return link("/item", id=index.ids[rows[(place or 0) + step]], **query) if is_there else None
-
-        evidence: dict[str, Any] = benchmark.answers_at([row])[0].evidence if benchmark.has_answers else {}
-        return page(
+    def one(self, request: Request, name: Annotated[str, Query(alias="id")], chosen: Chosen) -> Response:
+        catalog = self._catalog
+        row = self._row_of(name)
+        (item,) = self._benchmark.items_at([row])
+        answer = self._benchmark.answers_at([row])[0] if self._benchmark.has_answers else None
+        place = catalog.place(row, chosen)
+        page_number = None
+        if place is not None and place >= PAGE_SIZE:
+            page_number = place // PAGE_SIZE + 1
+        return self._page(
             request,
             "item.html",
-            **shared,
             item=item,
             row=row,
-            exhibits=exhibits,
-            frames=shown_frames(item),
-            control=settings.get("control"),
+            exhibits=self._exhibits(row, item, answer),
+            frames=self._shown_frames(item),
+            control=self._asked.control,
             place=place,
-            total=len(rows),
-            earlier=neighbour(-1),
-            later=neighbour(1),
-            back=link("/", **query, page=None if place is None or place < PAGE_SIZE else place // PAGE_SIZE + 1),
-            here=link("/item", id=name, **query),
-            can_flag="corrections_file" in editable,
-            labels=catalog.suite.labels_of(benchmark, item, evidence),
+            total=len(catalog.rows(chosen)),
+            earlier=self._neighbour(chosen, place, -1),
+            later=self._neighbour(chosen, place, 1),
+            back=link("/", **asdict(chosen), page=page_number),
+            here=link("/item", id=name, **asdict(chosen)),
+            can_flag="corrections_file" in catalog.suite.build_settings(catalog.job.rules).__struct_fields__,
+            labels=catalog.suite.labels_of(self._benchmark, item, answer.evidence if answer else {}),
         )
 
-    @routes.get("/frame")
-    def frame(name: Annotated[str, Query(alias="id")], position: int) -> Response:
-        (item,) = benchmark.items_at([row_of(name)])
-        positions = shown_frames(item)
-        if position not in positions:
+    def frame(self, name: Annotated[str, Query(alias="id")], position: int) -> Response:
+        (item,) = self._benchmark.items_at([self._row_of(name)])
+        positions = self._shown_frames(item)
+        if not isinstance(item, Question) or position not in positions:
             raise HTTPException(404, "The item has no such frame.")
-        data = frames().at(item, positions)[positions.index(position)]
+        data = self._frames.at(item, positions)[positions.index(position)]
         return Response(data, media_type="image/png" if data.startswith(b"\x89PNG") else "image/jpeg")
 
-    @routes.get("/runs/{number}/{name:path}")
-    def replay(number: int, name: str) -> Response:
-        folder = catalog.runs[number].work.predictions.source.resolve() if 0 <= number < len(catalog.runs) else None
-        path = Path(folder or "", name).resolve()
-        if folder is None or path.suffix != ".mp4" or not path.is_relative_to(folder) or not path.is_file():
-            raise HTTPException(404, "No such replay.")
-        return FileResponse(path)
+    def replay(self, number: int, name: str) -> Response:
+        if 0 <= number < len(self._catalog.runs):
+            folder = self._catalog.runs[number].work.predictions.source.resolve()
+            path = (folder / name).resolve()
+            if path.suffix == ".mp4" and path.is_relative_to(folder) and path.is_file():
+                return FileResponse(path)
+        raise HTTPException(404, "No such replay.")
 
+
+def item_routes(catalog: Catalog) -> APIRouter:
+    pages = _ItemPages(catalog)
+    routes = APIRouter()
+    routes.get("/")(pages.listing)
+    routes.get("/item")(pages.one)
+    routes.get("/frame")(pages.frame)
+    routes.get("/runs/{number}/{name:path}")(pages.replay)
     return routes

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from scenegauge.core.errors import InputError
 from scenegauge.core.sources import SceneSource
@@ -78,9 +79,8 @@ def find_episodes(
             SceneSource(source.id, partial(_episode, source, index), source.files, source.place, source.more_files)
         )
         if settings.twins and found.format == "nuscenes":
-            mapped = maps.get(source.place)
+            mapped = cast(SceneSource[Scenario] | None, maps.get(source.place))
+            twin = partial(_twin, cast(SceneSource[StreetRecording], source), mapped)
             files = source.files + (mapped.files if mapped else ())
-            sources.append(
-                SceneSource(f"{source.id}_twin", partial(_twin, source, mapped), files, source.place, source.more_files)
-            )
+            sources.append(SceneSource(f"{source.id}_twin", twin, files, source.place, source.more_files))
     return sources

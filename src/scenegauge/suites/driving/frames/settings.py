@@ -1,5 +1,6 @@
 """Which frames are made, and what counts as visible in them."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 from msgspec import Meta
@@ -34,8 +35,7 @@ PUBLISHED_FRAMES = {
 }
 
 
-def frame_changes(rules: Rules) -> dict[str, object]:
-    return dict(PUBLISHED_FRAMES) if rules == "published" else {}
+FRAME_CHANGES: dict[Rules, Mapping[str, object]] = {"corrected": {}, "published": PUBLISHED_FRAMES}
 
 
 def least_pixels(width: int, height: int) -> float:

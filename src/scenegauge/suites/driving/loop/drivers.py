@@ -5,13 +5,13 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.predictor import CHAT_SETTINGS, ChatModel, ChatRequest, Predictor
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.jsonio import to_plain
+from scenegauge.core.jsonio import JsonObject, to_plain
 from scenegauge.core.seeding import rng_for
+from scenegauge.core.settings import Rules
 from scenegauge.formats.media.images import encode_image
 from scenegauge.models import chat_settings, load_chat_model
 from scenegauge.questions.reading import read_choice
@@ -41,9 +41,10 @@ class _ModelFailed(Exception):
     """The model failed, which is not the same as giving a reply that cannot be read."""
 
 
-def read_action(reply: str, rules: str, cut_off: bool = False) -> int | None:
-    letter = published_choice(reply, _NAMES) if rules == "published" else read_choice(reply, _NAMES, cut_off)
-    return _NUMBERS.get(letter or "")
+def read_action(reply: str, reader: Rules, cut_off: bool = False) -> int | None:
+    if reader == "published":
+        return _NUMBERS.get(published_choice(reply, _NAMES) or "")
+    return _NUMBERS.get(read_choice(reply, _NAMES, cut_off) or "")
 
 
 class Driver(Predictor[Trip, DrivePrediction]):
@@ -51,7 +52,7 @@ class Driver(Predictor[Trip, DrivePrediction]):
 
     def __init__(self, benchmark: LoopBenchmark, job: RunJob[LoopRunSettings]) -> None:
         self._benchmark, self._job, self._settings = benchmark, job, job.settings
-        self._template = read_prompt(job.settings.prompt_file, job.rules)
+        self._template = read_prompt(job.settings.prompt_file, job.settings.prompt_frame)
         self._model = None if job.model.kind == "baseline" else load_chat_model(job.model, job.settings)
         if self._model is not None:
             self._model.seed = job.seed
@@ -62,7 +63,7 @@ class Driver(Predictor[Trip, DrivePrediction]):
         self.reads_truth = False
         self.ignores = {"batch_size", *(CHAT_SETTINGS - chat_settings(job.model))}
         if self._model is None:
-            self.ignores |= {"prompt_file", "unreadable_action"}
+            self.ignores |= {"prompt_file", "prompt_frame", "reader", "unreadable_action"}
             self.needless = ("blind",)
         if not job.settings.replays:
             self.ignores |= {"replay_every_steps"}
@@ -80,10 +81,10 @@ class Driver(Predictor[Trip, DrivePrediction]):
     def _ask(
         self, model: ChatModel, trip: Trip, camera_view: DriverCamera, episode: Drive
     ) -> tuple[int | None, str | None]:
-        prompt = Bearings.of(episode).prompt(self._template, self._job.rules)
+        prompt = Bearings.of(episode).prompt(self._template, self._settings.names_back_sector)
         with self._rendering:
             images = [encode_image(camera_view.image(episode, episode.step))] if self._sees else []
-        extras: dict[str, Callable[[], Any]] = {
+        extras: dict[str, Callable[[], object]] = {
             "item": partial(to_plain, trip),
             "question": lambda: prompt,
             "options": _NAMES.copy,
@@ -94,7 +95,7 @@ class Driver(Predictor[Trip, DrivePrediction]):
         text = reply.text or ""
         if reply.status == "refused":
             return None, text
-        return read_action(text, self._job.rules, reply.status == "cut_off"), text
+        return read_action(text, self._settings.reader, reply.status == "cut_off"), text
 
     def _chooser(self, trip: Trip, camera_view: DriverCamera, episode: Drive) -> Choose:
         name = self._job.model.name
@@ -127,7 +128,7 @@ class Driver(Predictor[Trip, DrivePrediction]):
                 response=reply,
                 state=(x, y, heading, speed),
                 navigation=(
-                    SECTOR_CODES[bearings.sector(self._job.rules)],
+                    SECTOR_CODES[bearings.sector(self._settings.names_back_sector)],
                     round(math.hypot(*bearings.destination), 2),
                 ),
             )
@@ -144,7 +145,7 @@ class Driver(Predictor[Trip, DrivePrediction]):
     def predict(self, items: Sequence[Trip]) -> Iterator[DrivePrediction]:
         return map(self._drive, items)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> JsonObject:
         if self._model is None:
             return {}
         camera = self._settings.camera

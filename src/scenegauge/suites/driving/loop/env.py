@@ -19,8 +19,9 @@ from scenegauge.formats.driving.traffic_inputs import find_scenarios
 from scenegauge.procedural.streets.generator import StreetSettings, make_street, street_name
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive, TrafficKind
-from scenegauge.suites.driving.loop.metrics import corrected_values, published_values, reward
+from scenegauge.suites.driving.loop.metrics import MEASURES, reward
 from scenegauge.suites.driving.loop.observation import Bearings, CameraSettings, DriverCamera, read_prompt
+from scenegauge.suites.driving.loop.records import RUN_SETTINGS
 from scenegauge.suites.driving.loop.stepping import AT_FAULT, CONTACT
 from scenegauge.suites.driving.vehicle import ACTIONS
 
@@ -106,7 +107,9 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
         if self._images:
             observation["image"] = self._camera_view.image(episode, episode.step)
         info = {"scenario": self._name, "step": episode.step, "route_completion": episode.completion}
-        return observation, info | {"prompt": bearings.prompt(self._template, self._rules)}
+        return observation, info | {
+            "prompt": bearings.prompt(self._template, RUN_SETTINGS[self._rules].names_back_sector)
+        }
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -130,8 +133,7 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
         observation, info = self._observe()
         info |= {"collision": bool(taken[1:, CONTACT].any()), "at_fault": bool(taken[1:, AT_FAULT].any())}
         if episode.ending:
-            judge = corrected_values if self._rules == "corrected" else published_values
-            info |= {"ending": episode.ending, "metrics": judge(episode)}
+            info |= {"ending": episode.ending, "metrics": MEASURES[self._rules](episode)}
         return observation, reward(taken), episode.ending in ("arrived", "off_route"), episode.ending == "horizon", info
 
     def render(self) -> Image | None:

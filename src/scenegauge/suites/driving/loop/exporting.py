@@ -6,25 +6,31 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import Exporter, ExportJob
 from scenegauge.benchmark.manifests import BenchmarkManifest
-from scenegauge.benchmark.records import Case, Outcome
+from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.benchmark.writing import lines_of, write_benchmark
 from scenegauge.core.atomic import copy_file
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.jsonio import write_json
+from scenegauge.core.jsonio import JsonObject, write_json
 from scenegauge.core.notices import warn
-from scenegauge.core.settings import Settings, with_changes
+from scenegauge.core.settings import Settings, resolve
 from scenegauge.formats.driving.scenarionet import write_summary
 from scenegauge.formats.media.images import write_image
 from scenegauge.questions.records import QuestionAnswer
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.expert import Expert
 from scenegauge.suites.driving.loop.observation import Bearings, CameraSettings, DriverCamera, read_prompt
-from scenegauge.suites.driving.loop.records import Trip, course_of, replayed
+from scenegauge.suites.driving.loop.records import (
+    RUN_SETTINGS,
+    DriveDetails,
+    DrivePrediction,
+    Trip,
+    course_of,
+    replayed,
+)
 from scenegauge.suites.driving.loop.stepping import AT_FAULT, STEPS_PER_DECISION
 from scenegauge.suites.driving.records import DrivingQuestion
 from scenegauge.suites.driving.suite import DrivingSuite
@@ -36,21 +42,25 @@ class DemonstrationSettings(Settings, frozen=True, kw_only=True):
     prompt_file: str | None = None
 
 
-def result_file(outcomes: Sequence[Outcome], model: str, source: str) -> dict[str, Any]:
+_Job = ExportJob[Trip, Answer, DrivePrediction]
+
+
+def result_file(outcomes: Sequence[Outcome], model: str, source: str) -> JsonObject:
     """The published result file. Its totals are sums, not means."""
     ades, fdes = ([outcome.values[name] for outcome in outcomes] for name in ("ade", "fde"))
     collided, strayed = (
         [f"{o.id}.pkl" for o in outcomes if o.values[name]] for name in ("collision_rate", "off_road_rate")
     )
-    actions = Counter(letter.lower() for outcome in outcomes for letter in outcome.details["actions"])
+    details = [DriveDetails.of(outcome.details) for outcome in outcomes]
+    actions = Counter(letter.lower() for each in details for letter in each.actions)
     return {
         "model": model,
         "src": source,
         "num_scenarios": len(outcomes),
         "total_collision": len(collided),
         "total_out_of_road": len(strayed),
-        "total_src_collision": sum(outcome.details["log_collides"] for outcome in outcomes),
-        "total_rewards": sum(outcome.details["reward"] for outcome in outcomes),
+        "total_src_collision": sum(each.log_collides for each in details),
+        "total_rewards": sum(each.reward for each in details),
         "total_completions": sum(outcome.values["route_completion"] for outcome in outcomes),
         "avgADE": sum(ades) / len(ades),
         "avgFDE": sum(fdes) / len(fdes),
@@ -64,15 +74,15 @@ def result_file(outcomes: Sequence[Outcome], model: str, source: str) -> dict[st
     }
 
 
-def _write_results(job: ExportJob) -> int:
+def _write_results(job: _Job) -> int:
     outcomes = list(job.outcomes())
     write_json(job.output, result_file(outcomes, job.run.model if job.run else "", job.benchmark.folder.name))
     return len(outcomes)
 
 
-def _write_dataset(job: ExportJob) -> int:
+def _write_dataset(job: _Job) -> int:
     names = []
-    for case in (case for scene in job.cases() for case in scene):
+    for case in job.each_case():
         stem = Path(case.item.media[0]).name
         names.append(stem if stem.startswith("sd_") else f"sd_scenegauge_v1_{stem}")
         copy_file(job.benchmark.path(case.item.media[0]), job.output / names[-1])
@@ -80,7 +90,7 @@ def _write_dataset(job: ExportJob) -> int:
     return len(names)
 
 
-def _good_drive(job: ExportJob, case: Case[Trip, Any, Any]) -> tuple[Drive, list[int]] | None:
+def _good_drive(job: _Job, case: Case[Trip, Answer, DrivePrediction]) -> tuple[Drive, list[int]] | None:
     """The run's drive, or without a run the expert's; None unless it stays on its route and causes no collision."""
     course = course_of(job.benchmark, case.item)
     if job.run is None:
@@ -95,9 +105,9 @@ def _good_drive(job: ExportJob, case: Case[Trip, Any, Any]) -> tuple[Drive, list
     return None if episode.ending == "off_route" or episode.trace[:, AT_FAULT].any() else (episode, actions)
 
 
-def _lessons(job: ExportJob, folder: Path, settings: DemonstrationSettings) -> Iterator[tuple[bytes, bytes]]:
+def _demonstrations(job: _Job, folder: Path, settings: DemonstrationSettings) -> Iterator[tuple[bytes, bytes]]:
     template, left_out, kept = read_prompt(settings.prompt_file, job.rules), 0, 0
-    for case in (case for scene in job.cases() for case in scene):
+    for case in job.each_case():
         if (found := _good_drive(job, case)) is None:
             left_out += 1
             continue
@@ -111,7 +121,7 @@ def _lessons(job: ExportJob, folder: Path, settings: DemonstrationSettings) -> I
                 scene=trip.scene,
                 task="drive",
                 split=trip.split if len(job.benchmark.index.split.names) > 1 else "train",
-                question=Bearings.of(episode).prompt(template, job.rules),
+                question=Bearings.of(episode).prompt(template, RUN_SETTINGS[job.rules].names_back_sector),
                 options=[action.name for action in ACTIONS],
                 media=[image],
                 verbatim=True,
@@ -126,30 +136,29 @@ def _lessons(job: ExportJob, folder: Path, settings: DemonstrationSettings) -> I
         warn(f"{left_out} drive(s) left the route, caused a collision or had an unreadable reply, and are left out")
 
 
-def _write_lessons(job: ExportJob) -> int:
-    settings = with_changes(DemonstrationSettings(), job.changes)
+def _write_demonstrations(job: _Job) -> int:
+    settings = resolve(DemonstrationSettings(), job.changes)
     job.output.mkdir(exist_ok=True)
     manifest = BenchmarkManifest(suite="driving", rules=job.rules, places=job.benchmark.manifest.places)
-    return int(write_benchmark(job.output, _lessons(job, job.output, settings), manifest).counts["items"])
+    return write_benchmark(job.output, _demonstrations(job, job.output, settings), manifest).item_count or 0
 
 
-def _write_for_trainer(name: str, job: ExportJob) -> int:
+def _write_for_trainer(name: str, job: _Job) -> int:
     with TemporaryDirectory(prefix="scenegauge-") as scratch:
-        _write_lessons(replace(job, output=Path(scratch)))
-        lessons = Benchmark(Path(scratch), DrivingQuestion, QuestionAnswer)
+        _write_demonstrations(replace(job, output=Path(scratch)))
+        demonstrations = Benchmark(Path(scratch), DrivingQuestion, QuestionAnswer)
 
-        def cases() -> Iterator[list[Case[Any, Any, Any]]]:
-            return ([Case(item, answer, None)] for item, answer in lessons.pairs())
+        def cases() -> Iterator[list[Case[DrivingQuestion, QuestionAnswer]]]:
+            return ([Case(item, answer, None)] for item, answer in demonstrations.pairs())
 
-        return (
-            DrivingSuite().exporters()[name].write(replace(job, benchmark=lessons, changes={}, cases=cases, run=None))
-        )
+        as_questions = ExportJob(demonstrations, job.output, job.final, job.rules, {}, cases, job.outcomes)
+        return DrivingSuite().exporters()[name].write(as_questions)
 
 
 EXPORTERS: Mapping[str, Exporter] = {
     "metavqa": Exporter(_write_results, "MetaVQA's closed-loop result file", needs_run=True, takes_settings=False),
     "scenarionet": Exporter(_write_dataset, "a ScenarioNet dataset folder", takes_settings=False, follows_rules=False),
-    "questions": Exporter(_write_lessons, "a driving benchmark with one question to a decision"),
+    "questions": Exporter(_write_demonstrations, "a driving benchmark with one question to a decision"),
     "llava": Exporter(partial(_write_for_trainer, "llava"), "LLaVA conversations, one to a decision"),
     "sharegpt": Exporter(partial(_write_for_trainer, "sharegpt"), "ShareGPT records, one to a decision"),
 }

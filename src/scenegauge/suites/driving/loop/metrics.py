@@ -77,3 +77,6 @@ def reward(trace: FloatArray) -> float:
     rows = trace[1:]
     steps = np.where(rows[:, CONTACT] > 0, -1, np.maximum(np.diff(trace[:, ALONG]) - 0.05 * np.abs(rows[:, OFFSET]), 0))
     return float(steps.sum() + 5 * (rows[:, END] == ARRIVED).sum() - 5 * (rows[:, END] == OFF_ROUTE).sum())
+
+
+MEASURES = {"corrected": corrected_values, "published": published_values}

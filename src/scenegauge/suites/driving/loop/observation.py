@@ -73,15 +73,15 @@ class Bearings:
         (goal_x, goal_y), (x, y) = seen_from(now, np.vstack([route[-1], points_at(route, along_m)])).tolist()
         return cls((goal_x, goal_y), (x, y), float(now[SPEED]))
 
-    def sector(self, rules: Rules) -> str:
-        return bearing_sector(*self.destination, knows_back=rules == "corrected")
+    def sector(self, names_back: bool) -> str:
+        return bearing_sector(*self.destination, knows_back=names_back)
 
-    def prompt(self, template: str, rules: Rules) -> str:
+    def prompt(self, template: str, names_back: bool) -> str:
         distance, pace = distance_bin(math.hypot(*self.destination)), speed_class(self.speed_mps)
         ahead_m, left_m = self.waypoint
         side = f"{abs(left_m):.1f} m to your {'left' if left_m > 0 else 'right'}"
         return template.format(
-            destination=f"at {distance} range ({DISTANCE_RANGES[distance]}), in your {self.sector(rules)} sector",
+            destination=f"at {distance} range ({DISTANCE_RANGES[distance]}), in your {self.sector(names_back)} sector",
             route=f"{abs(ahead_m):.0f} m {'ahead' if ahead_m >= 0 else 'behind'} and {side}",
             speed=f"{self.speed_mps:.1f} m/s",
             speed_class=f"{pace.name} ({pace.mph})",

@@ -1,15 +1,16 @@
 """The records and settings of the closed loop."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.predictor import RunSettings
-from scenegauge.benchmark.records import Answer, Item, Prediction
+from scenegauge.benchmark.records import Answer, Evidence, Item, Prediction
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.settings import Settings
+from scenegauge.core.jsonio import JsonRecord
+from scenegauge.core.settings import Rules, Settings
 from scenegauge.formats.driving.traffic_inputs import read_scenario
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive, TrafficKind
@@ -54,6 +55,9 @@ class LoopBuildSettings(Settings, frozen=True, kw_only=True):
 class LoopRunSettings(RunSettings, frozen=True, kw_only=True):
     camera: CameraSettings = CameraSettings()
     prompt_file: str | None = None
+    prompt_frame: Rules = "corrected"  # the published one names no waypoint and no exact speed
+    names_back_sector: bool = True  # for a destination that lies straight behind
+    reader: Rules = "corrected"
     blind: bool = False
     unreadable_action: Literal["KEEP_STRAIGHT", "BRAKE"] = "KEEP_STRAIGHT"
     replays: bool = True
@@ -63,7 +67,34 @@ class LoopRunSettings(RunSettings, frozen=True, kw_only=True):
 LoopBenchmark = Benchmark[Trip, Answer]
 
 
-def course_of(benchmark: Benchmark[Any, Any], trip: Trip) -> Course:
+class LoopScoreSettings(Settings, frozen=True, kw_only=True):
+    measures: Rules = "corrected"  # the published ones know no offences, and credit a drive by the fallback action
+
+
+BUILD_SETTINGS: dict[Rules, LoopBuildSettings] = {
+    "corrected": LoopBuildSettings(),
+    "published": LoopBuildSettings(short_routes="arrive"),
+}
+RUN_SETTINGS: dict[Rules, LoopRunSettings] = {
+    "corrected": LoopRunSettings(),
+    "published": LoopRunSettings(prompt_frame="published", names_back_sector=False, reader="published"),
+}
+
+
+class TripEvidence(Evidence, frozen=True, kw_only=True):
+    log_contact_step: int | None = None  # where the logged ego touches something
+
+
+class DriveDetails(JsonRecord, frozen=True, kw_only=True):
+    """The `details` of an outcome."""
+
+    actions: str  # a letter for each decision
+    unreadable: int
+    reward: float
+    log_collides: bool
+
+
+def course_of(benchmark: Benchmark, trip: Trip) -> Course:
     return Course.of(read_scenario(benchmark.path(trip.media[0])))
 
 

@@ -46,6 +46,38 @@ def _strikes_from_behind(row: FloatArray, before: FloatArray, other: FloatArray)
 
 
 @kernel
+def _mark_contacts(
+    row: FloatArray, ego: FloatArray, earlier: FloatArray, step: int, traffic: FloatArray, present: BoolArray
+) -> None:
+    """`ego` and `earlier` are the ego's rectangles at this step and at the one before."""
+    row[CONTACT] = row[AT_FAULT] = 0
+    for n in range(traffic.shape[1]):
+        if not present[step, n]:
+            continue
+        reach = (traffic[step, n, 3] + traffic[step, n, 4] + EGO_LENGTH_M + EGO_WIDTH_M) / 2
+        if abs(traffic[step, n, 0] - row[X]) > reach or abs(traffic[step, n, 1] - row[Y]) > reach:
+            continue
+        if separation(ego, traffic[step, n]) <= 0:
+            row[CONTACT] = 1
+            # Fault is settled when a contact begins. A track that appears on top of the ego is nobody's.
+            began = present[step - 1, n] and separation(earlier, traffic[step - 1, n]) > 0
+            is_moving = row[SPEED] > _MOVING_MPS
+            if began and is_moving and not _strikes_from_behind(row, traffic[step - 1, n], traffic[step, n]):
+                row[AT_FAULT] = 1
+
+
+@kernel
+def _ending(along_m: float, offset_m: float, length_m: float, is_last_step: bool) -> int:
+    if length_m < SHORT_ROUTE_M or along_m > _ARRIVAL * length_m:
+        return ARRIVED
+    if abs(offset_m) > _MAX_OFFSET_M or along_m < _BACKED_OFF * length_m:
+        return OFF_ROUTE
+    if is_last_step:
+        return HORIZON
+    return 0
+
+
+@kernel
 def drive(
     trace: FloatArray,
     first_step: int,
@@ -56,42 +88,22 @@ def drive(
     route: FloatArray,
 ) -> int:
     """Fill `trace` on from its first row, which is the state at `first_step`. Returns the steps taken."""
-    ego, earlier = np.empty(5), np.empty(5)
-    ego[3], ego[4], earlier[3], earlier[4] = EGO_LENGTH_M, EGO_WIDTH_M, EGO_LENGTH_M, EGO_WIDTH_M
+    ego = np.empty(5)
+    earlier = np.empty(5)
+    ego[3] = earlier[3] = EGO_LENGTH_M
+    ego[4] = earlier[4] = EGO_WIDTH_M
     for taken in range(1, len(trace)):
-        row, step = trace[taken], first_step + taken
+        row = trace[taken]
+        step = first_step + taken
         for column in range(4):
             row[column] = trace[taken - 1, column]
         move(row, steering, throttle)
         for column in range(3):
-            ego[column], earlier[column] = row[column], trace[taken - 1, column]
-        row[CONTACT] = row[AT_FAULT] = 0
-        for n in range(traffic.shape[1]):
-            reach = (traffic[step, n, 3] + traffic[step, n, 4] + EGO_LENGTH_M + EGO_WIDTH_M) / 2
-            if (
-                not present[step, n]
-                or abs(traffic[step, n, 0] - row[X]) > reach
-                or abs(traffic[step, n, 1] - row[Y]) > reach
-            ):
-                continue
-            if separation(ego, traffic[step, n]) <= 0:
-                row[CONTACT] = 1
-                # Fault is settled when a contact begins. A track that appears on top of the ego is nobody's.
-                began = present[step - 1, n] and separation(earlier, traffic[step - 1, n]) > 0
-                if (
-                    began
-                    and row[SPEED] > _MOVING_MPS
-                    and not _strikes_from_behind(row, traffic[step - 1, n], traffic[step, n])
-                ):
-                    row[AT_FAULT] = 1
+            ego[column] = row[column]
+            earlier[column] = trace[taken - 1, column]
+        _mark_contacts(row, ego, earlier, step, traffic, present)
         row[ALONG], row[OFFSET] = project(route, row[X], row[Y])
-        length = route[-1, 2]
-        if length < SHORT_ROUTE_M or row[ALONG] > _ARRIVAL * length:
-            row[END] = ARRIVED
-        elif abs(row[OFFSET]) > _MAX_OFFSET_M or row[ALONG] < _BACKED_OFF * length:
-            row[END] = OFF_ROUTE
-        else:
-            row[END] = HORIZON if step >= len(traffic) - 1 else 0
+        row[END] = _ending(row[ALONG], row[OFFSET], route[-1, 2], step >= len(traffic) - 1)
         if row[END]:
             return taken
     return len(trace) - 1

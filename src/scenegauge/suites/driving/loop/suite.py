@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary, Table
 from scenegauge.benchmark.jobs import Demo, Exporter, RunJob, ScoreJob
@@ -13,17 +12,23 @@ from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.driving.traffic_inputs import find_scenarios
 from scenegauge.scene.traffic import STEP_S, Scenario
-from scenegauge.suites.driving.loop import metrics, trips
+from scenegauge.suites.driving.loop import trips
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.drivers import BASELINES, Driver
 from scenegauge.suites.driving.loop.exporting import EXPORTERS, result_file
+from scenegauge.suites.driving.loop.metrics import MEASURES, METRICS, forfeit_values, published_values, reward
 from scenegauge.suites.driving.loop.observation import CameraSettings, DriverCamera
 from scenegauge.suites.driving.loop.records import (
+    BUILD_SETTINGS,
+    RUN_SETTINGS,
+    DriveDetails,
     DrivePrediction,
     LoopBenchmark,
     LoopBuildSettings,
     LoopRunSettings,
+    LoopScoreSettings,
     Trip,
+    TripEvidence,
     course_of,
     replayed,
 )
@@ -40,45 +45,59 @@ _OFFENCES = {
 }
 
 
-def _replay(trip_id: str, job: ScoreJob[Any]) -> str | None:
+def _replay(trip_id: str, job: ScoreJob[LoopScoreSettings]) -> str | None:
     """Taken from the item's id and not from the prediction, which anyone may have written."""
     name = replay_name(trip_id)
     return name if job.run_folder and (job.run_folder / name).is_file() else None
 
 
-def _outcome(benchmark: LoopBenchmark, case: Case[Trip, Answer, DrivePrediction], rules: Rules) -> Outcome:
-    course, is_corrected = course_of(benchmark, case.item), rules == "corrected"
+def _reading(episode: Drive, values: Mapping[str, float]) -> str:
+    ending = f"{episode.ending.replace('_', ' ')} after {episode.step * STEP_S:.1f} s"
+    offences = [words for name, words in _OFFENCES.items() if values.get(name)]
+    return ", ".join([ending, *offences])
+
+
+def _outcome(
+    benchmark: LoopBenchmark, case: Case[Trip, Answer, DrivePrediction], settings: LoopScoreSettings
+) -> Outcome:
+    course = course_of(benchmark, case.item)
+    is_corrected = settings.measures == "corrected"
     status: Status = case.status
-    steps = case.prediction.steps if case.prediction and status == "ok" else []
-    values, theirs = metrics.forfeit_values(course, is_corrected), metrics.forfeit_values(course, with_offences=False)
+    driven = case.prediction if status == "ok" else None
+    steps = driven.steps if driven else []
     unreadable = sum(step.unreadable for step in steps)
-    details = {"actions": "".join(step.action for step in steps), "unreadable": unreadable, "reward": 0.0}
-    details |= {"log_collides": case.answer.evidence.get("log_contact_step") is not None}
+    values = forfeit_values(course, with_offences=is_corrected)
+    theirs = forfeit_values(course, with_offences=False)
+    earned = 0.0
     reading = None
-    if case.prediction and status == "ok":
-        episode = replayed(course, case.item, case.prediction)
-        theirs = metrics.published_values(episode)
-        details |= {"reward": metrics.reward(episode.trace)}
+    if driven:
+        episode = replayed(course, case.item, driven)
+        theirs = published_values(episode)
+        earned = reward(episode.trace)
         if is_corrected and unreadable == len(steps):
             status = "unreadable"  # the fallback action drove, not the model
         else:
-            values = metrics.corrected_values(episode) if is_corrected else dict(theirs)
-            offences = [words for name, words in _OFFENCES.items() if values.get(name)]
-            reading = ", ".join([f"{episode.ending.replace('_', ' ')} after {episode.step * STEP_S:.1f} s", *offences])
+            values = MEASURES[settings.measures](episode)
+            reading = _reading(episode, values)
         values["unreadable_rate"] = unreadable / len(steps)
-    published = theirs if is_corrected else None
+    details = DriveDetails(
+        actions="".join(step.action for step in steps),
+        unreadable=unreadable,
+        reward=earned,
+        log_collides=TripEvidence.behind(case.answer).log_contact_step is not None,
+    )
     return Outcome(
         id=case.item.id,
         status=status,
         values=values,
         groups=(case.item.task,),
-        published=published,
+        published=theirs if is_corrected else None,
         reading=reading,
-        details=details,
+        details=details.as_json(),
     )
 
 
-def _episode_tables(outcomes: Sequence[Outcome], job: ScoreJob[Any]) -> Iterator[Table]:
+def _episode_tables(outcomes: Sequence[Outcome], job: ScoreJob[LoopScoreSettings]) -> Iterator[Table]:
     worst = sorted(outcomes, key=lambda each: each.values.get("driving_score", each.values["route_completion"]))
     rows = [
         (
@@ -96,17 +115,20 @@ def _episode_tables(outcomes: Sequence[Outcome], job: ScoreJob[Any]) -> Iterator
         yield Table("Episodes without a replay, the worst first", ("episode", *header), others)
 
 
-class DrivingLoopSuite(Suite[Trip, Answer, DrivePrediction]):
+class DrivingLoopSuite(
+    Suite[Trip, Answer, DrivePrediction, Scenario, LoopBuildSettings, LoopRunSettings, LoopScoreSettings]
+):
     name = "driving-loop"
     item_type, answer_type, prediction_type = Trip, Answer, DrivePrediction
-    metrics = metrics.METRICS
+    metrics = METRICS
     baselines = BASELINES
     demo = Demo("streets", 5, ("baseline:expert", "baseline:always_straight"), {"steps": 91})
     costly_scoring = True
     self_reported = True
+    takes_models_of = ("driving",)
 
     def build_settings(self, rules: Rules) -> LoopBuildSettings:
-        return LoopBuildSettings(short_routes="arrive" if rules == "published" else "skip")
+        return BUILD_SETTINGS[rules]
 
     def tasks(self) -> Sequence[str]:
         return trips.TASKS
@@ -126,22 +148,29 @@ class DrivingLoopSuite(Suite[Trip, Answer, DrivePrediction]):
         return kept
 
     def run_settings(self, rules: Rules) -> LoopRunSettings:
-        return LoopRunSettings()
+        return RUN_SETTINGS[rules]
+
+    def score_settings(self, rules: Rules) -> LoopScoreSettings:
+        return LoopScoreSettings(measures=rules)
 
     def predictor(self, benchmark: LoopBenchmark, job: RunJob[LoopRunSettings]) -> Driver:
         return Driver(benchmark, job)
 
     def score_scene(
-        self, benchmark: LoopBenchmark, cases: Sequence[Case[Trip, Answer, DrivePrediction]], job: ScoreJob[Any]
+        self,
+        benchmark: LoopBenchmark,
+        cases: Sequence[Case[Trip, Answer, DrivePrediction]],
+        job: ScoreJob[LoopScoreSettings],
     ) -> Iterable[Outcome]:
-        return [_outcome(benchmark, case, job.rules) for case in cases]
+        return [_outcome(benchmark, case, job.settings) for case in cases]
 
     def summarise(
-        self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[Any]
+        self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[LoopScoreSettings]
     ) -> Summary:
         every = list(outcomes())
-        actions = Counter(letter for outcome in every for letter in outcome.details["actions"])
-        unreadable = sum(outcome.details["unreadable"] for outcome in every)
+        details = [DriveDetails.of(outcome.details) for outcome in every]
+        actions = Counter(letter for each in details for letter in each.actions)
+        unreadable = sum(each.unreadable for each in details)
         notes = (
             [f"{unreadable:,} of {actions.total():,} replies named no action and were driven as the fallback."]
             if unreadable
@@ -158,13 +187,13 @@ class DrivingLoopSuite(Suite[Trip, Answer, DrivePrediction]):
             {"decisions": actions.total(), "unreadable_replies": unreadable, "results": results}, notes, tables=tables
         )
 
-    def differences_from_paper(self, benchmark: LoopBenchmark, job: ScoreJob[Any]) -> dict[str, str]:
+    def differences_from_paper(self, benchmark: LoopBenchmark, job: ScoreJob[LoopScoreSettings]) -> dict[str, str]:
         found = {
             "renderer": "the images come from our street camera, not from MetaDrive",
             "prompt": "the prompt is in our own words",
             "vehicle": "the ego is a planar model that contact does not move, not MetaDrive's rigid body",
         }
-        if job.rules == "corrected":
+        if job.settings.measures == "corrected":
             found["scorer"] = "route completion is clipped to 0..1, and replies are read by the corrected parser"
         return found
 
@@ -174,7 +203,7 @@ class DrivingLoopSuite(Suite[Trip, Answer, DrivePrediction]):
         item: Trip,
         answer: Answer | None,
         prediction: DrivePrediction | None,
-        job: ScoreJob[Any],
+        job: ScoreJob[LoopScoreSettings],
     ) -> Exhibit:
         episode = Drive(course_of(benchmark, item), item.traffic)
         facts = [("Route", f"{episode.course.route_m:.0f} m in {(episode.course.steps - 1) * STEP_S:.1f} s")]

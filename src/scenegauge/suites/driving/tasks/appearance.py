@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from numpy.random import Generator
 
+from scenegauge.benchmark.records import Skip
 from scenegauge.questions.options import shuffled
+from scenegauge.questions.tasks import Draft, Task
 from scenegauge.questions.wording import with_article
 from scenegauge.render.street.appearance import PAINTS
-from scenegauge.suites.driving.tasks.street import Draft, Street, Task, Unclear, sentence, spoken_type
+from scenegauge.suites.driving.tasks.street import Street, draft_of, sentence, spoken_type
 
 _COLORS = tuple(name.lower() for name in PAINTS)
 # Types that have one plain colour, and that anyone would call by one of a few names.
@@ -50,22 +52,22 @@ def _filled(
     return options[:4]
 
 
-def _color(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _color(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     if street.settings.marks.shape == "mask":
-        yield "colour_hidden_by_mask"
+        yield Skip("colour_hidden_by_mask")
         return
     as_published = street.settings.options == "published"
     for (thing,) in street.groups(1, rng):
         if thing.color not in _COLORS or not (as_published or thing.node.type in _PLAINLY_PAINTED):
-            yield "no_plain_colour"
+            yield Skip("no_plain_colour")
             continue
         in_frame = (each.color for each in street.things)
         options = _filled(thing.color, in_frame, _COLORS, rng, str.__eq__) if as_published else _COLORS
         why = sentence(f"the {spoken_type(thing.node.type)} {thing} is {thing.color}")
-        yield Draft({"object": thing}, thing.color, options, why, [thing])
+        yield draft_of({"object": thing}, thing.color, options, why, [thing])
 
 
-def _type(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _type(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     for (thing,) in street.groups(1, rng):
         if street.settings.options == "published":
             truth, in_frame = spoken_type(thing.node.type), (spoken_type(each.node.type) for each in street.things)
@@ -73,9 +75,9 @@ def _type(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
         elif thing.node.type in _PLAIN_NAMES and not _could_be_a_van(thing.node.type, thing.node.height):
             truth, options = _PLAIN_NAMES[thing.node.type], list(dict.fromkeys(_PLAIN_NAMES.values()))
         else:
-            yield "no_plain_type"
+            yield Skip("no_plain_type")
             continue
-        yield Draft(
+        yield draft_of(
             {"object": thing},
             truth,
             options,
@@ -89,7 +91,7 @@ def _could_be_a_van(kind: str, height_m: float) -> bool:
     return (kind == "Car" and height_m > 2.05) or (kind == "Truck" and height_m < 2.4)
 
 
-def _grounding(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _grounding(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     count = len(street.things)
     if street.settings.options == "possible" and count < 4:
         return
@@ -97,7 +99,7 @@ def _grounding(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
         numbers = rng.permutation(max(_GROUNDING_NUMBERS, count))[: max(count, 4)].tolist()
         by_row = {each.row: number for each, number in zip(street.things, numbers, strict=False)}
         why = sentence(f"the highlighted {spoken_type(thing.node.type)} bears the number {by_row[thing.row]}")
-        yield Draft({}, str(by_row[thing.row]), [str(number) for number in numbers], why, [thing], numbers=by_row)
+        yield draft_of({}, str(by_row[thing.row]), [str(number) for number in numbers], why, [thing], labels=by_row)
 
 
 TASKS = (
@@ -107,8 +109,8 @@ TASKS = (
         "grounding",
         "Several objects bear a number, but only one is highlighted in magenta. What is its number?",
         _grounding,
-        "grounding",
-        "own",
+        group="grounding",
+        marks="own",
         per_frame=2,
         answers_are_labels=True,
     ),

@@ -7,18 +7,11 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
+from scenegauge.benchmark.records import Skip
 from scenegauge.core.arrays import FloatArray
+from scenegauge.questions.tasks import Draft, Task
 from scenegauge.suites.driving.relations import heading_sector, paths_cross, sweep_contact_m
-from scenegauge.suites.driving.tasks.street import (
-    YES_NO,
-    Draft,
-    MarkedObject,
-    Street,
-    Task,
-    Unclear,
-    sentence,
-    yes_or_no,
-)
+from scenegauge.suites.driving.tasks.street import YES_NO, MarkedObject, Street, draft_of, sentence, yes_or_no
 
 
 def resized(rectangles: FloatArray, by_m: float) -> FloatArray:
@@ -46,13 +39,13 @@ def _sure_contact_m(
     return contact_m
 
 
-def _draft(street: Street, things: list[MarkedObject], other_moves: bool) -> Draft | Unclear:
+def _draft(street: Street, things: list[MarkedObject], other_moves: bool) -> Draft | Skip:
     mover, reach_m = things[0], street.settings.sweep_m
     other, whom = (things[1].rectangle, things[1].described) if len(things) > 1 else (street.ego, "us")
     # Whether something points at the camera is easier to see than whether it points at something else.
     contact_m = _sure_contact_m(street, mover.rectangle, other, other_moves, doubt=3 if len(things) > 1 else 1)
     if contact_m is None:
-        return "near_a_graze"
+        return Skip("near_a_graze")
     why = f"{mover.described} faces our {heading_sector(mover.rectangle[2])[0]} and would "
     if hits := math.isfinite(contact_m):
         why += f"hit {whom} after {contact_m:.0f} m"
@@ -61,10 +54,10 @@ def _draft(street: Street, things: list[MarkedObject], other_moves: bool) -> Dra
     else:
         why += f"miss {whom}"
     fields = {"first": mover, "second": things[-1], "reach": f"{reach_m:g} m"}
-    return Draft(fields, yes_or_no(hits), YES_NO, sentence(why), things, contact_m if hits else None)
+    return draft_of(fields, yes_or_no(hits), YES_NO, sentence(why), things, contact_m if hits else None)
 
 
-def _crash(size: int, other_moves: bool, street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _crash(size: int, other_moves: bool, street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     return (_draft(street, things, other_moves) for things in street.groups(size, rng, headed=True))
 
 
@@ -74,14 +67,14 @@ TASKS = (
         "Suppose that we stand still while {first} moves straight on, the way that it faces, for {reach}. Does it "
         "hit us?",
         partial(_crash, 1, False),
-        "embodied",
+        group="embodied",
     ),
     Task(
         "predict_crash_ego_dynamic",
         "Suppose that we and {first} set off together at one speed, each straight on the way that it faces, for "
         "{reach}. Do we collide?",
         partial(_crash, 1, True),
-        "embodied",
+        group="embodied",
     ),
     Task(
         "relative_predict_crash_still",

@@ -5,10 +5,12 @@ from itertools import combinations
 
 from numpy.random import Generator
 
+from scenegauge.benchmark.records import Skip
 from scenegauge.questions.options import sampled, shuffled
+from scenegauge.questions.tasks import Draft, Task
 from scenegauge.suites.driving.relations import DISTANCE_RANGES, distance_bin, distance_margin, heading_sector
 from scenegauge.suites.driving.tasks.placement import SECTOR_RULE, SECTORS_IN_VIEW, bins_from_ego, sector_margin_m
-from scenegauge.suites.driving.tasks.street import Draft, MarkedObject, Street, Task, Unclear, named, sentence
+from scenegauge.suites.driving.tasks.street import MarkedObject, Street, draft_of, named, sentence
 
 _MOST_NAMED, _MOST_LISTED = 6, 4
 Placing = Callable[[MarkedObject], str]
@@ -40,29 +42,33 @@ def _draft(
 ) -> Draft:
     options = [_as_list(group) for group in (truth, *wrong)]
     why = _explained(truth, wrong, place, placing)
-    return Draft(fields | {"objects": named(things)}, options[0], options, why, things, [placing(t) for t in things])
+    return draft_of(fields | {"objects": named(things)}, options[0], options, why, things, [placing(t) for t in things])
 
 
 def _whole_set(
     clear: Sequence[MarkedObject], place: str, placing: Placing, fields: dict[str, str], rng: Generator
-) -> Draft | Unclear:
+) -> Draft | Skip:
     """Among a few named objects, so that the answer is complete; every option is as long as the answer."""
     things = sampled(clear, _MOST_NAMED, rng)
     truth = tuple(thing for thing in things if placing(thing) == place)
     wrong = [group for group in combinations(things, len(truth)) if group != truth]
-    return _draft(things, truth, sampled(wrong, 3, rng), place, placing, fields) if len(wrong) >= 3 else "too_few_lists"
+    return (
+        _draft(things, truth, sampled(wrong, 3, rng), place, placing, fields)
+        if len(wrong) >= 3
+        else Skip("too_few_lists")
+    )
 
 
 def _some_members(
     things: Sequence[MarkedObject], place: str, placing: Placing, fields: dict[str, str], rng: Generator
-) -> Draft | Unclear:
+) -> Draft | Skip:
     """As published: up to four members, against the empty list and lists with a stranger in them."""
     truth = sampled([thing for thing in things if placing(thing) == place], _MOST_LISTED, rng)
     size = len(truth) or _MOST_LISTED
     groups = {_as_list(group): group for group in (sampled(things, size, rng) for _ in range(30)) if len(group) == size}
     wrong = [group for group in groups.values() if any(placing(thing) != place for thing in group)]
     if len(groups) < 4 or len(wrong) < 3:
-        return "too_few_lists"
+        return Skip("too_few_lists")
     return _draft(things, truth, [*wrong[:2], []] if truth else wrong[:3], place, placing, fields)
 
 
@@ -74,14 +80,14 @@ def _in_bin(name: str) -> str:
     return f"at {name} range"
 
 
-def _sector(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _sector(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     clear = [thing for thing in street.things if thing.sector_margin_m >= sector_margin_m(street, thing)]
     make = _some_members if street.settings.options == "published" else _whole_set
     for name in shuffled(SECTORS_IN_VIEW[street.view], rng) if clear else ():
         yield make(clear, _in_sector(name), lambda thing: _in_sector(thing.sector), {"sector": name}, rng)
 
 
-def _distance(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     clear = [
         thing for thing in street.things if distance_margin(thing.distance_m) >= street.settings.margins.distance_share
     ]
@@ -91,13 +97,15 @@ def _distance(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
         yield make(clear, _in_bin(name), lambda thing: _in_bin(distance_bin(thing.distance_m)), fields, rng)
 
 
-def _scenario(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _scenario(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     lines = []
     for thing in street.things:
         facing = f" and faces our {heading_sector(thing.rectangle[2])[0]}" if thing.is_headed else ""
         lines.append(sentence(f"{thing.described} is {_in_bin(distance_bin(thing.distance_m))}{facing}"))
     if lines:
-        yield Draft({"colour": "colour, " if street.domain == "sim" else ""}, "", (), "\n".join(lines), street.things)
+        yield draft_of(
+            {"colour": "colour, " if street.domain == "sim" else ""}, "", (), "\n".join(lines), street.things
+        )
 
 
 _RULE = SECTOR_RULE.format("our vehicle")

@@ -8,13 +8,15 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
+from scenegauge.benchmark.records import Skip
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.rectangles import separations
+from scenegauge.questions.tasks import Draft, Task
 from scenegauge.scene.traffic import STEP_S
 from scenegauge.suites.driving.relations import DISTANCE_BINS, distance_bin, distance_margin, sector
 from scenegauge.suites.driving.tasks.crashes import resized
 from scenegauge.suites.driving.tasks.placement import ranges_of
-from scenegauge.suites.driving.tasks.street import YES_NO, Draft, Street, Task, Unclear, sentence, yes_or_no
+from scenegauge.suites.driving.tasks.street import YES_NO, Street, draft_of, sentence, yes_or_no
 from scenegauge.suites.driving.vehicle import ACTIONS, EGO_LENGTH_M, EGO_WIDTH_M, SPEED_CLASSES, Action, roll_out
 
 _DURATIONS_S = (0.5, 1.0, 1.5, 2.0)
@@ -82,15 +84,15 @@ def _drawn(street: Street, rng: Generator) -> list[Manoeuvre]:
     return [every[index] for index in rng.permutation(len(every))[:_TRIES]]
 
 
-def _distance(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     for manoeuvre in _drawn(street, rng):
         end, truth, _ = _outcome(manoeuvre)
         distance_m = float(np.hypot(*end[:2]))
         if (margin := distance_margin(distance_m)) < street.settings.margins.distance_share:
-            yield "near_a_boundary"
+            yield Skip("near_a_boundary")
             continue
         why = sentence(f"we end about {distance_m:.1f} m from where we began, which is {truth}")
-        yield Draft(
+        yield draft_of(
             manoeuvre.fields | {"ranges": ranges_of(DISTANCE_BINS)},
             truth,
             DISTANCE_BINS,
@@ -98,22 +100,22 @@ def _distance(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
             (),
             distance_m,
             margin,
-            fixed=True,
+            keep_order=True,
         )
 
 
-def _sideness(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _sideness(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     for manoeuvre in _drawn(street, rng):
         end, _, truth = _outcome(manoeuvre)
         if (margin := _side(end)[1]) < street.settings.margins.sector_m:
-            yield "near_a_boundary"
+            yield Skip("near_a_boundary")
             continue
         side = f"{abs(end[1]):.1f} m to the {'left' if end[1] > 0 else 'right'}" if end[1] else "on the same line"
         why = sentence(f"our centre ends {end[0]:.1f} m ahead and {side}, so the sector is {truth}")
-        yield Draft(manoeuvre.fields, truth, _SIDES, why, (), end[:2].tolist(), margin, fixed=True)
+        yield draft_of(manoeuvre.fields, truth, _SIDES, why, (), end[:2].tolist(), margin, keep_order=True)
 
 
-def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterator[Draft | Unclear]:
+def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterator[Draft | Skip]:
     swept, margins = footprints(manoeuvre), street.settings.margins
     for (thing,) in street.groups(1, rng):
         # Depth is judged less surely than a sideways offset, so the end of the run needs a margin of its own.
@@ -126,15 +128,17 @@ def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterato
             other = resized(thing.rectangle, 2 * margins.contact_m * (-1 if hits else 2))
             other[:2] *= 1 + margins.distance_share * (1 if hits else -1)
             if (touching[:, 0].any() and margins.contact_m) or (separations(swept, other) <= 0).any() != hits:
-                yield "near_a_graze"
+                yield Skip("near_a_graze")
                 continue
         impact_s = float(touching.any(axis=0).argmax()) * STEP_S / _FINER if touching.any() else None
         why = f"we miss {thing.described}" if impact_s is None else f"we hit {thing.described} after {impact_s:.1f} s"
         fields = {**manoeuvre.fields, "object": thing}
-        yield Draft(fields, yes_or_no(impact_s is not None), YES_NO, sentence(why), [thing], impact_s, fixed=True)
+        yield draft_of(
+            fields, yes_or_no(impact_s is not None), YES_NO, sentence(why), [thing], impact_s, keep_order=True
+        )
 
 
-def _collision(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _collision(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     """When every answer is wanted, a manoeuvre is asked about as a hit and as a miss or not at all: it says nothing."""
     for manoeuvre in _drawn(street, rng) if street.things else ():
         found = _collisions(street, manoeuvre, rng)
@@ -142,7 +146,7 @@ def _collision(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
             yield next(found)
             continue
         by_truth = {draft.truth: draft for draft in found if isinstance(draft, Draft)}
-        yield from by_truth.values() if len(by_truth) == 2 else ["no_hit_and_miss_to_compare"]
+        yield from by_truth.values() if len(by_truth) == 2 else [Skip("no_hit_and_miss_to_compare")]
 
 
 _SUPPOSE = "Suppose that our speed is {speed} and that we hold the action {action} for {duration}."
@@ -151,7 +155,7 @@ TASKS = (
         "embodied_distance",
         _SUPPOSE + " How far do we end from where we began? Here {ranges}.",
         _distance,
-        "embodied",
+        group="embodied",
         per_frame=4,
     ),
     Task(
@@ -159,14 +163,14 @@ TASKS = (
         f"{_SUPPOSE} In which sector do we end, seen from where we began? It is left or right only if all of our "
         "vehicle, which is 1.9 m wide, is past that side of its first position.",
         _sideness,
-        "embodied",
+        group="embodied",
         per_frame=4,
     ),
     Task(
         "embodied_collision",
         _SUPPOSE + " If {object} stays where it is, do we hit it in that time?",
         _collision,
-        "embodied",
+        group="embodied",
         per_frame=4,
     ),
 )

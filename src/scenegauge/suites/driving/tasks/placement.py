@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from numpy.random import Generator
 
+from scenegauge.benchmark.records import Skip
+from scenegauge.questions.tasks import Draft, Task
 from scenegauge.scene.street_graph import View
 from scenegauge.suites.driving.relations import (
     COMPASS,
@@ -17,16 +19,7 @@ from scenegauge.suites.driving.relations import (
     heading_sector,
     sector,
 )
-from scenegauge.suites.driving.tasks.street import (
-    YES_NO,
-    Draft,
-    MarkedObject,
-    Street,
-    Task,
-    Unclear,
-    sentence,
-    yes_or_no,
-)
+from scenegauge.suites.driving.tasks.street import YES_NO, MarkedObject, Street, draft_of, sentence, yes_or_no
 
 _ALIKE_DEG = 20.0
 _EQUAL_M = 2.0
@@ -56,27 +49,27 @@ def sector_margin_m(street: Street, *things: MarkedObject) -> float:
     return street.settings.margins.sector_m * max(1.0, max(thing.distance_m for thing in things) / 30)
 
 
-def _distance(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     bins = bins_from_ego(street)
     for (thing,) in street.groups(1, rng):
         truth, margin = distance_bin(thing.distance_m), distance_margin(thing.distance_m)
         if margin < street.settings.margins.distance_share or truth not in bins:
-            yield "near_a_boundary"
+            yield Skip("near_a_boundary")
             continue
         why = sentence(f"{thing.described} is about {thing.distance_m:.0f} m away, which is {truth}")
         fields = {"object": thing, "ranges": ranges_of(bins)}
-        yield Draft(fields, truth, bins, why, [thing], thing.distance_m, margin, fixed=True)
+        yield draft_of(fields, truth, bins, why, [thing], thing.distance_m, margin, keep_order=True)
 
 
-def _position(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _position(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     options = SECTORS if street.settings.options == "published" else SECTORS_IN_VIEW[street.view]
     for (thing,) in street.groups(1, rng):
         if thing.sector_margin_m < sector_margin_m(street, thing) or thing.sector not in options:
-            yield "near_a_boundary"
+            yield Skip("near_a_boundary")
             continue
         ahead_m, left_m = thing.rectangle[:2]
         why = sentence(f"{thing.described} is centred {_offsets(ahead_m, left_m)} us")
-        yield Draft({"object": thing}, thing.sector, options, why, [thing], [ahead_m, left_m], thing.sector_margin_m)
+        yield draft_of({"object": thing}, thing.sector, options, why, [thing], [ahead_m, left_m], thing.sector_margin_m)
 
 
 def _offsets(ahead_m: float, left_m: float) -> str:
@@ -84,20 +77,20 @@ def _offsets(ahead_m: float, left_m: float) -> str:
     return f"{lengthwise} and {abs(left_m):.1f} m to the {'left' if left_m >= 0 else 'right'} of"
 
 
-def _heading(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _heading(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     for (thing,) in street.groups(1, rng, headed=True):
         truth, margin = heading_sector(thing.rectangle[2])
         if margin < street.settings.margins.heading_deg:
-            yield "near_a_boundary"
+            yield Skip("near_a_boundary")
             continue
         degrees = math.degrees(thing.rectangle[2])
         why = sentence(
             f"{thing.described} is turned {abs(degrees):.0f} degrees from our heading, so it faces our {truth}"
         )
-        yield Draft({"object": thing}, truth, COMPASS[COMPASS.index(truth) % 2 :: 2], why, [thing], degrees, margin)
+        yield draft_of({"object": thing}, truth, COMPASS[COMPASS.index(truth) % 2 :: 2], why, [thing], degrees, margin)
 
 
-def _closer(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _closer(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     margins = street.settings.margins
     for first, second in street.groups(2, rng):
         near, far = sorted((first, second), key=lambda thing: thing.distance_m)
@@ -105,7 +98,7 @@ def _closer(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
         is_equal, doubt_m = gap_m <= _EQUAL_M, margins.distance_share * near.distance_m
         # Far away, neither a gap of 1 m nor one of 3 m can be told from one of 2 m.
         if abs(gap_m - _EQUAL_M) < max(margins.gap_m, doubt_m / 3 if is_equal else doubt_m):
-            yield "near_a_boundary"
+            yield Skip("near_a_boundary")
             continue
         roles = {"about the same distance": "equal", f"{first} is closer": "first", f"{second} is closer": "second"}
         truth = "about the same distance" if is_equal else f"{near} is closer"
@@ -113,7 +106,7 @@ def _closer(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
             f"{near.described} is {near.distance_m:.1f} m away and {far.described} is {far.distance_m:.1f} m away"
         )
         measure = [first.distance_m, second.distance_m]
-        yield Draft(
+        yield draft_of(
             {"first": first, "second": second},
             truth,
             list(roles),
@@ -125,38 +118,40 @@ def _closer(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
         )
 
 
-def _relative_distance(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _relative_distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     for first, second in street.groups(2, rng):
         distance_m = math.dist(first.rectangle[:2], second.rectangle[:2])
         truth, margin = distance_bin(distance_m), distance_margin(distance_m)
         if margin < 1.5 * street.settings.margins.distance_share:
-            yield "near_a_boundary"
+            yield Skip("near_a_boundary")
             continue
         why = sentence(f"{first.described} and {second.described} are {distance_m:.1f} m apart, which is {truth}")
         fields = {"first": first, "second": second, "ranges": ranges_of(DISTANCE_BINS)}
-        yield Draft(fields, truth, DISTANCE_BINS, why, [first, second], distance_m, margin, fixed=True)
+        yield draft_of(fields, truth, DISTANCE_BINS, why, [first, second], distance_m, margin, keep_order=True)
 
 
-def _relative_position(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _relative_position(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     options = SECTORS if street.settings.options == "published" else COMPASS
     for first, second in street.groups(2, rng):
         truth, margin = sector(second.rectangle, first.rectangle)
         if margin < sector_margin_m(street, first, second) or truth not in options:
-            yield "near_a_boundary"
+            yield Skip("near_a_boundary")
             continue
         offset = first.rectangle[:2] - second.rectangle[:2]
         why = sentence(f"{first.described} is centred {_offsets(*offset)} {second.described}, so the sector is {truth}")
-        yield Draft({"first": first, "second": second}, truth, options, why, [first, second], offset.tolist(), margin)
+        yield draft_of(
+            {"first": first, "second": second}, truth, options, why, [first, second], offset.tolist(), margin
+        )
 
 
-def _relative_heading(street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _relative_heading(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     for first, second in street.groups(2, rng, headed=True):
         degrees = heading_difference_deg(first.rectangle[2], second.rectangle[2])
         if (margin := abs(degrees - _ALIKE_DEG)) < 2 * street.settings.margins.heading_deg:
-            yield "near_a_boundary"
+            yield Skip("near_a_boundary")
             continue
         why = sentence(f"the headings of {first.described} and {second.described} differ by {degrees:.0f} degrees")
-        yield Draft(
+        yield draft_of(
             {"first": first, "second": second},
             yes_or_no(degrees < _ALIKE_DEG),
             YES_NO,

@@ -7,8 +7,10 @@ from itertools import pairwise
 
 from numpy.random import Generator
 
+from scenegauge.benchmark.records import Skip
 from scenegauge.questions.options import other_orders, sampled
-from scenegauge.suites.driving.tasks.street import Draft, MarkedObject, Street, Task, Unclear, named, sentence
+from scenegauge.questions.tasks import Draft, Task
+from scenegauge.suites.driving.tasks.street import MarkedObject, Street, draft_of, named, sentence
 
 _SIDEWAYS = (
     "Go by how many metres each centre is to the side of the line along which we face, not by its place in the picture."
@@ -43,27 +45,27 @@ _MEASURES = (
 )
 
 
-def _extreme(measure: _Measure, street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _extreme(measure: _Measure, street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     if len(street.things) < 4:
         return
     winner, *rest = sorted(street.things, key=measure.value)
     if not measure.is_clear(street, winner, rest[0]):
-        yield "near_a_tie"
+        yield Skip("near_a_tie")
         return
     things = [winner, *sampled(rest, 3, rng)]
     why = sentence(f"{winner.described} is {measure.first}, and {rest[0].described} comes next")
     margin = measure.value(rest[0]) - measure.value(winner)
-    yield Draft(
+    yield draft_of(
         {}, str(winner), [str(thing) for thing in things], why, things, [measure.value(t) for t in things], margin
     )
 
 
-def _order(measure: _Measure, street: Street, rng: Generator) -> Iterator[Draft | Unclear]:
+def _order(measure: _Measure, street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     seen = set()
     for group in street.groups(4, rng):
         things = sorted(group, key=measure.value)
         if not all(measure.is_clear(street, *pair) for pair in pairwise(things)):
-            yield "near_a_tie"
+            yield Skip("near_a_tie")
         elif tuple(things) not in seen:
             seen.add(tuple(things))
             labels, values = [str(thing) for thing in things], [measure.value(thing) for thing in things]
@@ -73,7 +75,7 @@ def _order(measure: _Measure, street: Street, rng: Generator) -> Iterator[Draft 
                 f"{things[2].described}; {things[3].described} is {measure.last}"
             )
             margin = min(after - before for before, after in pairwise(values))
-            yield Draft({"objects": named(things)}, options[0], options, sentence(why), things, values, margin)
+            yield draft_of({"objects": named(things)}, options[0], options, sentence(why), things, values, margin)
 
 
 TASKS = (

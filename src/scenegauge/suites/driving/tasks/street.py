@@ -1,15 +1,15 @@
 """What a task sees of one image, and what it hands back."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.rectangles import seen_from
+from scenegauge.questions.tasks import Draft
 from scenegauge.questions.wording import listed
 from scenegauge.scene.street_graph import Domain, Node, StreetGraph, View
 from scenegauge.suites.driving.relations import sector
@@ -87,6 +87,10 @@ class Street:
             things.append(MarkedObject(row, labels[row], graph.objects[row], rectangle, *sector(ego, rectangle)))
         return cls(things, ego, view, domain, settings)
 
+    def objects_at(self, rows: Iterable[int]) -> list[MarkedObject]:
+        by_row = {thing.row: thing for thing in self.things}
+        return [by_row[row] for row in rows]
+
     def groups(self, size: int, rng: Generator, headed: bool = False) -> Iterator[list[MarkedObject]]:
         """Distinct ordered groups of objects, drawn uniformly."""
         things = [thing for thing in self.things if thing.is_headed or not headed]
@@ -96,36 +100,32 @@ class Street:
                 yield [things[index] for index in group]
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
-    """A question before its wording is filled in and its options are lettered."""
-
-    fields: Mapping[str, object]  # for the task's template
-    truth: str  # empty for a question that is not scored
-    options: Sequence[str]  # the truth and what else may be offered; at most four of them are
-    explanation: str
-    things: Sequence[MarkedObject] = ()
-    measure: Any = None  # the unrounded value or values behind the answer
-    margin: float | None = None
-    fixed: bool = False  # the options keep their order
-    roles: Mapping[str, str] = field(default_factory=dict)  # options that hold labels -> what they mean
-    numbers: Mapping[int, int] | None = None  # its own labels, by row, for a grounding image
-
-
-Unclear = str  # the reason why a question is not asked
-Ask = Callable[[Street, Generator], Iterable[Draft | Unclear]]
-
-
-@dataclass(frozen=True, slots=True)
-class Task:
-    name: str
-    template: str
-    ask: Ask
-    group: Literal["spatial", "embodied", "grounding"] = "spatial"
-    marks: Literal["named", "all", "own"] = "named"  # which image it needs
-    per_frame: int = 1
-    answers_are_labels: bool = False  # by construction, no option is likelier than another
-    published_template: str | None = None
+def draft_of(
+    words: Mapping[str, object],
+    truth: str,
+    options: Sequence[str],
+    explanation: str,
+    things: Sequence[MarkedObject] = (),
+    measure: object = None,
+    margin: float | None = None,
+    *,
+    keep_order: bool = False,
+    roles: Mapping[str, str] | None = None,
+    labels: Mapping[int, int] | None = None,
+) -> Draft:
+    """From marked objects, and from `options` that hold the truth. Unless their order is kept, four are drawn."""
+    return Draft(
+        truth,
+        measure,
+        words,
+        others=[each for each in options if each != truth],
+        objects=[thing.row for thing in things],
+        margin=margin,
+        explanation=explanation,
+        order=options if keep_order else None,
+        roles=roles or {},
+        labels=labels,
+    )
 
 
 def sentence(text: str) -> str:

@@ -27,7 +27,7 @@ from scenegauge.suites.grounding.facts import scene_records
 from scenegauge.suites.grounding.loop.episodes import choose_episodes, eligible_records, target_surface
 from scenegauge.suites.grounding.loop.grid import Grid
 from scenegauge.suites.grounding.loop.recording import mesh_of_boxes, record_frames, record_walk
-from scenegauge.suites.grounding.loop.records import Search, Sentence, scene_folder
+from scenegauge.suites.grounding.loop.records import EpisodeHints, Search, SearchEvidence, Sentence, scene_folder
 from scenegauge.suites.grounding.loop.settings import EpisodeSettings
 from scenegauge.suites.grounding.loop.sightings import check_fit, first_sightings
 from scenegauge.suites.grounding.loop.sources import LoopScene
@@ -56,20 +56,21 @@ def candidates(source: SceneSource[LoopScene], job: Job) -> Iterator[Made | Skip
         name, task = episode.episode_id, episode.utterances[0].relation
         item = Search(id=name, scene=source.id, task=task, target_label=episode.target_label, sentences=[])
         root = str(loop.trajectory.parent.parent) if loop.trajectory else None
-        hints = {"episode": episode, "folder": folder, "root": root, "heights": [min(heights), max(heights)]}
+        hints = EpisodeHints(episode=episode, folder=folder, root=root, heights=(min(heights), max(heights))).as_json()
         yield Candidate(item, Answer(id=name, answer=episode.target_xyz), hints)
 
 
 def select(pool: Pool[Search, Answer]) -> Selection:
-    roots = (made.hints["root"] for task in pool.counts for made in pool.read(task))
+    roots = (EpisodeHints.of(made.hints).root for task in pool.counts for made in pool.read(task))
     return Selection(media_root=next((Path(root) for root in roots if root), None))
 
 
 def _graph(loop: LoopScene, made: Made) -> SceneGraph:
     """The whole scene's where there is one; a closed-loop folder may have only each episode's own."""
     scene = loop.scene
-    if made.hints["folder"] and isinstance(scene, FolderScene) and not scene.folder.has_graph():
-        return layout.read_episode_graph(Path(made.hints["folder"]), made.item.scene)
+    folder = EpisodeHints.of(made.hints).folder
+    if folder and isinstance(scene, FolderScene) and not scene.folder.has_graph():
+        return layout.read_episode_graph(Path(folder), made.item.scene)
     return scene.graph
 
 
@@ -114,15 +115,20 @@ def _bounds(geometry: LabelledMesh, heights: Sequence[float]) -> FloatArray:
 
 
 def _timed(made: Made, frames: int) -> SearchEpisode:
-    episode = msgspec.convert(made.hints["episode"], SearchEpisode)
+    hints = EpisodeHints.of(made.hints)
+    episode = hints.episode
     said = episode.utterances
-    if not made.hints["folder"]:
+    if not hints.folder:
         said = [msgspec.structs.replace(each, timestep=n * frames // len(said)) for n, each in enumerate(said)]
     elif (last := max(each.timestep for each in said)) >= frames:
-        raise InputError(
-            Path(made.hints["folder"], layout.METADATA), f"timestep {last} is past the last of {frames} frames"
-        )
+        raise InputError(Path(hints.folder, layout.METADATA), f"timestep {last} is past the last of {frames} frames")
     return msgspec.structs.replace(episode, utterances=said, scene_id=made.item.scene)
+
+
+def _surface(hints: EpisodeHints, geometry: LabelledMesh) -> FloatArray:
+    if hints.folder:
+        return layout.read_surface(Path(hints.folder))
+    return target_surface(geometry, hints.episode.target_object_id)
 
 
 def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> list[Made]:
@@ -131,7 +137,7 @@ def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> 
     if real is None:
         warn(f"{source.id} has no point cloud or mesh, so its objects' boxes stand in for their surfaces")
     geometry = real or mesh_of_boxes(graph)
-    bounds, cloud = _bounds(geometry, kept[0].hints["heights"]), _cloud_of(geometry)
+    bounds, cloud = _bounds(geometry, EpisodeHints.of(kept[0].hints).heights), _cloud_of(geometry)
     if loop.trajectory:
         origin, turn_deg = "given", job.settings.turn_deg
         trajectory = Trajectory(loop.trajectory, turn_deg)
@@ -140,12 +146,7 @@ def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> 
         origin = _record(loop, job.output / name, geometry, graph, job)
         trajectory, turn_deg = Trajectory(job.output / name), PUBLISHED_TURN_DEG
     episodes = [_timed(made, len(trajectory)) for made in kept]
-    surfaces = [
-        layout.read_surface(Path(made.hints["folder"]))
-        if made.hints["folder"]
-        else target_surface(geometry, episode.target_object_id)
-        for made, episode in zip(kept, episodes, strict=True)
-    ]
+    surfaces = [_surface(EpisodeHints.of(made.hints), geometry) for made in kept]
     finished = []
     for made, episode, surface, seen in zip(
         kept, episodes, surfaces, first_sightings(trajectory, surfaces), strict=True
@@ -166,8 +167,14 @@ def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> 
             turn_deg=turn_deg,
             frames=len(trajectory),
         )
-        evidence = {"target_id": target, "utterances": episode.utterances, "first_seen_frame": seen}
-        evidence |= {"surface_points": len(surface), "trajectory": origin, "geometry": "scene" if real else "boxes"}
+        evidence = SearchEvidence(
+            target_id=target,
+            utterances=episode.utterances,
+            first_seen_frame=seen,
+            surface_points=len(surface),
+            trajectory=origin,
+            geometry="scene" if real else "boxes",
+        ).as_json()
         finished.append(Candidate(item, msgspec.structs.replace(made.answer, evidence=evidence)))
     layout.write_manifest(private, episodes)
     if any(episode.target_object_id in graph.object_by_id for episode in episodes):

@@ -1,22 +1,23 @@
 """The published closed-loop root, and the published file of time series."""
 
 from scenegauge.benchmark.jobs import Exporter, ExportJob
+from scenegauge.benchmark.records import Answer
 from scenegauge.core.atomic import copy_folder
 from scenegauge.core.errors import unknown_name
 from scenegauge.core.jsonio import write_json
 from scenegauge.core.notices import warn
-from scenegauge.core.settings import with_changes
+from scenegauge.core.settings import resolve
 from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.rooms.trajectory import PUBLISHED_TURN_DEG
 from scenegauge.formats.vla3d.episodes import TRAJECTORY
-from scenegauge.suites.grounding.loop.records import Step
+from scenegauge.suites.grounding.loop.records import Replayed, Search, Step
 from scenegauge.suites.grounding.loop.settings import SearchScoreSettings
 from scenegauge.suites.grounding.loop.steps import with_steps
 
 TIME_SERIES = "metrics_timeseries.json"
 
 
-def _write_root(job: ExportJob) -> int:
+def _write_root(job: ExportJob[Search, Answer, Replayed]) -> int:
     benchmark = job.benchmark
     benchmark.require_answers()
     count, sizes = 0, benchmark.index.scene.counts()
@@ -33,10 +34,10 @@ def _write_root(job: ExportJob) -> int:
     return count
 
 
-def _write_time_series(job: ExportJob) -> int:
+def _write_time_series(job: ExportJob[Search, Answer, Replayed]) -> int:
     for name in job.changes.keys() - {"success_mass"}:
         raise unknown_name("setting", name, ["success_mass"])
-    threshold, episodes = with_changes(SearchScoreSettings(), job.changes).success_mass, []
+    threshold, episodes = resolve(SearchScoreSettings(), job.changes).success_mass, []
     for cases in job.cases():
         for case in with_steps(job.benchmark, cases, job.rules, job.run):
             item, steps = case.item, case.prediction.steps if case.prediction and case.status == "ok" else []

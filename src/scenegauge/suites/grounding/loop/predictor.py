@@ -1,13 +1,14 @@
 """A sensor hears each episode's sentences, and the scene's trajectory is replayed once for all of them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
+import msgspec
 import numpy as np
 
 from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.predictor import ModelSpec, Predictor
 from scenegauge.core.errors import StopRun
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.scene.graph import Region, SceneGraph, vector
 from scenegauge.suites.grounding.loop.classes import ClassSimilarity
 from scenegauge.suites.grounding.loop.records import LoopBenchmark, Replayed, Search, SentenceMixture, truth_folder
@@ -15,7 +16,7 @@ from scenegauge.suites.grounding.loop.settings import ReplaySettings
 from scenegauge.suites.grounding.loop.steps import read_truth, replay_scene
 from scenegauge.suites.grounding.predictor import failure_of
 from scenegauge.suites.grounding.records import graph_of
-from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
+from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput, SensorNotes
 from scenegauge.suites.grounding.sensors.factory import SensorRequest, ignored_settings, make_sensor
 
 VISION_ALONE = ModelSpec("baseline", "vision")
@@ -45,7 +46,7 @@ class LoopPredictor(Predictor[Search, Replayed]):
             )
             self.sensor = make_sensor(request)
             self.sensor.softmax = settings.softmax_weights
-        self.oracle = self.sensor is not None and self.sensor.notes.get("proposer") == "oracle"
+        self.oracle = self.sensor is not None and self.sensor.notes.proposer == "oracle"
         self.ignores = ignored_settings(job.model, settings, self.sensor)
         self.distributable = job.model.kind in ("baseline", "trained") and settings.proposer != "llm"
 
@@ -54,7 +55,7 @@ class LoopPredictor(Predictor[Search, Replayed]):
             read_truth(self.benchmark, items[0])
         return {"sentences": sum(len(item.sentences) for item in items), "frames": items[0].frames}
 
-    def _hear(self, item: Search) -> Replayed:
+    def _mixtures(self, item: Search) -> Replayed:
         if self.sensor is None:
             return Replayed(id=item.id, mixtures=[])
         graph, mixtures, fallbacks = graph_of(self.benchmark, item), [], list[str]()
@@ -78,7 +79,7 @@ class LoopPredictor(Predictor[Search, Replayed]):
         pairs = []
         for item in items:
             try:
-                pairs.append((item, self._hear(item)))
+                pairs.append((item, self._mixtures(item)))
             except StopRun:
                 raise
             except Exception as error:  # one sentence must not cost the scene's other episodes
@@ -88,5 +89,6 @@ class LoopPredictor(Predictor[Search, Replayed]):
         else:
             yield from (prediction for _, prediction in pairs)
 
-    def describe(self) -> dict[str, Any]:
-        return {**(self.sensor.notes if self.sensor else {}), "label_similarity": self.similarity.method}
+    def describe(self) -> JsonObject:
+        notes = self.sensor.describe() if self.sensor else SensorNotes()
+        return msgspec.structs.replace(notes, label_similarity=self.similarity.method).as_json()

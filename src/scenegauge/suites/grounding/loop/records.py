@@ -6,9 +6,10 @@ from typing import Annotated
 import msgspec
 
 from scenegauge.benchmark.folder import Benchmark
-from scenegauge.benchmark.records import Answer, Case, Item, Prediction
+from scenegauge.benchmark.records import Answer, Case, Evidence, Item, Prediction
+from scenegauge.core.jsonio import JsonRecord
 from scenegauge.formats.rooms.trajectory import PUBLISHED_TURN_DEG
-from scenegauge.formats.vla3d.episodes import EPISODES
+from scenegauge.formats.vla3d.episodes import EPISODES, SearchEpisode, Utterance
 from scenegauge.scene.graph import Vector
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -70,3 +71,26 @@ def scene_folder(benchmark_folder: Path, scene: str) -> Path:
 
 def truth_folder(benchmark: LoopBenchmark, item: Search) -> Path | None:
     return benchmark.find(f"private/{item.scene}/{EPISODES}/{item.scene}/{item.id}")
+
+
+class SearchEvidence(Evidence, frozen=True, kw_only=True):
+    target_id: int
+    utterances: list[Utterance]
+    first_seen_frame: int | None  # None: never
+    surface_points: int
+    trajectory: str  # "given", "recorded" or "walk"
+    geometry: str  # "scene" or "boxes"
+
+
+class EpisodeHints(JsonRecord, frozen=True, kw_only=True):
+    episode: SearchEpisode
+    folder: str  # of an episode that was given; empty for one that was chosen here
+    root: str | None  # of a trajectory that was given
+    heights: tuple[float, float]  # of the scene's lowest and highest targets
+
+
+class SearchDetails(JsonRecord, frozen=True, kw_only=True):
+    """The `details` of an outcome."""
+
+    curves: dict[str, list[list[float]]] = {}  # by "own" or "published" fusion
+    fallbacks: list[str] = []

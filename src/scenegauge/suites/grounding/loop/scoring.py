@@ -9,7 +9,7 @@ import numpy as np
 from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table
 from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.suites.grounding.loop.records import Replayed, Search, Step
+from scenegauge.suites.grounding.loop.records import Replayed, Search, SearchDetails, SearchEvidence, Step
 from scenegauge.suites.grounding.loop.settings import SearchScoreSettings
 from scenegauge.suites.grounding.records import position_of
 from scenegauge.suites.grounding.scoring import fallback_note
@@ -69,9 +69,9 @@ def score_episode(
     case: Case[Search, Answer, Replayed], settings: SearchScoreSettings, never_observed: Collection[str] | None
 ) -> Outcome:
     item, prediction = case.item, case.prediction
-    hidden = (
-        case.answer.evidence.get("first_seen_frame") is None if never_observed is None else item.id in never_observed
-    )
+    hidden = SearchEvidence.behind(case.answer).first_seen_frame is None
+    if never_observed is not None:
+        hidden = item.id in never_observed
     groups = _GROUPS[hidden], f"relation/{item.task}"
     if prediction is None or prediction.status != "ok":
         return Outcome(id=item.id, status=case.status, values=_unanswered(item, case.answer), groups=groups)
@@ -86,14 +86,15 @@ def score_episode(
         values=episode_values(steps, settings),
         groups=groups,
         published=episode_values(published, settings) if published else None,
-        details={"curves": curves, "fallbacks": prediction.fallbacks},
+        details=SearchDetails(curves=curves, fallbacks=prediction.fallbacks).as_json(),
     )
 
 
 def _charts(outcomes: Sequence[Outcome]) -> list[Chart]:
     progress, masses, gains = np.linspace(0, 1, _CURVE_POINTS).tolist(), [], []
-    for rules, suffix in (("own", ""), ("published", ", published fusion")):
-        curves = [each.details["curves"][rules] for each in outcomes if rules in each.details.get("curves", ())]
+    details = [SearchDetails.of(each.details) for each in outcomes]
+    for fusion, suffix in (("own", ""), ("published", ", published fusion")):
+        curves = [each.curves[fusion] for each in details if fusion in each.curves]
         if curves:
             mass, vision, gain = np.mean(curves, axis=0).tolist()
             masses += [Line(f"belief{suffix}", progress, mass), Line(f"vision alone{suffix}", progress, vision, True)]
@@ -123,7 +124,7 @@ def _paper_table(outcomes: Sequence[Outcome]) -> Table:
 
 def summarise(each: Iterable[Outcome], similarity: str | None, settings: SearchScoreSettings) -> Summary:
     outcomes = list(each)
-    fallbacks = Counter(name for outcome in outcomes for name in outcome.details.get("fallbacks", ()))
+    fallbacks = Counter(name for outcome in outcomes for name in SearchDetails.of(outcome.details).fallbacks)
     notes = fallback_note(fallbacks)
     if (settings.success_mass, settings.miss_mass) != (
         SearchScoreSettings().success_mass,

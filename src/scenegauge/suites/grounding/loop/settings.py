@@ -46,15 +46,19 @@ class SearchScoreSettings(Settings, frozen=True, kw_only=True):
     success_mass: Annotated[float, Meta(gt=0, le=1)] = 0.15
     miss_mass: Annotated[float, Meta(gt=0, le=1)] = 0.01
     never_observed_file: str | None = None  # episode ids, one to a line, in place of the test on depth
+    fusion: Rules = "corrected"  # whose steps are scored; a run under the other rules is replayed if need be
 
 
-def episode_settings(rules: Rules) -> EpisodeSettings:
-    return with_changes(
-        EpisodeSettings(), published_language() | {"image_width_px": 640} if rules == "published" else {}
-    )
+EPISODE_SETTINGS: dict[Rules, EpisodeSettings] = {
+    "corrected": EpisodeSettings(),
+    "published": with_changes(EpisodeSettings(image_width_px=640), published_language()),
+}
 
 
-def replay_settings(rules: Rules) -> ReplaySettings:
-    if rules == "corrected":
-        return ReplaySettings()
-    return ReplaySettings(fusion=PUBLISHED_FUSION, also_published=False, softmax_weights=True, region_frame="objects")
+REPLAY_SETTINGS: dict[Rules, ReplaySettings] = {
+    "corrected": ReplaySettings(),
+    "published": ReplaySettings(
+        fusion=PUBLISHED_FUSION, also_published=False, softmax_weights=True, region_frame="objects"
+    ),
+}
+SEEDS: dict[Rules, int] = {"corrected": 0, "published": 121}

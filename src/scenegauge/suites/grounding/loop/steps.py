@@ -11,7 +11,7 @@ from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import Case
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import read_typed
-from scenegauge.core.settings import Rules, with_changes
+from scenegauge.core.settings import Rules, as_recorded
 from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.media.video import video_writer
 from scenegauge.formats.rooms.trajectory import Trajectory
@@ -22,10 +22,11 @@ from scenegauge.suites.grounding.loop.classes import ClassSimilarity
 from scenegauge.suites.grounding.loop.grid import Grid
 from scenegauge.suites.grounding.loop.records import LoopBenchmark, LoopCase, Replayed, Search, truth_folder
 from scenegauge.suites.grounding.loop.replay import Fusion, SearchTask, replay
-from scenegauge.suites.grounding.loop.settings import PUBLISHED_FUSION, ReplaySettings, replay_settings
+from scenegauge.suites.grounding.loop.settings import PUBLISHED_FUSION, REPLAY_SETTINGS, ReplaySettings
 from scenegauge.suites.grounding.loop.tsdf import SemanticMap
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.records import graph_of
+from scenegauge.suites.grounding.sensors.base import SensorNotes
 
 
 def read_truth(benchmark: LoopBenchmark, item: Search) -> tuple[SearchEpisode, Path]:
@@ -35,7 +36,7 @@ def read_truth(benchmark: LoopBenchmark, item: Search) -> tuple[SearchEpisode, P
     return read_typed(folder / METADATA, SearchEpisode), folder
 
 
-def _quest(benchmark: LoopBenchmark, grid: Grid, item: Search, prediction: Replayed) -> SearchTask:
+def _search_task(benchmark: LoopBenchmark, grid: Grid, item: Search, prediction: Replayed) -> SearchTask:
     episode, folder = read_truth(benchmark, item)
     given = prediction.mixtures or []
     try:
@@ -60,7 +61,7 @@ def replay_scene(
     grid, trajectory = Grid(first.bounds), Trajectory(benchmark.path(first.trajectory), first.turn_deg)
     if len(trajectory) != first.frames:
         raise ScenegaugeError(f"{trajectory.folder} has {len(trajectory)} frames, but had {first.frames} at the build")
-    tasks = [_quest(benchmark, grid, item, prediction) for item, prediction in pairs]
+    tasks = [_search_task(benchmark, grid, item, prediction) for item, prediction in pairs]
     rules = [settings.fusion] + [PUBLISHED_FUSION] * (settings.also_published and settings.fusion != PUBLISHED_FUSION)
     fusions = [Fusion(grid, tasks, each, similarity) for each in rules]
     videos = {
@@ -69,12 +70,14 @@ def replay_scene(
         if run_folder
     }
     with ExitStack() as stack:
-        films = []
+        videos_in_hand = []
         for row, name in videos.items():
             item, add = pairs[row][0], stack.enter_context(video_writer(Path(run_folder or "", name), FPS))
-            films.append((BeliefVideo(item, graph_of(benchmark, item), trajectory, grid, tasks[row].target), add))
+            videos_in_hand.append(
+                (BeliefVideo(item, graph_of(benchmark, item), trajectory, grid, tasks[row].target), add)
+            )
         for frame in replay(trajectory, SemanticMap(grid), fusions):
-            for row, (belief_video, add) in enumerate(films):
+            for row, (belief_video, add) in enumerate(videos_in_hand):
                 if belief_video.shows(frame):
                     add(belief_video.picture(frame, fusions[0].beliefs[row], fusions[0].steps[row][-1]))
     return [
@@ -88,26 +91,28 @@ def replay_scene(
     ]
 
 
-def scored_settings(rules: Rules, run: RunManifest | None) -> ReplaySettings:
-    """The fusion that a score stands on: the run's own, unless it is scored under the other rules."""
-    own = run.settings.get("fusion") if run and run.rules == rules else None
-    return with_changes(replay_settings(rules), {"fusion": own} if own else {})
+def scored_settings(fusion: Rules, run: RunManifest | None) -> ReplaySettings:
+    """What a score stands on: the run's own fusion, unless the other rules' is asked for."""
+    usual = REPLAY_SETTINGS[fusion]
+    if run is None or run.rules != fusion:
+        return usual
+    return msgspec.structs.replace(usual, fusion=as_recorded(usual, run.settings).fusion)
 
 
 def with_steps(
-    benchmark: LoopBenchmark, cases: Sequence[LoopCase], rules: Rules, run: RunManifest | None
+    benchmark: LoopBenchmark, cases: Sequence[LoopCase], fusion: Rules, run: RunManifest | None
 ) -> list[LoopCase]:
-    """One scene's cases with their steps under `rules`. Mixtures are replayed where those steps were not stored."""
+    """One scene's cases with their steps under that fusion. Mixtures are replayed where those were not stored."""
     ready, waiting = {}, []
     for case in cases:
         if (given := case.prediction) is None or given.status != "ok":
             continue
-        if rules == "published" and given.published_steps:
+        if fusion == "published" and given.published_steps:
             ready[given.id] = msgspec.structs.replace(given, steps=given.published_steps, published_steps=[])
-        elif given.mixtures is not None and (not given.steps or (run is not None and run.rules != rules)):
+        elif given.mixtures is not None and (not given.steps or (run is not None and run.rules != fusion)):
             waiting.append((case.item, given))
     if waiting:
-        method = run.notes.get("label_similarity", "names") if run else "names"
+        method = SensorNotes.of(run.notes if run else {}).label_similarity or "names"
         similarity = ClassSimilarity.of((item.target_label for item, _ in waiting), method)
-        ready |= {each.id: each for each in replay_scene(benchmark, waiting, scored_settings(rules, run), similarity)}
+        ready |= {each.id: each for each in replay_scene(benchmark, waiting, scored_settings(fusion, run), similarity)}
     return [Case(case.item, case.answer, ready.get(case.item.id, case.prediction)) for case in cases]

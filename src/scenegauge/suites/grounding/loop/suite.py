@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary
 from scenegauge.benchmark.jobs import Demo, Exporter, Pool, RunJob, ScoreJob, Selection
@@ -10,8 +9,7 @@ from scenegauge.benchmark.records import Answer, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_names
-from scenegauge.core.jsonio import to_plain
-from scenegauge.core.settings import Rules
+from scenegauge.core.settings import Rules, as_recorded, changed_names
 from scenegauge.core.sources import SceneSource
 from scenegauge.scene.graph import GraphObject
 from scenegauge.suites.grounding.drawing import mixture_over_plan
@@ -19,16 +17,19 @@ from scenegauge.suites.grounding.loop import building, scoring, settings
 from scenegauge.suites.grounding.loop.building import Job, Made
 from scenegauge.suites.grounding.loop.exporting import EXPORTERS
 from scenegauge.suites.grounding.loop.predictor import LoopPredictor
-from scenegauge.suites.grounding.loop.records import LoopBenchmark, LoopCase, Replayed, Search
+from scenegauge.suites.grounding.loop.records import LoopBenchmark, LoopCase, Replayed, Search, SearchEvidence
 from scenegauge.suites.grounding.loop.sources import LoopScene, find_loop_scenes
 from scenegauge.suites.grounding.loop.steps import scored_settings, with_steps
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.records import graph_of, position_of
+from scenegauge.suites.grounding.sensors.base import SensorNotes
 from scenegauge.suites.grounding.settings import published_language
 from scenegauge.suites.grounding.suite import UNFILMED_ROOMS, one_target_of_each_place
 
-_PUBLISHED_SEED = 121
 _CHOOSING = (*published_language(), "episodes", "min_volume_m3", "max_ambiguity", "sentences_per_episode")
+
+
+_ScoreJob = ScoreJob[settings.SearchScoreSettings]
 
 
 def _never_observed(benchmark: LoopBenchmark, file: str | None) -> set[str] | None:
@@ -40,13 +41,24 @@ def _never_observed(benchmark: LoopBenchmark, file: str | None) -> set[str] | No
     return names
 
 
-class GroundingLoopSuite(Suite[Search, Answer, Replayed]):
+class GroundingLoopSuite(
+    Suite[
+        Search,
+        Answer,
+        Replayed,
+        LoopScene,
+        settings.EpisodeSettings,
+        settings.ReplaySettings,
+        settings.SearchScoreSettings,
+    ]
+):
     name = "grounding-loop"
     item_type, answer_type, prediction_type = Search, Answer, Replayed
     metrics = scoring.METRICS
     baselines = ("prior", "vision")
     default_input_env = "CLOSED_LOOP_ROOT"
     self_reported = True
+    takes_models_of = ("grounding",)
     demo = Demo(
         "rooms",
         5,
@@ -56,10 +68,10 @@ class GroundingLoopSuite(Suite[Search, Answer, Replayed]):
     )
 
     def default_seed(self, rules: Rules) -> int:
-        return _PUBLISHED_SEED if rules == "published" else 0
+        return settings.SEEDS[rules]
 
     def build_settings(self, rules: Rules) -> settings.EpisodeSettings:
-        return settings.episode_settings(rules)
+        return settings.EPISODE_SETTINGS[rules]
 
     def tasks(self) -> Sequence[str]:
         return ()
@@ -77,43 +89,42 @@ class GroundingLoopSuite(Suite[Search, Answer, Replayed]):
         return building.finish_scene(source, kept, job)
 
     def run_settings(self, rules: Rules) -> settings.ReplaySettings:
-        return settings.replay_settings(rules)
+        return settings.REPLAY_SETTINGS[rules]
 
-    def predictor(self, benchmark: LoopBenchmark, job: RunJob[Any]) -> LoopPredictor:
+    def predictor(self, benchmark: LoopBenchmark, job: RunJob[settings.ReplaySettings]) -> LoopPredictor:
         return LoopPredictor(benchmark, job)
 
     def shown_media(self, item: Search) -> Sequence[str]:
         return [*item.media, item.trajectory]
 
     def score_settings(self, rules: Rules) -> settings.SearchScoreSettings:
-        return settings.SearchScoreSettings()
+        return settings.SearchScoreSettings(fusion=rules)
 
-    def score_scene(self, benchmark: LoopBenchmark, cases: Sequence[LoopCase], job: ScoreJob[Any]) -> Iterable[Outcome]:
+    def score_scene(self, benchmark: LoopBenchmark, cases: Sequence[LoopCase], job: _ScoreJob) -> Iterable[Outcome]:
         hidden = _never_observed(benchmark, job.settings.never_observed_file)
         return [
             scoring.score_episode(case, job.settings, hidden)
-            for case in with_steps(benchmark, cases, job.rules, job.run)
+            for case in with_steps(benchmark, cases, job.settings.fusion, job.run)
         ]
 
-    def summarise(
-        self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[Any]
-    ) -> Summary:
-        return scoring.summarise(outcomes(), job.run.notes.get("label_similarity") if job.run else None, job.settings)
+    def summarise(self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: _ScoreJob) -> Summary:
+        return scoring.summarise(outcomes(), SensorNotes.of(job.run_notes).label_similarity, job.settings)
 
-    def differences_from_paper(self, benchmark: LoopBenchmark, job: ScoreJob[Any]) -> dict[str, str]:
+    def differences_from_paper(self, benchmark: LoopBenchmark, job: _ScoreJob) -> dict[str, str]:
         differences = {
             "frames": "the paper's trajectories were never released",
             "renderer": "the map is this tool's TSDF, not the paper's branch of Hydra",
         }
-        built, published = benchmark.manifest, to_plain(settings.episode_settings("published"))
-        if built.seed != _PUBLISHED_SEED or any(built.settings.get(key) != published[key] for key in _CHOOSING):
+        published = settings.EPISODE_SETTINGS["published"]
+        changed = changed_names(as_recorded(published, benchmark.manifest.settings), published)
+        if benchmark.manifest.seed != settings.SEEDS["published"] or set(changed).intersection(_CHOOSING):
             differences["items"] = "the episodes were not chosen by the published rule"
-        fusion = scored_settings(job.rules, job.run).fusion
+        fusion = scored_settings(job.settings.fusion, job.run).fusion
         if fusion.vision == "evidence":
             differences["scorer"] = "vision accumulates evidence, where the paper's score does not"
         elif fusion != settings.PUBLISHED_FUSION:
             differences["scorer"] = "the fusion settings are not the paper's"
-        elif job.run and job.run.notes.get("label_similarity") == "names":
+        elif SensorNotes.of(job.run_notes).label_similarity == "names":
             differences["scorer"] = "labels were matched by name, not by MiniLM"
         return differences
 
@@ -123,15 +134,16 @@ class GroundingLoopSuite(Suite[Search, Answer, Replayed]):
         item: Search,
         answer: Answer | None,
         prediction: Replayed | None,
-        job: ScoreJob[Any],
+        job: _ScoreJob,
     ) -> Exhibit:
         graph, target, mixture = graph_of(benchmark, item), None, None
         facts = [(f"From frame {each.timestep}", each.text) for each in item.sentences[1:]]
         anchors: list[int] = []
         if answer is not None:
             target = GraphObject(id=-1, label=item.target_label, center=position_of(answer), size=(0, 0, 0))
-            anchors = [key for said in answer.evidence.get("utterances", ()) for key in said["anchor_object_ids"]]
-            seen = answer.evidence.get("first_seen_frame")
+            evidence = SearchEvidence.behind(answer)
+            anchors = [key for said in evidence.utterances for key in said.anchor_object_ids]
+            seen = evidence.first_seen_frame
             facts.append(("First seen", "never" if seen is None else f"frame {seen + 1} of {item.frames}"))
         if prediction is not None and prediction.mixtures:
             first = prediction.mixtures[0]

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import safetensors
 import torch
-from safetensors.torch import load_file
 
 from scenegauge.core.errors import InputError
+from scenegauge.models.checkpoints import read_tensors
 from scenegauge.models.devices import pick_device
 from scenegauge.suites.grounding.encoders import encoder
 from scenegauge.suites.grounding.lsm.batches import Queries
@@ -23,17 +22,10 @@ WEIGHTS = "model.safetensors"
 SPREAD = "spread"  # stored beside the weights: the factor on every standard deviation
 
 
-def read_tensors(path: Path) -> dict[str, torch.Tensor]:
-    try:
-        return load_file(path)
-    except (OSError, safetensors.SafetensorError) as error:
-        raise InputError(path, f"cannot be read as safetensors: {error}") from error
-
-
 class ModelPlacer:
     def __init__(self, folder: Path, settings: ModelSettings, device: str) -> None:
         self.settings, self.device = settings, pick_device(device)
-        weights = read_tensors(folder / WEIGHTS)
+        weights = read_tensors(folder / WEIGHTS)[0]
         encoders = settings.text_encoder, settings.label_encoder
         self.network = Network(settings, *(encoder(name, self.device).encode(["a"]).shape[1] for name in encoders))
         try:

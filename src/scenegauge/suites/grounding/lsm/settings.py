@@ -66,9 +66,11 @@ _SMALL = {
     "hide_objects": 0.15,
     "max_queries": 30_000,
 }
-SIZES = ("lsm-small", "lsm")
+_BY_RULES: dict[Rules, dict[str, object]] = {"corrected": _CORRECTED, "published": {}}
+_BY_SIZE: dict[str, dict[str, object]] = {"lsm-small": _SMALL, "lsm": {}}
+SIZES = tuple(_BY_SIZE)
 
 
 def model_settings(size: str, rules: Rules) -> ModelSettings:
-    changes = (_CORRECTED if rules == "corrected" else {}) | (_SMALL if size == "lsm-small" else {})
+    changes = _BY_RULES[rules] | _BY_SIZE[size]
     return with_changes(ModelSettings(), changes)

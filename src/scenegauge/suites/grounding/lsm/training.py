@@ -7,25 +7,23 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save
 from torch import Tensor
 
 from scenegauge.benchmark.jobs import Trained, TrainJob
 from scenegauge.core.arrays import IntArray
-from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.progress import progress
 from scenegauge.core.seeding import rng_for, uniform_for
+from scenegauge.models.checkpoints import Checkpoint, write_tensors
 from scenegauge.models.devices import pick_device
 from scenegauge.suites.grounding.lsm.batches import Queries
 from scenegauge.suites.grounding.lsm.features import Features, features_of
 from scenegauge.suites.grounding.lsm.network import Batch, Network, Output
-from scenegauge.suites.grounding.lsm.placer import SPREAD, WEIGHTS, read_tensors
+from scenegauge.suites.grounding.lsm.placer import SPREAD, WEIGHTS
 from scenegauge.suites.grounding.lsm.settings import ModelSettings
 from scenegauge.suites.grounding.records import TRAIN, VAL_SEEN, GroundingBenchmark
 from scenegauge.suites.grounding.sensors.examples import examples
 
-CHECKPOINT = "checkpoint.safetensors"
 _VALIDATION_SHARE = 0.12
 _SPREADS = np.geomspace(0.8, 2.5, 60)
 
@@ -106,14 +104,15 @@ def _calibrated_spread(output: Output, targets: Tensor) -> float:
 
 
 class _Trainer:
-    def __init__(self, data: _Data, settings: ModelSettings, seed: int, device: str) -> None:
+    def __init__(self, data: _Data, settings: ModelSettings, seed: int, device: str, output: Path) -> None:
         self.data, self.settings, self.seed, self.device = data, settings, seed, device
         torch.manual_seed(int(rng_for(seed, "weights").integers(2**62)))
         self.network = Network(settings, data.queries.text_table.shape[1], data.queries.label_table.shape[1]).to(device)
         self.optimiser = torch.optim.AdamW(self.network.parameters(), weight_decay=settings.weight_decay, fused=True)
         self.steps_per_epoch = math.ceil(len(data.train) / settings.batch_size)
-        self.losses: list[float] = []  # on the validation queries, after each epoch
-        self.best: dict[str, Tensor] = {}
+        self.checkpoint = Checkpoint(output, self.network.state_dict(), self.optimiser)
+        self.checkpoint.restore()
+        self.losses = self.checkpoint.losses  # on the validation queries, after each epoch
 
     def _rate(self, step: int) -> float:
         total = self.steps_per_epoch * self.settings.epochs
@@ -142,43 +141,26 @@ class _Trainer:
         if not math.isfinite(loss):
             raise ScenegaugeError(f"training diverged in epoch {epoch + 1}; lower learning_rate")
         if loss < min(self.losses, default=math.inf):
-            self.best = {name: value.clone() for name, value in self.network.state_dict().items()}
+            self.checkpoint.best = {name: value.clone() for name, value in self.network.state_dict().items()}
         self.losses.append(loss)
-
-    def store(self, path: Path) -> None:
-        parts = {"now": self.network.state_dict(), "best": self.best} | self.optimiser.state_dict()["state"]
-        tensors = {f"{part}/{name}": value.cpu() for part, named in parts.items() for name, value in named.items()}
-        write_bytes(path, save(tensors | {"history/losses": torch.tensor(self.losses, dtype=torch.float64)}))
-
-    def restore(self, path: Path) -> None:
-        parts: dict[str, dict[str, Tensor]] = {}
-        for key, value in read_tensors(path).items():
-            parts.setdefault(key.partition("/")[0], {})[key.partition("/")[2]] = value
-        self.network.load_state_dict(parts.pop("now"))
-        self.best, self.losses = parts.pop("best"), parts.pop("history")["losses"].tolist()
-        moments = {int(number): named for number, named in parts.items()}
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
 
 
 def train_model(benchmark: GroundingBenchmark, job: TrainJob, settings: ModelSettings) -> Trained:
     torch.set_num_threads(settings.threads)
-    device, checkpoint = pick_device(settings.device), job.output / CHECKPOINT
+    device = pick_device(settings.device)
     data = _load(benchmark, settings, job.seed, device)
-    trainer = _Trainer(data, settings, job.seed, device)
-    if checkpoint.is_file():
-        trainer.restore(checkpoint)
+    trainer = _Trainer(data, settings, job.seed, device, job.output)
     steps = trainer.steps_per_epoch
     with progress("train", steps * settings.epochs, steps * len(trainer.losses)) as advance:
         while len(trainer.losses) < settings.epochs:
             for _ in trainer.run_epoch():
                 advance(1)
-            trainer.store(checkpoint)
+            trainer.checkpoint.save()
     network, targets = trainer.network, data.targets[data.validation]
-    network.load_state_dict(trainer.best)
+    network.load_state_dict(trainer.checkpoint.best)
     spread = _calibrated_spread(_validate(network, data, settings), targets) if settings.validation == "rooms" else 1.0
-    weights = {name: value.cpu() for name, value in network.state_dict().items()}
-    write_bytes(job.output / WEIGHTS, save(weights | {SPREAD: torch.tensor(spread)}))
-    checkpoint.unlink()
+    write_tensors(job.output / WEIGHTS, network.state_dict() | {SPREAD: torch.tensor(spread)})
+    trainer.checkpoint.remove()
     notes = {
         "queries": len(data.train),
         "validation_queries": len(data.validation),

@@ -4,8 +4,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
+import msgspec
+
+from scenegauge.benchmark.manifests import RunNotes
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.scene.graph import SceneGraph
 from scenegauge.suites.grounding.mixture import Mixture
 
@@ -37,10 +41,24 @@ class Placer(Protocol):
         """Where the target is if each hypothesis is the right one."""
 
 
+class SensorNotes(RunNotes, kw_only=True, frozen=True):
+    """What a run records of its sensor."""
+
+    proposer: str | None = None  # None for a sensor that has none
+    prompt: str | None = None
+    fitted_relations: list[str] | None = None
+    rescaling: JsonObject | None = None
+    label_similarity: str | None = None  # in the closed loop
+
+
 class Sensor(ABC):
     threads: int = 1
     softmax: bool = False  # weigh hypotheses by the exponential of their confidence, as the published loop does
-    notes: dict[str, Any]  # for `run.json`
+    notes: SensorNotes
+
+    def describe(self) -> SensorNotes:
+        """With what was fitted during the run."""
+        return self.notes
 
     @abstractmethod
     def sense(self, question: SensorInput, known: Hypothesis | None = None) -> tuple[Mixture, list[Hypothesis] | None]:
@@ -48,8 +66,11 @@ class Sensor(ABC):
 
 
 class TwoStageSensor(Sensor):
-    def __init__(self, proposer: Proposer, placer: Placer, notes: dict[str, Any], threads: int = 1) -> None:
+    def __init__(self, proposer: Proposer, placer: Placer, notes: SensorNotes, threads: int = 1) -> None:
         self.proposer, self.placer, self.notes, self.threads = proposer, placer, notes, threads
+
+    def describe(self) -> SensorNotes:
+        return msgspec.structs.replace(self.notes, rescaling=getattr(self.placer, "rescaling", None))
 
     def sense(self, question: SensorInput, known: Hypothesis | None = None) -> tuple[Mixture, list[Hypothesis]]:
         hypotheses = [known] if known else self.proposer(question)
@@ -61,7 +82,7 @@ class TwoStageSensor(Sensor):
 class DirectSensor(Sensor):
     """A sensor without a proposer, to which the true anchors are never shown."""
 
-    def __init__(self, locate: Callable[[SensorInput], Mixture], notes: dict[str, Any], threads: int = 1) -> None:
+    def __init__(self, locate: Callable[[SensorInput], Mixture], notes: SensorNotes, threads: int = 1) -> None:
         self.locate, self.notes, self.threads = locate, notes, threads
 
     def sense(self, question: SensorInput, known: Hypothesis | None = None) -> tuple[Mixture, None]:

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from scenegauge.benchmark.folder import Benchmark
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import rng_for
 from scenegauge.scene.graph import SceneGraph
-from scenegauge.suites.grounding.records import Query, Truth, graph_of, position_of, truth_of
+from scenegauge.suites.grounding.records import GroundingBenchmark, Query, Truth, graph_of, position_of, truth_of
 from scenegauge.suites.grounding.sensors.base import Hypothesis
 
 
@@ -27,13 +25,13 @@ def true_hypothesis(text: str, truth: Truth) -> Hypothesis:
     return Hypothesis(text, truth.region_id, tuple(truth.anchor_ids))
 
 
-def has_split(benchmark: Benchmark[Any, Any] | None, split: str) -> bool:
+def has_split(benchmark: GroundingBenchmark | None, split: str) -> bool:
     if benchmark is None or benchmark.item_type is not Query:
         return False
     return benchmark.has_answers and split in benchmark.index.split.names
 
 
-def examples(benchmark: Benchmark[Any, Any] | None, split: str, limit: int | None, seed: int) -> Iterator[SolvedQuery]:
+def examples(benchmark: GroundingBenchmark | None, split: str, limit: int | None, seed: int) -> Iterator[SolvedQuery]:
     """The queries of a split, or a seeded draw of `limit` of them; those of one graph come together."""
     if benchmark is None or not has_split(benchmark, split):
         raise ScenegaugeError(

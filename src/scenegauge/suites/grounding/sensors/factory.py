@@ -8,16 +8,16 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.predictor import CHAT_SETTINGS, ModelSpec
 from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.extras import require
 from scenegauge.core.jsonio import convert, read_typed
 from scenegauge.core.settings import Settings, with_changes
-from scenegauge.models import chat_settings, load_python
+from scenegauge.models import chat_settings
+from scenegauge.models.python_code import ModelProtocol
 from scenegauge.suites.grounding.lsm.settings import ModelSettings
 from scenegauge.suites.grounding.mixture import Mixture
-from scenegauge.suites.grounding.records import CALIBRATION, TRAIN
+from scenegauge.suites.grounding.records import CALIBRATION, TRAIN, GroundingBenchmark
 from scenegauge.suites.grounding.sensors.anchor_frame import uninformed
 from scenegauge.suites.grounding.sensors.base import (
     DirectSensor,
@@ -26,6 +26,7 @@ from scenegauge.suites.grounding.sensors.base import (
     Proposer,
     Sensor,
     SensorInput,
+    SensorNotes,
     TwoStageSensor,
 )
 from scenegauge.suites.grounding.sensors.examples import SolvedQuery, examples, has_split
@@ -39,6 +40,7 @@ from scenegauge.suites.grounding.settings import SensorSettings
 FITTED = ("regression", "relation")
 GAUSSIANS = "gaussians.json"
 _CHAT_KINDS = ("openai", "hf")
+_PROTOCOL = ModelProtocol(("locate",), "no locate(graph, sentence)")
 _CALIBRATION_QUERIES = 200
 _CONTEXT_QUERIES = 4000
 
@@ -53,7 +55,7 @@ class SensorRequest:
     settings: SensorSettings
     seed: int = 0
     cache: Path | None = None  # unless the settings name one
-    teacher: Benchmark[Any, Any] | None = None  # whose training queries a model may learn from
+    teacher: GroundingBenchmark | None = None  # whose training queries a model may learn from
     prefer_free_anchors: bool = False
     max_objects: int | None = None  # lowers a trained model's own limit
 
@@ -76,14 +78,14 @@ def _proposer(request: SensorRequest) -> tuple[Proposer, int]:
     return ChatProposer(chat, request.prefer_free_anchors), chat.threads
 
 
-def _chat_placer(request: SensorRequest, proposer: Proposer, notes: dict[str, Any]) -> Placer:
+def _chat_placer(request: SensorRequest, proposer: Proposer) -> tuple[Placer, str]:
+    """With its prompt."""
     form, teacher, context = request.settings.form, request.teacher, ""
     if form == "in-context":
         context = placers.worked_examples(examples(teacher, TRAIN, _CONTEXT_QUERIES, request.seed), request.seed)
     placer = placers.ChatPlacer(request.chat(request.model), context, with_picture=form == "vlm")
-    notes["prompt"] = placer.system
     if not form.startswith("rescaled"):
-        return placer
+        return placer, placer.system
     split, limit = (CALIBRATION, None) if has_split(teacher, CALIBRATION) else (TRAIN, _CALIBRATION_QUERIES)
     calibration = list(examples(teacher, split, limit, request.seed))
 
@@ -91,7 +93,7 @@ def _chat_placer(request: SensorRequest, proposer: Proposer, notes: dict[str, An
         true = example.hypothesis
         return true if request.settings.proposer == "oracle" else proposer(SensorInput(example.graph, true.text))[0]
 
-    return placers.RescaledPlacer(placer, calibration, top, form == "rescaled-per-axis", notes)
+    return placers.RescaledPlacer(placer, calibration, top, form == "rescaled-per-axis"), placer.system
 
 
 def _trained_placer(request: SensorRequest) -> Placer:
@@ -108,25 +110,27 @@ def _trained_placer(request: SensorRequest) -> Placer:
     return ModelPlacer(folder, with_changes(settings, {"max_objects": limit}), request.settings.device)
 
 
-def _baseline_placer(request: SensorRequest, notes: dict[str, Any]) -> Placer:
+def _fitted_placer(request: SensorRequest) -> GaussianPlacer:
     name = request.model.name
-    if name == "prior":
-        return GaussianPlacer()
     if name not in FITTED:
         raise unknown_name("grounding baseline", name, ("prior", "room", *FITTED))
     taught = examples(request.teacher, TRAIN, FitSettings().max_queries, request.seed)
-    placer = GaussianPlacer.fitted(taught, from_geometry=name == "regression")
-    notes["fitted_relations"] = list(placer.fits)
-    return placer
+    return GaussianPlacer.fitted(taught, from_geometry=name == "regression")
 
 
-def _python_function(spec: ModelSpec) -> Any:
-    found = load_python(spec)
-    found = found() if isinstance(found, type) else found
-    function = getattr(found, "locate", found)
-    if not callable(function):
-        raise ScenegaugeError(f"{spec} must be, or define, a function locate(graph, sentence)")
-    return function
+def _two_stage_sensor(request: SensorRequest) -> Sensor:
+    spec = request.model
+    proposer, threads = _proposer(request)
+    notes = partial(SensorNotes, proposer=request.settings.proposer)
+    if spec.kind in _CHAT_KINDS:
+        placer, prompt = _chat_placer(request, proposer)
+        return TwoStageSensor(proposer, placer, notes(prompt=prompt), request.chat(spec).threads)
+    if spec.kind == "trained":
+        return TwoStageSensor(proposer, _trained_placer(request), notes(), threads)
+    if spec.name == "prior":
+        return TwoStageSensor(proposer, GaussianPlacer(), notes(), threads)
+    fitted = _fitted_placer(request)
+    return TwoStageSensor(proposer, fitted, notes(fitted_relations=list(fitted.fits)), threads)
 
 
 def _ask_python(model: Callable[..., Any], question: SensorInput) -> Mixture:
@@ -147,24 +151,20 @@ def make_sensor(request: SensorRequest) -> Sensor:
     if not is_chat and settings.form != "scaffolded":
         raise ScenegaugeError(f"form={settings.form} is for chat models, and {spec} is not one")
     if spec.kind == "py":
-        return DirectSensor(partial(_ask_python, _python_function(spec)), {})
+        return DirectSensor(partial(_ask_python, _PROTOCOL.load(spec).function), SensorNotes())
     if spec == ModelSpec("baseline", "room"):
-        return DirectSensor(lambda question: uninformed(question.graph), {})
+        return DirectSensor(lambda question: uninformed(question.graph), SensorNotes())
     if settings.form == "end-to-end":
         chat = request.chat(spec)
-        return DirectSensor(partial(placers.locate_end_to_end, chat), {"prompt": prompts.END_TO_END}, chat.threads)
-    proposer, threads = _proposer(request)
-    notes: dict[str, Any] = {"proposer": settings.proposer}
-    if is_chat:
-        return TwoStageSensor(proposer, _chat_placer(request, proposer, notes), notes, request.chat(spec).threads)
-    if spec.kind == "trained":
-        return TwoStageSensor(proposer, _trained_placer(request), notes, threads)
-    return TwoStageSensor(proposer, _baseline_placer(request, notes), notes, threads)
+        return DirectSensor(
+            partial(placers.locate_end_to_end, chat), SensorNotes(prompt=prompts.END_TO_END), chat.threads
+        )
+    return _two_stage_sensor(request)
 
 
 def ignored_settings(spec: ModelSpec, settings: SensorSettings, sensor: Sensor | None) -> set[str]:
     """Those that neither the sensor nor its proposer obeys."""
-    proposer = sensor.notes.get("proposer") if sensor else None
+    proposer = sensor.notes.proposer if sensor else None
     chats = [spec] if spec.kind in _CHAT_KINDS else []
     if proposer == "llm" and settings.proposer_model:
         chats.append(ModelSpec.parse(settings.proposer_model))

@@ -1,7 +1,7 @@
 """A proposer that needs no model: it reads the sentence and lists the objects that fit."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from scenegauge.scene.graph import GraphObject, SceneGraph
 from scenegauge.suites.grounding.language.anchors import Description, Nouns, anchor_choices
@@ -37,6 +37,14 @@ def _anchored(text: str, descriptions: Sequence[Description], reading: ParsedSen
             yield Hypothesis(text, choice[0].region, ids, share * _confidence(choice, descriptions, reading))
 
 
+def _whole_regions(question: SensorInput, named: Iterable[int]) -> list[Hypothesis]:
+    """The named regions, or all of them, each weighted by its floor."""
+    graph = question.graph
+    regions = [graph.region_by_id[key] for key in named] or list(graph.regions)
+    regions.sort(key=lambda region: -region.volume)
+    return [Hypothesis(question.text, region.id, (), region.size[0] * region.size[1]) for region in regions[:256]]
+
+
 class RuleProposer:
     def __init__(self, limit: int) -> None:
         self.limit = limit
@@ -49,19 +57,24 @@ class RuleProposer:
         return last[1]
 
     def __call__(self, question: SensorInput) -> list[Hypothesis]:
-        graph, text, reading = question.graph, question.text, read_sentence(question.text)
-        rooms, nouns = _named_regions(graph, reading), self._nouns(graph)
-        phrases = [] if rooms and reading.anchors == (reading.ending,) else reading.anchors
-        exact = [description for phrase in phrases if (description := nouns.describe(phrase))]
-        wordless = [Description(description.kind) for description in exact]
-        for descriptions in (exact, wordless, wordless[:1]):
-            if found := list(_anchored(text, descriptions, reading)):
-                in_room = [hypothesis for hypothesis in found if hypothesis.region in rooms]
-                if descriptions is not exact or len(exact) < len(phrases) or (rooms and not in_room):
-                    question.fallbacks.append("description_fits_in_part")
-                return sorted(in_room or found, key=lambda hypothesis: -hypothesis.confidence)[: self.limit]
+        graph = question.graph
+        sentence = read_sentence(question.text)
+        rooms = _named_regions(graph, sentence)
+        nouns = self._nouns(graph)
+        phrases = sentence.anchors
+        if rooms and phrases == (sentence.ending,):
+            phrases = ()
+        exact = list(filter(None, map(nouns.describe, phrases)))
+        kinds_only = [Description(description.kind) for description in exact]
+        for descriptions in (exact, kinds_only, kinds_only[:1]):
+            found = list(_anchored(question.text, descriptions, sentence))
+            if not found:
+                continue
+            in_room = [hypothesis for hypothesis in found if hypothesis.region in rooms]
+            is_loosened = descriptions is not exact or len(exact) < len(phrases)
+            if is_loosened or (rooms and not in_room):
+                question.fallbacks.append("description_fits_in_part")
+            return sorted(in_room or found, key=lambda hypothesis: -hypothesis.confidence)[: self.limit]
         if not rooms:
             question.fallbacks.append("no_anchor_found")
-        regions = [graph.region_by_id[key] for key in rooms] or list(graph.regions)
-        regions.sort(key=lambda region: -region.volume)
-        return [Hypothesis(text, region.id, (), region.size[0] * region.size[1]) for region in regions[:256]]
+        return _whole_regions(question, rooms)

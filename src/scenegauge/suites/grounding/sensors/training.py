@@ -4,7 +4,7 @@ from scenegauge.benchmark.jobs import Trained, TrainJob
 from scenegauge.core.errors import unknown_name
 from scenegauge.core.extras import require
 from scenegauge.core.jsonio import write_json
-from scenegauge.core.settings import with_changes
+from scenegauge.core.settings import resolve
 from scenegauge.suites.grounding.lsm.settings import SIZES, model_settings
 from scenegauge.suites.grounding.records import TRAIN, GroundingBenchmark
 from scenegauge.suites.grounding.sensors.examples import examples
@@ -17,12 +17,12 @@ def train_sensor(benchmark: GroundingBenchmark, job: TrainJob) -> Trained:
     if job.model.kind != "baseline" or name not in (*SIZES, *FITTED):
         raise unknown_name("grounding model to train", name, (*SIZES, *FITTED))
     if name in SIZES:
-        settings = with_changes(model_settings(name, job.rules), job.changes)
+        settings = resolve(model_settings(name, job.rules), job.changes)
         require("torch", "torch")
         from scenegauge.suites.grounding.lsm.training import train_model
 
         return train_model(benchmark, job, settings)
-    fit = with_changes(FitSettings(), job.changes)
+    fit = resolve(FitSettings(), job.changes)
     placer = GaussianPlacer.fitted(examples(benchmark, TRAIN, fit.max_queries, job.seed), name == "regression")
     write_json(job.output / GAUSSIANS, placer)
     scenes = benchmark.index.scene.counts(benchmark.index.rows(splits=[TRAIN]))

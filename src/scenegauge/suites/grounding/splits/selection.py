@@ -1,5 +1,6 @@
 """Splitting the records of a whole build, from a few bytes about each."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -35,31 +36,44 @@ def read_index(scratch: Path, scene: str) -> RecordIndex:
     return read_typed(scratch / "index" / f"{scene}.json", RecordIndex)
 
 
-def _unseen_groups(
-    pool: Sequence[PoolEntry], filled: Iterable[str], settings: GroundingBuildSettings, seed: int
-) -> set[str]:
-    if named := names_in(settings.unseen):
-        known: dict[str, set[str]] = {}
-        for entry in pool:
-            for name in (entry.id, entry.dataset, entry.place or entry.id):
-                known.setdefault(name, set()).add(entry.group)
-        for name in named:
-            if name not in known:
-                raise unknown_name("scene, place or dataset", name, list(known)[:200])
-        return set().union(*(known[name] for name in named))
-    by_id = {entry.id: entry for entry in pool}
-    entries = [by_id[scene] for scene in filled]
-    for dataset in sorted({entry.dataset for entry in entries if entry.place is None}):
-        if sum(entry.place is None and entry.dataset == dataset for entry in entries) > 1:
+def _named_groups(pool: Sequence[PoolEntry], names: Sequence[str]) -> set[str]:
+    known: dict[str, set[str]] = {}
+    for entry in pool:
+        for name in (entry.id, entry.dataset, entry.place or entry.id):
+            known.setdefault(name, set()).add(entry.group)
+    groups: set[str] = set()
+    for name in names:
+        if name not in known:
+            raise unknown_name("scene, place or dataset", name, list(known)[:200])
+        groups |= known[name]
+    return groups
+
+
+def _warn_of_unknown_places(entries: Sequence[PoolEntry]) -> None:
+    placeless = Counter(entry.dataset for entry in entries if entry.place is None)
+    for dataset, count in sorted(placeless.items()):
+        if count > 1:
             warn(
                 f"nothing says which {dataset} scans show the same place, so none of them is in {VAL_UNSEEN}; "
                 "name the dataset's own table of visits with places_file=FILE"
             )
-    places = sorted({entry.place for entry in entries if entry.place}, key=lambda p: uniform_for(seed, "place", p))
+
+
+def _unseen_groups(
+    pool: Sequence[PoolEntry], filled: Iterable[str], settings: GroundingBuildSettings, seed: int
+) -> set[str]:
+    named = names_in(settings.unseen)
+    if named:
+        return _named_groups(pool, named)
+    by_id = {entry.id: entry for entry in pool}
+    entries = [by_id[scene] for scene in filled]
+    _warn_of_unknown_places(entries)
     if len({entry.group for entry in entries}) < 2:
         warn(f"all queries are from one place, so there is no {VAL_UNSEEN} split")
         return set()
-    return set(places[: canonical.held_count(len(places), settings.unseen_share)])
+    places = {entry.place for entry in entries if entry.place}
+    shuffled = sorted(places, key=lambda place: uniform_for(seed, "place", place))
+    return set(shuffled[: canonical.held_count(len(places), settings.unseen_share)])
 
 
 def _by_place(

@@ -1,6 +1,15 @@
 """The indoor tasks. A plug-in adds one as a `Task` under the entry point group `scenegauge.indoor_tasks`."""
 
+from typing import cast
+
 from scenegauge.core.registry import Registry
+from scenegauge.questions.checking import NotRecomputable
+from scenegauge.questions.records import Question
+from scenegauge.questions.wording import fields_of
+from scenegauge.scene.room import Room
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
+from scenegauge.suites.indoor.records import IndoorEvidence
+from scenegauge.suites.indoor.survey import Survey
 from scenegauge.suites.indoor.task import Task
 
 _BUILT_IN = {
@@ -39,6 +48,28 @@ ALIASES = {
     "camera_movement_direction": "camera_movement_direction_v1",
 }
 
-tasks: Registry[Task] = Registry(
+tasks: Registry[Task[Survey]] = Registry(
     "indoor task", "scenegauge.indoor_tasks", {name: f"{__name__}.{home}" for name, home in _BUILT_IN.items()}
 )
+
+
+def task_named(name: str) -> Task[Survey] | None:
+    """By any of its published names; None for an imported or a plug-in's task that is not here."""
+    name = ALIASES.get(name, name)
+    if name not in tasks:
+        return None
+    return tasks.get(name)
+
+
+def names_frames(name: str) -> bool:
+    """Whether a task's questions are about particular frames."""
+    task = task_named(name)
+    return task is not None and not fields_of(task.template).isdisjoint(("frame", "start", "end"))
+
+
+def recompute(room: Room, item: Question, evidence: IndoorEvidence) -> RoomAnswer:
+    """The answer by its task's independent check."""
+    task = task_named(item.task)
+    if task is None or task.check is None:
+        raise NotRecomputable("its task cannot be worked out from boxes and poses")
+    return cast(RoomAnswer, task.check(NamedInRoom(room, item, evidence)))

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
+from scenegauge.questions.checking import NotRecomputable, Recomputed
 from scenegauge.questions.options import other_orders, shuffled
 from scenegauge.questions.wording import listed, spoken
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
 
 _LENGTH = 4
@@ -62,6 +64,19 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     yield from Sieve(len(chains)).draw(rng, budget, draft)
 
 
+def _check(asked: NamedInRoom) -> RoomAnswer:
+    if not asked.room.recording:
+        raise NotRecomputable("the scene has no frames")
+    names = asked.options[0].split(", ")
+    first_seen = []
+    for name in names:
+        ids = {thing.instance_id for thing in asked.instances(name)}
+        seen = [any(each.instance_id in ids for each in frame.sightings) for frame in asked.room.recording.frames]
+        first_seen.append([*seen, True].index(True) + 1)
+    order = [name for _, name in sorted(zip(first_seen, names, strict=True))]
+    return Recomputed(", ".join(order), first_seen, asked.by_id(asked.evidence.objects))
+
+
 TASK = Task(
     "obj_appearance_order",
     "Follow the frames from first to last. In what order does each of these kinds of object first come into view: "
@@ -69,4 +84,6 @@ TASK = Task(
     _ask,
     needs="sightings",
     published=True,
+    check=_check,
+    sketch="kinds",
 )

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from scenegauge.questions.blind.cues import log_bin
+from scenegauge.questions.checking import Recomputed
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
 
 _FRAMES_APART = (5, 30)
@@ -31,6 +33,12 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     return sieve.draw(rng, budget, draft)
 
 
+def _check(asked: NamedInRoom) -> RoomAnswer:
+    start, end = (frame.world_from_camera for frame in asked.frames)
+    distance_m = float(np.linalg.norm(end.translation - start.translation))
+    return Recomputed(round(distance_m, 1), distance_m)
+
+
 TASK = Task(
     "camera_displacement",
     "How many metres is the camera's position in {end} from its position in {start}? "
@@ -39,4 +47,6 @@ TASK = Task(
     "m",
     "poses",
     published=True,
+    check=_check,
+    sketch="camera_move",
 )

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
+from scenegauge.geometry.distances import point_box_distances
+from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.wording import spoken
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
 
 _RANGE_M = (0.2, 10.0)
@@ -25,6 +28,13 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     return sieve.draw(rng, budget, draft)
 
 
+def _check(asked: NamedInRoom) -> RoomAnswer:
+    things = asked.by_id(asked.evidence.objects)
+    camera = asked.frames[0].world_from_camera.translation
+    distance_m = float(point_box_distances(camera, [things[0].box])[0])
+    return Recomputed(round(distance_m, 1), distance_m, things)
+
+
 TASK = Task(
     "camera_obj_abs_dist",
     "In {frame}, how many metres is it from the camera to the nearest point of the {object}?",
@@ -32,4 +42,6 @@ TASK = Task(
     "m",
     "sightings",
     published=True,
+    check=_check,
+    sketch="camera_gaps",
 )

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.options import sampled
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task, subsets
 from scenegauge.suites.indoor.tasks.camera_displacement import interval_cues
 
@@ -57,6 +59,17 @@ def _ask(options: int, least_m: float, survey: Survey, rng: Generator, budget: i
     return sieve.draw(rng, budget, draft)
 
 
-OF_FOUR = Task("camera_movement_direction_v1", _TEMPLATE, partial(_ask, 4, 1.0), needs="poses", published=True)
-OF_THREE = Task("camera_movement_direction_v2", _TEMPLATE, partial(_ask, 3, 0.5), needs="poses", published=True)
-OF_TWO = Task("camera_movement_direction_v3", _TEMPLATE, partial(_ask, 2, 0.5), needs="poses", published=True)
+def _check(asked: NamedInRoom) -> RoomAnswer:
+    start, end = (frame.world_from_camera for frame in asked.frames)
+    move = start.inverse().apply(end.translation)
+    return Recomputed(WAYS[int(way_of(move[0], move[2])[0])], move.tolist())
+
+
+def _task(name: str, options: int, least_m: float) -> Task[Survey]:
+    ask = partial(_ask, options, least_m)
+    return Task(name, _TEMPLATE, ask, needs="poses", published=True, check=_check, sketch="camera_move")
+
+
+OF_FOUR = _task("camera_movement_direction_v1", 4, 1.0)
+OF_THREE = _task("camera_movement_direction_v2", 3, 0.5)
+OF_TWO = _task("camera_movement_direction_v3", 2, 0.5)

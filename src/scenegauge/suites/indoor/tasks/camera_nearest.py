@@ -6,7 +6,10 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
+from scenegauge.geometry.distances import point_box_distances
+from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.wording import spoken
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task, subsets
 
 _MIN_DISTANCE_M = 0.5
@@ -42,6 +45,18 @@ def _ask(options: int, survey: Survey, rng: Generator, budget: int) -> Iterator[
     return sieve.draw(rng, budget, draft)
 
 
-OF_FOUR = Task("camera_obj_rel_dist_v1", _TEMPLATE, partial(_ask, 4), needs="sightings", published=True)
-OF_THREE = Task("camera_obj_rel_dist_v2", _TEMPLATE, partial(_ask, 3), needs="sightings", published=True)
-OF_TWO = Task("camera_obj_rel_dist_v3", _TEMPLATE, partial(_ask, 2), needs="sightings", published=True)
+def _check(asked: NamedInRoom) -> RoomAnswer:
+    things = asked.by_id(asked.evidence.option_objects)
+    camera = asked.frames[0].world_from_camera.translation
+    distances_m = point_box_distances(camera, [thing.box for thing in things]).tolist()
+    return Recomputed(asked.options[int(np.argmin(distances_m))], distances_m, (), things)
+
+
+def _task(name: str, options: int) -> Task[Survey]:
+    ask = partial(_ask, options)
+    return Task(name, _TEMPLATE, ask, needs="sightings", published=True, check=_check, sketch="camera_gaps")
+
+
+OF_FOUR = _task("camera_obj_rel_dist_v1", 4)
+OF_THREE = _task("camera_obj_rel_dist_v2", 3)
+OF_TWO = _task("camera_obj_rel_dist_v3", 2)

@@ -5,9 +5,11 @@ from itertools import combinations
 
 from numpy.random import Generator
 
+from scenegauge.questions.checking import Explanation, Recomputed
 from scenegauge.questions.options import sampled, shuffled
 from scenegauge.questions.wording import is_plural, plural, spoken
 from scenegauge.scans.vocabulary import is_group
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.names import can_be_counted
 from scenegauge.suites.indoor.task import Draft, Skip, Survey, Task
 
@@ -52,11 +54,20 @@ def _two_kinds(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | 
         yield _draft(survey, [first, second], {"first": plural(spoken(first)), "second": plural(spoken(second))})
 
 
+def _check(asked: NamedInRoom) -> RoomAnswer:
+    names = [asked.category(name) for name in asked.categories]
+    count = sum(asked.room.counts.get(name, 0) for name in names)
+    things = [thing for thing in asked.room.objects if thing.category in names]
+    why = Explanation("count_differs_from_annotation", f"the scene's annotation counts {count}")
+    return Recomputed(count, count, things, explain=lambda stated: why)
+
+
 ONE_KIND = Task(
     "object_counting",
     "How many {things} does the space in the video hold? Count each one once, however often it appears.",
     _one_kind,
     "count",
+    check=_check,
     published=True,
 )
 TWO_KINDS = Task(
@@ -64,4 +75,5 @@ TWO_KINDS = Task(
     "Taken together, how many {first} and {second} does the space in the video hold? Count each object once.",
     _two_kinds,
     "count",
+    check=_check,
 )

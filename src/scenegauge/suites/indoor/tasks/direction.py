@@ -10,7 +10,9 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.wording import spoken
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task, subsets
 
 _SPACING_M = (0.3, 5.0)  # between any two of the three objects
@@ -79,9 +81,22 @@ def _ask(sectors: Sectors, survey: Survey, rng: Generator, budget: int) -> Itera
     return sieve.draw(rng, budget, draft)
 
 
-def _task(name: str, template: str, published: bool = True) -> Task:
+def _check(sectors: Sectors, asked: NamedInRoom) -> RoomAnswer:
+    stand, face, locate = asked.named
+    angle_deg = float(bearings_deg(stand.box.centre, face.box.centre, locate.box.centre, sectors.turn_deg))
+    side = "left" if angle_deg < 180 else "right"
+    return Recomputed(sectors.names[int(sectors.at(angle_deg))] or side, angle_deg, asked.named)
+
+
+def _task(name: str, template: str, published: bool = True, kept_share: float = 0.12) -> Task[Survey]:
     return Task(
-        name, template, partial(_ask, SECTORS[name]), published=published, kept_share=0.35 if "easy" in name else 0.12
+        name,
+        template,
+        partial(_ask, SECTORS[name]),
+        published=published,
+        kept_share=kept_share,
+        check=partial(_check, SECTORS[name]),
+        sketch="bearings",
     )
 
 
@@ -96,7 +111,11 @@ MEDIUM = _task(
     _STANCE + "In which direction do you find the {locate}? "
     "Choose back only if you would need to turn 135 degrees or more to look at it.",
 )
-EASY = _task("object_rel_direction_easy", _STANCE + "On which side of your line of sight do you find the {locate}?")
+EASY = _task(
+    "object_rel_direction_easy",
+    _STANCE + "On which side of your line of sight do you find the {locate}?",
+    kept_share=0.35,
+)
 AWAY = _task(
     "object_rel_direction_away",
     "Imagine standing at the centre of the {stand} with the centre of the {face} directly behind you. " + _QUARTER,

@@ -1,12 +1,13 @@
 """Which of four objects is farthest from another."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
-from scenegauge.suites.indoor.tasks.rankings import Rankings
+from scenegauge.suites.indoor.tasks.rankings import Rankings, check_ranking
 
 
 def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -24,4 +25,6 @@ TASK = Task(
     "object_rel_distance_farthest",
     "Which of the options lies farthest from the {object}? Measure between the nearest points of the two.",
     _ask,
+    check=partial(check_ranking, max),
+    sketch="gaps",
 )

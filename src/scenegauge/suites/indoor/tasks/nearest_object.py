@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
-from scenegauge.suites.indoor.tasks.rankings import Rankings
+from scenegauge.suites.indoor.tasks.rankings import Rankings, check_ranking
 
 _TOUCHING_M = 0.15
 _TEMPLATE = (
@@ -26,6 +26,11 @@ def _ask(options: int, survey: Survey, rng: Generator, budget: int) -> Iterator[
     return sieve.draw(rng, budget, lambda row: rankings.draft(row, int(rankings.least_m[row].argmin()), gaps[row, 0]))
 
 
-OF_FOUR = Task("object_rel_distance", _TEMPLATE, partial(_ask, 4), published=True, kept_share=0.35)
-OF_THREE = Task("object_rel_distance_v2", _TEMPLATE, partial(_ask, 3), published=True, kept_share=0.35)
-OF_TWO = Task("object_rel_distance_v3", _TEMPLATE, partial(_ask, 2), published=True, kept_share=0.35)
+def _task(name: str, options: int) -> Task[Survey]:
+    ask = partial(_ask, options)
+    return Task(name, _TEMPLATE, ask, published=True, kept_share=0.35, check=partial(check_ranking, min), sketch="gaps")
+
+
+OF_FOUR = _task("object_rel_distance", 4)
+OF_THREE = _task("object_rel_distance_v2", 3)
+OF_TWO = _task("object_rel_distance_v3", 2)

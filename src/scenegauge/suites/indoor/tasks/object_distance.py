@@ -5,8 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
+from scenegauge.geometry.distances import box_distance
+from scenegauge.questions.checking import Explanation, Recomputed
 from scenegauge.questions.options import shuffled
 from scenegauge.questions.wording import spoken
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
+from scenegauge.suites.indoor.grid_distance import grid_distance
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task, subsets
 
 
@@ -26,10 +30,26 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     return sieve.draw(rng, budget, draft)
 
 
+def _check(asked: NamedInRoom) -> RoomAnswer:
+    first, second = asked.named
+    distance_m = box_distance(first.box, second.box)
+
+    def explain(stated: str) -> Explanation:
+        grid_m = grid_distance(first.box, second.box)
+        if round(grid_m, 1) != float(stated):
+            return Explanation()
+        sentence = f"points on a 5 cm grid give {grid_m:.3f} m; the boxes are {distance_m:.3f} m apart"
+        return Explanation("grid_distance", sentence)
+
+    return Recomputed(round(distance_m, 1), distance_m, asked.named, explain=explain)
+
+
 TASK = Task(
     "object_abs_distance",
     "How many metres apart are the {first} and the {second}, in a straight line between their nearest points?",
     _ask,
     "m",
     published=True,
+    check=_check,
+    sketch="gaps",
 )

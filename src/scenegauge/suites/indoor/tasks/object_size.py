@@ -6,8 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
+from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.options import shuffled
 from scenegauge.questions.wording import is_plural, spoken
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.plausibility import has_plausible_size
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task, subsets
 
@@ -56,15 +58,27 @@ def _compare(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Sk
     return sieve.draw(rng, budget, draft)
 
 
+def _check_estimate(asked: NamedInRoom) -> RoomAnswer:
+    size_cm = 100 * float(asked.named[0].box.lengths.max())
+    return Recomputed(round(size_cm), size_cm, asked.named, rests_on_size=True)
+
+
+def _check_comparison(asked: NamedInRoom) -> RoomAnswer:
+    sizes_cm = [100 * float(asked.instances(name)[0].box.lengths.max()) for name in asked.options]
+    return Recomputed(asked.options[int(np.argmax(sizes_cm))], sizes_cm, asked.named, rests_on_size=True)
+
+
 ESTIMATE = Task(
     "object_size_estimation",
     "Picture the smallest box that would hold the {object}. How many centimetres long is its longest side?",
     _estimate,
     "cm",
+    check=_check_estimate,
     published=True,
 )
 COMPARE = Task(
     "object_size_comparison",
     "Going by the longest side of each, whether length, width or height, which is bigger: the {first} or the {second}?",
     _compare,
+    check=_check_comparison,
 )

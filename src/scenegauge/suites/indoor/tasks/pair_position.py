@@ -8,7 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from scenegauge.core.arrays import FloatArray
+from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.wording import spoken
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
 
 WORDS = (("Left", "Right"), ("Up", "Down"), ("Near", "Far"))  # by camera axis: the lesser end, then the greater
@@ -57,8 +59,16 @@ def _ask(axis: int, survey: Survey, rng: Generator, budget: int) -> Iterator[Dra
     return sieve.draw(rng, budget, draft)
 
 
-def _task(name: str, template: str) -> Task:
-    return Task(name, template, partial(_ask, AXES[name]), needs="sightings", published=True)
+def _check(axis: int, asked: NamedInRoom) -> RoomAnswer:
+    camera_from_world = asked.frames[0].world_from_camera.inverse()
+    things = asked.by_id(asked.evidence.objects)
+    first, second = (float(camera_from_world.apply(thing.box.centre)[axis]) for thing in things)
+    return Recomputed(WORDS[axis][first > second], first - second, things)
+
+
+def _task(name: str, template: str) -> Task[Survey]:
+    axis = AXES[name]
+    return Task(name, template, partial(_ask, axis), needs="sightings", published=True, check=partial(_check, axis))
 
 
 LEFT_RIGHT = _task(

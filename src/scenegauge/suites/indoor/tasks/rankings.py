@@ -1,12 +1,17 @@
 """What the nearest and farthest tasks share: a unique object, and some categories at their distances from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
 from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.geometry.distances import box_distance
+from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.wording import spoken
+from scenegauge.scene.room import RoomObject
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.task import Draft, Survey, subsets
 
 _TRIES_PER_DRAFT = 12
@@ -61,3 +66,16 @@ class Rankings:
             margin=float(margin_m),
             option_objects=dict(zip(texts, self.nearest[row].tolist(), strict=True)),
         )
+
+
+def check_ranking(choose: Callable[[list[float]], float], asked: NamedInRoom) -> RoomAnswer:
+    """`choose` is `min` or `max`."""
+    (target,) = asked.named
+
+    def distance_m(thing: RoomObject) -> float:
+        return box_distance(target.box, thing.box)
+
+    nearest = [min(asked.instances(name), key=distance_m) for name in asked.options]
+    distances_m = list(map(distance_m, nearest))
+    winner = distances_m.index(choose(distances_m))
+    return Recomputed(asked.options[winner], distances_m, asked.named, nearest)

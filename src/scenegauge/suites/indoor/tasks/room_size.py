@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from numpy.random import Generator
 
+from scenegauge.questions.checking import NotRecomputable, Recomputed
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.task import Draft, Skip, Survey, Task
 
 
@@ -17,6 +19,12 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
         yield Draft(round(area_m2, 1), area_m2, evidence={"area_source": survey.room.area_source})
 
 
+def _check(asked: NamedInRoom) -> RoomAnswer:
+    if not asked.room.area_m2:
+        raise NotRecomputable("the scene has no area")
+    return Recomputed(round(asked.room.area_m2, 1), asked.room.area_m2)
+
+
 TASK = Task(
     "room_size_estimation",
     "How many square metres of floor does the space in the video cover? "
@@ -24,4 +32,5 @@ TASK = Task(
     _ask,
     "m2",
     published=True,
+    check=_check,
 )

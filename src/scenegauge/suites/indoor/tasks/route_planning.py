@@ -7,10 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from scenegauge.geometry.boxes import OrientedBox
+from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.wording import spoken
 from scenegauge.scans.floors import scan_floor
 from scenegauge.scans.rooms import load_geometry
-from scenegauge.suites.indoor.routes import Route, RouteFinder
+from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
+from scenegauge.suites.indoor.routes import Route, RouteFinder, turns_between
 from scenegauge.suites.indoor.task import Draft, Skip, Survey, Task
 
 BLANK = "[please fill in]"
@@ -92,6 +94,12 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
             yield from (_draft(survey, landmarks, route, [other.turns for other in chosen]) for route in chosen)
 
 
+def _check(asked: NamedInRoom) -> RoomAnswer:
+    landmarks = asked.by_id(asked.evidence.objects)
+    turns, angles_deg = turns_between([thing.box.centre for thing in landmarks])
+    return Recomputed(turns, angles_deg, landmarks)
+
+
 TASK = Task(
     "route_planning",
     "You are a robot standing by the {origin} and facing the {facing}, and you must get to the {destination}. "
@@ -100,5 +108,6 @@ TASK = Task(
     _ask,
     needs="geometry",
     published=True,
+    check=_check,
     drafts_singly=False,  # a route's options are the turns of other routes
 )

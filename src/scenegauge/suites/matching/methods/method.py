@@ -10,10 +10,10 @@ from typing import Any
 import cv2
 
 from scenegauge.benchmark.predictor import ModelSpec
-from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.limits import MEGABYTE
 from scenegauge.formats.nonrigid.matches import FIELDS, Matched, Size, checked
-from scenegauge.models.python_code import load_python
+from scenegauge.models.python_code import ModelProtocol
 from scenegauge.suites.matching.samples import Sample, read_sample
 
 ViewFiles = tuple[Path, Path]  # image, mask
@@ -27,15 +27,12 @@ class Method:
     extract_fn: Callable[[Sample], Any] | None = None
 
 
+_PROTOCOL = ModelProtocol(("match_fn",), "no match_fn(sample1, sample2), nor extract_fn(sample) with a match_fn")
+
+
 def python_method(spec: ModelSpec) -> Method:
-    """A module, class or object with `match_fn` and perhaps `extract_fn`, or a function that is the `match_fn`."""
-    found = load_python(spec)
-    if isinstance(found, type):
-        found = found()
-    match_fn = getattr(found, "match_fn", found)
-    if not callable(match_fn):
-        raise InputError(spec.name, "defines no match_fn(sample1, sample2), nor extract_fn(sample) with a match_fn")
-    return Method(match_fn, getattr(found, "extract_fn", None))
+    model = _PROTOCOL.load(spec)
+    return Method(model.function, getattr(model.owner, "extract_fn", None))
 
 
 def held_bytes(value: object) -> int:

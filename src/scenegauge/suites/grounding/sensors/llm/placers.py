@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 
 from scenegauge.benchmark.predictor import ChatRequest
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import StopRun
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.seeding import rng_for
 from scenegauge.formats.media.images import encode_image
 from scenegauge.scene.graph import MAX_COORDINATE_M
@@ -25,7 +25,7 @@ from scenegauge.suites.grounding.sensors.llm.proposer import MAX_HYPOTHESES, ent
 _MIN_VARIANCE_M2 = 0.01
 
 
-def read_gaussian(entry: dict[str, Any], fallbacks: list[str]) -> Mixture | None:
+def read_gaussian(entry: JsonObject, fallbacks: list[str]) -> Mixture | None:
     """`sigma` is three variances or a covariance, which is made symmetric and at least 0.1 m wide."""
     try:
         mean, sigma = np.array(entry["mu"], np.float64), np.array(entry["sigma"], np.float64)
@@ -42,7 +42,7 @@ def read_gaussian(entry: dict[str, Any], fallbacks: list[str]) -> Mixture | None
 
 def worked_examples(examples: Iterable[SolvedQuery], seed: int) -> str:
     """The in-context part of the prompt: each relation's spread, and eight solved queries."""
-    solved: dict[str, list[dict[str, Any]]] = {}
+    solved: dict[str, list[JsonObject]] = {}
     for example in examples:
         frame = anchor_frame(example.graph, example.hypothesis)
         anchors = [prompts.object_view(example.graph.object_by_id[key]) for key in example.hypothesis.anchors]
@@ -102,10 +102,10 @@ class RescaledPlacer:
         calibration: Sequence[SolvedQuery],
         top_hypothesis: Callable[[SolvedQuery], Hypothesis],
         per_axis: bool,
-        notes: dict[str, Any],
     ) -> None:
         self.inner, self.calibration, self.top_hypothesis = inner, calibration, top_hypothesis
-        self.per_axis, self.notes = per_axis, notes
+        self.per_axis = per_axis
+        self.rescaling: JsonObject | None = None  # for the run's notes, once it is fitted
         self._factors: FloatArray | None = None
         self._lock = threading.Lock()
 
@@ -122,7 +122,7 @@ class RescaledPlacer:
         finally:
             pool.shutdown(cancel_futures=True)
         factors = rescaling(gaussians, [example.position for example in examples], self.per_axis)
-        self.notes["rescaling"] = {"factors": factors.tolist(), "queries": len(examples)}
+        self.rescaling = {"factors": factors.tolist(), "queries": len(examples)}
         return factors
 
     def place(self, question: SensorInput, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:

@@ -1,9 +1,8 @@
 """What chat models are told."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from scenegauge.core.jsonio import encode
+from scenegauge.core.jsonio import JsonObject, encode
 from scenegauge.scene.graph import GraphObject, Region, SceneGraph
 
 _SETTING = (
@@ -42,7 +41,7 @@ def rounded(values: Iterable[float]) -> list[float]:
     return [round(float(value), 2) for value in values]
 
 
-def object_view(thing: GraphObject) -> dict[str, Any]:
+def object_view(thing: GraphObject) -> JsonObject:
     view = {"id": thing.id, "label": thing.semantic_label, "raw_label": thing.own_label}
     if thing.label not in view.values():
         view["class"] = thing.label
@@ -51,7 +50,7 @@ def object_view(thing: GraphObject) -> dict[str, Any]:
     return view | place | ({"colors": [color.word for color in thing.colors]} if thing.colors else {})
 
 
-def region_view(graph: SceneGraph, region: Region) -> dict[str, Any]:
+def region_view(graph: SceneGraph, region: Region) -> JsonObject:
     objects = [object_view(thing) for thing in graph.members[region.id]]
     bounds = [rounded(corner) for corner in region.bounds()]
     return {"region_id": region.id, "name": region.name, "bounds": bounds, "objects": objects}

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from scenegauge.benchmark.predictor import ChatRequest
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
 from scenegauge.suites.grounding.sensors.llm import prompts
 from scenegauge.suites.grounding.sensors.llm.chat import Chat
@@ -19,13 +20,13 @@ def number_in(value: Any) -> float | None:
     return number if math.isfinite(number) and not isinstance(value, bool) else None
 
 
-def entries_in(reply: Any, key: str) -> list[dict[str, Any]]:
+def entries_in(reply: Any, key: str) -> list[JsonObject]:
     """The objects of a reply that is `{key: [...]}`, a bare list or a single one."""
     listed = reply.get(key, [reply]) if isinstance(reply, dict) else reply
     return [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
 
 
-def _hypothesis(entry: dict[str, Any], question: SensorInput) -> Hypothesis | None:
+def _hypothesis(entry: JsonObject, question: SensorInput) -> Hypothesis | None:
     given, known = entry.get("anchor_ids"), question.graph.object_by_id
     numbers = [number_in(key) for key in (given if isinstance(given, list) else [given])]
     anchors = [int(number) for number in numbers if number is not None and number in known]

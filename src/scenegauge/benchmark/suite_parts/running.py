@@ -1,0 +1,33 @@
+"""What a suite may say about its models."""
+
+from collections.abc import Collection, Sequence
+from typing import Generic, cast
+
+from typing_extensions import TypeVar
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.jobs import Trained, TrainJob
+from scenegauge.benchmark.predictor import RunSettings
+from scenegauge.benchmark.records import AnswerT, ItemT
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.settings import Rules
+
+ModelSettingsT = TypeVar("ModelSettingsT", bound=RunSettings, default=RunSettings)
+
+
+class Running(Generic[ItemT, AnswerT, ModelSettingsT]):
+    name: str
+    baselines: Sequence[str] = ()  # the names that `baseline:NAME` accepts
+    training_splits: Collection[str] = ("train",)  # passed over by `run` and `score` unless asked for
+    takes_models_of: Collection[str] = ()  # other suites whose trained models it runs
+
+    def run_settings(self, rules: Rules) -> ModelSettingsT:
+        """The named set of settings for `run`."""
+        return cast(ModelSettingsT, RunSettings())
+
+    def shown_media(self, item: ItemT) -> Sequence[str]:
+        """The files and folders that a model is shown for an item. When they change, its answers no longer count."""
+        return item.media
+
+    def train(self, benchmark: Benchmark[ItemT, AnswerT], job: TrainJob) -> Trained:
+        raise ScenegaugeError(f"the {self.name} suite has no model to train")

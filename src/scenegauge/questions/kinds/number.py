@@ -1,0 +1,85 @@
+"""A number in the question's unit, credited by its relative error."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import cast
+
+from scenegauge.core.arrays import IntArray
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.seeding import uniform_for
+from scenegauge.questions.blind.counting import BlindModel, Medians, TextGuesses
+from scenegauge.questions.blind.cues import BalanceRow, cues_of, log_bin
+from scenegauge.questions.kinds.base import AnswerKind
+from scenegauge.questions.kinds.units import unit_named
+from scenegauge.questions.marking import MarkingSettings, credit
+from scenegauge.questions.prompts import Prompt
+from scenegauge.questions.reading.numbers import read_number
+from scenegauge.questions.records import AnswerValue, Question, QuestionCandidate, QuestionHints
+
+_COUNT_PRUNING_LEVEL = 0.4  # counts crowd round 1 and 2, so a constant guess scores too well to be the mark
+
+
+class NumberKind(AnswerKind):
+    has_published_reading = True
+    survives_mirroring = True
+
+    def instruction(self, item: Question, prompt: Prompt) -> str:
+        if not item.unit:  # the item alone does not say whether it is scored
+            return ""
+        return prompt.for_number
+
+    def read(self, item: Question, reply: str, cut_off: bool) -> float | None:
+        return read_number(reply, item.unit, cut_off)
+
+    def credit(self, item: Question, reading: AnswerValue, truth: float, marking: MarkingSettings) -> float:
+        return credit(reading, truth, marking.thresholds)
+
+    def check(self, item: Question, truth: AnswerValue) -> None:
+        if not isinstance(truth, int | float | Real):
+            cure = "give the question options, or name the `kind` of its answer"
+            raise ScenegaugeError(f"item {item.id}: the answer {truth!r:.80} is no number; {cure}")
+
+    def describe(self, item: Question, value: float) -> str:
+        return f"{value} {unit_named(item.unit).symbol}".rstrip()
+
+    def spell_reading(self, item: Question, reading: str | float) -> str:
+        if isinstance(reading, str):  # a published scorer's
+            return reading
+        return f"{reading:g}"
+
+    def agrees(self, item: Question, truth: float, found: float) -> bool:
+        return truth == found
+
+    def guess(self, item: Question, seed: int) -> float:
+        unit = unit_named(item.unit)
+        low, high = unit.plausible
+        value: float = low * (high / low) ** uniform_for(seed, "guess", item.id)
+        if unit.is_whole:
+            return round(value)
+        return round(value, 1)
+
+    def uninformed(self, item: Question) -> float:
+        return unit_named(item.unit).everyday
+
+    def blind_model(self) -> BlindModel:
+        return Medians()
+
+    def learn_from_text(self, items: Sequence[Question], truths: Sequence[float], folds: IntArray) -> TextGuesses:
+        from scenegauge.questions.blind.text_model import estimate_from_text  # SciPy's optimiser is slow to load
+
+        guesses = estimate_from_text(items, truths, folds)
+        for row, item in enumerate(items):
+            if unit_named(item.unit).dimension == 0:
+                guesses[row] = max(1, round(guesses[row]))
+        return TextGuesses(guesses)
+
+    def pruning_level(self, items: Sequence[Question], most_frequent: float) -> float:
+        if unit_named(items[0].unit).dimension == 0:
+            return _COUNT_PRUNING_LEVEL
+        return most_frequent
+
+    def balance_row(self, candidate: QuestionCandidate) -> BalanceRow:
+        self.check(candidate.item, candidate.answer.answer)
+        unit = unit_named(candidate.item.unit)
+        cues = cues_of(candidate.answer, QuestionHints.of(candidate.hints))
+        return BalanceRow(cues, None, log_bin(cast(float, candidate.answer.answer), unit.bin_ratio), unit.bin_share)

@@ -1,0 +1,27 @@
+"""The units of numeric answers."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    dimension: int | None = None  # 0: a count, 1: a length, 2: an area; None: unknown, so nothing is converted
+    size: float = 1.0  # in metres or square metres
+    symbol: str = ""
+    is_whole: bool = False
+    plausible: tuple[float, float] = (0.1, 100)  # the range of a random guess
+    everyday: float = 1  # the guess with nothing to learn from
+    bin_ratio: float = 1.5  # between neighbouring bins, in balancing
+    bin_share: float = 0.1  # given the text, no bin keeps more than this share of the candidates
+
+
+UNITS = {
+    "count": Unit(0, is_whole=True, plausible=(1, 10), everyday=2, bin_ratio=1.3, bin_share=0.06),
+    "m": Unit(1, symbol="m", plausible=(0.2, 8), everyday=1.5),
+    "cm": Unit(1, 0.01, "cm", is_whole=True, plausible=(10, 300), everyday=100),
+    "m2": Unit(2, symbol="m²", plausible=(4, 100), everyday=20),
+}
+
+
+def unit_named(name: str | None) -> Unit:
+    return UNITS.get(name or "") or Unit(symbol=name or "")

@@ -1,0 +1,116 @@
+"""A task is one kind of question, with its wording, geometry and reasons to skip. Indoor and driving share it."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any, Generic, Literal
+
+from msgspec import UNSET, UnsetType
+from numpy.random import Generator
+from typing_extensions import TypeVar
+
+from scenegauge.benchmark.records import Skip
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.jsonio import to_plain
+from scenegauge.questions.checking import Recomputed
+from scenegauge.questions.records import LETTERS, AnswerValue
+
+SubjectT = TypeVar("SubjectT", default=Any)  # what a task is shown: a `Survey` of a room, or a `Street`
+
+Arrange = Callable[[str, Sequence[str]], tuple[list[str], str]]  # truth and others -> options and the truth's letter
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A question before it is worded and its options are lettered.
+
+    Objects and frames go by their numbers in the survey; in a street, an object's number is its `row`.
+    """
+
+    truth: AnswerValue  # the right option's text, a number, a value of the task's kind, or "" if it is not scored
+    measure: Any = None  # unrounded JSON; a mapping from option text is stored as a list in option order
+    words: Mapping[str, object] = field(default_factory=dict)  # the template's fields, frame numbers aside
+    others: Sequence[str] = ()  # the wrong options
+    objects: Sequence[int] = ()  # in the order of their roles, options left out
+    categories: Sequence[str] | None = None  # by default, those of `objects`
+    frames: Sequence[int] = ()  # that the text names; they fill {frame}, or {start} and {end}
+    margin: float | None = None  # how far the measure is from changing the answer
+    option_objects: Mapping[str, int] = field(default_factory=dict)  # the object behind each option
+    cues: Sequence[str] | None = None  # for balancing: all that varies in the text; by default, the categories
+    evidence: Mapping[str, object] = field(default_factory=dict)  # more; indoors a "path" of [x, y] points is drawn
+    explanation: str | None = None  # why the answer is right
+    order: Sequence[str] | None = None  # all the options, where their order must not be drawn
+    roles: Mapping[str, str] = field(default_factory=dict)  # for balancing: options that hold labels -> their meaning
+    labels: Mapping[int, int] | None = None  # for a task with `marks="own"`: object -> the number that it bears
+
+
+@dataclass(frozen=True, slots=True)
+class Task(Generic[SubjectT]):
+    """`ask(subject, rng, budget)` offers about `budget` drafts, chosen without regard to their answers.
+
+    Where it cannot ask, it yields a `Skip` with the reason.
+    """
+
+    name: str
+    template: str
+    ask: Callable[[SubjectT, Generator, int], Iterable[Draft | Skip]]
+    unit: str | None = None  # of a number: "m", "cm", "m2" or "count"
+    needs: Literal["boxes", "poses", "sightings", "geometry"] = "boxes"  # indoors: what the scene must have
+    published: bool = False  # a published benchmark has it
+    kept_share: float = 0.12  # about how much of its drafts balancing keeps; it sizes `budget` for large builds
+    drafts_singly: bool = True  # given only one question's objects, it drafts that one; corrections rely on this
+    kind: str | None = None  # of its answer; None: a choice, a number or no answer, as each draft implies
+    check: Callable[[Any], Recomputed] | None = None  # for the audit: works an answer out again, by other code
+    # Indoors
+    sketch: Literal["bearings", "gaps", "camera_gaps", "camera_move", "kinds"] | None = None  # on the floor plan
+    # In a street
+    group: str = "spatial"  # of the report
+    marks: Literal["named", "all", "own"] = "named"  # which objects its image marks
+    per_frame: int = 1  # drafts of one image, where answers are not drawn evenly
+    answers_are_labels: bool = False  # by construction, no option is likelier than another
+    published_template: str | None = None  # for the published options, where those need other words
+
+
+def tasks_to_build(every: Iterable[Task[SubjectT]], named: Collection[str], added: bool) -> list[Task[SubjectT]]:
+    """Those that `--tasks` names; or else the published ones, with the `added` ones where those are wanted."""
+    if named:
+        return [task for task in every if task.name in named]
+    return [task for task in every if task.published or added]
+
+
+@dataclass(frozen=True, slots=True)
+class Posed:
+    """A draft's answer as it is stored."""
+
+    options: list[str] | None
+    answer: AnswerValue
+    kind: str | UnsetType = UNSET
+
+
+def pose(task: Task, draft: Draft, arrange: Arrange) -> Posed:
+    if task.kind not in (None, "choice", "number", "unscored"):
+        return Posed(list(draft.order or ()) or None, to_plain(draft.truth), task.kind)
+    if draft.truth == "" or task.kind == "unscored":
+        return Posed(None, "")
+    if task.kind == "number" or not isinstance(draft.truth, str):
+        _require_number(task, draft)
+        return Posed(None, draft.truth)
+    if draft.order is not None:
+        return Posed(list(draft.order), LETTERS[draft.order.index(draft.truth)])
+    if not draft.others:
+        cause = f"the answer {draft.truth!r:.80} would be the one option of a choice"
+        raise ScenegaugeError(f"task {task.name}: {cause}; give the draft `others`, or give the task a `kind`")
+    return Posed(*arrange(draft.truth, draft.others))
+
+
+def _require_number(task: Task, draft: Draft) -> None:
+    if task.kind == "choice":
+        raise ScenegaugeError(f"task {task.name}: the answer to a choice is an option's text, not {draft.truth!r:.80}")
+    if not isinstance(draft.truth, int | float | Real):
+        raise ScenegaugeError(f"task {task.name}: the answer {draft.truth!r:.80} is no number; give the task a `kind`")
+
+
+def stored_measure(draft: Draft, options: Sequence[str] | None) -> object:
+    if isinstance(draft.measure, Mapping) and options:
+        return [draft.measure[option] for option in options]
+    return draft.measure
