@@ -274,7 +274,7 @@ def inputs(paper_scenes, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def observe(inputs, tmp_path_factory):
+def observe(inputs, tmp_path_factory):  # noqa: C901 (each stand-in counts as a branch)
     """All that a command does: its status, what it prints, writes, sends and shows, and the workers that it takes."""
     seen, known, waiting, port = [], {}, [], free_port()
 
@@ -303,7 +303,7 @@ def observe(inputs, tmp_path_factory):
 
     def tune(name, example, count, output, settings, seed):
         seen.append((example(0), settings, seed))
-        return {}
+        return JsonRecord()
 
     def counted(self, *arguments, spread=Workers.map):
         seen.append(f"workers: {self._count}")

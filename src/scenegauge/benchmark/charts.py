@@ -20,7 +20,8 @@ class Axis:
     def covering(cls, values: Iterable[float]) -> "Axis":
         """Round limits and about five ticks."""
         finite = [value for value in values if math.isfinite(value)] or [0.0]
-        low, high = min(finite), max(finite)
+        low = min(finite)
+        high = max(finite)
         if high - low < 1e-12:
             high = low + (abs(low) or 1)
         magnitude = 10.0 ** math.floor(math.log10((high - low) / 5))

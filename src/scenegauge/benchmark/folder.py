@@ -34,7 +34,8 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
     ) -> None:
         self.manifest = read_benchmark_manifest(folder)
         self.folder = folder.resolve()
-        self.item_type, self.answer_type = item_type, answer_type
+        self.item_type = item_type
+        self.answer_type = answer_type
         self.media_root: Path | None = None
         if media:
             self.media_root = media.resolve()
@@ -50,7 +51,8 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
     @cached_property
     def index(self) -> ItemIndex:
         """Each item's id, scene, task, split and fold, by row."""
-        index, built = ItemIndex(self.folder / ITEMS), self.manifest.item_count
+        index = ItemIndex(self.folder / ITEMS)
+        built = self.manifest.item_count
         if built is not None and len(index) < built:
             cure = f"restore it or build again. If you removed them on purpose, lower counts.items in {MANIFEST}"
             raise InputError(self.folder / ITEMS, f"is cut short: it has {len(index):,} of {built:,} items; {cure}")
@@ -81,7 +83,9 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
 
     def require_answers(self) -> None:
         if not self.has_answers:
-            cause = "is a participant copy" if self.manifest.participant else f"has no {ANSWERS}"
+            cause = "is a participant copy"
+            if not self.manifest.participant:
+                cause = f"has no {ANSWERS}"
             raise InputError(self.folder, f"{cause}, so the answers are not here; submit the run to their holder")
 
     @property
@@ -133,12 +137,16 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
         if self.media_root is None:
             return None
         archive = self.media_root / f"{relative.removeprefix('media/').partition('/')[0]}.zip"
-        return archive if archive.is_file() else None
+        if not archive.is_file():
+            return None
+        return archive
 
     def path(self, relative: str) -> Path:
         """The same, for a file that must be there."""
         found = self.find(relative)
         if found is None:
-            elsewhere = f" or under {self.media_root}" if self.media_root else ""
+            elsewhere = ""
+            if self.media_root:
+                elsewhere = f" or under {self.media_root}"
             raise InputError(self.folder / relative, f"not found there{elsewhere}; give its folder with --media")
         return found

@@ -105,7 +105,9 @@ class ScoreJob(Generic[SettingsT]):
 
     @property
     def run_notes(self) -> JsonObject:
-        return self.run.notes if self.run else {}
+        if not self.run:
+            return {}
+        return self.run.notes
 
 
 @dataclass(frozen=True, slots=True)

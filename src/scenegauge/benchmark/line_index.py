@@ -36,7 +36,9 @@ def scan_lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
     if not path.is_file():
         raise InputError(path, "no such file")
     with path.open("rb") as stream:
-        offset = len(codecs.BOM_UTF8) if stream.read(3) == codecs.BOM_UTF8 else 0
+        offset = 0
+        if stream.read(3) == codecs.BOM_UTF8:
+            offset = len(codecs.BOM_UTF8)
         stream.seek(offset)
         number = 0
         while line := stream.readline(MAX_LINE_BYTES + 1):
@@ -52,7 +54,9 @@ class LineIndex:
     """Where each row's line starts in a file; `ABSENT` for a row that has none."""
 
     def __init__(self, path: Path, offsets: IntArray, numbers: IntArray) -> None:
-        self.path, self.offsets, self.numbers = path, offsets, numbers
+        self.path = path
+        self.offsets = offsets
+        self.numbers = numbers
 
     def read(self, rows: Iterable[int], kind: type[T]) -> list[T]:
         records = []
@@ -67,13 +71,15 @@ class Column:
     """One string per row, stored as a code into `names`, which are in order of first appearance."""
 
     def __init__(self, names: Iterable[str], codes: IntArray) -> None:
-        self.names, self.codes = list(names), codes
+        self.names = list(names)
+        self.codes = codes
 
     def __getitem__(self, row: int) -> str:
         return self.names[int(self.codes[row])]
 
     def counts(self, rows: IntArray | None = None) -> dict[str, int]:
-        totals = np.bincount(self.codes if rows is None else self.codes[rows], minlength=len(self.names))
+        codes = self.codes if rows is None else self.codes[rows]
+        totals = np.bincount(codes, minlength=len(self.names))
         return {name: int(total) for name, total in zip(self.names, totals, strict=True) if total}
 
     def code_of(self, kind: str, name: str) -> int:
@@ -84,7 +90,8 @@ class Column:
 
 def count_items(path: Path) -> dict[str, Counter[str]]:
     """Items by scene, task and split, holding eight bytes an item rather than its id. A repeated id is refused."""
-    hashes, groups = array("q"), Counter[tuple[str, str, str]]()
+    hashes = array("q")
+    groups = Counter[tuple[str, str, str]]()
     for number, _, line in scan_lines(path):
         head = decode(line, _ItemHead, path, number)
         hashes.append(hash(head.id))
@@ -103,7 +110,9 @@ class ItemIndex:
 
     def __init__(self, path: Path) -> None:
         self.row_of: dict[str, int] = {}
-        offsets, numbers, codes = array("q"), array("q"), array("i")
+        offsets = array("q")
+        numbers = array("q")
+        codes = array("i")
         names: list[dict[str, int]] = [{}, {}, {}, {}]
         digest = hashlib.sha256()
         for number, offset, line in scan_lines(path):
@@ -115,7 +124,8 @@ class ItemIndex:
             numbers.append(number)
             for known, name in zip(names, (head.scene, head.task, head.split, head.fold or ""), strict=True):
                 codes.append(known.setdefault(name, len(known)))
-        self.ids, self.digest = list(self.row_of), digest.hexdigest()[:16]
+        self.ids = list(self.row_of)
+        self.digest = digest.hexdigest()[:16]
         self.lines = LineIndex(path, np.asarray(offsets), np.asarray(numbers))
         table = np.asarray(codes).reshape(-1, 4)
         self.scene, self.task, self.split, self.fold = (Column(names[k], table[:, k]) for k in range(4))
@@ -139,7 +149,8 @@ class ItemIndex:
 
     def align(self, path: Path) -> LineIndex:
         """Index a file that must hold exactly one line for each item, in any order."""
-        offsets, numbers = np.full(len(self), ABSENT), np.zeros(len(self), np.int64)
+        offsets = np.full(len(self), ABSENT)
+        numbers = np.zeros(len(self), np.int64)
         for number, offset, line in scan_lines(path):
             name = decode(line, Identified, path, number).id
             row = self.row_of.get(name)
@@ -147,7 +158,8 @@ class ItemIndex:
                 raise InputError(path, f"no item has the id {name!r}", number)
             if offsets[row] != ABSENT:
                 raise InputError(path, f"the id {name!r} is also on line {numbers[row]}", number)
-            offsets[row], numbers[row] = offset, number
+            offsets[row] = offset
+            numbers[row] = number
         absent = np.flatnonzero(offsets == ABSENT)
         if len(absent):
             raise InputError(path, f"has no line for {len(absent)} items, the first being {self.ids[absent[0]]!r}")

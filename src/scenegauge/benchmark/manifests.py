@@ -28,7 +28,9 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def item_count(self) -> int | None:
         count = self.counts.get("items")
-        return count if isinstance(count, int) else None
+        if not isinstance(count, int):
+            return None
+        return count
 
 
 class BenchmarkNotes(JsonRecord, frozen=True, kw_only=True):
@@ -115,7 +117,9 @@ M = TypeVar("M", bound=Manifest)
 def read_manifest(path: Path, kind: type[M]) -> M:
     """Read a manifest, refusing one from a newer release by name."""
     raw = read_json(path)
-    version = raw.get("format_version") if isinstance(raw, dict) else None
+    version = None
+    if isinstance(raw, dict):
+        version = raw.get("format_version")
     if not isinstance(version, int):
         raise InputError(path, "has no format_version, so scenegauge did not write it")
     if version > FORMAT_VERSION:

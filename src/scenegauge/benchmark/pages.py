@@ -31,18 +31,25 @@ def figure(value: float | str | None, decimals: int = 3) -> str:
     if value is None:
         return "-"
     if isinstance(value, str | int):
-        return f"{value:,}" if isinstance(value, int) else value
-    return f"{value:.{decimals}f}" if abs(value) < 1e6 else f"{value:.2e}"
+        if not isinstance(value, int):
+            return value
+        return f"{value:,}"
+    if abs(value) < 1e6:
+        return f"{value:.{decimals}f}"
+    return f"{value:.2e}"
 
 
 def interval(estimate: Estimate, decimals: int) -> str:
-    return "" if estimate.low is None else f"{figure(estimate.low, decimals)} to {figure(estimate.high, decimals)}"
+    if estimate.low is None:
+        return ""
+    return f"{figure(estimate.low, decimals)} to {figure(estimate.high, decimals)}"
 
 
 def _data_url(picture: Picture) -> str:
     from scenegauge.formats.media.images import encode_image, fit_within
 
-    data = encode_image(fit_within(picture.pixels, 1200 if picture.wide else 560), ".jpg", quality=80)
+    side_px = 1200 if picture.wide else 560
+    data = encode_image(fit_within(picture.pixels, side_px), ".jpg", quality=80)
     return "data:image/jpeg;base64," + base64.b64encode(data).decode()
 
 
@@ -62,7 +69,9 @@ def shown_metrics(report: Report, metrics: Sequence[Metric]) -> list[Metric]:
 
 
 def _axis(report: Report, headline: Metric) -> Axis:
-    tables = [*report.groups.values(), *(report.blind.groups.values() if report.blind else ())]
+    tables = list(report.groups.values())
+    if report.blind:
+        tables += report.blind.groups.values()
     estimates = [table[headline.name] for table in tables if headline.name in table]
     values = [bound for each in estimates for bound in (each.value, each.low, each.high) if bound is not None]
     return Axis.covering([*(headline.bounds or [0.0]), *values])
@@ -85,9 +94,12 @@ def report_page(
     shown = shown_metrics(report, metrics)
     families: dict[str, list[str]] = {}
     for group in report.groups:
-        families.setdefault(group.partition("/")[0] if "/" in group else "", []).append(group)
+        family = group.partition("/")[0] if "/" in group else ""
+        families.setdefault(family, []).append(group)
     columns = {family: _beside_headline(report, shown, groups) for family, groups in families.items()}
-    to_run = os.path.relpath(run_folder, page_folder) if run_folder else "."
+    to_run = "."
+    if run_folder:
+        to_run = os.path.relpath(run_folder, page_folder)
     return (
         environment()
         .get_template("report.html")

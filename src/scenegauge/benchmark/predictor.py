@@ -41,7 +41,9 @@ class ModelSpec:
         return read_manifest(Path(self.name) / "model.json", ModelManifest)
 
     def __str__(self) -> str:
-        return self.name if self.kind == "trained" else f"{self.kind}:{self.name}"
+        if self.kind == "trained":
+            return self.name
+        return f"{self.kind}:{self.name}"
 
 
 class RunSettings(Settings, frozen=True, kw_only=True):
@@ -65,7 +67,9 @@ class RunSettings(Settings, frozen=True, kw_only=True):
 
     def further_models(self) -> dict[str, ModelSpec]:
         """Setting -> the model that it names, beside the one under test."""
-        return {"adapter": ModelSpec("hf", self.adapter)} if self.adapter else {}
+        if not self.adapter:
+            return {}
+        return {"adapter": ModelSpec("hf", self.adapter)}
 
 
 # These change how fast answers come, not what they are, so a run may be resumed with other values.

@@ -104,4 +104,6 @@ class Case(Generic[ItemT_co, AnswerT_co, PredictionT_co]):
 
     @property
     def status(self) -> Status:
-        return "missing" if self.prediction is None else self.prediction.status
+        if self.prediction is None:
+            return "missing"
+        return self.prediction.status

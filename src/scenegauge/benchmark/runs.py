@@ -52,7 +52,8 @@ class Journal:
     """`predictions.jsonl`. Each line reaches the file as it arrives, so a crash loses no paid-for answer."""
 
     def __init__(self, folder: Path, index: ItemIndex) -> None:
-        self.path, self._index = folder / PREDICTIONS, index
+        self.path = folder / PREDICTIONS
+        self._index = index
         self._lock = threading.Lock()
         self._stream: IO[bytes] | None = None
         self.statuses: Counter[str] = Counter()
@@ -61,8 +62,10 @@ class Journal:
 
     def tidy(self, drop_failed: bool) -> LineIndex:
         """Rewrite the file whole and in item order, count it, and return which rows it has."""
-        offsets, numbers = np.full(len(self._index), ABSENT), np.zeros(len(self._index), np.int64)
-        self.statuses, failures = Counter(), {}
+        offsets = np.full(len(self._index), ABSENT)
+        numbers = np.zeros(len(self._index), np.int64)
+        self.statuses = Counter()
+        failures = {}
         for number, offset, line in whole_lines(self.path):
             head = decode(line, Prediction, self.path, number)
             row = self._index.row_of.get(head.id)
@@ -72,13 +75,15 @@ class Journal:
                 if drop_failed:
                     continue
                 failures[row] = head.error or "failed"
-            offsets[row], numbers[row] = offset, number
+            offsets[row] = offset
+            numbers[row] = number
             self.statuses[head.status] += 1
         self.failures = {self._index.ids[row]: failures[row] for row in sorted(failures)}
         with atomic_path(self.path) as scratch, scratch.open("wb") as target, self.path.open("rb") as source:
             for number, kept in enumerate(np.flatnonzero(offsets != ABSENT).tolist(), 1):
                 source.seek(offsets[kept])
-                offsets[kept], numbers[kept] = target.tell(), number
+                offsets[kept] = target.tell()
+                numbers[kept] = number
                 target.write(source.readline().rstrip() + b"\n")
             target.flush()
             os.fsync(target.fileno())

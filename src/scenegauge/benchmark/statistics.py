@@ -45,12 +45,16 @@ def _tail(scenes: int) -> float:
 def estimate(sums: FloatArray, counts: FloatArray, weights: FloatArray) -> Estimate:
     """The weighted mean of stratum means, from (scenes, strata) sums and counts."""
     used = (counts * weights).sum(1) > 0
-    sums, counts = sums[used], counts[used]
+    sums = sums[used]
+    counts = counts[used]
     value = float(_weighted_mean(sums.sum(0), counts.sum(0), weights))
-    n, scenes = int(counts[:, weights > 0].sum()), len(sums)
+    n = int(counts[:, weights > 0].sum())
+    scenes = len(sums)
     if scenes < MIN_SCENES:
         return Estimate(value, None, None, n)
-    rng, step, means = rng_for(0, "intervals"), max(1, _BLOCK // scenes), []
+    rng = rng_for(0, "intervals")
+    step = max(1, _BLOCK // scenes)
+    means = []
     for start in range(0, RESAMPLES, step):
         rows = min(step, RESAMPLES - start)
         drawn = rng.integers(scenes, size=(rows, scenes)) + scenes * np.arange(rows)[:, None]

@@ -30,7 +30,8 @@ def write_benchmark(
 ) -> BenchmarkManifest:
     """Write lines of items and their answers, then `manifest` with its id and counts filled in."""
     (folder / MANIFEST).unlink(missing_ok=True)
-    digest, answers_digest = hashlib.sha256(), hashlib.sha256()
+    digest = hashlib.sha256()
+    answers_digest = hashlib.sha256()
     with (
         atomic_path(folder / ITEMS) as items_path,
         atomic_path(folder / ANSWERS) as answers_path,

@@ -91,8 +91,13 @@ def main() -> None:
         if os.environ.get("SCENEGAUGE_TRACEBACK"):
             raise
         if isinstance(error, OSError) and error.strerror:
-            place = f"{error.filename}: " if error.filename else ""
-            cause = f"the disk is full ({error.strerror})" if error.errno == errno.ENOSPC else error.strerror
+            place = ""
+            if error.filename:
+                place = f"{error.filename}: "
+            if error.errno == errno.ENOSPC:
+                cause = f"the disk is full ({error.strerror})"
+            else:
+                cause = error.strerror
             _fail(f"{place}{cause}. Finished work is kept: mend that and run the same command again")
         _fail(str(error))
     finally:

@@ -31,7 +31,8 @@ class _Warnings(logging.Handler):
 
 def show_warnings() -> None:
     logger = logging.getLogger("scenegauge")
-    logger.handlers, logger.propagate = [_Warnings()], False
+    logger.handlers = [_Warnings()]
+    logger.propagate = False
 
 
 @contextmanager
@@ -76,8 +77,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     columns = [k for k in range(len(header)) if k == 0 or any(row[k] for row in body)]
     widths = {k: max(len(row[k]) for row in (header, *body)) for k in columns}
     is_text = {k: any(row[k][:1].isalpha() for row in body) for k in columns}
-    for row in (header, ["-" * widths.get(k, 0) for k in range(len(header))], *body):
-        say("  ".join(row[k].ljust(widths[k]) if is_text[k] else row[k].rjust(widths[k]) for k in columns).rstrip())
+    align = {k: str.ljust if is_text[k] else str.rjust for k in columns}
+    rule = ["-" * widths.get(k, 0) for k in range(len(header))]
+    for row in (header, rule, *body):
+        cells = [align[k](row[k], widths[k]) for k in columns]
+        say("  ".join(cells).rstrip())
 
 
 def exit_for(failures: Mapping[str, str]) -> None:
@@ -92,7 +96,11 @@ def exit_for(failures: Mapping[str, str]) -> None:
 
 
 def _number(value: Any) -> str:
-    return f"{value:,}" if isinstance(value, int) else f"{value:.4g}" if isinstance(value, float) else str(value)
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return str(value)
 
 
 def show_result(result: "Result", as_json: bool) -> None:
@@ -121,9 +129,13 @@ def estimate_cell(
 
     if not estimates or name not in estimates:
         return ""
-    bounds = interval(estimates[name], decimals) if with_interval else ""
+    bounds = ""
+    if with_interval:
+        bounds = interval(estimates[name], decimals)
     return figure(estimates[name].value, decimals) + (f" ({bounds})" if bounds else "")
 
 
 def by_group(estimates: Any) -> dict[str, dict[str, "Estimate"]]:
-    return {} if estimates is None else {**estimates.groups, "overall": estimates.metrics}
+    if estimates is None:
+        return {}
+    return {**estimates.groups, "overall": estimates.metrics}

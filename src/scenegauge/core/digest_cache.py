@@ -75,6 +75,7 @@ class DigestCache:
 
     def _save(self) -> None:
         rows = [(key, *row) for key, row in self._unsaved.items()]
-        self._unsaved, self._saved_at = {}, time.monotonic()
+        self._unsaved = {}
+        self._saved_at = time.monotonic()
         with suppress(sqlite3.Error), self._database:
             self._database.executemany("insert or replace into files values (?, ?, ?, ?, ?, ?)", rows)

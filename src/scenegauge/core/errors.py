@@ -15,12 +15,16 @@ class InputError(ScenegaugeError):
 
     def __init__(self, path: str | PathLike[str], cause: str, place: str | int | None = None) -> None:
         super().__init__(path, cause, place)
-        self.path, self.cause, self.place = path, cause, place
+        self.path = path
+        self.cause = cause
+        self.place = place
 
     def __str__(self) -> str:
         if self.place is None:
             return f"{self.path}: {self.cause}"
-        separator = ":" if isinstance(self.place, int) else ": "
+        separator = ": "
+        if isinstance(self.place, int):
+            separator = ":"
         return f"{self.path}{separator}{self.place}: {self.cause}"
 
 
@@ -32,13 +36,17 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> ScenegaugeErro
     """The error for a name that is not among `choices`, which it lists."""
     known = sorted(choices)
     close = get_close_matches(name, known, n=1)
-    hint = f" (did you mean {close[0]!r}?)" if close else ""
+    hint = ""
+    if close:
+        hint = f" (did you mean {close[0]!r}?)"
     return ScenegaugeError(f"no {kind} {name!r}{hint}; available: {', '.join(known) or 'none'}")
 
 
 def describe(error: BaseException) -> str:
     """One line for a list of failures: our own message as it is, any other error with its type."""
-    return str(error) if isinstance(error, ScenegaugeError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, ScenegaugeError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"
 
 
 def is_out_of_room(error: BaseException) -> bool:

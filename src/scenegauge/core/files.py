@@ -93,7 +93,10 @@ def open_stream(path: Path) -> Iterator[IO[bytes]]:
         elif magic.startswith(b"PK\x03\x04") and path.suffix.lower() == ".zip":
             archive = zipfile.ZipFile(raw)
             members = file_members(archive)
-            yield open_member(archive, members[0]) if len(members) == 1 else _rewound(raw)
+            if len(members) == 1:
+                yield open_member(archive, members[0])
+            else:
+                yield _rewound(raw)
         else:
             yield raw
 
@@ -116,13 +119,16 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         if stored > limit:
             raise InputError(path, f"is {spoken_size(stored)}; the limit is {spoken_size(limit)}")
         allowed = min(limit, most_unpacked_bytes(stored))
-        parts, total = [], 0
+        parts = []
+        total = 0
         while part := stream.read(max(stored, 4 * MEGABYTE)):
             total += len(part)
             if total > allowed:
                 raise InputError(path, f"expands past the limit of {spoken_size(allowed)}")
             parts.append(part)
-    return parts[0] if len(parts) == 1 else b"".join(parts)
+    if len(parts) == 1:
+        return parts[0]
+    return b"".join(parts)
 
 
 def decode_text(data: bytes, path: Path | str, line: int | None = None) -> str:
@@ -139,7 +145,9 @@ def decode_text(data: bytes, path: Path | str, line: int | None = None) -> str:
 
 def _not_text(error: UnicodeDecodeError, data: bytes, path: Path | str, line: int | None) -> InputError:
     offset = error.start + len(data) - len(error.object)  # the decoder does not count a byte-order mark
-    within = "the file" if line is None else "the line"
+    within = "the line"
+    if line is None:
+        within = "the file"
     if line is None:
         line = data.count(b"\n", 0, offset) + 1
     cause = f"byte {offset} of {within} (0x{data[offset]:02X}) is not valid {error.encoding.upper()}"

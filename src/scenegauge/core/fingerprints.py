@@ -20,7 +20,8 @@ MOST_FOOTAGE_BYTES = 64 * MEGABYTE  # of one scene
 MOST_FILE_BYTES = GIGABYTE
 _PICTURES = ".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp"
 _FOOTAGE = *_PICTURES, ".mp4", ".mov", ".mkv", ".avi", ".webm", ".sens", ".bin"
-_SAMPLE_BLOCKS, _BLOCK_BYTES = 16, 64 * 1024
+_SAMPLE_BLOCKS = 16
+_BLOCK_BYTES = 64 * 1024
 _SAMPLED_FROM_BYTES = 8 * MEGABYTE
 _CLUTTER = ("Thumbs.db", "desktop.ini", "__pycache__", "__MACOSX")
 _UNREADABLE = "unreadable"  # whoever needs the file reports it, with a better message
@@ -82,7 +83,9 @@ def _is_footage(file: _ListedFile) -> bool:
 
 def _joined(parts: Sequence[tuple[str, str]]) -> str:
     """One file goes by its own digest, which `sha256sum` confirms."""
-    return parts[0][1] if len(parts) == 1 and not parts[0][0] else digest_of(parts)
+    if len(parts) == 1 and not parts[0][0]:
+        return parts[0][1]
+    return digest_of(parts)
 
 
 class Fingerprints:
@@ -105,7 +108,8 @@ class Fingerprints:
         """The same at a bounded cost: bulky files go by their size, samples of their bytes, and their times."""
         files = self._listed(paths)
         footage_bytes = sum(file.status.st_size for file in files if _is_footage(file))
-        parts, stamps = [], []
+        parts = []
+        stamps = []
         for file in files:
             is_bulk = footage_bytes > MOST_FOOTAGE_BYTES and _is_footage(file)
             if is_bulk or file.status.st_size > MOST_FILE_BYTES:

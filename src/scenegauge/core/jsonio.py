@@ -49,7 +49,9 @@ def to_plain(value: object) -> Any:
 
 def write_json(path: Path, value: object, indent: int = 2) -> None:
     data = encode(value)
-    write_bytes(path, (msgspec.json.format(data, indent=indent) if indent else data) + b"\n")
+    if indent:
+        data = msgspec.json.format(data, indent=indent)
+    write_bytes(path, data + b"\n")
 
 
 def _too_deep(data: bytes) -> bool:
@@ -65,7 +67,9 @@ def _too_deep(data: bytes) -> bool:
         depths = depth + np.cumsum(np.where((brackets == ord("[")) | (brackets == ord("{")), 1, -1), dtype=np.int32)
         if len(depths) and depths.max() > MAX_JSON_DEPTH:
             return True
-        depth, quotes = int(depths[-1]) if len(depths) else depth, int(quotes_so_far[-1]) % 2
+        if len(depths):
+            depth = int(depths[-1])
+        quotes = int(quotes_so_far[-1]) % 2
     return False
 
 
@@ -137,7 +141,9 @@ def explain(error: msgspec.ValidationError) -> str:
     """A validation message that leads with the field."""
     cause, _, field = str(error).partition(" - at `$")
     cause = cause[:1].lower() + cause[1:]
-    return f"field {field.strip('.`')}: {cause}" if field else cause
+    if not field:
+        return cause
+    return f"field {field.strip('.`')}: {cause}"
 
 
 @lru_cache(maxsize=256)
@@ -149,7 +155,10 @@ def _malformed(error: Exception, data: bytes, path: Path | str, line: int | None
     if not decode_text(data, path, line).strip():  # this raises for a broken character
         return InputError(path, "is empty, but JSON is needed", line)
     place = _BYTE_PLACE.search(str(error))
-    offset = int(place[1]) if place else len(data.rstrip())
+    if place:
+        offset = int(place[1])
+    else:
+        offset = len(data.rstrip())
     column = offset - data.rfind(b"\n", 0, offset)
     cause = _BYTE_PLACE.sub("", str(error)).removeprefix("JSON is malformed: ")
     cause = cause.replace("Input data was truncated", "it is cut short")

@@ -32,11 +32,14 @@ class Ledger:
         return self.folder / STATE / "written" / self.name
 
     def names(self) -> set[str]:
-        data = self._path.read_bytes() if self._path.is_file() else b""
+        data = b""
+        if self._path.is_file():
+            data = self._path.read_bytes()
         return {os.fsdecode(name) for name in data.split(b"\0")[:-1] if name}
 
     def add(self, names: Iterable[str]) -> None:
-        if data := b"".join(os.fsencode(name) + b"\0" for name in names):
+        data = b"".join(os.fsencode(name) + b"\0" for name in names)
+        if data:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._path.open("ab") as stream:
                 stream.write(b"\0" + data)  # the first mark ends a name that a full disk cut short

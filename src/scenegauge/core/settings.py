@@ -44,7 +44,8 @@ def _merged(base: JsonObject, changes: Mapping[str, object]) -> JsonObject:
     for key, value in changes.items():
         head, _, rest = key.partition(".")
         if rest and head in base and isinstance(base[head], dict):
-            key, value = head, {rest: value}
+            key = head
+            value = {rest: value}
         if isinstance(value, Mapping) and isinstance(base.get(key), dict):
             value = _merged(base[key], value)
         base[key] = value
@@ -97,7 +98,9 @@ def with_paths(settings: Mapping[str, object], change: Callable[[str, Path], str
             return value
         if isinstance(value, list):
             return [changed(f"{number}:{key}", each) for number, each in enumerate(value, 1)]
-        return change(name, Path(value)) if value and isinstance(value, str | os.PathLike) else value
+        if value and isinstance(value, str | os.PathLike):
+            return change(name, Path(value))
+        return value
 
     return {key: changed(key, value) for key, value in settings.items()}
 
@@ -139,7 +142,9 @@ class SettingChanges(JsonObject):
 
     def __init__(self, config: Path | None = None, single: Mapping[str, object] | None = None) -> None:
         self.config = config
-        self.from_file = _with_underscores(read_config(config)) if config else {}
+        self.from_file = {}
+        if config:
+            self.from_file = _with_underscores(read_config(config))
         self.single = _with_underscores(single or {})
         super().__init__(self.from_file | self.single)
 

@@ -127,7 +127,8 @@ def _dtype_named(name: object) -> _Dtype:
 
 class _Machine:
     def __init__(self, data: bytes, max_values: int) -> None:
-        self.data, self.at = data, 0
+        self.data = data
+        self.at = 0
         self.max_values = max_values
         self.bytes_left = 16 * MEGABYTE + 8 * len(data)
         self.stack: list[Any] = []
@@ -138,7 +139,10 @@ class _Machine:
 
     def run(self) -> Any:
         """The commonest opcodes are handled in place, for speed."""
-        data, memo, stack, at = self.data, self.memo, self.stack, 0
+        data = self.data
+        memo = self.memo
+        stack = self.stack
+        at = 0
         for _ in range(3 * self.max_values):
             code = data[at]
             at += 1
@@ -165,7 +169,8 @@ class _Machine:
             else:
                 self.at = at
                 self._step(code)
-                stack, at = self.stack, self.at
+                stack = self.stack
+                at = self.at
         raise _Refused(f"holds more than {self.max_values:,} values")
 
     def _take(self, count: int) -> bytes:
@@ -181,7 +186,8 @@ class _Machine:
         return self._take(self.data.index(b"\n", self.at) + 1 - self.at)[:-1].removesuffix(b"\r")
 
     def _marked(self) -> list[Any]:
-        values, self.stack = self.stack, self.outer.pop()
+        values = self.stack
+        self.stack = self.outer.pop()
         return values
 
     def _top(self, kind: type) -> Any:
@@ -292,7 +298,8 @@ class _Machine:
         return int(math.prod(shape))
 
     def _raw(self, raw: Any, dtype: np.dtype[Any], shape: Any) -> bytes:
-        raw = raw.encode("latin-1") if type(raw) is str else raw
+        if type(raw) is str:
+            raw = raw.encode("latin-1")
         if type(raw) is not bytes or dtype.hasobject or not dtype.itemsize:
             raise TypeError("bad array data")
         if len(raw) != self._count(shape) * dtype.itemsize:

@@ -51,14 +51,17 @@ def child(folder: Path | None, *names: str) -> Path | None:
                 return None
         first, _, rest = name.partition("/")
         found = listing.get(first.lower())
-        if found := child(found, rest) if rest else found:
+        if rest:
+            found = child(found, rest)
+        if found:
             return found
     return None
 
 
 def needed(folder: Path, what: str, *names: str) -> Path:
     """As `child`, but a missing file is an error that says `what` it holds."""
-    if (found := child(folder, *names)) is None:
+    found = child(folder, *names)
+    if found is None:
         raise InputError(folder / names[0], f"no such file; it should hold {what}")
     return found
 

@@ -70,8 +70,10 @@ def upright_box(points: FloatArray) -> OrientedBox:
     across = hull @ np.stack([-np.sin(angles), np.cos(angles)])
     areas = np.ptp(along, axis=0) * np.ptp(across, axis=0)
     best = int(np.argmax(areas <= areas.min() * (1 + 1e-4) + 1e-12))
-    yaw_rad = angles[best] + (np.pi / 2 if np.ptp(across[:, best]) > np.ptp(along[:, best]) else 0.0)
+    is_longer_across = np.ptp(across[:, best]) > np.ptp(along[:, best])
+    yaw_rad = angles[best] + (np.pi / 2 if is_longer_across else 0.0)
     axes = Pose.from_yaw(float(yaw_rad % np.pi)).rotation.T.copy()
     local = (xyz - origin) @ axes.T
-    low, high = local.min(axis=0), local.max(axis=0)
+    low = local.min(axis=0)
+    high = local.max(axis=0)
     return OrientedBox(origin + (low + high) / 2 @ axes, high - low, axes)

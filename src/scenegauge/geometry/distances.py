@@ -14,7 +14,9 @@ def pack_boxes(boxes: Sequence[OrientedBox]) -> FloatArray:
     """(n, 5, 3): three axes, the centre and the half lengths of each box."""
     packed = np.empty((len(boxes), 5, 3))
     for row, box in zip(packed, boxes, strict=True):
-        row[:3], row[3], row[4] = box.axes, box.centre, box.lengths / 2
+        row[:3] = box.axes
+        row[3] = box.centre
+        row[4] = box.lengths / 2
     return packed
 
 

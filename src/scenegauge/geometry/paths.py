@@ -13,14 +13,18 @@ class PathPlanner:
     """Cheapest paths between the cells that a body of `radius_m` can reach. `positions` lists those cells."""
 
     def __init__(self, floor: WalkableFloor, radius_m: float = 0.2, comfort_m: float = 0.6) -> None:
-        self.floor, self.radius_m = floor, radius_m
+        self.floor = floor
+        self.radius_m = radius_m
         free = floor.reachable(radius_m)
         rows, columns = np.nonzero(free)
-        self.positions, self.clearance_m = floor.positions(rows, columns), floor.clearance_m[free]
+        self.positions = floor.positions(rows, columns)
+        self.clearance_m = floor.clearance_m[free]
         node = np.full(free.shape, -1, np.int32)
         node[free] = np.arange(len(rows))
         toll = 1 + 3 * np.clip(1 - self.clearance_m / max(comfort_m, 1e-6), 0, 1)
-        starts, ends, costs = [], [], []
+        starts = []
+        ends = []
+        costs = []
         for down, right in ((0, 1), (1, 0), (1, 1), (1, -1)):
             neighbour = node[rows + down, columns + right]
             starts.append(np.flatnonzero(neighbour >= 0))

@@ -29,13 +29,15 @@ class Pose:
     @staticmethod
     def from_yaw(yaw_rad: float, translation: ArrayLike = (0.0, 0.0, 0.0)) -> "Pose":
         """An anticlockwise turn about z, then a shift."""
-        cos, sin = math.cos(yaw_rad), math.sin(yaw_rad)
+        cos = math.cos(yaw_rad)
+        sin = math.sin(yaw_rad)
         return Pose(np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]]), np.array(translation, np.float64))
 
     @property
     def matrix(self) -> FloatArray:
         matrix = np.eye(4)
-        matrix[:3, :3], matrix[:3, 3] = self.rotation, self.translation
+        matrix[:3, :3] = self.rotation
+        matrix[:3, 3] = self.translation
         return matrix
 
     def __matmul__(self, other: "Pose") -> "Pose":

@@ -17,18 +17,22 @@ def wrapped(angle_rad: FloatArray | float) -> FloatArray:
 
 def corners_of(rectangles: FloatArray) -> FloatArray:
     """(..., 4, 2) corners, counter-clockwise from the front left."""
-    cos, sin = np.cos(rectangles[..., 2:3]), np.sin(rectangles[..., 2:3])
-    along, across = rectangles[..., 3:4] * _SIGNS[:, 0], rectangles[..., 4:5] * _SIGNS[:, 1]
+    cos = np.cos(rectangles[..., 2:3])
+    sin = np.sin(rectangles[..., 2:3])
+    along = rectangles[..., 3:4] * _SIGNS[:, 0]
+    across = rectangles[..., 4:5] * _SIGNS[:, 1]
     x, y = rectangles[..., 0:1] + cos * along - sin * across, rectangles[..., 1:2] + sin * along + cos * across
     return np.stack([x, y], axis=-1)
 
 
 def seen_from(pose: FloatArray, placed: FloatArray) -> FloatArray:
     """Points (..., 2), poses (..., 3) or rectangles (..., 5) in the frame of `pose`: x ahead, y left."""
-    cos, sin = math.cos(pose[2]), math.sin(pose[2])
+    cos = math.cos(pose[2])
+    sin = math.sin(pose[2])
     x, y = placed[..., 0] - pose[0], placed[..., 1] - pose[1]
     local = np.array(placed, float)
-    local[..., 0], local[..., 1] = cos * x + sin * y, cos * y - sin * x
+    local[..., 0] = cos * x + sin * y
+    local[..., 1] = cos * y - sin * x
     if placed.shape[-1] > 2:
         local[..., 2] = wrapped(placed[..., 2] - pose[2])
     return local

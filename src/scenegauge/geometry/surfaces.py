@@ -20,7 +20,8 @@ def spread_on_faces(
     vertices: FloatArray, faces: IntArray, areas: FloatArray, count: int
 ) -> tuple[FloatArray, IntArray]:
     """`count` points spread evenly by area, with no randomness, and the nearest corner of each."""
-    totals, steps = np.cumsum(areas), np.arange(count) + 0.5
+    totals = np.cumsum(areas)
+    steps = np.arange(count) + 0.5
     corners = faces[np.minimum(np.searchsorted(totals, steps * totals[-1] / count), len(faces) - 1)]
     s, t = steps * 0.7548776662466927 % 1, steps * 0.5698402909980532 % 1  # a sequence that fills a square evenly
     s, t = np.where(s + t > 1, 1 - s, s), np.where(s + t > 1, 1 - t, t)
@@ -41,7 +42,8 @@ def surface_points(
 
 def thin_out(points: FloatArray, spacing_m: float, limit: int) -> IntArray:
     """Indices of one point in each cell of a grid, which grows until at most `limit` are left."""
-    kept, low = np.arange(len(points)), points.min(axis=0)
+    kept = np.arange(len(points))
+    low = points.min(axis=0)
     spacing_m = max(spacing_m, float((points.max(axis=0) - low).max()) / (1 << 20))
     while True:
         keys = np.zeros(len(kept), np.int64)
@@ -55,7 +57,8 @@ def thin_out(points: FloatArray, spacing_m: float, limit: int) -> IntArray:
 
 def points_on_long_edges(vertices: FloatArray, faces: IntArray, spacing_m: float, limit: int = 1_000_000) -> FloatArray:
     """Points along every edge longer than `spacing_m`, so that the vertices of a coarse model leave no gaps."""
-    starts, steps = [vertices[:0]], [vertices[:0]]
+    starts = [vertices[:0]]
+    steps = [vertices[:0]]
     for first in range(0, len(faces), _CHUNK):
         corners = [vertices[corner] for corner in faces[first : first + _CHUNK].T]
         for start, end in zip(corners, corners[1:] + corners[:1], strict=True):
@@ -63,7 +66,8 @@ def points_on_long_edges(vertices: FloatArray, faces: IntArray, spacing_m: float
             long = np.einsum("ij,ij->i", step, step) > spacing_m**2
             starts.append(start[long])
             steps.append(step[long])
-    start, step = np.concatenate(starts), np.concatenate(steps)
+    start = np.concatenate(starts)
+    step = np.concatenate(steps)
     lengths_m = np.linalg.norm(step, axis=1)
     counts = (lengths_m / max(spacing_m, lengths_m.sum() / limit)).astype(int)
     edge = np.repeat(np.arange(len(counts)), counts)

@@ -74,7 +74,10 @@ def walkable_floor(points: FloatArray, is_floor: BoolArray | None = None) -> Wal
     """
     if len(points) < 3 or np.ptp(points, axis=0).max() > MAX_SIDE_M:
         return None
-    known = np.zeros(len(points), bool) if is_floor is None else is_floor
+    if is_floor is None:
+        known = np.zeros(len(points), bool)
+    else:
+        known = is_floor
     height_m = floor_height_m(points[known] if known.any() else points)
     origin = points[:, :2].min(axis=0) - 2 * CELL_M
     columns, rows = np.round((points[:, :2] - origin) / CELL_M).astype(int).T

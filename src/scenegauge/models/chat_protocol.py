@@ -32,20 +32,26 @@ class ServerError:
 @lru_cache(maxsize=256)
 def _image_part(data: bytes) -> Raw:
     """Encoded once, since a scene's questions share their frames."""
-    kind = b"png" if data.startswith(b"\x89PNG") else b"jpeg"
+    kind = b"jpeg"
+    if data.startswith(b"\x89PNG"):
+        kind = b"png"
     return Raw(b'{"type":"image_url","image_url":{"url":"data:image/%s;base64,%s"}}' % (kind, base64.b64encode(data)))
 
 
 def messages_of(request: ChatRequest) -> list[JsonObject]:
     parts = map(_image_part, request.images)
-    system = [{"role": "system", "content": request.system}] if request.system else []
+    system = []
+    if request.system:
+        system = [{"role": "system", "content": request.system}]
     return [*system, {"role": "user", "content": [*parts, {"type": "text", "text": request.text}]}]
 
 
 def apart_from_thoughts(text: str) -> tuple[str, str | None]:
     """The answer and the reasoning of a reply with `<think>` tags or their like."""
     thoughts = [(match[1] or match[2] or "").strip() for match in _THOUGHTS.finditer(text)]
-    return (_THOUGHTS.sub("", text).strip(), "\n".join(thoughts)) if thoughts else (text, None)
+    if thoughts:
+        return (_THOUGHTS.sub("", text).strip(), "\n".join(thoughts))
+    return (text, None)
 
 
 def parse_body(body: bytes) -> object:
@@ -68,19 +74,25 @@ def error_of(body: bytes) -> ServerError:
 
 
 def _table(value: object) -> JsonObject:
-    return value if isinstance(value, dict) else {}
+    if not isinstance(value, dict):
+        return {}
+    return value
 
 
 def _text(value: object) -> str | None:
     if isinstance(value, list):
         value = "".join(str(part.get("text", "")) for part in map(_table, value) if part.get("type", "text") == "text")
     # A lone surrogate is valid in JSON and cannot be written as UTF-8.
-    return value.encode(errors="replace").decode() if isinstance(value, str) else None
+    if not isinstance(value, str):
+        return None
+    return value.encode(errors="replace").decode()
 
 
 def _token_count(usage: JsonObject, key: str) -> int | None:
     count = usage.get(key)
-    return count if type(count) is int else None
+    if type(count) is not int:
+        return None
+    return count
 
 
 def _reply_in(choice: JsonObject) -> ChatReply:

@@ -7,7 +7,12 @@ from scenegauge.core.extras import require
 def pick_device(name: str) -> str:
     """ "auto" is a GPU if there is one."""
     torch = require("torch", "torch")
-    device = name if name != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
+    if name != "auto":
+        device = name
+    elif torch.cuda.is_available():
+        device = "cuda"
+    else:
+        device = "cpu"
     try:
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError) as error:

@@ -42,7 +42,8 @@ class _Setback:
 
 class Endpoint(ChatModel):
     def __init__(self, name: str, settings: RunSettings) -> None:
-        self._name, self._settings = name, settings
+        self._name = name
+        self._settings = settings
         self.concurrency = settings.concurrency
         given = settings.base_url or os.environ.get("OPENAI_BASE_URL") or DEFAULT_URL
         try:
@@ -55,10 +56,10 @@ class Endpoint(ChatModel):
         self._address = str(self._url.copy_with(userinfo=b"", query=None))
         self._key = os.environ.get(settings.api_key_env, "").strip()
         self._is_openai = base.host == "api.openai.com" or base.host.endswith(".openai.azure.com")
-        self._budget_field: str = (
-            _BUDGET_FIELDS[self._is_openai] if settings.budget_field == "auto" else settings.budget_field
-        )
         self._may_switch_field = settings.budget_field == "auto"
+        self._budget_field: str = settings.budget_field
+        if self._may_switch_field:
+            self._budget_field = _BUDGET_FIELDS[self._is_openai]
         self._temperature = settings.temperature
         self._first = threading.Lock()
         self._heard_from = self._has_answered = False
@@ -75,7 +76,9 @@ class Endpoint(ChatModel):
             raise StopRun(f"set {variable} to your key, or give another endpoint with --base-url")
         if not (self._key.isascii() and self._key.isprintable()):
             raise StopRun(f"{variable} holds characters that no key has")
-        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {self._key}"} if self._key else {})
+        headers = {"Content-Type": "application/json"}
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
         return httpx.Client(
             headers=headers,
             timeout=httpx.Timeout(self._settings.timeout_s, connect=min(self._settings.timeout_s, 20)),
@@ -86,7 +89,8 @@ class Endpoint(ChatModel):
     def _safe(self, text: str) -> str:
         """A server's words, on one line and without the key, which some servers echo."""
         for secret in (self._key, self._url.password):
-            text = text.replace(secret, "[key]") if len(secret) >= 6 else text
+            if len(secret) >= 6:
+                text = text.replace(secret, "[key]")
         return " ".join(text.split())[:500]
 
     def _stop(self, cause: str) -> StopRun:
@@ -94,7 +98,8 @@ class Endpoint(ChatModel):
         return self._stopped
 
     def _post(self, body: JsonObject) -> tuple[httpx.Response, bytes]:
-        deadline, data = time.monotonic() + self._settings.timeout_s, bytearray()
+        deadline = time.monotonic() + self._settings.timeout_s
+        data = bytearray()
         with self._client.stream("POST", self._url, content=encode(body)) as response:
             for part in response.iter_bytes():
                 data += part
@@ -117,7 +122,8 @@ class Endpoint(ChatModel):
             and sent in complaint
             and re.search("support|unknown|unrecogni|extra|instead", complaint)
         ):
-            self._budget_field, self._may_switch_field = _BUDGET_FIELDS[sent == _BUDGET_FIELDS[0]], False
+            self._budget_field = _BUDGET_FIELDS[sent == _BUDGET_FIELDS[0]]
+            self._may_switch_field = False
             return True
         return False
 
@@ -178,7 +184,8 @@ class Endpoint(ChatModel):
         return self._try(messages)
 
     def reply(self, request: ChatRequest) -> ChatReply:
-        messages, tries = messages_of(request), 0
+        messages = messages_of(request)
+        tries = 0
         while isinstance(outcome := self._try_in_turn(messages), _Setback):
             tries += 1
             if outcome.wait_s is not None and outcome.wait_s > LONGEST_WAIT_S:

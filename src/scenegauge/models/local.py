@@ -35,10 +35,14 @@ def loading_error(name: str, error: Exception) -> StopRun:
 
 def load_pretrained(name: str, settings: RunSettings, spread: bool = False) -> tuple[Any, Any]:
     """The processor and the model. `spread` lets a large model take several GPUs."""
-    transformers, device = require("transformers", "torch"), pick_device(settings.device)
+    transformers = require("transformers", "torch")
+    device = pick_device(settings.device)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    dtype = "float32" if settings.dtype == "auto" and device == "cpu" else settings.dtype
+    if settings.dtype == "auto" and device == "cpu":
+        dtype = "float32"
+    else:
+        dtype = settings.dtype
     trust = settings.trust_remote_code
     try:
         processor = transformers.AutoProcessor.from_pretrained(name, trust_remote_code=trust)
@@ -60,7 +64,9 @@ def load_pretrained(name: str, settings: RunSettings, spread: bool = False) -> t
 
 def conversation_of(request: ChatRequest) -> list[JsonObject]:
     images = [{"type": "image", "image": PIL.Image.open(io.BytesIO(data)).convert("RGB")} for data in request.images]
-    system = [{"role": "system", "content": [{"type": "text", "text": request.system}]}] if request.system else []
+    system = []
+    if request.system:
+        system = [{"role": "system", "content": [{"type": "text", "text": request.system}]}]
     return [*system, {"role": "user", "content": [*images, {"type": "text", "text": request.text}]}]
 
 
@@ -81,7 +87,9 @@ class LocalModel(ChatModel):
         for module in ("torch", "transformers", *(["peft"] if adapter else [])):
             if find_spec(module) is None:
                 require(module, "torch")
-        self._name, self._adapter, self._settings = name, adapter, settings
+        self._name = name
+        self._adapter = adapter
+        self._settings = settings
         self._budget = settings.max_tokens or DEFAULT_MAX_TOKENS
         self.batch_size = settings.batch_size
 
@@ -105,7 +113,8 @@ class LocalModel(ChatModel):
 
     def reply_batch(self, requests: Sequence[ChatRequest]) -> list[ChatReply]:
         processor, model = self._loaded
-        torch, temperature = require("torch", "torch"), self._settings.temperature
+        torch = require("torch", "torch")
+        temperature = self._settings.temperature
         decoding: JsonObject = {} if temperature is None else {"do_sample": temperature > 0}
         if temperature:
             decoding["temperature"] = temperature

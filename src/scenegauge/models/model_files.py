@@ -62,12 +62,18 @@ def model_digests(spec: ModelSpec, role: str = "model") -> dict[str, str]:
     """`role/file` -> digest. Empty for an endpoint or a baseline."""
     if spec.kind == "hf" and not is_on_disk(spec):
         revision = _hub_revision(spec.name)
-        return {f"{role}/revision": revision} if revision else {}
+        if not revision:
+            return {}
+        return {f"{role}/revision": revision}
     if spec.kind not in ("py", "hf", "trained"):
         return {}
-    files = own_files(python_target(spec)[0]) if spec.kind == "py" else _folder_files(Path(spec.name))
+    if spec.kind == "py":
+        files = own_files(python_target(spec)[0])
+    else:
+        files = _folder_files(Path(spec.name))
     with Fingerprints() as fingerprints:
         digests = {f"{role}/{name}".rstrip("/"): fingerprints.exact(path) for name, path in files.items()}
-    for part, foundation in _foundations(spec).items() if spec.kind == "trained" else ():
-        digests |= model_digests(foundation, f"{role}/{part}")
+    if spec.kind == "trained":
+        for part, foundation in _foundations(spec).items():
+            digests |= model_digests(foundation, f"{role}/{part}")
     return digests

@@ -50,7 +50,9 @@ def _locate(name: str) -> Iterator[ModuleSpec]:
 
 
 def _file_of(spec: ModuleSpec) -> Path | None:
-    return Path(spec.origin).resolve() if spec.has_location and spec.origin else None
+    if spec.has_location and spec.origin:
+        return Path(spec.origin).resolve()
+    return None
 
 
 def _relative_import(path: Path, node: ast.ImportFrom) -> Iterator[Path]:
@@ -88,30 +90,42 @@ def _entry_files(target: str) -> list[Path]:
 def code_root(target: str) -> Path:
     """The folder that the model's files are named from."""
     entries = _entry_files(target)
-    return entries[-1].parent if entries else Path.cwd()
+    if entries:
+        return entries[-1].parent
+    return Path.cwd()
 
 
 def own_files(target: str) -> dict[str, Path]:
     """Each file by its way from `code_root`. The model's own file has the name ""."""
-    entries, root = _entry_files(target), code_root(target)
-    package = entries[0].parent if entries and entries[0].name == "__init__.py" else None
+    entries = _entry_files(target)
+    root = code_root(target)
+    package = None
+    if entries and entries[0].name == "__init__.py":
+        package = entries[0].parent
     if package is not None and package == Path(__file__).resolve().parents[1]:
         package = None
-    found, waiting = set(entries), list(entries)
+    found = set(entries)
+    waiting = list(entries)
     while waiting:
         more = {path for path in _imports_of(waiting.pop()) if path not in found and _is_own(path, package)}
         found |= more
         waiting += more
     files = {_way(path, root): path for path in sorted(found | _imported[_key(target)]) if path not in entries[-1:]}
-    return {"": entries[-1], **files} if entries else files
+    if not entries:
+        return files
+    return {"": entries[-1], **files}
 
 
 def _way(path: Path, root: Path) -> str:
-    return Path(os.path.relpath(path, root)).as_posix() if path.drive == root.drive else path.as_posix()
+    if path.drive == root.drive:
+        return Path(os.path.relpath(path, root)).as_posix()
+    return path.as_posix()
 
 
 def _key(target: str) -> str:
-    return str(Path(target).resolve()) if Path(target).is_file() else target
+    if not Path(target).is_file():
+        return target
+    return str(Path(target).resolve())
 
 
 def _module_files(names: set[str]) -> dict[str, Path]:

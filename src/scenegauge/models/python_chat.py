@@ -33,7 +33,9 @@ class PythonChat(ChatModel):
     """`answer(prompt, images, ...) -> str`, or a module with `load_model` and `inference`."""
 
     def __init__(self, spec: ModelSpec, timeout_s: float) -> None:
-        self._spec, self._timeout_s, self._loaded = spec, timeout_s, load_python(spec)
+        self._spec = spec
+        self._timeout_s = timeout_s
+        self._loaded = load_python(spec)
         self._is_pair = all(callable(getattr(self._loaded, name, None)) for name in ("load_model", "inference"))
         if self._is_pair:
             return
@@ -59,7 +61,9 @@ class PythonChat(ChatModel):
 
     def _argument(self, meaning: str, request: ChatRequest) -> Any:
         if meaning == "prompt":
-            return f"{request.system}\n\n{request.text}" if request.system else request.text
+            if not request.system:
+                return request.text
+            return f"{request.system}\n\n{request.text}"
         if meaning == "images":
             return [_pixels(data).copy() for data in request.images]  # the model may write on its copy
         if meaning not in request.extras:

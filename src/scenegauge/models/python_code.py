@@ -37,7 +37,9 @@ def _import_file(path: Path) -> ModuleType:
 def python_target(spec: ModelSpec) -> tuple[str, str]:
     """The file or module, and the attribute `NAME` or ""."""
     target, colon, attribute = spec.name.rpartition(":")
-    return (target, attribute) if colon and attribute.isidentifier() else (spec.name, "")
+    if colon and attribute.isidentifier():
+        return (target, attribute)
+    return (spec.name, "")
 
 
 def _line_of(error: BaseException) -> int | None:
@@ -53,18 +55,26 @@ def load_python(spec: ModelSpec) -> Any:
     is_file = Path(target).is_file()
     if not is_file and (target.lower().endswith(".py") or "/" in target):
         raise InputError(target, "no such file")
-    folder = Path(target).resolve().parent if is_file else Path.cwd()
+    if is_file:
+        folder = Path(target).resolve().parent
+    else:
+        folder = Path.cwd()
     _search_first(folder)
     try:
         with importing(target, folder):
-            module = _import_file(Path(target).resolve()) if is_file else importlib.import_module(target)
+            if is_file:
+                module = _import_file(Path(target).resolve())
+            else:
+                module = importlib.import_module(target)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
         raise InputError(target, f"cannot be imported: {describe(error)}", _line_of(error)) from error
     if attribute and not hasattr(module, attribute):
         raise InputError(target, f"defines no {attribute!r}")
-    return getattr(module, attribute) if attribute else module
+    if not attribute:
+        return module
+    return getattr(module, attribute)
 
 
 @dataclass(frozen=True, slots=True)

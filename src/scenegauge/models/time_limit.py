@@ -25,7 +25,9 @@ def _alarm_is_free() -> bool:
 
 def within(limit_s: float, call: Callable[[], T]) -> T:
     """The value of `call`, or `TimeoutError`. Where no alarm can be set, a late call is awaited and then refused."""
-    late, start, has_alarm = TimeoutError(f"no reply within {limit_s:g} s"), time.monotonic(), _alarm_is_free()
+    late = TimeoutError(f"no reply within {limit_s:g} s")
+    start = time.monotonic()
+    has_alarm = _alarm_is_free()
     try:
         try:
             if has_alarm:

@@ -35,7 +35,9 @@ class _Misfit(Exception):
 
 
 def _choices(kind: Any) -> tuple[Any, ...]:
-    return get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+    if get_origin(kind) in (Union, UnionType):
+        return get_args(kind)
+    return (kind,)
 
 
 def _as_number(value: object, kind: type) -> object:
@@ -76,9 +78,12 @@ def _as(value: object, kind: Any) -> object:
 
 
 def _in_words(kind: Any) -> str:
-    origin, inner = get_origin(kind) or kind, get_args(kind)
+    origin = get_origin(kind) or kind
+    inner = get_args(kind)
     is_container = origin in (collections.abc.Iterable, collections.abc.Mapping) and inner[-1] is not Any
-    return f"{_WORDS[origin]} in which each is {_in_words(_choices(inner[-1])[0])}" if is_container else _WORDS[origin]
+    if is_container:
+        return f"{_WORDS[origin]} in which each is {_in_words(_choices(inner[-1])[0])}"
+    return _WORDS[origin]
 
 
 def checked(function: Callable[P, R]) -> Callable[P, R]:

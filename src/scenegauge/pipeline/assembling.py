@@ -62,13 +62,16 @@ def _picked(suite: Suite, picks: Sequence[_Pick]) -> list[Candidate]:
 
 
 def _finish_scene(suite: Suite, job: BuildJob, scene: _ChosenScene) -> bytes:
-    kept, made = _picked(suite, scene.picks), list[Candidate | Skip]()
+    kept = _picked(suite, scene.picks)
+    made = list[Candidate | Skip]()
     if scene.spare is None:
         made += suite.finish_scene(scene.source, kept, job)
     else:
         made += suite.finish_revised_scene(scene.source, kept, _picked(suite, scene.spare), job)
     final = [each for each in made if not isinstance(each, Skip)]
-    items = (msgspec.structs.replace(each.item, split=scene.split) if scene.split else each.item for each in final)
+    items = [each.item for each in final]
+    if scene.split:
+        items = [msgspec.structs.replace(item, split=scene.split) for item in items]
     skips = encode([each for each in made if isinstance(each, Skip)])
     return _BETWEEN.join((skips, lines_of(items), lines_of(each.answer for each in final)))
 
@@ -140,7 +143,9 @@ def _nothing_kept(skipped: Counter[tuple[str, str]], failures: Mapping[str, str]
     for (_, reason), count in skipped.items():
         reasons[reason] += count
     why = ", ".join(f"{reason} ({count})" for reason, count in (+reasons).most_common(6)) or "no candidates"
-    failed = f"; {len(failures)} scenes failed, the first with: {next(iter(failures.values()))}" if failures else ""
+    failed = ""
+    if failures:
+        failed = f"; {len(failures)} scenes failed, the first with: {next(iter(failures.values()))}"
     return ScenegaugeError(f"these scenes give no item; skipped for {why}{failed}")
 
 
@@ -148,7 +153,8 @@ def _revisions(
     scenes: Mapping[str, _ChosenScene], final: SceneResults
 ) -> tuple[Counter[tuple[str, str]], Counter[str]]:
     """What the revised scenes skipped, and by how many items each task has grown in them."""
-    skipped, gained = Counter[tuple[str, str]](), Counter[str]()
+    skipped = Counter[tuple[str, str]]()
+    gained = Counter[str]()
     for name in (name for name in final.files if scenes[name].spare is not None):
         skips, items, _ = final.read(name).split(_BETWEEN)
         for skip in msgspec.json.decode(skips, type=list[Skip]):

@@ -120,7 +120,9 @@ def _write_pruned(benchmark: Benchmark, dropped: set[str], output: Path, overwri
                 yield lines_of([item]), lines_of([answer])
 
     notes = benchmark.manifest.notes | {"pruned": {"from": benchmark.id, "dropped": len(dropped)}}
-    root = str(benchmark.media_root) if benchmark.media_root else None
+    root = None
+    if benchmark.media_root:
+        root = str(benchmark.media_root)
     keep_released_build(output)
     with claim(output, request, overwrite) as folder:
         if (benchmark.folder / "private").is_dir():
@@ -150,8 +152,13 @@ def audit(
     """
     opened = open_benchmark(benchmark, optional_path(media))
     opened.require_answers()
-    other = open_benchmark(against) if against else None
-    usual = "published" if opened.manifest.imported else opened.manifest.rules  # so that floors compare with papers
+    other = None
+    if against:
+        other = open_benchmark(against)
+    # So that floors compare with papers.
+    usual = "published"
+    if not opened.manifest.imported:
+        usual = opened.manifest.rules
     job = AuditJob(check_rules(rules or usual), seed, existing_paths(scenes), other)
     if seed and prune is None and not is_outside(suite_of(opened)):
         warn("--seed is not used: it breaks ties in what --prune leaves out")

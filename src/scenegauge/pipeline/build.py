@@ -53,7 +53,10 @@ def _tasks_and_mix(suite: Suite, tasks: Names) -> tuple[tuple[str, ...], dict[st
             weights[name] = 0
         if not 0 < weights[name] < float("inf"):
             raise ScenegaugeError(f"the weight of {name} must be a number above 0, not {weight!r}")
-    return tuple(sorted(weights)), dict(sorted(weights.items())) if any("=" in entry for entry in given) else {}
+    names = tuple(sorted(weights))
+    if not any("=" in entry for entry in given):
+        return names, {}
+    return names, {name: weights[name] for name in names}
 
 
 def _inputs_of(suite: Suite, inputs: Paths) -> list[Path]:
@@ -61,7 +64,9 @@ def _inputs_of(suite: Suite, inputs: Paths) -> list[Path]:
     if not paths and suite.default_input_env and os.environ.get(suite.default_input_env):
         paths = existing_paths(os.environ[suite.default_input_env])
     if not paths:
-        or_variable = f", or set {suite.default_input_env}" if suite.default_input_env else ""
+        or_variable = ""
+        if suite.default_input_env:
+            or_variable = f", or set {suite.default_input_env}"
         raise ScenegaugeError(f"name the scenes to build from{or_variable}")
     for path in paths:
         if record_path(path).exists() and not any(path.glob("*.json")):
@@ -156,7 +161,8 @@ def build(
     values = resolve(usual, changes)
     target = Path(output).resolve()
     scratch = target / STATE / "work" / "scratch"
-    seed = chosen.default_seed(check_rules(rules)) if seed is None else seed
+    if seed is None:
+        seed = chosen.default_seed(check_rules(rules))
     if not isinstance(split, Mapping):
         split = shares_of(name_list(split))
     splits = check_splits(split)
@@ -186,5 +192,7 @@ def build(
 
 
 def first_run(suite: Suite, benchmark: PathLike) -> str:
-    model = f"baseline:{suite.baselines[0]}" if suite.baselines else "MODEL"
+    model = "MODEL"
+    if suite.baselines:
+        model = f"baseline:{suite.baselines[0]}"
     return command_line("run", benchmark, "--model", model, "-o", "run")

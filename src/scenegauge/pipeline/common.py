@@ -31,7 +31,10 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
 
 def existing_paths(paths: Paths) -> list[Path]:
     """One path or several, made absolute, each once."""
-    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    if isinstance(paths, str | os.PathLike):
+        given = [Path(paths)]
+    else:
+        given = [Path(path) for path in paths]
     for path in given:
         if not path.exists():
             raise InputError(path, "no such file or folder")
@@ -39,7 +42,9 @@ def existing_paths(paths: Paths) -> list[Path]:
 
 
 def optional_path(path: PathLike | None) -> Path | None:
-    return None if path is None else existing_paths(path)[0]
+    if path is None:
+        return None
+    return existing_paths(path)[0]
 
 
 def setting_changes(config: PathLike | None, settings: Changes, **flags: object) -> SettingChanges:

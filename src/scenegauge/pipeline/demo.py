@@ -85,8 +85,10 @@ def demo(
 
     `limit`, `base_url` and `settings` are for `model` alone.
     """
-    plan, folder = _plan_of(suite), Path(output)
-    scenes, benchmark = folder / "scenes", folder / "bench"
+    plan = _plan_of(suite)
+    folder = Path(output)
+    scenes = folder / "scenes"
+    benchmark = folder / "bench"
     if model is None and (limit is not None or base_url or settings):
         raise ScenegaugeError("--limit, --base-url and --set are for --model; give that too, or leave them out")
     if folder.is_dir() and any(folder.iterdir()) and not scenes.exists() and not overwrite:
@@ -112,7 +114,9 @@ def demo(
         workers=workers,
         overwrite=overwrite,
     )
-    failures, folders, reports = made.failures | built.failures, {}, {}
+    failures = made.failures | built.failures
+    folders = {}
+    reports = {}
     for name in dict.fromkeys([model, *plan.models] if model else plan.models):
         folders[name] = _run_folder(folder, name)
         start = partial(run, benchmark, name, folders[name], seed=seed, workers=workers, overwrite=overwrite)

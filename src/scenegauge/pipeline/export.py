@@ -35,8 +35,13 @@ class _ChosenItems(Benchmark):
 
     def __init__(self, whole: Benchmark, work: Scoring | None, splits: Sequence[str]) -> None:
         self._work = work
-        self._splits = chosen_splits(whole, splits) if splits else []
-        self._rows = work.predictions.rows if work else whole.index.rows(self._splits)
+        self._splits = []
+        if splits:
+            self._splits = chosen_splits(whole, splits)
+        if work:
+            self._rows = work.predictions.rows
+        else:
+            self._rows = whole.index.rows(self._splits)
         vars(self).update(vars(whole))  # with its index, which is slow to make
         self.was_read = False
 

@@ -58,7 +58,8 @@ def import_benchmark(
     given = {each.name: each for each in (source, *job.scenes)}
     with Fingerprints() as fingerprints:
         found = {name: fingerprints.bounded([path]) for name, path in given.items()}
-    inputs, settings = {name: each.content for name, each in found.items()}, {"subset": subset}
+    inputs = {name: each.content for name, each in found.items()}
+    settings = {"subset": subset}
     request = Request(
         "import",
         {"rules": rules, "settings": settings},

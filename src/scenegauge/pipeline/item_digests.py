@@ -43,7 +43,8 @@ class ItemDigests:
             return np.zeros(len(self), bool)
         order = np.argsort(others.text)
         twins = order[np.searchsorted(others.text, self.text, sorter=order) % len(order)]
-        ours, theirs = self.media, others.media[twins]
+        ours = self.media
+        theirs = others.media[twins]
         compares = (ours != _ABSENT) & (theirs != _ABSENT) & (ours % 2 == theirs % 2)
         return np.asarray((others.text[twins] == self.text) & ((ours == theirs) | ~compares))
 
@@ -63,7 +64,9 @@ def own_media_state(benchmark: Benchmark) -> str:
         return ""
     with Fingerprints() as fingerprints:
         found = fingerprints.bounded([benchmark.folder / "media"])
-    return "" if found.stamp else found.content
+    if found.stamp:
+        return ""
+    return found.content
 
 
 def build_of(benchmark: Benchmark) -> str:

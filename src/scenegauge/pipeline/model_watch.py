@@ -26,10 +26,13 @@ class ModelWatch:
     """Some of a model's files are known only once it answers: code that it imports then, or a hub's revision."""
 
     def __init__(self, folder: Path, manifest: RunManifest, models: Models, answers_before: int) -> None:
-        self._folder, self._models, self._answers_before = folder, models, answers_before
+        self._folder = folder
+        self._models = models
+        self._answers_before = answers_before
         self._code = [python_target(spec)[0] for spec in models.values() if spec.kind == "py"]
         self._modules = {target: set(sys.modules.copy()) for target in self._code}
-        self._lock, self._has_answered = threading.Lock(), False
+        self._lock = threading.Lock()
+        self._has_answered = False
         self.save(manifest)
 
     def save(self, manifest: RunManifest) -> None:
@@ -45,7 +48,8 @@ class ModelWatch:
             if self._has_answered and not any(has_imported):
                 return
             self._has_answered = True
-            manifest, now = self.manifest, digests_of(self._models)
+            manifest = self.manifest
+            now = digests_of(self._models)
             fetched = {name: digest for name, digest in now.items() if name.endswith("/revision")}
             earlier = manifest.earlier_models
             answers = self._answers_before - sum(each.answers for each in earlier)
@@ -59,7 +63,8 @@ class ModelWatch:
     def after_asking(self) -> None:
         """Weights and code can be loaded late, or again for each fold."""
         manifest = self.manifest
-        if changed := changed_model_files(manifest.inputs, digests_of(self._models), self._models):
+        changed = changed_model_files(manifest.inputs, digests_of(self._models), self._models)
+        if changed:
             caution = f"This run may mix two versions of the model: {spoken_file(changed[0])} changed while it ran."
             warn(caution)
             self.save(manifest.with_cautions([caution]))

@@ -74,18 +74,23 @@ def copy_media(benchmark: Benchmark, names: set[str], target: Path) -> None:
         source = benchmark.find(name)
         if PurePosixPath(name).parts[0] != "media" or not source or not source.is_relative_to(benchmark.folder):
             continue
-        copy = copy_folder if source.is_dir() else copy_file
+        if source.is_dir():
+            copy = copy_folder
+        else:
+            copy = copy_file
         copy(source, target / name)
 
 
 def write_participant_copy(job: ExportJob) -> int:
-    benchmark, source = job.benchmark, job.benchmark.manifest
+    benchmark = job.benchmark
+    source = job.benchmark.manifest
     if not benchmark.has_answers:
         raise InputError(benchmark.folder, "has no answers, so it is no source for a participant copy")
     remember_released_copy(benchmark)
     disguise = _disguise(hmac.digest(secret(), build_of(benchmark).encode(), "sha256"))
     wanted = {case.item.id for case in job.each_case()}
-    media, rows = set[str](), list[int]()
+    media = set[str]()
+    rows = list[int]()
 
     def parts() -> Iterator[tuple[bytes, bytes]]:
         # Chosen from the whole benchmark first, so that copies of two splits give nothing away together.

@@ -83,7 +83,8 @@ class DiskPool:
     """Implements `Pool`."""
 
     def __init__(self, suite: Suite, done: SceneResults, places: Mapping[str, str], workers: Workers) -> None:
-        self._suite, self._workers = suite, workers
+        self._suite = suite
+        self._workers = workers
         self.places = {scene: places[scene] for scene in done.files}
         self.failed = done.failures
         self.skipped: Counter[tuple[str, str]] = Counter()
@@ -103,7 +104,9 @@ class DiskPool:
 
     def read(self, task: str, wanted: BoolArray | None = None) -> Iterator[Candidate]:
         for scene, span in scene_spans(self.counts.get(task, {})):
-            rows = None if wanted is None else np.flatnonzero(wanted[span]).tolist()
+            rows = None
+            if wanted is not None:
+                rows = np.flatnonzero(wanted[span]).tolist()
             for _, candidate in self.blocks[task][scene].read(self._suite, rows):
                 yield candidate
 
@@ -125,5 +128,7 @@ class DiskPool:
 
     def _only(self, task: str) -> Self:
         part = copy.copy(self)
-        part.blocks, part.counts, part._workers = {task: self.blocks[task]}, {task: self.counts[task]}, Workers(1)
+        part.blocks = {task: self.blocks[task]}
+        part.counts = {task: self.counts[task]}
+        part._workers = Workers(1)
         return part

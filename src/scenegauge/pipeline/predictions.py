@@ -87,10 +87,13 @@ def _own_records(path: Path, kind: type[Prediction]) -> Iterator[_Located]:
 
 def _build_that_was_run(folder: Path, run: RunManifest, benchmark: Benchmark) -> AskedItems | None:
     """For a run of release 0.1.0, which did not record its items: all those of its build. None if this is that."""
-    if (kept := released_items(benchmark, run.benchmark_id)) is not None or run.benchmark_id == benchmark.id:
+    kept = released_items(benchmark, run.benchmark_id)
+    if kept is not None or run.benchmark_id == benchmark.id:
         return kept
     home = runs.benchmark_of(folder)
-    original = open_benchmark(home) if (home / MANIFEST).is_file() else None
+    original = None
+    if (home / MANIFEST).is_file():
+        original = open_benchmark(home)
     if original is not None and (kept := released_items(original, run.benchmark_id)) is not None:
         return kept
     if original is None or original.id != run.benchmark_id:
@@ -114,18 +117,23 @@ class _Spool:
     """Collects predictions into one file under the benchmark's own ids, refusing unknown and repeated ones."""
 
     def __init__(self, benchmark: Benchmark, path: Path) -> None:
-        self.benchmark, self.opaque = benchmark, OpaqueIds(benchmark)
+        self.benchmark = benchmark
+        self.opaque = OpaqueIds(benchmark)
         self.lines = LineIndex(path, np.full(len(benchmark), ABSENT), np.zeros(len(benchmark), np.int64))
 
     def own_id(self, name: str) -> str | None:
-        return name if name in self.benchmark.index.row_of else self.opaque.item_id(name)
+        if name in self.benchmark.index.row_of:
+            return name
+        return self.opaque.item_id(name)
 
     def take(self, located: Iterable[_Located]) -> None:
         with self.lines.path.open("ab") as stream:
             for path, place, prediction in located:
-                if (name := self.own_id(prediction.id)) is None:
+                name = self.own_id(prediction.id)
+                if name is None:
                     raise InputError(path, self._unknown(prediction.id), place)
-                if (row := self.benchmark.index.row_of.get(name)) is None:
+                row = self.benchmark.index.row_of.get(name)
+                if row is None:
                     continue  # handed out, and dropped since
                 if self.lines.offsets[row] != ABSENT:
                     raise InputError(path, f"a second prediction for the id {prediction.id!r}", place)
@@ -151,38 +159,57 @@ class _Scope:
     count: int | None = None  # None: nothing says
 
 
+def _is_on_participant_copy(folder: Path, benchmark: Benchmark, kind: type[Prediction]) -> bool:
+    first = next(_own_records(folder, kind), None)
+    if first is None:
+        return False
+    item_id = first[2].id
+    return item_id.startswith(OPAQUE_PREFIX) and item_id not in benchmark.index.row_of
+
+
 def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Prediction]) -> _Scope:
-    benchmark, index = spool.benchmark, spool.benchmark.index
+    benchmark = spool.benchmark
     if run.suite != benchmark.manifest.suite:
         raise InputError(folder, f"is a run of the {run.suite} suite, but the benchmark is {benchmark.manifest.suite}")
-    first = next(_own_records(folder, kind), None)
-    if first is not None and first[2].id.startswith(OPAQUE_PREFIX) and first[2].id not in index.row_of:
+    if _is_on_participant_copy(folder, benchmark, kind):
         spool.take(_own_records(folder, kind))
-        rows = _rows_set_out(benchmark, run) if run.item_ids is None else spool.rows_of(run.item_ids)
-        return _Scope(rows, run.item_count)
-    recorded, is_same_file = read_asked(folder), run.benchmark_id == benchmark.id
+        if run.item_ids is None:
+            return _Scope(_rows_set_out(benchmark, run), run.item_count)
+        return _Scope(spool.rows_of(run.item_ids), run.item_count)
+    recorded = read_asked(folder)
+    is_same_file = run.benchmark_id == benchmark.id
     asked = recorded or _build_that_was_run(folder, run, benchmark)
     if asked is None or (is_same_file and asked.media and asked.media == own_media_state(benchmark)):
         spool.take(_own_records(folder, kind))
         return _Scope(_rows_set_out(benchmark, run))
-    rows = _rows_set_out(benchmark, run) if is_same_file or recorded is None else index.rows()
+    if is_same_file or recorded is None:
+        rows = _rows_set_out(benchmark, run)
+    else:
+        rows = benchmark.index.rows()
     rows = rows[item_digests(benchmark, rows).found_in(asked.items)]
     if not len(rows):
         raise _other_benchmark(folder, benchmark)
-    is_unchanged = np.isin(index.rows(), rows)
-
-    def unchanged() -> Iterator[_Located]:
-        for located in _own_records(folder, kind):
-            row = index.row_of.get(located[2].id)
-            if row is None:
-                yield from [located] if is_same_file else []  # to be refused by its id
-            elif is_unchanged[row]:
-                yield located
-            elif asked.build != build_of(benchmark):
-                raise _other_benchmark(folder, benchmark)  # another seed, whose few like items would be a skewed part
-
-    spool.take(unchanged())
+    is_same_build = asked.build == build_of(benchmark)
+    spool.take(_records_of_rows(folder, kind, benchmark, rows, is_same_file, is_same_build))
     return _Scope(rows, run.item_count)
+
+
+def _records_of_rows(
+    folder: Path, kind: type[Prediction], benchmark: Benchmark, rows: IntArray, is_same_file: bool, is_same_build: bool
+) -> Iterator[_Located]:
+    """A run's records for `rows`, the items that are unchanged since it was made."""
+    index = benchmark.index
+    is_unchanged = np.isin(index.rows(), rows)
+    for located in _own_records(folder, kind):
+        row = index.row_of.get(located[2].id)
+        if row is None:
+            if is_same_file:
+                yield located  # to be refused by its id
+        elif is_unchanged[row]:
+            yield located
+        elif not is_same_build:
+            # Another seed, whose few like items would be a skewed part.
+            raise _other_benchmark(folder, benchmark)
 
 
 def _take_runs(spool: _Spool, folders: Sequence[Path], kind: type[Prediction]) -> tuple[list[RunManifest], _Scope]:
@@ -197,13 +224,15 @@ def _take_runs(spool: _Spool, folders: Sequence[Path], kind: type[Prediction]) -
 def _cautions(manifests: Sequence[RunManifest]) -> list[str]:
     notes = [note for run in manifests for note in run.cautions]
     shared = set.intersection(*(set(run.inputs) for run in manifests))
-    if differ := [name for name in sorted(shared) if len({run.inputs[name] for run in manifests}) > 1]:
+    differ = [name for name in sorted(shared) if len({run.inputs[name] for run in manifests}) > 1]
+    if differ:
         notes.append(f"These runs mix versions of the model or its inputs: {differ[0]} differs between them.")
     return list(dict.fromkeys(notes))
 
 
 def _take_files(spool: _Spool, paths: Sequence[Path], full: IntArray) -> tuple[Submission, _Scope]:
-    suite, index = suite_of(spool.benchmark), spool.benchmark.index
+    suite = suite_of(spool.benchmark)
+    index = spool.benchmark.index
     submission = suite.read_submission(paths, spool.benchmark)
     if submission is None:
         submission = Submission(())

@@ -80,7 +80,9 @@ def _produce(
     command = asked["command"]
     usual = producer.settings(asked["rules"])
     asked["settings"], named = recorded(settings)
-    seeded = [] if sources else list(arguments)
+    seeded = []
+    if not sources:
+        seeded = list(arguments)
     scenes = fingerprint_sources(sources) | dict.fromkeys(seeded, Fingerprint(""))
 
     def released_inputs() -> dict[str, str]:
@@ -189,7 +191,8 @@ def synth(
 ) -> Result:
     """Generate scenes whose truth is exact: "rooms", "streets", "objects" or "walkers"."""
     generator = generators.get(kind)
-    count = generator.default_count if count is None else count
+    if count is None:
+        count = generator.default_count
     if count < 1:
         raise ScenegaugeError(f"--count must be at least 1, not {count}")
     usual = generator.settings(check_rules(rules))

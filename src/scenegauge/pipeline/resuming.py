@@ -35,7 +35,9 @@ def _identity(model: str, spec: ModelSpec) -> str:
     kind, _, name = model.partition(":")
     if kind == "py":
         return f"py:FILE:{python_target(ModelSpec(kind, name))[1]}".rstrip(":")
-    return model if kind in ("baseline", "openai") else "a folder"
+    if kind not in ("baseline", "openai"):
+        return "a folder"
+    return model
 
 
 def _known_by_files(run: RunManifest, models: Models) -> Models:
@@ -91,11 +93,17 @@ def _check_items(folder: Path, earlier: RunManifest, benchmark: Benchmark, asked
         changed = int((~was.items.found_in(asked.items)).sum())
     else:
         build = released_items(benchmark, earlier.benchmark_id)
-        changed = 0 if build is None else int((~asked.items.found_in(build.items)).sum())
+        changed = 0
+        if build is not None:
+            changed = int((~asked.items.found_in(build.items)).sum())
     if not changed and earlier.benchmark_id == benchmark.id:
         return
-    what = "items" if earlier.benchmark_id != benchmark.id else "images or other media"
-    how = f"; {changed:,} of its {len(was.items):,} items differ, and `score` takes the rest" if was and changed else ""
+    what = "images or other media"
+    if earlier.benchmark_id != benchmark.id:
+        what = "items"
+    how = ""
+    if was and changed:
+        how = f"; {changed:,} of its {len(was.items):,} items differ, and `score` takes the rest"
     raise refusal(folder, f"was run on another benchmark, or before this one's {what} changed{how}")
 
 

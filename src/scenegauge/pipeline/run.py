@@ -55,7 +55,9 @@ def _cautions(spec: ModelSpec, benchmark: Benchmark, rows: IntArray) -> list[str
     if trained.suite not in (benchmark.manifest.suite, *suite_of(benchmark).takes_models_of):
         warn(f"{spec.name} was trained for the {trained.suite} suite, not for {benchmark.manifest.suite}")
     seen = {benchmark.place_of(scene) for scene in benchmark.index.scene.counts(rows)} & set(trained.trained_on)
-    return [f"The model was trained on {len(seen)} of the places that it is tested on."] if seen else []
+    if not seen:
+        return []
+    return [f"The model was trained on {len(seen)} of the places that it is tested on."]
 
 
 def _without_secrets(settings: Settings) -> Settings:
@@ -68,7 +70,8 @@ def _without_secrets(settings: Settings) -> Settings:
 
 def _described(manifest: RunManifest, predictor: Predictor) -> RunManifest:
     notes = dict(predictor.describe())
-    prompt, frames = notes.pop("prompt", manifest.prompt), notes.pop("frames", manifest.frames)
+    prompt = notes.pop("prompt", manifest.prompt)
+    frames = notes.pop("frames", manifest.frames)
     return msgspec.structs.replace(manifest, prompt=prompt, frames=frames, notes=manifest.notes | notes)
 
 
@@ -149,7 +152,10 @@ def _fill(
     if len(waiting):
         remove_reports(job.output)
         _ask(benchmark, predictor, job, waiting, len(rows), journal, workers, watch)
-    manifest = _described(watch.manifest, predictor) if len(waiting) else watch.manifest
+    if len(waiting):
+        manifest = _described(watch.manifest, predictor)
+    else:
+        manifest = watch.manifest
     counts = {"items": len(rows), "statuses": dict(sorted(journal.statuses.items()))}
     watch.save(msgspec.structs.replace(manifest, counts=counts))
     return journal, len(waiting)

@@ -16,9 +16,13 @@ def chosen_splits(benchmark: Benchmark, asked: Sequence[str] = ()) -> list[str]:
     """The splits asked for, or else all but those for training. An empty list means every split."""
     present = benchmark.index.split.names
     if asked:
-        return [] if list(asked) == ["all"] and "all" not in present else sorted(asked)
+        if list(asked) == ["all"] and "all" not in present:
+            return []
+        return sorted(asked)
     held_out = [name for name in present if name not in suite_of(benchmark).training_splits]
-    return sorted(held_out) if len(held_out) < len(present) else []
+    if len(held_out) < len(present):
+        return sorted(held_out)
+    return []
 
 
 def limited(benchmark: Benchmark, rows: IntArray, limit: int | None) -> IntArray:
@@ -47,7 +51,8 @@ def chunks(benchmark: Benchmark, rows: IntArray, size: int = 4096) -> list[tuple
 
 def chosen_tasks(benchmark: Benchmark, asked: Sequence[str]) -> list[str]:
     """The benchmark's own names for the tasks asked for. An imported one may hold a task under an alias."""
-    aliases, present = suite_of(benchmark).task_aliases, benchmark.index.task.names
+    aliases = suite_of(benchmark).task_aliases
+    present = benchmark.index.task.names
     chosen = set()
     for name in asked:
         chosen |= {each for each in present if aliases.get(each, each) == aliases.get(name, name)} or {name}

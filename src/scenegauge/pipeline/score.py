@@ -168,10 +168,13 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
 
 def _examples(work: Scoring) -> Iterator[ReportExample]:
     """One item from each main group, spread over the scenes, and the worst cases of an error metric."""
-    headline, index = work.suite.metrics[0], work.benchmark.index
+    headline = work.suite.metrics[0]
+    index = work.benchmark.index
     chosen: dict[str, tuple[str, Outcome]] = {}
     for outcome in stored_outcomes(work):
-        group = outcome.groups[0] if outcome.groups else "example"
+        group = "example"
+        if outcome.groups:
+            group = outcome.groups[0]
         rank = outcome.id[::-1]  # ids end in a digest or a counter, so this favours no scene
         if group not in chosen or rank < chosen[group][0]:
             chosen[group] = rank, outcome
@@ -193,7 +196,9 @@ def report_folder(predictions: Sequence[Path], output: PathLike | None) -> Path 
     """Where a report goes: the folder asked for, or else the one run that is scored."""
     if output is not None:
         return Path(output)
-    return predictions[0] if len(predictions) == 1 and runs.is_run(predictions[0]) else None
+    if len(predictions) == 1 and runs.is_run(predictions[0]):
+        return predictions[0]
+    return None
 
 
 @checked
@@ -219,7 +224,8 @@ def score(
     if media is None and paths and runs.is_run(paths[0]):
         media = runs.read_run_manifest(paths[0]).media
     opened = open_benchmark(benchmark, media)
-    folder, sources = report_folder(paths, output), [opened.folder, *filter(runs.is_run, paths)]
+    folder = report_folder(paths, output)
+    sources = [opened.folder, *filter(runs.is_run, paths)]
     pool = Workers(workers, scheduler)
     if not suite_of(opened).costly_scoring:
         pool.warn_unused(f"scoring the {opened.manifest.suite} suite is quick, and is done in this process")

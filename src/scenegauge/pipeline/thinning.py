@@ -47,12 +47,28 @@ def even_shares(total: int, available: Mapping[str, int]) -> dict[str, int]:
     return shares
 
 
+def _cut_to_total(pool: Pool, selection: Selection, job: BuildJob, total: int) -> dict[str, int]:
+    available = {task: int(selection.keep[task].sum()) for task in pool.counts}
+    if job.mix:
+        shares = apportion(total, job.mix)
+    else:
+        shares = even_shares(total, available)
+    for task in available:
+        selection.skipped[task, "over_total"] += _cut(selection.keep[task], shares.get(task, 0), job.seed, task)
+    if job.mix:
+        lacking = {task: share - available.get(task, 0) for task, share in shares.items()}
+    else:
+        lacking = {"all": total - sum(shares.values())}
+    return {task: count for task, count in lacking.items() if count > 0}
+
+
 def thin(pool: Pool, selection: Selection, job: BuildJob, excluded_places: Collection[str]) -> dict[str, int]:
     """Apply exclusions, `--per-scene` and `--total` to `selection`, in place. Returns the shortfall by task."""
     for task, counts in pool.counts.items():
-        keep = selection.keep[task] = np.array(selection.keep.get(task, np.ones(sum(counts.values()))), bool)
-        if len(keep) != sum(counts.values()):
-            raise ValueError(f"the selection for {task} has {len(keep)} flags for {sum(counts.values())} candidates")
+        candidates = sum(counts.values())
+        keep = selection.keep[task] = np.array(selection.keep.get(task, np.ones(candidates)), bool)
+        if len(keep) != candidates:
+            raise ValueError(f"the selection for {task} has {len(keep)} flags for {candidates} candidates")
         for scene, span in scene_spans(counts):
             if pool.places[scene] in excluded_places:
                 selection.skipped[task, "place_excluded"] += int(keep[span].sum())
@@ -61,15 +77,7 @@ def thin(pool: Pool, selection: Selection, job: BuildJob, excluded_places: Colle
                 selection.skipped[task, "over_per_scene"] += _cut(keep[span], job.per_scene, job.seed, scene, task)
     if job.total is None:
         return {}
-    available = {task: int(selection.keep[task].sum()) for task in pool.counts}
-    shares = apportion(job.total, job.mix) if job.mix else even_shares(job.total, available)
-    for task in available:
-        selection.skipped[task, "over_total"] += _cut(selection.keep[task], shares.get(task, 0), job.seed, task)
-    if job.mix:
-        return {
-            task: share - available.get(task, 0) for task, share in shares.items() if share > available.get(task, 0)
-        }
-    return {"all": job.total - sum(shares.values())} if sum(shares.values()) < job.total else {}
+    return _cut_to_total(pool, selection, job, job.total)
 
 
 def shares_of(entries: Iterable[str]) -> dict[str, float]:
@@ -78,7 +86,10 @@ def shares_of(entries: Iterable[str]) -> dict[str, float]:
     for entry in entries:
         name, equals, share = entry.partition("=")
         try:
-            shares[name.strip()] = float(share) if equals else 1.0
+            if equals:
+                shares[name.strip()] = float(share)
+            else:
+                shares[name.strip()] = 1.0
         except ValueError:
             raise ScenegaugeError(f"--split needs NAME=SHARE, such as test=0.2, not {entry!r}") from None
     return shares

@@ -73,7 +73,9 @@ def train(
     opened.require_answers()
     suite = suite_of(opened)
     name = os.fspath(model)
-    spec = ModelSpec.parse(name if ":" in name or Path(name).exists() else f"baseline:{name}")
+    if ":" not in name and not Path(name).exists():
+        name = f"baseline:{name}"
+    spec = ModelSpec.parse(name)
     changes = setting_changes(
         config,
         settings,

@@ -43,7 +43,12 @@ class AskSettings(RunSettings, frozen=True, kw_only=True):
         if self.blind and self.control not in (None, "rotated-options"):
             raise ScenegaugeError(f"--blind sends the text alone, so --control {self.control} cannot apply")
         if (self.blind or self.control == "boxes-as-text") and (self.frames or self.image_size):
-            flag, cause = "--frames" if self.frames else "--image-size", "--blind" if self.blind else "that control"
+            flag = "--image-size"
+            if self.frames:
+                flag = "--frames"
+            cause = "that control"
+            if self.blind:
+                cause = "--blind"
             raise ScenegaugeError(f"{cause} shows no frame, so {flag} cannot apply")
 
 
@@ -75,7 +80,9 @@ class ChatPredictor(Predictor[Question, Response]):
     def __init__(
         self, benchmark: QuestionBenchmark, job: RunJob[AskSettings], prompt: Prompt, facts: SceneFacts
     ) -> None:
-        self._benchmark, self._seed, self._facts = benchmark, job.seed, facts
+        self._benchmark = benchmark
+        self._seed = job.seed
+        self._facts = facts
         self._settings = settings = job.settings
         self._prompt = prompt.with_template(settings.prompt_file)
         self._model = load_chat_model(job.model, settings)
@@ -99,7 +106,8 @@ class ChatPredictor(Predictor[Question, Response]):
     @cached_property
     def _other_scenes(self) -> dict[str, Question]:
         """Scene -> an item of another place, whose frames stand in for its own."""
-        index, place_of = self._benchmark.index, self._benchmark.place_of
+        index = self._benchmark.index
+        place_of = self._benchmark.place_of
         rows = index.by_scene(index.rows())
         ring = sorted(rows, key=lambda scene: uniform_for(self._seed, "other scene", scene))
         if len({place_of(scene) for scene in ring}) < 2:
@@ -115,7 +123,8 @@ class ChatPredictor(Predictor[Question, Response]):
         """The item whose frames are shown, and which of them in what order."""
         if not self._sees or not self._model.wants & {"images", *SENSORS}:
             return item, []
-        positions, control = self._frames.positions(item), self._settings.control
+        positions = self._frames.positions(item)
+        control = self._settings.control
         if control == "single-frame":
             return item, [positions[len(positions) // 2]]
         if control == "shuffled-frames":

@@ -23,7 +23,8 @@ class SceneCorrections(msgspec.Struct, forbid_unknown_fields=True, omit_defaults
 
     def add_rename(self, key: str, name: str) -> None:
         """A count that went by an object's earlier new name goes along, if nothing else was given that name."""
-        earlier, self.rename[key] = self.rename.get(key), name
+        earlier = self.rename.get(key)
+        self.rename[key] = name
         if earlier in self.counts and earlier not in self.rename.values():
             self.counts[name] = self.counts.pop(earlier)
 
@@ -48,12 +49,17 @@ class Corrections(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def read_corrections(path: Path) -> Corrections:
-    raw = read_json(path, MAX_SETTINGS_BYTES) if path.suffix.lower() == ".json" else read_toml(path)
+    if path.suffix.lower() == ".json":
+        raw = read_json(path, MAX_SETTINGS_BYTES)
+    else:
+        raw = read_toml(path)
     return convert(raw, Corrections, path)
 
 
 def files_of(setting: str | list[str] | None) -> list[Path]:
-    return [Path(name) for name in ([setting] if isinstance(setting, str) else setting or []) if name]
+    if isinstance(setting, str):
+        setting = [setting]
+    return [Path(name) for name in setting or [] if name]
 
 
 def combined_corrections(paths: Sequence[Path]) -> Corrections:

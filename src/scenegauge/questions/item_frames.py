@@ -21,14 +21,18 @@ def video_of(item: Question) -> str | None:
     """The video that is sampled for an item, if it has no frames of its own."""
     if len(item.media) == 1 and item.media[0].lower().endswith(_VIDEO_SUFFIXES):
         return item.media[0]
-    return None if item.media else item.video
+    if item.media:
+        return None
+    return item.video
 
 
 class ItemFrames:
     """`budget` is the most frames of one item; `longest_px` the longest side of each."""
 
     def __init__(self, benchmark: Benchmark, budget: int | None = None, longest_px: int | None = None) -> None:
-        self._benchmark, self._budget, self._longest_px = benchmark, budget, longest_px or _ANY_SIZE_PX
+        self._benchmark = benchmark
+        self._budget = budget
+        self._longest_px = longest_px or _ANY_SIZE_PX
         self._lock = threading.Lock()
         self._length = lru_cache(maxsize=None)(self._count_video)
         self._zipped = lru_cache(maxsize=None)(self._list_zip)
@@ -77,9 +81,14 @@ class ItemFrames:
         """Which of the item's frames, or of its video's, are shown. Raises if they are missing or must not change."""
         video = video_of(item)
         if not item.media and not (video and self.are_at_hand(item)):
-            where = f"give the folder that holds {video.removeprefix('media/')} with --media, or " if video else ""
+            where = ""
+            if video:
+                where = f"give the folder that holds {video.removeprefix('media/')} with --media, or "
             raise InputError(self._benchmark.folder, f"item {item.id} has no frames; {where}run it with --blind")
-        total = self._length(video) if video else len(item.media)
+        if video:
+            total = self._length(video)
+        else:
+            total = len(item.media)
         usual = total
         if video:
             usual = item.frame_count or DEFAULT_VIDEO_FRAMES
@@ -98,7 +107,9 @@ class ItemFrames:
         """Image files of some of the item's frames."""
         video = video_of(item)
         with self._lock:
-            return self._clip(video, tuple(positions)) if video else [self._image(item.media[k]) for k in positions]
+            if video:
+                return self._clip(video, tuple(positions))
+            return [self._image(item.media[k]) for k in positions]
 
     def of(self, item: Question) -> list[bytes]:
         return self.at(item, self.positions(item))

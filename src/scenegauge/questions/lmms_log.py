@@ -12,7 +12,9 @@ _FAILURE = "[LMMS_EVAL_REQUEST_FAILED"
 
 
 def is_lmms_log(path: Path) -> bool:
-    first = next(read_records(path), (0, None))[1] if path.is_file() else None
+    first = None
+    if path.is_file():
+        first = next(read_records(path), (0, None))[1]
     return isinstance(first, dict) and "doc_id" in first and bool({"filtered_resps", "resps"} & first.keys())
 
 
@@ -25,12 +27,17 @@ def _id_of(record: JsonObject) -> Any:
 def read_lmms_logs(paths: Sequence[Path]) -> Iterator[Response]:
     for path in paths:
         for place, record in read_records(path):
-            name = _id_of(record) if isinstance(record, dict) else None
+            name = None
+            if isinstance(record, dict):
+                name = _id_of(record)
             if name is None:
                 raise InputError(path, "the sample has no question id, in `doc` or in a metric's value", place)
             reply = record.get("filtered_resps", record.get("resps"))
             while isinstance(reply, list):
-                reply = reply[0] if reply else None
+                if reply:
+                    reply = reply[0]
+                else:
+                    reply = None
             if not isinstance(reply, str) or reply.lstrip().startswith(_FAILURE):
                 yield Response(id=str(name), status="failed", error=str(reply or "no reply"))
             else:

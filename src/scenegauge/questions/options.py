@@ -32,7 +32,9 @@ def arrange(truth: str, others: Sequence[str], rng: Generator) -> tuple[list[str
 
 def arrange_by_key(truth: str, others: Sequence[str], seed: int, key: str) -> tuple[list[str], str]:
     """The same from a key, such as an item's id: making a generator for each item takes longer than the rest of it."""
-    number, waiting, options = int(digest_of(seed, "options", key), 16), sorted([truth, *others]), []
+    number = int(digest_of(seed, "options", key), 16)
+    waiting = sorted([truth, *others])
+    options = []
     while waiting:
         number, position = divmod(number, len(waiting))
         options.append(waiting.pop(position))
@@ -51,8 +53,10 @@ def other_orders(order: Sequence[str], count: int, rng: Generator) -> list[list[
 
 def numeric_distractors(truth: float, decimals: int, rng: Generator, count: int = 3) -> list[float]:
     """A ladder with the truth on a uniformly drawn rung; only a truth too small to have rungs below moves down."""
-    rank, grain = int(rng.integers(count + 1)), 10.0**-decimals
-    below, above = [truth], [truth]
+    rank = int(rng.integers(count + 1))
+    grain = 10.0**-decimals
+    below = [truth]
+    above = [truth]
     while len(below) <= rank:
         value = min(round(below[-1] / rng.uniform(*_STEP), decimals), round(below[-1] - grain, decimals))
         if value < grain / 2:

@@ -41,7 +41,8 @@ class Revision(Generic[QuestionT]):
 
 def subject_prefix(candidate: Made) -> str:
     """The same for questions of one task about the same objects and frames, whatever their names and roles."""
-    item, evidence = candidate.item, candidate.answer.evidence
+    item = candidate.item
+    evidence = candidate.answer.evidence
     about = {key: evidence[key] for key in _SUBJECT_KEYS if key in evidence}
     unordered = {key: sorted(map(str, value)) if isinstance(value, list) else value for key, value in about.items()}
     return f"{item.scene}:{item.task}:{digest_of(unordered or item.id, length=8)}"
@@ -66,18 +67,24 @@ def _drawn_with_ids(scene: CorrectedScene, ids: Collection[str]) -> Iterator[Mad
 
 class _Reviser:
     def __init__(self, known: Sequence[Made], drop: Collection[str], scene: CorrectedScene | None, seed: int) -> None:
-        self._drop, self._scene, self._seed = set(drop), scene, seed
+        self._drop = set(drop)
+        self._scene = scene
+        self._seed = seed
         self._taken: set[str] = set()
         flagged = [each for each in known if each.item.id in self._drop]
         self._barred = {subject_prefix(each) for each in (*flagged, *self._reworked(flagged))}
         # Release 0.1.0 drew from the corrected scene, so an id that was flagged there is found only in such a draw.
         self.unknown = self._drop - {each.item.id for each in flagged}
-        earlier = list(_drawn_with_ids(scene, self.unknown)) if scene else []
+        earlier = []
+        if scene:
+            earlier = list(_drawn_with_ids(scene, self.unknown))
         self._flagged_earlier = set(map(subject_prefix, earlier))
         self.unknown -= {each.item.id for each in earlier}
 
     def _again(self, candidate: Made) -> Made | Skip:
-        return self._scene.again(candidate) if self._scene else candidate
+        if not self._scene:
+            return candidate
+        return self._scene.again(candidate)
 
     def _reworked(self, candidates: Iterable[Made]) -> Iterator[Made]:
         return (each for each in map(self._again, candidates) if not isinstance(each, Skip))
@@ -129,7 +136,8 @@ class _Reviser:
 def _balanced(task: str, offered: list[Made], job: BuildJob[QuestionSettings]) -> list[Made]:
     from scenegauge.questions.blind.balancing import balance  # SciPy's optimiser is slow to load
 
-    scene, target = offered[0].item.scene, job.per_scene or job.settings.items_per_scene
+    scene = offered[0].item.scene
+    target = job.per_scene or job.settings.items_per_scene
     keep, _ = balance(task, lambda _: iter(offered), {scene: len(offered)}, {scene: scene}, target, job.seed)
     return list(compress(offered, keep))[: job.per_scene]
 
@@ -143,7 +151,8 @@ def _newly_possible(
 ) -> Iterator[Made]:
     """Unbalanced, they fill any task with room. Balanced, only one that had nothing to ask for lack of names."""
     asked_before = {subject_prefix(each) for each in (*known, *present)}
-    had, counts = {each.item.task for each in known}, Counter(each.item.task for each in present)
+    had = {each.item.task for each in known}
+    counts = Counter(each.item.task for each in present)
     for task, budget in scene.budgets.items():
         room = (job.per_scene or budget) - counts[task]
         if room <= 0 or (job.settings.balance and task in had):
@@ -170,7 +179,8 @@ def revise(
     Its right answer is that of the question that went, which keeps the balance; only a size that was asked for
     outweighs that. A question that was flagged leaves a gap unless such a size was asked for.
     """
-    reviser, revision = _Reviser([*kept, *spare], drop, scene, job.seed), Revision()
+    reviser = _Reviser([*kept, *spare], drop, scene, job.seed)
+    revision = Revision()
     has_size = job.total is not None or job.per_scene is not None
     spare_of: dict[str, list[Made]] = defaultdict(list)
     for candidate in reviser.in_drawn_order(spare):
@@ -184,7 +194,8 @@ def revise(
             found = reviser.stand_in(spare_of[old.item.task], _truth(old))
             if found is None and has_size:
                 found = reviser.stand_in(spare_of[old.item.task], None)
-            revision.fill += [found] if found else []
+            if found:
+                revision.fill.append(found)
     if scene is not None and job.total is None:
         revision.fill += list(_newly_possible(reviser, scene, [*kept, *spare], revision.stay + revision.fill, job))
     for name in sorted(reviser.unknown):

@@ -78,10 +78,14 @@ def select_questions(pool: QuestionPool, job: BuildJob[QuestionSettings], unbala
     settings = job.settings
     selection = Selection({task: np.ones(sum(counts.values()), bool) for task, counts in pool.counts.items()})
     tasks = [task for task in pool.counts if settings.balance and can_be_balanced(next(pool.read(task)), unbalanced)]
-    target = None if job.total or job.per_scene else max(_FEWEST_WANTED, settings.items_per_scene * len(pool.places))
+    if job.total or job.per_scene:
+        target = None
+    else:
+        target = max(_FEWEST_WANTED, settings.items_per_scene * len(pool.places))
     balanced = pool.each_task(partial(_balance_task, target, job.seed), tasks)
     for task, (keep, _) in balanced.items():
-        selection.keep[task], selection.skipped[task, "balanced_away"] = keep, int((~keep).sum())
+        selection.keep[task] = keep
+        selection.skipped[task, "balanced_away"] = int((~keep).sum())
     corrections = None
     if settings.corrections_file:
         corrections = settings.corrections()

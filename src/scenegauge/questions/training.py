@@ -22,12 +22,14 @@ def train_on_questions(
         raise InputError(benchmark.folder, "has no train split; build it with --split test=0.2, or --split train")
     settings = resolve(TuningSettings(prompt_frame=job.rules), job.changes)
     prompt = prompt_for(settings.prompt_frame).with_template(settings.prompt_file)
-    frames, rows = ItemFrames(benchmark, settings.frames, settings.image_size), benchmark.index.rows(["train"])
+    frames = ItemFrames(benchmark, settings.frames, settings.image_size)
+    rows = benchmark.index.rows(["train"])
     for item in benchmark.items("train"):
         frames.positions(item)
 
     def example(number: int) -> tuple[ChatRequest, str]:
-        (item,), (answer,) = benchmark.items_at([rows[number]]), benchmark.answers_at([rows[number]])
+        (item,) = benchmark.items_at([rows[number]])
+        (answer,) = benchmark.answers_at([rows[number]])
         images = frames.of(item)
         return ChatRequest(prompt.text(item, len(images)), images), target(item, answer)
 

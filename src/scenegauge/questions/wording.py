@@ -52,12 +52,16 @@ def plural(name: str) -> str:
 
 
 def with_article(name: str) -> str:
-    return name if is_plural(name) else f"{'an' if _VOWEL_SOUND.match(name) else 'a'} {name}"
+    if is_plural(name):
+        return name
+    return f"{'an' if _VOWEL_SOUND.match(name) else 'a'} {name}"
 
 
 def listed(names: Sequence[str], word: str = "and") -> str:
     """ "a, b and c"."""
-    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else "".join(names)
+    if len(names) > 1:
+        return f"{', '.join(names[:-1])} {word} {names[-1]}"
+    return "".join(names)
 
 
 def fields_of(template: str) -> set[str]:

@@ -41,7 +41,8 @@ def _march(
 
 
 def _sphere(count: int) -> FloatArray:
-    z, turn = 1 - (np.arange(count) + 0.5) * 2 / count, np.arange(count) * np.pi * (3 - 5**0.5)
+    z = 1 - (np.arange(count) + 0.5) * 2 / count
+    turn = np.arange(count) * np.pi * (3 - 5**0.5)
     return np.column_stack([np.sqrt(1 - z * z) * np.cos(turn), np.sqrt(1 - z * z) * np.sin(turn), z])
 
 

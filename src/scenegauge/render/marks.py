@@ -36,7 +36,10 @@ class Plate:
 
 def mark_color(label: int, plate: str) -> Rgb:
     """Light on a black plate and dark on a white one, with a contrast of at least 4.5 to 1."""
-    saturation, value = (0.55, 1.0) if plate == "black" else (1.0, 0.46)
+    if plate == "black":
+        saturation, value = (0.55, 1.0)
+    else:
+        saturation, value = (1.0, 0.46)
     red, green, blue = colorsys.hsv_to_rgb((0.14 + label * 0.381966) % 1, saturation, value)
     return round(255 * red), round(255 * green), round(255 * blue)
 
@@ -53,7 +56,8 @@ class Marker:
     """
 
     def __init__(self, owners: IntArray, style: MarkStyle, boxes: Mapping[int, FloatArray] | None = None) -> None:
-        self._owners, self._style = owners, style
+        self._owners = owners
+        self._style = style
         self._size = np.array(owners.shape[::-1])
         self._scale = style.scale * max(0.5, owners.shape[1] / 1600)
         self._stroke = max(1, round(2 * self._scale))
@@ -67,7 +71,9 @@ class Marker:
         self.boxes |= {owner: np.round(box).astype(int) for owner, box in (boxes or {}).items()}
 
     def _area(self, owner: int) -> int:
-        return int(self._areas[owner + 1]) if owner + 1 < len(self._areas) else 0
+        if owner + 1 < len(self._areas):
+            return int(self._areas[owner + 1])
+        return 0
 
     def _own_cells(self, owner: int) -> tuple[Image, IntArray]:
         """An object's mask within its box, on the grid, and the corner of that part."""
@@ -84,8 +90,11 @@ class Marker:
     def _spots(self, owner: int, size: IntArray) -> tuple[IntArray, FloatArray]:
         """Top left corners worth trying, with a cost for how loosely each belongs to the object."""
         left, top, right, bottom = self.boxes[owner]
-        (width, height), spots, costs = size, [], []
-        middle_x, middle_y = (left + right - width) / 2, (top + bottom - height) / 2
+        (width, height) = size
+        spots = []
+        costs = []
+        middle_x = (left + right - width) / 2
+        middle_y = (top + bottom - height) / 2
         for gap in _GAPS:
             away = gap * height + 1
             for y, cost in ((top - height - away, 0.0), (bottom + away, 0.04)):
@@ -112,7 +121,8 @@ class Marker:
 
     def _tether(self, owner: int, box: IntArray) -> tuple[int, int] | None:
         """None for a plate that lies on its object, or against the top or bottom of its box."""
-        bounds, centre = self.boxes[owner], (box[:2] + box[2:]) // 2
+        bounds = self.boxes[owner]
+        centre = (box[:2] + box[2:]) // 2
         touching = box[1] <= bounds[3] + 3 and box[3] >= bounds[1] - 3 and bounds[0] <= centre[0] <= bounds[2]
         own, corner = self._own_cells(owner)
         if touching or not own.any():
@@ -162,8 +172,15 @@ class Marker:
 
     def draw(self, image: Image, labels: Mapping[int, int], outlined: Collection[int] | None = None) -> Image:
         """A marked copy. With `outlined`, only those objects get an outline, and no colour pairs it with a label."""
-        marked, plates, style = image.copy(), self.plates(labels), self._style
-        ink, paper = ((255,) * 3, (0,) * 3) if style.plate == "black" else ((0,) * 3, (255,) * 3)
+        marked = image.copy()
+        plates = self.plates(labels)
+        style = self._style
+        if style.plate == "black":
+            ink = (255,) * 3
+            paper = (0,) * 3
+        else:
+            ink = (0,) * 3
+            paper = (255,) * 3
         colors = {owner: mark_color(label, style.plate) if outlined is None else ink for owner, label in labels.items()}
         for plate in reversed(plates):
             if outlined is None or plate.owner in outlined:
@@ -171,7 +188,10 @@ class Marker:
         for plate in plates:
             # Without an outline of its own colour, a plate between two objects could belong to either.
             is_bare = outlined is not None and self._area(plate.owner) > 0
-            tether = self._deepest(plate.owner).tolist() if is_bare else plate.tether
+            if is_bare:
+                tether = self._deepest(plate.owner).tolist()
+            else:
+                tether = plate.tether
             if tether is not None:
                 centre = (plate.box[0] + plate.box[2]) // 2, (plate.box[1] + plate.box[3]) // 2
                 cv2.line(marked, centre, tether, colors[plate.owner], self._stroke, cv2.LINE_AA)

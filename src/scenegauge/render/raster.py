@@ -229,7 +229,8 @@ def project_points(
 ) -> tuple[FloatArray, FloatArray]:
     """(N, 3) camera-frame points and their (N, 2) pixel positions, which are NaN nearer than `near_m`."""
     vertices = np.require(vertices_world, np.float64, ("C", "W"))
-    points, pixels = np.empty((len(vertices), 3)), np.empty((len(vertices), 2))
+    points = np.empty((len(vertices), 3))
+    pixels = np.empty((len(vertices), 2))
     _project(vertices, world_from_camera.inverse().matrix, lens_of(camera), float(near_m), points, pixels)
     return points, pixels
 

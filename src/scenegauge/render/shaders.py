@@ -41,10 +41,15 @@ def _line(
 @kernel
 def _sample(texels: IntArray, start: int, wide: int, high: int, u: float, v: float) -> int:
     """Four texels blended with weights in 64ths, all three channels at once: each comes out 4096 times its value."""
-    x, y = (int(u * 65536) & 65535) * wide + 32768, (int(v * 65536) & 65535) * high + 32768
-    right, below, s, t = x >> 16, y >> 16, x >> 10 & 63, y >> 10 & 63
-    left, above = right - 1 if right else wide - 1, start + (below - 1 if below else high - 1) * wide
-    right, below = right if right < wide else 0, start + (below if below < high else 0) * wide
+    x = (int(u * 65536) & 65535) * wide + 32768
+    y = (int(v * 65536) & 65535) * high + 32768
+    column, row = x >> 16, y >> 16
+    s, t = x >> 10 & 63, y >> 10 & 63
+    # The texture repeats, so the neighbour beyond an edge is at the other edge.
+    left = column - 1 if column else wide - 1
+    right = column if column < wide else 0
+    above = start + (row - 1 if row else high - 1) * wide
+    below = start + (row if row < high else 0) * wide
     upper = texels[np.uint64(above + left)] * (64 - s) + texels[np.uint64(above + right)] * s
     lower = texels[np.uint64(below + left)] * (64 - s) + texels[np.uint64(below + right)] * s
     return upper * (64 - t) + lower * t  # type: ignore[no-any-return]

@@ -78,11 +78,16 @@ class Renderer:
     """Prepares a model and its shadows once, for any number of views."""
 
     def __init__(self, model: Model, lighting: Lighting | None = None, cull_back: bool = False) -> None:
-        self._lighting, self._cull_back, self._normals = lighting, cull_back, model.normals
+        self._lighting = lighting
+        self._cull_back = cull_back
+        self._normals = model.normals
         self._vertices = np.require(model.vertices, np.float64, ("C", "W"))
         self._faces = np.require(model.faces, np.int32, ("C", "W")).reshape(-1, 3)
         self._unlit = np.zeros(len(self._faces), bool) | (False if model.unlit is None else model.unlit)
-        self._atlas = model.textures if isinstance(model.textures, TextureAtlas) else pack_textures(model.textures)
+        if isinstance(model.textures, TextureAtlas):
+            self._atlas = model.textures
+        else:
+            self._atlas = pack_textures(model.textures)
         self._vertex_data = np.ones((len(self._vertices), 5), np.float32)  # colour, uv
         self._face_data = np.ones((len(self._faces), 5), np.float32)  # colour, texture, twice its area in texels
         self._face_data[:, 3] = -1
@@ -91,17 +96,24 @@ class Renderer:
         if model.face_colors is not None:
             self._face_data[:, :3] = model.face_colors
         if model.uv is not None and model.textures:
-            textures = np.zeros(len(self._faces), int) if model.face_textures is None else model.face_textures
+            if model.face_textures is None:
+                textures = np.zeros(len(self._faces), int)
+            else:
+                textures = model.face_textures
             first, second = np.moveaxis(model.uv[self._faces[:, 1:]] - model.uv[self._faces[:, :1]], 1, 0)
             texels = self._atlas.levels[np.maximum(textures, 0), 0, 1:].prod(axis=1)
-            self._vertex_data[:, 3:], self._face_data[:, 3] = model.uv, textures
+            self._vertex_data[:, 3:] = model.uv
+            self._face_data[:, 3] = textures
             self._face_data[:, 4] = np.abs(first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]) * texels
-        self._shadow, self._shadow_from_world, self._lift_m = np.zeros((0, 0), np.float32), np.zeros((3, 4)), 0.0
+        self._shadow = np.zeros((0, 0), np.float32)
+        self._shadow_from_world = np.zeros((3, 4))
+        self._lift_m = 0.0
         if lighting and lighting.sun and lighting.sun.shadow_px and len(self._faces):
             self._cast_shadows(lighting.sun)
 
     def _cast_shadows(self, sun: Sun) -> None:
-        low, high = self._vertices.min(axis=0), self._vertices.max(axis=0)
+        low = self._vertices.min(axis=0)
+        high = self._vertices.max(axis=0)
         centre, radius_m = sun.shadow_region or ((low + high) / 2, max(float(np.linalg.norm(high - low)) / 2, 1e-6))
         position = np.asarray(centre) + _unit(sun.direction) * radius_m * _SUN_DISTANCE
         world_from_sun = looking_at(position, centre)
@@ -111,16 +123,21 @@ class Renderer:
         self._lift_m = 3 * radius_m / sun.shadow_px
 
     def _light(self, raster: Raster, world_from_camera: Pose) -> FloatArray:
-        if (lighting := self._lighting) is None:
+        lighting = self._lighting
+        if lighting is None:
             return np.zeros((0, 0, 4), np.float32)
-        camera_from_world, sun = world_from_camera.inverse(), lighting.sun or Sun((0, 0, 1), (0, 0, 0))
+        camera_from_world = world_from_camera.inverse()
+        sun = lighting.sun or Sun((0, 0, 1), (0, 0, 0))
         sources = [
             (*camera_from_world.rotation[:, 2], *lighting.sky, 0),
             (0, 0, 0, *lighting.ground, 0),
             (*camera_from_world.rotation @ _unit(sun.direction), *sun.color, 0),
             *((*camera_from_world.apply(lamp.position), *lamp.color, lamp.reach_m) for lamp in lighting.lamps),
         ]
-        normals = np.zeros((0, 3)) if self._normals is None else self._normals @ world_from_camera.rotation
+        if self._normals is None:
+            normals = np.zeros((0, 3))
+        else:
+            normals = self._normals @ world_from_camera.rotation
         to_shadow = np.vstack([self._shadow_from_world @ world_from_camera.matrix, np.full(4, self._lift_m)])
         out = np.empty((*raster.triangle.shape, 4), np.float32)
         illuminate(

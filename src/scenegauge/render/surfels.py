@@ -36,6 +36,8 @@ def drawable(mesh: LabelledMesh) -> LabelledMesh:
     spokes = np.stack([axes[..., 1], axes[..., 2], -axes[..., 1], -axes[..., 2]], axis=1) * reach_m[:, None, None]
     faces = (4 * np.arange(len(points))[:, None] + (0, 1, 2, 0, 2, 3)).reshape(-1, 3).astype(np.int32)
     source = np.repeat(kept, 4)
-    colors = None if mesh.colors is None else _blended(mesh.colors[kept][neighbours], offsets, spokes)
+    colors = None
+    if mesh.colors is not None:
+        colors = _blended(mesh.colors[kept][neighbours], offsets, spokes)
     corners = (points[:, None] + spokes).reshape(-1, 3)
     return LabelledMesh(corners, faces, mesh.instance_ids[source], mesh.categories, colors)

@@ -10,7 +10,9 @@ Rgb = tuple[int, int, int]
 INK: Rgb = (50, 54, 62)
 WHITE: Rgb = (255, 255, 255)
 MARGIN_PX = 24
-_FONT, _TEXT_SCALE, _LINE_PX = cv2.FONT_HERSHEY_SIMPLEX, 0.42, 14
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_TEXT_SCALE = 0.42
+_LINE_PX = 14
 _SUBPIXEL_BITS = 4
 _FAR_PX = 1e6  # a model's guess may be anywhere, but OpenCV takes 32-bit positions
 
@@ -19,7 +21,8 @@ class TopView:
     """Sized so that all of (N, 2) `points_xy` are on it. Points to draw may have a z, which is ignored."""
 
     def __init__(self, points_xy: FloatArray, longest_px: int, paper: Rgb = WHITE) -> None:
-        low, high = points_xy.min(axis=0), points_xy.max(axis=0)
+        low = points_xy.min(axis=0)
+        high = points_xy.max(axis=0)
         size_m = np.maximum(high - low, 1.0)
         self.px_per_m = (longest_px - 2 * MARGIN_PX) / float(size_m.max())
         self.low = (low + high - size_m) / 2 - MARGIN_PX / self.px_per_m
@@ -47,7 +50,8 @@ class TopView:
         cv2.polylines(self.pixels, self._fixed(points), closed, color, width_px, cv2.LINE_AA, _SUBPIXEL_BITS)
 
     def arrow(self, start: ArrayLike, end: ArrayLike, color: Rgb, width_px: int = 2) -> None:
-        if length_px := float(np.linalg.norm(self.at(end) - self.at(start))):
+        length_px = float(np.linalg.norm(self.at(end) - self.at(start)))
+        if length_px:
             head = min(1.0, 6 * width_px / length_px)
             cv2.arrowedLine(self.pixels, self._whole(start), self._whole(end), color, width_px, cv2.LINE_AA, 0, head)
 
@@ -62,14 +66,19 @@ class TopView:
         cv2.circle(self.pixels, self._whole(point), 5, color, cv2.FILLED, cv2.LINE_AA)
 
     def cross(self, point: ArrayLike, color: Rgb, upright: bool = False) -> None:
-        shape = cv2.MARKER_CROSS if upright else cv2.MARKER_TILTED_CROSS
+        if upright:
+            shape = cv2.MARKER_CROSS
+        else:
+            shape = cv2.MARKER_TILTED_CROSS
         cv2.drawMarker(self.pixels, self._whole(point), WHITE, shape, 13, 4, cv2.LINE_AA)
         cv2.drawMarker(self.pixels, self._whole(point), color, shape, 11, 2, cv2.LINE_AA)
 
     def write(self, text: str, point: ArrayLike, color: Rgb = INK, lift_px: int = 0) -> None:
         """Centred on a point, or on the nearest line that is clear of earlier text."""
-        text, (rows, columns) = text.encode("ascii", "replace").decode()[:40], self.pixels.shape[:2]
-        width, (x, wanted) = cv2.getTextSize(text, _FONT, _TEXT_SCALE, 1)[0][0], self.at(point) - (0, lift_px)
+        text = text.encode("ascii", "replace").decode()[:40]
+        (rows, columns) = self.pixels.shape[:2]
+        width = cv2.getTextSize(text, _FONT, _TEXT_SCALE, 1)[0][0]
+        (x, wanted) = self.at(point) - (0, lift_px)
         left = float(np.clip(x - width / 2, 2, max(2, columns - width - 2)))
         taken = [row for start, end, row in self._written if left < end and start < left + width]
         lines = sorted(range(_LINE_PX // 2, rows - _LINE_PX // 2), key=lambda row: abs(row - wanted))
@@ -88,6 +97,7 @@ class TopView:
 
     def scale_bar(self) -> None:
         """One metre, in the lower margin."""
-        bottom, right = len(self.pixels) - 8, MARGIN_PX + round(self.px_per_m)
+        bottom = len(self.pixels) - 8
+        right = MARGIN_PX + round(self.px_per_m)
         cv2.line(self.pixels, (MARGIN_PX, bottom), (right, bottom), INK, 2)
         cv2.putText(self.pixels, "1 m", (right + 6, bottom + 4), _FONT, _TEXT_SCALE, INK, 1, cv2.LINE_AA)

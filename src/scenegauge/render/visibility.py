@@ -43,7 +43,8 @@ def _probe_depths(
 ) -> tuple[FloatArray, tuple[IntArray, IntArray], BoolArray]:
     """Depth, pixel (rows, columns) and whether it is on the image, for (objects, probes, 3) points."""
     points, pixels = project_points(probes.reshape(-1, 3), camera, world_from_camera, 0.02)
-    inside, shape = camera.contains(pixels), probes.shape[:2]
+    inside = camera.contains(pixels)
+    shape = probes.shape[:2]
     columns, rows = np.where(inside[:, None], pixels + 0.5, 0).astype(int).T
     return points[:, 2].reshape(shape), (rows.reshape(shape), columns.reshape(shape)), inside.reshape(shape)
 
@@ -52,11 +53,14 @@ class MeshObserver:
     """Sight from labelled geometry. A probe is in sight when its pixel shows its object at about its depth."""
 
     def __init__(self, mesh: LabelledMesh) -> None:
-        self._mesh, members = drawable(mesh), mesh.vertices_by_instance()
+        self._mesh = drawable(mesh)
+        members = mesh.vertices_by_instance()
         self.instance_ids: Sequence[int] = list(members)
         owners = mesh.instance_ids[mesh.faces[:, 0]]
-        order, areas = np.argsort(owners, kind="stable"), face_areas(mesh.vertices, mesh.faces)
-        owners, self._probes = owners[order], np.zeros((len(members), PROBES_PER_OBJECT, 3))
+        order = np.argsort(owners, kind="stable")
+        areas = face_areas(mesh.vertices, mesh.faces)
+        owners = owners[order]
+        self._probes = np.zeros((len(members), PROBES_PER_OBJECT, 3))
         for probes, (instance_id, vertices) in zip(self._probes, members.items(), strict=True):
             own = order[slice(*np.searchsorted(owners, [instance_id, instance_id + 1]))]
             if areas[own].sum() > 0:
@@ -68,7 +72,8 @@ class MeshObserver:
         self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None = None
     ) -> FrameVisibility:
         raster = rasterise(self._mesh.vertices, self._mesh.faces, camera, world_from_camera)
-        mask, depth_m = raster.vertex_labels(self._mesh.instance_ids, NO_INSTANCE), raster.depth_m
+        mask = raster.vertex_labels(self._mesh.instance_ids, NO_INSTANCE)
+        depth_m = raster.depth_m
         probe_m, pixels, inside = _probe_depths(self._probes, camera, world_from_camera)
         own_pixel = mask[pixels] == np.array(self.instance_ids, int)[:, None]
         return FrameVisibility(mask, depth_m, inside & own_pixel & (probe_m <= depth_m[pixels] + _SAME_SURFACE_M))
@@ -80,7 +85,8 @@ def label_by_boxes(points: FloatArray, objects: Sequence[RoomObject], floor_m: f
     x, y, z = np.ascontiguousarray(points.T)
     for thing in sorted(objects, key=lambda thing: -float(thing.box.lengths.prod())):
         low, high = thing.box.bounds
-        low, high = low - 2 * _BOX_MARGIN_M, high + 2 * _BOX_MARGIN_M
+        low = low - 2 * _BOX_MARGIN_M
+        high = high + 2 * _BOX_MARGIN_M
         near = (x >= low[0]) & (x <= high[0]) & (y >= low[1]) & (y <= high[1]) & (z > floor_m + _FLOOR_CLEARANCE_M)
         indices = np.flatnonzero(near)
         labels[indices[thing.box.contains(points[indices], _BOX_MARGIN_M)]] = thing.instance_id
@@ -100,13 +106,16 @@ class BoxObserver:
     """
 
     def __init__(self, objects: Sequence[RoomObject], floor_m: float, mesh: LabelledMesh) -> None:
-        self._objects, self._floor_m, self._mesh = objects, floor_m, mesh
+        self._objects = objects
+        self._floor_m = floor_m
+        self._mesh = mesh
         self._drawable: LabelledMesh | None = None
         self.instance_ids: Sequence[int] = [thing.instance_id for thing in objects]
         self._probes = np.array([_grid_in(thing.box) for thing in objects]).reshape(-1, PROBES_PER_OBJECT, 3)
 
     def look(self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None) -> FrameVisibility:
-        if (depth_m := measured_depth_m) is None:
+        depth_m = measured_depth_m
+        if depth_m is None:
             self._drawable = self._drawable or drawable(self._mesh)
             depth_m = rasterise(self._drawable.vertices, self._drawable.faces, camera, world_from_camera).depth_m
         rows, columns = np.nonzero(depth_m > 0)

@@ -35,11 +35,18 @@ def tracked(capture: Capture) -> list[int]:
 
 def output_size(camera: Camera, longest_px: int) -> Size:
     """Never larger than the image. One that is nearly 4:3, as ScanNet's 1296 x 968 is, is made exactly so."""
-    long, short = max(camera.size), min(camera.size)
+    long = max(camera.size)
+    short = min(camera.size)
     if long > longest_px:
-        shape = 0.75 if abs(short / long - 0.75) < 0.005 else short / long
-        long, short = longest_px, max(2, 2 * round(longest_px * shape / 2))
-    return (long, short) if camera.width >= camera.height else (short, long)
+        if abs(short / long - 0.75) < 0.005:
+            shape = 0.75
+        else:
+            shape = short / long
+        long = longest_px
+        short = max(2, 2 * round(longest_px * shape / 2))
+    if camera.width >= camera.height:
+        return (long, short)
+    return (short, long)
 
 
 def upright(capture: Capture) -> Capture:
@@ -59,7 +66,8 @@ def upright(capture: Capture) -> Capture:
     def turned(images: Iterable[NDArray[Any] | None]) -> Iterator[NDArray[Any] | None]:
         return (None if image is None else np.ascontiguousarray(np.rot90(image, -turns)) for image in images)
 
-    depths_m, masks = capture.depths_m, capture.masks
+    depths_m = capture.depths_m
+    masks = capture.masks
     return replace(
         capture,
         shots=[turned_shot(shot) for shot in capture.shots],
@@ -71,7 +79,9 @@ def upright(capture: Capture) -> Capture:
 
 def cloud_from_depth(capture: Capture) -> LabelledMesh | None:
     """The measured depth of frames from all through the recording, as one coloured cloud."""
-    indices, points, colors = evenly(tracked(capture), _CLOUD_FRAMES), [], []
+    indices = evenly(tracked(capture), _CLOUD_FRAMES)
+    points = []
+    colors = []
     if capture.depths_m is None or not indices:
         return None
     size = output_size(capture.shots[indices[0]].camera, _CLOUD_COLUMNS)
@@ -81,7 +91,8 @@ def cloud_from_depth(capture: Capture) -> LabelledMesh | None:
             continue
         grid = np.moveaxis(np.indices(depth_m.shape)[::-1], 0, -1)
         camera = shot.camera.resized(*depth_m.shape[::-1])
-        pixels, depth_m = resize_nearest(grid, size), resize_nearest(depth_m, size)
+        pixels = resize_nearest(grid, size)
+        depth_m = resize_nearest(depth_m, size)
         valid = (depth_m > 0) & (depth_m < _MAX_DEPTH_M)
         points.append(shot.world_from_camera.apply(camera.unproject(pixels[valid], depth_m[valid])))
         colors.append(color[valid])

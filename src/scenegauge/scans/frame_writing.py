@@ -31,9 +31,12 @@ _POOR_FIT_M = 0.2
 
 
 def _depth_error_m(measured_m: FloatArray, drawn_m: FloatArray) -> float | None:
-    measured_m, drawn_m = measured_m[::8, ::8], drawn_m[::8, ::8]
+    measured_m = measured_m[::8, ::8]
+    drawn_m = drawn_m[::8, ::8]
     both = (measured_m > 0) & (drawn_m > 0)
-    return float(np.median(np.abs(measured_m - drawn_m)[both])) if both.any() else None
+    if not both.any():
+        return None
+    return float(np.median(np.abs(measured_m - drawn_m)[both]))
 
 
 def _check_fit(capture: Capture, frames: Sequence[Frame], errors_m: Sequence[float]) -> None:
@@ -49,13 +52,17 @@ def _write_video(capture: Capture, size: Size, layout: SceneLayout) -> None:
     """Every frame, tracked or not. One that cannot be read repeats the last, so that later ones keep their place."""
     times_s = [shot.time_s for shot in capture.shots if shot.time_s is not None]
     timed = len(times_s) == len(capture.shots) > 1 and times_s[-1] > times_s[0]
-    fps = (len(times_s) - 1) / (times_s[-1] - times_s[0]) if timed else _UNTIMED_FPS
+    if timed:
+        fps = (len(times_s) - 1) / (times_s[-1] - times_s[0])
+    else:
+        fps = _UNTIMED_FPS
     stride = int(fps // _MAX_FPS) + 1
 
     def images() -> Iterator[Image]:
         last: Image = np.zeros((size[1], size[0], 3), np.uint8)
         for image in capture.colors(range(0, len(capture.shots), stride), size):
-            last = last if image is None else image
+            if image is not None:
+                last = image
             yield last
 
     write_video(layout.video, images(), max(round(fps / stride, 2), 0.1))
@@ -74,8 +81,14 @@ class _SampledFrame:
 
 def _sampled_frames(capture: Capture, indices: Sequence[int], size: Size) -> Iterator[_SampledFrame]:
     """Those of `indices` whose colour image can be read."""
-    depths_m = capture.depths_m(indices) if capture.depths_m else repeat(None, len(indices))
-    masks = capture.masks(indices) if capture.masks else repeat(None, len(indices))
+    if capture.depths_m:
+        depths_m = capture.depths_m(indices)
+    else:
+        depths_m = repeat(None, len(indices))
+    if capture.masks:
+        masks = capture.masks(indices)
+    else:
+        masks = repeat(None, len(indices))
     for index, color, depth_m, mask in zip(indices, capture.colors(indices, size), depths_m, masks, strict=True):
         shot = capture.shots[index]
         if color is None or shot.world_from_camera is None:

@@ -40,15 +40,18 @@ def _copy_room(room: Room, output: Path, settings: ScanSettings) -> Room:
         return replace(frame, color=color, depth=depth, mask=mask)
 
     room = replace(room, geometry=_copied(room.geometry, layout.geometry))
-    if (recording := room.recording) is None:
+    recording = room.recording
+    if recording is None:
         return room
-    if missing := sum(frame.color is None for frame in recording.frames):
+    missing = sum(frame.color is None for frame in recording.frames)
+    if missing:
         warn(f"scene {room.id}: the images of {missing} of {len(recording.frames)} frames were not found")
     video = _copied(recording.video if settings.video else None, layout.video)
     recording = replace(recording, frames=tuple(map(copy_frame, recording.frames)), video=video)
-    video_path = (
-        room.video_path if video is None else str(Path(layout.video_path(room.dataset)).with_suffix(video.suffix))
-    )
+    if video is None:
+        video_path = room.video_path
+    else:
+        video_path = str(Path(layout.video_path(room.dataset)).with_suffix(video.suffix))
     return replace(room, recording=recording, video_path=video_path)
 
 
@@ -64,7 +67,10 @@ def ingest_room(entry: RawRoom | StoredRoom, output: Path, settings: ScanSetting
         "frames": room.recording and recording_record(room.recording, output),
     }
     counts = {"objects": len(room.objects), "frames": len(room.recording.frames) if room.recording else 0}
-    counts["frames_dropped"] = room.recording.dropped_frames if room.recording else 0
+    if room.recording:
+        counts["frames_dropped"] = room.recording.dropped_frames
+    else:
+        counts["frames_dropped"] = 0
     if room.recording and room.recording.rendered:
         counts["frames_rendered_from_geometry"] = counts["frames"]
     return Produced(room.id, to_plain(record), counts)
@@ -80,7 +86,9 @@ def _write_metadata(produced: Iterable[Produced], scenes: Path, frames: Path, gr
     def chosen() -> Iterable[Produced]:
         return (done for done in produced if group is None or _group(done) == group)
 
-    spelling = {"dataset": PUBLISHED_NAMES.get(group[0], group[0])} if group else {}
+    spelling = {}
+    if group:
+        spelling = {"dataset": PUBLISHED_NAMES.get(group[0], group[0])}
     write_members(scenes, ((done.scene, done.record["scene"] | spelling) for done in chosen()))
     write_members(frames, ((done.scene, done.record["frames"]) for done in chosen() if done.record["frames"]))
 

@@ -22,10 +22,15 @@ class SceneLayout:
     split: str | None  # None for the flat layout
 
     def _folder(self, kind: str) -> Path:
-        return self.root / kind / plain(self.split) if self.split else self.root / kind
+        if self.split:
+            return self.root / kind / plain(self.split)
+        return self.root / kind
 
     def frame(self, kind: str, frame_id: int | str, suffix: str) -> Path:
-        name = f"{frame_id:06d}" if isinstance(frame_id, int) else plain(frame_id)
+        if isinstance(frame_id, int):
+            name = f"{frame_id:06d}"
+        else:
+            name = plain(frame_id)
         return self._folder(kind) / self.scene_id / f"{name}{suffix}"
 
     @property
@@ -43,4 +48,6 @@ class SceneLayout:
     def video_path(self, dataset: str) -> str:
         """As the metadata states it: the published form starts with the dataset's folder."""
         relative = self.video.relative_to(self.root).as_posix()
-        return f"{plain(PUBLISHED_NAMES.get(dataset, dataset))}/{relative}" if self.split else relative
+        if not self.split:
+            return relative
+        return f"{plain(PUBLISHED_NAMES.get(dataset, dataset))}/{relative}"

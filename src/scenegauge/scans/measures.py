@@ -26,16 +26,21 @@ def annotated_objects(scan: Scan) -> list[RoomObject]:
     """Every instance, under the dataset's own names."""
     if scan.objects is not None or scan.mesh is None:
         return list(scan.objects or ())
-    mesh, members = scan.mesh, scan.mesh.vertices_by_instance()
+    mesh = scan.mesh
+    members = scan.mesh.vertices_by_instance()
     return [RoomObject(i, mesh.categories.get(i, "object"), upright_box(mesh.vertices[v])) for i, v in members.items()]
 
 
 def named_objects(objects: Sequence[RoomObject], scan: Scan, settings: ScanSettings) -> list[RoomObject]:
     """The objects that the rules keep, under the names that the rules give them."""
-    published, kept = published_naming(scan.dataset, scan.published_classes), []
+    published = published_naming(scan.dataset, scan.published_classes)
+    kept = []
     for thing in objects:
         raw = thing.raw_label or thing.category
-        name = published(thing.category, raw) if settings.classes == "published" else canonical_name(thing.category)
+        if settings.classes == "published":
+            name = published(thing.category, raw)
+        else:
+            name = canonical_name(thing.category)
         if name is not None:
             box = replace(thing.box, lengths=np.maximum(thing.box.lengths, LEAST_EDGE_M))
             kept.append(RoomObject(thing.instance_id, name, box, None if raw == name else raw))
@@ -46,7 +51,9 @@ def check_plausible(mesh: LabelledMesh, objects: Sequence[RoomObject], path: Pat
     """Warn of wrong units or a wrong up axis. False if the scan is not even near the size of a room."""
     low, high = np.percentile(mesh.vertices[:: max(1, len(mesh.vertices) // 20_000)], (0.5, 99.5), axis=0)
     sides = high - low
-    usual_m = float(np.median([thing.box.lengths.max() for thing in objects])) if objects else 1.0
+    usual_m = 1.0
+    if objects:
+        usual_m = float(np.median([thing.box.lengths.max() for thing in objects]))
     if sides.max() > 150 or sides.min() > 15 or usual_m > 12 or sides.max() < 1:
         size = " x ".join(f"{side:.3g}" for side in sides)
         warn(f"{path}: the scan measures {size}, which is no room in metres; if its units differ, give --units")
@@ -66,14 +73,16 @@ def area_and_centre(mesh: LabelledMesh, path: Path) -> tuple[float | None, Float
     """The area inside the outline of all points, and the centre of their upright box."""
     xy = np.concatenate([mesh.vertices[:, :2], points_on_long_edges(mesh.vertices, mesh.faces, 0.15)[:, :2]])
     outline = trace_outline(xy)
-    area_m2, hull_m2 = outline.area_m2, outline.hull_area_m2
+    area_m2 = outline.area_m2
+    hull_m2 = outline.hull_area_m2
     rim = np.concatenate(outline.rings)
     centre = upright_box(np.column_stack([rim, np.zeros(len(rim))])).centre
     centre[2] = (mesh.vertices[:, 2].min() + mesh.vertices[:, 2].max()) / 2
     if area_m2 >= 0.5 * hull_m2 > 0:
         return area_m2, centre
     problem = f"{path}: the scanned surface covers {area_m2:.1f} m2, far below its convex hull of {hull_m2:.1f} m2"
-    if (bridged_m2 := trace_outline(xy, _DOORWAY_M / 2).area_m2) > max(1.5 * area_m2, 0.3 * hull_m2):
+    bridged_m2 = trace_outline(xy, _DOORWAY_M / 2).area_m2
+    if bridged_m2 > max(1.5 * area_m2, 0.3 * hull_m2):
         warn(f"{problem}; the floor seems to be missing, so gaps were bridged, which gives {bridged_m2:.1f} m2")
         return bridged_m2, centre
     if area_m2 <= 0.15 * hull_m2 or not hull_m2:

@@ -43,7 +43,9 @@ def published_naming(dataset: str, own_list: Sequence[str] | None) -> Callable[[
     def scannet(category: str, _: str) -> str | None:
         name = canonical_name(category)
         name = next((listed for listed, kinds in _SCANNET_KINDS.items() if name in kinds), name)
-        return name if name in SCANNET else None
+        if name not in SCANNET:
+            return None
+        return name
 
     if dataset == "scannet":
         return scannet

@@ -31,7 +31,8 @@ def _load(entry: RawRoom | StoredRoom, scratch: Path, settings: ScanSettings) ->
     path = scratch / "cache" / digest_of(entry.id, str(entry.files[0]), settings) / "room.json"
     if not path.exists():
         write_json(path, ingest_room(entry, path.parent, settings).record, indent=0)
-    record, recording = read_json(path), None
+    record = read_json(path)
+    recording = None
     scene = convert(record["scene"], SceneRecord, path)
     if record["frames"]:
         frames = convert(record["frames"], RecordingRecord, path)
@@ -45,7 +46,8 @@ def find_rooms(paths: Sequence[Path], scratch: Path, settings: ScanSettings) -> 
     A raw scan, or a room in an archive, is ingested below `scratch` the first time that it is loaded. No video is made.
     """
     settings = msgspec.structs.replace(settings, video=False)
-    if not (entries := search_rooms(paths, None, settings)):
+    entries = search_rooms(paths, None, settings)
+    if not entries:
         raise InputError(paths[0] if paths else ".", f"holds no room scan; expected {EXPECTED}")
     # Callers choose the frames of raw scans for any mix of rooms.
     refuse_ignored(entries, msgspec.structs.replace(settings, frames=ScanSettings().frames, render="missing"))

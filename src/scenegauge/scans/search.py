@@ -62,7 +62,8 @@ def _search(
         yield from _metadata_files(path)
         return
     for name, reader in readers.items():
-        if found := reader.find(path, settings):
+        found = reader.find(path, settings)
+        if found:
             if name == "cloud" and depth > 1 and path.is_file() and not may_be_labelled(path, settings):
                 return
             yield from (RawRoom(name, scan) for scan in found)
@@ -78,9 +79,11 @@ def _search(
 
 def _selected(rooms: list[RawRoom | StoredRoom], list_path: Path) -> list[RawRoom | StoredRoom]:
     wanted = {re.split(r"[,;\t]", line)[0].strip(" \"'") for line in read_names(list_path)} - {"video_id", ""}
-    if not (kept := [room for room in rooms if room.id in wanted]):
+    kept = [room for room in rooms if room.id in wanted]
+    if not kept:
         raise InputError(list_path, f"lists none of the {len(rooms)} scenes found, such as {rooms[0].id}")
-    if missing := sorted(wanted - {room.id for room in kept}):
+    missing = sorted(wanted - {room.id for room in kept})
+    if missing:
         warn(f"{list_path}: {len(missing)} of its {len(wanted)} scenes were not found, such as {missing[0]}")
     return kept
 
@@ -93,7 +96,9 @@ def refuse_ignored(rooms: Sequence[RawRoom | StoredRoom], settings: ScanSettings
     obeyed = {*_FOR_ALL_ROOMS, *(_FOR_RAW_ROOMS if readers else ())}.union(*(each.uses or () for each in readers))
     asked = set.intersection(*(set(changed_names(settings, scan_settings(rules))) for rules in RULES))
     for name in sorted(asked - obeyed):
-        kind = "scans of that format" if readers else "scenes that already have their metadata"
+        kind = "scenes that already have their metadata"
+        if readers:
+            kind = "scans of that format"
         raise InputError(rooms[0].files[0], f"the setting {name} has no effect on {kind}; leave it out")
 
 

@@ -54,13 +54,17 @@ class StoredRoom:
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return (self.scene.path,) if self.frames is None else (self.scene.path, self.frames.path)
+        if self.frames is None:
+            return (self.scene.path,)
+        return (self.scene.path, self.frames.path)
 
     def more_files(self) -> list[Path]:
         """The mesh, video and images that the metadata names."""
         try:
             scene = decode(self.scene.read(), _NamedByScene, self.scene.path)
-            frames = decode(self.frames.read(), _NamedByFrames, self.frames.path).frames if self.frames else []
+            frames = []
+            if self.frames:
+                frames = decode(self.frames.read(), _NamedByFrames, self.frames.path).frames
         except InputError:
             return []  # reading the scene reports it
         locate = locator(self.scene.path)
@@ -70,11 +74,13 @@ class StoredRoom:
         return [path for path in found if path is not None]
 
     def read(self) -> Room:
-        path, recording = self.scene.path, None
+        path = self.scene.path
+        recording = None
         record = decode(self.scene.read(), SceneRecord, f"{path}: scene {self.id}")
         if self.frames is not None:
             frames = decode(self.frames.read(), RecordingRecord, f"{self.frames.path}: scene {self.id}")
-            dataset, video = dataset_name(record.dataset, self.id, path), locate_video(record, path)
+            dataset = dataset_name(record.dataset, self.id, path)
+            video = locate_video(record, path)
             recording = recording_from_record(self.id, frames, self.frames.path, dataset, video)
         return room_from_record(self.id, record, path, recording if recording and recording.frames else None)
 
@@ -91,7 +97,8 @@ def metadata_kind(path: Path) -> Kind | None:
         return "scenes"
     if head.startswith("{") and re.search(r'"camera_pose_camera_to_world"|"camera_intrinsics"', head):
         return "frames"
-    if named := re.search(r"(frame_meta)|scene_metadata\.|_metadata_(train|val|test)\.|_meta_info_", path.name.lower()):
+    named = re.search(r"(frame_meta)|scene_metadata\.|_metadata_(train|val|test)\.|_meta_info_", path.name.lower())
+    if named:
         return "frames" if named[1] else "scenes"
     return None
 
@@ -108,14 +115,17 @@ def _rooms_in(path: Path) -> Iterator[StoredRoom]:
 def stored_rooms(scene_files: Sequence[Path], frame_files: Sequence[Path]) -> list[StoredRoom]:
     """Index the files once, and join frames to scenes by name."""
     rooms = [room for path in scene_files for room in _rooms_in(path)]
-    known, frames = {room.id for room in rooms}, dict[str, JsonMember]()
+    known = {room.id for room in rooms}
+    frames = dict[str, JsonMember]()
     for path in frame_files:
         members = {scene_id: member for scene_id, _, member in read_members(path)}
         if members and not scene_files:
             raise InputError(path, "is frame metadata; give the scene metadata file with it")
-        if unknown := sorted(members.keys() - known):
+        unknown = sorted(members.keys() - known)
+        if unknown:
             warn(f"{path}: {len(unknown)} scenes, such as {unknown[0]}, have frames but no scene metadata")
-        if twice := sorted(members.keys() & frames.keys()):
+        twice = sorted(members.keys() & frames.keys())
+        if twice:
             raise InputError(path, f"scene {twice[0]} also has frames in {frames[twice[0]].path}")
         frames |= members
     if scene_files and not rooms:

@@ -37,6 +37,7 @@ class FloorMap:
         part = self.pixels[max(top, 0) : max(top + 2 * reach, 0), max(left, 0) : max(left + 2 * reach, 0)]
         crop = np.zeros((3, 2 * reach, 2 * reach), np.float32)
         if part.size:
-            row, column = max(-top, 0), max(-left, 0)
+            row = max(-top, 0)
+            column = max(-left, 0)
             crop[:, row : row + part.shape[0], column : column + part.shape[1]] = part.transpose(2, 0, 1)
         return crop / np.float32(max(int(self.pixels.max()), 1))

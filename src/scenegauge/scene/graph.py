@@ -67,7 +67,9 @@ class GraphObject(UprightBox, frozen=True, kw_only=True):
     @property
     def semantic_label(self) -> str:
         """The NYU40 class, unless that is a catch-all."""
-        return self.own_label if self.nyu40_label in _CATCH_ALL_LABELS else self.nyu40_label
+        if self.nyu40_label in _CATCH_ALL_LABELS:
+            return self.own_label
+        return self.nyu40_label
 
 
 class Region(UprightBox, frozen=True, kw_only=True):
@@ -158,7 +160,8 @@ def box_table(boxes: Iterable[UprightBox]) -> FloatArray:
 def table_corners(table: FloatArray) -> FloatArray:
     """(N, 8, 3): the top face and then the bottom one, each running (-x +y), (+x +y), (+x -y), (-x -y)."""
     local = table[:, None, 3:6] * _CORNER_SIGNS
-    cos, sin = np.cos(table[:, 6:]), np.sin(table[:, 6:])
+    cos = np.cos(table[:, 6:])
+    sin = np.sin(table[:, 6:])
     x, y = local[..., 0], local[..., 1]
     return np.asarray(np.stack([cos * x - sin * y, sin * x + cos * y, local[..., 2]], axis=-1) + table[:, None, :3])
 

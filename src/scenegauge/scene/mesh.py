@@ -29,5 +29,7 @@ class LabelledMesh:
         """Instance id -> indices of its vertices, in the order of the ids."""
         order = np.argsort(self.instance_ids, kind="stable")
         ordered = self.instance_ids[order]
-        groups = np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1) if len(order) else []
+        groups = []
+        if len(order):
+            groups = np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)
         return {int(self.instance_ids[g[0]]): g for g in groups if self.instance_ids[g[0]] != NO_INSTANCE}

@@ -42,7 +42,8 @@ def features_near_ego(scenario: Scenario) -> list[MapFeature]:
     path = scenario.tracks.xy_m[scenario.ego, scenario.tracks.valid[scenario.ego]]
     if not len(path):
         return []
-    low, high = path.min(axis=0) - _REACH_M, path.max(axis=0) + _REACH_M
+    low = path.min(axis=0) - _REACH_M
+    high = path.max(axis=0) + _REACH_M
     return [
         feature
         for feature in scenario.features

@@ -34,7 +34,8 @@ class Node(msgspec.Struct, frozen=True, kw_only=True):
     def rectangle(self) -> FloatArray:
         """Its footprint as x, y, heading, length, width."""
         heading = math.atan2(self.heading[1], self.heading[0])
-        cos, sin = math.cos(heading), math.sin(heading)
+        cos = math.cos(heading)
+        sin = math.sin(heading)
         along = [x * cos + y * sin for x, y in self.bbox]
         across = [y * cos - x * sin for x, y in self.bbox]
         return np.array([*self.pos, heading, max(along) - min(along), max(across) - min(across)])

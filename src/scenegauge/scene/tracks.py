@@ -39,11 +39,13 @@ def cut_windows(
     A track at another rate is interpolated. Each window's last observed step is then put on a recorded row, so that
     no later row has a part in what is observed.
     """
-    times_s, steps = track.times_s - track.times_s[0], np.arange(observed + predicted)
+    times_s = track.times_s - track.times_s[0]
+    steps = np.arange(observed + predicted)
     if np.abs(np.diff(times_s) - step_s).max(initial=0) < 1e-6:
         starts = np.arange(0, len(times_s) - len(steps) + 1, stride)
         return track.times_s[starts], track.positions_m[starts[:, None] + steps]
-    slack_s, rows = _SLACK * step_s, []
+    slack_s = _SLACK * step_s
+    rows = []
     wanted_s = (observed - 1) * step_s
     while (row := int(np.searchsorted(times_s, wanted_s - slack_s))) < len(times_s):
         if times_s[row] + predicted * step_s > times_s[-1] + slack_s:

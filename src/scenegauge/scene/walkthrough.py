@@ -50,7 +50,8 @@ def _tour(planner: PathPlanner, rng: np.random.Generator) -> FloatArray:
         return order
 
     order = min(map(nearest_first, range(len(stops))), key=lambda order: costs[order[:-1], order[1:]].sum())
-    order = order[::-1] if rng.random() < 0.5 else order
+    if rng.random() < 0.5:
+        order = order[::-1]
     legs = [planner.path(stops[a], stops[b]) for a, b in pairwise(order)]
     path = np.concatenate([planner.positions[[stops[order[0]]]], *legs])
     padded = np.pad(path, ((4, 4), (0, 0)), "edge")
@@ -79,7 +80,8 @@ def _rate_views(
     azimuth, elevation, range_m = _bearings(probes - eye)
     nearest_m = panorama[(azimuth / _BIN_RAD).astype(int), (elevation / _BIN_RAD + 18).astype(int)]
     unhidden = range_m <= nearest_m * 1.1 + 0.1 + np.sqrt(sizes)[:, None] / 2
-    half_width, half_height = math.atan(camera.width / 2 / camera.fx), math.atan(camera.height / 2 / camera.fy)
+    half_width = math.atan(camera.width / 2 / camera.fx)
+    half_height = math.atan(camera.height / 2 / camera.fy)
     across = np.abs(_turn(azimuth - _YAWS[:, None, None])) < 0.9 * half_width
     upright = (np.abs(elevation - _PITCHES[:, None, None]) < 0.9 * half_height) & unhidden
     share = np.einsum("yok,pok->ypo", across.astype(float), upright.astype(float)) / probes.shape[1]
@@ -98,17 +100,24 @@ def _choose_gazes(
         -1, 8, 3
     )
     sizes = np.array([np.prod(np.sort(box.lengths)[1:]) * 0.5 for box in targets])
-    yaws, pitches = np.repeat(_YAWS, len(_PITCHES)), np.tile(_PITCHES, len(_YAWS))
-    turn, nod = np.abs(_turn(yaws - yaws[:, None])), np.abs(pitches - pitches[:, None])
+    yaws = np.repeat(_YAWS, len(_PITCHES))
+    pitches = np.tile(_PITCHES, len(_YAWS))
+    turn = np.abs(_turn(yaws - yaws[:, None]))
+    nod = np.abs(pitches - pitches[:, None])
     effort = np.where((turn > _MAX_TURN_RAD) | (nod > 0.3), 1e6, 0.1 * turn + 0.2 * nod)
-    history, unseen, scores = np.zeros((1, 0), int), np.ones((1, len(targets))), np.zeros(1)
+    history = np.zeros((1, 0), int)
+    unseen = np.ones((1, len(targets)))
+    scores = np.zeros(1)
     for eye in eyes:
         quality, depth = _rate_views(eye, surface, probes, sizes, camera)
         gain = unseen @ quality.T + 0.03 * quality.sum(axis=1) + 1.5 * depth + 0.05 * rng.random(len(yaws))
-        total = scores[:, None] + gain - (effort[history[:, -1]] if history.shape[1] else 0)
+        total = scores[:, None] + gain
+        if history.shape[1]:
+            total = total - effort[history[:, -1]]
         views = np.argsort(-total.max(axis=0), kind="stable")[:_BEAM]
         parents = total.argmax(axis=0)[views]
-        history, scores = np.column_stack([history[parents], views]), total[parents, views]
+        history = np.column_stack([history[parents], views])
+        scores = total[parents, views]
         unseen = unseen[parents] * (1 - 0.75 * quality[views])
     return np.unwrap(yaws[history[0]]), pitches[history[0]]
 
@@ -130,7 +139,8 @@ def plan_walk(
     planner = PathPlanner(floor, _BODY_RADIUS_M, comfort_m=0.8)
     if len(planner.positions) < 8:
         return None
-    path, count = _tour(planner, rng), (key_views - 1) * steps + 1
+    path = _tour(planner, rng)
+    count = (key_views - 1) * steps + 1
     at = np.arange(count) / steps
 
     def sway(size: float, period: float) -> FloatArray:

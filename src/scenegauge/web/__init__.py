@@ -64,7 +64,8 @@ def serve(
     from scenegauge.web.site import listen, run_site
 
     changes = setting_changes(config, settings, public_url=public_url, daily_quota=quota, deadline=deadline)
-    chosen, folders = resolve(BoardSettings(), changes), existing_paths(benchmarks)
+    chosen = resolve(BoardSettings(), changes)
+    folders = existing_paths(benchmarks)
     with listen(host, port) as server:
         address = f"http://{f'[{host}]' if ':' in host else host}:{server.getsockname()[1]}"
         with leaderboard(folders, Path(data), chosen, database, address) as app:

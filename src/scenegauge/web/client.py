@@ -70,8 +70,13 @@ def _client(server: str, token: str) -> httpx.Client:
 
 def _upload(client: httpx.Client, sources: list[Path], board: str | None, name: str | None, publish: bool) -> Any:
     """The new entry, as the server describes it."""
-    run = sources[0] if runs.is_run(sources[0]) else None
-    usual_name = runs.read_run_manifest(run).model if run else sources[0].stem
+    run = None
+    if runs.is_run(sources[0]):
+        run = sources[0]
+    if run:
+        usual_name = runs.read_run_manifest(run).model
+    else:
+        usual_name = sources[0].stem
     fields = {"name": name or usual_name[-80:], "public": str(publish)}
     files = [each for path in sources for each in _files(path)]
     _call(client, "GET", "/api/me")
@@ -95,7 +100,8 @@ def submit(
     wait: bool = True,
 ) -> Result:
     """Upload and, with `wait`, return the score. The token comes from `SCENEGAUGE_TOKEN` unless it is given."""
-    sources, token = existing_paths(paths), (token or os.environ.get("SCENEGAUGE_TOKEN", "")).strip()
+    sources = existing_paths(paths)
+    token = (token or os.environ.get("SCENEGAUGE_TOKEN", "")).strip()
     if not sources or not token or not (token.isascii() and token.isprintable()):
         raise ScenegaugeError("name a run or files, and set SCENEGAUGE_TOKEN to a token from your account page")
     with _client(server, token) as client:
@@ -107,5 +113,7 @@ def submit(
     if entry["status"] == "failed":
         raise ScenegaugeError(f"{page}: {entry['error']}")
     counts = {"status": entry["status"], **{metric: each["value"] for metric, each in entry["metrics"].items()}}
-    notes = [] if publish else ["It is private until you publish it on that page."]
+    notes = []
+    if not publish:
+        notes = ["It is private until you publish it on that page."]
     return Result(command="submit", output=page, counts=counts, notes=notes)

@@ -31,7 +31,9 @@ PageNumber = Annotated[int, Query(alias="page", ge=1, le=10_000_000)]
 def link(path: str, **query: object) -> str:
     """An address with the query values that are set."""
     given = {name: value for name, value in query.items() if value not in (None, "")}
-    return f"{path}?{urlencode(given)}" if given else path
+    if not given:
+        return path
+    return f"{path}?{urlencode(given)}"
 
 
 def see_other(address: str) -> Response:
@@ -46,10 +48,8 @@ def page(request: Request, template: str, status: int = 200, **values: Any) -> H
 
 def refuse_other_sites(request: Request, *own_addresses: str) -> None:
     """Browsers say where a request comes from; one from another site must change nothing here."""
-    origin, hosts = (
-        request.headers.get("origin"),
-        {request.headers.get("host"), *(urlsplit(each).netloc for each in own_addresses)},
-    )
+    origin = request.headers.get("origin")
+    hosts = {request.headers.get("host"), *(urlsplit(each).netloc for each in own_addresses)}
     is_foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
     if is_foreign or (origin is not None and origin.partition("://")[2] not in hosts):
         raise HTTPException(403, "This request came from another site.")
@@ -62,9 +62,11 @@ def new_site(context: Context) -> FastAPI:
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
 
     def refusal(request: Request, error: Exception) -> Response:
-        status, message = 400, str(error)
+        status = 400
+        message = str(error)
         if isinstance(error, HTTPException):
-            status, message = error.status_code, error.detail
+            status = error.status_code
+            message = error.detail
         elif isinstance(error, RequestValidationError):
             message = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
         if request.url.path.startswith("/api/") or "application/json" in request.headers.get("accept", ""):
@@ -77,7 +79,10 @@ def new_site(context: Context) -> FastAPI:
     @app.middleware("http")
     async def protect(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
         is_sound = "\0" not in request.scope["path"] and b"%00" not in request.scope["query_string"]
-        response = await call_next(request) if is_sound else JSONResponse({"error": "The address holds a null."}, 400)
+        if is_sound:
+            response = await call_next(request)
+        else:
+            response = JSONResponse({"error": "The address holds a null."}, 400)
         response.headers.update(_HEADERS)
         return response
 

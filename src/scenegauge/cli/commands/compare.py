@@ -31,7 +31,9 @@ def _show(comparison: "Comparison") -> None:
     from scenegauge.benchmark.suite import suites
 
     headline = suites.get(comparison.suite).metrics[0]
-    name, decimals, (first, *others) = headline.name, headline.decimals, comparison.runs
+    name = headline.name
+    decimals = headline.decimals
+    (first, *others) = comparison.runs
     header = [name, first.run] + [title for run in others for title in (run.run, "difference (95%)")]
     rows = []
     for group, base in by_group(first.scores).items():
@@ -40,8 +42,7 @@ def _show(comparison: "Comparison") -> None:
             gap = by_group(run.difference).get(group, {}).get(name)
             clear = gap is not None and gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high
             rows[-1].append(estimate_cell(by_group(run.scores).get(group), name, decimals))
-            rows[-1].append(
-                estimate_cell(by_group(run.difference).get(group), name, decimals, True) + (" *" if clear else "  ")
-            )
+            star = " *" if clear else "  "
+            rows[-1].append(estimate_cell(by_group(run.difference).get(group), name, decimals, True) + star)
     table(header, rows)
     say(f"\nPaired on {comparison.n:,} items under the {comparison.rules} rules; * marks an interval that excludes 0.")

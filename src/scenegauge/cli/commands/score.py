@@ -51,7 +51,10 @@ def score(
         say("Next: add -o DIR to write report.json and report.html")
     else:
         say(f"Wrote {folder / 'report.json'} and {folder / 'report.html'}")
-        say(f"Next: open that page{'' if output else ', or ' + command_line('view', folder)}")
+        if output:
+            say("Next: open that page")
+        else:
+            say(f"Next: open that page, or {command_line('view', folder)}")
 
 
 def _show(report: "Report") -> None:
@@ -59,7 +62,8 @@ def _show(report: "Report") -> None:
     from scenegauge.benchmark.suite import suites
 
     headline, *others = shown_metrics(report, suites.get(report.suite).metrics)
-    name, decimals = headline.name, headline.decimals
+    name = headline.name
+    decimals = headline.decimals
     beside = {"blind": report.blind, "gain": report.blind and report.blind.gain, "published scorer": report.published}
     rows = [
         [group, f"{own[name].n:,}", estimate_cell(own, name, decimals, True)]
@@ -73,6 +77,9 @@ def _show(report: "Report") -> None:
     say("\n" + ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in report.statuses.items() if count))
     for note in report.notes:
         say(note)
-    say("Compares with the paper's figures." if report.paper.compares else "Does not compare with the paper's figures:")
+    if report.paper.compares:
+        say("Compares with the paper's figures.")
+    else:
+        say("Does not compare with the paper's figures:")
     for aspect, text in report.paper.differences.items():
         say(f"  {aspect}: {text}")

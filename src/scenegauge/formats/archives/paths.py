@@ -108,7 +108,8 @@ class ArchivedPath(type(Path())):  # type: ignore[misc]
 
     def _inside(self) -> tuple[_Archive, str] | None:
         """None where the path leads through no archive, as do the folders above one."""
-        outer, inner = os.path.normpath(self), list[str]()
+        outer = os.path.normpath(self)
+        inner = list[str]()
         while True:
             try:
                 status = os.stat(outer)  # noqa: PTH116 (called for every file of a dataset)
@@ -127,21 +128,33 @@ class ArchivedPath(type(Path())):  # type: ignore[misc]
         return _opened(outer, version, status.st_size, os.getpid()), "/".join(inner)
 
     def is_dir(self, **_: Any) -> bool:
-        return inside[1] in inside[0].folders if (inside := self._inside()) else Path(self).is_dir()
+        inside = self._inside()
+        if inside:
+            return inside[1] in inside[0].folders
+        return Path(self).is_dir()
 
     def is_file(self, **_: Any) -> bool:
-        return inside[1] in inside[0].files if (inside := self._inside()) else Path(self).is_file()
+        inside = self._inside()
+        if inside:
+            return inside[1] in inside[0].files
+        return Path(self).is_file()
 
     def exists(self, **_: Any) -> bool:
         return self.is_file() or self.is_dir()
 
     def stat(self, **options: Any) -> os.stat_result:
-        if (inside := self._inside()) is None:
+        inside = self._inside()
+        if inside is None:
             return Path(self).stat(**options)
         archive, inner = inside
         if inner not in archive.files and inner not in archive.folders:
             raise _missing(self)
-        mode, size = (stat.S_IFREG, archive.files[inner].size) if inner in archive.files else (stat.S_IFDIR, 0)
+        if inner in archive.files:
+            mode = stat.S_IFREG
+            size = archive.files[inner].size
+        else:
+            mode = stat.S_IFDIR
+            size = 0
         times = {"st_mtime_ns": archive.status.st_mtime_ns, "st_ctime_ns": archive.status.st_ctime_ns}
         return os.stat_result((mode | 0o555, 0, 0, 1, 0, 0, size, 0, 0, 0), times)
 
@@ -158,7 +171,8 @@ class ArchivedPath(type(Path())):  # type: ignore[misc]
                 yield from each.rglob(pattern)
 
     def open(self, mode: str = "rb", *options: Any, **named: Any) -> IO[Any]:
-        if (inside := self._inside()) is None:
+        inside = self._inside()
+        if inside is None:
             return Path(self).open(mode, *options, **named)
         archive, inner = inside
         if mode != "rb":
@@ -170,7 +184,9 @@ class ArchivedPath(type(Path())):  # type: ignore[misc]
 
 def entered(path: Path) -> Path:
     """An archive as the folder of its contents; any other path as it is."""
-    return ArchivedPath(path.absolute()) if is_named_archive(path) and is_archive(path) else path
+    if is_named_archive(path) and is_archive(path):
+        return ArchivedPath(path.absolute())
+    return path
 
 
 def archived_files(archive: Path) -> list[Path]:
@@ -190,7 +206,9 @@ def is_named_archive(path: Path) -> bool:
 
 def folder_name(folder: Path) -> str:
     """An archive goes by the name that it would be unpacked to."""
-    return _ENDING.sub("", folder.name) if is_archived(folder) else folder.name
+    if not is_archived(folder):
+        return folder.name
+    return _ENDING.sub("", folder.name)
 
 
 def copy_out(source: Path, target: Path) -> None:

@@ -71,7 +71,11 @@ def span_reader(path: Path) -> ReadAt:
 
 class SpanStream(io.RawIOBase):
     def __init__(self, name: str, read_at: ReadAt, start: int, size: int) -> None:
-        self.name, self._read_at, self._start, self._size, self._at = name, read_at, start, size, 0
+        self.name = name
+        self._read_at = read_at
+        self._start = start
+        self._size = size
+        self._at = 0
 
     def readable(self) -> bool:
         return True
@@ -80,14 +84,17 @@ class SpanStream(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if (target := offset + (0, self._at, self._size)[whence]) < 0:
+        target = offset + (0, self._at, self._size)[whence]
+        if target < 0:
             raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
         self._at = target
         return target
 
     def readinto(self, buffer: Any) -> int:
         size = min(len(buffer), self._size - self._at)
-        data = self._read_at(self._start + self._at, size) if size > 0 else b""
+        data = b""
+        if size > 0:
+            data = self._read_at(self._start + self._at, size)
         buffer[: len(data)] = data
         self._at += len(data)
         return len(data)

@@ -94,18 +94,24 @@ def _matrix(row: PoseRow) -> FloatArray | None:
 
 
 def _box(row: AnnotationRow) -> AnnotatedBox | None:
-    pose, (width, length, height) = _matrix(row), row.size
+    pose = _matrix(row)
+    (width, length, height) = row.size
     if row.category is None or pose is None or not all(0 < side < MAX_SIZE_M for side in row.size):
         return None
-    visibility = int(str(row.visibility_token)) if str(row.visibility_token) in ("1", "2", "3", "4") else None
-    points = row.num_lidar_pts if row.num_lidar_pts >= 0 else None
+    visibility = None
+    if str(row.visibility_token) in ("1", "2", "3", "4"):
+        visibility = int(str(row.visibility_token))
+    points = None
+    if row.num_lidar_pts >= 0:
+        points = row.num_lidar_pts
     return AnnotatedBox(row.instance_token, row.category, pose, (length, width, height), visibility, points)
 
 
 def _photo(shot: SampleDataRow, pose: PoseRow | None, folder: Path) -> Photo | None:
     if pose is None or shot.calibration is None or not (0 < shot.width <= 16384 and 0 < shot.height <= 16384):
         return None
-    world_from_ego, ego_from_camera = _matrix(pose), _matrix(shot.calibration)
+    world_from_ego = _matrix(pose)
+    ego_from_camera = _matrix(shot.calibration)
     intrinsics = np.array(shot.calibration.camera_intrinsic)
     if world_from_ego is None or ego_from_camera is None or intrinsics.shape != (3, 3):
         return None
@@ -116,7 +122,9 @@ def _photo(shot: SampleDataRow, pose: PoseRow | None, folder: Path) -> Photo | N
 
 def _photo_path(shot: SampleDataRow, folder: Path) -> Path:
     path = folder.parent / shot.filename
-    return folder / shot.filename if not path.is_file() and (folder / shot.filename).is_file() else path
+    if not path.is_file() and (folder / shot.filename).is_file():
+        return folder / shot.filename
+    return path
 
 
 def photo_files(folder: Path, number: int) -> list[Path]:
@@ -135,7 +143,8 @@ def read_recording(folder: Path, number: int) -> StreetRecording:
     left_out: defaultdict[str, list[str]] = defaultdict(list)
     boxes: defaultdict[str, list[AnnotatedBox]] = defaultdict(list)
     for row in index.rows("sample_annotation", AnnotationRow, number):
-        if (box := _box(row)) is None:
+        box = _box(row)
+        if box is None:
             left_out["boxes_with_a_dangling_token" if row.category is None else "boxes_with_bad_numbers"].append(
                 row.token
             )
@@ -148,7 +157,8 @@ def read_recording(folder: Path, number: int) -> StreetRecording:
     for shot in index.rows("sample_data", SampleDataRow, number):
         if shot.calibration is None or shot.calibration.channel not in _VIEWS:
             continue
-        if (photo := _photo(shot, poses.get(shot.ego_pose_token), folder)) is None:
+        photo = _photo(shot, poses.get(shot.ego_pose_token), folder)
+        if photo is None:
             left_out["images_without_a_pose_or_calibration"].append(shot.token)
         else:
             photos[shot.sample_token][_VIEWS[shot.calibration.channel]] = photo
@@ -172,7 +182,9 @@ def _fill_between(
     headings = np.unwrap(np.arctan2(poses[:, 1, 0], poses[:, 0, 0]))
     columns = np.column_stack([poses[:, :3, 3], headings, sizes]).T
     values = np.stack([np.interp(times_s, keys_s[list(seen)], column) for column in columns], axis=1)
-    tracks.xy_m[row], tracks.z_m[row], tracks.heading_rad[row] = values[:, :2], values[:, 2], values[:, 3]
+    tracks.xy_m[row] = values[:, :2]
+    tracks.z_m[row] = values[:, 2]
+    tracks.heading_rad[row] = values[:, 3]
     tracks.size_m[row] = values[:, 4:]
     tracks.valid[row] = np.interp(times_s, keys_s, np.isin(np.arange(len(keys_s)), list(seen))) > 1 - 1e-6
     valid = np.flatnonzero(tracks.valid[row])
@@ -190,7 +202,8 @@ def as_scenario(recording: StreetRecording) -> Scenario:
             photo = frame.photos.get("front") or next(iter(frame.photos.values()))
             seen["ego"][number] = photo.world_from_ego, EGO_SIZE_M
         for box in frame.boxes:
-            if kind := CATEGORIES.get(box.category, ("", None))[1]:
+            kind = CATEGORIES.get(box.category, ("", None))[1]
+            if kind:
                 classes[box.id] = kind, box.category
                 seen[box.id][number] = box.world_from_box, box.size_m
     if "ego" not in seen:

@@ -107,7 +107,8 @@ def _rows(folder: Path, name: str, kind: type[T]) -> Iterator[T]:
 
 class _Indexer:
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
-        self.folder, self.database = folder, database
+        self.folder = folder
+        self.database = database
         self.dangling: Counter[str] = Counter()
         self.first_dangling: dict[str, str] = {}
         self.scene_of_sample: dict[str, int] = {}
@@ -138,7 +139,8 @@ class _Indexer:
         for scene in scenes:
             self.add(-1, "scene", scene)
         for sample in _rows(self.folder, "sample", SampleRow):
-            if (number := self.linked(numbers, sample.scene_token, "sample.scene_token")) is not None:
+            number = self.linked(numbers, sample.scene_token, "sample.scene_token")
+            if number is not None:
                 self.scene_of_sample[sample.token] = number
                 self.add(number, "sample", sample)
 

@@ -45,7 +45,8 @@ def _drop_unusable_steps(scenario: Scenario) -> int:
 
 
 def _unswap_ego(scenario: Scenario) -> int:
-    size, valid = scenario.tracks.size_m[scenario.ego], scenario.tracks.valid[scenario.ego]
+    size = scenario.tracks.size_m[scenario.ego]
+    valid = scenario.tracks.valid[scenario.ego]
     if not valid.any() or np.median(size[valid, 0]) >= np.median(size[valid, 1]):
         return 0
     size[:, :2] = size[:, [1, 0]]
@@ -54,13 +55,16 @@ def _unswap_ego(scenario: Scenario) -> int:
 
 def _drop_origin_steps(scenario: Scenario) -> int:
     """A track may really be at the origin; it is a filler value only if no road user could get there."""
-    tracks, count = scenario.tracks, 0
+    tracks = scenario.tracks
+    count = 0
     at_origin = tracks.valid & ~tracks.xy_m.any(axis=2)
     for row in np.flatnonzero(at_origin.any(axis=1)):
-        real, suspect = np.flatnonzero(tracks.valid[row] & ~at_origin[row]), np.flatnonzero(at_origin[row])
+        real = np.flatnonzero(tracks.valid[row] & ~at_origin[row])
+        suspect = np.flatnonzero(at_origin[row])
         if not len(real):
             continue
-        xy, times = tracks.xy_m[row, real], scenario.times_s[real]
+        xy = tracks.xy_m[row, real]
+        times = scenario.times_s[real]
         after = np.searchsorted(real, suspect)
         beside = np.clip([after - 1, after], 0, len(real) - 1)
         speeds = np.hypot(*xy.T)[beside] / np.abs(times[beside] - scenario.times_s[suspect])
@@ -69,7 +73,10 @@ def _drop_origin_steps(scenario: Scenario) -> int:
         tracks.valid[row, suspect] = False
         count += len(suspect)
         near = np.unique(beside)
-        velocity = np.gradient(xy, times, axis=0)[near] if len(real) > 1 else np.zeros((1, 2))
+        if len(real) > 1:
+            velocity = np.gradient(xy, times, axis=0)[near]
+        else:
+            velocity = np.zeros((1, 2))
         tracks.velocity_mps[row, real[near]] = velocity
     tracks.clear_invalid()
     return count

@@ -17,13 +17,16 @@ from scenegauge.core.unpickle import read_pickle, unpickle
 from scenegauge.formats.driving.scenario_repairs import check_extent, repaired
 from scenegauge.scene.traffic import STEP_S, TRACK_KINDS, MapFeature, Scenario, Tracks, TrafficLight
 
-SUMMARY, MAPPING = "dataset_summary.pkl", "dataset_mapping.pkl"
+SUMMARY = "dataset_summary.pkl"
+MAPPING = "dataset_mapping.pkl"
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 _UNKNOWN_STATE = "LANE_STATE_UNKNOWN"
 
 
 def _cause(error: Exception) -> str:
-    return f"has no {error}" if isinstance(error, KeyError) else f"is malformed ({error})"
+    if isinstance(error, KeyError):
+        return f"has no {error}"
+    return f"is malformed ({error})"
 
 
 def _columns(state: Mapping[str, Any], key: str, steps: int, width: int) -> FloatArray:
@@ -37,7 +40,10 @@ def _fill_track(tracks: Tracks, row: int, state: Mapping[str, Any]) -> None:
     steps = tracks.valid.shape[1]
     position = _columns(state, "position", steps, 2)
     tracks.xy_m[row] = position[:, :2]
-    tracks.z_m[row] = position[:, 2] if position.shape[1] > 2 else 0
+    if position.shape[1] > 2:
+        tracks.z_m[row] = position[:, 2]
+    else:
+        tracks.z_m[row] = 0
     tracks.heading_rad[row] = _columns(state, "heading", steps, 1)[:, 0]
     tracks.velocity_mps[row] = _columns(state, "velocity", steps, 2)[:, :2]
     for axis, key in enumerate(("length", "width", "height")):
@@ -66,7 +72,9 @@ def _points(raw: Any) -> FloatArray | None:
     points = np.atleast_2d(np.asarray([] if raw is None else raw, float))
     if points.size and (points.ndim != 2 or points.shape[1] < 2):
         raise ValueError(f"points have the shape {points.shape}")
-    return np.ascontiguousarray(points[:, :2]) if points.size else None
+    if not points.size:
+        return None
+    return np.ascontiguousarray(points[:, :2])
 
 
 def _read_feature(name: str, raw: Mapping[str, Any], path: Path | str) -> MapFeature:
@@ -104,7 +112,8 @@ def parse_scenario(data: bytes, path: Path | str) -> Scenario:
         raise InputError(path, "is a pickle, but not a ScenarioNet scenario: it has no 'tracks'")
     notes: Counter[str] = Counter()
     try:
-        metadata, steps = raw["metadata"], int(raw["length"])
+        metadata = raw["metadata"]
+        steps = int(raw["length"])
         tracks = _read_tracks(raw["tracks"], steps, path, notes)
         ego_id = str(metadata["sdc_id"])
         if ego_id not in tracks.ids:
@@ -134,7 +143,9 @@ def parse_scenario(data: bytes, path: Path | str) -> Scenario:
 def dataset_files(folder: Path) -> list[Path]:
     """The scenario files of a folder that has a summary, in the summary's order."""
     summary = read_pickle(folder / SUMMARY)
-    mapping = read_pickle(folder / MAPPING) if (folder / MAPPING).is_file() else {}
+    mapping = {}
+    if (folder / MAPPING).is_file():
+        mapping = read_pickle(folder / MAPPING)
     for name, table in ((SUMMARY, summary), (MAPPING, mapping)):
         if not isinstance(table, dict) or not all(isinstance(key, str) for key in table):
             raise InputError(folder / name, "must be a dictionary keyed by scenario file name")
@@ -149,7 +160,10 @@ def _written_feature(feature: MapFeature) -> JsonObject:
     raw: JsonObject = {"type": feature.type}
     if feature.polyline is not None:
         points = _with_height(feature.polyline)
-        raw |= {"position": points[0], "lane": []} if feature.type == "STOP_SIGN" else {"polyline": points}
+        if feature.type == "STOP_SIGN":
+            raw |= {"position": points[0], "lane": []}
+        else:
+            raw |= {"polyline": points}
     if feature.polygon is not None:
         raw["polygon"] = _with_height(feature.polygon)
     if feature.is_lane:

@@ -56,7 +56,9 @@ def _read_owners(folder: Path, view: str, graph: StreetGraph) -> IntArray:
 def _read_boxes(folder: Path, view: str, graph: StreetGraph) -> dict[int, FloatArray]:
     stems = ("id2corners", "id2corner") if view == "front" else (f"id2corners_{view}",)
     path = next((path for stem in stems if (path := folder / f"{stem}_{folder.name}.json").is_file()), None)
-    corners = read_typed(path, dict[str, list[tuple[float, float]]]) if path else {}
+    corners = {}
+    if path:
+        corners = read_typed(path, dict[str, list[tuple[float, float]]])
     rings = {row: np.array(corners[node.id])[:, ::-1] for row, node in enumerate(graph.objects) if corners.get(node.id)}
     return {row: np.r_[ring.min(axis=0), ring.max(axis=0)] for row, ring in rings.items() if np.isfinite(ring).all()}
 
@@ -87,7 +89,8 @@ class StoredEpisode:
             for view in views:
                 image = folder / f"rgb_{view}_{folder.name}.png"
                 needed = image, folder / f"mask_{view}_{folder.name}.png", folder / f"id2c_{folder.name}.json"
-                if missing := [path for path in needed if not path.is_file()]:
+                missing = [path for path in needed if not path.is_file()]
+                if missing:
                     warn(f"{missing[0]}: no such file; that view is left out")
                     notes["missing_images"] += 1
                     continue
@@ -110,8 +113,11 @@ def _mask_colors(count: int) -> Image:
 
 def write_frame(folder: Path, frame: StreetFrame, source: str, extras: Mapping[str, Image]) -> None:
     """Write a frame into `folder`, whose name is the frame id. `extras` are further images by name prefix."""
-    name, objects = folder.name, frame.graph.objects
-    summary = "data_summary" if frame.domain == "real" else "dataset_summary"
+    name = folder.name
+    objects = frame.graph.objects
+    summary = "dataset_summary"
+    if frame.domain == "real":
+        summary = "data_summary"
     write_json(_world_file(folder), to_plain(frame.graph) | {summary: source})
     colors = _mask_colors(len(objects))
     write_json(folder / f"id2c_{name}.json", {n.id: np.round(c / 255, 5) for n, c in zip(objects, colors, strict=True)})

@@ -17,7 +17,8 @@ from scenegauge.formats.archives.spans import span_reader
 
 MAX_RECORD_BYTES = 256 * MEGABYTE
 _HEADER = struct.Struct("<QI")
-_DOUBLE, _FLOAT = struct.Struct("<d"), struct.Struct("<f")
+_DOUBLE = struct.Struct("<d")
+_FLOAT = struct.Struct("<f")
 Message = defaultdict[int, list[Any]]  # field number -> values: int, float, or bytes of anything longer
 
 
@@ -58,7 +59,8 @@ def scan_records(path: Path) -> Iterator[tuple[int, bytes]]:
             size = _HEADER.unpack(header)[0]
             if size > MAX_RECORD_BYTES:
                 raise InputError(path, f"is larger than {spoken_size(MAX_RECORD_BYTES)}", f"record {number}")
-            offset, record = stream.tell(), stream.read(size + 4)
+            offset = stream.tell()
+            record = stream.read(size + 4)
             if len(record) < size + 4:
                 raise InputError(path, "the file is cut short", f"record {number}")
             yield offset, record
@@ -84,16 +86,23 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
 def parse_message(data: bytes) -> Message:
     """One level of a message; fixed-width fields are read as floating point. Raises ValueError if it is damaged."""
     fields: Message = defaultdict(list)
-    at, end = 0, len(data)
+    at = 0
+    end = len(data)
     value: Any
     try:
         while at < end:
-            key, at = (data[at], at + 1) if data[at] < 0x80 else _varint(data, at)
+            if data[at] < 0x80:
+                key = data[at]
+                at = at + 1
+            else:
+                key, at = _varint(data, at)
             wire = key & 7
             if wire == 1:
-                value, at = _DOUBLE.unpack_from(data, at)[0], at + 8
+                value = _DOUBLE.unpack_from(data, at)[0]
+                at = at + 8
             elif wire == 5:
-                value, at = _FLOAT.unpack_from(data, at)[0], at + 4
+                value = _FLOAT.unpack_from(data, at)[0]
+                at = at + 4
             elif wire in (0, 2):
                 value, at = _varint(data, at)
                 if wire == 2:
@@ -109,7 +118,9 @@ def parse_message(data: bytes) -> Message:
 
 
 def last(message: Message, number: int, default: Any = 0) -> Any:
-    return message[number][-1] if number in message else default
+    if number not in message:
+        return default
+    return message[number][-1]
 
 
 def integers(values: list[Any]) -> list[int]:

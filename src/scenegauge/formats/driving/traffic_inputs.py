@@ -40,7 +40,9 @@ class FoundStreetScene:
 def place_of(name: str) -> str:
     """A recording, its scenario, their episodes and any adversarial variant carry the same id in their names."""
     match = _PLACE.search(name)
-    return match[0] if match else re.sub(r"_adv(_\d+)?$", "", name)
+    if match:
+        return match[0]
+    return re.sub(r"_adv(_\d+)?$", "", name)
 
 
 def _found(
@@ -95,7 +97,8 @@ def _in_archive(path: Path) -> Iterator[FoundStreetScene]:
 
 def _in_file(path: Path, named_by_user: bool) -> Iterator[FoundStreetScene]:
     if path.name in (scenarionet.SUMMARY, scenarionet.MAPPING):
-        yield from _in_folder(path.parent, 0) if named_by_user else ()
+        if named_by_user:
+            yield from _in_folder(path.parent, 0)
     elif _SCENARIO_NAME.fullmatch(path.name):
         yield _scenario_file(path)
     elif (
@@ -130,11 +133,15 @@ def _in_folder(folder: Path, depth: int) -> Iterator[FoundStreetScene]:
         for child in children:
             if tables and child.name in ("samples", "sweeps", "maps"):
                 continue
-            yield from _in_folder(child, depth + 1) if child.is_dir() else _in_file(child, named_by_user=False)
+            if child.is_dir():
+                yield from _in_folder(child, depth + 1)
+            else:
+                yield from _in_file(child, named_by_user=False)
 
 
 def _same(first: FoundStreetScene, second: FoundStreetScene) -> bool:
-    one, other = first.origin, second.origin
+    one = first.origin
+    other = second.origin
     if one == other or first.format == second.format == "nuscenes":  # the mini tables repeat scenes of the full ones
         return True
     if isinstance(one, str) or isinstance(other, str) or not (first.source.files and second.source.files):
@@ -145,14 +152,19 @@ def _same(first: FoundStreetScene, second: FoundStreetScene) -> bool:
 def find_street_inputs(paths: Sequence[Path], formats: Collection[str] = FORMATS) -> list[FoundStreetScene]:
     """Every driving scene under `paths`, in a repeatable order. An error if only some paths have one."""
     kept: dict[str, FoundStreetScene] = {}
-    barren, repeats = [], 0
+    barren = []
+    repeats = 0
     for given in paths:
         if not given.exists():
             raise InputError(given, "no such file or folder")
         path = given.absolute()
-        everything = _in_folder(path.resolve(), 0) if path.is_dir() else _in_file(path, named_by_user=True)
+        if path.is_dir():
+            everything = _in_folder(path.resolve(), 0)
+        else:
+            everything = _in_file(path, named_by_user=True)
         here = [found for found in everything if found.format in formats]
-        barren += [] if here else [given]
+        if not here:
+            barren.append(given)
         for found in here:
             name = found.source.id
             if name in kept and _same(kept[name], found):

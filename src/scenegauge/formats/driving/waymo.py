@@ -58,7 +58,9 @@ def list_records(path: Path) -> list[RecordSpan]:
 
 def _points(encoded: list[bytes]) -> FloatArray | None:
     points = [(last(point, 1), last(point, 2)) for point in map(parse_message, encoded)]
-    return np.array(points, float) if points else None
+    if not points:
+        return None
+    return np.array(points, float)
 
 
 def _feature(message: Message) -> MapFeature | None:
@@ -75,7 +77,12 @@ def _feature(message: Message) -> MapFeature | None:
         return MapFeature(name, _AREAS[number], polygon=_points(body[1]))
     if number == 7:
         return MapFeature(name, "STOP_SIGN", _points(body[2]))
-    prefix, names = ("ROAD_LINE", _LINES) if number == 4 else ("ROAD_EDGE", _EDGES)
+    if number == 4:
+        prefix = "ROAD_LINE"
+        names = _LINES
+    else:
+        prefix = "ROAD_EDGE"
+        names = _EDGES
     return MapFeature(name, f"{prefix}_{names.get(last(body, 1), 'UNKNOWN')}", _points(body[2]))
 
 
@@ -86,8 +93,11 @@ def _tracks(messages: list[Message], steps: int) -> Tracks:
         if len(message[3]) != steps:
             raise ValueError(f"track {tracks.ids[row]} has {len(message[3])} states for {steps} timestamps")
         states = np.array([[last(state, n) for n in range(2, 12)] for state in map(parse_message, message[3])], float)
-        tracks.xy_m[row], tracks.z_m[row], tracks.size_m[row] = states[:, :2], states[:, 2], states[:, 3:6]
-        tracks.heading_rad[row], tracks.velocity_mps[row] = states[:, 6], states[:, 7:9]
+        tracks.xy_m[row] = states[:, :2]
+        tracks.z_m[row] = states[:, 2]
+        tracks.size_m[row] = states[:, 3:6]
+        tracks.heading_rad[row] = states[:, 6]
+        tracks.velocity_mps[row] = states[:, 7:9]
         tracks.valid[row] = states[:, 9] > 0
     return tracks
 

@@ -17,7 +17,10 @@ MAX_INSTANCE_ID = 65534  # masks hold the id + 1 in 16 bits
 def resize_color(image: Image, size: tuple[int, int]) -> Image:
     if image.shape[1::-1] == size:
         return image
-    method = cv2.INTER_AREA if image.shape[1] > 1.5 * size[0] else cv2.INTER_LINEAR
+    if image.shape[1] > 1.5 * size[0]:
+        method = cv2.INTER_AREA
+    else:
+        method = cv2.INTER_LINEAR
     return np.asarray(cv2.resize(image, size, interpolation=method), np.uint8)
 
 

@@ -25,7 +25,8 @@ def image_size(data: bytes, path: Path | str) -> tuple[int, int]:
         with warnings.catch_warnings(action="ignore"), PIL.Image.open(io.BytesIO(data)) as image:
             width, height = image.size
     except PIL.Image.DecompressionBombError:
-        width, height = MAX_IMAGE_PIXELS, MAX_IMAGE_PIXELS
+        width = MAX_IMAGE_PIXELS
+        height = MAX_IMAGE_PIXELS
     except (OSError, ValueError, SyntaxError):
         raise InputError(path, "is not an image that can be read") from None
     if width * height > MAX_IMAGE_PIXELS:
@@ -66,7 +67,9 @@ def read_unchanged(path: Path) -> NDArray[Any]:
 
 
 def encode_image(pixels: NDArray[Any], suffix: str = ".jpg", quality: int = 90) -> bytes:
-    options = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix.lower() in (".jpg", ".jpeg") else []
+    options = []
+    if suffix.lower() in (".jpg", ".jpeg"):
+        options = [cv2.IMWRITE_JPEG_QUALITY, quality]
     written, data = cv2.imencode(suffix, _swap_red_and_blue(np.ascontiguousarray(pixels)), options)
     if not written:
         raise ValueError(f"an array of {pixels.dtype} {pixels.shape} cannot be written as {suffix}")

@@ -41,7 +41,8 @@ def video_writer(path: Path, fps: float, preset: str = "veryfast") -> Iterator[C
         options = {"crf": "23", "preset": preset, "x264-params": "cpu-independent=1"}
         stream = file.add_stream("libx264", rate=rate, options=options)
         assert isinstance(stream, VideoStream)
-        stream.pix_fmt, stream.codec_context.thread_count = "yuv420p", 1
+        stream.pix_fmt = "yuv420p"
+        stream.codec_context.thread_count = 1
         count = 0
 
         def add(image: Image) -> None:
@@ -91,7 +92,9 @@ def _opened(source: VideoSource, name: str | None) -> Iterator[tuple[InputContai
 def _stamps(file: InputContainer, stream: VideoStream) -> list[int | None]:
     """The time stamp of every frame, in the order shown, without decoding any."""
     stamps = [packet.pts for packet in file.demux(stream) if packet.size and not packet.is_discard]
-    return stamps if None in stamps else sorted(stamps, key=lambda stamp: stamp or 0)
+    if None in stamps:
+        return stamps
+    return sorted(stamps, key=lambda stamp: stamp or 0)
 
 
 def video_info(source: VideoSource, name: str | None = None) -> VideoInfo:

@@ -41,7 +41,9 @@ def _load(encoding: str, tables: Sequence[tuple[int, Sequence[PlyProperty]]], bo
     for number, (count, properties) in enumerate(tables):
         lines.append(f"element e{number} {count}")
         for position, each in enumerate(properties):
-            length = f"list {np.dtype(each.length_kind).name} " if each.length_kind else ""
+            length = ""
+            if each.length_kind:
+                length = f"list {np.dtype(each.length_kind).name} "
             lines.append(f"property {length}{np.dtype(each.kind).name} p{position}")
     head = "\n".join([*lines, "end_header\n"]).encode()
     loaded = load_ply(io.BytesIO(head + body), skip_materials=True)
@@ -176,7 +178,8 @@ def write_ply(path: Path, columns: Mapping[str, NDArray[Any]], faces: IntArray) 
     kinds = {name: column.dtype.str[1:] for name, column in columns.items()}
     vertices = np.rec.fromarrays(list(columns.values()), np.dtype([(name, "<" + k) for name, k in kinds.items()]))
     triangles = np.empty(len(faces), [("length", "u1"), ("corners", "<i4", 3)])
-    triangles["length"], triangles["corners"] = 3, faces
+    triangles["length"] = 3
+    triangles["corners"] = faces
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(vertices)}"]
     header += [f"property {TYPE_NAMES[kind]} {name}" for name, kind in kinds.items()]
     header += [f"element face {len(faces)}", "property list uchar int vertex_indices", "end_header\n"]

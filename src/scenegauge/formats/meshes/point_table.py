@@ -51,7 +51,11 @@ def to_bytes(channels: NDArray[Any]) -> NDArray[np.uint8]:
     with np.errstate(all="ignore"):
         values = np.nan_to_num(channels.astype(np.float32))
         top = values.max(initial=0)
-        scale = 255 if top <= 1 and channels.dtype.kind == "f" else 1 if top < 256 else 1 / 257
+        scale = 1.0
+        if top <= 1 and channels.dtype.kind == "f":
+            scale = 255.0
+        elif top >= 256:  # 16 bits
+            scale = 1 / 257
         return np.clip(np.round(values * scale), 0, 255).astype(np.uint8)
 
 
@@ -68,12 +72,16 @@ def text_rows(body: bytes, path: Path, first_line: int) -> list[bytes]:
 
 def header_lines(data: bytes, path: Path, last_word: str) -> Iterator[tuple[int, list[str], int]]:
     """Line number, words and the offset after each header line, up to the one that starts with `last_word`."""
-    newline = b"\n" if b"\n" in data[:1024] or b"\r" not in data[:1024] else b"\r"
+    newline = b"\r"
+    if b"\n" in data[:1024] or b"\r" not in data[:1024]:
+        newline = b"\n"
     start, number = 0, 0
     while start < min(len(data), MAX_HEADER_BYTES):
         end = data.find(newline, start, MAX_HEADER_BYTES)
-        end = min(len(data), MAX_HEADER_BYTES) if end < 0 else end
-        words, number = data[start:end].decode(errors="replace").split(), number + 1
+        if end < 0:
+            end = min(len(data), MAX_HEADER_BYTES)
+        words = data[start:end].decode(errors="replace").split()
+        number = number + 1
         start = min(end + 1, len(data))
         if words:
             yield number, words, start

@@ -57,10 +57,13 @@ class _Assets:
         name = _MAP_OPTIONS.sub("", name.strip()).strip('"').replace("\\", "/")
         spellings = [each for spelt in (name, unquote(name)) for each in (spelt, spelt.rpartition("/")[2])]
         inside = [each for each in spellings if each and not each.startswith("/") and ".." not in each.split("/")]
-        if (path := child(self._folder, *inside)) is None:
+        path = child(self._folder, *inside)
+        if path is None:
             raise FileNotFoundError(name)
         is_material = path.suffix.lower() == ".mtl"
-        return read_text(path, MAX_MESH_BYTES).encode() if is_material else read_bytes(path, MAX_MESH_BYTES)
+        if is_material:
+            return read_text(path, MAX_MESH_BYTES).encode()
+        return read_bytes(path, MAX_MESH_BYTES)
 
     __getitem__ = get
 
@@ -77,13 +80,16 @@ def _load_scene(path: Path) -> Any:
 
 def _part(geometry: Any, transform: FloatArray) -> TexturedMesh:
     vertices = np.asarray(geometry.vertices, float) @ transform[:3, :3].T + transform[:3, 3]
-    faces, visual = np.asarray(geometry.faces, np.int64).reshape(-1, 3), geometry.visual
-    given, material = getattr(visual, "uv", None), getattr(visual, "material", None)
+    faces = np.asarray(geometry.faces, np.int64).reshape(-1, 3)
+    visual = geometry.visual
+    given = getattr(visual, "uv", None)
+    material = getattr(visual, "material", None)
     has_uv = given is not None and len(given) == len(vertices)
     image = getattr(material, "baseColorTexture", None) or getattr(material, "image", None)
     # trimesh stands a 2 x 2 image in for a texture that it cannot find.
     textured = has_uv and image is not None and max(image.size) > 2
-    colors, textures = np.ones((len(vertices), 3)), []
+    colors = np.ones((len(vertices), 3))
+    textures = []
     if textured and image is not None:
         if image.width * image.height > MAX_IMAGE_PIXELS:
             raise ValueError(f"its texture has more than {MAX_IMAGE_PIXELS:,} pixels")
@@ -92,7 +98,10 @@ def _part(geometry: Any, transform: FloatArray) -> TexturedMesh:
         colors = np.asarray(visual.vertex_colors)[:, :3] / 255
     elif material is not None:
         colors *= np.asarray(material.main_color)[:3] / 255
-    uv = np.asarray(given, float)[:, :2] if has_uv else np.zeros((len(vertices), 2))
+    if has_uv:
+        uv = np.asarray(given, float)[:, :2]
+    else:
+        uv = np.zeros((len(vertices), 2))
     return TexturedMesh(vertices, faces, uv, colors, tuple(textures), np.full(len(faces), 0 if textured else -1))
 
 
@@ -115,7 +124,11 @@ def joined(parts: list[TexturedMesh]) -> TexturedMesh:
 def read_textured_mesh(path: Path) -> TexturedMesh:
     if path.stat().st_size > MAX_MESH_BYTES:
         raise InputError(path, f"is larger than {spoken_size(MAX_MESH_BYTES)}")
-    upright = np.eye(4) if path.suffix.lower() == ".obj" else np.eye(4)[[2, 0, 1, 3]]  # glTF has y up
+    # GlTF has y up.
+    if path.suffix.lower() == ".obj":
+        upright = np.eye(4)
+    else:
+        upright = np.eye(4)[[2, 0, 1, 3]]
     try:
         with warnings.catch_warnings(action="ignore"):
             scene = _load_scene(path)

@@ -41,7 +41,9 @@ def _content(path: Path) -> Any:
     if looks_like_pickle(data):
         return unpickle(data, path, _MAX_VALUES)
     header = parse_header(data, path)
-    return unpickle(data[header.size :], path, _MAX_VALUES) if header.dtype.hasobject else parse_numbers(data, path)
+    if header.dtype.hasobject:
+        return unpickle(data[header.size :], path, _MAX_VALUES)
+    return parse_numbers(data, path)
 
 
 def _block(value: Any, path: Path, number: int) -> FloatArray:
@@ -56,7 +58,8 @@ def _block(value: Any, path: Path, number: int) -> FloatArray:
 
 def read_challenge_file(path: Path) -> ChallengeFile:
     """A prediction file or a packaged submission. A plain (N, steps, 2) array gives one block."""
-    content, names = _content(path), [None, None]
+    content = _content(path)
+    names = [None, None]
     if isinstance(content, np.ndarray) and content.shape == ():
         content = content.item()
     if isinstance(content, dict):

@@ -20,7 +20,9 @@ from scenegauge.scene.tracks import Track
 
 ROWS = 20
 STEP_S = 0.4
-GOALS, MAPS, OFFSETS = "goals_positions.csv", "maps", "offsets.json"
+GOALS = "goals_positions.csv"
+MAPS = "maps"
+OFFSETS = "offsets.json"
 PUBLISHED_COUNTS = {"Scenario_1": 2935, "Scenario_2": 1459, "Scenario_3": 3023, "Scenario_4": 974, "Scenario_5": 502}
 REQUIRED = ("time", "x", "y", "ag_id", "tracklet_id")
 _LONGEST_STEP_M = 5.0
@@ -70,7 +72,8 @@ def _tracklets(path: Path) -> list[_Tracklet]:
             raise firsts[number].error(f"tracklet {number} has a step of {odd_s + STEP_S:g} s, expected {STEP_S} s")
         tracklets.append(_Tracklet(firsts[number], rows))
     longest_m = np.array([np.abs(np.diff(each.values[:, 1:3], axis=0)).max() for each in tracklets])
-    if len(jumps := np.flatnonzero(longest_m > _LONGEST_STEP_M)):
+    jumps = np.flatnonzero(longest_m > _LONGEST_STEP_M)
+    if len(jumps):
         cure = "check that x and y are metres, and that no decimal mark was lost"
         cause = f"this tracklet jumps by {longest_m[jumps[0]]:g} m in one step ({len(jumps)} do); {cure}"
         fault = tracklets[jumps[0]].first.error(cause)
@@ -82,22 +85,26 @@ def _tracklets(path: Path) -> list[_Tracklet]:
 
 def _recordings(tracklets: Sequence[_Tracklet]) -> Iterator[int]:
     """The tables list a recording helmet by helmet, so a helmet that starts over, or another map, begins a new one."""
-    recording, helmets = 1, set[str]()
+    recording = 1
+    helmets = set[str]()
     for before, tracklet in zip([None, *tracklets], tracklets, strict=False):
         helmet = tracklet.first.text("ag_id")
         if before is not None:
             goes_on = helmet == before.first.text("ag_id") and tracklet.values[0, 0] > before.values[0, 0]
             if tracklet.first.text("map_name") != before.first.text("map_name") or (helmet in helmets and not goes_on):
-                recording, helmets = recording + 1, set()
+                recording = recording + 1
+                helmets = set()
         helmets.add(helmet)
         yield recording
 
 
 def read_scenario(path: Path, check_counts: bool = True) -> ScenarioTable:
     """A table whose name and days are those of a published scenario must have that scenario's number of tracklets."""
-    tracklets, stem = _tracklets(path), re.sub(r"(\.(csv|tsv|txt))?(\.(gz|xz|zip))?$", "", path.name, flags=re.I)
+    tracklets = _tracklets(path)
+    stem = re.sub(r"(\.(csv|tsv|txt))?(\.(gz|xz|zip))?$", "", path.name, flags=re.I)
     published = all(each.first.text("map_name")[:4] in _PUBLISHED_DAYS for each in tracklets)
-    name, match = stem, re.search(r"scenario[ _-]?(\d+)", stem, re.IGNORECASE)
+    name = stem
+    match = re.search(r"scenario[ _-]?(\d+)", stem, re.IGNORECASE)
     if match:
         official = f"Scenario_{int(match[1])}"
         expected = PUBLISHED_COUNTS.get(official)
@@ -105,7 +112,10 @@ def read_scenario(path: Path, check_counts: bool = True) -> ScenarioTable:
             counts = f"{official} has {len(tracklets)} tracklets, but the published one has {expected}"
             raise InputError(path, f"{counts}; to use a part on purpose, add --set check_counts=false")
         published |= expected == len(tracklets) and not tracklets[0].first.text("map_name")
-        name = official if match[0] == stem or expected == len(tracklets) else stem
+        if match[0] == stem or expected == len(tracklets):
+            name = official
+        else:
+            name = stem
     runs: list[tuple[tuple[str, ...], int, list[FloatArray]]] = []
     for number, (tracklet, recording) in enumerate(zip(tracklets, _recordings(tracklets), strict=True)):
         labels = (f"{name}-r{recording}", *map(tracklet.first.text, ("ag_id", "data_label", "map_name")))
@@ -126,11 +136,13 @@ def write_scenario(path: Path, tracks: Iterable[Track]) -> int:
     rows: list[list[object]] = []
     for track in tracks:
         for start in range(0, len(track.times_s) - ROWS + 1, ROWS):
-            times_s, xyz = track.times_s[start : start + ROWS], track.positions_m[start : start + ROWS].round(6)
+            times_s = track.times_s[start : start + ROWS]
+            xyz = track.positions_m[start : start + ROWS].round(6)
             deltas = np.diff(np.column_stack([times_s, xyz]), axis=0, prepend=[[times_s[0], *xyz[0]]])
             speeds = deltas[:, 1:] / STEP_S
             norms = [np.linalg.norm(speeds[:, :axes], axis=1) for axes in (2, 3)]
-            derived, number = np.column_stack([deltas, speeds, *norms]).round(7).tolist(), float(len(rows) // ROWS)
+            derived = np.column_stack([deltas, speeds, *norms]).round(7).tolist()
+            number = float(len(rows) // ROWS)
             labels = track.person, track.role, track.map_name
             for time_s, position, rest in zip(times_s.tolist(), xyz.tolist(), derived, strict=True):
                 rows.append([round(time_s, 2), round(time_s * 100), *position, *labels, *rest, number])
@@ -142,10 +154,12 @@ def read_goals(path: Path) -> dict[str, list[tuple[float, float]]]:
     """Day (DDMM) -> goals in metres, in the order of their numbers. The file has millimetres."""
     days: dict[str, dict[int, tuple[float, float]]] = defaultdict(dict)
     for row in read_table(path, ("day", "goal", "x", "y"), MAX_SETTINGS_BYTES):
-        day, goal = f"{row.whole('day'):04d}", row.whole("goal")
+        day = f"{row.whole('day'):04d}"
+        goal = row.whole("goal")
         if goal in days[day]:
             raise row.error(f"goal {goal} of day {day} is listed twice")
-        if dotted := [row.text(axis) for axis in "xy" if re.fullmatch(r"-?\d{1,2}[.,]\d{3}", row.text(axis))]:
+        dotted = [row.text(axis) for axis in "xy" if re.fullmatch(r"-?\d{1,2}[.,]\d{3}", row.text(axis))]
+        if dotted:
             raise row.error(f"{dotted[0]} may be metres or have a thousands mark; write plain millimetres")
         days[day][goal] = row.number("x") / 1000, row.number("y") / 1000
     for day, goals in days.items():
@@ -165,7 +179,9 @@ def write_goals(path: Path, days: Mapping[str, Sequence[Sequence[float]]]) -> No
 
 def read_offset(path: Path, map_name: str) -> tuple[float, float]:
     """A map's offset in pixels, from `offsets.json`."""
-    month = "September" if map_name.startswith("3009") else "May"
+    month = "May"
+    if map_name.startswith("3009"):
+        month = "September"
     offsets = {key.title(): value for key, value in read_typed(path, dict[str, tuple[float, float]]).items()}
     if month not in offsets or not np.isfinite(offsets[month]).all():
         raise InputError(path, f"has no offset for {month}, which the map {map_name} needs")

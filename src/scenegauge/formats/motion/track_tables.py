@@ -68,7 +68,8 @@ def find_columns(head: str, chosen: Mapping[str, str]) -> dict[str, str]:
         found = {}
         for meaning, usual in _NAMES.items():
             names = [column_name(chosen[meaning])] if meaning in chosen else usual
-            if present := [bare[name] for name in names if name in bare]:
+            present = [bare[name] for name in names if name in bare]
+            if present:
                 found[meaning] = present[0]
         best = max(best, found, key=len)
     return best
@@ -114,7 +115,9 @@ def read_eth_ucy(path: Path, name: str, options: TableOptions) -> list[Track]:
 
 
 def _coordinate(row: TableRow, column: str) -> float:
-    return math.nan if row.text(column).lower() in _MISSING else row.number(column)
+    if row.text(column).lower() in _MISSING:
+        return math.nan
+    return row.number(column)
 
 
 def read_track_table(path: Path, name: str, columns: Mapping[str, str], options: TableOptions) -> list[Track]:
@@ -137,7 +140,9 @@ def read_track_table(path: Path, name: str, columns: Mapping[str, str], options:
 
 def _usual_interval(rows: _Rows, width: int) -> float | None:
     intervals = np.concatenate([[], *(np.diff(np.unique(flat[::width])) for flat in rows.values())])
-    return float(np.median(intervals)) if len(intervals) else None
+    if not len(intervals):
+        return None
+    return float(np.median(intervals))
 
 
 def _tracks(
@@ -157,11 +162,13 @@ def _tracks(
         table = np.array(flat).reshape(-1, width)
         table = table[np.argsort(table[:, 0], kind="stable")]
         again = np.flatnonzero(np.diff(table[:, 0]) == 0)
-        if len(clash := again[(np.abs(table[again] - table[again + 1]) > 0).any(axis=1)]):
+        clash = again[(np.abs(table[again] - table[again + 1]) > 0).any(axis=1)]
+        if len(clash):
             cause = f"is in two places at time {table[clash[0], 0]:g}; tell recordings apart by a `recording` column"
             raise InputError(path, cause, f"person {person}")
         table = np.delete(table, again, axis=0)
-        times_s, positions_m = table[:, 0] * unit_s, table[:, 1:] * options.metres_per_unit
+        times_s = table[:, 0] * unit_s
+        positions_m = table[:, 1:] * options.metres_per_unit
         role = roles.get((recording, person)) or None
         for part in unbroken_stretches(times_s, positions_m, max_gap_s * (1 + 1e-6)):
             tracks.append(Track(recording, person, times_s[part], positions_m[part], role))

@@ -49,7 +49,10 @@ class Matched:
 
 
 def _fault(field: str, rows: Sequence[Any], row: int, cause: str) -> ScenegaugeError:
-    value = list(rows[row]) if isinstance(rows[row], tuple) else rows[row]
+    if isinstance(rows[row], tuple):
+        value = list(rows[row])
+    else:
+        value = rows[row]
     return ScenegaugeError(f"field {field}[{row}] is {str(value)[:80]}: {cause}")
 
 
@@ -71,8 +74,10 @@ def _table(rows: Sequence[Any], kind: type[float | int]) -> NDArray[Any] | None:
 
 
 def _keypoints(field: str, given: Any, size: Size) -> FloatArray:
-    rows, (width, height) = _as_rows(field, given), size
-    if (table := _table(rows, float)) is not None and ((table >= 0) & (table < size)).all():
+    rows = _as_rows(field, given)
+    (width, height) = size
+    table = _table(rows, float)
+    if table is not None and ((table >= 0) & (table < size)).all():
         return table
     for number, row in enumerate(rows):
         if type(row) not in (list, tuple) or len(row) != 2:
@@ -82,14 +87,17 @@ def _keypoints(field: str, given: Any, size: Size) -> FloatArray:
             raise _fault(field, rows, number, "x and y must be numbers")
         if not (0 <= x < width and 0 <= y < height):
             finite = all(type(value) is int or math.isfinite(value) for value in row)
-            cause = f"it lies outside the {width} x {height} image" if finite else "x and y must be finite"
+            cause = "x and y must be finite"
+            if finite:
+                cause = f"it lies outside the {width} x {height} image"
             raise _fault(field, rows, number, cause)
     return np.array(rows, np.float64).reshape(-1, 2)
 
 
 def _matches(given: Any, counts: tuple[int, int]) -> IntArray:
     rows = _as_rows("matches", given)
-    if (table := _table(rows, int)) is not None and ((table >= 0) & (table < counts)).all():
+    table = _table(rows, int)
+    if table is not None and ((table >= 0) & (table < counts)).all():
         return table
     for number, row in enumerate(rows):
         if type(row) not in (list, tuple) or len(row) not in (2, 3):
@@ -104,7 +112,8 @@ def _matches(given: Any, counts: tuple[int, int]) -> IntArray:
 
 def checked(keypoints1: Any, keypoints2: Any, matches: Any, sizes: Sequence[Size]) -> Matched:
     """From plain lists. A fault raises `ScenegaugeError` naming the field; the caller adds the pair."""
-    first, second = _keypoints("keypoints1", keypoints1, sizes[0]), _keypoints("keypoints2", keypoints2, sizes[1])
+    first = _keypoints("keypoints1", keypoints1, sizes[0])
+    second = _keypoints("keypoints2", keypoints2, sizes[1])
     return Matched(first, second, _matches(matches, (len(first), len(second))))
 
 
@@ -132,7 +141,8 @@ class SplitFile:
             entry = decode(bytes(entry), object, f"{self.path}: pair {position}")
         if not isinstance(entry, dict):
             raise InputError(self.path, f"must be an object with {', '.join(FIELDS)}", f"pair {position}")
-        if absent := [name for name in FIELDS if name not in entry]:
+        absent = [name for name in FIELDS if name not in entry]
+        if absent:
             raise InputError(self.path, f"field {absent[0]} is missing", f"pair {position}")
         try:
             return checked(entry["keypoints1"], entry["keypoints2"], entry["matches"], sizes)

@@ -22,9 +22,12 @@ Pair = tuple[str, str]
 
 def published_set(name: str) -> str | None:
     """The test set that goes by `name`, such as "Single Object" or "single_object"."""
-    if (found := _SET_NAME.fullmatch(name.lower())) is None:
+    found = _SET_NAME.fullmatch(name.lower())
+    if found is None:
         return None
-    return f"test_{found[1]}_obj" if found[1] else "test_scale"
+    if not found[1]:
+        return "test_scale"
+    return f"test_{found[1]}_obj"
 
 
 def split_family(split: str) -> str:
@@ -43,9 +46,12 @@ def find_sets(path: Path, depth: int = 3) -> list[Path]:
     """
     if path.is_file() and ".json" in path.name.lower():
         return [path]
-    if own := child(path := entered(path), PAIRS):
+    own = child(path := entered(path), PAIRS)
+    if own:
         return [own]
-    below = entries(path) if depth else []
+    below = []
+    if depth:
+        below = entries(path)
     unpacked = [found for each in below if each.is_dir() for found in find_sets(each, depth - 1)]
     packed = [found for each in below if is_named_archive(each) for found in find_sets(entered(each), depth - 1)]
     return unpacked + [found for found in packed if set_name(found) not in map(set_name, unpacked)]
@@ -55,7 +61,9 @@ def _image_path(value: object) -> str | None:
     if not isinstance(value, str) or "\0" in value:
         return None
     path = PurePosixPath(value.strip().replace("\\", "/").lstrip("/"))
-    return None if ".." in path.parts or "rgba" not in path.name else str(path)
+    if ".." in path.parts or "rgba" not in path.name:
+        return None
+    return str(path)
 
 
 def read_pairs(path: Path) -> dict[str, list[Pair]]:

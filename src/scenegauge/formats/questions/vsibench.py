@@ -52,7 +52,9 @@ def _is_question_file(path: Path) -> bool:
 def question_files(path: Path) -> list[Path]:
     """The files that hold the questions of a file or folder; empty if it is not of this format."""
     if path.is_file():
-        return [path] if _is_question_file(path) else []
+        if not _is_question_file(path):
+            return []
+        return [path]
     whole = [path / name for name in _FOLDER_FILES if (path / name).is_file()][:1]
     parts = [path / f"test_{part}.parquet" for part in ("debiased", "pruned")]
     found = whole or [part for part in parts if part.is_file()] or sorted(path.glob("*.json*"))
@@ -89,7 +91,9 @@ def _choice(options: Any, truth: str, letter: Any, path: Path, place: str | int)
 def _number(text: str) -> float | None:
     if not re.fullmatch(r"-?\d{1,15}(\.\d+)?(e-?\d{1,2})?", text):
         return None
-    return int(text) if text.lstrip("-").isdigit() else float(text)
+    if text.lstrip("-").isdigit():
+        return int(text)
+    return float(text)
 
 
 def _question(row: Any, fallback_id: str, path: Path, place: str | int) -> PublishedQuestion:
@@ -118,7 +122,9 @@ def _question(row: Any, fallback_id: str, path: Path, place: str | int) -> Publi
         options, answer = _choice(row["options"], truth, row.get("mc_answer"), path, place)
     else:
         raise InputError(path, f"the answer {truth!r} is not a number, and the question has no options", place)
-    pruned = None if "pruned" not in row else str(row["pruned"]).lower() in ("true", "1")
+    pruned = None
+    if "pruned" in row:
+        pruned = str(row["pruned"]).lower() in ("true", "1")
     name = str(id_text(row.get("id", fallback_id)))
     return PublishedQuestion(name, row["question_type"], scene, str(video), row["question"], options, answer, pruned)
 
@@ -133,7 +139,10 @@ def read_questions(files: list[Path]) -> list[PublishedQuestion]:
             each = _question(row, str(len(questions)), path, place)
             if (each.task, each.id) in seen:
                 raise InputError(path, f"the id {each.id} was already used at {seen[each.task, each.id]}", place)
-            seen[each.task, each.id] = place if isinstance(place, str) else f"line {place}"
+            if isinstance(place, str):
+                seen[each.task, each.id] = place
+            else:
+                seen[each.task, each.id] = f"line {place}"
             if each.pruned is None and listed is not None:
                 each = replace(each, pruned=(each.id in listed[0]) == listed[1])
             questions.append(each)

@@ -57,10 +57,13 @@ class ColmapImage:
 def _read_cameras(path: Path) -> dict[str, ColmapCamera]:
     cameras = {}
     for line, words in word_rows(path):
-        model = words[1].upper() if len(words) > 1 else ""
+        model = ""
+        if len(words) > 1:
+            model = words[1].upper()
         if model not in _MODELS:
             raise InputError(path, f"unknown camera model {model[:40]!r}; known: {', '.join(_MODELS)}", line)
-        (focals, coefficients), values = _MODELS[model], to_numbers(words[2:], path, line)
+        (focals, coefficients) = _MODELS[model]
+        values = to_numbers(words[2:], path, line)
         if len(values) != 4 + focals + coefficients or not all(map(math.isfinite, values)):
             raise InputError(path, f"{model} needs a width, a height and {2 + focals + coefficients} parameters", line)
         width, height, *rest = values
@@ -72,7 +75,8 @@ def _read_cameras(path: Path) -> dict[str, ColmapCamera]:
 def read_colmap(folder: Path) -> list[ColmapImage]:
     """The registered images, ordered by the numbers in their names."""
     cameras = _read_cameras(needed(folder, "the cameras of a COLMAP text model", "cameras.txt"))
-    path, images = needed(folder, "the poses of a COLMAP text model", "images.txt"), []
+    path = needed(folder, "the poses of a COLMAP text model", "images.txt")
+    images = []
     for line, text in enumerate(read_text(path).split("\n"), 1):
         words = text.split(maxsplit=9)
         # A line of 2D points, which may be empty or left out, is numbers in threes; an image's line ends in a name.

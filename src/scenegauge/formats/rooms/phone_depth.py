@@ -18,7 +18,8 @@ _MAX_RECORD_BYTES = 5 * _PIXELS
 
 def _records(stream: IO[bytes], size: int) -> list[tuple[int, int]] | None:
     """Offset and length of each record; None unless records fill the file exactly."""
-    records, offset = [], 0
+    records = []
+    offset = 0
     while offset + 4 < size:
         stream.seek(offset)
         (length,) = struct.unpack("<I", stream.read(4))
@@ -26,7 +27,9 @@ def _records(stream: IO[bytes], size: int) -> list[tuple[int, int]] | None:
             return None
         records.append((offset + 4, length))
         offset += 4 + length
-    return records if offset == size else None
+    if offset != size:
+        return None
+    return records
 
 
 def _lz4_block(payload: bytes, room: int) -> bytes | None:
@@ -57,7 +60,8 @@ def _from_floats(plain: bytes) -> FloatArray | None:
 
 def _from_one_stream(stream: IO[bytes]) -> Iterator[bytes]:
     stream.seek(0)
-    inflater, plain = zlib.decompressobj(-15), b""
+    inflater = zlib.decompressobj(-15)
+    plain = b""
     try:
         while not inflater.eof:
             packed = inflater.unconsumed_tail or stream.read(1 << 16)

@@ -107,12 +107,16 @@ def dataset_name(stated: str | None, scene_id: str, path: Path) -> str:
         for name in ("scannetpp", "arkitscenes", "scannet")
         if name == squeezed or (not stated and name in squeezed)
     ]
-    return known[0] if known else stated or ("scannet" if place_of(scene_id) != scene_id else "custom")
+    if known:
+        return known[0]
+    return stated or ("scannet" if place_of(scene_id) != scene_id else "custom")
 
 
 def place_of(scene_id: str) -> str:
     """Repeat scans of one ScanNet place differ in their last two digits."""
-    return scene_id[:9] if re.fullmatch(r"scene\d{4}_\d{2}", scene_id) else scene_id
+    if not re.fullmatch(r"scene\d{4}_\d{2}", scene_id):
+        return scene_id
+    return scene_id[:9]
 
 
 def _flat(values: Sequence[Any]) -> FloatArray:
@@ -120,7 +124,9 @@ def _flat(values: Sequence[Any]) -> FloatArray:
 
 
 def box_from_record(record: BoxRecord, path: Path, place: str) -> OrientedBox:
-    centre, lengths, axes = np.array(record.centroid), np.array(record.lengths), _flat(record.axes)
+    centre = np.array(record.centroid)
+    lengths = np.array(record.lengths)
+    axes = _flat(record.axes)
     if len(axes) != 9 or not np.all(np.abs(np.concatenate([centre, lengths, axes])) < 1e12):
         raise InputError(path, "a box needs a finite centroid, 3 axesLengths and 9 normalizedAxes", place)
     if lengths.min() <= 0:
@@ -132,7 +138,10 @@ def box_from_record(record: BoxRecord, path: Path, place: str) -> OrientedBox:
 
 
 def _objects(record: SceneRecord, scene_id: str, path: Path, recording: Recording | None) -> Iterator[RoomObject]:
-    boxes = record.object_bbox if record.object_bboxes is None else record.object_bboxes
+    if record.object_bboxes is None:
+        boxes = record.object_bbox
+    else:
+        boxes = record.object_bboxes
     if boxes is None:
         raise InputError(path, "has neither object_bboxes nor object_bbox", f"scene {scene_id}")
     stated = [box.instance_id for group in boxes.values() for box in group]
@@ -140,15 +149,20 @@ def _objects(record: SceneRecord, scene_id: str, path: Path, recording: Recordin
     if sighted and None in stated:
         warn(f"{path}: scene {scene_id}: boxes without an instance_id cannot be joined to the frames' 2D boxes")
     # Made-up ids stay clear of those in the frames, which would otherwise pass for sightings of these objects.
-    spare_ids, taken = count(max([-1, *sighted, *(i for i in stated if i is not None)]) + 1), set()
+    spare_ids = count(max([-1, *sighted, *(i for i in stated if i is not None)]) + 1)
+    taken = set()
     for category, group in boxes.items():
         seen = set()
         for number, box in enumerate(group, 1):
-            place, shape = f"scene {scene_id}, {category} {number}", (box.centroid, box.lengths, str(box.axes))
+            place = f"scene {scene_id}, {category} {number}"
+            shape = (box.centroid, box.lengths, str(box.axes))
             if shape in seen:
                 warn(f"{path}: scene {scene_id}: a {category} box is listed twice, and was read once")
                 continue
-            instance_id = next(spare_ids) if box.instance_id is None else box.instance_id
+            if box.instance_id is None:
+                instance_id = next(spare_ids)
+            else:
+                instance_id = box.instance_id
             if instance_id in taken:
                 raise InputError(path, f"instance_id {instance_id} belongs to another box too", place)
             seen.add(shape)
@@ -163,7 +177,10 @@ def locator(path: Path) -> Callable[[str | None, tuple[str, ...]], Path | None]:
         if not stated or not stated.lower().endswith(suffixes) or "\0" in stated or len(stated) > 250:
             return None
         relative = Path(stated.replace("\\", "/"))
-        spellings = [relative, Path(*relative.parts[1:])] if relative.parts[1:2] == ("videos",) else [relative]
+        if relative.parts[1:2] == ("videos",):
+            spellings = [relative, Path(*relative.parts[1:])]
+        else:
+            spellings = [relative]
         found = (root / spelling for root in path.parents[:3] for spelling in spellings)
         return next((file for file in found if file.is_file()), None)
 
@@ -180,7 +197,9 @@ def room_from_record(scene_id: str, record: SceneRecord, path: Path, recording: 
             raise InputError(path, f"the count of {category} is {stated}", f"scene {scene_id}")
         if stated != boxed[category]:
             warn(f"{path}: scene {scene_id}: {category} is counted {stated} times but has {boxed[category]} boxes")
-    area_m2 = record.room_size if record.room_size and 0 < record.room_size < math.inf else None
+    area_m2 = None
+    if record.room_size and 0 < record.room_size < math.inf:
+        area_m2 = record.room_size
     centre = np.array(record.room_center or (None,) * 3, np.float64)
     return Room(
         id=scene_id,
@@ -258,7 +277,9 @@ def _sighting(record: SightingRecord, path: Path, place: str) -> Sighting:
 def locate_video(record: SceneRecord, path: Path) -> Path | None:
     """Official files name private absolute paths, which mean nothing on another machine."""
     stated = record.video_path
-    return None if not stated or stated.startswith("/") else locator(path)(stated, VIDEO_SUFFIXES)
+    if not stated or stated.startswith("/"):
+        return None
+    return locator(path)(stated, VIDEO_SUFFIXES)
 
 
 def _rounded(values: FloatArray) -> Any:
@@ -266,7 +287,9 @@ def _rounded(values: FloatArray) -> Any:
 
 
 def _relative(file: Path | None, root: Path) -> str | None:
-    return None if file is None else file.relative_to(root).as_posix()
+    if file is None:
+        return None
+    return file.relative_to(root).as_posix()
 
 
 def scene_record(room: Room, root: Path) -> SceneRecord:

@@ -21,7 +21,10 @@ MAX_FRAME_BYTES = 256 * MEGABYTE
 _START = struct.Struct("<IQ")
 _HEADER = struct.Struct("<64f2i4IfQ")
 _FRAME_HEAD = struct.Struct("<16f4Q")
-_RAW, _PNG, _JPEG, _ZLIB = 0, 1, 2, 1
+_RAW = 0
+_PNG = 1
+_JPEG = 2
+_ZLIB = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +36,16 @@ class SensFrame:
 
 
 def _take(stream: IO[bytes], size: int, path: Path, place: str) -> bytes:
-    if len(data := stream.read(size)) < size:
+    data = stream.read(size)
+    if len(data) < size:
         raise InputError(path, "is cut short", place)
     return data
 
 
 class SensFile:
     def __init__(self, path: Path) -> None:
-        self.path, size = path, path.stat().st_size
+        self.path = path
+        size = path.stat().st_size
         with path.open("rb", buffering=0) as stream:
             version, name_bytes = _START.unpack(_take(stream, _START.size, path, "header"))
             if version != 4 or name_bytes > 4096:
@@ -80,10 +85,12 @@ class SensFile:
         return resize_color(np.frombuffer(data, np.uint8).reshape(self.camera.height, -1, 3), size)
 
     def depth_m(self, index: int) -> FloatArray:
-        frame, expected = self.frames[index], 2 * self._depth_shape[0] * self._depth_shape[1]
+        frame = self.frames[index]
+        expected = 2 * self._depth_shape[0] * self._depth_shape[1]
         data = self._read(frame.offset + frame.color_bytes, frame.depth_bytes, index)
         try:
-            data = zlib.decompressobj().decompress(data, expected + 1) if self._depth_coding == _ZLIB else data
+            if self._depth_coding == _ZLIB:
+                data = zlib.decompressobj().decompress(data, expected + 1)
         except zlib.error:
             data = b""
         if len(data) != expected:

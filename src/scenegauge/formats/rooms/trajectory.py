@@ -31,7 +31,8 @@ CLASSES = (
     *("blinds", "seating", "board_panel", "furniture", "appliances", "clothes", "objects", "misc"),
 )
 PUBLISHED_TURN_DEG = 90.0
-POSES, CAMERA = "poses.csv", "camera_info.yaml"
+POSES = "poses.csv"
+CAMERA = "camera_info.yaml"
 _COLUMNS = ("timestamp_ns", "tx", "ty", "tz", "qw", "qx", "qy", "qz")
 _FILES = {"color": "rgb_{:07d}.png", "depth": "depth_{:07d}.tiff", "labels": "labels_{:07d}.png"}
 _UNIT_TOLERANCE = 5e-3
@@ -82,7 +83,9 @@ def _check_count(folder: Path, kind: str, poses: int) -> None:
     found = sum(bool(re.fullmatch(pattern, name)) for name in names)
     absent = next((name for frame in range(poses) if (name := _FILES[kind].format(frame)) not in names), None)
     if absent or found != poses:
-        first = f"; the first that is missing is {absent}" if absent else ""
+        first = ""
+        if absent:
+            first = f"; the first that is missing is {absent}"
         raise InputError(folder / kind, f"has {found:,} images, but {POSES} has {poses:,} poses{first}")
 
 
@@ -90,7 +93,8 @@ class Trajectory:
     """Poses are read at once, images when asked for. Each pose is turned by `turn_deg` about the world's z."""
 
     def __init__(self, folder: Path, turn_deg: float = PUBLISHED_TURN_DEG) -> None:
-        self.folder, self.camera = folder, _read_camera(folder / CAMERA)
+        self.folder = folder
+        self.camera = _read_camera(folder / CAMERA)
         turn = Pose.from_yaw(math.radians(turn_deg))
         self.world_from_camera = [turn @ pose for pose in _read_poses(folder / POSES)]
         self.has_color = (folder / "color").is_dir()  # only videos need it
@@ -104,7 +108,8 @@ class Trajectory:
         return self.folder / kind / _FILES[kind].format(frame)
 
     def _one_channel(self, path: Path) -> np.ndarray:
-        pixels, (width, height) = read_unchanged(path), self.camera.size
+        pixels = read_unchanged(path)
+        (width, height) = self.camera.size
         if pixels.ndim != 2:
             raise InputError(path, f"has {pixels.shape[2]} channels, but one number to a pixel is needed")
         if pixels.shape != (height, width):
@@ -118,7 +123,9 @@ class Trajectory:
         depth = stored.astype(np.float32, copy=False)
         depth[~((depth > 0) & (depth < np.inf))] = 0
         some = depth[::8, ::8]
-        typical = float(np.median(some[some > 0])) if some.any() else 0.0
+        typical = 0.0
+        if some.any():
+            typical = float(np.median(some[some > 0]))
         if typical >= _MILLIMETRES_FROM or stored.dtype.kind != "f":
             raise InputError(
                 path, f"holds {stored.dtype} with a median of {typical:g}, which looks like millimetres; "
@@ -147,7 +154,8 @@ def _tiff(depth_m: NDArray[np.float32]) -> bytes:
 
 def write_trajectory(folder: Path, camera: Camera, shots: Iterable[TrajectoryFrame]) -> None:
     """Poses are stored a quarter turn back, so that every reader of the published layout puts them right."""
-    back, rows = Pose.from_yaw(-math.radians(PUBLISHED_TURN_DEG)), []
+    back = Pose.from_yaw(-math.radians(PUBLISHED_TURN_DEG))
+    rows = []
     with atomic_path(folder) as scratch:
         for kind in _FILES:
             (scratch / kind).mkdir(parents=True)

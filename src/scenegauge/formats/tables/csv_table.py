@@ -90,7 +90,8 @@ def read_table(path: Path, required: Sequence[str], limit: int = GIGABYTE) -> It
     """The rows under the header that has all `required` columns. Column names are taken in lower case."""
     text = read_text(path, limit)
     found = _find_header(text, required, path)
-    start, separator = found.line, found.separator
+    start = found.line
+    separator = found.separator
     decimal_comma = separator != "," or bool(_PLAIN_DECIMAL_COMMA.search(text) and not _DECIMAL_POINT.search(text))
     reader = csv.reader(io.StringIO(text.split("\n", start)[-1]), delimiter=separator, skipinitialspace=True)
     try:
@@ -99,7 +100,8 @@ def read_table(path: Path, required: Sequence[str], limit: int = GIGABYTE) -> It
             if header.count(name) > 1:
                 raise InputError(path, f"has two columns named {name}", start + 1)
         for raw in reader:
-            cells, line = [cell.strip(_BLANKS) for cell in raw], start + reader.line_num
+            cells = [cell.strip(_BLANKS) for cell in raw]
+            line = start + reader.line_num
             if not any(cells) or _COMMENT.match(cells[0]) or cells == header:
                 continue
             if any(cells[len(header) :]):

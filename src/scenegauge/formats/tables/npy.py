@@ -26,7 +26,10 @@ class NpyHeader:
 def parse_header(data: bytes, path: Path | str) -> NpyHeader:
     stream = io.BytesIO(data)
     try:
-        read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+        if npy.read_magic(stream) == (1, 0):
+            read = npy.read_array_header_1_0
+        else:
+            read = npy.read_array_header_2_0
         return NpyHeader(*read(stream), stream.tell())
     except (ValueError, TypeError, OverflowError, SyntaxError, TokenError, RecursionError):
         raise InputError(path, "is not a NumPy file, or is damaged or cut short") from None
@@ -35,7 +38,8 @@ def parse_header(data: bytes, path: Path | str) -> NpyHeader:
 def parse_numbers(data: bytes, path: Path | str) -> NDArray[Any]:
     """A read-only array of integers or floats."""
     header = parse_header(data, path)
-    shape, dtype = header.shape, header.dtype
+    shape = header.shape
+    dtype = header.dtype
     if dtype.kind not in "iuf" or len(shape) > 32 or not all(0 <= side < 1 << 40 for side in shape):
         raise InputError(path, f"holds {dtype} of shape {shape}, but an array of numbers is needed")
     if math.prod(shape) * dtype.itemsize > len(data) - header.size:

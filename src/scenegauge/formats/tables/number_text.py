@@ -26,9 +26,13 @@ def word_rows(path: Path) -> list[tuple[int, list[str]]]:
 
 def to_number(word: str) -> float | None:
     try:
-        return None if "_" in word else float(word.replace("\u2212", "-"))
+        if "_" in word:
+            return None
+        return float(word.replace("\u2212", "-"))
     except ValueError:
-        return float("nan") if _WINDOWS_NOT_FINITE.fullmatch(word) else None
+        if not _WINDOWS_NOT_FINITE.fullmatch(word):
+            return None
+        return float("nan")
 
 
 def to_numbers(words: list[str], path: Path, line: int) -> list[float]:

@@ -30,14 +30,18 @@ def read_split(path: Path) -> IntArray:
     if runs.ndim != 2 or runs.shape[1] != 2 or runs.dtype.kind not in "iu":
         raise InputError(path, "must hold whole numbers in two columns: an id, and the end of its points")
     runs = runs.astype(np.int64)
-    if len(backwards := np.flatnonzero(np.diff(runs[:, 1], prepend=0) < 0)):
+    backwards = np.flatnonzero(np.diff(runs[:, 1], prepend=0) < 0)
+    if len(backwards):
         raise InputError(path, "ends before the run above it does", f"row {backwards[0]}")
     return runs
 
 
 def ids_of_points(path: Path, points: int) -> IntArray:
     runs = read_split(path)
-    if (end := int(runs[-1, 1]) if len(runs) else 0) != points:
+    end = 0
+    if len(runs):
+        end = int(runs[-1, 1])
+    if end != points:
         raise InputError(path, f"covers {end:,} points, but the cloud has {points:,}")
     return np.repeat(runs[:, 0].astype(np.int32), np.diff(runs[:, 1], prepend=0))
 
@@ -45,7 +49,8 @@ def ids_of_points(path: Path, points: int) -> IntArray:
 def read_cloud(folder: SceneFolder) -> LabelledMesh:
     """Points with their object ids, from the split array or else from the cloud's own `obj_id`."""
     table = read_ply(folder.need(CLOUD))
-    xyz, colors = table.xyz(), table.colors()
+    xyz = table.xyz()
+    colors = table.colors()
     if folder.find(OBJECT_SPLIT) is None and "obj_id" in table.columns:
         ids: IntArray = table.columns["obj_id"].astype(np.int32)
     else:
@@ -54,7 +59,12 @@ def read_cloud(folder: SceneFolder) -> LabelledMesh:
     if not finite.any():
         raise InputError(table.path, "has no points")
     if not finite.all():
-        xyz, ids, colors = xyz[finite], ids[finite], None if colors is None else colors[finite]
+        xyz = xyz[finite]
+        ids = ids[finite]
+        if colors is None:
+            colors = None
+        else:
+            colors = colors[finite]
     return LabelledMesh(xyz, np.zeros((0, 3), np.int32), ids, colors=colors)
 
 
@@ -76,7 +86,11 @@ def write_cloud(folder: Path, prefix: str, cloud: LabelledMesh, graph: SceneGrap
     regions = np.array([known[key].region if key in known else NO_INSTANCE for key in present.tolist()])[codes]
     order = np.lexsort((cloud.instance_ids, regions))
     points = np.empty(len(order), [("xyz", "<f4", 3), ("rgb", "u1", 3)])
-    points["xyz"], points["rgb"] = cloud.vertices[order], 160 if cloud.colors is None else cloud.colors[order]
+    points["xyz"] = cloud.vertices[order]
+    if cloud.colors is None:
+        points["rgb"] = 160
+    else:
+        points["rgb"] = cloud.colors[order]
     fields = [f"property float {axis}" for axis in "xyz"] + [f"property uchar {c}" for c in ("red", "green", "blue")]
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(order)}", *fields, "end_header\n"]
     write_bytes(folder / f"{prefix}{CLOUD}", "\n".join(header).encode() + points.tobytes())

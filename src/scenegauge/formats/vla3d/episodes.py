@@ -15,8 +15,12 @@ from scenegauge.formats.rooms.trajectory import POSES
 from scenegauge.formats.vla3d.clouds import load_array, write_array
 from scenegauge.scene.graph import MAX_COORDINATE_M, GraphObject, SceneGraph, Vector, fitted_region, vector
 
-TRAJECTORY, SCENE, EPISODES = "trajectory", "scene", "episodes"
-METADATA, GRAPH, SURFACE = "metadata.json", "scene_graph.json", "gt_surface.npy"
+TRAJECTORY = "trajectory"
+SCENE = "scene"
+EPISODES = "episodes"
+METADATA = "metadata.json"
+GRAPH = "scene_graph.json"
+SURFACE = "gt_surface.npy"
 
 
 class Utterance(msgspec.Struct, frozen=True, kw_only=True):
@@ -76,7 +80,9 @@ def find_replay_folders(path: Path) -> list[Path]:
     path = path.resolve()
     if path.name == TRAJECTORY and (path / POSES).is_file():
         return [path.parent]
-    return [path] if _is_scene(path) else sorted(child for child in path.iterdir() if _is_scene(child))
+    if _is_scene(path):
+        return [path]
+    return sorted(child for child in path.iterdir() if _is_scene(child))
 
 
 def episode_folder(scene_folder: Path, scene: str, episode: str) -> Path:

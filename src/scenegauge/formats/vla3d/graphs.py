@@ -45,7 +45,8 @@ class _GraphFile(msgspec.Struct):
 
 def _heading(corners: list[Vector]) -> float:
     """From the longer side, since the other may have no length."""
-    along, across = np.subtract(corners[1], corners[0]), np.subtract(corners[1], corners[2])
+    along = np.subtract(corners[1], corners[0])
+    across = np.subtract(corners[1], corners[2])
     if np.hypot(*along[:2]) >= np.hypot(*across[:2]):
         return math.atan2(along[1], along[0])
     return math.atan2(-across[0], across[1])
@@ -75,12 +76,16 @@ def _object(raw: _ObjectRecord, region: int) -> GraphObject:
 
 def read_graph_file(path: Path, scene_id: str) -> SceneGraph:
     """Objects and regions. The stored relations are passed over: they follow from the boxes."""
-    regions, objects, place = [], [], None
+    regions = []
+    objects = []
+    place = None
     try:
         for key, raw in read_typed(path, _GraphFile).regions.items():
-            place, corners = f"region {key}", raw.region_bbox
+            place = f"region {key}"
+            corners = raw.region_bbox
             size = vector(math.dist(corners[1], corners[other]) for other in (0, 2, 5))
-            center, name = vector(np.mean(corners, axis=0)), str(raw.region_name)
+            center = vector(np.mean(corners, axis=0))
+            name = str(raw.region_name)
             regions.append(Region(id=int(key), name=name, center=center, size=size, heading=_heading(corners)))
             for thing in raw.objects:
                 place = f"object {thing.object_id}"
@@ -94,7 +99,9 @@ def read_graph_file(path: Path, scene_id: str) -> SceneGraph:
 def read_graph(folder: SceneFolder) -> SceneGraph:
     """From the graph file, or from the tables of a scene that has none."""
     path = folder.find(GRAPH)
-    return read_graph_file(path, folder.id) if path else read_tables(folder)
+    if path:
+        return read_graph_file(path, folder.id)
+    return read_tables(folder)
 
 
 def color_words(thing: GraphObject) -> list[str]:

@@ -52,12 +52,17 @@ def read_statements(path: Path) -> Iterator[Statement]:
 
 
 def _words(mention: Mention) -> tuple[str, str]:
-    spaced = f"{mention.word} " if mention.word else ""
-    return ("", spaced) if mention.word in _SIZE_WORDS else (spaced, "")
+    spaced = ""
+    if mention.word:
+        spaced = f"{mention.word} "
+    if mention.word in _SIZE_WORDS:
+        return ("", spaced)
+    return (spaced, "")
 
 
 def _anchor_record(mention: Mention, graph: SceneGraph) -> JsonObject:
-    thing, (color, size) = graph.object_by_id[mention.id], _words(mention)
+    thing = graph.object_by_id[mention.id]
+    (color, size) = _words(mention)
     return {
         "index": str(thing.id),
         "class": thing.label,
@@ -70,7 +75,8 @@ def _anchor_record(mention: Mention, graph: SceneGraph) -> JsonObject:
 
 
 def _annotation(statement: Statement, graph: SceneGraph) -> JsonObject:
-    target, (color, size) = graph.object_by_id[statement.target.id], _words(statement.target)
+    target = graph.object_by_id[statement.target.id]
+    (color, size) = _words(statement.target)
     rivals = [o for o in graph.members[target.region] if o.label == target.label and o.id != target.id]
     kinds = {"between": "ternary", "closest": "ordered", "farthest": "ordered"}
     return {

@@ -32,7 +32,8 @@ def _box(row: TableRow, prefix: str) -> JsonObject:
 
 def _colors(row: TableRow) -> Iterator[Color]:
     for k in (1, 2, 3):
-        if (word := row.text(f"object_color_scheme{k}")) not in _ABSENT:
+        word = row.text(f"object_color_scheme{k}")
+        if word not in _ABSENT:
             rgb = vector(row.number(f"object_color_{channel}{k}") for channel in "rgb")
             yield Color(word.lower(), row.number(f"object_color_scheme_percentage{k}"), rgb)
 

@@ -61,7 +61,8 @@ class _Call:
     """Keeps arguments whole: Dask would otherwise search them for keys and rebuild their dataclasses."""
 
     def __init__(self, function: Callable[..., object], *arguments: object) -> None:
-        self.function, self.arguments = function, arguments
+        self.function = function
+        self.arguments = arguments
 
     def __call__(self) -> object:
         return self.function(*self.arguments)

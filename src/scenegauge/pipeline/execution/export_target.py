@@ -23,7 +23,8 @@ def _taken(target: Path) -> InputError:
 
 def _ours_in(folder: Path) -> set[str]:
     """Whatever command wrote them."""
-    record, listed = read_record(folder), listed_outputs(folder)
+    record = read_record(folder)
+    listed = listed_outputs(folder)
     if record is not None and record.version == 1:
         return listed | unlisted_files(folder, record)
     return listed or unlisted_export(folder)
@@ -33,13 +34,15 @@ def _replace_folder(made: Path, target: Path) -> None:
     names = files_below(made)
     keep_released_build(target)
     with locked(target / STATE, target):
-        ledger, old = Ledger(target, "export"), _ours_in(target)
+        ledger = Ledger(target, "export")
+        old = _ours_in(target)
         ledger.add(old | set(names))
         remove(record_path(target))
         remove(target / STATE / "work")
         delete_files(target, old)
         remove_reports(target)
-        if others := sorted(set(files_below(target)) - set(names)):
+        others = sorted(set(files_below(target)) - set(names))
+        if others:
             warn(f"{target}: {len(others):,} other files, such as {others[0]}, are not of this export and were left")
         move_into_place(made, target)
         remove(target / STATE / "written")
@@ -49,7 +52,8 @@ def _replace_folder(made: Path, target: Path) -> None:
 
 def _place_media(made: Path, folder: Path, owner: str, overwrite: bool) -> None:
     """The media beside a single file. `x.json` and `x.jsonl` share such a folder, so each lists its own."""
-    names, ledger = files_below(made), Ledger(folder, f"export-{digest_of(owner)}")
+    names = files_below(made)
+    ledger = Ledger(folder, f"export-{digest_of(owner)}")
     for name in () if overwrite else names:
         if (folder / name).exists() and not filecmp.cmp(made / name, folder / name, shallow=False):
             raise _taken(folder / name)

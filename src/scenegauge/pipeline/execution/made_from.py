@@ -29,7 +29,9 @@ class MadeFrom(msgspec.Struct):
 
     @property
     def failures(self) -> Mapping[str, str]:
-        return self.result.failures if self.result else {}
+        if not self.result:
+            return {}
+        return self.result.failures
 
 
 def record_path(folder: Path) -> Path:
@@ -38,7 +40,9 @@ def record_path(folder: Path) -> Path:
 
 def read_record(folder: Path) -> MadeFrom | None:
     path = record_path(folder)
-    return read_typed(path, MadeFrom) if path.is_file() else None
+    if not path.is_file():
+        return None
+    return read_typed(path, MadeFrom)
 
 
 def write_record(folder: Path, record: MadeFrom) -> None:
@@ -49,7 +53,8 @@ def differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]
     """The values that differ between two sets of settings, in words."""
     found = []
     for key in dict.fromkeys([*old, *new]):
-        before, after = old.get(key), new.get(key)
+        before = old.get(key)
+        after = new.get(key)
         if isinstance(before, dict) and isinstance(after, dict):
             found += differing(before, after)
         elif before != after:
@@ -65,7 +70,9 @@ def other_request(old: MadeFrom, request: Mapping[str, object], usual: Mapping[s
     if usual:
         before["settings"] = {**usual, **old.request.get("settings", {})}
     changed = differing(before, request)
-    return f"was made with other settings ({'; '.join(changed[:3])})" if changed else None
+    if not changed:
+        return None
+    return f"was made with other settings ({'; '.join(changed[:3])})"
 
 
 def other_inputs(old: MadeFrom, inputs: Mapping[str, str]) -> str | None:

@@ -63,10 +63,12 @@ class OutputFolder:
     """`work` holds what is done so far, and goes when the command ends with no failure."""
 
     def __init__(self, path: Path, request: Request) -> None:
-        self.path, self.work = path, path / STATE / "work"
+        self.path = path
+        self.work = path / STATE / "work"
         self.ledger = Ledger(path, "command")
         self._adopted = Ledger(path, "adopted")
-        self._request, self._record = request, request.record()
+        self._request = request
+        self._record = request.record()
         self._found: set[str] = set()
 
     def finished(self, output: str) -> Result | None:
@@ -200,7 +202,8 @@ class OutputFolder:
 
     def _upgraded(self, earlier: MadeFrom) -> MadeFrom:
         """A record of release 0.1.0, whose digests miss some edits. It is trusted while no input is newer than it."""
-        request, record = self._request, self._request.record()
+        request = self._request
+        record = self._request.record()
         released = request.released_inputs
         if released is not None and (cause := other_inputs(earlier, released())):
             raise refusal(self.path, cause)
@@ -243,7 +246,8 @@ def claim(
     for source in request.reads:
         if source.resolve().is_relative_to(path):
             raise InputError(path, f"holds the input {source}; write the output somewhere else")
-    was_there, folder = path.exists(), OutputFolder(path, request)
+    was_there = path.exists()
+    folder = OutputFolder(path, request)
     try:
         with locked(path / STATE, path):
             resumed = folder._take_over(overwrite)

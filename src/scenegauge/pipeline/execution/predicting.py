@@ -91,7 +91,8 @@ def _ask_in_worker(
     benchmark: Benchmark, job: RunJob, token: str, batches: Sequence[Sequence[Item]]
 ) -> list[Prediction]:
     if getattr(_own, "token", None) != token:
-        _own.predictor, _own.token = suite_of(benchmark).predictor(benchmark, job), token
+        _own.predictor = suite_of(benchmark).predictor(benchmark, job)
+        _own.token = token
     with Ledger(job.output, f"worker-{_PROCESS}-{os.getpid()}").in_use():
         return [prediction for batch in batches for prediction in _answers(benchmark, _own.predictor, batch)]
 
@@ -105,7 +106,8 @@ def ask_in_workers(
     keep: Keep,
 ) -> None:
     """Each worker makes its own predictor; this process uses the one that it has."""
-    _own.predictor, _own.token = predictor, os.urandom(8).hex()
+    _own.predictor = predictor
+    _own.token = os.urandom(8).hex()
     tasks = Deferred(lambda position: list(predictor.batches(benchmark.items_at(scenes[position]))), len(scenes))
     try:
         for position, outcome in workers.map(partial(_ask_in_worker, benchmark, job, _own.token), tasks):

@@ -67,7 +67,8 @@ def has_sources(folder: Path, kind: Kind) -> bool:
 
 def record_sources(folder: Path, kind: Kind, sources: Iterable[Path]) -> None:
     """Say that the pages just written into `folder` describe these benchmarks and runs as they are now."""
-    folder, homes = folder.resolve(), [source.resolve() for source in sources]
+    folder = folder.resolve()
+    homes = [source.resolve() for source in sources]
     pages = [page for page in (folder / f"{kind}.json", folder / f"{kind}.html") if _is_ours(page)]
     with Fingerprints() as fingerprints:
         digests = {page.name: fingerprints.exact(page) for page in pages}
@@ -100,7 +101,9 @@ def _check(folder: Path, kind: Kind, states: dict[Path, str]) -> None:
         if source not in states:
             states[source] = state_of(source)
         if states[source] != state:
-            command = "score" if kind == "report" else "audit"
+            command = "audit"
+            if kind == "report":
+                command = "score"
             _mark(folder, record, f"{source.name} has changed since this {kind} was written; run `{command}` again")
             _sources_path(folder, kind).unlink()
             return

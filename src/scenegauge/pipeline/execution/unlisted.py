@@ -81,7 +81,10 @@ def _is_of_scene(name: str, record: MadeFrom) -> bool:
 def unlisted_files(folder: Path, record: MadeFrom | None) -> set[str]:
     """The files of the command that `record`, or else a manifest in the folder, names."""
     stated = [name for stem, name in _BY_MANIFEST.items() if '"format_version"' in _head(folder / f"{stem}.json")]
-    command = record.command if record else next(iter(stated), "")
+    if record:
+        command = record.command
+    else:
+        command = next(iter(stated), "")
     if command not in _BY_COMMAND:
         return set()
     pattern = re.compile("|".join((*_BY_COMMAND[command], _PARTIAL)))

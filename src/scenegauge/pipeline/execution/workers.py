@@ -39,7 +39,8 @@ class Deferred(Sequence[A]):
     """Arguments that are made only when a worker is ready for them."""
 
     def __init__(self, make: Callable[[int], A], count: int) -> None:
-        self._make, self._count = make, count
+        self._make = make
+        self._count = count
 
     def __len__(self) -> int:
         return self._count
@@ -84,7 +85,8 @@ class Workers:
             raise ScenegaugeError(f"--workers must be at least 1, not {count}")
         if count is not None and scheduler:
             raise ScenegaugeError("--workers counts local processes, and --scheduler uses none; give one of them")
-        self._count, self._scheduler = count, scheduler
+        self._count = count
+        self._scheduler = scheduler
         self._pool: Any = None
         self._cluster: Cluster | None = None
         self._stack = ExitStack()
@@ -134,12 +136,16 @@ class Workers:
         times: list[float] = []
         with threadpool_limits(1):  # as in workers, so that sums come out the same
             while waiting:
-                position, start = waiting.popleft(), time.monotonic()
+                position = waiting.popleft()
+                start = time.monotonic()
                 outcome = attempt(function, arguments[position])
                 times.append(time.monotonic() - start)
                 yield position, outcome
                 # The first call also pays for imports, so it speaks for the rest only when it is very slow.
-                usual_s = sum(times[1:][-8:]) / len(times[1:][-8:]) if len(times) > 1 else times[0] - 3.0
+                if len(times) > 1:
+                    usual_s = sum(times[1:][-8:]) / len(times[1:][-8:])
+                else:
+                    usual_s = times[0] - 3.0
                 if not patient and len(waiting) > 1 and usual_s * len(waiting) > _WORTH_PROCESSES_S:
                     return
 

@@ -15,7 +15,9 @@ from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.objects.deformation import LEVELS, Deformation
 from scenegauge.procedural.objects.object_models import ObjectModel
 
-_CELL, _CELLS = 0.1, 100  # the map of a pile's height
+# The map of a pile's height.
+_CELL = 0.1
+_CELLS = 100
 _DROPS = 14  # places tried for each object; it comes to rest in the lowest
 
 
@@ -66,7 +68,8 @@ def _drop(vertices: FloatArray, heap: _Heap, spread: float, rng: Generator) -> P
 
 def arrange(things: Sequence[ObjectModel], strength: float, rng: Generator) -> Arrangement:
     """Each object deforms in its own way, copies too, and settles anew on those below it at every level."""
-    heaps, placed = [_Heap() for _ in range(LEVELS + 1)], list[FloatArray]()
+    heaps = [_Heap() for _ in range(LEVELS + 1)]
+    placed = list[FloatArray]()
     for thing in things:
         vertices = thing.mesh.vertices
         levels = Deformation(vertices, thing.mesh.faces, rng).at(np.linspace(0, strength, LEVELS + 1))

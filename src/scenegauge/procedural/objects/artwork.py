@@ -18,12 +18,18 @@ def _words(rng: Generator, count: int) -> str:
 def _decorate(patch: Image, inks: list[Rgb], rng: Generator) -> None:
     """One element of a label, filling `patch`."""
     height, width = patch.shape[:2]
-    paper, kind = int(rng.integers(len(inks))), rng.choice(["title", "text", "emblem", "picture", "plain"])
-    ink = inks[0] if paper >= 2 else inks[-1]  # the inks run from dark to light
+    paper = int(rng.integers(len(inks)))
+    kind = rng.choice(["title", "text", "emblem", "picture", "plain"])
+    # The inks run from dark to light.
+    if paper >= 2:
+        ink = inks[0]
+    else:
+        ink = inks[-1]
     patch[:] = inks[paper]
     if kind == "title":
         for row in range(lines := max(1, height // 55)):
-            word, font = _words(rng, 2).upper()[: max(3, width // 24)], _FONTS[rng.integers(3)]
+            word = _words(rng, 2).upper()[: max(3, width // 24)]
+            font = _FONTS[rng.integers(3)]
             scale = 0.9 * width / cv2.getTextSize(word, font, 1, 2)[0][0]
             origin = width // 20, int(height * (row + 0.75) / lines)
             cv2.putText(patch, word, origin, font, min(scale, height / lines / 32), ink, 2, cv2.LINE_AA)
@@ -35,7 +41,9 @@ def _decorate(patch: Image, inks: list[Rgb], rng: Generator) -> None:
         mixture = np.dstack([fractal_noise(rng, width, height, 3, 0.7) for _ in range(2)])
         patch[:] = as_image(np.array(inks)[2] + np.tanh(2 * mixture) @ rng.normal(45, 25, (2, 3)))
     for _ in range({"emblem": 6 + width * height // 900, "plain": 2}.get(kind, 0)):
-        centre, radius, fill = rng.uniform(0, (width, height)), rng.uniform(5, 22), inks[rng.integers(len(inks))]
+        centre = rng.uniform(0, (width, height))
+        radius = rng.uniform(5, 22)
+        fill = inks[rng.integers(len(inks))]
         if rng.random() < 0.35:
             cv2.circle(patch, centre.astype(int).tolist(), int(radius * 0.7), fill, -1, cv2.LINE_AA)
         else:
@@ -66,7 +74,8 @@ def label(rng: Generator, side: int = 768) -> Image:
 
 def ground(rng: Generator, side: int = 768) -> Image:
     """Soil, gravel, paving or boards."""
-    hue, kind = rng.choice([0.06, 0.09, 0.12, 0.25, 0.58]) + rng.normal(0, 0.015), rng.integers(4)
+    hue = rng.choice([0.06, 0.09, 0.12, 0.25, 0.58]) + rng.normal(0, 0.015)
+    kind = rng.integers(4)
     shade = 1 + 0.13 * fractal_noise(rng, side, side, 6, rng.uniform(0.75, 1.0))
     if kind == 1:
         for x, y, radius, tone in rng.uniform((0, 0, 1, 0.55), (side, side, 6, 1.4), (3000, 4)).tolist():
@@ -85,10 +94,13 @@ def ground(rng: Generator, side: int = 768) -> Image:
 def skyline(rng: Generator, width: int = 1024, height: int = 192) -> Image:
     """Clouds above ranges of hills or roofs."""
     down = np.linspace(0, 1, height, dtype=np.float32)[:, None, None]
-    zenith, haze = np.array(hsv_color(rng.uniform(0.55, 0.65), rng.uniform(0.2, 0.7), 0.85)), np.array([225, 225, 230])
+    zenith = np.array(hsv_color(rng.uniform(0.55, 0.65), rng.uniform(0.2, 0.7), 0.85))
+    haze = np.array([225, 225, 230])
     clouds = np.clip(fractal_noise(rng, width, height, 16) * 0.4, 0, 0.8)[..., None]
     image = (zenith * (1 - down) + haze * down) * (1 - clouds) + 245 * clouds
-    is_town, hue, grain = rng.random() < 0.4, rng.uniform(0.05, 0.35), fractal_noise(rng, width, height, 32, 0.85)
+    is_town = rng.random() < 0.4
+    hue = rng.uniform(0.05, 0.35)
+    grain = fractal_noise(rng, width, height, 32, 0.85)
     for top, value in ((0.72, 0.65), (0.83, 0.5), (0.92, 0.38)):
         ridge = top + 0.045 * fractal_noise(rng, width, 2, 8, 0.55)[0]
         if is_town:

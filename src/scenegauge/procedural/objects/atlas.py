@@ -30,7 +30,8 @@ def _areas(corners: FloatArray) -> FloatArray:
 def _shared_share(uv: FloatArray) -> float:
     """The share of the covered texels that two faces claim: those whose owner depends on the order of drawing."""
     points = np.column_stack([uv.reshape(-1, 2), np.ones(3 * len(uv))])
-    faces, owners = np.arange(len(points), dtype=np.int32).reshape(-1, 3), []
+    faces = np.arange(len(points), dtype=np.int32).reshape(-1, 3)
+    owners = []
     camera = Camera(_GRID, _GRID, _GRID, _GRID, -0.4837, -0.5219)  # off the round numbers that edges run along
     for order in (1, -1):
         points[:, :] /= points[:, 2:]
@@ -41,7 +42,8 @@ def _shared_share(uv: FloatArray) -> float:
 
 def fault_of(corners: FloatArray, uv: FloatArray) -> str | None:
     """Why (M, 3, 2) coordinates of (M, 3, 3) corners cannot be truth; None if they can."""
-    area, uv_area = _areas(corners), _areas(uv)
+    area = _areas(corners)
+    uv_area = _areas(uv)
     if not uv_area.any():
         return "are missing"
     if uv.min() < -1e-4 or uv.max() > 1 + 1e-4:
@@ -56,14 +58,21 @@ def fault_of(corners: FloatArray, uv: FloatArray) -> str | None:
 
 
 def _shelves(sizes: FloatArray) -> FloatArray | None:
-    corners, x, y, height = np.zeros_like(sizes), GUTTER, GUTTER, 0.0
+    corners = np.zeros_like(sizes)
+    x = GUTTER
+    y = GUTTER
+    height = 0.0
     for number in np.argsort(-sizes[:, 1], kind="stable").tolist():
         wide, high = sizes[number].tolist()
         if x + wide + GUTTER > 1:
-            x, y, height = GUTTER, y + height + GUTTER, 0.0
+            x = GUTTER
+            y = y + height + GUTTER
+            height = 0.0
         if x + wide + GUTTER > 1 or y + high + GUTTER > 1:
             return None
-        corners[number], x, height = (x, y), x + wide + GUTTER, max(height, high)
+        corners[number] = (x, y)
+        x = x + wide + GUTTER
+        height = max(height, high)
     return corners
 
 
@@ -71,7 +80,8 @@ def packed(sizes: FloatArray) -> tuple[float, FloatArray] | None:
     """The scale at which (C, 2) rectangles fit the unit square, and their lower corners there."""
     scale = float(min(1 / sizes.max(), 1 / np.sqrt(sizes.prod(axis=1).sum())))
     for _ in range(50):
-        if (corners := _shelves(sizes * scale)) is not None:
+        corners = _shelves(sizes * scale)
+        if corners is not None:
             return scale, corners
         scale *= 0.97
     return None
@@ -89,7 +99,9 @@ def _neighbouring_faces(corners: FloatArray) -> tuple[IntArray, IntArray]:
 
 def unwrapped(corners: FloatArray) -> FloatArray | None:
     """(M, 3, 2) new coordinates: each connected patch that faces one way is projected along that axis."""
-    count, (first, second), normals = len(corners), _neighbouring_faces(corners), face_normals(corners)
+    count = len(corners)
+    (first, second) = _neighbouring_faces(corners)
+    normals = face_normals(corners)
     ways = np.vstack([np.eye(3), -np.eye(3)])
     facing = normals @ ways.T / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     adjacency = coo_array((np.ones(2 * len(first)), (np.r_[first, second], np.r_[second, first])), (count, count))
@@ -101,10 +113,12 @@ def unwrapped(corners: FloatArray) -> FloatArray | None:
     links = coo_array((np.ones(alike.sum()), (first[alike], second[alike])), (count, count))
     charts, chart = connected_components(links, directed=False)
     flat = np.take_along_axis(corners, _PLANE_AXES[way % 3][:, None, :], axis=2)
-    low, high = np.full((charts, 2), np.inf), np.full((charts, 2), -np.inf)
+    low = np.full((charts, 2), np.inf)
+    high = np.full((charts, 2), -np.inf)
     np.minimum.at(low, chart, flat.min(axis=1))
     np.maximum.at(high, chart, flat.max(axis=1))
-    if (layout := packed(high - low)) is None:
+    layout = packed(high - low)
+    if layout is None:
         return None
     scale, places = layout
     return np.asarray((flat - low[chart, None]) * scale + places[chart, None])

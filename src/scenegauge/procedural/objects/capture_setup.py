@@ -44,8 +44,10 @@ def square_camera(side: int) -> Camera:
 
 
 def _lighting(rng: Generator, azimuth_rad: float, dimming: float, shadowed: tuple[FloatArray, float]) -> Lighting:
-    elevation, warmth = rng.uniform(0.5, 1.1), rng.normal(0, 0.07 if dimming == 1 else 0.16)
-    tint, ambient = np.array([1 + warmth, 1, 1 - warmth]), rng.uniform(0.58, 0.72) * dimming
+    elevation = rng.uniform(0.5, 1.1)
+    warmth = rng.normal(0, 0.07 if dimming == 1 else 0.16)
+    tint = np.array([1 + warmth, 1, 1 - warmth])
+    ambient = rng.uniform(0.58, 0.72) * dimming
     direction = np.cos(azimuth_rad), np.sin(azimuth_rad), np.tan(elevation)
     sun = Sun(direction, tuple(tint * rng.uniform(0.4, 0.62)), 1024, (tuple(shadowed[0]), shadowed[1]))
     return Lighting(tuple(ambient * tint**0.4), tuple(0.7 * ambient * tint), sun)
@@ -55,7 +57,8 @@ def _surroundings(radius: float, floor: Image, backdrop: Image) -> tuple[Texture
     """A floor inside a dome, and truth coordinates for the corners of their faces."""
     turn = np.linspace(0, 1, _SEGMENTS + 1)
     circle = np.column_stack([np.cos(2 * np.pi * turn), np.sin(2 * np.pi * turn), 0 * turn])
-    parts, truth = [], []
+    parts = []
+    truth = []
     for rings, texture in (([(1, 0), (0, 0)], floor), ([(0, 1), (1, 0.4), (1, 0)], backdrop)):
         vertices = radius * np.concatenate([circle * across + (0, 0, up) for across, up in rings])
         if texture is floor:
@@ -99,20 +102,24 @@ class CaptureSetup:
     """Two viewpoints and two lights, the second of each a clear change from the first."""
 
     def __init__(self, arrangement: Arrangement, side: int, backgrounds: Sequence[Path], rng: Generator) -> None:
-        self.camera, self._arrangement = square_camera(side), arrangement
+        self.camera = square_camera(side)
+        self._arrangement = arrangement
         rest = arrangement.levels[0]
         self.target = (rest.min(axis=0) + rest.max(axis=0)) / 2
         radius = float(np.linalg.norm(rest - self.target, axis=1).max())
         is_pile = np.ptp(arrangement.instances) > 0
         is_flat = np.ptp(rest[:, 2]) < 0.5 * np.ptp(rest[:, :2], axis=0).max()
-        yaw, pitch = rng.uniform(0, 2 * np.pi), -rng.uniform(0.25, 0.55) - (0.35 if is_pile or is_flat else 0)
+        yaw = rng.uniform(0, 2 * np.pi)
+        pitch = -rng.uniform(0.25, 0.55) - (0.35 if is_pile or is_flat else 0)
         distance = self._framing(Viewpoint(yaw, pitch, 0, 4 * radius), 0.33 if is_pile else 0.2, radius)
-        turn, tilt = rng.choice([-1, 1]) * rng.uniform(0.35, 0.65), rng.uniform(-0.2, 0.1)
+        turn = rng.choice([-1, 1]) * rng.uniform(0.35, 0.65)
+        tilt = rng.uniform(-0.2, 0.1)
         self.viewpoints = (
             Viewpoint(yaw, pitch, 0, distance),
             Viewpoint(yaw + turn, pitch + tilt, rng.uniform(-0.15, 0.15), distance),
         )
-        azimuth, shadowed = yaw + np.pi + rng.uniform(-1.1, 1.1), (self.target, 1.4 * radius)
+        azimuth = yaw + np.pi + rng.uniform(-1.1, 1.1)
+        shadowed = (self.target, 1.4 * radius)
         self._lights = (
             _lighting(rng, azimuth, 1, shadowed),
             _lighting(rng, azimuth + rng.choice([-1, 1]) * rng.uniform(1.2, 2.4), rng.uniform(0.6, 0.85), shadowed),
@@ -122,7 +129,8 @@ class CaptureSetup:
                 fit_within(read_color(backgrounds[k]), 1024) for k in rng.integers(len(backgrounds), size=2)
             )
         else:
-            floor, backdrop = artwork.ground(rng), artwork.skyline(rng)
+            floor = artwork.ground(rng)
+            backdrop = artwork.skyline(rng)
         self._around, around_uv = _surroundings(3 * distance, floor, backdrop)
         self._mesh = joined([arrangement.mesh, self._around])
         self._textures = pack_textures(self._mesh.textures)
@@ -141,7 +149,8 @@ class CaptureSetup:
 
     def _stage(self, level: int, relit: bool) -> tuple[Renderer, FloatArray]:
         if self._staged is None or self._staged[0] != (level, relit):
-            mesh, vertices = self._mesh, np.vstack([self._arrangement.levels[level], self._around.vertices])
+            mesh = self._mesh
+            vertices = np.vstack([self._arrangement.levels[level], self._around.vertices])
             merged = np.zeros((self._welded.max() + 1, 3))
             merged[self._welded] = vertices
             normals = vertex_normals(merged, self._welded[mesh.faces])[self._welded]
@@ -155,7 +164,8 @@ class CaptureSetup:
     def render(self, level: int, relit: bool, world_from_camera: Pose) -> ViewImages:
         """Views of one level and light are quickest one after another."""
         renderer, normals = self._stage(level, relit)
-        view, camera = renderer.render(self.camera, world_from_camera), self.camera
+        view = renderer.render(self.camera, world_from_camera)
+        camera = self.camera
         raster = view.raster
         uv, normal_image = np.full((2, camera.height, camera.width, 3), 65535, np.uint16)
         _surface_images(raster.triangle, raster.barycentrics(), raster.faces, self._truth_uv, normals, uv, normal_image)

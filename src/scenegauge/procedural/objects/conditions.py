@@ -16,7 +16,9 @@ class ViewCondition:
     scenario: int
 
     def path(self, sequence: str) -> str:
-        deformed = f"_deformed_timestep_{self.level:05d}" if self.level else ""
+        deformed = ""
+        if self.level:
+            deformed = f"_deformed_timestep_{self.level:05d}"
         return f"{sequence}{deformed}/scenario_{self.scenario:03d}/rgba_00000.png"
 
 
@@ -39,15 +41,22 @@ def _name(level: int, change: str) -> str:
 def published_plan(kind: str) -> Plan:
     """Split -> every pair of one sequence's views that differ in just the factors that it names."""
     plan: Plan = {}
-    levels, scales = range(LEVELS + 1), range(len(DISTANCES))
+    levels = range(LEVELS + 1)
+    scales = range(len(DISTANCES))
     for level, change in product([*levels[1:], 0], scales if kind == "scale" else range(4)):
         if kind == "scale":
             name = _name(level, f"scale_{change}" if change else "")
-            scenarios = [(0, change)] if change else [(each, each) for each in scales]
+            if change:
+                scenarios = [(0, change)]
+            else:
+                scenarios = [(each, each) for each in scales]
         else:
             name = _name(level, _CHANGES[change])
             scenarios = [(each, each ^ change) for each in range(4) if level or each < each ^ change]
-        steps = [(0, level)] if level else [(each, each) for each in levels]
+        if level:
+            steps = [(0, level)]
+        else:
+            steps = [(each, each) for each in levels]
         if name:
             plan[name] = [
                 (ViewCondition(start, a), ViewCondition(end, b)) for start, end in steps for a, b in scenarios

@@ -25,7 +25,8 @@ def _spread_points(corners: FloatArray, rng: Generator) -> FloatArray:
     areas = np.linalg.norm(face_normals(corners), axis=1)
     drawn = corners[rng.choice(len(corners), 8 * _NODES, p=areas / areas.sum())]
     points = np.einsum("nk,nkc->nc", rng.dirichlet(np.ones(3), len(drawn)), drawn)
-    chosen, gaps = [0], np.full(len(points), np.inf)
+    chosen = [0]
+    gaps = np.full(len(points), np.inf)
     while len(chosen) < _NODES:
         gaps = np.minimum(gaps, np.square(points - points[chosen[-1]]).sum(axis=1))
         chosen.append(int(gaps.argmax()))
@@ -40,10 +41,13 @@ class Deformation:
     """For a mesh of radius 1 about the origin."""
 
     def __init__(self, vertices: FloatArray, faces: IntArray, rng: Generator) -> None:
-        self._vertices, self._nodes = vertices, _spread_points(vertices[faces], rng)
-        nodes, tree = self._nodes, KDTree(self._nodes)
+        self._vertices = vertices
+        self._nodes = _spread_points(vertices[faces], rng)
+        nodes = self._nodes
+        tree = KDTree(self._nodes)
         gaps, neighbours = (np.asarray(each)[:, 1:] for each in tree.query(nodes, _SPRINGS + 1))
-        self._ends, self._lengths = (np.repeat(np.arange(_NODES), _SPRINGS), neighbours.ravel()), gaps.reshape(-1, 1)
+        self._ends = (np.repeat(np.arange(_NODES), _SPRINGS), neighbours.ravel())
+        self._lengths = gaps.reshape(-1, 1)
         stiffness = np.zeros((_NODES, _NODES))
         np.add.at(stiffness, self._ends, -1)
         stiffness += stiffness.T.copy()
@@ -84,7 +88,8 @@ class Deformation:
 
     def _travel(self, wanted: FloatArray) -> FloatArray:
         """How far the nodes move when they are drawn to `wanted` against their springs."""
-        points, (first, second) = wanted, self._ends
+        points = wanted
+        (first, second) = self._ends
         for _ in range(25):
             spans = points[first] - points[second]
             spans *= self._lengths / np.maximum(np.linalg.norm(spans, axis=1, keepdims=True), 1e-12)

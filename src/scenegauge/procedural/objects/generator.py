@@ -47,7 +47,8 @@ def _listed(names: str | list[str]) -> list[str]:
 
 
 def _plans(settings: ObjectSettings) -> dict[str, Plan]:
-    kinds, wanted = _listed(settings.sets) or list(_SETS), _listed(settings.splits)
+    kinds = _listed(settings.sets) or list(_SETS)
+    wanted = _listed(settings.splits)
     for kind in kinds:
         if kind not in _SETS:
             raise unknown_name("set", kind, _SETS)
@@ -68,7 +69,10 @@ def _mesh_pools(settings: ObjectSettings) -> dict[str, dict[str, Path]]:
     root = Path(settings.meshes_folder or "")
     named = {path.relative_to(root if root.is_dir() else root.parent).as_posix(): path for path in find_meshes(root)}
     order = sorted(named, key=digest_of)
-    share = settings.train_share if settings.train_mesh_share is None else settings.train_mesh_share
+    if settings.train_mesh_share is None:
+        share = settings.train_share
+    else:
+        share = settings.train_mesh_share
     count = round(share * len(order))
     if 0 < share < 1:
         count = min(max(count, 1), len(order) - 1)
@@ -78,16 +82,25 @@ def _mesh_pools(settings: ObjectSettings) -> dict[str, dict[str, Path]]:
 
 def _cast(index: int, seed: int, settings: ObjectSettings, count: int) -> tuple[str, int, list[ObjectModel]]:
     """The part that a scene belongs to, its number there, and `count` different objects, or as many as there are."""
-    pools, share = _mesh_pools(settings) if settings.meshes_folder else None, settings.train_share
+    pools = None
+    if settings.meshes_folder:
+        pools = _mesh_pools(settings)
+    share = settings.train_share
     if pools is not None and 0 < share < 1 and not all(pools.values()):
         share = 0 if pools["test"] else 1
         warn(f"training and test sets cannot share meshes, so every sequence is for {'training' if share else 'test'}")
     trained = math.floor(index * share + 1e-9)
-    part, number = ("train", trained) if math.floor((index + 1) * share + 1e-9) > trained else ("test", index - trained)
+    if math.floor((index + 1) * share + 1e-9) > trained:
+        part = "train"
+        number = trained
+    else:
+        part = "test"
+        number = index - trained
     if pools is None:
         keys = [("package", part, number, place) for place in range(count)]
         return part, number, [package(f"package-{digest_of(seed, key)}", rng_for(seed, key)) for key in keys]
-    if not (names := list(pools[part])):
+    names = list(pools[part])
+    if not names:
         raise InputError(settings.meshes_folder or "", f"train_mesh_share leaves no mesh for the {part} sets")
     first = names.pop(number % len(names))
     things = [load_thing(pools[part][first], first)]
@@ -104,7 +117,8 @@ def _cast(index: int, seed: int, settings: ObjectSettings, count: int) -> tuple[
 def _backgrounds(settings: ObjectSettings) -> list[Path]:
     if not settings.backgrounds_folder:
         return []
-    if not (found := files_with(Path(settings.backgrounds_folder), IMAGE_SUFFIXES)):
+    found = files_with(Path(settings.backgrounds_folder), IMAGE_SUFFIXES)
+    if not found:
         raise InputError(settings.backgrounds_folder, "is not a folder of images")
     return found
 
@@ -122,9 +136,11 @@ def _write_sequence(
     setup = CaptureSetup(arrangement, settings.image_px, _backgrounds(settings), rng_for(0, key, "studio"))
     for shot in sorted(shots, key=lambda shot: (shot.level, is_relit(shot.scenario), shot.scenario)):
         if kind == "scale":
-            relit, pose = False, setup.viewpoints[0].pose(setup.target, DISTANCES[shot.scenario])
+            relit = False
+            pose = setup.viewpoints[0].pose(setup.target, DISTANCES[shot.scenario])
         else:
-            relit, pose = is_relit(shot.scenario), setup.viewpoints[is_moved(shot.scenario)].pose(setup.target)
+            relit = is_relit(shot.scenario)
+            pose = setup.viewpoints[is_moved(shot.scenario)].pose(setup.target)
         write_view(folder / shot.path(sequence), setup.render(shot.level, relit, pose))
         write_camera(folder / shot.path(sequence), sequence, shot.level, setup.camera, pose)
     write_geometry(folder / sequence, arrangement.levels, arrangement.mesh.faces, arrangement.instances)
@@ -145,7 +161,8 @@ class ObjectGenerator(Generator[ObjectSettings]):
         return ObjectSettings()
 
     def generate(self, index: int, seed: int, output: Path, settings: ObjectSettings) -> Produced:
-        plans, counts = _plans(settings), Counter[str]()
+        plans = _plans(settings)
+        counts = Counter[str]()
         with threadpool_limits(1):  # sums must not depend on the number of threads
             part, number, things = _cast(index, seed, settings, settings.pile_size - 1 if "multiple" in plans else 1)
             sequence = f"sequence_{number:03d}"
@@ -153,7 +170,8 @@ class ObjectGenerator(Generator[ObjectSettings]):
             pile = [things[place % len(things)] for place in range(1, settings.pile_size - 1)] + 2 * things[:1]
             for kind, plan in plans.items():
                 shots = {shot for pairs in plan.values() for pair in pairs for shot in pair}
-                folder, key = output / f"{part}_{_SETS[kind]}", digest_of(seed, part, number, kind, length=32)
+                folder = output / f"{part}_{_SETS[kind]}"
+                key = digest_of(seed, part, number, kind, length=32)
                 _write_sequence(folder, sequence, kind, pile if kind == "multiple" else pile[-1:], shots, key, settings)
                 counts.update({"views": len(shots), f"{part}_pairs": sum(map(len, plan.values()))})
         return Produced(f"{part}_{sequence}", [part, sequence], dict(counts))

@@ -46,7 +46,8 @@ def _shaped(cube: FloatArray, kind: str, rng: Generator) -> FloatArray:
     """Points on the cube from -1 to 1, moved onto a package."""
     roundness = {"box": 14.0, "can": 2.0, "bottle": rng.uniform(2, 3.5), "pouch": 2.6, "tub": rng.uniform(2, 5)}[kind]
     points = cube / np.linalg.norm(cube, 5 if kind == "pouch" else 24, axis=1, keepdims=True)
-    across, z = points[:, :2], points[:, 2:]
+    across = points[:, :2]
+    z = points[:, 2:]
     across *= np.abs(across).max(axis=1, keepdims=True) / np.linalg.norm(across + 1e-12, roundness, 1, keepdims=True)
     if kind == "bottle":
         across *= 1 - rng.uniform(0.4, 0.6) / (1 + np.exp(-9 * (z - rng.uniform(0.4, 0.6))))
@@ -54,7 +55,10 @@ def _shaped(cube: FloatArray, kind: str, rng: Generator) -> FloatArray:
         across *= 1 + rng.uniform(0.08, 0.2) * z
     elif kind == "pouch":
         across[:, 1:] *= 1 - 0.75 * np.abs(z) ** 2.5
-    width = rng.uniform(0.8, 1.1) if kind == "tub" else rng.uniform(0.48, 0.8)
+    if kind == "tub":
+        width = rng.uniform(0.8, 1.1)
+    else:
+        width = rng.uniform(0.48, 0.8)
     depth = width * (rng.uniform(0.4, 0.75) if kind in ("box", "pouch") else 1)
     return np.asarray(points * (width, depth, 1))
 
@@ -81,7 +85,8 @@ def package(name: str, rng: Generator) -> ObjectModel:
 
 def _subdivided(thing: ObjectModel) -> ObjectModel:
     """Each face cut into four."""
-    mesh, quarters = thing.mesh, np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]])
+    mesh = thing.mesh
+    quarters = np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]])
     ends = np.sort(np.stack([mesh.faces, np.roll(mesh.faces, -1, axis=1)], axis=-1).reshape(-1, 2), axis=1)
     edges, middles = np.unique(ends, axis=0, return_inverse=True)
     faces = np.hstack([mesh.faces, middles.reshape(-1, 3) + len(mesh.vertices)])[:, quarters].reshape(-1, 3)
@@ -103,21 +108,26 @@ def _is_coarse(mesh: TexturedMesh) -> bool:
 def _labelled(mesh: TexturedMesh, truth_uv: FloatArray, name: str) -> TexturedMesh:
     corners = np.column_stack([mesh.faces.ravel(), truth_uv.reshape(-1, 2)])
     distinct, faces = np.unique(corners, axis=0, return_inverse=True)
-    vertices, texture = mesh.vertices[distinct[:, 0].astype(int)], label(rng_for(0, "label", name))
-    white, first = np.ones_like(vertices), np.zeros(len(truth_uv), int)
+    vertices = mesh.vertices[distinct[:, 0].astype(int)]
+    texture = label(rng_for(0, "label", name))
+    white = np.ones_like(vertices)
+    first = np.zeros(len(truth_uv), int)
     return TexturedMesh(vertices, faces.reshape(-1, 3), distinct[:, 1:], white, (texture,), first)
 
 
 @lru_cache(maxsize=12)
 def _prepared(path: Path, name: str, modified_ns: int) -> tuple[ObjectModel, list[str]]:
-    mesh, remarks = read_textured_mesh(path), []
+    mesh = read_textured_mesh(path)
+    remarks = []
     used, faces = np.unique(mesh.faces, return_inverse=True)
     if not face_normals(mesh.vertices[mesh.faces]).any():
         raise InputError(path, "has no face with an area")
     vertices = _centred(mesh.vertices[used])
     mesh = replace(mesh, vertices=vertices, faces=faces.reshape(-1, 3), uv=mesh.uv[used], colors=mesh.colors[used])
-    corners, truth_uv = mesh.vertices[mesh.faces], mesh.uv[mesh.faces]
-    if fault := fault_of(corners, truth_uv):
+    corners = mesh.vertices[mesh.faces]
+    truth_uv = mesh.uv[mesh.faces]
+    fault = fault_of(corners, truth_uv)
+    if fault:
         made = unwrapped(corners)
         if made is None or fault_of(corners, made):
             raise InputError(path, f"its texture coordinates {fault}, and no usable set could be made; unwrap it")

@@ -19,7 +19,8 @@ from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.scene.room import RoomObject
 
 _SPREAD = np.array([(1, 0.4), (-0.4, 1), (-1, -0.4), (0.4, -1), (0, 0)])  # points across a lamp, for soft shadows
-_WARM, _DAY = np.array([1.0, 0.96, 0.88]), np.array([0.9, 0.96, 1.0])
+_WARM = np.array([1.0, 0.96, 0.88])
+_DAY = np.array([0.9, 0.96, 1.0])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,7 +33,8 @@ class Assembly:
 
 def _lamp(piece: Piece) -> tuple[FloatArray, FloatArray, float] | None:
     """The points, colour and reach of a piece that gives light."""
-    centre, size = piece.bounds.mean(axis=0), piece.bounds[1] - piece.bounds[0]
+    centre = piece.bounds.mean(axis=0)
+    size = piece.bounds[1] - piece.bounds[0]
     if piece.category == "ceiling light":
         return centre + np.column_stack([_SPREAD * 0.22, np.full(5, -0.3)]), 0.8 * _WARM, 3.0
     if piece.category == "window":
@@ -48,7 +50,8 @@ def _baked_light(
     design: Design, vertices: FloatArray, normals: FloatArray, casters: IntArray, space_of: IntArray
 ) -> FloatArray:
     occluders = Occluders(vertices, casters)
-    openness, direct = occluders.openness(vertices, normals), np.zeros((len(vertices), 3))
+    openness = occluders.openness(vertices, normals)
+    direct = np.zeros((len(vertices), 3))
     for index, pieces in enumerate(design.pieces):
         own = np.flatnonzero(space_of == index)
         for points, color, reach_m in filter(None, map(_lamp, pieces)):

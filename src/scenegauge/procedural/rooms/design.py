@@ -54,7 +54,8 @@ def _furnished(plan: FloorPlan, rng: Generator, settings: RoomSettings) -> Desig
     styles = tuple(Style(rng) for _ in plan.spaces)
     furnishers = [Furnisher(plan, space, style) for space, style in zip(plan.spaces, styles, strict=True)]
     for space, furnisher in zip(plan.spaces, furnishers, strict=True):
-        if missing := furnisher.furnish(space is plan.spaces[0], settings.clutter):
+        missing = furnisher.furnish(space is plan.spaces[0], settings.clutter)
+        if missing:
             return f"a {space.kind} of {space.area_m2:.1f} m2 had no place for its {missing}"
     while (count := sum(len(furnisher.pieces) for furnisher in furnishers)) < settings.min_objects:
         if not any(furnisher.add_more() for furnisher in furnishers):
@@ -63,7 +64,8 @@ def _furnished(plan: FloorPlan, rng: Generator, settings: RoomSettings) -> Desig
 
 
 def draw_design(rng: Generator, settings: RoomSettings) -> Design:
-    style, outcome = Style(rng), "no plan was drawn"
+    style = Style(rng)
+    outcome = "no plan was drawn"
     for attempt in range(MAX_ATTEMPTS):
         if attempt % 5 == 0:  # sizes are redrawn more often than kinds, so that kinds that are hard to fit stay common
             plan_kind = style.pick(settings.plans)

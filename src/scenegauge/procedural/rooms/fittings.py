@@ -31,7 +31,8 @@ def _tap(shape: Shape, x: float, y: float, z: float, height_m: float) -> None:
 def _basin(shape: Shape, x: Span, y: Span, z: Span, rims: tuple[float, float], outside: Finish, inside: Finish) -> None:
     """An open tank. `rims` are the widths of its sides and of its back."""
     rim, back = rims
-    inner_x, inner_y = (x[0] + rim, x[1] - rim), (y[0] + back, y[1] - min(rim, 0.07))
+    inner_x = (x[0] + rim, x[1] - rim)
+    inner_y = (y[0] + back, y[1] - min(rim, 0.07))
     for wall_x, wall_y in (
         ((x[0], inner_x[0]), y),
         ((inner_x[1], x[1]), y),
@@ -44,7 +45,8 @@ def _basin(shape: Shape, x: Span, y: Span, z: Span, rims: tuple[float, float], o
 
 
 def _base_unit(style: Style, width: float, height: float) -> Shape:
-    shape, x = Shape(), about(0, width)
+    shape = Shape()
+    x = about(0, width)
     shape.box(x, (0, 0.5), (0, 0.1), DARK)
     shape.box(x, (0, 0.56), (0.1, height), style.kitchen)
     doors(
@@ -54,8 +56,10 @@ def _base_unit(style: Style, width: float, height: float) -> Shape:
 
 
 def counter(style: Style) -> Shape:
-    width, height = style.between(0.6, 2.2), style.worktop_m
-    shape, x = _base_unit(style, width, height - 0.2), about(0, width)
+    width = style.between(0.6, 2.2)
+    height = style.worktop_m
+    shape = _base_unit(style, width, height - 0.2)
+    x = about(0, width)
     shape.box(x, (0, 0.56), (height - 0.2, height - 0.04), style.kitchen)
     for column in divide(x, max(1, round(width / 0.5))):
         drawers(shape, column, 0.56, (height - 0.2, height - 0.04), 1, style.kitchen, STEEL)
@@ -65,15 +69,19 @@ def counter(style: Style) -> Shape:
 
 
 def kitchen_sink(style: Style) -> Shape:
-    width, height = style.between(0.6, 1.2), style.worktop_m
-    shape, bowl = _base_unit(style, width, height - 0.18), style.pick([STEEL, CERAMIC])
+    width = style.between(0.6, 1.2)
+    height = style.worktop_m
+    shape = _base_unit(style, width, height - 0.18)
+    bowl = style.pick([STEEL, CERAMIC])
     _basin(shape, about(0, width), (0, 0.61), (height - 0.18, height), (0.06, 0.14), bowl, bowl.shaded(0.8))
     _tap(shape, 0, 0.07, height, style.between(0.2, 0.38))
     return shape
 
 
 def washbasin(style: Style) -> Shape:
-    shape, radius, z = Shape(), style.between(0.24, 0.34), style.between(0.68, 0.8)
+    shape = Shape()
+    radius = style.between(0.24, 0.34)
+    z = style.between(0.68, 0.8)
     shape.turned((0, 0.22, 0), [(0.13, 0), (0.08, 0.1), (0.07, z / 2), (0.1, z - 0.02)], CERAMIC, smooth=True)
     bowl = [(0.25, -0.04), (0.75, 0.02), (1, 0.13), (0.98, 0.15), (0.84, 0.145)]
     shape.turned((0, 0.3, z), [(r * radius, h) for r, h in bowl], CERAMIC, 0.22 / radius, smooth=True)
@@ -85,7 +93,10 @@ def washbasin(style: Style) -> Shape:
 
 
 def stove(style: Style) -> Shape:
-    shape, body, x, height = Shape(), style.appliance(), about(0, style.between(0.55, 0.95)), style.worktop_m
+    shape = Shape()
+    body = style.appliance()
+    x = about(0, style.between(0.55, 0.95))
+    height = style.worktop_m
     shape.box(x, (0, 0.58), (0, height - 0.02), body)
     shape.box(x, (0, 0.59), (height - 0.02, height), BLACK)
     shape.box(x, (0, 0.05), (height, height + style.between(0.05, 0.25)), body)
@@ -101,8 +112,11 @@ def stove(style: Style) -> Shape:
 
 
 def refrigerator(style: Style) -> Shape:
-    shape, body = Shape(), style.appliance()
-    x, depth, height = about(0, style.between(0.55, 0.92)), style.between(0.56, 0.7), style.between(1.25, 2.15)
+    shape = Shape()
+    body = style.appliance()
+    x = about(0, style.between(0.55, 0.92))
+    depth = style.between(0.56, 0.7)
+    height = style.between(1.25, 2.15)
     split = height * style.pick([0.36, 0.68])
     shape.box(x, (0, depth), (0, height), body.shaded(0.92))
     shape.image(x, depth + 0.002, (0, height), BLACK)
@@ -116,7 +130,9 @@ def refrigerator(style: Style) -> Shape:
 
 
 def wall_cabinet(style: Style, width: float) -> Shape:
-    shape, x, height = Shape(), about(0, width), style.between(0.45, 0.75)
+    shape = Shape()
+    x = about(0, width)
+    height = style.between(0.45, 0.75)
     shape.box(x, (0, 0.32), (0, height), style.kitchen)
     doors(shape, x, 0.32, (0, height), max(1, round(width / 0.5)), style.kitchen, STEEL, (0.04, 0.17))
     return shape
@@ -149,12 +165,10 @@ def toilet(style: Style) -> Shape:
 
 
 def bathtub(style: Style) -> Shape:
-    shape, x, depth, height = (
-        Shape(),
-        about(0, style.between(1.2, 2.1)),
-        style.between(0.68, 0.9),
-        style.between(0.48, 0.62),
-    )
+    shape = Shape()
+    x = about(0, style.between(1.2, 2.1))
+    depth = style.between(0.68, 0.9)
+    height = style.between(0.48, 0.62)
     shape.box((x[0] + 0.02, x[1] - 0.02), (0, depth - 0.02), (0, 0.14), CERAMIC)
     _basin(shape, x, (0, depth), (0.14, height), (0.09, 0.1), CERAMIC, CERAMIC)
     shape.box((x[0] + 0.09, x[1] - 0.09), (0.1, depth - 0.07), (0.17, height - 0.16), Finish((0.62, 0.84, 0.95)))
@@ -163,7 +177,10 @@ def bathtub(style: Style) -> Shape:
 
 
 def towel(style: Style) -> Shape:
-    shape, cloth, x, length = Shape(), style.bright(), about(0, style.between(0.28, 0.55)), style.between(0.4, 0.9)
+    shape = Shape()
+    cloth = style.bright()
+    x = about(0, style.between(0.28, 0.55))
+    length = style.between(0.4, 0.9)
     rail = [
         (x[0] - 0.05, 0.01, length),
         (x[0] - 0.05, 0.06, length),
@@ -178,7 +195,10 @@ def towel(style: Style) -> Shape:
 
 
 def door(style: Style) -> Shape:
-    shape, leaf, x, height = Shape(), style.carcass(), about(0, style.between(0.8, 1.1)), style.between(1.8, 2.4)
+    shape = Shape()
+    leaf = style.carcass()
+    x = about(0, style.between(0.8, 1.1))
+    height = style.between(1.8, 2.4)
     _frame(shape, x, (0, height), 0.07, 0.045, WHITE, sill=False)
     shape.image((x[0] + 0.07, x[1] - 0.07), 0.008, (0, height - 0.07), BLACK)
     shape.box((x[0] + 0.078, x[1] - 0.078), (0.01, 0.03), (0.012, height - 0.078), leaf)
@@ -193,8 +213,11 @@ def door(style: Style) -> Shape:
 
 
 def window(style: Style) -> Shape:
-    shape, frame, width = Shape(), style.pick([WHITE, WHITE, DARK, style.wood()]), style.between(0.6, 2.2)
-    x, height = about(0, width), style.between(0.65, 1.35)
+    shape = Shape()
+    frame = style.pick([WHITE, WHITE, DARK, style.wood()])
+    width = style.between(0.6, 2.2)
+    x = about(0, width)
+    height = style.between(0.65, 1.35)
     shape.image((x[0] + 0.03, x[1] - 0.03), 0.01, (0.05, height - 0.03), style.picture("outdoors", glows=True))
     _frame(shape, x, (0.03, height), 0.06, 0.045, frame)
     for _, bar in divide(x, max(2, round(width / 0.6)))[:-1]:
@@ -205,7 +228,9 @@ def window(style: Style) -> Shape:
 
 
 def curtain(style: Style, height: float) -> Shape:
-    shape, width, cloth = Shape(), style.between(0.35, 0.6), style.fabric()
+    shape = Shape()
+    width = style.between(0.35, 0.6)
+    cloth = style.fabric()
     xs = np.linspace(-width / 2, width / 2, round(width / 0.1) * 6 + 1)
     hem = np.column_stack([xs, 0.07 + 0.03 * np.sin(np.arange(len(xs)) * np.pi / 3), np.zeros(len(xs))])
     for fold in range(0, len(xs) - 1, 3):
@@ -216,7 +241,9 @@ def curtain(style: Style, height: float) -> Shape:
 
 
 def radiator(style: Style) -> Shape:
-    shape, width, height = Shape(), style.between(0.5, 1.5), style.between(0.45, 0.68)
+    shape = Shape()
+    width = style.between(0.5, 1.5)
+    height = style.between(0.45, 0.68)
     shape.box(about(0, width - 0.04), (0.03, 0.06), (0.16, height - 0.03), STEEL.shaded(0.6))
     for fin in divide(about(0, width), round(width / 0.07), 0.025):
         shape.box(fin, (0.02, 0.11), (0.13, height), WHITE)
@@ -227,14 +254,16 @@ def radiator(style: Style) -> Shape:
 
 
 def _framed(width: float, height: float, frame: Finish, face: Finish, bar_m: float) -> Shape:
-    shape, x = Shape(), about(0, width)
+    shape = Shape()
+    x = about(0, width)
     _frame(shape, x, (0, height), bar_m, 0.03, frame)
     shape.image((x[0] + bar_m, x[1] - bar_m), 0.016, (bar_m, height - bar_m), face)
     return shape
 
 
 def picture(style: Style) -> Shape:
-    width, art = style.between(0.35, 1.2), style.picture(style.pick(["landscape", "abstract"]))
+    width = style.between(0.35, 1.2)
+    art = style.picture(style.pick(["landscape", "abstract"]))
     return _framed(
         width, min(0.85, width * style.between(0.6, 1.3)), style.pick([BLACK, BRASS, style.wood()]), art, 0.035
     )
@@ -262,7 +291,8 @@ def clock(style: Style) -> Shape:
 
 
 def ceiling_light(style: Style) -> Shape:
-    shape, radius = Shape(), style.between(0.16, 0.36)
+    shape = Shape()
+    radius = style.between(0.16, 0.36)
     dome = [(0, 0), (0.5 * radius, 0.015), (0.85 * radius, 0.05), (radius, 0.11)]
     shape.turned((0, 0, 0), dome, Finish((1, 0.98, 0.88), glows=True), smooth=True)
     shape.drum((0, 0, 0.11), radius + 0.015, 0.04, style.pick([BRASS, DARK]))

@@ -31,8 +31,12 @@ def doors(shape: Shape, x: Span, y: float, z: Span, count: int, finish: Finish, 
 
 
 def bed(style: Style) -> Shape:
-    shape, wood, cover = Shape(), style.wood(), style.patterned()
-    x, length, height = about(0, style.between(0.9, 2.0)), style.between(1.6, 2.5), style.between(0.42, 0.62)
+    shape = Shape()
+    wood = style.wood()
+    cover = style.patterned()
+    x = about(0, style.between(0.9, 2.0))
+    length = style.between(1.6, 2.5)
+    height = style.between(0.42, 0.62)
     shape.legs(x, (0, length), 0.16, 0.07, wood)
     shape.box(x, (0, length), (0.16, height - 0.16), wood)
     headboard = (x, (0, 0.07), (0.2, height + style.between(0.35, 0.75)))
@@ -47,9 +51,14 @@ def bed(style: Style) -> Shape:
 
 
 def _upholstered(style: Style, width: float, seats: int) -> Shape:
-    shape, cloth, x = Shape(), style.fabric(), about(0, width)
-    depth, seat, arm = style.between(0.78, 1.02), style.between(0.4, 0.48), style.between(0.12, 0.22)
-    back, arm_top = seat + style.between(0.35, 0.55), seat + style.between(0.12, 0.22)
+    shape = Shape()
+    cloth = style.fabric()
+    x = about(0, width)
+    depth = style.between(0.78, 1.02)
+    seat = style.between(0.4, 0.48)
+    arm = style.between(0.12, 0.22)
+    back = seat + style.between(0.35, 0.55)
+    arm_top = seat + style.between(0.12, 0.22)
     shape.legs((x[0] + 0.04, x[1] - 0.04), (0.04, depth - 0.06), 0.11, 0.05, style.wood())
     shape.soft((x[0] + 0.02, x[1] - 0.02), (0.02, depth - 0.03), (0.1, seat - 0.12), cloth.shaded(0.9), 0.03)
     shape.soft((x[0] + 0.02, x[1] - 0.02), (0, 0.18), (0.12, back - 0.06), cloth.shaded(0.9))
@@ -72,8 +81,11 @@ def armchair(style: Style) -> Shape:
 
 
 def chair(style: Style) -> Shape:
-    shape, frame = Shape(), style.carcass()
-    x, depth, seat = about(0, style.between(0.38, 0.48)), style.between(0.38, 0.47), style.between(0.4, 0.48)
+    shape = Shape()
+    frame = style.carcass()
+    x = about(0, style.between(0.38, 0.48))
+    depth = style.between(0.38, 0.47)
+    seat = style.between(0.4, 0.48)
     height = seat + style.between(0.3, 0.7)
     shape.legs(x, (0, depth), seat - 0.04, 0.038, frame)
     shape.box(x, (0, depth), (seat - 0.04, seat), frame)
@@ -94,7 +106,9 @@ def chair(style: Style) -> Shape:
 
 
 def office_chair(style: Style) -> Shape:
-    shape, cloth, seat = Shape(), style.pick([DARK, style.fabric()]), style.between(0.44, 0.54)
+    shape = Shape()
+    cloth = style.pick([DARK, style.fabric()])
+    seat = style.between(0.44, 0.54)
     for spoke in range(5):
         x, y = 0.29 * math.sin(spoke * math.tau / 5), 0.29 * math.cos(spoke * math.tau / 5)
         shape.rod([(0, 0, 0.12), (x, y, 0.07)], 0.02, BLACK)
@@ -110,7 +124,10 @@ def office_chair(style: Style) -> Shape:
 
 
 def stool(style: Style) -> Shape:
-    shape, frame, radius, height = Shape(), style.wood(), style.between(0.15, 0.2), style.between(0.4, 0.9)
+    shape = Shape()
+    frame = style.wood()
+    radius = style.between(0.15, 0.2)
+    height = style.between(0.4, 0.9)
     corners = [(-1, -1), (-1, 1), (1, 1), (1, -1), (-1, -1)]
     for x, y in corners[:4]:
         shape.rod([(x * radius, y * radius, 0), (x * radius * 0.55, y * radius * 0.55, height - 0.04)], 0.018, frame)
@@ -120,7 +137,9 @@ def stool(style: Style) -> Shape:
 
 
 def _table(style: Style, width: float, depth: float, height: float) -> Shape:
-    shape, wood, x = Shape(), style.wood(), about(0, width)
+    shape = Shape()
+    wood = style.wood()
+    x = about(0, width)
     shape.box(x, (0, depth), (height - 0.04, height), wood)
     shape.box((x[0] + 0.06, x[1] - 0.06), (0.06, depth - 0.06), (height - 0.1, height - 0.04), wood.shaded(0.85))
     frame = style.pick([wood, wood, DARK])
@@ -138,8 +157,11 @@ def coffee_table(style: Style) -> Shape:
 
 
 def desk(style: Style) -> Shape:
-    shape, finish = Shape(), style.carcass()
-    x, depth, height = about(0, style.between(0.95, 2.1)), style.between(0.6, 0.82), style.between(0.7, 0.8)
+    shape = Shape()
+    finish = style.carcass()
+    x = about(0, style.between(0.95, 2.1))
+    depth = style.between(0.6, 0.82)
+    height = style.between(0.7, 0.8)
     shape.box(x, (0, depth), (height - 0.035, height), style.wood())
     shape.box((x[0] + 0.02, x[0] + 0.05), (0.02, depth - 0.03), (0, height - 0.035), finish)
     shape.box((x[0] + 0.05, x[1] - 0.4), (0.03, 0.05), (0.35, height - 0.035), finish)
@@ -150,8 +172,11 @@ def desk(style: Style) -> Shape:
 
 
 def _chest(style: Style, size: tuple[float, float, float], rows: int, columns: int, finish: Finish) -> Shape:
-    shape, (width, depth, height), handle = Shape(), size, style.pick([STEEL, BRASS, BLACK])
-    x, legs = about(0, width), style.between(0.05, 0.15)
+    shape = Shape()
+    (width, depth, height) = size
+    handle = style.pick([STEEL, BRASS, BLACK])
+    x = about(0, width)
+    legs = style.between(0.05, 0.15)
     shape.legs((x[0] + 0.02, x[1] - 0.02), (0.02, depth - 0.04), legs, 0.045, finish.shaded(0.7))
     shape.box((x[0] + 0.012, x[1] - 0.012), (0, depth - 0.025), (legs, height - 0.025), finish)
     shape.box(x, (0, depth), (height - 0.025, height), finish)
@@ -172,8 +197,12 @@ def dresser(style: Style) -> Shape:
 
 
 def file_cabinet(style: Style) -> Shape:
-    shape, metal, rows = Shape(), STEEL.shaded(style.between(0.6, 1.15)), style.count(2, 4)
-    x, depth, height = about(0, style.between(0.38, 0.5)), style.between(0.48, 0.62), rows * style.between(0.3, 0.39)
+    shape = Shape()
+    metal = STEEL.shaded(style.between(0.6, 1.15))
+    rows = style.count(2, 4)
+    x = about(0, style.between(0.38, 0.5))
+    depth = style.between(0.48, 0.62)
+    height = rows * style.between(0.3, 0.39)
     shape.box(x, (0, depth), (0, height), metal)
     drawers(shape, (x[0] + 0.015, x[1] - 0.015), depth, (0.04, height - 0.015), rows, metal, BLACK)
     for _, top in divide((0.04, height - 0.015), rows):
@@ -183,8 +212,11 @@ def file_cabinet(style: Style) -> Shape:
 
 
 def tv_stand(style: Style) -> Shape:
-    shape, finish = Shape(), style.carcass()
-    x, depth, height = about(0, style.between(1.0, 2.2)), style.between(0.36, 0.48), style.between(0.38, 0.62)
+    shape = Shape()
+    finish = style.carcass()
+    x = about(0, style.between(1.0, 2.2))
+    depth = style.between(0.36, 0.48)
+    height = style.between(0.38, 0.62)
     left, middle, right = divide(x, 3)
     shape.legs(x, (0, depth), 0.08, 0.05, DARK)
     for level in (0.08, (height + 0.05) / 2, height - 0.025):
@@ -198,8 +230,12 @@ def tv_stand(style: Style) -> Shape:
 
 
 def wardrobe(style: Style) -> Shape:
-    shape, finish, width = Shape(), style.carcass(), style.between(0.8, 2.2)
-    x, depth, height = about(0, width), style.between(0.5, 0.65), style.between(1.6, 2.3)
+    shape = Shape()
+    finish = style.carcass()
+    width = style.between(0.8, 2.2)
+    x = about(0, width)
+    depth = style.between(0.5, 0.65)
+    height = style.between(1.6, 2.3)
     base = style.pick([0.08, 0.42])
     shape.box(x, (0, depth), (0, height - 0.04), finish)
     shape.box((x[0] - 0.02, x[1] + 0.02), (0, depth + 0.04), (height - 0.04, height), finish.shaded(0.85))
@@ -210,18 +246,24 @@ def wardrobe(style: Style) -> Shape:
 
 
 def bookshelf(style: Style) -> Shape:
-    shape, finish = Shape(), style.carcass()
-    x, depth, height = about(0, style.between(0.55, 1.5)), style.between(0.27, 0.36), style.between(0.95, 2.25)
+    shape = Shape()
+    finish = style.carcass()
+    x = about(0, style.between(0.55, 1.5))
+    depth = style.between(0.27, 0.36)
+    height = style.between(0.95, 2.25)
     shape.box(x, (0, 0.015), (0, height), finish.shaded(0.7))
     for side in ((x[0], x[0] + 0.025), (x[1] - 0.025, x[1])):
         shape.box(side, (0.015, depth), (0, height), finish)
-    spines, inner = [style.bright() for _ in range(6)] + [LINEN, DARK], (x[0] + 0.025, x[1] - 0.025)
+    spines = [style.bright() for _ in range(6)] + [LINEN, DARK]
+    inner = (x[0] + 0.025, x[1] - 0.025)
     shape.box(inner, (0.015, depth), (height - 0.025, height), finish)
     for low, high in divide((0.03, height - 0.025), round(height / 0.36)):
         shape.box(inner, (0.015, depth), (low, low + 0.025), finish)
-        at, end = inner[0] + style.pick([0.005, 0.005, 0.15]), inner[1] - style.between(0.07, 0.45 * (x[1] - x[0]))
+        at = inner[0] + style.pick([0.005, 0.005, 0.15])
+        end = inner[1] - style.between(0.07, 0.45 * (x[1] - x[0]))
         while at < end:
-            thickness, top = style.between(0.03, 0.065), low + (high - low) * style.between(0.62, 0.9)
+            thickness = style.between(0.03, 0.065)
+            top = low + (high - low) * style.between(0.62, 0.9)
             shape.box(
                 (at, at + thickness - 0.004),
                 (0.08, depth - style.between(0.02, 0.05)),
@@ -229,12 +271,16 @@ def bookshelf(style: Style) -> Shape:
                 style.pick(spines),
             )
             at += thickness
-    shape.top = (x, (0, depth), height) if height < 1.35 else None
+    shape.top = None
+    if height < 1.35:
+        shape.top = (x, (0, depth), height)
     return shape
 
 
 def piano(style: Style) -> Shape:
-    shape, case, x = Shape(), style.pick([Finish((0.12, 0.11, 0.11)), style.wood().shaded(0.7)]), about(0, 1.45)
+    shape = Shape()
+    case = style.pick([Finish((0.12, 0.11, 0.11)), style.wood().shaded(0.7)])
+    x = about(0, 1.45)
     height = style.between(1.05, 1.3)
     shape.box(x, (0, 0.34), (0, height), case)
     shape.box(x, (0.34, 0.6), (0.62, 0.71), case)
@@ -251,7 +297,8 @@ def piano(style: Style) -> Shape:
 
 
 def fireplace(style: Style) -> Shape:
-    shape, brick = Shape(), Finish(style.pick([(0.8, 0.45, 0.34), (0.85, 0.82, 0.78)]), "bricks", 0.7)
+    shape = Shape()
+    brick = Finish(style.pick([(0.8, 0.45, 0.34), (0.85, 0.82, 0.78)]), "bricks", 0.7)
     for side in ((-0.65, -0.37), (0.37, 0.65)):
         shape.box(side, (0, 0.34), (0.06, 1.0), brick)
     shape.box((-0.37, 0.37), (0, 0.34), (0.72, 1.0), brick)
@@ -261,7 +308,8 @@ def fireplace(style: Style) -> Shape:
     for y in (0.15, 0.28):
         shape.rod([(-0.27, y, 0.11), (0.27, y + 0.02, 0.11)], 0.05, Finish((0.3, 0.18, 0.1)))
     for x in (-0.17, -0.06, 0.05, 0.16):
-        flame, height = Finish((1, style.between(0.45, 0.8), 0.12), glows=True), style.between(0.2, 0.42)
+        flame = Finish((1, style.between(0.45, 0.8), 0.12), glows=True)
+        height = style.between(0.2, 0.42)
         shape.turned((x, 0.21, 0.14), [(0.03, 0), (0.065, height / 4), (0.025, 0.7 * height), (0, height)], flame)
     shape.top = (-0.7, 0.7), (0.02, 0.38), 1.07
     return shape.settled(style.between(0.75, 1.3))

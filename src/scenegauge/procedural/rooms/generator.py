@@ -47,7 +47,9 @@ def generate_room(index: int, seed: int, settings: RoomSettings) -> GeneratedRoo
     points, _ = surface_points(assembly.mesh.vertices, assembly.mesh.faces, 0.04)
     targets = [thing.box for thing in assembly.objects if thing.category not in (*_SHELL, "ceiling light")]
     floor = walkable_floor(points, points[:, 2] < 0.02)
-    walk = plan_walk(floor, points, targets, camera, rng, settings.key_views, settings.steps) if floor else None
+    walk = None
+    if floor:
+        walk = plan_walk(floor, points, targets, camera, rng, settings.key_views, settings.steps)
     if walk is None:
         raise ScenegaugeError(f"room {index} has no floor left to walk on; raise area_m2, or lower clutter")
     return GeneratedRoom(design, assembly, camera, walk)
@@ -84,7 +86,9 @@ def _write_truth(room: GeneratedRoom, folder: Path) -> None:
 
 
 def _write_recording(room: GeneratedRoom, folder: Path, settings: RoomSettings) -> None:
-    camera, poses, renderer = room.camera, room.walk.poses, Renderer(room.assembly.model)
+    camera = room.camera
+    poses = room.walk.poses
+    renderer = Renderer(room.assembly.model)
     write_text(folder / "intrinsics.txt", matrix_text(camera.matrix))
     lines = (f"{index:06d} {matrix_text(pose.matrix.reshape(1, 16))}" for index, pose in enumerate(poses))
     write_text(folder / "poses.txt", "".join(lines))
@@ -104,10 +108,8 @@ class RoomGenerator(Generator[RoomSettings]):
         return RoomSettings()
 
     def generate(self, index: int, seed: int, output: Path, settings: RoomSettings) -> Produced:
-        room, name = (
-            generate_room(index, seed, settings),
-            f"room_{index:04d}_{digest_of('room', seed, index, length=8)}",
-        )
+        room = generate_room(index, seed, settings)
+        name = f"room_{index:04d}_{digest_of('room', seed, index, length=8)}"
         with atomic_path(output / name) as folder:
             _write_geometry(room, folder)
             _write_truth(room, folder)

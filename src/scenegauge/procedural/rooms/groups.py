@@ -15,12 +15,12 @@ from scenegauge.procedural.rooms.style import Style
 
 Maker = tuple[str, Callable[[Style], Shape]]
 LAMP: Maker = "table lamp", small_objects.table_lamp
-_VASE, _PLANT, _LAPTOP = (
-    ("vase", small_objects.vase),
-    ("plant", small_objects.small_plant),
-    ("laptop", small_objects.laptop),
-)
-_CUP, _BOTTLE, _BOWL = ("cup", small_objects.cup), ("bottle", small_objects.bottle), ("bowl", small_objects.bowl)
+_VASE = ("vase", small_objects.vase)
+_PLANT = ("plant", small_objects.small_plant)
+_LAPTOP = ("laptop", small_objects.laptop)
+_CUP = ("cup", small_objects.cup)
+_BOTTLE = ("bottle", small_objects.bottle)
+_BOWL = ("bowl", small_objects.bowl)
 _ORNAMENTS = LAMP, _VASE, _PLANT, _BOWL
 _APPLIANCES = (
     ("microwave", small_objects.microwave),
@@ -96,7 +96,8 @@ class Group:
     def scatter(self, base: Piece, makers: Sequence[Maker]) -> None:
         """Stand things at random places on a piece, as far as there is room."""
         for category, make in makers if base.shape.top else ():
-            shape, ((x0, x1), (y0, y1), _) = make(self.style), base.shape.top or ((0, 0), (0, 0), 0)
+            shape = make(self.style)
+            ((x0, x1), (y0, y1), _) = base.shape.top or ((0, 0), (0, 0), 0)
             width, depth, _ = size_of(shape)
             for _ in range(6 if width < x1 - x0 and depth < y1 - y0 else 0):
                 x, y = self.style.between(x0 + width / 2, x1 - width / 2), self.style.between(y0, y1 - depth)
@@ -107,7 +108,8 @@ class Group:
         return [self.style.pick(makers) for _ in range(self.style.count(low, high))]
 
     def hang_above(self, base: Piece, category: str, shape: Shape) -> None:
-        x, top = float(base.bounds[:, 0].mean()), self.bounds[1, 2]
+        x = float(base.bounds[:, 0].mean())
+        top = self.bounds[1, 2]
         self.add(category, shape, x, 0, max(top + self.style.between(0.08, 0.25), 1.05))
 
 
@@ -132,8 +134,12 @@ def alone(
 
 def hung(category: str, make: Callable[[Style], Shape]) -> Callable[[Style], Group]:
     def build(style: Style) -> Group:
-        group, shape = Group(style, access_m=0.5), make(style)
-        centre_m = style.between(1.0, 1.2) if category == "towel" else style.between(1.35, 1.7)
+        group = Group(style, access_m=0.5)
+        shape = make(style)
+        if category == "towel":
+            centre_m = style.between(1.0, 1.2)
+        else:
+            centre_m = style.between(1.35, 1.7)
         group.add(category, shape, z=centre_m - size_of(shape)[2] / 2)
         return group
 
@@ -146,7 +152,8 @@ def bed(style: Style) -> Group:
     if style.chance(0.5):
         group.hang_above(base, "picture", fittings.picture(style))
     span = (base.shape.top or [(0.0, 0.0)])[0]
-    for left, right in furniture.divide(span, style.count(1, 3 if span[1] > 0.75 else 2 if span[1] > 0.5 else 1), 0.06):
+    most = 1 + int(span[1] > 0.5) + int(span[1] > 0.75)
+    for left, right in furniture.divide(span, style.count(1, most), 0.06):
         group.put_on(
             base,
             "pillow",
@@ -169,8 +176,10 @@ def lounge(style: Style) -> Group:
     if style.chance(0.6):
         group.hang_above(sofa, "picture", fittings.picture(style))
     group.scatter(sofa, [("cushion", small_objects.cushion)] * style.count(0, 6))
-    table, front = furniture.coffee_table(style), sofa.bounds[1, 1]
-    (width, depth, _), gap = size_of(table), style.between(0.35, 0.55)
+    table = furniture.coffee_table(style)
+    front = sofa.bounds[1, 1]
+    (width, depth, _) = size_of(table)
+    gap = style.between(0.35, 0.55)
     if style.chance(0.65):
         rug = group.add(
             "rug", small_objects.rug(style, width + style.between(0.4, 1.3), depth + gap + 0.25), 0, front + 0.08
@@ -193,10 +202,13 @@ def television(style: Style) -> Group:
 
 def seating_area(style: Style) -> Group:
     """Armchairs facing each other over a coffee table, in the open floor of a large room."""
-    group, table = Group(style, free_standing=True, access_m=0.4), furniture.coffee_table(style)
-    (width, depth, _), seed = size_of(table), style.count(0, 1 << 30)
+    group = Group(style, free_standing=True, access_m=0.4)
+    table = furniture.coffee_table(style)
+    (width, depth, _) = size_of(table)
+    seed = style.count(0, 1 << 30)
     rug = group.add("rug", small_objects.rug(style, width + style.between(0.3, 0.9), depth + 0.3), 0, -0.15)
-    if placed := group.put_on(rug, "coffee table", table, 0, 0.15):
+    placed = group.put_on(rug, "coffee table", table, 0, 0.15)
+    if placed:
         group.scatter(placed, group.some([_VASE, _BOWL, _CUP, _PLANT], 0, 2))
     for side in (-1, 1)[: style.count(1, 2)]:
         _seat(
@@ -212,7 +224,8 @@ def seating_area(style: Style) -> Group:
 
 def open_desk(style: Style) -> Group:
     group = workplace(style)
-    group.free_standing, group.access_m = True, 0.45
+    group.free_standing = True
+    group.access_m = 0.45
     return group
 
 
@@ -228,9 +241,8 @@ def workplace(style: Style) -> Group:
     desk = group.add("desk", furniture.desk(style))
     width, depth, _ = size_of(desk.shape)
     if style.chance(0.7):
-        for place in furniture.divide(
-            (-width / 2, width / 2), style.count(1, 3 if width > 1.7 else 2 if width > 1.3 else 1)
-        ):
+        most = 1 + int(width > 1.3) + int(width > 1.7)
+        for place in furniture.divide((-width / 2, width / 2), style.count(1, most)):
             group.put_on(desk, "monitor", small_objects.monitor(style), sum(place) / 2, 0.06)
         group.put_on(desk, "keyboard", small_objects.keyboard(style), -0.12, depth - 0.25)
     else:
@@ -244,7 +256,8 @@ def workplace(style: Style) -> Group:
 def dining(style: Style) -> Group:
     group = Group(style, free_standing=True, access_m=0.3)
     table = group.add("dining table", furniture.dining_table(style))
-    (width, depth, _), seed = size_of(table.shape), style.count(0, 1 << 30)
+    (width, depth, _) = size_of(table.shape)
+    seed = style.count(0, 1 << 30)
     category, make = style.pick([("chair", furniture.chair)] * 4 + [("stool", furniture.stool)])
     columns = furniture.divide((-width / 2, width / 2), max(1, int(width / 0.58)))
     places = style.shuffled([(sum(column) / 2, side) for column in columns for side in (-1, 1)])
@@ -255,7 +268,8 @@ def dining(style: Style) -> Group:
 
 
 def kitchen_run(style: Style) -> Group:
-    group, x = Group(style, access_m=0.8), 0.0
+    group = Group(style, access_m=0.8)
+    x = 0.0
     units: list[Maker] = [("sink", fittings.kitchen_sink), ("counter", fittings.counter), ("stove", fittings.stove)]
     for category, make in units[:: style.pick([1, -1])]:
         width = size_of(shape := make(style))[0]
@@ -283,7 +297,8 @@ def washstand(style: Style) -> Group:
 
 
 def window(style: Style) -> Group:
-    group, sill_m = Group(style, access_m=0.35), style.between(0.85, 1.05)
+    group = Group(style, access_m=0.35)
+    sill_m = style.between(0.85, 1.05)
     pane = group.add("window", fittings.window(style), z=sill_m)
     if style.chance(0.35):
         group.add("radiator", fittings.radiator(style))

@@ -46,7 +46,8 @@ def about(centre: float, length: float) -> Span:
 
 def tilted(angle_rad: float, y: float, z: float, x: float = 0.0) -> Pose:
     """Leans back by the angle about the x axis, then moves the origin to the given point."""
-    cos, sin = math.cos(angle_rad), math.sin(angle_rad)
+    cos = math.cos(angle_rad)
+    sin = math.sin(angle_rad)
     return Pose(np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]]), np.array([x, y, z]))
 
 
@@ -66,7 +67,11 @@ def _grid(rows: int, columns: int) -> tuple[FloatArray, IntArray]:
 @cache
 def _cube(cells: tuple[int, int, int]) -> tuple[FloatArray, FloatArray, IntArray, IntArray]:
     """Positions from 0 to 1, normals, the two axes along each vertex's face, and triangles."""
-    positions, normals, along, faces, count = [], [], [], [], 0
+    positions = []
+    normals = []
+    along = []
+    faces = []
+    count = 0
     for axis, (first, second) in enumerate(((1, 2), (0, 2), (1, 0))):
         grid, triangles = _grid(cells[first], cells[second])
         for side in (0, 1):
@@ -94,7 +99,10 @@ class Shape:
     def at(self, pose: Pose) -> Iterator[None]:
         """Parts made inside the block are moved by the pose."""
         outer = self._pose
-        self._pose = pose if outer is None else outer @ pose
+        if outer is None:
+            self._pose = pose
+        else:
+            self._pose = outer @ pose
         yield
         self._pose = outer
 
@@ -103,14 +111,16 @@ class Shape:
         self.patches.append(patch if self._pose is None else patch.moved(self._pose))
 
     def box(self, x: Span, y: Span, z: Span, finish: Finish) -> None:
-        low, size = np.array([min(x), min(y), min(z)]), np.abs([x[1] - x[0], y[1] - y[0], z[1] - z[0]])
+        low = np.array([min(x), min(y), min(z)])
+        size = np.abs([x[1] - x[0], y[1] - y[0], z[1] - z[0]])
         unit, normals, along, faces = _cube((_cells(size[0]), _cells(size[1]), _cells(size[2])))
         vertices = low + unit * size
         self._add(vertices, normals, np.take_along_axis(vertices, along, 1) / finish.repeat_m, faces, finish)
 
     def soft(self, x: Span, y: Span, z: Span, finish: Finish, radius_m: float = 0.05) -> None:
         """A box with rounded edges, as upholstery has."""
-        low, size = np.array([min(x), min(y), min(z)]), np.abs([x[1] - x[0], y[1] - y[0], z[1] - z[0]])
+        low = np.array([min(x), min(y), min(z)])
+        size = np.abs([x[1] - x[0], y[1] - y[0], z[1] - z[0]])
         radii = np.minimum(radius_m, 0.49 * size)
         inner = [_cells(length, 0.25) for length in size - 2 * radii]
         unit, _, along, faces = _cube((inner[0] + 4, inner[1] + 4, inner[2] + 4))
@@ -135,16 +145,22 @@ class Shape:
         if smooth:
             outward = np.vstack([outward[:1], outward[:-1] + outward[1:], outward[-1:]])
         else:
-            points, outward = np.repeat(points, 2, axis=0)[1:-1], np.repeat(outward, 2, axis=0)
-        sides = 20 if points[:, 0].max() > 0.1 else 12 if points[:, 0].max() > 0.025 else 8
+            points = np.repeat(points, 2, axis=0)[1:-1]
+            outward = np.repeat(outward, 2, axis=0)
+        if points[:, 0].max() > 0.1:
+            sides = 20
+        elif points[:, 0].max() > 0.025:
+            sides = 12
+        else:
+            sides = 8
         grid, faces = _grid(sides, len(points) - 1)
-        ring, turn = (
-            np.tile(np.arange(len(points)), sides + 1),
-            (2 * grid[:, 0] + 1 / sides) * np.pi,
-        )  # flats face the axes
+        # Flats face the axes.
+        ring = np.tile(np.arange(len(points)), sides + 1)
+        turn = (2 * grid[:, 0] + 1 / sides) * np.pi
         if not smooth:
             faces = faces[ring[faces].min(axis=1) % 2 == 0]
-        (radius, height), (out, up) = points[ring].T, outward[ring].T
+        (radius, height) = points[ring].T
+        (out, up) = outward[ring].T
         vertices = np.column_stack([radius * np.cos(turn), radius * np.sin(turn) * depth_ratio, height])
         normals = np.column_stack([out * np.cos(turn), out * np.sin(turn), up])
         normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-9)
@@ -153,8 +169,11 @@ class Shape:
 
     def drum(self, centre: Point, radius_m: float, height_m: float, finish: Finish, top_m: float | None = None) -> None:
         """A closed cylinder standing on `centre`, or a cone if its top radius differs."""
-        top_m = radius_m if top_m is None else top_m
-        lid = [(top_m / 2, height_m)] if top_m > 0.2 else []
+        if top_m is None:
+            top_m = radius_m
+        lid = []
+        if top_m > 0.2:
+            lid = [(top_m / 2, height_m)]
         self.turned(centre, [(0, 0), (radius_m, 0), (top_m, height_m), *lid, (0, height_m)], finish)
 
     def rod(self, points: Sequence[Point], radius_m: float, finish: Finish) -> None:
@@ -169,8 +188,12 @@ class Shape:
         sides = np.array([across, up], float)
         lengths = np.linalg.norm(sides, axis=1)
         grid, faces = _grid(_cells(lengths[0], cell_m), _cells(lengths[1], cell_m))
-        vertices, axes = corner + grid @ sides, sides / lengths[:, None]
-        uv = (grid * (0.98, -0.98) + (0.01, 0.99)) if stretch else vertices @ axes.T / finish.repeat_m
+        vertices = corner + grid @ sides
+        axes = sides / lengths[:, None]
+        if stretch:
+            uv = grid * (0.98, -0.98) + (0.01, 0.99)
+        else:
+            uv = vertices @ axes.T / finish.repeat_m
         self._add(vertices, np.tile(np.cross(*axes), (len(grid), 1)), uv, faces, finish)
 
     def image(self, x: Span, y: float, z: Span, finish: Finish) -> None:
@@ -189,7 +212,8 @@ class Shape:
 
     def ribbon(self, left: FloatArray, right: FloatArray, finish: Finish) -> None:
         """A strip between two (N, 3) edges, for leaves and cloth. It is lit as if it faced up and forward."""
-        vertices, (grid, faces) = np.concatenate([left, right]), _grid(1, len(left) - 1)
+        vertices = np.concatenate([left, right])
+        (grid, faces) = _grid(1, len(left) - 1)
         normals = np.cross(np.gradient((left + right) / 2, axis=0), right - left + 1e-6)
         normals *= (np.where(normals @ (0, 0.5, 1) < 0, -1, 1) / np.linalg.norm(normals, axis=1))[:, None]
         self._add(vertices, np.tile(normals, (2, 1)), grid / finish.repeat_m, faces, finish)

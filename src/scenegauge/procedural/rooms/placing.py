@@ -65,7 +65,10 @@ class Furnisher:
 
     def __init__(self, plan: FloorPlan, space: Space, style: Style) -> None:
         self.pieces: list[Piece] = []
-        self._plan, self._space, self._style, self._walls = plan, space, style, space.walls
+        self._plan = plan
+        self._space = space
+        self._style = style
+        self._walls = space.walls
         self._kept_clear = [
             np.array([(x0 - 0.8, y0 - 0.1, 0), (x1 + 0.8, y1 + 0.1, 3)]) for x0, y0, x1, y1 in plan.doorways
         ]
@@ -128,7 +131,8 @@ class Furnisher:
         return True
 
     def _spot(self, name: str, group: Group, attempt: int) -> Pose | None:
-        style, (low, high) = self._style, group.bounds
+        style = self._style
+        (low, high) = group.bounds
         if group.free_standing:
             x0, y0, x1, y1 = style.pick(self._space.rectangles)
             centre = (
@@ -143,15 +147,16 @@ class Furnisher:
             for w in self._walls
             if w.length_m > high[0] - low[0] + 0.1 and (name not in ("window", "door") or self._is_outer(w))
         ]
-        sofa = (
-            next((piece for piece in self.pieces if piece.category == "sofa"), None) if name == "television" else None
-        )
+        sofa = None
+        if name == "television":
+            sofa = next((piece for piece in self.pieces if piece.category == "sofa"), None)
         if sofa:
             walls = [wall for wall in walls if wall.world_from_wall.rotation[:, 1] @ sofa.pose.rotation[:, 1] < -0.9]
         if not walls:
             return None
         wall = style.pick(walls)
-        first, last = 0.04 - low[0], wall.length_m - 0.04 - high[0]
+        first = 0.04 - low[0]
+        last = wall.length_m - 0.04 - high[0]
         along = style.between(first, last)
         if sofa:
             along = (
@@ -172,14 +177,20 @@ class Furnisher:
 
     def _light(self) -> None:
         for x0, y0, x1, y1 in self._space.rectangles:
-            shape_seed, count = (
-                self._style.count(0, 1 << 30),
-                max(1, round((x1 - x0) * (y1 - y0) / self._style.between(8, 20))),
-            )
+            shape_seed = self._style.count(0, 1 << 30)
+            count = max(1, round((x1 - x0) * (y1 - y0) / self._style.between(8, 20)))
             for share in (np.arange(count) + 0.5) / count:
-                shape, group = fittings.ceiling_light(Style(np.random.default_rng(shape_seed))), Group(self._style)
-                along_x, along_y = (share, 0.5) if x1 - x0 > y1 - y0 else (0.5, share)
-                (_, depth, height), x, y = size_of(shape), x0 + along_x * (x1 - x0), y0 + along_y * (y1 - y0)
+                shape = fittings.ceiling_light(Style(np.random.default_rng(shape_seed)))
+                group = Group(self._style)
+                if x1 - x0 > y1 - y0:
+                    along_x = share
+                    along_y = 0.5
+                else:
+                    along_x = 0.5
+                    along_y = share
+                (_, depth, height) = size_of(shape)
+                x = x0 + along_x * (x1 - x0)
+                y = y0 + along_y * (y1 - y0)
                 light = group.add("ceiling light", shape, x, y - depth / 2, self._plan.height_m - height)
                 if self._space.holds(light.bounds) and not overlaps(light.bounds, [p.bounds for p in self.pieces]):
                     self.pieces.append(light)

@@ -71,15 +71,23 @@ def _several(style: Style, kinds: Sequence[RoomKind], areas: Sequence[float], he
     (main, main_m2), *others = sorted(zip(kinds, areas, strict=True), key=lambda pair: -pair[1])
     strip_m2 = sum(area for _, area in others)
     depth = math.sqrt((main_m2 + strip_m2) / 2) * style.between(0.9, 1.1) * (1.15 if len(others) > 1 else 0.95)
-    split, start = main_m2 / depth, 0.0
+    split = main_m2 / depth
+    start = 0.0
     width = split + PARTITION_M + strip_m2 / depth
-    spaces, doorways = [_room(main, 0, 0, split, depth)], []
+    spaces = [_room(main, 0, 0, split, depth)]
+    doorways = []
     for index, (kind, area) in enumerate(others):
-        end = depth if index == len(others) - 1 else start + depth * max(0.36, min(0.64, area / strip_m2))
+        if index == len(others) - 1:
+            end = depth
+        else:
+            end = start + depth * max(0.36, min(0.64, area / strip_m2))
         spaces.append(_room(kind, split + PARTITION_M, start, width, end))
         opening = min(style.between(0.9, 1.3), (end - start) / 2)
         inset = style.between(0.12, 0.3) * (end - start - opening)
-        at = start + inset if style.chance(0.5) else end - inset - opening
+        if style.chance(0.5):
+            at = start + inset
+        else:
+            at = end - inset - opening
         doorways.append((split, at, split + PARTITION_M, at + opening))
         start = end + PARTITION_M
     return FloorPlan(tuple(spaces), tuple(doorways), (width, depth), height_m, width * depth)
@@ -95,7 +103,11 @@ def draw_plan(
         areas = (np.array(areas) * style.between(*area_m2) / sum(areas)).tolist()
     if plan == "multi-room":
         return _several(style, kinds, areas if area_m2 else [min(area, 30) for area in areas], height_m)
-    cut_x, cut_y = (style.between(0.3, 0.48), style.between(0.3, 0.45)) if plan == "l-shaped" else (0, 0)
+    if plan == "l-shaped":
+        cut_x = style.between(0.3, 0.48)
+        cut_y = style.between(0.3, 0.45)
+    else:
+        cut_x, cut_y = (0, 0)
     whole_m2 = areas[0] / (1 - cut_x * cut_y)
     width = math.sqrt(whole_m2 * style.between(1, 1.6))
     depth = whole_m2 / width
@@ -105,5 +117,6 @@ def draw_plan(
     outline = np.array([(0, 0), (width, 0), (width, y), (x, y), (x, depth), (0, depth)])
     rectangles = (0.0, 0.0, width, y), (0.0, y, x, depth)
     if style.chance(0.5):
-        outline, rectangles = (outline * (-1, 1) + (width, 0))[::-1], (rectangles[0], (width - x, y, width, depth))
+        outline = (outline * (-1, 1) + (width, 0))[::-1]
+        rectangles = (rectangles[0], (width - x, y, width, depth))
     return FloorPlan((Space(kinds[0], outline, rectangles),), (), (width, depth), height_m, areas[0])

@@ -6,7 +6,9 @@ from scenegauge.procedural.rooms.parts import Finish, Shape
 from scenegauge.procedural.rooms.plans import DOORWAY_HEIGHT_M, FloorPlan, Space, Wall
 from scenegauge.procedural.rooms.style import WHITE, Style
 
-_FLOOR_CELL_M, _WALL_CELL_M, _CEILING_CELL_M = 0.09, 0.15, 0.3
+_FLOOR_CELL_M = 0.09
+_WALL_CELL_M = 0.15
+_CEILING_CELL_M = 0.3
 
 
 def _flooring(space: Space, style: Style) -> Finish:
@@ -25,7 +27,9 @@ def _wall_finish(space: Space, style: Style) -> Finish:
 
 
 def _wall(wall: Wall, plan: FloorPlan, finish: Finish) -> Shape:
-    shape, wall_from_world, start = Shape(), wall.world_from_wall.inverse(), 0.0
+    shape = Shape()
+    wall_from_world = wall.world_from_wall.inverse()
+    start = 0.0
     ends = (wall_from_world.apply([(x0, y0, 0), (x1, y1, 0)]) for x0, y0, x1, y1 in plan.doorways)
     gaps = sorted(sorted(e[:, 0]) for e in ends if abs(e[:, 1]).min() < 1e-6 and 0 < e[:, 0].mean() < wall.length_m)
     with shape.at(wall.world_from_wall):
@@ -48,7 +52,10 @@ def _wall(wall: Wall, plan: FloorPlan, finish: Finish) -> Shape:
 
 
 def shell_of(plan: FloorPlan, space: Space, style: Style) -> Iterator[tuple[str, Shape]]:
-    floor, ceiling, flooring, finish = Shape(), Shape(), _flooring(space, style), _wall_finish(space, style)
+    floor = Shape()
+    ceiling = Shape()
+    flooring = _flooring(space, style)
+    finish = _wall_finish(space, style)
     for x0, y0, x1, y1 in (*space.rectangles, *(plan.doorways if space is plan.spaces[0] else ())):
         floor.sheet((x0, y0, 0), (x1 - x0, 0, 0), (0, y1 - y0, 0), flooring, _FLOOR_CELL_M)
     for x0, y0, x1, y1 in space.rectangles:

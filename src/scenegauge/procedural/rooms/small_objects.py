@@ -13,14 +13,16 @@ _ORIGIN = 0.0, 0.0, 0.0
 
 
 def _shade(shape: Shape, style: Style, z: float, radius_m: float, height_m: float) -> None:
-    top_m, color = radius_m * style.between(0.5, 0.8), style.pick([(1, 0.9, 0.66), (1, 0.82, 0.55), (0.99, 0.93, 0.78)])
+    top_m = radius_m * style.between(0.5, 0.8)
+    color = style.pick([(1, 0.9, 0.66), (1, 0.82, 0.55), (0.99, 0.93, 0.78)])
     shape.turned((0, 0, z), [(radius_m, 0), (top_m, height_m)], Finish(color, "stripes", 0.1, glows=True))
     for radius, level in ((radius_m, 0), (top_m, height_m - 0.01)):
         shape.turned((0, 0, z + level), [(radius + 0.002, 0), (radius + 0.002, 0.012)], Finish((0.55, 0.42, 0.25)))
 
 
 def table_lamp(style: Style) -> Shape:
-    shape, belly = Shape(), style.between(0.02, 0.075)
+    shape = Shape()
+    belly = style.between(0.02, 0.075)
     foot = [(0.07, 0), (0.065, 0.015), (0.025, 0.03), (belly, 0.1), (0.015, 0.2), (0.012, 0.3)]
     shape.turned(_ORIGIN, foot, style.pick([BRASS, style.bright(), DARK]), smooth=True)
     _shade(shape, style, 0.26, 0.125, style.between(0.15, 0.22))
@@ -28,7 +30,9 @@ def table_lamp(style: Style) -> Shape:
 
 
 def floor_lamp(style: Style) -> Shape:
-    shape, metal, height = Shape(), style.pick([BRASS, BLACK]), style.between(0.95, 1.75)
+    shape = Shape()
+    metal = style.pick([BRASS, BLACK])
+    height = style.between(0.95, 1.75)
     shape.drum(_ORIGIN, 0.15, 0.03, metal)
     shape.drum(_ORIGIN, 0.018, height + 0.05, metal)
     _shade(shape, style, height, style.between(0.17, 0.25), style.between(0.22, 0.32))
@@ -36,15 +40,20 @@ def floor_lamp(style: Style) -> Shape:
 
 
 def _plant(style: Style, scale: float) -> Shape:
-    shape, pot = Shape(), style.pick([Finish((0.72, 0.38, 0.24)), CERAMIC, DARK])
+    shape = Shape()
+    pot = style.pick([Finish((0.72, 0.38, 0.24)), CERAMIC, DARK])
     shape.turned(_ORIGIN, [(0.1, 0), (0.145, 0.25), (0.13, 0.25), (0.128, 0.22)], pot)
     shape.drum((0, 0, 0.21), 0.13, 0.01, Finish((0.2, 0.14, 0.09)))
-    along, trunk, width = np.linspace(0, 1, 7), style.pick([0, 0.4]), style.between(0.03, 0.06)
+    along = np.linspace(0, 1, 7)
+    trunk = style.pick([0, 0.4])
+    width = style.between(0.03, 0.06)
     if trunk:
         shape.drum((0, 0, 0.22), 0.016, trunk, Finish((0.35, 0.25, 0.14)))
     for leaf in range(count := style.count(16, 26)):
-        rise, green = leaf / count, style.between(0.38, 0.62)
-        reach, height = (0.3 - 0.2 * rise) * style.between(0.85, 1.1), (0.5 if trunk else 0.9) * (0.35 + 0.65 * rise)
+        rise = leaf / count
+        green = style.between(0.38, 0.62)
+        reach = (0.3 - 0.2 * rise) * style.between(0.85, 1.1)
+        height = (0.5 if trunk else 0.9) * (0.35 + 0.65 * rise)
         z = 0.22 + trunk * rise**0.5 + height * (along - (0.6 - 0.5 * rise) * along**3)
         spine = np.column_stack([0 * along, reach * along**1.4, z])
         half = np.outer(width * np.sin(np.pi * along**1.5) + 0.004, (1, 0, 0))
@@ -62,7 +71,8 @@ def small_plant(style: Style) -> Shape:
 
 
 def vase(style: Style) -> Shape:
-    shape, petals = Shape(), style.pick([(0.9, 0.2, 0.25), (0.98, 0.8, 0.2), (0.95, 0.55, 0.7)])
+    shape = Shape()
+    petals = style.pick([(0.9, 0.2, 0.25), (0.98, 0.8, 0.2), (0.95, 0.55, 0.7)])
     body = [(0.04, 0), (0.075, 0.06), (0.08, 0.12), (0.04, 0.2), (0.028, 0.24), (0.045, 0.28)]
     shape.turned(_ORIGIN, body, style.bright(), smooth=True)
     for stem in range(3):
@@ -80,7 +90,8 @@ def pillow(style: Style, width: float) -> Shape:
 
 
 def cushion(style: Style) -> Shape:
-    shape, side = Shape(), style.between(0.3, 0.46)
+    shape = Shape()
+    side = style.between(0.3, 0.46)
     with shape.at(tilted(0.3, 0, 0)):
         shape.soft(about(0, side), (0, 0.12), (0, side), Finish(style.bright().shaded(1.15).color, "checks", 0.3), 0.07)
     return shape.settled()
@@ -96,7 +107,9 @@ def rug(style: Style, width: float, depth: float) -> Shape:
 
 
 def _screen(width: float, lift_m: float, face: Finish) -> Shape:
-    shape, x, top = Shape(), about(0, width), lift_m + width * 0.58
+    shape = Shape()
+    x = about(0, width)
+    top = lift_m + width * 0.58
     shape.box(x, (0.08, 0.11), (lift_m, top), BLACK)
     shape.image((x[0] + 0.015, x[1] - 0.015), 0.112, (lift_m + 0.02, top - 0.015), face)
     shape.box((-0.035, 0.035), (0.055, 0.08), (0, lift_m + 0.12), DARK)
@@ -105,7 +118,10 @@ def _screen(width: float, lift_m: float, face: Finish) -> Shape:
 
 
 def tv(style: Style, widest_m: float) -> Shape:
-    face = style.picture("landscape", glows=True) if style.chance(0.5) else Finish((0.17, 0.18, 0.2), "glass")
+    if style.chance(0.5):
+        face = style.picture("landscape", glows=True)
+    else:
+        face = Finish((0.17, 0.18, 0.2), "glass")
     return _screen(style.between(0.7, widest_m), 0.07, face)
 
 
@@ -121,7 +137,8 @@ def keyboard(style: Style) -> Shape:
 
 
 def laptop(style: Style) -> Shape:
-    shape, x = Shape(), (-0.17, 0.17)
+    shape = Shape()
+    x = (-0.17, 0.17)
     shape.box(x, (0, 0.23), (0, 0.016), STEEL)
     shape.image_on_top((-0.15, 0.15), (0.02, 0.14), 0.018, Finish((0.35, 0.35, 0.37), "keys"))
     shape.image_on_top((-0.05, 0.05), (0.155, 0.215), 0.018, STEEL.shaded(0.8))
@@ -132,7 +149,8 @@ def laptop(style: Style) -> Shape:
 
 
 def printer(style: Style) -> Shape:
-    shape, body = Shape(), style.pick([WHITE.shaded(0.85), DARK])
+    shape = Shape()
+    body = style.pick([WHITE.shaded(0.85), DARK])
     shape.soft((-0.2, 0.2), (0.05, 0.33), (0, 0.19), body, 0.02)
     shape.image((-0.14, 0.14), 0.332, (0.04, 0.1), BLACK)
     shape.image((0.09, 0.17), 0.332, (0.125, 0.165), Finish((0.3, 0.7, 0.9), glows=True))
@@ -155,7 +173,8 @@ def microwave(style: Style) -> Shape:
 
 
 def kettle(style: Style) -> Shape:
-    shape, body = Shape(), style.pick([STEEL, style.bright()])
+    shape = Shape()
+    body = style.pick([STEEL, style.bright()])
     shape.turned(_ORIGIN, [(0.095, 0), (0.1, 0.04), (0.085, 0.11), (0.05, 0.15), (0, 0.16)], body, smooth=True)
     shape.drum((0, 0, 0.155), 0.014, 0.025, BLACK)
     shape.rod([(0.08, 0, 0.06), (0.13, 0, 0.1), (0.16, 0, 0.155)], 0.015, body)
@@ -174,13 +193,15 @@ def toaster(style: Style) -> Shape:
 
 
 def bowl(style: Style) -> Shape:
-    shape, profile = Shape(), [(0.05, 0), (0.1, 0.03), (0.13, 0.085), (0.122, 0.085), (0.09, 0.035), (0, 0.015)]
+    shape = Shape()
+    profile = [(0.05, 0), (0.1, 0.03), (0.13, 0.085), (0.122, 0.085), (0.09, 0.035), (0, 0.015)]
     shape.turned(_ORIGIN, profile, style.bright(), smooth=True)
     return shape.settled(style.between(0.8, 1.6))
 
 
 def cup(style: Style) -> Shape:
-    shape, glaze = Shape(), style.bright()
+    shape = Shape()
+    glaze = style.bright()
     shape.turned(_ORIGIN, [(0.04, 0), (0.047, 0.11), (0.04, 0.11), (0.039, 0.09)], glaze)
     shape.drum((0, 0, 0.085), 0.04, 0.005, Finish((0.25, 0.14, 0.07)))
     shape.rod(
@@ -192,7 +213,8 @@ def cup(style: Style) -> Shape:
 
 
 def bottle(style: Style) -> Shape:
-    shape, glass = Shape(), Finish(style.pick([(0.1, 0.35, 0.15), (0.4, 0.2, 0.08), (0.3, 0.55, 0.8)]))
+    shape = Shape()
+    glass = Finish(style.pick([(0.1, 0.35, 0.15), (0.4, 0.2, 0.08), (0.3, 0.55, 0.8)]))
     shape.turned(_ORIGIN, [(0.04, 0), (0.04, 0.17), (0.033, 0.2), (0.014, 0.23), (0.014, 0.28)], glass, smooth=True)
     shape.turned(_ORIGIN, [(0.0415, 0.05), (0.0415, 0.14)], LINEN)
     shape.drum((0, 0, 0.28), 0.016, 0.025, style.bright())
@@ -200,12 +222,10 @@ def bottle(style: Style) -> Shape:
 
 
 def trash_bin(style: Style) -> Shape:
-    shape, body, radius, height = (
-        Shape(),
-        style.pick([STEEL, DARK, style.bright()]),
-        style.between(0.13, 0.2),
-        style.between(0.3, 0.8),
-    )
+    shape = Shape()
+    body = style.pick([STEEL, DARK, style.bright()])
+    radius = style.between(0.13, 0.2)
+    height = style.between(0.3, 0.8)
     shape.drum(_ORIGIN, 0.88 * radius, 0.04, BLACK)
     shape.turned(_ORIGIN, [(0.85 * radius, 0.04), (0.93 * radius, height / 2), (radius, height)], body, smooth=True)
     shape.turned((0, 0, height), [(radius + 0.006, -0.025), (radius + 0.006, 0)], BLACK)
@@ -215,7 +235,8 @@ def trash_bin(style: Style) -> Shape:
 
 
 def guitar(style: Style) -> Shape:
-    shape, body = Shape(), Finish(style.pick([(0.9, 0.65, 0.3), (0.7, 0.28, 0.12)]), "wood")
+    shape = Shape()
+    body = Finish(style.pick([(0.9, 0.65, 0.3), (0.7, 0.28, 0.12)]), "wood")
     with shape.at(tilted(0.16, 0, 0)):
         with shape.at(facing_front(0, 0, 0)):
             shape.drum((0, -0.19, 0), 0.19, 0.09, body)
@@ -230,7 +251,9 @@ def guitar(style: Style) -> Shape:
 
 
 def suitcase(style: Style) -> Shape:
-    shape, shell, top = Shape(), style.bright(), style.between(0.75, 1.0)
+    shape = Shape()
+    shell = style.bright()
+    top = style.between(0.75, 1.0)
     shape.soft((-0.21, 0.21), (0, 0.24), (0.05, 0.64), shell, 0.045)
     for rib in divide((-0.16, 0.16), 4, 0.055):
         shape.box(rib, (0.235, 0.246), (0.13, 0.56), shell.shaded(0.7))
@@ -242,7 +265,8 @@ def suitcase(style: Style) -> Shape:
 
 
 def backpack(style: Style) -> Shape:
-    shape, cloth = Shape(), Finish(style.bright().color, "fabric", 0.4)
+    shape = Shape()
+    cloth = Finish(style.bright().color, "fabric", 0.4)
     shape.soft((-0.16, 0.16), (0.05, 0.24), (0, 0.45), cloth, 0.09)
     shape.soft((-0.12, 0.12), (0.2, 0.3), (0.04, 0.24), cloth.shaded(0.72), 0.035)
     shape.box((-0.09, 0.09), (0.295, 0.302), (0.185, 0.195), LINEN)
@@ -257,7 +281,9 @@ def backpack(style: Style) -> Shape:
 
 
 def fan(style: Style) -> Shape:
-    shape, body, height = Shape(), style.pick([WHITE, DARK]), style.between(0.6, 1.25)
+    shape = Shape()
+    body = style.pick([WHITE, DARK])
+    height = style.between(0.6, 1.25)
     shape.drum(_ORIGIN, 0.18, 0.04, body, 0.14)
     shape.drum(_ORIGIN, 0.02, height, body)
     with shape.at(facing_front(0, -0.06, height)):
@@ -273,8 +299,11 @@ def fan(style: Style) -> Shape:
 
 
 def cardboard_box(style: Style) -> Shape:
-    shape, card = Shape(), Finish((0.72, 0.55, 0.35), "plaster")
-    x, depth, height = about(0, style.between(0.3, 0.75)), style.between(0.28, 0.5), style.between(0.22, 0.55)
+    shape = Shape()
+    card = Finish((0.72, 0.55, 0.35), "plaster")
+    x = about(0, style.between(0.3, 0.75))
+    depth = style.between(0.28, 0.5)
+    height = style.between(0.22, 0.55)
     shape.box(x, (0, depth), (0, height), card)
     shape.box((-0.03, 0.03), (-0.002, depth + 0.002), (0.6 * height, height + 0.002), card.shaded(0.65))
     shape.image((x[0] + 0.03, x[0] + 0.11), depth + 0.002, (0.2 * height, 0.45 * height), WHITE)

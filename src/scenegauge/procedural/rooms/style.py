@@ -9,13 +9,14 @@ from numpy.random import Generator
 from scenegauge.procedural.rooms.parts import Finish, Point
 
 T = TypeVar("T")
-BLACK, DARK, STEEL = Finish((0.07, 0.07, 0.08)), Finish((0.2, 0.2, 0.22)), Finish((0.66, 0.68, 0.71))
-WHITE, CERAMIC, LINEN = (
-    Finish((0.92, 0.91, 0.89)),
-    Finish((0.95, 0.96, 0.97)),
-    Finish((0.99, 0.98, 0.95), "fabric", 0.4),
-)
-BRASS, GLASS = Finish((0.78, 0.62, 0.28)), Finish((0.1, 0.13, 0.16))
+BLACK = Finish((0.07, 0.07, 0.08))
+DARK = Finish((0.2, 0.2, 0.22))
+STEEL = Finish((0.66, 0.68, 0.71))
+WHITE = Finish((0.92, 0.91, 0.89))
+CERAMIC = Finish((0.95, 0.96, 0.97))
+LINEN = Finish((0.99, 0.98, 0.95), "fabric", 0.4)
+BRASS = Finish((0.78, 0.62, 0.28))
+GLASS = Finish((0.1, 0.13, 0.16))
 _WOODS = (0.8, 0.62, 0.4), (0.62, 0.42, 0.24), (0.42, 0.27, 0.17), (0.86, 0.74, 0.55), (0.56, 0.3, 0.18)
 
 
@@ -24,7 +25,10 @@ class Style:
         self.rng = rng
         self._hue = self.pick([0.03, 0.07, 0.1, 0.13, 0.3, 0.46, 0.53, 0.58, 0.62, 0.95])
         self._woods = [self.pick(_WOODS) for _ in range(2)]
-        self.kitchen = self.painted() if self.chance(0.65) else self.wood()
+        if self.chance(0.65):
+            self.kitchen = self.painted()
+        else:
+            self.kitchen = self.wood()
         self.worktop = Finish(self.pick([(0.25, 0.25, 0.27), (0.9, 0.88, 0.84), (0.55, 0.5, 0.45)]), "stone", 0.7)
         self.worktop_m = self.between(0.82, 0.98)
 
@@ -53,10 +57,14 @@ class Style:
         return Finish(self.pick(self._woods), "wood", 0.9)
 
     def painted(self) -> Finish:
-        return WHITE if self.chance(0.4) else Finish(self.tint((0.15, 0.4), (0.45, 0.8)))
+        if self.chance(0.4):
+            return WHITE
+        return Finish(self.tint((0.15, 0.4), (0.45, 0.8)))
 
     def carcass(self) -> Finish:
-        return self.wood() if self.chance(0.7) else self.painted()
+        if self.chance(0.7):
+            return self.wood()
+        return self.painted()
 
     def fabric(self) -> Finish:
         return Finish(self.tint((0.15, 0.6), (0.42, 0.8)), "fabric", 0.45)

@@ -45,7 +45,8 @@ def _tiles(rng: Generator) -> Image:
 
 
 def _bricks(rng: Generator) -> Image:
-    row, across = _ROWS // 32, (_COLUMNS + _ROWS // 32 * 32) % SIDE
+    row = _ROWS // 32
+    across = (_COLUMNS + _ROWS // 32 * 32) % SIDE
     return _grey(np.where((_ROWS % 32 < 4) | (across % 64 < 3), 1.0, rng.uniform(0.6, 0.85, (8, 4))[row, across // 64]))
 
 
@@ -63,7 +64,8 @@ def _landscape(rng: Generator) -> Image:
 
 
 def _abstract(rng: Generator) -> Image:
-    image, hue = _blend((238, 230, 214), (225, 215, 200)), rng.random()
+    image = _blend((238, 230, 214), (225, 215, 200))
+    hue = rng.random()
     for index in range(7):
         x, y, size = map(int, (*rng.integers(30, 226, 2), rng.integers(22, 62)))
         color = _hue(hue + rng.choice([0, 0.08, 0.5]), rng.uniform(0.4, 0.85), rng.uniform(0.3, 0.95))
@@ -86,7 +88,8 @@ def _outdoors(rng: Generator) -> Image:
 def _desktop(rng: Generator) -> Image:
     image = _blend(_hue(hue := rng.uniform(0.5, 0.75), 0.8, 0.45), _hue(hue, 0.6, 0.8))
     for x, y in rng.integers((10, 10), (120, 100), (2, 2)).tolist():
-        image[y : y + 125, x : x + 125], image[y : y + 14, x : x + 125] = 240, 90
+        image[y : y + 125, x : x + 125] = 240
+        image[y : y + 14, x : x + 125] = 90
         for line in range(y + 26, y + 118, 14):
             image[line : line + 4, x + 8 : x + int(rng.integers(50, 118))] = 140
     image[-20:] = 35
@@ -114,7 +117,8 @@ def _piano_keys(_: Generator) -> Image:
 
 
 def _rug(rng: Generator) -> Image:
-    hue, inset = rng.random(), np.minimum(np.minimum(_ROWS, 255 - _ROWS), np.minimum(_COLUMNS, 255 - _COLUMNS))
+    hue = rng.random()
+    inset = np.minimum(np.minimum(_ROWS, 255 - _ROWS), np.minimum(_COLUMNS, 255 - _COLUMNS))
     colors = np.array([_hue(hue, 0.55, 0.5), (222, 208, 180), _hue(hue + 0.5, 0.35, 0.45)])
     diamonds = (abs(_ROWS % 64 - 32) + abs(_COLUMNS % 64 - 32)) // 13 % 3
     pattern = colors[np.where(inset < 32, inset // 11 % 2, diamonds if rng.random() < 0.6 else _COLUMNS // 16 % 3)]

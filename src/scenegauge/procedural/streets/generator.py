@@ -44,7 +44,8 @@ def make_street(index: int, seed: int, settings: StreetSettings) -> Scenario:
     for add, tries in extras:
         for _ in range(round(settings.density * tries)):
             add()
-    times_s, features = np.arange(settings.steps) * STEP_S, tuple(layout.features)
+    times_s = np.arange(settings.steps) * STEP_S
+    features = tuple(layout.features)
     return Scenario(street_name(index, seed), "scenegauge", times_s, traffic.tracks(), 0, features, traffic.lights())
 
 

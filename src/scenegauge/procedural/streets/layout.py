@@ -31,7 +31,8 @@ class Way:
 def _curve(start: FloatArray, end: FloatArray) -> FloatArray:
     """A smooth join from the end of one line to the start of another."""
     reach = 0.39 * math.dist(start[-1], end[0])
-    out, back = start[-1] - start[-2], end[0] - end[1]
+    out = start[-1] - start[-2]
+    back = end[0] - end[1]
     a, d = start[-1], end[0]
     b, c = a + reach * out / np.hypot(*out), d + reach * back / np.hypot(*back)
     t = np.linspace(0, 1, 40)[:, None]
@@ -41,12 +42,21 @@ def _curve(start: FloatArray, end: FloatArray) -> FloatArray:
 class StreetLayout:
     def __init__(self, rng: np.random.Generator, junction: bool) -> None:
         self.junction = junction
-        self.arms = [0, 2] if not junction else [0, 1, 2, 3] if rng.random() < 0.7 else [0, 1, 2]
+        if not junction:
+            self.arms = [0, 2]
+        elif rng.random() < 0.7:
+            self.arms = [0, 1, 2, 3]
+        else:
+            self.arms = [0, 1, 2]
         self.lanes = int(rng.integers(1, 3))
         self.kerb_m = self.lanes * LANE_M + PARKING_M
-        self.mouth_m = self.kerb_m + 8 if junction else 8.0  # from the centre to where the arms begin
+        # From the centre to where the arms begin.
+        self.mouth_m = 8.0
+        if junction:
+            self.mouth_m = self.kerb_m + 8
         self._bends = rng.uniform(-1, 1, 4) * (0.003 if junction else 0.009)
-        self._turn, self._origin = rng.uniform(0, math.tau), rng.uniform(-300, 300, 2)
+        self._turn = rng.uniform(0, math.tau)
+        self._origin = rng.uniform(-300, 300, 2)
         self._ids = map(str, count(1000))
         self.features: list[MapFeature] = []
         self.ways: list[Way] = []
@@ -58,7 +68,8 @@ class StreetLayout:
     def place(self, arm: int, out_m: FloatArray | float, left_m: FloatArray | float) -> FloatArray:
         """World points by distance out along an arm and to the left of its middle, which is the inbound side."""
         out, left = np.broadcast_arrays(np.asarray(out_m, float), np.asarray(left_m, float))
-        beyond, bend = np.maximum(out - self.mouth_m, 0), self._bends[arm]
+        beyond = np.maximum(out - self.mouth_m, 0)
+        bend = self._bends[arm]
         angle = bend * beyond
         x = np.minimum(out, self.mouth_m) + beyond * np.sinc(angle / math.pi) - left * np.sin(angle)
         y = beyond * np.sin(angle / 2) * np.sinc(angle / math.tau) + left * np.cos(angle)
@@ -79,7 +90,8 @@ class StreetLayout:
         lines = {(arm, lane, side): self.along(arm, side * (lane + 0.5) * LANE_M)[::-side] for arm, lane, side in ends}
         for arm, lane, side in ends:
             for turn in (0, 1, -1) if side == 1 else ():
-                start, end = (arm, lane, 1), ((arm + 2 + turn) % 4, lane, -1)
+                start = (arm, lane, 1)
+                end = ((arm + 2 + turn) % 4, lane, -1)
                 if end in ends and self._allowed(lane, turn):
                     line = _curve(lines[start], lines[end])
                     links = (ends[start],), (ends[end],)
@@ -97,13 +109,20 @@ class StreetLayout:
     def _markings(self, arm: int) -> Iterator[MapFeature]:
         lines = {0.0: "SOLID_DOUBLE_YELLOW"}
         for lane in range(1, self.lanes + 1):
-            kind = "SOLID_SINGLE_WHITE" if lane == self.lanes else "BROKEN_SINGLE_WHITE"
+            kind = "BROKEN_SINGLE_WHITE"
+            if lane == self.lanes:
+                kind = "SOLID_SINGLE_WHITE"
             lines |= {lane * LANE_M: kind, -lane * LANE_M: kind}
         for left_m, kind in lines.items():
             line = self.along(arm, left_m)
-            line = line if self.junction else np.vstack([self.place(arm, 2.5, left_m), line])
+            if not self.junction:
+                line = np.vstack([self.place(arm, 2.5, left_m), line])
             yield MapFeature(next(self._ids), f"ROAD_LINE_{kind}", line)
-        near, far = (self.mouth_m - 5, self.mouth_m - 1.5) if self.junction else (-1.75, 1.75)
+        if self.junction:
+            near = self.mouth_m - 5
+            far = self.mouth_m - 1.5
+        else:
+            near, far = (-1.75, 1.75)
         if self.junction or arm == 0:
             corners = self.place(arm, np.array([near, far, far, near]), self.kerb_m * np.array([-1, -1, 1, 1]))
             yield MapFeature(next(self._ids), "CROSSWALK", polygon=corners)

@@ -11,7 +11,9 @@ from scenegauge.geometry.rectangles import separations
 from scenegauge.procedural.streets.layout import ARM_M, LANE_M, PARKING_M, StreetLayout, Way
 from scenegauge.scene.traffic import STEP_S, Tracks, TrafficLight
 
-_GREEN_S, _YELLOW_S, _CLEAR_S = 9.0, 2.5, 1.5
+_GREEN_S = 9.0
+_YELLOW_S = 2.5
+_CLEAR_S = 1.5
 _CLEARANCE_M = 0.3
 # Category -> kind, typical length, width and height, and share of the vehicles.
 _USERS = {
@@ -37,7 +39,8 @@ class _RoadUser:
 
 class Traffic:
     def __init__(self, layout: StreetLayout, steps: int, rng: np.random.Generator) -> None:
-        self._layout, self._rng = layout, rng
+        self._layout = layout
+        self._rng = rng
         self._times_s = np.arange(steps) * STEP_S
         self._phase_s = rng.uniform(0, 2 * (_GREEN_S + _YELLOW_S + _CLEAR_S))
         self._users: list[_RoadUser] = []
@@ -75,10 +78,16 @@ class Traffic:
 
     def _drive(self, way: Way, start_m: float, length_m: float) -> FloatArray:
         """Distance along a way over time: as fast as is wanted, and as lets it stop for what is ahead."""
-        wanted, states = self._rng.uniform(7, 12), self._states(way.arm)
+        wanted = self._rng.uniform(7, 12)
+        states = self._states(way.arm)
         tails = [tail for tail in self._tails.get((way.arm, way.lane), []) if tail[0] > start_m]
-        ahead_m = np.min(tails, axis=0) if tails else np.full(len(states), np.inf)
-        along_m, speed, path = start_m, wanted, []
+        if tails:
+            ahead_m = np.min(tails, axis=0)
+        else:
+            ahead_m = np.full(len(states), np.inf)
+        along_m = start_m
+        speed = wanted
+        path = []
         for step, state in enumerate(states):
             path.append(along_m)
             to_line_m = ARM_M - along_m - length_m / 2
@@ -88,16 +97,22 @@ class Traffic:
             limit = min(wanted, math.sqrt(5 * max(room_m, 0)))
             if way.turn and along_m < ARM_M + 20:
                 limit = min(limit, math.sqrt(5**2 + 3 * max(to_line_m, 0)))
-            speed = min(max(limit, speed - 6 * STEP_S), speed + 2 * STEP_S) if step else limit
+            if step:
+                speed = min(max(limit, speed - 6 * STEP_S), speed + 2 * STEP_S)
+            else:
+                speed = limit
             along_m += speed * STEP_S
         return np.array(path)
 
     def add_vehicle(self, start_m: float, ego: bool = False) -> None:
         way = self._layout.ways[self._rng.integers(len(self._layout.ways))]
-        category = (
-            "vehicle.car" if ego else str(self._rng.choice(list(_USERS), p=[user[2] for user in _USERS.values()]))
-        )
-        size_m = np.array([4.515, 1.852, 1.5]) if ego else self._size(category)
+        category = "vehicle.car"
+        if not ego:
+            category = str(self._rng.choice(list(_USERS), p=[user[2] for user in _USERS.values()]))
+        if ego:
+            size_m = np.array([4.515, 1.852, 1.5])
+        else:
+            size_m = self._size(category)
         along_m = self._drive(way, start_m, size_m[0])
         if self._add(category, size_m, way.points, along_m):
             self._tails.setdefault((way.arm, way.lane), []).append(along_m - size_m[0] / 2)
@@ -108,18 +123,23 @@ class Traffic:
 
     def _beside_an_arm(self) -> tuple[FloatArray, float]:
         """A parking strip, and a place on it clear of the centre."""
-        line, from_end_m = self._kerb(PARKING_M / 2), self._rng.uniform(40, ARM_M - 14)
+        line = self._kerb(PARKING_M / 2)
+        from_end_m = self._rng.uniform(40, ARM_M - 14)
         return line, from_end_m if self._rng.random() < 0.5 else arc_lengths(line)[-1] - from_end_m
 
     def add_parked(self) -> None:
         line, at_m = self._beside_an_arm()
-        category = "vehicle.car" if self._rng.random() < 0.85 else "vehicle.van"
+        category = "vehicle.van"
+        if self._rng.random() < 0.85:
+            category = "vehicle.car"
         self._add(category, self._size(category), line, np.full(len(self._times_s), at_m))
 
     def add_road_works(self) -> None:
         line, at_m = self._beside_an_arm()
         for number in range(int(self._rng.integers(3, 7))):
-            category = "movable_object.barrier" if number in (2, 3) else "movable_object.trafficcone"
+            category = "movable_object.trafficcone"
+            if number in (2, 3):
+                category = "movable_object.barrier"
             self._add(category, self._size(category), line, np.full(len(self._times_s), at_m + 2.6 * number - 6))
 
     def add_cyclist(self) -> None:
@@ -128,13 +148,15 @@ class Traffic:
         self._add("vehicle.bicycle", self._size("vehicle.bicycle"), line, along_m)
 
     def add_pedestrian(self) -> None:
-        layout, rng = self._layout, self._rng
+        layout = self._layout
+        rng = self._rng
         if rng.random() < 0.35:
             out_m = (layout.mouth_m - 3.2 if layout.junction else 0) + rng.uniform(-1.2, 1.2)
             line = layout.place(int(rng.choice(layout.arms)), out_m, np.linspace(-1, 1, 9) * (layout.kerb_m + 25))
             start_m = rng.uniform(12, 25 + layout.kerb_m)
         else:
-            line, start_m = self._kerb(-rng.uniform(0.8, 2.9)), rng.uniform(50, 200)
+            line = self._kerb(-rng.uniform(0.8, 2.9))
+            start_m = rng.uniform(50, 200)
         along_m = start_m + rng.uniform(0.9, 1.7) * self._times_s
         self._add("human.pedestrian.adult", self._size("human.pedestrian.adult"), line[:: rng.choice([1, -1])], along_m)
 
@@ -144,8 +166,11 @@ class Traffic:
         ids = ["ego", *map(str, range(1, len(categories)))]
         tracks = Tracks.empty(ids, [_USERS[name][0] for name in categories], categories, len(self._times_s))
         for row, user in enumerate(self._users):
-            tracks.xy_m[row], tracks.heading_rad[row] = user.rectangles[:, :2], user.rectangles[:, 2]
-            tracks.size_m[row], tracks.z_m[row], tracks.valid[row] = user.size_m, user.size_m[2] / 2, user.valid
+            tracks.xy_m[row] = user.rectangles[:, :2]
+            tracks.heading_rad[row] = user.rectangles[:, 2]
+            tracks.size_m[row] = user.size_m
+            tracks.z_m[row] = user.size_m[2] / 2
+            tracks.valid[row] = user.valid
             tracks.velocity_mps[row] = np.gradient(user.rectangles[:, :2], STEP_S, axis=0)
         tracks.clear_invalid()
         return tracks

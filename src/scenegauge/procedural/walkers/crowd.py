@@ -32,7 +32,8 @@ class Crowd:
     """The ways through one hall, on which any number of recordings can be walked."""
 
     def __init__(self, hall: Hall) -> None:
-        self._goals_m, self._floor = hall.goals_m, hall.floor()
+        self._goals_m = hall.goals_m
+        self._floor = hall.floor()
         self._planner = PathPlanner(self._floor, radius_m=0.5, comfort_m=0.8)
         self._cells = [self._planner.nearest(goal) for goal in hall.goals_m]
         self._routes: dict[tuple[int, int], FloatArray] = {}
@@ -56,19 +57,23 @@ class Crowd:
 
     def walk(self, parties: Sequence[Party], ticks: int, rng: np.random.Generator) -> FloatArray:
         """(people, ticks, 2) positions, party by party."""
-        count, goals = len(parties), len(self._goals_m)
+        count = len(parties)
+        goals = len(self._goals_m)
         party_of = np.repeat(np.arange(count), [party.size for party in parties])
         leaders = np.searchsorted(party_of, np.arange(count))
         goal = rng.permutation(max(count, goals))[:count] % goals
         came_from = (goal + goals // 2) % goals
         turn = 2.4 * np.arange(len(party_of))
         beside = 0.35 * np.column_stack([np.cos(turn), np.sin(turn)])
-        xy, velocity = self._goals_m[goal[party_of]] + beside, np.zeros((len(party_of), 2))
+        xy = self._goals_m[goal[party_of]] + beside
+        velocity = np.zeros((len(party_of), 2))
         beside[leaders] = 0
         pace = np.array([party.speed_mps for party in parties]) * rng.uniform(0.85, 1.15, count)
         ways: list[list[FloatArray]] = [[] for _ in parties]
-        target, leave_s = self._goals_m[goal].copy(), rng.uniform(0, 3, count)
-        sway, trail = np.zeros_like(xy), []
+        target = self._goals_m[goal].copy()
+        leave_s = rng.uniform(0, 3, count)
+        sway = np.zeros_like(xy)
+        trail = []
         for tick in range(ticks):
             arrived = np.linalg.norm(target - xy[leaders], axis=1) < _ARRIVED_M
             for k in np.flatnonzero(arrived & (leave_s <= tick * TICK_S)).tolist():
@@ -76,7 +81,8 @@ class Crowd:
                     drawn = (goal[k] + rng.integers(1, goals)) % goals
                     came_from[k], goal[k] = goal[k], came_from[k] if parties[k].shuttles else drawn
                     ways[k] = self._route(int(came_from[k]), int(goal[k]))
-                target[k], leave_s[k] = ways[k].pop(0), 0 if ways[k] else np.inf
+                target[k] = ways[k].pop(0)
+                leave_s[k] = 0 if ways[k] else np.inf
             for k in np.flatnonzero(arrived & np.isinf(leave_s)).tolist():
                 if np.linalg.norm(target[k] - xy[leaders[k]]) < _ARRIVED_M:
                     leave_s[k] = tick * TICK_S + parties[k].pause_s * rng.uniform(0.5, 1.5)

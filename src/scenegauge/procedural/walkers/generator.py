@@ -18,9 +18,13 @@ from scenegauge.procedural.walkers.crowd import TICK_S, Crowd, Party
 from scenegauge.procedural.walkers.hall import OFFSET_PX, make_hall
 from scenegauge.scene.tracks import Track
 
-_ALONE, _PAIR, _THREE = Party("Visitors-Alone"), Party("Visitors-Group 2", 2, 1.0), Party("Visitors-Group 3", 3, 0.95)
-_BOX, _BUCKET = Party("Carrier-Box", 1, 1.0, 3.0, True), Party("Carrier-Bucket", 1, 1.1, 1.5, True)
-_LARGE, _CALLED = Party("Carrier-Large Object", 2, 0.75, 3.0, True), Party("Visitors-Alone HRI", 1, 0.9, 6.0)
+_ALONE = Party("Visitors-Alone")
+_PAIR = Party("Visitors-Group 2", 2, 1.0)
+_THREE = Party("Visitors-Group 3", 3, 0.95)
+_BOX = Party("Carrier-Box", 1, 1.0, 3.0, True)
+_BUCKET = Party("Carrier-Bucket", 1, 1.1, 1.5, True)
+_LARGE = Party("Carrier-Large Object", 2, 0.75, 3.0, True)
+_CALLED = Party("Visitors-Alone HRI", 1, 0.9, 6.0)
 _ROBOT = Party("robot", 1, 0.5, 1.0)  # people give way to it, but it is not recorded
 _SCENARIOS = (  # obstacles and parties
     (3, (_ALONE, _ALONE, _PAIR, _THREE)),
@@ -49,10 +53,14 @@ class WalkerGenerator(Generator[WalkerSettings]):
         if index >= _MOST_SCENARIOS:
             raise ScenegaugeError(f"there are at most {_MOST_SCENARIOS} scenarios; for more data, --set recordings=...")
         obstacles, parties = _SCENARIOS[index % len(_SCENARIOS)]
-        hall, name = make_hall(obstacles, rng_for(seed, "hall", index)), f"Scenario_{index + 1}"
-        crowd, day = Crowd(hall), f"{index + 1:02d}01"
-        map_name, every = f"{day}_SC{index + 1}_map.png", round(thor_magni.STEP_S / TICK_S)
-        roles, tracks = [party.role for party in parties for _ in range(party.size)], []
+        hall = make_hall(obstacles, rng_for(seed, "hall", index))
+        name = f"Scenario_{index + 1}"
+        crowd = Crowd(hall)
+        day = f"{index + 1:02d}01"
+        map_name = f"{day}_SC{index + 1}_map.png"
+        every = round(thor_magni.STEP_S / TICK_S)
+        roles = [party.role for party in parties for _ in range(party.size)]
+        tracks = []
         for recording in range(settings.recordings):
             rng = rng_for(seed, "walkers", index, recording)
             trails = crowd.walk(parties, round(settings.duration_s / TICK_S), rng)[:, ::every]

@@ -12,7 +12,9 @@ from scenegauge.questions.blind.cues import BalanceRow, features_of, traits_of
 
 FOLDS = 10
 
-_PENALTY_ALONE, _PENALTY_WITH_CUE, _PENALTY_WITH_PAIR = 2.0, 3.0, 12.0
+_PENALTY_ALONE = 2.0
+_PENALTY_WITH_CUE = 3.0
+_PENALTY_WITH_PAIR = 12.0
 _SCENE_WEIGHT = 10.0  # the candidates of one scene repeat the same few facts, so together they count as this many
 _PROBE_FOLDS = 5
 _PROBE_PENALTY = 1.0
@@ -40,7 +42,10 @@ def _penalty(feature: Hashable) -> float:
 class AnswerOdds:
     def __init__(self, sample: BalanceSample) -> None:
         numbers = [row.truth for row in sample.rows if row.options is None]
-        self._bins = range(min(numbers), max(numbers) + 1) if numbers else range(0)
+        if numbers:
+            self._bins = range(min(numbers), max(numbers) + 1)
+        else:
+            self._bins = range(0)
         # A bin, and the two pairs of neighbouring bins that it belongs to.
         self._bin_traits: list[list[Hashable]] = [[("bin", k), ("pair", k), ("pair", k + 1)] for k in self._bins]
         self._vocabulary: Vocabulary = {}
@@ -61,9 +66,14 @@ class AnswerOdds:
         return features
 
     def _encode(self, rows: Sequence[BalanceRow], grow: bool) -> tuple[Choices, IntArray]:
-        last = len(self._bins) - 1
-        truths = [row.truth if row.options else min(max(row.truth - self._bins.start, 0), last) for row in rows]
-        return Choices.encode(map(self._features, rows), self._vocabulary, grow), np.array(truths)
+        truths = np.array([self._position_of_truth(row) for row in rows])
+        return Choices.encode(map(self._features, rows), self._vocabulary, grow), truths
+
+    def _position_of_truth(self, row: BalanceRow) -> int:
+        """Among its options, or among the bins of numbers, whose ends take all that lies beyond."""
+        if row.options:
+            return row.truth
+        return min(max(row.truth - self._bins.start, 0), len(self._bins) - 1)
 
     def _fit(
         self, folds: IntArray, row_weights: FloatArray, penalties: FloatArray, count: int = FOLDS
@@ -77,7 +87,8 @@ class AnswerOdds:
 
     def _probe(self, taught: FloatArray, tested: FloatArray, shift: int) -> float:
         """How far above chance a fresh blind model scores, cross-validated across the balancer's own folds."""
-        ranks, choices = self._sample.place_ranks, self._choices
+        ranks = self._sample.place_ranks
+        choices = self._choices
         folds = (ranks + shift * (ranks // FOLDS)) % _PROBE_FOLDS
         weights = self._fit(folds, taught, np.full(len(self._penalties), _PROBE_PENALTY), _PROBE_FOLDS)
         right = choices.best(_scores(choices, folds, weights)) == self._truths
@@ -93,7 +104,8 @@ class AnswerOdds:
         """Of several (draws, sample rows) sets of uniform numbers, the first that does not leak by bad luck."""
         if self._bins:
             return 0
-        expected, leaks = np.minimum(1.0, self._expected()), []
+        expected = np.minimum(1.0, self._expected())
+        leaks = []
         for kept in (draws < expected).astype(float):
             leaks.append(abs(self._probe(kept, kept, 1) + self._probe(kept, kept, 2)) / 2)
             if leaks[-1] < 0.4 / np.sqrt(max(1.0, kept.sum())):  # about one standard error
@@ -102,18 +114,24 @@ class AnswerOdds:
 
     def _tune(self) -> None:
         """A timid model leaves a leak, and a bold one overcorrects, which leaks too. Move toward neither."""
-        leak, caution = self._leak(), 1.0
+        leak = self._leak()
+        caution = 1.0
         step = 0.5 if leak > 0 else 2.0
         # Overcorrection comes from the rare features that pair an option with a cue, where a task has those.
         paired = self._penalties > _PENALTY_ALONE
-        adjusted = paired if step > 1 and paired.any() else np.ones_like(paired)
+        if step > 1 and paired.any():
+            adjusted = paired
+        else:
+            adjusted = np.ones_like(paired)
         for _ in range(3):
             if abs(leak) < _PROBE_TOLERANCE or (leak > 0) != (step < 1):
                 return
-            caution, earlier = caution * step, self._weights
+            caution = caution * step
+            earlier = self._weights
             penalties = self._penalties * np.where(adjusted, caution, 1.0)
             self._weights = self._fit(self._sample.place_ranks % FOLDS, self._row_weights, penalties)
-            before, leak = leak, self._leak()
+            before = leak
+            leak = self._leak()
             if leak * before < 0:
                 share = abs(before) / (abs(before) + abs(leak))
                 self._weights = [old + share * (new - old) for old, new in zip(earlier, self._weights, strict=True)]
@@ -130,7 +148,8 @@ class AnswerOdds:
 
 
 def _scores(choices: Choices, folds: IntArray, weights: Sequence[FloatArray]) -> FloatArray:
-    scores, by_option = np.zeros(choices.matrix.shape[0]), np.repeat(folds, choices.sizes)
+    scores = np.zeros(choices.matrix.shape[0])
+    by_option = np.repeat(folds, choices.sizes)
     for fold in np.unique(folds):
         scores[by_option == fold] = choices.matrix[by_option == fold] @ weights[fold]
     return scores

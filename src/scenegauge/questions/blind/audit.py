@@ -60,7 +60,8 @@ class _TaskAudit:
 def _pruned(items: Sequence[Question], ease: FloatArray, best: FloatArray, level: float, seed: int) -> list[str]:
     """Drop what the best blind model gets right, surest first, until it falls to `level`."""
     order = sorted(range(len(items)), key=lambda k: (-best[k], -ease[k] * uniform_for(seed, "prune", items[k].id)))
-    total, dropped = float(best.sum()), 0
+    total = float(best.sum())
+    dropped = 0
     while dropped < len(items) - 1 and total / (len(items) - dropped) > level:
         total -= best[order[dropped]]
         dropped += 1
@@ -168,7 +169,9 @@ def _scores_table(tasks: Mapping[str, TaskScores], overall: Mapping[str, float],
     verdicts = {True: "at chance", False: "leaks", None: "no chance level: see its floor"}
     rows = []
     for task, each in tasks.items():
-        verdict = "needs no picture" if task in exempt else verdicts[each.at_chance]
+        verdict = "needs no picture"
+        if task not in exempt:
+            verdict = verdicts[each.at_chance]
         rows.append((task, each.n, each.chance, each.tolerance, *each.scores.values(), verdict))
     rows.append(("overall", sum(each.n for each in tasks.values()), None, None, *overall.values(), ""))
     caption = (

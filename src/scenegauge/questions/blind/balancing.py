@@ -38,11 +38,17 @@ def _spread(chances: FloatArray, scene_sizes: FloatArray, target: float | None) 
     """Bring the chances down to `target` in all. Scenes with many candidates give way first."""
     if target is None or chances.sum() <= target:
         return chances
-    low, high = 0.0, float(scene_sizes.max())
+    low = 0.0
+    high = float(scene_sizes.max())
     for _ in range(40):
         ceiling = (low + high) / 2
         thinned = chances * np.minimum(1.0, ceiling / scene_sizes) ** 0.75
-        low, high = (low, ceiling) if thinned.sum() > target else (ceiling, high)
+        if thinned.sum() > target:
+            low = low
+            high = ceiling
+        else:
+            low = ceiling
+            high = high
     return np.asarray(thinned)
 
 
@@ -81,7 +87,10 @@ def _across_places(
         BalanceSample(rows, ranks[fitted], whole / stands_for, lambda p: _spread(p * stands_for, whole, target))
     )
     draw = odds.fairest(np.array([uniforms("keep", draw)[fitted] for draw in range(_DRAWS)]))
-    stream = iter(rows) if fitted.all() else map(row_of, candidates(None))
+    if fitted.all():
+        stream = iter(rows)
+    else:
+        stream = map(row_of, candidates(None))
     blocks = (ranks[start : start + _CHUNK] % FOLDS for start in range(0, len(ranks), _CHUNK))
     chances = np.concatenate([odds.chances(list(islice(stream, len(folds))), folds) for folds in blocks])
     return np.asarray(uniforms("keep", draw) < _spread(chances, scene_sizes, target))
@@ -145,7 +154,10 @@ def balance(
     own_places = {scene: places[scene] for scene in counts}
     if len(set(own_places.values())) >= MIN_PLACES:
         return _across_places(task, candidates, counts, own_places, target, seed), "across_places"
-    stream, share = candidates(None), None if target is None else target / len(counts)
+    stream = candidates(None)
+    share = None
+    if target is not None:
+        share = target / len(counts)
     keep = np.concatenate([_within_scene(list(islice(stream, count)), share, seed) for count in counts.values()])
     if len(counts) > 1:
         # A scene in which only one answer occurs cannot be balanced by itself, so the scenes are levelled together too.

@@ -32,7 +32,9 @@ class Baseline(Predictor[Question, Response]):
     needless = ("frames", "image_size", "blind")
 
     def __init__(self, name: str, benchmark: QuestionBenchmark, seed: int = 0) -> None:
-        self._name, self._benchmark, self._seed = name, benchmark, seed
+        self._name = name
+        self._benchmark = benchmark
+        self._seed = seed
         self.distributable = name == "random"
         self.reads_truth = name != "random"
         if name != "random":

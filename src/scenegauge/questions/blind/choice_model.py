@@ -25,7 +25,9 @@ class Choices:
     @classmethod
     def encode(cls, questions: Iterable[Features], vocabulary: Vocabulary, grow: bool) -> "Choices":
         """Features outside `vocabulary` are added to it if `grow`, and are ignored otherwise."""
-        columns, ends, sizes = array("i"), array("q", [0]), array("q")
+        columns = array("i")
+        ends = array("q", [0])
+        sizes = array("q")
         for options in questions:
             sizes.append(len(options))
             for features in options:
@@ -59,11 +61,15 @@ class Choices:
         """Feature weights by maximum likelihood, with a squared penalty on each. `weights` weigh the questions."""
         if not len(truths):
             return np.zeros(len(penalties))
-        right, transposed = self.starts + truths, self.matrix.T.tocsr()
-        weights = np.ones(len(truths)) if weights is None else weights
+        right = self.starts + truths
+        transposed = self.matrix.T.tocsr()
+        if weights is None:
+            weights = np.ones(len(truths))
         by_option = np.repeat(weights, self.sizes)
         used = np.flatnonzero(np.diff(transposed.indptr))
-        full, transposed, penalties = np.zeros(len(penalties)), transposed[used], penalties[used]
+        full = np.zeros(len(penalties))
+        transposed = transposed[used]
+        penalties = penalties[used]
         matrix = transposed.T.tocsr()
         # Scaling by the curvature lets common and rare features converge together.
         scale = 1 / np.sqrt(penalties + 0.2 * (transposed @ by_option))

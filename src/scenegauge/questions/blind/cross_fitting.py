@@ -54,7 +54,9 @@ class CrossFitted:
     def guess(self, name: Counted, question: BlindQuestion, in_sample: bool = False) -> AnswerValue | None:
         item = question.item
         kind = kind_of(item)
-        held_out = None if in_sample else self.folds[item.scene]
+        held_out = None
+        if not in_sample:
+            held_out = self.folds[item.scene]
         found: AnswerValue | None = getattr(self._model(item.task, kind, held_out), name)(question)
         if found is None:
             return kind.uninformed(item)

@@ -35,11 +35,13 @@ def _features(item: Question, terms: Sequence[str]) -> Features:
     parts = [option.split(", ") for option in options]
     features: list[list[Hashable]] = []
     for position, traits in enumerate(traits_of(options)):
-        option, place = options[position], places[position]
+        option = options[position]
+        place = places[position]
         shared = sum(a == b for other in parts for a, b in zip(parts[position], other, strict=False))
         in_text = [item.question.find(part) for part in parts[position]]
         form: list[Hashable] = [("letter", position), ("long", lengths.index(len(option))), ("central", shared)]
-        form += [("named", sorted(places).index(place) if place >= 0 else -1), ("as named", in_text == sorted(in_text))]
+        named_rank = sorted(places).index(place) if place >= 0 else -1
+        form += [("named", named_rank), ("as named", in_text == sorted(in_text))]
         form += [("word", word) for word in _WORD.findall(option)]
         features.append([*traits, *form, *((term, each) for term in terms for each in (traits[0], position))])
     return features
@@ -63,7 +65,8 @@ def estimate_from_text(items: Sequence[Question], truths: Sequence[float], folds
 
     vocabulary: Vocabulary = {}
     matrix: csr_matrix = Choices.encode(([["any", *terms]] for terms in _terms(items)), vocabulary, grow=True).matrix
-    logs, guesses = np.log(np.maximum(np.array(truths, float), 1e-3)), np.zeros(len(items))
+    logs = np.log(np.maximum(np.array(truths, float), 1e-3))
+    guesses = np.zeros(len(items))
     for fold in np.unique(folds):
         fitted = Ridge(_PENALTY, solver="sparse_cg").fit(matrix[folds != fold], logs[folds != fold])
         guesses[folds == fold] = np.exp(fitted.predict(matrix[folds == fold]))

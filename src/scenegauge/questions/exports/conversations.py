@@ -16,10 +16,15 @@ def write_llava(package: Package) -> None:
         item = entry.item
         record: JsonObject = {"id": item.id, "scene_name": item.scene, "question_type": item.task}
         if package.wants_video(entry):
-            record["video"], markers = package.video(entry), 1
+            record["video"] = package.video(entry)
+            markers = 1
         else:
             images = package.images(item)
-            record["image"], markers = images[0] if len(images) == 1 else images, len(images)
+            if len(images) == 1:
+                record["image"] = images[0]
+            else:
+                record["image"] = images
+            markers = len(images)
         record["conversations"] = [
             {"from": "human", "value": "<image>\n" * markers + _without_markers(entry.prompt)},
             {"from": "gpt", "value": _without_markers(entry.target)},
@@ -31,16 +36,26 @@ def write_sharegpt(package: Package) -> None:
     files: dict[str, str] = {}
     has_videos = package.settings.media == "video"
     for entry in package.entries():
-        videos = [package.video(entry)] if package.wants_video(entry) else []
-        images = [] if videos else package.images(entry.item)
+        videos = []
+        if package.wants_video(entry):
+            videos = [package.video(entry)]
+        images = []
+        if not videos:
+            images = package.images(entry.item)
         has_videos |= bool(videos)
         asked = "<video>" * len(videos) + "<image>" * len(images) + _without_markers(entry.prompt)
         messages = [
             {"role": "user", "content": asked},
             {"role": "assistant", "content": _without_markers(entry.target)},
         ]
-        split = package.job.final.stem if package.is_file else entry.item.split
-        files[split] = package.job.final.name if package.is_file else f"{split}.jsonl"
+        if package.is_file:
+            split = package.job.final.stem
+        else:
+            split = entry.item.split
+        if package.is_file:
+            files[split] = package.job.final.name
+        else:
+            files[split] = f"{split}.jsonl"
         media = {"images": images} | ({"videos": videos} if has_videos else {})
         package.add(files[split], {"id": entry.item.id, "messages": messages, **media})
     columns = {name: name for name in ("messages", "images", *(["videos"] if has_videos else []))}

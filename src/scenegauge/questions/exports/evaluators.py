@@ -23,9 +23,13 @@ def _split_name(entry: ExportEntry) -> str:
 
 def _record(package: Package, entry: ExportEntry) -> JsonObject:
     item = entry.item
-    images = package.images(item) if entry.has_frames else []
+    images = []
+    if entry.has_frames:
+        images = package.images(item)
     asked = {"question": item.question, "options": item.options or [], "prompt": entry.prompt, "unit": item.unit or ""}
-    video = "" if entry.has_frames else package.video(entry)
+    video = ""
+    if not entry.has_frames:
+        video = package.video(entry)
     return {
         "id": item.id,
         "scene": item.scene,
@@ -40,7 +44,8 @@ def _record(package: Package, entry: ExportEntry) -> JsonObject:
 def write_datasets(package: Package) -> None:
     """Frames are stored once and named by path: embedding them would repeat a scene's frames in every row."""
     package.refuse_video("datasets")
-    folder, splits = package.folder("datasets"), {}
+    folder = package.folder("datasets")
+    splits = {}
     for entry in package.entries():
         splits[_split_name(entry)] = f"{_split_name(entry)}.jsonl"
         package.add(splits[_split_name(entry)], _record(package, entry))
@@ -57,7 +62,8 @@ def write_datasets(package: Package) -> None:
 
 def write_lmms_eval(package: Package) -> None:
     package.refuse_video("lmms-eval")
-    folder, job = package.folder("lmms-eval"), package.job
+    folder = package.folder("lmms-eval")
+    job = package.job
     suite = cast("QuestionSuite", suite_of(job.benchmark))
     strata = sorted({suite.stratum(task) for task in job.benchmark.index.task.names})
     weights = suite.weights(strata, ScoreJob(suite.score_settings(job.rules), job.rules))
@@ -67,7 +73,8 @@ def write_lmms_eval(package: Package) -> None:
         if not kind.is_scored or (entry.item.split in suite.training_splits and not only_training):
             package.count -= 1
             continue
-        stratum, record = suite.stratum(entry.item.task), _record(package, entry)
+        stratum = suite.stratum(entry.item.task)
+        record = _record(package, entry)
         record |= {"options": len(entry.item.options or ()), "stratum": stratum, "weight": float(weights[stratum])}
         record["exact"] = not kind.has_published_reading
         package.add("questions.jsonl", record)

@@ -47,12 +47,19 @@ class Package:
 
     def __init__(self, job: QuestionExport, settings: ExportSettings, prompt: Prompt, target: Target) -> None:
         job.benchmark.require_answers()
-        self.job, self.settings = job, settings
+        self.job = job
+        self.settings = settings
         self.frames = ItemFrames(job.benchmark, self.settings.frames, self.settings.image_size)
-        self._prompt, self._target = prompt.with_template(self.settings.prompt_file), target
+        self._prompt = prompt.with_template(self.settings.prompt_file)
+        self._target = target
         self.is_file = job.final.suffix.lower() in (".json", ".jsonl")
-        self._media_root = job.output.parent if self.is_file else job.output
-        self._media_prefix = f"{job.final.stem}_media/" if self.is_file else ""
+        if self.is_file:
+            self._media_root = job.output.parent
+        else:
+            self._media_root = job.output
+        self._media_prefix = ""
+        if self.is_file:
+            self._media_prefix = f"{job.final.stem}_media/"
         self._streams: dict[Path, IO[bytes]] = {}
         self._lists: set[Path] = set()
         self._written: set[str] = set()
@@ -88,7 +95,10 @@ class Package:
                 for case in cases:
                     item = case.item
                     has_frames = need_frames or video_of(item) is None or self.frames.are_at_hand(item)
-                    shown = len(self.frames.positions(item)) if has_frames else DEFAULT_VIDEO_FRAMES
+                    if has_frames:
+                        shown = len(self.frames.positions(item))
+                    else:
+                        shown = DEFAULT_VIDEO_FRAMES
                     lacking += not has_frames
                     self.count += 1
                     yield ExportEntry(
@@ -100,8 +110,12 @@ class Package:
 
     def add(self, name: str, record: object) -> None:
         """Append to a JSON list or a JSON lines file, as `name` ends."""
-        path = self.job.output if self.is_file else self.job.output / name
-        is_list, is_new = path.suffix.lower() == ".json", path not in self._streams
+        if self.is_file:
+            path = self.job.output
+        else:
+            path = self.job.output / name
+        is_list = path.suffix.lower() == ".json"
+        is_new = path not in self._streams
         if is_new:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._streams[path] = self._stack.enter_context(path.open("wb"))
@@ -116,10 +130,13 @@ class Package:
 
     def images(self, item: Question) -> list[str]:
         """The item's frames as files, by path from the export's root."""
-        positions, names = self.frames.positions(item), []
+        positions = self.frames.positions(item)
+        names = []
         for position, data in zip(positions, self.frames.at(item, positions), strict=True):
             source = (video_of(item), position) if video_of(item) else item.media[position]
-            suffix = "png" if data.startswith(b"\x89PNG") else "jpg"
+            suffix = "jpg"
+            if data.startswith(b"\x89PNG"):
+                suffix = "png"
             names.append(
                 f"{self._media_prefix}images/{digest_of(item.scene, length=8)}/{digest_of(source, length=12)}.{suffix}"
             )

@@ -70,7 +70,8 @@ def _is_list(text: str) -> bool:
 
 class _ChoiceReader:
     def __init__(self, options: Sequence[str], cut_off: bool) -> None:
-        self.letters, self.cut_off = LETTERS[: len(options)], cut_off
+        self.letters = LETTERS[: len(options)]
+        self.cut_off = cut_off
         self.texts = {letter: _words(str(option)) for letter, option in zip(self.letters, options, strict=True)}
 
     def opening(self, text: str) -> str | None:
@@ -78,14 +79,19 @@ class _ChoiceReader:
         match = _OPENING.match(text)
         if match is None or match["letter"].upper() not in self.letters:
             return None
-        letter, rest = match["letter"].upper(), match["rest"]
+        letter = match["letter"].upper()
+        rest = match["rest"]
         if _ALTERNATIVE.match(rest) or _DENIED_AFTER.match(rest) or rest.lstrip(")]").startswith("?"):
             return None
         if match["word"]:
-            return letter if not re.match(r"\)? [a-z]", rest) or self._backs(letter, rest) else None
+            if not re.match(r"\)? [a-z]", rest) or self._backs(letter, rest):
+                return letter
+            return None
         if match["open"] or not re.match(r" [\w<]", rest) or self._backs(letter, rest):
             return letter
-        return letter if match["letter"].isupper() and (letter != "A" or not _ARTICLE_A.match(rest)) else None
+        if match["letter"].isupper() and (letter != "A" or not _ARTICLE_A.match(rest)):
+            return letter
+        return None
 
     def _backs(self, letter: str, rest: str) -> bool:
         own = _words(sentences(rest)[0]) == self.texts[letter]
@@ -93,7 +99,8 @@ class _ChoiceReader:
 
     def mentioned(self, text: str) -> set[str]:
         """Letters that stand anywhere and are not denied."""
-        found, affirmed = set(), set()
+        found = set()
+        affirmed = set()
         for match in _MENTION.finditer(text):
             letter = (match[1] or match[2] or match[3]).upper()
             is_article = match[0].lower() in ("a", "option a") and _ARTICLE_A.match(text, match.end())
@@ -106,23 +113,33 @@ class _ChoiceReader:
     def quoted(self, text: str) -> set[str]:
         """Options whose text stands as whole words; a longer one hides those inside it."""
         for whole in (_words(text), _words(_JOINING.sub(" ", text))):
-            if exact := {letter for letter, own in self.texts.items() if own == whole}:
+            exact = {letter for letter, own in self.texts.items() if own == whole}
+            if exact:
                 return exact
-        words, found = _words(_NO_THING.sub("not ", _IDIOM.sub(" ", text)).replace("n't", " not")), set()
+        words = _words(_NO_THING.sub("not ", _IDIOM.sub(" ", text)).replace("n't", " not"))
+        found = set()
         for letter, own in sorted(self.texts.items(), key=lambda pair: -len(pair[1])):
             pattern = re.compile(f"(?<= ){re.escape(own.strip())}(?= )")
             if own.strip() and any(not _is_denied(words, *match.span()) for match in pattern.finditer(words)):
                 found.add(letter)
-            words = pattern.sub("|", words) if own.strip() else words
+            if own.strip():
+                words = pattern.sub("|", words)
         return found
 
     def single(self, text: str) -> str | None:
         found = self.mentioned(text) or self.quoted(text)
-        return found.pop() if len(found) == 1 else None
+        if len(found) != 1:
+            return None
+        return found.pop()
 
     def stated(self, text: str) -> str | None:
+        opening = self.opening(text)
+        if opening:
+            return opening
         first = next(iter(sentences(text)), "")
-        return self.opening(text) or (None if NO_ANSWER.search(first) else self.single(first))
+        if NO_ANSWER.search(first):
+            return None
+        return self.single(first)
 
     def _concluded(self, sentence: str) -> str | None:
         """The letter after a "so" or a "therefore"."""

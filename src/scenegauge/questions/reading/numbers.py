@@ -53,7 +53,9 @@ class _NumberReader:
     def value(self, each: Quantity) -> float | None:
         if each.value is None or not math.isfinite(each.value):
             return None
-        return each.value if self.dimension is None else float(f"{each.value * each.size / self.size:.10g}")
+        if self.dimension is None:
+            return each.value
+        return float(f"{each.value * each.size / self.size:.10g}")
 
     def single(self, text: str) -> float | None:
         """The value, if the passage gives just one. Those with the right unit go before bare numbers."""
@@ -64,28 +66,38 @@ class _NumberReader:
             return None
         tolerance = _SAME if len({each.size for each in found}) > 1 else 0
         agree = all(each is not None and math.isclose(each, values[0], rel_tol=tolerance) for each in values)
-        return values[0] if agree else None
+        if not agree:
+            return None
+        return values[0]
 
     def bare(self, text: str) -> float | None:
         """A quantity that stands by itself at the start."""
         found = self.found(text)
-        first = found[0] if found else None
+        first = None
+        if found:
+            first = found[0]
         if first and len(found) > 1 and _ONE_SIDE.match(text, first.end):
             return None
         if first and first.size != self.size and (restated := self.single(sentences(text)[0])) is not None:
-            return restated if _BEFORE_BARE.fullmatch(text[: first.start]) else None
+            if not _BEFORE_BARE.fullmatch(text[: first.start]):
+                return None
+            return restated
         if first and _BEFORE_BARE.fullmatch(text[: first.start]) and _AFTER_BARE.match(text, first.end):
             return self.value(first)
         return None
 
     def stated(self, text: str) -> float | None:
         bare = self.bare(text)
-        return self.single(next(iter(sentences(text)), "")) if bare is None else bare
+        if bare is not None:
+            return bare
+        return self.single(next(iter(sentences(text)), ""))
 
     def counted(self, text: str) -> float | None:
         """In "There are 4 chairs: 3 at the table and 1 by the door", what follows the colon only explains."""
         head, mark, _ = [*re.split(r"(:| - | \()", text, maxsplit=1), "", ""][:3]
-        return self.single(head) if mark and self.dimension == 0 else None
+        if mark and self.dimension == 0:
+            return self.single(head)
+        return None
 
     def _concluded(self, parts: list[str]) -> float | None:
         conclusions = [split[-1] for split in map(CONCLUSION.split, parts) if len(split) > 1]

@@ -65,8 +65,9 @@ def _unwrapped(text: str) -> str:
     for key in _JSON_KEYS:
         values = re.findall(f"[\"'](?:{key}){_JSON_VALUE}", text, re.IGNORECASE)
         if values:
+            value = "".join(values[-1]).replace("\\n", "\n")
             unit = _JSON_UNIT.search(text)
-            return "".join(values[-1]).replace("\\n", "\n") + (f" {unit[1]}" if unit else "")
+            return f"{value} {unit[1]}" if unit else value
     return text
 
 
@@ -76,7 +77,10 @@ def plain_answer(reply: str) -> str:
     if len(text) > 2 * _EDGE_CHARS:
         text = f"{text[:_EDGE_CHARS].rpartition(' ')[0]}\n...\n{text[-_EDGE_CHARS:].partition(' ')[2]}"
     runs_on = _RUNS_ON.match(text)
-    text = runs_on[1] if runs_on else _ROLE.split(text)[-1]
+    if runs_on:
+        text = runs_on[1]
+    else:
+        text = _ROLE.split(text)[-1]
     text = _unwrapped(text)
     text = re.sub(r"\bN/A\b", "unknown", text, flags=re.IGNORECASE)
     text = re.sub(r"<sup>\s*(\d)\s*</sup>", r"^\1", text)
@@ -125,7 +129,9 @@ def final_answer(text: str, stated: Callable[[str], T | None], implied: Callable
     for passage in reversed(passages):
         found = _declared(passage, stated)
         if found is not None:
-            return found if in_passing in (None, found) else None
+            if in_passing not in (None, found):
+                return None
+            return found
         if in_passing is not None:
             continue
         found = implied(passage)

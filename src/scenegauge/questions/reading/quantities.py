@@ -117,7 +117,9 @@ def _from_words(words: str) -> float:
 def _from_digits(digits: str, is_small_unit: bool) -> float | None:
     if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits):
         # 1,250 is a thousand and more in centimetres, but could as well be one and a quarter in metres.
-        return float(digits.replace(",", "")) if is_small_unit or not re.fullmatch(r"-?\d+,\d+", digits) else None
+        if is_small_unit or not re.fullmatch(r"-?\d+,\d+", digits):
+            return float(digits.replace(",", ""))
+        return None
     try:
         return float(digits.replace(",", "."))
     except ValueError:
@@ -233,7 +235,9 @@ def quantities(text: str, asked_size: float) -> list[Quantity]:
     position = 0
     while match := _NUMBER.search(text, position):
         each = _at(text, match, asked_size)
-        joined = _joined(text, found[-1], each) if found else None
+        joined = None
+        if found:
+            joined = _joined(text, found[-1], each)
         if joined:
             found[-1] = joined
         else:

@@ -73,18 +73,28 @@ def cast(
     scenario: Scenario, classes: VehicleClasses = "by_shape", meshes_folder: str | None = None
 ) -> list[Appearance]:
     """One look to a track."""
-    tracks, looks = scenario.tracks, []
-    extra = user_bodies(Path(meshes_folder).resolve()) if meshes_folder else {}
+    tracks = scenario.tracks
+    looks = []
+    extra = {}
+    if meshes_folder:
+        extra = user_bodies(Path(meshes_folder).resolve())
     for row, name in enumerate(tracks.ids):
         sizes = tracks.size_m[row, tracks.valid[row]]
-        length, width, height = np.median(sizes, axis=0) if len(sizes) else np.ones(3)
+        if len(sizes):
+            length, width, height = np.median(sizes, axis=0)
+        else:
+            length, width, height = np.ones(3)
         paint, pick, coin = (uniform_for(0, "look", n, name, round(float(length), 1)) for n in range(3))
         style = _style(tracks.kinds[row], tracks.categories[row], (length, width, height), classes, coin < 0.5)
         bodies = [built_in_body(style), *extra.get(style, ())]
         body = bodies[int(pick * len(bodies))]
-        color = "Red" if row == scenario.ego else list(PAINTS)[int(paint * len(PAINTS))]
+        color = "Red"
+        if row != scenario.ego:
+            color = list(PAINTS)[int(paint * len(PAINTS))]
         if not body.painted.any():
-            color = _FIXED_COLORS.get(style, "") if body is bodies[0] else ""
+            color = ""
+            if body is bodies[0]:
+                color = _FIXED_COLORS.get(style, "")
         named_by_style = classes == "by_length" and tracks.kinds[row] == "VEHICLE"
         looks.append(Appearance(style.title() if named_by_style else _TYPES.get(style, style.title()), color, body))
     return looks

@@ -12,8 +12,12 @@ from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 from scenegauge.render.street.painter import Rgb, Rings
 
-_ZENITH, _HORIZON, _HAZE, _SKYLINE = (104, 158, 226), (214, 228, 242), (186, 198, 204), (172, 186, 204)
-_HAZE_FROM_M, _HAZE_TO_M = 35.0, 330.0
+_ZENITH = (104, 158, 226)
+_HORIZON = (214, 228, 242)
+_HAZE = (186, 198, 204)
+_SKYLINE = (172, 186, 204)
+_HAZE_FROM_M = 35.0
+_HAZE_TO_M = 330.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +39,10 @@ def _backdrop(camera: Camera, up: tuple[float, ...], height_m: float, ground: Rg
     depth_m = np.where(rise < 0, height_m / np.maximum(-rise, 1e-4), 0).astype(np.float32)
     haze = np.clip((depth_m - height_m - _HAZE_FROM_M) / _HAZE_TO_M, 0, 0.9)
     rows = np.flatnonzero(haze.max(axis=1) > 0.01)
-    band = slice(rows[0], rows[-1] + 1) if len(rows) else slice(0, 0)
+    if len(rows):
+        band = slice(rows[0], rows[-1] + 1)
+    else:
+        band = slice(0, 0)
     return _BackdropParts(np.vstack([shades, np.array([ground], np.uint8)])[levels], depth_m, band, haze[band])
 
 
@@ -54,7 +61,8 @@ class Backdrop:
     """For one view. The costly part depends only on the camera's lens, tilt and height, and is shared between views."""
 
     def __init__(self, camera: Camera, world_from_camera: Pose, ground: Rgb) -> None:
-        self._camera, self._rotation = camera, world_from_camera.rotation
+        self._camera = camera
+        self._rotation = world_from_camera.rotation
         up = tuple(round(float(part), 6) + 0.0 for part in world_from_camera.rotation[2])
         self._shared = _backdrop(camera, up, round(float(world_from_camera.translation[2]), 4), ground)
         self.ground_depth_m = self._shared.ground_depth_m
@@ -65,6 +73,7 @@ class Backdrop:
         return image
 
     def add_haze(self, image: Image) -> None:
-        band, haze = image[self._shared.hazy_rows], self._shared.haze
+        band = image[self._shared.hazy_rows]
+        haze = self._shared.haze
         if len(band):
             band[:] = cv2.blendLinear(band, np.full_like(band, _HAZE), 1 - haze, haze)

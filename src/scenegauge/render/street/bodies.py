@@ -6,10 +6,18 @@ from itertools import pairwise
 
 from scenegauge.render.street.parts import PAINT, Body, Color, Parts, Span, circle
 
-TYRE, HUB, GLASS, TRIM = (0.07, 0.07, 0.08), (0.68, 0.69, 0.72), (0.2, 0.3, 0.4), (0.17, 0.17, 0.19)
-HEADLAMP, TAILLAMP, PLATE = (1.0, 0.98, 0.78), (0.95, 0.06, 0.06), (0.9, 0.9, 0.86)
-SKIN, HAIR, TROUSERS = (0.89, 0.68, 0.54), (0.2, 0.13, 0.08), (0.16, 0.2, 0.32)
-ORANGE, STRIPE = (1.0, 0.42, 0.05), (0.96, 0.96, 0.96)
+TYRE = (0.07, 0.07, 0.08)
+HUB = (0.68, 0.69, 0.72)
+GLASS = (0.2, 0.3, 0.4)
+TRIM = (0.17, 0.17, 0.19)
+HEADLAMP = (1.0, 0.98, 0.78)
+TAILLAMP = (0.95, 0.06, 0.06)
+PLATE = (0.9, 0.9, 0.86)
+SKIN = (0.89, 0.68, 0.54)
+HAIR = (0.2, 0.13, 0.08)
+TROUSERS = (0.16, 0.2, 0.32)
+ORANGE = (1.0, 0.42, 0.05)
+STRIPE = (0.96, 0.96, 0.96)
 
 
 def _wheels(parts: Parts, axles: list[float], half_width: float, radius: float) -> None:
@@ -40,11 +48,14 @@ def _cabin(parts: Parts, base: Span, roof: Span, z: Span, half_width: float, pil
     def ring(x: Span, half: float, height: float) -> list[tuple[float, float, float]]:
         return [(x[0], -half, height), (x[1], -half, height), (x[1], half, height), (x[0], half, height)]
 
-    low, high, eaves = half_width - 0.04, half_width - 0.18, z[1] - 0.07
+    low = half_width - 0.04
+    high = half_width - 0.18
+    eaves = z[1] - 0.07
     parts.loft(ring(base, low, z[0]), ring(roof, high, eaves), GLASS)
     parts.box((roof[0] - 0.04, roof[1] + 0.04), (-high - 0.02, high + 0.02), (eaves, z[1]), PAINT)
     for share in (n / (pillars - 1) for n in range(pillars)):
-        foot, top = base[0] + share * (base[1] - base[0]), roof[0] + share * (roof[1] - roof[0])
+        foot = base[0] + share * (base[1] - base[0])
+        top = roof[0] + share * (roof[1] - roof[0])
         for side in (1, -1):
             bottom = [(x, y + side * (low - 0.03), h) for x, y, h in ring((foot - 0.06, foot + 0.06), 0.045, z[0])]
             parts.loft(
@@ -55,7 +66,8 @@ def _cabin(parts: Parts, base: Span, roof: Span, z: Span, half_width: float, pil
 
 
 def _car(length: float, waist: float, height: float, base: Span, roof: Span, pillars: int, bed: bool = False) -> Parts:
-    parts, half = Parts(), 0.92
+    parts = Parts()
+    half = 0.92
     profile = [(0, 0.27), (length, 0.27), (length, waist - 0.16), (base[1], waist), (0.1, waist), (0, waist - 0.08)]
     parts.slab(profile, (-half, half), PAINT)
     _cabin(parts, base, roof, (waist, height), half, pillars)
@@ -69,7 +81,8 @@ def _car(length: float, waist: float, height: float, base: Span, roof: Span, pil
 
 
 def _van() -> Parts:
-    parts, half = Parts(), 1.0
+    parts = Parts()
+    half = 1.0
     parts.slab([(0, 0.3), (5.3, 0.3), (5.3, 1.0), (4.6, 1.25), (0, 1.25)], (-half, half), PAINT)
     parts.box((0, 3.3), (0.02 - half, half - 0.02), (1.25, 2.2), PAINT)
     _cabin(parts, (3.3, 4.6), (3.3, 4.0), (1.25, 2.15), half, 2)
@@ -90,7 +103,8 @@ def _cargo(parts: Parts, length: float, half: float) -> None:
 
 
 def _truck() -> Parts:
-    parts, half = Parts(), 1.25
+    parts = Parts()
+    half = 1.25
     _cargo(parts, 5.9, half)
     parts.box((5.9, 6.2), (-0.8, 0.8), (0.55, 1.05), TRIM)
     parts.box((6.1, 8.0), (0.05 - half, half - 0.05), (0.45, 1.7), PAINT)
@@ -109,7 +123,8 @@ def _trailer() -> Parts:
 
 
 def _bus() -> Parts:
-    parts, half = Parts(), 1.27
+    parts = Parts()
+    half = 1.27
     parts.box((0, 11.5), (-half, half), (0.35, 3.1), PAINT)
     for x in (0.5 + 1.37 * n for n in range(8)):
         parts.box((x, x + 1.2 - 0.25 * (x > 10)), (-half - 0.02, half + 0.02), (1.6, 2.65), GLASS)
@@ -135,12 +150,14 @@ def _head(parts: Parts, x: float, z: float, cover: Color) -> None:
 def _pedestrian() -> Parts:
     parts = Parts()
     for side, foot in ((1, 0.2), (-1, -0.28)):
-        leg, arm = (side * 0.02, side * 0.2), (side * 0.23, side * 0.34)
+        leg = (side * 0.02, side * 0.2)
+        arm = (side * 0.23, side * 0.34)
         knee = (0.06 + foot * 0.55, 0.48)
         parts.rod((0, 0.92), knee, leg, 0.18, TROUSERS)
         parts.rod(knee, (foot, 0.08), leg, 0.14, TROUSERS)
         parts.box((foot - 0.07, foot + 0.19), leg, (0, 0.09), TYRE)
-        elbow, hand = (-foot * 0.45, 1.12), (0.15 - foot * 0.6, 0.93)
+        elbow = (-foot * 0.45, 1.12)
+        hand = (0.15 - foot * 0.6, 0.93)
         parts.rod((0, 1.43), elbow, arm, 0.12, PAINT)
         parts.rod(elbow, hand, arm, 0.1, PAINT)
         parts.disc(hand, 0.06, arm, SKIN)
@@ -155,7 +172,8 @@ def _rider(parts: Parts, hip: Span, grip: Span) -> None:
     shoulder = hip[0] + 0.27, hip[1] + 0.5
     parts.rod(hip, shoulder, (-0.2, 0.2), 0.26, PAINT)
     for side in (1, -1):
-        knee, leg = (hip[0] + 0.38, hip[1] - 0.2), (side * 0.08, side * 0.23)
+        knee = (hip[0] + 0.38, hip[1] - 0.2)
+        leg = (side * 0.08, side * 0.23)
         parts.rod(shoulder, grip, (side * 0.2, side * 0.3), 0.1, PAINT)
         parts.rod(hip, knee, leg, 0.16, TROUSERS)
         parts.rod(knee, (hip[0] + 0.2, 0.3), leg, 0.12, TROUSERS)
@@ -171,7 +189,10 @@ def _bicycle() -> Parts:
         rim = circle((x, 0.35), 0.32, 12)
         for start, end in pairwise([*rim, rim[0]]):
             parts.rod(start, end, (-0.03, 0.03), 0.06, TYRE)
-    hub, crank, saddle, stem = (0.35, 0.35), (0.8, 0.32), (0.62, 0.92), (1.3, 0.98)
+    hub = (0.35, 0.35)
+    crank = (0.8, 0.32)
+    saddle = (0.62, 0.92)
+    stem = (1.3, 0.98)
     for start, end in (
         (hub, crank),
         (hub, saddle),

@@ -32,7 +32,8 @@ def _pieces(line: FloatArray) -> Iterator[slice]:
 
 
 def _strip(line: FloatArray, one_m: float, other_m: float) -> list[FloatArray]:
-    one, other = offset_left(line, one_m), offset_left(line, other_m)
+    one = offset_left(line, one_m)
+    other = offset_left(line, other_m)
     return [np.vstack([one[piece], other[piece][::-1]]) for piece in _pieces(line)]
 
 
@@ -53,7 +54,10 @@ def _markings(feature: MapFeature) -> list[FloatArray]:
     rings = []
     for middle in middles:
         broken = "BROKEN" in feature.type or ("PASSING" in feature.type and middle < 0)
-        rings += _dashes(line, middle) if broken else _strip(line, middle + 0.07, middle - 0.07)
+        if broken:
+            rings += _dashes(line, middle)
+        else:
+            rings += _strip(line, middle + 0.07, middle - 0.07)
     return rings
 
 
@@ -105,7 +109,8 @@ class Ground:
 
     def _kerbs(self) -> tuple[list[FloatArray], list[FloatArray]]:
         """Their upright faces, and their tops."""
-        faces, tops = [], []
+        faces = []
+        tops = []
         for feature in self.features:
             if not is_kerb(feature) or feature.polyline is None:
                 continue
@@ -119,7 +124,9 @@ class Ground:
     @cached_property
     def layers(self) -> list[Layer]:
         """In painting order."""
-        road = [] if self.road is None else _outlines(self.road)
+        road = []
+        if self.road is not None:
+            road = _outlines(self.road)
         stripes = [bar for outline in self._areas("CROSSWALK") for bar in _zebra(outline)]
         kerb_faces, kerb_tops = self._kerbs()
         return [

@@ -19,13 +19,17 @@ class Rings:
 
     def __init__(self, rings: Sequence[FloatArray], holes: bool = False) -> None:
         self.holes = holes
-        points = np.concatenate(rings) if len(rings) else np.zeros((0, 3))
+        if len(rings):
+            points = np.concatenate(rings)
+        else:
+            points = np.zeros((0, 3))
         self.points = np.pad(points, ((0, 0), (0, 3 - points.shape[1])))
         sizes = np.array([len(ring) for ring in rings], int)
         self.owner = np.repeat(np.arange(len(rings)), sizes)
         starts = np.cumsum(sizes) - sizes
         low, high = (side.reduceat(self.points, starts) if len(rings) else points for side in (np.minimum, np.maximum))
-        self.centres, self.radii = (low + high) / 2, np.linalg.norm(high - low, axis=1) / 2
+        self.centres = (low + high) / 2
+        self.radii = np.linalg.norm(high - low, axis=1) / 2
 
     def in_view(self, camera: Camera, world_from_camera: Pose, reach_m: float) -> list[FloatArray]:
         """The rings in pixels, cut to the view. Those wholly beyond `reach_m` on the ground are left out."""
@@ -35,7 +39,8 @@ class Rings:
         near = np.hypot(offsets[:, 0], offsets[:, 1]) - self.radii < reach_m
         near &= (-self.radii < (offsets @ world_from_camera.rotation @ planes.T).T).all(axis=0)
         chosen = near[self.owner]
-        points, owner = camera_from_world.apply(self.points[chosen]), self.owner[chosen]
+        points = camera_from_world.apply(self.points[chosen])
+        owner = self.owner[chosen]
         for plane in planes:
             if not len(points):
                 return []
@@ -49,7 +54,9 @@ class Rings:
             points = np.stack([points, points + share[:, None] * (points[following] - points)], axis=1)[keep]
             owner = np.repeat(owner, keep.sum(axis=1))
         pixels = np.nan_to_num(camera.project(points))
-        return np.split(pixels, np.flatnonzero(np.diff(owner)) + 1) if len(points) else []
+        if not len(points):
+            return []
+        return np.split(pixels, np.flatnonzero(np.diff(owner)) + 1)
 
     def paint(
         self, image: Image, camera: Camera, world_from_camera: Pose, color: Rgb, reach_m: float, smooth: bool = True
@@ -61,7 +68,9 @@ class Rings:
 
 def _view_planes(camera: Camera) -> FloatArray:
     """Inward unit normals of the four sides of the view. Together they also cut off what is behind the camera."""
-    left, right = (-_MARGIN_PX - camera.cx) / camera.fx, (camera.width + _MARGIN_PX - camera.cx) / camera.fx
-    top, bottom = (-_MARGIN_PX - camera.cy) / camera.fy, (camera.height + _MARGIN_PX - camera.cy) / camera.fy
+    left = (-_MARGIN_PX - camera.cx) / camera.fx
+    right = (camera.width + _MARGIN_PX - camera.cx) / camera.fx
+    top = (-_MARGIN_PX - camera.cy) / camera.fy
+    bottom = (camera.height + _MARGIN_PX - camera.cy) / camera.fy
     planes = np.array([[1, 0, -left], [-1, 0, right], [0, 1, -top], [0, -1, bottom]])
     return np.asarray(planes / np.linalg.norm(planes, axis=1, keepdims=True))

@@ -24,7 +24,8 @@ class Body:
 
     def fitted(self) -> "Body":
         """Stretched to fill a unit box that stands on the origin."""
-        low, high = self.vertices.min(axis=0), self.vertices.max(axis=0)
+        low = self.vertices.min(axis=0)
+        high = self.vertices.max(axis=0)
         vertices = (self.vertices - low) / np.maximum(high - low, 1e-9) - [0.5, 0.5, 0]
         return Body(vertices, self.faces, self.colors, self.painted, self.glowing)
 
@@ -38,7 +39,8 @@ class Parts:
 
     def sheet(self, ring: list[tuple[float, float, float]], color: Color, glowing: bool = False) -> None:
         """A convex polygon."""
-        first, count = len(self._vertices), len(ring) - 2
+        first = len(self._vertices)
+        count = len(ring) - 2
         self._vertices += ring
         self._faces += [(first, first + n + 1, first + n + 2) for n in range(count)]
         self._colors += [color] * count

@@ -40,7 +40,8 @@ def signals_of(scenario: Scenario) -> list[Signal]:
     lanes = {lane.id: lane.polyline for lane in scenario.lanes}
     signals: list[Signal] = []
     for light in scenario.lights:
-        if (lane := lanes.get(light.lane)) is None:
+        lane = lanes.get(light.lane)
+        if lane is None:
             continue
         dx, dy = directions(lane)[np.hypot(*(lane - light.stop_xy_m).T).argmin()]
         shared = next((n for n, s in enumerate(signals) if math.dist(s.line[:2], light.stop_xy_m) < _SAME_LINE_M), None)
@@ -60,12 +61,16 @@ def mast_reach_m(signal: Signal, road: shapely.Geometry | None) -> int:
     if road is None:
         return 0
     on_road = shapely.contains_xy(road, x + reaches * math.sin(heading), y - reaches * math.cos(heading))
-    return 0 if on_road.all() else int(reaches[on_road.argmin()]) + 1
+    if on_road.all():
+        return 0
+    return int(reaches[on_road.argmin()]) + 1
 
 
 @cache
 def signal_body(color: str | None, reach_m: int) -> Body:
-    parts, dark, steel = Parts(), (0.1, 0.1, 0.11), (0.4, 0.42, 0.44)
+    parts = Parts()
+    dark = (0.1, 0.1, 0.11)
+    steel = (0.4, 0.42, 0.44)
     parts.box((0, 0.3), (-0.27, 0.27), (4.3, 5.7), dark)
     for name, z in zip(LAMPS, (5.45, 5.0, 4.55), strict=True):
         lens = [(-0.02, y, height) for y, height in circle((0, z), 0.19, 10)]

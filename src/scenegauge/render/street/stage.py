@@ -68,8 +68,10 @@ class Stage:
     """The ground is level: heights in a log are ignored, as they are by the questions."""
 
     def __init__(self, scenario: Scenario, looks: Sequence[Appearance]) -> None:
-        self.scenario, self.looks = scenario, looks
-        self.ground, self.signals = Ground(scenario), signals_of(scenario)
+        self.scenario = scenario
+        self.looks = looks
+        self.ground = Ground(scenario)
+        self.signals = signals_of(scenario)
         tracks = scenario.tracks
         self._usual_heights_m = tracks.size_m[..., 2].sum(axis=1) / np.maximum(tracks.valid.sum(axis=1), 1)
 
@@ -101,7 +103,10 @@ class StreetPicture:
     """Each image is made when it is first asked for; `owners` costs far less than `color`."""
 
     def __init__(self, stage: Stage, moment: Moment, camera: Camera, world_from_camera: Pose) -> None:
-        self.stage, self.moment, self.camera, self.world_from_camera = stage, moment, camera, world_from_camera
+        self.stage = stage
+        self.moment = moment
+        self.camera = camera
+        self.world_from_camera = world_from_camera
 
     def _near_view(self, xy: FloatArray, radii_m: FloatArray) -> BoolArray:
         offsets = np.pad(xy, ((0, 0), (0, 1))) - self.world_from_camera.translation
@@ -111,7 +116,9 @@ class StreetPicture:
 
     @cached_property
     def _placed(self) -> list[_PlacedBodies]:
-        stage, rectangles, step = self.stage, self.moment.rectangles, self.moment.step
+        stage = self.stage
+        rectangles = self.moment.rectangles
+        step = self.moment.step
         placed = []
         in_view = self._near_view(rectangles[:, :2], rectangles[:, 3:].max(axis=1) + 2)
         for row in np.flatnonzero(self.moment.shown & in_view).tolist():
@@ -134,7 +141,10 @@ class StreetPicture:
         starts = np.cumsum([0, *(len(part.vertices) for part in self._placed)])
         vertices = np.concatenate([np.zeros((0, 3)), *(part.vertices for part in self._placed)])
         faces = [part.body.faces + int(start) for part, start in zip(self._placed, starts, strict=False)]
-        rows = np.repeat([part.row for part in self._placed], [len(part) for part in faces]) if faces else np.zeros(0)
+        if faces:
+            rows = np.repeat([part.row for part in self._placed], [len(part) for part in faces])
+        else:
+            rows = np.zeros(0)
         return vertices, np.concatenate([np.zeros((0, 3), np.int32), *faces]), rows.astype(np.int32)
 
     @cached_property
@@ -162,9 +172,13 @@ class StreetPicture:
 
     def _face_colors(self) -> FloatArray:
         vertices, faces, _ = self._mesh
-        colors, glowing = [np.zeros((0, 3))], [np.zeros(0, bool)]
+        colors = [np.zeros((0, 3))]
+        glowing = [np.zeros(0, bool)]
         for part in self._placed:
-            paint = PAINTS.get(self.stage.looks[part.row].color, (1, 1, 1)) if part.row >= 0 else (1, 1, 1)
+            if part.row >= 0:
+                paint = PAINTS.get(self.stage.looks[part.row].color, (1, 1, 1))
+            else:
+                paint = (1, 1, 1)
             colors.append(np.where(part.body.painted[:, None], paint, part.body.colors))
             glowing.append(part.body.glowing)
         corner = vertices[faces[:, 0]]
@@ -178,7 +192,8 @@ class StreetPicture:
         return Backdrop(self.camera, self.world_from_camera, ASPHALT if self.stage.ground.road is None else VERGE)
 
     def _painted_ground(self) -> Image:
-        backdrop, view = self._backdrop(), (self.camera, self.world_from_camera)
+        backdrop = self._backdrop()
+        view = (self.camera, self.world_from_camera)
         image = backdrop.canvas()
         for layer in self.stage.ground.layers:
             layer.rings.paint(image, *view, layer.color, layer.reach_m)

@@ -23,12 +23,18 @@ def _read_body(path: Path) -> Body:
         raise InputError(path, f"is larger than {spoken_size(MAX_MESH_BYTES)}")
     try:
         mesh = trimesh.load_mesh(path, process=False)
-        vertices, faces = np.array(mesh.vertices, float), np.array(mesh.faces, np.int32).reshape(-1, 3)
-        visual = mesh.visual.to_color() if mesh.visual.kind == "texture" else mesh.visual
+        vertices = np.array(mesh.vertices, float)
+        faces = np.array(mesh.faces, np.int32).reshape(-1, 3)
+        if mesh.visual.kind == "texture":
+            visual = mesh.visual.to_color()
+        else:
+            visual = mesh.visual
         if visual.kind == "vertex":
             colors = np.broadcast_to(visual.vertex_colors, (len(vertices), 4))[faces].mean(axis=1)[:, :3] / 255
         else:
-            colors = visual.face_colors[:, :3] / 255 if visual.kind == "face" else None
+            colors = None
+            if visual.kind == "face":
+                colors = visual.face_colors[:, :3] / 255
     except Exception as error:  # trimesh raises whatever its parser meets
         raise InputError(path, f"cannot be read as a mesh ({describe(error)})") from error
     if not 0 < len(faces) <= MAX_MESH_FACES:
@@ -38,7 +44,8 @@ def _read_body(path: Path) -> Body:
     if path.suffix.lower() == ".glb":
         vertices = vertices[:, [2, 0, 1]]  # glTF faces +z with y up
     painted = np.full(len(faces), colors is None)
-    colors = np.ones((len(faces), 3)) if colors is None else colors
+    if colors is None:
+        colors = np.ones((len(faces), 3))
     return Body(vertices, faces, colors, painted, np.zeros(len(faces), bool)).fitted()
 
 

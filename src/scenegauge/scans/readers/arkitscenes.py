@@ -52,7 +52,9 @@ class _BoxAnnotation(msgspec.Struct):
 def _nearest(things: Mapping[float, T], times_s: Sequence[float], time_s: float, within_s: float) -> T | None:
     at = bisect_left(times_s, time_s)
     best = min(times_s[max(at - 1, 0) : at + 1], key=lambda other: abs(other - time_s), default=None)
-    return things[best] if best is not None and abs(best - time_s) <= within_s else None
+    if best is not None and abs(best - time_s) <= within_s:
+        return things[best]
+    return None
 
 
 def _by_time(folder: Path | None, suffixes: Sequence[str]) -> dict[float, Path]:
@@ -65,7 +67,8 @@ def read_trajectory(path: Path) -> dict[float, Pose]:
     """`world_from_camera` by time. The file holds the inverse, as a rotation vector and a shift."""
     poses = {}
     for line, words in word_rows(path):
-        if len(numbers := to_numbers(words, path, line)) != 7:
+        numbers = to_numbers(words, path, line)
+        if len(numbers) != 7:
             raise InputError(path, f"has {len(numbers)} numbers, expected 7: time rx ry rz tx ty tz", line)
         if all(abs(number) < 1e12 for number in numbers):
             rotation = np.asarray(cv2.Rodrigues(np.array(numbers[1:4]))[0], np.float64)
@@ -75,12 +78,14 @@ def read_trajectory(path: Path) -> dict[float, Pose]:
 
 def _pose_at(poses: Mapping[float, Pose], times_s: Sequence[float], time_s: float) -> Pose | None:
     """The raw layout has six frames to each pose, so poses in between are interpolated."""
-    if exact := _nearest(poses, times_s, time_s, _SAME_TIME_S):
+    exact = _nearest(poses, times_s, time_s, _SAME_TIME_S)
+    if exact:
         return exact
     at = bisect_left(times_s, time_s)
     if not 0 < at < len(times_s) or times_s[at] - times_s[at - 1] > _MAX_POSE_GAP_S:
         return None
-    before, share = poses[times_s[at - 1]], (time_s - times_s[at - 1]) / (times_s[at] - times_s[at - 1])
+    before = poses[times_s[at - 1]]
+    share = (time_s - times_s[at - 1]) / (times_s[at] - times_s[at - 1])
     step = before.inverse() @ poses[times_s[at]]
     turn = cv2.Rodrigues(np.asarray(cv2.Rodrigues(step.rotation)[0], np.float64) * share)[0]
     return before @ Pose(np.asarray(turn, np.float64), step.translation * share)
@@ -94,16 +99,23 @@ def _read_pincam(path: Path) -> Camera:
 
 
 def _capture(folder: Path) -> Capture | None:
-    stream = "vga_wide" if child(folder, "vga_wide") and child(folder, "vga_wide_intrinsics") else "lowres_wide"
-    if not (colors := _by_time(child(folder, stream), (".png", ".jpg"))):
+    stream = "lowres_wide"
+    if child(folder, "vga_wide") and child(folder, "vga_wide_intrinsics"):
+        stream = "vga_wide"
+    colors = _by_time(child(folder, stream), (".png", ".jpg"))
+    if not colors:
         return None
     poses = read_trajectory(needed(folder, "the camera's trajectory", "lowres_wide.traj"))
     lenses = _by_time(intrinsics := needed(folder, "each frame's camera", f"{stream}_intrinsics"), (".pincam",))
     depths = _by_time(child(folder, "lowres_depth"), (".png",))
-    pose_times, lens_times, depth_times = list(poses), list(lenses), list(depths)
-    shots, files = [], []
+    pose_times = list(poses)
+    lens_times = list(lenses)
+    depth_times = list(depths)
+    shots = []
+    files = []
     for index, (time_s, color) in enumerate(colors.items()):
-        if (lens := _nearest(lenses, lens_times, time_s, np.inf)) is None:
+        lens = _nearest(lenses, lens_times, time_s, np.inf)
+        if lens is None:
             raise InputError(intrinsics, "holds no .pincam file")
         shots.append(Shot(index, time_s, _pose_at(poses, pose_times, time_s), _read_pincam(lens)))
         files.append(FrameFiles(color, _nearest(depths, depth_times, time_s, 2 * _SAME_TIME_S)))
@@ -111,10 +123,13 @@ def _capture(folder: Path) -> Capture | None:
 
 
 def _objects(path: Path) -> list[RoomObject]:
-    annotation, objects, seen = read_typed(path, _BoxAnnotation), [], set()
+    annotation = read_typed(path, _BoxAnnotation)
+    objects = []
+    seen = set()
     for index, thing in enumerate(annotation.data):  # the file's `objectId` is not unique
         stated = thing.segments.obb_aligned
-        if (shape := (thing.label, stated.centroid, stated.lengths)) not in seen:
+        shape = (thing.label, stated.centroid, stated.lengths)
+        if shape not in seen:
             seen.add(shape)
             objects.append(
                 RoomObject(index, thing.label, box_from_record(stated, path, f"object {index} ({thing.label})"))
@@ -148,8 +163,11 @@ class ARKitScenesReader(ScanReader):
         if len(ids) != 1:
             return []
         tables = "3dod_train_val_splits.csv", "raw_train_val_splits.csv", "metadata.csv"
-        table, video = above(path, *tables, levels=3), ids.pop()
-        place = _visits(table, file_version(table)).get(video) if table else None
+        table = above(path, *tables, levels=3)
+        video = ids.pop()
+        place = None
+        if table:
+            place = _visits(table, file_version(table)).get(video)
         return [
             FoundScan(video, path, place, _SPLITS.get(path.parent.name.lower()), more_files=(table,) if table else ())
         ]
@@ -157,6 +175,8 @@ class ARKitScenesReader(ScanReader):
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
         objects = _objects(needed(found.path, "the annotation, with the boxes", f"{found.id}_3dod_annotation.json"))
         mesh_path = child(found.path, f"{found.id}_3dod_mesh.ply")
-        mesh = finite_part(unlabelled_mesh(read_ply(mesh_path)), mesh_path) if mesh_path else None
+        mesh = None
+        if mesh_path:
+            mesh = finite_part(unlabelled_mesh(read_ply(mesh_path)), mesh_path)
         frames = child(found.path, f"{found.id}_frames") or found.path
         return Scan("arkitscenes", mesh, objects, _capture(frames) if settings.frames or mesh is None else None)

@@ -64,11 +64,15 @@ class SceneFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def _description(folder: Path) -> SceneFile:
     path = child(folder, "scene.json")
-    return read_typed(path, SceneFile, MAX_SETTINGS_BYTES) if path else SceneFile()
+    if path:
+        return read_typed(path, SceneFile, MAX_SETTINGS_BYTES)
+    return SceneFile()
 
 
 def _stem(path: Path) -> str:
-    return path.name[: len(plain_name(path)) - 4] if plain_name(path).endswith(_SUFFIXES) else path.stem
+    if not plain_name(path).endswith(_SUFFIXES):
+        return path.stem
+    return path.name[: len(plain_name(path)) - 4]
 
 
 def _labels(table: PointTable, given: str | None, usual: str, taken: str | None) -> tuple[str, IntArray] | None:
@@ -76,8 +80,12 @@ def _labels(table: PointTable, given: str | None, usual: str, taken: str | None)
     fields = [*table.columns, *table.face_columns]
     if given and given.lower() not in fields:
         raise InputError(table.path, f"has no field {given!r}; its fields are: {', '.join(fields)}")
-    wanted = [given.lower()] if given else [prefix + name for name in usual.split() for prefix in ("", "scalar_")]
-    if (name := next((name for name in wanted if name in fields and (given or name != taken)), None)) is None:
+    if given:
+        wanted = [given.lower()]
+    else:
+        wanted = [prefix + name for name in usual.split() for prefix in ("", "scalar_")]
+    name = next((name for name in wanted if name in fields and (given or name != taken)), None)
+    if name is None:
         return None
     if name in table.columns:
         return name, whole_numbers(table.columns[name], table.path, name)
@@ -129,7 +137,8 @@ def _naming(classes: IntArray, cloud: Path, path: Path | None) -> tuple[IntArray
 
 def _labelled_mesh(cloud: Path, described: SceneFile, settings: ScanSettings) -> LabelledMesh:
     table = read_points(cloud)
-    mesh, fields = unlabelled_mesh(table), ", ".join([*table.columns, *table.face_columns])
+    mesh = unlabelled_mesh(table)
+    fields = ", ".join([*table.columns, *table.face_columns])
     class_field = settings.class_field or described.class_field
     instances = _labels(table, settings.instance_field or described.instance_field, _INSTANCE_FIELDS, class_field)
     classes = _labels(table, class_field, _CLASS_FIELDS, instances and instances[0])
@@ -164,7 +173,8 @@ class CloudReader(ScanReader):
             frames = recording_files(path.parent) if settings.frames else ()
             name = _stem(path)
             return [FoundScan(name, path, place_of(name), other_files=tuple(others), more_files=frames)]
-        if not (clouds := files_with(path, _SUFFIXES)):
+        clouds = files_with(path, _SUFFIXES)
+        if not clouds:
             return []
         try:
             described = _description(path)
@@ -178,10 +188,17 @@ class CloudReader(ScanReader):
         return [FoundScan(folder_name(path), path, described.place, None, (names,) if names else (), cloud)]
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
-        folder = found.path if found.path.is_dir() else found.path.parent
-        described, cloud = _description(folder), found.path
         if found.path.is_dir():
-            cloud = folder / described.cloud if described.cloud else files_with(folder, _SUFFIXES)[0]
+            folder = found.path
+        else:
+            folder = found.path.parent
+        described = _description(folder)
+        cloud = found.path
+        if found.path.is_dir():
+            if described.cloud:
+                cloud = folder / described.cloud
+            else:
+                cloud = files_with(folder, _SUFFIXES)[0]
         mesh = _labelled_mesh(cloud, described, settings)
         conventions = Conventions(
             METRES_PER_UNIT[settings.units or described.units],
@@ -191,10 +208,14 @@ class CloudReader(ScanReader):
             settings.fps or described.fps,
         )
         mesh = replace(mesh, vertices=mesh.vertices @ (conventions.upright_from_file.rotation.T * conventions.unit_m))
-        frames = folder if found.path.is_dir() or len(files_with(folder, _SUFFIXES)) == 1 else None
+        frames = None
+        if found.path.is_dir() or len(files_with(folder, _SUFFIXES)) == 1:
+            frames = folder
         if settings.frames_folder:
             frames = child(Path(settings.frames_folder), found.id) or Path(settings.frames_folder)
-        capture = read_own_frames(frames, conventions) if frames and settings.frames else None
+        capture = None
+        if frames and settings.frames:
+            capture = read_own_frames(frames, conventions)
         regions = tuple(
             RoomRegion(region.name, np.array(region.outline).reshape(-1, 2)) for region in described.regions
         )

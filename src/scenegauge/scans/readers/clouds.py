@@ -36,7 +36,9 @@ def read_points(path: Path) -> PointTable:
     is_ply = head.startswith(b"ply") or (
         ".ply" in path.name.lower() and not head.startswith((b"#", b"version", b"fields"))
     )
-    return read_ply(path) if is_ply else read_pcd(path)
+    if is_ply:
+        return read_ply(path)
+    return read_pcd(path)
 
 
 def unlabelled_mesh(table: PointTable) -> LabelledMesh:
@@ -57,7 +59,9 @@ def finite_part(mesh: LabelledMesh, path: Path) -> LabelledMesh:
         raise InputError(path, "has no point with a finite position")
     warn(f"{path}: {int((~kept).sum()):,} of {len(kept):,} points have no finite position and were left out")
     faces = (np.cumsum(kept, dtype=np.int32) - 1)[mesh.faces[kept[mesh.faces].all(axis=1)]]
-    colors = None if mesh.colors is None else mesh.colors[kept]
+    colors = None
+    if mesh.colors is not None:
+        colors = mesh.colors[kept]
     return LabelledMesh(mesh.vertices[kept], faces, mesh.instance_ids[kept], mesh.categories, colors)
 
 
@@ -94,7 +98,8 @@ def with_instances(
     real = (sizes >= 0.25 * largest_of_kind[pair_kind]) & ((sizes >= 50) | (sizes >= 0.2 * sizes[main][pair_id]))
     real[main] = True
     shared = np.bincount(pair_id[real]) > 1
-    owner, numbers = main[pair_id], ids[pair_id]
+    owner = main[pair_id]
+    numbers = ids[pair_id]
     if len(ids) == 1 and (shared.any() or instances.min() == instances.max()):
         raise InputError(path, f"has classes but no instances: every point has instance {ids[0]}")
     if shared[0] and ids[0] == 0 and not shared[1:].any():

@@ -17,7 +17,10 @@ def undistorting(capture: Capture, images: Sequence[ColmapImage]) -> Capture:
 
     def colors(indices: Sequence[int], size: Size) -> Iterator[Image | None]:
         for index, color in zip(indices, capture.colors(indices, size), strict=True):
-            yield None if color is None else images[index].camera.undistorted(color)
+            if color is None:
+                yield None
+            else:
+                yield images[index].camera.undistorted(color)
 
     return replace(capture, colors=colors)
 

@@ -24,14 +24,18 @@ class FrameFiles:
 def frame_key(stem: str) -> int | str:
     """What pairs the files of one frame: its number, however padded or prefixed, or else its name."""
     match = re.fullmatch(r"[a-z_ -]*([0-9]{1,18})([._-][a-z]+)?", stem.lower())
-    return int(match[1]) if match else stem.lower()
+    if match:
+        return int(match[1])
+    return stem.lower()
 
 
 def by_frame(folder: Path | None, suffixes: Sequence[str]) -> dict[int | str, Path]:
     """A folder's files in natural order. If numbers would pair two files with each other, names are used."""
     files = files_with(folder, suffixes)
     numbered = {frame_key(file.stem): file for file in files}
-    return numbered if len(numbered) == len({file.stem for file in files}) else {f.stem.lower(): f for f in files}
+    if len(numbered) == len({file.stem for file in files}):
+        return numbered
+    return {f.stem.lower(): f for f in files}
 
 
 def stored_size(files: Iterable[Path]) -> Size:
@@ -47,13 +51,22 @@ def stored_size(files: Iterable[Path]) -> Size:
 
 def capture_of_files(source: Path, shots: Sequence[Shot], files: Sequence[FrameFiles]) -> Capture:
     def color(index: int, size: Size) -> Image | None:
-        return None if (path := files[index].color) is None else decode_color_at(read_bytes(path), path, size)
+        path = files[index].color
+        if path is None:
+            return None
+        return decode_color_at(read_bytes(path), path, size)
 
     def depth_m(index: int) -> FloatArray | None:
-        return None if (path := files[index].depth) is None else read_depth_m(path)
+        path = files[index].depth
+        if path is None:
+            return None
+        return read_depth_m(path)
 
     def mask(index: int) -> IntArray | None:
-        return None if (path := files[index].mask) is None else decode_mask(read_bytes(path), path)
+        path = files[index].mask
+        if path is None:
+            return None
+        return decode_mask(read_bytes(path), path)
 
     return Capture(
         source,

@@ -56,7 +56,10 @@ class Conventions:
     def world_from_camera(self, stated: Pose | None) -> Pose | None:
         if stated is None:
             return None
-        pose = stated.inverse() if self.poses == "world-to-camera" else stated
+        if self.poses == "world-to-camera":
+            pose = stated.inverse()
+        else:
+            pose = stated
         return self.upright(
             Pose(pose.rotation * (1, -1, -1), pose.translation) if self.camera_axes == "opengl" else pose
         )
@@ -147,7 +150,10 @@ def _pose_rows(path: Path) -> list[_PoseRow]:
         if len(words) != len(rows[0][1]) or len(words) not in (8, 12, 13, 16, 17):
             expected = "a 4x4 or 3x4 matrix, perhaps after a frame name, or `time x y z qx qy qz qw`"
             raise InputError(path, f"has {len(words)} values; expected on every line {expected}", line)
-        read = _timed_pose if len(words) == 8 else _matrix_pose
+        if len(words) == 8:
+            read = _timed_pose
+        else:
+            read = _matrix_pose
         poses.append(read(words, path, line))
     return poses
 
@@ -189,10 +195,12 @@ def _poses(folder: Path, keys: Sequence[_Key]) -> list[tuple[float | None, Pose 
 
 
 def _from_video(folder: Path, video: Path, conventions: Conventions) -> Capture:
-    if not (times_s := video_info(video).times_s):
+    times_s = video_info(video).times_s
+    if not times_s:
         raise InputError(video, "has no frames")
     height, width = read_frames(video, [0])[0].shape[:2]
-    camera, poses = _camera(folder, (width, height)), _poses(folder, range(len(times_s)))
+    camera = _camera(folder, (width, height))
+    poses = _poses(folder, range(len(times_s)))
     shots = [Shot(n, times_s[n], conventions.world_from_camera(pose), camera) for n, (_, pose) in enumerate(poses)]
     depths = _depths(folder, range(len(shots)))
 

@@ -31,11 +31,14 @@ def label_table_path(near: Path, settings: ScanSettings) -> Path | None:
 
 def read_alignment(path: Path | None) -> Pose:
     """`aligned_from_raw`, from a scan's text file. Version 1 states none."""
-    lines = read_text(path, MAX_SETTINGS_BYTES).split("\n") if path else []
+    lines = []
+    if path:
+        lines = read_text(path, MAX_SETTINGS_BYTES).split("\n")
     for number, line in enumerate(lines, 1):
         key, _, value = line.partition("=")
         if path and key.strip().lower() == "axisalignment":
-            if pose := pose_or_lost(to_numbers(value.split(), path, number), path, number):
+            pose = pose_or_lost(to_numbers(value.split(), path, number), path, number)
+            if pose:
                 return pose
             raise InputError(path, "axisAlignment is not a finite rotation and shift", number)
     return Pose.identity()
@@ -46,11 +49,15 @@ def _scan_id(folder: Path) -> str | None:
     ids = {file.name[: len(m[1])] for file in entries(folder) if (m := _SCAN_FILE.fullmatch(plain_name(file)))}
     if folder.name.lower() in {name.lower() for name in ids}:
         return folder.name
-    return min(ids) if len({name.lower() for name in ids}) == 1 else None
+    if len({name.lower() for name in ids}) != 1:
+        return None
+    return min(ids)
 
 
 def _frames_of(scene_id: str, folder: Path, settings: ScanSettings) -> FrameSource | None:
-    return find_frames(scene_id, folder, folder.parents[:2], settings) if settings.frames else None
+    if not settings.frames:
+        return None
+    return find_frames(scene_id, folder, folder.parents[:2], settings)
 
 
 class ScanNetReader(ScanReader):
@@ -61,17 +68,20 @@ class ScanNetReader(ScanReader):
         folders = [(path, own_id)] if own_id else [(f, _scan_id(f)) for f in entries(child(path, "scans"))]
         if not any(scene_id for _, scene_id in folders):
             return []
-        found, table = [], label_table_path(folders[0][0], settings)
+        found = []
+        table = label_table_path(folders[0][0], settings)
         for folder, named in folders:
             # A folder that is named like a scan but lacks its files is a failure to report, not one to pass over.
-            if scene_id := named or (place_of(folder.name) != folder.name and folder.name):
+            scene_id = named or (place_of(folder.name) != folder.name and folder.name)
+            if scene_id:
                 frames = _frames_of(scene_id, folder, settings)
                 others = tuple(filter(None, (table, frames.path if frames else None)))
                 found.append(FoundScan(scene_id, folder, place_of(scene_id), other_files=others))
         return found
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
-        folder, stem = found.path, found.id
+        folder = found.path
+        stem = found.id
         meshes = f"{stem}_vh_clean_2.ply", f"{stem}_vh_clean_2.labels.ply"
         labels = f"{stem}_vh_clean_2.0.010000.segs.json", f"{stem}.aggregation.json"
         if not child(folder, *meshes) and child(folder, f"{stem}_vh_clean.ply"):
@@ -81,9 +91,15 @@ class ScanNetReader(ScanReader):
         segments = needed(folder, "the segment of each vertex", labels[0])
         annotation = needed(folder, "the annotation, which groups segments into objects", labels[1])
         aligned_from_raw = read_alignment(child(folder, f"{stem}.txt"))
-        table = read_label_table(path) if (path := label_table_path(folder, settings)) else LabelTable({}, {})
+        path = label_table_path(folder, settings)
+        if path:
+            table = read_label_table(path)
+        else:
+            table = LabelTable({}, {})
         mesh = unlabelled_mesh(read_ply(mesh_path)).moved(aligned_from_raw)
         mesh, objects = read_instances(mesh, segments, annotation, lambda raw: table.by_raw_label.get(raw.strip(), raw))
         frames = _frames_of(stem, folder, settings)
-        capture = read_frames(frames, stem, folder, aligned_from_raw, settings.scannet_fps) if frames else None
+        capture = None
+        if frames:
+            capture = read_frames(frames, stem, folder, aligned_from_raw, settings.scannet_fps)
         return Scan("scannet", finite_part(mesh, mesh_path), objects, capture)

@@ -34,15 +34,19 @@ class FrameSource:
 def _in_folder(folder: Path | None, scene_id: str) -> FrameSource | None:
     if folder is None:
         return None
-    if sens := child(folder, f"{scene_id}.sens"):
+    sens = child(folder, f"{scene_id}.sens")
+    if sens:
         return FrameSource("sens", sens)
     if by_frame(child(folder, "color"), (*_JPEG, ".png")):
         return FrameSource("exporter", folder)
-    return FrameSource("posed", folder) if child(folder, "intrinsic.txt") and by_frame(folder, _JPEG) else None
+    if child(folder, "intrinsic.txt") and by_frame(folder, _JPEG):
+        return FrameSource("posed", folder)
+    return None
 
 
 def _in_root(root: Path, scene_id: str) -> FrameSource | None:
-    if source := _in_folder(child(root, f"posed_images/{scene_id}"), scene_id):
+    source = _in_folder(child(root, f"posed_images/{scene_id}"), scene_id)
+    if source:
         return source
     splits = (child(root, f"color/{split}/{scene_id}") for split in ("train", "val", "test"))
     return next((FrameSource("vlm3r", folder) for folder in splits if folder and entries(folder)), None)
@@ -78,28 +82,41 @@ def _from_sens(path: Path, aligned_from_raw: Pose, fps: float) -> Capture:
 
 
 def _from_folders(source: FrameSource, aligned_from_raw: Pose, fps: float) -> Capture:
-    path, masks = source.path, None
+    path = source.path
+    masks = None
     if source.layout == "posed":
-        colors, depths, poses = by_frame(path, _JPEG), by_frame(path, (".png",)), by_frame(path, (".txt",))
+        colors = by_frame(path, _JPEG)
+        depths = by_frame(path, (".png",))
+        poses = by_frame(path, (".txt",))
         intrinsics = needed(path, "the colour camera's matrix", "intrinsic.txt")
     else:
-        root, below = (
-            (path, "") if source.layout == "exporter" else (path.parents[2], f"/{path.parent.name}/{path.name}")
-        )
+        if source.layout == "exporter":
+            root = path
+            below = ""
+        else:
+            root = path.parents[2]
+            below = f"/{path.parent.name}/{path.name}"
         colors = by_frame(child(root, f"color{below}"), (*_JPEG, ".png"))
         depths = by_frame(child(root, f"depth{below}"), (".png",))
         poses = by_frame(needed(root, "a pose for each frame", f"pose{below}"), (".txt",))
         masks = by_frame(child(root, f"instance{below}", f"instance-filt{below}"), (".png",))
         names = ["intrinsic/intrinsic_color.txt", "intrinsic_color.txt"]
         if source.layout == "vlm3r":
-            names, aligned_from_raw = [f"intrinsic/{path.parent.name}/intrinsic_depth_{path.name}.txt"], Pose.identity()
+            names = [f"intrinsic/{path.parent.name}/intrinsic_depth_{path.name}.txt"]
+            aligned_from_raw = Pose.identity()
         intrinsics = needed(root, "the camera's matrix", *names)
-    camera, shots = _camera(intrinsics, stored_size(colors.values())), []
+    camera = _camera(intrinsics, stored_size(colors.values()))
+    shots = []
     if source.layout == "vlm3r" and abs(camera.resized(640, 480).fx - 571.62) < 0.01:
         warn(f"{intrinsics}: these are the scene file's intrinsics, about 1% off the frames'; a .sens file is exact")
     for key in colors:
-        raw = pose_or_lost(read_numbers(poses[key]), poses[key]) if key in poses else None
-        time_s = key / fps if isinstance(key, int) and source.layout != "posed" else None  # those are renumbered
+        raw = None
+        if key in poses:
+            raw = pose_or_lost(read_numbers(poses[key]), poses[key])
+        # Those are renumbered.
+        time_s = None
+        if isinstance(key, int) and source.layout != "posed":
+            time_s = key / fps
         shots.append(Shot(key, time_s, raw and aligned_from_raw @ raw, camera))
     files = [FrameFiles(colors[key], depths.get(key), (masks or {}).get(key)) for key in colors]
     return capture_of_files(path, shots, files)
@@ -109,7 +126,10 @@ def _zipped_masks(path: Path, frame_ids: Sequence[int | str]) -> Iterator[IntArr
     with open_zip(path) as archive:
         members = {frame_key(Path(name).stem): name for name in file_members(archive) if name.lower().endswith(".png")}
         for name in map(members.get, frame_ids):
-            yield None if name is None else decode_mask(read_member(archive, name, 64 * MEGABYTE), f"{path}: {name}")
+            if name is None:
+                yield None
+            else:
+                yield decode_mask(read_member(archive, name, 64 * MEGABYTE), f"{path}: {name}")
 
 
 def read_frames(source: FrameSource, scene_id: str, scan: Path | None, aligned_from_raw: Pose, fps: float) -> Capture:

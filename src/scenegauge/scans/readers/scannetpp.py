@@ -57,8 +57,12 @@ def _frame_number(name: str, path: Path) -> int:
 
 
 def _phone(folder: Path, by_colmap: bool) -> Capture | None:
-    video, model = child(folder, "iphone/rgb.mkv", "iphone/rgb.mp4"), child(folder, "iphone/colmap")
-    source = model if by_colmap else child(folder, "iphone/pose_intrinsic_imu.json")
+    video = child(folder, "iphone/rgb.mkv", "iphone/rgb.mp4")
+    model = child(folder, "iphone/colmap")
+    if by_colmap:
+        source = model
+    else:
+        source = child(folder, "iphone/pose_intrinsic_imu.json")
     if video is None or source is None:
         return None
     info = video_info(video)
@@ -83,25 +87,29 @@ def _phone(folder: Path, by_colmap: bool) -> Capture | None:
             yield resize_color(image, size)
 
     capture = undistorting(Capture(source, shots, colors), [images[n] for n in numbers])
-    if depth := child(folder, "iphone/depth.bin"):
+    depth = child(folder, "iphone/depth.bin")
+    if depth:
         return replace(capture, depths_m=lambda indices: read_phone_depths(depth, [numbers[i] for i in indices]))
     return capture
 
 
 def _dslr(folder: Path) -> Capture | None:
-    model, stored = child(folder, "dslr/colmap"), child(folder, "dslr/resized_images")
+    model = child(folder, "dslr/colmap")
+    stored = child(folder, "dslr/resized_images")
     undistorted = child(folder, "dslr/resized_undistorted_images")
     if model is None or (pictures := stored or undistorted) is None:
         return None
     images = read_colmap(model)
-    if lists := child(folder, "dslr/train_test_lists.json"):
+    lists = child(folder, "dslr/train_test_lists.json")
+    if lists:
         train = set(read_typed(lists, _Lists).train)
         images = [image for image in images if image.name in train]
     names = "dslr/nerfstudio/transforms_undistorted.json"
     if undistorted and (child(folder, names) or (not stored and any(image.camera.distorts for image in images))):
         lens = read_typed(needed(folder, "the camera of the undistorted photographs", names), _Undistorted)
         camera = ColmapCamera(Camera(lens.w, lens.h, lens.fl_x, lens.fl_y, lens.cx, lens.cy), (), False)
-        images, pictures = [replace(image, camera=camera) for image in images], undistorted
+        images = [replace(image, camera=camera) for image in images]
+        pictures = undistorted
     return replace(photographs(images, pictures), continuous=False)
 
 
@@ -122,7 +130,8 @@ class ScanNetPPReader(ScanReader):
         if not child(path, *_MESHES, "scans/segments_anno.json"):
             return []
         table, classes = (_metadata(path, name) for name in ("map_benchmark.csv", "top100_instance.txt"))
-        others, more = (table,) if table else (), (classes,) if classes else ()
+        others = (table,) if table else ()
+        more = (classes,) if classes else ()
         return [FoundScan(folder_name(path), path, other_files=others, more_files=more)]
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
@@ -137,7 +146,11 @@ class ScanNetPPReader(ScanReader):
         mesh, objects = read_instances(
             unlabelled_mesh(read_ply(mesh_path)), segments, annotation, lambda raw: mapped.get(raw, raw), published
         )
-        capture = _capture(folder, settings.scannetpp_camera) if settings.frames else None
+        capture = None
+        if settings.frames:
+            capture = _capture(folder, settings.scannetpp_camera)
         own_list = _metadata(folder, "top100_instance.txt")
-        classes = read_names(own_list) if own_list else None
+        classes = None
+        if own_list:
+            classes = read_names(own_list)
         return Scan("scannetpp", finite_part(mesh, mesh_path), objects, capture, published_classes=classes)

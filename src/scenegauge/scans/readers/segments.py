@@ -78,7 +78,9 @@ def read_instances(
         raise InputError(segments_path, f"lists {len(segment_of):,} vertices, but the mesh has {len(mesh.vertices):,}")
     usable = np.flatnonzero(finite_rows(mesh))
     order = usable[np.argsort(segment_of[usable], kind="stable")]
-    ordered, members, objects = segment_of[order], {}, []
+    ordered = segment_of[order]
+    members = {}
+    objects = []
     for instance_id, group in _numbered_groups(annotation_path).items():
         wanted = np.array(sorted({s for s in group.segments if abs(s) < 2**62}), np.int64)
         starts = np.searchsorted(ordered, wanted)

@@ -48,11 +48,14 @@ class _MarkedFrame:
 def templates(settings: DrivingSettings) -> dict[str, str]:
     as_published = settings.options == "published"
     own = {task.name: (as_published and task.published_template) or task.template for task in tasks}
-    return read_templates(Path(settings.templates_file), own, {"colour"}) if settings.templates_file else own
+    if not settings.templates_file:
+        return own
+    return read_templates(Path(settings.templates_file), own, {"colour"})
 
 
 def _marked_rows(frame: StreetFrame, view: View, is_stored: bool, settings: DrivingSettings) -> list[int]:
-    graph, sight = frame.graph, frame.sights[view]
+    graph = frame.graph
+    sight = frame.sights[view]
     rows = [
         row
         for row, node in enumerate(graph.objects)
@@ -70,14 +73,20 @@ def _labels(pictures: Sequence[_MarkedFrame], scene: str, job: BuildJob[DrivingS
     """For each picture, row -> label."""
 
     def numbered(ids: list[str], *key: object) -> dict[str, int]:
-        order = shuffled(ids, rng_for(job.seed, scene, "labels", *key)) if job.settings.labels == "shuffled" else ids
+        if job.settings.labels == "shuffled":
+            order = shuffled(ids, rng_for(job.seed, scene, "labels", *key))
+        else:
+            order = ids
         return {name: label for label, name in enumerate(order)}
 
     ids = [[each.graph.objects[row].id for row in each.rows] for each in pictures]
     stable = numbered(list(dict.fromkeys(name for names in ids for name in names)))
     found = []
     for each, names in zip(pictures, ids, strict=True):
-        labels = stable if job.settings.stable_labels else numbered(list(dict.fromkeys(names)), each.number, each.view)
+        if job.settings.stable_labels:
+            labels = stable
+        else:
+            labels = numbered(list(dict.fromkeys(names)), each.number, each.view)
         found.append({row: labels[name] for name, row in dict(zip(names, each.rows, strict=True)).items()})
     return found
 
@@ -165,7 +174,8 @@ def _candidate(
 
 
 def episode_candidates(episode: StreetEpisode, job: BuildJob[DrivingSettings]) -> Iterator[DrivingCandidate | Skip]:
-    settings, is_stored = job.settings, isinstance(episode.scene, StoredEpisode)
+    settings = job.settings
+    is_stored = isinstance(episode.scene, StoredEpisode)
     wording: Mapping[str, str] = templates(settings)
     pictures = [
         _MarkedFrame(frame.number, view, frame.domain, frame.graph, _marked_rows(frame, view, is_stored, settings))

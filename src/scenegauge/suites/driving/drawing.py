@@ -19,14 +19,19 @@ def evidence_plan(evidence: DrivingEvidence) -> Image:
     ahead, left, heading, length, width = np.array([ego, *(evidence.footprints or ())]).T
     footprints = np.column_stack([-left, ahead, heading + np.pi / 2, length, width])
     corners = corners_of(footprints).reshape(-1, 2)
-    middle, reach_m = (corners.min(axis=0) + corners.max(axis=0)) / 2, np.ptp(corners, axis=0).max() / 2 + _CLEARANCE_M
+    middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    reach_m = np.ptp(corners, axis=0).max() / 2 + _CLEARANCE_M
     plan = TopView(np.array([middle - reach_m, middle + reach_m]), 640)
     for edge_m in DISTANCE_EDGES_M[1:]:
         plan.circle((0, 0), edge_m, _FAINT)
     plan.line(corners_of(footprints[0] * [1, 1, 1, 100, 1]), _FAINT, closed=True)
     for footprint, label in zip(footprints, [None, *(evidence.labels or ())], strict=True):
-        color = INK if label is None else mark_color(label, "white")
-        centre, outline = footprint[:2], corners_of(footprint)
+        if label is None:
+            color = INK
+        else:
+            color = mark_color(label, "white")
+        centre = footprint[:2]
+        outline = corners_of(footprint)
         facing = np.array([np.cos(footprint[2]), np.sin(footprint[2])])
         plan.line(outline, color, 2, closed=True)
         plan.arrow(centre, centre + facing * (footprint[3] / 2 + 12 / plan.px_per_m), color, 1)

@@ -50,15 +50,18 @@ def _with_images(
     gone: Collection[str],
 ) -> Iterator[DrivingCandidate]:
     """Questions about particular objects share an image that marks only those, numbered afresh in the same order."""
-    color, owners = sight.color(), sight.owners()
+    color = sight.color()
+    owners = sight.owners()
     if color.shape[:2] != owners.shape:
         raise InputError(stem, "the image and its mask differ in size")
-    marker, written = Marker(owners, job.settings.marks, sight.boxes), set()
+    marker = Marker(owners, job.settings.marks, sight.boxes)
+    written = set()
     wanted = _named_rows(kept)
     for candidate in (each for each in kept if each.item.id not in gone):
         hints = MarkHints.of(candidate.hints)
         marks = dict(hints.marks)
-        kind, outlined = tasks.get(candidate.item.task).marks, None
+        kind = tasks.get(candidate.item.task).marks
+        outlined = None
         if kind == "own":
             outlined = hints.rows
         elif kind == "named" and wanted:
@@ -86,7 +89,8 @@ def with_images(
     finished: list[DrivingCandidate] = []
     for frame in episode.frames(job.settings.frames, {number for number, _ in by_picture}):
         for view, sight in frame.sights.items():
-            if here := by_picture.get((frame.number, view)):
+            here = by_picture.get((frame.number, view))
+            if here:
                 try:
                     finished += _with_images(sight, f"media/{episode.name}/{frame.number}_{view}", here, job, gone)
                 except InputError as error:

@@ -22,7 +22,9 @@ _REAL_EPISODE = re.compile(r"scene-\d+_0_\d+")
 
 
 def _as_list(value: list[str] | str | None) -> list[str]:
-    return [value] if isinstance(value, str) else value or []
+    if isinstance(value, str):
+        return [value]
+    return value or []
 
 
 def _media_name(stated: str, root: Path) -> tuple[str, bool]:
@@ -38,10 +40,13 @@ def _media_name(stated: str, root: Path) -> tuple[str, bool]:
 def _imported(
     name: str, record: MetaVqaRecord, path: Path, root: Path, lacking: Counter[str]
 ) -> Candidate[DrivingQuestion, QuestionAnswer]:
-    world, images = _as_list(record.world), [_media_name(each, root) for each in _as_list(record.obs)]
+    world = _as_list(record.world)
+    images = [_media_name(each, root) for each in _as_list(record.obs)]
     if not images:
         raise InputError(path, "names no image in obs", f"record {name}")
-    episode = PurePosixPath(world[0].replace("\\", "/")).parent.name if world else ""
+    episode = ""
+    if world:
+        episode = PurePosixPath(world[0].replace("\\", "/")).parent.name
     guessed: Domain = "real" if _REAL_EPISODE.fullmatch(episode) else "sim"
     lacking.update(domain=record.domain is None, image=not all(found for _, found in images))
     item = DrivingQuestion(
@@ -61,12 +66,16 @@ def _imported(
 
 
 def import_questions(job: ImportJob) -> Imported[DrivingQuestion, QuestionAnswer] | None:
-    path = job.path / "data.json" if job.path.is_dir() else job.path
+    if job.path.is_dir():
+        path = job.path / "data.json"
+    else:
+        path = job.path
     if not is_metavqa(path):
         return None
     if job.subset or job.scenes:
         raise InputError(path, f"is MetaVQA, for which --{'subset' if job.subset else 'scenes'} has no meaning")
-    root, lacking = (job.media or path.parent).resolve(), Counter[str]()
+    root = (job.media or path.parent).resolve()
+    lacking = Counter[str]()
     found = [
         _imported(name, convert(entry, MetaVqaRecord, path, f"record {name}"), path, root, lacking)
         for name, entry in read_entries(path)
@@ -83,7 +92,9 @@ def _item_id(name: str, benchmark: Benchmark[DrivingQuestion, QuestionAnswer]) -
     """An export numbers built items by row."""
     index = benchmark.index
     is_row = name not in index.row_of and name.isdecimal() and len(name) < 12 and int(name) < len(index.ids)
-    return index.ids[int(name)] if is_row and not benchmark.manifest.imported else name
+    if is_row and not benchmark.manifest.imported:
+        return index.ids[int(name)]
+    return name
 
 
 def _asks_the_same(stated: str, item: DrivingQuestion) -> bool:
@@ -98,12 +109,15 @@ def read_responses(paths: Sequence[Path], benchmark: Benchmark[DrivingQuestion, 
     first_seen: dict[str, Path] = {}
     for path in paths:
         for name, entry in read_entries(path):
-            place, item_id, stated = f"record {name}", _item_id(name, benchmark), entry.get("question")
+            place = f"record {name}"
+            item_id = _item_id(name, benchmark)
+            stated = entry.get("question")
             if name in first_seen:
                 raise InputError(path, f"the id is also in {first_seen[name]}", place)
             first_seen[name] = path
             row = benchmark.index.row_of.get(item_id)
             if isinstance(stated, str) and row is not None and not _asks_the_same(stated, benchmark.items_at([row])[0]):
                 raise InputError(path, "its question is not the benchmark's; are these responses to another?", place)
-            if (reply := entry.get("model_response")) is not None:
+            reply = entry.get("model_response")
+            if reply is not None:
                 yield Response(id=item_id, response=str(convert(reply, str | int | float, path, place)))  # type: ignore[arg-type]

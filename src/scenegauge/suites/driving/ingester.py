@@ -36,14 +36,17 @@ class StreetIngester(Ingester[IngestSettings, StreetEpisode]):
         return find_episodes(paths, settings, (format_name,) if format_name else FORMATS)
 
     def ingest(self, source: SceneSource[StreetEpisode], output: Path, settings: IngestSettings) -> Produced:
-        episode, frames, visible = source.load(), 0, 0
+        episode = source.load()
+        frames = 0
+        visible = 0
         name = episode.folder_name(settings)
         with atomic_path(output / name) as folder:
             for frame in episode.frames(settings):
                 further = frame.further_images() if settings.further_images else {}
                 complete = replace(frame, graph=with_collisions(frame.graph))
                 write_frame(folder / f"{episode.index}_{frame.number}", complete, source.id, further)
-                frames, visible = frames + 1, visible + sum(node.visible for node in frame.graph.objects)
+                frames = frames + 1
+                visible = visible + sum(node.visible for node in frame.graph.objects)
             if not frames:
                 raise InputError(source.id, f"has no image of the view {' or '.join(settings.views)} on disk")
         return Produced(name, counts={"frames": frames, "visible_objects": visible, **episode.notes})

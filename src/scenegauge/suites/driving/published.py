@@ -17,7 +17,9 @@ _AFTER_ANSWER = re.compile(r"Answer[^:]{0,200}:\s*([A-Z])")
 
 def published_text(item: Question) -> str:
     """The question as the published files have it: with its options at the end."""
-    return with_options(item.question, item.options) if item.options and not item.verbatim else item.question
+    if item.options and not item.verbatim:
+        return with_options(item.question, item.options)
+    return item.question
 
 
 def published_choice(reply: str, options: Sequence[str]) -> str | None:
@@ -25,16 +27,23 @@ def published_choice(reply: str, options: Sequence[str]) -> str | None:
     text = re.split("assistant|ASSISTANT", reply)[-1]
     if len(text) == 1:
         return text.upper()
-    if named := [letter for letter, option in zip(LETTERS, options, strict=False) if option in text]:
+    named = [letter for letter, option in zip(LETTERS, options, strict=False) if option in text]
+    if named:
         return named[-1]
-    if marked := _MARKED_LETTER.findall(text):
+    marked = _MARKED_LETTER.findall(text)
+    if marked:
         return str(marked[-1][min(1, len(marked[-1]) - 1)].upper())
-    return stated[1] if (stated := _AFTER_ANSWER.search(text)) else None
+    stated = _AFTER_ANSWER.search(text)
+    if stated:
+        return stated[1]
+    return None
 
 
 def statistics(outcomes: Iterable[Outcome]) -> JsonObject:
     """The published statistics file. A question with no response counts as wrong and as a parse failure."""
-    total, correct, unread = Counter[str](), Counter[str](), 0
+    total = Counter[str]()
+    correct = Counter[str]()
+    unread = 0
     for outcome in outcomes:
         if outcome.values:
             domain = outcome.groups[-1].removeprefix("domain/")

@@ -27,16 +27,24 @@ def distance_margin(distance_m: float) -> float:
 
 
 def _half_extents(rectangle: FloatArray) -> tuple[float, float]:
-    cos, sin = abs(math.cos(rectangle[2])), abs(math.sin(rectangle[2]))
+    cos = abs(math.cos(rectangle[2]))
+    sin = abs(math.sin(rectangle[2]))
     return (cos * rectangle[3] + sin * rectangle[4]) / 2, (sin * rectangle[3] + cos * rectangle[4]) / 2
 
 
 def sector(viewer: FloatArray, other: FloatArray) -> tuple[str, float]:
     """Where `other` lies from `viewer` along the ego's axes, and how many metres it could move without a change."""
-    (viewer_x, viewer_y), (other_x, other_y) = _half_extents(viewer), _half_extents(other)
-    ahead, left = other[0] - viewer[0], other[1] - viewer[1]
-    gap_x, gap_y = abs(ahead) - viewer_x - other_x, abs(left) - viewer_y - other_y
-    words = ["left" if left > 0 else "right"] * int(gap_y >= 0) + ["front" if ahead > 0 else "back"] * int(gap_x >= 0)
+    (viewer_x, viewer_y) = _half_extents(viewer)
+    (other_x, other_y) = _half_extents(other)
+    ahead = other[0] - viewer[0]
+    left = other[1] - viewer[1]
+    gap_x = abs(ahead) - viewer_x - other_x
+    gap_y = abs(left) - viewer_y - other_y
+    words = []
+    if gap_y >= 0:
+        words.append("left" if left > 0 else "right")
+    if gap_x >= 0:
+        words.append("front" if ahead > 0 else "back")
     return "-".join(words) or "next-to", float(min(abs(gap_x), abs(gap_y)))
 
 
@@ -45,7 +53,11 @@ def heading_sector(heading_rad: float) -> tuple[str, float]:
     clockwise = round(-math.degrees(heading_rad), 9) % 360
     axis = round(clockwise / 90)
     off_axis = clockwise - 90 * axis
-    index = 2 * axis + (0 if abs(off_axis) <= 15 else 1 if off_axis > 0 else -1)
+    index = 2 * axis
+    if off_axis > 15:
+        index += 1
+    elif off_axis < -15:
+        index -= 1
     return COMPASS[index % 8], abs(abs(off_axis) - 15)
 
 
@@ -56,9 +68,13 @@ def heading_difference_deg(first_rad: float, second_rad: float) -> float:
 def bearing_sector(ahead_m: float, left_m: float, knows_back: bool = True) -> str:
     """The direction of a point: `front` or `back` within 5 degrees, and otherwise a diagonal."""
     bearing = math.degrees(math.atan2(left_m, ahead_m))
-    if abs(bearing) <= 5 or (knows_back and abs(bearing) >= 175):
-        return "front" if abs(bearing) <= 5 else "back"
-    return f"{'left' if bearing > 0 else 'right'}-{'front' if abs(bearing) < 90 else 'back'}"
+    if abs(bearing) <= 5:
+        return "front"
+    if knows_back and abs(bearing) >= 175:
+        return "back"
+    side = "left" if bearing > 0 else "right"
+    end = "front" if abs(bearing) < 90 else "back"
+    return f"{side}-{end}"
 
 
 def sweep_contact_m(mover: FloatArray, other: FloatArray, other_moves: bool, reach_m: float) -> float:

@@ -22,7 +22,8 @@ def thin_descriptions(
     pool: Pool[DrivingQuestion, QuestionAnswer], selection: Selection, job: BuildJob[DrivingSettings]
 ) -> None:
     """They have no answer to balance, and one to a frame would outnumber any other type."""
-    if (keep := selection.keep.get(DESCRIPTION)) is not None:
+    keep = selection.keep.get(DESCRIPTION)
+    if keep is not None:
         wanted = math.ceil(job.settings.items_per_scene * len(pool.counts[DESCRIPTION]))
         surplus = rng_for(job.seed, DESCRIPTION).permutation(np.flatnonzero(keep))[wanted:]
         keep[surplus] = False

@@ -124,7 +124,8 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         job: BuildJob[DrivingSettings],
     ) -> list[DrivingCandidate]:
         """Questions about one frame share their marks, so those that go still count in numbering them."""
-        episode, gone = source.load(), {each.item.id for each in kept} - {each.item.id for each in revision.stay}
+        episode = source.load()
+        gone = {each.item.id for each in kept} - {each.item.id for each in revision.stay}
         return with_images(episode, kept, job, gone) + with_images(episode, revision.fill, job)
 
     def import_benchmark(self, job: ImportJob) -> Imported[DrivingQuestion, QuestionAnswer] | None:
@@ -165,7 +166,10 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         """The published figure pools every type, so the text-only ones are set apart by a metric, not by a stratum."""
         for outcome in super().score_scene(benchmark, cases, job):
             is_apart = outcome.stratum and job.settings.text_only_apart
-            values = {"text_only_accuracy": outcome.values["accuracy"]} if is_apart else outcome.values
+            if is_apart:
+                values = {"text_only_accuracy": outcome.values["accuracy"]}
+            else:
+                values = outcome.values
             yield msgspec.structs.replace(outcome, stratum="", values=values)
 
     def summarise(
@@ -181,11 +185,14 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
             if job.settings.text_only_apart and name.endswith(TEXT_ONLY_TASKS)
         ]
         caption = "These need no picture, so they count in text_only_accuracy and not in accuracy."
-        tables = [Table("Text-only types", ("domain and type", "items", "accuracy"), rows, caption)] if rows else []
+        tables = []
+        if rows:
+            tables = [Table("Text-only types", ("domain and type", "items", "accuracy"), rows, caption)]
         return replace(summary, details=summary.details | {"statistics": statistics}, tables=[*summary.tables, *tables])
 
     def differences_from_paper(self, benchmark: DrivingBenchmark, job: ScoreJob[DrivingMarking]) -> dict[str, str]:
-        found, settings = {}, as_recorded(AskSettings(), job.run.settings if job.run else {})
+        found = {}
+        settings = as_recorded(AskSettings(), job.run.settings if job.run else {})
         if not benchmark.manifest.imported:
             found["items"] = "the questions were built here, in our own wording"
             if any(item.domain == "sim" for item in benchmark.items()):
@@ -206,7 +213,10 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         self, benchmark: DrivingBenchmark, item: DrivingQuestion, answer: QuestionAnswer | None
     ) -> list[Picture]:
         pictures = super().pictures(benchmark, item, answer)
-        evidence = DrivingEvidence.behind(answer) if answer else DrivingEvidence()
+        if answer:
+            evidence = DrivingEvidence.behind(answer)
+        else:
+            evidence = DrivingEvidence()
         if evidence.footprints:
             pictures.append(Picture(evidence_plan(evidence), "From above; the circles are at 10 m and 30 m"))
         return pictures

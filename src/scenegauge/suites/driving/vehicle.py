@@ -8,13 +8,18 @@ import numpy as np
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.compiled import kernel
 
-EGO_LENGTH_M, EGO_WIDTH_M = 4.515, 1.852
-_WHEELBASE_M, _REAR_AXLE_M = 2.469, 1.4166
+EGO_LENGTH_M = 4.515
+EGO_WIDTH_M = 1.852
+_WHEELBASE_M = 2.469
+_REAR_AXLE_M = 1.4166
 _FULL_LOCK_RAD = math.radians(40)
 _MAX_LATERAL_MPS2 = 8.0
-_DRIVE_MPS2, _BRAKE_MPS2, _DRAG_MPS2 = 2.909, 27.27, 0.364
+_DRIVE_MPS2 = 2.909
+_BRAKE_MPS2 = 27.27
+_DRAG_MPS2 = 0.364
 _TOP_SPEED_MPS = 22.22
-_SUB_STEPS, _SUB_STEP_S = 5, 0.02
+_SUB_STEPS = 5
+_SUB_STEP_S = 0.02
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,7 +34,10 @@ _FIELDS = {
 
 def _record(fields: Mapping[str, Any], kind: type[BoxT], number: int) -> BoxT:
     """An unknown field is refused: a misspelt `heading` would leave a box unturned without a word."""
-    listing, place = "objects" if kind is GraphObject else "regions", f"entry {number}"
+    listing = "regions"
+    if kind is GraphObject:
+        listing = "objects"
+    place = f"entry {number}"
     given = {"id": number, **fields}
     if kind is GraphObject and (color := given.pop("color", None)):
         given["colors"] = [Color(plain_name(str(color)).replace("grey", "gray").rpartition(" ")[2])]
@@ -59,7 +62,8 @@ def make_graph(objects: Iterable[Mapping[str, Any]], regions: Iterable[Mapping[s
     Each region has `center` and `size`, and may have `heading`, `name` and `id`. Ids default to the position in the
     list, and an object's region to the nearest. A region that is not given is drawn round its objects.
     """
-    rooms, things = [_record(fields, Region, number) for number, fields in enumerate(regions)], []
+    rooms = [_record(fields, Region, number) for number, fields in enumerate(regions)]
+    things = []
     for number, fields in enumerate(objects):
         thing = _record(fields, GraphObject, number)
         things.append(replace(thing, region=_home(thing, rooms)) if rooms and "region" not in fields else thing)
@@ -77,7 +81,9 @@ def load_graph(path: str | os.PathLike[str], scene: str | None = None) -> SceneG
 
     path = Path(path)
     if path.is_file() and ".json" in path.suffixes and isinstance(raw := read_json(path), dict) and "regions" in raw:
-        return convert(raw, SceneGraph, path) if "objects" in raw else read_graph_file(path, path.parent.name)
+        if "objects" in raw:
+            return convert(raw, SceneGraph, path)
+        return read_graph_file(path, path.parent.name)
     with TemporaryDirectory(prefix="scenegauge-") as scratch:
         sources = [source for _, source in find_sources([path], Path(scratch)) if scene in (None, source.id)]
         if len(sources) != 1:

@@ -50,7 +50,8 @@ def find_scenes(inputs: Sequence[Path], job: Job) -> list[SceneSource[Scene]]:
 def candidates(source: SceneSource[Scene], job: Job) -> Iterator[Made | Skip]:
     scene = source.load()
     write_json(job.scratch / "pool" / f"{source.id}.json", scene.entry)  # before reading: a broken scene counts too
-    graph, everything = scene.graph, scene_records(scene, job.settings, job.seed)
+    graph = scene.graph
+    everything = scene_records(scene, job.settings, job.seed)
     records = listed_records(everything, graph, job.settings.repair_labels)
     write_index(job.scratch, source.id, records, job.seed)
     if not is_chosen(scene.entry, job.settings):
@@ -100,7 +101,8 @@ def select(pool: Pool[Query, Answer], job: Job) -> Selection:
         )
         selection.splits[task] = [SPLITS[code] for code in codes.tolist()]
         selection.keep[task] = codes != LEFT_OUT
-        if left_out := int(np.sum(codes == LEFT_OUT)):
+        left_out = int(np.sum(codes == LEFT_OUT))
+        if left_out:
             selection.skipped[task, "not_in_sample"] = left_out
     rows = ((entry.dataset, entry.id, entry.place or "") for entry in entries)
     write_table(job.output / "private" / "pool.csv", ("dataset", "scene_id", "place"), rows)

@@ -12,8 +12,12 @@ from scenegauge.scene.graph import GraphObject, Region, SceneGraph, UprightBox, 
 from scenegauge.suites.grounding.language.labels import NEVER_MENTIONED
 from scenegauge.suites.grounding.mixture import Mixture
 
-ANCHOR, TARGET, BELIEF = (226, 113, 20), (16, 140, 70), (60, 70, 220)
-_PAPER, _WALL, _OUTLINE = (240, 241, 244), (110, 114, 124), (168, 172, 182)
+ANCHOR = (226, 113, 20)
+TARGET = (16, 140, 70)
+BELIEF = (60, 70, 220)
+_PAPER = (240, 241, 244)
+_WALL = (110, 114, 124)
+_OUTLINE = (168, 172, 182)
 
 
 def _outline(plan: TopView, box: UprightBox, color: Rgb, width_px: int = 1) -> None:
@@ -43,7 +47,8 @@ def _density_from_above(mixture: Mixture, plan: TopView) -> FloatArray:
     total = np.zeros(ground.shape[:2])
     blur = np.eye(2) * (2 / plan.px_per_m) ** 2  # so that no component falls between pixels
     for row in np.argsort(-mixture.weights)[:96]:
-        spread, offsets = mixture.covariances[row, :2, :2] + blur, ground - mixture.means[row, :2]
+        spread = mixture.covariances[row, :2, :2] + blur
+        offsets = ground - mixture.means[row, :2]
         squares = np.einsum("hwi,hwi->hw", offsets @ np.linalg.inv(spread), offsets)
         total += mixture.weights[row] * np.exp(-squares / 2) / np.sqrt(np.linalg.det(spread))
     return np.maximum(cv2.resize(total, plan.pixels.shape[1::-1]), 0).astype(np.float64)
@@ -60,7 +65,8 @@ def mixture_over_plan(
     if mixture is not None:
         plan.shade(_density_from_above(mixture, plan), BELIEF)
     marked = [(graph.object_by_id[key], ANCHOR) for key in anchors if key in graph.object_by_id]
-    marked += [(target, TARGET)] if target else []
+    if target:
+        marked.append((target, TARGET))
     for thing, color in marked:
         _outline(plan, thing, color, 2)
     for thing, color in marked:
@@ -75,7 +81,8 @@ def mixture_over_plan(
 def marked_room(graph: SceneGraph, region_id: int, anchors: Collection[int]) -> Image:
     """What a vision-language model is shown: one room, its objects numbered, and a grid of world metres."""
     plan = plan_of(graph, [graph.region_by_id[region_id]], 768)
-    low, high = plan.low, plan.ground()[0, -1]
+    low = plan.low
+    high = plan.ground()[0, -1]
     step = max(1, round(60 / plan.px_per_m))
     for axis, name in enumerate("xy"):
         for metres in range(int(np.ceil(low[axis] + MARGIN_PX / plan.px_per_m)), int(high[axis]) + 1, step):
@@ -88,7 +95,8 @@ def marked_room(graph: SceneGraph, region_id: int, anchors: Collection[int]) -> 
         _outline(plan, thing, *((ANCHOR, 3) if thing.id in anchors else (_WALL, 1)))
     for thing in things:
         is_anchor = thing.id in anchors
-        plan.write(
-            f"{thing.id} {thing.label}" if is_anchor else str(thing.id), thing.center, ANCHOR if is_anchor else INK
-        )
+        if is_anchor:
+            plan.write(f"{thing.id} {thing.label}", thing.center, ANCHOR)
+        else:
+            plan.write(str(thing.id), thing.center, INK)
     return plan.pixels

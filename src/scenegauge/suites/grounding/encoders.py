@@ -31,18 +31,25 @@ def _hashed(texts: Sequence[str]) -> FloatArray:
         words = plain_name(text).split()
         for term in (*words, *map(" ".join, pairwise(words))):
             code = zlib.crc32(term.encode())
-            vector[code % _HASHED_SIZE] += 1 if code >> 31 else -1
+            if code >> 31:
+                vector[code % _HASHED_SIZE] += 1
+            else:
+                vector[code % _HASHED_SIZE] += -1
     return vectors
 
 
 def _load(name: str) -> tuple[Any, Any]:
     require("torch", "torch")
-    transformers, source = require("transformers", "torch"), MODELS.get(name, name)
+    transformers = require("transformers", "torch")
+    source = MODELS.get(name, name)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         config = transformers.AutoConfig.from_pretrained(source)
-        kind = transformers.CLIPTextModelWithProjection if "clip" in config.model_type else transformers.AutoModel
+        if "clip" in config.model_type:
+            kind = transformers.CLIPTextModelWithProjection
+        else:
+            kind = transformers.AutoModel
         return transformers.AutoTokenizer.from_pretrained(source), kind.from_pretrained(source).float().eval()
     except (OSError, ValueError) as error:
         raise ScenegaugeError(
@@ -55,7 +62,8 @@ class Encoder:
     """BERT gives its [CLS] state, CLIP its text projection, any other the mean of its token states."""
 
     def __init__(self, name: str, device: str = "cpu") -> None:
-        self.name, self.device = name, device
+        self.name = name
+        self.device = device
         self._remembered: dict[str, FloatArray] = {}
         if name != "hashed":
             self._tokenizer, model = _load(name)

@@ -23,13 +23,15 @@ def all_relations(graph: SceneGraph, near_gap_m: float | None) -> dict[int, Rela
 
 
 def _write_vla3d(job: ExportJob) -> int:
-    benchmark, settings = job.benchmark, as_recorded(GroundingBuildSettings(), job.benchmark.manifest.settings)
+    benchmark = job.benchmark
+    settings = as_recorded(GroundingBuildSettings(), job.benchmark.manifest.settings)
     benchmark.require_answers()
     pool = read_table(benchmark.path("private/pool.csv"), ("dataset", "scene_id"))
     dataset_of = {row.text("scene_id"): row.text("dataset") or "rooms" for row in pool}
     scenes = dict.fromkeys(cases[0].item.scene for cases in job.cases())
     for scene in scenes:
-        graph, dataset = read_graph(benchmark.path(whole_graph_path(scene))), check_scene_id(dataset_of[scene])
+        graph = read_graph(benchmark.path(whole_graph_path(scene)))
+        dataset = check_scene_id(dataset_of[scene])
         folder = SceneFolder(job.output / dataset / check_scene_id(scene), dataset, scene)
         relations = all_relations(graph, settings.near_gap_m)
         write_tables(folder, graph)
@@ -49,7 +51,8 @@ def _write_records(job: ExportJob[Query]) -> int:
             if item.split not in files:
                 path = job.output / f"{check_scene_id(item.split)}.tsv"
                 files[item.split] = stack.enter_context(path.open("w", encoding="utf-8", newline="\n"))
-            truth, text = truth_of(answer), item.text.replace("\t", " ").replace("\n", " ")
+            truth = truth_of(answer)
+            text = item.text.replace("\t", " ").replace("\n", " ")
             anchors = ",".join(map(str, truth.anchor_ids))
             cells = (item.scene, truth.region_id, truth.target_id, anchors, item.task, truth.ambiguity, text)
             print(*cells, sep="\t", file=files[item.split])

@@ -44,7 +44,8 @@ def _one_phrase_each(statements: Iterable[Statement], scene: str, seed: int) -> 
 
 def _rewritten(statements: Iterable[Statement], published: bool) -> Iterator[tuple[Statement, str]]:
     """The published rewrite feeds on its own output, so each further reading of a sentence is more garbled."""
-    previous, text = None, ""
+    previous = None
+    text = ""
     for statement in statements:
         if published:
             text = "There is a " + (text if (statement.region, statement.text) == previous else statement.text)[4:]
@@ -60,7 +61,9 @@ class _Ambiguity:
     def of(self, statement: Statement) -> int:
         anchors = [(self.objects[anchor.id], anchor.word) for anchor in statement.anchors if anchor.id in self.objects]
         if self.published:
-            return math.prod(self.counts[thing.semantic_label] for thing, _ in anchors) if statement.anchors else 0
+            if not statement.anchors:
+                return 0
+            return math.prod(self.counts[thing.semantic_label] for thing, _ in anchors)
         descriptions = [Description(self.classes[thing.label], word) for thing, word in anchors]
         return sum(len(choices) for choices in anchor_choices(descriptions, hidden=statement.target.id))
 

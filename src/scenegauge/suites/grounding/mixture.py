@@ -30,7 +30,9 @@ def _numbers(field: str, values: ArrayLike, shape: tuple[int, ...]) -> FloatArra
 def shares(confidences: ArrayLike) -> FloatArray:
     """Confidences over their sum; equal shares if that is not positive."""
     values = np.asarray(confidences, np.float64)
-    return np.asarray(values / values.sum()) if values.sum() > 0 else np.full(len(values), 1 / len(values))
+    if values.sum() > 0:
+        return np.asarray(values / values.sum())
+    return np.full(len(values), 1 / len(values))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,7 +50,8 @@ class Mixture:
         count = len(confidences)
         if not 1 <= count <= MAX_COMPONENTS or confidences.min() < 0:
             raise ScenegaugeError(f"field weights: needs 1 to {MAX_COMPONENTS} numbers, none of them negative")
-        centres, spreads = _numbers("means", means, (count, 3)), _numbers("covariances", covariances, (count, 3, 3))
+        centres = _numbers("means", means, (count, 3))
+        spreads = _numbers("covariances", covariances, (count, 3, 3))
         mirrored = spreads.transpose(0, 2, 1)
         if np.any(np.abs(spreads - mirrored) > 1e-3 * np.abs(spreads).max(axis=(1, 2), keepdims=True)):
             raise ScenegaugeError("field covariances: a matrix is not symmetric (is it a Cholesky factor?)")
@@ -65,7 +68,8 @@ class Mixture:
     @classmethod
     def blend(cls, parts: Sequence["Mixture"], confidences: ArrayLike) -> "Mixture":
         weights = [share * part.weights for share, part in zip(shares(confidences), parts, strict=True)]
-        means, covariances = [part.means for part in parts], [part.covariances for part in parts]
+        means = [part.means for part in parts]
+        covariances = [part.covariances for part in parts]
         return cls(np.concatenate(weights), np.concatenate(means), np.concatenate(covariances))
 
     @property

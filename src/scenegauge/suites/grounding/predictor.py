@@ -21,19 +21,24 @@ def failure_of(error: Exception) -> JsonObject:
 
 class QueryPredictor(Predictor[Query, Located]):
     def __init__(self, benchmark: GroundingBenchmark, job: RunJob[SensorSettings]) -> None:
-        self.benchmark, self.is_remote = benchmark, job.model.kind == "openai" or job.settings.proposer == "llm"
+        self.benchmark = benchmark
+        self.is_remote = job.model.kind == "openai" or job.settings.proposer == "llm"
         self.sensor = make_sensor(SensorRequest(job.model, job.settings, job.seed, job.output / "cache", benchmark))
-        self.threads, self.oracle = self.sensor.threads, self.sensor.notes.proposer == "oracle"
+        self.threads = self.sensor.threads
+        self.oracle = self.sensor.notes.proposer == "oracle"
         self.ignores = ignored_settings(job.model, job.settings, self.sensor)
         if self.oracle and not benchmark.has_answers:
             raise ScenegaugeError("the oracle proposer reads the answers, which are not here; add --set proposer=rules")
 
     def batches(self, items: Sequence[Query]) -> Iterable[Sequence[Query]]:
-        ordered, size = sorted(items, key=lambda item: item.media), 1 if self.is_remote else 64
+        ordered = sorted(items, key=lambda item: item.media)
+        size = 1 if self.is_remote else 64
         return (ordered[start : start + size] for start in range(0, len(ordered), size))
 
     def _locate(self, item: Query) -> Located:
-        known = true_hypothesis(item.text, truth_of(self.benchmark.answers_for([item])[0])) if self.oracle else None
+        known = None
+        if self.oracle:
+            known = true_hypothesis(item.text, truth_of(self.benchmark.answers_for([item])[0]))
         question = SensorInput(graph_of(self.benchmark, item), item.text)
         mixture, hypotheses = self.sensor.sense(question, known)
         return Located(

@@ -16,7 +16,10 @@ from scenegauge.core.files import file_version
 from scenegauge.core.jsonio import JsonRecord, convert, encode, read_typed
 from scenegauge.scene.graph import SceneGraph, Vector
 
-TRAIN, VAL_SEEN, VAL_UNSEEN, CALIBRATION = "train", "val_seen", "val_unseen", "calibration"
+TRAIN = "train"
+VAL_SEEN = "val_seen"
+VAL_UNSEEN = "val_unseen"
+CALIBRATION = "calibration"
 
 
 class Query(Item, frozen=True, kw_only=True):

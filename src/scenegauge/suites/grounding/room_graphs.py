@@ -33,7 +33,8 @@ def stood_upright(box: OrientedBox) -> UprightBox:
     """The upright box with the same centre and spread. One drawn round a tilted box's corners would be too large."""
     level = box.axes[np.argmax(np.where(np.abs(box.axes[:, 2]) < 0.7, box.lengths, -1))]
     heading = math.atan2(level[1], level[0])
-    cos, sin = math.cos(heading), math.sin(heading)
+    cos = math.cos(heading)
+    sin = math.sin(heading)
     edges = (box.axes * box.lengths[:, None]) @ np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
     return UprightBox(center=vector(box.centre), size=vector(np.linalg.norm(edges, axis=0)), heading=heading)
 
@@ -68,7 +69,8 @@ def graph_of_room(room: Room, mesh: LabelledMesh | None) -> SceneGraph:
         label = plain_name(thing.category)
         label = next((part for part in _SHELL if label.split()[-1:] == [part]), label)
         if label in _SHELL or (label not in NO_CLASS and is_nameable(label)):
-            box, (nyu_id, nyu40_label) = stood_upright(thing.box), kind_of(label)
+            box = stood_upright(thing.box)
+            (nyu_id, nyu40_label) = kind_of(label)
             objects.append(
                 GraphObject(
                     id=thing.instance_id,
@@ -81,6 +83,9 @@ def graph_of_room(room: Room, mesh: LabelledMesh | None) -> SceneGraph:
                 )
             )
     regions = _regions(room, objects)
-    homes = _homes(room, objects) if len(regions) > 1 else [0] * len(objects)
+    if len(regions) > 1:
+        homes = _homes(room, objects)
+    else:
+        homes = [0] * len(objects)
     placed = (msgspec.structs.replace(thing, region=home) for thing, home in zip(objects, homes, strict=True))
     return SceneGraph(id=room.id, objects=tuple(sorted(placed, key=lambda thing: thing.region)), regions=tuple(regions))

@@ -42,7 +42,8 @@ _STATISTICS = ("mean", "std", "q1", "median", "q3")
 
 def mixture_metrics(mixture: Mixture, position: FloatArray, box: FloatArray) -> dict[str, float]:
     """`box` is (2, 3): the least and greatest corner."""
-    mean, errors = mixture.mean, position - mixture.means
+    mean = mixture.mean
+    errors = position - mixture.means
     each = np.sum(errors * np.linalg.solve(mixture.covariances, errors[..., None])[..., 0], axis=1)
     below = ndtr((box[:, None] - mixture.means) / np.sqrt(np.diagonal(mixture.covariances, axis1=1, axis2=2)))
     return {
@@ -67,7 +68,8 @@ def mixture_in(prediction: Located | None) -> Mixture | None:
 
 
 def score_case(benchmark: GroundingBenchmark, case: Case[Query, Answer, Located]) -> Outcome:
-    truth, prediction = truth_of(case.answer), case.prediction
+    truth = truth_of(case.answer)
+    prediction = case.prediction
     mixture = mixture_in(prediction) or uninformed(graph_of(benchmark, case.item))
     try:
         values = mixture_metrics(mixture, np.array(position_of(case.answer)), np.array(truth.box))
@@ -78,7 +80,10 @@ def score_case(benchmark: GroundingBenchmark, case: Case[Query, Answer, Located]
         right = len(proposed.intersection(truth.anchor_ids))
         values["proposer_precision"] = right / max(1, len(proposed))
         values["proposer_recall"] = right / max(1, len(set(truth.anchor_ids)))
-    ambiguity = "5+" if truth.ambiguity >= 5 else str(truth.ambiguity)
+    if truth.ambiguity >= 5:
+        ambiguity = "5+"
+    else:
+        ambiguity = str(truth.ambiguity)
     return Outcome(
         id=case.item.id,
         status=case.status,
@@ -108,7 +113,9 @@ def _calibration(tables: dict[str, FloatArray]) -> Chart:
 
 def fallback_note(fallbacks: Counter[str]) -> list[str]:
     listed = ", ".join(f"{name} {count:,}" for name, count in sorted(fallbacks.items()))
-    return [f"Fallbacks stood in for what could not be used: {listed}."] if fallbacks else []
+    if not fallbacks:
+        return []
+    return [f"Fallbacks stood in for what could not be used: {listed}."]
 
 
 def summarise(outcomes: Iterable[Outcome], proposer: str | None) -> Summary:
@@ -133,7 +140,9 @@ def summarise(outcomes: Iterable[Outcome], proposer: str | None) -> Summary:
         notes.append(f"{unanswered:,} queries without an answer are scored as one Gaussian over the scene's rooms.")
     if f"split/{TRAIN}" in tables:
         notes.append("The train split is among these queries, which flatters a fitted model; run --split val_unseen.")
-    rows = [[name, *spread["all"][name].values()] for name in _SUMMARISED] if tables else []
+    rows = []
+    if tables:
+        rows = [[name, *spread["all"][name].values()] for name in _SUMMARISED]
     return Summary(
         details={"statistics": spread, "fallbacks": dict(sorted(fallbacks.items()))},
         notes=notes,

@@ -47,7 +47,9 @@ class SensorSettings(RunSettings, frozen=True, kw_only=True):
     offline: bool = False  # a reply that is not in the cache stops the run
 
     def further_models(self) -> dict[str, ModelSpec]:
-        proposer = {"proposer_model": ModelSpec.parse(self.proposer_model)} if self.proposer_model else {}
+        proposer = {}
+        if self.proposer_model:
+            proposer = {"proposer_model": ModelSpec.parse(self.proposer_model)}
         return super().further_models() | proposer
 
 

@@ -43,7 +43,8 @@ class Scene(ABC):
 
 class FolderScene(Scene):
     def __init__(self, entry: PoolEntry, folder: SceneFolder) -> None:
-        self.entry, self.folder = entry, folder
+        self.entry = entry
+        self.folder = folder
 
     def _read_graph(self) -> SceneGraph:
         if self.entry.folder_name:
@@ -51,17 +52,21 @@ class FolderScene(Scene):
         return read_graph(self.folder)
 
     def geometry(self) -> LabelledMesh | None:
-        return read_cloud(self.folder) if self.folder.find(CLOUD) else None
+        if not self.folder.find(CLOUD):
+            return None
+        return read_cloud(self.folder)
 
     def statements_file(self) -> Path | None:
-        if (path := self.folder.find(STATEMENTS)) is None:
+        path = self.folder.find(STATEMENTS)
+        if path is None:
             warn(f"{self.folder.path} has no statements file, so its statements are made anew; their order may differ")
         return path
 
 
 class RoomScene(Scene):
     def __init__(self, entry: PoolEntry, source: SceneSource[Room]) -> None:
-        self.entry, self.source = entry, source
+        self.entry = entry
+        self.source = source
 
     @cached_property
     def room(self) -> Room:
@@ -100,7 +105,10 @@ def _room_sources(paths: Sequence[Path], scratch: Path, places: dict[str, str], 
         place = places.get(source.id) or source.place or source.id
         # An ARKitScenes video is named by eight digits, which do not say what visit it belongs to.
         is_video = place == source.id and len(place) == 8 and place.isdigit()
-        entry = PoolEntry("ARKitScenes", source.id) if is_video else PoolEntry("rooms", source.id, place)
+        if is_video:
+            entry = PoolEntry("ARKitScenes", source.id)
+        else:
+            entry = PoolEntry("rooms", source.id, place)
         yield (
             entry,
             SceneSource(source.id, partial(RoomScene, entry, source), source.files, entry.place, source.more_files),
@@ -111,7 +119,9 @@ def find_sources(
     inputs: Sequence[Path], scratch: Path, places_file: str | None = None, scan_frames: int = 2
 ) -> list[Found]:
     """In the order of the pool. `scan_frames` are read from a raw scan; a graph needs none."""
-    places = read_places(Path(places_file)) if places_file else {}
+    places = {}
+    if places_file:
+        places = read_places(Path(places_file))
     folders = {path: find_scene_folders(path) for path in inputs}
     found = list(_folder_sources([folder for each in folders.values() for folder in each], places))
     found += _room_sources([path for path, each in folders.items() if not each], scratch, places, scan_frames)
@@ -119,7 +129,8 @@ def find_sources(
 
 
 def check_choice(pool: Sequence[PoolEntry], settings: LanguageSettings) -> None:
-    datasets, scenes = {entry.dataset for entry in pool}, {entry.id for entry in pool}
+    datasets = {entry.dataset for entry in pool}
+    scenes = {entry.id for entry in pool}
     for name in names_in(settings.datasets):
         if name.lower() not in {dataset.lower() for dataset in datasets}:
             raise unknown_name("dataset", name, datasets)
@@ -129,5 +140,6 @@ def check_choice(pool: Sequence[PoolEntry], settings: LanguageSettings) -> None:
 
 
 def is_chosen(entry: PoolEntry, settings: LanguageSettings) -> bool:
-    datasets, scenes = [name.lower() for name in names_in(settings.datasets)], names_in(settings.scenes)
+    datasets = [name.lower() for name in names_in(settings.datasets)]
+    scenes = names_in(settings.scenes)
     return (not datasets or entry.dataset.lower() in datasets) and (not scenes or entry.id in scenes)

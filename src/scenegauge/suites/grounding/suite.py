@@ -77,7 +77,9 @@ def _why_other_items(manifest: BenchmarkManifest, built: settings.GroundingBuild
 
 class GroundingSuite(Suite[Query, Answer, Located, Scene, settings.GroundingBuildSettings, settings.SensorSettings]):
     name = "grounding"
-    item_type, answer_type, prediction_type = Query, Answer, Located
+    item_type = Query
+    answer_type = Answer
+    prediction_type = Located
     metrics = scoring.METRICS
     baselines = ("prior", *FITTED, "room")
     default_input_env = "VLA3D_ROOT"
@@ -145,7 +147,9 @@ class GroundingSuite(Suite[Query, Answer, Located, Scene, settings.GroundingBuil
             rebuilt = "the split is rebuilt, and the authors' checkpoint and stored split files are not read"
             differences["items"] = "; ".join([*reasons, rebuilt])
         proposer = SensorNotes.of(job.run_notes).proposer
-        wanted = "llm" if built.sample == "figure3" else "oracle"
+        wanted = "oracle"
+        if built.sample == "figure3":
+            wanted = "llm"
         if proposer not in (None, wanted):
             differences["prompt"] = f"the {proposer} proposer, where the paper has the {wanted} one"
         elif job.run and (job.run.prompt or proposer == "llm"):
@@ -160,11 +164,19 @@ class GroundingSuite(Suite[Query, Answer, Located, Scene, settings.GroundingBuil
         prediction: Located | None,
         job: ScoreJob,
     ) -> Exhibit:
-        graph, mixture = graph_of(benchmark, item), scoring.mixture_in(prediction)
-        facts, target, anchors, views = [], None, [], [graph.regions]
+        graph = graph_of(benchmark, item)
+        mixture = scoring.mixture_in(prediction)
+        facts = []
+        target = None
+        anchors = []
+        views = [graph.regions]
         if answer is not None:
-            truth, whole = truth_of(answer), benchmark.find(whole_graph_path(item.scene))
-            target, anchors = read_graph(whole).object_by_id.get(truth.target_id) if whole else None, truth.anchor_ids
+            truth = truth_of(answer)
+            whole = benchmark.find(whole_graph_path(item.scene))
+            target = None
+            if whole:
+                target = read_graph(whole).object_by_id.get(truth.target_id)
+            anchors = truth.anchor_ids
             facts += [
                 ("Target", f"{truth.target_label} at {_metres(answer.answer)}"),
                 ("Ambiguity", str(truth.ambiguity)),
@@ -173,7 +185,8 @@ class GroundingSuite(Suite[Query, Answer, Located, Scene, settings.GroundingBuil
                 views.insert(0, (graph.region_by_id[truth.region_id],))
         if mixture is not None and prediction is not None:
             facts.append(("Predicted mean", _metres(mixture.mean)))
-            facts += [("Fallbacks", ", ".join(prediction.fallbacks))] if prediction.fallbacks else []
+            if prediction.fallbacks:
+                facts.append(("Fallbacks", ", ".join(prediction.fallbacks)))
         captions = ["Every room.", "Blue: the mixture from above, + its mean. Orange: anchors. Green: the target."]
         pictures = [
             Picture(

@@ -16,7 +16,9 @@ class NamedInRoom:
     """A question's names and frames, looked up in a room."""
 
     def __init__(self, room: Room, item: Question, evidence: IndoorEvidence) -> None:
-        self.room, self.item, self.evidence = room, item, evidence
+        self.room = room
+        self.item = item
+        self.evidence = evidence
         self.options = item.options or []
         if evidence.categories is None:
             raise NotRecomputable("the objects that it names are not known")
@@ -51,7 +53,9 @@ class NamedInRoom:
 
     @property
     def frames(self) -> list[Frame]:
-        known = {frame.frame_id: frame for frame in self.room.recording.frames} if self.room.recording else {}
+        known = {}
+        if self.room.recording:
+            known = {frame.frame_id: frame for frame in self.room.recording.frames}
         if self.evidence.frames is None or not known.keys() >= set(self.evidence.frames):
             raise NotRecomputable("the scene lacks a frame that it names")
         return [known[frame_id] for frame_id in self.evidence.frames]

@@ -15,9 +15,14 @@ from scenegauge.scene.room import Frame, Recording, Room, RoomObject, Sighting
 
 def _joined(parts: list[Sighting], instance_id: int, sizes: dict[int, int]) -> Sighting:
     boxes = np.array([part.bbox_2d for part in parts])
-    (left, top), (right, bottom) = boxes[:, :2].min(0).tolist(), boxes[:, 2:].max(0).tolist()
-    pixels = None if parts[0].pixels is None else sum(part.pixels or 0 for part in parts)
-    share = None if parts[0].seen_share is None else sum(part.seen_share or 0 for part in parts) / sizes[instance_id]
+    (left, top) = boxes[:, :2].min(0).tolist()
+    (right, bottom) = boxes[:, 2:].max(0).tolist()
+    pixels = None
+    if parts[0].pixels is not None:
+        pixels = sum(part.pixels or 0 for part in parts)
+    share = None
+    if parts[0].seen_share is not None:
+        share = sum(part.seen_share or 0 for part in parts) / sizes[instance_id]
     return Sighting(instance_id, (left, top, right, bottom), pixels, share)
 
 
@@ -48,7 +53,8 @@ class _Labels:
     """The objects of a room, with every name that each has had."""
 
     def __init__(self, room: Room, path: Path) -> None:
-        self._room, self._path = room, path
+        self._room = room
+        self._path = path
         self.objects = {thing.instance_id: thing for thing in room.objects}
         self.names = {thing.instance_id: [thing.category] for thing in room.objects}
 
@@ -95,7 +101,10 @@ def _counts_after(room: Room, kept: Sequence[RoomObject]) -> dict[str, int]:
     after = Counter(thing.category for thing in kept)
     counts = {}
     for name in (*room.counts, *after):
-        counts[name] = room.counts.get(name, 0) if before[name] == after[name] else after[name]
+        if before[name] == after[name]:
+            counts[name] = room.counts.get(name, 0)
+        else:
+            counts[name] = after[name]
     return counts
 
 
@@ -109,7 +118,9 @@ def _counts(
     stated = {name: count for name, count in room.counts.items() if boxed[name] not in (0, count)}
     counted = set()
     for name, count in sorted((stated | dict(given)).items(), key=lambda entry: entry[0] in present):
-        heirs = [] if name in present else labels.now_named(name, kept)
+        heirs = []
+        if name not in present:
+            heirs = labels.now_named(name, kept)
         if name in given:
             counted.add(_set_given_count(counts, name, count, heirs, labels))
         elif len(set(heirs)) == 1:

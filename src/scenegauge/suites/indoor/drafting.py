@@ -24,10 +24,14 @@ def _lacking(survey: Survey, task: Task[Survey]) -> str | None:
     if task.needs == "boxes":
         return None
     if task.needs == "geometry":
-        return None if survey.room.geometry else "scene_has_no_geometry"
+        if survey.room.geometry:
+            return None
+        return "scene_has_no_geometry"
     if not survey.frames:
         return "scene_has_no_frames"
-    return "frames_list_no_objects" if task.needs == "sightings" and not survey.knows_visibility else None
+    if task.needs == "sightings" and not survey.knows_visibility:
+        return "frames_list_no_objects"
+    return None
 
 
 def _frame_words(frames: Sequence[int], total: int, alone: bool) -> dict[str, str]:
@@ -39,7 +43,9 @@ def _frame_words(frames: Sequence[int], total: int, alone: bool) -> dict[str, st
 
 def _as_choice(draft: Draft, task: Task[Survey], rng: Generator) -> Draft:
     """A numeric draft with three wrong numbers beside its truth."""
-    decimals = 0 if unit_named(task.unit).is_whole else 1
+    decimals = 1
+    if unit_named(task.unit).is_whole:
+        decimals = 0
     value = cast(float, draft.truth)
     truth, *others = (f"{each:.{decimals}f}" for each in (value, *numeric_distractors(value, decimals, rng)))
     return replace(draft, truth=truth, others=others)
@@ -61,7 +67,10 @@ def _evidence(survey: Survey, draft: Draft, options: Sequence[str] | None) -> Js
     behind = []
     if draft.option_objects:
         behind = [draft.option_objects[option] for option in options or ()]
-    frames = draft.frames if len(draft.frames) else survey.best_frames([*draft.objects, *behind])
+    if len(draft.frames):
+        frames = draft.frames
+    else:
+        frames = survey.best_frames([*draft.objects, *behind])
     evidence = IndoorEvidence(
         categories=list(categories),
         objects=_instance_ids(survey, draft.objects),
@@ -129,7 +138,9 @@ def worded(
 
 def drafts_of(survey: Survey, task: Task[Survey], budget: int, seed: int) -> Iterable[Draft | Skip]:
     lacking = _lacking(survey, task)
-    return [Skip(lacking)] if lacking else task.ask(survey, rng_for(seed, survey.room.id, task.name), budget)
+    if lacking:
+        return [Skip(lacking)]
+    return task.ask(survey, rng_for(seed, survey.room.id, task.name), budget)
 
 
 def questions_of(

@@ -42,7 +42,9 @@ def _cited(room: Room, item: Question, evidence: IndoorEvidence) -> RoomAnswer:
     known = {thing.instance_id: thing for thing in room.objects}
     named = [known[key] for key in evidence.objects if key in known]
     offered = [known[key] for key in evidence.option_objects or () if key in known]
-    measure = None if evidence.measure is msgspec.UNSET else evidence.measure
+    measure = None
+    if evidence.measure is not msgspec.UNSET:
+        measure = evidence.measure
     return Recomputed("", measure, named, offered)
 
 
@@ -51,10 +53,8 @@ def _marked(pixels: Image, frame: Frame, colours: dict[int, tuple[str, Rgb]]) ->
     size = max(pixels.shape) / 800
     for sighting in frame.sightings:
         if sighting.instance_id in colours:
-            (name, colour), (left, top, right, bottom) = (
-                colours[sighting.instance_id],
-                (scale * sighting.bbox_2d).astype(int).tolist(),
-            )
+            (name, colour) = colours[sighting.instance_id]
+            (left, top, right, bottom) = (scale * sighting.bbox_2d).astype(int).tolist()
             cv2.rectangle(pixels, (left, top), (right, bottom), colour, max(1, round(4 * size)))
             (width, height), _ = cv2.getTextSize(name, cv2.FONT_HERSHEY_SIMPLEX, size, 2)
             x, y = max(0, min(left, pixels.shape[1] - width - 8)), max(top, height + 10)
@@ -148,7 +148,9 @@ def evidence_pictures(
         things = [thing for thing in room.objects if thing.category in (evidence.categories or ())]
     every = room.recording.frames if room.recording else ()
     frames = [frame for frame in every if frame.frame_id in (evidence.frames or ())]
-    looking = next(iter(frames), None) if names_frames(item.task) else None
+    looking = None
+    if names_frames(item.task):
+        looking = next(iter(frames), None)
     paths = list(_camera_paths(every, looking))
     paths += [PlanPath(segment[:, :2], _INK) for segment in _measured(sketch, cited, frames)]
     if evidence.path is not None:

@@ -13,11 +13,20 @@ from scenegauge.suites.indoor.tasks import names_frames
 
 def _about(package: Package, entry: ExportEntry) -> JsonObject:
     item = entry.item
-    room, video = stored_room(package.job.benchmark, item.scene), video_of(item)
-    dataset = video.split("/")[-2] if video else room.dataset if room else "scenes"
+    room = stored_room(package.job.benchmark, item.scene)
+    video = video_of(item)
+    if video:
+        dataset = video.split("/")[-2]
+    elif room:
+        dataset = room.dataset
+    else:
+        dataset = "scenes"
     # These tools find a video by the scene's name, so an item with frames of its own needs a name of its own.
     is_whole = video is not None or len(item.media) > 1
-    name = item.scene if is_whole else f"{item.scene}-{digest_of(item.media, length=6)}"
+    if is_whole:
+        name = item.scene
+    else:
+        name = f"{item.scene}-{digest_of(item.media, length=6)}"
     return {
         "id": int(item.id) if item.id.isascii() and item.id.isdigit() else item.id,
         "dataset": dataset,
@@ -37,7 +46,8 @@ def write_vsibench(package: Package) -> None:
 
 def write_vlm3r(package: Package) -> None:
     for entry in package.entries():
-        item, answer = entry.item, entry.answer
+        item = entry.item
+        answer = entry.answer
         record = _about(package, entry)
         record |= {"ground_truth": answer.answer, "mc_answer": None}
         if kind_of(item, answer) is answer_kinds.get("choice"):

@@ -46,7 +46,9 @@ class _GivenRooms:
         if not manifest.imported:
             self._frames = as_recorded(IndoorSettings(), manifest.settings).frames
             reading = ScanSettings(frames=self._frames or _USUAL_FRAMES)
-        self.sources = {source.id: source for source in find_rooms(paths, scratch, reading)} if paths else {}
+        self.sources = {}
+        if paths:
+            self.sources = {source.id: source for source in find_rooms(paths, scratch, reading)}
 
     def load(self, scene: str) -> Room:
         with collected_warnings():  # the audit lists faulty annotations itself
@@ -164,7 +166,9 @@ class _RoomChecks:
 
 def audit_geometry(benchmark: Benchmark[Question, QuestionAnswer], paths: Sequence[Path]) -> list[Findings]:
     """Nothing, if no scene is at hand."""
-    checks, rows, at_hand = _RoomChecks(), benchmark.index.by_scene(benchmark.index.rows()), 0
+    checks = _RoomChecks()
+    rows = benchmark.index.by_scene(benchmark.index.rows())
+    at_hand = 0
     with progress("geometry", len(rows)) as advance:
         for scene, room in _rooms(benchmark, paths):
             items = benchmark.items_at(rows[scene])
@@ -177,4 +181,6 @@ def audit_geometry(benchmark: Benchmark[Question, QuestionAnswer], paths: Sequen
             advance(1)
     if paths and not at_hand:
         raise ScenegaugeError("--scenes holds none of the scenes that this benchmark is about")
-    return checks.findings() if at_hand else []
+    if not at_hand:
+        return []
+    return checks.findings()

@@ -11,7 +11,8 @@ _MOST_POINTS = 20_000_000
 
 
 def grid_points(box: OrientedBox) -> FloatArray:
-    half, step_m = box.lengths / 2, _STEP_M
+    half = box.lengths / 2
+    step_m = _STEP_M
     for _ in range(6):
         counts = np.maximum(1, np.ceil(box.lengths / step_m)).astype(int)
         if counts.prod(dtype=float) > _MOST_POINTS:

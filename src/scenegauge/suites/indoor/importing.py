@@ -19,7 +19,8 @@ from scenegauge.suites.indoor.records import ImportNotes, IndoorEvidence
 from scenegauge.suites.indoor.store import store_room
 from scenegauge.suites.indoor.tasks import ALIASES, names_frames, task_named
 
-VSI, VSTI = "VSI-Bench", "VSTI-Bench"
+VSI = "VSI-Bench"
+VSTI = "VSTI-Bench"
 SUBSETS = ("full", "debiased")
 # Where the official questions name their objects.
 _DIRECTION = r"standing by the (.+?) and facing the (.+?), is the (.+?) to (?:my|the) "
@@ -46,7 +47,9 @@ def _categories(task: str, question: str) -> list[str] | None:
 def _task_name(published: str) -> str:
     """The direction levels have two sets of published names, and the official average needs one of them."""
     alias = ALIASES.get(published, published)
-    return alias if alias in DIRECTION_LEVELS else published
+    if alias in DIRECTION_LEVELS:
+        return alias
+    return published
 
 
 def _unit(each: PublishedQuestion) -> str | None:
@@ -104,13 +107,17 @@ def import_questions(job: ImportJob) -> Imported[Question, QuestionAnswer] | Non
         return None
     if job.subset is not None and job.subset.lower() not in SUBSETS:
         raise unknown_name("subset", job.subset, SUBSETS)
-    questions, subset = read_questions(files), (job.subset or "full").lower()
+    questions = read_questions(files)
+    subset = (job.subset or "full").lower()
     every_scene = {each.scene for each in questions}
     questions = _of_subset(questions, subset, job.path)
     scenes = {each.scene for each in questions}
     places = {scene: place_of(scene) for scene in scenes}
     if job.scenes:
         places |= _keep_rooms(job.scenes, scenes, job.output)
-    name = VSTI if any(map(names_frames, {each.task for each in questions})) else VSI
+    if any(map(names_frames, {each.task for each in questions})):
+        name = VSTI
+    else:
+        name = VSI
     notes = ImportNotes(subset=subset, scenes_left_out=sorted(every_scene - scenes)).as_json()
     return Imported(name, map(_candidate, questions), places, job.media or files[0].parent, notes)

@@ -20,7 +20,9 @@ from scenegauge.suites.indoor.store import stored_room
 def _room(benchmark: Benchmark, item: Question) -> Room:
     room = stored_room(benchmark, item.scene)
     if room is None:
-        cure = "a participant copy has none" if benchmark.manifest.participant else "import it with --scenes"
+        cure = "import it with --scenes"
+        if benchmark.manifest.participant:
+            cure = "a participant copy has none"
         raise InputError(benchmark.folder, f"holds no boxes or poses for scene {item.scene}; {cure}")
     return room
 

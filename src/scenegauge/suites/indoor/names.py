@@ -65,7 +65,8 @@ def can_be_counted(category: str) -> bool:
 @cache
 def could_mean(category: str, other: str) -> bool:
     """Whether "the <category>" could be said of an object of the other category."""
-    name, thing = canonical_name(category), canonical_name(other)
+    name = canonical_name(category)
+    thing = canonical_name(other)
     if category == other or (name, thing) in _NOT_A_KIND_OF:
         return False
     return any(_ends_in(thing, head) for head in (name, *_ALSO_MEANS.get(name, ())))

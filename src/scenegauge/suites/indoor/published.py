@@ -26,7 +26,9 @@ _VSI_SIZES = (5130, 2362)  # in full, and Debiased
 def first_word(item: Question, reply: str) -> str | float | None:
     word = reply.split(" ")[0].rstrip(".").strip()
     if item.options:
-        return word.upper() if word.upper() in tuple(LETTERS[: len(item.options)]) else None
+        if word.upper() not in tuple(LETTERS[: len(item.options)]):
+            return None
+        return word.upper()
     try:
         return float(word)
     except ValueError:

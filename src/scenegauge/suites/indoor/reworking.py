@@ -90,7 +90,8 @@ def _is_same_question(old: Draft, new: Draft, spelling: Mapping[str, str]) -> bo
 def _drafted_again(
     survey: Survey, task: Task[Survey], old: Draft, names: _Names
 ) -> tuple[Draft, dict[str, str]] | None:
-    focused, spellings = survey.about(set(names.values()), old.frames), _spellings(names)
+    focused = survey.about(set(names.values()), old.frames)
+    spellings = _spellings(names)
     for attempt in range(_TRIES):
         is_near = False
         for new in task.ask(focused, rng_for(attempt, "again"), _EVERY_DRAFT):
@@ -118,9 +119,13 @@ class CorrectedRoom:
         templates: Mapping[str, str],
         seed: int,
     ) -> None:
-        self._before, self._after, self._merged_into = before, after, merged_into
+        self._before = before
+        self._after = after
+        self._merged_into = merged_into
         self._tasks = {task.name: task for task in tasks}
-        self.budgets, self._templates, self._seed = budgets, templates, seed
+        self.budgets = budgets
+        self._templates = templates
+        self._seed = seed
         self._number_after = {thing.instance_id: number for number, thing in enumerate(after.objects)}
         self._drafts = cache(self._drafts_before)
         self._is_as_before = cache(lambda old, new: _standing(before, old) == _standing(after, new))
@@ -135,12 +140,16 @@ class CorrectedRoom:
         instance = self._before.objects[number].instance_id
         whole = self._merged_into.get(instance, instance)
         kinds = {thing.category for thing in self._before.room.objects if thing.instance_id in (instance, whole)}
-        return self._number_after.get(whole) if len(kinds) == 1 else None
+        if len(kinds) != 1:
+            return None
+        return self._number_after.get(whole)
 
     def _names(self, draft: Draft) -> dict[str, str] | None:
         """None if something that the question names is gone, or two things now have one name."""
         names = {}
-        in_frame = [*draft.objects, *draft.option_objects.values()] if draft.frames else []
+        in_frame = []
+        if draft.frames:
+            in_frame = [*draft.objects, *draft.option_objects.values()]
         for old in _categories(self._before, draft):
             members = self._before.members.get(old, [])
             # In a frame a name means that one object. Elsewhere it means its kind, which keeps it while any is left.
@@ -148,8 +157,13 @@ class CorrectedRoom:
             now = {self._after.name(number) for number in map(self._now, meant) if number is not None}
             if members and old not in now and len(now) != 1:
                 return None
-            names[old] = old if old in now or not members else now.pop()
-        return names if len(set(names.values())) == len(names) else None
+            if old in now or not members:
+                names[old] = old
+            else:
+                names[old] = now.pop()
+        if len(set(names.values())) != len(names):
+            return None
+        return names
 
     def _reworded(self, draft: Draft, names: _Names) -> tuple[Draft, dict[str, str]] | None:
         """For a task that cannot draft one question by itself: it stays if no more than names have changed."""
@@ -163,7 +177,8 @@ class CorrectedRoom:
         def numbers(old: Sequence[int]) -> list[int]:
             return [self._number_after[self._before.objects[number].instance_id] for number in old]
 
-        measure, behind = draft.measure, draft.option_objects
+        measure = draft.measure
+        behind = draft.option_objects
         changed = replace(
             draft,
             truth=text(draft.truth),
@@ -181,13 +196,17 @@ class CorrectedRoom:
     def _redrafted(self, task: Task[Survey], draft: Draft, names: _Names) -> tuple[Draft, dict[str, str]] | None:
         if not task.drafts_singly:
             return self._reworded(draft, names)
-        if found := _drafted_again(self._after, task, draft, names):
+        found = _drafted_again(self._after, task, draft, names)
+        if found:
             return found
         can_repeat = _drafted_again(self._before, task, draft, {name: name for name in names})
-        return None if can_repeat else self._reworded(draft, names)
+        if can_repeat:
+            return None
+        return self._reworded(draft, names)
 
     def again(self, candidate: _Made) -> _Made | Skip:
-        item, task = candidate.item, self._tasks[candidate.item.task]
+        item = candidate.item
+        task = self._tasks[candidate.item.task]
         draft = self._drafts(task.name)[item.id]
         names = self._names(draft)
         if names == {} and task.needs == "poses":
@@ -195,7 +214,9 @@ class CorrectedRoom:
         if names is None or (found := self._redrafted(task, draft, names)) is None:
             return Skip("spoilt_by_correction", task.name)
         new, spelling = found
-        options = [_substituted(text, spelling) for text in item.options or ()] if isinstance(new.truth, str) else None
+        options = None
+        if isinstance(new.truth, str):
+            options = [_substituted(text, spelling) for text in item.options or ()]
         made = worded(self._after, task, self._templates[task.name], new, self._seed, item.id, options)
         return replace(made, item=msgspec.structs.replace(made.item, split=item.split, fold=item.fold))
 
@@ -205,7 +226,8 @@ class CorrectedRoom:
 
     def newly_possible(self, task: str, only_newly_named: bool) -> list[_Made]:
         before = {thing.instance_id: thing.category for thing in self._before.objects}
-        changed, renamed = set(), set()
+        changed = set()
+        renamed = set()
         for thing in self._after.objects:
             old = before.get(thing.instance_id)
             if old is None or not self._is_as_before(old, thing.category) or thing.category in self._after.confirmed:
@@ -213,7 +235,8 @@ class CorrectedRoom:
             elif old != thing.category:
                 renamed.add(thing.instance_id)
         if only_newly_named:
-            changed, renamed = changed - before.keys(), set()
+            changed = changed - before.keys()
+            renamed = set()
         found = {}
         for candidate in self.drawn_afresh(task) if changed or renamed else ():
             evidence = IndoorEvidence.behind(candidate.answer)

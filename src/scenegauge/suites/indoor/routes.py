@@ -46,7 +46,14 @@ def _bearing_deg(step: FloatArray) -> float:
 def _classify(before: FloatArray, after: FloatArray) -> tuple[str | None, float, float]:
     """The turn between two directions (None for straight on), its angle, and its distance from the next kind."""
     angle = (_bearing_deg(after) - _bearing_deg(before) + 180) % 360 - 180
-    turn = None if abs(angle) < 45 else BACK if abs(angle) > 135 else LEFT if angle > 0 else RIGHT
+    if abs(angle) < 45:
+        turn = None
+    elif abs(angle) > 135:
+        turn = BACK
+    elif angle > 0:
+        turn = LEFT
+    else:
+        turn = RIGHT
     return turn, angle, min(abs(abs(angle) - 45), abs(abs(angle) - 135))
 
 
@@ -66,7 +73,8 @@ class RouteFinder:
         self, floor: WalkableFloor, surface: FloatArray, landmarks: Sequence[OrientedBox], margin_deg: float
     ) -> None:
         self.rejected: Counter[str] = Counter()
-        self._floor, self._margin_deg = floor, margin_deg
+        self._floor = floor
+        self._margin_deg = margin_deg
         flat = [upright_box(box.corners) for box in landmarks]
         self._centres = np.array([box.centre[:2] for box in flat])
         self._axes = np.array([box.axes[:2, :2] for box in flat])
@@ -74,7 +82,8 @@ class RouteFinder:
         # Walls and other tall things: a landmark on the far side of one is not within reach, however near it is.
         self._screens = np.ones(floor.inside.shape, bool)
         for low_m, high_m in ((0.95, 1.3), (1.55, 1.9)):
-            level, above_m = np.zeros_like(self._screens), surface[:, 2] - floor.height_m
+            level = np.zeros_like(self._screens)
+            above_m = surface[:, 2] - floor.height_m
             level[floor.cells(surface[(above_m > low_m) & (above_m < high_m), :2])] = True
             self._screens &= level
         self._legs: dict[bytes, dict[int, FloatArray]] = {}
@@ -91,9 +100,11 @@ class RouteFinder:
 
     def _ends_from(self, origin: FloatArray) -> dict[int, FloatArray]:
         """Where the walker stops on the way to each landmark that can be reached in a straight line."""
-        if (key := origin.tobytes()) not in self._legs:
+        key = origin.tobytes()
+        if key not in self._legs:
             rays = self._rays(origin)
-            gaps_m, each = self._gaps_m(rays), np.arange(len(rays))
+            gaps_m = self._gaps_m(rays)
+            each = np.arange(len(rays))
             halts = (gaps_m < _ARRIVED_M) | (self._floor.clearance_at(rays) < BODY_RADIUS_M)
             last = np.maximum(halts.argmax(axis=1) - 1, 0)
             ends = rays[each, last]
@@ -124,9 +135,14 @@ class RouteFinder:
         return bool(self._gaps_m(rays, landmark).min() <= _WITHIN_REACH_M)
 
     def _extended(self, route: Route) -> Iterator[Route]:
-        at, visited = route.path_xy[-1], (route.start, *route.stops)
-        faced = route.stops[-1] if route.stops else route.facing
-        heading, here = self._centres[faced] - at, self._centres[visited[-1]]
+        at = route.path_xy[-1]
+        visited = (route.start, *route.stops)
+        if route.stops:
+            faced = route.stops[-1]
+        else:
+            faced = route.facing
+        heading = self._centres[faced] - at
+        here = self._centres[visited[-1]]
         plan_heading = self._centres[faced] - self._centres[visited[-2] if route.stops else route.start]
         for landmark, end in self._ends_from(at).items():
             if landmark in visited or landmark == route.facing:
@@ -162,7 +178,8 @@ class RouteFinder:
 
     def routes(self, rng: Generator) -> list[Route]:
         """Routes of one to `MAX_TURNS` turns. Their landmarks are positions in the order of `landmarks`."""
-        level, found = list(self._starts()), []
+        level = list(self._starts())
+        found = []
         level += [
             Route(r.start, r.facing, (r.facing,), (*r.path_xy, self._ends_from(r.path_xy[0])[r.facing])) for r in level
         ]

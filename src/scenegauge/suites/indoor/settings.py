@@ -46,7 +46,9 @@ class IndoorSettings(QuestionSettings, frozen=True, kw_only=True):
     movement_margin_deg: Annotated[float, Meta(ge=0, lt=45)] = 15.0
 
     def for_scans(self) -> ScanSettings:
-        return self.scan if self.frames is None else msgspec.structs.replace(self.scan, frames=self.frames)
+        if self.frames is None:
+            return self.scan
+        return msgspec.structs.replace(self.scan, frames=self.frames)
 
 
 BUILD_SETTINGS: dict[Rules, IndoorSettings] = {

@@ -60,11 +60,15 @@ def store_room(room: Room, folder: Path, keep_depth: bool) -> None:
     path = _file(folder, room.id)
     frames = []
     for position, frame in enumerate(room.recording.frames if room.recording else ()):
-        depth = path.parent / f"depth/{position + 1:03d}.png" if keep_depth and frame.depth else None
+        depth = None
+        if keep_depth and frame.depth:
+            depth = path.parent / f"depth/{position + 1:03d}.png"
         if depth and frame.depth:
             copy_file(frame.depth, depth)
         frames.append(replace(frame, color=None, depth=depth, mask=None))
-    recording = replace(room.recording, frames=tuple(frames), video=None) if room.recording and frames else None
+    recording = None
+    if room.recording and frames:
+        recording = replace(room.recording, frames=tuple(frames), video=None)
     record = scene_record(replace(room, recording=recording, geometry=None, video_path=None), path.parent)
     # Unrounded, since the grid distance that explains official answers turns on the last bits.
     exact = {thing.instance_id: thing.box for thing in room.objects}
@@ -79,7 +83,9 @@ def store_room(room: Room, folder: Path, keep_depth: bool) -> None:
 @lru_cache(maxsize=8)
 def _read(path: Path, scene: str, _changed_ns: int) -> Room:
     stored = read_typed(path, _Stored)
-    recording = recording_from_record(scene, stored.frames, path, "", None) if stored.frames else None
+    recording = None
+    if stored.frames:
+        recording = recording_from_record(scene, stored.frames, path, "", None)
     with collected_warnings():  # they were given when the benchmark was made
         return room_from_record(scene, stored.scene, path, recording)
 
@@ -87,4 +93,6 @@ def _read(path: Path, scene: str, _changed_ns: int) -> Room:
 def stored_room(benchmark: Benchmark, scene: str) -> Room | None:
     """None in a participant copy, and in an import that was given no scenes."""
     path = _file(benchmark.folder, scene)
-    return _read(path, scene, file_version(path)) if path.is_file() else None
+    if not path.is_file():
+        return None
+    return _read(path, scene, file_version(path))

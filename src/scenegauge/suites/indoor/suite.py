@@ -81,9 +81,9 @@ def _budgets(job: _Job) -> dict[str, int]:
 
 def _templates(settings: IndoorSettings) -> dict[str, str]:
     defaults = {task.name: task.template for task in tasks}
-    return (
-        read_templates(Path(settings.templates_file), defaults, set(), ALIASES) if settings.templates_file else defaults
-    )
+    if not settings.templates_file:
+        return defaults
+    return read_templates(Path(settings.templates_file), defaults, set(), ALIASES)
 
 
 class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
@@ -109,7 +109,8 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
 
     def candidates(self, source: SceneSource[Room], job: _Job) -> Iterator[_Candidate | Skip]:
         """Of the room as it is annotated, so that a correction cannot change what is drawn."""
-        survey, templates = Survey(_room(source, job.settings), job.settings), _templates(job.settings)
+        survey = Survey(_room(source, job.settings), job.settings)
+        templates = _templates(job.settings)
         _corrected(survey.room, job.settings)  # a correction that does not fit fails its scene before any is chosen
         yield from survey.left_out()
         yield Skip(_NO_FRAMES, count=not survey.knows_visibility)
@@ -117,16 +118,23 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
             yield from questions_of(survey, tasks.get(name), templates[name], budget, job.seed)
 
     def corrected_scene(self, source: SceneSource[Room], job: _Job) -> CorrectedRoom | None:
-        room, settings, budgets = _room(source, job.settings), job.settings, _budgets(job)
-        if (changed := _corrected(room, settings)) is None:
+        room = _room(source, job.settings)
+        settings = job.settings
+        budgets = _budgets(job)
+        changed = _corrected(room, settings)
+        if changed is None:
             return None
-        before, after = Survey(room, settings), Survey(changed.room, settings, changed.counted)
+        before = Survey(room, settings)
+        after = Survey(changed.room, settings, changed.counted)
         chosen = [tasks.get(name) for name in budgets]
         return CorrectedRoom(before, after, changed.merged_into, chosen, budgets, _templates(settings), job.seed)
 
     def select(self, pool: Pool[Question, QuestionAnswer], job: _Job) -> Selection:
         selection = super().select(pool, job)
-        unchecked = pool.skipped.pop(("all", _NO_FRAMES), 0) if job.settings.check_visibility else len(pool.places)
+        if job.settings.check_visibility:
+            unchecked = pool.skipped.pop(("all", _NO_FRAMES), 0)
+        else:
+            unchecked = len(pool.places)
         notes = VisibilityNotes(visibility_checked=not unchecked, scenes_without_visibility_check=unchecked)
         selection.public_notes |= notes.as_json()
         if unchecked and job.settings.check_visibility:
@@ -135,7 +143,8 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
 
     def finish_scene(self, source: SceneSource[Room], kept: list[_Candidate], job: _Job) -> list[_Candidate]:
         room = _room(source, job.settings)
-        if changed := _corrected(room, job.settings):
+        changed = _corrected(room, job.settings)
+        if changed:
             room = changed.room
         only = [QuestionHints.of(candidate.hints).only_frame for candidate in kept]
         single = {frame for frame in only if frame is not None}
@@ -143,10 +152,15 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         store_room(room, job.output, job.settings.keep_depth)
         if not names and single:
             raise ScenegaugeError(f"scene {room.id} has no colour images, which single-frame questions need")
-        video = None if names else video_name(room)
+        video = None
+        if not names:
+            video = video_name(room)
         finished = []
         for candidate, frame in zip(kept, only, strict=True):
-            media = names if frame is None else [names[frame]]
+            if frame is None:
+                media = names
+            else:
+                media = [names[frame]]
             item = msgspec.structs.replace(candidate.item, media=media, video=video)
             finished.append(Candidate(item, candidate.answer))
         return finished
@@ -188,7 +202,8 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     def summarise(
         self, benchmark: _Bench, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[MarkingSettings]
     ) -> Summary:
-        summary, notes = super().summarise(benchmark, outcomes, job), []
+        summary = super().summarise(benchmark, outcomes, job)
+        notes = []
         present = {outcome.stratum for outcome in outcomes()}
         absent = [level for level in published.DIRECTION_LEVELS if level not in present]
         if 0 < len(absent) < len(published.DIRECTION_LEVELS):
@@ -203,12 +218,18 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     def pictures(self, benchmark: _Bench, item: Question, answer: QuestionAnswer | None) -> list[Picture]:
         from scenegauge.suites.indoor.drawing import evidence_pictures
 
-        marked, plan = evidence_pictures(benchmark, item, answer) if answer else ([], [])
+        if answer:
+            marked, plan = evidence_pictures(benchmark, item, answer)
+        else:
+            marked = []
+            plan = []
         return (marked or super().pictures(benchmark, item, answer)) + plan
 
     def labels_of(self, benchmark: _Bench, item: Question, evidence: Mapping[str, object]) -> dict[int, str]:
         room = stored_room(benchmark, item.scene)
-        things = [thing for thing in room.objects if can_be_named(thing.category)] if room else []
+        things = []
+        if room:
+            things = [thing for thing in room.objects if can_be_named(thing.category)]
         named = IndoorEvidence.of(evidence).objects or ()
         things.sort(key=lambda thing: (thing.instance_id not in named, thing.category))
         return {thing.instance_id: thing.category for thing in things}

@@ -38,7 +38,10 @@ def with_frames(room: Room, most: int | None) -> Room:
 def _pixels(sighting: Sighting, frame: Frame) -> float:
     """At 640 x 480. Where only a 2D box is known, the object is taken to fill half of it."""
     left, top, right, bottom = sighting.bbox_2d
-    pixels = (right - left + 1) * (bottom - top + 1) / 2 if sighting.pixels is None else sighting.pixels
+    if sighting.pixels is None:
+        pixels = (right - left + 1) * (bottom - top + 1) / 2
+    else:
+        pixels = sighting.pixels
     return pixels * _USUAL_AREA_PX / (frame.camera.width * frame.camera.height)
 
 
@@ -47,7 +50,9 @@ class Survey:
 
     def __init__(self, room: Room, settings: IndoorSettings, confirmed: Collection[str] = ()) -> None:
         """`confirmed` names the categories whose count a person has checked."""
-        self.room, self.settings, self.confirmed = room, settings, confirmed
+        self.room = room
+        self.settings = settings
+        self.confirmed = confirmed
         self.objects: Sequence[RoomObject] = [thing for thing in room.objects if can_be_named(thing.category)]
         self.frames: Sequence[Frame] = room.recording.frames if room.recording else ()
         self.members: dict[str, list[int]] = {name: [] for name in room.counts if can_be_named(name)}
@@ -107,7 +112,9 @@ class Survey:
             return "ambiguous_name"
         if self.settings.check_annotations and self.room.counts.get(name) != len(members):
             return "count_differs_from_boxes"
-        return None if self.visible[members].all() else "not_clearly_visible"
+        if self.visible[members].all():
+            return None
+        return "not_clearly_visible"
 
     @cached_property
     def categories(self) -> list[str]:
@@ -155,7 +162,8 @@ class Survey:
         return [self._usable_in(frame) for frame in range(len(self.frames))]
 
     def _usable_in(self, frame: int) -> list[int]:
-        sightings, settings = self.sightings[frame], self.settings
+        sightings = self.sightings[frame]
+        settings = self.settings
         present = Counter(self.objects[number].category for number in sightings)
         usable = []
         for number, sighting in sorted(sightings.items()):
@@ -163,7 +171,10 @@ class Survey:
             is_named = not settings.check_names or not (
                 is_ambiguous(thing.category, self.members) or is_group(thing.raw_label)
             )
-            share = 1.0 if sighting.seen_share is None or not settings.check_visibility else sighting.seen_share
+            if sighting.seen_share is None or not settings.check_visibility:
+                share = 1.0
+            else:
+                share = sighting.seen_share
             is_seen = self.clear[frame, number] and self.visible[number] and share >= settings.min_frame_share
             is_alone = present[thing.category] == 1 and not self._is_miscounted(thing.category)
             if is_alone and is_named and is_seen and not self.bent[number]:
@@ -187,12 +198,17 @@ class Survey:
             getattr(self, shared)
         part = copy.copy(self)
         part.members = {name: members for name, members in self.members.items() if name in names}
-        part.categories, part.located, part.unique, part.usable = categories, located, unique, usable
+        part.categories = categories
+        part.located = located
+        part.unique = unique
+        part.usable = usable
         return part
 
     def best_frames(self, numbers: Sequence[int]) -> list[int]:
         """The frame that shows each object largest, each frame once."""
-        return sorted(set(self._best_frame[list(numbers)].tolist())) if self.knows_visibility and numbers else []
+        if self.knows_visibility and numbers:
+            return sorted(set(self._best_frame[list(numbers)].tolist()))
+        return []
 
     @cached_property
     def _best_frame(self) -> IntArray:

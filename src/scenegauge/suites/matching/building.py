@@ -47,13 +47,15 @@ class PairSequence:
 def _sets_of(inputs: Sequence[Path]) -> list[Path]:
     lists: list[Path] = []
     for path in inputs:
-        if not (found := find_sets(path)):
+        found = find_sets(path)
+        if not found:
             raise InputError(path, "holds no selected_pairs.json, so it is no set of image pairs")
         # Training sets are large and are not for scoring, so they are taken only when named alone.
         lists += [each for each in found if not set_name(each).startswith("train")] or found
     homes: dict[str, Path] = {}
     for path in (each.absolute().parent.resolve() / each.name for each in lists):
-        if (first := homes.setdefault(set_name(path), path)) != path:
+        first = homes.setdefault(set_name(path), path)
+        if first != path:
             raise InputError(path, f"its set has the same name as that of {first}; build them apart")
     return list(homes.values())
 
@@ -61,7 +63,8 @@ def _sets_of(inputs: Sequence[Path]) -> list[Path]:
 def find_sequences(inputs: Sequence[Path]) -> list[SceneSource[PairSequence]]:
     sources = []
     for listing in _sets_of(inputs):
-        folder, sequences = listing.parent, defaultdict[str, list[_ListedPair]](list)
+        folder = listing.parent
+        sequences = defaultdict[str, list[_ListedPair]](list)
         for split, pairs in read_pairs(listing).items():
             for position, pair in enumerate(pairs):
                 name = re.sub(r"_deformed_timestep_\d+$", "", PurePosixPath(pair[0]).parts[0])
@@ -70,16 +73,20 @@ def find_sequences(inputs: Sequence[Path]) -> list[SceneSource[PairSequence]]:
             images = [folder / path for path in sorted({path for each in listed for path in each.pair})]
             others = [sibling(image, prefix) for image in images for prefix in ("bgmask", "segmentation", "uv")]
             # Every dataset has a sequence_000, so a place is known by its picture.
-            place = digest_path(images[0])[:16] if images[0].is_file() else None
+            place = None
+            if images[0].is_file():
+                place = digest_path(images[0])[:16]
             scene = check_scene_id(f"{set_name(listing)}-{name}")
-            files, origin = (listing, *images, *others), [folder.parent / "synth.json"]
+            files = (listing, *images, *others)
+            origin = [folder.parent / "synth.json"]
             sources.append(SceneSource(scene, partial(PairSequence, folder, listed), files, place, origin.copy))
     return sources
 
 
 def _inspect(rgba: Path) -> tuple[Size, bool]:
     """A view's size, and whether it has a truth."""
-    size, uv = image_size(read_head(rgba, MEGABYTE), rgba), sibling(rgba, "uv")
+    size = image_size(read_head(rgba, MEGABYTE), rgba)
+    uv = sibling(rgba, "uv")
     has_truth = uv.is_file()
     for path in [sibling(rgba, "bgmask"), *([sibling(rgba, "segmentation"), uv] if has_truth else [])]:
         if image_size(read_head(path, MEGABYTE), path) != size:
@@ -89,16 +96,22 @@ def _inspect(rgba: Path) -> tuple[Size, bool]:
 
 def _origin(folder: Path) -> OriginHints:
     manifest = folder.parent / "synth.json"
-    made = read_json(manifest) if manifest.is_file() else None
-    seed = made.get("seed") if isinstance(made, dict) else None
+    made = None
+    if manifest.is_file():
+        made = read_json(manifest)
+    seed = None
+    if isinstance(made, dict):
+        seed = made.get("seed")
     if not isinstance(seed, int):
         return OriginHints()
     return OriginHints(generated=True, secret=abs(seed) >= LEAST_SECRET_SEED)
 
 
 def pair_candidates(source: SceneSource[PairSequence]) -> Iterator[Candidate[PairItem, Answer]]:
-    sequence, inspect = source.load(), cache(_inspect)
-    dataset, origin = folder_name(sequence.folder), _origin(sequence.folder)
+    sequence = source.load()
+    inspect = cache(_inspect)
+    dataset = folder_name(sequence.folder)
+    origin = _origin(sequence.folder)
     for listed in sequence.pairs:
         (size1, known1), (size2, known2) = (inspect(sequence.folder / path) for path in listed.pair)
         paths = [PurePosixPath(dataset, path) for path in listed.pair]

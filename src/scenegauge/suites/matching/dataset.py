@@ -22,7 +22,8 @@ class PairDataset:
     """
 
     def __init__(self, folder: str | PathLike[str], splits: Iterable[str] = (), source: Source = "auto") -> None:
-        self._folder, self._source = Path(folder).absolute(), source
+        self._folder = Path(folder).absolute()
+        self._source = source
         listed = read_pairs(needed(self._folder, "the pairs of each split", PAIRS))
         self._splits = ([splits] if isinstance(splits, str) else list(splits)) or list(listed)
         numbers: dict[str, int] = {}
@@ -33,7 +34,8 @@ class PairDataset:
             for pair in listed[split]:
                 rows += (number, *(numbers.setdefault(path, len(numbers)) for path in pair))
         # One array, which forked workers share; millions of tuples would be copied into each.
-        self._rows, self._paths = np.array(rows, np.int32).reshape(-1, 3), list(numbers)
+        self._rows = np.array(rows, np.int32).reshape(-1, 3)
+        self._paths = list(numbers)
 
     def __len__(self) -> int:
         return len(self._rows)

@@ -29,8 +29,10 @@ class Correspondence:
 
 
 def _assembled(mask: BoolArray, positions: FloatArray, seen: BoolArray) -> Correspondence:
-    image, visible = np.full((*mask.shape, 2), np.nan, np.float32), np.zeros_like(mask)
-    image[mask], visible[mask] = positions, seen
+    image = np.full((*mask.shape, 2), np.nan, np.float32)
+    visible = np.zeros_like(mask)
+    image[mask] = positions
+    visible[mask] = seen
     return Correspondence(image, visible, mask & ~visible)
 
 
@@ -46,14 +48,17 @@ def _planes(raster: Raster, faces: IntArray) -> tuple[FloatArray, FloatArray]:
 
 
 def _by_mesh(first: ViewGeometry, second: ViewGeometry) -> Correspondence:
-    before, after = _raster(first), _raster(second)
-    mask, camera = before.hit, second.camera
+    before = _raster(first)
+    after = _raster(second)
+    mask = before.hit
+    camera = second.camera
     faces = before.triangle[mask]
     points = np.einsum("pk,pkc->pc", before.barycentrics()[mask], after.points_camera[after.faces[faces]])
     positions = camera.project(points)
     inside = camera.contains(positions)
     x, y = np.where(inside[:, None], np.floor(positions + 0.5), 0).astype(int).T
-    shown, depth = after.triangle[y, x], points[:, 2]
+    shown = after.triangle[y, x]
+    depth = points[:, 2]
     normals, offsets = _planes(after, shown)
     with np.errstate(divide="ignore", invalid="ignore"):
         # The shown face's depth on the point's own ray: at the pixel's centre a steep face is much nearer or further.
@@ -65,7 +70,8 @@ def _by_mesh(first: ViewGeometry, second: ViewGeometry) -> Correspondence:
 
 
 def _by_uv(path1: Path, path2: Path) -> Correspondence:
-    mask, (first, second) = read_mask(sibling(path1, "bgmask")), read_surfaces([path1, path2])
+    mask = read_mask(sibling(path1, "bgmask"))
+    (first, second) = read_surfaces([path1, path2])
     positions, found = true_positions(first, second, np.argwhere(mask)[:, ::-1].astype(np.float64))
     return _assembled(mask, np.where(found[:, None], positions, np.nan), found)
 
@@ -80,10 +86,12 @@ def dense_correspondence(
     """
     if source not in ("auto", "mesh", "uv"):
         raise unknown_name("source", source, ("auto", "mesh", "uv"))
-    path1, path2 = Path(rgb_path1), Path(rgb_path2)
+    path1 = Path(rgb_path1)
+    path2 = Path(rgb_path2)
     if source == "uv" or (source == "auto" and not camera_file(path1).is_file()):
         return _by_uv(path1, path2)
-    first, second = read_view_geometry(path1), read_view_geometry(path2)
+    first = read_view_geometry(path1)
+    second = read_view_geometry(path2)
     if first.source != second.source:
         raise InputError(path2, f"is not a view of the same sequence as {path1}")
     return _by_mesh(first, second)

@@ -12,7 +12,9 @@ from scenegauge.suites.matching.records import PairBenchmark, PairItem, PairPred
 from scenegauge.suites.matching.scoring import Surfaces
 
 # Okabe and Ito's sky blue and orange. Wrong matches also end in crosses, so that colour is not the only sign.
-RIGHT, WRONG, UNJUDGED = (86, 180, 233), (230, 159, 0), (255, 255, 255)
+RIGHT = (86, 180, 233)
+WRONG = (230, 159, 0)
+UNJUDGED = (255, 255, 255)
 _MOST_LINES = 80
 
 
@@ -43,19 +45,23 @@ def draw_pair(
         return Exhibit(item.title, pictures=[Picture(canvas, "view 1 and view 2", wide=True)])
     matched = matched_of(item, prediction)
     facts = [("keypoints", f"{len(matched.keypoints1):,} and {len(matched.keypoints2):,}")]
-    facts += [("error", prediction.error)] if prediction.error else []
+    if prediction.error:
+        facts.append(("error", prediction.error))
     if answer is not None and answer.evidence:
         judged = Judged.of(matched, *Surfaces(benchmark).of(item, answer))
-        matched, right = judged.matched, judged.errors_px < settings.threshold_px
+        matched = judged.matched
+        right = judged.errors_px < settings.threshold_px
         colors = [RIGHT if each else WRONG for each in right]
         facts.append(("matches on the objects", f"{right.sum():,} right, {(~right).sum():,} wrong"))
         caption = f"Blue with dots: right within {settings.threshold_px:g} px. Orange with crosses: wrong."
     else:
-        colors, caption = [UNJUDGED] * len(matched.matches), "There is no truth here to judge the matches by."
+        colors = [UNJUDGED] * len(matched.matches)
+        caption = "There is no truth here to judge the matches by."
     shown = np.linspace(0, len(colors), min(len(colors), _MOST_LINES), endpoint=False).astype(int)
     if len(shown) < len(colors):
         caption += f" An even sample of {len(shown)} of the {len(colors):,} matches."
-    canvas, (starts, ends) = np.asarray(cv2.convertScaleAbs(canvas, alpha=0.7), np.uint8), matched.ends()
+    canvas = np.asarray(cv2.convertScaleAbs(canvas, alpha=0.7), np.uint8)
+    (starts, ends) = matched.ends()
     for row in shown:
         _link(canvas, starts[row], ends[row] + (item.sizes[0][0], 0), colors[row])
     return Exhibit(item.title, facts, [Picture(canvas, caption, wide=True)])

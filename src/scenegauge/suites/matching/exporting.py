@@ -45,7 +45,9 @@ class _BySplit(Generic[T]):
 
 
 def _write_submission(job: ExportJob[PairItem, Answer, PairPrediction]) -> int:
-    places, written, unanswered = _BySplit[int](), 0, 0
+    places = _BySplit[int]()
+    written = 0
+    unanswered = 0
     with TemporaryFile(dir=job.output.parent) as spool:  # cases come by scene, and files go by split
 
         def line_at(offset: int) -> bytes:
@@ -66,11 +68,9 @@ def _write_submission(job: ExportJob[PairItem, Answer, PairPrediction]) -> int:
 
 def _write_results(job: ExportJob[PairItem, Answer, PairPrediction]) -> int:
     job.benchmark.require_answers()
-    settings, scores, count = (
-        with_changes(PairScoreSettings(bounded=False), job.changes),
-        _BySplit[dict[str, float]](),
-        0,
-    )
+    settings = with_changes(PairScoreSettings(bounded=False), job.changes)
+    scores = _BySplit[dict[str, float]]()
+    count = 0
     for cases in job.cases():
         for case, outcome in zip(cases, score_pairs(job.benchmark, cases, settings), strict=True):
             scores.add(case.item, outcome.values)

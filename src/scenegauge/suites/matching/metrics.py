@@ -16,7 +16,9 @@ _PARTNERS = 16  # nearest keypoints with which one may be paired off; only a flo
 
 
 def _share(part: float, whole: int) -> float:
-    return float(part / whole) if whole else 0.0
+    if not whole:
+        return 0.0
+    return float(part / whole)
 
 
 def _most_disjoint(pairs: IntArray) -> int:
@@ -46,8 +48,10 @@ class Judged:
 
     @staticmethod
     def of(matched: Matched, first: Surface, second: Surface) -> "Judged":
-        on1, on2 = first.shows_object(matched.keypoints1), second.shows_object(matched.keypoints2)
-        truth, has_truth = np.zeros_like(matched.keypoints1), np.zeros(len(on1), bool)
+        on1 = first.shows_object(matched.keypoints1)
+        on2 = second.shows_object(matched.keypoints2)
+        truth = np.zeros_like(matched.keypoints1)
+        has_truth = np.zeros(len(on1), bool)
         truth[on1], has_truth[on1] = true_positions(first, second, matched.keypoints1[on1])
         return Judged(
             matched.keeping(on1[matched.matches[:, 0]] & on2[matched.matches[:, 1]]), on1, on2, truth, has_truth
@@ -55,11 +59,14 @@ class Judged:
 
     def without_repeats(self, max_per_pixel: int) -> "Judged":
         """Each match once, and one keypoint for each crowded pixel."""
-        first, second = self.matched.keypoints1, self.matched.keypoints2
-        rows1, rows2 = _stand_ins(first, max_per_pixel), _stand_ins(second, max_per_pixel)
+        first = self.matched.keypoints1
+        second = self.matched.keypoints2
+        rows1 = _stand_ins(first, max_per_pixel)
+        rows2 = _stand_ins(second, max_per_pixel)
         i, j = self.matched.matches.T
         matches = np.column_stack(np.divmod(np.unique(rows1[i] << 32 | rows2[j]), 1 << 32))
-        own1, own2 = rows1 == np.arange(len(first)), rows2 == np.arange(len(second))
+        own1 = rows1 == np.arange(len(first))
+        own2 = rows2 == np.arange(len(second))
         once = Matched(first, second, matches)
         return Judged(once, self.counted1 & own1, self.counted2 & own2, self.truth, self.has_truth & own1)
 
@@ -76,21 +83,26 @@ class Judged:
 
     def correct(self, threshold_px: float, bounded: bool) -> int:
         right = self.matched.matches[self.errors_px < threshold_px]
-        return _most_disjoint(right) if bounded else len(right)
+        if bounded:
+            return _most_disjoint(right)
+        return len(right)
 
     def match_scores(self, threshold_px: float, bounded: bool) -> dict[str, float]:
-        correct, counts = self.correct(threshold_px, bounded), self.counts
+        correct = self.correct(threshold_px, bounded)
+        counts = self.counts
         keypoints = counts["keypoints1"], counts["keypoints2"]
         earned: float = correct
         if bounded:
             # A keypoint's guesses share its one point, or matching it to everything would be sure to earn that.
             ends = self.matched.matches[:, int(np.argmin(keypoints))]
-            guesses, right = np.bincount(ends), np.bincount(ends, self.errors_px < threshold_px)
+            guesses = np.bincount(ends)
+            right = np.bincount(ends, self.errors_px < threshold_px)
             earned = min(earned, float((right / np.maximum(guesses, 1)).sum()))
         return {"ms": _share(earned, min(keypoints)), "ma": _share(correct, counts["matches"])}
 
     def scores(self, threshold_px: float, bounded: bool) -> dict[str, float]:
-        expected, offered = self.truth[self.has_truth], self.matched.keypoints2[self.counted2]
+        expected = self.truth[self.has_truth]
+        offered = self.matched.keypoints2[self.counted2]
         scores = self.match_scores(threshold_px, bounded)
         if not bounded:
             gaps, _ = KDTree(expected).query(offered, distance_upper_bound=threshold_px + 1)

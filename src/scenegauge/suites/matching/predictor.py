@@ -20,19 +20,28 @@ class PairPredictor(Predictor[PairItem, PairPrediction]):
     def __init__(self, benchmark: PairBenchmark, job: RunJob[MethodSettings]) -> None:
         if job.model.kind not in _SETTINGS_OF:
             raise ScenegaugeError(f"{job.model} cannot match images; give baseline:NAME, py:FILE or hf:NAME")
-        self._benchmark, self._job = benchmark, job
+        self._benchmark = benchmark
+        self._job = job
         self.distributable = job.model.kind == "baseline"
-        self._detector, _, named_filter = job.model.name.partition("-") if self.distributable else ("", "", "")
+        if self.distributable:
+            self._detector, _, named_filter = job.model.name.partition("-")
+        else:
+            self._detector = ""
+            _ = ""
+            named_filter = ""
         self._filter = job.settings.filter or named_filter or "none"
         self._method = self._load()
         self.reads_truth = False
         self.ignores = (CHAT_SETTINGS | {"max_keypoints", "min_score"}) - _SETTINGS_OF[job.model.kind]
 
     def _load(self) -> Method:
-        spec, settings = self._job.model, self._job.settings
+        spec = self._job.model
+        settings = self._job.settings
         if spec.kind == "baseline":
             return classical_method(self._detector, settings.max_keypoints)
-        return python_method(spec) if spec.kind == "py" else learned_method(spec.name, settings)
+        if spec.kind == "py":
+            return python_method(spec)
+        return learned_method(spec.name, settings)
 
     @cached_property
     def _matcher(self) -> Matcher:

@@ -23,7 +23,8 @@ def load_benchmark(benchmark_dir: str | PathLike[str]) -> dict[str, list[list[st
 
 
 def read_sample(rgba: Path, mask_file: Path) -> Sample:
-    image, mask = read_color(rgba), views.read_mask(mask_file)
+    image = read_color(rgba)
+    mask = views.read_mask(mask_file)
     if mask.shape != image.shape[:2]:
         raise InputError(mask_file, f"is not the size of {rgba.name}")
     return {"image": np.ascontiguousarray(image[..., ::-1]), "mask": mask.astype(np.uint8) * np.uint8(255)}

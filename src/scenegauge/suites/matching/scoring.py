@@ -38,7 +38,8 @@ class Surfaces:
     """Reads the truth of pairs, and each view of a sequence once."""
 
     def __init__(self, benchmark: PairBenchmark) -> None:
-        self._benchmark, self._read = benchmark, lru_cache(_VIEWS_HELD)(Surface.load)
+        self._benchmark = benchmark
+        self._read = lru_cache(_VIEWS_HELD)(Surface.load)
 
     def of(self, item: PairItem, answer: Answer) -> tuple[Surface, Surface]:
         names = PairEvidence.behind(answer).surfaces
@@ -54,11 +55,17 @@ class Surfaces:
 def score_pairs(
     benchmark: PairBenchmark, cases: Sequence[Case[PairItem, Answer, PairPrediction]], settings: PairScoreSettings
 ) -> Iterator[Outcome]:
-    surfaces, threshold_px, bounded = Surfaces(benchmark), settings.threshold_px, settings.bounded
+    surfaces = Surfaces(benchmark)
+    threshold_px = settings.threshold_px
+    bounded = settings.bounded
     for case in cases:
-        item, (first, second) = case.item, surfaces.of(case.item, case.answer)
+        item = case.item
+        (first, second) = surfaces.of(case.item, case.answer)
         as_given = Judged.of(matched_of(item, case.prediction), first, second)
-        judged = as_given.without_repeats(settings.max_per_pixel) if bounded else as_given
+        if bounded:
+            judged = as_given.without_repeats(settings.max_per_pixel)
+        else:
+            judged = as_given
         counts = judged.counts | {"correct": judged.correct(threshold_px, bounded)}
         curve = [judged.match_scores(each, bounded) for each in THRESHOLDS_PX]
         details = PairDetails(
@@ -100,7 +107,9 @@ def summarise_pairs(outcomes: Iterable[Outcome]) -> Summary:
     header = ["set", "keypoints, view 1", "keypoints, view 2", "with a truth", "matches", "right"]
     splits = {split: {"ms": each[0], "ma": each[1]} for split, each in by_split.items()}
     results = {split: result_line([pairs[k] for k in sorted(pairs)]) for split, pairs in sorted(published.items())}
-    notes = ["The overall figures are the means of the splits' figures."] if len(by_split) > 1 else []
+    notes = []
+    if len(by_split) > 1:
+        notes = ["The overall figures are the means of the splits' figures."]
     if flooded:
         notes.append(
             f"In {flooded:,} pairs view 2 has so many keypoints that random ones would get an rr near 1. "

@@ -36,7 +36,9 @@ class MatchingSuite(
     Suite[PairItem, Answer, PairPrediction, PairSequence, PairBuildSettings, MethodSettings, PairScoreSettings]
 ):
     name = "matching"
-    item_type, answer_type, prediction_type = PairItem, Answer, PairPrediction
+    item_type = PairItem
+    answer_type = Answer
+    prediction_type = PairPrediction
     metrics = METRICS
     baselines = tuple(name + kind for name in ("sift", "rootsift", "orb") for kind in ("", "-ransac", "-local"))
     costly_scoring = True
@@ -107,7 +109,8 @@ class MatchingSuite(
         return summarise_pairs(outcomes())
 
     def differences_from_paper(self, benchmark: PairBenchmark, job: ScoreJob[PairScoreSettings]) -> dict[str, str]:
-        differences, index = {}, benchmark.index
+        differences = {}
+        index = benchmark.index
         firsts = benchmark.items_at([int(index.rows([split])[0]) for split in index.split.names])
         if PairNotes.of(benchmark.manifest.notes).generated:
             differences = {"items": "the pairs are generated", "renderer": "scenegauge's own, without path tracing"}

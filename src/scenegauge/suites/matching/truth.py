@@ -23,7 +23,11 @@ MAX_UV_DISTANCE = 300
 _CELL_BITS = 7
 _RADII = (1 << _CELL_BITS, MAX_UV_DISTANCE)  # most points are settled within the first, among few pixels
 _TIES = 4
-_X, _Y, _MASK, _INSTANCE, _UV = 0, 1, 2, 3, slice(4, 7)
+_X = 0
+_Y = 1
+_MASK = 2
+_INSTANCE = 3
+_UV = slice(4, 7)
 
 
 def _keys(x: IntArray, y: IntArray) -> IntArray:
@@ -76,7 +80,8 @@ class Surface:
 
 
 def _mask_and_instances(rgba: Path) -> tuple[BoolArray, IntArray]:
-    mask, instances = read_mask(sibling(rgba, "bgmask")), read_segmentation(sibling(rgba, "segmentation"))
+    mask = read_mask(sibling(rgba, "bgmask"))
+    instances = read_segmentation(sibling(rgba, "segmentation"))
     if instances.shape != mask.shape:
         raise InputError(sibling(rgba, "segmentation"), "is not the size of the mask")
     return mask, instances
@@ -86,7 +91,8 @@ def read_surfaces(views: Sequence[Path]) -> Iterator[Surface]:
     """Of views that are compared with each other. The background is kept only if some mask reaches onto it."""
     background = any((instances[mask] <= BACKGROUND_ID).any() for mask, instances in map(_mask_and_instances, views))
     for rgba in views:
-        (mask, instances), uv = _mask_and_instances(rgba), read_uv(sibling(rgba, "uv"))
+        (mask, instances) = _mask_and_instances(rgba)
+        uv = read_uv(sibling(rgba, "uv"))
         if uv.shape[:2] != mask.shape:
             raise InputError(sibling(rgba, "uv"), "is not the size of the mask")
         yield Surface.of(mask, instances, uv, background)
@@ -97,7 +103,8 @@ def _cells(uv: IntArray) -> IntArray:
 
 
 def _near_any(wanted: IntArray, cells: IntArray, radius: int) -> BoolArray:
-    side, reach = 1 << (16 - _CELL_BITS), math.ceil(radius / (1 << _CELL_BITS))
+    side = 1 << (16 - _CELL_BITS)
+    reach = math.ceil(radius / (1 << _CELL_BITS))
     marked = np.zeros((side, side), np.uint8)
     marked.flat[_cells(wanted)] = 1
     return np.asarray(cv2.dilate(marked, np.ones((2 * reach + 1,) * 2, np.uint8)).take(cells) > 0)
@@ -108,8 +115,10 @@ def true_positions(first: Surface, second: Surface, points: FloatArray) -> tuple
 
     Of equally near pixels, the first in reading order is taken.
     """
-    asked, cells = first.table[:, first.columns_at(points)], _cells(second.table[_UV])
-    positions, found = np.zeros((len(points), 2)), np.zeros(len(points), bool)
+    asked = first.table[:, first.columns_at(points)]
+    cells = _cells(second.table[_UV])
+    positions = np.zeros((len(points), 2))
+    found = np.zeros(len(points), bool)
     for instance, radius in product(np.unique(asked[_INSTANCE]), _RADII):
         asking = np.flatnonzero((asked[_INSTANCE] == instance) & ~found)
         wanted = asked[_UV, asking]
@@ -117,6 +126,8 @@ def true_positions(first: Surface, second: Surface, points: FloatArray) -> tuple
         if len(offered):
             tree = KDTree(second.table[_UV, offered].T, leafsize=32, balanced_tree=False, compact_nodes=False)
             gaps, rows = map(np.asarray, tree.query(wanted.T, _TIES, distance_upper_bound=radius + 1))
-            nearest, near = np.where(gaps == gaps[:, :1], rows, len(offered)).min(axis=1), gaps[:, 0] <= radius
-            positions[asking[near]], found[asking[near]] = second.table[:2, offered[nearest[near]]].T, True
+            nearest = np.where(gaps == gaps[:, :1], rows, len(offered)).min(axis=1)
+            near = gaps[:, 0] <= radius
+            positions[asking[near]] = second.table[:2, offered[nearest[near]]].T
+            found[asking[near]] = True
     return positions, found

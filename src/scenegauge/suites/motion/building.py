@@ -29,14 +29,19 @@ class _Surroundings:
 
 
 def _existing(folder: Path | None, name: str) -> Path | None:
-    return child(folder, name) if Path(name).name == name else None
+    if Path(name).name != name:
+        return None
+    return child(folder, name)
 
 
 def _surroundings(folder: Path | None, map_name: str | None, output: Path) -> _Surroundings:
     if folder is None or map_name is None:
         return _Surroundings()
-    goals_file, maps = _existing(folder, thor_magni.GOALS), _existing(folder, thor_magni.MAPS)
-    goals = thor_magni.read_goals(goals_file).get(map_name[:4], []) if goals_file else []
+    goals_file = _existing(folder, thor_magni.GOALS)
+    maps = _existing(folder, thor_magni.MAPS)
+    goals = []
+    if goals_file:
+        goals = thor_magni.read_goals(goals_file).get(map_name[:4], [])
     if not goals:
         warn(f"no goals for the day {map_name[:4]} in {thor_magni.GOALS} beside the table, so its items have none")
     picture = _existing(maps, map_name)
@@ -56,9 +61,13 @@ def _surroundings(folder: Path | None, map_name: str | None, output: Path) -> _S
 def candidates(
     source: SceneSource[People], job: BuildJob[MotionBuildSettings]
 ) -> Iterator[Candidate[MotionItem, Answer] | Skip]:
-    people, settings = source.load(), job.settings
-    seen, length = settings.observed, settings.observed + settings.predicted
-    usual_stride = 1 if people.source == "eth_ucy" else length
+    people = source.load()
+    settings = job.settings
+    seen = settings.observed
+    length = settings.observed + settings.predicted
+    usual_stride = 1
+    if people.source != "eth_ucy":
+        usual_stride = length
     stride = settings.stride or usual_stride
     names = dict.fromkeys(track.map_name for track in people.tracks)
     surroundings = {name: _surroundings(people.folder, name, job.output) for name in names}
@@ -67,11 +76,17 @@ def candidates(
         starts_s, windows = cut_windows(track, settings.step_s, seen, settings.predicted, stride)
         if not len(windows):
             yield Skip("track_shorter_than_a_window", people.scenario)
-        first = track.first_tracklet if settings.has_published_windows and stride == usual_stride else None
-        around, has_heights = surroundings[track.map_name], windows.shape[2] == 3
+        first = None
+        if settings.has_published_windows and stride == usual_stride:
+            first = track.first_tracklet
+        around = surroundings[track.map_name]
+        has_heights = windows.shape[2] == 3
         prefix = f"{source.id if people.source == 'driving' else safe_name(track.recording)}-{safe_name(track.person)}"
         for number, (start_s, window) in enumerate(zip(starts_s.round(4).tolist(), windows, strict=True)):
-            tracklet, xy = None if first is None else first + number, window[:, :2].tolist()
+            tracklet = None
+            if first is not None:
+                tracklet = first + number
+            xy = window[:, :2].tolist()
             item = MotionItem(
                 id=f"{prefix}@{start_s}" if tracklet is None else f"{safe_name(people.scenario)}-{tracklet:04d}",
                 scene=source.id,

@@ -16,13 +16,16 @@ class MotionDataset:
     """
 
     def __init__(self, windows: Windows, roles: Roles | None = None, reach_m: float | None = None) -> None:
-        self.windows, self.roles, self.reach_m = windows, roles, reach_m
+        self.windows = windows
+        self.roles = roles
+        self.reach_m = reach_m
 
     def __len__(self) -> int:
         return len(self.windows)
 
     def __getitem__(self, row: int) -> dict[str, NDArray[Any]]:
-        past, xyz = self.windows.past(row), self.windows.take([row]).xyz()[0]
+        past = self.windows.past(row)
+        xyz = self.windows.take([row]).xyz()[0]
         floats = {"trajectories": xyz, "speeds": speeds_of(xyz, past.step_s), "period": np.full(len(xyz), past.step_s)}
         if self.reach_m is not None:
             floats["img"] = past.map_crop(self.reach_m)

@@ -11,7 +11,8 @@ from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, Motion
 from scenegauge.suites.motion.scoring import predicted_paths
 from scenegauge.suites.motion.windows import Observed, true_paths, windows_of
 
-_WIDTH, _HEIGHT = 560, 400
+_WIDTH = 560
+_HEIGHT = 400
 _COLOURS = {"observed": (0, 114, 178), "true": (0, 158, 115), "predicted": (213, 94, 0)}
 _INK = (70, 70, 70)
 

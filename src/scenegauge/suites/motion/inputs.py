@@ -38,7 +38,9 @@ class _FoundPeople:
 def safe_name(text: str) -> str:
     """`text` as part of an id or a file name; two texts never share one."""
     plain = re.sub(r"[^\w.-]+", "_", text).lstrip(".")[:40]
-    return plain if plain == text else f"{plain}-{digest_of(text, length=6)}"
+    if plain == text:
+        return plain
+    return f"{plain}-{digest_of(text, length=6)}"
 
 
 @lru_cache(maxsize=2)
@@ -75,11 +77,13 @@ def _in_file(path: Path, kind: str, settings: MotionBuildSettings) -> Iterator[_
 
 
 def _pedestrians(source: SceneSource[Scenario], settings: MotionBuildSettings) -> People:
-    scenario, tracks = source.load(), []
+    scenario = source.load()
+    tracks = []
     users = scenario.tracks
     for person, kind, xy_m, valid in zip(users.ids, users.kinds, users.xy_m, users.valid, strict=True):
         if kind == "PEDESTRIAN":
-            times_s, seen_m = scenario.times_s[valid].astype(float), xy_m[valid].astype(float)
+            times_s = scenario.times_s[valid].astype(float)
+            seen_m = xy_m[valid].astype(float)
             for part in unbroken_stretches(times_s, seen_m, settings.max_gap_s or 0.6):
                 tracks.append(Track(source.place or source.id, person, times_s[part], seen_m[part]))
     return People("driving", "driving", tracks)
@@ -109,7 +113,8 @@ def find_people(paths: Sequence[Path], settings: MotionBuildSettings, with_folds
     for path in paths:
         here = tables_under(path.resolve(), settings)
         tables |= dict(here)
-        others += [] if here else [path]
+        if not here:
+            others.append(path)
     found = [
         each
         for file in sorted(tables, key=lambda file: (file.name, file))
@@ -126,7 +131,10 @@ def find_people(paths: Sequence[Path], settings: MotionBuildSettings, with_folds
             found.append(
                 _FoundPeople(log.id, "driving", log.place or log.id, partial(_pedestrians, log, settings), log.files)
             )
-    folds = _folds(found, settings.max_folds) if with_folds else [None] * len(found)
+    if with_folds:
+        folds = _folds(found, settings.max_folds)
+    else:
+        folds = [None] * len(found)
     one_recording = len({each.recording for each in found}) == 1
     return [
         SceneSource(

@@ -14,7 +14,8 @@ def step_errors_m(predicted: FloatArray, truth: FloatArray) -> FloatArray:
 
 def ade_fde(predicted: ArrayLike, truth: ArrayLike) -> tuple[float, float]:
     """Top-1 average and final displacement error in metres, of two (N, steps, 2) arrays."""
-    paths, true = np.asarray(predicted, float), np.asarray(truth, float)
+    paths = np.asarray(predicted, float)
+    true = np.asarray(truth, float)
     if paths.shape != true.shape or paths.ndim != 3 or paths.shape[2] != 2 or not paths.size:
         raise ValueError(f"both shapes must be one (N, steps, 2), but they are {paths.shape} and {true.shape}")
     errors = step_errors_m(paths, true)

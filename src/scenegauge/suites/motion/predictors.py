@@ -59,7 +59,9 @@ class _MotionPredictor(Predictor[MotionItem, MotionPrediction]):
         return {"protocol": self.protocol}
 
     def _fitted_protocol(self) -> str:
-        return FITTED if any(self.benchmark.index.fold.names) else ON_SPLIT
+        if any(self.benchmark.index.fold.names):
+            return FITTED
+        return ON_SPLIT
 
 
 def _predictions(items: Sequence[MotionItem], paths: FloatArray) -> Iterator[MotionPrediction]:
@@ -84,7 +86,8 @@ class ConstantVelocity(_MotionPredictor):
         self.ignores = CHAT_SETTINGS | (set() if settings.v0_mode == "gaussian" else {"v0_sigma"})
 
     def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
-        observed, settings = [item.observed for item in items], self._settings
+        observed = [item.observed for item in items]
+        settings = self._settings
         paths = constant_velocity(observed, items[0].horizon, settings.v0_mode, settings.v0_sigma)
         return _predictions(items, paths.round(12))
 
@@ -123,7 +126,8 @@ class TrainedFolds(_MotionPredictor):
 
     def __init__(self, benchmark: MotionBenchmark, spec: ModelSpec) -> None:
         super().__init__(benchmark)
-        self._folder, manifest = Path(spec.name), spec.manifest()
+        self._folder = Path(spec.name)
+        manifest = spec.manifest()
         if manifest.suite != "motion":
             raise InputError(self._folder, f"was trained for the {manifest.suite} suite, not for motion")
         self._entries = convert(manifest.notes, FoldNotes, self._folder / "model.json").folds
@@ -167,7 +171,8 @@ class PythonModel(_MotionPredictor):
         self.protocol, self._function = self._fitted_protocol() if self._can_fit else UNKNOWN, cache(self._prepare)
 
     def _prepare(self, fold: str) -> Callable[[Observed], Any]:
-        model, self._unused = self._unused, None
+        model = self._unused
+        self._unused = None
         if model is None:
             # The module is run again, so that nothing it has kept from another fold's training survives.
             sys.modules.pop(self._spec.name.partition(":")[0], None)
@@ -221,4 +226,6 @@ def make_predictor(
         raise ScenegaugeError(f"{spec} answers in text; motion takes baseline:NAME, py:FILE or a trained folder")
     if spec.name in LEARNERS:
         return FittedHere(benchmark, spec.name, job.seed)
-    return Still(benchmark) if spec.name == "still" else ConstantVelocity(benchmark, job.settings)
+    if spec.name == "still":
+        return Still(benchmark)
+    return ConstantVelocity(benchmark, job.settings)

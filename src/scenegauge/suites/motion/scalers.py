@@ -33,7 +33,9 @@ class Scaler:
 
 def merged_role(role: str | None) -> str | None:
     """One role for all visitors, alone or in groups."""
-    return "Visitors" if role and role.lower().startswith("visitors") else role
+    if role and role.lower().startswith("visitors"):
+        return "Visitors"
+    return role
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,9 @@ class Roles:
 
     def number(self, role: str | None) -> int:
         """Any role that is not among `names` gets `len(names)`."""
-        return self.names.index(role) if role in self.names else len(self.names)
+        if role in self.names:
+            return self.names.index(role)
+        return len(self.names)
 
 
 def speeds_of(positions: FloatArray, step_s: float) -> FloatArray:

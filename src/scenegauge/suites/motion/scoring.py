@@ -71,11 +71,13 @@ def score_cases(
     by_scenario = sources_of(benchmark) == {"eth_ucy"}  # its papers average the scenes; the challenge pools windows
     columns = zip(cases, errors[:, -1].tolist(), errors.mean(axis=1).tolist(), errors.round(6).tolist(), strict=True)
     for row, (case, fde, ade, by_step) in enumerate(columns):
-        item, values = case.item, {"fde": fde, "ade": ade}
+        item = case.item
+        values = {"fde": fde, "ade": ade}
         if settings.best_of:
             values |= _best_of(case, truth[row], errors[row], settings.best_of)
         groups = [item.task, *([f"role/{item.role}"] if item.role else [])]
-        groups += [f"fold/{item.fold}"] if item.fold not in (None, item.task) else []
+        if item.fold not in (None, item.task):
+            groups.append(f"fold/{item.fold}")
         yield Outcome(
             id=item.id,
             status=case.status,

@@ -28,7 +28,9 @@ def _tracklet_counts(benchmark: MotionBenchmark) -> dict[str, int]:
     notes = MotionNotes.of(benchmark.manifest.notes)
     held = [name for name in _SCENARIOS if name in (notes.numbered or ()) and name in benchmark.index.task.names]
     if not held:
-        cause = "is a participant copy, whose order is hidden" if benchmark.manifest.participant else "has none"
+        cause = "has none"
+        if benchmark.manifest.participant:
+            cause = "is a participant copy, whose order is hidden"
         needed = "the challenge's files need the unchanged tracklets of Scenario_1.csv to Scenario_5.csv"
         raise ScenegaugeError(f"{needed}, and this benchmark {cause}; use predictions.jsonl, which has ids")
     return {name: notes.windows[name] for name in held}
@@ -43,8 +45,10 @@ def _check_block(path: Path, name: str, block: FloatArray, expected: int | None,
         raise InputError(path, f"has the shape {block.shape}, expected ({expected or 'N'}, {_HORIZON}, 2)", name)
     if expected not in (None, len(block)):
         raise InputError(path, f"has {len(block)} tracklets, but {whose} has {expected}", name)
-    if len(bad := np.argwhere(~(np.abs(block) < MAX_COORDINATE_M))):
-        value, (tracklet, step, _) = block[tuple(bad[0])], bad[0]
+    bad = np.argwhere(~(np.abs(block) < MAX_COORDINATE_M))
+    if len(bad):
+        value = block[tuple(bad[0])]
+        (tracklet, step, _) = bad[0]
         counts = f"{len(set(bad[:, 0]))} of {len(block)} tracklets"
         cause = f"tracklet {tracklet} has {value} at step {step + 1}; values must be finite, and are not in {counts}"
         raise InputError(path, cause, name)
@@ -52,7 +56,8 @@ def _check_block(path: Path, name: str, block: FloatArray, expected: int | None,
 
 def _check_order(path: Path, name: str, paths: FloatArray, items: Sequence[MotionItem]) -> list[str]:
     """Paths that start far from their own people, yet from the same places as a whole, are in another order."""
-    starts, lasts = paths[:, 0], np.array([item.observed[-1] for item in items])
+    starts = paths[:, 0]
+    lasts = np.array([item.observed[-1] for item in items])
     far = int((np.linalg.norm(starts - lasts, axis=1) > 2.0).sum())
     if far < 2:
         return []
@@ -81,7 +86,9 @@ def _check_blocks(path: Path, blocks: Mapping[str, FloatArray], held: Mapping[st
         if name in held:
             _check_block(path, name, block, held[name], "the benchmark")
         else:
-            expected = PUBLISHED_COUNTS[name] if is_real and block.size else None
+            expected = None
+            if is_real and block.size:
+                expected = PUBLISHED_COUNTS[name]
             _check_block(path, name, block, expected, "the published scenario")
 
 
@@ -121,24 +128,33 @@ def _names(job: ExportJob[MotionItem, Answer, MotionPrediction]) -> tuple[str, s
     team = settings.team_name or config.defaults().get("team-name")
     if not team:
         raise ScenegaugeError("name the team with --set team_name=..., or give --set config_file=config.ini")
-    model = Path(job.run.model).name if job.run else ""
+    model = ""
+    if job.run:
+        model = Path(job.run.model).name
     return team, settings.method_name or config.defaults().get("method-name") or model
 
 
 def write_submission(job: ExportJob[MotionItem, Answer, MotionPrediction], packaged: bool) -> int:
     if job.changes and not packaged:
         raise ScenegaugeError("a prediction file has no settings; names go into `--to submission`")
-    held, names = _tracklet_counts(job.benchmark), _names(job) if packaged else None
+    held = _tracklet_counts(job.benchmark)
+    names = None
+    if packaged:
+        names = _names(job)
     blocks = {name: np.full((count, _HORIZON, 2), np.nan) for name, count in held.items()}
     for cases in job.cases():
         for case, path in zip(cases, predicted_paths(cases), strict=True):
             if case.status == "ok" and case.item.task in held:
                 blocks[case.item.task][case.item.tracklet] = path
     for name, block in blocks.items():
-        if (count := int(np.isfinite(block[:, 0, 0]).sum())) != len(block):
+        count = int(np.isfinite(block[:, 0, 0]).sum())
+        if count != len(block):
             raise ScenegaugeError(f"{name}: the run has {count} predictions, but a submission needs all {len(block)}")
-    if absent := [name for name in _SCENARIOS if name not in held]:
-        filling = "zeros, so that the challenge's scorer opens the file" if _is_real(job.benchmark) else "no tracklets"
+    absent = [name for name in _SCENARIOS if name not in held]
+    if absent:
+        filling = "no tracklets"
+        if _is_real(job.benchmark):
+            filling = "zeros, so that the challenge's scorer opens the file"
         warn(f"the benchmark lacks {', '.join(absent)}; they get {filling}. Do not enter it for a ranking")
         blocks |= {name: np.zeros((PUBLISHED_COUNTS[name] * _is_real(job.benchmark), _HORIZON, 2)) for name in absent}
     write_challenge_file(job.output, [blocks[name] for name in _SCENARIOS], names)

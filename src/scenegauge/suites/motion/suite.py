@@ -129,7 +129,8 @@ class MotionSuite(
 
     def participant_items(self, benchmark: MotionBenchmark, items: Sequence[MotionItem]) -> Sequence[MotionItem]:
         """A whole window's time passes between two of one person, and nothing says which of them came next."""
-        kept, free_from_s = [], dict[str | None, float]()
+        kept = []
+        free_from_s = dict[str | None, float]()
         for item in sorted(items, key=lambda item: item.start_s or 0.0):
             start_s = item.start_s or 0.0
             if start_s >= free_from_s.get(item.person, start_s):

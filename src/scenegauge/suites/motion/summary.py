@@ -94,16 +94,21 @@ def summarise(benchmark: MotionBenchmark, outcomes: Iterable[Outcome], job: Scor
 
 
 def differences_from_paper(benchmark: MotionBenchmark) -> dict[str, str]:
-    sources, index = sources_of(benchmark), benchmark.index
+    sources = sources_of(benchmark)
+    index = benchmark.index
     if sources not in ({"thor_magni"}, {"eth_ucy"}):
         return {"items": "the tracks are not those of THÖR-MAGNI alone, or of ETH/UCY alone"}
     if not as_recorded(MotionBuildSettings(), benchmark.manifest.settings).has_published_windows:
         return {"items": "the windows are not 8 + 12 steps of 0.4 s"}
-    published = PUBLISHED_COUNTS if sources == {"thor_magni"} else _ETH_UCY_WINDOWS
+    if sources == {"thor_magni"}:
+        published = PUBLISHED_COUNTS
+    else:
+        published = _ETH_UCY_WINDOWS
     counts = index.task.counts(np.flatnonzero(np.array(index.split.names)[index.split.codes] != "train"))
     if any(published.get(name) != count for name, count in counts.items()):
         return {"items": "the numbers of windows are not the published ones"}
-    if absent := [name for name in published if name not in counts]:
+    absent = [name for name in published if name not in counts]
+    if absent:
         cause = f"{', '.join(absent)} not included, so the total does not compare"
         return {"items": f"{cause}; a scenario's own figures do, for a model that is not fitted on this benchmark"}
     return {}

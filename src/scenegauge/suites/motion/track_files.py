@@ -56,7 +56,8 @@ def _stem(path: Path) -> str:
 
 
 def read_people(path: Path, kind: str, settings: MotionBuildSettings) -> People:
-    name, chosen = _stem(path), {str(key): header for key, header in settings.columns.items()}
+    name = _stem(path)
+    chosen = {str(key): header for key, header in settings.columns.items()}
     if kind == "challenge":
         table = thor_magni.read_scenario(path, settings.check_counts)
         return People("thor_magni" if table.published else "walkers", table.name, table.tracks, path.parent)
@@ -67,7 +68,10 @@ def read_people(path: Path, kind: str, settings: MotionBuildSettings) -> People:
         return People("table", name, track_tables.read_track_table(path, name, columns, options))
     tracks = track_tables.read_eth_ucy(path, name, options)
     known = next((each for each in track_tables.ETH_UCY_SCENES if name.lower().startswith(each)), None)
-    scene = track_tables.ETH_UCY_SCENES[known] if known else name
+    if known:
+        scene = track_tables.ETH_UCY_SCENES[known]
+    else:
+        scene = name
     return People("eth_ucy", scene or name, tracks, training_only=scene is None)
 
 
@@ -75,20 +79,25 @@ def companions(people: People) -> list[Path]:
     """The goals and maps beside a scenario table."""
     if people.folder is None:
         return []
-    goals, maps = child(people.folder, thor_magni.GOALS), child(people.folder, thor_magni.MAPS)
+    goals = child(people.folder, thor_magni.GOALS)
+    maps = child(people.folder, thor_magni.MAPS)
     return [*([goals] if goals else []), *sorted(file for file in entries(maps) if file.is_file())]
 
 
 def tables_under(path: Path, settings: MotionBuildSettings) -> list[tuple[Path, str]]:
-    path = path if _TABLE_ENDING.search(path.name) else entered(path)
+    if not _TABLE_ENDING.search(path.name):
+        path = entered(path)
     if path.is_file():
         kind = _kind(path, settings, named_by_user=True)
-        return [(path, kind)] if kind else []
+        if not kind:
+            return []
+        return [(path, kind)]
     tables = []
     for file in sorted(path.rglob("*")):
         hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(path).parts)
         if _TABLE_ENDING.search(file.name) and file.is_file() and not hidden:
-            if kind := _kind(file, settings, named_by_user=False):
+            kind = _kind(file, settings, named_by_user=False)
+            if kind:
                 tables.append((file, kind))
             elif file.name.lower() != thor_magni.GOALS and ".csv" in file.name.lower():
                 warn(f"{file} is passed over: it has no columns for time, person, x and y")

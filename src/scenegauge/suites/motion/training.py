@@ -73,9 +73,14 @@ def training_rows(benchmark: MotionBenchmark, fold: str) -> IntArray:
     if fold:
         rows = np.flatnonzero(index.fold.codes != index.fold.code_of("fold", fold))
     else:
-        rows = index.rows(["train"]) if "train" in index.split.names else np.zeros(0, int)
+        if "train" in index.split.names:
+            rows = index.rows(["train"])
+        else:
+            rows = np.zeros(0, int)
     if not len(rows):
-        left = f"the fold {fold} is left out" if fold else "there is no split named train"
+        left = "there is no split named train"
+        if fold:
+            left = f"the fold {fold} is left out"
         raise InputError(benchmark.folder, f"has nothing to train on, as {left}; build it from more recordings")
     return rows
 
@@ -90,7 +95,8 @@ def _fit_fold(benchmark: MotionBenchmark, job: TrainJob, fold: str, number: int)
     record = weights.with_suffix(".json")
     if record.is_file() and weights.is_file():
         return read_typed(record, FoldModel)
-    learner, training = make_learner(job.model.name, job.seed, job.changes), training_windows(benchmark, fold)
+    learner = make_learner(job.model.name, job.seed, job.changes)
+    training = training_windows(benchmark, fold)
     validation = learner.fit(training)
     write_bytes(weights, save({name: np.array(values, order="C") for name, values in learner.arrays.items()}))
     seen = sorted(origins(training.recordings, training.folds))
@@ -104,14 +110,17 @@ def train(benchmark: MotionBenchmark, job: TrainJob) -> Trained:
         raise ScenegaugeError(f"train takes {', '.join(LEARNERS)}; `run` calls the `fit` of a py: model itself")
     settings = make_learner(job.model.name, job.seed, job.changes).settings
     index = benchmark.index
-    folds, fitted = [name for name in index.fold.names if name] or [""], []
+    folds = [name for name in index.fold.names if name] or [""]
+    fitted = []
     with progress("train", len(folds)) as advance:
         for number, fold in enumerate(folds, 1):
             fitted.append(_fit_fold(benchmark, job, fold, number))
             advance(1)
     ade, fde = (float(np.mean([each.validation[name] for each in fitted])) for name in ("ade", "fde"))
     notes = FoldNotes(models=len(fitted), validation_ade=ade, validation_fde=fde, folds=fitted)
-    scenes = [] if folds[0] else list(index.scene.counts(training_rows(benchmark, "")))
+    scenes = []
+    if not folds[0]:
+        scenes = list(index.scene.counts(training_rows(benchmark, "")))
     return Trained(settings, scenes, notes.as_json())
 
 

@@ -98,7 +98,9 @@ class Windows:
         return len(self.observed)
 
     def past(self, row: int) -> Observed:
-        z = self.observed_z[row].copy() if self.has_z[row] else None
+        z = None
+        if self.has_z[row]:
+            z = self.observed_z[row].copy()
         return Observed(self.observed[row].copy(), z, self.step_s, self.horizon, self.roles[row], self.sites[row])
 
     def __getitem__(self, row: int) -> tuple[Observed, FloatArray]:
@@ -153,7 +155,9 @@ def _venues(benchmark: MotionBenchmark, items: Sequence[MotionItem]) -> NDArray[
     keys = [(tuple(item.goals), next(iter(item.media), None), item.map_offset_px) for item in items]
     venues = {}
     for goals, map_name, offset_px in set(keys):
-        map_path = benchmark.path(map_name) if map_name else None
+        map_path = None
+        if map_name:
+            map_path = benchmark.path(map_name)
         venues[goals, map_name, offset_px] = Venue(goals, map_path, offset_px)
     return np.fromiter((venues[key] for key in keys), object, len(items))
 
@@ -173,7 +177,8 @@ def windows_of(
     benchmark: MotionBenchmark, items: Sequence[MotionItem], answers: Sequence[Answer] | None = None
 ) -> Windows:
     first = items[0]
-    seen, horizon = len(first.observed), first.horizon
+    seen = len(first.observed)
+    horizon = first.horizon
     if seen < 2:
         raise InputError(benchmark.folder / ITEMS, f"{first.id!r} has {seen} observed steps; at least 2 are needed")
     future, future_z = _futures(benchmark, items, answers)
@@ -200,7 +205,9 @@ def read_windows(benchmark: MotionBenchmark, rows: IntArray) -> Windows:
     columns: JsonObject = {}
     for start in range(0, len(rows), _CHUNK):
         chosen = rows[start : start + _CHUNK].tolist()
-        answers = benchmark.answers_at(chosen) if benchmark.has_answers else None
+        answers = None
+        if benchmark.has_answers:
+            answers = benchmark.answers_at(chosen)
         part = windows_of(benchmark, benchmark.items_at(chosen), answers)
         for name in _ARRAYS:
             values = getattr(part, name)

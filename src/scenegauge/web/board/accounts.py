@@ -32,9 +32,13 @@ def clean_name(text: str) -> str:
 
 
 def issue(session: Session, user: User, kind: Kind, label: str = "") -> str:
-    secret, now, lifetime = f"sg_{secrets.token_urlsafe(32)}", time.time(), LIFETIMES_S[kind]
+    secret = f"sg_{secrets.token_urlsafe(32)}"
+    now = time.time()
+    lifetime = LIFETIMES_S[kind]
     session.execute(delete(Credential).where(Credential.user_id == user.id, Credential.expires_s < now))
-    expires = now + lifetime if lifetime else None
+    expires = None
+    if lifetime:
+        expires = now + lifetime
     session.add(
         Credential(digest=digest(secret), kind=kind, user_id=user.id, label=label, created_s=now, expires_s=expires)
     )
@@ -56,7 +60,9 @@ def spend(session: Session, kind: Kind, secret: str) -> User | None:
         .where(Credential.digest == digest(secret), Credential.kind == kind)
         .returning(Credential.digest)
     )
-    return user if session.scalar(gone) else None
+    if not session.scalar(gone):
+        return None
+    return user
 
 
 def issue_link(session: Session, name: str) -> str:
@@ -70,11 +76,16 @@ def issue_link(session: Session, name: str) -> str:
 def github_user(session: Session, profile: JsonObject) -> User:
     """The account for a GitHub profile, by its number: a login can change hands."""
     user = session.scalar(select(User).where(User.github_id == profile["id"])) or User(github_id=profile["id"])
-    picture, email = profile.get("avatar_url"), profile.get("email")
+    picture = profile.get("avatar_url")
+    email = profile.get("email")
     # Anyone can take any display name, so the login is the name that is shown.
     user.name = clean_name(str(profile.get("login") or profile["id"])[:MAX_NAME])
-    user.picture_url = picture if isinstance(picture, str) and picture.startswith("https://") else None
-    user.email = email if isinstance(email, str) and email.isprintable() else None
+    user.picture_url = None
+    if isinstance(picture, str) and picture.startswith("https://"):
+        user.picture_url = picture
+    user.email = None
+    if isinstance(email, str) and email.isprintable():
+        user.email = email
     session.add(user)
     session.flush()
     return user

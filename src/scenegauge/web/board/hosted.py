@@ -44,7 +44,10 @@ class Board:
         self.suite = suite_of(self.benchmark)
         self.version = _version(self.benchmark)
         families = sorted(set(split_families(self.benchmark).values()) - {ALL})
-        self.families = [ALL, *families] if len(families) > 1 else [ALL]
+        if len(families) > 1:
+            self.families = [ALL, *families]
+        else:
+            self.families = [ALL]
         # With another secret the copy has other ids, and the host would not know those of the old one.
         content = digest_of(state_of(self.benchmark.folder), secret().hex())
         self.download = storage.folder / "downloads" / f"{self.name}-{content}.zip"
@@ -52,7 +55,9 @@ class Board:
             self._pack(storage.folder)
         with zipfile.ZipFile(self.download) as archive:
             copy = parse_json(archive.read(f"{self.name}/benchmark.json"), self.download)
-        self.download_id, self.items, self.truth_public = copy["id"], copy["counts"]["items"], copy["truth_public"]
+        self.download_id = copy["id"]
+        self.items = copy["counts"]["items"]
+        self.truth_public = copy["truth_public"]
 
     def _pack(self, scratch: Path) -> None:
         """The participant copy is the only part of a benchmark that any route serves."""
@@ -62,7 +67,10 @@ class Board:
                 for path in sorted(Path(home).rglob("*")):
                     if STATE in path.relative_to(home).parts:
                         continue
-                    packing = zipfile.ZIP_DEFLATED if path.suffix.startswith(".json") else zipfile.ZIP_STORED
+                    if path.suffix.startswith(".json"):
+                        packing = zipfile.ZIP_DEFLATED
+                    else:
+                        packing = zipfile.ZIP_STORED
                     archive.write(path, path.relative_to(home), packing)
 
 

@@ -67,15 +67,19 @@ def _outcomes(benchmark: Benchmark, source: str, scratch: Path) -> Iterator[tupl
         found = replace(found, rows=np.intersect1d(found.rows, shareable_rows(benchmark)))
     else:
         found = read_upload(benchmark, Path(source), scratch)
-    suite, rules = suite_of(benchmark), benchmark.manifest.rules
+    suite = suite_of(benchmark)
+    rules = benchmark.manifest.rules
     for scene, rows, outcomes in Scoring(suite, found, ScoreJob(suite.score_settings(rules), rules), scratch).scenes():
         yield from ((scene, row, outcome) for row, outcome in zip(rows, outcomes, strict=True))
 
 
 def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
     """Figures by split family and by group. Nothing about a single item is kept."""
-    suite, rules, family_of = suite_of(benchmark), benchmark.manifest.rules, split_families(benchmark)
-    by_family, by_group = Tally(), Tally()
+    suite = suite_of(benchmark)
+    rules = benchmark.manifest.rules
+    family_of = split_families(benchmark)
+    by_family = Tally()
+    by_group = Tally()
     statuses: dict[str, Counter[str]] = defaultdict(Counter)
     for scene, row, outcome in _outcomes(benchmark, source, scratch):
         families = tuple({ALL, family_of[benchmark.index.split[row]]})

@@ -47,29 +47,38 @@ def _prepare(site: Leaderboard) -> None:
 
 def _baselines(suite: Suite) -> list[str]:
     """Those that a board lists: the floor, and the demo's that do not read the answers."""
-    models = list(suite.demo.models) if suite.demo else []
+    models = []
+    if suite.demo:
+        models = list(suite.demo.models)
     if suite.floor_baseline:
         models.insert(0, f"baseline:{suite.floor_baseline}")
     return [model for model in dict.fromkeys(models) if model.startswith("baseline:") and "oracle" not in model]
 
 
 def _claim(site: Leaderboard, baselines: bool) -> StoredSubmission | None:
-    lane = StoredSubmission.owner_id.is_(None) if baselines else StoredSubmission.owner_id.is_not(None)
+    if baselines:
+        lane = StoredSubmission.owner_id.is_(None)
+    else:
+        lane = StoredSubmission.owner_id.is_not(None)
     waiting = select(StoredSubmission.id).where(
         StoredSubmission.status == "queued", StoredSubmission.board.in_(site.boards), lane
     )
     with site.storage.session() as session:
         first = session.scalar(waiting.order_by(StoredSubmission.created_s).limit(1))
-        submission = submissions.locked(session, first) if first else None
+        submission = None
+        if first:
+            submission = submissions.locked(session, first)
         if submission is None or submission.status != "queued":
             return None
-        submission.status, submission.claim = "scoring", secrets.token_hex(8)
+        submission.status = "scoring"
+        submission.claim = secrets.token_hex(8)
         return submission
 
 
 def _score(site: Leaderboard, submission: StoredSubmission, stop: threading.Event) -> JsonObject:
     """A `result` or an `error`; neither if the process died."""
-    settings, is_baseline = site.settings, submission.owner_id is None
+    settings = site.settings
+    is_baseline = submission.owner_id is None
     scratch = site.storage.folder / "scoring" / str(submission.claim)
     scratch.mkdir(parents=True)
     source = submission.name if is_baseline else site.storage.uploads(submission.id)
@@ -85,7 +94,9 @@ def _score(site: Leaderboard, submission: StoredSubmission, stop: threading.Even
                     worker.kill()
                     return {"error": f"Scoring took longer than this site's limit of {settings.scoring_timeout_s:g} s."}
         answer = Path(scratch, "answer.json")
-        return dict(read_json(answer)) if answer.exists() else {}
+        if not answer.exists():
+            return {}
+        return dict(read_json(answer))
     finally:
         remove(scratch)
 
@@ -97,7 +108,8 @@ def _settle(site: Leaderboard, claimed: StoredSubmission, answer: JsonObject) ->
             return  # deleted or queued again meanwhile
         submission.attempts += 1
         if not answer and submission.attempts < _MOST_ATTEMPTS:
-            submission.status, submission.claim = "queued", None
+            submission.status = "queued"
+            submission.claim = None
             return
         submission.version = site.boards[submission.board].version
         died = f"The scoring process stopped {_MOST_ATTEMPTS} times, perhaps for lack of memory."

@@ -32,7 +32,9 @@ class BoardSettings(Settings, frozen=True, kw_only=True):
 
     @property
     def deadline_s(self) -> float | None:
-        return None if self.deadline is None else datetime.fromisoformat(self.deadline).timestamp()
+        if self.deadline is None:
+            return None
+        return datetime.fromisoformat(self.deadline).timestamp()
 
     @property
     def max_upload_bytes(self) -> int:

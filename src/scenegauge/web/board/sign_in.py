@@ -46,7 +46,8 @@ def sign_in(request: Request, site: Here) -> Response:
         return page(request, "sign_in.html", invited=None)
     attempt = secrets.token_urlsafe(32)
     state, verifier = _state_and_verifier(attempt)
-    home, callback = f"{settings.github_url.rstrip('/')}/login/oauth/authorize", f"{site.address}/sign-in/github"
+    home = f"{settings.github_url.rstrip('/')}/login/oauth/authorize"
+    callback = f"{site.address}/sign-in/github"
     address = prepare_grant_uri(home, settings.github_client_id, "code", callback, state=state)
     challenge = {"code_challenge": create_s256_code_challenge(verifier), "code_challenge_method": "S256"}
     response = see_other(add_params_to_uri(address, challenge))
@@ -97,7 +98,9 @@ def by_link(request: Request, site: Here, secret: str) -> Response:
         user = (accounts.spend if is_confirmed else accounts.holder)(session, "link", secret)
     if user is None:
         raise HTTPException(404, "This link has been used, or is out of date. Ask the host for another.")
-    return _welcome(request, user) if is_confirmed else page(request, "sign_in.html", invited=user)
+    if is_confirmed:
+        return _welcome(request, user)
+    return page(request, "sign_in.html", invited=user)
 
 
 @routes.post("/sign-out")

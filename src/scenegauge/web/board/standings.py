@@ -41,15 +41,21 @@ ChosenView = Annotated[BoardView, Depends(_view)]
 
 
 def _entry(submission: StoredSubmission, board: Board, family: str, rank: int | None) -> JsonObject:
-    result, owner = (submission.result or {})["families"][family], submission.owner
-    is_floor = owner is None and submission.name == f"baseline:{board.suite.floor_baseline}"
+    result = (submission.result or {})["families"][family]
+    owner = submission.owner
+    if owner:
+        kind = "entry"
+    elif submission.name == f"baseline:{board.suite.floor_baseline}":
+        kind = "blind floor"
+    else:
+        kind = "baseline"
     return {
         "rank": rank,
         "id": submission.id,
         "name": submission.name,
         "owner": owner.name if owner else None,
         "picture_url": owner.picture_url if owner else None,
-        "kind": "entry" if owner else "blind floor" if is_floor else "baseline",
+        "kind": kind,
         "partial": result["partial"],
         "self_reported": board.suite.self_reported and owner is not None,
         "created_s": submission.created_s,
@@ -72,7 +78,8 @@ def _count(session: Session, *conditions: Any) -> int:
 
 def _tier(session: Session, board: Board, view: BoardView, tier: int, start: int, most: int | None) -> list[JsonObject]:
     """Equal scores share a rank; partial entries have none."""
-    conditions, is_reversed = _conditions(board, view, tier), view.order == "worst"
+    conditions = _conditions(board, view, tier)
+    is_reversed = view.order == "worst"
     order = [column.desc() if is_reversed else column for column in (Standing.cost, Standing.created_s)]
     chosen = select(Standing.submission_id, Standing.cost).where(*conditions).order_by(*order).offset(start).limit(most)
     costs = {name: cost for name, cost in session.execute(chosen)}  # noqa: C416 - rows are not pairs to a type checker
@@ -145,7 +152,9 @@ def board_page(
             partial[:PAGE_SIZE],
             _baselines(session, board, view),
         )
-        left = left_today(session, user, board, site.settings) if user else 0
+        left = 0
+        if user:
+            left = left_today(session, user, board, site.settings)
     pages = number + (max(len(full), len(partial)) > PAGE_SIZE)
     return page(request, "board.html", board=board, view=view, sections=sections, left=left, number=number, pages=pages)
 
@@ -157,7 +166,8 @@ def download(board: ChosenBoard) -> Response:
 
 @routes.get("/boards/{board}/entries.csv")
 def as_csv(site: Here, board: ChosenBoard, view: ChosenView) -> Response:
-    plain, text = ("rank", "name", "owner", "kind", "partial", "self_reported"), io.StringIO()
+    plain = ("rank", "name", "owner", "kind", "partial", "self_reported")
+    text = io.StringIO()
     figures = [(metric.name, part) for metric in board.suite.metrics for part in ("value", "low", "high")]
     writer = csv.writer(text)
     writer.writerow([*plain, *(name if part == "value" else f"{name}_{part}" for name, part in figures)])

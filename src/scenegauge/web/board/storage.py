@@ -19,7 +19,10 @@ from scenegauge.core.jsonio import read_json, write_json
 
 def _engine(folder: Path, database: str | None) -> Engine:
     try:
-        url = make_url(database) if database else URL.create("sqlite", database=str(folder / "board.sqlite"))
+        if database:
+            url = make_url(database)
+        else:
+            url = URL.create("sqlite", database=str(folder / "board.sqlite"))
     except ArgumentError:
         raise ScenegaugeError("--database must be a URL such as postgresql://user@host/name") from None
     if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):

@@ -80,20 +80,27 @@ def post_standings(session: Session, submission: StoredSubmission) -> None:
         for metric, sign in submission.result["signs"].items():
             if metric in entry["metrics"]:
                 place = {"submission_id": submission.id, "board": submission.board, "family": family, "metric": metric}
-                cost, tier = sign * entry["metrics"][metric]["value"], PARTIAL if entry["partial"] else FULL
+                cost = sign * entry["metrics"][metric]["value"]
+                tier = PARTIAL if entry["partial"] else FULL
                 session.add(Standing(**place, tier=tier, cost=cost, created_s=submission.created_s))
 
 
 def record_result(session: Session, submission: StoredSubmission, result: JsonObject | None, error: str | None) -> None:
     if result is None and submission.result is None:
         submission.counted = False
-    submission.status, submission.claim = "failed" if result is None else "scored", None
-    submission.result, submission.error = result, error
+    submission.status = "scored"
+    if result is None:
+        submission.status = "failed"
+    submission.claim = None
+    submission.result = result
+    submission.error = error
     post_standings(session, submission)
 
 
 def erase(session: Session, submission: StoredSubmission) -> None:
-    submission.status, submission.name, submission.public = "deleted", "", False
+    submission.status = "deleted"
+    submission.name = ""
+    submission.public = False
     submission.result = submission.error = submission.claim = None
     post_standings(session, submission)
 
@@ -101,8 +108,10 @@ def erase(session: Session, submission: StoredSubmission) -> None:
 def queue_again(session: Session, board: str | None = None, unless_version: str | None = None) -> int:
     """Earlier scores stay on show until the new ones are in."""
     chosen = [StoredSubmission.status != "deleted"]
-    chosen += [StoredSubmission.board == board] if board else []
-    chosen += [StoredSubmission.version != unless_version] if unless_version else []
+    if board:
+        chosen.append(StoredSubmission.board == board)
+    if unless_version:
+        chosen.append(StoredSubmission.version != unless_version)
     again = (
         update(StoredSubmission)
         .where(*chosen)

@@ -66,4 +66,5 @@ class Standing(Base):
     created_s: Mapped[float]
 
 
-FULL, PARTIAL = 0, 1
+FULL = 0
+PARTIAL = 1

@@ -37,7 +37,9 @@ def visitor(request: Request) -> User | None:
             else request.cookies.get(SESSION_COOKIE)
         )
         with site_of(request).storage.session() as session:
-            request.state.user = accounts.holder(session, "token" if is_api else "session", secret) if secret else None
+            request.state.user = None
+            if secret:
+                request.state.user = accounts.holder(session, "token" if is_api else "session", secret)
     user: User | None = request.state.user
     return user
 

@@ -37,7 +37,9 @@ def _check_paths(paths: Sequence[Path], benchmark: Path | None) -> tuple[list[Pa
 
 
 def _catalog(home: Path, folders: Sequence[Path], media: Path | None, rules: str | None, stack: ExitStack) -> Catalog:
-    run = runs.read_run_manifest(folders[0]) if folders else None
+    run = None
+    if folders:
+        run = runs.read_run_manifest(folders[0])
     opened = open_benchmark(home, media or (run.media if run else None))
     chosen = check_rules(rules or (run or opened.manifest).rules)
     mark_stale(opened.folder, *folders)

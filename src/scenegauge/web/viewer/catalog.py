@@ -30,23 +30,29 @@ class ScoredRun:
     """The headline value and status of each row; a participant's run has neither."""
 
     def __init__(self, work: Scoring) -> None:
-        self.work, self.name = work, work.predictions.source.name
-        size, self._metric = len(work.benchmark), work.suite.metrics[0].name
+        self.work = work
+        self.name = work.predictions.source.name
+        size = len(work.benchmark)
+        self._metric = work.suite.metrics[0].name
         self.covers = np.zeros(size, bool)
         self.covers[work.predictions.rows] = True
-        self.values, self.statuses = np.full(size, np.nan), np.zeros(size, np.int8)
+        self.values = np.full(size, np.nan)
+        self.statuses = np.zeros(size, np.int8)
         for _, rows, outcomes in work.scenes() if work.benchmark.has_answers else ():
             self.values[rows] = [each.values.get(self._metric, np.nan) for each in outcomes]
             self.statuses[rows] = [_STATUSES.index(each.status) for each in outcomes]
 
     def outcome(self, row: int) -> Outcome:
-        values = {} if np.isnan(self.values[row]) else {self._metric: float(self.values[row])}
+        values = {}
+        if not np.isnan(self.values[row]):
+            values = {self._metric: float(self.values[row])}
         return Outcome(id="", status=_STATUSES[self.statuses[row]], values=values)
 
 
 class Catalog:
     def __init__(self, benchmark: Benchmark, runs: Sequence[ScoredRun], rules: str) -> None:
-        self.benchmark, self.runs = benchmark, runs
+        self.benchmark = benchmark
+        self.runs = runs
         self.suite = suite_of(benchmark)
         self.metric = self.suite.metrics[0]
         self.job = ScoreJob(self.suite.score_settings(check_rules(rules)), check_rules(rules))
@@ -59,11 +65,13 @@ class Catalog:
         """The rows of each outcome that can be asked for. They go by the first run."""
         if not self.runs or not self.benchmark.has_answers:
             return {}
-        first, metric = self.runs[0], self.metric
+        first = self.runs[0]
+        metric = self.metric
         is_read = first.statuses == 0
         found: dict[str, BoolArray] = {name: first.statuses == code for code, name in enumerate(_STATUSES) if code}
         if metric.bounds and metric.higher_is_better:
-            right, wrong = first.values >= metric.bounds[1], first.values <= metric.bounds[0]
+            right = first.values >= metric.bounds[1]
+            wrong = first.values <= metric.bounds[0]
             found = {
                 "right": right,
                 "partly_right": ~right & (first.values > metric.bounds[0]),
@@ -81,7 +89,8 @@ class Catalog:
 
     def _rows(self, chosen: Filter) -> IntArray:
         """With two runs, the largest disagreements come first."""
-        index, wanted = self.benchmark.index, self._covered.copy()
+        index = self.benchmark.index
+        wanted = self._covered.copy()
         for column, name in ((index.task, chosen.task), (index.scene, chosen.scene)):
             if name:
                 wanted &= column.codes == (column.names.index(name) if name in column.names else -1)
@@ -90,7 +99,9 @@ class Catalog:
                 raise unknown_name("outcome", chosen.outcome, self.outcomes)
             wanted &= self.outcomes[chosen.outcome]
         rows = np.flatnonzero(wanted)
-        return rows[np.argsort(-self._gaps()[rows], kind="stable")] if len(self.runs) == 2 else rows
+        if len(self.runs) != 2:
+            return rows
+        return rows[np.argsort(-self._gaps()[rows], kind="stable")]
 
     def _places_in(self, chosen: Filter) -> IntArray:
         places = np.full(len(self.benchmark), -1)
@@ -100,4 +111,6 @@ class Catalog:
     def place(self, row: int, chosen: Filter) -> int | None:
         """A row's position under a filter, if it passes."""
         place = int(self._places(chosen)[row])
-        return None if place < 0 else place
+        if place < 0:
+            return None
+        return place

@@ -23,12 +23,16 @@ class CorrectionsFile:
     def __init__(self, path: Path, recorded: JsonObject) -> None:
         if path.suffix.lower() != ".json":
             raise InputError(path, "the viewer writes corrections as JSON; give a name that ends in .json")
-        self.path, self._recorded, self._lock = path, recorded, Lock()
+        self.path = path
+        self._recorded = recorded
+        self._lock = Lock()
         self.form_token = secrets.token_urlsafe(24)
         self.read()
 
     def read(self) -> Corrections:
-        return read_corrections(self.path) if self.path.exists() else convert(self._recorded, Corrections, self.path)
+        if self.path.exists():
+            return read_corrections(self.path)
+        return convert(self._recorded, Corrections, self.path)
 
     @contextmanager
     def changing(self) -> Iterator[Corrections]:
@@ -61,7 +65,9 @@ def flagging_routes(file: CorrectionsFile) -> APIRouter:
         refuse_other_sites(request)
         if not secrets.compare_digest(csrf.encode(), file.form_token.encode()):
             raise HTTPException(403, "This form is out of date. Reload the page.")
-        return back if back.startswith(("/item?", "/scene?")) else "/"
+        if not back.startswith(("/item?", "/scene?")):
+            return "/"
+        return back
 
     routes = APIRouter()
 

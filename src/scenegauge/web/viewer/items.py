@@ -39,7 +39,9 @@ class _ItemPages:
         self._benchmark = catalog.benchmark
         self._index = catalog.benchmark.index
         self._asked = AskSettings()
-        run = catalog.runs[0].work.job.run if catalog.runs else None
+        run = None
+        if catalog.runs:
+            run = catalog.runs[0].work.job.run
         if run and issubclass(catalog.suite.item_type, Question):
             self._asked = as_recorded(self._asked, run.settings)
         self._frames = ItemFrames(self._benchmark, self._asked.frames, self._asked.image_size)
@@ -94,7 +96,9 @@ class _ItemPages:
         catalog = self._catalog
         row = self._row_of(name)
         (item,) = self._benchmark.items_at([row])
-        answer = self._benchmark.answers_at([row])[0] if self._benchmark.has_answers else None
+        answer = None
+        if self._benchmark.has_answers:
+            answer = self._benchmark.answers_at([row])[0]
         place = catalog.place(row, chosen)
         page_number = None
         if place is not None and place >= PAGE_SIZE:

@@ -12,6 +12,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from scenegauge.benchmark.exhibits import Picture
 from scenegauge.core.errors import InputError
+from scenegauge.core.sources import SceneSource
 from scenegauge.formats.media.images import encode_image, fit_within, read_color
 from scenegauge.render.floor_plan import PlanBox, PlanPath, draw_floor_plan
 from scenegauge.scans.rooms import ScanSettings, find_rooms
@@ -48,17 +49,22 @@ def _plan(room: Room) -> Picture:
     )
 
 
-def scene_routes(paths: Sequence[Path], scratch: Path) -> APIRouter:
-    routes, lock = APIRouter(), threading.Lock()
-    pictures: dict[str, list[Path]] = {}
+def _find_scenes(paths: Sequence[Path], scratch: Path) -> tuple[dict[str, SceneSource[Room]], dict[str, list[Path]]]:
+    """Rooms by id; or, where there are none, folders of pictures by name."""
     try:
-        rooms = {source.id: source for source in find_rooms(paths, scratch, ScanSettings())}
+        return {source.id: source for source in find_rooms(paths, scratch, ScanSettings())}, {}
     except InputError as error:
-        rooms, pictures = {}, _picture_folders(paths)
+        pictures = _picture_folders(paths)
         if not pictures:
-            raise InputError(
-                paths[0], f"has nothing to show; build a benchmark from it and view that ({error.cause})"
-            ) from None
+            cause = f"has nothing to show; build a benchmark from it and view that ({error.cause})"
+            raise InputError(paths[0], cause) from None
+        return {}, pictures
+
+
+def scene_routes(paths: Sequence[Path], scratch: Path) -> APIRouter:
+    routes = APIRouter()
+    lock = threading.Lock()
+    rooms, pictures = _find_scenes(paths, scratch)
     names = list(rooms or pictures)
 
     @lru_cache(maxsize=4)
@@ -69,12 +75,14 @@ def scene_routes(paths: Sequence[Path], scratch: Path) -> APIRouter:
             raise HTTPException(404, f"No scene is named {name!r}.")
         with lock:
             room = rooms[name].load()
-        return room, [frame.color for frame in room.recording.frames][:_MOST_PICTURES] if room.recording else []
+        frames = room.recording.frames if room.recording else ()
+        return room, [frame.color for frame in frames[:_MOST_PICTURES]]
 
     @routes.get("/")
     def listing(request: Request, scene: str = "", number: PageNumber = 1) -> Response:
         found = [name for name in names if scene.lower() in name.lower()]
-        shown, pages = found[(number - 1) * PAGE_SIZE :][:PAGE_SIZE], max(1, -(-len(found) // PAGE_SIZE))
+        shown = found[(number - 1) * PAGE_SIZE :][:PAGE_SIZE]
+        pages = max(1, -(-len(found) // PAGE_SIZE))
         return page(
             request, "scenes.html", names=shown, total=len(found), number=number, pages=pages, query={"scene": scene}
         )
@@ -84,9 +92,9 @@ def scene_routes(paths: Sequence[Path], scratch: Path) -> APIRouter:
         room, files = load(name)
         place = names.index(name)
         earlier, later = (link("/scene", id=names[k]) if 0 <= k < len(names) else None for k in (place - 1, place + 1))
-        labels = (
-            {thing.instance_id: thing.category for thing in room.objects if is_nameable(thing.category)} if room else {}
-        )
+        labels = {}
+        if room:
+            labels = {thing.instance_id: thing.category for thing in room.objects if is_nameable(thing.category)}
         return page(
             request,
             "scene.html",

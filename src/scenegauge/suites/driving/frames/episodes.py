@@ -50,7 +50,10 @@ class StreetEpisode:
         scene = self.scene.recording if isinstance(self.scene, Twin) else self.scene
         if isinstance(scene, StoredEpisode):
             return self.name
-        numbers = frame_steps(scene, settings) if isinstance(scene, Scenario) else range(len(scene.key_frames))
+        if isinstance(scene, Scenario):
+            numbers = frame_steps(scene, settings)
+        else:
+            numbers = list(range(len(scene.key_frames)))
         if not numbers:
             raise InputError(self.name, "the ego is not valid at any of the chosen steps")
         return f"{self.name}_{numbers[0]}_{numbers[-1]}"
@@ -58,7 +61,10 @@ class StreetEpisode:
 
 def _episode(source: SceneSource[StreetScene], index: int) -> StreetEpisode:
     scene = source.load()
-    notes = Counter[str]() if isinstance(scene, StoredEpisode) else Counter(scene.notes)
+    if isinstance(scene, StoredEpisode):
+        notes = Counter[str]()
+    else:
+        notes = Counter(scene.notes)
     return StreetEpisode(source.id, scene.index if isinstance(scene, StreetRecording) else index, scene, notes)
 
 

@@ -19,7 +19,8 @@ from scenegauge.suites.driving.frames.nodes import node_at
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M, MIN_PIXELS, FrameSettings
 
 _UNIT_CORNERS = np.array([[*signs, 1.0] for signs in itertools.product((-0.5, 0.5), repeat=3)])
-_MIN_LIDAR_POINTS, _MIN_VISIBILITY = 5, 3
+_MIN_LIDAR_POINTS = 5
+_MIN_VISIBILITY = 3
 _MAX_GAP_S = 1.5  # between annotations that give a speed
 
 
@@ -38,7 +39,8 @@ def _image_box(box: AnnotatedBox, photo: Photo, camera_from_world: FloatArray) -
     corners = (_UNIT_CORNERS * (*box.size_m, 1) @ (camera_from_world @ box.world_from_box).T)[:, :3]
     if corners[:, 2].min() <= 0.1 or math.dist(box.world_from_box[:2, 3], photo.world_from_ego[:2, 3]) > GRAPH_RANGE_M:
         return None
-    pixels, size = (corners @ photo.intrinsics.T)[:, :2] / corners[:, 2:], (photo.width, photo.height)
+    pixels = (corners @ photo.intrinsics.T)[:, :2] / corners[:, 2:]
+    size = (photo.width, photo.height)
     if not (((pixels > 0) & (pixels < size)).all(axis=1) & (corners[:, 2] > 1)).any():
         return None
     whole = np.array([pixels.min(axis=0), pixels.max(axis=0)])
@@ -97,9 +99,10 @@ def _usable_photos(
         if photo is not None and photo.path.is_file():
             photos[view] = photo
             continue
-        missing = (
-            f"{photo.path}: no such file" if photo else f"{recording.name}: key frame {number} has no {view} image"
-        )
+        if photo:
+            missing = f"{photo.path}: no such file"
+        else:
+            missing = f"{recording.name}: key frame {number} has no {view} image"
         warn(f"{missing}; that view is left out")
         notes["missing_images"] += 1
     return photos
@@ -114,7 +117,8 @@ def photographed_frames(
         for frame in recording.key_frames
     ]
     for number, frame in enumerate(recording.key_frames):
-        if not (photos := _usable_photos(recording, number, settings, notes)):
+        photos = _usable_photos(recording, number, settings, notes)
+        if not photos:
             continue
         seen = {view: _in_view(frame, photo) for view, photo in photos.items()}
         rows = {index: row for row, index in enumerate(sorted({n for _, listed in seen.values() for n in listed}))}

@@ -25,7 +25,8 @@ _DEPTH_RANGE_M = 100.0
 
 
 def _node(stage: Stage, row: int, step: int, views: list[str]) -> Node:
-    tracks, look = stage.scenario.tracks, stage.looks[row]
+    tracks = stage.scenario.tracks
+    look = stage.looks[row]
     return node_at(
         np.array([*tracks.xy_m[row, step], tracks.heading_rad[row, step], *tracks.size_m[row, step, :2]]),
         id="EGO" if row == stage.scenario.ego else tracks.ids[row],
@@ -96,10 +97,12 @@ def frame_steps(scenario: Scenario, settings: FrameSettings) -> list[int]:
 
 
 def rendered_frames(scenario: Scenario, settings: FrameSettings, only: Collection[int] | None) -> Iterator[StreetFrame]:
-    stage, camera = _stage(scenario, settings), Camera.from_fov(settings.width, settings.height, FIELD_OF_VIEW_RAD)
+    stage = _stage(scenario, settings)
+    camera = Camera.from_fov(settings.width, settings.height, FIELD_OF_VIEW_RAD)
     for step in frame_steps(scenario, settings):
         if only is None or step in only:
-            ego, heading = _node(stage, scenario.ego, step, []), scenario.tracks.heading_rad[scenario.ego, step]
+            ego = _node(stage, scenario.ego, step, [])
+            heading = scenario.tracks.heading_rad[scenario.ego, step]
             cameras = {
                 view: (camera, camera_pose((*ego.pos, _CAMERA_HEIGHT_M), heading + math.radians(VIEW_YAW_DEG[view])))
                 for view in settings.views
@@ -120,7 +123,8 @@ def twin_frames(recording: StreetRecording, mapped: Scenario | None, settings: F
     scenario = replace(as_scenario(recording), features=mapped.features if mapped else ())
     stage = _stage(scenario, settings)
     for number, key_frame in enumerate(recording.key_frames):
-        if photos := {view: key_frame.photos[view] for view in settings.views if view in key_frame.photos}:
+        photos = {view: key_frame.photos[view] for view in settings.views if view in key_frame.photos}
+        if photos:
             step = round(key_frame.time_s / STEP_S)
             speed_mps = math.hypot(*scenario.tracks.velocity_mps[scenario.ego, step])
             ego = ego_node(next(iter(photos.values())), speed_mps, settings)

@@ -16,11 +16,13 @@ from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, EGO_WIDTH_M
 
 HISTORY_STEPS = 11
 _SAMPLE_STEPS = 5
-_PROPOSALS, _RANKED = 32, 7
+_PROPOSALS = 32
+_RANKED = 7
 _DISCOUNT = 0.99
 _WARNING_STEPS = 10  # a hit sooner than this after the history leaves no time to answer it
 _DEPTH_M = 0.15  # a shallower contact is a graze
-_MAX_CANDIDATES, _CANDIDATE_RANGE_M = 24, 40.0
+_MAX_CANDIDATES = 24
+_CANDIDATE_RANGE_M = 40.0
 _REAR_END_COST = 2.0  # being struck from behind asks little of a driver
 
 
@@ -98,7 +100,8 @@ def _shortlist(
     course: Course, graph: LaneGraph, row: int, step: int, futures: Futures, ego: FloatArray
 ) -> Attack | None:
     """Of the futures that keep to the road and hit no one else first, propose the likeliest and the threats."""
-    size_m, ahead = course.traffic[step, row, 3:], slice(step + 1, None)
+    size_m = course.traffic[step, row, 3:]
+    ahead = slice(step + 1, None)
     targets = ego[ahead, None]
     contact, closest_m = _meetings(futures.poses, size_m, targets, np.ones(targets.shape[:2], bool), _SAMPLE_STEPS)
     scores = futures.log_scores.copy()
@@ -117,14 +120,17 @@ def _shortlist(
     )
     fair &= graph.keeps_to_road(futures.poses[tried])
     scores[tried] -= crash >= 0
-    usual, rest = tried[: len(likeliest)][fair[: len(likeliest)]][:_RANKED], tried[fair]
+    usual = tried[: len(likeliest)][fair[: len(likeliest)]][:_RANKED]
+    rest = tried[fair]
     rest = rest[np.lexsort((-scores[rest], contact[rest] < 0))]
     proposed = np.array(list(dict.fromkeys([*usual, *rest]))[:_PROPOSALS], int)
     if not len(proposed):
         return None
     samples = (contact[proposed] + 1) // _SAMPLE_STEPS
     best = proposed[choose_future(scores[proposed], samples[None], np.ones(1), closest_m[proposed])]
-    contact_step = int(step + 1 + contact[best]) if contact[best] >= 0 else None
+    contact_step = None
+    if contact[best] >= 0:
+        contact_step = int(step + 1 + contact[best])
     return Attack(row, step, futures.poses[best], contact_step, float(closest_m[best]), float(scores[best]))
 
 
@@ -144,25 +150,34 @@ def _candidates(course: Course, ego: FloatArray) -> list[tuple[int, int]]:
 
 def find_attack(course: Course, ego_path: FloatArray | None = None) -> Attack | None:
     """The likeliest hit on the logged ego, or on `ego_path` (x, y, heading by step); failing that, the closest pass."""
-    path = course.logged if ego_path is None else ego_path[:, :3]
+    if ego_path is None:
+        path = course.logged
+    else:
+        path = ego_path[:, :3]
     logged_size = course.scenario.tracks.size_m[course.scenario.ego, 0, :2]
     size_m = np.minimum(logged_size, (EGO_LENGTH_M, EGO_WIDTH_M))  # a hit on this is a hit at either size
     ego = np.column_stack([path, np.tile(size_m, (len(path), 1))])
-    graph, attacks = LaneGraph(course.scenario), []
+    graph = LaneGraph(course.scenario)
+    attacks = []
     for row, step in _candidates(course, ego):
         logged_path = course.traffic[step:, row, :2][course.present[step:, row]]
         futures = propose(graph, _start_state(course, row, step), logged_path, course.steps - 1 - step)
         if len(futures.poses) and (attack := _shortlist(course, graph, row, step, futures, ego)):
             attacks.append(attack)
     hits = [attack for attack in attacks if attack.contact_step is not None]
-    return max(hits, key=lambda hit: hit.log_score) if hits else min(attacks, key=lambda a: a.closest_m, default=None)
+    if hits:
+        return max(hits, key=lambda hit: hit.log_score)
+    return min(attacks, key=lambda a: a.closest_m, default=None)
 
 
 def with_attack(scenario: Scenario, attack: Attack) -> Scenario:
     """The scenario with the adversary's future overwritten. Every other track stays."""
-    tracks, row, start = copy.deepcopy(scenario.tracks), attack.row, attack.start_step
+    tracks = copy.deepcopy(scenario.tracks)
+    row = attack.row
+    start = attack.start_step
     ahead = slice(start + 1, None)
-    tracks.xy_m[row, ahead], tracks.heading_rad[row, ahead] = attack.poses[:, :2], attack.poses[:, 2]
+    tracks.xy_m[row, ahead] = attack.poses[:, :2]
+    tracks.heading_rad[row, ahead] = attack.poses[:, 2]
     tracks.velocity_mps[row, ahead] = np.diff(tracks.xy_m[row, start:], axis=0) / STEP_S
     tracks.size_m[row, ahead], tracks.z_m[row, ahead] = tracks.size_m[row, start], tracks.z_m[row, start]
     tracks.valid[row, ahead] = True

@@ -21,7 +21,8 @@ def while_ego_is_logged(scenario: Scenario) -> Scenario:
         raise InputError(scenario.id, "the ego is valid at fewer than two steps, so there is nothing to drive")
     if not math.isclose(period_s := float(np.median(np.diff(scenario.times_s))), STEP_S, rel_tol=0.1):
         raise InputError(scenario.id, f"has a step every {period_s:g} s, but the closed loop needs {STEP_S} s")
-    span, tracks = slice(steps[0], steps[-1] + 1), scenario.tracks
+    span = slice(steps[0], steps[-1] + 1)
+    tracks = scenario.tracks
     names = ("xy_m", "z_m", "heading_rad", "velocity_mps", "size_m", "valid")
     return replace(
         scenario,
@@ -51,7 +52,8 @@ class Course:
     @classmethod
     def of(cls, scenario: Scenario) -> "Course":
         scenario = while_ego_is_logged(scenario)
-        tracks, ego = scenario.tracks, scenario.ego
+        tracks = scenario.tracks
+        ego = scenario.ego
         known = np.flatnonzero(tracks.valid[ego])
         columns = *tracks.xy_m[ego, known].T, np.unwrap(tracks.heading_rad[ego, known])
         logged = np.column_stack([np.interp(np.arange(scenario.steps), known, column) for column in columns])

@@ -16,12 +16,21 @@ TrafficKind = Literal["replay", "idm"]
 
 class Drive:
     def __init__(self, course: Course, traffic: TrafficKind = "replay") -> None:
-        self.course, self.step = course, 0
+        self.course = course
+        self.step = 0
         self._trace = np.zeros((course.steps, COLUMNS))
         self._trace[0, :4] = course.start
-        self._reactive = ReactiveTraffic(course) if traffic == "idm" else None
-        self.traffic = course.traffic.copy() if self._reactive else course.traffic
-        self.present = course.present.copy() if self._reactive else course.present
+        self._reactive = None
+        if traffic == "idm":
+            self._reactive = ReactiveTraffic(course)
+        if self._reactive:
+            self.traffic = course.traffic.copy()
+        else:
+            self.traffic = course.traffic
+        if self._reactive:
+            self.present = course.present.copy()
+        else:
+            self.present = course.present
 
     @property
     def trace(self) -> FloatArray:
@@ -40,7 +49,9 @@ class Drive:
     @property
     def completion(self) -> float:
         """Not clipped. A route too short to drive is complete."""
-        return 1.0 if self.course.route_m < SHORT_ROUTE_M else float(self.now[ALONG] / self.course.route_m)
+        if self.course.route_m < SHORT_ROUTE_M:
+            return 1.0
+        return float(self.now[ALONG] / self.course.route_m)
 
     @property
     def is_reactive(self) -> bool:
@@ -48,7 +59,10 @@ class Drive:
 
     def act(self, number: int) -> None:
         """Hold one of the eight actions for half a second, or until the episode ends."""
-        action, stride = ACTIONS[number], 1 if self._reactive else STEPS_PER_DECISION
+        action = ACTIONS[number]
+        stride = 1
+        if not self._reactive:
+            stride = STEPS_PER_DECISION
         for _ in range(STEPS_PER_DECISION // stride):
             if self.ending:
                 return

@@ -51,15 +51,21 @@ class Driver(Predictor[Trip, DrivePrediction]):
     """Each scenario is one unit of work, so `threads` of them are driven side by side."""
 
     def __init__(self, benchmark: LoopBenchmark, job: RunJob[LoopRunSettings]) -> None:
-        self._benchmark, self._job, self._settings = benchmark, job, job.settings
+        self._benchmark = benchmark
+        self._job = job
+        self._settings = job.settings
         self._template = read_prompt(job.settings.prompt_file, job.settings.prompt_frame)
-        self._model = None if job.model.kind == "baseline" else load_chat_model(job.model, job.settings)
+        self._model = None
+        if job.model.kind != "baseline":
+            self._model = load_chat_model(job.model, job.settings)
         if self._model is not None:
             self._model.seed = job.seed
         self._sees = self._model is not None and "images" in self._model.wants and not job.settings.blind
         self._rendering = threading.Semaphore(os.cpu_count() or 1)  # bounds memory when many scenarios are in flight
         self.distributable = self._model is None
-        self.threads = self._model.concurrency if self._model else 1
+        self.threads = 1
+        if self._model:
+            self.threads = self._model.concurrency
         self.reads_truth = False
         self.ignores = {"batch_size", *(CHAT_SETTINGS - chat_settings(job.model))}
         if self._model is None:
@@ -83,7 +89,9 @@ class Driver(Predictor[Trip, DrivePrediction]):
     ) -> tuple[int | None, str | None]:
         prompt = Bearings.of(episode).prompt(self._template, self._settings.names_back_sector)
         with self._rendering:
-            images = [encode_image(camera_view.image(episode, episode.step))] if self._sees else []
+            images = []
+            if self._sees:
+                images = [encode_image(camera_view.image(episode, episode.step))]
         extras: dict[str, Callable[[], object]] = {
             "item": partial(to_plain, trip),
             "question": lambda: prompt,
@@ -112,13 +120,17 @@ class Driver(Predictor[Trip, DrivePrediction]):
     def _drive(self, trip: Trip) -> DrivePrediction:
         episode = Drive(course_of(self._benchmark, trip), trip.traffic)
         camera_view = DriverCamera(episode.course, self._settings.camera)
-        choose, decisions = self._chooser(trip, camera_view, episode), list[Decision]()
+        choose = self._chooser(trip, camera_view, episode)
+        decisions = list[Decision]()
         while not episode.ending:
             try:
                 chosen, reply = choose(episode)
             except _ModelFailed as failure:
                 return DrivePrediction(id=trip.id, status="failed", error=str(failure), steps=decisions)
-            number = ACTION_NUMBERS[self._settings.unreadable_action] if chosen is None else chosen
+            if chosen is None:
+                number = ACTION_NUMBERS[self._settings.unreadable_action]
+            else:
+                number = chosen
             bearings = Bearings.of(episode)
             x, y, heading, speed = episode.now[:4].round(4).tolist()
             decision = Decision(
@@ -134,7 +146,9 @@ class Driver(Predictor[Trip, DrivePrediction]):
             )
             decisions.append(decision)
             episode.act(number)
-        replay = replay_name(trip.id) if self._settings.replays else None
+        replay = None
+        if self._settings.replays:
+            replay = replay_name(trip.id)
         if replay:
             with self._rendering:
                 write_replay(

@@ -27,7 +27,8 @@ from scenegauge.suites.driving.vehicle import ACTIONS
 
 ENV_ID = "scenegauge/Driving-v0"
 _GENERATED = 100
-_FAR_M, _FAST_MPS = 1e5, 200.0
+_FAR_M = 1e5
+_FAST_MPS = 200.0
 Observation = dict[str, Any]
 PathText = str | PathLike[str]
 
@@ -55,7 +56,10 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
     ) -> None:
         if traffic not in ("replay", "idm"):
             raise unknown_name("kind of traffic", traffic, ("replay", "idm"))
-        self.render_mode, self._images, self._traffic, self._rules = render_mode, images, traffic, check_rules(rules)
+        self.render_mode = render_mode
+        self._images = images
+        self._traffic = traffic
+        self._rules = check_rules(rules)
         self._camera, self._template = with_changes(CameraSettings(), camera), read_prompt(prompt_file, self._rules)
         if scenarios is None:
             self._sources = [
@@ -63,7 +67,10 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
                 for n in range(_GENERATED)
             ]
         else:
-            paths = [Path(scenarios)] if isinstance(scenarios, str | PathLike) else [Path(each) for each in scenarios]
+            if isinstance(scenarios, str | PathLike):
+                paths = [Path(scenarios)]
+            else:
+                paths = [Path(each) for each in scenarios]
             self._sources = find_scenarios(paths)
             if not self._sources:
                 raise InputError(paths[0] if paths else "scenarios", "holds no driving scenario")
@@ -98,7 +105,8 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
         return course, DriverCamera(course, self._camera)
 
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
-        episode, bearings = self.episode, Bearings.of(self.episode)
+        episode = self.episode
+        bearings = Bearings.of(self.episode)
         observation: Observation = {
             "speed": np.array([min(bearings.speed_mps, _FAST_MPS)], np.float32),
             "destination": np.array(bearings.destination, np.float32),
@@ -119,7 +127,10 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
         wanted = (options or {}).get("scenario", int(self.np_random.integers(len(names))))
         if wanted not in names and wanted not in range(len(names)):
             raise unknown_name("scenario", str(wanted), names)
-        index = names.index(wanted) if isinstance(wanted, str) else int(wanted)
+        if isinstance(wanted, str):
+            index = names.index(wanted)
+        else:
+            index = int(wanted)
         course, self._camera_view = self._prepared(index)
         self._name, self._episode = names[index], Drive(course, self._traffic)
         return self._observe()
@@ -127,7 +138,8 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
     def step(self, action: np.int64 | int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if not self.action_space.contains(action):
             raise ScenegaugeError(f"an action is a whole number from 0 to {len(ACTIONS) - 1}, not {action!r}")
-        episode, first = self.episode, self.episode.step
+        episode = self.episode
+        first = self.episode.step
         episode.act(int(action))
         taken = episode.trace[first:]
         observation, info = self._observe()
@@ -137,7 +149,9 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
         return observation, reward(taken), episode.ending in ("arrived", "off_route"), episode.ending == "horizon", info
 
     def render(self) -> Image | None:
-        return self._camera_view.image(self.episode, self.episode.step) if self.render_mode == "rgb_array" else None
+        if self.render_mode != "rgb_array":
+            return None
+        return self._camera_view.image(self.episode, self.episode.step)
 
 
 gymnasium.register(ENV_ID, f"{__name__}:DrivingEnv")

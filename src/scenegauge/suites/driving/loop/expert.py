@@ -28,7 +28,11 @@ _WIDTH = 120
 _REACTIVE_DEPTH = 10  # decisions; traffic that reacts is forecast afresh each time
 _CONTROLS = np.array([(action.steering, action.throttle) for action in ACTIONS])
 _EFFORT = 0.3 * np.abs(_CONTROLS[:, 0]) ** 0.5
-_FAULT, _OFF_ROUTE, _RED_LIGHT, _TOUCH, _UNFINISHED = 3000.0, 6000.0, 1000.0, 6.0, 1500.0
+_FAULT = 3000.0
+_OFF_ROUTE = 6000.0
+_RED_LIGHT = 1000.0
+_TOUCH = 6.0
+_UNFINISHED = 1500.0
 _CELL = np.array([0.5, 0.5, 0.06, 0.5])  # states this alike count as one, which keeps the beam varied
 
 
@@ -48,14 +52,16 @@ def _expand(
 
 class Expert:
     def __init__(self, course: Course) -> None:
-        self._course, self._red_lights = course, RedLights(course)
+        self._course = course
+        self._red_lights = RedLights(course)
         self._along_m = np.maximum.accumulate([project(course.route, x, y)[0] for x, y in course.logged[:, :2]])
         self._speeds = np.gradient(self._along_m) * 10
         self._plan: list[int] = []
 
     def _costs(self, traces: FloatArray, step: int) -> FloatArray:
         """Keep to the route and to the log's pace, and break no rule."""
-        last, until = traces[..., -1, :], step + traces.shape[-2] - 1
+        last = traces[..., -1, :]
+        until = step + traces.shape[-2] - 1
         heading = np.interp(last[..., ALONG], self._along_m, self._course.logged[:, 2])
         lag_m = np.abs(last[..., ALONG] - self._along_m[until])
         costs = 3 * last[..., OFFSET] ** 2 + 40 * (1 - np.cos(last[..., HEADING] - heading)) + _EFFORT
@@ -67,25 +73,31 @@ class Expert:
 
     def _search(self, episode: Drive, depth: int) -> list[int]:
         traffic, present = episode.forecast()
-        states, costs = episode.now[None], np.zeros(1)
+        states = episode.now[None]
+        costs = np.zeros(1)
         plans: IntArray = np.zeros((1, 0), int)
-        best_cost, best_plan = np.inf, [0]
+        best_cost = np.inf
+        best_plan = [0]
         for step in range(episode.step, self._course.steps - 1, STEPS_PER_DECISION)[:depth]:
             rows = min(STEPS_PER_DECISION, self._course.steps - 1 - step) + 1
             traces = np.zeros((len(states), len(ACTIONS), rows, COLUMNS))
             traces[:, :, 0] = states[:, None]
             _expand(traces, step, _CONTROLS, traffic, present, self._course.route)
-            totals, ends = (costs[:, None] + self._costs(traces, step)).ravel(), traces[:, :, -1].reshape(-1, COLUMNS)
+            totals = (costs[:, None] + self._costs(traces, step)).ravel()
+            ends = traces[:, :, -1].reshape(-1, COLUMNS)
             order = np.argsort(totals, kind="stable")
-            ended, going = order[ends[order, END] > 0], order[ends[order, END] == 0]
+            ended = order[ends[order, END] > 0]
+            going = order[ends[order, END] == 0]
             if len(ended) and totals[ended[0]] < best_cost:
-                best_cost, best_plan = totals[ended[0]], [*plans[ended[0] // len(ACTIONS)], ended[0] % len(ACTIONS)]
+                best_cost = totals[ended[0]]
+                best_plan = [*plans[ended[0] // len(ACTIONS)], ended[0] % len(ACTIONS)]
             going = going[totals[going] < best_cost]
             if not len(going):
                 return [int(number) for number in best_plan]
             distinct = np.unique(np.round(ends[going, :4] / _CELL), axis=0, return_index=True)[1]
             kept = going[np.sort(distinct)[:_WIDTH]]
-            states, costs = ends[kept], totals[kept]
+            states = ends[kept]
+            costs = totals[kept]
             plans = np.column_stack([plans[kept // len(ACTIONS)], kept % len(ACTIONS)])
         return [int(number) for number in plans[0]]
 

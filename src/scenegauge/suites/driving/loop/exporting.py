@@ -94,27 +94,39 @@ def _good_drive(job: _Job, case: Case[Trip, Answer, DrivePrediction]) -> tuple[D
     """The run's drive, or without a run the expert's; None unless it stays on its route and causes no collision."""
     course = course_of(job.benchmark, case.item)
     if job.run is None:
-        episode, expert, actions = Drive(course, case.item.traffic), Expert(course), []
+        episode = Drive(course, case.item.traffic)
+        expert = Expert(course)
+        actions = []
         while not episode.ending:
             actions.append(expert.choose(episode))
             episode.act(actions[-1])
     elif case.status == "ok" and case.prediction and not any(step.unreadable for step in case.prediction.steps):
-        episode, actions = replayed(course, case.item, case.prediction), [step.number for step in case.prediction.steps]
+        episode = replayed(course, case.item, case.prediction)
+        actions = [step.number for step in case.prediction.steps]
     else:
         return None
-    return None if episode.ending == "off_route" or episode.trace[:, AT_FAULT].any() else (episode, actions)
+    if episode.ending == "off_route" or episode.trace[:, AT_FAULT].any():
+        return None
+    return (episode, actions)
 
 
 def _demonstrations(job: _Job, folder: Path, settings: DemonstrationSettings) -> Iterator[tuple[bytes, bytes]]:
-    template, left_out, kept = read_prompt(settings.prompt_file, job.rules), 0, 0
+    template = read_prompt(settings.prompt_file, job.rules)
+    left_out = 0
+    kept = 0
     for case in job.each_case():
-        if (found := _good_drive(job, case)) is None:
+        found = _good_drive(job, case)
+        if found is None:
             left_out += 1
             continue
-        (finished, actions), trip, kept = found, case.item, kept + 1
-        episode, camera_view = Drive(finished.course, trip.traffic), DriverCamera(finished.course, settings.camera)
+        (finished, actions) = found
+        trip = case.item
+        kept = kept + 1
+        episode = Drive(finished.course, trip.traffic)
+        camera_view = DriverCamera(finished.course, settings.camera)
         for count, number in enumerate(actions):
-            name, image = f"{trip.id}-{count * STEPS_PER_DECISION}", f"media/{trip.id}/{episode.step}.jpg"
+            name = f"{trip.id}-{count * STEPS_PER_DECISION}"
+            image = f"media/{trip.id}/{episode.step}.jpg"
             write_image(folder / image, camera_view.image(episode, episode.step))
             item = DrivingQuestion(
                 id=name,

@@ -15,12 +15,19 @@ from scenegauge.geometry.polylines import arc_lengths, directions, offset_left, 
 from scenegauge.scene.road_area import features_near_ego, road_area
 from scenegauge.scene.traffic import STEP_S, Scenario
 
-MAX_ACCELERATION_MPS2, MAX_BRAKING_MPS2 = 3.0, 6.0
-MAX_CURVATURE_PER_M, MAX_LATERAL_MPS2 = 0.2, 5.0
-_ROUTE_M, _MAX_ROUTES, _MAX_ROUTES_PER_LANE = 160.0, 24, 8
+MAX_ACCELERATION_MPS2 = 3.0
+MAX_BRAKING_MPS2 = 6.0
+MAX_CURVATURE_PER_M = 0.2
+MAX_LATERAL_MPS2 = 5.0
+_ROUTE_M = 160.0
+_MAX_ROUTES = 24
+_MAX_ROUTES_PER_LANE = 8
 _JOIN_M = 8.0  # a vehicle may make for any lane this near that runs its way
 _PULL_OUT_M = 14.0  # one that stands may also turn into a lane that runs across it
-_DRIFT_M, _DRIFT_COST_M, _DRIFTING_ROUTES = 2.4, 7.0, 3  # out of its lane, as when overtaking or distracted
+# Out of its lane, as when overtaking or distracted.
+_DRIFT_M = 2.4
+_DRIFT_COST_M = 7.0
+_DRIFTING_ROUTES = 3
 _TARGET_SPEEDS_MPS = (0.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 15.0, 18.0)
 _DELAYS_S = (0.0, 1.0, 2.0, 3.5, 5.0, 7.0, 9.0, 12.0)
 _VIGOURS = (0.45, 0.98)  # shares of the limits of acceleration and braking
@@ -66,7 +73,12 @@ class LaneGraph:
 
     def routes(self, pose: FloatArray) -> list[tuple[FloatArray, float]]:
         """Lines to follow from a state, each with the distance to its lane."""
-        reach_m, agreement = (_PULL_OUT_M, -0.2) if pose[3] < 1 else (_JOIN_M, 0.3)
+        if pose[3] < 1:
+            reach_m = _PULL_OUT_M
+            agreement = -0.2
+        else:
+            reach_m = _JOIN_M
+            agreement = 0.3
         near = np.array(self._tree.query_ball_point(pose[:2], reach_m, return_sorted=True), int)
         near = near[self._ways[near] @ (math.cos(pose[2]), math.sin(pose[2])) > agreement]
         distances = np.hypot(*(self._tree.data[near] - pose[:2]).T)

@@ -50,7 +50,8 @@ def published_values(episode: Drive) -> dict[str, float]:
 
 def corrected_values(episode: Drive) -> dict[str, float]:
     """A measure that needs a map is left out where there is none."""
-    course, trace = episode.course, episode.trace
+    course = episode.course
+    trace = episode.trace
     offences = {
         "at_fault_collision_rate": bool(trace[:, AT_FAULT].any()),
         "left_road_rate": leaves_road(course, trace),
@@ -59,7 +60,9 @@ def corrected_values(episode: Drive) -> dict[str, float]:
     }
     values = published_values(episode) | {name: float(done) for name, done in offences.items() if done is not None}
     values["route_completion"] = min(max(episode.completion, 0.0), 1.0)
-    progress = 1.0 if episode.ending == "arrived" else values["route_completion"]
+    progress = 1.0
+    if episode.ending != "arrived":
+        progress = values["route_completion"]
     return values | {
         "driving_score": progress * float(np.prod([f for name, f in _FACTORS.items() if values.get(name)]))
     }

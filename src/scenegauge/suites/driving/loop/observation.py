@@ -28,8 +28,10 @@ from scenegauge.suites.driving.loop.stepping import ALONG, SPEED
 from scenegauge.suites.driving.relations import DISTANCE_RANGES, bearing_sector, distance_bin
 from scenegauge.suites.driving.vehicle import ACTIONS, EGO_LENGTH_M, EGO_WIDTH_M, speed_class
 
-_CAMERA_BEHIND_M, _CAMERA_HEIGHT_M = 2.0, 1.4
-_WAYPOINT_S, _WAYPOINT_M = 2.0, 8.0
+_CAMERA_BEHIND_M = 2.0
+_CAMERA_HEIGHT_M = 1.4
+_WAYPOINT_S = 2.0
+_WAYPOINT_M = 8.0
 _PROMPT = (
     "You are driving a car, and the picture is your view ahead. Numbered boxes mark what is on and beside the road.\n"
     "Your destination is {destination}.\n"
@@ -68,7 +70,8 @@ class Bearings:
 
     @classmethod
     def of(cls, episode: Drive) -> "Bearings":
-        now, route = episode.now, episode.course.route[:, :2]
+        now = episode.now
+        route = episode.course.route[:, :2]
         along_m = np.array([now[ALONG] + max(_WAYPOINT_M, _WAYPOINT_S * now[SPEED])])
         (goal_x, goal_y), (x, y) = seen_from(now, np.vstack([route[-1], points_at(route, along_m)])).tolist()
         return cls((goal_x, goal_y), (x, y), float(now[SPEED]))
@@ -77,7 +80,8 @@ class Bearings:
         return bearing_sector(*self.destination, knows_back=names_back)
 
     def prompt(self, template: str, names_back: bool) -> str:
-        distance, pace = distance_bin(math.hypot(*self.destination)), speed_class(self.speed_mps)
+        distance = distance_bin(math.hypot(*self.destination))
+        pace = speed_class(self.speed_mps)
         ahead_m, left_m = self.waypoint
         side = f"{abs(left_m):.1f} m to your {'left' if left_m > 0 else 'right'}"
         return template.format(
@@ -93,15 +97,19 @@ class DriverCamera:
     """The cameras of one course. Nothing is prepared until an image is asked for."""
 
     def __init__(self, course: Course, settings: CameraSettings) -> None:
-        self._course, self._settings = course, settings
+        self._course = course
+        self._settings = settings
 
     @cached_property
     def stage(self) -> Stage:
         return Stage(self._course.scenario, cast(self._course.scenario, meshes_folder=self._settings.meshes_folder))
 
     def moment(self, episode: Drive, step: int, with_ego: bool) -> Moment:
-        rectangles, shown, ego = episode.traffic[step].copy(), episode.present[step].copy(), self._course.scenario.ego
-        rectangles[ego], shown[ego] = (*episode.trace[step, :3], EGO_LENGTH_M, EGO_WIDTH_M), with_ego
+        rectangles = episode.traffic[step].copy()
+        shown = episode.present[step].copy()
+        ego = self._course.scenario.ego
+        rectangles[ego] = (*episode.trace[step, :3], EGO_LENGTH_M, EGO_WIDTH_M)
+        shown[ego] = with_ego
         return Moment(step, rectangles, shown)
 
     def image(self, episode: Drive, step: int, size: tuple[int, int] | None = None) -> Image:

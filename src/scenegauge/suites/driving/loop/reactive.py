@@ -11,8 +11,12 @@ from scenegauge.scene.traffic import STEP_S
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, EGO_WIDTH_M
 
-_ACCELERATION_MPS2, _COMFORT_MPS2, _HARDEST_MPS2 = 2.0, 3.0, 8.0
-_STANDING_GAP_M, _HEADWAY_S, _LOOK_AHEAD_M = 1.5, 1.0, 50.0
+_ACCELERATION_MPS2 = 2.0
+_COMFORT_MPS2 = 3.0
+_HARDEST_MPS2 = 8.0
+_STANDING_GAP_M = 1.5
+_HEADWAY_S = 1.0
+_LOOK_AHEAD_M = 50.0
 
 
 @kernel
@@ -81,17 +85,22 @@ class ReactiveTraffic:
 
     def __init__(self, course: Course) -> None:
         tracks = course.scenario.tracks
-        self._course, self._ego = course, course.scenario.ego
+        self._course = course
+        self._ego = course.scenario.ego
         self._reacts = np.isin(tracks.kinds, ("VEHICLE", "CYCLIST")) & (
             np.array(tracks.ids) != course.scenario.adversary
         )
-        self._clocks, self._speeds = np.zeros(len(tracks)), np.zeros(len(tracks))
+        self._clocks = np.zeros(len(tracks))
+        self._speeds = np.zeros(len(tracks))
 
     def placed(self, steps_ahead: int = 0) -> tuple[FloatArray, BoolArray]:
         """(N, 5) footprints and who is present, now or after driving on at the logged pace."""
-        log, logged, rows = self._course.traffic, self._course.present, np.arange(len(self._clocks))
+        log = self._course.traffic
+        logged = self._course.present
+        rows = np.arange(len(self._clocks))
         clocks = np.minimum(self._clocks + steps_ahead, len(log) - 1)
-        before, after = np.floor(clocks).astype(int), np.ceil(clocks).astype(int)
+        before = np.floor(clocks).astype(int)
+        after = np.ceil(clocks).astype(int)
         change = (log[after, rows] - log[before, rows]) * logged[after, rows, None]
         change[:, 2] = wrapped(change[:, 2])
         return log[before, rows] + change * (clocks - before)[:, None], logged[before, rows]

@@ -21,9 +21,14 @@ from scenegauge.suites.driving.loop.records import Decision
 from scenegauge.suites.driving.loop.stepping import AT_FAULT, CONTACT, SPEED, STEPS_PER_DECISION
 from scenegauge.suites.driving.vehicle import ACTIONS
 
-_WIDTH, _HEIGHT, _CAPTION = 832, 468, 92
-_ROUTE, _DRIVEN, _ADVERSARY = (90, 220, 255), (255, 255, 255), (255, 0, 255)
-_TEXT, _ALARM = (235, 235, 235), (255, 110, 90)
+_WIDTH = 832
+_HEIGHT = 468
+_CAPTION = 92
+_ROUTE = (90, 220, 255)
+_DRIVEN = (255, 255, 255)
+_ADVERSARY = (255, 0, 255)
+_TEXT = (235, 235, 235)
+_ALARM = (255, 110, 90)
 LEGEND = "blue: the logged route; white: the ego and its path; red dots: contact; magenta: the adversary"
 
 
@@ -32,7 +37,8 @@ def replay_name(trip_id: str) -> str:
 
 
 def _from_above(camera_view: DriverCamera, episode: Drive, step: int, view: tuple[Camera, Pose]) -> Image:
-    moment, scenario = camera_view.moment(episode, step, with_ego=True), episode.course.scenario
+    moment = camera_view.moment(episode, step, with_ego=True)
+    scenario = episode.course.scenario
     image = camera_view.stage.shoot(moment, *view).color()
 
     def pixels(xy: FloatArray) -> list[np.ndarray]:
@@ -59,20 +65,23 @@ def overview(camera_view: DriverCamera, episode: Drive) -> Image:
 
 
 def _caption(episode: Drive, step: int, decision: Decision) -> Image:
-    so_far, is_last = episode.trace[: step + 1], step == episode.step
-    doing = (
-        f"end: {episode.ending.replace('_', ' ')}"
-        if is_last
-        else f"({decision.action}) {ACTIONS[decision.number].name}"
-    )
+    so_far = episode.trace[: step + 1]
+    is_last = step == episode.step
+    if is_last:
+        doing = f"end: {episode.ending.replace('_', ' ')}"
+    else:
+        doing = f"({decision.action}) {ACTIONS[decision.number].name}"
     doing += "   (the reply was unreadable)" * (decision.unreadable and not is_last)
-    alarm = "collision, at fault" if so_far[:, AT_FAULT].any() else "collision" if so_far[:, CONTACT].any() else ""
+    if so_far[:, AT_FAULT].any():
+        alarm = "collision, at fault"
+    elif so_far[:, CONTACT].any():
+        alarm = "collision"
+    else:
+        alarm = ""
     reply = " ".join((decision.response or "").split()).encode("ascii", "replace").decode()
-    lines = (
-        textwrap.wrap(f"Reply: {reply[:400]}", 130, max_lines=2)
-        if decision.response is not None and not is_last
-        else []
-    )
+    lines = []
+    if decision.response is not None and not is_last:
+        lines = textwrap.wrap(f"Reply: {reply[:400]}", 130, max_lines=2)
     strip = np.full((_CAPTION, _WIDTH + _HEIGHT, 3), 24, np.uint8)
     headline = f"{step * STEP_S:4.1f} s    {so_far[-1, SPEED]:4.1f} m/s    {doing}"
     cv2.putText(strip, headline, (12, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.7, _TEXT, 1, cv2.LINE_AA)

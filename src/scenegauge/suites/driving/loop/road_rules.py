@@ -16,7 +16,8 @@ from scenegauge.suites.driving.loop.stepping import HEADING, SPEED
 
 _HALF_LANE_M = 1.8
 _BESIDE_LOG_M = 1.5
-_WRONG_WAY_STEPS, _WRONG_WAY_MPS = 10, 1.0
+_WRONG_WAY_STEPS = 10
+_WRONG_WAY_MPS = 1.0
 _RED = ("LANE_STATE_STOP", "LANE_STATE_ARROW_STOP")
 
 
@@ -33,7 +34,8 @@ class RedLights:
     @staticmethod
     def _runs(line: FloatArray, red: BoolArray, poses: FloatArray, first_step: int) -> BoolArray:
         local = seen_from(line, poses[..., :3])
-        before, after = local[..., :-1, :], local[..., 1:, :]
+        before = local[..., :-1, :]
+        after = local[..., 1:, :]
         crosses = (before[..., 0] < 0) & (after[..., 0] >= 0) & (np.abs(after[..., 1]) <= _HALF_LANE_M)
         crosses &= np.abs(after[..., 2]) < math.pi / 4
         return np.asarray((crosses & red[first_step : first_step + crosses.shape[-1]]).any(axis=-1))
@@ -72,7 +74,10 @@ def drives_wrong_way(course: Course, trace: FloatArray) -> bool | None:
         is_wrong = (
             row[SPEED] > _WRONG_WAY_MPS and agreement.size > 0 and agreement.min() < -0.5 and agreement.max() < 0.5
         )
-        run = run + 1 if is_wrong else 0
+        if is_wrong:
+            run = run + 1
+        else:
+            run = 0
         if run >= _WRONG_WAY_STEPS:
             return True
     return False

@@ -48,7 +48,9 @@ _OFFENCES = {
 def _replay(trip_id: str, job: ScoreJob[LoopScoreSettings]) -> str | None:
     """Taken from the item's id and not from the prediction, which anyone may have written."""
     name = replay_name(trip_id)
-    return name if job.run_folder and (job.run_folder / name).is_file() else None
+    if job.run_folder and (job.run_folder / name).is_file():
+        return name
+    return None
 
 
 def _reading(episode: Drive, values: Mapping[str, float]) -> str:
@@ -63,7 +65,9 @@ def _outcome(
     course = course_of(benchmark, case.item)
     is_corrected = settings.measures == "corrected"
     status: Status = case.status
-    driven = case.prediction if status == "ok" else None
+    driven = None
+    if status == "ok":
+        driven = case.prediction
     steps = driven.steps if driven else []
     unreadable = sum(step.unreadable for step in steps)
     values = forfeit_values(course, with_offences=is_corrected)
@@ -109,9 +113,11 @@ def _episode_tables(outcomes: Sequence[Outcome], job: ScoreJob[LoopScoreSettings
         for each in worst[:_EPISODES_LISTED]
     ]
     header = "outcome", "route completion", "driving score"
-    if filmed := [(replay, *rest) for replay, _, *rest in rows if replay]:
+    filmed = [(replay, *rest) for replay, _, *rest in rows if replay]
+    if filmed:
         yield Table("Replays, the worst first", ("episode", *header), filmed, link_column=0)
-    if others := [rest for replay, *rest in rows if not replay]:
+    others = [rest for replay, *rest in rows if not replay]
+    if others:
         yield Table("Episodes without a replay, the worst first", ("episode", *header), others)
 
 
@@ -119,7 +125,9 @@ class DrivingLoopSuite(
     Suite[Trip, Answer, DrivePrediction, Scenario, LoopBuildSettings, LoopRunSettings, LoopScoreSettings]
 ):
     name = "driving-loop"
-    item_type, answer_type, prediction_type = Trip, Answer, DrivePrediction
+    item_type = Trip
+    answer_type = Answer
+    prediction_type = DrivePrediction
     metrics = METRICS
     baselines = BASELINES
     demo = Demo("streets", 5, ("baseline:expert", "baseline:always_straight"), {"steps": 91})
@@ -171,12 +179,11 @@ class DrivingLoopSuite(
         details = [DriveDetails.of(outcome.details) for outcome in every]
         actions = Counter(letter for each in details for letter in each.actions)
         unreadable = sum(each.unreadable for each in details)
-        notes = (
-            [f"{unreadable:,} of {actions.total():,} replies named no action and were driven as the fallback."]
-            if unreadable
-            else []
-        )
-        if forfeits := sum(outcome.status != "ok" for outcome in every):
+        notes = []
+        if unreadable:
+            notes = [f"{unreadable:,} of {actions.total():,} replies named no action and were driven as the fallback."]
+        forfeits = sum(outcome.status != "ok" for outcome in every)
+        if forfeits:
             notes.append(
                 f"{forfeits:,} episodes were not driven by the model; each counts as no progress with every offence."
             )
@@ -220,7 +227,9 @@ class DrivingLoopSuite(
             Picture(overview(camera_view, episode), LEGEND),
             Picture(camera_view.image(episode, 0, (960, 540)), "The first view"),
         ]
-        videos = [replay] if prediction and (replay := _replay(item.id, job)) else []
+        videos = []
+        if prediction and (replay := _replay(item.id, job)):
+            videos = [replay]
         return Exhibit(f"Drive through {item.id}", facts, pictures, videos)
 
     def exporters(self) -> Mapping[str, Exporter]:

@@ -49,7 +49,9 @@ def log_contact_step(course: Course) -> int | None:
     ego = np.column_stack([course.logged, np.tile([EGO_LENGTH_M, EGO_WIDTH_M], (course.steps, 1))])
     steps, rows = np.nonzero(course.present & (np.abs(course.traffic[..., :2] - ego[:, None, :2]).max(axis=2) < 30))
     touching = steps[separations(ego[steps], course.traffic[steps, rows]) <= 0]
-    return int(touching[0]) if len(touching) else None
+    if not len(touching):
+        return None
+    return int(touching[0])
 
 
 def _trip(name: str, scene: str, task: str, scenario: Scenario, job: Job, **evidence: Any) -> Candidate[Trip, Answer]:
@@ -67,9 +69,11 @@ def _trip(name: str, scene: str, task: str, scenario: Scenario, job: Job, **evid
 
 
 def _adversarial(scene: str, course: Course, job: Job) -> Candidate[Trip, Answer] | Skip:
-    folder, path = job.settings.against_run_folder, None
+    folder = job.settings.against_run_folder
+    path = None
     if folder is not None:
-        if (actions := drives_of(Path(folder)).get(scene)) is None:
+        actions = drives_of(Path(folder)).get(scene)
+        if actions is None:
             return Skip("not_driven_in_that_run", "adversarial")
         path = driven(course, actions).trace
     attack = find_attack(course, path)
@@ -97,16 +101,17 @@ def trips(source: SceneSource[Scenario], job: Job) -> Iterator[Candidate[Trip, A
     if course.route_m < SHORT_ROUTE_M and job.settings.short_routes == "skip":
         yield Skip("route_under_2_m")
         return
-    own_task = "logged" if scenario.adversary is None else "safety_critical"
+    own_task = "safety_critical"
+    if scenario.adversary is None:
+        own_task = "logged"
     wanted = job.tasks or (("adversarial",) if job.settings.against_run_folder else (own_task,))
     if own_task in wanted:
         yield _trip(source.id, source.id, own_task, course.scenario, job)
     if "adversarial" in wanted:
-        yield (
-            _adversarial(source.id, course, job)
-            if scenario.adversary is None
-            else Skip("has_an_adversary", "adversarial")
-        )
+        if scenario.adversary is None:
+            yield _adversarial(source.id, course, job)
+        else:
+            yield Skip("has_an_adversary", "adversarial")
 
 
 def keep_files(kept: list[Candidate[Trip, Answer]], job: Job) -> None:

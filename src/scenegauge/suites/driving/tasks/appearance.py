@@ -70,10 +70,12 @@ def _color(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip
 def _type(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     for (thing,) in street.groups(1, rng):
         if street.settings.options == "published":
-            truth, in_frame = spoken_type(thing.node.type), (spoken_type(each.node.type) for each in street.things)
+            truth = spoken_type(thing.node.type)
+            in_frame = (spoken_type(each.node.type) for each in street.things)
             options = _filled(truth, in_frame, [spoken_type(name) for name in _FILLERS[street.domain]], rng, _overlap)
         elif thing.node.type in _PLAIN_NAMES and not _could_be_a_van(thing.node.type, thing.node.height):
-            truth, options = _PLAIN_NAMES[thing.node.type], list(dict.fromkeys(_PLAIN_NAMES.values()))
+            truth = _PLAIN_NAMES[thing.node.type]
+            options = list(dict.fromkeys(_PLAIN_NAMES.values()))
         else:
             yield Skip("no_plain_type")
             continue

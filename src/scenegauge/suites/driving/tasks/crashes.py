@@ -25,7 +25,8 @@ def _sure_contact_m(
     street: Street, mover: FloatArray, other: FloatArray, other_moves: bool, doubt: float
 ) -> float | None:
     """The distance to contact, or infinity; None if a small error in size or heading would change which."""
-    margins, reach_m = street.settings.margins, street.settings.sweep_m
+    margins = street.settings.margins
+    reach_m = street.settings.sweep_m
     contact_m = sweep_contact_m(mover, other, other_moves, reach_m)
     if contact_m == 0 and margins.contact_m:
         return None
@@ -40,14 +41,21 @@ def _sure_contact_m(
 
 
 def _draft(street: Street, things: list[MarkedObject], other_moves: bool) -> Draft | Skip:
-    mover, reach_m = things[0], street.settings.sweep_m
-    other, whom = (things[1].rectangle, things[1].described) if len(things) > 1 else (street.ego, "us")
+    mover = things[0]
+    reach_m = street.settings.sweep_m
+    if len(things) > 1:
+        other = things[1].rectangle
+        whom = things[1].described
+    else:
+        other = street.ego
+        whom = "us"
     # Whether something points at the camera is easier to see than whether it points at something else.
     contact_m = _sure_contact_m(street, mover.rectangle, other, other_moves, doubt=3 if len(things) > 1 else 1)
     if contact_m is None:
         return Skip("near_a_graze")
     why = f"{mover.described} faces our {heading_sector(mover.rectangle[2])[0]} and would "
-    if hits := math.isfinite(contact_m):
+    hits = math.isfinite(contact_m)
+    if hits:
         why += f"hit {whom} after {contact_m:.0f} m"
     elif other_moves and paths_cross(mover.rectangle, other, reach_m):
         why += f"miss {whom}: the paths share ground, but not at the same time"

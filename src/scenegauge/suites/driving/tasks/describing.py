@@ -12,7 +12,8 @@ from scenegauge.suites.driving.relations import DISTANCE_RANGES, distance_bin, d
 from scenegauge.suites.driving.tasks.placement import SECTOR_RULE, SECTORS_IN_VIEW, bins_from_ego, sector_margin_m
 from scenegauge.suites.driving.tasks.street import MarkedObject, Street, draft_of, named, sentence
 
-_MOST_NAMED, _MOST_LISTED = 6, 4
+_MOST_NAMED = 6
+_MOST_LISTED = 4
 Placing = Callable[[MarkedObject], str]
 
 
@@ -23,7 +24,10 @@ def _as_list(things: Sequence[MarkedObject]) -> str:
 def _explained(
     truth: Sequence[MarkedObject], wrong: Sequence[Sequence[MarkedObject]], place: str, placing: Placing
 ) -> str:
-    reasons = [f"{named(truth)} {'is' if len(truth) == 1 else 'are'} {place}" if truth else f"nothing is {place}"]
+    reasons = [f"nothing is {place}"]
+    if truth:
+        verb = "is" if len(truth) == 1 else "are"
+        reasons = [f"{named(truth)} {verb} {place}"]
     for group in wrong:
         stray = next((thing for thing in group if placing(thing) != place), None)
         reasons.append(
@@ -52,11 +56,9 @@ def _whole_set(
     things = sampled(clear, _MOST_NAMED, rng)
     truth = tuple(thing for thing in things if placing(thing) == place)
     wrong = [group for group in combinations(things, len(truth)) if group != truth]
-    return (
-        _draft(things, truth, sampled(wrong, 3, rng), place, placing, fields)
-        if len(wrong) >= 3
-        else Skip("too_few_lists")
-    )
+    if len(wrong) >= 3:
+        return _draft(things, truth, sampled(wrong, 3, rng), place, placing, fields)
+    return Skip("too_few_lists")
 
 
 def _some_members(
@@ -73,7 +75,9 @@ def _some_members(
 
 
 def _in_sector(name: str) -> str:
-    return "next to us" if name == "next-to" else f"in our {name} sector"
+    if name == "next-to":
+        return "next to us"
+    return f"in our {name} sector"
 
 
 def _in_bin(name: str) -> str:
@@ -100,7 +104,9 @@ def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
 def _scenario(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     lines = []
     for thing in street.things:
-        facing = f" and faces our {heading_sector(thing.rectangle[2])[0]}" if thing.is_headed else ""
+        facing = ""
+        if thing.is_headed:
+            facing = f" and faces our {heading_sector(thing.rectangle[2])[0]}"
         lines.append(sentence(f"{thing.described} is {_in_bin(distance_bin(thing.distance_m))}{facing}"))
     if lines:
         yield draft_of(

@@ -88,7 +88,8 @@ def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
     for manoeuvre in _drawn(street, rng):
         end, truth, _ = _outcome(manoeuvre)
         distance_m = float(np.hypot(*end[:2]))
-        if (margin := distance_margin(distance_m)) < street.settings.margins.distance_share:
+        margin = distance_margin(distance_m)
+        if margin < street.settings.margins.distance_share:
             yield Skip("near_a_boundary")
             continue
         why = sentence(f"we end about {distance_m:.1f} m from where we began, which is {truth}")
@@ -107,16 +108,20 @@ def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
 def _sideness(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     for manoeuvre in _drawn(street, rng):
         end, _, truth = _outcome(manoeuvre)
-        if (margin := _side(end)[1]) < street.settings.margins.sector_m:
+        margin = _side(end)[1]
+        if margin < street.settings.margins.sector_m:
             yield Skip("near_a_boundary")
             continue
-        side = f"{abs(end[1]):.1f} m to the {'left' if end[1] > 0 else 'right'}" if end[1] else "on the same line"
+        side = "on the same line"
+        if end[1]:
+            side = f"{abs(end[1]):.1f} m to the {'left' if end[1] > 0 else 'right'}"
         why = sentence(f"our centre ends {end[0]:.1f} m ahead and {side}, so the sector is {truth}")
         yield draft_of(manoeuvre.fields, truth, _SIDES, why, (), end[:2].tolist(), margin, keep_order=True)
 
 
 def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterator[Draft | Skip]:
-    swept, margins = footprints(manoeuvre), street.settings.margins
+    swept = footprints(manoeuvre)
+    margins = street.settings.margins
     for (thing,) in street.groups(1, rng):
         # Depth is judged less surely than a sideways offset, so the end of the run needs a margin of its own.
         doubt_m = margins.distance_share * thing.distance_m
@@ -130,8 +135,13 @@ def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterato
             if (touching[:, 0].any() and margins.contact_m) or (separations(swept, other) <= 0).any() != hits:
                 yield Skip("near_a_graze")
                 continue
-        impact_s = float(touching.any(axis=0).argmax()) * STEP_S / _FINER if touching.any() else None
-        why = f"we miss {thing.described}" if impact_s is None else f"we hit {thing.described} after {impact_s:.1f} s"
+        impact_s = None
+        if touching.any():
+            impact_s = float(touching.any(axis=0).argmax()) * STEP_S / _FINER
+        if impact_s is None:
+            why = f"we miss {thing.described}"
+        else:
+            why = f"we hit {thing.described} after {impact_s:.1f} s"
         fields = {**manoeuvre.fields, "object": thing}
         yield draft_of(
             fields, yes_or_no(impact_s is not None), YES_NO, sentence(why), [thing], impact_s, keep_order=True
@@ -146,7 +156,10 @@ def _collision(street: Street, rng: Generator, budget: int) -> Iterator[Draft | 
             yield next(found)
             continue
         by_truth = {draft.truth: draft for draft in found if isinstance(draft, Draft)}
-        yield from by_truth.values() if len(by_truth) == 2 else [Skip("no_hit_and_miss_to_compare")]
+        if len(by_truth) == 2:
+            yield from by_truth.values()
+        else:
+            yield Skip("no_hit_and_miss_to_compare")
 
 
 _SUPPOSE = "Suppose that our speed is {speed} and that we hold the action {action} for {duration}."

@@ -41,7 +41,9 @@ def ranges_of(bins: tuple[str, ...]) -> str:
 
 def bins_from_ego(street: Street) -> tuple[str, ...]:
     """Nothing can be within 2 m of the centre of a car without touching it."""
-    return DISTANCE_BINS if street.settings.options == "published" else DISTANCE_BINS[1:]
+    if street.settings.options == "published":
+        return DISTANCE_BINS
+    return DISTANCE_BINS[1:]
 
 
 def sector_margin_m(street: Street, *things: MarkedObject) -> float:
@@ -52,7 +54,8 @@ def sector_margin_m(street: Street, *things: MarkedObject) -> float:
 def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     bins = bins_from_ego(street)
     for (thing,) in street.groups(1, rng):
-        truth, margin = distance_bin(thing.distance_m), distance_margin(thing.distance_m)
+        truth = distance_bin(thing.distance_m)
+        margin = distance_margin(thing.distance_m)
         if margin < street.settings.margins.distance_share or truth not in bins:
             yield Skip("near_a_boundary")
             continue
@@ -95,13 +98,16 @@ def _closer(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Ski
     for first, second in street.groups(2, rng):
         near, far = sorted((first, second), key=lambda thing: thing.distance_m)
         gap_m = far.distance_m - near.distance_m
-        is_equal, doubt_m = gap_m <= _EQUAL_M, margins.distance_share * near.distance_m
+        is_equal = gap_m <= _EQUAL_M
+        doubt_m = margins.distance_share * near.distance_m
         # Far away, neither a gap of 1 m nor one of 3 m can be told from one of 2 m.
         if abs(gap_m - _EQUAL_M) < max(margins.gap_m, doubt_m / 3 if is_equal else doubt_m):
             yield Skip("near_a_boundary")
             continue
         roles = {"about the same distance": "equal", f"{first} is closer": "first", f"{second} is closer": "second"}
-        truth = "about the same distance" if is_equal else f"{near} is closer"
+        truth = "about the same distance"
+        if not is_equal:
+            truth = f"{near} is closer"
         why = sentence(
             f"{near.described} is {near.distance_m:.1f} m away and {far.described} is {far.distance_m:.1f} m away"
         )
@@ -121,7 +127,8 @@ def _closer(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Ski
 def _relative_distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     for first, second in street.groups(2, rng):
         distance_m = math.dist(first.rectangle[:2], second.rectangle[:2])
-        truth, margin = distance_bin(distance_m), distance_margin(distance_m)
+        truth = distance_bin(distance_m)
+        margin = distance_margin(distance_m)
         if margin < 1.5 * street.settings.margins.distance_share:
             yield Skip("near_a_boundary")
             continue
@@ -147,7 +154,8 @@ def _relative_position(street: Street, rng: Generator, budget: int) -> Iterator[
 def _relative_heading(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     for first, second in street.groups(2, rng, headed=True):
         degrees = heading_difference_deg(first.rectangle[2], second.rectangle[2])
-        if (margin := abs(degrees - _ALIKE_DEG)) < 2 * street.settings.margins.heading_deg:
+        margin = abs(degrees - _ALIKE_DEG)
+        if margin < 2 * street.settings.margins.heading_deg:
             yield Skip("near_a_boundary")
             continue
         why = sentence(f"the headings of {first.described} and {second.described} differ by {degrees:.0f} degrees")

@@ -68,7 +68,8 @@ def _order(measure: _Measure, street: Street, rng: Generator, budget: int) -> It
             yield Skip("near_a_tie")
         elif tuple(things) not in seen:
             seen.add(tuple(things))
-            labels, values = [str(thing) for thing in things], [measure.value(thing) for thing in things]
+            labels = [str(thing) for thing in things]
+            values = [measure.value(thing) for thing in things]
             options = [", ".join(order) for order in (labels, *other_orders(labels, 3, rng))]
             why = (
                 f"{things[0].described} is {measure.first}, then come {things[1].described} and "

@@ -63,7 +63,9 @@ class MarkedObject:
     @cached_property
     def described(self) -> str:
         """ "the red car <3> in our left-front sector"."""
-        place = "next to us" if self.sector == "next-to" else f"in our {self.sector} sector"
+        place = "next to us"
+        if self.sector != "next-to":
+            place = f"in our {self.sector} sector"
         return " ".join(filter(None, ("the", self.color, spoken_type(self.node.type), str(self), place)))
 
 
@@ -81,7 +83,8 @@ class Street:
     ) -> "Street":
         """`labels` maps rows of the graph's objects to their numbers."""
         pose = graph.ego.rectangle()
-        ego, things = seen_from(pose, pose), []
+        ego = seen_from(pose, pose)
+        things = []
         for row in sorted(labels, key=labels.__getitem__):
             rectangle = seen_from(pose, graph.objects[row].rectangle())
             things.append(MarkedObject(row, labels[row], graph.objects[row], rectangle, *sector(ego, rectangle)))
@@ -95,7 +98,10 @@ class Street:
         """Distinct ordered groups of objects, drawn uniformly."""
         things = [thing for thing in self.things if thing.is_headed or not headed]
         if len(things) >= size:
-            draws = rng.permutation(len(things))[:, None] if size == 1 else rng.random((_TRIES, len(things))).argsort()
+            if size == 1:
+                draws = rng.permutation(len(things))[:, None]
+            else:
+                draws = rng.random((_TRIES, len(things))).argsort()
             for group in dict.fromkeys(map(tuple, draws[:, :size].tolist())):
                 yield [things[index] for index in group]
 

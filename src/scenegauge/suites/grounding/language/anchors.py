@@ -45,7 +45,8 @@ def anchor_choices(
     for region in fitting[0] if fitting else ():
         choices: dict[frozenset[int], tuple[GraphObject, ...]] = {}
         for choice in product(*(groups.get(region, ()) for groups in fitting)):
-            if len(ids := frozenset(thing.id for thing in choice)) == len(choice):
+            ids = frozenset(thing.id for thing in choice)
+            if len(ids) == len(choice):
                 choices.setdefault(ids, choice)
         if choices:
             yield list(choices.values())
@@ -60,7 +61,8 @@ class Nouns:
             groups.setdefault((thing.label, thing.own_label, thing.semantic_label), []).append(thing)
         self._levels: list[dict[str, list[GraphObject]]] = [{}, {}, {}]
         for (label, own, semantic), things in groups.items():
-            exact, usual = plain_name(label), usual_name(label)
+            exact = plain_name(label)
+            usual = usual_name(label)
             loose = {usual_name(semantic), usual_name(exact.rpartition(" ")[2])}
             for level, names in zip(self._levels, ({exact}, {usual, usual_name(own)}, loose), strict=True):
                 for name in names | {plural(name) for name in names}:
@@ -75,6 +77,7 @@ class Nouns:
         words = phrase.split()[:12]
         for length in range(len(words), 0, -1):
             for start in range(len(words) - length, -1, -1):
-                if kind := self._named(" ".join(words[start : start + length])):
+                kind = self._named(" ".join(words[start : start + length]))
+                if kind:
                     return Description(kind, next((_WORDS[word] for word in words[:start] if word in _WORDS), ""))
         return None

@@ -38,7 +38,9 @@ def _word(hue_deg: float, saturation: float, value: float) -> str:
         return "brown"
     if bright == "red" and saturation < 0.45:
         return "pink" if value > 0.7 else "brown"
-    return bright if value > (0.72 if dark in ("brown", "olive") else 0.45) else dark
+    if value > (0.72 if dark in ("brown", "olive") else 0.45):
+        return bright
+    return dark
 
 
 @cache

@@ -115,7 +115,8 @@ def kind_of(label: str) -> tuple[int, str]:
     words = plain_name(label).split()
     for start in range(len(words)):
         tail = " ".join(words[start:])
-        if kind := _KIND_OF.get(tail) or _KIND_OF.get(tail.removesuffix("s")):
+        kind = _KIND_OF.get(tail) or _KIND_OF.get(tail.removesuffix("s"))
+        if kind:
             return kind
     return -1, "otherprop"
 
@@ -132,4 +133,6 @@ def roles_of(thing: GraphObject) -> int:
 def listed_label(thing: GraphObject, repair: bool) -> str:
     """The NYU40 class as the class lists are matched against it; they spell several classes unlike the data."""
     label = thing.nyu40_label.strip().lower()
-    return spelt_right(label).replace(" ", "") if repair else label
+    if not repair:
+        return label
+    return spelt_right(label).replace(" ", "")

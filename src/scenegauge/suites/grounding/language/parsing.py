@@ -55,16 +55,23 @@ def read_sentence(sentence: str) -> ParsedSentence:
     # Where something is not says next to nothing of where it is.
     text = _OPENING.sub("", _DENIAL.sub("", plain_name(sentence[:MAX_SENTENCE_CHARACTERS]))).strip()
     room = _ROOM.search(text[max(0, text.rfind(" in ")) :])
-    ending = room[1] if room else ""
+    ending = ""
+    if room:
+        ending = room[1]
     match = max(_PHRASE.finditer(text), key=lambda found: _strength(text, found), default=None)
     if match is None:
         return ParsedSentence(text, None, (), ending)
-    target, relation, tail = _LINK.sub("", text[: match.start()].strip()), _RELATION_OF[match[1]], text[match.end() :]
+    target = _LINK.sub("", text[: match.start()].strip())
+    relation = _RELATION_OF[match[1]]
+    tail = text[match.end() :]
     tail = re.split(rf" (?:in|on|near|by|next to|that|which) (?:{_DETERMINERS}|is|are) ", tail)[0]
     parts = [tail]
     if relation == "between":
         parts = tail.split(" and the " if " and the " in tail else " and ", 1)
-        if len(parts) == 1 and match[1] == "in the middle of" and not tail.endswith(("s", "mice", "shelve")):
-            relation = "near" if not tail.startswith("both ") else relation
-        parts = parts * 2 if len(parts) == 1 and relation == "between" else parts
+        if len(parts) == 1:
+            names_several = tail.endswith(("s", "mice", "shelve")) or tail.startswith("both ")
+            if match[1] == "in the middle of" and not names_several:
+                relation = "near"
+            else:
+                parts = parts * 2
     return ParsedSentence(target, relation, tuple(_FILLER.sub("", part) for part in parts), ending)

@@ -18,7 +18,9 @@ _RANKS = ("", "second_", "third_")
 def _inside(table: FloatArray) -> BoolArray:
     """Whether the target's centre is strictly inside the anchor's box."""
     x, y, z = (table[:, axis] - table[:, axis, None] for axis in range(3))
-    cos, sin, half = np.cos(table[:, 6:]), np.sin(table[:, 6:]), table[:, 3:6, None] / 2
+    cos = np.cos(table[:, 6:])
+    sin = np.sin(table[:, 6:])
+    half = table[:, 3:6, None] / 2
     across = (np.abs(cos * x + sin * y) < half[:, 0]) & (np.abs(cos * y - sin * x) < half[:, 1])
     return np.asarray(across & (np.abs(z) < half[:, 2]))
 
@@ -32,13 +34,16 @@ def _matrices(
 ) -> tuple[dict[str, BoolArray], BoolArray]:
     overlap, gap_m = compare_footprints(table, table_corners(table), max(near_gap_m or 0.0, _TOUCH_M))
     role_t = np.array([labels.roles_of(thing) for thing in objects], np.int64)
-    low_t, high_t, area_t = table[:, 2] - table[:, 5] / 2, table[:, 2] + table[:, 5] / 2, table[:, 3] * table[:, 4]
-    role_a, low_a, high_a, area_a = role_t[:, None], low_t[:, None], high_t[:, None], area_t[:, None]
-    container, cabinet, loose = (
-        role_a & labels.CONTAINER > 0,
-        role_a & labels.CABINET > 0,
-        role_t & labels.STRUCTURE == 0,
-    )
+    low_t = table[:, 2] - table[:, 5] / 2
+    high_t = table[:, 2] + table[:, 5] / 2
+    area_t = table[:, 3] * table[:, 4]
+    role_a = role_t[:, None]
+    low_a = low_t[:, None]
+    high_a = high_t[:, None]
+    area_a = area_t[:, None]
+    container = role_a & labels.CONTAINER > 0
+    cabinet = role_a & labels.CABINET > 0
+    loose = role_t & labels.STRUCTURE == 0
     larger = (table[:, 3, None] > table[:, 3]) & (table[:, 4, None] > table[:, 4]) & (table[:, 5, None] > table[:, 5])
     lid_a = high_a - 0.1 * (high_a - low_a)
 
@@ -55,7 +60,8 @@ def _matrices(
     else:
         rise_m = np.maximum(0, np.maximum(low_t - high_a, low_a - high_t))
         near = (np.hypot(gap_m, rise_m) <= near_gap_m) & ~overlap
-    above, below = overlap & (low_t >= high_a + _TOUCH_M), overlap & (beneath | tucked)
+    above = overlap & (low_t >= high_a + _TOUCH_M)
+    below = overlap & (beneath | tucked)
     return {"above": above, "below": below, "near": near, "in": within, "on": on, "hanging_on": hanging}, overlap
 
 
@@ -63,7 +69,8 @@ def region_relations(objects: Sequence[GraphObject], region: Region, near_gap_m:
     """`near_gap_m` is the widest gap between boxes that stand side by side; None takes the published test."""
     if len(objects) > MAX_REGION_OBJECTS:
         raise ScenegaugeError(f"region {region.id} has {len(objects):,} objects; the limit is {MAX_REGION_OBJECTS:,}")
-    table, ids = box_table(objects), [thing.id for thing in objects]
+    table = box_table(objects)
+    ids = [thing.id for thing in objects]
     matrices, overlap = _matrices(objects, table, region, near_gap_m)
     targets: dict[str, dict[int, list[int]]] = {name: {key: [] for key in ids} for name in matrices}
     for name, matrix in matrices.items():

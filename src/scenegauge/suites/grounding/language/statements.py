@@ -37,7 +37,9 @@ class _FirstEdition:
     def facts(self, relation: str) -> Iterator[_Fact]:
         if relation == "between":
             return self._between()
-        return self._ranked(relation) if relation in ("closest", "farthest") else self._binary(relation)
+        if relation in ("closest", "farthest"):
+            return self._ranked(relation)
+        return self._binary(relation)
 
     def anchor_word(self, anchor: GraphObject, target: GraphObject) -> str | None:
         return self.words[anchor.id]
@@ -51,13 +53,15 @@ class _FirstEdition:
         for anchor in self._owners(lists):
             for group in by_class([self.objects[key] for key in lists[anchor.id] if key in self.objects]).values():
                 for target in group:
-                    word, own = self.anchor_word(anchor, target), telling_word(target, group, self.targets_take_sizes)
+                    word = self.anchor_word(anchor, target)
+                    own = telling_word(target, group, self.targets_take_sizes)
                     if word is not None and own is not None:
                         yield _Fact(_NamedObject(target, own), (_NamedObject(anchor, word),))
 
     def _ranked(self, relation: str) -> Iterator[_Fact]:
         for anchor in (thing for group in self.classes.values() for thing in group):
-            if (word := self.words[anchor.id]) is None:
+            word = self.words[anchor.id]
+            if word is None:
                 continue
             ordered = by_distance(anchor, [thing for thing in self.objects.values() if thing.label != anchor.label])
             for group in by_class(ordered if relation == "closest" else ordered[::-1]).values():
@@ -71,7 +75,8 @@ class _FirstEdition:
     def _between(self) -> Iterator[_Fact]:
         for target in self._owners(self.relations.between):
             for first, second in self._pairs(target):
-                if fact := self.between_fact(target, first, second):
+                fact = self.between_fact(target, first, second)
+                if fact:
                     yield fact
 
     def between_fact(self, target: GraphObject, first: GraphObject, second: GraphObject) -> _Fact | None:
@@ -82,7 +87,9 @@ class _FirstEdition:
         ]
         if len(group) == 1:
             return _Fact(_NamedObject(target, ""), (_NamedObject(first, ""), _NamedObject(second, "")))
-        own, first_word, second_word = telling_word(target, group), self.words[first.id], self.words[second.id]
+        own = telling_word(target, group)
+        first_word = self.words[first.id]
+        second_word = self.words[second.id]
         if own is None or first_word is None or second_word is None:
             return None
         return _Fact(_NamedObject(target, own), (_NamedObject(first, first_word), _NamedObject(second, second_word)))
@@ -94,19 +101,24 @@ class _FirstEdition:
         return label in PUBLISHED_PLURALS
 
     def plural(self, label: str) -> str:
-        return label.removesuffix("s") if is_plural(label) else plural(label)
+        if is_plural(label):
+            return label.removesuffix("s")
+        return plural(label)
 
     def takes_other(self, anchor: _NamedObject, target: _NamedObject) -> bool:
         return anchor.thing.label == target.thing.label and not anchor.word and not target.word
 
     def text(self, fact: _Fact, phrase: str) -> str:
-        target, anchors = fact.target, fact.anchors
+        target = fact.target
+        anchors = fact.anchors
         if len(anchors) == 2 and anchors[0].thing.label == anchors[1].thing.label and not any(a.word for a in anchors):
             tail = f"both of the {self.plural(self.noun(anchors[0].thing.label))}"
         else:
             other = next((anchor for anchor in anchors if self.takes_other(anchor, target)), None)
             tail = " and ".join(f"the {'other ' * (anchor is other)}{self._name(anchor)}" for anchor in anchors)
-        verb = "are" if self.is_plural(target.thing.label) else "is"
+        verb = "is"
+        if self.is_plural(target.thing.label):
+            verb = "are"
         return f"the {self._name(target)} that {verb} {fact.rank}{phrase} {tail}"
 
     def _name(self, named: _NamedObject) -> str:
@@ -126,7 +138,8 @@ class _CorrectedEdition(_FirstEdition):
     def between_fact(self, target: GraphObject, first: GraphObject, second: GraphObject) -> _Fact | None:
         pair = {first.id, second.id}
         group = [t for t in self.classes[target.label] if any({a, b} == pair for a, b in self.relations.between[t.id])]
-        own, words = telling_word(target, group), (self.anchor_word(first, target), self.anchor_word(second, target))
+        own = telling_word(target, group)
+        words = (self.anchor_word(first, target), self.anchor_word(second, target))
         if {thing.id for thing in self.classes[first.label] if thing is not target} == pair:
             words = ("", "")
         if own is None or words[0] is None or words[1] is None:

@@ -28,10 +28,13 @@ def _largest_face(thing: GraphObject) -> float:
 
 
 def size_word(thing: GraphObject, rivals: Sequence[GraphObject]) -> str | None:
-    face, faces = _largest_face(thing), [_largest_face(rival) for rival in rivals]
+    face = _largest_face(thing)
+    faces = [_largest_face(rival) for rival in rivals]
     if all(_SIZE_RATIO * face < other for other in faces):
         return "small"
-    return "big" if all(face > _SIZE_RATIO * other for other in faces) else None
+    if all(face > _SIZE_RATIO * other for other in faces):
+        return "big"
+    return None
 
 
 def telling_word(thing: GraphObject, group: Sequence[GraphObject], sizes: bool = True) -> str | None:

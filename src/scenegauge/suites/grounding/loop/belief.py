@@ -17,28 +17,33 @@ class Target:
     """Which grid points count as finding it. Without a surface, only the one nearest to its centre does."""
 
     def __init__(self, grid: Grid, centre: FloatArray, surface: FloatArray) -> None:
-        self.centre, self.centre_cell = centre, int(grid.cells(grid.nearest([centre]))[0])
+        self.centre = centre
+        self.centre_cell = int(grid.cells(grid.nearest([centre]))[0])
         self.tree = KDTree(surface if len(surface) else centre[None])
         low, high = grid.nearest([self.tree.mins - ON_TARGET_M - VOXEL_M, self.tree.maxes + ON_TARGET_M + VOXEL_M])
         around = np.indices(tuple(high - low + 1)).reshape(3, -1).T + low
         near = self.tree.query(grid.positions(around), distance_upper_bound=2 * ON_TARGET_M)[0] <= ON_TARGET_M
-        self.cells = (
-            np.sort(grid.cells(around[near])) if len(surface) and np.any(near) else np.array([self.centre_cell])
-        )
+        if len(surface) and np.any(near):
+            self.cells = np.sort(grid.cells(around[near]))
+        else:
+            self.cells = np.array([self.centre_cell])
 
 
 class Belief:
     """`vision` (B, BLOCK) is shared with other episodes and changes in place; `sums.refresh` is told where."""
 
     def __init__(self, grid: Grid, vision: FloatArray, target: Target, language: Factor) -> None:
-        self.grid, self.target, self.sums = grid, target, BlockSums(vision, language)
+        self.grid = grid
+        self.target = target
+        self.sums = BlockSums(vision, language)
         self._cells = np.append(target.cells, target.centre_cell)
         self._heard = language.at(self._cells).astype(np.float64)
         self._best = -1, 0.0, 0.0
 
     def _most_likely(self, peak: float) -> tuple[int, float, float]:
         """The first such cell, x varying slowest, and its distances to the target's surface and centre."""
-        grid, tied = self.grid, np.flatnonzero(self.sums.table[PEAK] == peak)
+        grid = self.grid
+        tied = np.flatnonzero(self.sums.table[PEAK] == peak)
         tied = tied[grid.block_starts[tied, 0] == grid.block_starts[tied[0], 0]]
         cells = tied * BLOCK + self.sums.products(tied).argmax(axis=1)
         cell = int(cells[np.lexsort(grid.indices(cells).T[::-1])[0] if len(cells) > 1 else 0])
@@ -49,7 +54,8 @@ class Belief:
 
     def step(self, vision_total: float) -> Step:
         """`vision_total` is the sum of the vision scores over the grid."""
-        total, peak = self.sums.total, float(self.sums.table[PEAK].max())
+        total = self.sums.total
+        peak = float(self.sums.table[PEAK].max())
         seen = self.sums.scores.reshape(-1)[self._cells].astype(np.float64)
         mass = min(1.0, float(seen[:-1] @ self._heard[:-1]) / total)
         _, to_surface_m, to_centre_m = self._most_likely(peak)

@@ -17,12 +17,14 @@ from scenegauge.suites.grounding.loop.records import Search, Step
 
 FPS = 10
 MAX_FRAMES = 200
-_HEIGHT_PX, _CAMERA_PX = 480, (480, 360)
+_HEIGHT_PX = 480
+_CAMERA_PX = (480, 360)
 
 
 class BeliefVideo:
     def __init__(self, item: Search, graph: SceneGraph, trajectory: Trajectory, grid: Grid, target: Target) -> None:
-        self.item, self.trajectory = item, trajectory
+        self.item = item
+        self.trajectory = trajectory
         self.plan = plan_of(graph, graph.regions, _HEIGHT_PX, item.bounds)
         self._blank = self.plan.pixels
         steps = (self.plan.ground() - grid.origin[:2]) / VOXEL_M
@@ -35,7 +37,8 @@ class BeliefVideo:
         return (len(self.trajectory) - 1 - frame) % math.ceil(len(self.trajectory) / MAX_FRAMES) == 0
 
     def _from_above(self, frame: int, belief: Belief) -> Image:
-        plan, pose = self.plan, self.trajectory.world_from_camera[frame]
+        plan = self.plan
+        pose = self.trajectory.world_from_camera[frame]
         plan.pixels = self._blank
         density: FloatArray = belief.from_above().astype(np.float32)
         on_page = cv2.remap(density, self._grid_xy[..., 0], self._grid_xy[..., 1], cv2.INTER_LINEAR)
@@ -47,7 +50,8 @@ class BeliefVideo:
         return plan.pixels
 
     def picture(self, frame: int, belief: Belief, step: Step) -> Image:
-        above, view = self._from_above(frame, belief), self.trajectory.color(frame)
+        above = self._from_above(frame, belief)
+        view = self.trajectory.color(frame)
         scale = min(_CAMERA_PX[0] / view.shape[1], _CAMERA_PX[1] / len(view))
         view = np.asarray(cv2.resize(view, None, fx=scale, fy=scale), np.uint8)
         page = np.full((_HEIGHT_PX, _CAMERA_PX[0] + above.shape[1], 3), 245, np.uint8)

@@ -53,9 +53,12 @@ def candidates(source: SceneSource[LoopScene], job: Job) -> Iterator[Made | Skip
         yield Skip("no_eligible_target")
     heights = [episode.target_xyz[2] for episode, _ in listed]
     for episode, folder in listed:
-        name, task = episode.episode_id, episode.utterances[0].relation
+        name = episode.episode_id
+        task = episode.utterances[0].relation
         item = Search(id=name, scene=source.id, task=task, target_label=episode.target_label, sentences=[])
-        root = str(loop.trajectory.parent.parent) if loop.trajectory else None
+        root = None
+        if loop.trajectory:
+            root = str(loop.trajectory.parent.parent)
         hints = EpisodeHints(episode=episode, folder=folder, root=root, heights=(min(heights), max(heights))).as_json()
         yield Candidate(item, Answer(id=name, answer=episode.target_xyz), hints)
 
@@ -75,7 +78,9 @@ def _graph(loop: LoopScene, made: Made) -> SceneGraph:
 
 
 def _record(loop: LoopScene, folder: Path, geometry: LabelledMesh, graph: SceneGraph, job: Job) -> str:
-    room = loop.scene.room if isinstance(loop.scene, RoomScene) else None
+    room = None
+    if isinstance(loop.scene, RoomScene):
+        room = loop.scene.room
     frames = room.recording.frames if room and room.recording else ()
     measured = bool(room and room.dataset != "generated" and room.recording and room.recording.continuous)
     if job.settings.trajectory == "recorded" or (
@@ -91,12 +96,16 @@ def _cloud_of(geometry: LabelledMesh) -> LabelledMesh:
     if not len(geometry.faces):
         return geometry
     points, nearest = surface_points(geometry.vertices, geometry.faces, _CLOUD_SPACING_M)
-    colors = None if geometry.colors is None else geometry.colors[nearest]
+    colors = None
+    if geometry.colors is not None:
+        colors = geometry.colors[nearest]
     return LabelledMesh(points, geometry.faces[:0], geometry.instance_ids[nearest], colors=colors)
 
 
 def _write_scene(loop: LoopScene, folder: Path, cloud: LabelledMesh, graph: SceneGraph, job: Job) -> None:
-    stored = loop.scene.folder if isinstance(loop.scene, FolderScene) else None
+    stored = None
+    if isinstance(loop.scene, FolderScene):
+        stored = loop.scene.folder
     write_graph_file(folder / GRAPH, graph, all_relations(graph, job.settings.near_gap_m))
     if stored is None or not (stored.find(CLOUD) and stored.find(OBJECT_SPLIT)):
         write_cloud(folder, "", cloud, graph)
@@ -106,7 +115,8 @@ def _write_scene(loop: LoopScene, folder: Path, cloud: LabelledMesh, graph: Scen
 
 
 def _bounds(geometry: LabelledMesh, heights: Sequence[float]) -> FloatArray:
-    low, high = geometry.vertices.min(axis=0), geometry.vertices.max(axis=0)
+    low = geometry.vertices.min(axis=0)
+    high = geometry.vertices.max(axis=0)
     bounds = np.array(
         [[*low[:2], min(low[2], heights[0]) - _HEADROOM_M], [*high[:2], max(high[2], heights[1]) + _HEADROOM_M]]
     )
@@ -132,19 +142,25 @@ def _surface(hints: EpisodeHints, geometry: LabelledMesh) -> FloatArray:
 
 
 def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> list[Made]:
-    loop, private, name = source.load(), scene_folder(job.output, source.id), f"media/{source.id}/{layout.TRAJECTORY}"
-    graph, real = _graph(loop, kept[0]), loop.scene.geometry()
+    loop = source.load()
+    private = scene_folder(job.output, source.id)
+    name = f"media/{source.id}/{layout.TRAJECTORY}"
+    graph = _graph(loop, kept[0])
+    real = loop.scene.geometry()
     if real is None:
         warn(f"{source.id} has no point cloud or mesh, so its objects' boxes stand in for their surfaces")
     geometry = real or mesh_of_boxes(graph)
-    bounds, cloud = _bounds(geometry, EpisodeHints.of(kept[0].hints).heights), _cloud_of(geometry)
+    bounds = _bounds(geometry, EpisodeHints.of(kept[0].hints).heights)
+    cloud = _cloud_of(geometry)
     if loop.trajectory:
-        origin, turn_deg = "given", job.settings.turn_deg
+        origin = "given"
+        turn_deg = job.settings.turn_deg
         trajectory = Trajectory(loop.trajectory, turn_deg)
         check_fit(trajectory, turn_deg, bounds, cloud.vertices if real else None)
     else:
         origin = _record(loop, job.output / name, geometry, graph, job)
-        trajectory, turn_deg = Trajectory(job.output / name), PUBLISHED_TURN_DEG
+        trajectory = Trajectory(job.output / name)
+        turn_deg = PUBLISHED_TURN_DEG
     episodes = [_timed(made, len(trajectory)) for made in kept]
     surfaces = [_surface(EpisodeHints.of(made.hints), geometry) for made in kept]
     finished = []
@@ -153,8 +169,10 @@ def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> 
     ):
         if not len(surface):
             warn(f"the target of {episode.episode_id} has no points, so only the grid point at its centre counts")
-        shown, target = _graph(loop, made), episode.target_object_id
-        shown = shown.without(target) if target in shown.object_by_id else shown
+        shown = _graph(loop, made)
+        target = episode.target_object_id
+        if target in shown.object_by_id:
+            shown = shown.without(target)
         media = f"media/{source.id}/{episode.episode_id}.json.gz"
         layout.write_episode(private, episode, shown, surface)
         write_graph(job.output / media, shown)

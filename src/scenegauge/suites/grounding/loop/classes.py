@@ -79,7 +79,10 @@ class ClassSimilarity:
 
     def to_classes(self, label: str, trust_names: bool = False) -> FloatArray:
         """(39,) from 0 to 1. With `trust_names`, the class that the target is drawn as counts as a full match."""
-        scores = np.zeros(len(CLASSES)) if self.cosines is None else np.array(self.cosines[label])
+        if self.cosines is None:
+            scores = np.zeros(len(CLASSES))
+        else:
+            scores = np.array(self.cosines[label])
         if (self.cosines is None or trust_names) and (own := class_of(label)) is not None:
             scores[own] = 1.0
         return scores

@@ -84,7 +84,8 @@ def target_surface(geometry: LabelledMesh, target: int) -> FloatArray:
     """(N, 3) float32: the first of the target's points in each cell. Triangles are sampled first."""
     own = geometry.instance_ids == target
     points = geometry.vertices[own]
-    if len(faces := geometry.faces[own[geometry.faces].all(axis=1)]):
+    faces = geometry.faces[own[geometry.faces].all(axis=1)]
+    if len(faces):
         points = np.concatenate([points, surface_points(geometry.vertices, faces, SURFACE_CELL_M / 2, 500_000)[0]])
     points = points.astype(np.float32)
     first = np.unique(np.floor(points / np.float32(SURFACE_CELL_M)).astype(np.int64), axis=0, return_index=True)[1]

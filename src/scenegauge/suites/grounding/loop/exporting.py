@@ -20,9 +20,11 @@ TIME_SERIES = "metrics_timeseries.json"
 def _write_root(job: ExportJob[Search, Answer, Replayed]) -> int:
     benchmark = job.benchmark
     benchmark.require_answers()
-    count, sizes = 0, benchmark.index.scene.counts()
+    count = 0
+    sizes = benchmark.index.scene.counts()
     for cases in job.cases():
-        item, scene = cases[0].item, cases[0].item.scene
+        item = cases[0].item
+        scene = cases[0].item.scene
         folder = job.output / check_scene_id(scene)
         if len(cases) < sizes[scene]:
             warn(f"{scene} is exported with all its episodes, since the layout keeps a scene's together")
@@ -37,11 +39,17 @@ def _write_root(job: ExportJob[Search, Answer, Replayed]) -> int:
 def _write_time_series(job: ExportJob[Search, Answer, Replayed]) -> int:
     for name in job.changes.keys() - {"success_mass"}:
         raise unknown_name("setting", name, ["success_mass"])
-    threshold, episodes = resolve(SearchScoreSettings(), job.changes).success_mass, []
+    threshold = resolve(SearchScoreSettings(), job.changes).success_mass
+    episodes = []
     for cases in job.cases():
         for case in with_steps(job.benchmark, cases, job.rules, job.run):
-            item, steps = case.item, case.prediction.steps if case.prediction and case.status == "ok" else []
-            mass = steps[-1].surface_mass if steps else 0.0
+            item = case.item
+            steps = []
+            if case.prediction and case.status == "ok":
+                steps = case.prediction.steps
+            mass = 0.0
+            if steps:
+                mass = steps[-1].surface_mass
             episodes.append(
                 {"scene_id": item.scene, "episode_id": item.id, "target_label": item.target_label}
                 | {"utterances": item.sentences, "timesteps": list(range(len(steps)))}

@@ -25,7 +25,8 @@ class Grid:
         if not np.prod(np.ceil(counts / SIDE) * SIDE) <= MAX_POINTS:
             size = " x ".join(f"{side:.0f}" for side in end - self.origin)
             raise ScenegaugeError(f"the scene spans {size} m, over {MAX_POINTS:,} grid points; is it in metres?")
-        self.shape, self.points = counts.astype(np.int64), int(counts.prod())
+        self.shape = counts.astype(np.int64)
+        self.points = int(counts.prod())
         self.block_shape = -(-self.shape // SIDE)
         self.block_starts = np.indices(tuple(self.block_shape)).reshape(3, -1).T * SIDE  # (B, 3) indices
         self.first_voxel_m = (np.floor(self.origin / VOXEL_M + 1e-9) + 0.5) * VOXEL_M  # its centre

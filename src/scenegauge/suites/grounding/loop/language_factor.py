@@ -38,12 +38,14 @@ def _add_gaussian(offsets: FloatArray, whiten: FloatArray, log_peak: float, leas
 
 def _density(grid: Grid, mixture: Mixture, blur_m: float, floor: float) -> FloatArray:
     """(B, BLOCK) per cubic metre, exact to a millionth of `floor`."""
-    density, corners = np.zeros(grid.valid.shape), grid.positions(grid.block_starts)
+    density = np.zeros(grid.valid.shape)
+    corners = grid.positions(grid.block_starts)
     factors = np.linalg.cholesky(mixture.covariances + blur_m**2 * np.eye(3))
     for weight, mean, factor in zip(mixture.weights, mixture.means, factors, strict=True):
         if weight > 0:
             log_peak = math.log(weight) - float(np.log(np.diag(factor)).sum()) - 1.5 * math.log(2 * math.pi)
-            offsets, whiten = np.ascontiguousarray(corners - mean), np.ascontiguousarray(np.linalg.inv(factor))
+            offsets = np.ascontiguousarray(corners - mean)
+            whiten = np.ascontiguousarray(np.linalg.inv(factor))
             _add_gaussian(offsets, whiten, log_peak, math.log(floor * 1e-6), density)
     return density
 
@@ -59,7 +61,8 @@ def _packed(grid: Grid, factor: FloatArray, far_value: np.float32) -> Factor:
 
 def language_factor(grid: Grid, heard: Sequence[Mixture], settings: FusionSettings) -> Factor:
     """For the sentences heard so far: at most 1, and 0 off the grid."""
-    factor, far_value = grid.valid.astype(np.float32), np.float32(1)
+    factor = grid.valid.astype(np.float32)
+    far_value = np.float32(1)
     floor = settings.doubt / (grid.points * VOXEL_M**3) + _FLOOR
     for mixture in heard if settings.sentences == "multiply" else heard[-1:]:
         density = _density(grid, mixture, settings.blur_m, floor)

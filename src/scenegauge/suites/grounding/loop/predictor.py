@@ -28,7 +28,8 @@ def _framed_by_objects(graph: SceneGraph) -> SceneGraph:
 
     def framed(region: Region) -> Region:
         centres = np.array([thing.center for thing in graph.members[region.id]] or [region.center])
-        low, high = centres.min(axis=0) - 1, centres.max(axis=0) + 1
+        low = centres.min(axis=0) - 1
+        high = centres.max(axis=0) + 1
         return Region(id=region.id, name=region.name, center=vector((low + high) / 2), size=vector(high - low))
 
     return SceneGraph(id=graph.id, objects=graph.objects, regions=tuple(map(framed, graph.regions)))
@@ -36,11 +37,15 @@ def _framed_by_objects(graph: SceneGraph) -> SceneGraph:
 
 class LoopPredictor(Predictor[Search, Replayed]):
     def __init__(self, benchmark: LoopBenchmark, job: RunJob[ReplaySettings]) -> None:
-        self.benchmark, self.job, settings = benchmark, job, job.settings
+        self.benchmark = benchmark
+        self.job = job
+        settings = job.settings
         self.similarity = ClassSimilarity.of((item.target_label for item in benchmark.items()), settings.similarity)
         self.sensor = None
         if job.model != VISION_ALONE:
-            limit = _PUBLISHED_OBJECT_LIMIT if settings.region_frame == "objects" else None
+            limit = None
+            if settings.region_frame == "objects":
+                limit = _PUBLISHED_OBJECT_LIMIT
             request = SensorRequest(
                 job.model, settings, job.seed, job.output / "cache", prefer_free_anchors=True, max_objects=limit
             )
@@ -58,8 +63,11 @@ class LoopPredictor(Predictor[Search, Replayed]):
     def _mixtures(self, item: Search) -> Replayed:
         if self.sensor is None:
             return Replayed(id=item.id, mixtures=[])
-        graph, mixtures, fallbacks = graph_of(self.benchmark, item), [], list[str]()
-        graph = _framed_by_objects(graph) if self.job.settings.region_frame == "objects" else graph
+        graph = graph_of(self.benchmark, item)
+        mixtures = []
+        fallbacks = list[str]()
+        if self.job.settings.region_frame == "objects":
+            graph = _framed_by_objects(graph)
         for number, sentence in enumerate(item.sentences):
             known = None
             if self.oracle:
@@ -90,5 +98,8 @@ class LoopPredictor(Predictor[Search, Replayed]):
             yield from (prediction for _, prediction in pairs)
 
     def describe(self) -> JsonObject:
-        notes = self.sensor.describe() if self.sensor else SensorNotes()
+        if self.sensor:
+            notes = self.sensor.describe()
+        else:
+            notes = SensorNotes()
         return msgspec.structs.replace(notes, label_similarity=self.similarity.method).as_json()

@@ -59,7 +59,9 @@ def _prepared(geometry: LabelledMesh, graph: SceneGraph) -> LabelledMesh:
     if len(geometry.faces) or len(geometry.vertices) <= _MAX_CLOUD_POINTS:
         return replace(geometry, categories=names)
     kept = thin_out(geometry.vertices, 0.02, _MAX_CLOUD_POINTS)
-    colors = None if geometry.colors is None else geometry.colors[kept]
+    colors = None
+    if geometry.colors is not None:
+        colors = geometry.colors[kept]
     return LabelledMesh(geometry.vertices[kept], geometry.faces, geometry.instance_ids[kept], names, colors)
 
 
@@ -67,7 +69,9 @@ def _vertex_classes(mesh: LabelledMesh, graph: SceneGraph) -> IntArray:
     def class_id(key: int) -> int:
         thing = graph.object_by_id.get(key)
         names = (thing.semantic_label, thing.label, thing.nyu40_label) if thing else (mesh.categories.get(key, ""),)
-        return 0 if key == NO_INSTANCE else class_of(*names) or OTHER_OBJECT
+        if key == NO_INSTANCE:
+            return 0
+        return class_of(*names) or OTHER_OBJECT
 
     present, codes = np.unique(mesh.instance_ids, return_inverse=True)
     return np.asarray(np.array([class_id(key) for key in present.tolist()], np.int32)[codes])
@@ -85,18 +89,27 @@ def _look_around(graph: SceneGraph, frames: int) -> list[Pose]:
 
 def record_walk(folder: Path, geometry: LabelledMesh, graph: SceneGraph, settings: EpisodeSettings, seed: int) -> None:
     """The walk is planned for all the objects, so it does not favour any episode's target."""
-    width, geometry = settings.image_width_px, _prepared(geometry, graph)
+    width = settings.image_width_px
+    geometry = _prepared(geometry, graph)
     camera = Camera(width, width * 3 // 4, width / 2, width / 2, width / 2, width * 3 / 8)
     floor, points, _ = scan_floor(geometry)
     boxes = [_solid(thing) for thing in graph.objects if thing.label not in NEVER_MENTIONED][:500]
     steps = max(_FRAMES_PER_KEY_VIEW, math.ceil(settings.frames / 100))
     keys = math.ceil((settings.frames - 1) / steps) + 1
-    walk = plan_walk(floor, points, boxes, camera, rng_for(seed, "walk", graph.id), keys, steps) if floor else None
+    walk = None
+    if floor:
+        walk = plan_walk(floor, points, boxes, camera, rng_for(seed, "walk", graph.id), keys, steps)
     if walk is None:
         warn(f"{graph.id} has no floor to walk on, so the camera turns on the spot in each room")
-    poses, fps = (walk.poses[: settings.frames], walk.fps) if walk else (_look_around(graph, settings.frames), 5.0)
+    if walk:
+        poses = list(walk.poses[: settings.frames])
+        fps = walk.fps
+    else:
+        poses = _look_around(graph, settings.frames)
+        fps = 5.0
     mesh = drawable(geometry)
-    renderer, classes = mesh_renderer(mesh), _vertex_classes(mesh, graph)
+    renderer = mesh_renderer(mesh)
+    classes = _vertex_classes(mesh, graph)
 
     def shots() -> Iterator[TrajectoryFrame]:
         for number, pose in enumerate(poses):
@@ -121,14 +134,16 @@ def record_frames(
     if not frames:
         raise ScenegaugeError(f"{graph.id} has no posed frames; use trajectory=walk")
     frames = evenly(frames, settings.frames)
-    first, mesh = frames[0].camera, drawable(_prepared(geometry, graph))
+    first = frames[0].camera
+    mesh = drawable(_prepared(geometry, graph))
     camera = first.resized(settings.image_width_px, max(1, round(settings.image_width_px * first.height / first.width)))
     classes = _vertex_classes(mesh, graph)
 
     def shots() -> Iterator[TrajectoryFrame]:
         for number, frame in enumerate(frames):
             raster = rasterise(mesh.vertices, mesh.faces, camera, frame.world_from_camera)
-            depth_m, color = raster.depth_m, np.zeros((camera.height, camera.width, 3), np.uint8)
+            depth_m = raster.depth_m
+            color = np.zeros((camera.height, camera.width, 3), np.uint8)
             if frame.depth:
                 depth_mm = _as_seen_by(camera, read_unchanged(frame.depth), frame.camera, cv2.INTER_NEAREST)
                 depth_m = depth_mm / np.float32(1000)

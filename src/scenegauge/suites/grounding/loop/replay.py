@@ -32,8 +32,11 @@ class Fusion:
     def __init__(
         self, grid: Grid, tasks: Sequence[SearchTask], settings: FusionSettings, similarity: ClassSimilarity
     ) -> None:
-        self.grid, self.tasks, self.settings = grid, tasks, settings
-        labels, accumulates = sorted({task.label for task in tasks}), settings.vision == "evidence"
+        self.grid = grid
+        self.tasks = tasks
+        self.settings = settings
+        labels = sorted({task.label for task in tasks})
+        accumulates = settings.vision == "evidence"
         similarities = [similarity.to_classes(label, trust_names=accumulates) for label in labels]
         self.vision = (EvidenceVision if accumulates else PublishedVision)(grid, similarities)
         silence = language_factor(grid, [], settings)

@@ -36,7 +36,8 @@ def _series(steps: Sequence[Step], name: str) -> np.ndarray:
 
 
 def episode_values(steps: Sequence[Step], settings: SearchScoreSettings) -> dict[str, float]:
-    mass, vision = _series(steps, "surface_mass"), _series(steps, "vision_surface_mass")
+    mass = _series(steps, "surface_mass")
+    vision = _series(steps, "vision_surface_mass")
     waits = [np.argmax(np.append(each, 1) >= settings.success_mass) / len(steps) for each in (mass, vision)]
     values = {
         "surface_mass": mass[-1],
@@ -68,14 +69,16 @@ def _curves(steps: Sequence[Step]) -> list[list[float]]:
 def score_episode(
     case: Case[Search, Answer, Replayed], settings: SearchScoreSettings, never_observed: Collection[str] | None
 ) -> Outcome:
-    item, prediction = case.item, case.prediction
+    item = case.item
+    prediction = case.prediction
     hidden = SearchEvidence.behind(case.answer).first_seen_frame is None
     if never_observed is not None:
         hidden = item.id in never_observed
     groups = _GROUPS[hidden], f"relation/{item.task}"
     if prediction is None or prediction.status != "ok":
         return Outcome(id=item.id, status=case.status, values=_unanswered(item, case.answer), groups=groups)
-    steps, published = prediction.steps, prediction.published_steps
+    steps = prediction.steps
+    published = prediction.published_steps
     for field, count in (("steps", len(steps)), ("published_steps", len(published) or item.frames)):
         if count != item.frames:
             raise ScenegaugeError(f"item {item.id}: field {field}: has {count} entries for {item.frames} frames")
@@ -91,7 +94,9 @@ def score_episode(
 
 
 def _charts(outcomes: Sequence[Outcome]) -> list[Chart]:
-    progress, masses, gains = np.linspace(0, 1, _CURVE_POINTS).tolist(), [], []
+    progress = np.linspace(0, 1, _CURVE_POINTS).tolist()
+    masses = []
+    gains = []
     details = [SearchDetails.of(each.details) for each in outcomes]
     for fusion, suffix in (("own", ""), ("published", ", published fusion")):
         curves = [each.curves[fusion] for each in details if fusion in each.curves]
@@ -104,15 +109,21 @@ def _charts(outcomes: Sequence[Outcome]) -> list[Chart]:
         Chart("Mass on the target", along, "surface mass", masses, caption),
         Chart("Information gain", along, "nats", gains, caption),
     ]
-    return charts if masses else []
+    if not masses:
+        return []
+    return charts
 
 
 def _paper_table(outcomes: Sequence[Outcome]) -> Table:
-    names, rows = ("info_gain", "surface_mass", "distance", "success_rate", "miss_rate"), []
+    names = ("info_gain", "surface_mass", "distance", "success_rate", "miss_rate")
+    rows = []
     for group in _GROUPS:
         table = np.array([[each.values[name] for name in names] for each in outcomes if group in each.groups])
         if len(table):
-            errors = table.std(axis=0, ddof=1) / math.sqrt(len(table)) if len(table) > 1 else [None] * len(names)
+            if len(table) > 1:
+                errors = table.std(axis=0, ddof=1) / math.sqrt(len(table))
+            else:
+                errors = [None] * len(names)
             cells = [
                 f"{mean:.3g}" + ("" if error is None else f" ± {error:.2g}")
                 for mean, error in zip(table.mean(axis=0), errors, strict=True)
@@ -137,7 +148,8 @@ def summarise(each: Iterable[Outcome], similarity: str | None, settings: SearchS
         notes.append(f"Labels were compared by {'MiniLM' if similarity == 'minilm' else 'name and synonym'}.")
     if any(outcome.published for outcome in outcomes):
         notes.append("The published figures fuse the same mixtures with the published vision score.")
-    if unanswered := sum(outcome.status != "ok" for outcome in outcomes):
+    unanswered = sum(outcome.status != "ok" for outcome in outcomes)
+    if unanswered:
         notes.append(f"{unanswered:,} episodes without an answer score no mass and no gain, and count as misses.")
     details = {"fallbacks": dict(sorted(fallbacks.items())), "label_similarity": similarity}
     return Summary(details, notes, _charts(outcomes), [_paper_table(outcomes)])

@@ -22,7 +22,8 @@ _OUTSIDE_M = 1.0
 
 def _readings(trajectory: Trajectory) -> FloatArray:
     """(N, 3) world points from a few frames."""
-    camera, parts = trajectory.camera, []
+    camera = trajectory.camera
+    parts = []
     pixels = np.array(list(product(*(evenly(range(side), 16) for side in camera.size))))
     for frame in evenly(range(len(trajectory)), 24):
         depth_m = trajectory.depth_m(frame)[pixels[:, 1], pixels[:, 0]]
@@ -33,14 +34,18 @@ def _readings(trajectory: Trajectory) -> FloatArray:
 
 def check_fit(trajectory: Trajectory, turn_deg: float, bounds: FloatArray, cloud: FloatArray | None) -> None:
     """Refuse a trajectory that was recorded in another frame than the scene's, and name the turn that would fit."""
-    eyes, readings = np.array([pose.translation for pose in trajectory.world_from_camera]), _readings(trajectory)
+    eyes = np.array([pose.translation for pose in trajectory.world_from_camera])
+    readings = _readings(trajectory)
     if not len(readings):
         raise InputError(trajectory.folder / "depth", f"has no reading between 0 and {MAX_DEPTH_M:g} m")
-    tree = None if cloud is None else KDTree(cloud[:: max(1, len(cloud) // 400_000)])
+    tree = None
+    if cloud is not None:
+        tree = KDTree(cloud[:: max(1, len(cloud) // 400_000)])
 
     def fault(extra_deg: float) -> str | None:
         turn = Pose.from_yaw(math.radians(extra_deg))
-        at, seen = turn.apply(eyes), turn.apply(readings)
+        at = turn.apply(eyes)
+        seen = turn.apply(readings)
         outside = [
             np.any((p < bounds[0] - _OUTSIDE_M) | (p > bounds[1] + _OUTSIDE_M), axis=1).mean() for p in (at, seen)
         ]
@@ -50,9 +55,12 @@ def check_fit(trajectory: Trajectory, turn_deg: float, bounds: FloatArray, cloud
             return f"the trajectory's depth lies off the scene's cloud, by more than {_FIT_M} m (median)"
         return None
 
-    if cause := fault(0):
+    cause = fault(0)
+    if cause:
         fitting = next(((turn_deg + extra) % 360 for extra in (270, 90, 180) if not fault(extra)), None)
-        cure = "poses must be world from camera, in metres" if fitting is None else f"it fits with turn_deg={fitting:g}"
+        cure = "poses must be world from camera, in metres"
+        if fitting is not None:
+            cure = f"it fits with turn_deg={fitting:g}"
         raise InputError(trajectory.folder, f"with turn_deg={turn_deg:g}, {cause}; {cure}")
 
 

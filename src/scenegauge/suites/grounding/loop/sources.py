@@ -20,8 +20,12 @@ class LoopScene:
     replay_folder: Path | None  # its folder in a closed-loop root
 
     def given(self, part: str) -> Path | None:
-        path = self.replay_folder / part if self.replay_folder else None
-        return path if path and path.exists() else None
+        path = None
+        if self.replay_folder:
+            path = self.replay_folder / part
+        if path and path.exists():
+            return path
+        return None
 
     @property
     def trajectory(self) -> Path | None:
@@ -44,7 +48,8 @@ def find_loop_scenes(inputs: Sequence[Path], scratch: Path, settings: EpisodeSet
         raise InputError(inputs[-1], "trajectories are used where they lie, so they must all be under one root")
     found = find_sources([path for path, folders in roots.items() if not folders], scratch, scan_frames=settings.frames)
     for name in sorted(replays.keys() - {entry.id for entry, _ in found}):
-        entry, folder = PoolEntry("replays", name, name), SceneFolder(replays[name] / SCENE, "replays", name)
+        entry = PoolEntry("replays", name, name)
+        folder = SceneFolder(replays[name] / SCENE, "replays", name)
         found.append((entry, SceneSource(name, partial(FolderScene, entry, folder), ())))
     check_choice([entry for entry, _ in found], settings)
     return [

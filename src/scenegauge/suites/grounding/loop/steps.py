@@ -58,7 +58,8 @@ def replay_scene(
 ) -> list[Replayed]:
     """The predictions of one scene with their steps filled in; with `run_folder`, the first few get a video."""
     first = pairs[0][0]
-    grid, trajectory = Grid(first.bounds), Trajectory(benchmark.path(first.trajectory), first.turn_deg)
+    grid = Grid(first.bounds)
+    trajectory = Trajectory(benchmark.path(first.trajectory), first.turn_deg)
     if len(trajectory) != first.frames:
         raise ScenegaugeError(f"{trajectory.folder} has {len(trajectory)} frames, but had {first.frames} at the build")
     tasks = [_search_task(benchmark, grid, item, prediction) for item, prediction in pairs]
@@ -72,7 +73,8 @@ def replay_scene(
     with ExitStack() as stack:
         videos_in_hand = []
         for row, name in videos.items():
-            item, add = pairs[row][0], stack.enter_context(video_writer(Path(run_folder or "", name), FPS))
+            item = pairs[row][0]
+            add = stack.enter_context(video_writer(Path(run_folder or "", name), FPS))
             videos_in_hand.append(
                 (BeliefVideo(item, graph_of(benchmark, item), trajectory, grid, tasks[row].target), add)
             )
@@ -103,9 +105,11 @@ def with_steps(
     benchmark: LoopBenchmark, cases: Sequence[LoopCase], fusion: Rules, run: RunManifest | None
 ) -> list[LoopCase]:
     """One scene's cases with their steps under that fusion. Mixtures are replayed where those were not stored."""
-    ready, waiting = {}, []
+    ready = {}
+    waiting = []
     for case in cases:
-        if (given := case.prediction) is None or given.status != "ok":
+        given = case.prediction
+        if given is None or given.status != "ok":
             continue
         if fusion == "published" and given.published_steps:
             ready[given.id] = msgspec.structs.replace(given, steps=given.published_steps, published_steps=[])

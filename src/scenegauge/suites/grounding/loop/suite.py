@@ -36,7 +36,8 @@ def _never_observed(benchmark: LoopBenchmark, file: str | None) -> set[str] | No
     if file is None:
         return None
     names = set(read_names(Path(file)))
-    if unknown := sorted(names - benchmark.index.row_of.keys()):
+    unknown = sorted(names - benchmark.index.row_of.keys())
+    if unknown:
         raise InputError(file, f"lists {unknown[0]!r}, which is no episode of this benchmark")
     return names
 
@@ -53,7 +54,9 @@ class GroundingLoopSuite(
     ]
 ):
     name = "grounding-loop"
-    item_type, answer_type, prediction_type = Search, Answer, Replayed
+    item_type = Search
+    answer_type = Answer
+    prediction_type = Replayed
     metrics = scoring.METRICS
     baselines = ("prior", "vision")
     default_input_env = "CLOSED_LOOP_ROOT"
@@ -136,7 +139,9 @@ class GroundingLoopSuite(
         prediction: Replayed | None,
         job: _ScoreJob,
     ) -> Exhibit:
-        graph, target, mixture = graph_of(benchmark, item), None, None
+        graph = graph_of(benchmark, item)
+        target = None
+        mixture = None
         facts = [(f"From frame {each.timestep}", each.text) for each in item.sentences[1:]]
         anchors: list[int] = []
         if answer is not None:
@@ -154,7 +159,9 @@ class GroundingLoopSuite(
         plan = mixture_over_plan(graph, graph.regions, mixture, anchors, target)
         caption = "Blue: what the first sentence says, before any frame. Orange: anchors. Green: the target."
         video = f"videos/{item.id}.mp4"
-        videos = [video] if job.run_folder and prediction and prediction.video == video else []
+        videos = []
+        if job.run_folder and prediction and prediction.video == video:
+            videos = [video]
         return Exhibit(item.sentences[0].text, facts, [Picture(plan, caption, wide=True)], videos)
 
     def exporters(self) -> Mapping[str, Exporter]:

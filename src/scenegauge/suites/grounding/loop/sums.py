@@ -10,7 +10,9 @@ from scenegauge.suites.grounding.loop.grid import BLOCK
 
 TOTAL, WEIGHTED_LOG, PEAK = range(3)
 _ROOT_HALF_BITS = np.float32(np.sqrt(0.5)).view(np.int32)
-_ONE, _TWO, _LN_2 = np.float32(1), np.float32(2), np.float32(np.log(2))
+_ONE = np.float32(1)
+_TWO = np.float32(2)
+_LN_2 = np.float32(np.log(2))
 _SERIES = np.float32(2 / 3), np.float32(2 / 5), np.float32(2 / 7)
 
 
@@ -62,7 +64,9 @@ class BlockSums:
     """Keeps the sums of `scores` (B, BLOCK), which change in place, times a factor."""
 
     def __init__(self, scores: FloatArray, factor: Factor) -> None:
-        self.scores, self.factor, self.table = scores, factor, np.zeros((3, len(scores)))
+        self.scores = scores
+        self.factor = factor
+        self.table = np.zeros((3, len(scores)))
         self.refresh(np.arange(len(scores)))
 
     def refresh(self, changed: IntArray) -> None:

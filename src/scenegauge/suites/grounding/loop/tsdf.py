@@ -12,7 +12,8 @@ from scenegauge.geometry.poses import Pose
 from scenegauge.suites.grounding.loop.grid import BLOCK, SIDE, VOXEL_M, Grid
 
 TRUNCATION_M = 0.3
-MIN_DEPTH_M, MAX_DEPTH_M = 0.1, 10.0
+MIN_DEPTH_M = 0.1
+MAX_DEPTH_M = 10.0
 MAX_LABELS = 15
 DISTANCE, WEIGHT, VIEWS = range(3)  # planes of a block
 _TILE_PX = 16
@@ -125,9 +126,12 @@ class SemanticMap:
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
         self.slot_of = np.full(len(grid.block_starts), -1, np.int64)
-        self.planes, self.label_rows = np.zeros((0, 3, BLOCK), np.float32), np.zeros((0, BLOCK), np.int32)
-        self.label_ids, self.label_weights = np.zeros((1, MAX_LABELS), np.uint8), np.zeros((1, MAX_LABELS), np.float32)
-        self._used_slots, self._used_rows = 0, 1
+        self.planes = np.zeros((0, 3, BLOCK), np.float32)
+        self.label_rows = np.zeros((0, BLOCK), np.int32)
+        self.label_ids = np.zeros((1, MAX_LABELS), np.uint8)
+        self.label_weights = np.zeros((1, MAX_LABELS), np.float32)
+        self._used_slots = 0
+        self._used_rows = 1
         self._corners_m = grid.first_voxel_m + grid.block_starts * VOXEL_M
 
     def integrate(self, camera: Camera, world_from_camera: Pose, depth_m: FloatArray, labels: IntArray) -> IntArray:
@@ -135,7 +139,8 @@ class SemanticMap:
         if not depth_m.shape == labels.shape == (camera.height, camera.width):
             raise ValueError("depth and labels must have the camera's size")
         lens = float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)
-        depth_m, labels = np.require(depth_m, np.float32, ("C", "W")), np.require(labels, np.uint8, ("C", "W"))
+        depth_m = np.require(depth_m, np.float32, ("C", "W"))
+        labels = np.require(labels, np.uint8, ("C", "W"))
         corners = np.ascontiguousarray(world_from_camera.inverse().apply(self._corners_m))
         steps = np.ascontiguousarray(world_from_camera.rotation * VOXEL_M)
         blocks = _blocks_in_view(corners + steps.sum(axis=0) * (SIDE - 1) / 2, lens, depth_m)
@@ -144,10 +149,8 @@ class SemanticMap:
         self._used_slots += len(new)
         _grow(self._used_slots, self.planes, self.label_rows)
         _grow(self._used_rows + len(blocks) * BLOCK, self.label_ids, self.label_weights)
-        touched, stores = (
-            np.zeros(len(blocks), bool),
-            (self.planes, self.label_rows, self.label_ids, self.label_weights),
-        )
+        touched = np.zeros(len(blocks), bool)
+        stores = (self.planes, self.label_rows, self.label_ids, self.label_weights)
         self._used_rows = _integrate(
             corners[blocks], steps, self.slot_of[blocks], lens, depth_m, labels, *stores, self._used_rows, touched
         )
@@ -155,7 +158,8 @@ class SemanticMap:
 
     def plane(self, which: int) -> FloatArray:
         """(X, Y, Z) of DISTANCE, WEIGHT or VIEWS; 0 where nothing was seen."""
-        blocked, mapped = np.zeros((len(self.slot_of), BLOCK), np.float32), self.slot_of >= 0
+        blocked = np.zeros((len(self.slot_of), BLOCK), np.float32)
+        mapped = self.slot_of >= 0
         blocked[mapped] = self.planes[self.slot_of[mapped], which]
         return self.grid.dense(blocked)
 
@@ -165,7 +169,8 @@ class SemanticMap:
         distance_m[(self.plane(WEIGHT) < 1) | (np.abs(distance_m) > 0.99 * TRUNCATION_M)] = np.nan
         points = []
         for axis, step in enumerate(np.eye(3)):
-            here, there = np.delete(distance_m, -1, axis), np.delete(distance_m, 0, axis)
+            here = np.delete(distance_m, -1, axis)
+            there = np.delete(distance_m, 0, axis)
             crossing = here * there < 0
             share = here[crossing] / (here[crossing] - there[crossing])
             points.append(self.grid.first_voxel_m + (np.argwhere(crossing) + share[:, None] * step) * VOXEL_M)

@@ -12,8 +12,10 @@ from scenegauge.suites.grounding.loop.grid import BLOCK, VOXEL_M, Grid
 from scenegauge.suites.grounding.loop.tsdf import DISTANCE, MAX_LABELS, VIEWS, WEIGHT, SemanticMap
 
 # Log-odds that one view adds to a voxel on a matching surface, or takes from any other, and their limits.
-HIT, MISS = 1.5, -0.7
-MOST, LEAST = 9.0, -7.0
+HIT = 1.5
+MISS = -0.7
+MOST = 9.0
+LEAST = -7.0
 _SURFACE_M = 0.12
 _SMOOTHING = 0.25
 _SETTLED = 1e-4  # a score this close to its goal, relatively, is left alone
@@ -64,7 +66,12 @@ def _weigh_evidence(
             for kind in range(kinds):
                 # Well behind a surface nothing was seen, so a match there is no evidence for the target.
                 odds = views * (min(per_view[kind], 0.0) if distance_m < -_SURFACE_M else per_view[kind])
-                scores[kind, block, cell] = least if odds <= LEAST else most if odds >= MOST else math.exp(odds)
+                if odds <= LEAST:
+                    scores[kind, block, cell] = least
+                elif odds >= MOST:
+                    scores[kind, block, cell] = most
+                else:
+                    scores[kind, block, cell] = math.exp(odds)
 
 
 @kernel
@@ -111,7 +118,8 @@ class Vision(ABC):
     """`scores` is (kinds, blocks, BLOCK), for the kinds whose class similarities were given."""
 
     def __init__(self, grid: Grid, kinds: int, unmapped: float) -> None:
-        self.grid, self.scores = grid, np.full((kinds, *grid.valid.shape), unmapped, np.float32)
+        self.grid = grid
+        self.scores = np.full((kinds, *grid.valid.shape), unmapped, np.float32)
 
     @abstractmethod
     def update(self, world: SemanticMap, touched: IntArray) -> IntArray:

@@ -19,18 +19,22 @@ class Queries:
     """Features with their sentences; each distinct sentence and label is encoded once."""
 
     def __init__(self, features: Sequence[Features], texts: Sequence[str], settings: ModelSettings, device: str):
-        self.features, self.texts, self.device = features, texts, device
+        self.features = features
+        self.texts = texts
+        self.device = device
         self._text_row = _numbered(texts)
         self._label_row = _numbered(name for each in features for name in ("", each.sought, *each.labels))
         at_anchor = settings.frame == "anchor"
         text = encoder(settings.text_encoder, device).encode(list(self._text_row), unit=at_anchor)
         labels = encoder(settings.label_encoder, device).encode(list(self._label_row), unit=True)
-        self.text_table, self.label_table = torch.from_numpy(text), torch.from_numpy(labels).to(device)
+        self.text_table = torch.from_numpy(text)
+        self.label_table = torch.from_numpy(labels).to(device)
 
     def batch(self, rows: Sequence[int]) -> Batch:
         chosen = [self.features[row] for row in rows]
         shape = len(chosen), max(1, *(len(each.labels) for each in chosen))
-        objects, labels = np.zeros((*shape, OBJECT_COLUMNS), np.float32), np.zeros(shape, np.int64)
+        objects = np.zeros((*shape, OBJECT_COLUMNS), np.float32)
+        labels = np.zeros(shape, np.int64)
         present = np.arange(shape[1]) < np.array([[len(each.labels)] for each in chosen])
         objects[present] = np.concatenate([each.objects for each in chosen])
         labels[present] = [self._label_row[name] for each in chosen for name in each.labels]

@@ -39,8 +39,11 @@ def _rows(things: list[GraphObject], centres: FloatArray, extents: FloatArray, h
 
 
 def _in_region(graph: SceneGraph, hypothesis: Hypothesis, limit: int) -> Features:
-    things, (low, high) = graph.members[hypothesis.region][:limit], graph.region_by_id[hypothesis.region].bounds()
-    shift, scale, table = (low + high) / 2, np.maximum(high - low, 0.001), box_table(things)
+    things = graph.members[hypothesis.region][:limit]
+    (low, high) = graph.region_by_id[hypothesis.region].bounds()
+    shift = (low + high) / 2
+    scale = np.maximum(high - low, 0.001)
+    table = box_table(things)
     rows = _rows(things, (table[:, :3] - shift) / scale, np.ptp(table_corners(table), axis=1) / scale, hypothesis)
     labels = tuple(thing.own_label for thing in things)
     return Features(rows, labels, np.concatenate([scale, shift]), scale, shift, np.eye(3), "")
@@ -51,7 +54,8 @@ def _at_anchor(graph: SceneGraph, hypothesis: Hypothesis, limit: int) -> Feature
     things = [graph.object_by_id[key] for key in hypothesis.anchors]
     things += [thing for thing in graph.members[hypothesis.region] if thing.id not in hypothesis.anchors]
     corners = frame.to_local(table_corners(box_table(things)))
-    centres, extents = corners.mean(axis=1), np.ptp(corners, axis=1)
+    centres = corners.mean(axis=1)
+    extents = np.ptp(corners, axis=1)
     gaps_m = np.linalg.norm(np.maximum(np.abs(centres) - (extents + frame.anchor_size) / 2, 0), axis=1)
     order = np.round(gaps_m + 0.25 * np.linalg.norm(centres, axis=1), 4)  # rounding keeps ties in any pose
     order[: len(hypothesis.anchors)] = -1
@@ -69,7 +73,8 @@ def _at_anchor(graph: SceneGraph, hypothesis: Hypothesis, limit: int) -> Feature
     )
     words = read_sentence(hypothesis.text).target.split()
     sought = " ".join(words[1:] if len(words) > 1 and words[0] in (*COLOR_WORDS, "big", "small") else words)
-    labels, scale = tuple(plain_name(thing.own_label) for thing in things), frame.anchor_size / 2 + 0.3
+    labels = tuple(plain_name(thing.own_label) for thing in things)
+    scale = frame.anchor_size / 2 + 0.3
     return Features(rows, labels, context, scale, frame.origin, frame.world_from_local, sought)
 
 

@@ -64,10 +64,14 @@ class _AttentionLayer(nn.Module):
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
-        width, self.heads = settings.width, settings.heads
-        self.before_attention, self.before_mlp = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.project, self.merge = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.mlp, self.drop = _mlp(width, settings.feed_forward, width), nn.Dropout(settings.dropout)
+        width = settings.width
+        self.heads = settings.heads
+        self.before_attention = nn.LayerNorm(width)
+        self.before_mlp = nn.LayerNorm(width)
+        self.project = nn.Linear(width, 3 * width)
+        self.merge = nn.Linear(width, width)
+        self.mlp = _mlp(width, settings.feed_forward, width)
+        self.drop = nn.Dropout(settings.dropout)
 
     def forward(self, tokens: Tensor, bias: Tensor) -> Tensor:
         parts = self.project(self.before_attention(tokens)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
@@ -83,31 +87,43 @@ def _mask(present: Tensor) -> Tensor:
 class Network(nn.Module):
     def __init__(self, settings: ModelSettings, text_size: int, label_size: int) -> None:
         super().__init__()
-        width, self.at_anchor, self.components = settings.width, settings.frame == "anchor", settings.components
-        context_size = ANCHOR_CONTEXT if self.at_anchor else 6
-        self.text, self.label = nn.Linear(text_size, width), nn.Linear(label_size, width)
-        self.role, self.label_norm = nn.Embedding(2, width), nn.LayerNorm(width)
+        width = settings.width
+        self.at_anchor = settings.frame == "anchor"
+        self.components = settings.components
+        context_size = 6
+        if self.at_anchor:
+            context_size = ANCHOR_CONTEXT
+        self.text = nn.Linear(text_size, width)
+        self.label = nn.Linear(label_size, width)
+        self.role = nn.Embedding(2, width)
+        self.label_norm = nn.LayerNorm(width)
         self.geometry = _mlp(6 if self.at_anchor else 3, width, width)
-        self.pair_in, self.pair_out = nn.Linear(12, settings.pair_width), nn.Linear(settings.pair_width, _PAIR_FEATURES)
+        self.pair_in = nn.Linear(12, settings.pair_width)
+        self.pair_out = nn.Linear(settings.pair_width, _PAIR_FEATURES)
         self.pair_film = _zeroed(nn.Linear(width, 2 * settings.pair_width))
         self.pair_bias = nn.ModuleList(nn.Linear(_PAIR_FEATURES, settings.heads) for _ in range(settings.object_layers))
         self.object_layers = nn.ModuleList(_AttentionLayer(settings) for _ in range(settings.object_layers))
         self.fusion_layers = nn.ModuleList(_AttentionLayer(settings) for _ in range(settings.fusion_layers))
-        self.tag, self.query = nn.Parameter(0.02 * torch.randn(width)), nn.Parameter(0.02 * torch.randn(width))
-        self.final_norm, self.drop = nn.LayerNorm(width), nn.Dropout(settings.dropout)
+        self.tag = nn.Parameter(0.02 * torch.randn(width))
+        self.query = nn.Parameter(0.02 * torch.randn(width))
+        self.final_norm = nn.LayerNorm(width)
+        self.drop = nn.Dropout(settings.dropout)
         self.room_film = nn.Sequential(nn.Linear(context_size, 64), nn.GELU(), _zeroed(nn.Linear(64, 2 * width)))
         self.head = _mlp(width, 128, 9 if self.components == 1 else 10 * self.components)
         nn.init.normal_(self.role.weight, std=0.2)
         if self.at_anchor:
-            self.color, self.sought = nn.Embedding(len(COLOR_WORDS) + 1, width), nn.Linear(label_size, width)
+            self.color = nn.Embedding(len(COLOR_WORDS) + 1, width)
+            self.sought = nn.Linear(label_size, width)
             self.context = _mlp(context_size, 2 * width, width)
             nn.init.zeros_(self.color.weight)
 
     def _object_tokens(self, batch: Batch) -> Tensor:
-        boxes, is_anchor = batch.objects[..., :6], batch.objects[..., 6]
+        boxes = batch.objects[..., :6]
+        is_anchor = batch.objects[..., 6]
         identity = self.label(batch.labels) + self.role(is_anchor.long())
         if self.at_anchor:
-            identity, place = identity + self.color(batch.objects[..., 7].long()), boxes
+            identity = identity + self.color(batch.objects[..., 7].long())
+            place = boxes
         else:
             share = is_anchor / is_anchor.sum(1, keepdim=True).clamp(min=1)
             place = boxes[..., :3] - (share[..., None] * boxes[..., :3]).sum(1, keepdim=True)
@@ -121,16 +137,21 @@ class Network(nn.Module):
         return pairs
 
     def _mixture(self, raw: Tensor, scale: Tensor) -> Output:
-        raw, scale = raw.float().reshape(len(raw), self.components, -1), scale[:, None]
+        raw = raw.float().reshape(len(raw), self.components, -1)
+        scale = scale[:, None]
         means = (raw[..., :3] if self.at_anchor else raw[..., :3].tanh()) * scale
         least = 0.015 / scale if self.at_anchor else 0.05
         factors = torch.diag_embed(functional.softplus(raw[..., 3:6]) + least)
         factors[..., (1, 2, 2), (0, 0, 1)] = raw[..., 6:9] * (0.2 if self.at_anchor else 1.0)
-        log_weights = raw[..., 9].log_softmax(1) if self.components > 1 else torch.zeros_like(raw[..., 0])
+        if self.components > 1:
+            log_weights = raw[..., 9].log_softmax(1)
+        else:
+            log_weights = torch.zeros_like(raw[..., 0])
         return Output(log_weights, means, scale[..., None] * factors)
 
     def forward(self, batch: Batch) -> Output:
-        text, tokens = self.text(batch.text), self._object_tokens(batch)
+        text = self.text(batch.text)
+        tokens = self._object_tokens(batch)
         query = self.query.expand_as(text)
         if self.at_anchor:
             query = query + self.drop(self.sought(batch.sought)) + self.context(batch.context)

@@ -24,7 +24,8 @@ SPREAD = "spread"  # stored beside the weights: the factor on every standard dev
 
 class ModelPlacer:
     def __init__(self, folder: Path, settings: ModelSettings, device: str) -> None:
-        self.settings, self.device = settings, pick_device(device)
+        self.settings = settings
+        self.device = pick_device(device)
         weights = read_tensors(folder / WEIGHTS)[0]
         encoders = settings.text_encoder, settings.label_encoder
         self.network = Network(settings, *(encoder(name, self.device).encode(["a"]).shape[1] for name in encoders))
@@ -49,7 +50,8 @@ class ModelPlacer:
             if not hypothesis.anchors and self.settings.frame == "anchor":
                 parts.append(spread_over(graph.region_by_id[hypothesis.region]))
                 continue
-            roots, weights = self.spread * each.world_from_local @ factors[row], np.exp(log_weights[row])
+            roots = self.spread * each.world_from_local @ factors[row]
+            weights = np.exp(log_weights[row])
             centres = means[row] @ each.world_from_local.T + each.origin
             parts.append(Mixture(weights / weights.sum(), centres, roots @ roots.transpose(0, 2, 1)))
         return parts

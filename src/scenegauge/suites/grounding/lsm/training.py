@@ -47,13 +47,20 @@ def _held_rooms(rooms: list[tuple[str, int]], seed: int) -> list[bool]:
 
 
 def _load(benchmark: GroundingBenchmark, settings: ModelSettings, seed: int, device: str) -> _Data:
-    features, texts, targets, rooms, held, scenes = [], [], [], [], [], set()
+    features = []
+    texts = []
+    targets = []
+    rooms = []
+    held = []
+    scenes = set()
     for split in (TRAIN, VAL_SEEN) if settings.validation == "val_seen" else (TRAIN,):
-        graph, shared = None, dict[tuple[int, ...], Features]()
+        graph = None
+        shared = dict[tuple[int, ...], Features]()
         for example in examples(benchmark, split, settings.max_queries, seed):
             hypothesis = example.hypothesis
             if example.graph is not graph or settings.frame == "anchor":
-                graph, shared = example.graph, {}
+                graph = example.graph
+                shared = {}
             if hypothesis.anchors not in shared:  # the phrasings of a fact differ in their text alone
                 shared[hypothesis.anchors] = features_of(example.graph, hypothesis, settings)
             each = shared[hypothesis.anchors]
@@ -66,7 +73,8 @@ def _load(benchmark: GroundingBenchmark, settings: ModelSettings, seed: int, dev
     is_held = np.array(_held_rooms(rooms, seed) if settings.validation == "rooms" else held)
     if is_held.all():
         raise ScenegaugeError("the train split has too few queries to learn from")
-    queries, local = Queries(features, texts, settings, device), torch.from_numpy(np.array(targets, np.float32))
+    queries = Queries(features, texts, settings, device)
+    local = torch.from_numpy(np.array(targets, np.float32))
     return _Data(queries, local.to(device), np.flatnonzero(~is_held), np.flatnonzero(is_held), sorted(scenes))
 
 
@@ -96,8 +104,10 @@ def _validate(network: Network, data: _Data, settings: ModelSettings) -> Output:
 
 def _calibrated_spread(output: Output, targets: Tensor) -> float:
     """The factor on standard deviations that brings the mean normalised squared error closest to 3."""
-    weights, mean = output.log_weights.exp()[..., None, None], output.mean()
-    offsets, errors = (output.means - mean[:, None])[..., None], (targets - mean)[..., None]
+    weights = output.log_weights.exp()[..., None, None]
+    mean = output.mean()
+    offsets = (output.means - mean[:, None])[..., None]
+    errors = (targets - mean)[..., None]
     within, among = ((weights * (part @ part.mT)).sum(1) for part in (output.factors, offsets))
     anees = [float((errors.mT @ torch.linalg.solve(s * s * within + among, errors)).mean()) for s in _SPREADS.tolist()]
     return float(_SPREADS[np.argmin(np.abs(np.array(anees) - 3))])
@@ -105,7 +115,10 @@ def _calibrated_spread(output: Output, targets: Tensor) -> float:
 
 class _Trainer:
     def __init__(self, data: _Data, settings: ModelSettings, seed: int, device: str, output: Path) -> None:
-        self.data, self.settings, self.seed, self.device = data, settings, seed, device
+        self.data = data
+        self.settings = settings
+        self.seed = seed
+        self.device = device
         torch.manual_seed(int(rng_for(seed, "weights").integers(2**62)))
         self.network = Network(settings, data.queries.text_table.shape[1], data.queries.label_table.shape[1]).to(device)
         self.optimiser = torch.optim.AdamW(self.network.parameters(), weight_decay=settings.weight_decay, fused=True)
@@ -117,14 +130,17 @@ class _Trainer:
     def _rate(self, step: int) -> float:
         total = self.steps_per_epoch * self.settings.epochs
         warmup = min(self.settings.warmup_steps, total // 2)
-        share = (
-            (step + 1) / warmup if step < warmup else (1 + math.cos(math.pi * (step - warmup) / (total - warmup))) / 2
-        )
+        if step < warmup:
+            share = (step + 1) / warmup
+        else:
+            share = (1 + math.cos(math.pi * (step - warmup) / (total - warmup))) / 2
         return self.settings.learning_rate * share
 
     def run_epoch(self) -> Iterator[None]:
         """Yields after each step."""
-        settings, data, epoch = self.settings, self.data, len(self.losses)
+        settings = self.settings
+        data = self.data
+        epoch = len(self.losses)
         rng = rng_for(self.seed, "epoch", epoch)
         torch.manual_seed(int(rng.integers(2**62)))
         self.network.train()
@@ -156,9 +172,12 @@ def train_model(benchmark: GroundingBenchmark, job: TrainJob, settings: ModelSet
             for _ in trainer.run_epoch():
                 advance(1)
             trainer.checkpoint.save()
-    network, targets = trainer.network, data.targets[data.validation]
+    network = trainer.network
+    targets = data.targets[data.validation]
     network.load_state_dict(trainer.checkpoint.best)
-    spread = _calibrated_spread(_validate(network, data, settings), targets) if settings.validation == "rooms" else 1.0
+    spread = 1.0
+    if settings.validation == "rooms":
+        spread = _calibrated_spread(_validate(network, data, settings), targets)
     write_tensors(job.output / WEIGHTS, network.state_dict() | {SPREAD: torch.tensor(spread)})
     trainer.checkpoint.remove()
     notes = {

@@ -42,14 +42,20 @@ def anchor_frame(graph: SceneGraph, hypothesis: Hypothesis) -> AnchorFrame:
     region = graph.region_by_id[hypothesis.region]
     anchors: list[UprightBox] = [graph.object_by_id[key] for key in hypothesis.anchors] or [region]
     centres = np.array([anchor.center for anchor in anchors])
-    origin, step = centres.mean(axis=0), centres[-1] - centres[0]
-    angle = math.atan2(step[1], step[0]) if math.hypot(step[0], step[1]) > 0.2 else _long_side(anchors[0])
+    origin = centres.mean(axis=0)
+    step = centres[-1] - centres[0]
+    if math.hypot(step[0], step[1]) > 0.2:
+        angle = math.atan2(step[1], step[0])
+    else:
+        angle = _long_side(anchors[0])
     turn = np.array([[math.cos(angle), -math.sin(angle), 0], [math.sin(angle), math.cos(angle), 0], [0, 0, 1]])
     turn[:, :2] *= np.where(((region.center - origin) @ turn)[:2] < -_TIE_M, -1, 1)
     corners = (box_corners([region, *anchors]) - origin) @ turn
     relation = read_sentence(hypothesis.text).relation or "near"
     if (relation == "between") != (len(anchors) > 1):
-        relation = "between" if len(anchors) > 1 else "near"
+        relation = "near"
+        if len(anchors) > 1:
+            relation = "between"
     return AnchorFrame(
         origin,
         turn,
@@ -62,7 +68,8 @@ def anchor_frame(graph: SceneGraph, hypothesis: Hypothesis) -> AnchorFrame:
 
 def spread_over(box: UprightBox) -> Mixture:
     """The Gaussian with the mean and spread of a point anywhere in a box, and at least 0.25 m wide."""
-    cos, sin = math.cos(box.heading), math.sin(box.heading)
+    cos = math.cos(box.heading)
+    sin = math.sin(box.heading)
     turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
     return Mixture.gaussian(box.center, turn @ np.diag(np.maximum(np.square(box.size) / 12, 0.25**2)) @ turn.T)
 

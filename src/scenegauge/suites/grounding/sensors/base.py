@@ -67,13 +67,19 @@ class Sensor(ABC):
 
 class TwoStageSensor(Sensor):
     def __init__(self, proposer: Proposer, placer: Placer, notes: SensorNotes, threads: int = 1) -> None:
-        self.proposer, self.placer, self.notes, self.threads = proposer, placer, notes, threads
+        self.proposer = proposer
+        self.placer = placer
+        self.notes = notes
+        self.threads = threads
 
     def describe(self) -> SensorNotes:
         return msgspec.structs.replace(self.notes, rescaling=getattr(self.placer, "rescaling", None))
 
     def sense(self, question: SensorInput, known: Hypothesis | None = None) -> tuple[Mixture, list[Hypothesis]]:
-        hypotheses = [known] if known else self.proposer(question)
+        if known:
+            hypotheses = [known]
+        else:
+            hypotheses = self.proposer(question)
         parts = self.placer.place(question, hypotheses)
         confidences = [hypothesis.confidence for hypothesis in hypotheses]
         return Mixture.blend(parts, [math.exp(c) for c in confidences] if self.softmax else confidences), hypotheses
@@ -83,7 +89,9 @@ class DirectSensor(Sensor):
     """A sensor without a proposer, to which the true anchors are never shown."""
 
     def __init__(self, locate: Callable[[SensorInput], Mixture], notes: SensorNotes, threads: int = 1) -> None:
-        self.locate, self.notes, self.threads = locate, notes, threads
+        self.locate = locate
+        self.notes = notes
+        self.threads = threads
 
     def sense(self, question: SensorInput, known: Hypothesis | None = None) -> tuple[Mixture, None]:
         return self.locate(question), None

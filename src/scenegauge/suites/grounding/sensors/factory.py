@@ -71,7 +71,10 @@ def _proposer(request: SensorRequest) -> tuple[Proposer, int]:
         if settings.proposer_model:
             raise ScenegaugeError("proposer_model is set, but the proposer is not; add --set proposer=llm")
         return RuleProposer(settings.max_hypotheses), 1
-    spec = ModelSpec.parse(settings.proposer_model) if settings.proposer_model else request.model
+    if settings.proposer_model:
+        spec = ModelSpec.parse(settings.proposer_model)
+    else:
+        spec = request.model
     if not settings.proposer_model and spec.kind not in _CHAT_KINDS:
         raise ScenegaugeError("the llm proposer needs a chat model, such as --set proposer_model=openai:NAME")
     chat = request.chat(spec)
@@ -80,24 +83,34 @@ def _proposer(request: SensorRequest) -> tuple[Proposer, int]:
 
 def _chat_placer(request: SensorRequest, proposer: Proposer) -> tuple[Placer, str]:
     """With its prompt."""
-    form, teacher, context = request.settings.form, request.teacher, ""
+    form = request.settings.form
+    teacher = request.teacher
+    context = ""
     if form == "in-context":
         context = placers.worked_examples(examples(teacher, TRAIN, _CONTEXT_QUERIES, request.seed), request.seed)
     placer = placers.ChatPlacer(request.chat(request.model), context, with_picture=form == "vlm")
     if not form.startswith("rescaled"):
         return placer, placer.system
-    split, limit = (CALIBRATION, None) if has_split(teacher, CALIBRATION) else (TRAIN, _CALIBRATION_QUERIES)
+    if has_split(teacher, CALIBRATION):
+        split = CALIBRATION
+        limit = None
+    else:
+        split = TRAIN
+        limit = _CALIBRATION_QUERIES
     calibration = list(examples(teacher, split, limit, request.seed))
 
     def top(example: SolvedQuery) -> Hypothesis:
         true = example.hypothesis
-        return true if request.settings.proposer == "oracle" else proposer(SensorInput(example.graph, true.text))[0]
+        if request.settings.proposer == "oracle":
+            return true
+        return proposer(SensorInput(example.graph, true.text))[0]
 
     return placers.RescaledPlacer(placer, calibration, top, form == "rescaled-per-axis"), placer.system
 
 
 def _trained_placer(request: SensorRequest) -> Placer:
-    folder, manifest = Path(request.model.name), request.model.manifest()
+    folder = Path(request.model.name)
+    manifest = request.model.manifest()
     if manifest.suite != "grounding":
         raise InputError(folder, f"holds a model of the {manifest.suite} suite, not of grounding")
     if manifest.model.removeprefix("baseline:") in FITTED:
@@ -134,19 +147,22 @@ def _two_stage_sensor(request: SensorRequest) -> Sensor:
 
 
 def _ask_python(model: Callable[..., Any], question: SensorInput) -> Mixture:
-    given, fields = model(question.graph, question.text), ("weights", "means", "covariances")
+    given = model(question.graph, question.text)
+    fields = ("weights", "means", "covariances")
     if isinstance(given, tuple) and len(given) == 3:
         return Mixture.checked(*given)
-    values = (
-        given if isinstance(given, Mapping) else {key: getattr(given, key) for key in fields if hasattr(given, key)}
-    )
+    if isinstance(given, Mapping):
+        values = given
+    else:
+        values = {key: getattr(given, key) for key in fields if hasattr(given, key)}
     if not all(key in values for key in fields):
         raise ScenegaugeError(f"the model returned {type(given).__name__}, not a mixture with {', '.join(fields)}")
     return Mixture.checked(*(values[key] for key in fields))
 
 
 def make_sensor(request: SensorRequest) -> Sensor:
-    spec, settings = request.model, request.settings
+    spec = request.model
+    settings = request.settings
     is_chat = spec.kind in _CHAT_KINDS
     if not is_chat and settings.form != "scaffolded":
         raise ScenegaugeError(f"form={settings.form} is for chat models, and {spec} is not one")
@@ -164,8 +180,12 @@ def make_sensor(request: SensorRequest) -> Sensor:
 
 def ignored_settings(spec: ModelSpec, settings: SensorSettings, sensor: Sensor | None) -> set[str]:
     """Those that neither the sensor nor its proposer obeys."""
-    proposer = sensor.notes.proposer if sensor else None
-    chats = [spec] if spec.kind in _CHAT_KINDS else []
+    proposer = None
+    if sensor:
+        proposer = sensor.notes.proposer
+    chats = []
+    if spec.kind in _CHAT_KINDS:
+        chats = [spec]
     if proposer == "llm" and settings.proposer_model:
         chats.append(ModelSpec.parse(settings.proposer_model))
     ignored = set(CHAT_SETTINGS).difference(*map(chat_settings, chats)) | {"batch_size"}

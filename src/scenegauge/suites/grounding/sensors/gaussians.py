@@ -20,7 +20,8 @@ _PRIOR_EXAMPLES = 3
 
 def rule_of_thumb(frame: AnchorFrame) -> tuple[float, FloatArray]:
     """Height over the anchor's centre, and standard deviations along the frame's axes."""
-    half, floor_m = frame.anchor_size / 2, float(frame.room_bounds[0, 2])
+    half = frame.anchor_size / 2
+    floor_m = float(frame.room_bounds[0, 2])
     within = half / np.sqrt(3) + 0.1
     rise_m, sigma_m = {
         "on": (half[2], (within[0], within[1], 0.25)),
@@ -70,8 +71,10 @@ def _log_variance_weights(design: FloatArray, squares: FloatArray, penalty: Floa
 
 
 def _fit(features: FloatArray, offsets: FloatArray) -> RelationFit:
-    features = features if len(features) >= _MIN_EXAMPLES_FOR_SLOPES else features[:, :0]
-    centre, scale = features.mean(axis=0), features.std(axis=0) + 1e-6
+    if not (len(features) >= _MIN_EXAMPLES_FOR_SLOPES):
+        features = features[:, :0]
+    centre = features.mean(axis=0)
+    scale = features.std(axis=0) + 1e-6
     design = np.column_stack([np.ones(len(offsets)), (features - centre) / scale])
     penalty = np.diag([0.0, *[_RIDGE] * features.shape[1]])
     rise = np.linalg.solve(design.T @ design + penalty, design.T @ offsets[:, 2])
@@ -99,7 +102,10 @@ class GaussianPlacer(msgspec.Struct, frozen=True):
         frame = anchor_frame(question.graph, hypothesis)
         if frame.relation is None:
             return spread_over(question.graph.region_by_id[hypothesis.region])
-        rise_m, sigma_m = self.fits[frame.relation].at(frame) if frame.relation in self.fits else rule_of_thumb(frame)
+        if frame.relation in self.fits:
+            rise_m, sigma_m = self.fits[frame.relation].at(frame)
+        else:
+            rise_m, sigma_m = rule_of_thumb(frame)
         return frame.to_world(Mixture.gaussian([0.0, 0.0, rise_m], np.diag(sigma_m**2)))
 
     def place(self, question: SensorInput, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:

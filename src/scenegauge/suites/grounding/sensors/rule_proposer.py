@@ -31,7 +31,9 @@ def _confidence(choice: Sequence[GraphObject], descriptions: Sequence[Descriptio
 
 def _anchored(text: str, descriptions: Sequence[Description], reading: ParsedSentence) -> Iterator[Hypothesis]:
     for choices in anchor_choices(descriptions):
-        share = 1.0 if len(choices) == 1 else _ODD_WORDING / len(choices)
+        share = 1.0
+        if len(choices) != 1:
+            share = _ODD_WORDING / len(choices)
         for choice in choices:
             ids = tuple(thing.id for thing in choice)
             yield Hypothesis(text, choice[0].region, ids, share * _confidence(choice, descriptions, reading))

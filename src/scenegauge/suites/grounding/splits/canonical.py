@@ -30,7 +30,9 @@ def shuffled(things: Sequence[T], generator: random.Random) -> list[T]:
 
 
 def held_count(total: int, share: float) -> int:
-    return min(total, max(1, round(share * total))) if share else 0
+    if not share:
+        return 0
+    return min(total, max(1, round(share * total)))
 
 
 def canonical_split(
@@ -44,10 +46,12 @@ def canonical_split(
     for number, scene in enumerate(scenes):
         count = counts.get(scene, 0)
         if number < seen:
-            order, codes = np.array(shuffled(range(count), generator), np.int32), np.zeros(count, np.int8)
+            order = np.array(shuffled(range(count), generator), np.int32)
+            codes = np.zeros(count, np.int8)
             codes[order[: held_count(count, seen_share)]] = SPLITS.index(VAL_SEEN)
         else:
-            order, codes = np.arange(count, dtype=np.int32), np.full(count, SPLITS.index(VAL_UNSEEN), np.int8)
+            order = np.arange(count, dtype=np.int32)
+            codes = np.full(count, SPLITS.index(VAL_UNSEEN), np.int8)
         split[scene] = SceneSplit(codes, order)
     return split
 

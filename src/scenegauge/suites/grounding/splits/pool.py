@@ -36,7 +36,9 @@ class PoolEntry(msgspec.Struct, frozen=True):
 def place_by_id(dataset: str, scene: str) -> str | None:
     if dataset.lower() in _RESCANNED:
         return None
-    return scene.rpartition("_")[0] or scene if dataset.lower() == "scannet" else scene
+    if dataset.lower() != "scannet":
+        return scene
+    return scene.rpartition("_")[0] or scene
 
 
 class _Rescan(msgspec.Struct):
@@ -53,7 +55,10 @@ def read_places(path: Path) -> dict[str, str]:
     if head.startswith(b"["):
         visits = read_typed(path, list[_Visit])
         return {scan.reference: visit.reference for visit in visits for scan in (visit, *visit.scans)}
-    scene, place = ("video_id", "visit_id") if b"visit" in head.lower() else ("scene", "place")
+    if b"visit" in head.lower():
+        scene, place = ("video_id", "visit_id")
+    else:
+        scene, place = ("scene", "place")
     rows = [(row.text(scene), row.text(place).removesuffix(".0")) for row in read_table(path, (scene, place))]
     if not rows:
         raise InputError(path, "lists no scene")

@@ -99,8 +99,12 @@ def _take_sample(split: Mapping[str, SceneSplit], scratch: Path, sample: str) ->
             for row in part.order[part.codes[part.order] != SPLITS.index(TRAIN)].tolist():
                 pairs[SPLITS[part.codes[row]]].append(((scene, row), ambiguity[row]))
                 part.codes[row] = LEFT_OUT
-    seen, unseen = pairs[VAL_SEEN], pairs[VAL_UNSEEN]
-    chosen = canonical.table1_sample(seen, unseen) if sample == "table1" else canonical.figure3_sample(seen)
+    seen = pairs[VAL_SEEN]
+    unseen = pairs[VAL_UNSEEN]
+    if sample == "table1":
+        chosen = canonical.table1_sample(seen, unseen)
+    else:
+        chosen = canonical.figure3_sample(seen)
     for name, records in chosen.items():
         if not records:
             warn(f"there are too few records for the {sample} sample: its {name} part is empty")

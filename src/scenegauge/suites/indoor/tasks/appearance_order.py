@@ -18,11 +18,15 @@ _LENGTH = 4
 
 def _gaps(survey: Survey, glimpsed: IntArray, recognised: IntArray) -> tuple[FloatArray, BoolArray]:
     """From one category being clear to the first pixel of another, so that no reader's threshold changes the order."""
-    settings, times = survey.settings, [frame.time_s for frame in survey.frames]
+    settings = survey.settings
+    times = [frame.time_s for frame in survey.frames]
     if None in times:
         gaps = (glimpsed[None] - recognised[:, None]).astype(float)
         return gaps, gaps >= settings.appearance_gap_frames
-    times_s = np.array(times) if settings.check_visibility else np.round(np.array(times))
+    if settings.check_visibility:
+        times_s = np.array(times)
+    else:
+        times_s = np.round(np.array(times))
     gaps = times_s[glimpsed][None] - times_s[recognised][:, None]
     return gaps, gaps > settings.appearance_gap_s
 
@@ -49,7 +53,8 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
 
     def draft(row: int) -> Draft:
         chain = chains[row].tolist()
-        order, named = [spoken(names[k]) for k in chain], shuffled(chain, rng)
+        order = [spoken(names[k]) for k in chain]
+        named = shuffled(chain, rng)
         return Draft(
             ", ".join(order),
             [int(recognised[k]) + 1 for k in named],

@@ -27,7 +27,8 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     sieve.require((distances_m >= _RANGE_M[0]) & (distances_m <= _RANGE_M[1]), "too_close_or_too_far")
 
     def draft(row: int) -> Draft:
-        frames, distance_m = [int(starts[row]), int(ends[row])], float(distances_m[row])
+        frames = [int(starts[row]), int(ends[row])]
+        distance_m = float(distances_m[row])
         return Draft(round(distance_m, 1), distance_m, frames=frames, cues=interval_cues(survey, *frames))
 
     return sieve.draw(rng, budget, draft)

@@ -21,7 +21,8 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     sieve.require((distances_m >= _RANGE_M[0]) & (distances_m <= _RANGE_M[1]), "too_close_or_too_far")
 
     def draft(row: int) -> Draft:
-        (frame, number), distance_m = rows[row], float(distances_m[row])
+        (frame, number) = rows[row]
+        distance_m = float(distances_m[row])
         words = {"object": spoken(survey.name(number))}
         return Draft(round(distance_m, 1), distance_m, words, objects=[number], frames=[frame])
 

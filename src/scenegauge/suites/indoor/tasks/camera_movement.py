@@ -37,7 +37,8 @@ def _ask(options: int, least_m: float, survey: Survey, rng: Generator, budget: i
     level_ways, level_margins_deg = way_of(
         (moves[:, :2] * right).sum(1), moves[:, 1] * right[:, 0] - moves[:, 0] * right[:, 1]
     )
-    main_m, wanted_deg = np.maximum(np.abs(x), np.abs(z)), survey.settings.movement_margin_deg
+    main_m = np.maximum(np.abs(x), np.abs(z))
+    wanted_deg = survey.settings.movement_margin_deg
     sieve = Sieve(len(starts))
     sieve.require(main_m > least_m, "too_short")
     sieve.require(np.abs(y) < main_m, "mostly_vertical")
@@ -46,7 +47,8 @@ def _ask(options: int, least_m: float, survey: Survey, rng: Generator, budget: i
     sieve.require(~is_upright | ((level_ways == ways) & (level_margins_deg >= wanted_deg)), "tilt_changes_the_answer")
 
     def draft(row: int) -> Draft:
-        frames, truth = [int(starts[row]), int(ends[row])], WAYS[ways[row]]
+        frames = [int(starts[row]), int(ends[row])]
+        truth = WAYS[ways[row]]
         return Draft(
             truth,
             [float(x[row]), float(y[row]), float(z[row])],

@@ -18,7 +18,9 @@ def _obstacle(survey: Survey, name: str) -> str | None:
     members = survey.members[name]
     obstacle = survey.obstacles[name]
     if name in survey.confirmed and obstacle == "count_differs_from_boxes":
-        obstacle = None if survey.visible[members].all() else "not_clearly_visible"
+        obstacle = "not_clearly_visible"
+        if survey.visible[members].all():
+            obstacle = None
     is_vague = (
         is_plural(name) or not can_be_counted(name) or any(is_group(survey.objects[k].raw_label) for k in members)
     )

@@ -43,7 +43,8 @@ SECTORS = {
 
 def bearings_deg(stand: FloatArray, face: FloatArray, locate: FloatArray, turn_deg: float = 0.0) -> FloatArray:
     """The anticlockwise angle in [0, 360) on the floor plan, for (..., 3) points."""
-    ahead, toward = face - stand, locate - stand
+    ahead = face - stand
+    toward = locate - stand
     radians = np.arctan2(toward[..., 1], toward[..., 0]) - np.arctan2(ahead[..., 1], ahead[..., 0])
     return np.asarray((np.degrees(radians) - turn_deg) % 360 % 360)
 
@@ -58,7 +59,8 @@ def _ask(sectors: Sectors, survey: Survey, rng: Generator, budget: int) -> Itera
     inside = sectors.at(angles)
     corner_angles = bearings_deg(stand[:, None], face[:, None], corners[triples[:, 2]], sectors.turn_deg)
     edges = np.array([*sectors.starts_deg, 360])
-    since, until = angles - edges[inside], edges[inside + 1] - angles
+    since = angles - edges[inside]
+    until = edges[inside + 1] - angles
     margins = np.minimum(since, until)
     spacings = survey.distances[triples, np.roll(triples, 1, axis=1)]
     bases = np.minimum(np.hypot(*(face - stand)[:, :2].T), np.hypot(*(locate - stand)[:, :2].T))
@@ -73,7 +75,8 @@ def _ask(sectors: Sectors, survey: Survey, rng: Generator, budget: int) -> Itera
     )
 
     def draft(row: int) -> Draft:
-        numbers, truth = triples[row].tolist(), sectors.names[inside[row]] or ""
+        numbers = triples[row].tolist()
+        truth = sectors.names[inside[row]] or ""
         words = {role: spoken(survey.name(k)) for role, k in zip(("stand", "face", "locate"), numbers, strict=True)}
         others = [name for name in sectors.names if name and name != truth]
         return Draft(truth, float(angles[row]), words, others, numbers, margin=float(margins[row]))

@@ -12,7 +12,8 @@ from scenegauge.suites.indoor.tasks.rankings import Rankings, check_ranking
 
 def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     rankings = Rankings.of(survey, 4, budget, rng)
-    rows, winners = np.arange(len(rankings.targets)), rankings.least_m.argmax(axis=1)
+    rows = np.arange(len(rankings.targets))
+    winners = rankings.least_m.argmax(axis=1)
     # The answer must hold whichever instance of a kind the reader has in mind.
     rivals_m = np.where(np.arange(4) == winners[:, None], -np.inf, rankings.most_m).max(axis=1)
     margins_m = rankings.least_m[rows, winners] - rivals_m

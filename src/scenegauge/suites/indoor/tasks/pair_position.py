@@ -23,7 +23,9 @@ def _apparent_span(survey: Survey, frame: int, number: int, axis: int) -> tuple[
         return survey.camera_distances[frame, number], survey.camera_distances[frame, number]
     box = survey.sightings[frame][number].bbox_2d
     middle = (box[axis] + box[axis + 2]) / 2
-    return (box[axis], box[axis + 2]) if survey.settings.check_visibility else (middle, middle)
+    if survey.settings.check_visibility:
+        return (box[axis], box[axis + 2])
+    return (middle, middle)
 
 
 def _separation(spans: FloatArray) -> FloatArray:
@@ -32,9 +34,12 @@ def _separation(spans: FloatArray) -> FloatArray:
 
 
 def _ask(axis: int, survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
-    rows, metric, apparent = [], [], []
+    rows = []
+    metric = []
+    apparent = []
     for frame, usable in enumerate(survey.usable):
-        direction, origin = (pose := survey.frames[frame].world_from_camera).rotation[:, axis], pose.translation
+        direction = (pose := survey.frames[frame].world_from_camera).rotation[:, axis]
+        origin = pose.translation
         along = {number: (survey.objects[number].box.corners - origin) @ direction for number in usable}
         spans = {number: (values.min(), values.max()) for number, values in along.items()}
         seen = {number: _apparent_span(survey, frame, number, axis) for number in usable}

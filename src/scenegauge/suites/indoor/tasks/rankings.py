@@ -30,12 +30,14 @@ class Rankings:
 
     @classmethod
     def of(cls, survey: Survey, options: int, budget: int, rng: Generator) -> "Rankings":
-        names, targets = survey.located, np.array(survey.unique, int)
+        names = survey.located
+        targets = np.array(survey.unique, int)
         least_m, most_m = np.zeros((2, len(survey.objects), len(names)))
         nearest = np.zeros(least_m.shape, int)
         for column, name in enumerate(names):
             to_members = survey.distances[:, survey.members[name]]
-            least_m[:, column], most_m[:, column] = to_members.min(axis=1), to_members.max(axis=1)
+            least_m[:, column] = to_members.min(axis=1)
+            most_m[:, column] = to_members.max(axis=1)
             nearest[:, column] = np.array(survey.members[name])[to_members.argmin(axis=1)]
         each = max(8, _TRIES_PER_DRAFT * budget // max(1, len(targets)))
         rows = [np.zeros((0, options + 1), int)]
@@ -52,10 +54,13 @@ class Rankings:
         settings = self.survey.settings
         is_large = (self.survey.room.area_m2 or 0) > settings.large_room_m2
         is_widened = is_large and (options < 4 or settings.large_room_gap_with_four_options)
-        return settings.large_room_gap_m if is_widened else settings.distance_gap_m
+        if is_widened:
+            return settings.large_room_gap_m
+        return settings.distance_gap_m
 
     def draft(self, row: int, column: int, margin_m: float) -> Draft:
-        survey, target = self.survey, int(self.targets[row])
+        survey = self.survey
+        target = int(self.targets[row])
         texts = [spoken(survey.located[kind]) for kind in self.kinds[row].tolist()]
         return Draft(
             texts[column],

@@ -57,13 +57,21 @@ def _sets(routes: list[Route], finder: RouteFinder, rng: Generator) -> Iterator[
         spoilt = [route for route in chosen if not finder.only_true_turns_arrive(route, options)]
         for route in spoilt or chosen:
             by_turns[route.turns].pop()
-        yield Skip("wrong_option_also_arrives", count=len(spoilt)) if spoilt else chosen
+        if spoilt:
+            yield Skip("wrong_option_also_arrives", count=len(spoilt))
+        else:
+            yield chosen
     yield Skip("too_few_other_turns_for_options", count=sum(map(len, by_turns.values())))
 
 
 def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     mesh = load_geometry(survey.room)
-    floor, surface, _ = scan_floor(mesh) if mesh else (None, np.zeros((0, 3)), None)
+    if mesh:
+        floor, surface, _ = scan_floor(mesh)
+    else:
+        floor = None
+        surface = np.zeros((0, 3))
+        _ = None
     if floor is None:
         yield Skip("no_walkable_floor")
         return
@@ -73,16 +81,19 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
         yield Skip("too_few_landmarks")
         return
     boxes = [survey.objects[number].box for number in landmarks]
-    finder, shapes = RouteFinder(floor, surface, boxes, survey.settings.angle_margin_deg), defaultdict(list)
+    finder = RouteFinder(floor, surface, boxes, survey.settings.angle_margin_deg)
+    shapes = defaultdict(list)
     for route in finder.routes(rng):
         shapes[len(route.turns), route.opens_with_turn].append(route)
     yield from (Skip(reason, count=count) for reason, count in sorted(finder.rejected.items()))
     if not shapes:
         yield Skip("no_walkable_route")
-    streams, asked = [_sets(shapes[shape], finder, rng) for shape in sorted(shapes)], 0
+    streams = [_sets(shapes[shape], finder, rng) for shape in sorted(shapes)]
+    asked = 0
     while streams:  # the shapes take turns, so that each is offered
         stream = streams.pop(int(rng.integers(len(streams))))
-        if (chosen := next(stream, None)) is None:
+        chosen = next(stream, None)
+        if chosen is None:
             continue
         streams.append(stream)
         if isinstance(chosen, Skip):

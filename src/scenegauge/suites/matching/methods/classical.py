@@ -17,12 +17,14 @@ def mutual_nearest(first: FloatArray, second: FloatArray) -> IntArray:
         return np.zeros((0, 2), np.int64)
 
     def nearest(asking: FloatArray, offered: FloatArray) -> IntArray:
-        halves, starts = np.square(offered).sum(axis=1) / 2, range(0, len(asking), _BLOCK)
+        halves = np.square(offered).sum(axis=1) / 2
+        starts = range(0, len(asking), _BLOCK)
         return np.concatenate(
             [(asking[start : start + _BLOCK] @ offered.T - halves).argmax(axis=1) for start in starts]
         )
 
-    forth, back = nearest(first, second), nearest(second, first)
+    forth = nearest(first, second)
+    back = nearest(second, first)
     rows = np.flatnonzero(back[forth] == np.arange(len(first)))
     return np.column_stack([rows, forth[rows]])
 

@@ -17,7 +17,8 @@ from scenegauge.suites.matching.samples import Sample
 
 def _load(name: str, settings: MethodSettings) -> tuple[Any, Any]:
     transformers = require("transformers", "torch")
-    device, trust = pick_device(settings.device), settings.trust_remote_code
+    device = pick_device(settings.device)
+    trust = settings.trust_remote_code
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -33,15 +34,20 @@ def learned_method(name: str, settings: MethodSettings) -> Method:
     load = cache(lambda: _load(name, settings))
 
     def match(first: Sample, second: Sample) -> tuple[FloatArray, FloatArray, IntArray]:
-        (processor, model), torch = load(), require("torch", "torch")
+        (processor, model) = load()
+        torch = require("torch", "torch")
         images = [PIL.Image.fromarray(sample["image"][..., ::-1].copy()) for sample in (first, second)]
         with torch.inference_mode():
             outputs = model(**processor([images], return_tensors="pt").to(model.device))
-        shares, scores = outputs.keypoints[0].float().cpu().numpy(), outputs.matching_scores[0].float().cpu().numpy()
+        shares = outputs.keypoints[0].float().cpu().numpy()
+        scores = outputs.matching_scores[0].float().cpu().numpy()
         partners = outputs.matches[0].cpu().numpy().astype(np.int64)
         sure = (partners >= 0) & (scores > settings.min_score)
         # A model without a detector has no mask: its keypoints are the ends of its matches.
-        detected = sure if getattr(outputs, "mask", None) is None else outputs.mask[0].cpu().numpy()
+        if getattr(outputs, "mask", None) is None:
+            detected = sure
+        else:
+            detected = outputs.mask[0].cpu().numpy()
         kept = [np.flatnonzero(each) for each in detected]
         rows = np.flatnonzero(sure[0, kept[0]] & np.isin(partners[0, kept[0]], kept[1]))
         matches = np.column_stack([rows, np.searchsorted(kept[1], partners[0, kept[0]][rows])])

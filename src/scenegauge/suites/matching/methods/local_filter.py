@@ -27,7 +27,8 @@ _BLOCK = 1000
 
 def _offsets(points: FloatArray, trusted: BoolArray, count: int) -> FloatArray:
     """(N, K, 4) from each match to the nearest trusted ones other than itself."""
-    among, own = points[trusted], np.where(trusted, np.cumsum(trusted) - 1, -1)
+    among = points[trusted]
+    own = np.where(trusted, np.cumsum(trusted) - 1, -1)
     rows = np.asarray(KDTree(among).query(points, min(count + 1, len(among)))[1])
     others = np.take_along_axis(rows, np.argsort(rows == own[:, None], axis=1, kind="stable"), axis=1)[:, :-1]
     return np.asarray(among[others] - points[:, None])
@@ -44,7 +45,8 @@ def _support(before: FloatArray, after: FloatArray) -> IntArray:
     spans = np.abs(det) > 0.3 * np.abs(z[:, i] * z[:, j]) + 10
     det = np.where(spans, det, 1)
     a, b = (w[:, i] * z[:, j].conj() - w[:, j] * z[:, i].conj()) / det, (z[:, i] * w[:, j] - z[:, j] * w[:, i]) / det
-    most, least = np.abs(a) + np.abs(b), np.abs(a) - np.abs(b)
+    most = np.abs(a) + np.abs(b)
+    least = np.abs(a) - np.abs(b)
     plausible = spans & (most < _MOST_ZOOM) & (least > 1 / _MOST_ZOOM) & (most < _MOST_STRETCH * least)
     errors = np.abs(a[..., None] * z[:, None] + b[..., None] * z[:, None].conj() - w[:, None])
     carried = (errors < (_NOISE_PX + _BENDING * np.abs(w))[:, None]).sum(axis=2) - 2
@@ -61,7 +63,8 @@ def _fitting(points: FloatArray, trusted: BoolArray) -> BoolArray:
     """Which matches lie where the trusted ones around them, other than themselves, would put them."""
     offsets = _offsets(points, trusted, _WITNESSES)
     reach = np.linalg.norm(offsets[..., :2], axis=2)
-    design, after = np.dstack([np.ones_like(reach), offsets[..., :2]]), offsets[..., 2:]
+    design = np.dstack([np.ones_like(reach), offsets[..., :2]])
+    after = offsets[..., 2:]
     weights = nearness = 1 / (reach + 10) ** 2
     for _ in range(3):  # witnesses on another object, or across a fold, lose their say
         weighted = (design * weights[..., None]).transpose(0, 2, 1)

@@ -37,7 +37,9 @@ def python_method(spec: ModelSpec) -> Method:
 
 def held_bytes(value: object) -> int:
     """About how much memory a value keeps alive: arrays, tensors, and containers and plain objects of them."""
-    total, seen, waiting = 0, set(), [value]
+    total = 0
+    seen = set()
+    waiting = [value]
     while waiting:
         if id(each := waiting.pop()) in seen or callable(each):
             continue
@@ -64,14 +66,17 @@ def _plain(value: Any, depth: int = 2) -> Any:
         return value.queryIdx, value.trainIdx
     if hasattr(value, "tolist"):
         return value.tolist()
-    return [_plain(each, depth - 1) for each in value] if depth and isinstance(value, list | tuple) else value
+    if depth and isinstance(value, list | tuple):
+        return [_plain(each, depth - 1) for each in value]
+    return value
 
 
 class Matcher:
     """Features are kept until they pass `cache_mb`; those used longest ago go first."""
 
     def __init__(self, method: Method, cache_mb: float) -> None:
-        self._method, self._room = method, cache_mb * MEGABYTE
+        self._method = method
+        self._room = cache_mb * MEGABYTE
         self._cache: OrderedDict[ViewFiles, tuple[Any, Size, int]] = OrderedDict()
 
     def _features(self, view: ViewFiles) -> tuple[Any, Size]:
@@ -90,7 +95,8 @@ class Matcher:
         return features, size
 
     def match(self, first: ViewFiles, second: ViewFiles, title: str) -> Matched:
-        (features1, size1), (features2, size2) = self._features(first), self._features(second)
+        (features1, size1) = self._features(first)
+        (features2, size2) = self._features(second)
         given = self._method.match_fn(features1, features2)
         if isinstance(given, Mapping) and all(name in given for name in FIELDS):
             given = [given[name] for name in FIELDS]

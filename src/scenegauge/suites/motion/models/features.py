@@ -60,7 +60,9 @@ def usual_stops(paths: Points, most: int = 8) -> Points:
     slow = paths[:, 1:][paces <= np.quantile(paces, 0.2)]
     slow = slow[:: 1 + len(slow) // 1500]
     distances_m = np.abs(slow[:, None] - slow)
-    near, left, stops = distances_m < 0.6, np.ones(len(slow), bool), list[complex]()
+    near = distances_m < 0.6
+    left = np.ones(len(slow), bool)
+    stops = list[complex]()
     while left.any() and len(stops) < most:
         densest = (near[:, left].sum(axis=1) * left).argmax()
         stops.append(slow[near[densest] & left].mean())
@@ -87,7 +89,8 @@ def _free_distances(frames: HeadingFrames, floor: FloorMap) -> FloatArray:
         pixel = np.clip(floor.to_pixels(as_xy(points)), 0, np.array(floor.pixels.shape[1::-1]) - 1).astype(int)
         return floor.pixels[pixel[..., 1], pixel[..., 0]].sum(axis=-1, dtype=np.float32)  # type: ignore[no-any-return]
 
-    own, least_change = shade(frames.origin), 0.5 * int(floor.pixels[::4, ::4].max())
+    own = shade(frames.origin)
+    least_change = 0.5 * int(floor.pixels[::4, ::4].max())
     same = (np.abs(shade(frames.world(ray * _RAY_STEPS_M[None])) - own) <= least_change for ray in _RAYS)
     return np.column_stack([np.cumprod(each, axis=1).mean(axis=1) for each in same])
 
@@ -113,7 +116,8 @@ def features(
         away = frames.origin - stops.mean()
         place = np.hstack([_flat(away), _flat(frames.ahead), _flat(away * frames.ahead.conj())])
         parts += [place * ~frames.mirrored, frames.mirrored.astype(float)]
-        parts += [] if "goals" in inputs else [_goal_features(frames, stops)]
+        if "goals" not in inputs:
+            parts.append(_goal_features(frames, stops))
     if "goals" in inputs or "map" in inputs:
         rows_of: dict[Any, list[int]] = {}
         for row, site in enumerate(sites):
@@ -121,7 +125,9 @@ def features(
         blocks = []
         for site, rows in rows_of.items():
             here = frames.take(rows)
-            block = [_goal_features(here, as_points(np.array(site.goals)))] if "goals" in inputs else []
+            block = []
+            if "goals" in inputs:
+                block = [_goal_features(here, as_points(np.array(site.goals)))]
             blocks.append(np.hstack([*block, *([_free_distances(here, site.floor_map())] if "map" in inputs else [])]))
         parts.append(np.vstack(blocks)[np.argsort(np.concatenate(list(rows_of.values())))])
     return np.hstack(parts)

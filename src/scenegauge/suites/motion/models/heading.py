@@ -48,9 +48,12 @@ def _chosen_inputs(asked: str, training: Windows) -> set[str]:
     if asked == "auto":
         # Position helps only where the coordinates of all recordings mean the same, as equal goals show.
         one_site = "goals" in available and len(set(training.sites)) == 1
-        return available if one_site else available - {"position"}
+        if one_site:
+            return available
+        return available - {"position"}
     names = {"motion", *(name.strip() for name in asked.split(","))}
-    if lacking := names - available:
+    lacking = names - available
+    if lacking:
         raise ScenegaugeError(f"inputs: this data has no {min(lacking)!r}; it has {', '.join(sorted(available))}")
     return names
 
@@ -87,7 +90,8 @@ class HeadingModel:
     """Keywords are `HeadingSettings`."""
 
     def __init__(self, seed: int = 0, **settings: Any) -> None:
-        self.seed, self.settings = seed, with_changes(HeadingSettings(), settings)
+        self.seed = seed
+        self.settings = with_changes(HeadingSettings(), settings)
         self.arrays: Arrays = {}
 
     @property
@@ -109,12 +113,15 @@ class HeadingModel:
 
     def fit(self, training: Windows) -> dict[str, float]:
         """Each network keeps back other people of `training`; returns their mean `ade` and `fde` on those."""
-        settings, seen, rng = self.settings, training.observed.shape[1], rng_for(self.seed, "heading")
+        settings = self.settings
+        seen = training.observed.shape[1]
+        rng = rng_for(self.seed, "heading")
         inputs = _chosen_inputs(settings.inputs, training)
         self.arrays = {"shape": window_shape(training), "stops": as_xy(usual_stops(as_points(training.observed)))}
         self.arrays["inputs"] = np.array([name in inputs for name in _INPUTS])
         xyz, rows = _recut(training, settings.samples, rng)
-        paths, mirrored = _varied(as_points(xyz), inputs, rng), rng.random(len(rows)) < 0.5
+        paths = _varied(as_points(xyz), inputs, rng)
+        mirrored = rng.random(len(rows)) < 0.5
         if "position" in inputs:
             mirrored &= rng.random(len(rows)) < 0.5
         values, frames, straight = self._encoded(paths[:, :seen], xyz[:, :seen, 2], training.sites[rows], mirrored)
@@ -122,7 +129,8 @@ class HeadingModel:
         self.arrays |= {"mean": scaler.mean, "std": scaler.std}
         values = self._scaled(values).astype(np.float32)
         targets = as_xy((frames.local(paths[:, seen:]) - straight) / _STEP_SCALE_M).astype(np.float32)
-        people, scores = np.unique(training.people, return_inverse=True)[1][rows], []
+        people = np.unique(training.people, return_inverse=True)[1][rows]
+        scores = []
         for member in range(settings.members):
             kept_back = validation_mask(people, 0.1, rng)
             checked = np.flatnonzero(kept_back)[:4000]
@@ -135,7 +143,8 @@ class HeadingModel:
         return dict(zip(("ade", "fde"), np.mean(scores, axis=0).tolist(), strict=True))
 
     def _predict(self, windows: Windows, members: Collection[int]) -> FloatArray:
-        past, guesses = as_points(windows.observed), []
+        past = as_points(windows.observed)
+        guesses = []
         for mirrored in (False,) if "position" in self.inputs else (False, True):
             flags = np.full(len(past), mirrored)
             values, frames, straight = self._encoded(past, windows.observed_z, windows.sites, flags)
@@ -148,7 +157,8 @@ class HeadingModel:
     def predict(self, windows: Windows) -> FloatArray:
         """(N, horizon, 2), each from its own window's past alone."""
         check_shape(self.arrays, windows)
-        if lacking := set(self.inputs) - _available(windows):
+        lacking = set(self.inputs) - _available(windows)
+        if lacking:
             cure = "train it with --set inputs=motion"
             raise ScenegaugeError(f"the model uses {' and '.join(sorted(lacking))}, which these windows lack; {cure}")
         return self._predict(windows, range(self.settings.members)).round(6)

@@ -38,13 +38,15 @@ class Mlp:
     """Keywords are `MlpSettings`. Needs the `torch` extra."""
 
     def __init__(self, seed: int = 0, **settings: Any) -> None:
-        self.seed, self.settings = seed, with_changes(MlpSettings(), settings)
+        self.seed = seed
+        self.settings = with_changes(MlpSettings(), settings)
         self.arrays: Arrays = {}
         self._torch = require("torch", "torch")
 
     def network(self, observed: int = 8, horizon: int = 12) -> Any:
         """An untrained `torch.nn.Sequential`."""
-        nn, layers = self._torch.nn, []
+        nn = self._torch.nn
+        layers = []
         kinds = {"prelu": nn.PReLU, "relu": nn.ReLU, "leaky_relu": lambda: nn.LeakyReLU(0.2), "sigmoid": nn.Sigmoid}
         before = observed * (6 if self.settings.inputs == "both" else 3)
         for width in self.settings.hidden:
@@ -75,12 +77,14 @@ class Mlp:
 
     def fit(self, training: Windows) -> dict[str, float]:
         """Returns `ade` and `fde` on the people of `training` who were kept back."""
-        torch, rng = self._torch, rng_for(self.seed, "mlp")
+        torch = self._torch
+        rng = rng_for(self.seed, "mlp")
         kept_back = validation_mask(training.people, self.settings.validation_share, rng)
         training, validation = training.take(~kept_back), training.take(kept_back)
         if len(training) < 2:
             raise ScenegaugeError("the MLP needs at least 2 windows to train on, beside those for validation")
-        xyz, self.arrays = training.xyz(), {"shape": window_shape(training)}
+        xyz = training.xyz()
+        self.arrays = {"shape": window_shape(training)}
         for name, values in (("trajectories", xyz), ("speeds", speeds_of(xyz, training.step_s)[:, 1:])):
             scaler = Scaler.fit(values)
             self.arrays[name] = np.array([scaler.mean, scaler.std])
@@ -95,12 +99,16 @@ class Mlp:
         return dict(zip(("ade", "fde"), ade_fde(self.predict(validation), validation.future), strict=True))
 
     def _optimise(self, training: Windows, validation: Windows) -> None:
-        torch, settings = self._torch, self.settings
+        torch = self._torch
+        settings = self.settings
         network = self.network(training.observed.shape[1], training.horizon)
         optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay)
         schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser, patience=5, min_lr=1e-6)
-        (inputs, last), truth = self._tensors(training), torch.tensor(training.future)
-        least, to_beat, stalled = np.inf, np.inf, 0
+        (inputs, last) = self._tensors(training)
+        truth = torch.tensor(training.future)
+        least = np.inf
+        to_beat = np.inf
+        stalled = 0
         for epoch in range(1, settings.epochs + 1):
             network.train()
             losses = []
@@ -120,7 +128,12 @@ class Mlp:
             if error < least:
                 least = error
                 self.arrays |= {_NETWORK + name: value.numpy().copy() for name, value in network.state_dict().items()}
-            to_beat, stalled = (error - _LEAST_GAIN, 0) if error < to_beat else (to_beat, stalled + 1)
+            if error < to_beat:
+                to_beat = error - _LEAST_GAIN
+                stalled = 0
+            else:
+                to_beat = to_beat
+                stalled = stalled + 1
             if stalled >= _PATIENCE:
                 return
 

@@ -59,8 +59,10 @@ def fit_network(
     for before, after in pairwise([inputs.shape[1], *widths, 2 * targets.shape[1]]):
         layers += [rng.normal(0, before**-0.5, (before, after)).astype(np.float32), np.zeros(after, np.float32)]
     layers[-2] *= 0.01
-    means, squares = [np.zeros_like(each) for each in layers], [np.zeros_like(each) for each in layers]
-    best, least = layers, np.inf
+    means = [np.zeros_like(each) for each in layers]
+    squares = [np.zeros_like(each) for each in layers]
+    best = layers
+    least = np.inf
     for step in range(1, steps + 1):
         rows = rng.integers(len(inputs), size=_BATCH)
         batch = inputs[rows] + _INPUT_NOISE * rng.standard_normal((_BATCH, inputs.shape[1]), np.float32)
@@ -75,5 +77,6 @@ def fit_network(
             layer *= 1 - now * _DECAY * (layer.ndim - 1)
             layer -= corrected * mean / (np.sqrt(square) + 1e-8)
         if (steps - step) % max(1, steps // _CHECKS) == 0 and (error := mean_error(layers, *validation)) < least:
-            best, least = [each.copy() for each in layers], error
+            best = [each.copy() for each in layers]
+            least = error
     return best

@@ -38,7 +38,8 @@ def json_in(text: str, keys: Sequence[str]) -> Any:
             with suppress(ValueError, RecursionError):
                 value, end = json.JSONDecoder().raw_decode(text, start.start())
                 if any(key in (value[0] if isinstance(value, list) else value) for key in keys):
-                    found, resume = value, end
+                    found = value
+                    resume = end
     return found
 
 
@@ -46,8 +47,13 @@ class Chat:
     """The model is loaded at the first miss, so a run from the cache needs neither key nor server."""
 
     def __init__(self, spec: ModelSpec, settings: SensorSettings, cache: Path | None, seed: int = 0) -> None:
-        self.spec, self.settings, self.cache, self._seed = spec, settings, cache, seed
-        self.threads = settings.concurrency if spec.kind == "openai" else 1
+        self.spec = spec
+        self.settings = settings
+        self.cache = cache
+        self._seed = seed
+        self.threads = 1
+        if spec.kind == "openai":
+            self.threads = settings.concurrency
         self._model: ChatModel | None = None
         self._lock = threading.Lock()
 
@@ -64,15 +70,22 @@ class Chat:
     @cached_property
     def _model_key(self) -> object:
         """A model on disk goes by its files, so that replies of other weights or code are never taken from a cache."""
-        adapter = ModelSpec("hf", self.settings.adapter) if self.settings.adapter else None
+        adapter = None
+        if self.settings.adapter:
+            adapter = ModelSpec("hf", self.settings.adapter)
         files = [model_digests(spec) for spec in (self.spec, adapter) if spec and is_on_disk(spec)]
-        return [str(self.spec), files] if files else str(self.spec)
+        if files:
+            return [str(self.spec), files]
+        return str(self.spec)
 
     def _entry(self, request: ChatRequest) -> Path | None:
-        settings, images = self.settings, [hashlib.sha256(image).hexdigest() for image in request.images]
+        settings = self.settings
+        images = [hashlib.sha256(image).hexdigest() for image in request.images]
         decoding = settings.temperature, settings.max_tokens, settings.request_fields, settings.adapter
         key = digest_of(self._model_key, settings.base_url, decoding, request.system, request.text, images, length=64)
-        return self.cache / key[:2] / f"{key}.json" if self.cache else None
+        if not self.cache:
+            return None
+        return self.cache / key[:2] / f"{key}.json"
 
     def ask(self, request: ChatRequest, keys: Sequence[str]) -> Any:
         """The reply's JSON, as `json_in` finds it. Only whole replies are cached."""

@@ -28,10 +28,12 @@ _MIN_VARIANCE_M2 = 0.01
 def read_gaussian(entry: JsonObject, fallbacks: list[str]) -> Mixture | None:
     """`sigma` is three variances or a covariance, which is made symmetric and at least 0.1 m wide."""
     try:
-        mean, sigma = np.array(entry["mu"], np.float64), np.array(entry["sigma"], np.float64)
+        mean = np.array(entry["mu"], np.float64)
+        sigma = np.array(entry["sigma"], np.float64)
     except (KeyError, ValueError, TypeError, OverflowError):
         return None
-    sigma = np.diag(sigma) if sigma.shape == (3,) else sigma
+    if sigma.shape == (3,):
+        sigma = np.diag(sigma)
     if mean.shape != (3,) or sigma.shape != (3, 3) or not np.all(np.abs([mean, *sigma]) <= MAX_COORDINATE_M):
         return None
     variances, axes = np.linalg.eigh((sigma + sigma.T) / 2)
@@ -50,7 +52,8 @@ def worked_examples(examples: Iterable[SolvedQuery], seed: int) -> str:
         solved.setdefault(frame.relation or "near", []).append(
             {"view": view, "offset": example.position - frame.origin}
         )
-    spreads, rounds = {}, []
+    spreads = {}
+    rounds = []
     for relation, cases in sorted(solved.items()):
         drawn = [cases[row] for row in rng_for(seed, "in-context", relation).permutation(len(cases))[:40]]
         spreads[relation] = prompts.rounded(np.maximum(np.std([case["offset"] for case in drawn], axis=0), 0.05))
@@ -63,7 +66,8 @@ def worked_examples(examples: Iterable[SolvedQuery], seed: int) -> str:
 
 class ChatPlacer:
     def __init__(self, chat: Chat, context: str = "", with_picture: bool = False) -> None:
-        self.chat, self.with_picture = chat, with_picture
+        self.chat = chat
+        self.with_picture = with_picture
         self.system = prompts.PLACE + context + prompts.PICTURE * with_picture
 
     def _place(self, question: SensorInput, hypothesis: Hypothesis) -> Mixture:
@@ -71,10 +75,13 @@ class ChatPlacer:
         room = prompts.region_view(graph, graph.region_by_id[hypothesis.region])
         anchors = [prompts.object_view(graph.object_by_id[key]) for key in hypothesis.anchors]
         text = prompts.as_text({"room": room, "anchors": anchors, "sentence": hypothesis.text})
-        pictures = [marked_room(graph, hypothesis.region, hypothesis.anchors)] if self.with_picture else []
+        pictures = []
+        if self.with_picture:
+            pictures = [marked_room(graph, hypothesis.region, hypothesis.anchors)]
         request = ChatRequest(text, [encode_image(picture, ".png") for picture in pictures], self.system)
         for entry in entries_in(self.chat.ask(request, ("mu",)), "components")[:1]:
-            if gaussian := read_gaussian(entry, question.fallbacks):
+            gaussian = read_gaussian(entry, question.fallbacks)
+            if gaussian:
                 return gaussian
         question.fallbacks.append("unusable_reply")
         return Mixture.gaussian(anchor_frame(graph, hypothesis).origin, 0.5**2 * np.eye(3))
@@ -103,7 +110,9 @@ class RescaledPlacer:
         top_hypothesis: Callable[[SolvedQuery], Hypothesis],
         per_axis: bool,
     ) -> None:
-        self.inner, self.calibration, self.top_hypothesis = inner, calibration, top_hypothesis
+        self.inner = inner
+        self.calibration = calibration
+        self.top_hypothesis = top_hypothesis
         self.per_axis = per_axis
         self.rescaling: JsonObject | None = None  # for the run's notes, once it is fitted
         self._factors: FloatArray | None = None
@@ -137,9 +146,11 @@ class RescaledPlacer:
 def locate_end_to_end(chat: Chat, question: SensorInput) -> Mixture:
     graph = question.graph
     request = ChatRequest(prompts.whole_scene(graph, question.text), system=prompts.END_TO_END)
-    parts, weights = [], []
+    parts = []
+    weights = []
     for entry in entries_in(chat.ask(request, ("components", "mu")), "components")[:MAX_HYPOTHESES]:
-        if gaussian := read_gaussian(entry, question.fallbacks):
+        gaussian = read_gaussian(entry, question.fallbacks)
+        if gaussian:
             parts.append(gaussian)
             weights.append(min(1e6, max(0.0, number_in(entry.get("weight", 1)) or 0.0)))
         else:

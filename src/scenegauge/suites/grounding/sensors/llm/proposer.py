@@ -17,24 +17,33 @@ def number_in(value: Any) -> float | None:
         number = float(value)
     except (ValueError, TypeError, OverflowError):
         return None
-    return number if math.isfinite(number) and not isinstance(value, bool) else None
+    if math.isfinite(number) and not isinstance(value, bool):
+        return number
+    return None
 
 
 def entries_in(reply: Any, key: str) -> list[JsonObject]:
     """The objects of a reply that is `{key: [...]}`, a bare list or a single one."""
-    listed = reply.get(key, [reply]) if isinstance(reply, dict) else reply
-    return [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+    if isinstance(reply, dict):
+        listed = reply.get(key, [reply])
+    else:
+        listed = reply
+    if not isinstance(listed, list):
+        return []
+    return [entry for entry in listed if isinstance(entry, dict)]
 
 
 def _hypothesis(entry: JsonObject, question: SensorInput) -> Hypothesis | None:
-    given, known = entry.get("anchor_ids"), question.graph.object_by_id
+    given = entry.get("anchor_ids")
+    known = question.graph.object_by_id
     numbers = [number_in(key) for key in (given if isinstance(given, list) else [given])]
     anchors = [int(number) for number in numbers if number is not None and number in known]
     if len(anchors) < len(numbers):
         question.fallbacks.append("unknown_anchor_id")
     if not anchors:
         return None
-    text, confidence = entry.get("utterance"), number_in(entry.get("confidence"))
+    text = entry.get("utterance")
+    confidence = number_in(entry.get("confidence"))
     return Hypothesis(
         text if isinstance(text, str) and text.strip() else question.text,
         known[anchors[0]].region,
@@ -45,7 +54,8 @@ def _hypothesis(entry: JsonObject, question: SensorInput) -> Hypothesis | None:
 
 class ChatProposer:
     def __init__(self, chat: Chat, prefer_free_anchors: bool = False) -> None:
-        self.chat, self.system = chat, prompts.PROPOSE + prompts.PREFER_FREE_ANCHORS * prefer_free_anchors
+        self.chat = chat
+        self.system = prompts.PROPOSE + prompts.PREFER_FREE_ANCHORS * prefer_free_anchors
 
     def __call__(self, question: SensorInput) -> list[Hypothesis]:
         request = ChatRequest(prompts.whole_scene(question.graph, question.text), system=self.system)
