@@ -63,7 +63,9 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("scenegauge.core.release").VERSION
     if name not in __all__:
         raise AttributeError(f"module 'scenegauge' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"scenegauge.{_HOMES.get(name, f'pipeline.{name}')}"), name)
+    return getattr(
+        importlib.import_module(f"scenegauge.{_HOMES.get(name, f'pipeline.{name}')}"), name
+    )
 
 
 def __dir__() -> list[str]:

@@ -25,8 +25,15 @@ class Axis:
         if high - low < 1e-12:
             high = low + (abs(low) or 1)
         magnitude = 10.0 ** math.floor(math.log10((high - low) / 5))
-        step = next(size * magnitude for size in (1, 2, 5, 10) if size * magnitude >= (high - low) / 5 - 1e-12)
-        ticks = [k * step for k in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)]
+        step = next(
+            size * magnitude
+            for size in (1, 2, 5, 10)
+            if size * magnitude >= (high - low) / 5 - 1e-12
+        )
+        ticks = [
+            k * step
+            for k in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
+        ]
         return cls(ticks[0], ticks[-1], ticks)
 
     def share(self, value: float) -> float:
@@ -56,4 +63,6 @@ class Plot:
     def points(self, number: int) -> str:
         line = self.chart.lines[number]
         pairs = zip(line.x, line.y, strict=True)
-        return " ".join(f"{self.across(x)},{self.down(y)}" for x, y in pairs if math.isfinite(x + y))
+        return " ".join(
+            f"{self.across(x)},{self.down(y)}" for x, y in pairs if math.isfinite(x + y)
+        )

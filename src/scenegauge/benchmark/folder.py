@@ -21,7 +21,8 @@ def read_benchmark_manifest(folder: Path) -> BenchmarkManifest:
         raise InputError(folder, "no such folder")
     if not (folder / MANIFEST).is_file():
         raise InputError(
-            folder, f"has no {MANIFEST}; make a benchmark with `build` or `import`, or finish that command"
+            folder,
+            f"has no {MANIFEST}; make a benchmark with `build` or `import`, or finish that command",
         )
     return read_manifest(folder / MANIFEST, BenchmarkManifest)
 
@@ -30,7 +31,11 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
     """Items and answers stay on disk; only an index of them is held. Open one with `open_benchmark`."""
 
     def __init__(
-        self, folder: Path, item_type: type[ItemT_co], answer_type: type[AnswerT_co], media: Path | None = None
+        self,
+        folder: Path,
+        item_type: type[ItemT_co],
+        answer_type: type[AnswerT_co],
+        media: Path | None = None,
     ) -> None:
         self.manifest = read_benchmark_manifest(folder)
         self.folder = folder.resolve()
@@ -55,7 +60,10 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
         built = self.manifest.item_count
         if built is not None and len(index) < built:
             cure = f"restore it or build again. If you removed them on purpose, lower counts.items in {MANIFEST}"
-            raise InputError(self.folder / ITEMS, f"is cut short: it has {len(index):,} of {built:,} items; {cure}")
+            raise InputError(
+                self.folder / ITEMS,
+                f"is cut short: it has {len(index):,} of {built:,} items; {cure}",
+            )
         return index
 
     @property
@@ -86,7 +94,9 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
             cause = "is a participant copy"
             if not self.manifest.participant:
                 cause = f"has no {ANSWERS}"
-            raise InputError(self.folder, f"{cause}, so the answers are not here; submit the run to their holder")
+            raise InputError(
+                self.folder, f"{cause}, so the answers are not here; submit the run to their holder"
+            )
 
     @property
     def has_answers(self) -> bool:
@@ -125,8 +135,16 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
     def find(self, relative: str) -> Path | None:
         """A file that an item or answer names: in the folder, or else under the media root without `media/`."""
         path = PurePosixPath(relative)
-        if path.is_absolute() or ".." in path.parts or not path.parts or "\\" in relative or "\0" in relative:
-            raise InputError(self.folder / ITEMS, f"the media path {relative!r} leaves the benchmark")
+        if (
+            path.is_absolute()
+            or ".." in path.parts
+            or not path.parts
+            or "\\" in relative
+            or "\0" in relative
+        ):
+            raise InputError(
+                self.folder / ITEMS, f"the media path {relative!r} leaves the benchmark"
+            )
         choices = [self.folder / path]
         if self.media_root is not None:
             choices.append(self.media_root / relative.removeprefix("media/"))
@@ -148,5 +166,7 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
             elsewhere = ""
             if self.media_root:
                 elsewhere = f" or under {self.media_root}"
-            raise InputError(self.folder / relative, f"not found there{elsewhere}; give its folder with --media")
+            raise InputError(
+                self.folder / relative, f"not found there{elsewhere}; give its folder with --media"
+            )
         return found

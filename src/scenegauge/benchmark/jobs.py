@@ -35,12 +35,14 @@ class BuildJob(Generic[SettingsT]):
     rules: Rules
     seed: int
     output: Path  # the benchmark folder; write under `media/` and `private/` only, atomically
-    scratch: Path  # shared by all workers until the build is complete; its `cache/` goes when an input changes
+    # Shared by all workers until the build is complete; its `cache/` goes when an input changes.
+    scratch: Path
     tasks: tuple[str, ...] = ()  # empty: the suite's default tasks
     per_scene: int | None = None  # most items of one task from one scene
     total: int | None = None
     mix: Mapping[str, float] = field(default_factory=dict)  # task -> weight in the total
-    splits: Mapping[str, float] = field(default_factory=dict)  # the user's `--split`, which the pipeline applies
+    # The user's `--split`, which the pipeline applies.
+    splits: Mapping[str, float] = field(default_factory=dict)
     scene_count: int = 0  # known once `find_scenes` has returned
 
 
@@ -63,10 +65,14 @@ class Pool(Protocol[ItemT_co, AnswerT_co]):
     def counts(self) -> Mapping[str, Mapping[str, int]]:
         """Task -> scene -> number of candidates, in scene order."""
 
-    def read(self, task: str, wanted: BoolArray | None = None) -> Iterator[Candidate[ItemT_co, AnswerT_co]]:
+    def read(
+        self, task: str, wanted: BoolArray | None = None
+    ) -> Iterator[Candidate[ItemT_co, AnswerT_co]]:
         """The task's candidates, or just the `wanted` ones, scene by scene in the order in which they were made."""
 
-    def each_task(self, step: Callable[["Pool[ItemT_co, AnswerT_co]", str], R], tasks: Sequence[str]) -> dict[str, R]:
+    def each_task(
+        self, step: Callable[["Pool[ItemT_co, AnswerT_co]", str], R], tasks: Sequence[str]
+    ) -> dict[str, R]:
         """Task -> `step(pool, task)`, spread over the workers. Each call's pool holds that task alone."""
 
 
@@ -78,13 +84,17 @@ class Selection:
     """
 
     keep: dict[str, BoolArray] = field(default_factory=dict)  # a task that is absent is kept whole
-    splits: dict[str, Sequence[str]] = field(default_factory=dict)  # replaces the items' own `split`
-    folds: dict[str, Sequence[str | None]] = field(default_factory=dict)  # replaces the items' own `fold`
+    # Replaces the items' own `split`.
+    splits: dict[str, Sequence[str]] = field(default_factory=dict)
+    # Replaces the items' own `fold`.
+    folds: dict[str, Sequence[str | None]] = field(default_factory=dict)
     skipped: Counter[tuple[str, str]] = field(default_factory=Counter)  # (task, reason)
-    notes: JsonObject = field(default_factory=dict)  # for `benchmark.json`; left out of participant copies
+    # For `benchmark.json`; left out of participant copies.
+    notes: JsonObject = field(default_factory=dict)
     public_notes: JsonObject = field(default_factory=dict)  # the same, but needed to run a model
     media_root: Path | None = None  # set when items refer to media that is too large to copy
-    revised: set[str] = field(default_factory=set)  # scenes whose items are corrected once they are chosen
+    # Scenes whose items are corrected once they are chosen.
+    revised: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +125,8 @@ class Submission(Generic[PredictionT_co]):
     """Predictions read from an outside format."""
 
     predictions: Iterable[PredictionT_co]
-    item_ids: frozenset[str] | None = None  # the items that it set out to answer; None: the whole test part
+    # The items that it set out to answer; None: the whole test part.
+    item_ids: frozenset[str] | None = None
     model: str | None = None
     notes: Sequence[str] = ()
 
@@ -148,7 +159,8 @@ class ExportJob(Generic[ItemT_co, AnswerT_co, PredictionT_co]):
     final: Path  # the user's path, for exports that must name it
     rules: Rules
     changes: Mapping[str, Any]  # the user's `--config` and `--set` values, for `resolve`
-    cases: Callable[[], Iterator[Sequence[Case[ItemT_co, AnswerT_co, PredictionT_co]]]]  # scene by scene
+    # Scene by scene.
+    cases: Callable[[], Iterator[Sequence[Case[ItemT_co, AnswerT_co, PredictionT_co]]]]
     outcomes: Callable[[], Iterator[Outcome]]  # of the run, scored under `rules`
     run: RunManifest | None = None  # without one, the cases have no predictions
     run_folder: Path | None = None
@@ -173,7 +185,9 @@ class Exporter:
 @dataclass(frozen=True, slots=True)
 class TrainJob:
     model: ModelSpec
-    output: Path  # may hold checkpoints of an interrupted run with the same settings; `model.json` is written for you
+    # May hold checkpoints of an interrupted run with the same settings.
+    # The pipeline writes `model.json`.
+    output: Path
     rules: Rules
     seed: int
     changes: Mapping[str, Any]  # the user's `--set` values and flags such as `steps`, for `resolve`
@@ -182,7 +196,8 @@ class TrainJob:
 @dataclass(frozen=True, slots=True)
 class Trained:
     settings: Settings
-    scenes: Sequence[str] = ()  # whose answers every prediction may draw on; empty under leave-one-out
+    # Whose answers every prediction may draw on; empty under leave-one-out.
+    scenes: Sequence[str] = ()
     notes: JsonObject = field(default_factory=dict)
 
 

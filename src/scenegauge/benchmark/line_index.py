@@ -44,7 +44,9 @@ def scan_lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
         while line := stream.readline(MAX_LINE_BYTES + 1):
             number += 1
             if len(line) > MAX_LINE_BYTES:
-                raise InputError(path, f"the line is longer than {spoken_size(MAX_LINE_BYTES)}", number)
+                raise InputError(
+                    path, f"the line is longer than {spoken_size(MAX_LINE_BYTES)}", number
+                )
             if not line.isspace():
                 yield number, offset, line
             offset += len(line)
@@ -119,16 +121,24 @@ class ItemIndex:
             digest.update(line.rstrip() + b"\n")  # other line ends are no edit
             head = decode(line, _ItemHead, path, number)
             if self.row_of.setdefault(head.id, len(offsets)) != len(offsets):
-                raise InputError(path, f"the id {head.id!r} is also on line {numbers[self.row_of[head.id]]}", number)
+                raise InputError(
+                    path,
+                    f"the id {head.id!r} is also on line {numbers[self.row_of[head.id]]}",
+                    number,
+                )
             offsets.append(offset)
             numbers.append(number)
-            for known, name in zip(names, (head.scene, head.task, head.split, head.fold or ""), strict=True):
+            for known, name in zip(
+                names, (head.scene, head.task, head.split, head.fold or ""), strict=True
+            ):
                 codes.append(known.setdefault(name, len(known)))
         self.ids = list(self.row_of)
         self.digest = digest.hexdigest()[:16]
         self.lines = LineIndex(path, np.asarray(offsets), np.asarray(numbers))
         table = np.asarray(codes).reshape(-1, 4)
-        self.scene, self.task, self.split, self.fold = (Column(names[k], table[:, k]) for k in range(4))
+        self.scene, self.task, self.split, self.fold = (
+            Column(names[k], table[:, k]) for k in range(4)
+        )
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -145,7 +155,9 @@ class ItemIndex:
         chosen = np.asarray(rows, np.int64)
         chosen = chosen[np.argsort(self.scene.codes[chosen], kind="stable")]
         starts = np.flatnonzero(np.diff(self.scene.codes[chosen])) + 1
-        return {self.scene[part[0]]: part.tolist() for part in np.split(chosen, starts) if len(part)}
+        return {
+            self.scene[part[0]]: part.tolist() for part in np.split(chosen, starts) if len(part)
+        }
 
     def align(self, path: Path) -> LineIndex:
         """Index a file that must hold exactly one line for each item, in any order."""
@@ -162,5 +174,8 @@ class ItemIndex:
             numbers[row] = number
         absent = np.flatnonzero(offsets == ABSENT)
         if len(absent):
-            raise InputError(path, f"has no line for {len(absent)} items, the first being {self.ids[absent[0]]!r}")
+            raise InputError(
+                path,
+                f"has no line for {len(absent)} items, the first being {self.ids[absent[0]]!r}",
+            )
         return LineIndex(path, offsets, numbers)

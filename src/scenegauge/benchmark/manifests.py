@@ -90,7 +90,8 @@ class RunManifest(Manifest, frozen=True, kw_only=True):
     item_ids: list[str] | None = None  # those that `limit` chose
     prompt: Any = None
     frames: Any = None
-    earlier_models: list[EarlierModel] = []  # not empty: the answers come from several versions of the model
+    # Not empty: the answers come from several versions of the model.
+    earlier_models: list[EarlierModel] = []
 
     @property
     def cautions(self) -> list[str]:
@@ -124,6 +125,7 @@ def read_manifest(path: Path, kind: type[M]) -> M:
         raise InputError(path, "has no format_version, so scenegauge did not write it")
     if version > FORMAT_VERSION:
         raise InputError(
-            path, f"has format_version {version}; this release reads up to {FORMAT_VERSION}. Upgrade scenegauge"
+            path,
+            f"has format_version {version}; this release reads up to {FORMAT_VERSION}. Upgrade scenegauge",
         )
     return convert(raw, kind, path)

@@ -56,9 +56,22 @@ def _data_url(picture: Picture) -> str:
 @cache
 def environment(*packages: str) -> Environment:
     """Templates of `packages` and our own, with every value escaped."""
-    loader = ChoiceLoader([PackageLoader(package) for package in (*packages, "scenegauge.benchmark")])
-    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    pages.filters |= {"figure": figure, "interval": interval, "data_url": _data_url, "plot": Plot.of}
+    loader = ChoiceLoader(
+        [PackageLoader(package) for package in (*packages, "scenegauge.benchmark")]
+    )
+    pages = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {
+        "figure": figure,
+        "interval": interval,
+        "data_url": _data_url,
+        "plot": Plot.of,
+    }
     pages.globals["colours"] = COLOURS
     return pages
 
@@ -73,11 +86,18 @@ def _axis(report: Report, headline: Metric) -> Axis:
     if report.blind:
         tables += report.blind.groups.values()
     estimates = [table[headline.name] for table in tables if headline.name in table]
-    values = [bound for each in estimates for bound in (each.value, each.low, each.high) if bound is not None]
+    values = [
+        bound
+        for each in estimates
+        for bound in (each.value, each.low, each.high)
+        if bound is not None
+    ]
     return Axis.covering([*(headline.bounds or [0.0]), *values])
 
 
-def _beside_headline(report: Report, shown: Sequence[Metric], groups: Sequence[str]) -> list[Metric]:
+def _beside_headline(
+    report: Report, shown: Sequence[Metric], groups: Sequence[str]
+) -> list[Metric]:
     """The other metrics that some row of this table has."""
     rows = [report.groups[group] for group in groups if shown[0].name in report.groups[group]]
     return [metric for metric in shown[1:] if any(metric.name in row for row in rows)]
@@ -96,7 +116,9 @@ def report_page(
     for group in report.groups:
         family = group.partition("/")[0] if "/" in group else ""
         families.setdefault(family, []).append(group)
-    columns = {family: _beside_headline(report, shown, groups) for family, groups in families.items()}
+    columns = {
+        family: _beside_headline(report, shown, groups) for family, groups in families.items()
+    }
     to_run = "."
     if run_folder:
         to_run = os.path.relpath(run_folder, page_folder)
@@ -117,4 +139,8 @@ def report_page(
 
 
 def audit_page(name: str, suite: str, n: int, findings: Sequence[Findings]) -> str:
-    return environment().get_template("audit.html").render(name=name, suite=suite, n=n, findings=findings)
+    return (
+        environment()
+        .get_template("audit.html")
+        .render(name=name, suite=suite, n=n, findings=findings)
+    )

@@ -50,7 +50,8 @@ class RunSettings(Settings, frozen=True, kw_only=True):
     """How chat models are asked. Suites subclass it for settings of their own."""
 
     temperature: Annotated[float, Meta(ge=0)] | None = 0.0  # None: leave it to the model
-    max_tokens: Annotated[int, Meta(ge=1)] | None = None  # None: 4096 for endpoints, 256 for local models
+    # None: 4096 for endpoints, 256 for local models.
+    max_tokens: Annotated[int, Meta(ge=1)] | None = None
     base_url: str | None = None
     api_key_env: str = "OPENAI_API_KEY"
     budget_field: Literal["auto", "max_tokens", "max_completion_tokens"] = "auto"
@@ -74,7 +75,16 @@ class RunSettings(Settings, frozen=True, kw_only=True):
 
 # These change how fast answers come, not what they are, so a run may be resumed with other values.
 PACE_SETTINGS = frozenset(
-    {"api_key_env", "base_url", "concurrency", "retries", "timeout_s", "device", "batch_size", "cache_folder"}
+    {
+        "api_key_env",
+        "base_url",
+        "concurrency",
+        "retries",
+        "timeout_s",
+        "device",
+        "batch_size",
+        "cache_folder",
+    }
 )
 
 
@@ -86,7 +96,8 @@ class ChatRequest:
     text: str
     images: Sequence[bytes] = ()  # JPEG or PNG files, shown before the text
     system: str | None = None
-    extras: Mapping[str, Callable[[], object]] = field(default_factory=dict)  # made only for a `py:` model that asks
+    # Made only for a `py:` model that asks.
+    extras: Mapping[str, Callable[[], object]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,9 +135,12 @@ class Predictor(ABC, Generic[ItemT, PredictionT]):
     """One model at work on one benchmark. Keep construction cheap: it also serves `--dry-run`."""
 
     threads: int = 1  # batches in flight at once in this process, for models that wait on a server
-    distributable: bool = False  # needs only a CPU and no shared state, so workers may each make their own
-    ignores: Collection[str] = ()  # settings that it does not obey, so that a change to one is refused
-    needless: Collection[str] = ()  # limits on the pictures of a model that looks at none; they cost a warning
+    # Needs only a CPU and no shared state, so workers may each make their own.
+    distributable: bool = False
+    # Settings that it does not obey, so that a change to one is refused.
+    ignores: Collection[str] = ()
+    # Limits on the pictures of a model that looks at none; they cost a warning.
+    needless: Collection[str] = ()
     reads_truth: bool = True  # its answers may depend on `answers.jsonl` or `private/`
 
     def batches(self, items: Sequence[ItemT]) -> Iterable[Sequence[ItemT]]:

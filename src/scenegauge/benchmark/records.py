@@ -52,7 +52,8 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=
     values: dict[str, float]
     groups: tuple[str, ...] = ()
     stratum: str = ""
-    published: dict[str, float] | None = None  # by the published scorer, when other rules are in force
+    # By the published scorer, when other rules are in force.
+    published: dict[str, float] | None = None
     reading: str | None = None  # how a reply was read, for people
     details: JsonObject = {}  # small per-item figures for `Suite.summarise`
 

@@ -16,7 +16,8 @@ class BlindFloor(Estimates, frozen=True):
 
 class Comparability(msgspec.Struct, frozen=True):
     compares: bool
-    differences: dict[str, str]  # items, prompt, frames, decoding, renderer or scorer -> what differs
+    # Items, prompt, frames, decoding, renderer or scorer -> what differs.
+    differences: dict[str, str]
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,7 +28,8 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     benchmark_id: str
     n: int
     n_benchmark: int
-    n_changed: int = 0  # items of the run that the benchmark has changed or dropped since, which are not scored
+    # Items of the run that the benchmark has changed or dropped since, which are not scored.
+    n_changed: int = 0
     partial: bool  # it covers less than every item outside the training splits
     scenes: int
     statuses: dict[str, int]

@@ -70,7 +70,11 @@ class Journal:
             head = decode(line, Prediction, self.path, number)
             row = self._index.row_of.get(head.id)
             if row is None or offsets[row] != ABSENT:
-                raise InputError(self.path, f"the id {head.id!r} is {'unknown' if row is None else 'repeated'}", number)
+                raise InputError(
+                    self.path,
+                    f"the id {head.id!r} is {'unknown' if row is None else 'repeated'}",
+                    number,
+                )
             if head.status == "failed":
                 if drop_failed:
                     continue
@@ -79,7 +83,11 @@ class Journal:
             numbers[row] = number
             self.statuses[head.status] += 1
         self.failures = {self._index.ids[row]: failures[row] for row in sorted(failures)}
-        with atomic_path(self.path) as scratch, scratch.open("wb") as target, self.path.open("rb") as source:
+        with (
+            atomic_path(self.path) as scratch,
+            scratch.open("wb") as target,
+            self.path.open("rb") as source,
+        ):
             for number, kept in enumerate(np.flatnonzero(offsets != ABSENT).tolist(), 1):
                 source.seek(offsets[kept])
                 offsets[kept] = target.tell()

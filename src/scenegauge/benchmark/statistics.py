@@ -58,11 +58,15 @@ def estimate(sums: FloatArray, counts: FloatArray, weights: FloatArray) -> Estim
     for start in range(0, RESAMPLES, step):
         rows = min(step, RESAMPLES - start)
         drawn = rng.integers(scenes, size=(rows, scenes)) + scenes * np.arange(rows)[:, None]
-        times = np.bincount(drawn.ravel(), minlength=rows * scenes).reshape(rows, scenes).astype(float)
+        times = (
+            np.bincount(drawn.ravel(), minlength=rows * scenes).reshape(rows, scenes).astype(float)
+        )
         means.append(_weighted_mean(times @ sums, times @ counts, weights))
     tail = _tail(scenes)
     # Rounded, so that the order in which a BLAS library adds does not show in a report.
-    low, high = (float(f"{bound:.10g}") for bound in np.quantile(np.concatenate(means), [tail, 1 - tail]))
+    low, high = (
+        float(f"{bound:.10g}") for bound in np.quantile(np.concatenate(means), [tail, 1 - tail])
+    )
     return Estimate(value, min(low, value), max(high, value), n)
 
 
@@ -70,9 +74,13 @@ class Tally:
     """Running sums by group, metric, stratum and scene: memory follows scenes, not items."""
 
     def __init__(self) -> None:
-        self._cells: dict[tuple[str, tuple[str, ...], str], dict[str, list[float]]] = defaultdict(dict)
+        self._cells: dict[tuple[str, tuple[str, ...], str], dict[str, list[float]]] = defaultdict(
+            dict
+        )
 
-    def add(self, scene: str, stratum: str, groups: tuple[str, ...], values: Mapping[str, float]) -> None:
+    def add(
+        self, scene: str, stratum: str, groups: tuple[str, ...], values: Mapping[str, float]
+    ) -> None:
         cell = self._cells[scene, groups, stratum]
         for metric, value in values.items():
             totals = cell.get(metric)
@@ -84,7 +92,9 @@ class Tally:
 
     def estimates(self, weights: Weights, order: Iterable[str] = ()) -> Estimates:
         """Overall and for each group, with the metrics named in `order` first."""
-        rows: dict[str | None, dict[str, list[tuple[str, str, list[float]]]]] = defaultdict(lambda: defaultdict(list))
+        rows: dict[str | None, dict[str, list[tuple[str, str, list[float]]]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         for (scene, groups, stratum), cell in self._cells.items():
             for metric, totals in cell.items():
                 for group in (None, *groups):
@@ -98,7 +108,9 @@ class Tally:
             }
             for group, metrics in rows.items()
         }
-        named = sorted((group for group in found if group is not None), key=lambda group: ("/" in group, group))
+        named = sorted(
+            (group for group in found if group is not None), key=lambda group: ("/" in group, group)
+        )
         return Estimates(found.get(None, {}), {group: found[group] for group in named})
 
 
@@ -110,4 +122,6 @@ def _estimate_cells(cells: list[tuple[str, str, list[float]]], weights: Weights)
     given = weights(strata.tolist())
     vector = np.array([given[name] for name in strata.tolist()], float)
     # A group made only of strata that the overall figure leaves out still has a mean of its own.
-    return estimate(totals[..., 0], totals[..., 1], vector if vector.any() else np.ones(len(strata)))
+    return estimate(
+        totals[..., 0], totals[..., 1], vector if vector.any() else np.ones(len(strata))
+    )

@@ -68,7 +68,11 @@ def suite_of(benchmark: Benchmark) -> Suite:
     return suites.get(benchmark.manifest.suite)
 
 
-def open_benchmark(folder: str | PathLike[str], media: str | PathLike[str] | None = None) -> Benchmark[Any, Any]:
+def open_benchmark(
+    folder: str | PathLike[str], media: str | PathLike[str] | None = None
+) -> Benchmark[Any, Any]:
     """Open a folder that `build` or `import` wrote. `media` finds media that it only refers to."""
     suite = suites.get(read_benchmark_manifest(Path(folder)).suite)
-    return Benchmark(Path(folder), suite.item_type, suite.answer_type, Path(media) if media else None)
+    return Benchmark(
+        Path(folder), suite.item_type, suite.answer_type, Path(media) if media else None
+    )

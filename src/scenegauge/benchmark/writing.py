@@ -48,8 +48,14 @@ def write_benchmark(
     by = count_items(folder / ITEMS)
     counts: JsonObject = {"items": by["scene"].total(), "scenes": len(by["scene"])}
     counts |= {"tasks": dict(sorted(by["task"].items())), "splits": dict(by["split"])}
-    places = {scene: manifest.places[scene] for scene in by["scene"] if manifest.places.get(scene, scene) != scene}
-    manifest = msgspec.structs.replace(manifest, id=digest.hexdigest()[:16], counts=counts, places=places)
+    places = {
+        scene: manifest.places[scene]
+        for scene in by["scene"]
+        if manifest.places.get(scene, scene) != scene
+    }
+    manifest = msgspec.structs.replace(
+        manifest, id=digest.hexdigest()[:16], counts=counts, places=places
+    )
     if not manifest.participant:
         manifest = msgspec.structs.replace(manifest, answers_digest=answers_digest.hexdigest()[:16])
     write_json(folder / MANIFEST, manifest)

@@ -24,7 +24,12 @@ from scenegauge.cli.commands import (
     train,
     view,
 )
-from scenegauge.cli.printing import release_stdout, reserve_stdout, results_alone_on_stdout, show_warnings
+from scenegauge.cli.printing import (
+    release_stdout,
+    reserve_stdout,
+    results_alone_on_stdout,
+    show_warnings,
+)
 from scenegauge.core.errors import ScenegaugeError
 
 app = typer.Typer(
@@ -67,7 +72,9 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True, help="Show the release."),
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the release."
+    ),
 ) -> None:
     show_warnings()
 
@@ -85,7 +92,10 @@ def main() -> None:
         app()
     except SystemExit as ended:
         if ended.code == 130:
-            print("Stopped. Finished work is kept: run the same command again to go on.", file=sys.stderr)
+            print(
+                "Stopped. Finished work is kept: run the same command again to go on.",
+                file=sys.stderr,
+            )
         raise
     except (ScenegaugeError, OSError) as error:
         if os.environ.get("SCENEGAUGE_TRACEBACK"):
@@ -98,7 +108,9 @@ def main() -> None:
                 cause = f"the disk is full ({error.strerror})"
             else:
                 cause = error.strerror
-            _fail(f"{place}{cause}. Finished work is kept: mend that and run the same command again")
+            _fail(
+                f"{place}{cause}. Finished work is kept: mend that and run the same command again"
+            )
         _fail(str(error))
     finally:
         if is_own_process:

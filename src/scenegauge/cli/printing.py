@@ -109,9 +109,14 @@ def show_result(result: "Result", as_json: bool) -> None:
     else:
         for name, counts in result.counts.items():
             if isinstance(counts, dict) and (len(counts) > 1 or name not in ("splits", "tasks")):
-                table((name, "items"), ((key, _number(value)) for key, value in list(counts.items())[:ROWS_SHOWN]))
+                table(
+                    (name, "items"),
+                    ((key, _number(value)) for key, value in list(counts.items())[:ROWS_SHOWN]),
+                )
                 say()
-        totals = [(name, value) for name, value in result.counts.items() if not isinstance(value, dict)]
+        totals = [
+            (name, value) for name, value in result.counts.items() if not isinstance(value, dict)
+        ]
         say(", ".join(f"{name.replace('_', ' ')}: {_number(value)}" for name, value in totals))
         for note in result.notes:
             say(note)
@@ -123,7 +128,10 @@ def show_result(result: "Result", as_json: bool) -> None:
 
 
 def estimate_cell(
-    estimates: Mapping[str, "Estimate"] | None, name: str, decimals: int, with_interval: bool = False
+    estimates: Mapping[str, "Estimate"] | None,
+    name: str,
+    decimals: int,
+    with_interval: bool = False,
 ) -> str:
     from scenegauge.benchmark.pages import figure, interval
 

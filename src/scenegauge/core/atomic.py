@@ -26,7 +26,8 @@ def atomic_path(path: Path) -> Iterator[Path]:
         move_into_place(scratch, path)
     except OSError as error:
         if error.errno and (error.filename is None or PARTIAL_PREFIX in str(error.filename)):
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from error  # FFmpeg's errors cannot be changed
+            # FFmpeg's errors cannot be changed.
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from error
         raise
     finally:
         remove(scratch)

@@ -14,5 +14,6 @@ def cache_folder() -> Path:
             return folder
     except OSError:
         pass
-    os.environ["SCENEGAUGE_CACHE"] = tempfile.mkdtemp(prefix="scenegauge-")  # worker processes inherit it
+    # Worker processes inherit it.
+    os.environ["SCENEGAUGE_CACHE"] = tempfile.mkdtemp(prefix="scenegauge-")
     return Path(os.environ["SCENEGAUGE_CACHE"])

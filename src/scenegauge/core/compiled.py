@@ -18,5 +18,7 @@ def kernel(function: F) -> F:
     except RuntimeError:
         # Neither the package folder nor the user's cache is writable. A shared temporary folder would let another
         # user plant compiled code, so use a private one, which worker processes inherit.
-        numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = str(Path(tempfile.mkdtemp(prefix="scenegauge-")))
+        numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = str(
+            Path(tempfile.mkdtemp(prefix="scenegauge-"))
+        )
         return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

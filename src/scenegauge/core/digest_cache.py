@@ -30,7 +30,9 @@ class _CachedDigest(NamedTuple):
 
 
 def _number(*parts: object) -> int:
-    return int.from_bytes(hashlib.blake2b(ascii(parts).encode(), digest_size=8).digest(), signed=True)
+    return int.from_bytes(
+        hashlib.blake2b(ascii(parts).encode(), digest_size=8).digest(), signed=True
+    )
 
 
 class DigestCache:
@@ -57,8 +59,12 @@ class DigestCache:
             stamp = known.stamp
         elif known and known.modified_ns == status.st_mtime_ns:
             stamp += f":{status.st_ctime_ns}"  # something touched the file and put its time back
-        is_settled = abs(time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns)) > _CLOCK_GRAIN_NS
-        row = self._unsaved[key] = _CachedDigest(state, is_settled, status.st_mtime_ns, read(path), stamp)
+        is_settled = (
+            abs(time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns)) > _CLOCK_GRAIN_NS
+        )
+        row = self._unsaved[key] = _CachedDigest(
+            state, is_settled, status.st_mtime_ns, read(path), stamp
+        )
         if time.monotonic() - self._saved_at > _SAVE_EVERY_S:
             self._save()
         return FileDigest(row.digest, stamp)
@@ -69,7 +75,9 @@ class DigestCache:
 
     def _row(self, key: int) -> _CachedDigest | None:
         with suppress(sqlite3.Error):
-            for _, *fields in self._database.execute("select * from files where key = ?", (key,)).fetchall():
+            for _, *fields in self._database.execute(
+                "select * from files where key = ?", (key,)
+            ).fetchall():
                 return _CachedDigest(*fields)
         return None
 
@@ -78,4 +86,6 @@ class DigestCache:
         self._unsaved = {}
         self._saved_at = time.monotonic()
         with suppress(sqlite3.Error), self._database:
-            self._database.executemany("insert or replace into files values (?, ?, ?, ?, ?, ?)", rows)
+            self._database.executemany(
+                "insert or replace into files values (?, ?, ?, ?, ?, ?)", rows
+            )

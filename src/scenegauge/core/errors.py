@@ -13,7 +13,9 @@ class ScenegaugeError(Exception):
 class InputError(ScenegaugeError):
     """A file that cannot be used. `place` is a line number or a phrase such as "scene 12, box 3"."""
 
-    def __init__(self, path: str | PathLike[str], cause: str, place: str | int | None = None) -> None:
+    def __init__(
+        self, path: str | PathLike[str], cause: str, place: str | int | None = None
+    ) -> None:
         super().__init__(path, cause, place)
         self.path = path
         self.cause = cause
@@ -51,4 +53,9 @@ def describe(error: BaseException) -> str:
 
 def is_out_of_room(error: BaseException) -> bool:
     """Whether a write failed for a cause that lies with the disk, and with no input."""
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+    return isinstance(error, OSError) and error.errno in (
+        errno.ENOSPC,
+        errno.EDQUOT,
+        errno.EFBIG,
+        errno.EROFS,
+    )

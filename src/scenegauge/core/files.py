@@ -62,7 +62,11 @@ def open_member(archive: zipfile.ZipFile, name: str, limit: int = MAX_FILE_BYTES
     except KeyError:
         raise InputError(where, "not in the archive", name) from None
     if info.file_size > limit:
-        raise InputError(where, f"expands to {spoken_size(info.file_size)}; the limit is {spoken_size(limit)}", name)
+        raise InputError(
+            where,
+            f"expands to {spoken_size(info.file_size)}; the limit is {spoken_size(limit)}",
+            name,
+        )
     try:
         return archive.open(info)
     except (RuntimeError, NotImplementedError) as error:
@@ -76,7 +80,11 @@ def read_member(archive: zipfile.ZipFile, name: str, limit: int = MAX_FILE_BYTES
 
 def file_members(archive: zipfile.ZipFile) -> list[str]:
     """The files of an archive, without folders and the clutter that macOS adds."""
-    return [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
+    return [
+        name
+        for name in archive.namelist()
+        if not name.endswith("/") and not name.startswith("__MACOSX/")
+    ]
 
 
 @contextmanager
@@ -143,14 +151,19 @@ def decode_text(data: bytes, path: Path | str, line: int | None = None) -> str:
     return text
 
 
-def _not_text(error: UnicodeDecodeError, data: bytes, path: Path | str, line: int | None) -> InputError:
-    offset = error.start + len(data) - len(error.object)  # the decoder does not count a byte-order mark
+def _not_text(
+    error: UnicodeDecodeError, data: bytes, path: Path | str, line: int | None
+) -> InputError:
+    # The decoder does not count a byte-order mark.
+    offset = error.start + len(data) - len(error.object)
     within = "the line"
     if line is None:
         within = "the file"
     if line is None:
         line = data.count(b"\n", 0, offset) + 1
-    cause = f"byte {offset} of {within} (0x{data[offset]:02X}) is not valid {error.encoding.upper()}"
+    cause = (
+        f"byte {offset} of {within} (0x{data[offset]:02X}) is not valid {error.encoding.upper()}"
+    )
     return InputError(path, f"{cause}; mend that character, or save the file as UTF-8", line)
 
 
@@ -173,7 +186,10 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 def read_names(path: Path) -> list[str]:
     """A list with one name to a line; blank lines and `#` comments are passed over."""
-    lines = (line.strip().strip("\"'\u200b").strip() for line in read_text(path, MAX_SETTINGS_BYTES).split("\n"))
+    lines = (
+        line.strip().strip("\"'\u200b").strip()
+        for line in read_text(path, MAX_SETTINGS_BYTES).split("\n")
+    )
     return [line for line in lines if line and not line.startswith("#")]
 
 
@@ -186,7 +202,9 @@ def digest_path(path: Path) -> str:
     if path.is_dir():
         for file in sorted(path.rglob("*")):
             if file.is_file():
-                digest.update(f"{file.relative_to(path)}:{file.stat().st_size};".encode(errors="replace"))
+                digest.update(
+                    f"{file.relative_to(path)}:{file.stat().st_size};".encode(errors="replace")
+                )
         return digest.hexdigest()
     with _open(path) as stream:
         size = path.stat().st_size

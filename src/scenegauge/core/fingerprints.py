@@ -71,7 +71,11 @@ def _files_of(path: Path, name: str, seen: set[str]) -> list[_ListedFile]:
         if stat.S_ISREG(status.st_mode):
             return [_ListedFile(name, path, status)]
         real = os.path.realpath(path)
-        if stat.S_ISDIR(status.st_mode) and real not in seen and not (name and (path / STATE).exists()):
+        if (
+            stat.S_ISDIR(status.st_mode)
+            and real not in seen
+            and not (name and (path / STATE).exists())
+        ):
             seen.add(real)
             return list(_below(path, f"{name}/" if name else "", seen))
     return []
@@ -118,7 +122,9 @@ class Fingerprints:
             else:
                 digest = self._digest(file)
             parts.append((file.name, digest))
-        touched_ns = max((max(file.status.st_mtime_ns, file.status.st_ctime_ns) for file in files), default=0)
+        touched_ns = max(
+            (max(file.status.st_mtime_ns, file.status.st_ctime_ns) for file in files), default=0
+        )
         return Fingerprint(_joined(parts), digest_of(stamps) if stamps else "", touched_ns)
 
     def _listed(self, paths: Iterable[Path]) -> list[_ListedFile]:
@@ -126,7 +132,8 @@ class Fingerprints:
         for path in paths:
             found = self._folders.get(path) or _files_of(path.absolute(), "", set())
             if len(found) > 1:
-                if len(self._folders) > 8:  # scenes share a few folders, and have thousands of their own
+                # Scenes share a few folders, and have thousands of their own.
+                if len(self._folders) > 8:
                     del self._folders[next(iter(self._folders))]
                 self._folders[path] = self._folders.pop(path, found)
             files += found

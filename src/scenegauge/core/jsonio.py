@@ -14,8 +14,21 @@ import numpy as np
 
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
-from scenegauge.core.files import as_utf8, decode_text, open_stream, read_bytes, read_head, read_text
-from scenegauge.core.limits import MAX_FILE_BYTES, MAX_JSON_DEPTH, MAX_LINE_BYTES, MEGABYTE, spoken_size
+from scenegauge.core.files import (
+    as_utf8,
+    decode_text,
+    open_stream,
+    read_bytes,
+    read_head,
+    read_text,
+)
+from scenegauge.core.limits import (
+    MAX_FILE_BYTES,
+    MAX_JSON_DEPTH,
+    MAX_LINE_BYTES,
+    MEGABYTE,
+    spoken_size,
+)
 
 T = TypeVar("T")
 
@@ -64,7 +77,9 @@ def _too_deep(data: bytes) -> bool:
         is_quote = part == ord('"')
         quotes_so_far = np.cumsum(is_quote, dtype=np.int32) + quotes
         brackets = part[~is_quote & (quotes_so_far % 2 == 0)]
-        depths = depth + np.cumsum(np.where((brackets == ord("[")) | (brackets == ord("{")), 1, -1), dtype=np.int32)
+        depths = depth + np.cumsum(
+            np.where((brackets == ord("[")) | (brackets == ord("{")), 1, -1), dtype=np.int32
+        )
         if len(depths) and depths.max() > MAX_JSON_DEPTH:
             return True
         if len(depths):
@@ -87,7 +102,9 @@ def _parse_python_json(data: bytes, path: Path | str, line: int | None) -> Any:
     try:
         return json.loads(decode_text(data, path, line))
     except json.JSONDecodeError as error:
-        raise InputError(path, f"not valid JSON: {error.msg} (column {error.colno})", line or error.lineno) from None
+        raise InputError(
+            path, f"not valid JSON: {error.msg} (column {error.colno})", line or error.lineno
+        ) from None
     except ValueError as error:
         raise InputError(path, f"not valid JSON: {error}", line) from None
 
@@ -162,7 +179,9 @@ def _malformed(error: Exception, data: bytes, path: Path | str, line: int | None
     column = offset - data.rfind(b"\n", 0, offset)
     cause = _BYTE_PLACE.sub("", str(error)).removeprefix("JSON is malformed: ")
     cause = cause.replace("Input data was truncated", "it is cut short")
-    return InputError(path, f"not valid JSON: {cause} (column {column})", line or data.count(b"\n", 0, offset) + 1)
+    return InputError(
+        path, f"not valid JSON: {cause} (column {column})", line or data.count(b"\n", 0, offset) + 1
+    )
 
 
 def decode(data: bytes, kind: type[T], path: Path | str, line: int | None = None) -> T:
@@ -174,7 +193,9 @@ def decode(data: bytes, kind: type[T], path: Path | str, line: int | None = None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise _malformed(error, data, path, line) from None
     except RecursionError:
-        raise InputError(path, f"JSON is nested more than {MAX_JSON_DEPTH} levels deep", line) from None
+        raise InputError(
+            path, f"JSON is nested more than {MAX_JSON_DEPTH} levels deep", line
+        ) from None
 
 
 def read_typed(path: Path, kind: type[T], limit: int = MAX_FILE_BYTES) -> T:
@@ -185,7 +206,9 @@ def _lines_of(stream: IO[bytes], path: Path) -> Iterator[tuple[int, bytes]]:
     number = 0
     while line := stream.readline(MAX_LINE_BYTES + 1):
         if len(line) > MAX_LINE_BYTES:
-            raise InputError(path, f"the line is longer than {spoken_size(MAX_LINE_BYTES)}", number + 1)
+            raise InputError(
+                path, f"the line is longer than {spoken_size(MAX_LINE_BYTES)}", number + 1
+            )
         for part in line.removeprefix(codecs.BOM_UTF8).splitlines():
             number += 1
             if part.strip(b" \t\x1a"):

@@ -13,7 +13,8 @@ STATE = ".scenegauge"  # an output folder's own bookkeeping
 RECORD = "job.json"
 PARTIAL_PREFIX = ".partial-"
 _in_use: ContextVar["Ledger | None"] = ContextVar("ledger", default=None)
-_open: list["Ledger"] = []  # for the threads that a command starts, which do not inherit its context
+# For the threads that a command starts, which do not inherit its context.
+_open: list["Ledger"] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +26,10 @@ class Ledger:
 
     @classmethod
     def all_of(cls, folder: Path, prefix: str = "") -> list["Ledger"]:
-        return [cls(folder, path.name) for path in sorted((folder / STATE / "written").glob(f"{prefix}*"))]
+        return [
+            cls(folder, path.name)
+            for path in sorted((folder / STATE / "written").glob(f"{prefix}*"))
+        ]
 
     @property
     def _path(self) -> Path:
@@ -67,7 +71,9 @@ def listed_outputs(folder: Path) -> set[str]:
     """Every file that a folder lists as ours: in its ledgers, and in the record of a finished command."""
     names = set[str]().union(*(ledger.names() for ledger in Ledger.all_of(folder)))
     with suppress(OSError, msgspec.DecodeError):
-        names.update(msgspec.json.decode((folder / STATE / RECORD).read_bytes(), type=_Finished).outputs)
+        names.update(
+            msgspec.json.decode((folder / STATE / RECORD).read_bytes(), type=_Finished).outputs
+        )
     return names
 
 

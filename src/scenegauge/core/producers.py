@@ -20,8 +20,10 @@ class Produced(msgspec.Struct, frozen=True):
     """What is left of one scene once its files are written."""
 
     scene: str
-    record: Any = None  # JSON that `finish` needs, such as the scene's entry in a shared metadata file
-    counts: dict[str, int] = {}  # summed over scenes and shown to the user, such as {"frames_dropped": 4}
+    # JSON that `finish` needs, such as the scene's entry in a shared metadata file.
+    record: Any = None
+    # Summed over scenes and shown to the user, such as {"frames_dropped": 4}.
+    counts: dict[str, int] = {}
 
 
 class Producer(ABC, Generic[S]):
@@ -45,7 +47,9 @@ class Ingester(Producer[S], Generic[S, SceneT]):
         """The names that `--format` accepts."""
 
     @abstractmethod
-    def find(self, paths: Sequence[Path], format_name: str | None, settings: S) -> Sequence[SceneSource[SceneT]]:
+    def find(
+        self, paths: Sequence[Path], format_name: str | None, settings: S
+    ) -> Sequence[SceneSource[SceneT]]:
         """The scenes under `paths`. Empty if none of them is of this kind; an error if only some are."""
 
     @abstractmethod

@@ -17,7 +17,9 @@ class Registry(Generic[T]):
     package metadata.
     """
 
-    def __init__(self, kind: str, group: str, built_in: Mapping[str, T | str] | None = None) -> None:
+    def __init__(
+        self, kind: str, group: str, built_in: Mapping[str, T | str] | None = None
+    ) -> None:
         self._kind = kind
         self._group = group
         self._targets: dict[str, str] = {}
@@ -32,7 +34,10 @@ class Registry(Generic[T]):
 
     def _entry_points(self) -> dict[str, EntryPoint]:
         if self._points is None:
-            points = {name: EntryPoint(name, target, self._group) for name, target in self._targets.items()}
+            points = {
+                name: EntryPoint(name, target, self._group)
+                for name, target in self._targets.items()
+            }
             for point in sorted(entry_points(group=self._group), key=lambda point: point.name):
                 first = points.setdefault(point.name, point)
                 if first.value != point.value:
@@ -62,7 +67,9 @@ class Registry(Generic[T]):
             try:
                 target = self._entry_points()[name].load()
             except (ImportError, AttributeError) as error:
-                raise ScenegaugeError(f"the {self._kind} {name!r} cannot be loaded: {describe(error)}") from error
+                raise ScenegaugeError(
+                    f"the {self._kind} {name!r} cannot be loaded: {describe(error)}"
+                ) from error
             self._loaded[name] = cast(T, target() if isinstance(target, type) else target)
         return self._loaded[name]
 

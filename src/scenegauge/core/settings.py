@@ -84,7 +84,11 @@ def with_changes(base: S, changes: Mapping[str, object]) -> S:
 
 def changed_names(settings: Settings, usual: Settings) -> list[str]:
     """The settings whose values are not the usual ones."""
-    return [name for name in settings.__struct_fields__ if getattr(settings, name) != getattr(usual, name)]
+    return [
+        name
+        for name in settings.__struct_fields__
+        if getattr(settings, name) != getattr(usual, name)
+    ]
 
 
 def with_paths(settings: Mapping[str, object], change: Callable[[str, Path], str]) -> JsonObject:
@@ -140,7 +144,9 @@ def read_config(config: Path) -> JsonObject:
 class SettingChanges(JsonObject):
     """What a user asks of a command's settings: a TOML file's values, then single changes and flags."""
 
-    def __init__(self, config: Path | None = None, single: Mapping[str, object] | None = None) -> None:
+    def __init__(
+        self, config: Path | None = None, single: Mapping[str, object] | None = None
+    ) -> None:
         self.config = config
         self.from_file = {}
         if config:
@@ -154,7 +160,9 @@ class SettingChanges(JsonObject):
             if value is None:
                 continue
             if str(self.single.get(name, value)).lower() != str(value).lower():
-                raise ScenegaugeError(f"{name} is given twice, as {value} and as {self.single[name]}; give one of them")
+                raise ScenegaugeError(
+                    f"{name} is given twice, as {value} and as {self.single[name]}; give one of them"
+                )
             self[name] = self.single[name] = value
 
     def drop(self, name: str) -> None:
@@ -184,15 +192,21 @@ def resolve(base: S, changes: Mapping[str, object]) -> S:
         changes = changes.single
     settings = with_changes(base, changes)
     # Workers on other machines have another working directory.
-    return with_changes(settings, with_paths(to_plain(settings), lambda _, path: str(path.expanduser().absolute())))
+    return with_changes(
+        settings, with_paths(to_plain(settings), lambda _, path: str(path.expanduser().absolute()))
+    )
 
 
 def as_recorded(usual: S, stored: Mapping[str, object]) -> S:
     """A manifest's settings with their type. One that it lacks is from a later release, and has its usual value."""
-    return with_changes(usual, {name: value for name, value in stored.items() if name in usual.__struct_fields__})
+    return with_changes(
+        usual, {name: value for name, value in stored.items() if name in usual.__struct_fields__}
+    )
 
 
-def recorded(settings: Settings | Mapping[str, object]) -> tuple[JsonObject, dict[str, Fingerprint]]:
+def recorded(
+    settings: Settings | Mapping[str, object],
+) -> tuple[JsonObject, dict[str, Fingerprint]]:
     """Settings as a manifest keeps them, with bare file names, and what those files hold."""
     plain = to_plain(settings)
     paths = named_paths(plain)

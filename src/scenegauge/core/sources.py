@@ -31,6 +31,13 @@ class SceneSource(Generic[T_co]):
 
 def check_scene_id(name: str) -> str:
     """Scene ids become file names, so one that could leave its folder is refused."""
-    if not name or name.startswith(".") or len(name.encode()) > 200 or any(c in "/\\" or c < " " for c in name):
-        raise ScenegaugeError(f"{name!r} cannot be a scene name: it must be usable as a plain file name")
+    if (
+        not name
+        or name.startswith(".")
+        or len(name.encode()) > 200
+        or any(c in "/\\" or c < " " for c in name)
+    ):
+        raise ScenegaugeError(
+            f"{name!r} cannot be a scene name: it must be usable as a plain file name"
+        )
     return name

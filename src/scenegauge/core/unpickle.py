@@ -51,9 +51,17 @@ _GLOBALS = {
     **{
         f"numpy.{core}.{module}.{name}": name
         for core in ("core", "_core")
-        for module, name in (("multiarray", "_reconstruct"), ("multiarray", "scalar"), ("numeric", "_frombuffer"))
+        for module, name in (
+            ("multiarray", "_reconstruct"),
+            ("multiarray", "scalar"),
+            ("numeric", "_frombuffer"),
+        )
     },
-    **{f"{module}.{name}": name for module in ("builtins", "__builtin__") for name in ("int", "set", "list", "bytes")},
+    **{
+        f"{module}.{name}": name
+        for module in ("builtins", "__builtin__")
+        for name in ("int", "set", "list", "bytes")
+    },
     "__builtin__.long": "int",
     "numpy.ndarray": "ndarray",
     "numpy.dtype": "dtype",
@@ -61,7 +69,9 @@ _GLOBALS = {
     "collections.OrderedDict": "OrderedDict",
     "_codecs.encode": "encode",
 }
-_NUMBERS = {ord(code): struct.Struct(form) for code, form in (("M", "<H"), ("J", "<i"), ("G", ">d"))}
+_NUMBERS = {
+    ord(code): struct.Struct(form) for code, form in (("M", "<H"), ("J", "<i"), ("G", ">d"))
+}
 _CONSTANTS = {ord("N"): None, 0x88: True, 0x89: False, ord(")"): ()}
 
 
@@ -89,7 +99,9 @@ _SIZED: dict[int, tuple[int, Callable[[bytes], object]]] = {
 
 
 def _quoted(line: bytes) -> str:
-    if line[:1] not in (b"'", b'"') or line[:1] in line[1:-1].replace(b"\\\\", b"").replace(b"\\" + line[:1], b""):
+    quote = line[:1]
+    unescaped = line[1:-1].replace(b"\\\\", b"").replace(b"\\" + quote, b"")
+    if quote not in (b"'", b'"') or quote in unescaped:
         raise ValueError("badly quoted text")
     return _old_text(ast.literal_eval("b" + line.decode("ascii")))
 
@@ -241,7 +253,9 @@ class _Machine:
     def _push_global(self, module_and_name: list[str]) -> None:
         full_name = ".".join(module_and_name)
         if full_name not in _GLOBALS:
-            raise _Refused(f"names {full_name[:200]!r}, which is not plain data; nothing in it was run")
+            raise _Refused(
+                f"names {full_name[:200]!r}, which is not plain data; nothing in it was run"
+            )
         self._push(_Global(_GLOBALS[full_name]))
 
     def _spend(self, size_bytes: int) -> None:
@@ -306,7 +320,8 @@ class _Machine:
             raise ValueError("an array's data does not fit its shape")
         if (
             dtype.kind == "U"
-            and np.frombuffer(raw, np.dtype("u4").newbyteorder(dtype.byteorder)).max(initial=0) > 0x10FFFF
+            and np.frombuffer(raw, np.dtype("u4").newbyteorder(dtype.byteorder)).max(initial=0)
+            > 0x10FFFF
         ):
             raise ValueError("bad text in an array")
         self._spend(len(raw))
@@ -321,7 +336,9 @@ class _Machine:
                 target.value = target.value.newbyteorder(state[1])
             return
         if self.unfilled.pop(id(target), None) is None:
-            raise _Refused("sets the state of something other than a new array; nothing in it was run")
+            raise _Refused(
+                "sets the state of something other than a new array; nothing in it was run"
+            )
         shape, described, fortran, raw = state[-4:]
         dtype = described.value
         if dtype.hasobject:
@@ -331,12 +348,16 @@ class _Machine:
             # NumPy frees nested arrays by recursion, so their depth is checked before they exist.
             if any(id(item) in self.unfilled for item in raw):
                 raise ValueError("an array holds an unfinished array")
-            depth = self.array_depths[id(target)] = 1 + max((self.array_depths.get(id(x), 0) for x in raw), default=0)
+            depth = self.array_depths[id(target)] = 1 + max(
+                (self.array_depths.get(id(x), 0) for x in raw), default=0
+            )
             if depth > MAX_JSON_DEPTH:
                 raise _Refused(f"is nested more than {MAX_JSON_DEPTH} levels deep")
         else:
             raw = self._raw(raw, dtype, shape)
-        target.__setstate__((1, shape, dtype, fortran is True or (type(fortran) is int and fortran == 1), raw))
+        target.__setstate__(
+            (1, shape, dtype, fortran is True or (type(fortran) is int and fortran == 1), raw)
+        )
 
 
 _STEPS_BY_OPCODE: dict[bytes, Callable[[_Machine], object]] = {
@@ -361,7 +382,9 @@ _STEPS_BY_OPCODE: dict[bytes, Callable[[_Machine], object]] = {
     pickle.BINPUT: lambda machine: machine._remember(machine._size(1)),
     pickle.LONG_BINPUT: lambda machine: machine._remember(machine._size(4)),
     pickle.GET: lambda machine: machine._push(machine.memo[int(machine._line())]),
-    pickle.GLOBAL: lambda machine: machine._push_global([_text(machine._line()), _text(machine._line())]),
+    pickle.GLOBAL: lambda machine: machine._push_global(
+        [_text(machine._line()), _text(machine._line())]
+    ),
     pickle.STACK_GLOBAL: lambda machine: machine._push_global(machine._pop_two()),
 }
 _STEPS = {ord(opcode): step for opcode, step in _STEPS_BY_OPCODE.items()}
@@ -411,7 +434,8 @@ def unpickle(data: bytes, path: Path | str, max_values: int = MAX_PICKLE_VALUES)
     """
     if len(data) > MAX_PICKLE_BYTES:
         raise InputError(
-            path, f"is {spoken_size(len(data))}; the limit for a pickle is {spoken_size(MAX_PICKLE_BYTES)}"
+            path,
+            f"is {spoken_size(len(data))}; the limit for a pickle is {spoken_size(MAX_PICKLE_BYTES)}",
         )
     machine = _Machine(data, max_values)
     try:
@@ -420,8 +444,18 @@ def unpickle(data: bytes, path: Path | str, max_values: int = MAX_PICKLE_VALUES)
             raise _Refused("repeats its parts until it is far larger than the file")
     except _Refused as refusal:
         raise InputError(path, f"the pickle is refused: it {refusal}") from None
-    except (LookupError, ValueError, TypeError, AttributeError, OverflowError, SyntaxError, struct.error):
-        raise InputError(path, "is not a pickle, or is damaged or cut short", f"near byte {machine.at}") from None
+    except (
+        LookupError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        SyntaxError,
+        struct.error,
+    ):
+        raise InputError(
+            path, "is not a pickle, or is damaged or cut short", f"near byte {machine.at}"
+        ) from None
     return value
 
 

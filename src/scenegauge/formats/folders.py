@@ -33,7 +33,11 @@ def entries(folder: Path | None) -> list[Path]:
 
 
 def files_with(folder: Path | None, suffixes: Collection[str]) -> list[Path]:
-    return [path for path in entries(folder) if plain_name(path).endswith(tuple(suffixes)) and path.is_file()]
+    return [
+        path
+        for path in entries(folder)
+        if plain_name(path).endswith(tuple(suffixes)) and path.is_file()
+    ]
 
 
 def child(folder: Path | None, *names: str) -> Path | None:
@@ -68,4 +72,6 @@ def needed(folder: Path, what: str, *names: str) -> Path:
 
 def above(path: Path, *names: str, levels: int = 4) -> Path | None:
     """The nearest of `names` in `path` or in the few folders above it."""
-    return next(filter(None, (child(folder, *names) for folder in [path, *path.parents[:levels]])), None)
+    return next(
+        filter(None, (child(folder, *names) for folder in [path, *path.parents[:levels]])), None
+    )

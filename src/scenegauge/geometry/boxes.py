@@ -11,9 +11,13 @@ from shapely.geometry.base import BaseGeometry
 from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.geometry.poses import Pose
 
-CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))  # corner i: bits 2, 1, 0 are axes 0, 1, 2
-_QUADS = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)], np.int32)
-BOX_TRIANGLES = _QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(12, 3)  # facing outward when the axes are right-handed
+# Corner i: bits 2, 1, 0 are axes 0, 1, 2.
+CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+_QUADS = np.array(
+    [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)], np.int32
+)
+# Facing outward when the axes are right-handed.
+BOX_TRIANGLES = _QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(12, 3)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,10 +55,16 @@ class OrientedBox:
         return local
 
     def contains(self, points_world: ArrayLike, margin_m: float = 0.0) -> BoolArray:
-        return np.asarray((np.abs(self.to_local(points_world)) <= self.lengths / 2 + margin_m).all(axis=-1))
+        return np.asarray(
+            (np.abs(self.to_local(points_world)) <= self.lengths / 2 + margin_m).all(axis=-1)
+        )
 
     def moved(self, target_from_world: Pose) -> "OrientedBox":
-        return OrientedBox(target_from_world.apply(self.centre), self.lengths, self.axes @ target_from_world.rotation.T)
+        return OrientedBox(
+            target_from_world.apply(self.centre),
+            self.lengths,
+            self.axes @ target_from_world.rotation.T,
+        )
 
 
 def upright_box(points: FloatArray) -> OrientedBox:
@@ -62,7 +72,9 @@ def upright_box(points: FloatArray) -> OrientedBox:
     xyz = np.asarray(points, np.float64)
     origin = xyz[0]
     xy = xyz[:, :2] - origin[:2]
-    hull = shapely.get_coordinates(shapely.convex_hull(shapely.linestrings(np.vstack([xy, xy[:1]]))))
+    hull = shapely.get_coordinates(
+        shapely.convex_hull(shapely.linestrings(np.vstack([xy, xy[:1]])))
+    )
     edges = np.diff(hull, axis=0)
     # The best rectangle has a side along an edge of the hull. The world's axes come first, to settle ties.
     angles = np.concatenate([[0.0], np.arctan2(edges[:, 1], edges[:, 0])])

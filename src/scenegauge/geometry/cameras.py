@@ -41,7 +41,12 @@ class Camera:
     def is_sound(self) -> bool:
         """Whether the size and focal lengths are above zero and every value is of a size that a camera could have."""
         sized = 0 < self.width <= 65536 and 0 < self.height <= 65536
-        return sized and 1e-2 < self.fx < 1e7 and 1e-2 < self.fy < 1e7 and abs(self.cx) + abs(self.cy) < 1e7
+        return (
+            sized
+            and 1e-2 < self.fx < 1e7
+            and 1e-2 < self.fy < 1e7
+            and abs(self.cx) + abs(self.cy) < 1e7
+        )
 
     def project(self, points_camera: ArrayLike) -> FloatArray:
         """(..., 2) pixel positions of (..., 3) points; NaN for points that are not in front of the camera."""

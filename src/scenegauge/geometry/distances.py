@@ -54,7 +54,9 @@ def _edge_gap_squared(start: FloatArray, step: FloatArray, half: FloatArray) -> 
 
 
 @kernel
-def _pair_distances(packed: FloatArray, pairs: IntArray, out: FloatArray, scratch: FloatArray) -> None:
+def _pair_distances(
+    packed: FloatArray, pairs: IntArray, out: FloatArray, scratch: FloatArray
+) -> None:
     """Two solid boxes are nearest (or overlap) at a point on an edge of one of them, so 24 edges settle it."""
     centre, start, step, half = scratch[3], scratch[4], scratch[5], scratch[6]
     for n in range(len(pairs)):
@@ -74,7 +76,11 @@ def _pair_distances(packed: FloatArray, pairs: IntArray, out: FloatArray, scratc
                 first, second = (edge & 1) * 2.0 - 1.0, (edge & 2) - 1.0
                 bound = 0.0
                 for i in range(3):
-                    middle = centre[i] + first * scratch[(j + 1) % 3, i] + second * scratch[(j + 2) % 3, i]
+                    middle = (
+                        centre[i]
+                        + first * scratch[(j + 1) % 3, i]
+                        + second * scratch[(j + 2) % 3, i]
+                    )
                     start[i], step[i] = middle - scratch[j, i], 2 * scratch[j, i]
                     bound += max(abs(middle) - abs(scratch[j, i]) - half[i], 0.0) ** 2
                 if bound < best:

@@ -42,12 +42,16 @@ def trace_outline(xy: FloatArray, radius_m: float = 0.2) -> Outline:
     cell_m = max(_CELL_M, float((xy.max(axis=0) - low).max()) / _MAX_CELLS_PER_SIDE)
     reach = max(radius_m / cell_m, 1.0)
     origin = low - (reach + 3) * cell_m
-    columns, rows = (((xy[:, axis] - origin[axis]) / cell_m + 0.5).astype(np.int32) for axis in (0, 1))
+    columns, rows = (
+        ((xy[:, axis] - origin[axis]) / cell_m + 0.5).astype(np.int32) for axis in (0, 1)
+    )
     empty = np.ones((rows.max() + int(reach) + 4, columns.max() + int(reach) + 4), np.uint8)
     empty[rows, columns] = 0
     covered = (cells_to_nearest_zero(empty) <= reach).astype(np.uint8)
     tracks, _ = cv2.findContours(covered, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     cv2.drawContours(covered, tracks, -1, (1,), cv2.FILLED)
     rim = xy[cells_to_nearest_zero(covered)[rows, columns] <= reach + 4]
-    touched = cKDTree(rim, balanced_tree=False).query(np.concatenate(tracks)[:, 0] * cell_m + origin)[1]
+    touched = cKDTree(rim, balanced_tree=False).query(
+        np.concatenate(tracks)[:, 0] * cell_m + origin
+    )[1]
     return Outline(tuple(np.split(rim[touched], np.cumsum([len(track) for track in tracks])[:-1])))

@@ -59,6 +59,13 @@ class PathPlanner:
         while (at := corners[-1]) < len(path_xy) - 1:
             ahead = range(len(path_xy) - 1, at, -1)
             corners.append(
-                next((i for i in ahead if self.floor.is_clear(path_xy[at], path_xy[i], self.radius_m)), at + 1)
+                next(
+                    (
+                        i
+                        for i in ahead
+                        if self.floor.is_clear(path_xy[at], path_xy[i], self.radius_m)
+                    ),
+                    at + 1,
+                )
             )
         return path_xy[corners]

@@ -31,7 +31,10 @@ class Pose:
         """An anticlockwise turn about z, then a shift."""
         cos = math.cos(yaw_rad)
         sin = math.sin(yaw_rad)
-        return Pose(np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]]), np.array(translation, np.float64))
+        return Pose(
+            np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]]),
+            np.array(translation, np.float64),
+        )
 
     @property
     def matrix(self) -> FloatArray:
@@ -41,7 +44,9 @@ class Pose:
         return matrix
 
     def __matmul__(self, other: "Pose") -> "Pose":
-        return Pose(self.rotation @ other.rotation, self.rotation @ other.translation + self.translation)
+        return Pose(
+            self.rotation @ other.rotation, self.rotation @ other.translation + self.translation
+        )
 
     def inverse(self) -> "Pose":
         return Pose(self.rotation.T.copy(), -self.rotation.T @ self.translation)
@@ -59,7 +64,9 @@ class Pose:
         return bool(orthonormal and np.linalg.det(self.rotation) > 0)
 
 
-def camera_pose(position: ArrayLike, yaw_rad: float, pitch_rad: float = 0.0, roll_rad: float = 0.0) -> Pose:
+def camera_pose(
+    position: ArrayLike, yaw_rad: float, pitch_rad: float = 0.0, roll_rad: float = 0.0
+) -> Pose:
     """`world_from_camera` for a heading (anticlockwise from +x), a pitch (positive looks up) and a roll."""
     level = math.cos(pitch_rad)
     forward = np.array([level * math.cos(yaw_rad), level * math.sin(yaw_rad), math.sin(pitch_rad)])

@@ -21,7 +21,10 @@ def corners_of(rectangles: FloatArray) -> FloatArray:
     sin = np.sin(rectangles[..., 2:3])
     along = rectangles[..., 3:4] * _SIGNS[:, 0]
     across = rectangles[..., 4:5] * _SIGNS[:, 1]
-    x, y = rectangles[..., 0:1] + cos * along - sin * across, rectangles[..., 1:2] + sin * along + cos * across
+    x, y = (
+        rectangles[..., 0:1] + cos * along - sin * across,
+        rectangles[..., 1:2] + sin * along + cos * across,
+    )
     return np.stack([x, y], axis=-1)
 
 
@@ -59,7 +62,9 @@ def separation(first: FloatArray, second: FloatArray) -> float:
 
 
 @kernel
-def first_contact(first: FloatArray, second: FloatArray, dx: float, dy: float, limit: float) -> float:
+def first_contact(
+    first: FloatArray, second: FloatArray, dx: float, dy: float, limit: float
+) -> float:
     """The least t in [0, limit] at which `first`, shifted by t (dx, dy), touches `second`; else infinity."""
     start, end = 0.0, limit
     for index in range(4):
@@ -82,7 +87,10 @@ def _separations(first: FloatArray, second: FloatArray, out: FloatArray) -> None
 def separations(first: FloatArray, second: FloatArray) -> FloatArray:
     """`separation` of two arrays of rectangles, broadcast against each other."""
     shape = np.broadcast_shapes(first.shape, second.shape)
-    one, other = (np.array(np.broadcast_to(side, shape), float, order="C").reshape(-1, 5) for side in (first, second))
+    one, other = (
+        np.array(np.broadcast_to(side, shape), float, order="C").reshape(-1, 5)
+        for side in (first, second)
+    )
     out = np.empty(len(one))
     _separations(one, other, out)
     return out.reshape(shape[:-1])

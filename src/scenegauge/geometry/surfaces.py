@@ -23,10 +23,13 @@ def spread_on_faces(
     totals = np.cumsum(areas)
     steps = np.arange(count) + 0.5
     corners = faces[np.minimum(np.searchsorted(totals, steps * totals[-1] / count), len(faces) - 1)]
-    s, t = steps * 0.7548776662466927 % 1, steps * 0.5698402909980532 % 1  # a sequence that fills a square evenly
+    # A sequence that fills a square evenly.
+    s, t = steps * 0.7548776662466927 % 1, steps * 0.5698402909980532 % 1
     s, t = np.where(s + t > 1, 1 - s, s), np.where(s + t > 1, 1 - t, t)
     weights = np.column_stack([1 - s - t, s, t])
-    return np.einsum("nk,nki->ni", weights, vertices[corners]), corners[np.arange(count), weights.argmax(axis=1)]
+    return np.einsum("nk,nki->ni", weights, vertices[corners]), corners[
+        np.arange(count), weights.argmax(axis=1)
+    ]
 
 
 def surface_points(
@@ -55,7 +58,9 @@ def thin_out(points: FloatArray, spacing_m: float, limit: int) -> IntArray:
         spacing_m *= max(1.2, (len(kept) / limit) ** 0.5)
 
 
-def points_on_long_edges(vertices: FloatArray, faces: IntArray, spacing_m: float, limit: int = 1_000_000) -> FloatArray:
+def points_on_long_edges(
+    vertices: FloatArray, faces: IntArray, spacing_m: float, limit: int = 1_000_000
+) -> FloatArray:
     """Points along every edge longer than `spacing_m`, so that the vertices of a coarse model leave no gaps."""
     starts = [vertices[:0]]
     steps = [vertices[:0]]

@@ -33,7 +33,9 @@ class WalkableFloor:
         return np.clip(steps[..., 1], 0, rows - 1), np.clip(steps[..., 0], 0, columns - 1)
 
     def positions(self, rows: ArrayLike, columns: ArrayLike) -> FloatArray:
-        positions: FloatArray = self.origin_xy + np.stack([np.asarray(columns), np.asarray(rows)], axis=-1) * CELL_M
+        positions: FloatArray = (
+            self.origin_xy + np.stack([np.asarray(columns), np.asarray(rows)], axis=-1) * CELL_M
+        )
         return positions
 
     def clearance_at(self, xy: ArrayLike) -> FloatArray:
@@ -41,7 +43,9 @@ class WalkableFloor:
 
     def reachable(self, radius_m: float) -> BoolArray:
         """The largest connected part of the floor on which a body of this radius fits."""
-        count, parts = cv2.connectedComponents((self.clearance_m >= radius_m).astype(np.uint8), connectivity=4)
+        count, parts = cv2.connectedComponents(
+            (self.clearance_m >= radius_m).astype(np.uint8), connectivity=4
+        )
         if count < 2:
             return np.zeros(parts.shape, bool)
         return np.asarray(parts == 1 + np.bincount(parts.ravel())[1:].argmax())
@@ -55,7 +59,9 @@ class WalkableFloor:
 def floor_height_m(points: FloatArray) -> float:
     """The lowest level that covers a good share of the ground that the widest level covers."""
     steps = ((points - points.min(axis=0)) / (0.1, 0.1, 0.04)).astype(np.int64)
-    cover = np.bincount(np.unique(steps[:, 2] << 40 | steps[:, 0] << 20 | steps[:, 1]) >> 40).astype(float)
+    cover = np.bincount(
+        np.unique(steps[:, 2] << 40 | steps[:, 0] << 20 | steps[:, 1]) >> 40
+    ).astype(float)
     above_walls = cover - np.median(cover[cover > 0])  # walls add about the same to every level
     level = int(np.argmax(above_walls >= 0.25 * above_walls.max()))
     level += int(np.argmax(cover[level : level + 3]))
@@ -94,6 +100,7 @@ def walkable_floor(points: FloatArray, is_floor: BoolArray | None = None) -> Wal
     for ring in trace_outline(points[:, :2], 0.5).rings:
         cv2.fillPoly(filled, [np.round((ring - origin) / CELL_M).astype(np.int32)], (1,))
     inside = filled.astype(bool)
-    if (ground & ~blocked).sum() > 0.1 * (inside & ~blocked).sum():  # otherwise the floor was not scanned at all
+    # Otherwise the floor was not scanned at all.
+    if (ground & ~blocked).sum() > 0.1 * (inside & ~blocked).sum():
         blocked |= _distance_to(ground) > _UNSCANNED_M
     return WalkableFloor(origin, height_m, inside, _distance_to(blocked | ~inside))

@@ -8,8 +8,21 @@ from scenegauge.models.python_code import load_python
 __all__ = ["chat_settings", "load_chat_model", "load_python"]
 _DECODING = {"temperature", "max_tokens"}
 _LOCAL = {*_DECODING, "device", "dtype", "batch_size", "trust_remote_code", "image_splitting"}
-_ENDPOINT = {"base_url", "api_key_env", "budget_field", "request_fields", "concurrency", "retries", "timeout_s"}
-_SETTINGS_OF = {"openai": _DECODING | _ENDPOINT, "hf": {*_LOCAL, "adapter"}, "trained": _LOCAL, "py": {"timeout_s"}}
+_ENDPOINT = {
+    "base_url",
+    "api_key_env",
+    "budget_field",
+    "request_fields",
+    "concurrency",
+    "retries",
+    "timeout_s",
+}
+_SETTINGS_OF = {
+    "openai": _DECODING | _ENDPOINT,
+    "hf": {*_LOCAL, "adapter"},
+    "trained": _LOCAL,
+    "py": {"timeout_s"},
+}
 
 
 def chat_settings(spec: ModelSpec) -> set[str]:

@@ -18,9 +18,13 @@ from scenegauge.core.jsonio import JsonObject
 REFUSAL_CODES = frozenset({"content_policy_violation", "content_filter", "invalid_prompt"})
 _TAG = r"(?:seed:)?(?:think|thinking|thought)"
 _OPENS = rf"<{_TAG}>|\[THINK\]|\u25c1think\u25b7|<\|begin_of_thought\|>|<\|channel\|>analysis"
-_CLOSES = rf"</{_TAG}>|\[/THINK\]|\u25c1/think\u25b7|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
+_CLOSES = (
+    rf"</{_TAG}>|\[/THINK\]|\u25c1/think\u25b7|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
+)
 # Some chat templates put the opening mark into the prompt, so a reply may hold only the closing one.
-_THOUGHTS = re.compile(rf"(?:{_OPENS})(.*?)(?:{_CLOSES}|\Z)|\A((?:(?!{_OPENS}).)*?)(?:{_CLOSES})", re.DOTALL | re.I)
+_THOUGHTS = re.compile(
+    rf"(?:{_OPENS})(.*?)(?:{_CLOSES}|\Z)|\A((?:(?!{_OPENS}).)*?)(?:{_CLOSES})", re.DOTALL | re.I
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,10 @@ def _image_part(data: bytes) -> Raw:
     kind = b"jpeg"
     if data.startswith(b"\x89PNG"):
         kind = b"png"
-    return Raw(b'{"type":"image_url","image_url":{"url":"data:image/%s;base64,%s"}}' % (kind, base64.b64encode(data)))
+    return Raw(
+        b'{"type":"image_url","image_url":{"url":"data:image/%s;base64,%s"}}'
+        % (kind, base64.b64encode(data))
+    )
 
 
 def messages_of(request: ChatRequest) -> list[JsonObject]:
@@ -69,7 +76,10 @@ def error_of(body: bytes) -> ServerError:
     if isinstance(value, dict):
         value = value.get("error") or value.get("detail") or value
     if isinstance(value, dict) and value.get("message"):
-        return ServerError(str(value["message"]), frozenset(str(value.get(key)) for key in ("code", "type", "param")))
+        return ServerError(
+            str(value["message"]),
+            frozenset(str(value.get(key)) for key in ("code", "type", "param")),
+        )
     return ServerError(value if isinstance(value, str) else body[:2000].decode(errors="replace"))
 
 
@@ -81,7 +91,11 @@ def _table(value: object) -> JsonObject:
 
 def _text(value: object) -> str | None:
     if isinstance(value, list):
-        value = "".join(str(part.get("text", "")) for part in map(_table, value) if part.get("type", "text") == "text")
+        value = "".join(
+            str(part.get("text", ""))
+            for part in map(_table, value)
+            if part.get("type", "text") == "text"
+        )
     # A lone surrogate is valid in JSON and cannot be written as UTF-8.
     if not isinstance(value, str):
         return None
@@ -102,13 +116,19 @@ def _reply_in(choice: JsonObject) -> ChatReply:
     thoughts = None
     if text is not None:
         text, thoughts = apart_from_thoughts(text)
-    thoughts = _text(message.get("reasoning")) or _text(message.get("reasoning_content")) or thoughts
+    thoughts = (
+        _text(message.get("reasoning")) or _text(message.get("reasoning_content")) or thoughts
+    )
     if message.get("refusal") or ending == "content_filter":
-        return ChatReply(None, "refused", _text(message.get("refusal")) or "content_filter", thoughts)
+        return ChatReply(
+            None, "refused", _text(message.get("refusal")) or "content_filter", thoughts
+        )
     if ending == "length":
         return ChatReply(text, "cut_off", None, thoughts)
     if text is None:
-        return ChatReply(None, "failed", f"the reply has no content (finish_reason {ending})", thoughts)
+        return ChatReply(
+            None, "failed", f"the reply has no content (finish_reason {ending})", thoughts
+        )
     return ChatReply(text, "ok", None, thoughts)
 
 
@@ -139,6 +159,8 @@ def wait_asked_s(headers: Mapping[str, str]) -> float | None:
         if math.isfinite(wait_s):
             return max(0.0, wait_s)
     try:
-        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+        return max(
+            0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time()
+        )
     except ValueError:
         return None

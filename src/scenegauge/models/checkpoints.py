@@ -42,7 +42,11 @@ class Checkpoint:
         history = {"losses": torch.tensor(self.losses, dtype=torch.float64)}
         parts = {"now": self._weights, "best": self.best, "history": history}
         parts |= self._optimiser.state_dict()["state"]
-        tensors = {f"{part}/{name}": value for part, named in parts.items() for name, value in named.items()}
+        tensors = {
+            f"{part}/{name}": value
+            for part, named in parts.items()
+            for name, value in named.items()
+        }
         write_tensors(self._path, tensors)
 
     def restore(self) -> None:
@@ -76,5 +80,7 @@ class Checkpoint:
         history = torch.tensor(parse_json(losses.encode(), self._path), dtype=torch.float64)
         migrated = {"now": parts.pop("weight"), "history": {"losses": history}}
         for number, name in enumerate(self._weights):
-            migrated[str(number)] = {kind: named[name] for kind, named in parts.items() if name in named}
+            migrated[str(number)] = {
+                kind: named[name] for kind, named in parts.items() if name in named
+            }
         return migrated

@@ -16,5 +16,7 @@ def pick_device(name: str) -> str:
     try:
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError) as error:
-        raise StopRun(f"the device {device!r} cannot be used: {str(error).splitlines()[0]}") from error
+        raise StopRun(
+            f"the device {device!r} cannot be used: {str(error).splitlines()[0]}"
+        ) from error
     return device

@@ -15,7 +15,14 @@ from scenegauge.core.errors import ScenegaugeError, StopRun
 from scenegauge.core.jsonio import JsonObject, encode
 from scenegauge.core.limits import MEGABYTE
 from scenegauge.core.notices import warn
-from scenegauge.models.chat_protocol import REFUSAL_CODES, ServerError, error_of, messages_of, reply_of, wait_asked_s
+from scenegauge.models.chat_protocol import (
+    REFUSAL_CODES,
+    ServerError,
+    error_of,
+    messages_of,
+    reply_of,
+    wait_asked_s,
+)
 
 DEFAULT_URL = "https://api.openai.com/v1"
 DEFAULT_MAX_TOKENS = 4096  # hidden reasoning spends the budget too
@@ -52,7 +59,9 @@ class Endpoint(ChatModel):
             base = httpx.URL()
         if base.scheme not in ("http", "https") or not base.host:
             raise ScenegaugeError("--base-url must be an address such as http://127.0.0.1:8000/v1")
-        self._url = base.copy_with(path=base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
+        self._url = base.copy_with(
+            path=base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        )
         self._address = str(self._url.copy_with(userinfo=b"", query=None))
         self._key = os.environ.get(settings.api_key_env, "").strip()
         self._is_openai = base.host == "api.openai.com" or base.host.endswith(".openai.azure.com")
@@ -67,7 +76,10 @@ class Endpoint(ChatModel):
 
     def describe(self) -> JsonObject:
         budget = self._settings.max_tokens or DEFAULT_MAX_TOKENS
-        return {"endpoint": self._address, "decoding": {"temperature": self._temperature, "max_tokens": budget}}
+        return {
+            "endpoint": self._address,
+            "decoding": {"temperature": self._temperature, "max_tokens": budget},
+        }
 
     @cached_property
     def _client(self) -> httpx.Client:
@@ -81,7 +93,9 @@ class Endpoint(ChatModel):
             headers["Authorization"] = f"Bearer {self._key}"
         return httpx.Client(
             headers=headers,
-            timeout=httpx.Timeout(self._settings.timeout_s, connect=min(self._settings.timeout_s, 20)),
+            timeout=httpx.Timeout(
+                self._settings.timeout_s, connect=min(self._settings.timeout_s, 20)
+            ),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=self.concurrency),
             trust_env=self._url.host not in ("localhost", "127.0.0.1", "::1"),
         )
@@ -94,7 +108,9 @@ class Endpoint(ChatModel):
         return " ".join(text.split())[:500]
 
     def _stop(self, cause: str) -> StopRun:
-        self._stopped = StopRun(f"{self._address}: {cause}. Answers so far are kept: mend that and run again")
+        self._stopped = StopRun(
+            f"{self._address}: {cause}. Answers so far are kept: mend that and run again"
+        )
         return self._stopped
 
     def _post(self, body: JsonObject) -> tuple[httpx.Response, bytes]:
@@ -111,7 +127,9 @@ class Endpoint(ChatModel):
         """Give up a field that the model refuses. Returns whether the request is worth sending again."""
         if "temperature" in complaint and body.get("temperature") == 0:
             if self._temperature is not None:
-                warn(f"{self._name} refuses temperature 0, so its own default is used and decoding is not greedy")
+                warn(
+                    f"{self._name} refuses temperature 0, so its own default is used and decoding is not greedy"
+                )
             self._temperature = None
             return True
         sent = next(name for name in _BUDGET_FIELDS if name in body)
@@ -189,11 +207,15 @@ class Endpoint(ChatModel):
         while isinstance(outcome := self._try_in_turn(messages), _Setback):
             tries += 1
             if outcome.wait_s is not None and outcome.wait_s > LONGEST_WAIT_S:
-                return ChatReply(None, "failed", f"{outcome.cause} (asked to wait {outcome.wait_s:.0f} s)")
+                return ChatReply(
+                    None, "failed", f"{outcome.cause} (asked to wait {outcome.wait_s:.0f} s)"
+                )
             if tries > self._settings.retries:
                 if outcome.unreachable:
                     raise self._stop(outcome.cause)
-                return ChatReply(None, "failed", f"{outcome.cause} ({tries} {'try' if tries == 1 else 'tries'})")
+                return ChatReply(
+                    None, "failed", f"{outcome.cause} ({tries} {'try' if tries == 1 else 'tries'})"
+                )
             backoff_s = min(8.0, 0.25 * 2**tries) * random.uniform(0.75, 1.0)
             time.sleep(backoff_s if outcome.wait_s is None else outcome.wait_s)
         return replace(outcome, error=outcome.error and self._safe(outcome.error))

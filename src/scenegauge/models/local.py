@@ -49,7 +49,9 @@ def load_pretrained(name: str, settings: RunSettings, spread: bool = False) -> t
         model = transformers.AutoModelForImageTextToText.from_pretrained(
             name,
             dtype=dtype,
-            device_map="auto" if spread and settings.device == "auto" and device == "cuda" else device,
+            device_map="auto"
+            if spread and settings.device == "auto" and device == "cuda"
+            else device,
             trust_remote_code=trust,
         )
     except Exception as error:
@@ -63,14 +65,19 @@ def load_pretrained(name: str, settings: RunSettings, spread: bool = False) -> t
 
 
 def conversation_of(request: ChatRequest) -> list[JsonObject]:
-    images = [{"type": "image", "image": PIL.Image.open(io.BytesIO(data)).convert("RGB")} for data in request.images]
+    images = [
+        {"type": "image", "image": PIL.Image.open(io.BytesIO(data)).convert("RGB")}
+        for data in request.images
+    ]
     system = []
     if request.system:
         system = [{"role": "system", "content": [{"type": "text", "text": request.system}]}]
     return [*system, {"role": "user", "content": [*images, {"type": "text", "text": request.text}]}]
 
 
-def tokenised(processor: Any, model: Any, conversations: list[list[JsonObject]], to_answer: bool) -> Any:
+def tokenised(
+    processor: Any, model: Any, conversations: list[list[JsonObject]], to_answer: bool
+) -> Any:
     batch = processor.apply_chat_template(
         conversations,
         add_generation_prompt=to_answer,
@@ -119,9 +126,14 @@ class LocalModel(ChatModel):
         if temperature:
             decoding["temperature"] = temperature
         try:
-            batch = tokenised(processor, model, [conversation_of(request) for request in requests], to_answer=True)
+            batch = tokenised(
+                processor, model, [conversation_of(request) for request in requests], to_answer=True
+            )
             # Keyed by what is asked, so that a resumed run samples as an unbroken one does.
-            asked = [(request.text, [zlib.crc32(image) for image in request.images]) for request in requests]
+            asked = [
+                (request.text, [zlib.crc32(image) for image in request.images])
+                for request in requests
+            ]
             torch.manual_seed(int(digest_of(self.seed, asked), 16))
             with torch.inference_mode():
                 tokens = model.generate(**batch, max_new_tokens=self._budget, **decoding)
@@ -130,11 +142,22 @@ class LocalModel(ChatModel):
                 return [self.reply(request) for request in requests]
             return [ChatReply(None, "failed", describe(error))]
         endings = model.generation_config.eos_token_id
-        stops = {*(endings if isinstance(endings, list) else [endings]), processor.tokenizer.eos_token_id}
+        stops = {
+            *(endings if isinstance(endings, list) else [endings]),
+            processor.tokenizer.eos_token_id,
+        }
         replies = []
-        for row, mask in zip(tokens[:, batch["input_ids"].shape[1] :].tolist(), batch["attention_mask"], strict=True):
-            length = next((position + 1 for position, token in enumerate(row) if token in stops), None)
-            text, thoughts = apart_from_thoughts(processor.decode(row[:length], skip_special_tokens=True))
+        for row, mask in zip(
+            tokens[:, batch["input_ids"].shape[1] :].tolist(), batch["attention_mask"], strict=True
+        ):
+            length = next(
+                (position + 1 for position, token in enumerate(row) if token in stops), None
+            )
+            text, thoughts = apart_from_thoughts(
+                processor.decode(row[:length], skip_special_tokens=True)
+            )
             counts = int(mask.sum()), length or len(row)
-            replies.append(ChatReply(text.strip(), "ok" if length else "cut_off", None, thoughts, *counts))
+            replies.append(
+                ChatReply(text.strip(), "ok" if length else "cut_off", None, thoughts, *counts)
+            )
         return replies

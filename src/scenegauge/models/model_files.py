@@ -21,7 +21,11 @@ _NOT_THE_MODEL = re.compile(
 
 
 def _folder_files(folder: Path) -> dict[str, Path]:
-    names = {path.name for path in folder.iterdir() if path.is_file() and not _NOT_THE_MODEL.fullmatch(path.name)}
+    names = {
+        path.name
+        for path in folder.iterdir()
+        if path.is_file() and not _NOT_THE_MODEL.fullmatch(path.name)
+    }
     return {name: folder / name for name in sorted(names | listed_outputs(folder))}
 
 
@@ -44,7 +48,11 @@ def _foundations(spec: ModelSpec) -> dict[str, ModelSpec]:
     """The pretrained models that a trained one was built on."""
     manifest = spec.manifest()
     named = {key: value for key, value in manifest.settings.items() if key.endswith("_encoder")}
-    named = {key: value for key, value in named.items() if os.sep in str(value) or Path(str(value)).is_dir()}
+    named = {
+        key: value
+        for key, value in named.items()
+        if os.sep in str(value) or Path(str(value)).is_dir()
+    }
     base_model = ModelNotes.of(manifest.notes).base_model
     if base_model is not None:
         named["base"] = base_model
@@ -72,7 +80,9 @@ def model_digests(spec: ModelSpec, role: str = "model") -> dict[str, str]:
     else:
         files = _folder_files(Path(spec.name))
     with Fingerprints() as fingerprints:
-        digests = {f"{role}/{name}".rstrip("/"): fingerprints.exact(path) for name, path in files.items()}
+        digests = {
+            f"{role}/{name}".rstrip("/"): fingerprints.exact(path) for name, path in files.items()
+        }
     if spec.kind == "trained":
         for part, foundation in _foundations(spec).items():
             digests |= model_digests(foundation, f"{role}/{part}")

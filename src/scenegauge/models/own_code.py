@@ -15,9 +15,11 @@ from pathlib import Path
 
 from scenegauge.core.files import file_version
 
-_imported: dict[str, set[Path]] = defaultdict(set)  # model -> own files that appeared in `sys.modules` for it
+# Model -> own files that appeared in `sys.modules` for it.
+_imported: dict[str, set[Path]] = defaultdict(set)
 _versions: dict[Path, int] = {}  # own file -> its version when a model last took it
-_callers: set[Path] = set()  # those that the calling program had imported itself, and may keep state in
+# Those that the calling program had imported itself, and may keep state in.
+_callers: set[Path] = set()
 
 
 @cache
@@ -31,8 +33,11 @@ def _is_own(path: Path, package: Path | None = None) -> bool:
     """The model's own `package` counts even where it is installed."""
     if package is not None and path.is_relative_to(package):
         return True
-    is_installed = "site-packages" in path.parts or any(map(path.is_relative_to, _library_folders()))
-    return not is_installed and "transformers_modules" not in path.parts  # a hub model's downloaded code
+    is_installed = "site-packages" in path.parts or any(
+        map(path.is_relative_to, _library_folders())
+    )
+    # A hub model's downloaded code.
+    return not is_installed and "transformers_modules" not in path.parts
 
 
 def _locate(name: str) -> Iterator[ModuleSpec]:
@@ -61,7 +66,11 @@ def _relative_import(path: Path, node: ast.ImportFrom) -> Iterator[Path]:
         place = folder
         for part in [*(node.module or "").split("."), alias.name]:
             place = place / part
-            yield from (each for each in (place / "__init__.py", place.parent / f"{part}.py") if each.is_file())
+            yield from (
+                each
+                for each in (place / "__init__.py", place.parent / f"{part}.py")
+                if each.is_file()
+            )
 
 
 def _imports_of(path: Path) -> Iterator[Path]:
@@ -107,10 +116,18 @@ def own_files(target: str) -> dict[str, Path]:
     found = set(entries)
     waiting = list(entries)
     while waiting:
-        more = {path for path in _imports_of(waiting.pop()) if path not in found and _is_own(path, package)}
+        more = {
+            path
+            for path in _imports_of(waiting.pop())
+            if path not in found and _is_own(path, package)
+        }
         found |= more
         waiting += more
-    files = {_way(path, root): path for path in sorted(found | _imported[_key(target)]) if path not in entries[-1:]}
+    files = {
+        _way(path, root): path
+        for path in sorted(found | _imported[_key(target)])
+        if path not in entries[-1:]
+    }
     if not entries:
         return files
     return {"": entries[-1], **files}
@@ -130,7 +147,11 @@ def _key(target: str) -> str:
 
 def _module_files(names: set[str]) -> dict[str, Path]:
     files = {name: getattr(sys.modules.get(name), "__dict__", {}).get("__file__") for name in names}
-    return {name: Path(file) for name, file in files.items() if isinstance(file, str) and Path(file).is_absolute()}
+    return {
+        name: Path(file)
+        for name, file in files.items()
+        if isinstance(file, str) and Path(file).is_absolute()
+    }
 
 
 def note_imports(target: str, known: set[str]) -> bool:
@@ -154,7 +175,11 @@ def note_imports(target: str, known: set[str]) -> bool:
 def _loaded_from(paths: Collection[Path]) -> dict[str, Path]:
     file_names = {path.name for path in paths}
     files = _module_files(set(sys.modules.copy())).items()
-    return {name: path.resolve() for name, path in files if path.name in file_names and path.resolve() in paths}
+    return {
+        name: path.resolve()
+        for name, path in files
+        if path.name in file_names and path.resolve() in paths
+    }
 
 
 def _has_changed(path: Path) -> bool:

@@ -36,7 +36,9 @@ class PythonChat(ChatModel):
         self._spec = spec
         self._timeout_s = timeout_s
         self._loaded = load_python(spec)
-        self._is_pair = all(callable(getattr(self._loaded, name, None)) for name in ("load_model", "inference"))
+        self._is_pair = all(
+            callable(getattr(self._loaded, name, None)) for name in ("load_model", "inference")
+        )
         if self._is_pair:
             return
         self._function = _PROTOCOL.find(self._loaded, spec).function
@@ -47,7 +49,9 @@ class PythonChat(ChatModel):
                 self._parameters[name] = meaning
             elif parameter.default is parameter.empty and parameter.kind not in _VARIABLE:
                 known = ", ".join(("prompt", "images", *_EXTRAS))
-                raise InputError(spec.name, f"the parameter {name!r} must be named for what it takes: {known}")
+                raise InputError(
+                    spec.name, f"the parameter {name!r} must be named for what it takes: {known}"
+                )
         self.wants = frozenset(self._parameters.values())
 
     @cached_property
@@ -65,18 +69,23 @@ class PythonChat(ChatModel):
                 return request.text
             return f"{request.system}\n\n{request.text}"
         if meaning == "images":
-            return [_pixels(data).copy() for data in request.images]  # the model may write on its copy
+            # The model may write on its copy.
+            return [_pixels(data).copy() for data in request.images]
         if meaning not in request.extras:
             raise StopRun(f"{self._spec.name} asks for {meaning!r}, which this suite does not give")
         return request.extras[meaning]()
 
     def _prepared(self, request: ChatRequest) -> Callable[[], object]:
         if not self._is_pair:
-            arguments = {name: self._argument(kind, request) for name, kind in self._parameters.items()}
+            arguments = {
+                name: self._argument(kind, request) for name, kind in self._parameters.items()
+            }
             return partial(self._function, **arguments)
         images = self._argument("images", request)
         if len(images) > 1:
-            raise StopRun(f"{self._spec.name}: inference() takes one image, but this item has {len(images)}")
+            raise StopRun(
+                f"{self._spec.name}: inference() takes one image, but this item has {len(images)}"
+            )
         prompt = self._argument("prompt", request)
         return partial(self._loaded.inference, *self._pair_state, prompt, next(iter(images), None))
 

@@ -69,7 +69,9 @@ def load_python(spec: ModelSpec) -> Any:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        raise InputError(target, f"cannot be imported: {describe(error)}", _line_of(error)) from error
+        raise InputError(
+            target, f"cannot be imported: {describe(error)}", _line_of(error)
+        ) from error
     if attribute and not hasattr(module, attribute):
         raise InputError(target, f"defines no {attribute!r}")
     if not attribute:
@@ -102,7 +104,11 @@ class ModelProtocol:
         owner = _instance(loaded, spec)
         function = self._function_of(owner)
         if function is None and isinstance(owner, ModuleType):
-            classes = [each for each in _own_members(owner, inspect.isclass) if hasattr(each, self.names[0])]
+            classes = [
+                each
+                for each in _own_members(owner, inspect.isclass)
+                if hasattr(each, self.names[0])
+            ]
             if len(classes) == 1:
                 return self.find(classes[0], spec)
         if function is None:
@@ -122,7 +128,11 @@ class ModelProtocol:
 
 def _own_members(module: ModuleType, is_wanted: Callable[[object], bool]) -> list[Any]:
     """Those that it defines, and does not merely import."""
-    return [each for _, each in inspect.getmembers(module, is_wanted) if each.__module__ == module.__name__]
+    return [
+        each
+        for _, each in inspect.getmembers(module, is_wanted)
+        if each.__module__ == module.__name__
+    ]
 
 
 def _instance(loaded: object, spec: ModelSpec) -> object:
@@ -131,4 +141,6 @@ def _instance(loaded: object, spec: ModelSpec) -> object:
     try:
         return loaded()
     except (Exception, SystemExit) as error:
-        raise InputError(spec.name, f"cannot be made without arguments: {describe(error)}") from error
+        raise InputError(
+            spec.name, f"cannot be made without arguments: {describe(error)}"
+        ) from error

@@ -20,7 +20,11 @@ def _interrupt(*_: object) -> None:
 
 def _alarm_is_free() -> bool:
     in_main = threading.current_thread() is threading.main_thread()
-    return in_main and hasattr(signal, "setitimer") and signal.getsignal(signal.SIGALRM) == signal.SIG_DFL
+    return (
+        in_main
+        and hasattr(signal, "setitimer")
+        and signal.getsignal(signal.SIGALRM) == signal.SIG_DFL
+    )
 
 
 def within(limit_s: float, call: Callable[[], T]) -> T:

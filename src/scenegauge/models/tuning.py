@@ -27,7 +27,8 @@ Positive = Annotated[int, Meta(ge=1)]
 class TuningSettings(Settings, frozen=True, kw_only=True):
     epochs: Positive = 1
     steps: Positive | None = None  # replaces `epochs`
-    batch_size: Positive = 4  # items to an optimiser step; they pass through the model one at a time
+    # Items to an optimiser step; they pass through the model one at a time.
+    batch_size: Positive = 4
     learning_rate: Annotated[float, Meta(gt=0)] = 2e-4
     rank: Positive = 8
     checkpoint_every: Positive = 25
@@ -133,7 +134,9 @@ def fine_tune(
                 loss.backward()
                 total += loss.item()
             if not math.isfinite(total):
-                raise ScenegaugeError(f"the loss is not finite at step {step + 1}; lower --learning-rate")
+                raise ScenegaugeError(
+                    f"the loss is not finite at step {step + 1}; lower --learning-rate"
+                )
             torch.nn.utils.clip_grad_norm_(tuned.values(), 1.0)
             optimiser.step()
             optimiser.zero_grad()
@@ -146,5 +149,10 @@ def fine_tune(
     if Path(name).is_dir():
         name = str(Path(name).resolve())
     return TuningNotes(
-        base_model=name, examples=count, steps=steps, first_loss=losses[0], last_loss=losses[-1], losses=losses
+        base_model=name,
+        examples=count,
+        steps=steps,
+        first_loss=losses[0],
+        last_loss=losses[-1],
+        losses=losses,
     )

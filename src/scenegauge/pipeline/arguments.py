@@ -15,7 +15,8 @@ from scenegauge.core.errors import ScenegaugeError
 
 P = ParamSpec("P")
 R = TypeVar("R")
-_OTHER_NAMES = {"bench": "benchmark", "runs": "runs_to_compare"}  # as the flag and the manual have them
+# As the flag and the manual have them.
+_OTHER_NAMES = {"bench": "benchmark", "runs": "runs_to_compare"}
 _NUMBERS: dict[type, type] = {int: Integral, float: Real}
 _WORDS = {
     NoneType: "None",
@@ -80,7 +81,9 @@ def _as(value: object, kind: Any) -> object:
 def _in_words(kind: Any) -> str:
     origin = get_origin(kind) or kind
     inner = get_args(kind)
-    is_container = origin in (collections.abc.Iterable, collections.abc.Mapping) and inner[-1] is not Any
+    is_container = (
+        origin in (collections.abc.Iterable, collections.abc.Mapping) and inner[-1] is not Any
+    )
     if is_container:
         return f"{_WORDS[origin]} in which each is {_in_words(_choices(inner[-1])[0])}"
     return _WORDS[origin]
@@ -99,13 +102,20 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
         for name, value in list(bound.arguments.items()):
             parameter = signature.parameters[name]
             if value is None and not parameter.default:
-                bound.arguments[name] = parameter.default  # None has always done for False and for no paths
+                # None has always done for False and for no paths.
+                bound.arguments[name] = parameter.default
                 continue
             try:
                 bound.arguments[name] = _as(value, parameter.annotation)
             except _Misfit:
-                wanted = " or ".join(_in_words(each) for each in _choices(parameter.annotation) if each is not NoneType)
-                raise ScenegaugeError(f"{function.__name__}: {name} must be {wanted}, not {value!r:.80}") from None
+                wanted = " or ".join(
+                    _in_words(each)
+                    for each in _choices(parameter.annotation)
+                    if each is not NoneType
+                )
+                raise ScenegaugeError(
+                    f"{function.__name__}: {name} must be {wanted}, not {value!r:.80}"
+                ) from None
         return function(*bound.args, **bound.kwargs)
 
     return call

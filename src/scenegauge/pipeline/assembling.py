@@ -55,8 +55,12 @@ def _picked(suite: Suite, picks: Sequence[_Pick]) -> list[Candidate]:
     """In the order in which the scene made them."""
     found = {}
     for pick in picks:
-        for number, (order, candidate) in enumerate(pick.block.read(suite, pick.positions.tolist())):
-            item = msgspec.structs.replace(candidate.item, **{name: each[number] for name, each in pick.fields.items()})
+        for number, (order, candidate) in enumerate(
+            pick.block.read(suite, pick.positions.tolist())
+        ):
+            item = msgspec.structs.replace(
+                candidate.item, **{name: each[number] for name, each in pick.fields.items()}
+            )
             found[order] = Candidate(item, candidate.answer, candidate.hints)
     return [found[order] for order in sorted(found)]
 
@@ -76,16 +80,25 @@ def _finish_scene(suite: Suite, job: BuildJob, scene: _ChosenScene) -> bytes:
     return _BETWEEN.join((skips, lines_of(items), lines_of(each.answer for each in final)))
 
 
-def _pick(pool: DiskPool, selection: Selection, task: str, scene: str, span: slice, wanted: BoolArray) -> _Pick:
+def _pick(
+    pool: DiskPool, selection: Selection, task: str, scene: str, span: slice, wanted: BoolArray
+) -> _Pick:
     pick = _Pick(task, pool.blocks[task][scene], np.flatnonzero(wanted))
-    for name, values in (("split", selection.splits.get(task)), ("fold", selection.folds.get(task))):
+    for name, values in (
+        ("split", selection.splits.get(task)),
+        ("fold", selection.folds.get(task)),
+    ):
         if values is not None:
             chosen = (values[span.start + position] for position in pick.positions)
-            pick.fields[name] = [None if value is None else sys.intern(str(value)) for value in chosen]
+            pick.fields[name] = [
+                None if value is None else sys.intern(str(value)) for value in chosen
+            ]
     return pick
 
 
-def _assign_splits(scenes: Mapping[str, _ChosenScene], places: Mapping[str, str], job: BuildJob) -> None:
+def _assign_splits(
+    scenes: Mapping[str, _ChosenScene], places: Mapping[str, str], job: BuildJob
+) -> None:
     # Places that only a correction brings in must not move the others between splits.
     picked = [name for name, scene in scenes.items() if scene.picks] or list(scenes)
     split_of = split_places((places[name] for name in picked), job.splits, job.seed)
@@ -96,7 +109,9 @@ def _assign_splits(scenes: Mapping[str, _ChosenScene], places: Mapping[str, str]
             pick.fields["split"] = [scene.split] * len(pick.positions)
 
 
-def _chosen_scenes(pool: DiskPool, selection: Selection, sources: Mapping[str, SceneSource]) -> dict[str, _ChosenScene]:
+def _chosen_scenes(
+    pool: DiskPool, selection: Selection, sources: Mapping[str, SceneSource]
+) -> dict[str, _ChosenScene]:
     """Those with a kept candidate, and those that a correction may give their first."""
     scenes = {name: _ChosenScene(sources[name]) for name in pool.places}
     for name in selection.revised:
@@ -138,11 +153,16 @@ class BuildNotes(BenchmarkNotes, frozen=True, kw_only=True):
     shortfall: dict[str, int] = {}  # task -> items short of `--total`
 
 
-def _nothing_kept(skipped: Counter[tuple[str, str]], failures: Mapping[str, str]) -> ScenegaugeError:
+def _nothing_kept(
+    skipped: Counter[tuple[str, str]], failures: Mapping[str, str]
+) -> ScenegaugeError:
     reasons: Counter[str] = Counter()
     for (_, reason), count in skipped.items():
         reasons[reason] += count
-    why = ", ".join(f"{reason} ({count})" for reason, count in (+reasons).most_common(6)) or "no candidates"
+    why = (
+        ", ".join(f"{reason} ({count})" for reason, count in (+reasons).most_common(6))
+        or "no candidates"
+    )
     failed = ""
     if failures:
         failed = f"; {len(failures)} scenes failed, the first with: {next(iter(failures.values()))}"
@@ -176,7 +196,9 @@ def assemble(
 ) -> BenchmarkManifest:
     by_name = {source.id: source for source in sources}
     places = {source.id: source.place or source.id for source in sources}
-    made = for_each_scene("candidates", partial(_make_candidates, suite, job), by_name, versions, folder, workers)
+    made = for_each_scene(
+        "candidates", partial(_make_candidates, suite, job), by_name, versions, folder, workers
+    )
     pool = DiskPool(suite, made, places, workers)
     with collected_warnings() as warnings:
         selection = suite.select(pool, job)
@@ -192,7 +214,8 @@ def assemble(
     skipped = pool.skipped + selection.skipped + skips
     if not any(items for items, _ in _lines(final)):
         for file in (*made.files.values(), *final.files.values()):
-            file.unlink()  # nothing here is worth resuming, and other settings should not need --overwrite
+            # Nothing here is worth resuming, and other settings should not need --overwrite.
+            file.unlink()
         raise _nothing_kept(skipped, made.failures)
     if job.total is not None and gained.total() < 0:
         shortfall["corrected"] = -gained.total()

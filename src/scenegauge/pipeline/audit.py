@@ -39,8 +39,13 @@ class Audit(msgspec.Struct, frozen=True):
 
     def as_json(self) -> JsonObject:
         """`audit.json`: each part's details under its name."""
-        parts = {each.name: {"passed": each.passed, "verdict": each.verdict, **each.details} for each in self.findings}
-        plain: JsonObject = to_plain({"suite": self.suite, "rules": self.rules, "n": self.n, "passed": self.passed})
+        parts = {
+            each.name: {"passed": each.passed, "verdict": each.verdict, **each.details}
+            for each in self.findings
+        }
+        plain: JsonObject = to_plain(
+            {"suite": self.suite, "rules": self.rules, "n": self.n, "passed": self.passed}
+        )
         return plain | dict(to_plain(parts))
 
 
@@ -80,10 +85,18 @@ def _overlap(benchmark: Benchmark, other: Benchmark) -> Findings:
         f"Shared with {other.folder.name}: {len(scenes)} scenes, {len(rescans)} scenes whose place it shows in "
         f"another scan, and {len(questions)} items."
     )
-    details = {"scenes": scenes, "rescans": rescans, "places": sorted(places), "questions": questions}
+    details = {
+        "scenes": scenes,
+        "rescans": rescans,
+        "places": sorted(places),
+        "questions": questions,
+    }
     tables = []
     if shared:
-        rows = [(scene, benchmark.place_of(scene), ", ".join(twins)) for scene, twins in sorted(shared.items())]
+        rows = [
+            (scene, benchmark.place_of(scene), ", ".join(twins))
+            for scene, twins in sorted(shared.items())
+        ]
         tables.append(Table("Places in both benchmarks", ("scene", "place", "there as"), rows))
     index = benchmark.index
     prune = frozenset(name for row, name in enumerate(index.ids) if index.scene[row] in shared)
@@ -93,24 +106,40 @@ def _overlap(benchmark: Benchmark, other: Benchmark) -> Findings:
 def _findings(benchmark: Benchmark, job: AuditJob) -> list[Findings]:
     suite = suite_of(benchmark)
     if job.scenes and not (suite.audits_scenes or is_outside(suite)):
-        raise ScenegaugeError(f"the audit of the {suite.name} suite reads no scenes; leave out --scenes")
+        raise ScenegaugeError(
+            f"the audit of the {suite.name} suite reads no scenes; leave out --scenes"
+        )
     findings = list(suite.audit(benchmark, job))
     if job.against is not None:
         findings.append(_overlap(benchmark, job.against))
     if not findings:
-        raise ScenegaugeError(f"for the {suite.name} suite, audit checks overlap only; give --against")
+        raise ScenegaugeError(
+            f"for the {suite.name} suite, audit checks overlap only; give --against"
+        )
     return findings
 
 
-def _write_pages(result: Audit, folder: Path, benchmark: Benchmark, other: Benchmark | None) -> None:
+def _write_pages(
+    result: Audit, folder: Path, benchmark: Benchmark, other: Benchmark | None
+) -> None:
     write_json(folder / "audit.json", result.as_json())
-    write_text(folder / "audit.html", audit_page(benchmark.folder.name, result.suite, result.n, result.findings))
-    record_sources(folder, "audit", [each.folder for each in (benchmark, other) if each is not None])
+    write_text(
+        folder / "audit.html",
+        audit_page(benchmark.folder.name, result.suite, result.n, result.findings),
+    )
+    record_sources(
+        folder, "audit", [each.folder for each in (benchmark, other) if each is not None]
+    )
 
 
 def _write_pruned(benchmark: Benchmark, dropped: set[str], output: Path, overwrite: bool) -> None:
     asked = {"benchmark": benchmark.id, "dropped": digest_of(sorted(dropped))}
-    request = Request("audit", asked, {"the benchmark": Fingerprint(state_of(benchmark.folder))}, [benchmark.folder])
+    request = Request(
+        "audit",
+        asked,
+        {"the benchmark": Fingerprint(state_of(benchmark.folder))},
+        [benchmark.folder],
+    )
     media: set[str] = set()
 
     def parts() -> Iterator[tuple[bytes, bytes]]:
@@ -129,7 +158,11 @@ def _write_pruned(benchmark: Benchmark, dropped: set[str], output: Path, overwri
             copy_folder(benchmark.folder / "private", folder.path / "private")
         lines = list(parts())
         copy_media(benchmark, media, folder.path)
-        write_benchmark(folder.path, lines, msgspec.structs.replace(benchmark.manifest, notes=notes, media_root=root))
+        write_benchmark(
+            folder.path,
+            lines,
+            msgspec.structs.replace(benchmark.manifest, notes=notes, media_root=root),
+        )
         folder.finish(Result(command="audit", output=""))
 
 
@@ -164,7 +197,9 @@ def audit(
         warn("--seed is not used: it breaks ties in what --prune leaves out")
     findings = _findings(opened, job)
     folder = Path(output or benchmark)
-    result = Audit(opened.manifest.suite, job.rules, len(opened), findings, str(folder / "audit.html"))
+    result = Audit(
+        opened.manifest.suite, job.rules, len(opened), findings, str(folder / "audit.html")
+    )
     try:
         _write_pages(result, folder, opened, other)
     except OSError as error:
@@ -174,5 +209,7 @@ def audit(
         result = msgspec.structs.replace(result, page=None)
     mark_stale(opened.folder)
     if prune is not None:
-        _write_pruned(opened, {name for each in findings for name in each.prune}, Path(prune), overwrite)
+        _write_pruned(
+            opened, {name for each in findings for name in each.prune}, Path(prune), overwrite
+        )
     return result

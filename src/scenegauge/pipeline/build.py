@@ -32,7 +32,11 @@ from scenegauge.pipeline.common import (
 )
 from scenegauge.pipeline.execution.made_from import record_path
 from scenegauge.pipeline.execution.output import Request, claim, is_outside
-from scenegauge.pipeline.execution.scenewise import fingerprint_sources, released_digests, scene_versions
+from scenegauge.pipeline.execution.scenewise import (
+    fingerprint_sources,
+    released_digests,
+    scene_versions,
+)
 from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.pipeline.released_builds import keep_released_build
 from scenegauge.pipeline.thinning import check_splits, shares_of
@@ -70,7 +74,9 @@ def _inputs_of(suite: Suite, inputs: Paths) -> list[Path]:
         raise ScenegaugeError(f"name the scenes to build from{or_variable}")
     for path in paths:
         if record_path(path).exists() and not any(path.glob("*.json")):
-            raise InputError(path, "the command that writes this folder has not finished; run it again")
+            raise InputError(
+                path, "the command that writes this folder has not finished; run it again"
+            )
     return paths
 
 
@@ -166,18 +172,28 @@ def build(
     if not isinstance(split, Mapping):
         split = shares_of(name_list(split))
     splits = check_splits(split)
-    job = BuildJob(values, check_rules(rules), seed, target, scratch, names, per_scene, total, mix, splits)
+    job = BuildJob(
+        values, check_rules(rules), seed, target, scratch, names, per_scene, total, mix, splits
+    )
     sources = _find_scenes(chosen, paths, job)
     job = replace(job, scene_count=len(sources))
     plain, named = recorded(values)
     plain["selection"] = _selection_settings(job, others)
     scenes = fingerprint_sources(sources)
     digests = {name: each.content for name, each in (scenes | named).items()}
-    manifest = BenchmarkManifest(suite=suite, rules=job.rules, seed=seed, settings=plain, inputs=digests)
+    manifest = BenchmarkManifest(
+        suite=suite, rules=job.rules, seed=seed, settings=plain, inputs=digests
+    )
     asked = {"suite": suite, "rules": rules, "seed": seed, "settings": plain}
     released = partial(released_digests, sources, values)
     request = Request(
-        "build", asked, scenes | named, paths, released, by_plugin=is_outside(chosen), usual_settings=usual
+        "build",
+        asked,
+        scenes | named,
+        paths,
+        released,
+        by_plugin=is_outside(chosen),
+        usual_settings=usual,
     )
     keep_released_build(target)
     with claim(target, request, overwrite) as folder:
@@ -186,7 +202,9 @@ def build(
             scratch.mkdir(exist_ok=True)
             versions = scene_versions(scenes, named)
             with Workers(workers, scheduler) as pool:
-                manifest = assemble(chosen, job, sources, manifest, versions, excluded, folder, pool)
+                manifest = assemble(
+                    chosen, job, sources, manifest, versions, excluded, folder, pool
+                )
             result = folder.finish(_result(manifest, output))
     return msgspec.structs.replace(result, next=first_run(chosen, output))
 

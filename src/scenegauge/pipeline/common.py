@@ -56,7 +56,9 @@ def setting_changes(config: PathLike | None, settings: Changes, **flags: object)
 def name_list(names: Names) -> list[str]:
     """Names given as a list, with commas, or both."""
     parts = [names] if isinstance(names, str) else names or []
-    return list(dict.fromkeys(name.strip() for part in parts for name in part.split(",") if name.strip()))
+    return list(
+        dict.fromkeys(name.strip() for part in parts for name in part.split(",") if name.strip())
+    )
 
 
 def command_line(*words: PathLike) -> str:

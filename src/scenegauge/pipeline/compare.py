@@ -49,8 +49,15 @@ def _conditions(run: RunManifest) -> dict[str, object]:
 
 def _unlike(first: RunManifest, other: RunManifest) -> list[str]:
     found = differing(_conditions(first), _conditions(other))
-    for name, ours, theirs in (("prompt", first.prompt, other.prompt), ("frames", first.frames, other.frames)):
-        same_items = (first.splits, first.tasks, first.item_ids) == (other.splits, other.tasks, other.item_ids)
+    for name, ours, theirs in (
+        ("prompt", first.prompt, other.prompt),
+        ("frames", first.frames, other.frames),
+    ):
+        same_items = (first.splits, first.tasks, first.item_ids) == (
+            other.splits,
+            other.tasks,
+            other.item_ids,
+        )
         if ours != theirs and None not in (ours, theirs) and (same_items or name == "prompt"):
             found.append(name)
     return found
@@ -60,7 +67,9 @@ def _open_shared_benchmark(benchmark: PathLike | None, first: Path, media: str |
     if benchmark is None:
         benchmark = runs.benchmark_of(first)
         if not benchmark.exists():
-            raise InputError(first, f"its benchmark is no longer at {benchmark}; name it with --bench")
+            raise InputError(
+                first, f"its benchmark is no longer at {benchmark}; name it with --bench"
+            )
     return open_benchmark(benchmark, media)
 
 
@@ -92,7 +101,9 @@ def _paired(works: Sequence[Scoring], rows: IntArray) -> list[tuple[Estimates, E
 
 
 @checked
-def compare(runs_to_compare: Paths, *, benchmark: PathLike | None = None, rules: str | None = None) -> Comparison:
+def compare(
+    runs_to_compare: Paths, *, benchmark: PathLike | None = None, rules: str | None = None
+) -> Comparison:
     """Each run against the first, all scored under one set of rules (the first run's by default)."""
     folders = existing_paths(runs_to_compare)
     if len(folders) < 2:

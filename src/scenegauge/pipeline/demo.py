@@ -90,7 +90,9 @@ def demo(
     scenes = folder / "scenes"
     benchmark = folder / "bench"
     if model is None and (limit is not None or base_url or settings):
-        raise ScenegaugeError("--limit, --base-url and --set are for --model; give that too, or leave them out")
+        raise ScenegaugeError(
+            "--limit, --base-url and --set are for --model; give that too, or leave them out"
+        )
     if folder.is_dir() and any(folder.iterdir()) and not scenes.exists() and not overwrite:
         raise InputError(folder, "is not empty; choose another folder, or add --overwrite")
     made = synth(
@@ -119,7 +121,9 @@ def demo(
     reports = {}
     for name in dict.fromkeys([model, *plan.models] if model else plan.models):
         folders[name] = _run_folder(folder, name)
-        start = partial(run, benchmark, name, folders[name], seed=seed, workers=workers, overwrite=overwrite)
+        start = partial(
+            run, benchmark, name, folders[name], seed=seed, workers=workers, overwrite=overwrite
+        )
         if name == model:
             start = partial(start, limit=limit, base_url=base_url, settings=settings)
         with _without_notes_on_workers():
@@ -129,4 +133,6 @@ def demo(
     _copy_report(first, folder)
     record_sources(folder, "report", [benchmark, first])
     runs = {name: str(path) for name, path in folders.items()}
-    return DemoResult(suite, str(folder), str(benchmark), str(folder / "report.html"), runs, reports, failures)
+    return DemoResult(
+        suite, str(folder), str(benchmark), str(folder / "report.html"), runs, reports, failures
+    )

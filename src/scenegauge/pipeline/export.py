@@ -71,12 +71,16 @@ class _ChosenItems(Benchmark):
         return self._work.outcomes()
 
 
-def _open_source(folder: Path, benchmark: PathLike | None, media: Path | None) -> tuple[Benchmark, RunManifest | None]:
+def _open_source(
+    folder: Path, benchmark: PathLike | None, media: Path | None
+) -> tuple[Benchmark, RunManifest | None]:
     if runs.is_run(folder):
         run = runs.read_run_manifest(folder)
         return open_benchmark(benchmark or runs.benchmark_of(folder), media or run.media), run
     if benchmark is not None:
-        raise InputError(folder, "is no run, and --bench names the benchmark of a run; leave it out")
+        raise InputError(
+            folder, "is no run, and --bench names the benchmark of a run; leave it out"
+        )
     return open_benchmark(folder, media), None
 
 
@@ -88,7 +92,9 @@ def _refuse_unused(exporter: Exporter, to: str, changes: SettingChanges, other_r
 
 
 @contextmanager
-def _scored(benchmark: Benchmark, run_folder: Path | None, rules: Rules, splits: list[str]) -> Iterator[Scoring | None]:
+def _scored(
+    benchmark: Benchmark, run_folder: Path | None, rules: Rules, splits: list[str]
+) -> Iterator[Scoring | None]:
     if run_folder is None:
         yield None
         return
@@ -131,8 +137,25 @@ def export(
         _scored(opened, run_folder, chosen_rules, splits) as work,
     ):
         chosen = _ChosenItems(opened, work, splits)
-        job = ExportJob(chosen, scratch, target, chosen_rules, changes, chosen.cases, chosen.outcomes, run, run_folder)
+        job = ExportJob(
+            chosen,
+            scratch,
+            target,
+            chosen_rules,
+            changes,
+            chosen.cases,
+            chosen.outcomes,
+            run,
+            run_folder,
+        )
         count = exporter.write(job)
         if splits and not chosen.was_read:  # a plug-in's, which copies the files as they are
-            raise ScenegaugeError(f"--to {to} writes the whole benchmark, so it cannot keep to --split")
-    return Result(command="export", output=str(output), counts={"records": count}, notes=[exporter.description])
+            raise ScenegaugeError(
+                f"--to {to} writes the whole benchmark, so it cannot keep to --split"
+            )
+    return Result(
+        command="export",
+        output=str(output),
+        counts={"records": count},
+        notes=[exporter.description],
+    )

@@ -13,7 +13,18 @@ from scenegauge.pipeline.participant import write_participant_copy
 def _write_csv(job: ExportJob) -> int:
     suite = suite_of(job.benchmark)
     metrics = [metric.name for metric in suite.metrics]
-    header = ["id", "scene", "task", "split", "question", "answer", "response", "reading", "status", *metrics]
+    header = [
+        "id",
+        "scene",
+        "task",
+        "split",
+        "question",
+        "answer",
+        "response",
+        "reading",
+        "status",
+        *metrics,
+    ]
     count = 0
     with job.output.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
@@ -21,7 +32,15 @@ def _write_csv(job: ExportJob) -> int:
         for case, outcome in zip(job.each_case(), job.outcomes(), strict=True):
             item = case.item
             own = suite.table_cells(case)
-            cells = [item.id, item.scene, item.task, item.split, own.question, own.answer, own.response]
+            cells = [
+                item.id,
+                item.scene,
+                item.task,
+                item.split,
+                own.question,
+                own.answer,
+                own.response,
+            ]
             cells += [outcome.reading, outcome.status, *map(outcome.values.get, metrics)]
             writer.writerow(map(as_cell, cells))
             count += 1
@@ -38,7 +57,9 @@ exporters: Registry[Exporter] = Registry(
             takes_settings=False,
             follows_rules=False,
         ),
-        "csv": Exporter(_write_csv, "one row of results for each item", needs_run=True, takes_settings=False),
+        "csv": Exporter(
+            _write_csv, "one row of results for each item", needs_run=True, takes_settings=False
+        ),
     },
 )
 
@@ -52,5 +73,7 @@ def exporter_for(suite: Suite, name: str) -> Exporter:
         raise unknown_name(f"export format for {suite.name}", name, {*exporters.names(), *own})
     found = exporters.get(name)
     if found.suites and suite.name not in found.suites:
-        raise ScenegaugeError(f"--to {name} takes {', '.join(found.suites)}, and this benchmark is of {suite.name}")
+        raise ScenegaugeError(
+            f"--to {name} takes {', '.join(found.suites)}, and this benchmark is of {suite.name}"
+        )
     return found

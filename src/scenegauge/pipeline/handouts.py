@@ -69,7 +69,10 @@ def remember(handout: Handout, content: str) -> None:
     """A copy whose `content` is known already becomes the latest."""
     digests = handout.digests.text.tolist(), handout.digests.media.tolist()
     with _opened(secret_file(), to_write=True) as database:
-        database.execute("delete from items where copy in (select number from copies where content = ?)", (content,))
+        database.execute(
+            "delete from items where copy in (select number from copies where content = ?)",
+            (content,),
+        )
         database.execute("delete from copies where content = ?", (content,))
         named = handout.copy_id, handout.benchmark_id, content
         number = database.execute("insert into copies values (null, ?, ?, ?)", named).lastrowid
@@ -87,7 +90,9 @@ def handouts_with(opaque_id: str) -> list[Handout]:
     found = []
     with _opened(secret_file(), to_write=False) as database:
         for number, copy_id, benchmark_id in database.execute(holding, (opaque_id,)).fetchall():
-            opaque_ids, item_ids, text, media = zip(*database.execute(listing, (number,)), strict=True)
+            opaque_ids, item_ids, text, media = zip(
+                *database.execute(listing, (number,)), strict=True
+            )
             digests = ItemDigests(np.array(text, np.int64), np.array(media, np.int64))
             found.append(Handout(copy_id, benchmark_id, opaque_ids, item_ids, digests))
     return found

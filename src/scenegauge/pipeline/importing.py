@@ -53,7 +53,12 @@ def import_benchmark(
     """Read a published benchmark's file or folder. `scenes` lets its items be checked and drawn from geometry."""
     source = existing_paths(path)[0]
     job = ImportJob(
-        source, Path(output).resolve(), check_rules(rules), optional_path(media), existing_paths(scenes), subset
+        source,
+        Path(output).resolve(),
+        check_rules(rules),
+        optional_path(media),
+        existing_paths(scenes),
+        subset,
     )
     given = {each.name: each for each in (source, *job.scenes)}
     with Fingerprints() as fingerprints:
@@ -64,7 +69,10 @@ def import_benchmark(
         "import",
         {"rules": rules, "settings": settings},
         # By their place in the command, since a file that was renamed is no other input.
-        {f"--scenes {number}" if number else "the source": each for number, each in enumerate(found.values())},
+        {
+            f"--scenes {number}" if number else "the source": each
+            for number, each in enumerate(found.values())
+        },
         [source],
         lambda: {name: digest_path(path)[:16] for name, path in given.items()},
         by_plugin=any(map(is_outside, suites)),

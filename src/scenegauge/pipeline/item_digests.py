@@ -76,7 +76,9 @@ def build_of(benchmark: Benchmark) -> str:
 
 def _text_digest(item: Item) -> int:
     """Empty fields are left out, so that a later release may add some. The split says nothing to a model."""
-    fields = {name: value for name, value in msgspec.structs.asdict(item).items() if value is not None}
+    fields = {
+        name: value for name, value in msgspec.structs.asdict(item).items() if value is not None
+    }
     fields = {
         name: value
         for name, value in fields.items()
@@ -100,7 +102,9 @@ def item_digests(benchmark: Benchmark, rows: IntArray) -> ItemDigests:
     suite = suite_of(benchmark)
     text, media = np.zeros((2, len(benchmark)), np.int64)
     with Fingerprints() as fingerprints:
-        media_digest = lru_cache(maxsize=256)(lambda names: _media_digest(benchmark, fingerprints, names))
+        media_digest = lru_cache(maxsize=256)(
+            lambda names: _media_digest(benchmark, fingerprints, names)
+        )
         for _, part in chunks(benchmark, rows):
             items = benchmark.items_at(part)
             text[part] = [_text_digest(item) for item in items]
@@ -110,7 +114,10 @@ def item_digests(benchmark: Benchmark, rows: IntArray) -> ItemDigests:
 
 def write_asked(run: Path, asked: AskedItems) -> None:
     pairs = zip(asked.items.text.tolist(), asked.items.media.tolist(), strict=True)
-    with atomic_path(run / ASKED) as scratch, scratch.open("w", encoding="ascii", newline="\n") as stream:
+    with (
+        atomic_path(run / ASKED) as scratch,
+        scratch.open("w", encoding="ascii", newline="\n") as stream,
+    ):
         stream.write(f"{asked.build} {asked.media}\n")
         stream.writelines(f"{text:x} {media:x}\n" for text, media in pairs)
 
@@ -121,7 +128,9 @@ def _numbers(lines: Iterator[bytes], path: Path) -> Iterator[int]:
             text, media = line.split()
             yield from array("q", (int(text, 16), int(media, 16)))
         except (ValueError, OverflowError):
-            raise InputError(path, "expected two digests; restore this file, or delete it", number) from None
+            raise InputError(
+                path, "expected two digests; restore this file, or delete it", number
+            ) from None
 
 
 def read_asked(run: Path) -> AskedItems | None:

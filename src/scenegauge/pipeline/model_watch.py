@@ -19,13 +19,19 @@ MIXED = "This run mixes versions of the model: its files changed between one ans
 
 
 def digests_of(models: Models) -> dict[str, str]:
-    return {name: digest for role, spec in models.items() for name, digest in model_digests(spec, role).items()}
+    return {
+        name: digest
+        for role, spec in models.items()
+        for name, digest in model_digests(spec, role).items()
+    }
 
 
 class ModelWatch:
     """Some of a model's files are known only once it answers: code that it imports then, or a hub's revision."""
 
-    def __init__(self, folder: Path, manifest: RunManifest, models: Models, answers_before: int) -> None:
+    def __init__(
+        self, folder: Path, manifest: RunManifest, models: Models, answers_before: int
+    ) -> None:
         self._folder = folder
         self._models = models
         self._answers_before = answers_before
@@ -53,8 +59,12 @@ class ModelWatch:
             fetched = {name: digest for name, digest in now.items() if name.endswith("/revision")}
             earlier = manifest.earlier_models
             answers = self._answers_before - sum(each.answers for each in earlier)
-            if answers > 0 and any(manifest.inputs.get(name, digest) != digest for name, digest in fetched.items()):
-                warn("the hub has a newer revision of the model than this run began with; its report says so")
+            if answers > 0 and any(
+                manifest.inputs.get(name, digest) != digest for name, digest in fetched.items()
+            ):
+                warn(
+                    "the hub has a newer revision of the model than this run began with; its report says so"
+                )
                 earlier = [*earlier, EarlierModel(manifest.inputs, answers)]
             inputs = now | manifest.inputs | fetched
             if inputs != manifest.inputs:

@@ -50,7 +50,9 @@ class OpaqueIds:
 
     def _unchanged_rows(self, handout: Handout) -> IntArray:
         row_of = self._benchmark.index.row_of
-        rows = np.array(sorted(row_of[name] for name in handout.item_ids if name in row_of), np.int64)
+        rows = np.array(
+            sorted(row_of[name] for name in handout.item_ids if name in row_of), np.int64
+        )
         return np.asarray(rows[item_digests(self._benchmark, rows).found_in(handout.digests)])
 
     def copy(self, copy_id: str | None) -> Copy:
@@ -63,7 +65,10 @@ class OpaqueIds:
         best = max(map(fit, self._handouts))
         fitting = [handout for handout in self._handouts if fit(handout) == best]
         # A run that answers a part of a copy says less about which one it was; so the fullest is taken.
-        chosen = max(reversed(fitting), key=lambda each: (each.benchmark_id == self._benchmark.id, len(each.item_ids)))
+        chosen = max(
+            reversed(fitting),
+            key=lambda each: (each.benchmark_id == self._benchmark.id, len(each.item_ids)),
+        )
         rows = self._unchanged_rows(chosen)
         answered = [self._benchmark.index.row_of.get(self._item_of[name], -1) for name in self.seen]
         kept = np.intersect1d(rows, answered)

@@ -50,7 +50,9 @@ class Scoring:
     def benchmark(self) -> Benchmark:
         return self.predictions.benchmark
 
-    def scenes(self, workers: Workers | None = None) -> Iterator[tuple[str, list[int], list[Outcome]]]:
+    def scenes(
+        self, workers: Workers | None = None
+    ) -> Iterator[tuple[str, list[int], list[Outcome]]]:
         """Each scene's name, rows and outcomes, in order. A large scene comes in several parts."""
         parts = chunks(self.benchmark, self.predictions.rows)
         cases = Deferred(lambda position: self.predictions.cases(parts[position][1]), len(parts))
@@ -93,4 +95,9 @@ def scoring(
         run = predictions.run
         chosen = check_rules(rules or (run or benchmark.manifest).rules)
         settings = resolve(suite.score_settings(chosen), changes or {})
-        yield Scoring(suite, predictions, ScoreJob(settings, chosen, run, paths[0] if run else None), Path(scratch))
+        yield Scoring(
+            suite,
+            predictions,
+            ScoreJob(settings, chosen, run, paths[0] if run else None),
+            Path(scratch),
+        )

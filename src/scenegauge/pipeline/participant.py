@@ -27,7 +27,9 @@ Disguise = Callable[[str], str]
 
 
 def _disguise(key: bytes) -> Disguise:
-    return lambda name: OPAQUE_PREFIX + hmac.new(key, name.encode(), hashlib.sha256).hexdigest()[:20]
+    return lambda name: (
+        OPAQUE_PREFIX + hmac.new(key, name.encode(), hashlib.sha256).hexdigest()[:20]
+    )
 
 
 def _shareable(benchmark: Benchmark) -> Iterator[list[Item]]:
@@ -39,22 +41,30 @@ def _shareable(benchmark: Benchmark) -> Iterator[list[Item]]:
 def shareable_rows(benchmark: Benchmark) -> IntArray:
     """The rows of a whole participant copy."""
     row_of = benchmark.index.row_of
-    return np.array(sorted(row_of[item.id] for items in _shareable(benchmark) for item in items), np.int64)
+    return np.array(
+        sorted(row_of[item.id] for items in _shareable(benchmark) for item in items), np.int64
+    )
 
 
 def _handout(benchmark: Benchmark, rows: IntArray, disguise: Disguise, copy_id: str) -> Handout:
     names = [benchmark.index.ids[row] for row in rows]
-    return Handout(copy_id, benchmark.id, list(map(disguise, names)), names, item_digests(benchmark, rows))
+    return Handout(
+        copy_id, benchmark.id, list(map(disguise, names)), names, item_digests(benchmark, rows)
+    )
 
 
 def _remember(handout: Handout) -> None:
-    digests = hashlib.sha256(handout.digests.text.tobytes() + handout.digests.media.tobytes()).hexdigest()
+    digests = hashlib.sha256(
+        handout.digests.text.tobytes() + handout.digests.media.tobytes()
+    ).hexdigest()
     remember(handout, digest_of(handout.copy_id, handout.benchmark_id, digests))
 
 
 def released_handout(benchmark: Benchmark) -> Handout:
     """The copy that release 0.1.0 made of this benchmark, whose ids it keyed on the benchmark's own."""
-    return _handout(benchmark, shareable_rows(benchmark), _disguise(benchmark.manifest.id.encode()), "")
+    return _handout(
+        benchmark, shareable_rows(benchmark), _disguise(benchmark.manifest.id.encode()), ""
+    )
 
 
 def remember_released_copy(benchmark: Benchmark) -> None:
@@ -65,14 +75,20 @@ def remember_released_copy(benchmark: Benchmark) -> None:
     try:
         _remember(handout)
     except InputError as error:
-        warn(f"{error}. A participant copy of {benchmark.folder} cannot be scored against a later build")
+        warn(
+            f"{error}. A participant copy of {benchmark.folder} cannot be scored against a later build"
+        )
 
 
 def copy_media(benchmark: Benchmark, names: set[str], target: Path) -> None:
     """Copy the named media that lie in the folder itself; what is only referred to stays so."""
     for name in sorted(names):
         source = benchmark.find(name)
-        if PurePosixPath(name).parts[0] != "media" or not source or not source.is_relative_to(benchmark.folder):
+        if (
+            PurePosixPath(name).parts[0] != "media"
+            or not source
+            or not source.is_relative_to(benchmark.folder)
+        ):
             continue
         if source.is_dir():
             copy = copy_folder
@@ -85,7 +101,9 @@ def write_participant_copy(job: ExportJob) -> int:
     benchmark = job.benchmark
     source = job.benchmark.manifest
     if not benchmark.has_answers:
-        raise InputError(benchmark.folder, "has no answers, so it is no source for a participant copy")
+        raise InputError(
+            benchmark.folder, "has no answers, so it is no source for a participant copy"
+        )
     remember_released_copy(benchmark)
     disguise = _disguise(hmac.digest(secret(), build_of(benchmark).encode(), "sha256"))
     wanted = {case.item.id for case in job.each_case()}
@@ -99,7 +117,8 @@ def write_participant_copy(job: ExportJob) -> int:
             media.update(name for item in items for name in item.media)
             rows.extend(benchmark.index.row_of[item.id] for item in items)
             hidden = [msgspec.structs.replace(item, id=disguise(item.id)) for item in items]
-            yield lines_of(sorted(hidden, key=lambda item: item.id)), b""  # the original order can tell, too
+            # The original order can tell, too.
+            yield lines_of(sorted(hidden, key=lambda item: item.id)), b""
 
     manifest = BenchmarkManifest(
         suite=source.suite,
@@ -114,11 +133,16 @@ def write_participant_copy(job: ExportJob) -> int:
     job.output.mkdir()
     manifest = write_benchmark(job.output, parts(), manifest)
     if not rows:
-        raise InputError(benchmark.folder, "each item of those splits gives away another's answer, so none is left")
+        raise InputError(
+            benchmark.folder,
+            "each item of those splits gives away another's answer, so none is left",
+        )
     copy_media(benchmark, media, job.output)
     _remember(_handout(benchmark, np.array(sorted(rows)), disguise, manifest.id))
     if benchmark.media_root:
-        warn("the benchmark's large media is not in the copy; participants give its folder with `run --media`")
+        warn(
+            "the benchmark's large media is not in the copy; participants give its folder with `run --media`"
+        )
     if manifest.truth_public:
         warn("the truth of this benchmark is public, and the copy says so")
     return len(rows)

@@ -40,7 +40,9 @@ class CandidateBlock:
     offset: int
     size: int
 
-    def read(self, suite: Suite, wanted: Iterable[int] | None = None) -> Iterator[tuple[int, Candidate]]:
+    def read(
+        self, suite: Suite, wanted: Iterable[int] | None = None
+    ) -> Iterator[tuple[int, Candidate]]:
         """Each candidate, or just those at `wanted`, with its position among all of the scene's."""
         decode = _decoder(cast(type, suite.item_type), cast(type, suite.answer_type))
         with self.file.open("rb") as stream:
@@ -67,7 +69,9 @@ def pack(suite: Suite, made: Iterable[Candidate | Skip], tasks: Collection[str])
                 skipped[each.task, each.reason] += each.count
         elif not tasks or each.item.task in tasks:
             if each.item.id in ids or each.item.id != each.answer.id:
-                raise ScenegaugeError(f"the item id {each.item.id!r} is used twice, or is not its answer's")
+                raise ScenegaugeError(
+                    f"the item id {each.item.id!r} is used twice, or is not its answer's"
+                )
             suite.check_candidate(each)
             ids.add(each.item.id)
             rows[each.item.task].append(encode((position, each.item, each.answer, each.hints)))
@@ -82,7 +86,9 @@ def pack(suite: Suite, made: Iterable[Candidate | Skip], tasks: Collection[str])
 class DiskPool:
     """Implements `Pool`."""
 
-    def __init__(self, suite: Suite, done: SceneResults, places: Mapping[str, str], workers: Workers) -> None:
+    def __init__(
+        self, suite: Suite, done: SceneResults, places: Mapping[str, str], workers: Workers
+    ) -> None:
         self._suite = suite
         self._workers = workers
         self.places = {scene: places[scene] for scene in done.files}
@@ -116,9 +122,13 @@ class DiskPool:
         calls = [partial(step, self._only(task), task) for task in order]
         found = {}
         with progress("select", len(order)) as advance:
-            for task, attempt in zip(order, self._workers.map_in_order(operator.call, calls), strict=True):
+            for task, attempt in zip(
+                order, self._workers.map_in_order(operator.call, calls), strict=True
+            ):
                 if attempt.error is not None:
-                    raise ScenegaugeError(f"selecting among the candidates of {task} failed: {attempt.error}")
+                    raise ScenegaugeError(
+                        f"selecting among the candidates of {task} failed: {attempt.error}"
+                    )
                 found[task] = attempt
                 advance(1)
         for task in tasks:

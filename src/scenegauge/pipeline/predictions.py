@@ -19,7 +19,13 @@ from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.jsonio import JsonObject, convert, encode, id_text, parse_json, read_records
 from scenegauge.pipeline.handouts import FILE_VARIABLE
-from scenegauge.pipeline.item_digests import AskedItems, build_of, item_digests, own_media_state, read_asked
+from scenegauge.pipeline.item_digests import (
+    AskedItems,
+    build_of,
+    item_digests,
+    own_media_state,
+    read_asked,
+)
 from scenegauge.pipeline.opaque_ids import OpaqueIds
 from scenegauge.pipeline.participant import OPAQUE_PREFIX, shareable_rows
 from scenegauge.pipeline.released_builds import released_items
@@ -40,8 +46,10 @@ class Predictions:
     model: str
     run: RunManifest | None = None
     notes: list[str] = field(default_factory=list)
-    copy_rows: IntArray | None = None  # the rows of a whole participant copy, if the predictions were made on one
-    changed: int = 0  # items that it set out to answer, and that the benchmark has changed or dropped since
+    # The rows of a whole participant copy, if the predictions were made on one.
+    copy_rows: IntArray | None = None
+    # Items that it set out to answer, and that the benchmark has changed or dropped since.
+    changed: int = 0
 
     def cases(self, rows: Sequence[int]) -> list[Case]:
         given = [row for row in rows if self.lines.offsets[row] != ABSENT]
@@ -49,7 +57,9 @@ class Predictions:
         found = dict(zip(given, self.lines.read(given, kind), strict=True))
         items = self.benchmark.items_at(rows)
         # Without answers a run can still be exported as a submission.
-        answers = self.benchmark.answers_at(rows) if self.benchmark.has_answers else [None] * len(rows)
+        answers = (
+            self.benchmark.answers_at(rows) if self.benchmark.has_answers else [None] * len(rows)
+        )
         pairs: Iterable[tuple[int, Any, Any]] = zip(rows, items, answers, strict=True)
         return [Case(item, answer, found.get(row)) for row, item, answer in pairs]
 
@@ -68,12 +78,16 @@ def _with_text_for_numbers(record: JsonObject, text_fields: Sequence[str]) -> No
 
 
 def _own_records(path: Path, kind: type[Prediction]) -> Iterator[_Located]:
-    own_fields = [name for name in kind.__struct_fields__ if name not in Prediction.__struct_fields__]
+    own_fields = [
+        name for name in kind.__struct_fields__ if name not in Prediction.__struct_fields__
+    ]
     text_fields = [name for name in _text_fields(kind) if name in own_fields]
     records: Iterable[tuple[str | int, Any]]
     if path.is_dir():
         path = path / runs.PREDICTIONS
-        records = ((number, parse_json(line, path, number)) for number, _, line in runs.whole_lines(path))
+        records = (
+            (number, parse_json(line, path, number)) for number, _, line in runs.whole_lines(path)
+        )
     else:
         records = read_records(path)
     for place, record in records:
@@ -81,7 +95,11 @@ def _own_records(path: Path, kind: type[Prediction]) -> Iterator[_Located]:
             _with_text_for_numbers(record, text_fields)
         prediction = convert(record, kind, path, place)
         if prediction.status == "ok" and record.keys().isdisjoint(own_fields):
-            raise InputError(path, f"the prediction has none of this suite's fields ({', '.join(own_fields)})", place)
+            raise InputError(
+                path,
+                f"the prediction has none of this suite's fields ({', '.join(own_fields)})",
+                place,
+            )
         yield path, place, prediction
 
 
@@ -102,13 +120,17 @@ def _build_that_was_run(folder: Path, run: RunManifest, benchmark: Benchmark) ->
 
 
 def _other_benchmark(source: Path, benchmark: Benchmark) -> InputError:
-    return InputError(source, f"was run on another benchmark than {benchmark.folder}, or on another build of it")
+    return InputError(
+        source, f"was run on another benchmark than {benchmark.folder}, or on another build of it"
+    )
 
 
 def _rows_set_out(benchmark: Benchmark, run: RunManifest) -> IntArray:
     index = benchmark.index
     if run.item_ids is not None:
-        return np.array(sorted(index.row_of[name] for name in run.item_ids if name in index.row_of), np.int64)
+        return np.array(
+            sorted(index.row_of[name] for name in run.item_ids if name in index.row_of), np.int64
+        )
     splits = [name for name in run.splits if name in index.split.names] or run.splits
     return index.rows(splits, [name for name in run.tasks if name in index.task.names] or run.tasks)
 
@@ -119,7 +141,9 @@ class _Spool:
     def __init__(self, benchmark: Benchmark, path: Path) -> None:
         self.benchmark = benchmark
         self.opaque = OpaqueIds(benchmark)
-        self.lines = LineIndex(path, np.full(len(benchmark), ABSENT), np.zeros(len(benchmark), np.int64))
+        self.lines = LineIndex(
+            path, np.full(len(benchmark), ABSENT), np.zeros(len(benchmark), np.int64)
+        )
 
     def own_id(self, name: str) -> str | None:
         if name in self.benchmark.index.row_of:
@@ -136,7 +160,9 @@ class _Spool:
                 if row is None:
                     continue  # handed out, and dropped since
                 if self.lines.offsets[row] != ABSENT:
-                    raise InputError(path, f"a second prediction for the id {prediction.id!r}", place)
+                    raise InputError(
+                        path, f"a second prediction for the id {prediction.id!r}", place
+                    )
                 self.lines.offsets[row] = stream.tell()
                 stream.write(encode(msgspec.structs.replace(prediction, id=name)) + b"\n")
 
@@ -170,7 +196,10 @@ def _is_on_participant_copy(folder: Path, benchmark: Benchmark, kind: type[Predi
 def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Prediction]) -> _Scope:
     benchmark = spool.benchmark
     if run.suite != benchmark.manifest.suite:
-        raise InputError(folder, f"is a run of the {run.suite} suite, but the benchmark is {benchmark.manifest.suite}")
+        raise InputError(
+            folder,
+            f"is a run of the {run.suite} suite, but the benchmark is {benchmark.manifest.suite}",
+        )
     if _is_on_participant_copy(folder, benchmark, kind):
         spool.take(_own_records(folder, kind))
         if run.item_ids is None:
@@ -179,7 +208,9 @@ def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Predicti
     recorded = read_asked(folder)
     is_same_file = run.benchmark_id == benchmark.id
     asked = recorded or _build_that_was_run(folder, run, benchmark)
-    if asked is None or (is_same_file and asked.media and asked.media == own_media_state(benchmark)):
+    if asked is None or (
+        is_same_file and asked.media and asked.media == own_media_state(benchmark)
+    ):
         spool.take(_own_records(folder, kind))
         return _Scope(_rows_set_out(benchmark, run))
     if is_same_file or recorded is None:
@@ -195,7 +226,12 @@ def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Predicti
 
 
 def _records_of_rows(
-    folder: Path, kind: type[Prediction], benchmark: Benchmark, rows: IntArray, is_same_file: bool, is_same_build: bool
+    folder: Path,
+    kind: type[Prediction],
+    benchmark: Benchmark,
+    rows: IntArray,
+    is_same_file: bool,
+    is_same_build: bool,
 ) -> Iterator[_Located]:
     """A run's records for `rows`, the items that are unchanged since it was made."""
     index = benchmark.index
@@ -212,11 +248,17 @@ def _records_of_rows(
             raise _other_benchmark(folder, benchmark)
 
 
-def _take_runs(spool: _Spool, folders: Sequence[Path], kind: type[Prediction]) -> tuple[list[RunManifest], _Scope]:
+def _take_runs(
+    spool: _Spool, folders: Sequence[Path], kind: type[Prediction]
+) -> tuple[list[RunManifest], _Scope]:
     manifests = [runs.read_run_manifest(folder) for folder in folders]
     if len({(each.model, each.rules) for each in manifests}) > 1:
-        raise ScenegaugeError("these runs are of different models or rules; score each alone, or use `compare`")
-    scopes = [_take_run(spool, folder, run, kind) for folder, run in zip(folders, manifests, strict=True)]
+        raise ScenegaugeError(
+            "these runs are of different models or rules; score each alone, or use `compare`"
+        )
+    scopes = [
+        _take_run(spool, folder, run, kind) for folder, run in zip(folders, manifests, strict=True)
+    ]
     rows = np.unique(np.concatenate([scope.rows for scope in scopes]))
     return manifests, _Scope(rows, sum(scope.count or len(scope.rows) for scope in scopes))
 
@@ -226,7 +268,9 @@ def _cautions(manifests: Sequence[RunManifest]) -> list[str]:
     shared = set.intersection(*(set(run.inputs) for run in manifests))
     differ = [name for name in sorted(shared) if len({run.inputs[name] for run in manifests}) > 1]
     if differ:
-        notes.append(f"These runs mix versions of the model or its inputs: {differ[0]} differs between them.")
+        notes.append(
+            f"These runs mix versions of the model or its inputs: {differ[0]} differs between them."
+        )
     return list(dict.fromkeys(notes))
 
 
@@ -238,7 +282,9 @@ def _take_files(spool: _Spool, paths: Sequence[Path], full: IntArray) -> tuple[S
         submission = Submission(())
         for path in paths:
             if path.is_dir() and not (path / runs.PREDICTIONS).is_file():
-                raise InputError(path, f"holds no {runs.PREDICTIONS} and no submission of the {suite.name} suite")
+                raise InputError(
+                    path, f"holds no {runs.PREDICTIONS} and no submission of the {suite.name} suite"
+                )
             spool.take(_own_records(path, suite.prediction_type))
     else:
         spool.take((paths[0], None, prediction) for prediction in submission.predictions)
@@ -257,7 +303,9 @@ def _within_copy(spool: _Spool, scope: _Scope, copy_id: str | None, notes: list[
     copy = spool.opaque.copy(copy_id)
     spool.lines.offsets[np.setdiff1d(spool.benchmark.index.rows(), copy.rows)] = ABSENT
     if copy.is_guess:
-        notes.append("These predictions fit several participant copies, which differ; score their run to be sure.")
+        notes.append(
+            "These predictions fit several participant copies, which differ; score their run to be sure."
+        )
     rows = np.intersect1d(scope.rows, copy.rows)
     return _Scope(rows, scope.count or len(rows) + copy.size - len(copy.rows))
 
@@ -324,4 +372,6 @@ def read_predictions(
     if not len(rows):
         raise InputError(paths[0], "covers no item of those splits")
     whole = np.array_equal(rows, full)
-    return Predictions(benchmark, paths[0], spool.lines, rows, whole, model, run, notes, copy_rows, changed)
+    return Predictions(
+        benchmark, paths[0], spool.lines, rows, whole, model, run, notes, copy_rows, changed
+    )

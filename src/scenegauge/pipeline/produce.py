@@ -53,14 +53,20 @@ class _Records:
     done: SceneResults
 
     def __iter__(self) -> Iterator[Produced]:
-        return (msgspec.json.decode(self.done.read(scene), type=Produced) for scene in self.done.files)
+        return (
+            msgspec.json.decode(self.done.read(scene), type=Produced) for scene in self.done.files
+        )
 
 
-def _ingest_scene(ingester: Ingester, output: Path, settings: Settings, source: SceneSource) -> bytes:
+def _ingest_scene(
+    ingester: Ingester, output: Path, settings: Settings, source: SceneSource
+) -> bytes:
     return encode(ingester.ingest(source, output, settings))
 
 
-def _generate_scene(generator: Generator, seed: int, output: Path, settings: Settings, index: int) -> bytes:
+def _generate_scene(
+    generator: Generator, seed: int, output: Path, settings: Settings, index: int
+) -> bytes:
     return encode(generator.generate(index, seed, output, settings))
 
 
@@ -89,23 +95,47 @@ def _produce(
         return dict.fromkeys(seeded, "") | released_digests(sources, settings)
 
     request = Request(
-        command, asked, scenes | named, reads, released_inputs, by_plugin=is_outside(producer), usual_settings=usual
+        command,
+        asked,
+        scenes | named,
+        reads,
+        released_inputs,
+        by_plugin=is_outside(producer),
+        usual_settings=usual,
     )
     with claim(Path(output), request, overwrite) as folder:
         result = folder.finished(str(output))
         if result is None:
             with workers:
-                done = for_each_scene(command, step, arguments, scene_versions(scenes, named), folder, workers)
+                done = for_each_scene(
+                    command, step, arguments, scene_versions(scenes, named), folder, workers
+                )
             producer.finish(_Records(done), folder.path, settings)
             counts = Counter({"scenes": len(done.files)})
             for produced in _Records(done):
-                counts.update({name: count for name, count in produced.counts.items() if name != "scenes"})
-            inputs = {name: each.content for name, each in request.inputs.items() if name not in seeded}
-            outcome = {"inputs": inputs, "counts": counts, "failures": done.failures, "warnings": done.warnings}
-            write_json(folder.path / f"{command}.json", {"format_version": FORMAT_VERSION, **asked, **outcome})
-            result = Result(command=command, output=str(output), counts=dict(counts), failures=done.failures)
+                counts.update(
+                    {name: count for name, count in produced.counts.items() if name != "scenes"}
+                )
+            inputs = {
+                name: each.content for name, each in request.inputs.items() if name not in seeded
+            }
+            outcome = {
+                "inputs": inputs,
+                "counts": counts,
+                "failures": done.failures,
+                "warnings": done.warnings,
+            }
+            write_json(
+                folder.path / f"{command}.json",
+                {"format_version": FORMAT_VERSION, **asked, **outcome},
+            )
+            result = Result(
+                command=command, output=str(output), counts=dict(counts), failures=done.failures
+            )
             folder.finish(result)
-    return msgspec.structs.replace(result, next=command_line("build", producer.suite, output, "-o", "bench"))
+    return msgspec.structs.replace(
+        result, next=command_line("build", producer.suite, output, "-o", "bench")
+    )
 
 
 def _find(
@@ -172,7 +202,9 @@ def ingest(
     step = partial(_ingest_scene, ingester, Path(output).resolve(), chosen)
     by_name = {source.id: source for source in sources}
     pool = Workers(workers, scheduler)
-    return _produce(ingester, chosen, request, step, by_name, sources, output, pool, overwrite, inputs)
+    return _produce(
+        ingester, chosen, request, step, by_name, sources, output, pool, overwrite, inputs
+    )
 
 
 @checked

@@ -10,7 +10,14 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.ledger import STATE
 from scenegauge.core.seeding import digest_of
 from scenegauge.pipeline.execution.staleness import has_sources, record_sources
-from scenegauge.pipeline.item_digests import ASKED, AskedItems, build_of, item_digests, read_asked, write_asked
+from scenegauge.pipeline.item_digests import (
+    ASKED,
+    AskedItems,
+    build_of,
+    item_digests,
+    read_asked,
+    write_asked,
+)
 from scenegauge.pipeline.participant import remember_released_copy
 
 
@@ -35,7 +42,10 @@ def keep_released_build(folder: Path) -> None:
         if benchmark.is_of_first_release and not (home / ASKED).exists():
             remember_released_copy(benchmark)
             _watch_reports_nearby(benchmark)
-            write_asked(home, AskedItems(build_of(benchmark), item_digests(benchmark, benchmark.index.rows())))
+            write_asked(
+                home,
+                AskedItems(build_of(benchmark), item_digests(benchmark, benchmark.index.rows())),
+            )
 
 
 def released_items(benchmark: Benchmark, benchmark_id: str) -> AskedItems | None:

@@ -49,11 +49,19 @@ def _known_by_files(run: RunManifest, models: Models) -> Models:
 def _shaping(run: RunManifest, models: Models, unused: Collection[str]) -> JsonObject:
     # A setting that the run lacks is from a later release, and had its usual value.
     every = to_plain(suites.get(run.suite).run_settings(run.rules)) | run.settings
-    settings = {key: value for key, value in every.items() if key not in PACE_SETTINGS and key not in unused}
+    settings = {
+        key: value for key, value in every.items() if key not in PACE_SETTINGS and key not in unused
+    }
     settings["model"] = run.model
     for role, spec in models.items():
         settings[role] = settings.get(role) and _identity(str(settings[role]), spec)
-    return {"rules": run.rules, "seed": run.seed, "splits": run.splits, "tasks": run.tasks, **settings}
+    return {
+        "rules": run.rules,
+        "seed": run.seed,
+        "splits": run.splits,
+        "tasks": run.tasks,
+        **settings,
+    }
 
 
 def _of_models(inputs: Mapping[str, str], models: Models) -> dict[str, str]:
@@ -67,19 +75,29 @@ def _is_as_it_was(name: str, digest: str, now: Mapping[str, str], models: Models
     if models[role].kind != "py":
         # A hub's model may have left the cache, and release 0.1.0 knew a trained one by its `model.json`.
         return way.endswith("revision") or (not way and now.get(f"{role}/model.json") == digest)
-    if any(PurePosixPath(each).name == PurePosixPath(name).name and now[each] == digest for each in now):
+    if any(
+        PurePosixPath(each).name == PurePosixPath(name).name and now[each] == digest for each in now
+    ):
         return True  # the model has moved away from it
     with Fingerprints() as fingerprints:  # one that is imported only once the model answers
         return fingerprints.exact(code_root(python_target(models[role])[0]) / way) == digest
 
 
-def changed_model_files(before: Mapping[str, str], now: Mapping[str, str], models: Models) -> list[str]:
+def changed_model_files(
+    before: Mapping[str, str], now: Mapping[str, str], models: Models
+) -> list[str]:
     known = _of_models(before, models)
-    changed = [name for name, digest in known.items() if not _is_as_it_was(name, digest, now, models)]
+    changed = [
+        name for name, digest in known.items() if not _is_as_it_was(name, digest, now, models)
+    ]
     # A new file of weights or settings can take the place of an old one that is still there.
-    folders = {name.rpartition("/")[0] for name in known if models[name.partition("/")[0]].kind != "py"}
+    folders = {
+        name.rpartition("/")[0] for name in known if models[name.partition("/")[0]].kind != "py"
+    }
     added = (name for name in now.keys() - known.keys() if name.rpartition("/")[0] in folders)
-    return changed + sorted(name for name in added if name.endswith((".safetensors", ".bin", "config.json")))
+    return changed + sorted(
+        name for name in added if name.endswith((".safetensors", ".bin", "config.json"))
+    )
 
 
 def spoken_file(name: str) -> str:
@@ -87,7 +105,9 @@ def spoken_file(name: str) -> str:
     return f"the {role.replace('_', ' ')}'s {file or 'file'}"
 
 
-def _check_items(folder: Path, earlier: RunManifest, benchmark: Benchmark, asked: AskedItems) -> None:
+def _check_items(
+    folder: Path, earlier: RunManifest, benchmark: Benchmark, asked: AskedItems
+) -> None:
     was = read_asked(folder)
     if was is not None:
         changed = int((~was.items.found_in(asked.items)).sum())
@@ -110,10 +130,14 @@ def _check_items(folder: Path, earlier: RunManifest, benchmark: Benchmark, asked
 def _answer_count(folder: Path) -> int:
     path = folder / runs.PREDICTIONS
     lines = runs.whole_lines(path) if path.is_file() else ()
-    return sum(decode(line, Prediction, path, number).status != "failed" for number, _, line in lines)
+    return sum(
+        decode(line, Prediction, path, number).status != "failed" for number, _, line in lines
+    )
 
 
-def _earlier_models(folder: Path, earlier: RunManifest, changed: list[str], keep_answers: bool) -> list[EarlierModel]:
+def _earlier_models(
+    folder: Path, earlier: RunManifest, changed: list[str], keep_answers: bool
+) -> list[EarlierModel]:
     """A run that ended with failures may go on with a mended model. Any other must be told to."""
     answers = _answer_count(folder) - sum(each.answers for each in earlier.earlier_models)
     if not changed or answers <= 0:
@@ -122,7 +146,9 @@ def _earlier_models(folder: Path, earlier: RunManifest, changed: list[str], keep
         cause = f"holds answers from before {spoken_file(changed[0])} changed"
         cure = "choose another folder, or add --overwrite. With --keep-answers, one run holds both versions' answers"
         raise InputError(folder, f"{cause}; {cure}")
-    warn(f"{spoken_file(changed[0])} has changed; the answers in {folder} are kept, and its report says so")
+    warn(
+        f"{spoken_file(changed[0])} has changed; the answers in {folder} are kept, and its report says so"
+    )
     return [*earlier.earlier_models, EarlierModel(earlier.inputs, answers)]
 
 
@@ -149,7 +175,9 @@ def _check_inputs(folder: Path, earlier: RunManifest, now: RunManifest, models: 
 
 def _warn_of_unknowns(folder: Path, earlier: RunManifest, now: RunManifest, models: Models) -> None:
     if read_asked(folder) is None and _of_models(now.inputs, models).keys() - {"model"}:
-        warn(f"{folder} is from a release that did not record the model's files; they are taken to be unchanged")
+        warn(
+            f"{folder} is from a release that did not record the model's files; they are taken to be unchanged"
+        )
     first_url = as_recorded(RunSettings(), earlier.settings).base_url
     if first_url != as_recorded(RunSettings(), now.settings).base_url:
         warn(f"{folder} was begun against {first_url}; its answers from there are kept")
@@ -181,5 +209,7 @@ def resumed(
     if not changed:
         inputs = earlier.inputs | inputs
     notes = earlier.notes | manifest.notes
-    joined = msgspec.structs.replace(manifest, inputs=inputs, frames=frames, notes=notes, earlier_models=earlier_models)
+    joined = msgspec.structs.replace(
+        manifest, inputs=inputs, frames=frames, notes=notes, earlier_models=earlier_models
+    )
     return joined.with_cautions(earlier.cautions)

@@ -41,7 +41,13 @@ from scenegauge.pipeline.execution.output import OutputFolder, Request, claim, i
 from scenegauge.pipeline.execution.predicting import ask_here, ask_in_workers
 from scenegauge.pipeline.execution.staleness import mark_stale, remove_reports
 from scenegauge.pipeline.execution.workers import Workers
-from scenegauge.pipeline.item_digests import AskedItems, build_of, item_digests, own_media_state, write_asked
+from scenegauge.pipeline.item_digests import (
+    AskedItems,
+    build_of,
+    item_digests,
+    own_media_state,
+    write_asked,
+)
 from scenegauge.pipeline.model_watch import ModelWatch, digests_of
 from scenegauge.pipeline.resuming import TRUTH, Models, resumed
 from scenegauge.pipeline.scope import chosen_splits, chosen_tasks, chunks, limited
@@ -53,8 +59,11 @@ def _cautions(spec: ModelSpec, benchmark: Benchmark, rows: IntArray) -> list[str
         return []
     trained = spec.manifest()
     if trained.suite not in (benchmark.manifest.suite, *suite_of(benchmark).takes_models_of):
-        warn(f"{spec.name} was trained for the {trained.suite} suite, not for {benchmark.manifest.suite}")
-    seen = {benchmark.place_of(scene) for scene in benchmark.index.scene.counts(rows)} & set(trained.trained_on)
+        warn(
+            f"{spec.name} was trained for the {trained.suite} suite, not for {benchmark.manifest.suite}"
+        )
+    tested_on = {benchmark.place_of(scene) for scene in benchmark.index.scene.counts(rows)}
+    seen = tested_on & set(trained.trained_on)
     if not seen:
         return []
     return [f"The model was trained on {len(seen)} of the places that it is tested on."]
@@ -72,7 +81,9 @@ def _described(manifest: RunManifest, predictor: Predictor) -> RunManifest:
     notes = dict(predictor.describe())
     prompt = notes.pop("prompt", manifest.prompt)
     frames = notes.pop("frames", manifest.frames)
-    return msgspec.structs.replace(manifest, prompt=prompt, frames=frames, notes=manifest.notes | notes)
+    return msgspec.structs.replace(
+        manifest, prompt=prompt, frames=frames, notes=manifest.notes | notes
+    )
 
 
 def _has_answers(folder: OutputFolder) -> bool:
@@ -86,7 +97,9 @@ def _refuse_ignored(benchmark: Benchmark, predictor: Predictor, job: RunJob) -> 
         if name in predictor.needless:
             warn(f"the setting {name} changes nothing, since {job.model} looks at no picture")
         elif name in predictor.ignores:
-            raise ScenegaugeError(f"the setting {name} has no effect on {job.model} in this run; leave it out")
+            raise ScenegaugeError(
+                f"the setting {name} has no effect on {job.model} in this run; leave it out"
+            )
 
 
 def _planned(benchmark: Benchmark, predictor: Predictor, rows: IntArray) -> Counter[str]:
@@ -102,7 +115,9 @@ def _inputs(benchmark: Benchmark, predictor: Predictor, models: Models) -> dict[
     inputs = digests_of(models)
     if predictor.reads_truth and benchmark.has_answers:
         with Fingerprints() as fingerprints:
-            inputs[TRUTH] = fingerprints.bounded([benchmark.folder / ANSWERS, benchmark.folder / "private"]).content
+            inputs[TRUTH] = fingerprints.bounded(
+                [benchmark.folder / ANSWERS, benchmark.folder / "private"]
+            ).content
     return inputs
 
 
@@ -128,7 +143,9 @@ def _ask(
             with workers:
                 ask_in_workers(benchmark, predictor, job, scenes, workers, keep)
         else:
-            batches = (batch for each in scenes for batch in predictor.batches(benchmark.items_at(each)))
+            batches = (
+                batch for each in scenes for batch in predictor.batches(benchmark.items_at(each))
+            )
             # Other models may leave cycles that hold a GPU's memory.
             with rare_collections() if job.model.kind == "baseline" else nullcontext():
                 ask_here(benchmark, predictor, batches, keep)
@@ -169,7 +186,9 @@ class _ChosenRows:
     limit: int | None  # None where it leaves nothing out
 
 
-def _choose_rows(benchmark: Benchmark, split: Names, tasks: Names, limit: int | None) -> _ChosenRows:
+def _choose_rows(
+    benchmark: Benchmark, split: Names, tasks: Names, limit: int | None
+) -> _ChosenRows:
     splits = chosen_splits(benchmark, name_list(split))
     names = chosen_tasks(benchmark, name_list(tasks))
     every = benchmark.index.rows(splits, names)
@@ -188,15 +207,24 @@ def _model_for(suite: Suite, model: PathLike) -> ModelSpec:
     return spec
 
 
-def _check_flags(output: PathLike | None, dry_run: bool, keep_answers: bool, overwrite: bool) -> None:
+def _check_flags(
+    output: PathLike | None, dry_run: bool, keep_answers: bool, overwrite: bool
+) -> None:
     if output is None and not dry_run:
         raise ScenegaugeError("name the run's folder with -o")
     if keep_answers and overwrite:
-        raise ScenegaugeError("--overwrite deletes the answers that --keep-answers would keep; give one of them")
+        raise ScenegaugeError(
+            "--overwrite deletes the answers that --keep-answers would keep; give one of them"
+        )
 
 
 def _new_manifest(
-    benchmark: Benchmark, predictor: Predictor, job: RunJob, chosen: _ChosenRows, models: Models, model: PathLike
+    benchmark: Benchmark,
+    predictor: Predictor,
+    job: RunJob,
+    chosen: _ChosenRows,
+    models: Models,
+    model: PathLike,
 ) -> RunManifest:
     plain, named = recorded(_without_secrets(job.settings))
     item_ids = None
@@ -211,7 +239,8 @@ def _new_manifest(
         seed=job.seed,
         model=os.fspath(model),
         settings=plain,
-        inputs={name: each.content for name, each in named.items()} | _inputs(benchmark, predictor, models),
+        inputs={name: each.content for name, each in named.items()}
+        | _inputs(benchmark, predictor, models),
         benchmark=os.path.relpath(benchmark.folder, job.output),
         benchmark_id=benchmark.id,
         splits=chosen.splits,
@@ -318,7 +347,9 @@ def run(
     planned = _planned(opened, predictor, rows)
     if dry_run:
         counts: JsonObject = {"items": len(rows), **planned}
-        return Result(command="run", output="", counts=counts, notes=["Dry run: nothing was sent or written."])
+        return Result(
+            command="run", output="", counts=counts, notes=["Dry run: nothing was sent or written."]
+        )
     if not predictor.distributable:
         pool.warn_unused(f"{spec} runs in this process, as all models do that need more than a CPU")
 
@@ -334,15 +365,23 @@ def run(
     request = Request("run", reads=[opened.folder], by_plugin=is_outside(suite))
     with claim(job.output, request, overwrite, _has_answers):
         manifest = _described(manifest, predictor)
-        manifest = resumed(job.output, manifest, opened, shown, models, predictor.ignores, keep_answers)
+        manifest = resumed(
+            job.output, manifest, opened, shown, models, predictor.ignores, keep_answers
+        )
         write_asked(job.output, shown)
         journal, asked = _fill(opened, predictor, job, rows, manifest, models, pool)
 
-    notes = _closing_notes(len(rows) - asked, bool(chosen.splits and not split), bool(journal.failures))
+    notes = _closing_notes(
+        len(rows) - asked, bool(chosen.splits and not split), bool(journal.failures)
+    )
     return Result(
         command="run",
         output=str(output),
-        counts={"items": len(rows), "statuses": dict(sorted(journal.statuses.items())), "asked": asked},
+        counts={
+            "items": len(rows),
+            "statuses": dict(sorted(journal.statuses.items())),
+            "asked": asked,
+        },
         failures=journal.failures,
         notes=list(notes),
         next=_next_command(opened, benchmark, output),

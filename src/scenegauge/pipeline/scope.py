@@ -34,7 +34,9 @@ def limited(benchmark: Benchmark, rows: IntArray, limit: int | None) -> IntArray
     index = benchmark.index
     taken: dict[str, int] = defaultdict(int)
     turns = []
-    for order, row in enumerate(sorted(rows.tolist(), key=lambda row: uniform_for(0, "limit", index.ids[row]))):
+    for order, row in enumerate(
+        sorted(rows.tolist(), key=lambda row: uniform_for(0, "limit", index.ids[row]))
+    ):
         turns.append((taken[index.task[row]], order, row))
         taken[index.task[row]] += 1
     return np.array(sorted(row for *_, row in sorted(turns)[:limit]))
@@ -55,5 +57,7 @@ def chosen_tasks(benchmark: Benchmark, asked: Sequence[str]) -> list[str]:
     present = benchmark.index.task.names
     chosen = set()
     for name in asked:
-        chosen |= {each for each in present if aliases.get(each, each) == aliases.get(name, name)} or {name}
+        chosen |= {
+            each for each in present if aliases.get(each, each) == aliases.get(name, name)
+        } or {name}
     return sorted(chosen)

@@ -47,13 +47,20 @@ def floor_outcomes(work: Scoring, floor: Predictor, rows: Sequence[int]) -> list
     items = work.benchmark.items_at(rows)
     guesses = {guess.id: guess for batch in floor.batches(items) for guess in floor.predict(batch)}
     answers = work.benchmark.answers_at(rows)
-    cases = [Case(item, answer, guesses.get(item.id)) for item, answer in zip(items, answers, strict=True)]
+    cases = [
+        Case(item, answer, guesses.get(item.id))
+        for item, answer in zip(items, answers, strict=True)
+    ]
     return score_cases(work.benchmark, work.job, cases)
 
 
 def difference(first: Outcome, second: Outcome) -> dict[str, float]:
     """First minus second, for the metrics that both have."""
-    return {name: value - second.values[name] for name, value in first.values.items() if name in second.values}
+    return {
+        name: value - second.values[name]
+        for name, value in first.values.items()
+        if name in second.values
+    }
 
 
 def stored_outcomes(work: Scoring) -> Iterator[Outcome]:
@@ -69,7 +76,9 @@ class _Tallies:
     def __init__(self, work: Scoring) -> None:
         self._work = work
         self._floor = work.suite.floor(work.benchmark, work.job)
-        self._lower_is_better = {metric.name for metric in work.suite.metrics if not metric.higher_is_better}
+        self._lower_is_better = {
+            metric.name for metric in work.suite.metrics if not metric.higher_is_better
+        }
         self._published = Tally()
         self._blind = Tally()
         self._gain = Tally()
@@ -84,7 +93,9 @@ class _Tallies:
                 self._published.add(scene, outcome.stratum, outcome.groups, outcome.published)
         if self._floor is None:
             return
-        for outcome, guess in zip(outcomes, floor_outcomes(self._work, self._floor, rows), strict=True):
+        for outcome, guess in zip(
+            outcomes, floor_outcomes(self._work, self._floor, rows), strict=True
+        ):
             gains = difference(outcome, guess)
             for name in self._lower_is_better & gains.keys():
                 gains[name] = -gains[name]
@@ -96,7 +107,9 @@ class _Tallies:
         work = self._work
         job = replace(work.job, settings=work.suite.score_settings("published"), rules="published")
         theirs = work.estimates(self._published, job)
-        gaps = (each.value - own.metrics.get(name, each).value for name, each in theirs.metrics.items())
+        gaps = (
+            each.value - own.metrics.get(name, each).value for name, each in theirs.metrics.items()
+        )
         if all(abs(gap) < 1e-9 for gap in gaps):
             return None
         return theirs
@@ -140,7 +153,9 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
             tallies.add(scene, rows, outcomes)
     found = work.estimates(tallies.own)
     if not found.metrics:
-        raise InputError(predictions.source, "there is nothing to score: none of its items has a right answer")
+        raise InputError(
+            predictions.source, "there is nothing to score: none of its items has a right answer"
+        )
     summary = work.suite.summarise(benchmark, partial(stored_outcomes, work), work.job)
     edited = benchmark.edited_files()
     report = Report(
@@ -180,12 +195,16 @@ def _examples(work: Scoring) -> Iterator[ReportExample]:
             chosen[group] = rank, outcome
     titled = [(group, chosen[group][1]) for group in sorted(chosen)][:_MOST_EXAMPLES]
     if not headline.higher_is_better:
-        errors = heapq.nlargest(_WORST_EXAMPLES, stored_outcomes(work), lambda each: each.values.get(headline.name, 0))
+        errors = heapq.nlargest(
+            _WORST_EXAMPLES, stored_outcomes(work), lambda each: each.values.get(headline.name, 0)
+        )
         titled += [("among the worst", outcome) for outcome in errors]
     for title, outcome in titled:
         (case,) = work.predictions.cases([index.row_of[outcome.id]])
         try:
-            exhibit = work.suite.draw(work.benchmark, case.item, case.answer, case.prediction, work.job)
+            exhibit = work.suite.draw(
+                work.benchmark, case.item, case.answer, case.prediction, work.job
+            )
         except ScenegaugeError as error:
             warn(f"item {outcome.id} is not drawn in the report: {error}")
         else:
@@ -228,11 +247,20 @@ def score(
     sources = [opened.folder, *filter(runs.is_run, paths)]
     pool = Workers(workers, scheduler)
     if not suite_of(opened).costly_scoring:
-        pool.warn_unused(f"scoring the {opened.manifest.suite} suite is quick, and is done in this process")
+        pool.warn_unused(
+            f"scoring the {opened.manifest.suite} suite is quick, and is done in this process"
+        )
     with scoring(opened, paths, rules, name_list(split), setting_changes(config, settings)) as work:
         report, summary = measure(work, pool)
         if folder is not None:
-            page = report_page(report, work.suite.metrics, summary, list(_examples(work)), work.job.run_folder, folder)
+            page = report_page(
+                report,
+                work.suite.metrics,
+                summary,
+                list(_examples(work)),
+                work.job.run_folder,
+                folder,
+            )
             write_json(folder / "report.json", report)
             write_text(folder / "report.html", page)
             record_sources(folder, "report", sources)

@@ -32,7 +32,8 @@ def apportion(total: int, weights: Mapping[str, float]) -> dict[str, int]:
     whole = sum(weights.values())
     exact = {name: total * weight / whole for name, weight in weights.items()}
     shares = {name: int(value) for name, value in exact.items()}
-    for name in sorted(exact, key=lambda name: shares[name] - exact[name])[: total - sum(shares.values())]:
+    left_over = total - sum(shares.values())
+    for name in sorted(exact, key=lambda name: shares[name] - exact[name])[:left_over]:
         shares[name] += 1
     return shares
 
@@ -54,7 +55,9 @@ def _cut_to_total(pool: Pool, selection: Selection, job: BuildJob, total: int) -
     else:
         shares = even_shares(total, available)
     for task in available:
-        selection.skipped[task, "over_total"] += _cut(selection.keep[task], shares.get(task, 0), job.seed, task)
+        selection.skipped[task, "over_total"] += _cut(
+            selection.keep[task], shares.get(task, 0), job.seed, task
+        )
     if job.mix:
         lacking = {task: share - available.get(task, 0) for task, share in shares.items()}
     else:
@@ -62,19 +65,25 @@ def _cut_to_total(pool: Pool, selection: Selection, job: BuildJob, total: int) -
     return {task: count for task, count in lacking.items() if count > 0}
 
 
-def thin(pool: Pool, selection: Selection, job: BuildJob, excluded_places: Collection[str]) -> dict[str, int]:
+def thin(
+    pool: Pool, selection: Selection, job: BuildJob, excluded_places: Collection[str]
+) -> dict[str, int]:
     """Apply exclusions, `--per-scene` and `--total` to `selection`, in place. Returns the shortfall by task."""
     for task, counts in pool.counts.items():
         candidates = sum(counts.values())
         keep = selection.keep[task] = np.array(selection.keep.get(task, np.ones(candidates)), bool)
         if len(keep) != candidates:
-            raise ValueError(f"the selection for {task} has {len(keep)} flags for {candidates} candidates")
+            raise ValueError(
+                f"the selection for {task} has {len(keep)} flags for {candidates} candidates"
+            )
         for scene, span in scene_spans(counts):
             if pool.places[scene] in excluded_places:
                 selection.skipped[task, "place_excluded"] += int(keep[span].sum())
                 keep[span] = False
             elif job.per_scene is not None:
-                selection.skipped[task, "over_per_scene"] += _cut(keep[span], job.per_scene, job.seed, scene, task)
+                selection.skipped[task, "over_per_scene"] += _cut(
+                    keep[span], job.per_scene, job.seed, scene, task
+                )
     if job.total is None:
         return {}
     return _cut_to_total(pool, selection, job, job.total)
@@ -91,7 +100,9 @@ def shares_of(entries: Iterable[str]) -> dict[str, float]:
             else:
                 shares[name.strip()] = 1.0
         except ValueError:
-            raise ScenegaugeError(f"--split needs NAME=SHARE, such as test=0.2, not {entry!r}") from None
+            raise ScenegaugeError(
+                f"--split needs NAME=SHARE, such as test=0.2, not {entry!r}"
+            ) from None
     return shares
 
 
@@ -99,7 +110,9 @@ def check_splits(splits: Mapping[str, float]) -> dict[str, float]:
     """The user's shares, with what is left given to `train`."""
     rest = 1 - sum(splits.values())
     if not all(0 < share <= 1 for share in splits.values()) or rest < -1e-6:
-        raise ScenegaugeError("--split needs shares above 0 that add up to at most 1, such as test=0.2")
+        raise ScenegaugeError(
+            "--split needs shares above 0 that add up to at most 1, such as test=0.2"
+        )
     if not splits or rest < 1e-6:
         return dict(splits)
     if "train" in splits and "test" in splits:
@@ -111,9 +124,13 @@ def split_places(places: Iterable[str], splits: Mapping[str, float], seed: int) 
     """Place -> split, each split getting at least one place."""
     ordered = sorted(set(places), key=lambda place: uniform_for(seed, "split", place))
     if len(ordered) < len(splits):
-        raise ScenegaugeError(f"{len(ordered)} place(s) cannot fill the splits {', '.join(splits)}; give more scenes")
+        raise ScenegaugeError(
+            f"{len(ordered)} place(s) cannot fill the splits {', '.join(splits)}; give more scenes"
+        )
     sizes = apportion(len(ordered), dict(sorted(splits.items())))
     for name in [name for name, size in sizes.items() if size == 0]:
         sizes[max(sizes, key=sizes.__getitem__)] -= 1
         sizes[name] = 1
-    return dict(zip(ordered, (name for name, size in sizes.items() for _ in range(size)), strict=True))
+    return dict(
+        zip(ordered, (name for name, size in sizes.items() for _ in range(size)), strict=True)
+    )

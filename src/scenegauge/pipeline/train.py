@@ -17,7 +17,14 @@ from scenegauge.core.seeding import digest_of
 from scenegauge.core.settings import check_rules, recorded, with_paths
 from scenegauge.models.model_files import is_on_disk, model_digests
 from scenegauge.pipeline.arguments import checked
-from scenegauge.pipeline.common import Changes, PathLike, Result, command_line, optional_path, setting_changes
+from scenegauge.pipeline.common import (
+    Changes,
+    PathLike,
+    Result,
+    command_line,
+    optional_path,
+    setting_changes,
+)
 from scenegauge.pipeline.execution.output import OutputFolder, Request, claim, is_outside
 from scenegauge.pipeline.item_digests import item_digests
 
@@ -36,15 +43,21 @@ def _request(benchmark: Benchmark, job: TrainJob) -> Request:
     if benchmark.media_root is not None:
         shown = item_digests(benchmark, benchmark.index.rows()).media
         inputs["the media that the benchmark refers to"] = Fingerprint(digest_of(shown.tolist()))
-    encoders = {key: ModelSpec("hf", str(value)) for key, value in plain.items() if key.endswith("_encoder")}
+    encoders = {
+        key: ModelSpec("hf", str(value)) for key, value in plain.items() if key.endswith("_encoder")
+    }
     for role, spec in {"model": job.model, **encoders}.items():
         if is_on_disk(spec):
-            inputs |= {name: Fingerprint(digest) for name, digest in model_digests(spec, role).items()}
+            inputs |= {
+                name: Fingerprint(digest) for name, digest in model_digests(spec, role).items()
+            }
         elif role == "model":
             asked["model"] = str(spec)
     by_plugin = is_outside(suite_of(benchmark))
     released = {"model": str(job.model), "settings": shaping}
-    return Request("train", asked, inputs, [benchmark.folder], released_settings=released, by_plugin=by_plugin)
+    return Request(
+        "train", asked, inputs, [benchmark.folder], released_settings=released, by_plugin=by_plugin
+    )
 
 
 @checked
@@ -92,7 +105,9 @@ def train(
         raise ScenegaugeError("--steps and --epochs both say how long to train; give one of them")
     if "epochs" in changes.single:
         changes.drop("steps")  # the file's would otherwise outrank the flag
-    job = TrainJob(spec, Path(output).resolve(), check_rules(rules or opened.manifest.rules), seed, changes)
+    job = TrainJob(
+        spec, Path(output).resolve(), check_rules(rules or opened.manifest.rules), seed, changes
+    )
     with claim(job.output, _request(opened, job), overwrite, _has_checkpoint) as folder:
         result = folder.finished(str(output))
         if result is None:
@@ -108,6 +123,12 @@ def train(
                 notes=to_plain(trained.notes),
             )
             write_json(folder.path / "model.json", manifest)
-            figures = {name: value for name, value in manifest.notes.items() if isinstance(value, int | float)}
+            figures = {
+                name: value
+                for name, value in manifest.notes.items()
+                if isinstance(value, int | float)
+            }
             result = folder.finish(Result(command="train", output=str(output), counts=figures))
-    return msgspec.structs.replace(result, next=command_line("run", benchmark, "--model", output, "-o", "run"))
+    return msgspec.structs.replace(
+        result, next=command_line("run", benchmark, "--model", output, "-o", "run")
+    )

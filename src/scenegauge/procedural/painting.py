@@ -19,7 +19,9 @@ def as_image(values: FloatArray) -> Image:
     return np.asarray(np.clip(values, 0, 255), np.uint8)
 
 
-def fractal_noise(rng: Generator, width: int, height: int, cells: int, roughness: float = 0.6) -> FloatArray:
+def fractal_noise(
+    rng: Generator, width: int, height: int, cells: int, roughness: float = 0.6
+) -> FloatArray:
     """Of unit spread, with `cells` bumps across at its coarsest."""
     total = np.zeros((1, 1), np.float32)
     weight = 1.0
@@ -29,7 +31,9 @@ def fractal_noise(rng: Generator, width: int, height: int, cells: int, roughness
         total = grown + weight * rng.standard_normal(size[::-1], np.float32)
         cells = cells * 2
         weight = weight * roughness
-    total = np.asarray(cv2.resize(total, (width, height), interpolation=cv2.INTER_CUBIC), np.float32)
+    total = np.asarray(
+        cv2.resize(total, (width, height), interpolation=cv2.INTER_CUBIC), np.float32
+    )
     return np.asarray((total - total.mean()) / total.std())
 
 

@@ -41,7 +41,9 @@ class AskSettings(RunSettings, frozen=True, kw_only=True):
     def check(self) -> None:
         """Refuse what would be ignored because no frame is shown."""
         if self.blind and self.control not in (None, "rotated-options"):
-            raise ScenegaugeError(f"--blind sends the text alone, so --control {self.control} cannot apply")
+            raise ScenegaugeError(
+                f"--blind sends the text alone, so --control {self.control} cannot apply"
+            )
         if (self.blind or self.control == "boxes-as-text") and (self.frames or self.image_size):
             flag = "--image-size"
             if self.frames:
@@ -73,12 +75,18 @@ class SceneFacts(Protocol):
 
     def boxes_as_text(self, benchmark: QuestionBenchmark, item: Question) -> str: ...
 
-    def sensor(self, benchmark: QuestionBenchmark, item: Question, name: str, positions: Sequence[int]) -> object: ...
+    def sensor(
+        self, benchmark: QuestionBenchmark, item: Question, name: str, positions: Sequence[int]
+    ) -> object: ...
 
 
 class ChatPredictor(Predictor[Question, Response]):
     def __init__(
-        self, benchmark: QuestionBenchmark, job: RunJob[AskSettings], prompt: Prompt, facts: SceneFacts
+        self,
+        benchmark: QuestionBenchmark,
+        job: RunJob[AskSettings],
+        prompt: Prompt,
+        facts: SceneFacts,
     ) -> None:
         self._benchmark = benchmark
         self._seed = job.seed
@@ -90,7 +98,9 @@ class ChatPredictor(Predictor[Question, Response]):
         self._frames = ItemFrames(benchmark, settings.frames, settings.image_size)
         self._sees = not settings.blind and settings.control != "boxes-as-text"
         self._sensors = self._model.wants & SENSORS
-        if self._sensors and (not self._sees or settings.control in ("mirrored", "other-scene") or settings.image_size):
+        if self._sensors and (
+            not self._sees or settings.control in ("mirrored", "other-scene") or settings.image_size
+        ):
             raise ScenegaugeError(
                 "depth, poses and intrinsics describe the frames as stored; drop --blind, --image-size or --control"
             )
@@ -111,12 +121,16 @@ class ChatPredictor(Predictor[Question, Response]):
         rows = index.by_scene(index.rows())
         ring = sorted(rows, key=lambda scene: uniform_for(self._seed, "other scene", scene))
         if len({place_of(scene) for scene in ring}) < 2:
-            raise ScenegaugeError("the other-scene control needs a benchmark of at least two places")
+            raise ScenegaugeError(
+                "the other-scene control needs a benchmark of at least two places"
+            )
         found = {}
         for position, scene in enumerate(ring):
             later = (ring[(position + step) % len(ring)] for step in range(1, len(ring)))
             other = next(each for each in later if place_of(each) != place_of(scene))
-            found[scene] = max(self._benchmark.items_at(rows[other][:64]), key=lambda item: len(item.media))
+            found[scene] = max(
+                self._benchmark.items_at(rows[other][:64]), key=lambda item: len(item.media)
+            )
         return found
 
     def _shown_frames(self, item: Question) -> tuple[Question, list[int]]:
@@ -161,7 +175,9 @@ class ChatPredictor(Predictor[Question, Response]):
         source, positions = self._shown_frames(item)
         images: list[bytes] = []
         if positions and "images" in self._model.wants:
-            by_position = dict(zip(sorted(positions), self._frames.at(source, sorted(positions)), strict=True))
+            by_position = dict(
+                zip(sorted(positions), self._frames.at(source, sorted(positions)), strict=True)
+            )
             images = [by_position[position] for position in positions]
         if self._settings.control == "mirrored":
             images = [flipped(image) for image in images]
@@ -172,7 +188,10 @@ class ChatPredictor(Predictor[Question, Response]):
             "item": partial(to_plain, shown),
             "question": lambda: shown.question,
             "options": lambda: shown.options and list(shown.options),
-            **{name: partial(self._facts.sensor, self._benchmark, item, name, positions) for name in self._sensors},
+            **{
+                name: partial(self._facts.sensor, self._benchmark, item, name, positions)
+                for name in self._sensors
+            },
         }
         return ChatRequest(text, images, extras=extras)
 
@@ -205,4 +224,8 @@ class ChatPredictor(Predictor[Question, Response]):
             thinned=self._thinned,
             indices=self._sampled,
         )
-        return {"prompt": asdict(self._prompt), "frames": frames.as_json(), **self._model.describe()}
+        return {
+            "prompt": asdict(self._prompt),
+            "frames": frames.as_json(),
+            **self._model.describe(),
+        }

@@ -89,7 +89,9 @@ class AnswerChecks:
         self._disagreements.append(disagreement)
 
     def _verdict(self, causes: Counter[str]) -> str:
-        agree, disagree, unchecked = (sum(counts[result] for counts in self._tally.values()) for result in _RESULTS)
+        agree, disagree, unchecked = (
+            sum(counts[result] for counts in self._tally.values()) for result in _RESULTS
+        )
         why = ", ".join(f"{count} {cause.replace('_', ' ')}" for cause, count in causes.items())
         if why:
             why = f" ({why})"
@@ -98,11 +100,23 @@ class AnswerChecks:
 
     def findings(self) -> Findings:
         wrong = self._disagreements
-        tasks = {task: {result: counts[result] for result in _RESULTS} for task, counts in sorted(self._tally.items())}
+        tasks = {
+            task: {result: counts[result] for result in _RESULTS}
+            for task, counts in sorted(self._tally.items())
+        }
         causes = Counter(each.cause for each in wrong)
         rows: list[Cells] = [(task, *counts.values()) for task, counts in tasks.items()]
         tables = [Table("Answers worked out again", ("task", *_RESULTS), rows)]
-        tables += table_of("Disagreements", wrong, ("id", "task", "scene", "answer", "recomputed", "explanation"))
-        details = {"tasks": tasks, "causes": causes, "not_recomputable": self._reasons, "disagreements": wrong}
+        tables += table_of(
+            "Disagreements", wrong, ("id", "task", "scene", "answer", "recomputed", "explanation")
+        )
+        details = {
+            "tasks": tasks,
+            "causes": causes,
+            "not_recomputable": self._reasons,
+            "disagreements": wrong,
+        }
         prune = frozenset(each.id for each in wrong)
-        return Findings("geometry", self._verdict(causes), not wrong, to_plain(details), tables, prune)
+        return Findings(
+            "geometry", self._verdict(causes), not wrong, to_plain(details), tables, prune
+        )

@@ -13,9 +13,18 @@ from scenegauge.formats.media.images import decode_color, encode_image
 from scenegauge.questions.kinds import answer_kinds, kind_of
 from scenegauge.questions.records import LETTERS, Question
 
-Control = Literal["single-frame", "shuffled-frames", "other-scene", "rotated-options", "mirrored", "boxes-as-text"]
+Control = Literal[
+    "single-frame", "shuffled-frames", "other-scene", "rotated-options", "mirrored", "boxes-as-text"
+]
 _SIDE = re.compile(r"(?<![a-zA-Z])(left|right|Left|Right|LEFT|RIGHT)(?=most|[^a-zA-Z]|$)")
-_OTHER_SIDE = {"left": "right", "right": "left", "Left": "Right", "Right": "Left", "LEFT": "RIGHT", "RIGHT": "LEFT"}
+_OTHER_SIDE = {
+    "left": "right",
+    "right": "left",
+    "Left": "Right",
+    "Right": "Left",
+    "LEFT": "RIGHT",
+    "RIGHT": "LEFT",
+}
 
 
 @dataclass(frozen=True)
@@ -31,9 +40,13 @@ def rotated(item: Question, seed: int) -> Reworded:
     if not item.options:
         return Reworded(item)
     if kind_of(item) is not answer_kinds.get("choice"):
-        raise ScenegaugeError(f"item {item.id} is no plain choice, so its options cannot be rotated")
+        raise ScenegaugeError(
+            f"item {item.id} is no plain choice, so its options cannot be rotated"
+        )
     if item.verbatim:
-        raise ScenegaugeError(f"item {item.id} holds its options in its text, so they cannot be rotated")
+        raise ScenegaugeError(
+            f"item {item.id} holds its options in its text, so they cannot be rotated"
+        )
     count = len(item.options)
     by = 1 + int(uniform_for(seed, "rotation", item.id) * (count - 1))
     order = [(position + by) % count for position in range(count)]
@@ -48,13 +61,17 @@ def _other_side(text: str) -> str:
 def mirrored(item: Question) -> Reworded:
     """The question about the mirror image, in which left and right answers swap."""
     if not kind_of(item).survives_mirroring:
-        raise ScenegaugeError(f"item {item.id}: a mirror image may change an answer of its kind; choose other --tasks")
+        raise ScenegaugeError(
+            f"item {item.id}: a mirror image may change an answer of its kind; choose other --tasks"
+        )
     options = item.options or []
     swapped = [_other_side(option) for option in options]
     if swapped != options and sorted(swapped) == sorted(options) and not item.verbatim:
         return Reworded(item, "".join(LETTERS[options.index(option)] for option in swapped))
     # The mirror image of the truth may not be on offer, so every word changes sides and the letters stay.
-    shown = msgspec.structs.replace(item, question=_other_side(item.question), options=swapped or None)
+    shown = msgspec.structs.replace(
+        item, question=_other_side(item.question), options=swapped or None
+    )
     return Reworded(shown, LETTERS[: len(options)] if swapped != options else None)
 
 

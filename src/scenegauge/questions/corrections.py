@@ -17,7 +17,8 @@ class SceneCorrections(msgspec.Struct, forbid_unknown_fields=True, omit_defaults
     """An object is named by its instance id, a whole category by its name."""
 
     rename: dict[str, Name] = {}
-    merge: list[Annotated[list[int], msgspec.Meta(min_length=2)]] = []  # parts of one object; the first id stays
+    # Parts of one object; the first id stays.
+    merge: list[Annotated[list[int], msgspec.Meta(min_length=2)]] = []
     exclude: list[int | str] = []  # annotations of things that are not there
     counts: dict[str, Annotated[int, msgspec.Meta(ge=0)]] = {}
 

@@ -29,7 +29,9 @@ def video_of(item: Question) -> str | None:
 class ItemFrames:
     """`budget` is the most frames of one item; `longest_px` the longest side of each."""
 
-    def __init__(self, benchmark: Benchmark, budget: int | None = None, longest_px: int | None = None) -> None:
+    def __init__(
+        self, benchmark: Benchmark, budget: int | None = None, longest_px: int | None = None
+    ) -> None:
         self._benchmark = benchmark
         self._budget = budget
         self._longest_px = longest_px or _ANY_SIZE_PX
@@ -83,8 +85,12 @@ class ItemFrames:
         if not item.media and not (video and self.are_at_hand(item)):
             where = ""
             if video:
-                where = f"give the folder that holds {video.removeprefix('media/')} with --media, or "
-            raise InputError(self._benchmark.folder, f"item {item.id} has no frames; {where}run it with --blind")
+                where = (
+                    f"give the folder that holds {video.removeprefix('media/')} with --media, or "
+                )
+            raise InputError(
+                self._benchmark.folder, f"item {item.id} has no frames; {where}run it with --blind"
+            )
         if video:
             total = self._length(video)
         else:

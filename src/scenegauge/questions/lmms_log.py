@@ -15,7 +15,11 @@ def is_lmms_log(path: Path) -> bool:
     first = None
     if path.is_file():
         first = next(read_records(path), (0, None))[1]
-    return isinstance(first, dict) and "doc_id" in first and bool({"filtered_resps", "resps"} & first.keys())
+    return (
+        isinstance(first, dict)
+        and "doc_id" in first
+        and bool({"filtered_resps", "resps"} & first.keys())
+    )
 
 
 def _id_of(record: JsonObject) -> Any:
@@ -31,7 +35,9 @@ def read_lmms_logs(paths: Sequence[Path]) -> Iterator[Response]:
             if isinstance(record, dict):
                 name = _id_of(record)
             if name is None:
-                raise InputError(path, "the sample has no question id, in `doc` or in a metric's value", place)
+                raise InputError(
+                    path, "the sample has no question id, in `doc` or in a metric's value", place
+                )
             reply = record.get("filtered_resps", record.get("resps"))
             while isinstance(reply, list):
                 if reply:

@@ -25,7 +25,8 @@ THRESHOLDS: dict[Rules, tuple[float, ...]] = {
 class MarkingSettings(Settings, frozen=True, kw_only=True):
     """The settings of `score` for questions."""
 
-    reader: Rules = "corrected"  # "corrected" reads a reply in full; "published" as the paper's scorer does
+    # "corrected" reads a reply in full; "published" as the paper's scorer does.
+    reader: Rules = "corrected"
     thresholds: Rules = "corrected"  # of a number's relative error
 
 

@@ -58,10 +58,16 @@ def numeric_distractors(truth: float, decimals: int, rng: Generator, count: int 
     below = [truth]
     above = [truth]
     while len(below) <= rank:
-        value = min(round(below[-1] / rng.uniform(*_STEP), decimals), round(below[-1] - grain, decimals))
+        value = min(
+            round(below[-1] / rng.uniform(*_STEP), decimals), round(below[-1] - grain, decimals)
+        )
         if value < grain / 2:
             break
         below.append(value)
     while len(below) + len(above) - 2 < count:
-        above.append(max(round(above[-1] * rng.uniform(*_STEP), decimals), round(above[-1] + grain, decimals)))
+        above.append(
+            max(
+                round(above[-1] * rng.uniform(*_STEP), decimals), round(above[-1] + grain, decimals)
+            )
+        )
     return [float(value) for value in np.round([*below[1:], *above[1:]], decimals)]

@@ -26,7 +26,9 @@ class Prompt:
         if path is None:
             return self
         text = read_text(Path(path), MAX_SETTINGS_BYTES).strip("\n")
-        return replace(self, template=check_template(text, {"question", "options"}, _FIELDS, Path(path)))
+        return replace(
+            self, template=check_template(text, {"question", "options"}, _FIELDS, Path(path))
+        )
 
     def _opening(self, frames: int) -> str:
         if frames > 1:

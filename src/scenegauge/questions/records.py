@@ -12,7 +12,8 @@ from scenegauge.benchmark.records import Answer, Candidate, Evidence, Item, Pred
 from scenegauge.core.jsonio import JsonRecord
 
 LETTERS = ascii_uppercase
-AnswerValue = str | int | float | list[Any]  # a truth, or what a reply is read as; its kind says which
+# A truth, or what a reply is read as; its kind says which.
+AnswerValue = str | int | float | list[Any]
 
 
 class Question(Item, frozen=True, kw_only=True):
@@ -21,10 +22,12 @@ class Question(Item, frozen=True, kw_only=True):
     question: str
     options: list[str] | None = None
     unit: str | None = None  # of a numeric answer: "m", "cm", "m2" or "count"
-    frame_count: int | None = None  # set when the text numbers frames, so that no other count may be shown
+    # Set when the text numbers frames, so that no other count may be shown.
+    frame_count: int | None = None
     verbatim: bool = False  # the text already holds its options, and is sent as it is
     video: str | None = None  # with no `media`: where the scene's video would be under `--media`
-    kind: str | UnsetType = UNSET  # of its answer; unset for a choice, a number or no answer, which are inferred
+    # Of its answer; unset for a choice, a number or no answer, which are inferred.
+    kind: str | UnsetType = UNSET
 
 
 class QuestionAnswer(Answer, frozen=True, kw_only=True):
@@ -40,7 +43,8 @@ class Response(Prediction, frozen=True, kw_only=True):
     input_tokens: int | None = None
     output_tokens: int | None = None
     shown_options: list[str] | None = None  # when a control changed them
-    stands_for: str | None = None  # then, for each shown option, the item's letter that it stands for
+    # Then, for each shown option, the item's letter that it stands for.
+    stands_for: str | None = None
 
 
 QuestionT = TypeVar("QuestionT", bound=Question, default=Question)
@@ -52,14 +56,16 @@ Target = Callable[[Question, QuestionAnswer], str]  # what a model is trained to
 class QuestionEvidence(Evidence, frozen=True, kw_only=True):
     """The part of an answer's evidence that all question suites share."""
 
-    categories: list[str | int | float | None] | None = None  # what the text names, options left out
+    # What the text names, options left out.
+    categories: list[str | int | float | None] | None = None
     frames: object = None  # that it names or that show its objects
 
 
 class QuestionHints(JsonRecord, frozen=True, kw_only=True):
     """What a candidate may tell balancing and corrections."""
 
-    cues: list[str] | None = None  # all that varies in its text, by role; by default, the categories
+    # All that varies in its text, by role; by default, the categories.
+    cues: list[str] | None = None
     options: list[str] | None = None  # its options in coarser words
     only_frame: int | None = None  # the one frame that it shows
 

@@ -16,7 +16,14 @@ from scenegauge.formats.media.images import decode_color
 from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.item_frames import ItemFrames
 from scenegauge.questions.kinds import kind_of
-from scenegauge.questions.records import AnswerValue, Question, QuestionAnswer, QuestionBenchmark, Response, lettered
+from scenegauge.questions.records import (
+    AnswerValue,
+    Question,
+    QuestionAnswer,
+    QuestionBenchmark,
+    Response,
+    lettered,
+)
 
 
 class ReplyDetails(JsonRecord, frozen=True, kw_only=True):
@@ -48,7 +55,10 @@ def _grade(credit: float) -> str:
 
 
 def summarise_replies(
-    benchmark: QuestionBenchmark, outcomes: Iterable[Outcome], metric: Metric, run: RunManifest | None
+    benchmark: QuestionBenchmark,
+    outcomes: Iterable[Outcome],
+    metric: Metric,
+    run: RunManifest | None,
 ) -> Summary:
     replies = dict.fromkeys(("right", "partly_right", "wrong"), 0)
     tokens = np.zeros(2, int)
@@ -66,7 +76,9 @@ def summarise_replies(
     if run is not None:
         notes += _run_notes(run)
     if len(benchmark.index.scene.names) == 1:
-        notes.append("With one scene the blind floor has nothing to learn from, and is a plain guess.")
+        notes.append(
+            "With one scene the blind floor has nothing to learn from, and is a plain guess."
+        )
     return Summary(details, notes)
 
 
@@ -87,7 +99,9 @@ def question_facts(item: Question, answer: QuestionAnswer | None) -> Iterator[tu
         yield "Why", answer.explanation
 
 
-def reply_facts(item: Question, prediction: Response, reading: AnswerValue | None) -> list[tuple[str, str]]:
+def reply_facts(
+    item: Question, prediction: Response, reading: AnswerValue | None
+) -> list[tuple[str, str]]:
     read_as = "no answer"
     if reading is not None:
         read_as = kind_of(item).spell_reading(item, reading)
@@ -108,7 +122,12 @@ def sample_frames(benchmark: Benchmark, item: Question) -> list[Picture]:
         return []
     positions = frames.positions(item)
     chosen = evenly(range(len(positions)), 4)
-    images = [decode_color(data, item.id) for data in frames.at(item, [positions[k] for k in chosen])]
+    images = [
+        decode_color(data, item.id) for data in frames.at(item, [positions[k] for k in chosen])
+    ]
     if len(positions) == 1:
         return [Picture(images[0], wide=True)]
-    return [Picture(image, f"frame {k + 1} of {len(positions)}") for k, image in zip(chosen, images, strict=True)]
+    return [
+        Picture(image, f"frame {k + 1} of {len(positions)}")
+        for k, image in zip(chosen, images, strict=True)
+    ]

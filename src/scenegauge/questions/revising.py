@@ -10,7 +10,13 @@ from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.records import Candidate, Skip
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of, uniform_for
-from scenegauge.questions.records import QuestionAnswer, QuestionCandidate, QuestionHints, QuestionT, truth_text
+from scenegauge.questions.records import (
+    QuestionAnswer,
+    QuestionCandidate,
+    QuestionHints,
+    QuestionT,
+    truth_text,
+)
 from scenegauge.questions.selection import QuestionSettings, can_be_balanced
 
 Made = QuestionCandidate
@@ -44,14 +50,21 @@ def subject_prefix(candidate: Made) -> str:
     item = candidate.item
     evidence = candidate.answer.evidence
     about = {key: evidence[key] for key in _SUBJECT_KEYS if key in evidence}
-    unordered = {key: sorted(map(str, value)) if isinstance(value, list) else value for key, value in about.items()}
+    unordered = {
+        key: sorted(map(str, value)) if isinstance(value, list) else value
+        for key, value in about.items()
+    }
     return f"{item.scene}:{item.task}:{digest_of(unordered or item.id, length=8)}"
 
 
 def _wording(candidate: Made) -> str:
     """The same for two questions that a reader could not tell apart."""
     evidence = candidate.answer.evidence
-    shown = QuestionHints.of(candidate.hints).only_frame, evidence.get("frame"), evidence.get("view")
+    shown = (
+        QuestionHints.of(candidate.hints).only_frame,
+        evidence.get("frame"),
+        evidence.get("view"),
+    )
     return digest_of(candidate.item.question, sorted(candidate.item.options or ()), shown)
 
 
@@ -66,7 +79,9 @@ def _drawn_with_ids(scene: CorrectedScene, ids: Collection[str]) -> Iterator[Mad
 
 
 class _Reviser:
-    def __init__(self, known: Sequence[Made], drop: Collection[str], scene: CorrectedScene | None, seed: int) -> None:
+    def __init__(
+        self, known: Sequence[Made], drop: Collection[str], scene: CorrectedScene | None, seed: int
+    ) -> None:
         self._drop = set(drop)
         self._scene = scene
         self._seed = seed
@@ -93,7 +108,11 @@ class _Reviser:
         prefix = subject_prefix(candidate)
         flagged_as_new = {name for name in self._drop if name.startswith(prefix)}
         self.unknown -= flagged_as_new
-        return candidate.item.id in self._drop or prefix in self._flagged_earlier or bool(flagged_as_new)
+        return (
+            candidate.item.id in self._drop
+            or prefix in self._flagged_earlier
+            or bool(flagged_as_new)
+        )
 
     def _take(self, candidate: Made) -> bool:
         is_new = (wording := _wording(candidate)) not in self._taken
@@ -106,9 +125,15 @@ class _Reviser:
         for place, (old, new) in enumerate(zip(kept, outcomes, strict=True)):
             if old.item.id in self._drop or (not isinstance(new, Skip) and self._is_dropped(new)):
                 outcomes[place] = Skip("dropped_by_correction", old.item.task)
-        staying = [(place, each) for place, each in enumerate(outcomes) if not isinstance(each, Skip)]
-        reworded = [(place, each) for place, each in staying if _wording(each) != _wording(kept[place])]
-        self._taken.update(_wording(each) for place, each in staying if _wording(each) == _wording(kept[place]))
+        staying = [
+            (place, each) for place, each in enumerate(outcomes) if not isinstance(each, Skip)
+        ]
+        reworded = [
+            (place, each) for place, each in staying if _wording(each) != _wording(kept[place])
+        ]
+        self._taken.update(
+            _wording(each) for place, each in staying if _wording(each) == _wording(kept[place])
+        )
         for place, each in reworded:
             if not self._take(each):
                 outcomes[place] = Skip("asked_already", each.item.task)
@@ -138,7 +163,9 @@ def _balanced(task: str, offered: list[Made], job: BuildJob[QuestionSettings]) -
 
     scene = offered[0].item.scene
     target = job.per_scene or job.settings.items_per_scene
-    keep, _ = balance(task, lambda _: iter(offered), {scene: len(offered)}, {scene: scene}, target, job.seed)
+    keep, _ = balance(
+        task, lambda _: iter(offered), {scene: len(offered)}, {scene: scene}, target, job.seed
+    )
     return list(compress(offered, keep))[: job.per_scene]
 
 
@@ -197,7 +224,9 @@ def revise(
             if found:
                 revision.fill.append(found)
     if scene is not None and job.total is None:
-        revision.fill += list(_newly_possible(reviser, scene, [*kept, *spare], revision.stay + revision.fill, job))
+        revision.fill += list(
+            _newly_possible(reviser, scene, [*kept, *spare], revision.stay + revision.fill, job)
+        )
     for name in sorted(reviser.unknown):
         warn(f"corrections: {name!r} is not in this build, so its correction did nothing")
     return revision

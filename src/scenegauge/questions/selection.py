@@ -25,7 +25,8 @@ class QuestionSettings(Settings, frozen=True, kw_only=True):
     """Build settings that every question suite has."""
 
     balance: bool = True
-    items_per_scene: Annotated[float, Meta(gt=0)] = 4.0  # what balancing aims at for one task, on average
+    # What balancing aims at for one task, on average.
+    items_per_scene: Annotated[float, Meta(gt=0)] = 4.0
     candidates_per_scene: Annotated[int, Meta(ge=1)] = 120  # of one task, for it to choose from
     corrections_file: str | list[str] | None = None
     templates_file: str | None = None
@@ -39,7 +40,9 @@ class SelectionNotes(BenchmarkNotes, frozen=True, kw_only=True):
     corrections: Corrections | None = None
 
 
-def candidate_budget(job: BuildJob[QuestionSettings], task_count: int, task: str = "", kept_share: float = 0.12) -> int:
+def candidate_budget(
+    job: BuildJob[QuestionSettings], task_count: int, task: str = "", kept_share: float = 0.12
+) -> int:
     """How many candidates of one task a scene should offer. Draw them without regard to their answers.
 
     `kept_share` is about how much of them balancing keeps.
@@ -51,13 +54,19 @@ def candidate_budget(job: BuildJob[QuestionSettings], task_count: int, task: str
             share = job.mix.get(task, max(job.mix.values())) / sum(job.mix.values())
         wanted = job.total * share / max(1, job.scene_count)
     else:
-        wanted = job.per_scene or max(settings.items_per_scene, _FEWEST_WANTED / max(1, job.scene_count))
+        wanted = job.per_scene or max(
+            settings.items_per_scene, _FEWEST_WANTED / max(1, job.scene_count)
+        )
     if not settings.balance:
-        return job.per_scene or max(settings.candidates_per_scene, int(np.ceil(_UNEVEN_SCENES * wanted)))
+        return job.per_scene or max(
+            settings.candidates_per_scene, int(np.ceil(_UNEVEN_SCENES * wanted))
+        )
     return max(settings.candidates_per_scene, int(np.ceil(wanted / kept_share)))
 
 
-def _balance_task(target: float | None, seed: int, pool: QuestionPool, task: str) -> tuple[BoolArray, str]:
+def _balance_task(
+    target: float | None, seed: int, pool: QuestionPool, task: str
+) -> tuple[BoolArray, str]:
     from scenegauge.questions.blind.balancing import (
         balance,  # SciPy's optimiser is slow to load, and only `build` needs it
     )
@@ -73,11 +82,19 @@ def can_be_balanced(first: QuestionCandidate, unbalanced: Collection[str] = ()) 
     return kind.balance_row(first) is not None
 
 
-def select_questions(pool: QuestionPool, job: BuildJob[QuestionSettings], unbalanced: Collection[str]) -> Selection:
+def select_questions(
+    pool: QuestionPool, job: BuildJob[QuestionSettings], unbalanced: Collection[str]
+) -> Selection:
     """Balance each task, the numeric ones in `unbalanced` aside. Corrections apply later, to what is chosen."""
     settings = job.settings
-    selection = Selection({task: np.ones(sum(counts.values()), bool) for task, counts in pool.counts.items()})
-    tasks = [task for task in pool.counts if settings.balance and can_be_balanced(next(pool.read(task)), unbalanced)]
+    selection = Selection(
+        {task: np.ones(sum(counts.values()), bool) for task, counts in pool.counts.items()}
+    )
+    tasks = [
+        task
+        for task in pool.counts
+        if settings.balance and can_be_balanced(next(pool.read(task)), unbalanced)
+    ]
     if job.total or job.per_scene:
         target = None
     else:

@@ -69,8 +69,11 @@ def _as_shown(item: Question, prediction: Response) -> Question:
     if prediction.stands_for is None:
         return item
     letters = list(LETTERS[: len(item.options or ())])
-    if sorted(prediction.stands_for) != letters or len(prediction.shown_options or ()) != len(letters):
-        raise ScenegaugeError(f"item {item.id}: stands_for and shown_options do not match its options")
+    shown = prediction.shown_options or ()
+    if sorted(prediction.stands_for) != letters or len(shown) != len(letters):
+        raise ScenegaugeError(
+            f"item {item.id}: stands_for and shown_options do not match its options"
+        )
     return msgspec.structs.replace(item, options=prediction.shown_options)
 
 
@@ -86,12 +89,15 @@ class QuestionSuite(
     item_type = cast(type[QuestionT], Question)
     answer_type = QuestionAnswer
     prediction_type = Response
-    metrics: Sequence[Metric] = (Metric("score", "mean credit, from 0 to 100", decimals=1, bounds=(0, 100)),)
+    metrics: Sequence[Metric] = (
+        Metric("score", "mean credit, from 0 to 100", decimals=1, bounds=(0, 100)),
+    )
     baselines: Sequence[str] = BASELINES
     floor_baseline: str | None = "prior"
     controls: Collection[str] = get_args(Control)
     unbalanced_tasks: Collection[str] = ()  # selection cannot mend them
-    text_only_tasks: Collection[str] = ()  # they need no picture, so the audit does not hold them to chance
+    # They need no picture, so the audit does not hold them to chance.
+    text_only_tasks: Collection[str] = ()
 
     # What a subclass may say
 
@@ -116,19 +122,28 @@ class QuestionSuite(
     def boxes_as_text(self, benchmark: QuestionBenchmark, item: Question) -> str:
         raise ScenegaugeError(f"the {self.name} suite cannot give its boxes as text")
 
-    def sensor(self, benchmark: QuestionBenchmark, item: Question, name: str, positions: Sequence[int]) -> object:
+    def sensor(
+        self, benchmark: QuestionBenchmark, item: Question, name: str, positions: Sequence[int]
+    ) -> object:
         """The "depths", "poses" or "intrinsics" of the item's frames at `positions`."""
         raise ScenegaugeError(f"the {self.name} suite gives a model no {name}")
 
     def pictures(
-        self, benchmark: Benchmark[QuestionT, QuestionAnswer], item: QuestionT, answer: QuestionAnswer | None
+        self,
+        benchmark: Benchmark[QuestionT, QuestionAnswer],
+        item: QuestionT,
+        answer: QuestionAnswer | None,
     ) -> list[Picture]:
         return sample_frames(benchmark, item)
 
-    def corrected_scene(self, source: SceneSource[SceneT], job: BuildJob[QuestionSettingsT]) -> CorrectedScene | None:
+    def corrected_scene(
+        self, source: SceneSource[SceneT], job: BuildJob[QuestionSettingsT]
+    ) -> CorrectedScene | None:
         """The scene under the corrections of its labels; None where it has none, or the suite takes none."""
         if source.id in job.settings.corrections().scenes:
-            warn(f"corrections: the {self.name} suite takes only `drop`, so those of {source.id} did nothing")
+            warn(
+                f"corrections: the {self.name} suite takes only `drop`, so those of {source.id} did nothing"
+            )
         return None
 
     def finish_revision(
@@ -159,12 +174,20 @@ class QuestionSuite(
     def check_candidate(self, candidate: Candidate[QuestionT, QuestionAnswer]) -> None:
         item = candidate.item
         is_text = isinstance(candidate.answer.answer, str)
-        if is_text and item.kind is msgspec.UNSET and kind_of(item, candidate.answer) is answer_kinds.get("number"):
-            warn(f"the answers of {item.task} are text of no `kind`: they can be trained on, but not scored")
+        if (
+            is_text
+            and item.kind is msgspec.UNSET
+            and kind_of(item, candidate.answer) is answer_kinds.get("number")
+        ):
+            warn(
+                f"the answers of {item.task} are text of no `kind`: they can be trained on, but not scored"
+            )
         else:
             self._check_answer(item, candidate.answer)
 
-    def select(self, pool: Pool[QuestionT, QuestionAnswer], job: BuildJob[QuestionSettingsT]) -> Selection:
+    def select(
+        self, pool: Pool[QuestionT, QuestionAnswer], job: BuildJob[QuestionSettingsT]
+    ) -> Selection:
         return select_questions(pool, job, self.unbalanced_tasks)
 
     def finish_revised_scene(
@@ -177,7 +200,9 @@ class QuestionSuite(
         ids = {each.item.id for each in (*kept, *spare)}
         flagged = job.settings.corrections().drop
         drop = [name for name in flagged if name in ids or name.rsplit(":", 2)[0] == source.id]
-        revision = cast(Revision[QuestionT], revise(kept, spare, drop, self.corrected_scene(source, job), job))
+        revision = cast(
+            Revision[QuestionT], revise(kept, spare, drop, self.corrected_scene(source, job), job)
+        )
         return [*self.finish_revision(source, kept, revision, job), *revision.skips]
 
     # Running
@@ -190,13 +215,17 @@ class QuestionSuite(
     ) -> Predictor[QuestionT, Response]:
         settings = job.settings
         if settings.control and settings.control not in self.controls:
-            raise ScenegaugeError(f"the {self.name} suite has these controls: {', '.join(self.controls)}")
+            raise ScenegaugeError(
+                f"the {self.name} suite has these controls: {', '.join(self.controls)}"
+            )
         frame = job.rules
         if isinstance(settings, AskSettings):  # a plug-in's may have only the same fields
             settings.check()
             frame = settings.prompt_frame or frame
         if job.model.kind == "baseline":
-            return cast(Predictor[QuestionT, Response], Baseline(job.model.name, benchmark, job.seed))
+            return cast(
+                Predictor[QuestionT, Response], Baseline(job.model.name, benchmark, job.seed)
+            )
         prompt = self.prompt(frame, str(job.model))
         return cast(Predictor[QuestionT, Response], ChatPredictor(benchmark, job, prompt, self))
 
@@ -229,9 +258,15 @@ class QuestionSuite(
             return Submission(read_lmms_logs(paths))
         return None
 
-    def reading(self, item: QuestionT, prediction: Response | None, rules: Rules) -> AnswerValue | None:
+    def reading(
+        self, item: QuestionT, prediction: Response | None, rules: Rules
+    ) -> AnswerValue | None:
         """The value that a prediction gives, by the reader of those rules."""
-        if prediction is None or prediction.response is None or prediction.status in ("refused", "failed"):
+        if (
+            prediction is None
+            or prediction.response is None
+            or prediction.status in ("refused", "failed")
+        ):
             return None
         kind = kind_of(item)
         shown = _as_shown(item, prediction)
@@ -254,11 +289,16 @@ class QuestionSuite(
         if found is not None:
             earned = float(kind_of(item).credit(item, found, case.answer.answer, marking))
         if not 0 <= earned <= 1:
-            raise ScenegaugeError(f"item {item.id}: its kind of answer gives the credit {earned}, outside 0 to 1")
+            raise ScenegaugeError(
+                f"item {item.id}: its kind of answer gives the credit {earned}, outside 0 to 1"
+            )
         return found, {self.metrics[0].name: full_marks(self.metrics[0]) * earned}
 
     def _outcome(
-        self, case: Case[QuestionT, QuestionAnswer, Response], marking: MarkingSettings, also_published: bool
+        self,
+        case: Case[QuestionT, QuestionAnswer, Response],
+        marking: MarkingSettings,
+        also_published: bool,
     ) -> Outcome:
         item = case.item
         kind = kind_of(item, case.answer)
@@ -320,7 +360,9 @@ class QuestionSuite(
     ) -> Exhibit:
         facts = list(question_facts(item, answer))
         if prediction is not None:
-            facts += reply_facts(item, prediction, self.reading(item, prediction, self._marking(job).reader))
+            facts += reply_facts(
+                item, prediction, self.reading(item, prediction, self._marking(job).reader)
+            )
         return Exhibit(item.question, facts, self.pictures(benchmark, item, answer))
 
     def table_cells(self, case: Case[QuestionT, QuestionAnswer, Response]) -> TableCells:
@@ -331,7 +373,9 @@ class QuestionSuite(
 
     # Checking and sharing
 
-    def audit(self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: AuditJob) -> Iterable[Findings]:
+    def audit(
+        self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: AuditJob
+    ) -> Iterable[Findings]:
         from scenegauge.questions.blind.audit import audit_blind
 
         def task_weights(sizes: Mapping[str, int]) -> dict[str, float]:
@@ -339,7 +383,10 @@ class QuestionSuite(
             for task, n in sizes.items():
                 pooled[self.stratum(task)] += n
             given = self.weights(list(pooled), ScoreJob(self.score_settings(job.rules), job.rules))
-            return {task: given[self.stratum(task)] * n / pooled[self.stratum(task)] for task, n in sizes.items()}
+            return {
+                task: given[self.stratum(task)] * n / pooled[self.stratum(task)]
+                for task, n in sizes.items()
+            }
 
         return [audit_blind(benchmark, job.rules, job.seed, task_weights, self.text_only_tasks)]
 

@@ -15,9 +15,11 @@ from scenegauge.core.jsonio import to_plain
 from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.records import LETTERS, AnswerValue
 
-SubjectT = TypeVar("SubjectT", default=Any)  # what a task is shown: a `Survey` of a room, or a `Street`
+# What a task is shown: a `Survey` of a room, or a `Street`.
+SubjectT = TypeVar("SubjectT", default=Any)
 
-Arrange = Callable[[str, Sequence[str]], tuple[list[str], str]]  # truth and others -> options and the truth's letter
+# Truth and others -> options and the truth's letter.
+Arrange = Callable[[str, Sequence[str]], tuple[list[str], str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,21 +29,28 @@ class Draft:
     Objects and frames go by their numbers in the survey; in a street, an object's number is its `row`.
     """
 
-    truth: AnswerValue  # the right option's text, a number, a value of the task's kind, or "" if it is not scored
-    measure: Any = None  # unrounded JSON; a mapping from option text is stored as a list in option order
-    words: Mapping[str, object] = field(default_factory=dict)  # the template's fields, frame numbers aside
+    # The right option's text, a number, a value of the task's kind, or "" if it is not scored.
+    truth: AnswerValue
+    # Unrounded JSON; a mapping from option text is stored as a list in option order.
+    measure: Any = None
+    # The template's fields, frame numbers aside.
+    words: Mapping[str, object] = field(default_factory=dict)
     others: Sequence[str] = ()  # the wrong options
     objects: Sequence[int] = ()  # in the order of their roles, options left out
     categories: Sequence[str] | None = None  # by default, those of `objects`
     frames: Sequence[int] = ()  # that the text names; they fill {frame}, or {start} and {end}
     margin: float | None = None  # how far the measure is from changing the answer
     option_objects: Mapping[str, int] = field(default_factory=dict)  # the object behind each option
-    cues: Sequence[str] | None = None  # for balancing: all that varies in the text; by default, the categories
-    evidence: Mapping[str, object] = field(default_factory=dict)  # more; indoors a "path" of [x, y] points is drawn
+    # For balancing: all that varies in the text; by default, the categories.
+    cues: Sequence[str] | None = None
+    # Further evidence. Indoors, a "path" of [x, y] points is drawn on the floor plan.
+    evidence: Mapping[str, object] = field(default_factory=dict)
     explanation: str | None = None  # why the answer is right
     order: Sequence[str] | None = None  # all the options, where their order must not be drawn
-    roles: Mapping[str, str] = field(default_factory=dict)  # for balancing: options that hold labels -> their meaning
-    labels: Mapping[int, int] | None = None  # for a task with `marks="own"`: object -> the number that it bears
+    # For balancing: options that hold labels -> their meaning.
+    roles: Mapping[str, str] = field(default_factory=dict)
+    # For a task with `marks="own"`: object -> the number that it bears.
+    labels: Mapping[int, int] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,14 +64,20 @@ class Task(Generic[SubjectT]):
     template: str
     ask: Callable[[SubjectT, Generator, int], Iterable[Draft | Skip]]
     unit: str | None = None  # of a number: "m", "cm", "m2" or "count"
-    needs: Literal["boxes", "poses", "sightings", "geometry"] = "boxes"  # indoors: what the scene must have
+    # Indoors: what the scene must have.
+    needs: Literal["boxes", "poses", "sightings", "geometry"] = "boxes"
     published: bool = False  # a published benchmark has it
-    kept_share: float = 0.12  # about how much of its drafts balancing keeps; it sizes `budget` for large builds
-    drafts_singly: bool = True  # given only one question's objects, it drafts that one; corrections rely on this
-    kind: str | None = None  # of its answer; None: a choice, a number or no answer, as each draft implies
-    check: Callable[[Any], Recomputed] | None = None  # for the audit: works an answer out again, by other code
+    # About how much of its drafts balancing keeps; it sizes `budget` for large builds.
+    kept_share: float = 0.12
+    # Given only one question's objects, it drafts that one; corrections rely on this.
+    drafts_singly: bool = True
+    # Of its answer; None: a choice, a number or no answer, as each draft implies.
+    kind: str | None = None
+    # For the audit: works an answer out again, by other code.
+    check: Callable[[Any], Recomputed] | None = None
     # Indoors
-    sketch: Literal["bearings", "gaps", "camera_gaps", "camera_move", "kinds"] | None = None  # on the floor plan
+    # On the floor plan.
+    sketch: Literal["bearings", "gaps", "camera_gaps", "camera_move", "kinds"] | None = None
     # In a street
     group: str = "spatial"  # of the report
     marks: Literal["named", "all", "own"] = "named"  # which objects its image marks
@@ -71,7 +86,9 @@ class Task(Generic[SubjectT]):
     published_template: str | None = None  # for the published options, where those need other words
 
 
-def tasks_to_build(every: Iterable[Task[SubjectT]], named: Collection[str], added: bool) -> list[Task[SubjectT]]:
+def tasks_to_build(
+    every: Iterable[Task[SubjectT]], named: Collection[str], added: bool
+) -> list[Task[SubjectT]]:
     """Those that `--tasks` names; or else the published ones, with the `added` ones where those are wanted."""
     if named:
         return [task for task in every if task.name in named]
@@ -99,15 +116,21 @@ def pose(task: Task, draft: Draft, arrange: Arrange) -> Posed:
         return Posed(list(draft.order), LETTERS[draft.order.index(draft.truth)])
     if not draft.others:
         cause = f"the answer {draft.truth!r:.80} would be the one option of a choice"
-        raise ScenegaugeError(f"task {task.name}: {cause}; give the draft `others`, or give the task a `kind`")
+        raise ScenegaugeError(
+            f"task {task.name}: {cause}; give the draft `others`, or give the task a `kind`"
+        )
     return Posed(*arrange(draft.truth, draft.others))
 
 
 def _require_number(task: Task, draft: Draft) -> None:
     if task.kind == "choice":
-        raise ScenegaugeError(f"task {task.name}: the answer to a choice is an option's text, not {draft.truth!r:.80}")
+        raise ScenegaugeError(
+            f"task {task.name}: the answer to a choice is an option's text, not {draft.truth!r:.80}"
+        )
     if not isinstance(draft.truth, int | float | Real):
-        raise ScenegaugeError(f"task {task.name}: the answer {draft.truth!r:.80} is no number; give the task a `kind`")
+        raise ScenegaugeError(
+            f"task {task.name}: the answer {draft.truth!r:.80} is no number; give the task a `kind`"
+        )
 
 
 def stored_measure(draft: Draft, options: Sequence[str] | None) -> object:

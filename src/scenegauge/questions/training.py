@@ -13,13 +13,18 @@ from scenegauge.questions.records import QuestionBenchmark, Target
 
 
 def train_on_questions(
-    benchmark: QuestionBenchmark, job: TrainJob, prompt_for: Callable[[Rules], Prompt], target: Target
+    benchmark: QuestionBenchmark,
+    job: TrainJob,
+    prompt_for: Callable[[Rules], Prompt],
+    target: Target,
 ) -> Trained:
     """Tune on the `train` split, each item shown exactly as `run` would show it."""
     if job.model.kind != "hf":
         raise ScenegaugeError(f"only an hf: model can be fine-tuned on questions, not {job.model}")
     if "train" not in benchmark.index.split.names:
-        raise InputError(benchmark.folder, "has no train split; build it with --split test=0.2, or --split train")
+        raise InputError(
+            benchmark.folder, "has no train split; build it with --split test=0.2, or --split train"
+        )
     settings = resolve(TuningSettings(prompt_frame=job.rules), job.changes)
     prompt = prompt_for(settings.prompt_frame).with_template(settings.prompt_file)
     frames = ItemFrames(benchmark, settings.frames, settings.image_size)

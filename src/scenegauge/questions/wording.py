@@ -74,7 +74,9 @@ def fields_of(template: str) -> set[str]:
     return {name for name in fields if name}
 
 
-def check_template(template: object, needed: set[str], allowed: set[str], path: Path, place: str | None = None) -> str:
+def check_template(
+    template: object, needed: set[str], allowed: set[str], path: Path, place: str | None = None
+) -> str:
     if not isinstance(template, str) or not template.strip():
         raise InputError(path, "a template must be text", place)
     try:
@@ -89,7 +91,10 @@ def check_template(template: object, needed: set[str], allowed: set[str], path: 
 
 
 def read_templates(
-    path: Path, defaults: Mapping[str, str], optional: set[str], aliases: Mapping[str, str] | None = None
+    path: Path,
+    defaults: Mapping[str, str],
+    optional: set[str],
+    aliases: Mapping[str, str] | None = None,
 ) -> dict[str, str]:
     """`defaults` with a TOML file's templates in their place. Each keeps its fields, `optional` ones aside."""
     templates = dict(defaults)

@@ -10,11 +10,15 @@ _LEAST_CONTRAST = 12  # summed over the channels; fainter edges show no steps
 
 
 @kernel
-def _reach(points: FloatArray, faces: IntArray, n: int, x: float, y: float, dx: float, dy: float) -> float:
+def _reach(
+    points: FloatArray, faces: IntArray, n: int, x: float, y: float, dx: float, dy: float
+) -> float:
     """How many steps (dx, dy) triangle `n` goes on from the ray (x, y); negative if that edge runs along the step."""
     reach, steep = 2.0, True
     for corner in range(3):
-        plane = edge_plane(points, np.uint32(faces[n, corner]), np.uint32(faces[n, (corner + 1) % 3]))
+        plane = edge_plane(
+            points, np.uint32(faces[n, corner]), np.uint32(faces[n, (corner + 1) % 3])
+        )
         steps = -(plane[0] * x + plane[1] * y + plane[2]) / (plane[0] * dx + plane[1] * dy)
         if 0 <= steps < reach:
             reach, steep = steps, (abs(plane[0]) >= abs(plane[1])) == (dy == 0)
@@ -31,7 +35,13 @@ def _contrast(image: Image, r0: Index, c0: Index, r1: Index, c1: Index) -> float
 
 @kernel
 def _blend(
-    points: FloatArray, faces: IntArray, lens: Lens, triangle: IntArray, nearness: FloatArray, sharp: Image, out: Image
+    points: FloatArray,
+    faces: IntArray,
+    lens: Lens,
+    triangle: IntArray,
+    nearness: FloatArray,
+    sharp: Image,
+    out: Image,
 ) -> None:
     fx, fy, cx, cy = lens
     height, width = triangle.shape
@@ -48,17 +58,29 @@ def _blend(
                 if nearness[r1, c1] > nearness[r0, c0]:  # the nearer triangle owns the outline
                     r0, c0, r1, c1, sign = r1, c1, r0, c0, -1.0
                 x, y = (c0 - cx) / fx, (r0 - cy) / fy
-                reach = _reach(points, faces, triangle[r0, c0], x, y, sign * (1 - down) / fx, sign * down / fy)
+                reach = _reach(
+                    points, faces, triangle[r0, c0], x, y, sign * (1 - down) / fx, sign * down / fy
+                )
                 if not 0 <= reach <= 1:
                     continue
                 if reach > 0.5:
                     r0, c0, r1, c1 = r1, c1, r0, c0
                 for i in range(3):
-                    mixed = out[r0, c0, i] + abs(reach - 0.5) * (float(sharp[r1, c1, i]) - float(out[r0, c0, i]))
+                    mixed = out[r0, c0, i] + abs(reach - 0.5) * (
+                        float(sharp[r1, c1, i]) - float(out[r0, c0, i])
+                    )
                     out[r0, c0, i] = np.uint8(mixed + 0.5)
 
 
 def smooth_edges(image: Image, raster: Raster) -> Image:
     out = image.copy()
-    _blend(raster.points_camera, raster.faces, lens_of(raster.camera), raster.triangle, raster.nearness, image, out)
+    _blend(
+        raster.points_camera,
+        raster.faces,
+        lens_of(raster.camera),
+        raster.triangle,
+        raster.nearness,
+        image,
+        out,
+    )
     return out

@@ -17,7 +17,12 @@ _DIRECTIONS = 48
 
 @kernel
 def _march(
-    solid: BoolArray, starts: FloatArray, normals: FloatArray, goals: FloatArray, reach: float, out: FloatArray
+    solid: BoolArray,
+    starts: FloatArray,
+    normals: FloatArray,
+    goals: FloatArray,
+    reach: float,
+    out: FloatArray,
 ) -> None:
     """Cosine to each goal, times how free the way is. Goals are directions if `reach` is set, else points. In cells."""
     for n in range(len(starts)):
@@ -30,8 +35,16 @@ def _march(
             facing = dx * normals[n, 0] + dy * normals[n, 1] + dz * normals[n, 2]
             free, step = 1.0, 1.0
             while facing > 0 and step < length - 2:
-                i, j, k = np.uint64(abs(x + dx * step)), np.uint64(abs(y + dy * step)), np.uint64(abs(z + dz * step))
-                if i >= np.uint64(solid.shape[0]) or j >= np.uint64(solid.shape[1]) or k >= np.uint64(solid.shape[2]):
+                i, j, k = (
+                    np.uint64(abs(x + dx * step)),
+                    np.uint64(abs(y + dy * step)),
+                    np.uint64(abs(z + dz * step)),
+                )
+                if (
+                    i >= np.uint64(solid.shape[0])
+                    or j >= np.uint64(solid.shape[1])
+                    or k >= np.uint64(solid.shape[2])
+                ):
                     break
                 if solid[i, j, k]:
                     free = step / reach if reach > 0 else 0.0
@@ -43,7 +56,9 @@ def _march(
 def _sphere(count: int) -> FloatArray:
     z = 1 - (np.arange(count) + 0.5) * 2 / count
     turn = np.arange(count) * np.pi * (3 - 5**0.5)
-    return np.column_stack([np.sqrt(1 - z * z) * np.cos(turn), np.sqrt(1 - z * z) * np.sin(turn), z])
+    return np.column_stack(
+        [np.sqrt(1 - z * z) * np.cos(turn), np.sqrt(1 - z * z) * np.sin(turn), z]
+    )
 
 
 class Occluders:
@@ -53,10 +68,14 @@ class Occluders:
         points = np.concatenate([surface_points(vertices, faces, 0.6 * _CELL_M)[0], vertices])
         self._origin = vertices.min(axis=0) - 3.5 * _CELL_M
         cells = ((points - self._origin) / _CELL_M).astype(np.int32)
-        self._solid = np.zeros(((vertices.max(axis=0) - self._origin) / _CELL_M).astype(int) + 4, bool)
+        self._solid = np.zeros(
+            ((vertices.max(axis=0) - self._origin) / _CELL_M).astype(int) + 4, bool
+        )
         self._solid[tuple(cells.T)] = True
 
-    def _cast(self, points: FloatArray, normals: FloatArray, goals: FloatArray, reach: float) -> FloatArray:
+    def _cast(
+        self, points: FloatArray, normals: FloatArray, goals: FloatArray, reach: float
+    ) -> FloatArray:
         out = np.empty((len(points), len(goals)), np.float32)
         starts = (points - self._origin) / _CELL_M + _LIFT_CELLS * normals
         _march(self._solid, starts, np.ascontiguousarray(normals), goals, reach, out)
@@ -66,9 +85,16 @@ class Occluders:
         """(N,) from 0 in a crevice to 1 in the open."""
         directions = _sphere(_DIRECTIONS)
         reached = self._cast(points, normals, directions, _OPEN_BEYOND_M / _CELL_M).sum(axis=1)
-        return np.asarray(reached / np.maximum(np.maximum(normals @ directions.T, 0).sum(axis=1), 1e-6))
+        return np.asarray(
+            reached / np.maximum(np.maximum(normals @ directions.T, 0).sum(axis=1), 1e-6)
+        )
 
-    def lit_by(self, points: FloatArray, normals: FloatArray, lamp_points: FloatArray, reach_m: float) -> FloatArray:
+    def lit_by(
+        self, points: FloatArray, normals: FloatArray, lamp_points: FloatArray, reach_m: float
+    ) -> FloatArray:
         """(N,) direct light from a lamp that is spread over (L, 3) points, and half as bright at `reach_m`."""
-        direct = self._cast(points, normals, (lamp_points - self._origin) / _CELL_M, 0.0).mean(axis=1)
-        return np.asarray(direct / (1 + np.square(points - lamp_points.mean(axis=0)).sum(axis=1) / reach_m**2))
+        lamp_cells = (lamp_points - self._origin) / _CELL_M
+        direct = self._cast(points, normals, lamp_cells, 0.0).mean(axis=1)
+        return np.asarray(
+            direct / (1 + np.square(points - lamp_points.mean(axis=0)).sum(axis=1) / reach_m**2)
+        )

@@ -31,7 +31,9 @@ class PlanPath:
     color: Rgb = ACCENT
 
 
-def draw_floor_plan(boxes: Sequence[PlanBox], paths: Sequence[PlanPath] = (), longest_px: int = 640) -> Image:
+def draw_floor_plan(
+    boxes: Sequence[PlanBox], paths: Sequence[PlanPath] = (), longest_px: int = 640
+) -> Image:
     """The plan, with a bar one metre long. Later boxes are drawn over earlier ones."""
     extent = [*(each.box.corners[:, :2] for each in boxes), *(path.xy for path in paths)]
     plan = TopView(np.concatenate(extent or [np.zeros((1, 2))]), longest_px)

@@ -22,7 +22,8 @@ _GAPS = (0.0, 0.5, 1.1, 2.2, 3.4, 5.0)  # between a plate and its object, in pla
 
 class MarkStyle(Settings, frozen=True, kw_only=True):
     shape: Literal["box", "contour", "mask"] = "box"
-    scale: Annotated[float, Meta(ge=0.3, le=4)] = 1.0  # 1 gives digits 22 px high in an image 1600 wide
+    # 1 gives digits 22 px high in an image 1600 wide.
+    scale: Annotated[float, Meta(ge=0.3, le=4)] = 1.0
     plate: Literal["black", "white"] = "black"
 
 
@@ -31,7 +32,8 @@ class Plate:
     owner: int
     text: str
     box: tuple[int, int, int, int]  # left, top, right, bottom
-    tether: tuple[int, int] | None  # the point on its object to draw a line to, when it stands apart
+    # The point on its object to draw a line to, when it stands apart.
+    tether: tuple[int, int] | None
 
 
 def mark_color(label: int, plate: str) -> Rgb:
@@ -46,7 +48,12 @@ def mark_color(label: int, plate: str) -> Rgb:
 
 def _sums(integral: FloatArray, boxes: IntArray) -> FloatArray:
     left, top, right, bottom = (boxes // _CELL_PX).T
-    return np.asarray(integral[bottom, right] - integral[top, right] - integral[bottom, left] + integral[top, left])
+    return np.asarray(
+        integral[bottom, right]
+        - integral[top, right]
+        - integral[bottom, left]
+        + integral[top, left]
+    )
 
 
 class Marker:
@@ -55,7 +62,9 @@ class Marker:
     `boxes` (left, top, right, bottom) replace the bounds of an object's pixels, as for annotated photographs.
     """
 
-    def __init__(self, owners: IntArray, style: MarkStyle, boxes: Mapping[int, FloatArray] | None = None) -> None:
+    def __init__(
+        self, owners: IntArray, style: MarkStyle, boxes: Mapping[int, FloatArray] | None = None
+    ) -> None:
         self._owners = owners
         self._style = style
         self._size = np.array(owners.shape[::-1])
@@ -64,7 +73,9 @@ class Marker:
         self._cells = owners[::_CELL_PX, ::_CELL_PX] + 1
         self._areas = np.bincount(self._cells.ravel())
         self.boxes = {
-            owner: np.array([found[1].start, found[0].start, found[1].stop, found[0].stop]) * _CELL_PX - [1, 1, 0, 0]
+            owner: np.array([found[1].start, found[0].start, found[1].stop, found[0].stop])
+            * _CELL_PX
+            - [1, 1, 0, 0]
             for owner, found in enumerate(find_objects(self._cells))
             if found is not None
         }
@@ -78,7 +89,8 @@ class Marker:
     def _own_cells(self, owner: int) -> tuple[Image, IntArray]:
         """An object's mask within its box, on the grid, and the corner of that part."""
         left, top, right, bottom = np.maximum(self.boxes[owner], 0) // _CELL_PX
-        return (self._cells[top : bottom + 1, left : right + 1] == owner + 1).astype(np.uint8), np.array([left, top])
+        is_own = self._cells[top : bottom + 1, left : right + 1] == owner + 1
+        return is_own.astype(np.uint8), np.array([left, top])
 
     def _deepest(self, owner: int) -> IntArray:
         """The point of an object that is farthest from its edge."""
@@ -109,13 +121,20 @@ class Marker:
         return np.array(spots).astype(int), np.array(costs)
 
     def _cheapest(
-        self, spots: IntArray, costs: FloatArray, size: IntArray, hiding: FloatArray, taken: list[Plate]
+        self,
+        spots: IntArray,
+        costs: FloatArray,
+        size: IntArray,
+        hiding: FloatArray,
+        taken: list[Plate],
     ) -> IntArray | None:
         corners = np.clip(spots, 2, np.maximum(self._size - size - 3, 2))
         boxes = np.hstack([corners, np.minimum(corners + size, self._size - 1)])
         costs = costs + _sums(hiding, boxes) + np.abs(corners - spots).sum(axis=1) / size[1] * 0.05
         others = np.array([plate.box for plate in taken]).reshape(1, -1, 4)
-        overlaps = (boxes[:, None, :2] <= others[..., 2:] + 2) & (boxes[:, None, 2:] >= others[..., :2] - 2)
+        overlaps = (boxes[:, None, :2] <= others[..., 2:] + 2) & (
+            boxes[:, None, 2:] >= others[..., :2] - 2
+        )
         costs[overlaps.all(axis=2).any(axis=1)] = np.inf
         return boxes[costs.argmin()] if np.isfinite(costs.min()) else None
 
@@ -123,7 +142,11 @@ class Marker:
         """None for a plate that lies on its object, or against the top or bottom of its box."""
         bounds = self.boxes[owner]
         centre = (box[:2] + box[2:]) // 2
-        touching = box[1] <= bounds[3] + 3 and box[3] >= bounds[1] - 3 and bounds[0] <= centre[0] <= bounds[2]
+        touching = (
+            box[1] <= bounds[3] + 3
+            and box[3] >= bounds[1] - 3
+            and bounds[0] <= centre[0] <= bounds[2]
+        )
         own, corner = self._own_cells(owner)
         if touching or not own.any():
             return None
@@ -133,7 +156,10 @@ class Marker:
 
     def plates(self, labels: Mapping[int, int]) -> list[Plate]:
         """Where each owner's label goes. Plates never overlap; small objects choose first and are not covered."""
-        shown = sorted((owner for owner in labels if owner in self.boxes), key=lambda owner: (self._area(owner), owner))
+        shown = sorted(
+            (owner for owner in labels if owner in self.boxes),
+            key=lambda owner: (self._area(owner), owner),
+        )
         # Covering part of a marked object costs by the share that is hidden, and a little for the doubt it causes.
         weights = np.zeros(max(len(self._areas), max(shown, default=0) + 2), np.float32)
         for owner in shown:
@@ -146,10 +172,22 @@ class Marker:
             size = np.array([width, height]) + 2 * self._stroke + 4
             box = self._cheapest(*self._spots(owner, size), size, hiding, plates)
             if box is None:
-                grid = np.mgrid[0 : self._size[0] : size[0] // 2, 0 : self._size[1] : size[1] // 2].reshape(2, -1).T
-                box = self._cheapest(grid, np.hypot(*(grid - self.boxes[owner][:2]).T) / size[1], size, hiding, plates)
+                grid = (
+                    np.mgrid[0 : self._size[0] : size[0] // 2, 0 : self._size[1] : size[1] // 2]
+                    .reshape(2, -1)
+                    .T
+                )
+                box = self._cheapest(
+                    grid,
+                    np.hypot(*(grid - self.boxes[owner][:2]).T) / size[1],
+                    size,
+                    hiding,
+                    plates,
+                )
             if box is None:
-                raise ScenegaugeError(f"{len(shown)} labels do not fit in the image; lower the setting marks.scale")
+                raise ScenegaugeError(
+                    f"{len(shown)} labels do not fit in the image; lower the setting marks.scale"
+                )
             left, top, right, bottom = map(int, box)
             plates.append(Plate(owner, text, (left, top, right, bottom), self._tether(owner, box)))
         return plates
@@ -170,7 +208,9 @@ class Marker:
             )
             cv2.drawContours(image, contours, -1, color, max(2, self._stroke))
 
-    def draw(self, image: Image, labels: Mapping[int, int], outlined: Collection[int] | None = None) -> Image:
+    def draw(
+        self, image: Image, labels: Mapping[int, int], outlined: Collection[int] | None = None
+    ) -> Image:
         """A marked copy. With `outlined`, only those objects get an outline, and no colour pairs it with a label."""
         marked = image.copy()
         plates = self.plates(labels)
@@ -181,10 +221,15 @@ class Marker:
         else:
             ink = (0,) * 3
             paper = (255,) * 3
-        colors = {owner: mark_color(label, style.plate) if outlined is None else ink for owner, label in labels.items()}
+        colors = {
+            owner: mark_color(label, style.plate) if outlined is None else ink
+            for owner, label in labels.items()
+        }
         for plate in reversed(plates):
             if outlined is None or plate.owner in outlined:
-                self._outline(marked, plate.owner, colors[plate.owner] if outlined is None else (255, 0, 255))
+                self._outline(
+                    marked, plate.owner, colors[plate.owner] if outlined is None else (255, 0, 255)
+                )
         for plate in plates:
             # Without an outline of its own colour, a plate between two objects could belong to either.
             is_bare = outlined is not None and self._area(plate.owner) > 0
@@ -200,5 +245,14 @@ class Marker:
             left, top, right, bottom = plate.box
             cv2.rectangle(marked, (left, top), (right, bottom), paper, -1)
             origin = left + self._stroke + 2, bottom - self._stroke - 3
-            cv2.putText(marked, plate.text, origin, _FONT, self._scale, colors[plate.owner], self._stroke, cv2.LINE_AA)
+            cv2.putText(
+                marked,
+                plate.text,
+                origin,
+                _FONT,
+                self._scale,
+                colors[plate.owner],
+                self._stroke,
+                cv2.LINE_AA,
+            )
         return marked

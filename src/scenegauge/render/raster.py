@@ -32,7 +32,12 @@ def edge_plane(points: FloatArray, first: Index, second: Index) -> Vector:
 
 @kernel
 def _project(
-    vertices: FloatArray, matrix: FloatArray, lens: Lens, near_m: float, points: FloatArray, pixels: FloatArray
+    vertices: FloatArray,
+    matrix: FloatArray,
+    lens: Lens,
+    near_m: float,
+    points: FloatArray,
+    pixels: FloatArray,
 ) -> None:
     fx, fy, cx, cy = lens
     for n in range(len(vertices)):
@@ -40,11 +45,16 @@ def _project(
         for i in range(3):
             points[n, i] = matrix[i, 0] * x + matrix[i, 1] * y + matrix[i, 2] * z + matrix[i, 3]
         inverse = 1.0 / points[n, 2] if points[n, 2] >= near_m else np.nan
-        pixels[n, 0], pixels[n, 1] = fx * points[n, 0] * inverse + cx, fy * points[n, 1] * inverse + cy
+        pixels[n, 0], pixels[n, 1] = (
+            fx * points[n, 0] * inverse + cx,
+            fy * points[n, 1] * inverse + cy,
+        )
 
 
 @kernel
-def _is_beyond_one_side(points: FloatArray, corners: Corners, lens: Lens, width: int, height: int) -> bool:
+def _is_beyond_one_side(
+    points: FloatArray, corners: Corners, lens: Lens, width: int, height: int
+) -> bool:
     fx, fy, cx, cy = lens
     sides = 15  # a bit for each side of the view
     for corner in corners:
@@ -139,7 +149,9 @@ def _fill(
 
 
 @kernel
-def _weights(points: FloatArray, faces: IntArray, lens: Lens, triangle: IntArray, out: FloatArray) -> None:
+def _weights(
+    points: FloatArray, faces: IntArray, lens: Lens, triangle: IntArray, out: FloatArray
+) -> None:
     fx, fy, cx, cy = lens
     last = -1
     p = q = r = (0.0, 0.0, 0.0)
@@ -150,17 +162,39 @@ def _weights(points: FloatArray, faces: IntArray, lens: Lens, triangle: IntArray
             if n < 0:
                 continue
             if n != last:
-                a, b, c, last = np.uint32(faces[n, 0]), np.uint32(faces[n, 1]), np.uint32(faces[n, 2]), n
-                p, q, r = edge_plane(points, b, c), edge_plane(points, c, a), edge_plane(points, a, b)
+                a, b, c, last = (
+                    np.uint32(faces[n, 0]),
+                    np.uint32(faces[n, 1]),
+                    np.uint32(faces[n, 2]),
+                    n,
+                )
+                p, q, r = (
+                    edge_plane(points, b, c),
+                    edge_plane(points, c, a),
+                    edge_plane(points, a, b),
+                )
             x = (column - cx) / fx
-            wa, wb, wc = p[0] * x + p[1] * y + p[2], q[0] * x + q[1] * y + q[2], r[0] * x + r[1] * y + r[2]
+            wa, wb, wc = (
+                p[0] * x + p[1] * y + p[2],
+                q[0] * x + q[1] * y + q[2],
+                r[0] * x + r[1] * y + r[2],
+            )
             scale = 1.0 / (wa + wb + wc)
-            out[row, column, 0], out[row, column, 1], out[row, column, 2] = wa * scale, wb * scale, wc * scale
+            out[row, column, 0], out[row, column, 1], out[row, column, 2] = (
+                wa * scale,
+                wb * scale,
+                wc * scale,
+            )
 
 
 @kernel
 def _nearest_labels(
-    points: FloatArray, faces: IntArray, labels: IntArray, lens: Lens, triangle: IntArray, out: IntArray
+    points: FloatArray,
+    faces: IntArray,
+    labels: IntArray,
+    lens: Lens,
+    triangle: IntArray,
+    out: IntArray,
 ) -> None:
     fx, fy, cx, cy = lens
     for row in range(triangle.shape[0]):
@@ -173,7 +207,11 @@ def _nearest_labels(
             label = labels[a]
             if label != labels[b] or label != labels[c]:
                 x = (column - cx) / fx
-                p, q, r = edge_plane(points, b, c), edge_plane(points, c, a), edge_plane(points, a, b)
+                p, q, r = (
+                    edge_plane(points, b, c),
+                    edge_plane(points, c, a),
+                    edge_plane(points, a, b),
+                )
                 wa, wb = abs(p[0] * x + p[1] * y + p[2]), abs(q[0] * x + q[1] * y + q[2])
                 wc = abs(r[0] * x + r[1] * y + r[2])
                 if wb > wa or wc > wa:
@@ -202,7 +240,9 @@ class Raster:
     @property
     def depth_m(self) -> NDArray[np.float32]:
         """z along the camera's axis; 0 where nothing is hit."""
-        return np.divide(1, self.nearness, out=np.zeros_like(self.nearness), where=self.nearness > 0)
+        return np.divide(
+            1, self.nearness, out=np.zeros_like(self.nearness), where=self.nearness > 0
+        )
 
     def barycentrics(self) -> FloatArray:
         """(H, W, 3) perspective-correct weights of the corners of each pixel's triangle; 0 where nothing is hit."""
@@ -216,7 +256,9 @@ class Raster:
             raise ValueError(f"{len(labels)} labels for {len(self.points_camera)} vertices")
         out = np.full(self.triangle.shape, empty, np.int32)
         labels = np.require(labels, np.int32, ("C", "W"))
-        _nearest_labels(self.points_camera, self.faces, labels, lens_of(self.camera), self.triangle, out)
+        _nearest_labels(
+            self.points_camera, self.faces, labels, lens_of(self.camera), self.triangle, out
+        )
         return out
 
     def face_labels(self, labels: IntArray, empty: int = -1) -> NDArray[np.int32]:
@@ -231,7 +273,9 @@ def project_points(
     vertices = np.require(vertices_world, np.float64, ("C", "W"))
     points = np.empty((len(vertices), 3))
     pixels = np.empty((len(vertices), 2))
-    _project(vertices, world_from_camera.inverse().matrix, lens_of(camera), float(near_m), points, pixels)
+    _project(
+        vertices, world_from_camera.inverse().matrix, lens_of(camera), float(near_m), points, pixels
+    )
     return points, pixels
 
 

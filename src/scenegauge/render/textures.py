@@ -13,7 +13,8 @@ LEVELS = 12
 
 @dataclass(frozen=True, slots=True, eq=False)
 class TextureAtlas:
-    texels: IntArray  # (T,), every level of every texture, row by row; red, green and blue lie 20 bits apart
+    # (T,), every level of every texture, row by row; red, green and blue lie 20 bits apart.
+    texels: IntArray
     levels: IntArray  # (textures, LEVELS, 3): first texel, width, height
 
 

@@ -38,7 +38,9 @@ class TopView:
     def ground(self) -> FloatArray:
         """(H, W, 2): where each pixel is."""
         rows, columns = np.indices(self.pixels.shape[:2])
-        return np.asarray(np.stack([columns, len(self.pixels) - 1 - rows], axis=-1) / self.px_per_m + self.low)
+        return np.asarray(
+            np.stack([columns, len(self.pixels) - 1 - rows], axis=-1) / self.px_per_m + self.low
+        )
 
     def _whole(self, point: ArrayLike) -> list[int]:
         return [round(value) for value in self.at(point).tolist()]
@@ -47,20 +49,35 @@ class TopView:
         return [(self.at(points) * (1 << _SUBPIXEL_BITS)).round().astype(np.int32)]
 
     def line(self, points: ArrayLike, color: Rgb, width_px: int = 1, closed: bool = False) -> None:
-        cv2.polylines(self.pixels, self._fixed(points), closed, color, width_px, cv2.LINE_AA, _SUBPIXEL_BITS)
+        cv2.polylines(
+            self.pixels, self._fixed(points), closed, color, width_px, cv2.LINE_AA, _SUBPIXEL_BITS
+        )
 
     def arrow(self, start: ArrayLike, end: ArrayLike, color: Rgb, width_px: int = 2) -> None:
         length_px = float(np.linalg.norm(self.at(end) - self.at(start)))
         if length_px:
             head = min(1.0, 6 * width_px / length_px)
-            cv2.arrowedLine(self.pixels, self._whole(start), self._whole(end), color, width_px, cv2.LINE_AA, 0, head)
+            cv2.arrowedLine(
+                self.pixels,
+                self._whole(start),
+                self._whole(end),
+                color,
+                width_px,
+                cv2.LINE_AA,
+                0,
+                head,
+            )
 
     def fill(self, points: ArrayLike, color: Rgb, opacity: float = 1.0) -> None:
-        filled = cv2.fillPoly(self.pixels.copy(), self._fixed(points), color, cv2.LINE_AA, _SUBPIXEL_BITS)
+        filled = cv2.fillPoly(
+            self.pixels.copy(), self._fixed(points), color, cv2.LINE_AA, _SUBPIXEL_BITS
+        )
         cv2.addWeighted(filled, opacity, self.pixels, 1 - opacity, 0, dst=self.pixels)
 
     def circle(self, centre: ArrayLike, radius_m: float, color: Rgb) -> None:
-        cv2.circle(self.pixels, self._whole(centre), round(radius_m * self.px_per_m), color, 1, cv2.LINE_AA)
+        cv2.circle(
+            self.pixels, self._whole(centre), round(radius_m * self.px_per_m), color, 1, cv2.LINE_AA
+        )
 
     def dot(self, point: ArrayLike, color: Rgb) -> None:
         cv2.circle(self.pixels, self._whole(point), 5, color, cv2.FILLED, cv2.LINE_AA)
@@ -81,23 +98,35 @@ class TopView:
         (x, wanted) = self.at(point) - (0, lift_px)
         left = float(np.clip(x - width / 2, 2, max(2, columns - width - 2)))
         taken = [row for start, end, row in self._written if left < end and start < left + width]
-        lines = sorted(range(_LINE_PX // 2, rows - _LINE_PX // 2), key=lambda row: abs(row - wanted))
-        y = next((line for line in lines if all(abs(line - row) >= _LINE_PX for row in taken)), lines[0])
+        lines = sorted(
+            range(_LINE_PX // 2, rows - _LINE_PX // 2), key=lambda row: abs(row - wanted)
+        )
+        y = next(
+            (line for line in lines if all(abs(line - row) >= _LINE_PX for row in taken)), lines[0]
+        )
         self._written.append((left, left + width, y))
-        plate = self.pixels[y - _LINE_PX // 2 : y + _LINE_PX // 2, round(left) - 1 : round(left) + width + 1]
+        plate = self.pixels[
+            y - _LINE_PX // 2 : y + _LINE_PX // 2, round(left) - 1 : round(left) + width + 1
+        ]
         plate += (255 - plate) // 4 * 3
-        cv2.putText(self.pixels, text, (round(left), y + 4), _FONT, _TEXT_SCALE, color, 1, cv2.LINE_AA)
+        cv2.putText(
+            self.pixels, text, (round(left), y + 4), _FONT, _TEXT_SCALE, color, 1, cv2.LINE_AA
+        )
 
     def shade(self, density: FloatArray, color: Rgb) -> None:
         """Tint a new `pixels` by an (H, W) density. The square root keeps weaker modes visible."""
         strength = (0.85 * np.sqrt(density / max(float(density.max()), 1e-30))).astype(np.float32)
         tint = np.empty_like(self.pixels)
         cv2.rectangle(tint, (0, 0), tint.shape[1::-1], color, cv2.FILLED)
-        self.pixels = np.asarray(cv2.blendLinear(self.pixels, tint, 1 - strength, strength), np.uint8)
+        self.pixels = np.asarray(
+            cv2.blendLinear(self.pixels, tint, 1 - strength, strength), np.uint8
+        )
 
     def scale_bar(self) -> None:
         """One metre, in the lower margin."""
         bottom = len(self.pixels) - 8
         right = MARGIN_PX + round(self.px_per_m)
         cv2.line(self.pixels, (MARGIN_PX, bottom), (right, bottom), INK, 2)
-        cv2.putText(self.pixels, "1 m", (right + 6, bottom + 4), _FONT, _TEXT_SCALE, INK, 1, cv2.LINE_AA)
+        cv2.putText(
+            self.pixels, "1 m", (right + 6, bottom + 4), _FONT, _TEXT_SCALE, INK, 1, cv2.LINE_AA
+        )

@@ -29,13 +29,16 @@ class FrameVisibility:
 
     mask: IntArray  # instance ids, `NO_INSTANCE` for none
     depth_m: FloatArray
-    probes_seen: BoolArray  # (objects, PROBES_PER_OBJECT): which of the points spread over each object are in sight
+    # (objects, PROBES_PER_OBJECT): which of the points spread over each object are in sight.
+    probes_seen: BoolArray
 
 
 class Observer(Protocol):
     instance_ids: Sequence[int]
 
-    def look(self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None) -> FrameVisibility: ...
+    def look(
+        self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None
+    ) -> FrameVisibility: ...
 
 
 def _probe_depths(
@@ -46,7 +49,11 @@ def _probe_depths(
     inside = camera.contains(pixels)
     shape = probes.shape[:2]
     columns, rows = np.where(inside[:, None], pixels + 0.5, 0).astype(int).T
-    return points[:, 2].reshape(shape), (rows.reshape(shape), columns.reshape(shape)), inside.reshape(shape)
+    return (
+        points[:, 2].reshape(shape),
+        (rows.reshape(shape), columns.reshape(shape)),
+        inside.reshape(shape),
+    )
 
 
 class MeshObserver:
@@ -64,9 +71,13 @@ class MeshObserver:
         for probes, (instance_id, vertices) in zip(self._probes, members.items(), strict=True):
             own = order[slice(*np.searchsorted(owners, [instance_id, instance_id + 1]))]
             if areas[own].sum() > 0:
-                probes[:] = spread_on_faces(mesh.vertices, mesh.faces[own], areas[own], PROBES_PER_OBJECT)[0]
+                probes[:] = spread_on_faces(
+                    mesh.vertices, mesh.faces[own], areas[own], PROBES_PER_OBJECT
+                )[0]
             else:
-                probes[:] = mesh.vertices[vertices[np.linspace(0, len(vertices) - 1, PROBES_PER_OBJECT).astype(int)]]
+                probes[:] = mesh.vertices[
+                    vertices[np.linspace(0, len(vertices) - 1, PROBES_PER_OBJECT).astype(int)]
+                ]
 
     def look(
         self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None = None
@@ -76,7 +87,9 @@ class MeshObserver:
         depth_m = raster.depth_m
         probe_m, pixels, inside = _probe_depths(self._probes, camera, world_from_camera)
         own_pixel = mask[pixels] == np.array(self.instance_ids, int)[:, None]
-        return FrameVisibility(mask, depth_m, inside & own_pixel & (probe_m <= depth_m[pixels] + _SAME_SURFACE_M))
+        return FrameVisibility(
+            mask, depth_m, inside & own_pixel & (probe_m <= depth_m[pixels] + _SAME_SURFACE_M)
+        )
 
 
 def label_by_boxes(points: FloatArray, objects: Sequence[RoomObject], floor_m: float) -> IntArray:
@@ -87,7 +100,13 @@ def label_by_boxes(points: FloatArray, objects: Sequence[RoomObject], floor_m: f
         low, high = thing.box.bounds
         low = low - 2 * _BOX_MARGIN_M
         high = high + 2 * _BOX_MARGIN_M
-        near = (x >= low[0]) & (x <= high[0]) & (y >= low[1]) & (y <= high[1]) & (z > floor_m + _FLOOR_CLEARANCE_M)
+        near = (
+            (x >= low[0])
+            & (x <= high[0])
+            & (y >= low[1])
+            & (y <= high[1])
+            & (z > floor_m + _FLOOR_CLEARANCE_M)
+        )
         indices = np.flatnonzero(near)
         labels[indices[thing.box.contains(points[indices], _BOX_MARGIN_M)]] = thing.instance_id
     return labels
@@ -111,15 +130,22 @@ class BoxObserver:
         self._mesh = mesh
         self._drawable: LabelledMesh | None = None
         self.instance_ids: Sequence[int] = [thing.instance_id for thing in objects]
-        self._probes = np.array([_grid_in(thing.box) for thing in objects]).reshape(-1, PROBES_PER_OBJECT, 3)
+        grids = [_grid_in(thing.box) for thing in objects]
+        self._probes = np.array(grids).reshape(-1, PROBES_PER_OBJECT, 3)
 
-    def look(self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None) -> FrameVisibility:
+    def look(
+        self, camera: Camera, world_from_camera: Pose, measured_depth_m: FloatArray | None
+    ) -> FrameVisibility:
         depth_m = measured_depth_m
         if depth_m is None:
             self._drawable = self._drawable or drawable(self._mesh)
-            depth_m = rasterise(self._drawable.vertices, self._drawable.faces, camera, world_from_camera).depth_m
+            depth_m = rasterise(
+                self._drawable.vertices, self._drawable.faces, camera, world_from_camera
+            ).depth_m
         rows, columns = np.nonzero(depth_m > 0)
-        points = world_from_camera.apply(camera.unproject(np.column_stack([columns, rows]), depth_m[rows, columns]))
+        points = world_from_camera.apply(
+            camera.unproject(np.column_stack([columns, rows]), depth_m[rows, columns])
+        )
         mask = np.full(depth_m.shape, NO_INSTANCE, np.int32)
         mask[rows, columns] = label_by_boxes(points, self._objects, self._floor_m)
         probe_m, pixels, inside = _probe_depths(self._probes, camera, world_from_camera)
@@ -148,7 +174,10 @@ def sightings_in(mask: IntArray, seen_share: dict[int, float]) -> tuple[Sighting
     measured[:, :2] = max(mask.shape)
     _measure(np.require(mask, np.int32, ("C", "W")), measured)
     rows = ((int(n), *measured[n].tolist()) for n in np.flatnonzero(measured[:, 4]))
-    return tuple(Sighting(n, (x0, y0, x1, y1), pixels, seen_share.get(n)) for n, x0, y0, x1, y1, pixels in rows)
+    return tuple(
+        Sighting(n, (x0, y0, x1, y1), pixels, seen_share.get(n))
+        for n, x0, y0, x1, y1, pixels in rows
+    )
 
 
 def shares(instance_ids: Sequence[int], probes_seen: BoolArray) -> dict[int, float]:

@@ -17,7 +17,8 @@ from scenegauge.scans.reader import Capture, Shot, Size
 from scenegauge.scene.mesh import NO_INSTANCE, LabelledMesh
 
 _QUARTER_TURN = Pose(np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 1]]), np.zeros(3))
-_UP_IN_IMAGE = np.array([(0, -1), (-1, 0), (0, 1), (1, 0)])  # by the clockwise quarter turns that set it right
+# By the clockwise quarter turns that set it right.
+_UP_IN_IMAGE = np.array([(0, -1), (-1, 0), (0, 1), (1, 0)])
 _CLOUD_FRAMES = 200
 _CLOUD_COLUMNS = 128
 _MAX_DEPTH_M = 4.0  # further readings are noisy, and mostly glimpses of other rooms
@@ -25,7 +26,9 @@ _MAX_DEPTH_M = 4.0  # further readings are noisy, and mostly glimpses of other r
 
 def tracked(capture: Capture) -> list[int]:
     """Indices of the shots that have a pose."""
-    indices = [index for index, shot in enumerate(capture.shots) if shot.world_from_camera is not None]
+    indices = [
+        index for index, shot in enumerate(capture.shots) if shot.world_from_camera is not None
+    ]
     for shot in (capture.shots[index] for index in indices):
         if not shot.camera.is_sound():
             cause = "the camera's size and focal lengths must be finite and above zero"
@@ -51,9 +54,13 @@ def output_size(camera: Camera, longest_px: int) -> Size:
 
 def upright(capture: Capture) -> Capture:
     """Images and cameras turned together, by the quarter turns that most frames need to have the sky at the top."""
-    ups = np.array([shot.world_from_camera.rotation[2, :2] for shot in capture.shots if shot.world_from_camera])
+    ups = np.array(
+        [shot.world_from_camera.rotation[2, :2] for shot in capture.shots if shot.world_from_camera]
+    )
     leanings = ups.reshape(-1, 2) @ _UP_IN_IMAGE.T
-    turns = int(np.bincount(leanings.argmax(axis=1)[leanings.max(axis=1) > 0.3], minlength=4).argmax())
+    turns = int(
+        np.bincount(leanings.argmax(axis=1)[leanings.max(axis=1) > 0.3], minlength=4).argmax()
+    )
     if not turns:
         return capture
 
@@ -64,14 +71,19 @@ def upright(capture: Capture) -> Capture:
         return shot
 
     def turned(images: Iterable[NDArray[Any] | None]) -> Iterator[NDArray[Any] | None]:
-        return (None if image is None else np.ascontiguousarray(np.rot90(image, -turns)) for image in images)
+        return (
+            None if image is None else np.ascontiguousarray(np.rot90(image, -turns))
+            for image in images
+        )
 
     depths_m = capture.depths_m
     masks = capture.masks
     return replace(
         capture,
         shots=[turned_shot(shot) for shot in capture.shots],
-        colors=lambda indices, size: turned(capture.colors(indices, (size[1], size[0]) if turns % 2 else size)),
+        colors=lambda indices, size: turned(
+            capture.colors(indices, (size[1], size[0]) if turns % 2 else size)
+        ),
         depths_m=None if depths_m is None else lambda indices: turned(depths_m(indices)),
         masks=None if masks is None else lambda indices: turned(masks(indices)),
     )
@@ -85,7 +97,9 @@ def cloud_from_depth(capture: Capture) -> LabelledMesh | None:
     if capture.depths_m is None or not indices:
         return None
     size = output_size(capture.shots[indices[0]].camera, _CLOUD_COLUMNS)
-    for index, depth_m, color in zip(indices, capture.depths_m(indices), capture.colors(indices, size), strict=True):
+    for index, depth_m, color in zip(
+        indices, capture.depths_m(indices), capture.colors(indices, size), strict=True
+    ):
         shot = capture.shots[index]
         if depth_m is None or color is None or shot.world_from_camera is None:
             continue
@@ -100,4 +114,6 @@ def cloud_from_depth(capture: Capture) -> LabelledMesh | None:
         return None
     kept = thin_out(xyz := np.concatenate(points), 0.03, 400_000)
     unlabelled = np.full(len(kept), NO_INSTANCE, np.int32)
-    return LabelledMesh(xyz[kept], np.zeros((0, 3), np.int32), unlabelled, {}, np.concatenate(colors)[kept])
+    return LabelledMesh(
+        xyz[kept], np.zeros((0, 3), np.int32), unlabelled, {}, np.concatenate(colors)[kept]
+    )

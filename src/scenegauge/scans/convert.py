@@ -13,7 +13,12 @@ from scenegauge.scans.captures import cloud_from_depth, tracked, upright
 from scenegauge.scans.frame_writing import write_frames
 from scenegauge.scans.geometry_file import write_geometry
 from scenegauge.scans.layout import DEFAULT_SPLIT, SceneLayout
-from scenegauge.scans.measures import annotated_objects, area_and_centre, check_plausible, named_objects
+from scenegauge.scans.measures import (
+    annotated_objects,
+    area_and_centre,
+    check_plausible,
+    named_objects,
+)
 from scenegauge.scans.reader import Capture, FoundScan, Scan
 from scenegauge.scans.rendered import rendered_capture
 from scenegauge.scans.settings import ScanSettings
@@ -21,18 +26,26 @@ from scenegauge.scene.mesh import NO_INSTANCE, LabelledMesh
 from scenegauge.scene.room import Recording, Room, RoomObject
 
 
-def layout_for(output: Path, scene_id: str, split: str | None, settings: ScanSettings) -> SceneLayout:
-    return SceneLayout(output, scene_id, (split or DEFAULT_SPLIT) if settings.layout == "published" else None)
+def layout_for(
+    output: Path, scene_id: str, split: str | None, settings: ScanSettings
+) -> SceneLayout:
+    return SceneLayout(
+        output, scene_id, (split or DEFAULT_SPLIT) if settings.layout == "published" else None
+    )
 
 
 def _usable(capture: Capture | None) -> Capture | None:
     if capture is not None and not tracked(capture):
-        warn(f"{capture.source}: none of its {len(capture.shots)} frames has a usable pose, so it was left out")
+        warn(
+            f"{capture.source}: none of its {len(capture.shots)} frames has a usable pose, so it was left out"
+        )
         return None
     return capture and upright(capture)
 
 
-def _labelled(mesh: LabelledMesh, objects: Sequence[RoomObject]) -> tuple[LabelledMesh, Observer | None]:
+def _labelled(
+    mesh: LabelledMesh, objects: Sequence[RoomObject]
+) -> tuple[LabelledMesh, Observer | None]:
     """Geometry without labels takes them from the boxes, and comes with the observer that suits it."""
     mesh = replace(mesh, categories={thing.instance_id: thing.category for thing in objects})
     if (mesh.instance_ids != NO_INSTANCE).any():
@@ -42,7 +55,9 @@ def _labelled(mesh: LabelledMesh, objects: Sequence[RoomObject]) -> tuple[Labell
     return mesh, BoxObserver(objects, floor_m, mesh)
 
 
-def _room_of_boxes(found: FoundScan, scan: Scan, objects: Sequence[RoomObject], layout: SceneLayout) -> Room:
+def _room_of_boxes(
+    found: FoundScan, scan: Scan, objects: Sequence[RoomObject], layout: SceneLayout
+) -> Room:
     return Room(
         id=found.id,
         dataset=scan.dataset,
@@ -84,7 +99,9 @@ def convert_scan(found: FoundScan, scan: Scan, output: Path, settings: ScanSetti
     if not geometry and capture:
         geometry = cloud_from_depth(capture)
     if geometry is None:
-        warn(f"{found.path}: there is neither a mesh nor depth, so the scene has boxes but no area and no frames")
+        warn(
+            f"{found.path}: there is neither a mesh nor depth, so the scene has boxes but no area and no frames"
+        )
         return room
     room_sized = check_plausible(geometry, annotated, found.path)
     mesh, box_observer = _labelled(geometry, annotated)
@@ -92,7 +109,9 @@ def convert_scan(found: FoundScan, scan: Scan, output: Path, settings: ScanSetti
     area_m2, centre = area_and_centre(mesh, found.path)
     write_geometry(layout.geometry, mesh)
     source = kind if scan.mesh else "depth"
-    room = replace(room, area_m2=area_m2, centre=centre, area_source=source, geometry=layout.geometry)
+    room = replace(
+        room, area_m2=area_m2, centre=centre, area_source=source, geometry=layout.geometry
+    )
     if not settings.frames:
         return room
 

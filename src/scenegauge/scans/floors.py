@@ -15,5 +15,9 @@ def scan_floor(mesh: LabelledMesh) -> tuple[WalkableFloor | None, FloatArray, In
     """The floor, if there is one, with the (N, 3) surface points that it was found from and their instance ids."""
     points, nearest = surface_points(mesh.vertices, mesh.faces, 0.04)
     instance_ids = mesh.instance_ids[nearest]
-    underfoot = [instance_id for instance_id, name in mesh.categories.items() if canonical_name(name) in _UNDERFOOT]
+    underfoot = [
+        instance_id
+        for instance_id, name in mesh.categories.items()
+        if canonical_name(name) in _UNDERFOOT
+    ]
     return walkable_floor(points, np.isin(instance_ids, underfoot)), points, instance_ids

@@ -43,7 +43,9 @@ def _check_fit(capture: Capture, frames: Sequence[Frame], errors_m: Sequence[flo
     """Poses in another frame than the geometry would give wrong answers that look sound."""
     cure = "check that the poses are camera-to-world, in the geometry's own frame and units"
     if errors_m and (error_m := float(np.median(errors_m))) > _POOR_FIT_M:
-        warn(f"{capture.source}: measured depth is {error_m:.2f} m from the geometry (median); {cure}")
+        warn(
+            f"{capture.source}: measured depth is {error_m:.2f} m from the geometry (median); {cure}"
+        )
     elif 2 * (blind := sum(not frame.sightings for frame in frames)) > len(frames):
         warn(f"{capture.source}: {blind} of {len(frames)} frames show no object; {cure}")
 
@@ -79,7 +81,9 @@ class _SampledFrame:
     mask: IntArray | None
 
 
-def _sampled_frames(capture: Capture, indices: Sequence[int], size: Size) -> Iterator[_SampledFrame]:
+def _sampled_frames(
+    capture: Capture, indices: Sequence[int], size: Size
+) -> Iterator[_SampledFrame]:
     """Those of `indices` whose colour image can be read."""
     if capture.depths_m:
         depths_m = capture.depths_m(indices)
@@ -89,7 +93,9 @@ def _sampled_frames(capture: Capture, indices: Sequence[int], size: Size) -> Ite
         masks = capture.masks(indices)
     else:
         masks = repeat(None, len(indices))
-    for index, color, depth_m, mask in zip(indices, capture.colors(indices, size), depths_m, masks, strict=True):
+    for index, color, depth_m, mask in zip(
+        indices, capture.colors(indices, size), depths_m, masks, strict=True
+    ):
         shot = capture.shots[index]
         if color is None or shot.world_from_camera is None:
             continue
@@ -111,7 +117,9 @@ def _write_frame_files(
     write_depth(depth_file, depth_m)
     write_mask(mask_file, mask)
     if layout.split:
-        write_text(layout.frame("pose", frame_id, ".txt"), matrix_text(sampled.world_from_camera.matrix))
+        write_text(
+            layout.frame("pose", frame_id, ".txt"), matrix_text(sampled.world_from_camera.matrix)
+        )
     return color_file, depth_file, mask_file
 
 
@@ -122,12 +130,18 @@ def _write_intrinsics(camera: Camera, layout: SceneLayout) -> None:
 
 
 def write_frames(
-    capture: Capture, observer: Observer, visibility: str, layout: SceneLayout, settings: ScanSettings
+    capture: Capture,
+    observer: Observer,
+    visibility: str,
+    layout: SceneLayout,
+    settings: ScanSettings,
 ) -> Recording:
     candidates = tracked(capture)
     lost = len(capture.shots) - len(candidates)
     if lost:
-        warn(f"{capture.source}: {lost} of {len(capture.shots)} frames have no usable pose and were left out")
+        warn(
+            f"{capture.source}: {lost} of {len(capture.shots)} frames have no usable pose and were left out"
+        )
     indices = evenly(candidates, settings.frames)
     size = output_size(capture.shots[indices[0]].camera, settings.image_px)
     ever_seen = np.zeros((len(observer.instance_ids), PROBES_PER_OBJECT), bool)
@@ -148,9 +162,13 @@ def write_frames(
         files = _write_frame_files(sampled, depth_m, mask, layout)
         ever_seen |= sight.probes_seen
         sightings = sightings_in(mask, shares(observer.instance_ids, sight.probes_seen))
-        frames.append(Frame(shot.frame_id, shot.time_s, sampled.world_from_camera, camera, *files, sightings))
+        frames.append(
+            Frame(shot.frame_id, shot.time_s, sampled.world_from_camera, camera, *files, sightings)
+        )
     if not frames:
-        raise InputError(capture.source, f"none of the {len(indices)} sampled colour images can be read")
+        raise InputError(
+            capture.source, f"none of the {len(indices)} sampled colour images can be read"
+        )
     _check_fit(capture, frames, [error_m for error_m in errors_m if error_m is not None])
     if layout.split:
         _write_intrinsics(frames[0].camera, layout)

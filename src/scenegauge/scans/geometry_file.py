@@ -15,7 +15,8 @@ from scenegauge.scene.mesh import LabelledMesh
 
 
 def write_geometry(path: Path, mesh: LabelledMesh) -> None:
-    exact = np.float32 if np.abs(mesh.vertices).max() < 1000 else np.float64  # survey coordinates need doubles
+    # Survey coordinates need doubles.
+    exact = np.float32 if np.abs(mesh.vertices).max() < 1000 else np.float64
     columns: dict[str, NDArray[Any]] = dict(zip("xyz", mesh.vertices.astype(exact).T, strict=True))
     if mesh.colors is not None:
         columns |= dict(zip(("red", "green", "blue"), mesh.colors.T, strict=True))
@@ -27,4 +28,6 @@ def read_geometry(path: Path, categories: Mapping[int, str]) -> LabelledMesh:
     if "instance_id" not in table.columns:
         raise InputError(path, "has no instance_id field")
     instance_ids = whole_numbers(table.columns["instance_id"], path, "instance_id").astype(np.int32)
-    return finite_part(replace(unlabelled_mesh(table), instance_ids=instance_ids, categories=categories), path)
+    return finite_part(
+        replace(unlabelled_mesh(table), instance_ids=instance_ids, categories=categories), path
+    )

@@ -36,7 +36,9 @@ def _copy_room(room: Room, output: Path, settings: ScanSettings) -> Room:
 
     def copy_frame(frame: Frame) -> Frame:
         stored = ("color", frame.color), ("depth", frame.depth), ("instance", frame.mask)
-        color, depth, mask = (_copied(file, layout.frame(kind, frame.frame_id, ".png")) for kind, file in stored)
+        color, depth, mask = (
+            _copied(file, layout.frame(kind, frame.frame_id, ".png")) for kind, file in stored
+        )
         return replace(frame, color=color, depth=depth, mask=mask)
 
     room = replace(room, geometry=_copied(room.geometry, layout.geometry))
@@ -45,7 +47,9 @@ def _copy_room(room: Room, output: Path, settings: ScanSettings) -> Room:
         return room
     missing = sum(frame.color is None for frame in recording.frames)
     if missing:
-        warn(f"scene {room.id}: the images of {missing} of {len(recording.frames)} frames were not found")
+        warn(
+            f"scene {room.id}: the images of {missing} of {len(recording.frames)} frames were not found"
+        )
     video = _copied(recording.video if settings.video else None, layout.video)
     recording = replace(recording, frames=tuple(map(copy_frame, recording.frames)), video=video)
     if video is None:
@@ -61,12 +65,20 @@ def ingest_room(entry: RawRoom | StoredRoom, output: Path, settings: ScanSetting
     if isinstance(entry, StoredRoom):
         room = _copy_room(entry.read(), output, settings)
     else:
-        room = convert_scan(entry.found, scan_readers.get(entry.reader).read(entry.found, settings), output, settings)
+        room = convert_scan(
+            entry.found,
+            scan_readers.get(entry.reader).read(entry.found, settings),
+            output,
+            settings,
+        )
     record = {
         "scene": scene_record(room, output),
         "frames": room.recording and recording_record(room.recording, output),
     }
-    counts = {"objects": len(room.objects), "frames": len(room.recording.frames) if room.recording else 0}
+    counts = {
+        "objects": len(room.objects),
+        "frames": len(room.recording.frames) if room.recording else 0,
+    }
     if room.recording:
         counts["frames_dropped"] = room.recording.dropped_frames
     else:
@@ -80,7 +92,9 @@ def _given(entry: RawRoom | StoredRoom) -> RawRoom | StoredRoom:
     return entry
 
 
-def _write_metadata(produced: Iterable[Produced], scenes: Path, frames: Path, group: tuple[str, str] | None) -> None:
+def _write_metadata(
+    produced: Iterable[Produced], scenes: Path, frames: Path, group: tuple[str, str] | None
+) -> None:
     """With a `group` of dataset and split, only its scenes, with the dataset spelt as published."""
 
     def chosen() -> Iterable[Produced]:
@@ -90,7 +104,9 @@ def _write_metadata(produced: Iterable[Produced], scenes: Path, frames: Path, gr
     if group:
         spelling = {"dataset": PUBLISHED_NAMES.get(group[0], group[0])}
     write_members(scenes, ((done.scene, done.record["scene"] | spelling) for done in chosen()))
-    write_members(frames, ((done.scene, done.record["frames"]) for done in chosen() if done.record["frames"]))
+    write_members(
+        frames, ((done.scene, done.record["frames"]) for done in chosen() if done.record["frames"])
+    )
 
 
 def _group(done: Produced) -> tuple[str, str]:
@@ -112,13 +128,19 @@ class RoomIngester(Ingester[ScanSettings, RawRoom | StoredRoom]):
     ) -> Sequence[SceneSource[RawRoom | StoredRoom]]:
         entries = search_rooms(paths, format_name, settings)
         refuse_ignored(entries, settings)
-        return [SceneSource(e.id, partial(_given, e), e.files, e.place, e.more_files) for e in entries]
+        return [
+            SceneSource(e.id, partial(_given, e), e.files, e.place, e.more_files) for e in entries
+        ]
 
-    def ingest(self, source: SceneSource[RawRoom | StoredRoom], output: Path, settings: ScanSettings) -> Produced:
+    def ingest(
+        self, source: SceneSource[RawRoom | StoredRoom], output: Path, settings: ScanSettings
+    ) -> Produced:
         return ingest_room(source.load(), output.absolute(), settings)
 
     def finish(self, produced: Iterable[Produced], output: Path, settings: ScanSettings) -> None:
-        _write_metadata(produced, output / "scene_metadata.json", output / "frame_metadata.json", None)
+        _write_metadata(
+            produced, output / "scene_metadata.json", output / "frame_metadata.json", None
+        )
         for group in sorted(set(map(_group, produced))) if settings.layout == "published" else ():
             dataset, split = map(plain, group)
             scenes, frames = (

@@ -28,10 +28,15 @@ def annotated_objects(scan: Scan) -> list[RoomObject]:
         return list(scan.objects or ())
     mesh = scan.mesh
     members = scan.mesh.vertices_by_instance()
-    return [RoomObject(i, mesh.categories.get(i, "object"), upright_box(mesh.vertices[v])) for i, v in members.items()]
+    return [
+        RoomObject(i, mesh.categories.get(i, "object"), upright_box(mesh.vertices[v]))
+        for i, v in members.items()
+    ]
 
 
-def named_objects(objects: Sequence[RoomObject], scan: Scan, settings: ScanSettings) -> list[RoomObject]:
+def named_objects(
+    objects: Sequence[RoomObject], scan: Scan, settings: ScanSettings
+) -> list[RoomObject]:
     """The objects that the rules keep, under the names that the rules give them."""
     published = published_naming(scan.dataset, scan.published_classes)
     kept = []
@@ -49,29 +54,40 @@ def named_objects(objects: Sequence[RoomObject], scan: Scan, settings: ScanSetti
 
 def check_plausible(mesh: LabelledMesh, objects: Sequence[RoomObject], path: Path) -> bool:
     """Warn of wrong units or a wrong up axis. False if the scan is not even near the size of a room."""
-    low, high = np.percentile(mesh.vertices[:: max(1, len(mesh.vertices) // 20_000)], (0.5, 99.5), axis=0)
+    low, high = np.percentile(
+        mesh.vertices[:: max(1, len(mesh.vertices) // 20_000)], (0.5, 99.5), axis=0
+    )
     sides = high - low
     usual_m = 1.0
     if objects:
         usual_m = float(np.median([thing.box.lengths.max() for thing in objects]))
     if sides.max() > 150 or sides.min() > 15 or usual_m > 12 or sides.max() < 1:
         size = " x ".join(f"{side:.3g}" for side in sides)
-        warn(f"{path}: the scan measures {size}, which is no room in metres; if its units differ, give --units")
+        warn(
+            f"{path}: the scan measures {size}, which is no room in metres; if its units differ, give --units"
+        )
         return False
     if 6.5 < sides[2] < min(sides[:2]) and usual_m > 2.5:
-        warn(f"{path}: the scan is {sides[2]:.3g} high and its objects are huge; if its units differ, give --units")
+        warn(
+            f"{path}: the scan is {sides[2]:.3g} high and its objects are huge; if its units differ, give --units"
+        )
     floors = [thing.box for thing in objects if canonical_name(thing.category) == "floor"]
     if floors:
         floor = max(floors, key=lambda box: float(np.sort(box.lengths)[1:].prod()))
         extent = np.subtract(*floor.bounds[::-1])
-        if extent[2] > 2 * extent[:2].min() or floor.centre[2] > low[2] + 0.8 * sides[2] > low[2] + 1:
+        if (
+            extent[2] > 2 * extent[:2].min()
+            or floor.centre[2] > low[2] + 0.8 * sides[2] > low[2] + 1
+        ):
             warn(f"{path}: the floor is not at the bottom, so z is not up; give --up")
     return True
 
 
 def area_and_centre(mesh: LabelledMesh, path: Path) -> tuple[float | None, FloatArray]:
     """The area inside the outline of all points, and the centre of their upright box."""
-    xy = np.concatenate([mesh.vertices[:, :2], points_on_long_edges(mesh.vertices, mesh.faces, 0.15)[:, :2]])
+    xy = np.concatenate(
+        [mesh.vertices[:, :2], points_on_long_edges(mesh.vertices, mesh.faces, 0.15)[:, :2]]
+    )
     outline = trace_outline(xy)
     area_m2 = outline.area_m2
     hull_m2 = outline.hull_area_m2
@@ -83,7 +99,9 @@ def area_and_centre(mesh: LabelledMesh, path: Path) -> tuple[float | None, Float
     problem = f"{path}: the scanned surface covers {area_m2:.1f} m2, far below its convex hull of {hull_m2:.1f} m2"
     bridged_m2 = trace_outline(xy, _DOORWAY_M / 2).area_m2
     if bridged_m2 > max(1.5 * area_m2, 0.3 * hull_m2):
-        warn(f"{problem}; the floor seems to be missing, so gaps were bridged, which gives {bridged_m2:.1f} m2")
+        warn(
+            f"{problem}; the floor seems to be missing, so gaps were bridged, which gives {bridged_m2:.1f} m2"
+        )
         return bridged_m2, centre
     if area_m2 <= 0.15 * hull_m2 or not hull_m2:
         warn(f"{problem}; the room's area is left unknown")

@@ -16,7 +16,9 @@ SCANNET = _names(
 )
 # Kinds of a listed class, which the published metadata counts under it.
 _SCANNET_KINDS = {
-    "chair": _names("office chair, armchair, sofa chair, folded chair, rocking chair, recliner chair, massage chair"),
+    "chair": _names(
+        "office chair, armchair, sofa chair, folded chair, rocking chair, recliner chair, massage chair"
+    ),
     "table": _names("coffee table, end table, dining table, side table, round table, folded table"),
     "counter": _names("kitchen counter, bathroom counter"),
     "bed": _names("bunk bed, loft bed"),
@@ -37,7 +39,9 @@ SCANNETPP = _names(
 )
 
 
-def published_naming(dataset: str, own_list: Sequence[str] | None) -> Callable[[str, str], str | None]:
+def published_naming(
+    dataset: str, own_list: Sequence[str] | None
+) -> Callable[[str, str], str | None]:
     """A function from an object's category and raw label to its published name, or None if it is left out."""
 
     def scannet(category: str, _: str) -> str | None:

@@ -32,7 +32,8 @@ class FoundScan:
     place: str | None = None  # shared by scans of one room
     split: str | None = None
     other_files: tuple[Path, ...] = ()  # inputs outside `path`, so that a change to them is noticed
-    more_files: tuple[Path, ...] = ()  # the same, but left out of the digests that release 0.1.0 recorded
+    # The same, but left out of the digests that release 0.1.0 recorded.
+    more_files: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,7 +54,8 @@ class Capture:
     shots: Sequence[Shot]
     colors: Callable[[Sequence[int], Size], Iterable[Image | None]]  # at the given width and height
     depths_m: Callable[[Sequence[int]], Iterable[FloatArray | None]] | None = None  # of any size
-    masks: Callable[[Sequence[int]], Iterable[IntArray | None]] | None = None  # instance ids, -1 for none
+    # Instance ids, -1 for none.
+    masks: Callable[[Sequence[int]], Iterable[IntArray | None]] | None = None
     continuous: bool = True  # false for separate photographs
     rendered: bool = False
 
@@ -64,14 +66,16 @@ class Scan:
 
     dataset: str
     mesh: LabelledMesh | None
-    objects: Sequence[RoomObject] | None = None  # default: an upright box around each instance of the mesh
+    # Default: an upright box around each instance of the mesh.
+    objects: Sequence[RoomObject] | None = None
     capture: Capture | None = None
     regions: tuple[RoomRegion, ...] = ()
     published_classes: Sequence[str] | None = None  # the dataset's own list, where it ships one
 
 
 class ScanReader(ABC):
-    uses: Collection[str] | None = None  # which of the settings for particular formats it obeys; None: perhaps any
+    # Which of the settings for particular formats it obeys; None: perhaps any.
+    uses: Collection[str] | None = None
 
     @abstractmethod
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:

@@ -31,7 +31,9 @@ def mesh_renderer(mesh: LabelledMesh) -> Renderer:
         return Renderer(Model(mesh.vertices, mesh.faces, mesh.colors / np.float32(255)))
     # With no colours of its own, each instance gets a muted one, and light shows the shapes.
     palette = rng_for(0, "palette").uniform(0.55, 0.95, (64, 3))
-    lighting = Lighting((0.8, 0.8, 0.8), (0.5, 0.5, 0.5), Sun((0.8, 0.45, 0.6), (0.35, 0.35, 0.35), shadow_px=0))
+    lighting = Lighting(
+        (0.8, 0.8, 0.8), (0.5, 0.5, 0.5), Sun((0.8, 0.45, 0.6), (0.35, 0.35, 0.35), shadow_px=0)
+    )
     return Renderer(Model(mesh.vertices, mesh.faces, palette[mesh.instance_ids % 64]), lighting)
 
 
@@ -39,17 +41,31 @@ def rendered_capture(
     mesh: LabelledMesh, objects: Sequence[RoomObject], path: Path, settings: ScanSettings
 ) -> Capture | None:
     floor, points, _ = scan_floor(mesh)
-    camera = Camera.from_fov(*output_size(Camera(16384, 12288, 1, 1, 0, 0), settings.image_px), _FIELD_OF_VIEW_RAD)
+    camera = Camera.from_fov(
+        *output_size(Camera(16384, 12288, 1, 1, 0, 0), settings.image_px), _FIELD_OF_VIEW_RAD
+    )
     targets = [thing.box for thing in objects if is_nameable(thing.category)][:500]
     keys = min(max(settings.frames, 2), 64)
     steps = math.ceil((max(_LEAST_FRAMES, settings.frames) - 1) / (keys - 1))
-    if floor is None or (walk := plan_walk(floor, points, targets, camera, rng_for(0, "walk"), keys, steps)) is None:
-        warn(f"{path}: there is no recording, and no floor to walk on to render one, so the scene has no frames")
+    if (
+        floor is None
+        or (walk := plan_walk(floor, points, targets, camera, rng_for(0, "walk"), keys, steps))
+        is None
+    ):
+        warn(
+            f"{path}: there is no recording, and no floor to walk on to render one, so the scene has no frames"
+        )
         return None
     renderer = mesh_renderer(mesh)
 
     def colors(indices: Sequence[int], size: Size) -> Iterator[Image]:
-        return (renderer.render(camera, walk.poses[index], (0.12, 0.12, 0.13)).color for index in indices)
+        return (
+            renderer.render(camera, walk.poses[index], (0.12, 0.12, 0.13)).color
+            for index in indices
+        )
 
-    shots = [Shot(index, round(index / walk.fps, 6), pose, camera) for index, pose in enumerate(walk.poses)]
+    shots = [
+        Shot(index, round(index / walk.fps, 6), pose, camera)
+        for index, pose in enumerate(walk.poses)
+    ]
     return Capture(path, shots, colors, rendered=True)

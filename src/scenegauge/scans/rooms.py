@@ -11,7 +11,12 @@ from scenegauge.core.jsonio import convert, read_json, write_json
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource, check_scene_id
 from scenegauge.formats.archives.paths import is_archived
-from scenegauge.formats.rooms.room_metadata import RecordingRecord, SceneRecord, recording_from_record, room_from_record
+from scenegauge.formats.rooms.room_metadata import (
+    RecordingRecord,
+    SceneRecord,
+    recording_from_record,
+    room_from_record,
+)
 from scenegauge.scans.geometry_file import read_geometry
 from scenegauge.scans.ingester import ingest_room
 from scenegauge.scans.search import EXPECTED, RawRoom, refuse_ignored, search_rooms
@@ -40,7 +45,9 @@ def _load(entry: RawRoom | StoredRoom, scratch: Path, settings: ScanSettings) ->
     return room_from_record(entry.id, scene, path, recording)
 
 
-def find_rooms(paths: Sequence[Path], scratch: Path, settings: ScanSettings) -> list[SceneSource[Room]]:
+def find_rooms(
+    paths: Sequence[Path], scratch: Path, settings: ScanSettings
+) -> list[SceneSource[Room]]:
     """The rooms under `paths`, in the order of their ids; an error if a path holds none.
 
     A raw scan, or a room in an archive, is ingested below `scratch` the first time that it is loaded. No video is made.
@@ -50,13 +57,20 @@ def find_rooms(paths: Sequence[Path], scratch: Path, settings: ScanSettings) -> 
     if not entries:
         raise InputError(paths[0] if paths else ".", f"holds no room scan; expected {EXPECTED}")
     # Callers choose the frames of raw scans for any mix of rooms.
-    refuse_ignored(entries, msgspec.structs.replace(settings, frames=ScanSettings().frames, render="missing"))
+    refuse_ignored(
+        entries, msgspec.structs.replace(settings, frames=ScanSettings().frames, render="missing")
+    )
     scratch = scratch.absolute()
-    return [SceneSource(e.id, partial(_load, e, scratch, settings), e.files, e.place, e.more_files) for e in entries]
+    return [
+        SceneSource(e.id, partial(_load, e, scratch, settings), e.files, e.place, e.more_files)
+        for e in entries
+    ]
 
 
 def load_geometry(room: Room) -> LabelledMesh | None:
     """The room's labelled mesh or cloud; None if its metadata came without one."""
     if room.geometry is None:
         return None
-    return read_geometry(room.geometry, {thing.instance_id: thing.category for thing in room.objects})
+    return read_geometry(
+        room.geometry, {thing.instance_id: thing.category for thing in room.objects}
+    )

@@ -49,7 +49,11 @@ class RawRoom:
 
 def _metadata_files(folder: Path) -> list[Path]:
     """Those of a folder of scenes, whose other contents are then not searched."""
-    beside = [file for file in entries(folder) if plain_name(file).endswith(".json") and metadata_kind(file)]
+    beside = [
+        file
+        for file in entries(folder)
+        if plain_name(file).endswith(".json") and metadata_kind(file)
+    ]
     splits = entries(child(folder, "metadata"))
     return beside or [file for split in splits for file in entries(split) if metadata_kind(file)]
 
@@ -64,7 +68,12 @@ def _search(
     for name, reader in readers.items():
         found = reader.find(path, settings)
         if found:
-            if name == "cloud" and depth > 1 and path.is_file() and not may_be_labelled(path, settings):
+            if (
+                name == "cloud"
+                and depth > 1
+                and path.is_file()
+                and not may_be_labelled(path, settings)
+            ):
                 return
             yield from (RawRoom(name, scan) for scan in found)
             return
@@ -73,38 +82,60 @@ def _search(
     elif depth < MAX_SEARCH_DEPTH:
         listed = entries(path)
         for entry in listed:
-            if len(listed) < _LARGE_FOLDER or plain_name(entry).endswith(_SEARCHED_FILES) or entry.is_dir():
+            if (
+                len(listed) < _LARGE_FOLDER
+                or plain_name(entry).endswith(_SEARCHED_FILES)
+                or entry.is_dir()
+            ):
                 yield from _search(entry, readers, metadata, settings, depth + 1)
 
 
 def _selected(rooms: list[RawRoom | StoredRoom], list_path: Path) -> list[RawRoom | StoredRoom]:
-    wanted = {re.split(r"[,;\t]", line)[0].strip(" \"'") for line in read_names(list_path)} - {"video_id", ""}
+    wanted = {re.split(r"[,;\t]", line)[0].strip(" \"'") for line in read_names(list_path)} - {
+        "video_id",
+        "",
+    }
     kept = [room for room in rooms if room.id in wanted]
     if not kept:
-        raise InputError(list_path, f"lists none of the {len(rooms)} scenes found, such as {rooms[0].id}")
+        raise InputError(
+            list_path, f"lists none of the {len(rooms)} scenes found, such as {rooms[0].id}"
+        )
     missing = sorted(wanted - {room.id for room in kept})
     if missing:
-        warn(f"{list_path}: {len(missing)} of its {len(wanted)} scenes were not found, such as {missing[0]}")
+        warn(
+            f"{list_path}: {len(missing)} of its {len(wanted)} scenes were not found, such as {missing[0]}"
+        )
     return kept
 
 
 def refuse_ignored(rooms: Sequence[RawRoom | StoredRoom], settings: ScanSettings) -> None:
     """A setting that no reader of these rooms obeys would be ignored. Either set of rules' value is no request."""
-    readers = [scan_readers.get(name) for name in {room.reader for room in rooms if isinstance(room, RawRoom)}]
+    readers = [
+        scan_readers.get(name)
+        for name in {room.reader for room in rooms if isinstance(room, RawRoom)}
+    ]
     if not rooms or any(reader.uses is None for reader in readers):
         return
-    obeyed = {*_FOR_ALL_ROOMS, *(_FOR_RAW_ROOMS if readers else ())}.union(*(each.uses or () for each in readers))
-    asked = set.intersection(*(set(changed_names(settings, scan_settings(rules))) for rules in RULES))
+    obeyed = {*_FOR_ALL_ROOMS}
+    for reader in readers:
+        obeyed.update(_FOR_RAW_ROOMS, reader.uses or ())
+    asked = set.intersection(
+        *(set(changed_names(settings, scan_settings(rules))) for rules in RULES)
+    )
     for name in sorted(asked - obeyed):
         kind = "scenes that already have their metadata"
         if readers:
             kind = "scans of that format"
-        raise InputError(rooms[0].files[0], f"the setting {name} has no effect on {kind}; leave it out")
+        raise InputError(
+            rooms[0].files[0], f"the setting {name} has no effect on {kind}; leave it out"
+        )
 
 
 def stated_split(settings: ScanSettings) -> str | None:
     """As set, or as the split list is named."""
-    named = re.search(r"(?<![a-z])(train|val|test)", Path(settings.split_list_file or "").stem.lower())
+    named = re.search(
+        r"(?<![a-z])(train|val|test)", Path(settings.split_list_file or "").stem.lower()
+    )
     return settings.split or (named[1] if named else None)
 
 
@@ -118,7 +149,9 @@ def _readers_to_try(format_name: str | None) -> dict[str, ScanReader]:
     return {name: scan_readers.get(name) for name in names}
 
 
-def _hits(paths: Sequence[Path], format_name: str | None, settings: ScanSettings) -> list[RawRoom | Path]:
+def _hits(
+    paths: Sequence[Path], format_name: str | None, settings: ScanSettings
+) -> list[RawRoom | Path]:
     """The raw scans and metadata files under `paths`, each once."""
     readers = _readers_to_try(format_name)
     hits: list[RawRoom | Path] = []
@@ -150,7 +183,9 @@ def _refuse_repeated_ids(rooms: Sequence[RawRoom | StoredRoom]) -> None:
     for room in rooms:
         first = by_id.setdefault(room.id, room)
         if first is not room:
-            raise InputError(room.files[0], f"scene {room.id} is also in {first.files[0]}; give only one of them")
+            raise InputError(
+                room.files[0], f"scene {room.id} is also in {first.files[0]}; give only one of them"
+            )
 
 
 def _in_split(room: RawRoom | StoredRoom, split: str | None) -> RawRoom | StoredRoom:
@@ -159,7 +194,9 @@ def _in_split(room: RawRoom | StoredRoom, split: str | None) -> RawRoom | Stored
     return room
 
 
-def search_rooms(paths: Sequence[Path], format_name: str | None, settings: ScanSettings) -> list[RawRoom | StoredRoom]:
+def search_rooms(
+    paths: Sequence[Path], format_name: str | None, settings: ScanSettings
+) -> list[RawRoom | StoredRoom]:
     """The rooms in the order of their ids. Empty if no path holds any; an error if only some do."""
     hits = _hits(paths, format_name, settings)
     if not hits:

@@ -15,17 +15,21 @@ CameraAxes = Literal["opencv", "opengl"]
 
 class ScanSettings(Settings, frozen=True, kw_only=True):
     frames: Annotated[int, msgspec.Meta(ge=0, le=100_000)] = 32  # 0: scene metadata alone
-    image_px: Annotated[int, msgspec.Meta(ge=32, le=8192)] = 640  # longest side; images are never enlarged
+    # Longest side; images are never enlarged.
+    image_px: Annotated[int, msgspec.Meta(ge=32, le=8192)] = 640
     video: bool = True
-    render: Literal["missing", "always", "never"] = "missing"  # when to draw frames from the geometry
+    # When to draw frames from the geometry.
+    render: Literal["missing", "always", "never"] = "missing"
     split_list_file: str | None = None
     split: str | None = None
     labels_file: str | None = None
-    frames_folder: str | None = None  # holds a folder of frames for each scene, or the one scene's frames
+    # Holds a folder of frames for each scene, or the one scene's frames.
+    frames_folder: str | None = None
     classes: Literal["all", "published"] = "all"
     layout: Literal["flat", "published"] = "flat"
     scannet_fps: Annotated[float, msgspec.Meta(gt=0, le=1000)] = 30.0
-    scannetpp_camera: Literal["phone", "phone-colmap", "dslr"] = "phone"  # the first choice; the others stand in
+    # The first choice; the others stand in.
+    scannetpp_camera: Literal["phone", "phone-colmap", "dslr"] = "phone"
     # A user's own scene. What is left unset here may be stated in its `scene.json`.
     units: Units | None = None
     up: UpAxis | None = None
@@ -39,7 +43,9 @@ class ScanSettings(Settings, frozen=True, kw_only=True):
 
 SCAN_SETTINGS: dict[Rules, ScanSettings] = {
     "corrected": ScanSettings(),
-    "published": ScanSettings(classes="published", layout="published", scannet_fps=24.0, scannetpp_camera="dslr"),
+    "published": ScanSettings(
+        classes="published", layout="published", scannet_fps=24.0, scannetpp_camera="dslr"
+    ),
 }
 
 

@@ -70,7 +70,11 @@ class StoredRoom:
         locate = locator(self.scene.path)
         found = [locate(scene.geometry_path, (".ply",)), locate(scene.video_path, VIDEO_SUFFIXES)]
         locate = locator(self.files[-1])
-        found += (locate(name, IMAGE_SUFFIXES) for frame in frames for name in msgspec.structs.astuple(frame))
+        found += (
+            locate(name, IMAGE_SUFFIXES)
+            for frame in frames
+            for name in msgspec.structs.astuple(frame)
+        )
         return [path for path in found if path is not None]
 
     def read(self) -> Room:
@@ -78,11 +82,15 @@ class StoredRoom:
         recording = None
         record = decode(self.scene.read(), SceneRecord, f"{path}: scene {self.id}")
         if self.frames is not None:
-            frames = decode(self.frames.read(), RecordingRecord, f"{self.frames.path}: scene {self.id}")
+            frames = decode(
+                self.frames.read(), RecordingRecord, f"{self.frames.path}: scene {self.id}"
+            )
             dataset = dataset_name(record.dataset, self.id, path)
             video = locate_video(record, path)
             recording = recording_from_record(self.id, frames, self.frames.path, dataset, video)
-        return room_from_record(self.id, record, path, recording if recording and recording.frames else None)
+        return room_from_record(
+            self.id, record, path, recording if recording and recording.frames else None
+        )
 
 
 def metadata_kind(path: Path) -> Kind | None:
@@ -95,9 +103,13 @@ def metadata_kind(path: Path) -> Kind | None:
         head = ""
     if head.startswith("{") and re.search(r'"(object_counts|object_bbox(es)?)"\s*:\s*\{', head):
         return "scenes"
-    if head.startswith("{") and re.search(r'"camera_pose_camera_to_world"|"camera_intrinsics"', head):
+    if head.startswith("{") and re.search(
+        r'"camera_pose_camera_to_world"|"camera_intrinsics"', head
+    ):
         return "frames"
-    named = re.search(r"(frame_meta)|scene_metadata\.|_metadata_(train|val|test)\.|_meta_info_", path.name.lower())
+    named = re.search(
+        r"(frame_meta)|scene_metadata\.|_metadata_(train|val|test)\.|_meta_info_", path.name.lower()
+    )
     if named:
         return "frames" if named[1] else "scenes"
     return None
@@ -123,7 +135,9 @@ def stored_rooms(scene_files: Sequence[Path], frame_files: Sequence[Path]) -> li
             raise InputError(path, "is frame metadata; give the scene metadata file with it")
         unknown = sorted(members.keys() - known)
         if unknown:
-            warn(f"{path}: {len(unknown)} scenes, such as {unknown[0]}, have frames but no scene metadata")
+            warn(
+                f"{path}: {len(unknown)} scenes, such as {unknown[0]}, have frames but no scene metadata"
+            )
         twice = sorted(members.keys() & frames.keys())
         if twice:
             raise InputError(path, f"scene {twice[0]} also has frames in {frames[twice[0]].path}")

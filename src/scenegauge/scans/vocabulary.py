@@ -4,9 +4,22 @@ import re
 import unicodedata
 
 # Instances that no question should name: the room's shell, and labels that say nothing.
-NOT_OBJECTS = frozenset({"wall", "floor", "ceiling", "object", "structure", "furniture", "remove", "split", "beam"})
+NOT_OBJECTS = frozenset(
+    {"wall", "floor", "ceiling", "object", "structure", "furniture", "remove", "split", "beam"}
+)
 NO_CLASS = frozenset(
-    {"", "none", "void", "unlabeled", "unlabelled", "unannotated", "unclassified", "undefined", "background", "ignore"}
+    {
+        "",
+        "none",
+        "void",
+        "unlabeled",
+        "unlabelled",
+        "unannotated",
+        "unclassified",
+        "undefined",
+        "background",
+        "ignore",
+    }
 )
 
 _SYNONYMS = {
@@ -19,18 +32,46 @@ _SYNONYMS = {
     "doorframe": ("door frame",),
     "dumbbell": ("dumbell",),
     "nightstand": ("night stand", "bedside table"),
-    "object": ("otherprop", "otherfurniture", "otherstructure", "other", "unknown", "misc", "clutter"),
+    "object": (
+        "otherprop",
+        "otherfurniture",
+        "otherstructure",
+        "other",
+        "unknown",
+        "misc",
+        "clutter",
+    ),
     "plant": ("potted plant", "indoor plant", "houseplant"),
     "refrigerator": ("refridgerator", "fridge"),
     "sofa": ("couch",),
-    "trash bin": ("trash can", "trashcan", "garbage bin", "garbage can", "waste bin", "wastebasket", "rubbish bin"),
+    "trash bin": (
+        "trash can",
+        "trashcan",
+        "garbage bin",
+        "garbage can",
+        "waste bin",
+        "wastebasket",
+        "rubbish bin",
+    ),
     "tv": ("tv monitor", "television"),
     "wardrobe": ("wardrobe closet", "wardrobe cabinet", "closet wardrobe"),
     "washing machine": ("washer",),
 }
 _CANONICAL = {word: name for name, words in _SYNONYMS.items() for word in words}
-_IRREGULAR = {"shelves": "shelf", "bookshelves": "bookshelf", "knives": "knife", "scarves": "scarf", "mice": "mouse"}
-_IRREGULAR |= {"leaves": "leaf", "people": "person", "tomatoes": "tomato", "potatoes": "potato", "cookies": "cookie"}
+_IRREGULAR = {
+    "shelves": "shelf",
+    "bookshelves": "bookshelf",
+    "knives": "knife",
+    "scarves": "scarf",
+    "mice": "mouse",
+}
+_IRREGULAR |= {
+    "leaves": "leaf",
+    "people": "person",
+    "tomatoes": "tomato",
+    "potatoes": "potato",
+    "cookies": "cookie",
+}
 _NO_SINGULAR = re.compile(
     r"(blinds|clothes|stairs|headphones|earphones|pants|shorts|jeans|trousers|scissors|pliers|tongs|glasses|goggles"
     r"|binoculars|thermos|lens|canvas|atlas|gas|christmas|series|electronics|scales|.*(ss|us|is))"
@@ -44,7 +85,12 @@ def _words(label: str) -> str:
 
 def _singular(name: str) -> str:
     *rest, last = name.split(" ")
-    if "of" in rest or _NO_SINGULAR.fullmatch(last) or (len(last) < 4 and last != "tvs") or not last.isascii():
+    if (
+        "of" in rest
+        or _NO_SINGULAR.fullmatch(last)
+        or (len(last) < 4 and last != "tvs")
+        or not last.isascii()
+    ):
         return name
     ending = r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<!')s$"
     last = _IRREGULAR.get(last) or re.sub(ending, "", re.sub(r"(?<=\w\w)ies$", "y", last))

@@ -34,10 +34,13 @@ class FloorMap:
             raise ValueError(f"reach_m must be above 0 and at most 50, not {reach_m}")
         reach = max(1, round(reach_m / PIXEL_M))
         left, top = (int(value) - reach for value in np.floor(self.to_pixels(xy_m) + 1e-6))
-        part = self.pixels[max(top, 0) : max(top + 2 * reach, 0), max(left, 0) : max(left + 2 * reach, 0)]
+        part = self.pixels[
+            max(top, 0) : max(top + 2 * reach, 0), max(left, 0) : max(left + 2 * reach, 0)
+        ]
         crop = np.zeros((3, 2 * reach, 2 * reach), np.float32)
         if part.size:
             row = max(-top, 0)
             column = max(-left, 0)
-            crop[:, row : row + part.shape[0], column : column + part.shape[1]] = part.transpose(2, 0, 1)
+            channels = part.transpose(2, 0, 1)
+            crop[:, row : row + part.shape[0], column : column + part.shape[1]] = channels
         return crop / np.float32(max(int(self.pixels.max()), 1))

@@ -12,7 +12,9 @@ from scenegauge.geometry.boxes import upright_box
 
 Vector = tuple[float, float, float]
 MAX_COORDINATE_M = 1e7
-_CORNER_SIGNS = np.array([(x, y, z) for z in (1, -1) for x, y in ((-1, 1), (1, 1), (1, -1), (-1, -1))]) / 2
+_CORNER_SIGNS = (
+    np.array([(x, y, z) for z in (1, -1) for x, y in ((-1, 1), (1, 1), (1, -1), (-1, -1))]) / 2
+)
 _CATCH_ALL_LABELS = frozenset({"otherprop", "otherfurniture", "otherstructure", ""})
 
 
@@ -24,8 +26,12 @@ class UprightBox(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     heading: float = 0.0
 
     def __post_init__(self) -> None:
-        if not all(abs(value) <= MAX_COORDINATE_M for value in (*self.center, *self.size, self.heading)):
-            raise ValueError(f"centre, size and heading must be finite and at most {MAX_COORDINATE_M:g}")
+        if not all(
+            abs(value) <= MAX_COORDINATE_M for value in (*self.center, *self.size, self.heading)
+        ):
+            raise ValueError(
+                f"centre, size and heading must be finite and at most {MAX_COORDINATE_M:g}"
+            )
         if min(self.size) < 0:
             raise ValueError("a size is negative")
 
@@ -88,13 +94,20 @@ class SceneGraph(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     def __post_init__(self) -> None:
         if not self.regions:
             raise ValueError("a scene graph needs at least one region")
-        for kind, ids in (("object", [o.id for o in self.objects]), ("region", [r.id for r in self.regions])):
+        for kind, ids in (
+            ("object", [o.id for o in self.objects]),
+            ("region", [r.id for r in self.regions]),
+        ):
             if len(set(ids)) < len(ids):
-                raise ValueError(f"two {kind}s have the id {next(i for i in ids if ids.count(i) > 1)}")
+                raise ValueError(
+                    f"two {kind}s have the id {next(i for i in ids if ids.count(i) > 1)}"
+                )
         known = {region.id for region in self.regions}
         for thing in self.objects:
             if thing.region not in known:
-                raise ValueError(f"object {thing.id} is in region {thing.region}, which is not listed")
+                raise ValueError(
+                    f"object {thing.id} is in region {thing.region}, which is not listed"
+                )
 
     @cached_property
     def object_by_id(self) -> dict[int, GraphObject]:
@@ -122,10 +135,14 @@ class SceneGraph(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         home = self.object_by_id[object_id].region
         others = [thing for thing in self.members[home] if thing.id != object_id]
         regions = tuple(
-            fitted_region(others, region.id, region.name) if region.id == home and region.fitted else region
+            fitted_region(others, region.id, region.name)
+            if region.id == home and region.fitted
+            else region
             for region in self.regions
         )
-        return SceneGraph(id=self.id, objects=tuple(o for o in self.objects if o.id != object_id), regions=regions)
+        return SceneGraph(
+            id=self.id, objects=tuple(o for o in self.objects if o.id != object_id), regions=regions
+        )
 
 
 class Mention(msgspec.Struct, frozen=True, gc=False):
@@ -154,7 +171,8 @@ class Relations(msgspec.Struct, frozen=True):
 
 def box_table(boxes: Iterable[UprightBox]) -> FloatArray:
     """(N, 7): centre, size, heading."""
-    return np.array([(*box.center, *box.size, box.heading) for box in boxes], np.float64).reshape(-1, 7)
+    rows = [(*box.center, *box.size, box.heading) for box in boxes]
+    return np.array(rows, np.float64).reshape(-1, 7)
 
 
 def table_corners(table: FloatArray) -> FloatArray:
@@ -163,7 +181,10 @@ def table_corners(table: FloatArray) -> FloatArray:
     cos = np.cos(table[:, 6:])
     sin = np.sin(table[:, 6:])
     x, y = local[..., 0], local[..., 1]
-    return np.asarray(np.stack([cos * x - sin * y, sin * x + cos * y, local[..., 2]], axis=-1) + table[:, None, :3])
+    return np.asarray(
+        np.stack([cos * x - sin * y, sin * x + cos * y, local[..., 2]], axis=-1)
+        + table[:, None, :3]
+    )
 
 
 def box_corners(boxes: Iterable[UprightBox]) -> FloatArray:
@@ -174,13 +195,17 @@ def box_round(points: FloatArray) -> UprightBox:
     """The least-area rectangle round (N, 3) points seen from above, with their range of heights."""
     box = upright_box(points)
     return UprightBox(
-        center=vector(box.centre), size=vector(box.lengths), heading=math.atan2(box.axes[0, 1], box.axes[0, 0])
+        center=vector(box.centre),
+        size=vector(box.lengths),
+        heading=math.atan2(box.axes[0, 1], box.axes[0, 0]),
     )
 
 
 def fitted_region(objects: Sequence[GraphObject], region_id: int = 0, name: str = "room") -> Region:
     box = box_round(box_corners(objects).reshape(-1, 3) if objects else np.zeros((1, 3)))
-    return Region(id=region_id, name=name, center=box.center, size=box.size, heading=box.heading, fitted=True)
+    return Region(
+        id=region_id, name=name, center=box.center, size=box.size, heading=box.heading, fitted=True
+    )
 
 
 def vector(values: Iterable[float] | FloatArray) -> Vector:

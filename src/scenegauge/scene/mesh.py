@@ -32,4 +32,8 @@ class LabelledMesh:
         groups = []
         if len(order):
             groups = np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)
-        return {int(self.instance_ids[g[0]]): g for g in groups if self.instance_ids[g[0]] != NO_INSTANCE}
+        return {
+            int(self.instance_ids[g[0]]): g
+            for g in groups
+            if self.instance_ids[g[0]] != NO_INSTANCE
+        }

@@ -18,7 +18,11 @@ _REACH_M = 200.0
 
 def is_outline(feature: MapFeature) -> bool:
     """nuScenes scenarios give the outline of the drivable area as white lines with these ids."""
-    return feature.id.startswith("boundary_") and feature.polyline is not None and len(feature.polyline) > 3
+    return (
+        feature.id.startswith("boundary_")
+        and feature.polyline is not None
+        and len(feature.polyline) > 3
+    )
 
 
 def is_kerb(feature: MapFeature) -> bool:
@@ -33,7 +37,11 @@ def _piece(feature: MapFeature) -> BaseGeometry | None:
     if feature.is_lane:
         return shapely.LineString(feature.polyline).simplify(0.1).buffer(_HALF_LANE_M, quad_segs=2)
     if is_kerb(feature) and not is_outline(feature):
-        return shapely.LineString(feature.polyline).simplify(0.05).buffer(_SHOULDER_M, quad_segs=2, single_sided=True)
+        return (
+            shapely.LineString(feature.polyline)
+            .simplify(0.05)
+            .buffer(_SHOULDER_M, quad_segs=2, single_sided=True)
+        )
     return None
 
 
@@ -64,7 +72,10 @@ def _without_bare_patches(area: BaseGeometry, kerbs: list[FloatArray]) -> BaseGe
         return bool((shapely.distance(points, edges) < 1).mean() > 0.6)
 
     return shapely.union_all(
-        [shapely.Polygon(part.exterior, [ring for ring in part.interiors if is_island(ring)]) for part in parts]
+        [
+            shapely.Polygon(part.exterior, [ring for ring in part.interiors if is_island(ring)])
+            for part in parts
+        ]
     )
 
 
@@ -76,7 +87,9 @@ def road_area(features: list[MapFeature]) -> BaseGeometry | None:
     area = shapely.union_all(shapely.make_valid(np.array(pieces, object), method="structure"))
     rings = [f.polyline for f in features if is_outline(f) and f.polyline is not None]
     closed: list[BaseGeometry] = [
-        shapely.Polygon(ring).buffer(0) for ring in rings if np.allclose(ring[0], ring[-1], rtol=0, atol=0.01)
+        shapely.Polygon(ring).buffer(0)
+        for ring in rings
+        if np.allclose(ring[0], ring[-1], rtol=0, atol=0.01)
     ]
     if closed:
         return area.union(reduce(BaseGeometry.symmetric_difference, closed)).simplify(0.03)

@@ -35,7 +35,8 @@ class Frame:
     world_from_camera: Pose
     camera: Camera
     color: Path | None = None  # absolute, as are the next two
-    depth: Path | None = None  # 16-bit millimetres, 0 for no reading; it may be smaller than the colour image
+    # 16-bit millimetres, 0 for no reading; it may be smaller than the colour image.
+    depth: Path | None = None
     mask: Path | None = None  # instance id + 1, 0 for none
     sightings: tuple[Sighting, ...] = ()
 
@@ -44,10 +45,12 @@ class Frame:
 class Recording:
     frames: tuple[Frame, ...]  # in time order
     video: Path | None = None
-    seen_share: Mapping[int, float] = field(default_factory=dict)  # by instance, over all frames; empty if unknown
+    # By instance, over all frames; empty if unknown.
+    seen_share: Mapping[int, float] = field(default_factory=dict)
     dropped_frames: int = 0  # frames of the source that had no usable pose or image
     continuous: bool = True  # false for separate photographs, whose order says nothing about time
-    visibility: str | None = None  # what sightings come from: "mesh", "points", "masks" or "boxes"; None if unknown
+    # What sightings come from: "mesh", "points", "masks" or "boxes"; None if unknown.
+    visibility: str | None = None
     rendered: bool = False  # drawn from the scan's geometry, for want of a recording
 
 
@@ -60,7 +63,9 @@ class RoomRegion:
 
     def moved(self, target_from_world: Pose) -> "RoomRegion":
         return RoomRegion(
-            self.name, self.outline_xy @ target_from_world.rotation[:2, :2].T + target_from_world.translation[:2]
+            self.name,
+            self.outline_xy @ target_from_world.rotation[:2, :2].T
+            + target_from_world.translation[:2],
         )
 
 
@@ -75,7 +80,8 @@ class Room:
     area_m2: float | None
     centre: FloatArray | None
     objects: tuple[RoomObject, ...]
-    counts: Mapping[str, int]  # as stated, in file order; official metadata may differ from its own boxes
+    # As stated, in file order; official metadata may differ from its own boxes.
+    counts: Mapping[str, int]
     recording: Recording | None = None
     geometry: Path | None = None  # the stored mesh or cloud; `scans.rooms.load_geometry` reads it
     area_source: str | None = None  # "mesh", "points" or "depth"; None if unknown
@@ -87,12 +93,17 @@ class Room:
         """The same room in another world frame. Stored geometry does not follow, so it is left out."""
         recording = self.recording
         if recording is not None:
-            frames = (replace(f, world_from_camera=target_from_world @ f.world_from_camera) for f in recording.frames)
+            frames = (
+                replace(f, world_from_camera=target_from_world @ f.world_from_camera)
+                for f in recording.frames
+            )
             recording = replace(recording, frames=tuple(frames))
         return replace(
             self,
             centre=None if self.centre is None else target_from_world.apply(self.centre),
-            objects=tuple(replace(thing, box=thing.box.moved(target_from_world)) for thing in self.objects),
+            objects=tuple(
+                replace(thing, box=thing.box.moved(target_from_world)) for thing in self.objects
+            ),
             recording=recording,
             geometry=None,
             regions=tuple(region.moved(target_from_world) for region in self.regions),

@@ -12,7 +12,14 @@ from scenegauge.core.arrays import FloatArray, Image, IntArray
 
 Domain = Literal["sim", "real"]
 View = Literal["front", "leftf", "leftb", "back", "rightb", "rightf"]
-VIEW_YAW_DEG: dict[View, float] = {"front": 0, "leftf": 55, "leftb": 110, "back": 180, "rightb": -110, "rightf": -55}
+VIEW_YAW_DEG: dict[View, float] = {
+    "front": 0,
+    "leftf": 55,
+    "leftb": 110,
+    "back": 180,
+    "rightb": -110,
+    "rightf": -55,
+}
 
 
 class Node(msgspec.Struct, frozen=True, kw_only=True):
@@ -52,8 +59,10 @@ class CameraImage:
     """What one camera shows. Images are made or read only when asked for."""
 
     color: Callable[[], Image]
-    owners: Callable[[], IntArray]  # (H, W) row in the graph's objects of each pixel's owner; -1 for none
-    boxes: Mapping[int, FloatArray] = field(default_factory=dict)  # photographs: row -> left, top, right, bottom
+    # (H, W) row in the graph's objects of each pixel's owner; -1 for none.
+    owners: Callable[[], IntArray]
+    # Photographs: row -> left, top, right, bottom.
+    boxes: Mapping[int, FloatArray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

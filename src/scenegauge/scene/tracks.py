@@ -21,14 +21,21 @@ class Track:
     positions_m: FloatArray  # (T, 2), or (T, 3) with the height
     role: str | None = None
     map_name: str | None = None
-    first_tracklet: int | None = None  # where the source comes cut: the number of its first tracklet in the scenario
+    # Where the source comes cut: the number of its first tracklet in the scenario.
+    first_tracklet: int | None = None
 
 
-def unbroken_stretches(times_s: FloatArray, positions_m: FloatArray, max_gap_s: float) -> Iterator[slice]:
+def unbroken_stretches(
+    times_s: FloatArray, positions_m: FloatArray, max_gap_s: float
+) -> Iterator[slice]:
     """The runs of rows with no coordinate missing (NaN) and no longer pause than `max_gap_s`."""
     whole = np.asarray(np.isfinite(positions_m).all(axis=1))
     breaks = np.flatnonzero((np.diff(times_s) > max_gap_s) | ~whole[1:] | ~whole[:-1]) + 1
-    return (slice(start, end) for start, end in pairwise([0, *breaks.tolist(), len(whole)]) if whole[start:end].any())
+    return (
+        slice(start, end)
+        for start, end in pairwise([0, *breaks.tolist(), len(whole)])
+        if whole[start:end].any()
+    )
 
 
 def cut_windows(
@@ -53,5 +60,7 @@ def cut_windows(
         rows.append(row)
         wanted_s = times_s[row] + stride * step_s
     grid_s = times_s[np.array(rows, int), None] + (steps - (observed - 1)) * step_s
-    positions_m = np.stack([np.interp(grid_s, times_s, axis) for axis in track.positions_m.T], axis=-1)
+    positions_m = np.stack(
+        [np.interp(grid_s, times_s, axis) for axis in track.positions_m.T], axis=-1
+    )
     return track.times_s[0] + grid_s[:, 0], positions_m.round(9)

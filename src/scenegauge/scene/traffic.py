@@ -18,7 +18,8 @@ class Tracks:
 
     ids: tuple[str, ...]
     kinds: tuple[str, ...]  # of TRACK_KINDS
-    categories: tuple[str, ...]  # the source's finer class, such as "vehicle.bus.rigid"; else the kind
+    # The source's finer class, such as "vehicle.bus.rigid"; else the kind.
+    categories: tuple[str, ...]
     xy_m: FloatArray  # (N, T, 2) box centres
     z_m: FloatArray  # (N, T)
     heading_rad: FloatArray  # (N, T) counter-clockwise from +x, not wrapped
@@ -32,14 +33,28 @@ class Tracks:
         shape = len(ids), steps
         arrays = [np.zeros((*shape, *rest)) for rest in ((2,), (), (), (2,), (3,))]
         xy, z, heading, velocity, size = arrays
-        return cls(tuple(ids), tuple(kinds), tuple(categories), xy, z, heading, velocity, size, np.zeros(shape, bool))
+        return cls(
+            tuple(ids),
+            tuple(kinds),
+            tuple(categories),
+            xy,
+            z,
+            heading,
+            velocity,
+            size,
+            np.zeros(shape, bool),
+        )
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def rectangles(self, step: int | slice = slice(None)) -> FloatArray:
         """Footprints as x, y, heading, length, width: (N, 5) at one step, (N, T, 5) over several."""
-        parts = self.xy_m[:, step], self.heading_rad[:, step][..., None], self.size_m[:, step][..., :2]
+        parts = (
+            self.xy_m[:, step],
+            self.heading_rad[:, step][..., None],
+            self.size_m[:, step][..., :2],
+        )
         return np.concatenate(parts, axis=-1)
 
     def clear_invalid(self) -> None:
@@ -53,7 +68,8 @@ class MapFeature:
 
     id: str
     type: str
-    polyline: FloatArray | None = None  # (K, 2); a lane's centre line in driving order; a sign's one point
+    # (K, 2); a lane's centre line in driving order; a sign's one point.
+    polyline: FloatArray | None = None
     polygon: FloatArray | None = None  # (K, 2)
     entries: tuple[str, ...] = ()
     exits: tuple[str, ...] = ()
@@ -61,7 +77,9 @@ class MapFeature:
 
     @property
     def is_lane(self) -> bool:
-        return self.type.startswith("LANE_") and self.polyline is not None and len(self.polyline) > 1
+        return (
+            self.type.startswith("LANE_") and self.polyline is not None and len(self.polyline) > 1
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +90,8 @@ class TrafficLight:
 
     def color_at(self, step: int) -> str | None:
         """One of red, yellow and green; None when the state is unknown."""
-        return {"STOP": "red", "CAUTION": "yellow", "GO": "green"}.get(self.states[step].rpartition("_")[2])
+        signal = self.states[step].rpartition("_")[2]
+        return {"STOP": "red", "CAUTION": "yellow", "GO": "green"}.get(signal)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,8 +104,10 @@ class Scenario:
     features: tuple[MapFeature, ...] = ()
     lights: tuple[TrafficLight, ...] = ()
     adversary: str | None = None  # track id, in a safety-critical scenario
-    metadata: Mapping[str, Any] = field(default_factory=dict)  # plain values that are written back as they came
-    notes: Mapping[str, int] = field(default_factory=dict)  # what the reader repaired or left out, counted
+    # Plain values that are written back as they came.
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    # What the reader repaired or left out, counted.
+    notes: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def steps(self) -> int:

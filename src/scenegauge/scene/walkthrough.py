@@ -49,7 +49,9 @@ def _tour(planner: PathPlanner, rng: np.random.Generator) -> FloatArray:
             order.append(min(left, key=lambda stop: costs[order[-1], stop]))
         return order
 
-    order = min(map(nearest_first, range(len(stops))), key=lambda order: costs[order[:-1], order[1:]].sum())
+    order = min(
+        map(nearest_first, range(len(stops))), key=lambda order: costs[order[:-1], order[1:]].sum()
+    )
     if rng.random() < 0.5:
         order = order[::-1]
     legs = [planner.path(stops[a], stops[b]) for a, b in pairwise(order)]
@@ -76,7 +78,11 @@ def _rate_views(
     """For each heading and pitch: how well each object is shown (0 to 1), and how deep the view is (0 to 1)."""
     azimuth, elevation, range_m = _bearings(surface - eye.astype(np.float32))
     panorama = np.full((73, 37), np.inf, np.float32)
-    np.minimum.at(panorama, ((azimuth / _BIN_RAD).astype(int), (elevation / _BIN_RAD + 18).astype(int)), range_m)
+    np.minimum.at(
+        panorama,
+        ((azimuth / _BIN_RAD).astype(int), (elevation / _BIN_RAD + 18).astype(int)),
+        range_m,
+    )
     azimuth, elevation, range_m = _bearings(probes - eye)
     nearest_m = panorama[(azimuth / _BIN_RAD).astype(int), (elevation / _BIN_RAD + 18).astype(int)]
     unhidden = range_m <= nearest_m * 1.1 + 0.1 + np.sqrt(sizes)[:, None] / 2
@@ -89,16 +95,22 @@ def _rate_views(
     quality = share**1.5 * np.minimum(image_share / _CLEAR_VIEW, 1.0)
     ahead = np.abs(_turn((np.arange(72) + 0.5) * _BIN_RAD - _YAWS[:, None])) < half_width
     depth = np.minimum(np.nan_to_num(panorama[:72, 14:19], posinf=1.0), 2.2).mean(axis=1) / 2.2
-    return quality.reshape(len(_YAWS) * len(_PITCHES), -1), np.repeat(ahead @ depth / ahead.sum(axis=1), len(_PITCHES))
+    return quality.reshape(len(_YAWS) * len(_PITCHES), -1), np.repeat(
+        ahead @ depth / ahead.sum(axis=1), len(_PITCHES)
+    )
 
 
 def _choose_gazes(
-    eyes: FloatArray, surface: FloatArray, targets: Sequence[OrientedBox], camera: Camera, rng: np.random.Generator
+    eyes: FloatArray,
+    surface: FloatArray,
+    targets: Sequence[OrientedBox],
+    camera: Camera,
+    rng: np.random.Generator,
 ) -> tuple[FloatArray, FloatArray]:
     """Heading and pitch at each eye position, by a beam search that rewards showing what has not been shown."""
-    probes = np.array([box.centre + (CORNER_SIGNS * box.lengths * 0.35) @ box.axes for box in targets]).reshape(
-        -1, 8, 3
-    )
+    probes = np.array(
+        [box.centre + (CORNER_SIGNS * box.lengths * 0.35) @ box.axes for box in targets]
+    ).reshape(-1, 8, 3)
     sizes = np.array([np.prod(np.sort(box.lengths)[1:]) * 0.5 for box in targets])
     yaws = np.repeat(_YAWS, len(_PITCHES))
     pitches = np.tile(_PITCHES, len(_YAWS))
@@ -110,7 +122,12 @@ def _choose_gazes(
     scores = np.zeros(1)
     for eye in eyes:
         quality, depth = _rate_views(eye, surface, probes, sizes, camera)
-        gain = unseen @ quality.T + 0.03 * quality.sum(axis=1) + 1.5 * depth + 0.05 * rng.random(len(yaws))
+        gain = (
+            unseen @ quality.T
+            + 0.03 * quality.sum(axis=1)
+            + 1.5 * depth
+            + 0.05 * rng.random(len(yaws))
+        )
         total = scores[:, None] + gain
         if history.shape[1]:
             total = total - effort[history[:, -1]]
@@ -147,11 +164,15 @@ def plan_walk(
         phases = rng.uniform(0, 2 * np.pi, 2)
         return np.asarray(size * np.sin(np.outer(at / period, (6.3, 16.3)) + phases) @ (0.6, 0.4))
 
-    eyes = np.column_stack([divided(path, count), floor.height_m + rng.uniform(1.35, 1.5) + sway(0.04, 3.7)])
+    eyes = np.column_stack(
+        [divided(path, count), floor.height_m + rng.uniform(1.35, 1.5) + sway(0.04, 3.7)]
+    )
     sparse = surface[:: max(1, len(surface) // 30_000)].astype(np.float32)
     key_yaws, key_pitches = _choose_gazes(eyes[::steps], sparse, targets, camera, rng)
     yaws = np.interp(at, at[::steps], key_yaws) + sway(0.03, 2.3)
     pitches = np.interp(at, at[::steps], key_pitches) + sway(0.025, 2.9)
     poses = tuple(map(camera_pose, eyes, yaws, pitches, sway(0.02, 4.3)))
-    key_gap_s = max(_LEAST_KEY_GAP_S, float(arc_lengths(path)[-1]) / max(key_views - 1, 1) / _SPEED_M_S)
+    key_gap_s = max(
+        _LEAST_KEY_GAP_S, float(arc_lengths(path)[-1]) / max(key_views - 1, 1) / _SPEED_M_S
+    )
     return Walk(poses, max(round(steps / key_gap_s, 1), 0.1))

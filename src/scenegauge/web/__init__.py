@@ -5,7 +5,14 @@ from pathlib import Path
 
 from scenegauge.core.extras import require
 from scenegauge.pipeline.arguments import checked
-from scenegauge.pipeline.common import Changes, PathLike, Paths, existing_paths, optional_path, setting_changes
+from scenegauge.pipeline.common import (
+    Changes,
+    PathLike,
+    Paths,
+    existing_paths,
+    optional_path,
+    setting_changes,
+)
 from scenegauge.web.client import submit
 
 __all__ = ["rescore", "serve", "sign_in_link", "submit", "view"]
@@ -32,7 +39,12 @@ def view(
     from scenegauge.web.site import listen, run_site
     from scenegauge.web.viewer.app import viewer
 
-    chosen = optional_path(benchmark), Path(corrections) if corrections else None, optional_path(media), rules
+    chosen = (
+        optional_path(benchmark),
+        Path(corrections) if corrections else None,
+        optional_path(media),
+        rules,
+    )
     with (
         viewer(existing_paths(paths), *chosen) as app,
         listen("127.0.0.1", *((8765, 0) if port is None else (port,))) as server,
@@ -63,7 +75,9 @@ def serve(
     from scenegauge.web.board.settings import BoardSettings
     from scenegauge.web.site import listen, run_site
 
-    changes = setting_changes(config, settings, public_url=public_url, daily_quota=quota, deadline=deadline)
+    changes = setting_changes(
+        config, settings, public_url=public_url, daily_quota=quota, deadline=deadline
+    )
     chosen = resolve(BoardSettings(), changes)
     folders = existing_paths(benchmarks)
     with listen(host, port) as server:
@@ -71,7 +85,9 @@ def serve(
         with leaderboard(folders, Path(data), chosen, database, address) as app:
             on_ready(f"Open {address}/ (Ctrl-C stops)")
             if not chosen.github_client_id:
-                on_ready(f"Next: scenegauge admin link NAME --data {data}, for each person who may submit")
+                on_ready(
+                    f"Next: scenegauge admin link NAME --data {data}, for each person who may submit"
+                )
             run_site(app, server)
 
 

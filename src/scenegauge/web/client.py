@@ -25,7 +25,11 @@ def _files(path: Path) -> list[tuple[str, Path]]:
     if path.is_file():
         return [(path.name, path)]
     inside = [file.relative_to(path.parent) for file in sorted(path.rglob("*")) if file.is_file()]
-    found = [(name.as_posix(), path.parent / name) for name in inside if not any(p.startswith(".") for p in name.parts)]
+    found = [
+        (name.as_posix(), path.parent / name)
+        for name in inside
+        if not any(p.startswith(".") for p in name.parts)
+    ]
     if not found:
         raise InputError(path, "the folder is empty")
     return found
@@ -38,9 +42,13 @@ def _call(client: httpx.Client, method: str, path: str, **options: Any) -> Any:
     except httpx.HTTPError as error:
         raise ScenegaugeError(f"{client.base_url}: {type(error).__name__}: {error}") from None
     except ValueError:
-        raise ScenegaugeError(f"{client.base_url}: HTTP {response.status_code}, and no leaderboard's reply") from None
+        raise ScenegaugeError(
+            f"{client.base_url}: HTTP {response.status_code}, and no leaderboard's reply"
+        ) from None
     if not response.is_success:
-        raise ScenegaugeError(f"{client.base_url}: {body.get('error', body) if isinstance(body, dict) else body}")
+        raise ScenegaugeError(
+            f"{client.base_url}: {body.get('error', body) if isinstance(body, dict) else body}"
+        )
     return body
 
 
@@ -51,7 +59,9 @@ def _choose_board(boards: list[JsonObject], name: str | None, run: Path | None) 
         same = [each for each in fitting if each["download_id"] == manifest.benchmark_id]
         fitting = same or [each for each in fitting if each["suite"] == manifest.suite]
     if len(fitting) != 1:
-        raise ScenegaugeError(f"choose a board with --board: {', '.join(each['name'] for each in boards)}")
+        raise ScenegaugeError(
+            f"choose a board with --board: {', '.join(each['name'] for each in boards)}"
+        )
     return fitting[0]
 
 
@@ -68,7 +78,9 @@ def _client(server: str, token: str) -> httpx.Client:
     )
 
 
-def _upload(client: httpx.Client, sources: list[Path], board: str | None, name: str | None, publish: bool) -> Any:
+def _upload(
+    client: httpx.Client, sources: list[Path], board: str | None, name: str | None, publish: bool
+) -> Any:
     """The new entry, as the server describes it."""
     run = None
     if runs.is_run(sources[0]):
@@ -82,10 +94,18 @@ def _upload(client: httpx.Client, sources: list[Path], board: str | None, name: 
     _call(client, "GET", "/api/me")
     chosen = _choose_board(_call(client, "GET", "/api/boards")["boards"], board, run)
     if sum(path.stat().st_size for _, path in files) > chosen["max_upload_bytes"]:
-        raise InputError(sources[0], f"is larger than this board's limit of {chosen['max_upload_bytes']:,} bytes")
+        raise InputError(
+            sources[0], f"is larger than this board's limit of {chosen['max_upload_bytes']:,} bytes"
+        )
     with ExitStack() as stack:
         parts = [("files", (label, stack.enter_context(path.open("rb")))) for label, path in files]
-        return _call(client, "POST", f"/api/boards/{quote(chosen['name'])}/submissions", data=fields, files=parts)
+        return _call(
+            client,
+            "POST",
+            f"/api/boards/{quote(chosen['name'])}/submissions",
+            data=fields,
+            files=parts,
+        )
 
 
 @checked
@@ -103,7 +123,9 @@ def submit(
     sources = existing_paths(paths)
     token = (token or os.environ.get("SCENEGAUGE_TOKEN", "")).strip()
     if not sources or not token or not (token.isascii() and token.isprintable()):
-        raise ScenegaugeError("name a run or files, and set SCENEGAUGE_TOKEN to a token from your account page")
+        raise ScenegaugeError(
+            "name a run or files, and set SCENEGAUGE_TOKEN to a token from your account page"
+        )
     with _client(server, token) as client:
         entry = _upload(client, sources, board, name, publish)
         while wait and entry["status"] in ("queued", "scoring"):
@@ -112,7 +134,10 @@ def submit(
     page = f"{server.rstrip('/')}/submissions/{entry['id']}"
     if entry["status"] == "failed":
         raise ScenegaugeError(f"{page}: {entry['error']}")
-    counts = {"status": entry["status"], **{metric: each["value"] for metric, each in entry["metrics"].items()}}
+    counts = {
+        "status": entry["status"],
+        **{metric: each["value"] for metric, each in entry["metrics"].items()},
+    }
     notes = []
     if not publish:
         notes = ["It is private until you publish it on that page."]

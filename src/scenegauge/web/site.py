@@ -42,7 +42,11 @@ def see_other(address: str) -> Response:
 
 def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
     shared = request.app.state.context(request)
-    html = environment("scenegauge.web").get_template(template).render({"link": link, **shared, **values})
+    html = (
+        environment("scenegauge.web")
+        .get_template(template)
+        .render({"link": link, **shared, **values})
+    )
     return HTMLResponse(html, status)
 
 
@@ -69,7 +73,8 @@ def new_site(context: Context) -> FastAPI:
             message = error.detail
         elif isinstance(error, RequestValidationError):
             message = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
-        if request.url.path.startswith("/api/") or "application/json" in request.headers.get("accept", ""):
+        wants_json = "application/json" in request.headers.get("accept", "")
+        if wants_json or request.url.path.startswith("/api/"):
             return JSONResponse({"error": message}, status)
         return page(request, "refusal.html", status, message=message, code=status)
 
@@ -77,7 +82,9 @@ def new_site(context: Context) -> FastAPI:
         app.add_exception_handler(kind, refusal)
 
     @app.middleware("http")
-    async def protect(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
+    async def protect(
+        request: Request, call_next: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
         is_sound = "\0" not in request.scope["path"] and b"%00" not in request.scope["query_string"]
         if is_sound:
             response = await call_next(request)
@@ -99,7 +106,9 @@ def listen(host: str, *ports: int) -> Iterator[socket.socket]:
             )
             break
     else:
-        raise ScenegaugeError(f"cannot listen on {host}:{ports[0]}; is it in use? Choose another with --port")
+        raise ScenegaugeError(
+            f"cannot listen on {host}:{ports[0]}; is it in use? Choose another with --port"
+        )
     with server:
         server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         yield server

@@ -21,7 +21,8 @@ class Building(Generic[ItemT, AnswerT, SceneT, BuildSettingsT]):
 
     name: str
     demo: Demo | None = None
-    default_input_env: str | None = None  # the variable that names the input when `build` is given none
+    # The variable that names the input when `build` is given none.
+    default_input_env: str | None = None
     task_aliases: Mapping[str, str] = {}  # other published names that `--tasks` accepts
 
     def build_settings(self, rules: Rules) -> BuildSettingsT:
@@ -36,9 +37,13 @@ class Building(Generic[ItemT, AnswerT, SceneT, BuildSettingsT]):
         """The names that `--tasks` accepts; empty if they depend on the input. Other tasks' candidates are dropped."""
         return ()
 
-    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[BuildSettingsT]) -> Sequence[SceneSource[SceneT]]:
+    def find_scenes(
+        self, inputs: Sequence[Path], job: BuildJob[BuildSettingsT]
+    ) -> Sequence[SceneSource[SceneT]]:
         """The scenes under `inputs`, in the order that the benchmark will have. Nothing may be written yet."""
-        raise ScenegaugeError(f"the {self.name} suite is not built from scenes; use `scenegauge import`")
+        raise ScenegaugeError(
+            f"the {self.name} suite is not built from scenes; use `scenegauge import`"
+        )
 
     def candidates(
         self, source: SceneSource[SceneT], job: BuildJob[BuildSettingsT]
@@ -54,7 +59,10 @@ class Building(Generic[ItemT, AnswerT, SceneT, BuildSettingsT]):
         return Selection()
 
     def finish_scene(
-        self, source: SceneSource[SceneT], kept: list[Candidate[ItemT, AnswerT]], job: BuildJob[BuildSettingsT]
+        self,
+        source: SceneSource[SceneT],
+        kept: list[Candidate[ItemT, AnswerT]],
+        job: BuildJob[BuildSettingsT],
     ) -> list[Candidate[ItemT, AnswerT]]:
         """Write the media of one scene's kept candidates, and return them in their final form and order."""
         return kept
@@ -73,7 +81,8 @@ class Building(Generic[ItemT, AnswerT, SceneT, BuildSettingsT]):
 class Importing(Generic[ItemT, AnswerT]):
     """A suite that reads published benchmarks."""
 
-    import_formats: Sequence[str] = ()  # their names, for the error about a file that no suite knows
+    # Their names, for the error about a file that no suite knows.
+    import_formats: Sequence[str] = ()
 
     def import_benchmark(self, job: ImportJob) -> Imported[ItemT, AnswerT] | None:
         """None if `job.path` is not in a format of this suite."""

@@ -31,7 +31,9 @@ class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
         """Read predictions in a published format; None if they are in none, and our own is tried."""
         return None
 
-    def weights(self, strata: Collection[str], job: ScoreJob[ScoreSettingsT]) -> Mapping[str, float]:
+    def weights(
+        self, strata: Collection[str], job: ScoreJob[ScoreSettingsT]
+    ) -> Mapping[str, float]:
         """The weight of each stratum that is present. Zero leaves one out of the overall figure."""
         return dict.fromkeys(strata, 1.0)
 
@@ -66,7 +68,11 @@ class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
     ) -> Exhibit:
         """One item for a report or the viewer, with its evidence and the prediction where they are given."""
         records = {"Item": item, "Truth": answer, "Prediction": prediction}
-        facts = [(label, encode(record).decode()[:2000]) for label, record in records.items() if record is not None]
+        facts = [
+            (label, encode(record).decode()[:2000])
+            for label, record in records.items()
+            if record is not None
+        ]
         return Exhibit(item.id, facts)
 
     def table_cells(self, case: Case[ItemT, AnswerT, PredictionT]) -> TableCells:

@@ -18,7 +18,8 @@ ModelSettingsT = TypeVar("ModelSettingsT", bound=RunSettings, default=RunSetting
 class Running(Generic[ItemT, AnswerT, ModelSettingsT]):
     name: str
     baselines: Sequence[str] = ()  # the names that `baseline:NAME` accepts
-    training_splits: Collection[str] = ("train",)  # passed over by `run` and `score` unless asked for
+    # Passed over by `run` and `score` unless asked for.
+    training_splits: Collection[str] = ("train",)
     takes_models_of: Collection[str] = ()  # other suites whose trained models it runs
 
     def run_settings(self, rules: Rules) -> ModelSettingsT:

@@ -27,7 +27,9 @@ class Sharing(Generic[ItemT, AnswerT]):
         """The suite's own formats for `export --to`."""
         return {}
 
-    def participant_items(self, benchmark: Benchmark[ItemT, AnswerT], items: Sequence[ItemT]) -> Sequence[ItemT]:
+    def participant_items(
+        self, benchmark: Benchmark[ItemT, AnswerT], items: Sequence[ItemT]
+    ) -> Sequence[ItemT]:
         """Those of one scene's items that give away no other's answer, with any telling field blanked.
 
         Ids stay as they are, and are made opaque afterwards. Only the files in an item's `media` are copied.

@@ -24,9 +24,13 @@ def link(
 
 @admin.command()
 def rescore(
-    data: opt.Data, board: Annotated[str | None, Option(metavar="NAME")] = None, database: opt.Database = None
+    data: opt.Data,
+    board: Annotated[str | None, Option(metavar="NAME")] = None,
+    database: opt.Database = None,
 ) -> None:
     """Queue the kept uploads to be scored again."""
     from scenegauge.web import rescore as queue_again
 
-    say(f"Queued {queue_again(data, board, database):,} submissions; `scenegauge serve` scores them.")
+    say(
+        f"Queued {queue_again(data, board, database):,} submissions; `scenegauge serve` scores them."
+    )

@@ -16,10 +16,16 @@ if TYPE_CHECKING:
 def audit(
     benchmark: opt.Bench,
     more_scenes: opt.MoreScenes = None,
-    against: Annotated[Path | None, Option(metavar="OTHER_BENCH", help="Look for what the two share.")] = None,
+    against: Annotated[
+        Path | None, Option(metavar="OTHER_BENCH", help="Look for what the two share.")
+    ] = None,
     scenes: opt.Scenes = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="For the page; by default, BENCH.")] = None,
-    prune: Annotated[Path | None, Option(metavar="NEW_BENCH", help="Write a copy without the flagged items.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="For the page; by default, BENCH.")
+    ] = None,
+    prune: Annotated[
+        Path | None, Option(metavar="NEW_BENCH", help="Write a copy without the flagged items.")
+    ] = None,
     media: opt.Media = None,
     seed: opt.Seed = 0,
     rules: opt.InheritedRules = None,
@@ -55,5 +61,8 @@ def _show(audit: "Audit") -> None:
     for part in audit.findings:
         say(f"{part.name.replace('_', ' ').capitalize()}: {part.verdict}")
         for data in part.tables[:1]:
-            table(data.header, ([figure(cell, data.decimals) for cell in row] for row in data.rows[:ROWS_SHOWN]))
+            table(
+                data.header,
+                ([figure(cell, data.decimals) for cell in row] for row in data.rows[:ROWS_SHOWN]),
+            )
         say()

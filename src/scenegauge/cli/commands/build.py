@@ -12,23 +12,39 @@ from scenegauge.cli.printing import show_result
 
 def build(
     suite: Annotated[
-        str, Argument(help="indoor, driving, driving-loop, grounding, grounding-loop, matching or motion.")
+        str,
+        Argument(
+            help="indoor, driving, driving-loop, grounding, grounding-loop, matching or motion."
+        ),
     ],
     output: opt.Output,
-    inputs: Annotated[list[Path] | None, Argument(metavar="INPUT...", help="Scenes, or a raw dataset.")] = None,
+    inputs: Annotated[
+        list[Path] | None, Argument(metavar="INPUT...", help="Scenes, or a raw dataset.")
+    ] = None,
     tasks: Annotated[
         list[str] | None, Option(metavar="a,b", help="Only these; a=3,b=1 also shares out --total.")
     ] = None,
     per_scene: Annotated[int | None, Option(help="Most items of one task from one scene.")] = None,
     total: Annotated[int | None, Option(help="Items in all; a shortfall is reported.")] = None,
-    seed: Annotated[int | None, Option(help="By default 0, or the paper's under the published rules.")] = None,
-    split: Annotated[list[str] | None, Option(metavar="NAME=SHARE", help="Split by place; the rest is train.")] = None,
-    exclude: Annotated[list[Path] | None, Option(metavar="BENCH", help="Leave out its places; repeatable.")] = None,
-    balance: Annotated[bool | None, Option("--balance/--no-balance", help="Balance answers by content.")] = None,
-    corrections: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Corrected labels, dropped questions; repeatable.")
+    seed: Annotated[
+        int | None, Option(help="By default 0, or the paper's under the published rules.")
     ] = None,
-    templates: Annotated[Path | None, Option(metavar="FILE", help="Your own wording of the questions.")] = None,
+    split: Annotated[
+        list[str] | None, Option(metavar="NAME=SHARE", help="Split by place; the rest is train.")
+    ] = None,
+    exclude: Annotated[
+        list[Path] | None, Option(metavar="BENCH", help="Leave out its places; repeatable.")
+    ] = None,
+    balance: Annotated[
+        bool | None, Option("--balance/--no-balance", help="Balance answers by content.")
+    ] = None,
+    corrections: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Corrected labels, dropped questions; repeatable."),
+    ] = None,
+    templates: Annotated[
+        Path | None, Option(metavar="FILE", help="Your own wording of the questions.")
+    ] = None,
     frames: Annotated[int | None, Option(help="Frames sampled from a raw scan.")] = None,
     rules: opt.Rules = "corrected",
     config: opt.Config = None,

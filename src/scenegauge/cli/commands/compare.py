@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def compare(
-    runs: Annotated[list[Path], Argument(metavar="RUN RUN...", help="Each is compared with the first.")],
+    runs: Annotated[
+        list[Path], Argument(metavar="RUN RUN...", help="Each is compared with the first.")
+    ],
     benchmark: opt.MovedBench = None,
     rules: opt.InheritedRules = None,
     as_json: opt.Json = False,
@@ -34,15 +36,26 @@ def _show(comparison: "Comparison") -> None:
     name = headline.name
     decimals = headline.decimals
     (first, *others) = comparison.runs
-    header = [name, first.run] + [title for run in others for title in (run.run, "difference (95%)")]
+    header = [name, first.run] + [
+        title for run in others for title in (run.run, "difference (95%)")
+    ]
     rows = []
     for group, base in by_group(first.scores).items():
         rows.append([group, estimate_cell(base, name, decimals)])
         for run in others:
             gap = by_group(run.difference).get(group, {}).get(name)
-            clear = gap is not None and gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high
+            clear = (
+                gap is not None
+                and gap.low is not None
+                and gap.high is not None
+                and not gap.low <= 0 <= gap.high
+            )
             rows[-1].append(estimate_cell(by_group(run.scores).get(group), name, decimals))
             star = " *" if clear else "  "
-            rows[-1].append(estimate_cell(by_group(run.difference).get(group), name, decimals, True) + star)
+            rows[-1].append(
+                estimate_cell(by_group(run.difference).get(group), name, decimals, True) + star
+            )
     table(header, rows)
-    say(f"\nPaired on {comparison.n:,} items under the {comparison.rules} rules; * marks an interval that excludes 0.")
+    say(
+        f"\nPaired on {comparison.n:,} items under the {comparison.rules} rules; * marks an interval that excludes 0."
+    )

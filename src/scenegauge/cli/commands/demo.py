@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 def demo(
     suite: Annotated[str, Argument(help="Any suite.")] = "indoor",
     output: opt.Output = Path("demo"),
-    model: Annotated[str | None, Option(metavar="MODEL", help="Run this beside the baselines.")] = None,
+    model: Annotated[
+        str | None, Option(metavar="MODEL", help="Run this beside the baselines.")
+    ] = None,
     count: Annotated[int | None, Option(help="How many scenes.")] = None,
     limit: opt.Limit = None,
     base_url: opt.BaseUrl = None,
@@ -48,7 +50,9 @@ def demo(
     else:
         _show(result)
         say(f"\nWrote {result.report}")
-        say(f"Next: open that page, or {command_line('run', result.benchmark, '--model', 'MODEL', '-o', 'run')}")
+        say(
+            f"Next: open that page, or {command_line('run', result.benchmark, '--model', 'MODEL', '-o', 'run')}"
+        )
     exit_for(result.failures)
 
 
@@ -57,11 +61,18 @@ def _show(result: "DemoResult") -> None:
 
     headline = suites.get(result.suite).metrics[0]
     columns = [by_group(report) for report in result.reports.values()]
-    groups = [group for group in dict.fromkeys(name for each in columns for name in each) if "/" not in group]
+    groups = [
+        group
+        for group in dict.fromkeys(name for each in columns for name in each)
+        if "/" not in group
+    ]
     groups = [group for group in groups if headline.name in columns[0].get(group, {})]
     groups.sort(key=lambda group: group == "overall")
     rows = (
-        [group, *(estimate_cell(each.get(group), headline.name, headline.decimals) for each in columns)]
+        [
+            group,
+            *(estimate_cell(each.get(group), headline.name, headline.decimals) for each in columns),
+        ]
         for group in groups
     )
     table([headline.name, *(name.removeprefix("baseline:") for name in result.reports)], rows)

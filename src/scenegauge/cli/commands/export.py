@@ -12,7 +12,9 @@ from scenegauge.cli.printing import show_result
 
 def export(
     source: Annotated[Path, Argument(metavar="BENCH_OR_RUN")],
-    to: Annotated[str, Option(metavar="FORMAT", help="participant, csv, or a format of the suite.")],
+    to: Annotated[
+        str, Option(metavar="FORMAT", help="participant, csv, or a format of the suite.")
+    ],
     output: opt.Output,
     benchmark: opt.MovedBench = None,
     split: opt.Split = None,

@@ -11,12 +11,16 @@ from scenegauge.cli.printing import show_result
 
 
 def import_benchmark(
-    path: Annotated[Path, Argument(metavar="FILE_OR_FOLDER", help="VSI-Bench, VSTI-Bench or MetaVQA.")],
+    path: Annotated[
+        Path, Argument(metavar="FILE_OR_FOLDER", help="VSI-Bench, VSTI-Bench or MetaVQA.")
+    ],
     output: opt.Output,
     more_scenes: opt.MoreScenes = None,
     media: opt.Media = None,
     scenes: opt.Scenes = None,
-    subset: Annotated[str | None, Option(metavar="NAME", help="Such as VSI-Bench's `debiased`.")] = None,
+    subset: Annotated[
+        str | None, Option(metavar="NAME", help="Such as VSI-Bench's `debiased`.")
+    ] = None,
     rules: opt.Rules = "corrected",
     overwrite: opt.Overwrite = False,
     as_json: opt.Json = False,

@@ -11,17 +11,35 @@ from scenegauge.cli.printing import show_result
 
 
 def ingest(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Datasets, scans, clouds or metadata files.")],
+    paths: Annotated[
+        list[Path], Argument(metavar="PATH...", help="Datasets, scans, clouds or metadata files.")
+    ],
     output: opt.Output,
-    format_name: Annotated[str | None, Option("--format", metavar="NAME", help="By default, detected.")] = None,
-    frames: Annotated[int | None, Option(help="Frames sampled from each scan.  [default: 32]")] = None,
-    split_list: Annotated[Path | None, Option(metavar="FILE", help="Only the scenes that this file lists.")] = None,
-    labels: Annotated[Path | None, Option(metavar="FILE", help="The dataset's label table.")] = None,
+    format_name: Annotated[
+        str | None, Option("--format", metavar="NAME", help="By default, detected.")
+    ] = None,
+    frames: Annotated[
+        int | None, Option(help="Frames sampled from each scan.  [default: 32]")
+    ] = None,
+    split_list: Annotated[
+        Path | None, Option(metavar="FILE", help="Only the scenes that this file lists.")
+    ] = None,
+    labels: Annotated[
+        Path | None, Option(metavar="FILE", help="The dataset's label table.")
+    ] = None,
     units: Annotated[str | None, Option(help="Of your own cloud, such as m, cm or mm.")] = None,
-    up: Annotated[str | None, Option(metavar="AXIS", help="Of your own cloud, such as z or y.")] = None,
-    class_field: Annotated[str | None, Option(metavar="NAME", help="The cloud's field of classes.")] = None,
-    instance_field: Annotated[str | None, Option(metavar="NAME", help="The cloud's field of instances.")] = None,
-    class_names: Annotated[Path | None, Option(metavar="FILE", help="The names of the cloud's classes.")] = None,
+    up: Annotated[
+        str | None, Option(metavar="AXIS", help="Of your own cloud, such as z or y.")
+    ] = None,
+    class_field: Annotated[
+        str | None, Option(metavar="NAME", help="The cloud's field of classes.")
+    ] = None,
+    instance_field: Annotated[
+        str | None, Option(metavar="NAME", help="The cloud's field of instances.")
+    ] = None,
+    class_names: Annotated[
+        Path | None, Option(metavar="FILE", help="The names of the cloud's classes.")
+    ] = None,
     rules: opt.Rules = "corrected",
     config: opt.Config = None,
     sets: opt.Sets = None,

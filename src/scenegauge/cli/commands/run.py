@@ -13,12 +13,16 @@ from scenegauge.cli.printing import show_result
 def run(
     benchmark: opt.Bench,
     model: opt.Model,
-    output: Annotated[Path | None, Option("--output", "-o", help="The run's folder; give it again to resume.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The run's folder; give it again to resume.")
+    ] = None,
     split: opt.Split = None,
     tasks: Annotated[list[str] | None, Option(metavar="a,b", help="Only these tasks.")] = None,
     limit: opt.Limit = None,
     base_url: opt.BaseUrl = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Count requests and images, and send nothing.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Count requests and images, and send nothing.")
+    ] = False,
     frames: opt.Frames = None,
     image_size: opt.ImageSize = None,
     prompt: Annotated[Path | None, Option(metavar="FILE", help="Your own prompt template.")] = None,
@@ -27,12 +31,20 @@ def run(
     blind: Annotated[bool, Option("--blind", help="Send the text alone.")] = False,
     control: Annotated[
         str | None,
-        Option(help="single-frame, shuffled-frames, other-scene, rotated-options, mirrored or boxes-as-text."),
+        Option(
+            help="single-frame, shuffled-frames, other-scene, rotated-options, mirrored or boxes-as-text."
+        ),
     ] = None,
     concurrency: Annotated[int | None, Option(help="Requests in flight.  [default: 8]")] = None,
-    retries: Annotated[int | None, Option(help="Further tries of one request.  [default: 5]")] = None,
-    timeout: Annotated[float | None, Option(metavar="SECONDS", help="Of one reply.  [default: 600]")] = None,
-    api_key_env: Annotated[str | None, Option(metavar="NAME", help="[default: OPENAI_API_KEY]")] = None,
+    retries: Annotated[
+        int | None, Option(help="Further tries of one request.  [default: 5]")
+    ] = None,
+    timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="Of one reply.  [default: 600]")
+    ] = None,
+    api_key_env: Annotated[
+        str | None, Option(metavar="NAME", help="[default: OPENAI_API_KEY]")
+    ] = None,
     device: opt.Device = None,
     batch_size: opt.BatchSize = None,
     adapter: Annotated[str | None, Option(help="A peft adapter for an hf: model.")] = None,
@@ -45,7 +57,8 @@ def run(
     workers: opt.Workers = None,
     scheduler: opt.Scheduler = None,
     keep_answers: Annotated[
-        bool, Option("--keep-answers", help="Go on although the model has changed; the report says so.")
+        bool,
+        Option("--keep-answers", help="Go on although the model has changed; the report says so."),
     ] = False,
     overwrite: opt.Overwrite = False,
     as_json: opt.Json = False,

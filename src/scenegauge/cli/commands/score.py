@@ -15,8 +15,12 @@ if TYPE_CHECKING:
 
 def score(
     benchmark: opt.Bench,
-    predictions: Annotated[list[Path], Argument(metavar="PREDICTIONS...", help="A run, or submission files.")],
-    output: Annotated[Path | None, Option("--output", "-o", help="For the report; by default, the run.")] = None,
+    predictions: Annotated[
+        list[Path], Argument(metavar="PREDICTIONS...", help="A run, or submission files.")
+    ],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="For the report; by default, the run.")
+    ] = None,
     split: opt.Split = None,
     media: opt.Media = None,
     rules: opt.InheritedRules = None,
@@ -64,7 +68,11 @@ def _show(report: "Report") -> None:
     headline, *others = shown_metrics(report, suites.get(report.suite).metrics)
     name = headline.name
     decimals = headline.decimals
-    beside = {"blind": report.blind, "gain": report.blind and report.blind.gain, "published scorer": report.published}
+    beside = {
+        "blind": report.blind,
+        "gain": report.blind and report.blind.gain,
+        "published scorer": report.published,
+    }
     rows = [
         [group, f"{own[name].n:,}", estimate_cell(own, name, decimals, True)]
         + [estimate_cell(by_group(each).get(group), name, decimals) for each in beside.values()]
@@ -74,7 +82,14 @@ def _show(report: "Report") -> None:
     ]
     say(f"{report.model} on {report.suite}, {report.rules} rules")
     table(["", "items", f"{name} (95%)", *beside, *(metric.name for metric in others)], rows)
-    say("\n" + ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in report.statuses.items() if count))
+    say(
+        "\n"
+        + ", ".join(
+            f"{count:,} {status.replace('_', ' ')}"
+            for status, count in report.statuses.items()
+            if count
+        )
+    )
     for note in report.notes:
         say(note)
     if report.paper.compares:

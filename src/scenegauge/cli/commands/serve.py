@@ -11,14 +11,22 @@ from scenegauge.cli.printing import say
 
 
 def serve(
-    benchmarks: Annotated[list[Path], Argument(metavar="BENCH...", help="With their answers, which stay here.")],
+    benchmarks: Annotated[
+        list[Path], Argument(metavar="BENCH...", help="With their answers, which stay here.")
+    ],
     data: opt.Data,
     port: Annotated[int, Option(min=0, max=65535)] = 8000,
     host: Annotated[str, Option(help="Keep loopback, and put a proxy in front.")] = "127.0.0.1",
     database: opt.Database = None,
-    public_url: Annotated[str | None, Option(metavar="URL", help="The address that visitors use.")] = None,
-    quota: Annotated[int | None, Option(help="Submissions a day, for each person and board.  [default: 5]")] = None,
-    deadline: Annotated[str | None, Option(metavar="TIME", help="Such as 2027-06-01T12:00Z.")] = None,
+    public_url: Annotated[
+        str | None, Option(metavar="URL", help="The address that visitors use.")
+    ] = None,
+    quota: Annotated[
+        int | None, Option(help="Submissions a day, for each person and board.  [default: 5]")
+    ] = None,
+    deadline: Annotated[
+        str | None, Option(metavar="TIME", help="Such as 2027-06-01T12:00Z.")
+    ] = None,
     config: opt.Config = None,
     sets: opt.Sets = None,
 ) -> None:

@@ -84,7 +84,9 @@ class _Archive:
 
     def open(self, inner: str) -> IO[bytes]:
         entry = self.files[inner]
-        span = SpanStream(f"{self._path}/{inner}", self._source(entry.name), entry.offset, entry.size)
+        span = SpanStream(
+            f"{self._path}/{inner}", self._source(entry.name), entry.offset, entry.size
+        )
         return io.BufferedReader(span)
 
 
@@ -155,12 +157,19 @@ class ArchivedPath(type(Path())):  # type: ignore[misc]
         else:
             mode = stat.S_IFDIR
             size = 0
-        times = {"st_mtime_ns": archive.status.st_mtime_ns, "st_ctime_ns": archive.status.st_ctime_ns}
+        times = {
+            "st_mtime_ns": archive.status.st_mtime_ns,
+            "st_ctime_ns": archive.status.st_ctime_ns,
+        }
         return os.stat_result((mode | 0o555, 0, 0, 1, 0, 0, size, 0, 0, 0), times)
 
     def iterdir(self) -> Iterator[Self]:
         inside = self._inside()
-        names = inside[0].folders.get(inside[1], ()) if inside else [each.name for each in Path(self).iterdir()]
+        names = (
+            inside[0].folders.get(inside[1], ())
+            if inside
+            else [each.name for each in Path(self).iterdir()]
+        )
         return (self / name for name in sorted(names))
 
     def rglob(self, pattern: str, **_: Any) -> Iterator[Self]:
@@ -192,7 +201,9 @@ def entered(path: Path) -> Path:
 def archived_files(archive: Path) -> list[Path]:
     """Every file of an archive, in stored order."""
     archive = archive.absolute()
-    listing = _opened(os.path.normpath(archive), file_version(archive), archive.stat().st_size, os.getpid())
+    listing = _opened(
+        os.path.normpath(archive), file_version(archive), archive.stat().st_size, os.getpid()
+    )
     return [ArchivedPath(archive, name) for name in listing.files]
 
 

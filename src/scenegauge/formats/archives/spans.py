@@ -42,7 +42,9 @@ class Unpacked:
 
     def read_at(self, offset: int, size: int) -> bytes:
         with self._lock:
-            while not self._fault and (lacking := offset + size - self._kept.seek(0, io.SEEK_END)) > 0:
+            while (
+                not self._fault and (lacking := offset + size - self._kept.seek(0, io.SEEK_END)) > 0
+            ):
                 self._unpack(min(lacking, MEGABYTE))
             if self._fault:
                 raise InputError(self._name, f"cannot be unpacked ({self._fault})")

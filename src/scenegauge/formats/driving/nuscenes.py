@@ -80,7 +80,9 @@ def scene_names(folder: Path) -> tuple[list[str], tuple[Path, ...]]:
 def _matrix(row: PoseRow) -> FloatArray | None:
     """The 4x4 pose of a row; None if its numbers are not one."""
     norm = math.hypot(*row.rotation)
-    if not 1e-6 < norm < math.inf or not all(abs(value) < MAX_COORDINATE_M for value in row.translation):
+    if not 1e-6 < norm < math.inf or not all(
+        abs(value) < MAX_COORDINATE_M for value in row.translation
+    ):
         return None
     w, x, y, z = (value / norm for value in row.rotation)
     return np.array(
@@ -104,11 +106,17 @@ def _box(row: AnnotationRow) -> AnnotatedBox | None:
     points = None
     if row.num_lidar_pts >= 0:
         points = row.num_lidar_pts
-    return AnnotatedBox(row.instance_token, row.category, pose, (length, width, height), visibility, points)
+    return AnnotatedBox(
+        row.instance_token, row.category, pose, (length, width, height), visibility, points
+    )
 
 
 def _photo(shot: SampleDataRow, pose: PoseRow | None, folder: Path) -> Photo | None:
-    if pose is None or shot.calibration is None or not (0 < shot.width <= 16384 and 0 < shot.height <= 16384):
+    if (
+        pose is None
+        or shot.calibration is None
+        or not (0 < shot.width <= 16384 and 0 < shot.height <= 16384)
+    ):
         return None
     world_from_ego = _matrix(pose)
     ego_from_camera = _matrix(shot.calibration)
@@ -117,7 +125,14 @@ def _photo(shot: SampleDataRow, pose: PoseRow | None, folder: Path) -> Photo | N
         return None
     if not np.isfinite(intrinsics).all() or min(intrinsics[0, 0], intrinsics[1, 1]) <= 0:
         return None
-    return Photo(_photo_path(shot, folder), shot.width, shot.height, intrinsics, world_from_ego, ego_from_camera)
+    return Photo(
+        _photo_path(shot, folder),
+        shot.width,
+        shot.height,
+        intrinsics,
+        world_from_ego,
+        ego_from_camera,
+    )
 
 
 def _photo_path(shot: SampleDataRow, folder: Path) -> Path:
@@ -130,7 +145,11 @@ def _photo_path(shot: SampleDataRow, folder: Path) -> Path:
 def photo_files(folder: Path, number: int) -> list[Path]:
     """The photographs of scene `number`."""
     shots = TableIndex(folder).rows("sample_data", SampleDataRow, number)
-    return [_photo_path(shot, folder) for shot in shots if shot.calibration and shot.calibration.channel in _VIEWS]
+    return [
+        _photo_path(shot, folder)
+        for shot in shots
+        if shot.calibration and shot.calibration.channel in _VIEWS
+    ]
 
 
 def read_recording(folder: Path, number: int) -> StreetRecording:
@@ -145,9 +164,9 @@ def read_recording(folder: Path, number: int) -> StreetRecording:
     for row in index.rows("sample_annotation", AnnotationRow, number):
         box = _box(row)
         if box is None:
-            left_out["boxes_with_a_dangling_token" if row.category is None else "boxes_with_bad_numbers"].append(
-                row.token
-            )
+            left_out[
+                "boxes_with_a_dangling_token" if row.category is None else "boxes_with_bad_numbers"
+            ].append(row.token)
             continue
         boxes[row.sample_token].append(box)
         if box.category not in CATEGORIES and not box.category.endswith(_CLUTTER):
@@ -163,30 +182,46 @@ def read_recording(folder: Path, number: int) -> StreetRecording:
         else:
             photos[shot.sample_token][_VIEWS[shot.calibration.channel]] = photo
     for reason, names in left_out.items():
-        warn(f"{folder}: scene {name}: left out {len(names)} {reason.replace('_', ' ')}, first {names[0]!r}")
+        warn(
+            f"{folder}: scene {name}: left out {len(names)} {reason.replace('_', ' ')}, first {names[0]!r}"
+        )
     key_frames = tuple(
-        KeyFrame((sample.timestamp - samples[0].timestamp) / 1e6, tuple(boxes[sample.token]), photos[sample.token])
+        KeyFrame(
+            (sample.timestamp - samples[0].timestamp) / 1e6,
+            tuple(boxes[sample.token]),
+            photos[sample.token],
+        )
         for sample in samples
     )
     return StreetRecording(
-        name, number, key_frames, dict(Counter({key: len(names) for key, names in left_out.items()}))
+        name,
+        number,
+        key_frames,
+        dict(Counter({key: len(names) for key, names in left_out.items()})),
     )
 
 
 def _fill_between(
-    tracks: Tracks, row: int, seen: dict[int, tuple[FloatArray, tuple[float, ...]]], keys_s: FloatArray
+    tracks: Tracks,
+    row: int,
+    seen: dict[int, tuple[FloatArray, tuple[float, ...]]],
+    keys_s: FloatArray,
 ) -> None:
     """Interpolate one track between the neighbouring key frames in which it was seen."""
     times_s = np.arange(tracks.valid.shape[1]) * STEP_S
     poses, sizes = (np.array(values) for values in zip(*seen.values(), strict=True))
     headings = np.unwrap(np.arctan2(poses[:, 1, 0], poses[:, 0, 0]))
     columns = np.column_stack([poses[:, :3, 3], headings, sizes]).T
-    values = np.stack([np.interp(times_s, keys_s[list(seen)], column) for column in columns], axis=1)
+    values = np.stack(
+        [np.interp(times_s, keys_s[list(seen)], column) for column in columns], axis=1
+    )
     tracks.xy_m[row] = values[:, :2]
     tracks.z_m[row] = values[:, 2]
     tracks.heading_rad[row] = values[:, 3]
     tracks.size_m[row] = values[:, 4:]
-    tracks.valid[row] = np.interp(times_s, keys_s, np.isin(np.arange(len(keys_s)), list(seen))) > 1 - 1e-6
+    tracks.valid[row] = (
+        np.interp(times_s, keys_s, np.isin(np.arange(len(keys_s)), list(seen))) > 1 - 1e-6
+    )
     valid = np.flatnonzero(tracks.valid[row])
     if len(valid) > 1:
         tracks.velocity_mps[row, valid] = np.gradient(values[valid, :2], times_s[valid], axis=0)
@@ -215,4 +250,6 @@ def as_scenario(recording: StreetRecording) -> Scenario:
     for row, name in enumerate(classes):
         _fill_between(tracks, row, seen[name], keys_s)
     tracks.clear_invalid()
-    return Scenario(recording.name, "nuscenes", np.arange(steps) * STEP_S, tracks, 0, notes=recording.notes)
+    return Scenario(
+        recording.name, "nuscenes", np.arange(steps) * STEP_S, tracks, 0, notes=recording.notes
+    )

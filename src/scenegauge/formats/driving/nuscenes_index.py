@@ -79,7 +79,10 @@ class AnnotationRow(PoseRow, gc=False):
 
 
 def table_path(folder: Path, name: str) -> Path | None:
-    return next((path for end in ("", ".gz", ".xz") if (path := folder / f"{name}.json{end}").is_file()), None)
+    return next(
+        (path for end in ("", ".gz", ".xz") if (path := folder / f"{name}.json{end}").is_file()),
+        None,
+    )
 
 
 def _required(folder: Path, name: str) -> Path:
@@ -145,10 +148,16 @@ class _Indexer:
                 self.add(number, "sample", sample)
 
     def index_cameras(self) -> None:
-        channels = {sensor.token: sensor.channel for sensor in _rows(self.folder, "sensor", _SensorRow)}
-        calibrations = {row.token: row for row in _rows(self.folder, "calibrated_sensor", CalibrationRow)}
+        channels = {
+            sensor.token: sensor.channel for sensor in _rows(self.folder, "sensor", _SensorRow)
+        }
+        calibrations = {
+            row.token: row for row in _rows(self.folder, "calibrated_sensor", CalibrationRow)
+        }
         for row in calibrations.values():
-            row.channel = self.linked(channels, row.sensor_token, "calibrated_sensor.sensor_token") or ""
+            row.channel = (
+                self.linked(channels, row.sensor_token, "calibrated_sensor.sensor_token") or ""
+            )
         scene_of_pose: dict[str, int] = {}
         for shot in _rows(self.folder, "sample_data", SampleDataRow):
             if not shot.is_key_frame:
@@ -157,7 +166,11 @@ class _Indexer:
             shot.calibration = self.linked(
                 calibrations, shot.calibrated_sensor_token, "sample_data.calibrated_sensor_token"
             )
-            if scene is not None and shot.calibration is not None and shot.calibration.camera_intrinsic:
+            if (
+                scene is not None
+                and shot.calibration is not None
+                and shot.calibration.camera_intrinsic
+            ):
                 scene_of_pose[shot.ego_pose_token] = scene
                 self.add(scene, "sample_data", shot)
         for pose in _rows(self.folder, "ego_pose", PoseRow):
@@ -165,10 +178,17 @@ class _Indexer:
                 self.add(scene_of_pose[pose.token], "ego_pose", pose)
 
     def index_boxes(self) -> None:
-        names = {category.token: category.name for category in _rows(self.folder, "category", NamedRow)}
-        categories = {row.token: names.get(row.category_token) for row in _rows(self.folder, "instance", _InstanceRow)}
+        names = {
+            category.token: category.name for category in _rows(self.folder, "category", NamedRow)
+        }
+        categories = {
+            row.token: names.get(row.category_token)
+            for row in _rows(self.folder, "instance", _InstanceRow)
+        }
         for box in _rows(self.folder, "sample_annotation", AnnotationRow):
-            scene = self.linked(self.scene_of_sample, box.sample_token, "sample_annotation.sample_token")
+            scene = self.linked(
+                self.scene_of_sample, box.sample_token, "sample_annotation.sample_token"
+            )
             if scene is not None:
                 box.category = categories.get(box.instance_token)
                 self.add(scene, "sample_annotation", box)
@@ -195,19 +215,26 @@ class TableIndex:
     """The index of one folder of tables; made on first use, and again when a table changes."""
 
     def __init__(self, folder: Path) -> None:
-        self.files = tuple(_required(folder, name).resolve() for name in (*TABLES, *TABLES_OF_BOXES))
+        self.files = tuple(
+            _required(folder, name).resolve() for name in (*TABLES, *TABLES_OF_BOXES)
+        )
         stamps = [(str(path), path.stat().st_size, file_version(path)) for path in self.files]
         self.path = cache_folder() / f"nuscenes-{digest_of(_LAYOUT, stamps)}.sqlite"
         if self.path.is_file():
             return
         with FileLock(self.path.with_suffix(".lock")):
             if not self.path.is_file():
-                with atomic_path(self.path) as scratch, closing(sqlite3.connect(scratch)) as database:
+                with (
+                    atomic_path(self.path) as scratch,
+                    closing(sqlite3.connect(scratch)) as database,
+                ):
                     try:
                         _Indexer(folder, database).run()
                     except sqlite3.OperationalError as error:
                         cure = "make room there, or name another folder in SCENEGAUGE_CACHE"
-                        raise StopRun(f"{self.path.parent}: the index cannot be written ({error}); {cure}") from error
+                        raise StopRun(
+                            f"{self.path.parent}: the index cannot be written ({error}); {cure}"
+                        ) from error
 
     def rows(self, table: str, kind: type[T], scene: int = -1) -> list[T]:
         """One scene's rows of a table, in file order. The scene table and the warnings belong to no scene."""
@@ -215,6 +242,9 @@ class TableIndex:
         try:
             with closing(sqlite3.connect(self.path)) as database:
                 parts = database.execute(query, (scene, table)).fetchall()
-            return [row for (part,) in parts for row in msgspec.msgpack.decode(part, type=list[kind])]  # type: ignore[valid-type]
+            row_list = list[kind]  # type: ignore[valid-type]
+            return [row for (part,) in parts for row in msgspec.msgpack.decode(part, type=row_list)]
         except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
-            raise InputError(self.path, f"the index is damaged ({error}); delete it and it is made again") from None
+            raise InputError(
+                self.path, f"the index is damaged ({error}); delete it and it is made again"
+            ) from None

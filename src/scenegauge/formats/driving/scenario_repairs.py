@@ -29,7 +29,10 @@ def check_extent(tracks: int, steps: int, path: Path | str) -> None:
     if not 1 <= steps <= MAX_STEPS:
         raise InputError(path, f"has {steps:,} steps; a scenario needs from 1 to {MAX_STEPS:,}")
     if tracks * steps > MAX_TRACK_STEPS:
-        raise InputError(path, f"has {tracks:,} tracks of {steps:,} steps; the limit is {MAX_TRACK_STEPS:,} in all")
+        raise InputError(
+            path,
+            f"has {tracks:,} tracks of {steps:,} steps; the limit is {MAX_TRACK_STEPS:,} in all",
+        )
 
 
 def _drop_unusable_steps(scenario: Scenario) -> int:
@@ -97,13 +100,18 @@ def _lane_shift(features: list[MapFeature], start_xy: FloatArray) -> bool:
 
 
 def _is_usable(feature: MapFeature) -> bool:
-    return all(part is None or np.abs(part).max() < MAX_COORDINATE_M for part in (feature.polyline, feature.polygon))
+    return all(
+        part is None or np.abs(part).max() < MAX_COORDINATE_M
+        for part in (feature.polyline, feature.polygon)
+    )
 
 
 def repaired(scenario: Scenario) -> Scenario:
     """The scenario with its faults mended. Its track arrays are changed in place."""
     found = Counter(unusable_steps=_drop_unusable_steps(scenario))
-    found.update(ego_size_swapped=_unswap_ego(scenario), steps_at_origin=_drop_origin_steps(scenario))
+    found.update(
+        ego_size_swapped=_unswap_ego(scenario), steps_at_origin=_drop_origin_steps(scenario)
+    )
     features = [feature for feature in scenario.features if _is_usable(feature)]
     found.update(unusable_map_features=len(scenario.features) - len(features))
     start_xy = scenario.tracks.xy_m[scenario.ego, scenario.tracks.valid[scenario.ego].argmax()]
@@ -117,5 +125,12 @@ def repaired(scenario: Scenario) -> Scenario:
         ]
     for name in +found:
         warn(_MESSAGES[name])
-    lights = tuple(light for light in scenario.lights if np.abs(light.stop_xy_m).max() < MAX_COORDINATE_M)
-    return replace(scenario, features=tuple(features), lights=lights, notes=dict(Counter(scenario.notes) + found))
+    lights = tuple(
+        light for light in scenario.lights if np.abs(light.stop_xy_m).max() < MAX_COORDINATE_M
+    )
+    return replace(
+        scenario,
+        features=tuple(features),
+        lights=lights,
+        notes=dict(Counter(scenario.notes) + found),
+    )

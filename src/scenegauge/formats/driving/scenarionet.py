@@ -51,14 +51,20 @@ def _fill_track(tracks: Tracks, row: int, state: Mapping[str, Any]) -> None:
     tracks.valid[row] = _columns(state, "valid", steps, 1)[:, 0] > 0
 
 
-def _read_tracks(raw: Mapping[Any, Any], steps: int, path: Path | str, notes: Counter[str]) -> Tracks:
+def _read_tracks(
+    raw: Mapping[Any, Any], steps: int, path: Path | str, notes: Counter[str]
+) -> Tracks:
     known = {str(name): track for name, track in raw.items() if track["type"] in TRACK_KINDS}
-    for kind, count in Counter(str(track["type"]) for name, track in raw.items() if str(name) not in known).items():
+    for kind, count in Counter(
+        str(track["type"]) for name, track in raw.items() if str(name) not in known
+    ).items():
         warn(f"{path}: left out {count} track(s) of the unknown type {kind!r}")
         notes["tracks_of_unknown_type"] += count
     check_extent(len(known), steps, path)
     kinds = [str(track["type"]) for track in known.values()]
-    categories = [str(track.get("metadata", {}).get("type", track["type"])) for track in known.values()]
+    categories = [
+        str(track.get("metadata", {}).get("type", track["type"])) for track in known.values()
+    ]
     tracks = Tracks.empty(list(known), kinds, categories, steps)
     for row, (name, track) in enumerate(known.items()):
         try:
@@ -97,10 +103,16 @@ def _read_light(name: str, raw: Mapping[str, Any], steps: int, path: Path | str)
     try:
         states = [str(state or _UNKNOWN_STATE) for state in raw["state"]["object_state"]][:steps]
         stop = np.atleast_2d(
-            np.asarray(raw["stop_point"] if "stop_point" in raw else raw["state"]["stop_point"], float)
+            np.asarray(
+                raw["stop_point"] if "stop_point" in raw else raw["state"]["stop_point"], float
+            )
         )
         states += [_UNKNOWN_STATE] * (steps - len(states))
-        return TrafficLight(str(raw.get("lane", name)), stop[np.abs(stop).sum(axis=1).argmax(), [0, 1]], tuple(states))
+        return TrafficLight(
+            str(raw.get("lane", name)),
+            stop[np.abs(stop).sum(axis=1).argmax(), [0, 1]],
+            tuple(states),
+        )
     except _MALFORMED as error:
         raise InputError(path, _cause(error), f"traffic light {name}") from None
 
@@ -117,7 +129,9 @@ def parse_scenario(data: bytes, path: Path | str) -> Scenario:
         tracks = _read_tracks(raw["tracks"], steps, path, notes)
         ego_id = str(metadata["sdc_id"])
         if ego_id not in tracks.ids:
-            raise InputError(path, f"the ego, {ego_id!r}, is not among the tracks", "metadata.sdc_id")
+            raise InputError(
+                path, f"the ego, {ego_id!r}, is not among the tracks", "metadata.sdc_id"
+            )
         times_s = np.asarray(metadata.get("ts", ()), float).ravel()
         if len(times_s) != steps or not np.isfinite(times_s).all() or (np.diff(times_s) <= 0).any():
             times_s = np.arange(steps) * STEP_S
@@ -129,10 +143,18 @@ def parse_scenario(data: bytes, path: Path | str) -> Scenario:
             times_s=times_s - times_s[0],
             tracks=tracks,
             ego=tracks.ids.index(ego_id),
-            features=tuple(_read_feature(str(k), v, path) for k, v in (raw.get("map_features") or {}).items()),
-            lights=tuple(_read_light(str(name), light, steps, path) for name, light in lights.items()),
+            features=tuple(
+                _read_feature(str(k), v, path) for k, v in (raw.get("map_features") or {}).items()
+            ),
+            lights=tuple(
+                _read_light(str(name), light, steps, path) for name, light in lights.items()
+            ),
             adversary=str(metadata["selected_adv_id"]) if "selected_adv_id" in metadata else None,
-            metadata={key: value for key, value in metadata.items() if type(value) in (str, int, float, bool)},
+            metadata={
+                key: value
+                for key, value in metadata.items()
+                if type(value) in (str, int, float, bool)
+            },
             notes=notes,
         )
     except _MALFORMED as error:
@@ -179,10 +201,17 @@ def _written_track(tracks: Tracks, row: int, dataset: str) -> JsonObject:
         "position": np.column_stack([tracks.xy_m[row], tracks.z_m[row]]),
         "heading": tracks.heading_rad[row],
         "velocity": tracks.velocity_mps[row],
-        **{key: tracks.size_m[row, :, axis].copy() for axis, key in enumerate(("length", "width", "height"))},
+        **{
+            key: tracks.size_m[row, :, axis].copy()
+            for axis, key in enumerate(("length", "width", "height"))
+        },
         "valid": tracks.valid[row],
     }
-    about = {"track_length": tracks.valid.shape[1], "type": tracks.categories[row], "object_id": tracks.ids[row]}
+    about = {
+        "track_length": tracks.valid.shape[1],
+        "type": tracks.categories[row],
+        "object_id": tracks.ids[row],
+    }
     return {"type": tracks.kinds[row], "state": state, "metadata": about | {"dataset": dataset}}
 
 
@@ -205,7 +234,8 @@ def _metadata(scenario: Scenario) -> JsonObject:
     states = Counter(state for light in scenario.lights for state in light.states)
     numbers = {
         "num_objects": len(tracks),
-        "object_types": sorted(set(tracks.kinds)),  # a set would be pickled in a different order by each process
+        # A set would be pickled in a different order by each process.
+        "object_types": sorted(set(tracks.kinds)),
         "num_objects_each_type": dict(Counter(tracks.kinds)),
         "num_moving_objects": len(moving),
         "num_moving_objects_each_type": dict(Counter(moving)),
@@ -217,10 +247,18 @@ def _metadata(scenario: Scenario) -> JsonObject:
     }
     ego_id = tracks.ids[scenario.ego]
     metadata = {"coordinate": "right-handed", "metadrive_processed": False, **scenario.metadata}
-    metadata |= {"id": scenario.id, "scenario_id": scenario.id, "dataset": scenario.dataset, "sdc_id": ego_id}
+    metadata |= {
+        "id": scenario.id,
+        "scenario_id": scenario.id,
+        "dataset": scenario.dataset,
+        "sdc_id": ego_id,
+    }
     metadata |= {"ts": scenario.times_s, "object_summary": objects, "number_summary": numbers}
     if scenario.adversary is not None:
-        metadata |= {"selected_adv_id": scenario.adversary, "collision_agents": [(scenario.adversary, ego_id)]}
+        metadata |= {
+            "selected_adv_id": scenario.adversary,
+            "collision_agents": [(scenario.adversary, ego_id)],
+        }
     return metadata
 
 
@@ -231,7 +269,11 @@ def write_scenario(path: Path, scenario: Scenario) -> None:
             "lane": int(light.lane) if light.lane.isdecimal() else light.lane,
             "stop_point": np.append(light.stop_xy_m, 0.0),
             "state": {"object_state": list(light.states)},
-            "metadata": {"track_length": scenario.steps, "type": "TRAFFIC_LIGHT", "object_id": light.lane},
+            "metadata": {
+                "track_length": scenario.steps,
+                "type": "TRAFFIC_LIGHT",
+                "object_id": light.lane,
+            },
         }
         for light in scenario.lights
     }
@@ -240,7 +282,10 @@ def write_scenario(path: Path, scenario: Scenario) -> None:
         "id": scenario.id,
         "version": "scenegauge",
         "length": scenario.steps,
-        "tracks": {name: _written_track(tracks, row, scenario.dataset) for row, name in enumerate(tracks.ids)},
+        "tracks": {
+            name: _written_track(tracks, row, scenario.dataset)
+            for row, name in enumerate(tracks.ids)
+        },
         "dynamic_map_states": lights,
         "map_features": {feature.id: _written_feature(feature) for feature in scenario.features},
         "metadata": _metadata(scenario),

@@ -19,7 +19,8 @@ MAX_RECORD_BYTES = 256 * MEGABYTE
 _HEADER = struct.Struct("<QI")
 _DOUBLE = struct.Struct("<d")
 _FLOAT = struct.Struct("<f")
-Message = defaultdict[int, list[Any]]  # field number -> values: int, float, or bytes of anything longer
+# Field number -> values: int, float, or bytes of anything longer.
+Message = defaultdict[int, list[Any]]
 
 
 def checksum(data: bytes) -> int:
@@ -55,10 +56,14 @@ def scan_records(path: Path) -> Iterator[tuple[int, bytes]]:
         while header := stream.read(_HEADER.size):
             number += 1
             if not looks_like_tfrecord(header):
-                raise InputError(path, "the record's header is damaged or cut short", f"record {number}")
+                raise InputError(
+                    path, "the record's header is damaged or cut short", f"record {number}"
+                )
             size = _HEADER.unpack(header)[0]
             if size > MAX_RECORD_BYTES:
-                raise InputError(path, f"is larger than {spoken_size(MAX_RECORD_BYTES)}", f"record {number}")
+                raise InputError(
+                    path, f"is larger than {spoken_size(MAX_RECORD_BYTES)}", f"record {number}"
+                )
             offset = stream.tell()
             record = stream.read(size + 4)
             if len(record) < size + 4:
@@ -139,4 +144,8 @@ def integers(values: list[Any]) -> list[int]:
 
 def doubles(values: list[Any]) -> list[float]:
     """A repeated double field, packed or not."""
-    return [x for value in values for x in ([value] if isinstance(value, float) else np.frombuffer(value, "<f8"))]
+    return [
+        x
+        for value in values
+        for x in ([value] if isinstance(value, float) else np.frombuffer(value, "<f8"))
+    ]

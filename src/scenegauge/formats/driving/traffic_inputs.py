@@ -25,7 +25,9 @@ FORMATS = ("scenarionet", "waymo", "nuscenes", "metavqa")
 StreetScene = Scenario | StreetRecording | StoredEpisode
 _SCENARIO_NAME = re.compile(r"(sd_.*|\d+)\.pkl(\.gz|\.xz)?")
 _ENDING = re.compile(r"(\.pkl|\.pickle)?(\.gz|\.xz)?$")
-_PLACE = re.compile(r"scene-\d{4}(?!\d)|(?<![0-9a-z])[0-9a-f]{13,16}(?![0-9a-z])|street-[0-9a-f]{8}-\d+")
+_PLACE = re.compile(
+    r"scene-\d{4}(?!\d)|(?<![0-9a-z])[0-9a-f]{13,16}(?![0-9a-z])|street-[0-9a-f]{8}-\d+"
+)
 _ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tar.gz", ".txz", ".tar.xz")
 _MAX_FOLDER_DEPTH = 8
 
@@ -34,7 +36,8 @@ _MAX_FOLDER_DEPTH = 8
 class FoundStreetScene:
     format: str
     source: SceneSource[StreetScene]
-    origin: Path | RecordSpan | str  # tells a scene that was given twice from another of the same name
+    # Tells a scene that was given twice from another of the same name.
+    origin: Path | RecordSpan | str
 
 
 def place_of(name: str) -> str:
@@ -46,9 +49,15 @@ def place_of(name: str) -> str:
 
 
 def _found(
-    kind: str, name: str, load: Callable[[], StreetScene], files: tuple[Path, ...], origin: Path | RecordSpan | str
+    kind: str,
+    name: str,
+    load: Callable[[], StreetScene],
+    files: tuple[Path, ...],
+    origin: Path | RecordSpan | str,
 ) -> FoundStreetScene:
-    return FoundStreetScene(kind, SceneSource(check_scene_id(name), load, files, place_of(name)), origin)
+    return FoundStreetScene(
+        kind, SceneSource(check_scene_id(name), load, files, place_of(name)), origin
+    )
 
 
 def _bytes_of(file: Path | RecordSpan) -> bytes:
@@ -91,7 +100,11 @@ def _in_archive(path: Path) -> Iterator[FoundStreetScene]:
     members = archived_files(archive)
     order = _listed_order(members)
     for member in sorted(members, key=lambda member: order.get(member.name, len(order))):
-        if _SCENARIO_NAME.fullmatch(member.name) or member.name in order or _starts_like_a_scenario(member):
+        if (
+            _SCENARIO_NAME.fullmatch(member.name)
+            or member.name in order
+            or _starts_like_a_scenario(member)
+        ):
             yield _scenario_file(member, archive)
 
 
@@ -112,7 +125,9 @@ def _in_file(path: Path, named_by_user: bool) -> Iterator[FoundStreetScene]:
     elif looks_like_tfrecord(head := read_head(path)):
         for record in waymo.list_records(path):
             yield _found("waymo", record.name, partial(waymo.read_record, record), (path,), record)
-    elif (looks_like_pickle(head) or path.suffix == ".pkl") and (named_by_user or b"tracks" in head):
+    elif (looks_like_pickle(head) or path.suffix == ".pkl") and (
+        named_by_user or b"tracks" in head
+    ):
         yield _scenario_file(path)
 
 
@@ -124,7 +139,12 @@ def _in_folder(folder: Path, depth: int) -> Iterator[FoundStreetScene]:
         for number, name in enumerate(names):
             load = partial(nuscenes.read_recording, folder, number)
             found = _found("nuscenes", name, load, files, f"{folder}:{number}")
-            yield replace(found, source=replace(found.source, more_files=partial(nuscenes.photo_files, folder, number)))
+            yield replace(
+                found,
+                source=replace(
+                    found.source, more_files=partial(nuscenes.photo_files, folder, number)
+                ),
+            )
     elif frame_folders(folder):
         yield _found("metavqa", folder.name, partial(StoredEpisode, folder), (folder,), str(folder))
     elif depth < _MAX_FOLDER_DEPTH:
@@ -142,14 +162,21 @@ def _in_folder(folder: Path, depth: int) -> Iterator[FoundStreetScene]:
 def _same(first: FoundStreetScene, second: FoundStreetScene) -> bool:
     one = first.origin
     other = second.origin
-    if one == other or first.format == second.format == "nuscenes":  # the mini tables repeat scenes of the full ones
+    # The mini tables repeat scenes of the full ones.
+    if one == other or first.format == second.format == "nuscenes":
         return True
-    if isinstance(one, str) or isinstance(other, str) or not (first.source.files and second.source.files):
+    if (
+        isinstance(one, str)
+        or isinstance(other, str)
+        or not (first.source.files and second.source.files)
+    ):
         return False
     return _bytes_of(one) == _bytes_of(other)
 
 
-def find_street_inputs(paths: Sequence[Path], formats: Collection[str] = FORMATS) -> list[FoundStreetScene]:
+def find_street_inputs(
+    paths: Sequence[Path], formats: Collection[str] = FORMATS
+) -> list[FoundStreetScene]:
     """Every driving scene under `paths`, in a repeatable order. An error if only some paths have one."""
     kept: dict[str, FoundStreetScene] = {}
     barren = []
@@ -172,10 +199,14 @@ def find_street_inputs(paths: Sequence[Path], formats: Collection[str] = FORMATS
                 continue
             if name in kept:
                 name = f"{name}-{digest_of(name, len(kept), length=6)}"
-                warn(f"{found.origin}: another scene is called {found.source.id}, so this one is {name}")
+                warn(
+                    f"{found.origin}: another scene is called {found.source.id}, so this one is {name}"
+                )
             kept[name] = replace(found, source=replace(found.source, id=name))
     if kept and barren:
-        raise InputError(barren[0], f"holds no driving scene in any of these formats: {', '.join(formats)}")
+        raise InputError(
+            barren[0], f"holds no driving scene in any of these formats: {', '.join(formats)}"
+        )
     if repeats:
         warn(f"{repeats} scene(s) were given twice and are read once")
     return list(kept.values())
@@ -195,4 +226,7 @@ def _as_scenario(found: FoundStreetScene) -> SceneSource[Scenario]:
 
 def find_scenarios(paths: Sequence[Path]) -> list[SceneSource[Scenario]]:
     """The traffic scenarios under `paths`: ScenarioNet files, Waymo records, and nuScenes scenes as 10 Hz tracks."""
-    return [_as_scenario(found) for found in find_street_inputs(paths, ("scenarionet", "waymo", "nuscenes"))]
+    return [
+        _as_scenario(found)
+        for found in find_street_inputs(paths, ("scenarionet", "waymo", "nuscenes"))
+    ]

@@ -39,7 +39,17 @@ _LINES = {
 _AREAS = {8: "CROSSWALK", 9: "SPEED_BUMP", 10: "DRIVEWAY"}
 _STATES = dict(
     enumerate(
-        ("ARROW_STOP", "ARROW_CAUTION", "ARROW_GO", "STOP", "CAUTION", "GO", "FLASHING_STOP", "FLASHING_CAUTION"), 1
+        (
+            "ARROW_STOP",
+            "ARROW_CAUTION",
+            "ARROW_GO",
+            "STOP",
+            "CAUTION",
+            "GO",
+            "FLASHING_STOP",
+            "FLASHING_CAUTION",
+        ),
+        1,
     )
 )
 
@@ -52,7 +62,9 @@ def list_records(path: Path) -> list[RecordSpan]:
             name = last(parse_message(record[:-4]), 5, b"").decode()
         except _MALFORMED:
             name = ""
-        spans.append(RecordSpan(path.resolve(), name or f"{path.name}-{number}", offset, len(record)))
+        spans.append(
+            RecordSpan(path.resolve(), name or f"{path.name}-{number}", offset, len(record))
+        )
     return spans
 
 
@@ -72,7 +84,9 @@ def _feature(message: Message) -> MapFeature | None:
     if number == 3:
         entries, exits = (tuple(map(str, integers(body[field]))) for field in (9, 10))
         kind = f"LANE_{_LANES.get(last(body, 2), 'UNKNOWN')}"
-        return MapFeature(name, kind, _points(body[8]), None, entries, exits, last(body, 1) * _MPS_PER_MPH or None)
+        return MapFeature(
+            name, kind, _points(body[8]), None, entries, exits, last(body, 1) * _MPS_PER_MPH or None
+        )
     if number in _AREAS:
         return MapFeature(name, _AREAS[number], polygon=_points(body[1]))
     if number == 7:
@@ -91,8 +105,13 @@ def _tracks(messages: list[Message], steps: int) -> Tracks:
     tracks = Tracks.empty([str(last(message, 1)) for message in messages], kinds, kinds, steps)
     for row, message in enumerate(messages):
         if len(message[3]) != steps:
-            raise ValueError(f"track {tracks.ids[row]} has {len(message[3])} states for {steps} timestamps")
-        states = np.array([[last(state, n) for n in range(2, 12)] for state in map(parse_message, message[3])], float)
+            raise ValueError(
+                f"track {tracks.ids[row]} has {len(message[3])} states for {steps} timestamps"
+            )
+        states = np.array(
+            [[last(state, n) for n in range(2, 12)] for state in map(parse_message, message[3])],
+            float,
+        )
         tracks.xy_m[row] = states[:, :2]
         tracks.z_m[row] = states[:, 2]
         tracks.size_m[row] = states[:, 3:6]
@@ -112,7 +131,9 @@ def _lights(encoded: list[bytes], steps: int, path: str) -> tuple[TrafficLight, 
                 lights[lane] = stop[0], ["LANE_STATE_UNKNOWN"] * steps
             if lane in lights:
                 lights[lane][1][step] = f"LANE_STATE_{_STATES.get(last(state, 2), 'UNKNOWN')}"
-    return tuple(TrafficLight(str(lane), stop, tuple(states)) for lane, (stop, states) in lights.items())
+    return tuple(
+        TrafficLight(str(lane), stop, tuple(states)) for lane, (stop, states) in lights.items()
+    )
 
 
 def _scenario(message: Message, path: str) -> Scenario:

@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 
 from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.core.errors import InputError
-from scenegauge.formats.media.images import decode_color, decode_unchanged, image_size, read_unchanged, write_image
+from scenegauge.formats.media.images import (
+    decode_color,
+    decode_unchanged,
+    image_size,
+    read_unchanged,
+    write_image,
+)
 
 MAX_INSTANCE_ID = 65534  # masks hold the id + 1 in 16 bits
 
@@ -30,7 +36,8 @@ def resize_nearest(image: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
     if (width, height) == size:
         return image
     rows, columns = (
-        ((np.arange(new) + 0.5) * old / new).astype(int) for new, old in ((size[1], height), (size[0], width))
+        ((np.arange(new) + 0.5) * old / new).astype(int)
+        for new, old in ((size[1], height), (size[0], width))
     )
     return np.asarray(image[rows][:, columns])
 
@@ -39,11 +46,16 @@ def decode_color_at(data: bytes, path: Path | str, size: tuple[int, int]) -> Ima
     """A colour image at `size`. A JPEG that is twice as large is halved as it is decoded, which is much faster."""
     width, height = image_size(data, path)
     if abs(width * size[1] / (height * size[0]) - 1) > 0.05:
-        raise InputError(path, f"is {width} x {height}, which is not the shape of its camera's images")
+        raise InputError(
+            path, f"is {width} x {height}, which is not the shape of its camera's images"
+        )
     if data.startswith(b"\xff\xd8") and b"\xff\xd9" not in data[len(data) // 2 :]:
         raise InputError(path, "the image is cut short")
     if data.startswith(b"\xff\xd8") and width >= 2 * size[0] and width % 2 == height % 2 == 0:
-        half = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_REDUCED_COLOR_2 | cv2.IMREAD_IGNORE_ORIENTATION)
+        half = cv2.imdecode(
+            np.frombuffer(data, np.uint8),
+            cv2.IMREAD_REDUCED_COLOR_2 | cv2.IMREAD_IGNORE_ORIENTATION,
+        )
         if half is not None:
             return resize_color(np.asarray(cv2.cvtColor(half, cv2.COLOR_BGR2RGB), np.uint8), size)
     return resize_color(decode_color(data, path), size)
@@ -59,7 +71,10 @@ def read_depth_m(path: Path) -> FloatArray:
 
 def write_depth(path: Path, depth_m: FloatArray) -> None:
     with np.errstate(invalid="ignore"):
-        write_image(path, np.where((depth_m > 0) & (depth_m < 65.5), depth_m * 1000 + 0.5, 0).astype(np.uint16))
+        write_image(
+            path,
+            np.where((depth_m > 0) & (depth_m < 65.5), depth_m * 1000 + 0.5, 0).astype(np.uint16),
+        )
 
 
 def decode_mask(data: bytes, path: Path | str) -> IntArray:
@@ -71,4 +86,6 @@ def decode_mask(data: bytes, path: Path | str) -> IntArray:
 
 
 def write_mask(path: Path, instance_ids: IntArray) -> None:
-    write_image(path, (instance_ids + 1).astype(np.uint8 if instance_ids.max() < 255 else np.uint16))
+    write_image(
+        path, (instance_ids + 1).astype(np.uint8 if instance_ids.max() < 255 else np.uint16)
+    )

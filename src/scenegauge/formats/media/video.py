@@ -21,7 +21,10 @@ from scenegauge.formats.archives.paths import is_archived
 
 VideoSource = Path | IO[bytes]
 # Playlists and scripts, which FFmpeg also opens, can name other files and addresses.
-_PLAIN_FILES = {"format_whitelist": "mov,mp4,matroska,webm,avi,mpegts,mpeg,ogg,flv,gif", "protocol_whitelist": "file"}
+_PLAIN_FILES = {
+    "format_whitelist": "mov,mp4,matroska,webm,avi,mpegts,mpeg,ogg,flv,gif",
+    "protocol_whitelist": "file",
+}
 _SEEK_BEYOND_FRAMES = 30
 
 
@@ -33,9 +36,14 @@ class VideoInfo:
 
 
 @contextmanager
-def video_writer(path: Path, fps: float, preset: str = "veryfast") -> Iterator[Callable[[Image], None]]:
+def video_writer(
+    path: Path, fps: float, preset: str = "veryfast"
+) -> Iterator[Callable[[Image], None]]:
     """Yield a function that adds a frame. The same frames give the same bytes; an odd side loses its last pixel."""
-    with atomic_path(path) as scratch, av.open(str(scratch), "w", "mp4", options={"movflags": "+faststart"}) as file:
+    with (
+        atomic_path(path) as scratch,
+        av.open(str(scratch), "w", "mp4", options={"movflags": "+faststart"}) as file,
+    ):
         rate = Fraction(fps).limit_denominator(1001)
         # Without `cpu-independent`, x264 encodes small frames differently from one process to the next.
         options = {"crf": "23", "preset": preset, "x264-params": "cpu-independent=1"}
@@ -77,7 +85,9 @@ def _opened(source: VideoSource, name: str | None) -> Iterator[tuple[InputContai
             if isinstance(source, Path) and is_archived(source):
                 source = closer.enter_context(source.open("rb"))
             target = str(source.absolute()) if isinstance(source, Path) else source
-            file = closer.enter_context(av.open(target, "r", container_options=_PLAIN_FILES, metadata_errors="ignore"))
+            file = closer.enter_context(
+                av.open(target, "r", container_options=_PLAIN_FILES, metadata_errors="ignore")
+            )
             if not file.streams.video or file.streams.video[0].codec_context is None:
                 raise InputError(where, "holds no video")
             stream = file.streams.video[0]
@@ -86,7 +96,9 @@ def _opened(source: VideoSource, name: str | None) -> Iterator[tuple[InputContai
             stream.codec_context.thread_count = 1
             yield file, stream
     except av.FFmpegError as error:
-        raise InputError(where, f"is not a video that can be read, or is cut short ({error.strerror})") from error
+        raise InputError(
+            where, f"is not a video that can be read, or is cut short ({error.strerror})"
+        ) from error
 
 
 def _stamps(file: InputContainer, stream: VideoStream) -> list[int | None]:
@@ -104,7 +116,9 @@ def video_info(source: VideoSource, name: str | None = None) -> VideoInfo:
         if None in stamps or stream.time_base is None:
             times_s = [index / float(stream.average_rate or 30) for index in range(len(stamps))]
         else:
-            times_s = [float(((stamp or 0) - (stamps[0] or 0)) * stream.time_base) for stamp in stamps]
+            times_s = [
+                float(((stamp or 0) - (stamps[0] or 0)) * stream.time_base) for stamp in stamps
+            ]
         return VideoInfo(stream.width, stream.height, tuple(times_s))
 
 
@@ -153,7 +167,9 @@ def iter_frames(
                 if at >= index:
                     break
             if at != index:
-                raise InputError(where, "cannot be decoded: the file is damaged or cut short", f"frame {index}")
+                raise InputError(
+                    where, "cannot be decoded: the file is damaged or cut short", f"frame {index}"
+                )
             yield index, _as_image(frame, as_played)
 
 
@@ -162,7 +178,9 @@ def _keyframes(path: Path, name: str | None, position: dict[int | None, int]) ->
         return [position[p.pts] for p in file.demux(stream) if p.is_keyframe and p.pts in position]
 
 
-def read_frames(source: VideoSource, indices: Sequence[int], name: str | None = None) -> list[Image]:
+def read_frames(
+    source: VideoSource, indices: Sequence[int], name: str | None = None
+) -> list[Image]:
     """The frames at `indices`, in that order, as a player shows them."""
     images = dict(iter_frames(source, indices, name))
     return [images[index] for index in indices]

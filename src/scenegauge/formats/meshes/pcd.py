@@ -59,7 +59,9 @@ class _PcdHeader:
         sizes = self._counts("size")
         repeats = self._counts("count") or [1] * len(names)
         if not names or not len(names) == len(types) == len(sizes) == len(repeats):
-            raise InputError(self._path, "FIELDS, SIZE, TYPE and COUNT must each have one entry for every field")
+            raise InputError(
+                self._path, "FIELDS, SIZE, TYPE and COUNT must each have one entry for every field"
+            )
         kinds = [f"{letter}{size}" for letter, size in zip(types, sizes, strict=True)]
         fields = list(map(_Field, names, kinds, repeats))
         for each in fields:
@@ -99,12 +101,18 @@ def _load(header: _PcdHeader, fields: list[_Field], body: bytes, path: Path) -> 
         points = np.atleast_1d(PointCloud.from_fileobj(io.BytesIO(head.encode() + body)).pc_data)
     except (ValueError, RuntimeError, TypeError) as error:
         raise InputError(path, f"its points are damaged ({error})") from None
-    single = {number: each for number, each in enumerate(fields) if each.repeat == 1 and each.name != "_"}
+    single = {
+        number: each for number, each in enumerate(fields) if each.repeat == 1 and each.name != "_"
+    }
     return {each.name: points[f"f{number}"] for number, each in single.items()}
 
 
 def _text_column(values: NDArray[Any], name: str, kind: str, path: Path) -> NDArray[Any]:
-    if name in ("rgb", "rgba") and kind == "f4" and np.all((values >= 0) & (values < 2**32) & (values % 1 == 0)):
+    if (
+        name in ("rgb", "rgba")
+        and kind == "f4"
+        and np.all((values >= 0) & (values < 2**32) & (values % 1 == 0))
+    ):
         return values.astype(np.uint32)  # declared as a float, but printed as the packed word
     return from_text(values, kind, path, name)
 
@@ -122,7 +130,9 @@ def _ascii_columns(header: _PcdHeader, body: bytes, path: Path) -> Columns:
     columns = _load(header, doubles, b"\n".join(rows), path)
     kinds = {each.name: each.kind for each in header.fields}
     with np.errstate(invalid="ignore"):
-        return {name: _text_column(column, name, kinds[name], path) for name, column in columns.items()}
+        return {
+            name: _text_column(column, name, kinds[name], path) for name, column in columns.items()
+        }
 
 
 def _binary_columns(header: _PcdHeader, body: bytes, path: Path) -> Columns:
@@ -136,15 +146,22 @@ def _compressed_columns(header: _PcdHeader, body: bytes, path: Path) -> Columns:
     if packed_size > len(body) - 8 or plain_size > packed_size * _MAX_LZF_EXPANSION:
         raise header.cut_short()
     fields = header.fields
-    if plain_size != header.points * sum(each.size for each in fields):  # padding is left out of compressed data
+    # Padding is left out of compressed data.
+    if plain_size != header.points * sum(each.size for each in fields):
         fields = [each for each in fields if each.name != "_"]
     described = header.points * sum(each.size for each in fields)
     if plain_size != described:
-        raise InputError(path, f"expands to {plain_size:,} bytes, but its header describes {described:,}")
+        raise InputError(
+            path, f"expands to {plain_size:,} bytes, but its header describes {described:,}"
+        )
     return _load(header, fields, body, path)
 
 
-_ENCODINGS = {"ascii": _ascii_columns, "binary": _binary_columns, "binary_compressed": _compressed_columns}
+_ENCODINGS = {
+    "ascii": _ascii_columns,
+    "binary": _binary_columns,
+    "binary_compressed": _compressed_columns,
+}
 
 
 def read_pcd(path: Path) -> PointTable:

@@ -33,7 +33,9 @@ from scenegauge.formats.meshes.point_table import (
 _Runs = dict[str, list[Columns]]  # element -> its rows, in runs whose lists have the same lengths
 
 
-def _load(encoding: str, tables: Sequence[tuple[int, Sequence[PlyProperty]]], body: bytes | memoryview) -> list[Any]:
+def _load(
+    encoding: str, tables: Sequence[tuple[int, Sequence[PlyProperty]]], body: bytes | memoryview
+) -> list[Any]:
     """Each table's columns by "p0", "p1" and so on. With no names that it knows, trimesh changes nothing."""
     from trimesh.exchange.ply import load_ply
 
@@ -90,11 +92,16 @@ def _binary_runs(header: PlyHeader, body: memoryview, path: Path) -> _Runs:
 def _text_run(element: PlyElement, rows: list[bytes], path: Path) -> Columns:
     """Rows of one length. They are read as doubles, since trimesh would wrap a value that its type cannot hold."""
     doubles = [replace(each, kind="f8") for each in element.properties.values()]
-    misfit = InputError(path, f"a {element.name} row has too few or too many values: {rows[0][:80].decode()!r}")
+    misfit = InputError(
+        path, f"a {element.name} row has too few or too many values: {rows[0][:80].decode()!r}"
+    )
     try:
         (loaded,) = _load("ascii", [(len(rows), doubles)], b"\n".join(rows))
         columns = {name: loaded[f"p{position}"] for position, name in enumerate(element.properties)}
-        columns = {name: np.asarray(column, float).reshape(len(rows), -1) for name, column in columns.items()}
+        columns = {
+            name: np.asarray(column, float).reshape(len(rows), -1)
+            for name, column in columns.items()
+        }
     except (ValueError, LookupError, OverflowError):
         raise misfit from None
     widths = [column.shape[1] for column in columns.values()]
@@ -141,9 +148,13 @@ def _triangles(runs: Sequence[Columns], vertex_count: int, path: Path) -> tuple[
             continue
         corners = run[lists[0]]
         if corners.size and not (corners.min() >= 0 and corners.max() < vertex_count):
-            raise InputError(path, f"a face names a vertex outside the {vertex_count:,} that the file has")
+            raise InputError(
+                path, f"a face names a vertex outside the {vertex_count:,} that the file has"
+            )
         for corner in range(1, corners.shape[1] - 1):
-            triangles.append(corners[:, [0, corner, corner + 1]].astype(np.int32, order="C", copy=False))
+            triangles.append(
+                corners[:, [0, corner, corner + 1]].astype(np.int32, order="C", copy=False)
+            )
             properties.append(_scalars(run))
     if not triangles:
         return np.zeros((0, 3), np.int32), {}
@@ -176,13 +187,19 @@ def read_ply(path: Path) -> PointTable:
 def write_ply(path: Path, columns: Mapping[str, NDArray[Any]], faces: IntArray) -> None:
     """A binary PLY with one vertex property for each column, in the column's type."""
     kinds = {name: column.dtype.str[1:] for name, column in columns.items()}
-    vertices = np.rec.fromarrays(list(columns.values()), np.dtype([(name, "<" + k) for name, k in kinds.items()]))
+    vertices = np.rec.fromarrays(
+        list(columns.values()), np.dtype([(name, "<" + k) for name, k in kinds.items()])
+    )
     triangles = np.empty(len(faces), [("length", "u1"), ("corners", "<i4", 3)])
     triangles["length"] = 3
     triangles["corners"] = faces
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(vertices)}"]
     header += [f"property {TYPE_NAMES[kind]} {name}" for name, kind in kinds.items()]
-    header += [f"element face {len(faces)}", "property list uchar int vertex_indices", "end_header\n"]
+    header += [
+        f"element face {len(faces)}",
+        "property list uchar int vertex_indices",
+        "end_header\n",
+    ]
     with atomic_path(path) as scratch, scratch.open("wb") as stream:
         stream.write("\n".join(header).encode())
         # NumPy's own `tofile` would not say that the disk is full.

@@ -62,7 +62,9 @@ class PlyHeader:
         return _BYTE_ORDERS[self.encoding]
 
 
-def _add_property(element: PlyElement, name: str, added: PlyProperty, path: Path, line: int) -> None:
+def _add_property(
+    element: PlyElement, name: str, added: PlyProperty, path: Path, line: int
+) -> None:
     if name in element.properties:
         raise InputError(path, f"the property {name} is declared twice", line)
     element.properties[name] = added
@@ -80,15 +82,23 @@ def read_ply_header(data: bytes, path: Path) -> PlyHeader:
                 encoding = name
             case ["element", name, count]:
                 elements.append(PlyElement(name, header_count(count, path, line)))
-            case ["property", "list", length, kind, name] if elements and length in _KINDS and kind in _KINDS:
-                _add_property(elements[-1], name, PlyProperty(_KINDS[kind], _KINDS[length]), path, line)
+            case ["property", "list", length, kind, name] if (
+                elements and length in _KINDS and kind in _KINDS
+            ):
+                _add_property(
+                    elements[-1], name, PlyProperty(_KINDS[kind], _KINDS[length]), path, line
+                )
             case ["property", kind, name] if elements and kind in _KINDS:
                 _add_property(elements[-1], name, PlyProperty(_KINDS[kind]), path, line)
             case ["ply" | "comment" | "obj_info" | "end_header", *_]:
                 pass
             case _:
-                raise InputError(path, f"this header line cannot be read: {' '.join(words)[:80]!r}", line)
+                raise InputError(
+                    path, f"this header line cannot be read: {' '.join(words)[:80]!r}", line
+                )
     if encoding is None:
         raise InputError(path, "the header has no format line")
     last_line, _, end = lines[-1]
-    return PlyHeader(encoding, [each for each in elements if each.count and each.properties], end, last_line + 1)
+    return PlyHeader(
+        encoding, [each for each in elements if each.count and each.properties], end, last_line + 1
+    )

@@ -37,7 +37,9 @@ class MixedBody:
             raise element.cut_short(self._path)
         length = np.frombuffer(self._data, kind, 1, at)[0]
         if not 0 <= length <= MAX_LIST_LENGTH or length % 1:
-            raise InputError(self._path, f"a {name} list has length {length}; the limit is {MAX_LIST_LENGTH}")
+            raise InputError(
+                self._path, f"a {name} list has length {length}; the limit is {MAX_LIST_LENGTH}"
+            )
         return int(length)
 
     def runs(self, element: PlyElement) -> list[Columns]:

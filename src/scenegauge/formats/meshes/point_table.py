@@ -16,7 +16,11 @@ from scenegauge.formats.tables.number_text import bulk_numbers
 
 Columns = Mapping[str, NDArray[Any]]
 MAX_HEADER_BYTES = MEGABYTE
-_COLOR_NAMES = (("red", "green", "blue"), ("r", "g", "b"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
+_COLOR_NAMES = (
+    ("red", "green", "blue"),
+    ("r", "g", "b"),
+    ("diffuse_red", "diffuse_green", "diffuse_blue"),
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,7 +33,9 @@ class PointTable:
     def xyz(self) -> FloatArray:
         """(N, 3), in the file's units and axes; it may hold NaN."""
         if not all(axis in self.columns for axis in "xyz"):
-            raise InputError(self.path, f"has no x, y and z; its fields are: {', '.join(self.columns) or 'none'}")
+            raise InputError(
+                self.path, f"has no x, y and z; its fields are: {', '.join(self.columns) or 'none'}"
+            )
         with np.errstate(invalid="ignore"):
             return np.stack([self.columns[axis] for axis in "xyz"], axis=1, dtype=np.float64)
 
@@ -87,7 +93,9 @@ def header_lines(data: bytes, path: Path, last_word: str) -> Iterator[tuple[int,
             yield number, words, start
             if words[0].lower() == last_word.lower():
                 return
-    raise InputError(path, f"the header has no {last_word} line: the file is cut short or of another kind")
+    raise InputError(
+        path, f"the header has no {last_word} line: the file is cut short or of another kind"
+    )
 
 
 def header_count(word: str, path: Path, line: int) -> int:
@@ -104,4 +112,6 @@ def from_text(values: FloatArray, kind: str, path: Path, name: str) -> NDArray[A
         return typed
     if np.array_equal(values, np.round(values)):
         return values  # whole numbers outside the stated type, such as -1 in an unsigned field
-    raise InputError(path, f"field {name} should hold whole numbers; a row may have too few or too many values")
+    raise InputError(
+        path, f"field {name} should hold whole numbers; a row may have too few or too many values"
+    )

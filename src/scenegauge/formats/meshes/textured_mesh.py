@@ -41,7 +41,11 @@ def find_meshes(path: Path) -> list[Path]:
     if not path.exists():
         raise InputError(path, "no such file or folder")
     below = (each for each in path.rglob("*") if not each.name.startswith("."))
-    found = [each for each in ([path] if path.is_file() else sorted(below)) if each.suffix.lower() in MESH_SUFFIXES]
+    found = [
+        each
+        for each in ([path] if path.is_file() else sorted(below))
+        if each.suffix.lower() in MESH_SUFFIXES
+    ]
     if not found:
         raise InputError(path, f"holds no mesh ({', '.join(MESH_SUFFIXES)})")
     return found
@@ -55,8 +59,14 @@ class _Assets:
 
     def get(self, name: str) -> bytes:
         name = _MAP_OPTIONS.sub("", name.strip()).strip('"').replace("\\", "/")
-        spellings = [each for spelt in (name, unquote(name)) for each in (spelt, spelt.rpartition("/")[2])]
-        inside = [each for each in spellings if each and not each.startswith("/") and ".." not in each.split("/")]
+        spellings = [
+            each for spelt in (name, unquote(name)) for each in (spelt, spelt.rpartition("/")[2])
+        ]
+        inside = [
+            each
+            for each in spellings
+            if each and not each.startswith("/") and ".." not in each.split("/")
+        ]
         path = child(self._folder, *inside)
         if path is None:
             raise FileNotFoundError(name)
@@ -102,21 +112,29 @@ def _part(geometry: Any, transform: FloatArray) -> TexturedMesh:
         uv = np.asarray(given, float)[:, :2]
     else:
         uv = np.zeros((len(vertices), 2))
-    return TexturedMesh(vertices, faces, uv, colors, tuple(textures), np.full(len(faces), 0 if textured else -1))
+    return TexturedMesh(
+        vertices, faces, uv, colors, tuple(textures), np.full(len(faces), 0 if textured else -1)
+    )
 
 
 def joined(parts: list[TexturedMesh]) -> TexturedMesh:
     first_vertex = np.cumsum([0, *(len(part.vertices) for part in parts)])
-    textures = {id(texture): texture for part in parts for texture in part.textures}  # copies share theirs
+    # Copies share theirs.
+    textures = {id(texture): texture for part in parts for texture in part.textures}
     numbers = {key: number for number, key in enumerate(textures)}
     return TexturedMesh(
         np.concatenate([part.vertices for part in parts]),
-        np.concatenate([part.faces + start for part, start in zip(parts, first_vertex, strict=False)]),
+        np.concatenate(
+            [part.faces + start for part, start in zip(parts, first_vertex, strict=False)]
+        ),
         np.concatenate([part.uv for part in parts]),
         np.concatenate([part.colors for part in parts]),
         tuple(textures.values()),
         np.concatenate(
-            [np.array([*(numbers[id(each)] for each in part.textures), -1])[part.face_textures] for part in parts]
+            [
+                np.array([*(numbers[id(each)] for each in part.textures), -1])[part.face_textures]
+                for part in parts
+            ]
         ),
     )
 
@@ -137,7 +155,9 @@ def read_textured_mesh(path: Path) -> TexturedMesh:
             surfaces = [each for each in surfaces if len(getattr(each[0], "faces", ()))]
             count = sum(len(geometry.faces) for geometry, _ in surfaces)
             if not 0 < count <= MAX_MESH_FACES:
-                raise InputError(path, f"has {count:,} triangles; from 1 to {MAX_MESH_FACES:,} are needed")
+                raise InputError(
+                    path, f"has {count:,} triangles; from 1 to {MAX_MESH_FACES:,} are needed"
+                )
             parts = [_part(*each) for each in surfaces]
     except InputError:
         raise
@@ -147,5 +167,7 @@ def read_textured_mesh(path: Path) -> TexturedMesh:
         if part.faces.min() < 0 or part.faces.max() >= len(part.vertices):
             raise InputError(path, "has a face whose vertex is missing")
         if not (np.abs(part.vertices).max() < 1e15 and np.abs(part.uv).max() < 1e4):
-            raise InputError(path, "has a vertex or a texture coordinate that is not finite, or far out of range")
+            raise InputError(
+                path, "has a vertex or a texture coordinate that is not finite, or far out of range"
+            )
     return joined(parts)

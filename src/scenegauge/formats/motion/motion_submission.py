@@ -33,7 +33,11 @@ def is_challenge_file(path: Path) -> bool:
     if not path.is_file():
         return False
     head = read_head(path, 8)
-    return head.startswith(npy.MAGIC_PREFIX) or looks_like_pickle(head) or path.suffix.lower() == ".npy"
+    return (
+        head.startswith(npy.MAGIC_PREFIX)
+        or looks_like_pickle(head)
+        or path.suffix.lower() == ".npy"
+    )
 
 
 def _content(path: Path) -> Any:
@@ -53,7 +57,9 @@ def _block(value: Any, path: Path, number: int) -> FloatArray:
             raise TypeError
         return block.astype(np.float64)
     except (ValueError, TypeError, OverflowError):
-        raise InputError(path, "is not an array of numbers with one shape", f"Scenario_{number}") from None
+        raise InputError(
+            path, "is not an array of numbers with one shape", f"Scenario_{number}"
+        ) from None
 
 
 def read_challenge_file(path: Path) -> ChallengeFile:
@@ -71,21 +77,34 @@ def read_challenge_file(path: Path) -> ChallengeFile:
     if isinstance(content, np.ndarray) and content.ndim == 3:
         content = [content]
     if not isinstance(content, list | tuple | np.ndarray) or getattr(content, "ndim", 1) == 0:
-        raise InputError(path, "holds no list of scenarios, each an array of shape (tracklets, 12, 2)")
+        raise InputError(
+            path, "holds no list of scenarios, each an array of shape (tracklets, 12, 2)"
+        )
     if len(content) > 100:
         raise InputError(path, f"has {len(content)} scenarios, expected 5")
-    return ChallengeFile([_block(value, path, number) for number, value in enumerate(content, 1)], *names)
+    return ChallengeFile(
+        [_block(value, path, number) for number, value in enumerate(content, 1)], *names
+    )
 
 
-def write_challenge_file(path: Path, blocks: Sequence[FloatArray], names: tuple[str, str] | None = None) -> None:
+def write_challenge_file(
+    path: Path, blocks: Sequence[FloatArray], names: tuple[str, str] | None = None
+) -> None:
     """A prediction file, or with team and method `names` a packaged submission."""
-    content = np.empty(len(blocks), object)  # np.array() would merge blocks that happen to have one length
+    # np.array() would merge blocks that happen to have one length.
+    content = np.empty(len(blocks), object)
     for number, block in enumerate(blocks):
         content[number] = np.ascontiguousarray(block, np.float64)
     if names is not None:
-        content = np.array({"team_name": names[0], "method_name": names[1], "predictions": content}, object)
+        content = np.array(
+            {"team_name": names[0], "method_name": names[1], "predictions": content}, object
+        )
     header = io.BytesIO()
-    npy.write_array_header_1_0(header, {"descr": "|O", "fortran_order": False, "shape": content.shape})
+    npy.write_array_header_1_0(
+        header, {"descr": "|O", "fortran_order": False, "shape": content.shape}
+    )
     # NumPy 1 and 2 both know the module by its older name.
-    body = pickle.dumps(content, 3).replace(b"cnumpy._core.multiarray\n", b"cnumpy.core.multiarray\n", 1)
+    body = pickle.dumps(content, 3).replace(
+        b"cnumpy._core.multiarray\n", b"cnumpy.core.multiarray\n", 1
+    )
     write_bytes(path, header.getvalue() + body)

@@ -23,13 +23,29 @@ STEP_S = 0.4
 GOALS = "goals_positions.csv"
 MAPS = "maps"
 OFFSETS = "offsets.json"
-PUBLISHED_COUNTS = {"Scenario_1": 2935, "Scenario_2": 1459, "Scenario_3": 3023, "Scenario_4": 974, "Scenario_5": 502}
+PUBLISHED_COUNTS = {
+    "Scenario_1": 2935,
+    "Scenario_2": 1459,
+    "Scenario_3": 3023,
+    "Scenario_4": 974,
+    "Scenario_5": 502,
+}
 REQUIRED = ("time", "x", "y", "ag_id", "tracklet_id")
 _LONGEST_STEP_M = 5.0
 _PUBLISHED_DAYS = ("1205", "1305", "1705", "1805", "3009")
 _HEADER = (
     *("Time", "frame_id", "x", "y", "z", "ag_id", "data_label", "map_name"),
-    *("Time_delta", "x_delta", "y_delta", "z_delta", "x_speed", "y_speed", "z_speed", "2D_speed", "3D_speed"),
+    *(
+        "Time_delta",
+        "x_delta",
+        "y_delta",
+        "z_delta",
+        "x_speed",
+        "y_speed",
+        "z_speed",
+        "2D_speed",
+        "3D_speed",
+    ),
     "tracklet_id",
 )
 
@@ -59,17 +75,23 @@ def _tracklets(path: Path) -> list[_Tracklet]:
         values[number].append([row.number(column) for column in columns])
         first = firsts.setdefault(number, row)
         if row.text("ag_id").casefold() != first.text("ag_id").casefold():
-            raise row.error(f"tracklet {number} is of {first.text('ag_id')!r} and of {row.text('ag_id')!r}")
+            raise row.error(
+                f"tracklet {number} is of {first.text('ag_id')!r} and of {row.text('ag_id')!r}"
+            )
     if not values:
         raise InputError(path, "has a header but no tracklet")
     tracklets = []
     for number in sorted(values):
         if len(values[number]) != ROWS:
-            raise firsts[number].error(f"tracklet {number} has {len(values[number])} rows, expected {ROWS}")
+            raise firsts[number].error(
+                f"tracklet {number} has {len(values[number])} rows, expected {ROWS}"
+            )
         rows = np.array(sorted(values[number]))
         steps_s = np.diff(rows[:, 0])
         if abs(odd_s := steps_s[np.abs(steps_s - STEP_S).argmax()] - STEP_S) > STEP_S / 4:
-            raise firsts[number].error(f"tracklet {number} has a step of {odd_s + STEP_S:g} s, expected {STEP_S} s")
+            raise firsts[number].error(
+                f"tracklet {number} has a step of {odd_s + STEP_S:g} s, expected {STEP_S} s"
+            )
         tracklets.append(_Tracklet(firsts[number], rows))
     longest_m = np.array([np.abs(np.diff(each.values[:, 1:3], axis=0)).max() for each in tracklets])
     jumps = np.flatnonzero(longest_m > _LONGEST_STEP_M)
@@ -90,8 +112,11 @@ def _recordings(tracklets: Sequence[_Tracklet]) -> Iterator[int]:
     for before, tracklet in zip([None, *tracklets], tracklets, strict=False):
         helmet = tracklet.first.text("ag_id")
         if before is not None:
-            goes_on = helmet == before.first.text("ag_id") and tracklet.values[0, 0] > before.values[0, 0]
-            if tracklet.first.text("map_name") != before.first.text("map_name") or (helmet in helmets and not goes_on):
+            goes_on = (
+                helmet == before.first.text("ag_id") and tracklet.values[0, 0] > before.values[0, 0]
+            )
+            is_other_map = tracklet.first.text("map_name") != before.first.text("map_name")
+            if is_other_map or (helmet in helmets and not goes_on):
                 recording = recording + 1
                 helmets = set()
         helmets.add(helmet)
@@ -108,18 +133,36 @@ def read_scenario(path: Path, check_counts: bool = True) -> ScenarioTable:
     if match:
         official = f"Scenario_{int(match[1])}"
         expected = PUBLISHED_COUNTS.get(official)
-        if match[0] == stem and published and check_counts and expected not in (None, len(tracklets)):
-            counts = f"{official} has {len(tracklets)} tracklets, but the published one has {expected}"
-            raise InputError(path, f"{counts}; to use a part on purpose, add --set check_counts=false")
+        if (
+            match[0] == stem
+            and published
+            and check_counts
+            and expected not in (None, len(tracklets))
+        ):
+            counts = (
+                f"{official} has {len(tracklets)} tracklets, but the published one has {expected}"
+            )
+            raise InputError(
+                path, f"{counts}; to use a part on purpose, add --set check_counts=false"
+            )
         published |= expected == len(tracklets) and not tracklets[0].first.text("map_name")
         if match[0] == stem or expected == len(tracklets):
             name = official
         else:
             name = stem
     runs: list[tuple[tuple[str, ...], int, list[FloatArray]]] = []
-    for number, (tracklet, recording) in enumerate(zip(tracklets, _recordings(tracklets), strict=True)):
-        labels = (f"{name}-r{recording}", *map(tracklet.first.text, ("ag_id", "data_label", "map_name")))
-        if runs and runs[-1][0] == labels and abs(tracklet.values[0, 0] - runs[-1][2][-1][0, 0] - ROWS * STEP_S) < 0.1:
+    for number, (tracklet, recording) in enumerate(
+        zip(tracklets, _recordings(tracklets), strict=True)
+    ):
+        labels = (
+            f"{name}-r{recording}",
+            *map(tracklet.first.text, ("ag_id", "data_label", "map_name")),
+        )
+        if (
+            runs
+            and runs[-1][0] == labels
+            and abs(tracklet.values[0, 0] - runs[-1][2][-1][0, 0] - ROWS * STEP_S) < 0.1
+        ):
             runs[-1][2].append(tracklet.values)
         else:
             runs.append((labels, number, [tracklet.values]))
@@ -127,7 +170,9 @@ def read_scenario(path: Path, check_counts: bool = True) -> ScenarioTable:
     for (place, helmet, role, map_name), number, parts in runs:
         rows = np.concatenate(parts)
         times_s = rows[0, 0] + STEP_S * np.arange(len(rows))
-        tracks.append(Track(place, helmet, times_s, rows[:, 1:], role or None, map_name or None, number))
+        tracks.append(
+            Track(place, helmet, times_s, rows[:, 1:], role or None, map_name or None, number)
+        )
     return ScenarioTable(name, tracks, published)
 
 
@@ -138,14 +183,18 @@ def write_scenario(path: Path, tracks: Iterable[Track]) -> int:
         for start in range(0, len(track.times_s) - ROWS + 1, ROWS):
             times_s = track.times_s[start : start + ROWS]
             xyz = track.positions_m[start : start + ROWS].round(6)
-            deltas = np.diff(np.column_stack([times_s, xyz]), axis=0, prepend=[[times_s[0], *xyz[0]]])
+            deltas = np.diff(
+                np.column_stack([times_s, xyz]), axis=0, prepend=[[times_s[0], *xyz[0]]]
+            )
             speeds = deltas[:, 1:] / STEP_S
             norms = [np.linalg.norm(speeds[:, :axes], axis=1) for axes in (2, 3)]
             derived = np.column_stack([deltas, speeds, *norms]).round(7).tolist()
             number = float(len(rows) // ROWS)
             labels = track.person, track.role, track.map_name
             for time_s, position, rest in zip(times_s.tolist(), xyz.tolist(), derived, strict=True):
-                rows.append([round(time_s, 2), round(time_s * 100), *position, *labels, *rest, number])
+                rows.append(
+                    [round(time_s, 2), round(time_s * 100), *position, *labels, *rest, number]
+                )
     write_table(path, _HEADER, rows)
     return len(rows) // ROWS
 
@@ -158,13 +207,20 @@ def read_goals(path: Path) -> dict[str, list[tuple[float, float]]]:
         goal = row.whole("goal")
         if goal in days[day]:
             raise row.error(f"goal {goal} of day {day} is listed twice")
-        dotted = [row.text(axis) for axis in "xy" if re.fullmatch(r"-?\d{1,2}[.,]\d{3}", row.text(axis))]
+        dotted = [
+            row.text(axis) for axis in "xy" if re.fullmatch(r"-?\d{1,2}[.,]\d{3}", row.text(axis))
+        ]
         if dotted:
-            raise row.error(f"{dotted[0]} may be metres or have a thousands mark; write plain millimetres")
+            raise row.error(
+                f"{dotted[0]} may be metres or have a thousands mark; write plain millimetres"
+            )
         days[day][goal] = row.number("x") / 1000, row.number("y") / 1000
     for day, goals in days.items():
         if len(goals) > 1 and np.ptp(list(goals.values()), axis=0).max() < 0.1:
-            raise InputError(path, f"the goals of day {day} lie within 10 cm of each other; x and y are millimetres")
+            raise InputError(
+                path,
+                f"the goals of day {day} lie within 10 cm of each other; x and y are millimetres",
+            )
     return {day: [goals[number] for number in sorted(goals)] for day, goals in days.items()}
 
 
@@ -182,7 +238,10 @@ def read_offset(path: Path, map_name: str) -> tuple[float, float]:
     month = "May"
     if map_name.startswith("3009"):
         month = "September"
-    offsets = {key.title(): value for key, value in read_typed(path, dict[str, tuple[float, float]]).items()}
+    offsets = {
+        key.title(): value
+        for key, value in read_typed(path, dict[str, tuple[float, float]]).items()
+    }
     if month not in offsets or not np.isfinite(offsets[month]).all():
         raise InputError(path, f"has no offset for {month}, which the map {map_name} needs")
     return offsets[month]

@@ -48,7 +48,8 @@ _FASTEST_USUAL_MPS = 15.0
 _SLOWEST_BRISK_MPS = 0.02  # of the fastest hundredth of all steps
 _SLOWEST_RATE_S = 2.5
 
-_Rows = dict[tuple[str, str], "array[float]"]  # (recording, person) -> time, x, y and perhaps z of each row, flat
+# (recording, person) -> time, x, y and perhaps z of each row, flat.
+_Rows = dict[tuple[str, str], "array[float]"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,8 @@ def find_columns(head: str, chosen: Mapping[str, str]) -> dict[str, str]:
 
 def _words(line: str) -> list[str]:
     line = line.partition("#")[0].replace('"', "").strip()
-    if ";" in line or ("," in line and re.search(r"\d\s+[-\d]", line)):  # commas are then decimal marks
+    # Commas are then decimal marks.
+    if ";" in line or ("," in line and re.search(r"\d\s+[-\d]", line)):
         line = line.replace(",", ".")
     return re.sub("[;,|]", " ", line).split()
 
@@ -103,14 +105,20 @@ def read_eth_ucy(path: Path, name: str, options: TableOptions) -> list[Track]:
                 order = [list(map(column_name, words)).index(named[meaning]) for meaning in NEEDED]
             continue
         if len(words) != 4:
-            raise InputError(path, f"has {len(words)} values, expected frame, person, x and y", number)
+            raise InputError(
+                path, f"has {len(words)} values, expected frame, person, x and y", number
+            )
         frame, person, x, y = to_numbers([words[column] for column in order], path, number)
         if not (math.isfinite(frame) and person.is_integer()):
-            raise InputError(path, "the first two values must be a frame and a person's whole number", number)
+            raise InputError(
+                path, "the first two values must be a frame and a person's whole number", number
+            )
         rows[name, str(int(person))].extend((frame, x, y))
     if options.seconds_per_unit is None and (usual := _usual_interval(rows, 3)) not in (None, 10):
         cause = f"a person's frames are {usual:g} apart, not 10 as in ETH/UCY"
-        raise InputError(path, f"{cause}; give the length of a frame with --set seconds_per_unit=...")
+        raise InputError(
+            path, f"{cause}; give the length of a frame with --set seconds_per_unit=..."
+        )
     return _tracks(path, rows, 3, {}, options.seconds_per_unit or _ETH_UCY_FRAME_S, options)
 
 
@@ -120,10 +128,14 @@ def _coordinate(row: TableRow, column: str) -> float:
     return row.number(column)
 
 
-def read_track_table(path: Path, name: str, columns: Mapping[str, str], options: TableOptions) -> list[Track]:
+def read_track_table(
+    path: Path, name: str, columns: Mapping[str, str], options: TableOptions
+) -> list[Track]:
     """Rows in any order. A row with an empty coordinate breaks its person's track."""
     if columns["time"].startswith("frame") and options.seconds_per_unit is None:
-        raise InputError(path, "counts time in frames; give the length of one with --set seconds_per_unit=...")
+        raise InputError(
+            path, "counts time in frames; give the length of one with --set seconds_per_unit=..."
+        )
     axes = [columns[axis] for axis in "xyz" if axis in columns]
     rows: _Rows = defaultdict(lambda: array("d"))
     roles: dict[tuple[str, str], str] = {}
@@ -146,16 +158,25 @@ def _usual_interval(rows: _Rows, width: int) -> float | None:
 
 
 def _tracks(
-    path: Path, rows: _Rows, width: int, roles: Mapping[tuple[str, str], str], unit_s: float, options: TableOptions
+    path: Path,
+    rows: _Rows,
+    width: int,
+    roles: Mapping[tuple[str, str], str],
+    unit_s: float,
+    options: TableOptions,
 ) -> list[Track]:
     usual_s = (_usual_interval(rows, width) or 0) * unit_s
     if not usual_s:
         raise InputError(path, "has no person with rows at two times")
     if usual_s > max(_SLOWEST_RATE_S, 2 * options.step_s):
         cause = f"a person's rows are {usual_s:g} s apart"
-        raise InputError(path, f"{cause}; if time is not in seconds, add --set seconds_per_unit=...")
+        raise InputError(
+            path, f"{cause}; if time is not in seconds, add --set seconds_per_unit=..."
+        )
     if usual_s > 1.5 * options.step_s:
-        warn(f"{path}: rows are {usual_s:g} s apart, so steps of {options.step_s:g} s are mostly interpolated")
+        warn(
+            f"{path}: rows are {usual_s:g} s apart, so steps of {options.step_s:g} s are mostly interpolated"
+        )
     max_gap_s = options.max_gap_s or max(1.5 * usual_s, options.step_s)
     tracks = []
     for (recording, person), flat in sorted(rows.items()):
@@ -180,14 +201,20 @@ def _tracks(
 
 def _check_plausible(path: Path, tracks: Sequence[Track]) -> None:
     """Other units or axes would give errors that look sound."""
-    speeds = np.concatenate([np.hypot(*np.diff(each.positions_m[:, :2].T)) / np.diff(each.times_s) for each in tracks])
+    speeds = np.concatenate(
+        [np.hypot(*np.diff(each.positions_m[:, :2].T)) / np.diff(each.times_s) for each in tracks]
+    )
     if len(speeds) and (usual_mps := float(np.median(speeds))) > _FASTEST_USUAL_MPS:
         cause = f"people move at {usual_mps:.0f} m/s"
-        raise InputError(path, f"{cause}; if x and y are not in metres, add --set metres_per_unit=...")
+        raise InputError(
+            path, f"{cause}; if x and y are not in metres, add --set metres_per_unit=..."
+        )
     if len(speeds) and 0 < (brisk_mps := float(np.quantile(speeds, 0.99))) < _SLOWEST_BRISK_MPS:
         cure = "project degrees to metres first, or add --set metres_per_unit=..."
         raise InputError(path, f"hardly anyone moves faster than {brisk_mps:.2g} m/s; {cure}")
     spans_m = np.mean([np.ptp(each.positions_m, axis=0) for each in tracks], axis=0)
     if len(spans_m) == 3 and spans_m[2] > max(1.0, 3 * spans_m[1]):
         cure = "if y is the height, add --set columns.y=z --set columns.z=y"
-        warn(f"{path}: people move {spans_m[2]:.1f} m in z but {spans_m[1]:.1f} m in y, and z is not scored; {cure}")
+        warn(
+            f"{path}: people move {spans_m[2]:.1f} m in z but {spans_m[1]:.1f} m in y, and z is not scored; {cure}"
+        )

@@ -42,14 +42,27 @@ def camera_file(rgba: Path) -> Path:
     return sibling(rgba, "camera", ".json")
 
 
-def write_camera(rgba: Path, sequence: str, level: int, camera: Camera, world_from_camera: Pose) -> None:
-    write_json(camera_file(rgba), _CameraFile(sequence, level, camera, world_from_camera.matrix.tolist()))
+def write_camera(
+    rgba: Path, sequence: str, level: int, camera: Camera, world_from_camera: Pose
+) -> None:
+    write_json(
+        camera_file(rgba), _CameraFile(sequence, level, camera, world_from_camera.matrix.tolist())
+    )
 
 
-def write_geometry(sequence_folder: Path, vertices: FloatArray, faces: IntArray, instances: IntArray) -> None:
+def write_geometry(
+    sequence_folder: Path, vertices: FloatArray, faces: IntArray, instances: IntArray
+) -> None:
     """`vertices` is (levels, N, 3) and `instances` has an id for each face. `numpy.savez` would record the time."""
-    arrays = {"vertices": vertices.astype("<f4"), "faces": faces.astype("<i4"), "instances": instances.astype("<u2")}
-    with atomic_path(sequence_folder / GEOMETRY) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    arrays = {
+        "vertices": vertices.astype("<f4"),
+        "faces": faces.astype("<i4"),
+        "instances": instances.astype("<u2"),
+    }
+    with (
+        atomic_path(sequence_folder / GEOMETRY) as scratch,
+        zipfile.ZipFile(scratch, "w") as archive,
+    ):
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as stream:
                 np.save(stream, array)
@@ -62,11 +75,20 @@ def read_view_geometry(rgba: Path) -> ViewGeometry:
     path = rgba.absolute().parent.parent.parent / stored.sequence / GEOMETRY
     with open_zip(path) as archive:
         levels, faces = (
-            parse_numbers(read_member(archive, f"{name}.npy", GIGABYTE), path) for name in ("vertices", "faces")
+            parse_numbers(read_member(archive, f"{name}.npy", GIGABYTE), path)
+            for name in ("vertices", "faces")
         )
-    if levels.shape[2:] != (3,) or faces.shape[1:] != (3,) or not ((faces >= 0) & (faces < levels.shape[1])).all():
+    if (
+        levels.shape[2:] != (3,)
+        or faces.shape[1:] != (3,)
+        or not ((faces >= 0) & (faces < levels.shape[1])).all()
+    ):
         raise InputError(path, "is damaged: it holds no triangle mesh")
     if not 0 <= stored.level < len(levels):
-        raise InputError(camera_file(rgba), f"names level {stored.level}, which {path} does not hold")
+        raise InputError(
+            camera_file(rgba), f"names level {stored.level}, which {path} does not hold"
+        )
     vertices = levels[stored.level].astype(np.float64)
-    return ViewGeometry(path.resolve(), vertices, faces, stored.camera, Pose.from_matrix(stored.world_from_camera))
+    return ViewGeometry(
+        path.resolve(), vertices, faces, stored.camera, Pose.from_matrix(stored.world_from_camera)
+    )

@@ -22,7 +22,8 @@ FIELDS = ("keypoints1", "keypoints2", "matches")
 MAX_ROWS = 2_000_000  # keypoints of one view, or matches of one pair
 
 Size = tuple[int, int]  # width, height
-Rows = list[tuple[Any, ...]]  # as lists, thousands of rows would keep the garbage collector busy for half the time
+# As lists, thousands of rows would keep the garbage collector busy for half the time.
+Rows = list[tuple[Any, ...]]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,7 +59,9 @@ def _fault(field: str, rows: Sequence[Any], row: int, cause: str) -> ScenegaugeE
 
 def _as_rows(field: str, rows: Any) -> Sequence[Any]:
     if not isinstance(rows, list | tuple):
-        raise ScenegaugeError(f"field {field} must be a list, not {'null' if rows is None else type(rows).__name__}")
+        raise ScenegaugeError(
+            f"field {field} must be a list, not {'null' if rows is None else type(rows).__name__}"
+        )
     if len(rows) > MAX_ROWS:
         raise ScenegaugeError(f"field {field} has {len(rows):,} entries; the limit is {MAX_ROWS:,}")
     return rows
@@ -105,7 +108,9 @@ def _matches(given: Any, counts: tuple[int, int]) -> IntArray:
         if type(row[0]) is not int or type(row[1]) is not int:
             raise _fault("matches", rows, number, "i and j must be integers")
         if not (0 <= row[0] < counts[0] and 0 <= row[1] < counts[1]):
-            cause = f"out of range for {counts[0]} and {counts[1]} keypoints, which are numbered from 0"
+            cause = (
+                f"out of range for {counts[0]} and {counts[1]} keypoints, which are numbered from 0"
+            )
             raise _fault("matches", rows, number, cause)
     return np.array([row[:2] for row in rows], np.int64).reshape(-1, 2)
 
@@ -132,15 +137,21 @@ class SplitFile:
             self._entries = parse_json(data, path)
         count = len(self._entries)
         if count != pairs:
-            place = f"pair {min(count, pairs)} is {'missing' if count < pairs else 'not in the split'}"
-            raise InputError(path, f"the file has {count:,} entries, but the split has {pairs:,} pairs", place)
+            place = (
+                f"pair {min(count, pairs)} is {'missing' if count < pairs else 'not in the split'}"
+            )
+            raise InputError(
+                path, f"the file has {count:,} entries, but the split has {pairs:,} pairs", place
+            )
 
     def matched(self, position: int, sizes: Sequence[Size]) -> Matched:
         entry = self._entries[position]
         if isinstance(entry, msgspec.Raw):
             entry = decode(bytes(entry), object, f"{self.path}: pair {position}")
         if not isinstance(entry, dict):
-            raise InputError(self.path, f"must be an object with {', '.join(FIELDS)}", f"pair {position}")
+            raise InputError(
+                self.path, f"must be an object with {', '.join(FIELDS)}", f"pair {position}"
+            )
         absent = [name for name in FIELDS if name not in entry]
         if absent:
             raise InputError(self.path, f"field {absent[0]} is missing", f"pair {position}")
@@ -157,10 +168,14 @@ def encode_entry(matched: Matched) -> bytes:
 def write_split_file(path: Path, entries: Iterable[bytes]) -> None:
     with atomic_path(path) as scratch, scratch.open("wb") as stream:
         stream.write(b"[")
-        stream.writelines((b",\n" if position else b"") + entry for position, entry in enumerate(entries))
+        stream.writelines(
+            (b",\n" if position else b"") + entry for position, entry in enumerate(entries)
+        )
         stream.write(b"]\n")
 
 
 def result_line(pairs: Sequence[Mapping[str, float]]) -> str:
     """From the scores of a split's pairs in their listed order, on which the last digit of a mean depends."""
-    return ",".join(repr(float(np.mean([pair[name] for pair in pairs]))) for name in ("ms", "ma", "rr"))
+    return ",".join(
+        repr(float(np.mean([pair[name] for pair in pairs]))) for name in ("ms", "ma", "rr")
+    )

@@ -53,7 +53,12 @@ def find_sets(path: Path, depth: int = 3) -> list[Path]:
     if depth:
         below = entries(path)
     unpacked = [found for each in below if each.is_dir() for found in find_sets(each, depth - 1)]
-    packed = [found for each in below if is_named_archive(each) for found in find_sets(entered(each), depth - 1)]
+    packed = [
+        found
+        for each in below
+        if is_named_archive(each)
+        for found in find_sets(entered(each), depth - 1)
+    ]
     return unpacked + [found for found in packed if set_name(found) not in map(set_name, unpacked)]
 
 
@@ -80,9 +85,15 @@ def read_pairs(path: Path) -> dict[str, list[Pair]]:
             raise InputError(path, "must be a list of [path1, path2]", f"split {split}")
         splits[split] = []
         for position, pair in enumerate(pairs):
-            if not isinstance(pair, list) or len(pair) != 2 or not all(isinstance(each, str) for each in pair):
+            if (
+                not isinstance(pair, list)
+                or len(pair) != 2
+                or not all(isinstance(each, str) for each in pair)
+            ):
                 raise InputError(path, "must be two image paths", f"split {split}, pair {position}")
-            first, second = (checked.get(each) or checked.setdefault(each, _image_path(each)) for each in pair)
+            first, second = (
+                checked.get(each) or checked.setdefault(each, _image_path(each)) for each in pair
+            )
             if first is None or second is None:
                 cause = f"{pair[first is not None][:200]!r} must name an rgba image inside the set's folder"
                 raise InputError(path, cause, f"split {split}, pair {position}")
@@ -96,6 +107,9 @@ def write_pairs(path: Path, splits: Mapping[str, Iterable[Pair]]) -> None:
         stream.write(b"{")
         for number, (split, pairs) in enumerate(splits.items()):
             stream.write((b",\n" if number else b"\n") + encode(split) + b": [")
-            stream.writelines((b",\n" if position else b"\n") + encode(pair) for position, pair in enumerate(pairs))
+            stream.writelines(
+                (b",\n" if position else b"\n") + encode(pair)
+                for position, pair in enumerate(pairs)
+            )
             stream.write(b"\n]")
         stream.write(b"\n}\n")

@@ -36,7 +36,9 @@ def read_uv(path: Path) -> NDArray[np.uint16]:
     """(H, W, 3) in the file's order: u, v and a constant."""
     pixels = read_unchanged(path)
     if pixels.dtype != np.uint16 or pixels.ndim != 3:
-        raise InputError(path, "must be a 16-bit RGB image; a tool that saves 8 bits has ruined it as truth")
+        raise InputError(
+            path, "must be a 16-bit RGB image; a tool that saves 8 bits has ruined it as truth"
+        )
     return pixels[..., :3]
 
 
@@ -70,7 +72,11 @@ def write_view(rgba: Path, view: ViewImages) -> None:
     write_image(sibling(rgba, "segmentation"), ids)
     write_image(sibling(rgba, "uv"), view.uv)
     write_image(sibling(rgba, "normal"), view.normals)
-    _write_with_pillow(sibling(rgba, "depth", ".tiff"), PIL.Image.fromarray(view.distance.astype(np.float32)), "TIFF")
+    _write_with_pillow(
+        sibling(rgba, "depth", ".tiff"),
+        PIL.Image.fromarray(view.distance.astype(np.float32)),
+        "TIFF",
+    )
     palette = PIL.Image.fromarray(ids.astype(np.uint8))
     palette.putpalette(_PALETTE)
     _write_with_pillow(sibling(rgba, "segmentation", "_palette.png"), palette, "PNG")

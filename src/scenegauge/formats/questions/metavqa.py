@@ -46,9 +46,10 @@ def read_entries(path: Path) -> Iterator[tuple[str, JsonObject]]:
 
 def with_options(question: str, options: Sequence[str]) -> str:
     """A question that ends with its options, as the files have it."""
-    return (
-        f"{question} {'; '.join(f'({letter}) {text}' for letter, text in zip(ascii_uppercase, options, strict=False))}."
-    )
+    lettered = [
+        f"({letter}) {text}" for letter, text in zip(ascii_uppercase, options, strict=False)
+    ]
+    return f"{question} {'; '.join(lettered)}."
 
 
 def _options_in(question: str) -> list[str]:
@@ -68,8 +69,12 @@ def options_of(record: MetaVqaRecord, path: Path, name: str) -> list[str] | None
         return None
     given = record.options or {}
     if sorted(given) != list(ascii_uppercase[: len(given)]):
-        raise InputError(path, f"the options must be lettered from A, not {', '.join(given)}", f"record {name}")
+        raise InputError(
+            path, f"the options must be lettered from A, not {', '.join(given)}", f"record {name}"
+        )
     options = [str(given[letter]) for letter in sorted(given)] or _options_in(record.question)
     if record.answer not in list(ascii_uppercase[: len(options)]):
-        raise InputError(path, f"the answer {record.answer!r} is not the letter of an option", f"record {name}")
+        raise InputError(
+            path, f"the answer {record.answer!r} is not the letter of an option", f"record {name}"
+        )
     return options

@@ -12,7 +12,12 @@ from scenegauge.core.jsonio import id_text, read_records
 
 _LETTERED = re.compile(r"([A-Z])[.)] ?(.*)", re.DOTALL)
 _FOLDER_FILES = ("test.jsonl", "test.json", "test.parquet", "test-00000-of-00001.parquet")
-_FIELDS = {"problem_id": "id", "original_question_type": "question_type", "problem": "question", "path": "video_path"}
+_FIELDS = {
+    "problem_id": "id",
+    "original_question_type": "question_type",
+    "problem": "question",
+    "path": "video_path",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +51,9 @@ def _is_question_file(path: Path) -> bool:
     if head.startswith(b"PAR1"):
         first: Any = next(_rows(path), (0, {}))[1]
         return "question_type" in first and "question" in first
-    return b'question_type"' in head and bool(re.search(rb'"(ground_truth|solution|mc_answer)"', head))
+    return b'question_type"' in head and bool(
+        re.search(rb'"(ground_truth|solution|mc_answer)"', head)
+    )
 
 
 def question_files(path: Path) -> list[Path]:
@@ -73,18 +80,25 @@ def _pruned_ids(path: Path) -> tuple[set[str], bool] | None:
     return None
 
 
-def _choice(options: Any, truth: str, letter: Any, path: Path, place: str | int) -> tuple[list[str], str]:
+def _choice(
+    options: Any, truth: str, letter: Any, path: Path, place: str | int
+) -> tuple[list[str], str]:
     matches = [_LETTERED.fullmatch(str(option)) for option in options]
     letters = [chr(ord("A") + position) for position in range(len(options))]
     is_lettered = [match and match[1] for match in matches] == letters
-    texts = [match[2] if is_lettered and match else str(option) for match, option in zip(matches, options, strict=True)]
+    texts = [
+        match[2] if is_lettered and match else str(option)
+        for match, option in zip(matches, options, strict=True)
+    ]
     if len(texts) > 26:
         raise InputError(path, "a question has more than 26 options", place)
     for stated in (letter, truth):
         if stated in letters:
             return texts, stated
     if texts.count(truth) != 1:
-        raise InputError(path, f"the answer {truth!r} is neither a letter nor the text of one option", place)
+        raise InputError(
+            path, f"the answer {truth!r} is neither a letter nor the text of one option", place
+        )
     return texts, letters[texts.index(truth)]
 
 
@@ -103,7 +117,9 @@ def _question(row: Any, fallback_id: str, path: Path, place: str | int) -> Publi
     for name in ("question_type", "question"):
         if not isinstance(row.get(name), str) or not row[name].strip():
             raise InputError(path, f"the field {name!r} is missing or is not text", place)
-    truth = str(row.get("ground_truth", re.sub("</?answer>", "", str(row.get("solution", ""))))).strip()
+    truth = str(
+        row.get("ground_truth", re.sub("</?answer>", "", str(row.get("solution", ""))))
+    ).strip()
     video = PurePosixPath(str(row.get("video_path", "")).replace("\\", "/"))
     scene = str(id_text(row.get("scene_name", video.stem))).strip()
     if not scene or not scene.isprintable():
@@ -121,12 +137,16 @@ def _question(row: Any, fallback_id: str, path: Path, place: str | int) -> Publi
     elif row.get("options"):
         options, answer = _choice(row["options"], truth, row.get("mc_answer"), path, place)
     else:
-        raise InputError(path, f"the answer {truth!r} is not a number, and the question has no options", place)
+        raise InputError(
+            path, f"the answer {truth!r} is not a number, and the question has no options", place
+        )
     pruned = None
     if "pruned" in row:
         pruned = str(row["pruned"]).lower() in ("true", "1")
     name = str(id_text(row.get("id", fallback_id)))
-    return PublishedQuestion(name, row["question_type"], scene, str(video), row["question"], options, answer, pruned)
+    return PublishedQuestion(
+        name, row["question_type"], scene, str(video), row["question"], options, answer, pruned
+    )
 
 
 def read_questions(files: list[Path]) -> list[PublishedQuestion]:
@@ -138,7 +158,9 @@ def read_questions(files: list[Path]) -> list[PublishedQuestion]:
         for place, row in _rows(path):
             each = _question(row, str(len(questions)), path, place)
             if (each.task, each.id) in seen:
-                raise InputError(path, f"the id {each.id} was already used at {seen[each.task, each.id]}", place)
+                raise InputError(
+                    path, f"the id {each.id} was already used at {seen[each.task, each.id]}", place
+                )
             if isinstance(place, str):
                 seen[each.task, each.id] = place
             else:

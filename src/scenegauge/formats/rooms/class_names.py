@@ -19,14 +19,17 @@ _NUMBER_COLUMNS = ("id", "index", "class_id", "label_id", "number", "value", "la
 _NAME_COLUMNS = ("category", "name", "class_name", "label_name", "class", "label")
 _PADDING = " \t\"'\u200b\xa0\ufeff,;"
 _CONTROL_CODES = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f]")
-_NUMBER_FIRST = re.compile(r"""["']?(?P<number>-?\d{1,18})(?:\.0*)?["']?(?:\s*[,;:=|]\s*|\s+)(?P<name>.+)""")
+_NUMBER_FIRST = re.compile(
+    r"""["']?(?P<number>-?\d{1,18})(?:\.0*)?["']?(?:\s*[,;:=|]\s*|\s+)(?P<name>.+)"""
+)
 _NUMBER_LAST = re.compile(r"""(?P<name>.+?)(?:\s*[,;:=|]\s*|\s+)["']?(?P<number>-?\d{1,18})""")
 
 
 @dataclass(frozen=True, slots=True)
 class LabelTable:
     by_raw_label: dict[str, str]  # -> category
-    by_id: dict[int, str]  # -> category; ids repeat in the table, and the first row is the plain one
+    # -> category; ids repeat in the table, and the first row is the plain one.
+    by_id: dict[int, str]
 
 
 def read_label_table(path: Path) -> LabelTable:
@@ -54,14 +57,18 @@ def _from_json(value: object, path: Path) -> ClassNames:
         re.fullmatch(r"-?[0-9]{1,18}", k) and isinstance(v, str) for k, v in value.items()
     ):
         return ClassNames({int(number): name for number, name in value.items()}, True)
-    raise InputError(path, 'must be a list of names, or an object such as {"1": "chair"} or {"chair": 1}')
+    raise InputError(
+        path, 'must be a list of names, or an object such as {"1": "chair"} or {"chair": 1}'
+    )
 
 
 def _columns(text: str) -> tuple[str, str] | None:
     """The columns of numbers and names, if one of the first lines is a header."""
     for header in possible_headers(text):
         number = next((name for name in _NUMBER_COLUMNS if name in header.names), None)
-        name = next((name for name in _NAME_COLUMNS if name in header.names and name != number), None)
+        name = next(
+            (name for name in _NAME_COLUMNS if name in header.names and name != number), None
+        )
         if number and name:
             return number, name
     return None
@@ -70,13 +77,19 @@ def _columns(text: str) -> tuple[str, str] | None:
 def read_class_names(path: Path) -> ClassNames:
     """JSON, a table with a header, lines of `number name`, or a bare list with one name to a line."""
     names = _parse(read_text(path, MAX_SETTINGS_BYTES), path)
-    named = {n: clean for n, name in names.by_number.items() if (clean := _CONTROL_CODES.sub("", name).strip())}
+    named = {
+        n: clean
+        for n, name in names.by_number.items()
+        if (clean := _CONTROL_CODES.sub("", name).strip())
+    }
     if 2 * sum(name.isdigit() for name in named.values()) >= len(named):
         raise InputError(path, "holds no class names; expected a number and a name on each line")
     return ClassNames(named, names.numbered)
 
 
-def _numbered_names(lines: list[tuple[int, str]], pattern: re.Pattern[str], path: Path) -> dict[int, str] | None:
+def _numbered_names(
+    lines: list[tuple[int, str]], pattern: re.Pattern[str], path: Path
+) -> dict[int, str] | None:
     """None unless most of the lines fit the pattern."""
     matches = [(number, pattern.fullmatch(line)) for number, line in lines]
     if 2 * sum(match is not None for _, match in matches) <= len(lines):
@@ -103,7 +116,9 @@ def _parse(text: str, path: Path) -> ClassNames:
     columns = _columns("\n".join(line for _, line in lines[:8]))
     if columns:
         rows = list(read_table(path, columns, MAX_SETTINGS_BYTES))
-        return ClassNames({row.whole(columns[0]): row.text(columns[1]) for row in reversed(rows)}, True)
+        return ClassNames(
+            {row.whole(columns[0]): row.text(columns[1]) for row in reversed(rows)}, True
+        )
     for pattern in (_NUMBER_FIRST, _NUMBER_LAST):
         names = _numbered_names(lines, pattern, path)
         if names is not None:

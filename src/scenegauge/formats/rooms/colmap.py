@@ -13,13 +13,29 @@ from scenegauge.core.arrays import Image
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_text
 from scenegauge.formats.folders import natural_key, needed
-from scenegauge.formats.tables.number_text import pose_from_quaternion, to_number, to_numbers, word_rows
+from scenegauge.formats.tables.number_text import (
+    pose_from_quaternion,
+    to_number,
+    to_numbers,
+    word_rows,
+)
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 
 # Focal lengths and distortion coefficients of each model; the principal point lies between them.
-_MODELS = {"SIMPLE_PINHOLE": (1, 0), "PINHOLE": (2, 0), "SIMPLE_RADIAL": (1, 1), "RADIAL": (1, 2), "OPENCV": (2, 4)}
-_MODELS |= {"FULL_OPENCV": (2, 8), "OPENCV_FISHEYE": (2, 4), "SIMPLE_RADIAL_FISHEYE": (1, 1), "RADIAL_FISHEYE": (1, 2)}
+_MODELS = {
+    "SIMPLE_PINHOLE": (1, 0),
+    "PINHOLE": (2, 0),
+    "SIMPLE_RADIAL": (1, 1),
+    "RADIAL": (1, 2),
+    "OPENCV": (2, 4),
+}
+_MODELS |= {
+    "FULL_OPENCV": (2, 8),
+    "OPENCV_FISHEYE": (2, 4),
+    "SIMPLE_RADIAL_FISHEYE": (1, 1),
+    "RADIAL_FISHEYE": (1, 2),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +52,18 @@ class ColmapCamera:
         """The image as `pinhole` would have taken it, at the size it has."""
         if not self.distorts:
             return image
-        return np.asarray(cv2.remap(image, *_maps(self, image.shape[1], image.shape[0]), cv2.INTER_LINEAR), np.uint8)
+        return np.asarray(
+            cv2.remap(image, *_maps(self, image.shape[1], image.shape[0]), cv2.INTER_LINEAR),
+            np.uint8,
+        )
 
 
 @lru_cache(maxsize=2)
 def _maps(camera: ColmapCamera, width: int, height: int) -> tuple[Any, Any]:
     matrix = camera.pinhole.resized(width, height).matrix
-    coefficients = np.array([*camera.distortion, 0, 0, 0, 0][: max(4, len(camera.distortion))], np.float64)
+    coefficients = np.array(
+        [*camera.distortion, 0, 0, 0, 0][: max(4, len(camera.distortion))], np.float64
+    )
     make = cv2.fisheye.initUndistortRectifyMap if camera.fisheye else cv2.initUndistortRectifyMap
     return make(matrix, coefficients, np.eye(3), matrix, (width, height), cv2.CV_32FC1)
 
@@ -61,13 +82,21 @@ def _read_cameras(path: Path) -> dict[str, ColmapCamera]:
         if len(words) > 1:
             model = words[1].upper()
         if model not in _MODELS:
-            raise InputError(path, f"unknown camera model {model[:40]!r}; known: {', '.join(_MODELS)}", line)
+            raise InputError(
+                path, f"unknown camera model {model[:40]!r}; known: {', '.join(_MODELS)}", line
+            )
         (focals, coefficients) = _MODELS[model]
         values = to_numbers(words[2:], path, line)
         if len(values) != 4 + focals + coefficients or not all(map(math.isfinite, values)):
-            raise InputError(path, f"{model} needs a width, a height and {2 + focals + coefficients} parameters", line)
+            raise InputError(
+                path,
+                f"{model} needs a width, a height and {2 + focals + coefficients} parameters",
+                line,
+            )
         width, height, *rest = values
-        pinhole = Camera(int(width), int(height), rest[0], rest[focals - 1], rest[focals], rest[focals + 1])
+        pinhole = Camera(
+            int(width), int(height), rest[0], rest[focals - 1], rest[focals], rest[focals + 1]
+        )
         cameras[words[0]] = ColmapCamera(pinhole, tuple(rest[focals + 2 :]), "FISHEYE" in model)
     return cameras
 
@@ -87,10 +116,18 @@ def read_colmap(folder: Path) -> list[ColmapImage]:
         ):
             continue
         if len(words) < 10 or words[8] not in cameras:
-            raise InputError(path, "expected ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, with a camera that exists", line)
+            raise InputError(
+                path,
+                "expected ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, with a camera that exists",
+                line,
+            )
         values = to_numbers(words[1:8], path, line)
         camera_from_world = pose_from_quaternion(values[:4], values[4:])
         images.append(
-            ColmapImage(words[9].strip(), camera_from_world and camera_from_world.inverse(), cameras[words[8]])
+            ColmapImage(
+                words[9].strip(),
+                camera_from_world and camera_from_world.inverse(),
+                cameras[words[8]],
+            )
         )
     return sorted(images, key=lambda image: natural_key(image.name))

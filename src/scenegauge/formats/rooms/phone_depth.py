@@ -55,7 +55,9 @@ def _from_record(payload: bytes) -> FloatArray | None:
 def _from_floats(plain: bytes) -> FloatArray | None:
     if len(plain) != 4 * _PIXELS:
         return None
-    return np.asarray(np.nan_to_num(np.frombuffer(plain, "<f4").reshape(_SHAPE), posinf=0, neginf=0))
+    return np.asarray(
+        np.nan_to_num(np.frombuffer(plain, "<f4").reshape(_SHAPE), posinf=0, neginf=0)
+    )
 
 
 def _from_one_stream(stream: IO[bytes]) -> Iterator[bytes]:
@@ -89,5 +91,9 @@ def read_phone_depths(path: Path, indices: Sequence[int]) -> Iterator[FloatArray
                 stream.seek(records[index][0])
                 depth_m = _from_record(stream.read(records[index][1]))
             if depth_m is None:
-                raise InputError(path, "is cut short or damaged: there is no depth for this frame", f"frame {index}")
+                raise InputError(
+                    path,
+                    "is cut short or damaged: there is no depth for this frame",
+                    f"frame {index}",
+                )
             yield depth_m

@@ -20,7 +20,8 @@ from scenegauge.geometry.boxes import OrientedBox
 from scenegauge.geometry.cameras import Camera
 from scenegauge.scene.room import Frame, Recording, Room, RoomObject, RoomRegion, Sighting
 
-PUBLISHED_FPS = {"scannet": 24.0, "scannetpp": 30.0, "arkitscenes": 10.0}  # the clock of a bare `frame_id`
+# The clock of a bare `frame_id`.
+PUBLISHED_FPS = {"scannet": 24.0, "scannetpp": 30.0, "arkitscenes": 10.0}
 _Triple = tuple[float, float, float]
 
 
@@ -120,7 +121,9 @@ def place_of(scene_id: str) -> str:
 
 
 def _flat(values: Sequence[Any]) -> FloatArray:
-    return np.array([v for row in values for v in (row if isinstance(row, list) else [row])], np.float64)
+    return np.array(
+        [v for row in values for v in (row if isinstance(row, list) else [row])], np.float64
+    )
 
 
 def box_from_record(record: BoxRecord, path: Path, place: str) -> OrientedBox:
@@ -128,16 +131,26 @@ def box_from_record(record: BoxRecord, path: Path, place: str) -> OrientedBox:
     lengths = np.array(record.lengths)
     axes = _flat(record.axes)
     if len(axes) != 9 or not np.all(np.abs(np.concatenate([centre, lengths, axes])) < 1e12):
-        raise InputError(path, "a box needs a finite centroid, 3 axesLengths and 9 normalizedAxes", place)
+        raise InputError(
+            path, "a box needs a finite centroid, 3 axesLengths and 9 normalizedAxes", place
+        )
     if lengths.min() <= 0:
-        raise InputError(path, f"the box has an edge of length {lengths.min():g}; every edge must be above zero", place)
+        raise InputError(
+            path,
+            f"the box has an edge of length {lengths.min():g}; every edge must be above zero",
+            place,
+        )
     axes = axes.reshape(3, 3)
     if np.abs(axes @ axes.T - np.eye(3)).max() > 0.02:
-        raise InputError(path, "the rows of normalizedAxes are not perpendicular unit vectors", place)
+        raise InputError(
+            path, "the rows of normalizedAxes are not perpendicular unit vectors", place
+        )
     return OrientedBox(centre, lengths, axes)
 
 
-def _objects(record: SceneRecord, scene_id: str, path: Path, recording: Recording | None) -> Iterator[RoomObject]:
+def _objects(
+    record: SceneRecord, scene_id: str, path: Path, recording: Recording | None
+) -> Iterator[RoomObject]:
     if record.object_bboxes is None:
         boxes = record.object_bbox
     else:
@@ -145,9 +158,13 @@ def _objects(record: SceneRecord, scene_id: str, path: Path, recording: Recordin
     if boxes is None:
         raise InputError(path, "has neither object_bboxes nor object_bbox", f"scene {scene_id}")
     stated = [box.instance_id for group in boxes.values() for box in group]
-    sighted = [s.instance_id for frame in (recording.frames if recording else ()) for s in frame.sightings]
+    sighted = [
+        s.instance_id for frame in (recording.frames if recording else ()) for s in frame.sightings
+    ]
     if sighted and None in stated:
-        warn(f"{path}: scene {scene_id}: boxes without an instance_id cannot be joined to the frames' 2D boxes")
+        warn(
+            f"{path}: scene {scene_id}: boxes without an instance_id cannot be joined to the frames' 2D boxes"
+        )
     # Made-up ids stay clear of those in the frames, which would otherwise pass for sightings of these objects.
     spare_ids = count(max([-1, *sighted, *(i for i in stated if i is not None)]) + 1)
     taken = set()
@@ -157,24 +174,35 @@ def _objects(record: SceneRecord, scene_id: str, path: Path, recording: Recordin
             place = f"scene {scene_id}, {category} {number}"
             shape = (box.centroid, box.lengths, str(box.axes))
             if shape in seen:
-                warn(f"{path}: scene {scene_id}: a {category} box is listed twice, and was read once")
+                warn(
+                    f"{path}: scene {scene_id}: a {category} box is listed twice, and was read once"
+                )
                 continue
             if box.instance_id is None:
                 instance_id = next(spare_ids)
             else:
                 instance_id = box.instance_id
             if instance_id in taken:
-                raise InputError(path, f"instance_id {instance_id} belongs to another box too", place)
+                raise InputError(
+                    path, f"instance_id {instance_id} belongs to another box too", place
+                )
             seen.add(shape)
             taken.add(instance_id)
-            yield RoomObject(instance_id, category, box_from_record(box, path, place), box.raw_label)
+            yield RoomObject(
+                instance_id, category, box_from_record(box, path, place), box.raw_label
+            )
 
 
 def locator(path: Path) -> Callable[[str | None, tuple[str, ...]], Path | None]:
     """Finds the files that a metadata file names: beside it, or in the root above `metadata/<split>/`."""
 
     def locate(stated: str | None, suffixes: tuple[str, ...]) -> Path | None:
-        if not stated or not stated.lower().endswith(suffixes) or "\0" in stated or len(stated) > 250:
+        if (
+            not stated
+            or not stated.lower().endswith(suffixes)
+            or "\0" in stated
+            or len(stated) > 250
+        ):
             return None
         relative = Path(stated.replace("\\", "/"))
         if relative.parts[1:2] == ("videos",):
@@ -187,7 +215,9 @@ def locator(path: Path) -> Callable[[str | None, tuple[str, ...]], Path | None]:
     return locate
 
 
-def room_from_record(scene_id: str, record: SceneRecord, path: Path, recording: Recording | None) -> Room:
+def room_from_record(
+    scene_id: str, record: SceneRecord, path: Path, recording: Recording | None
+) -> Room:
     objects = tuple(_objects(record, scene_id, path, recording))
     boxed = Counter(thing.category for thing in objects)
     counts = {**(record.object_counts or {})}
@@ -196,7 +226,9 @@ def room_from_record(scene_id: str, record: SceneRecord, path: Path, recording: 
         if stated < 0:
             raise InputError(path, f"the count of {category} is {stated}", f"scene {scene_id}")
         if stated != boxed[category]:
-            warn(f"{path}: scene {scene_id}: {category} is counted {stated} times but has {boxed[category]} boxes")
+            warn(
+                f"{path}: scene {scene_id}: {category} is counted {stated} times but has {boxed[category]} boxes"
+            )
     area_m2 = None
     if record.room_size and 0 < record.room_size < math.inf:
         area_m2 = record.room_size
@@ -214,7 +246,9 @@ def room_from_record(scene_id: str, record: SceneRecord, path: Path, recording: 
         area_source=record.room_size_source,
         video_path=record.video_path,
         split=record.split,
-        regions=tuple(RoomRegion(region.name, np.array(region.outline)) for region in record.regions),
+        regions=tuple(
+            RoomRegion(region.name, np.array(region.outline)) for region in record.regions
+        ),
     )
 
 
@@ -228,7 +262,9 @@ def _time_s(entry: FrameRecord, dataset: str) -> float | None:
     return None
 
 
-def _tracked_frames(scene_id: str, record: RecordingRecord, path: Path, dataset: str) -> Iterator[Frame]:
+def _tracked_frames(
+    scene_id: str, record: RecordingRecord, path: Path, dataset: str
+) -> Iterator[Frame]:
     locate = locator(path)
     for entry in sorted(record.frames, key=lambda entry: natural_key(str(entry.frame_id))):
         place = f"scene {scene_id}, frame {entry.frame_id}"
@@ -239,13 +275,19 @@ def _tracked_frames(scene_id: str, record: RecordingRecord, path: Path, dataset:
         if pose is None:
             continue
         lens = entry.camera_intrinsics or record.camera_intrinsics
-        camera = Camera(record.img_width or 640, record.img_height or 480, lens.fx, lens.fy, lens.cx, lens.cy)
+        camera = Camera(
+            record.img_width or 640, record.img_height or 480, lens.fx, lens.fy, lens.cx, lens.cy
+        )
         if not camera.is_sound():
-            raise InputError(path, "the image size and focal lengths must be finite and above zero", place)
+            raise InputError(
+                path, "the image size and focal lengths must be finite and above zero", place
+            )
         stated = entry.file_path_color, entry.file_path_depth, entry.file_path_mask
         color, depth, mask = (locate(name, IMAGE_SUFFIXES) for name in stated)
         sightings = tuple(_sighting(box, path, place) for box in entry.bboxes_2d or ())
-        yield Frame(entry.frame_id, _time_s(entry, dataset), pose, camera, color, depth, mask, sightings)
+        yield Frame(
+            entry.frame_id, _time_s(entry, dataset), pose, camera, color, depth, mask, sightings
+        )
 
 
 def recording_from_record(
@@ -264,14 +306,18 @@ def recording_from_record(
         # Photographs keep the names that the camera gave them.
         continuous = not any(frame_id.startswith("DSC") for frame_id in frame_ids)
     dropped = record.frames_dropped + lost
-    return Recording(frames, video, record.seen_share, dropped, continuous, record.visibility, record.rendered)
+    return Recording(
+        frames, video, record.seen_share, dropped, continuous, record.visibility, record.rendered
+    )
 
 
 def _sighting(record: SightingRecord, path: Path, place: str) -> Sighting:
     if not all(abs(side) < 1e9 for side in record.bbox_2d):
         raise InputError(path, "a bbox_2d is not finite", place)
     left, top, right, bottom = map(round, record.bbox_2d)
-    return Sighting(record.instance_id, (left, top, right, bottom), record.pixels, record.seen_share)
+    return Sighting(
+        record.instance_id, (left, top, right, bottom), record.pixels, record.seen_share
+    )
 
 
 def locate_video(record: SceneRecord, path: Path) -> Path | None:
@@ -297,9 +343,19 @@ def scene_record(room: Room, root: Path) -> SceneRecord:
     boxes: dict[str, list[BoxRecord]] = {category: [] for category in room.counts}
     for thing in room.objects:
         low, high = (_rounded(corner.round(6)) for corner in thing.box.bounds)
-        centre, lengths, axes = map(_rounded, (thing.box.centre, thing.box.lengths, thing.box.axes.ravel()))
-        named = {"instance_id": thing.instance_id, "raw_label": thing.raw_label}
-        boxes[thing.category].append(BoxRecord(centroid=centre, lengths=lengths, axes=axes, min=low, max=high, **named))  # type: ignore[arg-type]
+        centre, lengths, axes = map(
+            _rounded, (thing.box.centre, thing.box.lengths, thing.box.axes.ravel())
+        )
+        record = BoxRecord(
+            centroid=centre,
+            lengths=lengths,
+            axes=axes,
+            min=low,
+            max=high,
+            instance_id=thing.instance_id,
+            raw_label=thing.raw_label,
+        )
+        boxes[thing.category].append(record)
     return SceneRecord(
         dataset=room.dataset,
         place=room.place,
@@ -310,7 +366,10 @@ def scene_record(room: Room, root: Path) -> SceneRecord:
         room_size=room.area_m2 and round(room.area_m2, 9),
         room_size_source=room.area_source,
         room_center=None if room.centre is None else _rounded(room.centre),
-        regions=[RegionRecord(name=region.name, outline=_rounded(region.outline_xy)) for region in room.regions],
+        regions=[
+            RegionRecord(name=region.name, outline=_rounded(region.outline_xy))
+            for region in room.regions
+        ],
         object_counts=dict(room.counts),
         object_bboxes=boxes,
     )
@@ -331,7 +390,12 @@ def recording_record(recording: Recording, root: Path) -> RecordingRecord:
             camera_pose_camera_to_world=_rounded(frame.world_from_camera.matrix),
             camera_intrinsics=None if frame.camera == first else lens(frame.camera),
             bboxes_2d=[
-                SightingRecord(instance_id=s.instance_id, bbox_2d=s.bbox_2d, pixels=s.pixels, seen_share=s.seen_share)
+                SightingRecord(
+                    instance_id=s.instance_id,
+                    bbox_2d=s.bbox_2d,
+                    pixels=s.pixels,
+                    seen_share=s.seen_share,
+                )
                 for s in frame.sightings
             ],
         )

@@ -53,21 +53,41 @@ class SensFile:
             stream.seek(name_bytes, 1)
             header = _HEADER.unpack(_take(stream, _HEADER.size, path, "header"))
             self._color_coding, self._depth_coding, *sides, self._units_per_m, count = header[64:]
-            if self._color_coding not in (_RAW, _PNG, _JPEG) or self._depth_coding not in (_RAW, _ZLIB):
-                raise InputError(path, "uses a compression other than raw, PNG or JPEG colour and raw or zlib depth")
-            if not all(0 < side <= MAX_SIDE_PX for side in sides) or not 1e-3 < self._units_per_m < 1e9:
-                raise InputError(path, f"has image sizes {sides} and depth shift {self._units_per_m:g}", "header")
+            if self._color_coding not in (_RAW, _PNG, _JPEG) or self._depth_coding not in (
+                _RAW,
+                _ZLIB,
+            ):
+                raise InputError(
+                    path,
+                    "uses a compression other than raw, PNG or JPEG colour and raw or zlib depth",
+                )
+            if (
+                not all(0 < side <= MAX_SIDE_PX for side in sides)
+                or not 1e-3 < self._units_per_m < 1e9
+            ):
+                raise InputError(
+                    path, f"has image sizes {sides} and depth shift {self._units_per_m:g}", "header"
+                )
             if count * _FRAME_HEAD.size > size:
-                raise InputError(path, f"is cut short: it cannot hold the {count:,} frames that its header declares")
+                raise InputError(
+                    path,
+                    f"is cut short: it cannot hold the {count:,} frames that its header declares",
+                )
             self.camera = Camera.from_matrix(sides[0], sides[1], np.reshape(header[:16], (4, 4)))
             self._depth_shape = sides[3], sides[2]
-            self.frames = [self._index_frame(stream, f"frame {n} of {count}", size) for n in range(count)]
+            self.frames = [
+                self._index_frame(stream, f"frame {n} of {count}", size) for n in range(count)
+            ]
 
     def _index_frame(self, stream: IO[bytes], place: str, size: int) -> SensFrame:
-        *matrix, _, _, color_bytes, depth_bytes = _FRAME_HEAD.unpack(_take(stream, _FRAME_HEAD.size, self.path, place))
+        *matrix, _, _, color_bytes, depth_bytes = _FRAME_HEAD.unpack(
+            _take(stream, _FRAME_HEAD.size, self.path, place)
+        )
         offset = stream.tell()
         if color_bytes + depth_bytes > min(size - offset, MAX_FRAME_BYTES):
-            raise InputError(self.path, "is cut short or damaged: the frame's data does not fit", place)
+            raise InputError(
+                self.path, "is cut short or damaged: the frame's data does not fit", place
+            )
         stream.seek(color_bytes + depth_bytes, 1)
         return SensFrame(pose_or_lost(matrix, self.path, place), offset, color_bytes, depth_bytes)
 
@@ -95,4 +115,5 @@ class SensFile:
             data = b""
         if len(data) != expected:
             raise InputError(self.path, "the depth image is damaged", f"frame {index}")
-        return np.frombuffer(data, "<u2").reshape(self._depth_shape).astype(np.float32) / float(self._units_per_m)
+        units = np.frombuffer(data, "<u2").reshape(self._depth_shape)
+        return units.astype(np.float32) / float(self._units_per_m)

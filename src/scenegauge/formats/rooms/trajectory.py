@@ -25,9 +25,43 @@ from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 
 CLASSES = (
-    *("void", "wall", "floor", "chair", "door", "table", "picture", "cabinet", "cushion", "window", "sofa", "bed"),
-    *("curtain", "chest_of_drawers", "plant", "sink", "stairs", "ceiling", "toilet", "stool", "towel", "mirror"),
-    *("tv_monitor", "shower", "column", "bathtub", "counter", "fireplace", "lighting", "railing", "shelving"),
+    *(
+        "void",
+        "wall",
+        "floor",
+        "chair",
+        "door",
+        "table",
+        "picture",
+        "cabinet",
+        "cushion",
+        "window",
+        "sofa",
+        "bed",
+    ),
+    *(
+        "curtain",
+        "chest_of_drawers",
+        "plant",
+        "sink",
+        "stairs",
+        "ceiling",
+        "toilet",
+        "stool",
+        "towel",
+        "mirror",
+    ),
+    *(
+        "tv_monitor",
+        "shower",
+        "column",
+        "bathtub",
+        "counter",
+        "fireplace",
+        "lighting",
+        "railing",
+        "shelving",
+    ),
     *("blinds", "seating", "board_panel", "furniture", "appliances", "clothes", "objects", "misc"),
 )
 PUBLISHED_TURN_DEG = 90.0
@@ -53,13 +87,20 @@ class TrajectoryFrame:
 
 def _read_camera(path: Path) -> Camera:
     try:
-        fields = yaml.safe_load(read_text(path, _MAX_CAMERA_BYTES).replace("\t", " ").replace("\xa0", " "))
+        fields = yaml.safe_load(
+            read_text(path, _MAX_CAMERA_BYTES).replace("\t", " ").replace("\xa0", " ")
+        )
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(path, f"not valid YAML: {' '.join(str(error).split())}") from None
     camera = convert(fields, Camera, path)
     if not (min(camera.size) > 0 and camera.width * camera.height <= MAX_IMAGE_PIXELS):
         raise InputError(path, f"the size {camera.width} x {camera.height} cannot be an image's")
-    if not (1 <= camera.fx < 1e7 and 1 <= camera.fy < 1e7 and abs(camera.cx) < 1e7 and abs(camera.cy) < 1e7):
+    if not (
+        1 <= camera.fx < 1e7
+        and 1 <= camera.fy < 1e7
+        and abs(camera.cx) < 1e7
+        and abs(camera.cy) < 1e7
+    ):
         raise InputError(path, "fx and fy must be focal lengths in pixels, and cx and cy finite")
     return camera
 
@@ -69,7 +110,9 @@ def _read_poses(path: Path) -> list[Pose]:
     for row in read_table(path, _COLUMNS[1:]):
         quaternion = [row.number(name) for name in _COLUMNS[4:]]
         if abs(math.hypot(*quaternion) - 1) > _UNIT_TOLERANCE:
-            raise row.error(f"the quaternion has length {math.hypot(*quaternion):.4g}; a rotation needs unit length")
+            raise row.error(
+                f"the quaternion has length {math.hypot(*quaternion):.4g}; a rotation needs unit length"
+            )
         rotation = Rotation.from_quat(quaternion, scalar_first=True).as_matrix()
         poses.append(Pose(rotation, np.array([row.number(name) for name in _COLUMNS[1:4]])))
     if not poses:
@@ -81,12 +124,16 @@ def _check_count(folder: Path, kind: str, poses: int) -> None:
     pattern = re.escape(_FILES[kind]).replace(re.escape("{:07d}"), r"\d+")
     names = set(os.listdir(folder / kind)) if (folder / kind).is_dir() else set()  # noqa: PTH208 (names alone)
     found = sum(bool(re.fullmatch(pattern, name)) for name in names)
-    absent = next((name for frame in range(poses) if (name := _FILES[kind].format(frame)) not in names), None)
+    absent = next(
+        (name for frame in range(poses) if (name := _FILES[kind].format(frame)) not in names), None
+    )
     if absent or found != poses:
         first = ""
         if absent:
             first = f"; the first that is missing is {absent}"
-        raise InputError(folder / kind, f"has {found:,} images, but {POSES} has {poses:,} poses{first}")
+        raise InputError(
+            folder / kind, f"has {found:,} images, but {POSES} has {poses:,} poses{first}"
+        )
 
 
 class Trajectory:
@@ -111,9 +158,13 @@ class Trajectory:
         pixels = read_unchanged(path)
         (width, height) = self.camera.size
         if pixels.ndim != 2:
-            raise InputError(path, f"has {pixels.shape[2]} channels, but one number to a pixel is needed")
+            raise InputError(
+                path, f"has {pixels.shape[2]} channels, but one number to a pixel is needed"
+            )
         if pixels.shape != (height, width):
-            raise InputError(path, f"is {pixels.shape[1]} x {len(pixels)}, but {CAMERA} says {width} x {height}")
+            raise InputError(
+                path, f"is {pixels.shape[1]} x {len(pixels)}, but {CAMERA} says {width} x {height}"
+            )
         return pixels
 
     def depth_m(self, frame: int) -> NDArray[np.float32]:
@@ -138,12 +189,17 @@ class Trajectory:
         labels = self._one_channel(path)
         if labels.max() >= len(CLASSES) or labels.min() < 0:
             unknown = np.setdiff1d(labels, range(len(CLASSES)))[:5].tolist()
-            raise InputError(path, f"has the unknown class ids {unknown}; they must run from 0 to {len(CLASSES) - 1}")
+            raise InputError(
+                path,
+                f"has the unknown class ids {unknown}; they must run from 0 to {len(CLASSES) - 1}",
+            )
         return labels.astype(np.uint8, copy=False)
 
     def color(self, frame: int) -> Image:
         if not self.has_color:
-            return np.repeat(np.clip(self.depth_m(frame) * 40, 0, 255).astype(np.uint8)[..., None], 3, axis=2)
+            return np.repeat(
+                np.clip(self.depth_m(frame) * 40, 0, 255).astype(np.uint8)[..., None], 3, axis=2
+            )
         return read_color(self._path("color", frame))
 
 
@@ -160,12 +216,21 @@ def write_trajectory(folder: Path, camera: Camera, shots: Iterable[TrajectoryFra
         for kind in _FILES:
             (scratch / kind).mkdir(parents=True)
         for frame, shot in enumerate(shots):
-            files = encode_image(shot.color, ".png"), _tiff(shot.depth_m), encode_image(shot.labels, ".png")
+            files = (
+                encode_image(shot.color, ".png"),
+                _tiff(shot.depth_m),
+                encode_image(shot.labels, ".png"),
+            )
             for (kind, name), data in zip(_FILES.items(), files, strict=True):
                 (scratch / kind / name.format(frame)).write_bytes(data)
             pose = back @ shot.world_from_camera
-            quaternion = Rotation.from_matrix(pose.rotation).as_quat(canonical=True, scalar_first=True)
-            rows.append([round(shot.time_s * 1e9), *np.round([*pose.translation, *quaternion], 9).tolist()])
+            rotation = Rotation.from_matrix(pose.rotation)
+            quaternion = rotation.as_quat(canonical=True, scalar_first=True)
+            rows.append(
+                [round(shot.time_s * 1e9), *np.round([*pose.translation, *quaternion], 9).tolist()]
+            )
         write_table(scratch / POSES, _COLUMNS, rows)
         lens = {name: float(getattr(camera, name)) for name in ("fx", "fy", "cx", "cy")}
-        (scratch / CAMERA).write_text(yaml.safe_dump(lens | {"width": camera.width, "height": camera.height}))
+        (scratch / CAMERA).write_text(
+            yaml.safe_dump(lens | {"width": camera.width, "height": camera.height})
+        )

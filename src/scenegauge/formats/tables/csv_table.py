@@ -16,7 +16,8 @@ from scenegauge.core.limits import GIGABYTE
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_LINES = 20
 _MAX_HEAD_CHARACTERS = 128_000  # `csv` refuses a longer cell
-_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$|#+$)")  # not a spreadsheet's error value, such as #REF!
+# Not a spreadsheet's error value, such as #REF!.
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$|#+$)")
 _PLAIN_DECIMAL_COMMA = re.compile(r'"-?(0,\d+|\d+,(\d\d?|\d{4,}))"')  # cannot be a thousands mark
 _DECIMAL_POINT = re.compile(r'(^|[,"])-?\d+\.\d+([,"]|$)', re.MULTILINE)
 _BLANKS = " \t\xa0\u200b\ufeff"
@@ -47,7 +48,9 @@ class TableRow:
     def whole(self, column: str) -> int:
         value = self.number(column)
         if not value.is_integer() or abs(value) > 2**53:
-            raise self.error(f"{column} is {self.text(column)[:40]!r}, but a whole number is needed")
+            raise self.error(
+                f"{column} is {self.text(column)[:40]!r}, but a whole number is needed"
+            )
         return int(value)
 
     def error(self, cause: str) -> InputError:
@@ -83,7 +86,10 @@ def _find_header(text: str, required: Sequence[str], path: Path) -> TableHeader:
         if not missing:
             return header
         least_missing = min(least_missing, missing, key=len)
-    raise InputError(path, f"has no header with the column{'s' * (len(least_missing) > 1)} {', '.join(least_missing)}")
+    raise InputError(
+        path,
+        f"has no header with the column{'s' * (len(least_missing) > 1)} {', '.join(least_missing)}",
+    )
 
 
 def read_table(path: Path, required: Sequence[str], limit: int = GIGABYTE) -> Iterator[TableRow]:
@@ -92,8 +98,12 @@ def read_table(path: Path, required: Sequence[str], limit: int = GIGABYTE) -> It
     found = _find_header(text, required, path)
     start = found.line
     separator = found.separator
-    decimal_comma = separator != "," or bool(_PLAIN_DECIMAL_COMMA.search(text) and not _DECIMAL_POINT.search(text))
-    reader = csv.reader(io.StringIO(text.split("\n", start)[-1]), delimiter=separator, skipinitialspace=True)
+    decimal_comma = separator != "," or bool(
+        _PLAIN_DECIMAL_COMMA.search(text) and not _DECIMAL_POINT.search(text)
+    )
+    reader = csv.reader(
+        io.StringIO(text.split("\n", start)[-1]), delimiter=separator, skipinitialspace=True
+    )
     try:
         header = [column_name(cell) for cell in next(reader)]
         for name in required:
@@ -105,7 +115,9 @@ def read_table(path: Path, required: Sequence[str], limit: int = GIGABYTE) -> It
             if not any(cells) or _COMMENT.match(cells[0]) or cells == header:
                 continue
             if any(cells[len(header) :]):
-                raise InputError(path, f"has {len(cells)} cells, but the header names {len(header)}", line)
+                raise InputError(
+                    path, f"has {len(cells)} cells, but the header names {len(header)}", line
+                )
             yield TableRow(path, line, dict(zip(header, cells, strict=False)), decimal_comma)
     except csv.Error as error:
         raise InputError(path, f"is not a CSV table: {error}", start + reader.line_num) from None

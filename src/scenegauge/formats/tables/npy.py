@@ -43,7 +43,10 @@ def parse_numbers(data: bytes, path: Path | str) -> NDArray[Any]:
     if dtype.kind not in "iuf" or len(shape) > 32 or not all(0 <= side < 1 << 40 for side in shape):
         raise InputError(path, f"holds {dtype} of shape {shape}, but an array of numbers is needed")
     if math.prod(shape) * dtype.itemsize > len(data) - header.size:
-        raise InputError(path, f"is cut short: it cannot hold the array of shape {shape} that its header declares")
+        raise InputError(
+            path,
+            f"is cut short: it cannot hold the array of shape {shape} that its header declares",
+        )
     return np.frombuffer(data, dtype, math.prod(shape), header.size).reshape(
         shape, order="F" if header.by_columns else "C"
     )

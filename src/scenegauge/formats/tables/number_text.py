@@ -20,7 +20,10 @@ _WINDOWS_NOT_FINITE = re.compile(r"[-+]?(1\.#\w+|nan\(\w*\))", re.IGNORECASE)
 def word_rows(path: Path) -> list[tuple[int, list[str]]]:
     """Numbered lines cut at blanks, commas or semicolons. Blank lines and `#` comments are passed over."""
     lines = enumerate(read_text(path, MAX_TEXT_BYTES).split("\n"), 1)
-    rows = ((number, _SEPARATORS.sub(" ", re.sub(r"(^|\s)#.*", "", line)).split()) for number, line in lines)
+    rows = (
+        (number, _SEPARATORS.sub(" ", re.sub(r"(^|\s)#.*", "", line)).split())
+        for number, line in lines
+    )
     return [row for row in rows if row[1]]
 
 
@@ -47,16 +50,22 @@ def read_numbers(path: Path) -> list[float]:
     return [number for line, words in word_rows(path) for number in to_numbers(words, path, line)]
 
 
-def pose_or_lost(numbers: list[float] | FloatArray, path: Path, place: str | int | None = None) -> Pose | None:
+def pose_or_lost(
+    numbers: list[float] | FloatArray, path: Path, place: str | int | None = None
+) -> Pose | None:
     """A pose from a 4x4 or 3x4 matrix; None for lost tracking, which is written as infinities, NaN or zeros."""
     values = np.asarray(numbers, np.float64).ravel()
     if len(values) not in (12, 16):
-        raise InputError(path, f"a pose has {len(values)} numbers, expected 16 (a 4x4 matrix) or 12", place)
+        raise InputError(
+            path, f"a pose has {len(values)} numbers, expected 16 (a 4x4 matrix) or 12", place
+        )
     if not np.isfinite(values).all() or not values[:12].any():
         return None
     pose = Pose.from_matrix(values)
     if len(values) == 16 and np.abs(values[12:15]).max() > 1e-3:
-        raise InputError(path, "a pose's last row is not 0 0 0 1; matrices are read row by row", place)
+        raise InputError(
+            path, "a pose's last row is not 0 0 0 1; matrices are read row by row", place
+        )
     if not pose.is_rigid():
         raise InputError(path, "a pose is not a rotation and a shift: it scales or mirrors", place)
     return pose
@@ -64,7 +73,10 @@ def pose_or_lost(numbers: list[float] | FloatArray, path: Path, place: str | int
 
 def pose_from_quaternion(wxyz: list[float], translation: list[float]) -> Pose | None:
     """None if a value is not finite or the quaternion is far from unit length."""
-    if not all(abs(value) < 1e12 for value in (*wxyz, *translation)) or not 0.9 < np.linalg.norm(wxyz) < 1.1:
+    if (
+        not all(abs(value) < 1e12 for value in (*wxyz, *translation))
+        or not 0.9 < np.linalg.norm(wxyz) < 1.1
+    ):
         return None
     w, x, y, z = np.divide(wxyz, np.linalg.norm(wxyz))
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
@@ -83,7 +95,9 @@ def bulk_numbers(body: bytes, path: Path, first_line: int) -> FloatArray:
         pass
     for word in re.finditer(rb"\S+", body):
         if to_number(text := word[0][:40].decode(errors="replace")) is None:
-            raise InputError(path, f"{text!r} is not a number", first_line + body.count(b"\n", 0, word.start()))
+            raise InputError(
+                path, f"{text!r} is not a number", first_line + body.count(b"\n", 0, word.start())
+            )
     raise InputError(path, "holds numbers in a spelling that cannot be read")
 
 

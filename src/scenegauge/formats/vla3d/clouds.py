@@ -19,7 +19,9 @@ _MAX_ARRAY_BYTES = 256 << 20
 
 def load_array(path: Path) -> np.ndarray:
     try:
-        return np.lib.format.read_array(io.BytesIO(read_bytes(path, _MAX_ARRAY_BYTES)), allow_pickle=False)
+        return np.lib.format.read_array(
+            io.BytesIO(read_bytes(path, _MAX_ARRAY_BYTES)), allow_pickle=False
+        )
     except (ValueError, EOFError, OSError, MemoryError) as error:
         raise InputError(path, f"is not a NumPy array that can be read ({error})") from None
 
@@ -28,7 +30,9 @@ def read_split(path: Path) -> IntArray:
     """(N, 2): each run's id and the index at which it ends. Ids come in any order, and may repeat."""
     runs = load_array(path)
     if runs.ndim != 2 or runs.shape[1] != 2 or runs.dtype.kind not in "iu":
-        raise InputError(path, "must hold whole numbers in two columns: an id, and the end of its points")
+        raise InputError(
+            path, "must hold whole numbers in two columns: an id, and the end of its points"
+        )
     runs = runs.astype(np.int64)
     backwards = np.flatnonzero(np.diff(runs[:, 1], prepend=0) < 0)
     if len(backwards):
@@ -83,7 +87,9 @@ def write_cloud(folder: Path, prefix: str, cloud: LabelledMesh, graph: SceneGrap
     """The vertices, sorted by region and then by object, and both split arrays."""
     present, codes = np.unique(cloud.instance_ids, return_inverse=True)
     known = graph.object_by_id
-    regions = np.array([known[key].region if key in known else NO_INSTANCE for key in present.tolist()])[codes]
+    regions = np.array(
+        [known[key].region if key in known else NO_INSTANCE for key in present.tolist()]
+    )[codes]
     order = np.lexsort((cloud.instance_ids, regions))
     points = np.empty(len(order), [("xyz", "<f4", 3), ("rgb", "u1", 3)])
     points["xyz"] = cloud.vertices[order]
@@ -91,8 +97,16 @@ def write_cloud(folder: Path, prefix: str, cloud: LabelledMesh, graph: SceneGrap
         points["rgb"] = 160
     else:
         points["rgb"] = cloud.colors[order]
-    fields = [f"property float {axis}" for axis in "xyz"] + [f"property uchar {c}" for c in ("red", "green", "blue")]
-    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(order)}", *fields, "end_header\n"]
+    fields = [f"property float {axis}" for axis in "xyz"] + [
+        f"property uchar {c}" for c in ("red", "green", "blue")
+    ]
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        f"element vertex {len(order)}",
+        *fields,
+        "end_header\n",
+    ]
     write_bytes(folder / f"{prefix}{CLOUD}", "\n".join(header).encode() + points.tobytes())
     write_array(folder / f"{prefix}{OBJECT_SPLIT}", _runs(cloud.instance_ids[order]))
     write_array(folder / f"{prefix}{REGION_SPLIT}", _runs(regions[order]))

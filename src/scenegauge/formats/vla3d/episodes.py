@@ -13,7 +13,14 @@ from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.rooms.trajectory import POSES
 from scenegauge.formats.vla3d.clouds import load_array, write_array
-from scenegauge.scene.graph import MAX_COORDINATE_M, GraphObject, SceneGraph, Vector, fitted_region, vector
+from scenegauge.scene.graph import (
+    MAX_COORDINATE_M,
+    GraphObject,
+    SceneGraph,
+    Vector,
+    fitted_region,
+    vector,
+)
 
 TRAJECTORY = "trajectory"
 SCENE = "scene"
@@ -98,14 +105,24 @@ def read_episodes(scene_folder: Path) -> Iterator[tuple[SearchEpisode, Path]]:
         except ScenegaugeError as error:
             raise InputError(manifest, str(error)) from None
         episode = read_typed(folder / METADATA, SearchEpisode)
-        if episode.episode_id != listed.episode_id or not np.all(np.abs(episode.target_xyz) < MAX_COORDINATE_M):
-            raise InputError(folder / METADATA, f"needs the episode_id {listed.episode_id!r} and a finite target_xyz")
+        if episode.episode_id != listed.episode_id or not np.all(
+            np.abs(episode.target_xyz) < MAX_COORDINATE_M
+        ):
+            raise InputError(
+                folder / METADATA,
+                f"needs the episode_id {listed.episode_id!r} and a finite target_xyz",
+            )
         yield episode, folder
 
 
 def read_surface(folder: Path) -> FloatArray:
     points = load_array(folder / SURFACE)
-    if points.ndim != 2 or points.shape[1] != 3 or points.dtype.kind != "f" or not np.isfinite(points).all():
+    if (
+        points.ndim != 2
+        or points.shape[1] != 3
+        or points.dtype.kind != "f"
+        or not np.isfinite(points).all()
+    ):
         raise InputError(folder / SURFACE, "must hold finite x, y and z in three columns")
     return points
 
@@ -121,23 +138,32 @@ def read_episode_graph(folder: Path, scene: str) -> SceneGraph:
                 region=thing.region_id,
                 nyu40_label=thing.nyu40_label,
                 center=thing.position,
-                size=vector(np.subtract(thing.bbox[3:], thing.bbox[:3]) if thing.bbox else np.zeros(3)),
+                size=vector(
+                    np.subtract(thing.bbox[3:], thing.bbox[:3]) if thing.bbox else np.zeros(3)
+                ),
             )
             for thing in raw.objects
         ]
         names = {thing.region: "room" for thing in objects}
         names |= {region.id: region.label for region in raw.regions if region.id in names}
-        regions = (fitted_region([o for o in objects if o.region == key], key, name) for key, name in names.items())
+        regions = (
+            fitted_region([o for o in objects if o.region == key], key, name)
+            for key, name in names.items()
+        )
         return SceneGraph(id=scene, objects=tuple(objects), regions=tuple(regions))
     except ValueError as error:
         raise InputError(folder / GRAPH, str(error)) from None
 
 
-def write_episode(scene_folder: Path, episode: SearchEpisode, graph: SceneGraph, surface: FloatArray) -> None:
+def write_episode(
+    scene_folder: Path, episode: SearchEpisode, graph: SceneGraph, surface: FloatArray
+) -> None:
     """`graph` is without the target."""
     folder = episode_folder(scene_folder, episode.scene_id, episode.episode_id)
     objects = [
-        _EpisodeObject(o.id, o.own_label, o.center, o.bounds().ravel().tolist(), o.region, o.nyu40_label)
+        _EpisodeObject(
+            o.id, o.own_label, o.center, o.bounds().ravel().tolist(), o.region, o.nyu40_label
+        )
         for o in graph.objects
     ]
     write_json(folder / METADATA, episode)
@@ -150,4 +176,7 @@ def write_episode(scene_folder: Path, episode: SearchEpisode, graph: SceneGraph,
 
 
 def write_manifest(scene_folder: Path, episodes: Sequence[SearchEpisode]) -> None:
-    write_json(scene_folder / EPISODES / "manifest.json", [_ListedEpisode(e.episode_id, e.scene_id) for e in episodes])
+    write_json(
+        scene_folder / EPISODES / "manifest.json",
+        [_ListedEpisode(e.episode_id, e.scene_id) for e in episodes],
+    )

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from scenegauge.core.errors import InputError
 
-DATASETS = ("Unity", "3RScan", "ARKitScenes", "HM3D", "Matterport", "Scannet")  # the order of the canonical pool
+# The order of the canonical pool.
+DATASETS = ("Unity", "3RScan", "ARKitScenes", "HM3D", "Matterport", "Scannet")
 OBJECTS = "object_result.csv"
 REGIONS = "region_result.csv"
 GRAPH = "scene_graph.json"
@@ -24,7 +25,9 @@ class SceneFolder:
 
     def find(self, suffix: str) -> Path | None:
         """The file, plain or compressed, with or without the scene's id in front."""
-        names = (f"{prefix}{suffix}{packed}" for prefix in (f"{self.id}_", "") for packed in _PACKED)
+        names = (
+            f"{prefix}{suffix}{packed}" for prefix in (f"{self.id}_", "") for packed in _PACKED
+        )
         return next((self.path / name for name in names if (self.path / name).is_file()), None)
 
     def need(self, suffix: str) -> Path:
@@ -41,13 +44,17 @@ class SceneFolder:
 
 
 def _folder(path: Path) -> SceneFolder:
-    dataset = next((name for name in DATASETS if name.lower() == path.parent.name.lower()), path.parent.name)
+    dataset = next(
+        (name for name in DATASETS if name.lower() == path.parent.name.lower()), path.parent.name
+    )
     return SceneFolder(path, dataset, path.name)
 
 
 def _children(path: Path) -> list[Path]:
     try:
-        return sorted((child for child in path.iterdir() if child.is_dir()), key=lambda child: child.name)
+        return sorted(
+            (child for child in path.iterdir() if child.is_dir()), key=lambda child: child.name
+        )
     except OSError as error:
         raise InputError(path, f"cannot be listed: {error.strerror}") from error
 
@@ -77,5 +84,7 @@ def find_scene_folders(path: Path) -> list[SceneFolder]:
         return [_folder(child) for child in _children(path)]
     children = _children(path)
     filled = [child for child in children if _is_dataset(child)]
-    datasets = [child for child in children if child in filled or (filled and child.name in DATASETS)]
+    datasets = [
+        child for child in children if child in filled or (filled and child.name in DATASETS)
+    ]
     return [_folder(scene) for dataset in datasets for scene in _children(dataset)]

@@ -54,7 +54,9 @@ def _heading(corners: list[Vector]) -> float:
 
 def _object(raw: _ObjectRecord, region: int) -> GraphObject:
     colors = zip(raw.color_labels, raw.color_percentages, raw.color_vals, strict=False)
-    nyu_id, nyu40_id = (-1 if value in ("", "_") else int(value) for value in (raw.nyu_id, raw.nyu40_id))
+    nyu_id, nyu40_id = (
+        -1 if value in ("", "_") else int(value) for value in (raw.nyu_id, raw.nyu40_id)
+    )
     return GraphObject(
         id=int(raw.object_id),
         region=region,
@@ -86,7 +88,9 @@ def read_graph_file(path: Path, scene_id: str) -> SceneGraph:
             size = vector(math.dist(corners[1], corners[other]) for other in (0, 2, 5))
             center = vector(np.mean(corners, axis=0))
             name = str(raw.region_name)
-            regions.append(Region(id=int(key), name=name, center=center, size=size, heading=_heading(corners)))
+            regions.append(
+                Region(id=int(key), name=name, center=center, size=size, heading=_heading(corners))
+            )
             for thing in raw.objects:
                 place = f"object {thing.object_id}"
                 objects.append(_object(thing, int(key)))
@@ -132,7 +136,10 @@ def _relationships(relations: Relations) -> JsonObject:
         name: {str(anchor): list(map(str, ids)) for anchor, ids in by_anchor.items()}
         for name, by_anchor in relations.targets.items()
     }
-    between = {str(target): [list(map(str, pair)) for pair in pairs] for target, pairs in relations.between.items()}
+    between = {
+        str(target): [list(map(str, pair)) for pair in pairs]
+        for target, pairs in relations.between.items()
+    }
     return lists | {"between": between, "beside": {}}
 
 

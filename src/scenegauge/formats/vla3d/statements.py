@@ -44,10 +44,14 @@ def read_statements(path: Path) -> Iterator[Statement]:
             for raw in annotations if isinstance(annotations, list) else ():
                 try:
                     target = _mention(raw.target_index, raw.target_color_used, raw.target_size_used)
-                    anchors = tuple(_mention(a.index, a.color_used, a.size_used) for a in raw.anchors.values())
+                    anchors = tuple(
+                        _mention(a.index, a.color_used, a.size_used) for a in raw.anchors.values()
+                    )
                     statement = Statement(text, int(region), raw.relation, target, anchors)
                 except ValueError:
-                    raise InputError(path, "an id is not a whole number", f"region {region}, {text!r}") from None
+                    raise InputError(
+                        path, "an id is not a whole number", f"region {region}, {text!r}"
+                    ) from None
                 yield statement
 
 
@@ -77,7 +81,9 @@ def _anchor_record(mention: Mention, graph: SceneGraph) -> JsonObject:
 def _annotation(statement: Statement, graph: SceneGraph) -> JsonObject:
     target = graph.object_by_id[statement.target.id]
     (color, size) = _words(statement.target)
-    rivals = [o for o in graph.members[target.region] if o.label == target.label and o.id != target.id]
+    rivals = [
+        o for o in graph.members[target.region] if o.label == target.label and o.id != target.id
+    ]
     kinds = {"between": "ternary", "closest": "ordered", "farthest": "ordered"}
     return {
         "target_index": str(target.id),
@@ -90,7 +96,10 @@ def _annotation(statement: Statement, graph: SceneGraph) -> JsonObject:
         "distractor_ids": [str(rival.id) for rival in rivals],
         "relation": statement.relation,
         "relation_type": kinds.get(statement.relation, "binary"),
-        "anchors": {f"anchor_{k + 1}": _anchor_record(anchor, graph) for k, anchor in enumerate(statement.anchors)},
+        "anchors": {
+            f"anchor_{k + 1}": _anchor_record(anchor, graph)
+            for k, anchor in enumerate(statement.anchors)
+        },
     }
 
 
@@ -98,7 +107,8 @@ def write_statements(path: Path, graph: SceneGraph, statements: Iterable[Stateme
     """The first edition's layout."""
     regions: dict[str, JsonObject] = {str(region.id): {} for region in graph.regions}
     for statement in statements:
-        regions[str(statement.region)].setdefault(statement.text, []).append(_annotation(statement, graph))
+        by_text = regions[str(statement.region)]
+        by_text.setdefault(statement.text, []).append(_annotation(statement, graph))
     for region in graph.regions:
         regions[str(region.id)]["region"] = region.name
     write_json(path, {"scene_name": graph.id, "regions": regions}, indent=0)

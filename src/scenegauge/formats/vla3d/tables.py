@@ -16,13 +16,19 @@ _OBJECT_COLUMNS = (
 )
 _COLOR_PARTS = ("r", "g", "b", "scheme", "scheme_percentage", "scheme_average_dist")
 _REGION_COLUMNS = ("region_id", "region_label", *(f"region_bbox_{name}" for name in _BOX))
-_NOT_IN_GRAPH = frozenset({"void", "unknown", "nyu40class", "otherprop", "otherfurniture", "otherstructure"})
+_NOT_IN_GRAPH = frozenset(
+    {"void", "unknown", "nyu40class", "otherprop", "otherfurniture", "otherstructure"}
+)
 _ABSENT = ("", "_")
 
 
 def _box(row: TableRow, prefix: str) -> JsonObject:
     values = [row.number(f"{prefix}_bbox_{name}") for name in _BOX]
-    box: JsonObject = {"center": vector(values[:3]), "size": vector(values[3:6]), "heading": values[6]}
+    box: JsonObject = {
+        "center": vector(values[:3]),
+        "size": vector(values[3:6]),
+        "heading": values[6],
+    }
     try:
         UprightBox(**box)
     except ValueError as error:
@@ -42,7 +48,9 @@ def _objects(path: Path) -> Iterator[GraphObject]:
     for row in read_table(path, _OBJECT_COLUMNS):
         if row.whole("region_id") == -1 or row.text("nyu_label") in _NOT_IN_GRAPH:
             continue
-        nyu_id, nyu40_id = (-1 if row.text(name) in _ABSENT else row.whole(name) for name in ("nyu_id", "nyu40_id"))
+        nyu_id, nyu40_id = (
+            -1 if row.text(name) in _ABSENT else row.whole(name) for name in ("nyu_id", "nyu40_id")
+        )
         yield GraphObject(
             id=row.whole("object_id"),
             region=row.whole("region_id"),
@@ -71,7 +79,11 @@ def read_tables(folder: SceneFolder) -> SceneGraph:
 
 
 def _object_row(thing: GraphObject) -> list[object]:
-    colors = [cell for color in thing.colors[:3] for cell in (*map(round, color.rgb), color.word, color.share, "_")]
+    colors = [
+        cell
+        for color in thing.colors[:3]
+        for cell in (*map(round, color.rgb), color.word, color.share, "_")
+    ]
     labels = (thing.own_label, thing.nyu_id, thing.nyu40_id, thing.label, thing.nyu40_label)
     box = (*thing.center, *thing.size, thing.heading)
     return [thing.id, thing.region, *labels, *box, "_", *colors, *["_"] * (18 - len(colors))]
@@ -81,5 +93,8 @@ def write_tables(folder: SceneFolder, graph: SceneGraph) -> None:
     colors = [f"object_color_{part}{k}" for k in (1, 2, 3) for part in _COLOR_PARTS]
     header = [*_OBJECT_COLUMNS, "object_front_heading", *colors]
     write_table(folder.target(OBJECTS), header, map(_object_row, graph.objects))
-    regions = ([region.id, region.name, *region.center, *region.size, region.heading] for region in graph.regions)
+    regions = (
+        [region.id, region.name, *region.center, *region.size, region.heading]
+        for region in graph.regions
+    )
     write_table(folder.target(REGIONS), _REGION_COLUMNS, regions)

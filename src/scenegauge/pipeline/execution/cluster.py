@@ -20,21 +20,29 @@ class Cluster:
         scheme, _, place = address.rpartition("://")
         host, _, port = place.rpartition(":")
         if scheme not in ("", "tcp", "tls") or not host or not port.isdigit():
-            raise ScenegaugeError(f"--scheduler needs a host and a port, such as tcp://127.0.0.1:8786, not {address!r}")
+            raise ScenegaugeError(
+                f"--scheduler needs a host and a port, such as tcp://127.0.0.1:8786, not {address!r}"
+            )
         self._address = address
         self._dask = require("distributed", "cluster")
 
     def __enter__(self) -> Self:
         try:
-            self._client = self._dask.Client(self._address, timeout=_CONNECT_S, set_as_default=False)
+            self._client = self._dask.Client(
+                self._address, timeout=_CONNECT_S, set_as_default=False
+            )
         except OSError as error:
-            raise ScenegaugeError(f"no Dask scheduler answers at {self._address}: {error}") from None
+            raise ScenegaugeError(
+                f"no Dask scheduler answers at {self._address}: {error}"
+            ) from None
         return self
 
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def map(self, guard: Callable[[F, A], R], function: F, arguments: Sequence[A]) -> Iterator[tuple[int, R | None]]:
+    def map(
+        self, guard: Callable[[F, A], R], function: F, arguments: Sequence[A]
+    ) -> Iterator[tuple[int, R | None]]:
         """Yield `guard(function, argument)` by position. Dask retries a lost worker's task; None means it gave up."""
         waiting = iter(enumerate(arguments))
         running: dict[Any, int] = {}

@@ -43,7 +43,9 @@ def _replace_folder(made: Path, target: Path) -> None:
         remove_reports(target)
         others = sorted(set(files_below(target)) - set(names))
         if others:
-            warn(f"{target}: {len(others):,} other files, such as {others[0]}, are not of this export and were left")
+            warn(
+                f"{target}: {len(others):,} other files, such as {others[0]}, are not of this export and were left"
+            )
         move_into_place(made, target)
         remove(target / STATE / "written")
         ledger.add(names)
@@ -57,7 +59,9 @@ def _place_media(made: Path, folder: Path, owner: str, overwrite: bool) -> None:
     for name in () if overwrite else names:
         if (folder / name).exists() and not filecmp.cmp(made / name, folder / name, shallow=False):
             raise _taken(folder / name)
-    old = ledger.names().difference(*(other.names() for other in Ledger.all_of(folder) if other != ledger))
+    old = ledger.names().difference(
+        *(other.names() for other in Ledger.all_of(folder) if other != ledger)
+    )
     ledger.add(names)
     delete_files(folder, old - set(names))
     move_into_place(made, folder)
@@ -85,7 +89,9 @@ def _publish(stage: Path, target: Path, overwrite: bool) -> None:
 def staged(target: Path, overwrite: bool, reads: Sequence[Path]) -> Iterator[Path]:
     """Yield a path for the file or folder. That, and any folder beside it, take their place if the block ends well."""
     if any(path.resolve().is_relative_to(target) for path in (*reads, Path.cwd())):
-        raise InputError(target, "holds the source or the working directory; write the export somewhere else")
+        raise InputError(
+            target, "holds the source or the working directory; write the export somewhere else"
+        )
     home = target.with_name(f".exporting-{digest_of(target.name)}")
     stage = home / "stage"
     with locked(home, target):

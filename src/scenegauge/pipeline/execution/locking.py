@@ -17,7 +17,9 @@ def locked(home: Path, output: Path) -> Iterator[None]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        raise ScenegaugeError(f"{output}: another scenegauge command is writing there; wait for it to end") from None
+        raise ScenegaugeError(
+            f"{output}: another scenegauge command is writing there; wait for it to end"
+        ) from None
     try:
         yield
     finally:

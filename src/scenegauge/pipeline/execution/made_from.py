@@ -58,11 +58,15 @@ def differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]
         if isinstance(before, dict) and isinstance(after, dict):
             found += differing(before, after)
         elif before != after:
-            found.append(f"{key} {encode(before).decode()[:60]} against {encode(after).decode()[:60]}")
+            found.append(
+                f"{key} {encode(before).decode()[:60]} against {encode(after).decode()[:60]}"
+            )
     return found
 
 
-def other_request(old: MadeFrom, request: Mapping[str, object], usual: Mapping[str, object]) -> str | None:
+def other_request(
+    old: MadeFrom, request: Mapping[str, object], usual: Mapping[str, object]
+) -> str | None:
     """A setting that `old` lacks is from a later release, and had its `usual` value."""
     if old.command != request["command"]:
         return f"holds the output of `{old.command}`"

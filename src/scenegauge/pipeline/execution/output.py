@@ -44,19 +44,28 @@ class Request:
     """What a command asks of its output folder."""
 
     command: str
-    settings: Mapping[str, object] = field(default_factory=dict)  # all that shapes the output, the inputs aside
+    # All that shapes the output, the inputs aside.
+    settings: Mapping[str, object] = field(default_factory=dict)
     inputs: Mapping[str, Fingerprint] = field(default_factory=dict)
     reads: Sequence[Path] = ()
     # The inputs as release 0.1.0 digested them. None for a command whose work does not go scene by scene.
     released_inputs: Callable[[], Mapping[str, str]] | None = None
-    released_settings: Mapping[str, object] = field(default_factory=dict)  # those that it recorded in another way
-    by_plugin: bool = False  # outside code may write without `atomic_path`, so whatever appears meanwhile is ours
-    usual_settings: Settings | None = None  # the named set, for those that an earlier release did not have
+    # Those that it recorded in another way.
+    released_settings: Mapping[str, object] = field(default_factory=dict)
+    # Outside code may write without `atomic_path`, so whatever appears meanwhile is ours.
+    by_plugin: bool = False
+    # The named set, for those that an earlier release did not have.
+    usual_settings: Settings | None = None
 
     def record(self) -> MadeFrom:
         inputs = {name: each.content for name, each in self.inputs.items()}
         stamps = {name: each.stamp for name, each in self.inputs.items() if each.stamp}
-        return MadeFrom(to_plain({"command": self.command, **self.settings}), inputs, stamps, version=RECORD_VERSION)
+        return MadeFrom(
+            to_plain({"command": self.command, **self.settings}),
+            inputs,
+            stamps,
+            version=RECORD_VERSION,
+        )
 
 
 class OutputFolder:
@@ -76,7 +85,9 @@ class OutputFolder:
         result = self._record.result
         if result is None or result.failures:
             return None
-        return msgspec.structs.replace(result, output=output, notes=[*result.notes, "Already complete."])
+        return msgspec.structs.replace(
+            result, output=output, notes=[*result.notes, "Already complete."]
+        )
 
     def finish(self, result: Result) -> Result:
         self._adopt()
@@ -89,7 +100,9 @@ class OutputFolder:
         return result
 
     def own_files(self) -> set[str]:
-        return set(self._record.outputs).union(*(ledger.names() for ledger in Ledger.all_of(self.path)))
+        return set(self._record.outputs).union(
+            *(ledger.names() for ledger in Ledger.all_of(self.path))
+        )
 
     def discard(self, ledgers: Sequence[Ledger]) -> None:
         """Delete the files of some ledgers, but not those that another lists too."""
@@ -105,7 +118,9 @@ class OutputFolder:
     def _digests(self, names: Iterable[str]) -> dict[str, str]:
         with Fingerprints() as fingerprints:
             return {
-                name: fingerprints.exact(self.path / name) for name in sorted(names) if (self.path / name).is_file()
+                name: fingerprints.exact(self.path / name)
+                for name in sorted(names)
+                if (self.path / name).is_file()
             }
 
     def _adopt(self) -> None:
@@ -122,7 +137,10 @@ class OutputFolder:
         self._remove_partials()
         remove(self.work)
         # The manifest goes first, so that a folder that has one is whole.
-        delete_files(self.path, sorted(self.own_files(), key=lambda name: "/" in name or not name.endswith(".json")))
+        delete_files(
+            self.path,
+            sorted(self.own_files(), key=lambda name: "/" in name or not name.endswith(".json")),
+        )
         remove(self.path / STATE / "written")
         self._record.outputs = {}
 
@@ -178,9 +196,13 @@ class OutputFolder:
         self._record = earlier
         is_whole = self._has_all_outputs(earlier)
         self._remove_partials()
-        doubted = [name for name in asked.inputs if earlier.stamps.get(name) != asked.stamps.get(name)]
+        doubted = [
+            name for name in asked.inputs if earlier.stamps.get(name) != asked.stamps.get(name)
+        ]
         if doubted:
-            warn(f"files of {doubted[0]} that are too large to compare have new times, so the work on them is redone")
+            warn(
+                f"files of {doubted[0]} that are too large to compare have new times, so the work on them is redone"
+            )
         if doubted or earlier.inputs != asked.inputs:
             remove(self.work / "scratch" / "cache")
         if earlier.failures:
@@ -216,12 +238,20 @@ class OutputFolder:
                 raise refusal(self.path, "its items.jsonl was edited after it was written")
         self._adopted.add(names)
         recorded_ns = record_path(self.path).stat().st_mtime_ns
-        is_trusted = released is None or all(each.touched_ns < recorded_ns for each in request.inputs.values())
-        is_whole = earlier.result is not None and not earlier.failures and counted_files(self.path, earlier) is not None
+        is_trusted = released is None or all(
+            each.touched_ns < recorded_ns for each in request.inputs.values()
+        )
+        is_whole = (
+            earlier.result is not None
+            and not earlier.failures
+            and counted_files(self.path, earlier) is not None
+        )
         if is_whole and is_trusted:
             record.result = earlier.result
         elif released is not None:
-            warn(f"{self.path} is from an earlier release, whose record cannot vouch for it, so it is made again")
+            warn(
+                f"{self.path} is from an earlier release, whose record cannot vouch for it, so it is made again"
+            )
             self._clear()
             record.outputs = {}
         else:

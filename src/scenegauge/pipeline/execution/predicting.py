@@ -26,14 +26,18 @@ def _failed(benchmark: Benchmark, ids: Iterable[str], cause: str) -> list[Predic
     return [kind(id=name, status="failed", error=cause) for name in ids]
 
 
-def _answers(benchmark: Benchmark, predictor: Predictor, batch: Sequence[Item]) -> Iterator[Prediction]:
+def _answers(
+    benchmark: Benchmark, predictor: Predictor, batch: Sequence[Item]
+) -> Iterator[Prediction]:
     """Exactly one prediction for each item, whatever the predictor does."""
     waiting = dict.fromkeys(item.id for item in batch)
     cause = "the model gave no prediction"
     try:
         for prediction in predictor.predict(batch):
             if prediction.id not in waiting:
-                raise ValueError(f"a prediction for {prediction.id!r}, which was not asked or is answered already")
+                raise ValueError(
+                    f"a prediction for {prediction.id!r}, which was not asked or is answered already"
+                )
             del waiting[prediction.id]
             yield prediction
     except Exception as error:
@@ -68,7 +72,9 @@ def _in_threads(work: Callable[[threading.Event], None], count: int) -> None:
             raise error
 
 
-def ask_here(benchmark: Benchmark, predictor: Predictor, batches: Iterator[Sequence[Item]], keep: Keep) -> None:
+def ask_here(
+    benchmark: Benchmark, predictor: Predictor, batches: Iterator[Sequence[Item]], keep: Keep
+) -> None:
     """Work through `batches` with `predictor.threads` in flight. After a stop, answers on their way are still kept."""
     lock = threading.Lock()
 
@@ -94,7 +100,11 @@ def _ask_in_worker(
         _own.predictor = suite_of(benchmark).predictor(benchmark, job)
         _own.token = token
     with Ledger(job.output, f"worker-{_PROCESS}-{os.getpid()}").in_use():
-        return [prediction for batch in batches for prediction in _answers(benchmark, _own.predictor, batch)]
+        return [
+            prediction
+            for batch in batches
+            for prediction in _answers(benchmark, _own.predictor, batch)
+        ]
 
 
 def ask_in_workers(
@@ -108,12 +118,19 @@ def ask_in_workers(
     """Each worker makes its own predictor; this process uses the one that it has."""
     _own.predictor = predictor
     _own.token = os.urandom(8).hex()
-    tasks = Deferred(lambda position: list(predictor.batches(benchmark.items_at(scenes[position]))), len(scenes))
+    tasks = Deferred(
+        lambda position: list(predictor.batches(benchmark.items_at(scenes[position]))), len(scenes)
+    )
     try:
-        for position, outcome in workers.map(partial(_ask_in_worker, benchmark, job, _own.token), tasks):
+        for position, outcome in workers.map(
+            partial(_ask_in_worker, benchmark, job, _own.token), tasks
+        ):
             for message in outcome.warnings:
                 warn(message)
             ids = (benchmark.index.ids[row] for row in scenes[position])
-            keep(outcome.value or _failed(benchmark, ids, outcome.error or "the model gave no prediction"))
+            keep(
+                outcome.value
+                or _failed(benchmark, ids, outcome.error or "the model gave no prediction")
+            )
     finally:
         _own.predictor = _own.token = None

@@ -41,8 +41,12 @@ def fingerprint_sources(sources: Sequence[SceneSource]) -> dict[str, Fingerprint
     first: dict[str, SceneSource] = {}
     for source in sources:
         if first.setdefault(source.id, source) is not source:
-            homes = " and ".join(str(each.files[0]) for each in (first[source.id], source) if each.files)
-            raise ScenegaugeError(f"the scene {source.id!r} is given twice, by {homes}; leave one out")
+            homes = " and ".join(
+                str(each.files[0]) for each in (first[source.id], source) if each.files
+            )
+            raise ScenegaugeError(
+                f"the scene {source.id!r} is given twice, by {homes}; leave one out"
+            )
     found = {}
     with Fingerprints() as fingerprints, progress("check inputs", len(sources)) as advance:
         for source in sources:
@@ -62,10 +66,14 @@ def released_digests(sources: Sequence[SceneSource], settings: Settings) -> dict
             return "unreadable"
 
     named = {key: digest(path)[:16] for key, path in named_paths(to_plain(settings)).items()}
-    return {source.id: digest_of([digest(path) for path in source.files]) for source in sources} | named
+    return {
+        source.id: digest_of([digest(path) for path in source.files]) for source in sources
+    } | named
 
 
-def scene_versions(scenes: Mapping[str, Fingerprint], named: Mapping[str, Fingerprint]) -> dict[str, str]:
+def scene_versions(
+    scenes: Mapping[str, Fingerprint], named: Mapping[str, Fingerprint]
+) -> dict[str, str]:
     """Scene -> a digest that changes when its files, or those that the settings name, may have."""
     shared = {key: (each.content, each.stamp) for key, each in named.items()}
     return {scene: digest_of(each.content, each.stamp, shared) for scene, each in scenes.items()}
@@ -113,7 +121,9 @@ def _give_warnings(files: Iterable[Path], told: Collection[str]) -> list[str]:
     for message in messages[:_WARNINGS_SHOWN]:
         warn(message)
     if len(messages) > _WARNINGS_SHOWN:
-        warn(f"and {len(messages) - _WARNINGS_SHOWN} more warnings, listed in the output folder's manifest")
+        warn(
+            f"and {len(messages) - _WARNINGS_SHOWN} more warnings, listed in the output folder's manifest"
+        )
     return messages
 
 

@@ -72,7 +72,10 @@ def record_sources(folder: Path, kind: Kind, sources: Iterable[Path]) -> None:
     pages = [page for page in (folder / f"{kind}.json", folder / f"{kind}.html") if _is_ours(page)]
     with Fingerprints() as fingerprints:
         digests = {page.name: fingerprints.exact(page) for page in pages}
-    write_json(_sources_path(folder, kind), _Sources({_way(home, folder): state_of(home) for home in homes}, digests))
+    write_json(
+        _sources_path(folder, kind),
+        _Sources({_way(home, folder): state_of(home) for home in homes}, digests),
+    )
     for home in homes:
         way = _way(folder, home)
         with suppress(OSError):  # a benchmark that cannot be written to will not be rebuilt either
@@ -82,7 +85,10 @@ def record_sources(folder: Path, kind: Kind, sources: Iterable[Path]) -> None:
 def mark_stale(*sources: Path) -> None:
     """Mark the pages about these benchmarks or runs that no longer describe them."""
     for source in (each.resolve() for each in sources):
-        ways = {".", *(path.read_text(encoding="utf-8") for path in _pointers(source).glob("[0-9a-f]*"))}
+        ways = {
+            ".",
+            *(path.read_text(encoding="utf-8") for path in _pointers(source).glob("[0-9a-f]*")),
+        }
         states: dict[Path, str] = {}
         for way in sorted(ways):
             for kind in get_args(Kind):
@@ -104,7 +110,11 @@ def _check(folder: Path, kind: Kind, states: dict[Path, str]) -> None:
             command = "audit"
             if kind == "report":
                 command = "score"
-            _mark(folder, record, f"{source.name} has changed since this {kind} was written; run `{command}` again")
+            _mark(
+                folder,
+                record,
+                f"{source.name} has changed since this {kind} was written; run `{command}` again",
+            )
             _sources_path(folder, kind).unlink()
             return
 
@@ -118,7 +128,9 @@ def _mark(folder: Path, record: _Sources, reason: str) -> None:
             write_json(page, {"stale": reason, **read_json(page)})
         else:
             banner = f'<div class="card"><span class="tag bad">out of date</span> {escape(reason)}.</div>'
-            write_text(page, page.read_text(encoding="utf-8").replace("<main>", f"<main>{banner}", 1))
+            write_text(
+                page, page.read_text(encoding="utf-8").replace("<main>", f"<main>{banner}", 1)
+            )
     if pages:
         warn(f"{pages[-1]} is marked as out of date: {reason}")
 

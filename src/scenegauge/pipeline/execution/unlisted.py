@@ -51,7 +51,13 @@ _BY_COMMAND = {
     "run": _RUN,
     "train": _MODEL,
 }
-_BY_MANIFEST = {"benchmark": "build", "ingest": "ingest", "synth": "synth", "run": "run", "model": "train"}
+_BY_MANIFEST = {
+    "benchmark": "build",
+    "ingest": "ingest",
+    "synth": "synth",
+    "run": "run",
+    "model": "train",
+}
 _PARTIAL = r"(.+/)?\.partial-[0-9a-f]{12}.*"
 _EXPORTED_MEDIA = r"images/[0-9a-f]{8}/[0-9a-f]{12}\.(jpg|png)|videos/[0-9a-f]{16}\.mp4"
 
@@ -74,13 +80,19 @@ def _named_after_inputs(folder: Path, record: MadeFrom | None, command: str) -> 
 
 
 def _is_of_scene(name: str, record: MadeFrom) -> bool:
-    match = re.fullmatch(r"(?:geometry|videos)/(?:[^/]+/)?([^/]+)\.(?:ply|mp4|mov|mkv|avi|webm|m4v)", name)
+    match = re.fullmatch(
+        r"(?:geometry|videos)/(?:[^/]+/)?([^/]+)\.(?:ply|mp4|mov|mkv|avi|webm|m4v)", name
+    )
     return match is not None and match[1] in record.inputs
 
 
 def unlisted_files(folder: Path, record: MadeFrom | None) -> set[str]:
     """The files of the command that `record`, or else a manifest in the folder, names."""
-    stated = [name for stem, name in _BY_MANIFEST.items() if '"format_version"' in _head(folder / f"{stem}.json")]
+    stated = [
+        name
+        for stem, name in _BY_MANIFEST.items()
+        if '"format_version"' in _head(folder / f"{stem}.json")
+    ]
     if record:
         command = record.command
     else:
@@ -88,7 +100,8 @@ def unlisted_files(folder: Path, record: MadeFrom | None) -> set[str]:
     if command not in _BY_COMMAND:
         return set()
     pattern = re.compile("|".join((*_BY_COMMAND[command], _PARTIAL)))
-    return set(filter(pattern.fullmatch, files_below(folder))) | _named_after_inputs(folder, record, command)
+    matching = set(filter(pattern.fullmatch, files_below(folder)))
+    return matching | _named_after_inputs(folder, record, command)
 
 
 def unlisted_export(folder: Path) -> set[str]:
@@ -105,4 +118,6 @@ def counted_files(folder: Path, record: MadeFrom) -> set[str] | None:
     entries = [folder / name for name in record.written or ()]
     if sum(entry.exists() + sum(1 for _ in entry.rglob("*")) for entry in entries) < record.files:
         return None
-    return {name for name in files_below(folder) if name.partition("/")[0] in (record.written or ())}
+    return {
+        name for name in files_below(folder) if name.partition("/")[0] in (record.written or ())
+    }

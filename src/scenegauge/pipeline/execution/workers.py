@@ -84,7 +84,9 @@ class Workers:
         if count is not None and count < 1:
             raise ScenegaugeError(f"--workers must be at least 1, not {count}")
         if count is not None and scheduler:
-            raise ScenegaugeError("--workers counts local processes, and --scheduler uses none; give one of them")
+            raise ScenegaugeError(
+                "--workers counts local processes, and --scheduler uses none; give one of them"
+            )
         self._count = count
         self._scheduler = scheduler
         self._pool: Any = None
@@ -104,7 +106,9 @@ class Workers:
         if self._scheduler or (self._count or 1) > 1:
             warn(f"{'--scheduler' if self._scheduler else '--workers'} is not used: {reason}")
 
-    def map(self, function: Callable[[A], R], arguments: Sequence[A]) -> Iterator[tuple[int, Attempt[R]]]:
+    def map(
+        self, function: Callable[[A], R], arguments: Sequence[A]
+    ) -> Iterator[tuple[int, Attempt[R]]]:
         """Yield each argument's position and attempt, as they finish."""
         if self._cluster is not None:
             for position, outcome in self._cluster.map(attempt, function, arguments):
@@ -121,7 +125,9 @@ class Workers:
         yield from self._map_in_pool(function, arguments, suspects, lost, 1)
         yield from ((position, Attempt(None, _LOST)) for position in lost)
 
-    def map_in_order(self, function: Callable[[A], R], arguments: Sequence[A]) -> Iterator[Attempt[R]]:
+    def map_in_order(
+        self, function: Callable[[A], R], arguments: Sequence[A]
+    ) -> Iterator[Attempt[R]]:
         early: dict[int, Attempt[R]] = {}
         due = 0
         for position, outcome in self.map(function, arguments):
@@ -150,13 +156,20 @@ class Workers:
                     return
 
     def _map_in_pool(
-        self, function: Callable[[A], R], arguments: Sequence[A], waiting: deque[int], lost: deque[int], window: int
+        self,
+        function: Callable[[A], R],
+        arguments: Sequence[A],
+        waiting: deque[int],
+        lost: deque[int],
+        window: int,
     ) -> Iterator[tuple[int, Attempt[R]]]:
         running: dict[Future[Attempt[R]], int] = {}
         while waiting or running:
             try:
                 while waiting and len(running) < window:
-                    running[self._started_pool().submit(attempt, function, arguments[waiting[0]])] = waiting[0]
+                    running[
+                        self._started_pool().submit(attempt, function, arguments[waiting[0]])
+                    ] = waiting[0]
                     waiting.popleft()
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     outcome = future.result()
@@ -171,7 +184,10 @@ class Workers:
             from loky import ProcessPoolExecutor
 
             self._pool = ProcessPoolExecutor(
-                self._count or _cores(), initializer=start_worker, initargs=(os.getpid(),), env=ONE_THREAD
+                self._count or _cores(),
+                initializer=start_worker,
+                initargs=(os.getpid(),),
+                env=ONE_THREAD,
             )
         return self._pool
 

@@ -44,7 +44,9 @@ class _Heap:
 
     def add(self, points: FloatArray) -> None:
         np.maximum.at(self._heights, self._cells(points), points[:, 2])
-        self._heights = np.asarray(cv2.morphologyEx(self._heights, cv2.MORPH_CLOSE, np.ones((2, 2))), np.float32)
+        self._heights = np.asarray(
+            cv2.morphologyEx(self._heights, cv2.MORPH_CLOSE, np.ones((2, 2))), np.float32
+        )
 
 
 def _yaw(rng: Generator) -> Rotation:
@@ -61,8 +63,12 @@ def _drop(vertices: FloatArray, heap: _Heap, spread: float, rng: Generator) -> P
         angle = rng.uniform(0, 2 * np.pi)
         shift = spread * rng.uniform(0.6, 1) * np.array([np.cos(angle), np.sin(angle), 0])
         for tilt in (0, 0.35, 0.7):  # leaning on the middle of the pile
-            rotation = (Rotation.from_rotvec(tilt * np.array([-np.sin(angle), np.cos(angle), 0])) * lying).as_matrix()
-            tries.append((heap.lift(vertices[::7] @ rotation.T + shift), number, tilt, rotation, shift))
+            rotation = (
+                Rotation.from_rotvec(tilt * np.array([-np.sin(angle), np.cos(angle), 0])) * lying
+            ).as_matrix()
+            tries.append(
+                (heap.lift(vertices[::7] @ rotation.T + shift), number, tilt, rotation, shift)
+            )
     return Pose(*min(tries, key=lambda each: each[:3])[3:])
 
 
@@ -72,11 +78,14 @@ def arrange(things: Sequence[ObjectModel], strength: float, rng: Generator) -> A
     placed = list[FloatArray]()
     for thing in things:
         vertices = thing.mesh.vertices
-        levels = Deformation(vertices, thing.mesh.faces, rng).at(np.linspace(0, strength, LEVELS + 1))
+        deformation = Deformation(vertices, thing.mesh.faces, rng)
+        levels = deformation.at(np.linspace(0, strength, LEVELS + 1))
         if len(things) == 1:
             world_from_thing = Pose(_yaw(rng).as_matrix(), np.zeros(3))
         else:
-            world_from_thing = _drop(vertices, heaps[0], max(0.55 * np.sqrt(len(things)), 1.2) if placed else 0.3, rng)
+            world_from_thing = _drop(
+                vertices, heaps[0], max(0.55 * np.sqrt(len(things)), 1.2) if placed else 0.3, rng
+            )
         levels = world_from_thing.apply(levels)
         for heap, points in zip(heaps, levels, strict=True):
             points[:, 2] += heap.lift(points)
@@ -84,7 +93,10 @@ def arrange(things: Sequence[ObjectModel], strength: float, rng: Generator) -> A
         placed.append(levels)
     return Arrangement(
         joined([thing.mesh for thing in things]),
-        np.concatenate(placed, axis=1).astype(np.float32).astype(np.float64),  # exactly as the files keep them
+        # Exactly as the files keep them.
+        np.concatenate(placed, axis=1).astype(np.float32).astype(np.float64),
         np.concatenate([thing.truth_uv for thing in things]),
-        np.repeat(np.arange(len(things)) + BACKGROUND_ID + 1, [len(thing.mesh.faces) for thing in things]),
+        np.repeat(
+            np.arange(len(things)) + BACKGROUND_ID + 1, [len(thing.mesh.faces) for thing in things]
+        ),
     )

@@ -32,11 +32,22 @@ def _decorate(patch: Image, inks: list[Rgb], rng: Generator) -> None:
             font = _FONTS[rng.integers(3)]
             scale = 0.9 * width / cv2.getTextSize(word, font, 1, 2)[0][0]
             origin = width // 20, int(height * (row + 0.75) / lines)
-            cv2.putText(patch, word, origin, font, min(scale, height / lines / 32), ink, 2, cv2.LINE_AA)
+            cv2.putText(
+                patch, word, origin, font, min(scale, height / lines / 32), ink, 2, cv2.LINE_AA
+            )
     elif kind == "text":
         step = int(rng.integers(13, 22))
         for y in range(step, height, step):
-            cv2.putText(patch, _words(rng, width // 40 + 1), (5, y), _FONTS[0], step / 36, ink, 1, cv2.LINE_AA)
+            cv2.putText(
+                patch,
+                _words(rng, width // 40 + 1),
+                (5, y),
+                _FONTS[0],
+                step / 36,
+                ink,
+                1,
+                cv2.LINE_AA,
+            )
     elif kind == "picture":
         mixture = np.dstack([fractal_noise(rng, width, height, 3, 0.7) for _ in range(2)])
         patch[:] = as_image(np.array(inks)[2] + np.tanh(2 * mixture) @ rng.normal(45, 25, (2, 3)))
@@ -65,11 +76,17 @@ def _lay_out(patch: Image, inks: list[Rgb], rng: Generator) -> None:
 def label(rng: Generator, side: int = 768) -> Image:
     """Panels of invented words, emblems and pictures in one scheme of colours."""
     hue = rng.random()
-    inks = [hsv_color(hue, 0.6, 0.14), hsv_color(hue, 0.85, 0.55), hsv_color(hue + rng.uniform(0.05, 0.5), 0.75, 0.85)]
+    inks = [
+        hsv_color(hue, 0.6, 0.14),
+        hsv_color(hue, 0.85, 0.55),
+        hsv_color(hue + rng.uniform(0.05, 0.5), 0.75, 0.85),
+    ]
     inks += [hsv_color(hue, 0.55, 0.9), hsv_color(hue + 0.1, 0.08, 0.96)]
     image = np.zeros((side, side, 3), np.uint8)
     _lay_out(image, inks, rng)
-    return as_image(image.astype(np.float32) * (1 + 0.035 * fractal_noise(rng, side, side, 12, 0.8))[..., None])
+    return as_image(
+        image.astype(np.float32) * (1 + 0.035 * fractal_noise(rng, side, side, 12, 0.8))[..., None]
+    )
 
 
 def ground(rng: Generator, side: int = 768) -> Image:
@@ -78,7 +95,9 @@ def ground(rng: Generator, side: int = 768) -> Image:
     kind = rng.integers(4)
     shade = 1 + 0.13 * fractal_noise(rng, side, side, 6, rng.uniform(0.75, 1.0))
     if kind == 1:
-        for x, y, radius, tone in rng.uniform((0, 0, 1, 0.55), (side, side, 6, 1.4), (3000, 4)).tolist():
+        for x, y, radius, tone in rng.uniform(
+            (0, 0, 1, 0.55), (side, side, 6, 1.4), (3000, 4)
+        ).tolist():
             cv2.circle(shade, (int(x), int(y)), int(radius), (tone,), -1)
     elif kind >= 2:
         high = side // int(rng.choice([8, 12, 16]))
@@ -106,5 +125,7 @@ def skyline(rng: Generator, width: int = 1024, height: int = 192) -> Image:
         if is_town:
             ridge = np.repeat(top + rng.normal(0, 0.06, width // 16), 16)
         below = down[..., 0] > ridge
-        image[below] = (1 + 0.12 * grain[below, None]) * hsv_color(hue, 0.15 if is_town else 0.9 - value, value)
+        image[below] = (1 + 0.12 * grain[below, None]) * hsv_color(
+            hue, 0.15 if is_town else 0.9 - value, value
+        )
     return as_image(image)

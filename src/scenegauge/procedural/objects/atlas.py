@@ -32,7 +32,8 @@ def _shared_share(uv: FloatArray) -> float:
     points = np.column_stack([uv.reshape(-1, 2), np.ones(3 * len(uv))])
     faces = np.arange(len(points), dtype=np.int32).reshape(-1, 3)
     owners = []
-    camera = Camera(_GRID, _GRID, _GRID, _GRID, -0.4837, -0.5219)  # off the round numbers that edges run along
+    # Off the round numbers that edges run along.
+    camera = Camera(_GRID, _GRID, _GRID, _GRID, -0.4837, -0.5219)
     for order in (1, -1):
         points[:, :] /= points[:, 2:]
         points *= np.repeat(np.linspace(1, 2, len(uv))[::order], 3)[:, None]
@@ -104,11 +105,14 @@ def unwrapped(corners: FloatArray) -> FloatArray | None:
     normals = face_normals(corners)
     ways = np.vstack([np.eye(3), -np.eye(3)])
     facing = normals @ ways.T / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
-    adjacency = coo_array((np.ones(2 * len(first)), (np.r_[first, second], np.r_[second, first])), (count, count))
+    adjacency = coo_array(
+        (np.ones(2 * len(first)), (np.r_[first, second], np.r_[second, first])), (count, count)
+    )
     smooth = facing
     for _ in range(6):  # a rough scan would otherwise fall into thousands of charts
         smooth = (smooth + adjacency @ smooth) / 4
-    way = np.where((facing > 0.3) | ~facing.any(axis=1, keepdims=True), smooth, -np.inf).argmax(axis=1)
+    is_allowed = (facing > 0.3) | ~facing.any(axis=1, keepdims=True)
+    way = np.where(is_allowed, smooth, -np.inf).argmax(axis=1)
     alike = way[first] == way[second]
     links = coo_array((np.ones(alike.sum()), (first[alike], second[alike])), (count, count))
     charts, chart = connected_components(links, directed=False)

@@ -40,16 +40,22 @@ class Viewpoint:
 
 
 def square_camera(side: int) -> Camera:
-    return Camera(side, side, side * _FOCAL_PER_SIDE, side * _FOCAL_PER_SIDE, (side - 1) / 2, (side - 1) / 2)
+    return Camera(
+        side, side, side * _FOCAL_PER_SIDE, side * _FOCAL_PER_SIDE, (side - 1) / 2, (side - 1) / 2
+    )
 
 
-def _lighting(rng: Generator, azimuth_rad: float, dimming: float, shadowed: tuple[FloatArray, float]) -> Lighting:
+def _lighting(
+    rng: Generator, azimuth_rad: float, dimming: float, shadowed: tuple[FloatArray, float]
+) -> Lighting:
     elevation = rng.uniform(0.5, 1.1)
     warmth = rng.normal(0, 0.07 if dimming == 1 else 0.16)
     tint = np.array([1 + warmth, 1, 1 - warmth])
     ambient = rng.uniform(0.58, 0.72) * dimming
     direction = np.cos(azimuth_rad), np.sin(azimuth_rad), np.tan(elevation)
-    sun = Sun(direction, tuple(tint * rng.uniform(0.4, 0.62)), 1024, (tuple(shadowed[0]), shadowed[1]))
+    sun = Sun(
+        direction, tuple(tint * rng.uniform(0.4, 0.62)), 1024, (tuple(shadowed[0]), shadowed[1])
+    )
     return Lighting(tuple(ambient * tint**0.4), tuple(0.7 * ambient * tint), sun)
 
 
@@ -64,11 +70,20 @@ def _surroundings(radius: float, floor: Image, backdrop: Image) -> tuple[Texture
         if texture is floor:
             uv = vertices[:, :2] / (_FLOOR_TILE * radius) + 0.5
         else:
-            there_and_back = 0.002 + 0.996 * np.abs(turn * 4 % 2 - 1)  # mirrored, so that any picture closes the ring
-            uv = np.column_stack([np.tile(there_and_back, 3), np.repeat([0.99, 0.98, 0.01], len(turn))])
+            # Mirrored, so that any picture closes the ring.
+            there_and_back = 0.002 + 0.996 * np.abs(turn * 4 % 2 - 1)
+            uv = np.column_stack(
+                [np.tile(there_and_back, 3), np.repeat([0.99, 0.98, 0.01], len(turn))]
+            )
         faces = grid_faces(len(rings), len(turn))
-        parts.append(TexturedMesh(vertices, faces, uv, np.ones_like(vertices), (texture,), np.zeros(len(faces), int)))
-        truth.append((0.5 + vertices[:, :2] / radius * (0.3 + vertices[:, 2:] / radius * 0.45))[faces])
+        parts.append(
+            TexturedMesh(
+                vertices, faces, uv, np.ones_like(vertices), (texture,), np.zeros(len(faces), int)
+            )
+        )
+        truth.append(
+            (0.5 + vertices[:, :2] / radius * (0.3 + vertices[:, 2:] / radius * 0.45))[faces]
+        )
     return joined(parts), np.concatenate(truth)
 
 
@@ -88,20 +103,28 @@ def _surface_images(
             u = v = x = y = z = 0.0
             for corner in range(3):
                 weight, vertex = weights[row, column, corner], faces[face, corner]
-                u, v = u + weight * corner_uv[face, corner, 0], v + weight * corner_uv[face, corner, 1]
+                u, v = (
+                    u + weight * corner_uv[face, corner, 0],
+                    v + weight * corner_uv[face, corner, 1],
+                )
                 x, y = x + weight * normals[vertex, 0], y + weight * normals[vertex, 1]
                 z += weight * normals[vertex, 2]
             scale = 32767.0 / np.sqrt(x * x + y * y + z * z + 1e-30)
             uv_out[row, column, 0] = min(max(u, 0.0), 1.0) * 65535 + 0.5
             uv_out[row, column, 1] = min(max(v, 0.0), 1.0) * 65535 + 0.5
-            normal_out[row, column, 0], normal_out[row, column, 1] = 32768 + x * scale, 32768 + y * scale
+            normal_out[row, column, 0], normal_out[row, column, 1] = (
+                32768 + x * scale,
+                32768 + y * scale,
+            )
             normal_out[row, column, 2] = 32768 + z * scale
 
 
 class CaptureSetup:
     """Two viewpoints and two lights, the second of each a clear change from the first."""
 
-    def __init__(self, arrangement: Arrangement, side: int, backgrounds: Sequence[Path], rng: Generator) -> None:
+    def __init__(
+        self, arrangement: Arrangement, side: int, backgrounds: Sequence[Path], rng: Generator
+    ) -> None:
         self.camera = square_camera(side)
         self._arrangement = arrangement
         rest = arrangement.levels[0]
@@ -111,7 +134,9 @@ class CaptureSetup:
         is_flat = np.ptp(rest[:, 2]) < 0.5 * np.ptp(rest[:, :2], axis=0).max()
         yaw = rng.uniform(0, 2 * np.pi)
         pitch = -rng.uniform(0.25, 0.55) - (0.35 if is_pile or is_flat else 0)
-        distance = self._framing(Viewpoint(yaw, pitch, 0, 4 * radius), 0.33 if is_pile else 0.2, radius)
+        distance = self._framing(
+            Viewpoint(yaw, pitch, 0, 4 * radius), 0.33 if is_pile else 0.2, radius
+        )
         turn = rng.choice([-1, 1]) * rng.uniform(0.35, 0.65)
         tilt = rng.uniform(-0.2, 0.1)
         self.viewpoints = (
@@ -122,11 +147,17 @@ class CaptureSetup:
         shadowed = (self.target, 1.4 * radius)
         self._lights = (
             _lighting(rng, azimuth, 1, shadowed),
-            _lighting(rng, azimuth + rng.choice([-1, 1]) * rng.uniform(1.2, 2.4), rng.uniform(0.6, 0.85), shadowed),
+            _lighting(
+                rng,
+                azimuth + rng.choice([-1, 1]) * rng.uniform(1.2, 2.4),
+                rng.uniform(0.6, 0.85),
+                shadowed,
+            ),
         )
         if backgrounds:
             floor, backdrop = (
-                fit_within(read_color(backgrounds[k]), 1024) for k in rng.integers(len(backgrounds), size=2)
+                fit_within(read_color(backgrounds[k]), 1024)
+                for k in rng.integers(len(backgrounds), size=2)
             )
         else:
             floor = artwork.ground(rng)
@@ -136,15 +167,21 @@ class CaptureSetup:
         self._textures = pack_textures(self._mesh.textures)
         self._truth_uv = np.concatenate([arrangement.truth_uv, around_uv])
         self._instances = np.r_[arrangement.instances, np.full(len(around_uv), BACKGROUND_ID)]
-        self._unlit = np.r_[np.zeros(len(arrangement.instances), bool), self._around.face_textures == 1]
+        self._unlit = np.r_[
+            np.zeros(len(arrangement.instances), bool), self._around.face_textures == 1
+        ]
         _, welded = np.unique(rest.round(5), axis=0, return_inverse=True)
-        self._welded = np.r_[welded.ravel(), np.arange(len(self._around.vertices)) + welded.max() + 1]
+        self._welded = np.r_[
+            welded.ravel(), np.arange(len(self._around.vertices)) + welded.max() + 1
+        ]
         self._staged: tuple[tuple[int, bool], Renderer, FloatArray] | None = None
 
     def _framing(self, trial: Viewpoint, cover: float, radius: float) -> float:
         """The distance at which the objects fill `cover` of the image, if they then still fit."""
         scene = self._arrangement
-        hit = rasterise(scene.levels[0], scene.mesh.faces, square_camera(96), trial.pose(self.target)).hit
+        hit = rasterise(
+            scene.levels[0], scene.mesh.faces, square_camera(96), trial.pose(self.target)
+        ).hit
         return max(trial.distance * float(np.sqrt(hit.mean() / cover)), 2.9 * radius)
 
     def _stage(self, level: int, relit: bool) -> tuple[Renderer, FloatArray]:
@@ -156,7 +193,15 @@ class CaptureSetup:
             normals = vertex_normals(merged, self._welded[mesh.faces])[self._welded]
             uv = mesh.uv * (1, -1) + (0, 1)
             model = Model(
-                vertices, mesh.faces, mesh.colors, None, normals, uv, self._textures, mesh.face_textures, self._unlit
+                vertices,
+                mesh.faces,
+                mesh.colors,
+                None,
+                normals,
+                uv,
+                self._textures,
+                mesh.face_textures,
+                self._unlit,
             )
             self._staged = (level, relit), Renderer(model, self._lights[relit]), normals
         return self._staged[1:]
@@ -168,7 +213,15 @@ class CaptureSetup:
         camera = self.camera
         raster = view.raster
         uv, normal_image = np.full((2, camera.height, camera.width, 3), 65535, np.uint16)
-        _surface_images(raster.triangle, raster.barycentrics(), raster.faces, self._truth_uv, normals, uv, normal_image)
+        _surface_images(
+            raster.triangle,
+            raster.barycentrics(),
+            raster.faces,
+            self._truth_uv,
+            normals,
+            uv,
+            normal_image,
+        )
         slopes = np.square((np.arange(camera.width, dtype=np.float32) - camera.cx) / camera.fx)
         distance = raster.depth_m * np.sqrt(1 + slopes + slopes[:, None])
         ids = raster.face_labels(self._instances, BACKGROUND_ID).astype(np.uint16)

@@ -7,7 +7,8 @@ from itertools import product
 from scenegauge.procedural.objects.deformation import LEVELS
 
 DISTANCES = (1.0, 1.25, 1.55, 1.9, 2.4)  # of the camera, for scale_0 to scale_4
-_CHANGES = ("", "illumination", "viewpoint", "illumination-viewpoint")  # of scenarios 0 to 3, against scenario 0
+# Of scenarios 0 to 3, against scenario 0.
+_CHANGES = ("", "illumination", "viewpoint", "illumination-viewpoint")
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -52,13 +53,17 @@ def published_plan(kind: str) -> Plan:
                 scenarios = [(each, each) for each in scales]
         else:
             name = _name(level, _CHANGES[change])
-            scenarios = [(each, each ^ change) for each in range(4) if level or each < each ^ change]
+            scenarios = [
+                (each, each ^ change) for each in range(4) if level or each < each ^ change
+            ]
         if level:
             steps = [(0, level)]
         else:
             steps = [(each, each) for each in levels]
         if name:
             plan[name] = [
-                (ViewCondition(start, a), ViewCondition(end, b)) for start, end in steps for a, b in scenarios
+                (ViewCondition(start, a), ViewCondition(end, b))
+                for start, end in steps
+                for a, b in scenarios
             ]
     return plan

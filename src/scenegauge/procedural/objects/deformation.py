@@ -17,7 +17,8 @@ LEVELS = 3
 _NODES = 300
 _SPRINGS = 7  # from each node
 _PULL = 0.04  # towards the wanted place, against a spring's 1
-_MEDIAN_TRAVEL = 0.105  # of the nodes at the last level, in radii; it gives the image motion of the published sample
+# Of the nodes at the last level, in radii; it gives the image motion of the published sample.
+_MEDIAN_TRAVEL = 0.105
 _BLOCK = 20_000
 
 
@@ -56,7 +57,8 @@ class Deformation:
         self._fit = np.linalg.inv(self._influence(nodes) + 0.003 * np.eye(_NODES))
 
         _, axes = np.linalg.eigh(np.cov(nodes.T))
-        axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), range(3)])  # a solver may return either sign
+        # A solver may return either sign.
+        axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), range(3)])
         self._length_axis = _unit(axes[:, 2] + rng.normal(0, 0.2, 3))
         sideways = _unit(np.cross(self._length_axis, axes[:, 0] + rng.normal(0, 0.3, 3)))
         self._bend = sideways * rng.choice([-1, 1]) * rng.uniform(0.3, 0.7)
@@ -67,7 +69,9 @@ class Deformation:
             inwards = np.linalg.eigh(np.cov(around.T))[1][:, 0]
             inwards = inwards * (-1 if inwards @ centre > 0 else 1)
             falloff = np.exp(-np.square(nodes - centre).sum(axis=1) / rng.uniform(0.25, 0.45) ** 2)
-            self._dents += falloff[:, None] * _unit(inwards + rng.normal(0, 0.25, 3)) * rng.uniform(0.25, 0.5)
+            self._dents += (
+                falloff[:, None] * _unit(inwards + rng.normal(0, 0.25, 3)) * rng.uniform(0.25, 0.5)
+            )
         amount = 1.0
         for _ in range(2):
             travel = float(np.median(np.linalg.norm(self._travel(self._wanted(amount)), axis=1)))
@@ -83,8 +87,11 @@ class Deformation:
         dented = nodes + amount * self._dents
         spine = along * self._length_axis
         # A section turns twice as far as the chord that leads to it, as on an arc.
-        section = Rotation.from_rotvec(amount * along * (self._bend + self._twist)).apply(dented - spine)
-        return np.asarray(section + Rotation.from_rotvec(amount * along * self._bend / 2).apply(spine))
+        turn = Rotation.from_rotvec(amount * along * (self._bend + self._twist))
+        section = turn.apply(dented - spine)
+        return np.asarray(
+            section + Rotation.from_rotvec(amount * along * self._bend / 2).apply(spine)
+        )
 
     def _travel(self, wanted: FloatArray) -> FloatArray:
         """How far the nodes move when they are drawn to `wanted` against their springs."""
@@ -93,7 +100,10 @@ class Deformation:
         for _ in range(25):
             spans = points[first] - points[second]
             spans *= self._lengths / np.maximum(np.linalg.norm(spans, axis=1, keepdims=True), 1e-12)
-            forces = [np.bincount(first, axis, _NODES) - np.bincount(second, axis, _NODES) for axis in spans.T]
+            forces = [
+                np.bincount(first, axis, _NODES) - np.bincount(second, axis, _NODES)
+                for axis in spans.T
+            ]
             points = self._compliance @ (np.column_stack(forces) + _PULL * wanted)
         return np.asarray(points - self._nodes)
 

@@ -22,7 +22,14 @@ from scenegauge.formats.nonrigid.pairs import PAIRS, Pair, write_pairs
 from scenegauge.formats.nonrigid.views import BACKGROUND_ID, write_view
 from scenegauge.procedural.objects.arranging import arrange
 from scenegauge.procedural.objects.capture_setup import CaptureSetup
-from scenegauge.procedural.objects.conditions import DISTANCES, Plan, ViewCondition, is_moved, is_relit, published_plan
+from scenegauge.procedural.objects.conditions import (
+    DISTANCES,
+    Plan,
+    ViewCondition,
+    is_moved,
+    is_relit,
+    published_plan,
+)
 from scenegauge.procedural.objects.object_models import ObjectModel, load_thing, package
 
 _SETS = {"single": "single_obj", "multiple": "multiple_obj", "scale": "scale"}
@@ -43,7 +50,11 @@ class ObjectSettings(Settings, frozen=True, kw_only=True):
 
 
 def _listed(names: str | list[str]) -> list[str]:
-    return [name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
+    return [
+        name.strip()
+        for name in (names.split(",") if isinstance(names, str) else names)
+        if name.strip()
+    ]
 
 
 def _plans(settings: ObjectSettings) -> dict[str, Plan]:
@@ -58,7 +69,11 @@ def _plans(settings: ObjectSettings) -> dict[str, Plan]:
             raise unknown_name("split", name, known)
     most = None if settings.pairs == "all" else 1
     plans = {
-        kind: {name: pairs[:most] for name, pairs in published_plan(kind).items() if not wanted or name in wanted}
+        kind: {
+            name: pairs[:most]
+            for name, pairs in published_plan(kind).items()
+            if not wanted or name in wanted
+        }
         for kind in kinds
     }
     return {kind: plan for kind, plan in plans.items() if plan}
@@ -67,7 +82,10 @@ def _plans(settings: ObjectSettings) -> dict[str, Plan]:
 def _mesh_pools(settings: ObjectSettings) -> dict[str, dict[str, Path]]:
     """Part -> name -> file. The parts share no mesh, and no seed changes them."""
     root = Path(settings.meshes_folder or "")
-    named = {path.relative_to(root if root.is_dir() else root.parent).as_posix(): path for path in find_meshes(root)}
+    named = {
+        path.relative_to(root if root.is_dir() else root.parent).as_posix(): path
+        for path in find_meshes(root)
+    }
     order = sorted(named, key=digest_of)
     if settings.train_mesh_share is None:
         share = settings.train_share
@@ -80,7 +98,9 @@ def _mesh_pools(settings: ObjectSettings) -> dict[str, dict[str, Path]]:
     return {part: {name: named[name] for name in sorted(names)} for part, names in parts.items()}
 
 
-def _cast(index: int, seed: int, settings: ObjectSettings, count: int) -> tuple[str, int, list[ObjectModel]]:
+def _cast(
+    index: int, seed: int, settings: ObjectSettings, count: int
+) -> tuple[str, int, list[ObjectModel]]:
     """The part that a scene belongs to, its number there, and `count` different objects, or as many as there are."""
     pools = None
     if settings.meshes_folder:
@@ -88,7 +108,9 @@ def _cast(index: int, seed: int, settings: ObjectSettings, count: int) -> tuple[
     share = settings.train_share
     if pools is not None and 0 < share < 1 and not all(pools.values()):
         share = 0 if pools["test"] else 1
-        warn(f"training and test sets cannot share meshes, so every sequence is for {'training' if share else 'test'}")
+        warn(
+            f"training and test sets cannot share meshes, so every sequence is for {'training' if share else 'test'}"
+        )
     trained = math.floor(index * share + 1e-9)
     if math.floor((index + 1) * share + 1e-9) > trained:
         part = "train"
@@ -98,10 +120,16 @@ def _cast(index: int, seed: int, settings: ObjectSettings, count: int) -> tuple[
         number = index - trained
     if pools is None:
         keys = [("package", part, number, place) for place in range(count)]
-        return part, number, [package(f"package-{digest_of(seed, key)}", rng_for(seed, key)) for key in keys]
+        return (
+            part,
+            number,
+            [package(f"package-{digest_of(seed, key)}", rng_for(seed, key)) for key in keys],
+        )
     names = list(pools[part])
     if not names:
-        raise InputError(settings.meshes_folder or "", f"train_mesh_share leaves no mesh for the {part} sets")
+        raise InputError(
+            settings.meshes_folder or "", f"train_mesh_share leaves no mesh for the {part} sets"
+        )
     first = names.pop(number % len(names))
     things = [load_thing(pools[part][first], first)]
     for other in rng_for(seed, "company", part, number).permutation(len(names)):
@@ -133,8 +161,12 @@ def _write_sequence(
     settings: ObjectSettings,
 ) -> None:
     arrangement = arrange(things, settings.strength, rng_for(0, key, "arrangement"))
-    setup = CaptureSetup(arrangement, settings.image_px, _backgrounds(settings), rng_for(0, key, "studio"))
-    for shot in sorted(shots, key=lambda shot: (shot.level, is_relit(shot.scenario), shot.scenario)):
+    setup = CaptureSetup(
+        arrangement, settings.image_px, _backgrounds(settings), rng_for(0, key, "studio")
+    )
+    for shot in sorted(
+        shots, key=lambda shot: (shot.level, is_relit(shot.scenario), shot.scenario)
+    ):
         if kind == "scale":
             relit = False
             pose = setup.viewpoints[0].pose(setup.target, DISTANCES[shot.scenario])
@@ -143,13 +175,21 @@ def _write_sequence(
             pose = setup.viewpoints[is_moved(shot.scenario)].pose(setup.target)
         write_view(folder / shot.path(sequence), setup.render(shot.level, relit, pose))
         write_camera(folder / shot.path(sequence), sequence, shot.level, setup.camera, pose)
-    write_geometry(folder / sequence, arrangement.levels, arrangement.mesh.faces, arrangement.instances)
+    write_geometry(
+        folder / sequence, arrangement.levels, arrangement.mesh.faces, arrangement.instances
+    )
     names = {str(BACKGROUND_ID + 1 + number): thing.name for number, thing in enumerate(things)}
     write_json(folder / sequence / "objects.json", names)
 
 
-def _pairs_of(sequences: list[str], shots: list[tuple[ViewCondition, ViewCondition]]) -> Iterator[Pair]:
-    return ((first.path(sequence), second.path(sequence)) for sequence in sequences for first, second in shots)
+def _pairs_of(
+    sequences: list[str], shots: list[tuple[ViewCondition, ViewCondition]]
+) -> Iterator[Pair]:
+    return (
+        (first.path(sequence), second.path(sequence))
+        for sequence in sequences
+        for first, second in shots
+    )
 
 
 class ObjectGenerator(Generator[ObjectSettings]):
@@ -164,15 +204,27 @@ class ObjectGenerator(Generator[ObjectSettings]):
         plans = _plans(settings)
         counts = Counter[str]()
         with threadpool_limits(1):  # sums must not depend on the number of threads
-            part, number, things = _cast(index, seed, settings, settings.pile_size - 1 if "multiple" in plans else 1)
+            part, number, things = _cast(
+                index, seed, settings, settings.pile_size - 1 if "multiple" in plans else 1
+            )
             sequence = f"sequence_{number:03d}"
             # Two copies of the scene's own object are dropped last, so that both show.
-            pile = [things[place % len(things)] for place in range(1, settings.pile_size - 1)] + 2 * things[:1]
+            pile = [
+                things[place % len(things)] for place in range(1, settings.pile_size - 1)
+            ] + 2 * things[:1]
             for kind, plan in plans.items():
                 shots = {shot for pairs in plan.values() for pair in pairs for shot in pair}
                 folder = output / f"{part}_{_SETS[kind]}"
                 key = digest_of(seed, part, number, kind, length=32)
-                _write_sequence(folder, sequence, kind, pile if kind == "multiple" else pile[-1:], shots, key, settings)
+                _write_sequence(
+                    folder,
+                    sequence,
+                    kind,
+                    pile if kind == "multiple" else pile[-1:],
+                    shots,
+                    key,
+                    settings,
+                )
                 counts.update({"views": len(shots), f"{part}_pairs": sum(map(len, plan.values()))})
         return Produced(f"{part}_{sequence}", [part, sequence], dict(counts))
 

@@ -27,7 +27,8 @@ class ObjectModel:
 
     name: str
     mesh: TexturedMesh
-    truth_uv: FloatArray  # (M, 3, 2) for the corners of each face; the texture's own where those are usable
+    # (M, 3, 2) for the corners of each face; the texture's own where those are usable.
+    truth_uv: FloatArray
 
 
 def _centred(vertices: FloatArray) -> FloatArray:
@@ -38,17 +39,27 @@ def _centred(vertices: FloatArray) -> FloatArray:
 def grid_faces(rows: int, columns: int) -> IntArray:
     """The triangles of a grid of vertices that are numbered row by row."""
     index = np.arange(rows * columns).reshape(rows, columns)
-    quads = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], axis=-1).reshape(-1, 4)
+    quads = np.stack(
+        [index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], axis=-1
+    ).reshape(-1, 4)
     return np.concatenate([quads[:, :3], quads[:, [0, 2, 3]]])
 
 
 def _shaped(cube: FloatArray, kind: str, rng: Generator) -> FloatArray:
     """Points on the cube from -1 to 1, moved onto a package."""
-    roundness = {"box": 14.0, "can": 2.0, "bottle": rng.uniform(2, 3.5), "pouch": 2.6, "tub": rng.uniform(2, 5)}[kind]
+    roundness = {
+        "box": 14.0,
+        "can": 2.0,
+        "bottle": rng.uniform(2, 3.5),
+        "pouch": 2.6,
+        "tub": rng.uniform(2, 5),
+    }[kind]
     points = cube / np.linalg.norm(cube, 5 if kind == "pouch" else 24, axis=1, keepdims=True)
     across = points[:, :2]
     z = points[:, 2:]
-    across *= np.abs(across).max(axis=1, keepdims=True) / np.linalg.norm(across + 1e-12, roundness, 1, keepdims=True)
+    across *= np.abs(across).max(axis=1, keepdims=True) / np.linalg.norm(
+        across + 1e-12, roundness, 1, keepdims=True
+    )
     if kind == "bottle":
         across *= 1 - rng.uniform(0.4, 0.6) / (1 + np.exp(-9 * (z - rng.uniform(0.4, 0.6))))
     elif kind == "tub":
@@ -68,18 +79,28 @@ def package(name: str, rng: Generator) -> ObjectModel:
     steps = np.linspace(0, 1, _CELLS + 1)
     grid = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
     x, y, z = np.eye(3)
-    sides = [(x, z), (-x, z), (y, z), (-y, z), (x, y), (x, -y)]  # right and up, as seen from outside
+    # Right and up, as seen from outside.
+    sides = [(x, z), (-x, z), (y, z), (-y, z), (x, y), (x, -y)]
     cube = np.concatenate([(2 * grid - 1) @ np.array(side) + np.cross(*side) for side in sides])
-    vertices = _centred(_shaped(cube, str(rng.choice(["box", "can", "bottle", "pouch", "tub"])), rng))
+    vertices = _centred(
+        _shaped(cube, str(rng.choice(["box", "can", "bottle", "pouch", "tub"])), rng)
+    )
     sheets = vertices.reshape(6, _CELLS + 1, _CELLS + 1, 3)
     sizes = np.column_stack(
-        [np.linalg.norm(np.diff(sheets, axis=axis), axis=3).mean(axis=(1, 2)) * _CELLS for axis in (2, 1)]
+        [
+            np.linalg.norm(np.diff(sheets, axis=axis), axis=3).mean(axis=(1, 2)) * _CELLS
+            for axis in (2, 1)
+        ]
     )
     layout = packed(sizes)
     assert layout is not None  # six rectangles always fit
     uv = (grid * sizes[:, None] * layout[0] + layout[1][:, None]).reshape(-1, 2)
-    faces = np.concatenate([grid_faces(_CELLS + 1, _CELLS + 1) + side * len(grid) for side in range(6)])
-    mesh = TexturedMesh(vertices, faces, uv, np.ones_like(vertices), (label(rng),), np.zeros(len(faces), int))
+    faces = np.concatenate(
+        [grid_faces(_CELLS + 1, _CELLS + 1) + side * len(grid) for side in range(6)]
+    )
+    mesh = TexturedMesh(
+        vertices, faces, uv, np.ones_like(vertices), (label(rng),), np.zeros(len(faces), int)
+    )
     return ObjectModel(name, mesh, uv[faces])
 
 
@@ -87,14 +108,20 @@ def _subdivided(thing: ObjectModel) -> ObjectModel:
     """Each face cut into four."""
     mesh = thing.mesh
     quarters = np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]])
-    ends = np.sort(np.stack([mesh.faces, np.roll(mesh.faces, -1, axis=1)], axis=-1).reshape(-1, 2), axis=1)
+    ends = np.sort(
+        np.stack([mesh.faces, np.roll(mesh.faces, -1, axis=1)], axis=-1).reshape(-1, 2), axis=1
+    )
     edges, middles = np.unique(ends, axis=0, return_inverse=True)
-    faces = np.hstack([mesh.faces, middles.reshape(-1, 3) + len(mesh.vertices)])[:, quarters].reshape(-1, 3)
+    six_points = np.hstack([mesh.faces, middles.reshape(-1, 3) + len(mesh.vertices)])
+    faces = six_points[:, quarters].reshape(-1, 3)
     vertices, uv, colors = (
-        np.vstack([each, each[edges].mean(axis=1)]) for each in (mesh.vertices, mesh.uv, mesh.colors)
+        np.vstack([each, each[edges].mean(axis=1)])
+        for each in (mesh.vertices, mesh.uv, mesh.colors)
     )
     truth = np.hstack([thing.truth_uv, (thing.truth_uv + np.roll(thing.truth_uv, -1, axis=1)) / 2])
-    finer = TexturedMesh(vertices, faces, uv, colors, mesh.textures, np.repeat(mesh.face_textures, 4))
+    finer = TexturedMesh(
+        vertices, faces, uv, colors, mesh.textures, np.repeat(mesh.face_textures, 4)
+    )
     return ObjectModel(thing.name, finer, truth[:, quarters].reshape(-1, 3, 2))
 
 
@@ -123,14 +150,22 @@ def _prepared(path: Path, name: str, modified_ns: int) -> tuple[ObjectModel, lis
     if not face_normals(mesh.vertices[mesh.faces]).any():
         raise InputError(path, "has no face with an area")
     vertices = _centred(mesh.vertices[used])
-    mesh = replace(mesh, vertices=vertices, faces=faces.reshape(-1, 3), uv=mesh.uv[used], colors=mesh.colors[used])
+    mesh = replace(
+        mesh,
+        vertices=vertices,
+        faces=faces.reshape(-1, 3),
+        uv=mesh.uv[used],
+        colors=mesh.colors[used],
+    )
     corners = mesh.vertices[mesh.faces]
     truth_uv = mesh.uv[mesh.faces]
     fault = fault_of(corners, truth_uv)
     if fault:
         made = unwrapped(corners)
         if made is None or fault_of(corners, made):
-            raise InputError(path, f"its texture coordinates {fault}, and no usable set could be made; unwrap it")
+            raise InputError(
+                path, f"its texture coordinates {fault}, and no usable set could be made; unwrap it"
+            )
         truth_uv = made
         remarks.append(f"{path}: its texture coordinates {fault}, so the uv images use a new set")
     if not mesh.textures and not np.ptp(mesh.colors, axis=0).any():

@@ -18,7 +18,8 @@ from scenegauge.render.shading import Model
 from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.scene.room import RoomObject
 
-_SPREAD = np.array([(1, 0.4), (-0.4, 1), (-1, -0.4), (0.4, -1), (0, 0)])  # points across a lamp, for soft shadows
+# Points across a lamp, for soft shadows.
+_SPREAD = np.array([(1, 0.4), (-0.4, 1), (-1, -0.4), (0.4, -1), (0, 0)])
 _WARM = np.array([1.0, 0.96, 0.88])
 _DAY = np.array([0.9, 0.96, 1.0])
 
@@ -55,9 +56,14 @@ def _baked_light(
     for index, pieces in enumerate(design.pieces):
         own = np.flatnonzero(space_of == index)
         for points, color, reach_m in filter(None, map(_lamp, pieces)):
-            direct[own] += occluders.lit_by(vertices[own], normals[own], points, reach_m)[:, None] * color
-        direct[own] *= 0.36 / max(float(np.percentile(direct[own], 85)), 0.2)  # as a camera sets its exposure
-    ambient = (0.42 + 0.58 * openness) * (0.76 + 0.035 * np.abs(normals[:, 0]) - 0.05 * np.minimum(normals[:, 2], 0))
+            direct[own] += (
+                occluders.lit_by(vertices[own], normals[own], points, reach_m)[:, None] * color
+            )
+        # As a camera sets its exposure.
+        direct[own] *= 0.36 / max(float(np.percentile(direct[own], 85)), 0.2)
+    ambient = (0.42 + 0.58 * openness) * (
+        0.76 + 0.035 * np.abs(normals[:, 0]) - 0.05 * np.minimum(normals[:, 2], 0)
+    )
     return np.asarray(ambient[:, None] + 0.5 * np.tanh(direct / 0.5))
 
 
@@ -66,7 +72,8 @@ def _in_sight(design: Design, mesh: LabelledMesh, normals: FloatArray) -> BoolAr
     rooms = shapely.union_all([shapely.Polygon(space.outline) for space in design.plan.spaces])
     ahead = mesh.vertices + 0.03 * normals
     shell = np.isin(
-        mesh.instance_ids, [i for i, name in mesh.categories.items() if name in ("wall", "floor", "ceiling")]
+        mesh.instance_ids,
+        [i for i, name in mesh.categories.items() if name in ("wall", "floor", "ceiling")],
     )
     against_wall = ~shapely.contains_xy(rooms, ahead[:, 0], ahead[:, 1])
     hidden = ~shell & (against_wall | ((normals[:, 2] < -0.99) & (mesh.vertices[:, 2] < 1.0)))
@@ -122,7 +129,9 @@ def _joined(patches: list[Patch]) -> _JoinedPatches:
         uv=np.concatenate([patch.uv for patch in patches]),
         colors=np.repeat([patch.finish.color for patch in patches], sizes, axis=0),
         glows=np.repeat([patch.finish.glows for patch in patches], sizes),
-        faces=np.concatenate([patch.faces + start for patch, start in zip(patches, starts, strict=True)]),
+        faces=np.concatenate(
+            [patch.faces + start for patch, start in zip(patches, starts, strict=True)]
+        ),
     )
 
 
@@ -164,9 +173,18 @@ def assemble(design: Design, rng: Generator) -> Assembly:
 
     categories = {number: instance.category for number, instance in enumerate(instances)}
     stored = _stored_colors(colors, textures, np.repeat(patch_textures, sizes))
-    mesh = LabelledMesh(whole.vertices, whole.faces.astype(np.int32), instance_ids, categories, stored)
+    mesh = LabelledMesh(
+        whole.vertices, whole.faces.astype(np.int32), instance_ids, categories, stored
+    )
     kept = _in_sight(design, mesh, whole.normals)
     mesh = replace(mesh, faces=mesh.faces[kept])
     face_textures = np.repeat(patch_textures, [len(patch.faces) for patch in patches])[kept]
-    model = Model(whole.vertices, mesh.faces, colors, uv=whole.uv, textures=textures, face_textures=face_textures)
+    model = Model(
+        whole.vertices,
+        mesh.faces,
+        colors,
+        uv=whole.uv,
+        textures=textures,
+        face_textures=face_textures,
+    )
     return Assembly(model, mesh, _objects(mesh), _supports(design))

@@ -26,12 +26,16 @@ class RoomSettings(Settings, frozen=True, kw_only=True):
         "l-shaped",
         "multi-room",
     )
-    area_m2: tuple[_Area, _Area] | None = None  # least and most, of a whole plan; default: what suits each room
-    clutter: Annotated[float, msgspec.Meta(ge=0, le=5)] = 1.0  # scales how much optional furniture there is
+    # Least and most, of a whole plan; default: what suits each room.
+    area_m2: tuple[_Area, _Area] | None = None
+    # Scales how much optional furniture there is.
+    clutter: Annotated[float, msgspec.Meta(ge=0, le=5)] = 1.0
     min_objects: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 0
-    key_views: Annotated[int, msgspec.Meta(ge=2, le=256)] = 32  # frames that are aimed at the objects
+    # Frames that are aimed at the objects.
+    key_views: Annotated[int, msgspec.Meta(ge=2, le=256)] = 32
     steps: Annotated[int, msgspec.Meta(ge=1, le=60)] = 4  # frames from one key view to the next
-    image_px: Annotated[int, msgspec.Meta(ge=64, le=4096, multiple_of=8)] = 640  # width; images are 4:3
+    # The width; images are 4:3.
+    image_px: Annotated[int, msgspec.Meta(ge=64, le=4096, multiple_of=8)] = 640
     supersample: Annotated[int, msgspec.Meta(ge=1, le=4)] = 1
     video: bool = True
 
@@ -52,7 +56,9 @@ def _furnished(plan: FloorPlan, rng: Generator, settings: RoomSettings) -> Desig
     if settings.min_objects > _MOST_OBJECTS_PER_M2 * plan.area_m2:
         return f"{plan.area_m2:.1f} m2 could hold only a few of the {settings.min_objects} objects asked for"
     styles = tuple(Style(rng) for _ in plan.spaces)
-    furnishers = [Furnisher(plan, space, style) for space, style in zip(plan.spaces, styles, strict=True)]
+    furnishers = [
+        Furnisher(plan, space, style) for space, style in zip(plan.spaces, styles, strict=True)
+    ]
     for space, furnisher in zip(plan.spaces, furnishers, strict=True):
         missing = furnisher.furnish(space is plan.spaces[0], settings.clutter)
         if missing:
@@ -67,9 +73,12 @@ def draw_design(rng: Generator, settings: RoomSettings) -> Design:
     style = Style(rng)
     outcome = "no plan was drawn"
     for attempt in range(MAX_ATTEMPTS):
-        if attempt % 5 == 0:  # sizes are redrawn more often than kinds, so that kinds that are hard to fit stay common
+        # Sizes are redrawn more often than kinds, so that kinds that are hard to fit stay common.
+        if attempt % 5 == 0:
             plan_kind = style.pick(settings.plans)
-            kinds = (style.shuffled(settings.kinds) * 3)[: style.pick([2, 2, 3]) if plan_kind == "multi-room" else 1]
+            kinds = (style.shuffled(settings.kinds) * 3)[
+                : style.pick([2, 2, 3]) if plan_kind == "multi-room" else 1
+            ]
         design = _furnished(draw_plan(style, plan_kind, kinds, settings.area_m2), rng, settings)
         if isinstance(design, Design):
             return design

@@ -4,7 +4,16 @@ import numpy as np
 
 from scenegauge.procedural.rooms.furniture import divide, doors, drawers
 from scenegauge.procedural.rooms.parts import Finish, Shape, Span, about, facing_front
-from scenegauge.procedural.rooms.style import BLACK, BRASS, CERAMIC, DARK, GLASS, STEEL, WHITE, Style
+from scenegauge.procedural.rooms.style import (
+    BLACK,
+    BRASS,
+    CERAMIC,
+    DARK,
+    GLASS,
+    STEEL,
+    WHITE,
+    Style,
+)
 
 
 def _knob(shape: Shape, x: float, y: float, z: float, radius_m: float, finish: Finish) -> None:
@@ -12,7 +21,9 @@ def _knob(shape: Shape, x: float, y: float, z: float, radius_m: float, finish: F
         shape.drum((0, 0, 0), radius_m, 0.025, finish)
 
 
-def _frame(shape: Shape, x: Span, z: Span, bar_m: float, depth_m: float, finish: Finish, sill: bool = True) -> None:
+def _frame(
+    shape: Shape, x: Span, z: Span, bar_m: float, depth_m: float, finish: Finish, sill: bool = True
+) -> None:
     for side in ((x[0], x[0] + bar_m), (x[1] - bar_m, x[1])):
         shape.box(side, (0, depth_m), z, finish)
     for level in ((z[1] - bar_m, z[1]), (z[0], z[0] + bar_m))[: 1 + sill]:
@@ -22,13 +33,29 @@ def _frame(shape: Shape, x: Span, z: Span, bar_m: float, depth_m: float, finish:
 def _tap(shape: Shape, x: float, y: float, z: float, height_m: float) -> None:
     top = z + height_m
     shape.rod(
-        [(x, y, z), (x, y, top - 0.04), (x, y + 0.05, top), (x, y + 0.14, top), (x, y + 0.17, top - 0.06)], 0.016, STEEL
+        [
+            (x, y, z),
+            (x, y, top - 0.04),
+            (x, y + 0.05, top),
+            (x, y + 0.14, top),
+            (x, y + 0.17, top - 0.06),
+        ],
+        0.016,
+        STEEL,
     )
     for side in (-0.09, 0.09):
         shape.drum((x + side, y, z), 0.024, 0.06, STEEL)
 
 
-def _basin(shape: Shape, x: Span, y: Span, z: Span, rims: tuple[float, float], outside: Finish, inside: Finish) -> None:
+def _basin(
+    shape: Shape,
+    x: Span,
+    y: Span,
+    z: Span,
+    rims: tuple[float, float],
+    outside: Finish,
+    inside: Finish,
+) -> None:
     """An open tank. `rims` are the widths of its sides and of its back."""
     rim, back = rims
     inner_x = (x[0] + rim, x[1] - rim)
@@ -50,7 +77,14 @@ def _base_unit(style: Style, width: float, height: float) -> Shape:
     shape.box(x, (0, 0.5), (0, 0.1), DARK)
     shape.box(x, (0, 0.56), (0.1, height), style.kitchen)
     doors(
-        shape, x, 0.56, (0.1, height), max(1, round(width / 0.5)), style.kitchen, STEEL, (height - 0.2, height - 0.06)
+        shape,
+        x,
+        0.56,
+        (0.1, height),
+        max(1, round(width / 0.5)),
+        style.kitchen,
+        STEEL,
+        (height - 0.2, height - 0.06),
     )
     return shape
 
@@ -73,7 +107,15 @@ def kitchen_sink(style: Style) -> Shape:
     height = style.worktop_m
     shape = _base_unit(style, width, height - 0.18)
     bowl = style.pick([STEEL, CERAMIC])
-    _basin(shape, about(0, width), (0, 0.61), (height - 0.18, height), (0.06, 0.14), bowl, bowl.shaded(0.8))
+    _basin(
+        shape,
+        about(0, width),
+        (0, 0.61),
+        (height - 0.18, height),
+        (0.06, 0.14),
+        bowl,
+        bowl.shaded(0.8),
+    )
     _tap(shape, 0, 0.07, height, style.between(0.2, 0.38))
     return shape
 
@@ -82,9 +124,13 @@ def washbasin(style: Style) -> Shape:
     shape = Shape()
     radius = style.between(0.24, 0.34)
     z = style.between(0.68, 0.8)
-    shape.turned((0, 0.22, 0), [(0.13, 0), (0.08, 0.1), (0.07, z / 2), (0.1, z - 0.02)], CERAMIC, smooth=True)
+    shape.turned(
+        (0, 0.22, 0), [(0.13, 0), (0.08, 0.1), (0.07, z / 2), (0.1, z - 0.02)], CERAMIC, smooth=True
+    )
     bowl = [(0.25, -0.04), (0.75, 0.02), (1, 0.13), (0.98, 0.15), (0.84, 0.145)]
-    shape.turned((0, 0.3, z), [(r * radius, h) for r, h in bowl], CERAMIC, 0.22 / radius, smooth=True)
+    shape.turned(
+        (0, 0.3, z), [(r * radius, h) for r, h in bowl], CERAMIC, 0.22 / radius, smooth=True
+    )
     hollow = [(0.84 * radius, 0.145), (0.6 * radius, 0.06), (0, 0.04)]
     shape.turned((0, 0.3, z), hollow, Finish((0.76, 0.8, 0.84)), 0.22 / radius, smooth=True)
     shape.soft(about(0, 1.6 * radius), (0, 0.14), (z + 0.04, z + 0.15), CERAMIC, 0.02)
@@ -120,11 +166,17 @@ def refrigerator(style: Style) -> Shape:
     split = height * style.pick([0.36, 0.68])
     shape.box(x, (0, depth), (0, height), body.shaded(0.92))
     shape.image(x, depth + 0.002, (0, height), BLACK)
-    for low, high, grip in ((0.07, split - 0.012, split - 0.2), (split + 0.012, height, split + 0.2)):
+    for low, high, grip in (
+        (0.07, split - 0.012, split - 0.2),
+        (split + 0.012, height, split + 0.2),
+    ):
         shape.soft(x, (depth, depth + 0.06), (low, high), body, 0.02)
         shape.box(about(x[1] - 0.07, 0.025), (depth + 0.06, depth + 0.1), about(grip, 0.28), DARK)
     for _ in range(style.count(1, 3)):
-        note = about(style.between(x[0] + 0.1, 0.05), 0.08), about(style.between(split + 0.1, height - 0.1), 0.09)
+        note = (
+            about(style.between(x[0] + 0.1, 0.05), 0.08),
+            about(style.between(split + 0.1, height - 0.1), 0.09),
+        )
         shape.image(note[0], depth + 0.062 + style.between(0, 0.002), note[1], style.bright())
     return shape
 
@@ -134,7 +186,9 @@ def wall_cabinet(style: Style, width: float) -> Shape:
     x = about(0, width)
     height = style.between(0.45, 0.75)
     shape.box(x, (0, 0.32), (0, height), style.kitchen)
-    doors(shape, x, 0.32, (0, height), max(1, round(width / 0.5)), style.kitchen, STEEL, (0.04, 0.17))
+    doors(
+        shape, x, 0.32, (0, height), max(1, round(width / 0.5)), style.kitchen, STEEL, (0.04, 0.17)
+    )
     return shape
 
 
@@ -157,10 +211,20 @@ def toilet(style: Style) -> Shape:
     shape.soft((-0.215, 0.215), (0, 0.205), (0.76, 0.795), CERAMIC, 0.015)
     shape.drum((0, 0.1, 0.795), 0.028, 0.008, STEEL)
     shape.soft((-0.11, 0.11), (0.04, 0.36), (0, 0.39), CERAMIC, 0.04)
-    shape.turned((0, 0.44, 0), [(0.125, 0), (0.1, 0.1), (0.12, 0.2), (0.175, 0.32), (0.185, 0.39)], CERAMIC, 1.3, True)
+    shape.turned(
+        (0, 0.44, 0),
+        [(0.125, 0), (0.1, 0.1), (0.12, 0.2), (0.175, 0.32), (0.185, 0.39)],
+        CERAMIC,
+        1.3,
+        True,
+    )
     seat = style.pick([CERAMIC, CERAMIC, style.wood(), DARK])
-    shape.turned((0, 0.44, 0.39), [(0.192, 0), (0.187, 0.025), (0.125, 0.025), (0.12, 0)], seat, 1.3)
-    shape.turned((0, 0.44, 0.39), [(0.125, 0), (0.08, -0.1), (0, -0.11)], Finish((0.6, 0.72, 0.8)), 1.3)
+    shape.turned(
+        (0, 0.44, 0.39), [(0.192, 0), (0.187, 0.025), (0.125, 0.025), (0.12, 0)], seat, 1.3
+    )
+    shape.turned(
+        (0, 0.44, 0.39), [(0.125, 0), (0.08, -0.1), (0, -0.11)], Finish((0.6, 0.72, 0.8)), 1.3
+    )
     return shape.settled(style.between(0.85, 1.25))
 
 
@@ -171,7 +235,12 @@ def bathtub(style: Style) -> Shape:
     height = style.between(0.48, 0.62)
     shape.box((x[0] + 0.02, x[1] - 0.02), (0, depth - 0.02), (0, 0.14), CERAMIC)
     _basin(shape, x, (0, depth), (0.14, height), (0.09, 0.1), CERAMIC, CERAMIC)
-    shape.box((x[0] + 0.09, x[1] - 0.09), (0.1, depth - 0.07), (0.17, height - 0.16), Finish((0.62, 0.84, 0.95)))
+    shape.box(
+        (x[0] + 0.09, x[1] - 0.09),
+        (0.1, depth - 0.07),
+        (0.17, height - 0.16),
+        Finish((0.62, 0.84, 0.95)),
+    )
     _tap(shape, style.pick([0, x[0] + 0.3]), 0.05, height, 0.2)
     return shape
 
@@ -205,7 +274,12 @@ def door(style: Style) -> Shape:
     for column in divide((x[0] + 0.14, x[1] - 0.14), 2, 0.09):
         for row in ((0.2, 0.85), (1.1, height - 0.22)):
             shape.image(column, 0.032, row, leaf.shaded(0.7))
-            shape.box((column[0] + 0.02, column[1] - 0.02), (0.03, 0.036), (row[0] + 0.02, row[1] - 0.02), leaf)
+            shape.box(
+                (column[0] + 0.02, column[1] - 0.02),
+                (0.03, 0.036),
+                (row[0] + 0.02, row[1] - 0.02),
+                leaf,
+            )
     metal = style.pick([BRASS, STEEL, BLACK])
     _knob(shape, x[1] - 0.14, 0.03, 0.98, 0.032, metal)
     shape.box((x[1] - 0.28, x[1] - 0.125), (0.055, 0.075), (0.967, 0.993), metal)
@@ -218,11 +292,21 @@ def window(style: Style) -> Shape:
     width = style.between(0.6, 2.2)
     x = about(0, width)
     height = style.between(0.65, 1.35)
-    shape.image((x[0] + 0.03, x[1] - 0.03), 0.01, (0.05, height - 0.03), style.picture("outdoors", glows=True))
+    shape.image(
+        (x[0] + 0.03, x[1] - 0.03),
+        0.01,
+        (0.05, height - 0.03),
+        style.picture("outdoors", glows=True),
+    )
     _frame(shape, x, (0.03, height), 0.06, 0.045, frame)
     for _, bar in divide(x, max(2, round(width / 0.6)))[:-1]:
         shape.box(about(bar, 0.04), (0.01, 0.04), (0.09, height - 0.06), frame)
-    shape.box((x[0] + 0.06, x[1] - 0.06), (0.01, 0.035), about(height * style.between(0.5, 0.72), 0.03), frame)
+    shape.box(
+        (x[0] + 0.06, x[1] - 0.06),
+        (0.01, 0.035),
+        about(height * style.between(0.5, 0.72), 0.03),
+        frame,
+    )
     shape.box((x[0] - 0.03, x[1] + 0.03), (0, 0.1), (0, 0.03), frame)
     return shape
 
@@ -232,10 +316,14 @@ def curtain(style: Style, height: float) -> Shape:
     width = style.between(0.35, 0.6)
     cloth = style.fabric()
     xs = np.linspace(-width / 2, width / 2, round(width / 0.1) * 6 + 1)
-    hem = np.column_stack([xs, 0.07 + 0.03 * np.sin(np.arange(len(xs)) * np.pi / 3), np.zeros(len(xs))])
+    hem = np.column_stack(
+        [xs, 0.07 + 0.03 * np.sin(np.arange(len(xs)) * np.pi / 3), np.zeros(len(xs))]
+    )
     for fold in range(0, len(xs) - 1, 3):
         edge = hem[fold : fold + 4]
-        shape.ribbon(edge, edge + np.array([0, 0, height - 0.02]), cloth.shaded(0.85 if fold % 2 else 1.15))
+        shape.ribbon(
+            edge, edge + np.array([0, 0, height - 0.02]), cloth.shaded(0.85 if fold % 2 else 1.15)
+        )
     shape.box(about(0, width + 0.04), (0, 0.1), (height - 0.03, height), DARK)
     return shape
 
@@ -249,7 +337,9 @@ def radiator(style: Style) -> Shape:
         shape.box(fin, (0.02, 0.11), (0.13, height), WHITE)
     for side in (-1, 1):
         pipe = side * (width / 2 + 0.025)
-        shape.rod([(pipe, 0.06, 0), (pipe, 0.06, 0.2), (pipe - side * 0.05, 0.06, 0.2)], 0.012, STEEL)
+        shape.rod(
+            [(pipe, 0.06, 0), (pipe, 0.06, 0.2), (pipe - side * 0.05, 0.06, 0.2)], 0.012, STEEL
+        )
     return shape.settled()
 
 
@@ -265,17 +355,29 @@ def picture(style: Style) -> Shape:
     width = style.between(0.35, 1.2)
     art = style.picture(style.pick(["landscape", "abstract"]))
     return _framed(
-        width, min(0.85, width * style.between(0.6, 1.3)), style.pick([BLACK, BRASS, style.wood()]), art, 0.035
+        width,
+        min(0.85, width * style.between(0.6, 1.3)),
+        style.pick([BLACK, BRASS, style.wood()]),
+        art,
+        0.035,
     )
 
 
 def mirror(style: Style) -> Shape:
     frame = style.pick([STEEL, BRASS, DARK])
-    return _framed(style.between(0.35, 0.75), style.between(0.45, 1.05), frame, Finish((1, 1, 1), "glass"), 0.025)
+    return _framed(
+        style.between(0.35, 0.75),
+        style.between(0.45, 1.05),
+        frame,
+        Finish((1, 1, 1), "glass"),
+        0.025,
+    )
 
 
 def whiteboard(style: Style) -> Shape:
-    shape = _framed(style.between(0.8, 2.2), style.between(0.65, 1.1), STEEL, style.picture("scribbles"), 0.022)
+    shape = _framed(
+        style.between(0.8, 2.2), style.between(0.65, 1.1), STEEL, style.picture("scribbles"), 0.022
+    )
     shape.box((-0.25, 0.25), (0.03, 0.08), (0, 0.015), STEEL)
     return shape
 
@@ -284,7 +386,9 @@ def clock(style: Style) -> Shape:
     shape = Shape()
     with shape.at(facing_front(0, 0, 0)):
         shape.turned(
-            (0, 0, 0), [(0.56, 0), (0.55, 0.1), (0.49, 0.1), (0.485, 0.04)], style.pick([BLACK, style.bright()])
+            (0, 0, 0),
+            [(0.56, 0), (0.55, 0.1), (0.49, 0.1), (0.485, 0.04)],
+            style.pick([BLACK, style.bright()]),
         )
     shape.round_image(0.05, 0.49, style.picture("dial"))
     return shape.settled(style.between(0.24, 0.6))

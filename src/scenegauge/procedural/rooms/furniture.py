@@ -14,20 +14,36 @@ def divide(span: Span, count: int, gap_m: float = 0.0) -> list[Span]:
     return [(start + gap_m / 2, end - gap_m / 2) for start, end in pairwise(stops)]
 
 
-def drawers(shape: Shape, x: Span, y: float, z: Span, rows: int, finish: Finish, handle: Finish) -> None:
+def drawers(
+    shape: Shape, x: Span, y: float, z: Span, rows: int, finish: Finish, handle: Finish
+) -> None:
     shape.image(x, y + 0.002, z, Finish(finish.shaded(0.35).color))
     for row in divide(z, rows, 0.016):
         shape.box((x[0] + 0.008, x[1] - 0.008), (y, y + 0.018), row, finish)
         width_m = min(0.18, 0.35 * (x[1] - x[0]))
-        shape.box(about(sum(x) / 2, width_m), (y + 0.018, y + 0.04), about(sum(row) / 2, 0.02), handle)
+        shape.box(
+            about(sum(x) / 2, width_m), (y + 0.018, y + 0.04), about(sum(row) / 2, 0.02), handle
+        )
 
 
-def doors(shape: Shape, x: Span, y: float, z: Span, count: int, finish: Finish, handle: Finish, grip: Span) -> None:
+def doors(
+    shape: Shape, x: Span, y: float, z: Span, count: int, finish: Finish, handle: Finish, grip: Span
+) -> None:
     shape.image(x, y + 0.002, z, Finish(finish.shaded(0.35).color))
     for index, (left, right) in enumerate(divide(x, count, 0.014)):
         shape.box((left, right), (y, y + 0.018), (z[0] + 0.008, z[1] - 0.008), finish)
-        shape.box((left + 0.07, right - 0.07), (y + 0.018, y + 0.022), (z[0] + 0.08, z[1] - 0.08), finish.shaded(0.91))
-        shape.box(about(left + 0.035 if index % 2 else right - 0.035, 0.018), (y + 0.018, y + 0.045), grip, handle)
+        shape.box(
+            (left + 0.07, right - 0.07),
+            (y + 0.018, y + 0.022),
+            (z[0] + 0.08, z[1] - 0.08),
+            finish.shaded(0.91),
+        )
+        shape.box(
+            about(left + 0.035 if index % 2 else right - 0.035, 0.018),
+            (y + 0.018, y + 0.045),
+            grip,
+            handle,
+        )
 
 
 def bed(style: Style) -> Shape:
@@ -40,12 +56,23 @@ def bed(style: Style) -> Shape:
     shape.legs(x, (0, length), 0.16, 0.07, wood)
     shape.box(x, (0, length), (0.16, height - 0.16), wood)
     headboard = (x, (0, 0.07), (0.2, height + style.between(0.35, 0.75)))
-    shape.soft(*headboard, style.fabric(), 0.03) if style.chance(0.4) else shape.box(*headboard, wood)
+    if style.chance(0.4):
+        shape.soft(*headboard, style.fabric(), 0.03)
+    else:
+        shape.box(*headboard, wood)
     if style.chance(0.4):
         shape.box(x, (length - 0.04, length), (0.2, height + 0.1), wood)
     shape.soft((x[0] + 0.03, x[1] - 0.03), (0.07, length - 0.06), (height - 0.2, height), LINEN)
-    shape.soft((x[0] - 0.015, x[1] + 0.015), (0.7, length - 0.04), (height - 0.2, height + 0.035), cover, 0.07)
-    shape.soft((x[0] - 0.02, x[1] + 0.02), (0.62, 0.86), (height - 0.16, height + 0.05), LINEN, 0.07)
+    shape.soft(
+        (x[0] - 0.015, x[1] + 0.015),
+        (0.7, length - 0.04),
+        (height - 0.2, height + 0.035),
+        cover,
+        0.07,
+    )
+    shape.soft(
+        (x[0] - 0.02, x[1] + 0.02), (0.62, 0.86), (height - 0.16, height + 0.05), LINEN, 0.07
+    )
     shape.top = (x[0] + 0.08, x[1] - 0.08), (0.1, 0.58), height
     return shape
 
@@ -60,7 +87,13 @@ def _upholstered(style: Style, width: float, seats: int) -> Shape:
     back = seat + style.between(0.35, 0.55)
     arm_top = seat + style.between(0.12, 0.22)
     shape.legs((x[0] + 0.04, x[1] - 0.04), (0.04, depth - 0.06), 0.11, 0.05, style.wood())
-    shape.soft((x[0] + 0.02, x[1] - 0.02), (0.02, depth - 0.03), (0.1, seat - 0.12), cloth.shaded(0.9), 0.03)
+    shape.soft(
+        (x[0] + 0.02, x[1] - 0.02),
+        (0.02, depth - 0.03),
+        (0.1, seat - 0.12),
+        cloth.shaded(0.9),
+        0.03,
+    )
     shape.soft((x[0] + 0.02, x[1] - 0.02), (0, 0.18), (0.12, back - 0.06), cloth.shaded(0.9))
     for side in ((x[0], x[0] + arm), (x[1] - arm, x[1])):
         shape.soft(side, (0, depth - 0.01), (0.1, arm_top), cloth.shaded(0.95), 0.06)
@@ -91,7 +124,11 @@ def chair(style: Style) -> Shape:
     shape.box(x, (0, depth), (seat - 0.04, seat), frame)
     if style.chance(0.6):
         shape.soft(
-            (x[0] + 0.015, x[1] - 0.015), (0.04, depth - 0.01), (seat - 0.01, seat + 0.035), style.fabric(), 0.02
+            (x[0] + 0.015, x[1] - 0.015),
+            (0.04, depth - 0.01),
+            (seat - 0.01, seat + 0.035),
+            style.fabric(),
+            0.02,
         )
     for post in ((x[0], x[0] + 0.038), (x[1] - 0.038, x[1])):
         shape.box(post, (0, 0.038), (seat, height), frame)
@@ -115,10 +152,18 @@ def office_chair(style: Style) -> Shape:
         shape.drum((x, y, 0), 0.028, 0.06, BLACK)
     shape.drum((0, 0, 0.1), 0.028, seat - 0.16, STEEL)
     shape.soft((-0.24, 0.24), (-0.22, 0.25), (seat - 0.08, seat), cloth, 0.04)
-    shape.rod([(0, -0.1, seat - 0.08), (0, -0.28, seat - 0.06), (0, -0.3, seat + 0.25)], 0.022, BLACK)
-    shape.soft((-0.22, 0.22), (-0.29, -0.22), (seat + 0.1, seat + style.between(0.45, 0.8)), cloth, 0.07)
+    shape.rod(
+        [(0, -0.1, seat - 0.08), (0, -0.28, seat - 0.06), (0, -0.3, seat + 0.25)], 0.022, BLACK
+    )
+    shape.soft(
+        (-0.22, 0.22), (-0.29, -0.22), (seat + 0.1, seat + style.between(0.45, 0.8)), cloth, 0.07
+    )
     for side in (-0.28, 0.28):
-        shape.rod([(side * 0.7, 0, seat - 0.06), (side, 0, seat - 0.04), (side, 0, seat + 0.19)], 0.014, BLACK)
+        shape.rod(
+            [(side * 0.7, 0, seat - 0.06), (side, 0, seat - 0.04), (side, 0, seat + 0.19)],
+            0.014,
+            BLACK,
+        )
         shape.box(about(side, 0.055), (-0.13, 0.14), (seat + 0.19, seat + 0.215), BLACK)
     return shape.settled(style.between(0.85, 1.12))
 
@@ -130,8 +175,14 @@ def stool(style: Style) -> Shape:
     height = style.between(0.4, 0.9)
     corners = [(-1, -1), (-1, 1), (1, 1), (1, -1), (-1, -1)]
     for x, y in corners[:4]:
-        shape.rod([(x * radius, y * radius, 0), (x * radius * 0.55, y * radius * 0.55, height - 0.04)], 0.018, frame)
-    shape.rod([(x * radius * 0.84, y * radius * 0.84, height * 0.33) for x, y in corners], 0.011, frame)
+        shape.rod(
+            [(x * radius, y * radius, 0), (x * radius * 0.55, y * radius * 0.55, height - 0.04)],
+            0.018,
+            frame,
+        )
+    shape.rod(
+        [(x * radius * 0.84, y * radius * 0.84, height * 0.33) for x, y in corners], 0.011, frame
+    )
     shape.drum((0, 0, height - 0.05), radius, 0.05, style.pick([frame, style.bright()]))
     return shape.settled()
 
@@ -141,19 +192,34 @@ def _table(style: Style, width: float, depth: float, height: float) -> Shape:
     wood = style.wood()
     x = about(0, width)
     shape.box(x, (0, depth), (height - 0.04, height), wood)
-    shape.box((x[0] + 0.06, x[1] - 0.06), (0.06, depth - 0.06), (height - 0.1, height - 0.04), wood.shaded(0.85))
+    shape.box(
+        (x[0] + 0.06, x[1] - 0.06),
+        (0.06, depth - 0.06),
+        (height - 0.1, height - 0.04),
+        wood.shaded(0.85),
+    )
     frame = style.pick([wood, wood, DARK])
-    shape.legs((x[0] + 0.04, x[1] - 0.04), (0.04, depth - 0.04), height - 0.04, style.between(0.04, 0.075), frame)
+    shape.legs(
+        (x[0] + 0.04, x[1] - 0.04),
+        (0.04, depth - 0.04),
+        height - 0.04,
+        style.between(0.04, 0.075),
+        frame,
+    )
     shape.top = (x[0] + 0.04, x[1] - 0.04), (0.04, depth - 0.04), height
     return shape
 
 
 def dining_table(style: Style) -> Shape:
-    return _table(style, style.between(0.85, 2.4), style.between(0.7, 1.05), style.between(0.7, 0.8))
+    return _table(
+        style, style.between(0.85, 2.4), style.between(0.7, 1.05), style.between(0.7, 0.8)
+    )
 
 
 def coffee_table(style: Style) -> Shape:
-    return _table(style, style.between(0.6, 1.5), style.between(0.42, 0.7), style.between(0.32, 0.48))
+    return _table(
+        style, style.between(0.6, 1.5), style.between(0.42, 0.7), style.between(0.32, 0.48)
+    )
 
 
 def desk(style: Style) -> Shape:
@@ -171,7 +237,9 @@ def desk(style: Style) -> Shape:
     return shape
 
 
-def _chest(style: Style, size: tuple[float, float, float], rows: int, columns: int, finish: Finish) -> Shape:
+def _chest(
+    style: Style, size: tuple[float, float, float], rows: int, columns: int, finish: Finish
+) -> Shape:
     shape = Shape()
     (width, depth, height) = size
     handle = style.pick([STEEL, BRASS, BLACK])
@@ -223,7 +291,12 @@ def tv_stand(style: Style) -> Shape:
         shape.box(x, (0, depth), (level, level + 0.025), finish)
     shape.box(middle, (0, 0.02), (0.08, height - 0.025), finish.shaded(0.5))
     for side in (left, right):
-        shape.box((side[0] + 0.002, side[1] - 0.002), (0.002, depth + 0.002), (0.1, height - 0.025), finish)
+        shape.box(
+            (side[0] + 0.002, side[1] - 0.002),
+            (0.002, depth + 0.002),
+            (0.1, height - 0.025),
+            finish,
+        )
         drawers(shape, side, depth + 0.002, (0.105, height - 0.03), 1, finish, STEEL)
     shape.top = x, (0.02, depth), height
     return shape
@@ -238,8 +311,19 @@ def wardrobe(style: Style) -> Shape:
     height = style.between(1.6, 2.3)
     base = style.pick([0.08, 0.42])
     shape.box(x, (0, depth), (0, height - 0.04), finish)
-    shape.box((x[0] - 0.02, x[1] + 0.02), (0, depth + 0.04), (height - 0.04, height), finish.shaded(0.85))
-    doors(shape, x, depth, (base, height - 0.05), max(2, round(width / 0.55)), finish, STEEL, (0.95, 1.25))
+    shape.box(
+        (x[0] - 0.02, x[1] + 0.02), (0, depth + 0.04), (height - 0.04, height), finish.shaded(0.85)
+    )
+    doors(
+        shape,
+        x,
+        depth,
+        (base, height - 0.05),
+        max(2, round(width / 0.55)),
+        finish,
+        STEEL,
+        (0.95, 1.25),
+    )
     if base > 0.1:
         drawers(shape, x, depth, (0.08, base), 1, finish, STEEL)
     return shape
@@ -310,6 +394,10 @@ def fireplace(style: Style) -> Shape:
     for x in (-0.17, -0.06, 0.05, 0.16):
         flame = Finish((1, style.between(0.45, 0.8), 0.12), glows=True)
         height = style.between(0.2, 0.42)
-        shape.turned((x, 0.21, 0.14), [(0.03, 0), (0.065, height / 4), (0.025, 0.7 * height), (0, height)], flame)
+        shape.turned(
+            (x, 0.21, 0.14),
+            [(0.03, 0), (0.065, height / 4), (0.025, 0.7 * height), (0, height)],
+            flame,
+        )
     shape.top = (-0.7, 0.7), (0.02, 0.38), 1.07
     return shape.settled(style.between(0.75, 1.3))

@@ -43,15 +43,21 @@ def generate_room(index: int, seed: int, settings: RoomSettings) -> GeneratedRoo
     rng = rng_for(seed, "room", index)
     design = draw_design(rng, settings)
     assembly = assemble(design, rng)
-    camera = Camera.from_fov(settings.image_px, settings.image_px * 3 // 4, math.radians(rng.uniform(68, 78)))
+    camera = Camera.from_fov(
+        settings.image_px, settings.image_px * 3 // 4, math.radians(rng.uniform(68, 78))
+    )
     points, _ = surface_points(assembly.mesh.vertices, assembly.mesh.faces, 0.04)
-    targets = [thing.box for thing in assembly.objects if thing.category not in (*_SHELL, "ceiling light")]
+    targets = [
+        thing.box for thing in assembly.objects if thing.category not in (*_SHELL, "ceiling light")
+    ]
     floor = walkable_floor(points, points[:, 2] < 0.02)
     walk = None
     if floor:
         walk = plan_walk(floor, points, targets, camera, rng, settings.key_views, settings.steps)
     if walk is None:
-        raise ScenegaugeError(f"room {index} has no floor left to walk on; raise area_m2, or lower clutter")
+        raise ScenegaugeError(
+            f"room {index} has no floor left to walk on; raise area_m2, or lower clutter"
+        )
     return GeneratedRoom(design, assembly, camera, walk)
 
 
@@ -59,14 +65,22 @@ def _write_geometry(room: GeneratedRoom, folder: Path) -> None:
     mesh = room.assembly.mesh
     classes = ["none", *sorted(set(mesh.categories.values()))]
     class_of = np.array([classes.index(name) for name in mesh.categories.values()], np.uint16)
-    columns: dict[str, NDArray[Any]] = dict(zip("xyz", mesh.vertices.astype(np.float32).T, strict=True))
+    columns: dict[str, NDArray[Any]] = dict(
+        zip("xyz", mesh.vertices.astype(np.float32).T, strict=True)
+    )
     if mesh.colors is not None:
         columns |= dict(zip(("red", "green", "blue"), mesh.colors.T, strict=True))
     columns |= {"class": class_of[mesh.instance_ids], "instance_id": mesh.instance_ids}
     write_ply(folder / "scene.ply", columns, mesh.faces)
-    write_text(folder / "classes.txt", "".join(f"{number} {name}\n" for number, name in enumerate(classes)))
-    regions = [{"name": space.kind, "outline": space.outline.round(6)} for space in room.design.plan.spaces]
-    write_json(folder / "scene.json", {"dataset": "generated", "fps": room.walk.fps, "regions": regions})
+    write_text(
+        folder / "classes.txt", "".join(f"{number} {name}\n" for number, name in enumerate(classes))
+    )
+    regions = [
+        {"name": space.kind, "outline": space.outline.round(6)} for space in room.design.plan.spaces
+    ]
+    write_json(
+        folder / "scene.json", {"dataset": "generated", "fps": room.walk.fps, "regions": regions}
+    )
 
 
 def _write_truth(room: GeneratedRoom, folder: Path) -> None:
@@ -82,7 +96,11 @@ def _write_truth(room: GeneratedRoom, folder: Path) -> None:
         for thing in room.assembly.objects
     ]
     counts = Counter(thing.category for thing in room.assembly.objects)
-    write_json(folder / "truth.json", {"area_m2": room.design.plan.area_m2, "counts": counts, "objects": objects}, 0)
+    write_json(
+        folder / "truth.json",
+        {"area_m2": room.design.plan.area_m2, "counts": counts, "objects": objects},
+        0,
+    )
 
 
 def _write_recording(room: GeneratedRoom, folder: Path, settings: RoomSettings) -> None:
@@ -90,11 +108,19 @@ def _write_recording(room: GeneratedRoom, folder: Path, settings: RoomSettings) 
     poses = room.walk.poses
     renderer = Renderer(room.assembly.model)
     write_text(folder / "intrinsics.txt", matrix_text(camera.matrix))
-    lines = (f"{index:06d} {matrix_text(pose.matrix.reshape(1, 16))}" for index, pose in enumerate(poses))
+    lines = (
+        f"{index:06d} {matrix_text(pose.matrix.reshape(1, 16))}" for index, pose in enumerate(poses)
+    )
     write_text(folder / "poses.txt", "".join(lines))
-    with video_writer(folder / "video.mp4", room.walk.fps, "ultrafast") if settings.video else nullcontext() as add:
+    with (
+        video_writer(folder / "video.mp4", room.walk.fps, "ultrafast")
+        if settings.video
+        else nullcontext() as add
+    ):
         for index, pose in enumerate(poses):
-            image = renderer.render(camera, pose, (0.5, 0.5, 0.5), supersample=settings.supersample).color
+            image = renderer.render(
+                camera, pose, (0.5, 0.5, 0.5), supersample=settings.supersample
+            ).color
             write_image(folder / "color" / f"{index:06d}.jpg", image)
             if add:
                 add(image)

@@ -40,7 +40,9 @@ def overlaps(bounds: FloatArray, others: Sequence[FloatArray], gap_m: float = 0.
         return False
     stacked = np.array(others)
     return bool(
-        ((bounds[0] < stacked[:, 1] + gap_m - 1e-6) & (stacked[:, 0] < bounds[1] + gap_m - 1e-6)).all(axis=1).any()
+        ((bounds[0] < stacked[:, 1] + gap_m - 1e-6) & (stacked[:, 0] < bounds[1] + gap_m - 1e-6))
+        .all(axis=1)
+        .any()
     )
 
 
@@ -50,10 +52,17 @@ class Piece:
     shape: Shape
     pose: Pose
     bounds: FloatArray  # (2, 3), in the frame that `pose` leads to
-    support: Shape | None = None  # what it stands on, unless that is the floor; None too for what hangs
+    # What it stands on, unless that is the floor; None too for what hangs.
+    support: Shape | None = None
 
     def moved(self, pose: Pose) -> "Piece":
-        return Piece(self.category, self.shape, pose @ self.pose, moved_bounds(self.bounds, pose), self.support)
+        return Piece(
+            self.category,
+            self.shape,
+            pose @ self.pose,
+            moved_bounds(self.bounds, pose),
+            self.support,
+        )
 
 
 def size_of(shape: Shape) -> FloatArray:
@@ -74,20 +83,36 @@ class Group:
         stacked = np.array([piece.bounds for piece in self.pieces])
         return np.array([stacked[:, 0].min(axis=0), stacked[:, 1].max(axis=0)])
 
-    def add(self, category: str, shape: Shape, x: float = 0, y: float = 0, z: float = 0, yaw_rad: float = 0) -> Piece:
-        self.pieces.append(piece := _piece(category, shape, Pose.from_yaw(yaw_rad, (x, y, z)), None))
+    def add(
+        self,
+        category: str,
+        shape: Shape,
+        x: float = 0,
+        y: float = 0,
+        z: float = 0,
+        yaw_rad: float = 0,
+    ) -> Piece:
+        self.pieces.append(
+            piece := _piece(category, shape, Pose.from_yaw(yaw_rad, (x, y, z)), None)
+        )
         return piece
 
-    def put_on(self, base: Piece, category: str, shape: Shape, x: float, y: float, yaw_rad: float = 0) -> Piece | None:
+    def put_on(
+        self, base: Piece, category: str, shape: Shape, x: float, y: float, yaw_rad: float = 0
+    ) -> Piece | None:
         """Stand a thing on a piece, with its back at (x, y) of that piece; None if it would overhang or collide."""
         if base.shape.top is None:
             return None
         (x0, x1), (y0, y1), z = base.shape.top
         piece = _piece(category, shape, Pose.from_yaw(yaw_rad, (x, y, z)), base.shape)
-        if not (np.all(piece.bounds[0, :2] >= (x0, y0)) and np.all(piece.bounds[1, :2] <= (x1, y1))):
+        if not (
+            np.all(piece.bounds[0, :2] >= (x0, y0)) and np.all(piece.bounds[1, :2] <= (x1, y1))
+        ):
             return None
         piece = piece.moved(base.pose)
-        others = [other.bounds for other in self.pieces if other.shape not in (base.shape, base.support)]
+        others = [
+            other.bounds for other in self.pieces if other.shape not in (base.shape, base.support)
+        ]
         if overlaps(piece.bounds + np.outer((-1, 1), (0.02, 0.02, 0)), others):
             return None
         self.pieces.append(piece)
@@ -100,7 +125,10 @@ class Group:
             ((x0, x1), (y0, y1), _) = base.shape.top or ((0, 0), (0, 0), 0)
             width, depth, _ = size_of(shape)
             for _ in range(6 if width < x1 - x0 and depth < y1 - y0 else 0):
-                x, y = self.style.between(x0 + width / 2, x1 - width / 2), self.style.between(y0, y1 - depth)
+                x, y = (
+                    self.style.between(x0 + width / 2, x1 - width / 2),
+                    self.style.between(y0, y1 - depth),
+                )
                 if self.put_on(base, category, shape, x, y):
                     break
 
@@ -116,12 +144,19 @@ class Group:
 def _piece(category: str, shape: Shape, pose: Pose, support: Shape | None) -> Piece:
     vertices = shape.vertices
     return Piece(
-        category, shape, pose, moved_bounds(np.array([vertices.min(axis=0), vertices.max(axis=0)]), pose), support
+        category,
+        shape,
+        pose,
+        moved_bounds(np.array([vertices.min(axis=0), vertices.max(axis=0)]), pose),
+        support,
     )
 
 
 def alone(
-    category: str, make: Callable[[Style], Shape], carries: Sequence[Maker] = (), access_m: float = 0.6
+    category: str,
+    make: Callable[[Style], Shape],
+    carries: Sequence[Maker] = (),
+    access_m: float = 0.6,
 ) -> Callable[[Style], Group]:
     def build(style: Style) -> Group:
         group = Group(style, access_m=access_m)
@@ -164,9 +199,13 @@ def bed(style: Style) -> Group:
     for side in style.shuffled([-1, 1])[: style.count(1, 2)]:
         shape = furniture.nightstand(style)
         stand = group.add(
-            "nightstand", shape, side * (base.bounds[1, 0] + size_of(shape)[0] / 2 + style.between(0.04, 0.2))
+            "nightstand",
+            shape,
+            side * (base.bounds[1, 0] + size_of(shape)[0] / 2 + style.between(0.04, 0.2)),
         )
-        group.scatter(stand, [LAMP] if style.chance(0.75) else group.some([_PLANT, _CUP, _VASE], 0, 1))
+        group.scatter(
+            stand, [LAMP] if style.chance(0.75) else group.some([_PLANT, _CUP, _VASE], 0, 1)
+        )
     return group
 
 
@@ -182,7 +221,10 @@ def lounge(style: Style) -> Group:
     gap = style.between(0.35, 0.55)
     if style.chance(0.65):
         rug = group.add(
-            "rug", small_objects.rug(style, width + style.between(0.4, 1.3), depth + gap + 0.25), 0, front + 0.08
+            "rug",
+            small_objects.rug(style, width + style.between(0.4, 1.3), depth + gap + 0.25),
+            0,
+            front + 0.08,
         )
         placed = group.put_on(rug, "coffee table", table, 0, gap - 0.08)
     else:
@@ -195,7 +237,9 @@ def lounge(style: Style) -> Group:
 def television(style: Style) -> Group:
     group = Group(style)
     stand = group.add("tv stand", furniture.tv_stand(style))
-    group.put_on(stand, "tv", small_objects.tv(style, min(1.8, size_of(stand.shape)[0] - 0.05)), 0, 0.08)
+    group.put_on(
+        stand, "tv", small_objects.tv(style, min(1.8, size_of(stand.shape)[0] - 0.05)), 0, 0.08
+    )
     group.scatter(stand, group.some([_PLANT, _VASE], 0, 1))
     return group
 
@@ -206,7 +250,9 @@ def seating_area(style: Style) -> Group:
     table = furniture.coffee_table(style)
     (width, depth, _) = size_of(table)
     seed = style.count(0, 1 << 30)
-    rug = group.add("rug", small_objects.rug(style, width + style.between(0.3, 0.9), depth + 0.3), 0, -0.15)
+    rug = group.add(
+        "rug", small_objects.rug(style, width + style.between(0.3, 0.9), depth + 0.3), 0, -0.15
+    )
     placed = group.put_on(rug, "coffee table", table, 0, 0.15)
     if placed:
         group.scatter(placed, group.some([_VASE, _BOWL, _CUP, _PLANT], 0, 2))
@@ -233,7 +279,9 @@ def _seat(group: Group, category: str, shape: Shape, x: float, edge_y: float, si
     """A seat that faces a table's edge, pulled out a little and not quite square to it."""
     style = group.style
     y = edge_y + side * (size_of(shape)[1] + style.between(0.1, 0.2))
-    group.add(category, shape, x, y, yaw_rad=(math.pi if side > 0 else 0) + style.between(-0.12, 0.12))
+    group.add(
+        category, shape, x, y, yaw_rad=(math.pi if side > 0 else 0) + style.between(-0.12, 0.12)
+    )
 
 
 def workplace(style: Style) -> Group:
@@ -248,7 +296,9 @@ def workplace(style: Style) -> Group:
     else:
         group.put_on(desk, "laptop", small_objects.laptop(style), -0.12, 0.15)
     group.scatter(desk, group.some([LAMP, _CUP, _PLANT, _BOTTLE], 0, 3))
-    category, make = style.pick([("office chair", furniture.office_chair)] * 3 + [("chair", furniture.chair)])
+    category, make = style.pick(
+        [("office chair", furniture.office_chair)] * 3 + [("chair", furniture.chair)]
+    )
     _seat(group, category, make(style), -0.15, depth, 1)
     return group
 
@@ -262,7 +312,15 @@ def dining(style: Style) -> Group:
     columns = furniture.divide((-width / 2, width / 2), max(1, int(width / 0.58)))
     places = style.shuffled([(sum(column) / 2, side) for column in columns for side in (-1, 1)])
     for x, side in places[: style.count(max(2, len(places) - 3), len(places))]:
-        _seat(group, category, make(Style(np.random.default_rng(seed))), x, depth if side > 0 else 0, side)  # a set
+        # A set.
+        _seat(
+            group,
+            category,
+            make(Style(np.random.default_rng(seed))),
+            x,
+            depth if side > 0 else 0,
+            side,
+        )
     group.scatter(table, group.some([style.pick([_CUP, _BOTTLE, _BOWL]), _VASE, _CUP], 1, 6))
     return group
 
@@ -270,7 +328,11 @@ def dining(style: Style) -> Group:
 def kitchen_run(style: Style) -> Group:
     group = Group(style, access_m=0.8)
     x = 0.0
-    units: list[Maker] = [("sink", fittings.kitchen_sink), ("counter", fittings.counter), ("stove", fittings.stove)]
+    units: list[Maker] = [
+        ("sink", fittings.kitchen_sink),
+        ("counter", fittings.counter),
+        ("stove", fittings.stove),
+    ]
     for category, make in units[:: style.pick([1, -1])]:
         width = size_of(shape := make(style))[0]
         unit = group.add(category, shape, x + width / 2)
@@ -285,7 +347,9 @@ def kitchen_run(style: Style) -> Group:
                     style.worktop_m + 0.58,
                 )
             group.scatter(
-                unit, style.shuffled(_APPLIANCES)[: style.count(1, 3)] + group.some([_BOTTLE, _CUP, _BOWL], 0, 3)
+                unit,
+                style.shuffled(_APPLIANCES)[: style.count(1, 3)]
+                + group.some([_BOTTLE, _CUP, _BOWL], 0, 3),
             )
     return group
 
@@ -321,7 +385,9 @@ SINGLES: dict[str, Callable[[Style], Group]] = {
     "door": alone("door", fittings.door, access_m=0.9),
     "dresser": alone("dresser", furniture.dresser, _ORNAMENTS),
     "fan": alone("fan", small_objects.fan, access_m=0.4),
-    "file cabinet": alone("file cabinet", furniture.file_cabinet, (("printer", small_objects.printer), _PLANT)),
+    "file cabinet": alone(
+        "file cabinet", furniture.file_cabinet, (("printer", small_objects.printer), _PLANT)
+    ),
     "fireplace": alone("fireplace", furniture.fireplace, (_VASE, _PLANT), 0.8),
     "floor lamp": alone("floor lamp", small_objects.floor_lamp, access_m=0.3),
     "guitar": alone("guitar", small_objects.guitar, access_m=0.4),
@@ -331,7 +397,9 @@ SINGLES: dict[str, Callable[[Style], Group]] = {
     "plant": alone("plant", small_objects.floor_plant, access_m=0.3),
     "radiator": alone("radiator", fittings.radiator, access_m=0.4),
     "refrigerator": alone("refrigerator", fittings.refrigerator, access_m=0.8),
-    "sideboard": alone("dresser", furniture.dresser, (("printer", small_objects.printer), _PLANT, LAMP)),
+    "sideboard": alone(
+        "dresser", furniture.dresser, (("printer", small_objects.printer), _PLANT, LAMP)
+    ),
     "stool": alone("stool", furniture.stool, access_m=0.4),
     "suitcase": alone("suitcase", small_objects.suitcase, access_m=0.4),
     "toilet": alone("toilet", fittings.toilet),
@@ -343,5 +411,16 @@ SINGLES: dict[str, Callable[[Style], Group]] = {
 }
 GROUPS = SINGLES | {
     make.__name__: make
-    for make in (bed, lounge, television, seating_area, workplace, open_desk, dining, kitchen_run, washstand, window)
+    for make in (
+        bed,
+        lounge,
+        television,
+        seating_area,
+        workplace,
+        open_desk,
+        dining,
+        kitchen_run,
+        washstand,
+        window,
+    )
 }

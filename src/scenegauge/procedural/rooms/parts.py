@@ -25,7 +25,9 @@ class Finish:
     glows: bool = False
 
     def shaded(self, factor: float) -> "Finish":
-        return replace(self, color=(self.color[0] * factor, self.color[1] * factor, self.color[2] * factor))
+        return replace(
+            self, color=(self.color[0] * factor, self.color[1] * factor, self.color[2] * factor)
+        )
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,7 +39,13 @@ class Patch:
     finish: Finish
 
     def moved(self, pose: Pose) -> "Patch":
-        return Patch(pose.apply(self.vertices), self.normals @ pose.rotation.T, self.uv, self.faces, self.finish)
+        return Patch(
+            pose.apply(self.vertices),
+            self.normals @ pose.rotation.T,
+            self.uv,
+            self.faces,
+            self.finish,
+        )
 
 
 def about(centre: float, length: float) -> Span:
@@ -59,9 +67,13 @@ def facing_front(x: float, y: float, z: float) -> Pose:
 @cache
 def _grid(rows: int, columns: int) -> tuple[FloatArray, IntArray]:
     """Positions from 0 to 1 and triangles of a grid of so many cells."""
-    positions = np.stack(np.meshgrid(np.linspace(0, 1, rows + 1), np.linspace(0, 1, columns + 1), indexing="ij"), -1)
+    positions = np.stack(
+        np.meshgrid(np.linspace(0, 1, rows + 1), np.linspace(0, 1, columns + 1), indexing="ij"), -1
+    )
     first = (np.arange(rows)[:, None] * (columns + 1) + np.arange(columns)).reshape(-1, 1)
-    return positions.reshape(-1, 2), (first + np.array([0, columns + 1, columns + 2, 0, columns + 2, 1])).reshape(-1, 3)
+    return positions.reshape(-1, 2), (
+        first + np.array([0, columns + 1, columns + 2, 0, columns + 2, 1])
+    ).reshape(-1, 3)
 
 
 @cache
@@ -82,7 +94,12 @@ def _cube(cells: tuple[int, int, int]) -> tuple[FloatArray, FloatArray, IntArray
             along.append(np.tile([first, second], (len(grid), 1)))
             faces.append((triangles if side == (axis == 0) else triangles[:, ::-1]) + count)
             count += len(grid)
-    return np.concatenate(positions), np.concatenate(normals), np.concatenate(along), np.concatenate(faces)
+    return (
+        np.concatenate(positions),
+        np.concatenate(normals),
+        np.concatenate(along),
+        np.concatenate(faces),
+    )
 
 
 def _cells(length_m: float, cell_m: float = CELL_M) -> int:
@@ -92,7 +109,8 @@ def _cells(length_m: float, cell_m: float = CELL_M) -> int:
 class Shape:
     def __init__(self) -> None:
         self.patches: list[Patch] = []
-        self.top: tuple[Span, Span, float] | None = None  # x, y and height of the surface that things can stand on
+        # X, y and height of the surface that things can stand on.
+        self.top: tuple[Span, Span, float] | None = None
         self._pose: Pose | None = None
 
     @contextmanager
@@ -106,7 +124,14 @@ class Shape:
         yield
         self._pose = outer
 
-    def _add(self, vertices: FloatArray, normals: FloatArray, uv: FloatArray, faces: IntArray, finish: Finish) -> None:
+    def _add(
+        self,
+        vertices: FloatArray,
+        normals: FloatArray,
+        uv: FloatArray,
+        faces: IntArray,
+        finish: Finish,
+    ) -> None:
         patch = Patch(vertices, normals, uv, faces, finish)
         self.patches.append(patch if self._pose is None else patch.moved(self._pose))
 
@@ -115,7 +140,13 @@ class Shape:
         size = np.abs([x[1] - x[0], y[1] - y[0], z[1] - z[0]])
         unit, normals, along, faces = _cube((_cells(size[0]), _cells(size[1]), _cells(size[2])))
         vertices = low + unit * size
-        self._add(vertices, normals, np.take_along_axis(vertices, along, 1) / finish.repeat_m, faces, finish)
+        self._add(
+            vertices,
+            normals,
+            np.take_along_axis(vertices, along, 1) / finish.repeat_m,
+            faces,
+            finish,
+        )
 
     def soft(self, x: Span, y: Span, z: Span, finish: Finish, radius_m: float = 0.05) -> None:
         """A box with rounded edges, as upholstery has."""
@@ -132,11 +163,20 @@ class Shape:
         normals = (flat - core) / radii
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         self._add(
-            low + core + normals * radii, normals, np.take_along_axis(flat, along, 1) / finish.repeat_m, faces, finish
+            low + core + normals * radii,
+            normals,
+            np.take_along_axis(flat, along, 1) / finish.repeat_m,
+            faces,
+            finish,
         )
 
     def turned(
-        self, centre: Point, profile: Sequence[Span], finish: Finish, depth_ratio: float = 1.0, smooth: bool = False
+        self,
+        centre: Point,
+        profile: Sequence[Span],
+        finish: Finish,
+        depth_ratio: float = 1.0,
+        smooth: bool = False,
     ) -> None:
         """A profile of (radius, height) spun about the vertical. The outside is to the right of its direction."""
         points = np.array(profile, float)
@@ -161,13 +201,22 @@ class Shape:
             faces = faces[ring[faces].min(axis=1) % 2 == 0]
         (radius, height) = points[ring].T
         (out, up) = outward[ring].T
-        vertices = np.column_stack([radius * np.cos(turn), radius * np.sin(turn) * depth_ratio, height])
+        vertices = np.column_stack(
+            [radius * np.cos(turn), radius * np.sin(turn) * depth_ratio, height]
+        )
         normals = np.column_stack([out * np.cos(turn), out * np.sin(turn), up])
         normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-9)
         uv = (vertices[:, :2] + height[:, None] * (0, 1)) / finish.repeat_m
         self._add(vertices + centre, normals, uv, faces, finish)
 
-    def drum(self, centre: Point, radius_m: float, height_m: float, finish: Finish, top_m: float | None = None) -> None:
+    def drum(
+        self,
+        centre: Point,
+        radius_m: float,
+        height_m: float,
+        finish: Finish,
+        top_m: float | None = None,
+    ) -> None:
         """A closed cylinder standing on `centre`, or a cone if its top radius differs."""
         if top_m is None:
             top_m = radius_m
@@ -182,7 +231,13 @@ class Shape:
                 self.turned((0, 0, 0), [(radius_m, 0), (radius_m, math.dist(start, end))], finish)
 
     def sheet(
-        self, corner: Point, across: Point, up: Point, finish: Finish, cell_m: float, stretch: bool = False
+        self,
+        corner: Point,
+        across: Point,
+        up: Point,
+        finish: Finish,
+        cell_m: float,
+        stretch: bool = False,
     ) -> None:
         """A flat rectangle that faces along `across` x `up`. With `stretch`, the texture covers it exactly once."""
         sides = np.array([across, up], float)
@@ -198,24 +253,33 @@ class Shape:
 
     def image(self, x: Span, y: float, z: Span, finish: Finish) -> None:
         """A picture on the front."""
-        self.sheet((x[1], y, z[0]), (x[0] - x[1], 0, 0), (0, 0, z[1] - z[0]), finish, 0.3, stretch=True)
+        self.sheet(
+            (x[1], y, z[0]), (x[0] - x[1], 0, 0), (0, 0, z[1] - z[0]), finish, 0.3, stretch=True
+        )
 
     def round_image(self, y: float, radius_m: float, finish: Finish) -> None:
         """A picture on a disc at the front, centred on x = z = 0."""
         grid, faces = _grid(1, 20)
-        offsets = grid[:, :1] * np.column_stack([np.cos(grid[:, 1] * 2 * np.pi), np.sin(grid[:, 1] * 2 * np.pi)])
+        offsets = grid[:, :1] * np.column_stack(
+            [np.cos(grid[:, 1] * 2 * np.pi), np.sin(grid[:, 1] * 2 * np.pi)]
+        )
         vertices = np.insert(offsets * radius_m, 1, y, axis=1)
-        self._add(vertices, np.tile([0.0, 1.0, 0.0], (len(grid), 1)), 0.5 - offsets / 2, faces, finish)
+        self._add(
+            vertices, np.tile([0.0, 1.0, 0.0], (len(grid), 1)), 0.5 - offsets / 2, faces, finish
+        )
 
     def image_on_top(self, x: Span, y: Span, z: float, finish: Finish) -> None:
-        self.sheet((x[1], y[1], z), (x[0] - x[1], 0, 0), (0, y[0] - y[1], 0), finish, 0.12, stretch=True)
+        self.sheet(
+            (x[1], y[1], z), (x[0] - x[1], 0, 0), (0, y[0] - y[1], 0), finish, 0.12, stretch=True
+        )
 
     def ribbon(self, left: FloatArray, right: FloatArray, finish: Finish) -> None:
         """A strip between two (N, 3) edges, for leaves and cloth. It is lit as if it faced up and forward."""
         vertices = np.concatenate([left, right])
         (grid, faces) = _grid(1, len(left) - 1)
         normals = np.cross(np.gradient((left + right) / 2, axis=0), right - left + 1e-6)
-        normals *= (np.where(normals @ (0, 0.5, 1) < 0, -1, 1) / np.linalg.norm(normals, axis=1))[:, None]
+        signs = np.where(normals @ (0, 0.5, 1) < 0, -1, 1)
+        normals *= (signs / np.linalg.norm(normals, axis=1))[:, None]
         self._add(vertices, np.tile(normals, (2, 1)), grid / finish.repeat_m, faces, finish)
 
     def legs(self, x: Span, y: Span, height_m: float, thickness_m: float, finish: Finish) -> None:
@@ -231,7 +295,9 @@ class Shape:
     def settled(self, scale: float = 1.0) -> "Shape":
         """Scaled, and moved so that it stands on z = 0 with its back on y = 0."""
         shift = self.vertices.min(axis=0) * (0, 1, 1)
-        self.patches = [replace(patch, vertices=(patch.vertices - shift) * scale) for patch in self.patches]
+        self.patches = [
+            replace(patch, vertices=(patch.vertices - shift) * scale) for patch in self.patches
+        ]
         if self.top:
             (x0, x1), (y0, y1), z = self.top
             self.top = (

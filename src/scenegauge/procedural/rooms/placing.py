@@ -24,20 +24,74 @@ _NEEDED: dict[RoomKind, tuple[str, ...]] = {
     "office": ("workplace", "window"),
     "bathroom": ("bathtub", "toilet", "washstand"),
 }
-_ANYWHERE = {"window": (0.55, 3), "plant": (0.6, 4), "trash bin": (0.55, 3), "picture": (0.7, 5), "clock": (0.5, 1)}
+_ANYWHERE = {
+    "window": (0.55, 3),
+    "plant": (0.6, 4),
+    "trash bin": (0.55, 3),
+    "picture": (0.7, 5),
+    "clock": (0.5, 1),
+}
 _OPTIONAL: dict[RoomKind, dict[str, tuple[float, int]]] = {
-    "bedroom": {"wardrobe": (0.85, 2), "workplace": (0.45, 1), "dresser": (0.7, 2), "armchair": (0.3, 1)}
-    | {"bookshelf": (0.3, 2), "floor lamp": (0.35, 1), "guitar": (0.35, 2), "suitcase": (0.45, 3), "fan": (0.25, 1)}
+    "bedroom": {
+        "wardrobe": (0.85, 2),
+        "workplace": (0.45, 1),
+        "dresser": (0.7, 2),
+        "armchair": (0.3, 1),
+    }
+    | {
+        "bookshelf": (0.3, 2),
+        "floor lamp": (0.35, 1),
+        "guitar": (0.35, 2),
+        "suitcase": (0.45, 3),
+        "fan": (0.25, 1),
+    }
     | {"backpack": (0.4, 2), "mirror": (0.45, 1), "chair": (0.2, 2)},
-    "living room": {"dining": (0.4, 1), "fireplace": (0.4, 1), "piano": (0.3, 1), "armchair": (0.75, 3)}
-    | {"bookshelf": (0.7, 3), "floor lamp": (0.75, 2), "dresser": (0.3, 1), "guitar": (0.3, 1), "fan": (0.25, 1)}
+    "living room": {
+        "dining": (0.4, 1),
+        "fireplace": (0.4, 1),
+        "piano": (0.3, 1),
+        "armchair": (0.75, 3),
+    }
+    | {
+        "bookshelf": (0.7, 3),
+        "floor lamp": (0.75, 2),
+        "dresser": (0.3, 1),
+        "guitar": (0.3, 1),
+        "fan": (0.25, 1),
+    }
     | {"stool": (0.2, 3), "box": (0.2, 4)},
-    "kitchen": {"dining": (0.95, 1), "window": (1, 2), "counter": (0.5, 1), "washing machine": (0.45, 1)}
-    | {"stool": (0.4, 4), "trash bin": (0.9, 3), "box": (0.25, 4), "fan": (0.2, 1), "radiator": (0.2, 1)},
-    "office": {"dining": (0.2, 1), "workplace": (0.7, 4), "whiteboard": (0.8, 2), "bookshelf": (0.75, 3)}
-    | {"file cabinet": (0.8, 4), "sideboard": (0.45, 1), "armchair": (0.3, 2), "floor lamp": (0.3, 1)}
+    "kitchen": {
+        "dining": (0.95, 1),
+        "window": (1, 2),
+        "counter": (0.5, 1),
+        "washing machine": (0.45, 1),
+    }
+    | {
+        "stool": (0.4, 4),
+        "trash bin": (0.9, 3),
+        "box": (0.25, 4),
+        "fan": (0.2, 1),
+        "radiator": (0.2, 1),
+    },
+    "office": {
+        "dining": (0.2, 1),
+        "workplace": (0.7, 4),
+        "whiteboard": (0.8, 2),
+        "bookshelf": (0.75, 3),
+    }
+    | {
+        "file cabinet": (0.8, 4),
+        "sideboard": (0.45, 1),
+        "armchair": (0.3, 2),
+        "floor lamp": (0.3, 1),
+    }
     | {"backpack": (0.4, 3), "box": (0.35, 5), "fan": (0.35, 1), "chair": (0.3, 4)},
-    "bathroom": {"washing machine": (0.7, 1), "window": (0.75, 1), "towel": (0.95, 5), "radiator": (0.5, 1)}
+    "bathroom": {
+        "washing machine": (0.7, 1),
+        "window": (0.75, 1),
+        "towel": (0.95, 5),
+        "radiator": (0.5, 1),
+    }
     | {"stool": (0.5, 1), "trash bin": (0.85, 2), "picture": (0.3, 2), "plant": (0.5, 2)},
 }
 # For the middle of a room that is still bare.
@@ -54,7 +108,9 @@ def _access_of(group: Group) -> FloatArray:
     bounds = group.bounds
     if group.free_standing:
         return np.asarray(bounds + np.outer((-1, 1), (1, 1, 0)) * group.access_m)
-    access = np.array([(bounds[0, 0], bounds[1, 1], bounds[0, 2]), bounds[1] + (0, group.access_m, 0)])
+    access = np.array(
+        [(bounds[0, 0], bounds[1, 1], bounds[0, 2]), bounds[1] + (0, group.access_m, 0)]
+    )
     if group.pieces[0].category == "window":  # what stands under a window may come up to its sill
         access[0, 2] = group.pieces[0].bounds[0, 2]
     return access
@@ -70,31 +126,42 @@ class Furnisher:
         self._style = style
         self._walls = space.walls
         self._kept_clear = [
-            np.array([(x0 - 0.8, y0 - 0.1, 0), (x1 + 0.8, y1 + 0.1, 3)]) for x0, y0, x1, y1 in plan.doorways
+            np.array([(x0 - 0.8, y0 - 0.1, 0), (x1 + 0.8, y1 + 0.1, 3)])
+            for x0, y0, x1, y1 in plan.doorways
         ]
         self._must_reach = [zone for zone in self._kept_clear if self._meets(zone)]
-        self._floor = np.zeros((int(plan.size_m[1] / _CELL_M) + 3, int(plan.size_m[0] / _CELL_M) + 3), np.uint8)
+        self._floor = np.zeros(
+            (int(plan.size_m[1] / _CELL_M) + 3, int(plan.size_m[0] / _CELL_M) + 3), np.uint8
+        )
         for x0, y0, x1, y1 in space.rectangles:
             self._floor[self._cells(np.array([(x0, y0), (x1, y1)]))] = 1
 
     def _meets(self, zone: FloatArray) -> bool:
-        return overlaps(zone, [np.array([(x0, y0, 0), (x1, y1, 3)]) for x0, y0, x1, y1 in self._space.rectangles])
+        return overlaps(
+            zone,
+            [np.array([(x0, y0, 0), (x1, y1, 3)]) for x0, y0, x1, y1 in self._space.rectangles],
+        )
 
     @staticmethod
     def _cells(bounds: FloatArray) -> tuple[slice, slice]:
-        (x0, y0), (x1, y1) = np.maximum(np.round(bounds[:, :2] / _CELL_M).astype(int) + 1, 0).tolist()
+        (x0, y0), (x1, y1) = np.maximum(
+            np.round(bounds[:, :2] / _CELL_M).astype(int) + 1, 0
+        ).tolist()
         return slice(y0, y1), slice(x0, x1)
 
     def _is_outer(self, wall: Wall) -> bool:
         behind = wall.world_from_wall.apply((wall.length_m / 2, -0.2, 0))
-        return not any(space.holds(np.array([behind - 0.01, behind + 0.01])) for space in self._plan.spaces)
+        return not any(
+            space.holds(np.array([behind - 0.01, behind + 0.01])) for space in self._plan.spaces
+        )
 
     def _collides(self, pieces: list[Piece], access: FloatArray) -> bool:
         standing = [piece.bounds for piece in self.pieces]
         if overlaps(access, standing):
             return True
         return any(
-            overlaps(piece.bounds, standing, 0.06) or overlaps(piece.bounds, self._kept_clear) for piece in pieces
+            overlaps(piece.bounds, standing, 0.06) or overlaps(piece.bounds, self._kept_clear)
+            for piece in pieces
         )
 
     def _is_walkable(self, floor: Image, must_reach: list[FloatArray]) -> bool:
@@ -139,19 +206,24 @@ class Furnisher:
                 style.between(0.7 * x0 + 0.3 * x1, 0.3 * x0 + 0.7 * x1),
                 style.between(0.7 * y0 + 0.3 * y1, 0.3 * y0 + 0.7 * y1),
             )
-            return Pose.from_yaw(style.count(0, 1) * math.pi / 2, (*centre, 0)) @ Pose.from_yaw(
-                0, (low + high) * (-0.5, -0.5, 0)
-            )
+            world_from_middle = Pose.from_yaw(style.count(0, 1) * math.pi / 2, (*centre, 0))
+            middle_from_group = Pose.from_yaw(0, (low + high) * (-0.5, -0.5, 0))
+            return world_from_middle @ middle_from_group
         walls = [
             w
             for w in self._walls
-            if w.length_m > high[0] - low[0] + 0.1 and (name not in ("window", "door") or self._is_outer(w))
+            if w.length_m > high[0] - low[0] + 0.1
+            and (name not in ("window", "door") or self._is_outer(w))
         ]
         sofa = None
         if name == "television":
             sofa = next((piece for piece in self.pieces if piece.category == "sofa"), None)
         if sofa:
-            walls = [wall for wall in walls if wall.world_from_wall.rotation[:, 1] @ sofa.pose.rotation[:, 1] < -0.9]
+            walls = [
+                wall
+                for wall in walls
+                if wall.world_from_wall.rotation[:, 1] @ sofa.pose.rotation[:, 1] < -0.9
+            ]
         if not walls:
             return None
         wall = style.pick(walls)
@@ -160,7 +232,8 @@ class Furnisher:
         along = style.between(first, last)
         if sofa:
             along = (
-                wall.world_from_wall.inverse().apply(sofa.pose.translation)[0] + style.between(-0.06, 0.06) * attempt
+                wall.world_from_wall.inverse().apply(sofa.pose.translation)[0]
+                + style.between(-0.06, 0.06) * attempt
             )
         elif name not in ("window", "door", "bed", "lounge", *_HANGING) and style.chance(0.35):
             along = style.pick([first, last])
@@ -171,7 +244,10 @@ class Furnisher:
         for _ in range(rebuilds):
             group = GROUPS[name](self._style)
             spots = (self._spot(name, group, attempt) for attempt in range(_TRIES))
-            if any(pose is not None and self._try(group, pose, name in ("window", *_HANGING)) for pose in spots):
+            if any(
+                pose is not None and self._try(group, pose, name in ("window", *_HANGING))
+                for pose in spots
+            ):
                 return True
         return False
 
@@ -191,8 +267,12 @@ class Furnisher:
                 (_, depth, height) = size_of(shape)
                 x = x0 + along_x * (x1 - x0)
                 y = y0 + along_y * (y1 - y0)
-                light = group.add("ceiling light", shape, x, y - depth / 2, self._plan.height_m - height)
-                if self._space.holds(light.bounds) and not overlaps(light.bounds, [p.bounds for p in self.pieces]):
+                light = group.add(
+                    "ceiling light", shape, x, y - depth / 2, self._plan.height_m - height
+                )
+                if self._space.holds(light.bounds) and not overlaps(
+                    light.bounds, [p.bounds for p in self.pieces]
+                ):
                     self.pieces.append(light)
 
     def furnish(self, with_door: bool, clutter: float) -> str | None:
@@ -208,9 +288,12 @@ class Furnisher:
             for name, (chance, most) in wishes.items()
             if self._style.chance(chance * clutter)
         }
-        for turn in range(math.ceil(5 * clutter)):  # one of each first, so that a small room is still varied
+        # One of each first, so that a small room is still varied.
+        for turn in range(math.ceil(5 * clutter)):
             for name, count in counts.items():
-                if turn < count * max(clutter, 1) and not self.place(name, rebuilds=3 if name == "dining" else 1):
+                if turn < count * max(clutter, 1) and not self.place(
+                    name, rebuilds=3 if name == "dining" else 1
+                ):
                     counts[name] = 0
         for name in _CENTREPIECES.get(self._space.kind, ()):
             if self._open_m2() * clutter > 4.5:
@@ -220,8 +303,14 @@ class Furnisher:
 
     def _open_m2(self) -> float:
         """Floor that is more than 0.8 m from everything."""
-        return float((cv2.distanceTransform(self._floor, cv2.DIST_L2, 3) > 0.8 / _CELL_M).sum()) * _CELL_M**2
+        return (
+            float((cv2.distanceTransform(self._floor, cv2.DIST_L2, 3) > 0.8 / _CELL_M).sum())
+            * _CELL_M**2
+        )
 
     def add_more(self) -> bool:
         """One more optional group, if any of a few still fits."""
-        return any(self.place(name) for name in self._style.shuffled([*_OPTIONAL[self._space.kind], *_ANYWHERE])[:6])
+        return any(
+            self.place(name)
+            for name in self._style.shuffled([*_OPTIONAL[self._space.kind], *_ANYWHERE])[:6]
+        )

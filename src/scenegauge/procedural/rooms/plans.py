@@ -16,7 +16,13 @@ PlanKind = Literal["rectangle", "l-shaped", "multi-room"]
 Rectangle = tuple[float, float, float, float]  # x0, y0, x1, y1
 PARTITION_M = 0.1
 DOORWAY_HEIGHT_M = 2.05
-_AREA_M2 = {"bedroom": (12, 32), "living room": (17, 46), "kitchen": (12, 34), "office": (12, 50), "bathroom": (7, 18)}
+_AREA_M2 = {
+    "bedroom": (12, 32),
+    "living room": (17, 46),
+    "kitchen": (12, 34),
+    "office": (12, 50),
+    "bathroom": (7, 18),
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,9 +45,12 @@ class Space:
     def walls(self) -> list[Wall]:
         steps = np.roll(self.outline, -1, axis=0) - self.outline
         poses = (
-            Pose.from_yaw(math.atan2(dy, dx), (*start, 0)) for start, (dx, dy) in zip(self.outline, steps, strict=True)
+            Pose.from_yaw(math.atan2(dy, dx), (*start, 0))
+            for start, (dx, dy) in zip(self.outline, steps, strict=True)
         )
-        return [Wall(pose, float(np.abs(step).sum())) for pose, step in zip(poses, steps, strict=True)]
+        return [
+            Wall(pose, float(np.abs(step).sum())) for pose, step in zip(poses, steps, strict=True)
+        ]
 
     def holds(self, bounds: FloatArray) -> bool:
         """Whether the footprint of (2, 3) bounds lies inside."""
@@ -63,14 +72,22 @@ class FloorPlan:
 
 
 def _room(kind: RoomKind, x0: float, y0: float, x1: float, y1: float) -> Space:
-    return Space(kind, np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], float), ((x0, y0, x1, y1),))
+    return Space(
+        kind, np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], float), ((x0, y0, x1, y1),)
+    )
 
 
-def _several(style: Style, kinds: Sequence[RoomKind], areas: Sequence[float], height_m: float) -> FloorPlan:
+def _several(
+    style: Style, kinds: Sequence[RoomKind], areas: Sequence[float], height_m: float
+) -> FloorPlan:
     """The largest room takes the whole depth; the others share a strip beside it, each with a doorway into it."""
     (main, main_m2), *others = sorted(zip(kinds, areas, strict=True), key=lambda pair: -pair[1])
     strip_m2 = sum(area for _, area in others)
-    depth = math.sqrt((main_m2 + strip_m2) / 2) * style.between(0.9, 1.1) * (1.15 if len(others) > 1 else 0.95)
+    depth = (
+        math.sqrt((main_m2 + strip_m2) / 2)
+        * style.between(0.9, 1.1)
+        * (1.15 if len(others) > 1 else 0.95)
+    )
     split = main_m2 / depth
     start = 0.0
     width = split + PARTITION_M + strip_m2 / depth
@@ -102,7 +119,9 @@ def draw_plan(
     if area_m2:
         areas = (np.array(areas) * style.between(*area_m2) / sum(areas)).tolist()
     if plan == "multi-room":
-        return _several(style, kinds, areas if area_m2 else [min(area, 30) for area in areas], height_m)
+        return _several(
+            style, kinds, areas if area_m2 else [min(area, 30) for area in areas], height_m
+        )
     if plan == "l-shaped":
         cut_x = style.between(0.3, 0.48)
         cut_y = style.between(0.3, 0.45)
@@ -112,11 +131,15 @@ def draw_plan(
     width = math.sqrt(whole_m2 * style.between(1, 1.6))
     depth = whole_m2 / width
     if plan == "rectangle":
-        return FloorPlan((_room(kinds[0], 0, 0, width, depth),), (), (width, depth), height_m, areas[0])
+        return FloorPlan(
+            (_room(kinds[0], 0, 0, width, depth),), (), (width, depth), height_m, areas[0]
+        )
     x, y = width * (1 - cut_x), depth * (1 - cut_y)
     outline = np.array([(0, 0), (width, 0), (width, y), (x, y), (x, depth), (0, depth)])
     rectangles = (0.0, 0.0, width, y), (0.0, y, x, depth)
     if style.chance(0.5):
         outline = (outline * (-1, 1) + (width, 0))[::-1]
         rectangles = (rectangles[0], (width - x, y, width, depth))
-    return FloorPlan((Space(kinds[0], outline, rectangles),), (), (width, depth), height_m, areas[0])
+    return FloorPlan(
+        (Space(kinds[0], outline, rectangles),), (), (width, depth), height_m, areas[0]
+    )

@@ -7,7 +7,17 @@ import numpy as np
 from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.rooms.furniture import divide
 from scenegauge.procedural.rooms.parts import Finish, Shape, about, facing_front, tilted
-from scenegauge.procedural.rooms.style import BLACK, BRASS, CERAMIC, DARK, GLASS, LINEN, STEEL, WHITE, Style
+from scenegauge.procedural.rooms.style import (
+    BLACK,
+    BRASS,
+    CERAMIC,
+    DARK,
+    GLASS,
+    LINEN,
+    STEEL,
+    WHITE,
+    Style,
+)
 
 _ORIGIN = 0.0, 0.0, 0.0
 
@@ -15,9 +25,15 @@ _ORIGIN = 0.0, 0.0, 0.0
 def _shade(shape: Shape, style: Style, z: float, radius_m: float, height_m: float) -> None:
     top_m = radius_m * style.between(0.5, 0.8)
     color = style.pick([(1, 0.9, 0.66), (1, 0.82, 0.55), (0.99, 0.93, 0.78)])
-    shape.turned((0, 0, z), [(radius_m, 0), (top_m, height_m)], Finish(color, "stripes", 0.1, glows=True))
+    shape.turned(
+        (0, 0, z), [(radius_m, 0), (top_m, height_m)], Finish(color, "stripes", 0.1, glows=True)
+    )
     for radius, level in ((radius_m, 0), (top_m, height_m - 0.01)):
-        shape.turned((0, 0, z + level), [(radius + 0.002, 0), (radius + 0.002, 0.012)], Finish((0.55, 0.42, 0.25)))
+        shape.turned(
+            (0, 0, z + level),
+            [(radius + 0.002, 0), (radius + 0.002, 0.012)],
+            Finish((0.55, 0.42, 0.25)),
+        )
 
 
 def table_lamp(style: Style) -> Shape:
@@ -78,14 +94,18 @@ def vase(style: Style) -> Shape:
     for stem in range(3):
         tip = 0.06 * math.cos(stem * 2.1), 0.06 * math.sin(stem * 2.1), 0.36 + 0.02 * stem
         shape.rod([(0, 0, 0.22), tip], 0.004, Finish((0.2, 0.45, 0.15)))
-        shape.turned(tip, [(0, 0), (0.026, 0.015), (0.028, 0.04), (0, 0.05)], Finish(petals), smooth=True)
+        shape.turned(
+            tip, [(0, 0), (0.026, 0.015), (0.028, 0.04), (0, 0.05)], Finish(petals), smooth=True
+        )
     return shape.settled(style.between(0.75, 1.5))
 
 
 def pillow(style: Style, width: float) -> Shape:
     shape = Shape()
     with shape.at(tilted(-0.3, 0, 0)):
-        shape.soft(about(0, width), (0, 0.38), (0, 0.15), style.pick([LINEN, style.patterned()]), 0.09)
+        shape.soft(
+            about(0, width), (0, 0.38), (0, 0.15), style.pick([LINEN, style.patterned()]), 0.09
+        )
     return shape.settled()
 
 
@@ -93,14 +113,23 @@ def cushion(style: Style) -> Shape:
     shape = Shape()
     side = style.between(0.3, 0.46)
     with shape.at(tilted(0.3, 0, 0)):
-        shape.soft(about(0, side), (0, 0.12), (0, side), Finish(style.bright().shaded(1.15).color, "checks", 0.3), 0.07)
+        shape.soft(
+            about(0, side),
+            (0, 0.12),
+            (0, side),
+            Finish(style.bright().shaded(1.15).color, "checks", 0.3),
+            0.07,
+        )
     return shape.settled()
 
 
 def rug(style: Style, width: float, depth: float) -> Shape:
     shape = Shape()
     shape.image_on_top(about(0, width), (0, depth), 0.012, style.picture("rug"))
-    for (x0, x1), (y0, y1) in ((about(0, width), (0, 0.01)), (about(0, width), (depth - 0.01, depth))):
+    for (x0, x1), (y0, y1) in (
+        (about(0, width), (0, 0.01)),
+        (about(0, width), (depth - 0.01, depth)),
+    ):
         shape.box((x0, x1), (y0, y1), (0, 0.011), LINEN)
     shape.top = about(0, width), (0, depth), 0.012
     return shape
@@ -126,13 +155,20 @@ def tv(style: Style, widest_m: float) -> Shape:
 
 
 def monitor(style: Style) -> Shape:
-    return _screen(style.between(0.38, 0.75), style.between(0.1, 0.17), style.picture("desktop", glows=True))
+    return _screen(
+        style.between(0.38, 0.75), style.between(0.1, 0.17), style.picture("desktop", glows=True)
+    )
 
 
 def keyboard(style: Style) -> Shape:
     shape = Shape()
     shape.box((-0.22, 0.22), (0, 0.15), (0, 0.02), DARK)
-    shape.image_on_top((-0.21, 0.21), (0.008, 0.142), 0.022, Finish(style.pick([(1, 1, 1), (0.5, 0.5, 0.52)]), "keys"))
+    shape.image_on_top(
+        (-0.21, 0.21),
+        (0.008, 0.142),
+        0.022,
+        Finish(style.pick([(1, 1, 1), (0.5, 0.5, 0.52)]), "keys"),
+    )
     return shape.settled(style.between(0.8, 1.25))
 
 
@@ -175,10 +211,19 @@ def microwave(style: Style) -> Shape:
 def kettle(style: Style) -> Shape:
     shape = Shape()
     body = style.pick([STEEL, style.bright()])
-    shape.turned(_ORIGIN, [(0.095, 0), (0.1, 0.04), (0.085, 0.11), (0.05, 0.15), (0, 0.16)], body, smooth=True)
+    shape.turned(
+        _ORIGIN,
+        [(0.095, 0), (0.1, 0.04), (0.085, 0.11), (0.05, 0.15), (0, 0.16)],
+        body,
+        smooth=True,
+    )
     shape.drum((0, 0, 0.155), 0.014, 0.025, BLACK)
     shape.rod([(0.08, 0, 0.06), (0.13, 0, 0.1), (0.16, 0, 0.155)], 0.015, body)
-    shape.rod([(0.075 * math.cos(t), 0, 0.13 + 0.12 * math.sin(t)) for t in np.linspace(0, math.pi, 7)], 0.009, BLACK)
+    shape.rod(
+        [(0.075 * math.cos(t), 0, 0.13 + 0.12 * math.sin(t)) for t in np.linspace(0, math.pi, 7)],
+        0.009,
+        BLACK,
+    )
     return shape.settled(style.between(0.85, 1.5))
 
 
@@ -187,7 +232,9 @@ def toaster(style: Style) -> Shape:
     shape.soft((-0.14, 0.14), (0, 0.17), (0, 0.17), style.pick([STEEL, style.bright()]), 0.03)
     for slot in (0.055, 0.115):
         shape.box((-0.1, 0.1), about(slot, 0.034), (0.16, 0.172), BLACK)
-        shape.soft((-0.065, 0.065), about(slot, 0.016), (0.14, 0.235), Finish((0.85, 0.62, 0.3)), 0.02)
+        shape.soft(
+            (-0.065, 0.065), about(slot, 0.016), (0.14, 0.235), Finish((0.85, 0.62, 0.3)), 0.02
+        )
     shape.box((0.14, 0.17), (0.065, 0.105), (0.11, 0.125), BLACK)
     return shape.settled(style.between(0.85, 1.45))
 
@@ -205,7 +252,10 @@ def cup(style: Style) -> Shape:
     shape.turned(_ORIGIN, [(0.04, 0), (0.047, 0.11), (0.04, 0.11), (0.039, 0.09)], glaze)
     shape.drum((0, 0, 0.085), 0.04, 0.005, Finish((0.25, 0.14, 0.07)))
     shape.rod(
-        [(0.042 + 0.035 * math.sin(t), 0, 0.057 + 0.033 * math.cos(t)) for t in np.linspace(0, math.pi, 5)],
+        [
+            (0.042 + 0.035 * math.sin(t), 0, 0.057 + 0.033 * math.cos(t))
+            for t in np.linspace(0, math.pi, 5)
+        ],
         0.007,
         glaze,
     )
@@ -215,7 +265,12 @@ def cup(style: Style) -> Shape:
 def bottle(style: Style) -> Shape:
     shape = Shape()
     glass = Finish(style.pick([(0.1, 0.35, 0.15), (0.4, 0.2, 0.08), (0.3, 0.55, 0.8)]))
-    shape.turned(_ORIGIN, [(0.04, 0), (0.04, 0.17), (0.033, 0.2), (0.014, 0.23), (0.014, 0.28)], glass, smooth=True)
+    shape.turned(
+        _ORIGIN,
+        [(0.04, 0), (0.04, 0.17), (0.033, 0.2), (0.014, 0.23), (0.014, 0.28)],
+        glass,
+        smooth=True,
+    )
     shape.turned(_ORIGIN, [(0.0415, 0.05), (0.0415, 0.14)], LINEN)
     shape.drum((0, 0, 0.28), 0.016, 0.025, style.bright())
     return shape.settled(style.between(0.85, 1.5))
@@ -227,9 +282,16 @@ def trash_bin(style: Style) -> Shape:
     radius = style.between(0.13, 0.2)
     height = style.between(0.3, 0.8)
     shape.drum(_ORIGIN, 0.88 * radius, 0.04, BLACK)
-    shape.turned(_ORIGIN, [(0.85 * radius, 0.04), (0.93 * radius, height / 2), (radius, height)], body, smooth=True)
+    shape.turned(
+        _ORIGIN,
+        [(0.85 * radius, 0.04), (0.93 * radius, height / 2), (radius, height)],
+        body,
+        smooth=True,
+    )
     shape.turned((0, 0, height), [(radius + 0.006, -0.025), (radius + 0.006, 0)], BLACK)
-    shape.turned((0, 0, height), [(radius + 0.006, 0), (0.7 * radius, 0.035), (0, 0.05)], body, smooth=True)
+    shape.turned(
+        (0, 0, height), [(radius + 0.006, 0), (0.7 * radius, 0.035), (0, 0.05)], body, smooth=True
+    )
     shape.box((-0.045, 0.045), (0.8 * radius, radius + 0.04), (0.015, 0.035), BLACK)
     return shape.settled()
 
@@ -270,10 +332,19 @@ def backpack(style: Style) -> Shape:
     shape.soft((-0.16, 0.16), (0.05, 0.24), (0, 0.45), cloth, 0.09)
     shape.soft((-0.12, 0.12), (0.2, 0.3), (0.04, 0.24), cloth.shaded(0.72), 0.035)
     shape.box((-0.09, 0.09), (0.295, 0.302), (0.185, 0.195), LINEN)
-    shape.rod([(-0.04, 0.11, 0.44), (-0.03, 0.11, 0.5), (0.03, 0.11, 0.5), (0.04, 0.11, 0.44)], 0.008, BLACK)
+    shape.rod(
+        [(-0.04, 0.11, 0.44), (-0.03, 0.11, 0.5), (0.03, 0.11, 0.5), (0.04, 0.11, 0.44)],
+        0.008,
+        BLACK,
+    )
     for side in (-1, 1):
         shape.rod(
-            [(side * 0.07, 0.07, 0.4), (side * 0.19, 0.02, 0.3), (side * 0.2, 0.03, 0.15), (side * 0.13, 0.08, 0.05)],
+            [
+                (side * 0.07, 0.07, 0.4),
+                (side * 0.19, 0.02, 0.3),
+                (side * 0.2, 0.03, 0.15),
+                (side * 0.13, 0.08, 0.05),
+            ],
             0.015,
             BLACK,
         )
@@ -288,13 +359,20 @@ def fan(style: Style) -> Shape:
     shape.drum(_ORIGIN, 0.02, height, body)
     with shape.at(facing_front(0, -0.06, height)):
         shape.drum(_ORIGIN, 0.06, 0.17, body, 0.04)
-        ring = [(0.23 * math.cos(t), 0.23 * math.sin(t), 0.13) for t in np.linspace(0, math.tau, 17)]
+        ring = [
+            (0.23 * math.cos(t), 0.23 * math.sin(t), 0.13) for t in np.linspace(0, math.tau, 17)
+        ]
         shape.rod(ring, 0.009, body)
         for point in ring[:-1:2]:
             shape.rod([(0, 0, 0.175), point], 0.003, body)
         for blade in range(3):
             with shape.at(Pose.from_yaw(blade * math.tau / 3)):
-                shape.turned((0.115, 0, 0.12), [(0, 0), (0.1, 0.003), (0, 0.006)], Finish((0.35, 0.6, 0.85)), 0.62)
+                shape.turned(
+                    (0.115, 0, 0.12),
+                    [(0, 0), (0.1, 0.003), (0, 0.006)],
+                    Finish((0.35, 0.6, 0.85)),
+                    0.62,
+                )
     return shape.settled()
 
 
@@ -305,6 +383,8 @@ def cardboard_box(style: Style) -> Shape:
     depth = style.between(0.28, 0.5)
     height = style.between(0.22, 0.55)
     shape.box(x, (0, depth), (0, height), card)
-    shape.box((-0.03, 0.03), (-0.002, depth + 0.002), (0.6 * height, height + 0.002), card.shaded(0.65))
+    shape.box(
+        (-0.03, 0.03), (-0.002, depth + 0.002), (0.6 * height, height + 0.002), card.shaded(0.65)
+    )
     shape.image((x[0] + 0.03, x[0] + 0.11), depth + 0.002, (0.2 * height, 0.45 * height), WHITE)
     return shape.settled()

@@ -17,7 +17,13 @@ CERAMIC = Finish((0.95, 0.96, 0.97))
 LINEN = Finish((0.99, 0.98, 0.95), "fabric", 0.4)
 BRASS = Finish((0.78, 0.62, 0.28))
 GLASS = Finish((0.1, 0.13, 0.16))
-_WOODS = (0.8, 0.62, 0.4), (0.62, 0.42, 0.24), (0.42, 0.27, 0.17), (0.86, 0.74, 0.55), (0.56, 0.3, 0.18)
+_WOODS = (
+    (0.8, 0.62, 0.4),
+    (0.62, 0.42, 0.24),
+    (0.42, 0.27, 0.17),
+    (0.86, 0.74, 0.55),
+    (0.56, 0.3, 0.18),
+)
 
 
 class Style:
@@ -29,7 +35,9 @@ class Style:
             self.kitchen = self.painted()
         else:
             self.kitchen = self.wood()
-        self.worktop = Finish(self.pick([(0.25, 0.25, 0.27), (0.9, 0.88, 0.84), (0.55, 0.5, 0.45)]), "stone", 0.7)
+        self.worktop = Finish(
+            self.pick([(0.25, 0.25, 0.27), (0.9, 0.88, 0.84), (0.55, 0.5, 0.45)]), "stone", 0.7
+        )
         self.worktop_m = self.between(0.82, 0.98)
 
     def between(self, low: float, high: float) -> float:
@@ -50,7 +58,8 @@ class Style:
     def tint(self, saturation: tuple[float, float], value: tuple[float, float]) -> Point:
         """A colour near the room's own hue, or opposite it."""
         hue = (self._hue + self.pick([0, 0, 0.5, 0.12]) + self.between(-0.05, 0.05)) % 1
-        strength = 0.55 if 0.72 < hue < 0.95 or 0.2 < hue < 0.42 else 1  # strong purples and greens are rare indoors
+        # Strong purples and greens are rare indoors.
+        strength = 0.55 if 0.72 < hue < 0.95 or 0.2 < hue < 0.42 else 1
         return colorsys.hsv_to_rgb(hue, strength * self.between(*saturation), self.between(*value))
 
     def wood(self) -> Finish:
@@ -70,7 +79,9 @@ class Style:
         return Finish(self.tint((0.15, 0.6), (0.42, 0.8)), "fabric", 0.45)
 
     def patterned(self) -> Finish:
-        return Finish(self.tint((0.3, 0.7), (0.6, 0.9)), self.pick(["checks", "stripes", "fabric"]), 0.5)
+        return Finish(
+            self.tint((0.3, 0.7), (0.6, 0.9)), self.pick(["checks", "stripes", "fabric"]), 0.5
+        )
 
     def bright(self) -> Finish:
         hue = self.pick([0.0, 0.03, 0.08, 0.13, 0.36, 0.5, 0.58, 0.63])

@@ -40,14 +40,21 @@ def _planks(rng: Generator) -> Image:
 
 
 def _tiles(rng: Generator) -> Image:
-    tone = rng.uniform(0.91, 0.99, (4, 4))[_ROWS // 64, _COLUMNS // 64] + 0.025 * _noise(rng, 12, 12)
+    tiles = rng.uniform(0.91, 0.99, (4, 4))[_ROWS // 64, _COLUMNS // 64]
+    tone = tiles + 0.025 * _noise(rng, 12, 12)
     return _grey(np.where((_ROWS % 64 < 2) | (_COLUMNS % 64 < 2), 0.7, tone))
 
 
 def _bricks(rng: Generator) -> Image:
     row = _ROWS // 32
     across = (_COLUMNS + _ROWS // 32 * 32) % SIDE
-    return _grey(np.where((_ROWS % 32 < 4) | (across % 64 < 3), 1.0, rng.uniform(0.6, 0.85, (8, 4))[row, across // 64]))
+    return _grey(
+        np.where(
+            (_ROWS % 32 < 4) | (across % 64 < 3),
+            1.0,
+            rng.uniform(0.6, 0.85, (8, 4))[row, across // 64],
+        )
+    )
 
 
 def _hills(image: Image, rng: Generator, colors: list[Rgb], horizon: int) -> None:
@@ -58,8 +65,20 @@ def _hills(image: Image, rng: Generator, colors: list[Rgb], horizon: int) -> Non
 def _landscape(rng: Generator) -> Image:
     hue = rng.choice([0.58, 0.58, 0.06, 0.75])
     image = _blend(_hue(hue, 0.6, 0.9), _hue(0.11, 0.25, 1))
-    cv2.circle(image, (int(rng.integers(40, 216)), int(rng.integers(35, 80))), 20, (255, 236, 160), -1, cv2.LINE_AA)
-    _hills(image, rng, [_hue(0.62, 0.35, 0.55), _hue(rng.uniform(0.2, 0.4), 0.5, 0.55), _hue(0.3, 0.6, 0.33)], 125)
+    cv2.circle(
+        image,
+        (int(rng.integers(40, 216)), int(rng.integers(35, 80))),
+        20,
+        (255, 236, 160),
+        -1,
+        cv2.LINE_AA,
+    )
+    _hills(
+        image,
+        rng,
+        [_hue(0.62, 0.35, 0.55), _hue(rng.uniform(0.2, 0.4), 0.5, 0.55), _hue(0.3, 0.6, 0.33)],
+        125,
+    )
     return image
 
 
@@ -68,7 +87,9 @@ def _abstract(rng: Generator) -> Image:
     hue = rng.random()
     for index in range(7):
         x, y, size = map(int, (*rng.integers(30, 226, 2), rng.integers(22, 62)))
-        color = _hue(hue + rng.choice([0, 0.08, 0.5]), rng.uniform(0.4, 0.85), rng.uniform(0.3, 0.95))
+        color = _hue(
+            hue + rng.choice([0, 0.08, 0.5]), rng.uniform(0.4, 0.85), rng.uniform(0.3, 0.95)
+        )
         if index % 2:
             cv2.circle(image, (x, y), size, color, -1, cv2.LINE_AA)
         else:
@@ -78,10 +99,18 @@ def _abstract(rng: Generator) -> Image:
 
 def _outdoors(rng: Generator) -> Image:
     clouds = np.clip(_noise(rng, 7, 4) + 0.4 * _noise(rng, 16, 12), 0, 1)[..., None]
-    image = (_blend((140, 190, 250), (245, 250, 255)) * (1 - clouds) + 255 * clouds).astype(np.uint8)
+    sky = _blend((140, 190, 250), (245, 250, 255))
+    image = (sky * (1 - clouds) + 255 * clouds).astype(np.uint8)
     for x in rng.integers(0, SIDE, 26).tolist():
         green = _hue(rng.uniform(0.22, 0.32), 0.42, rng.uniform(0.6, 0.85))
-        cv2.circle(image, (x, int(rng.integers(190, 260))), int(rng.integers(14, 30)), green, -1, cv2.LINE_AA)
+        cv2.circle(
+            image,
+            (x, int(rng.integers(190, 260))),
+            int(rng.integers(14, 30)),
+            green,
+            -1,
+            cv2.LINE_AA,
+        )
     return np.asarray(cv2.GaussianBlur(image, (0, 0), 2), np.uint8)
 
 
@@ -98,7 +127,10 @@ def _desktop(rng: Generator) -> Image:
 
 def _dial(rng: Generator) -> Image:
     image = _blend((250, 248, 240), (250, 248, 240))
-    marks = [(hour / 12, 92, 116, 7) for hour in range(12)] + [(rng.random(), 0, 62, 13), (rng.random(), 0, 96, 8)]
+    marks = [(hour / 12, 92, 116, 7) for hour in range(12)] + [
+        (rng.random(), 0, 62, 13),
+        (rng.random(), 0, 96, 8),
+    ]
     for share, inner, outer, thickness in marks:
         x, y = math.sin(share * math.tau), math.cos(share * math.tau)
         ends = [(int(128 + radius * x), int(128 + radius * y)) for radius in (inner, outer)]
@@ -112,7 +144,11 @@ def _keys(_: Generator) -> Image:
 
 
 def _piano_keys(_: Generator) -> Image:
-    black = (abs(_COLUMNS % 8 - 4) > 1.5) & (_ROWS < 160) & np.isin((_COLUMNS + 4) // 8 % 7, (1, 2, 4, 5, 6))
+    black = (
+        (abs(_COLUMNS % 8 - 4) > 1.5)
+        & (_ROWS < 160)
+        & np.isin((_COLUMNS + 4) // 8 % 7, (1, 2, 4, 5, 6))
+    )
     return _grey(np.where(black, 0.05, np.where(_COLUMNS % 8 == 0, 0.55, 1.0)))
 
 
@@ -121,7 +157,11 @@ def _rug(rng: Generator) -> Image:
     inset = np.minimum(np.minimum(_ROWS, 255 - _ROWS), np.minimum(_COLUMNS, 255 - _COLUMNS))
     colors = np.array([_hue(hue, 0.55, 0.5), (222, 208, 180), _hue(hue + 0.5, 0.35, 0.45)])
     diamonds = (abs(_ROWS % 64 - 32) + abs(_COLUMNS % 64 - 32)) // 13 % 3
-    pattern = colors[np.where(inset < 32, inset // 11 % 2, diamonds if rng.random() < 0.6 else _COLUMNS // 16 % 3)]
+    pattern = colors[
+        np.where(
+            inset < 32, inset // 11 % 2, diamonds if rng.random() < 0.6 else _COLUMNS // 16 % 3
+        )
+    ]
     return np.asarray(pattern * (0.93 + 0.07 * _noise(rng, 128, 128))[..., None], np.uint8)
 
 
@@ -131,7 +171,9 @@ def _scribbles(rng: Generator) -> Image:
         xs = np.arange(18, rng.integers(70, 140), 3)
         line = np.column_stack([xs, y + rng.integers(-7, 8, len(xs))]).astype(np.int32)
         cv2.polylines(image, [line], False, (40, 60, 170), 1, cv2.LINE_AA)
-    chart = np.array([(160, 50), (160, 170), (240, 170), (160, 170), (185, 110), (205, 135), (235, 65)], np.int32)
+    chart = np.array(
+        [(160, 50), (160, 170), (240, 170), (160, 170), (185, 110), (205, 135), (235, 65)], np.int32
+    )
     cv2.polylines(image, [chart], False, (200, 40, 40), 2, cv2.LINE_AA)
     return image
 

@@ -46,7 +46,15 @@ def make_street(index: int, seed: int, settings: StreetSettings) -> Scenario:
             add()
     times_s = np.arange(settings.steps) * STEP_S
     features = tuple(layout.features)
-    return Scenario(street_name(index, seed), "scenegauge", times_s, traffic.tracks(), 0, features, traffic.lights())
+    return Scenario(
+        street_name(index, seed),
+        "scenegauge",
+        times_s,
+        traffic.tracks(),
+        0,
+        features,
+        traffic.lights(),
+    )
 
 
 class StreetGenerator(Generator[StreetSettings]):

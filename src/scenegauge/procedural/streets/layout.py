@@ -36,7 +36,9 @@ def _curve(start: FloatArray, end: FloatArray) -> FloatArray:
     a, d = start[-1], end[0]
     b, c = a + reach * out / np.hypot(*out), d + reach * back / np.hypot(*back)
     t = np.linspace(0, 1, 40)[:, None]
-    return resampled((1 - t) ** 3 * a + 3 * (1 - t) ** 2 * t * b + 3 * (1 - t) * t**2 * c + t**3 * d, 1.0)
+    return resampled(
+        (1 - t) ** 3 * a + 3 * (1 - t) ** 2 * t * b + 3 * (1 - t) * t**2 * c + t**3 * d, 1.0
+    )
 
 
 class StreetLayout:
@@ -85,9 +87,15 @@ class StreetLayout:
 
     def _add_lanes(self) -> None:
         ends = {
-            (arm, lane, side): next(self._ids) for arm in self.arms for lane in range(self.lanes) for side in (1, -1)
+            (arm, lane, side): next(self._ids)
+            for arm in self.arms
+            for lane in range(self.lanes)
+            for side in (1, -1)
         }
-        lines = {(arm, lane, side): self.along(arm, side * (lane + 0.5) * LANE_M)[::-side] for arm, lane, side in ends}
+        lines = {
+            (arm, lane, side): self.along(arm, side * (lane + 0.5) * LANE_M)[::-side]
+            for arm, lane, side in ends
+        }
         for arm, lane, side in ends:
             for turn in (0, 1, -1) if side == 1 else ():
                 start = (arm, lane, 1)
@@ -95,14 +103,26 @@ class StreetLayout:
                 if end in ends and self._allowed(lane, turn):
                     line = _curve(lines[start], lines[end])
                     links = (ends[start],), (ends[end],)
-                    connector = MapFeature(next(self._ids), "LANE_SURFACE_STREET", line, None, *links, _SPEED_LIMIT_MPS)
-                    self.ways.append(Way(arm, lane, turn, np.vstack([lines[start], line[1:-1], lines[end]]), connector))
+                    connector = MapFeature(
+                        next(self._ids), "LANE_SURFACE_STREET", line, None, *links, _SPEED_LIMIT_MPS
+                    )
+                    self.ways.append(
+                        Way(
+                            arm,
+                            lane,
+                            turn,
+                            np.vstack([lines[start], line[1:-1], lines[end]]),
+                            connector,
+                        )
+                    )
         connectors = [way.connector for way in self.ways]
         for key, name in ends.items():
             entries = tuple(c.id for c in connectors if name in c.exits)
             exits = tuple(c.id for c in connectors if name in c.entries)
             self.features.append(
-                MapFeature(name, "LANE_SURFACE_STREET", lines[key], None, entries, exits, _SPEED_LIMIT_MPS)
+                MapFeature(
+                    name, "LANE_SURFACE_STREET", lines[key], None, entries, exits, _SPEED_LIMIT_MPS
+                )
             )
         self.features += connectors
 
@@ -124,18 +144,27 @@ class StreetLayout:
         else:
             near, far = (-1.75, 1.75)
         if self.junction or arm == 0:
-            corners = self.place(arm, np.array([near, far, far, near]), self.kerb_m * np.array([-1, -1, 1, 1]))
+            corners = self.place(
+                arm, np.array([near, far, far, near]), self.kerb_m * np.array([-1, -1, 1, 1])
+            )
             yield MapFeature(next(self._ids), "CROSSWALK", polygon=corners)
 
     def kerb_lines(self) -> list[FloatArray]:
         """In along one arm and out along the next, with the road on the left."""
         pairs = zip(self.arms, np.roll(self.arms, -1), strict=True)
-        sides = [(self.along(arm, self.kerb_m)[::-1], self.along(after, -self.kerb_m)) for arm, after in pairs]
-        return [np.vstack([inward, _curve(inward, outward)[1:-1], outward]) for inward, outward in sides]
+        sides = [
+            (self.along(arm, self.kerb_m)[::-1], self.along(after, -self.kerb_m))
+            for arm, after in pairs
+        ]
+        return [
+            np.vstack([inward, _curve(inward, outward)[1:-1], outward]) for inward, outward in sides
+        ]
 
     def _kerbs(self) -> Iterator[MapFeature]:
         for line in self.kerb_lines():
             yield MapFeature(next(self._ids), "ROAD_EDGE_BOUNDARY", line)
             yield MapFeature(
-                next(self._ids), "ROAD_EDGE_SIDEWALK", polygon=np.vstack([line, offset_left(line, -3.5)[::-1]])
+                next(self._ids),
+                "ROAD_EDGE_SIDEWALK",
+                polygon=np.vstack([line, offset_left(line, -3.5)[::-1]]),
             )

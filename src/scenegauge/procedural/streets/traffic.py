@@ -44,33 +44,52 @@ class Traffic:
         self._times_s = np.arange(steps) * STEP_S
         self._phase_s = rng.uniform(0, 2 * (_GREEN_S + _YELLOW_S + _CLEAR_S))
         self._users: list[_RoadUser] = []
-        self._tails: dict[tuple[int, int], list[FloatArray]] = {}  # per inbound lane: each vehicle's rear, over time
+        # Per inbound lane: each vehicle's rear, over time.
+        self._tails: dict[tuple[int, int], list[FloatArray]] = {}
 
     def _states(self, arm: int) -> list[str]:
         half_s = _GREEN_S + _YELLOW_S + _CLEAR_S
         clock_s = (self._times_s + self._phase_s + arm % 2 * half_s) % (2 * half_s)
-        return [("GO", "CAUTION", "STOP")[n] for n in np.searchsorted([_GREEN_S, _GREEN_S + _YELLOW_S], clock_s)]
+        return [
+            ("GO", "CAUTION", "STOP")[n]
+            for n in np.searchsorted([_GREEN_S, _GREEN_S + _YELLOW_S], clock_s)
+        ]
 
     def lights(self) -> tuple[TrafficLight, ...]:
         return tuple(
             TrafficLight(
-                way.connector.id, way.connector.polyline[0], tuple(f"LANE_STATE_{s}" for s in self._states(way.arm))
+                way.connector.id,
+                way.connector.polyline[0],
+                tuple(f"LANE_STATE_{s}" for s in self._states(way.arm)),
             )
             for way in self._layout.ways
             if self._layout.junction and way.connector.polyline is not None
         )
 
     def _size(self, category: str) -> FloatArray:
-        return np.asarray(np.array(_USERS[category][1]) * (1 + self._rng.uniform(-1, 1, 3) * [0.1, 0.04, 0.1]))
+        return np.asarray(
+            np.array(_USERS[category][1]) * (1 + self._rng.uniform(-1, 1, 3) * [0.1, 0.04, 0.1])
+        )
 
-    def _add(self, category: str, size_m: FloatArray, line: FloatArray, along_m: FloatArray) -> bool:
+    def _add(
+        self, category: str, size_m: FloatArray, line: FloatArray, along_m: FloatArray
+    ) -> bool:
         lengths = arc_lengths(line)
         headings = np.interp(along_m, lengths, np.unwrap(np.arctan2(*directions(line).T[::-1])))
-        rectangles = np.column_stack([points_at(line, along_m), headings, np.tile(size_m[:2], (len(along_m), 1))])
+        rectangles = np.column_stack(
+            [points_at(line, along_m), headings, np.tile(size_m[:2], (len(along_m), 1))]
+        )
         valid = (along_m >= 0) & (along_m <= lengths[-1])
         for other in self._users:
-            near = valid & other.valid & (np.abs(other.rectangles[:, :2] - rectangles[:, :2]).max(axis=1) < 14)
-            if near.any() and separations(rectangles[near], other.rectangles[near]).min() < _CLEARANCE_M:
+            near = (
+                valid
+                & other.valid
+                & (np.abs(other.rectangles[:, :2] - rectangles[:, :2]).max(axis=1) < 14)
+            )
+            if (
+                near.any()
+                and separations(rectangles[near], other.rectangles[near]).min() < _CLEARANCE_M
+            ):
                 return False
         if valid.any():
             self._users.append(_RoadUser(category, size_m, rectangles, valid))
@@ -92,7 +111,11 @@ class Traffic:
             path.append(along_m)
             to_line_m = ARM_M - along_m - length_m / 2
             room_m = ahead_m[step] - along_m - length_m / 2 - 2.5
-            if self._layout.junction and state != "GO" and to_line_m > (speed**2 / 9 if step else 0):
+            if (
+                self._layout.junction
+                and state != "GO"
+                and to_line_m > (speed**2 / 9 if step else 0)
+            ):
                 room_m = min(room_m, to_line_m - 1)
             limit = min(wanted, math.sqrt(5 * max(room_m, 0)))
             if way.turn and along_m < ARM_M + 20:
@@ -140,7 +163,12 @@ class Traffic:
             category = "movable_object.trafficcone"
             if number in (2, 3):
                 category = "movable_object.barrier"
-            self._add(category, self._size(category), line, np.full(len(self._times_s), at_m + 2.6 * number - 6))
+            self._add(
+                category,
+                self._size(category),
+                line,
+                np.full(len(self._times_s), at_m + 2.6 * number - 6),
+            )
 
     def add_cyclist(self) -> None:
         line = self._kerb(PARKING_M + 0.15 * LANE_M)
@@ -152,19 +180,28 @@ class Traffic:
         rng = self._rng
         if rng.random() < 0.35:
             out_m = (layout.mouth_m - 3.2 if layout.junction else 0) + rng.uniform(-1.2, 1.2)
-            line = layout.place(int(rng.choice(layout.arms)), out_m, np.linspace(-1, 1, 9) * (layout.kerb_m + 25))
+            line = layout.place(
+                int(rng.choice(layout.arms)), out_m, np.linspace(-1, 1, 9) * (layout.kerb_m + 25)
+            )
             start_m = rng.uniform(12, 25 + layout.kerb_m)
         else:
             line = self._kerb(-rng.uniform(0.8, 2.9))
             start_m = rng.uniform(50, 200)
         along_m = start_m + rng.uniform(0.9, 1.7) * self._times_s
-        self._add("human.pedestrian.adult", self._size("human.pedestrian.adult"), line[:: rng.choice([1, -1])], along_m)
+        self._add(
+            "human.pedestrian.adult",
+            self._size("human.pedestrian.adult"),
+            line[:: rng.choice([1, -1])],
+            along_m,
+        )
 
     def tracks(self) -> Tracks:
         """The first road user that was added is the ego."""
         categories = [user.category for user in self._users]
         ids = ["ego", *map(str, range(1, len(categories)))]
-        tracks = Tracks.empty(ids, [_USERS[name][0] for name in categories], categories, len(self._times_s))
+        tracks = Tracks.empty(
+            ids, [_USERS[name][0] for name in categories], categories, len(self._times_s)
+        )
         for row, user in enumerate(self._users):
             tracks.xy_m[row] = user.rectangles[:, :2]
             tracks.heading_rad[row] = user.rectangles[:, 2]

@@ -37,23 +37,38 @@ class Crowd:
         self._planner = PathPlanner(self._floor, radius_m=0.5, comfort_m=0.8)
         self._cells = [self._planner.nearest(goal) for goal in hall.goals_m]
         self._routes: dict[tuple[int, int], FloatArray] = {}
-        self._away = np.dstack([np.gradient(self._floor.clearance_m, CELL_M, axis=axis) for axis in (1, 0)])
+        self._away = np.dstack(
+            [np.gradient(self._floor.clearance_m, CELL_M, axis=axis) for axis in (1, 0)]
+        )
 
     def _route(self, start: int, end: int) -> list[FloatArray]:
         if (start, end) not in self._routes:
             path = self._planner.path(self._cells[start], self._cells[end])
-            self._routes[start, end] = self._planner.straightened(np.concatenate([path[:-1:6], path[-1:]]))[1:]
+            self._routes[start, end] = self._planner.straightened(
+                np.concatenate([path[:-1:6], path[-1:]])
+            )[1:]
         return list(self._routes[start, end])
 
     def _pushes(self, xy: FloatArray, velocity: FloatArray) -> FloatArray:
         """Accelerations away from walls, from where the others are, and from where they are about to be."""
         cells = self._floor.cells(xy)
-        push: FloatArray = 4 * np.exp((0.3 - self._floor.clearance_m[cells][:, None]) / 0.15) * self._away[cells]
-        for places, strength, reach_m in ((xy, 5.0, 0.1), (xy + _LOOK_AHEAD_S * velocity, 1.0, 0.25)):
+        push: FloatArray = (
+            4 * np.exp((0.3 - self._floor.clearance_m[cells][:, None]) / 0.15) * self._away[cells]
+        )
+        for places, strength, reach_m in (
+            (xy, 5.0, 0.1),
+            (xy + _LOOK_AHEAD_S * velocity, 1.0, 0.25),
+        ):
             apart = places[:, None] - places
             distance_m = np.linalg.norm(apart, axis=-1, keepdims=True) + 1e-6
-            push = push + (strength * np.exp((0.5 - np.maximum(distance_m, 0.3)) / reach_m) * apart / distance_m).sum(1)
-        return push + 0.4 * push[:, ::-1] * (-1, 1)  # a little to the right, or two who meet head-on would stall
+            push = push + (
+                strength
+                * np.exp((0.5 - np.maximum(distance_m, 0.3)) / reach_m)
+                * apart
+                / distance_m
+            ).sum(1)
+        # A little to the right, or two who meet head-on would stall.
+        return push + 0.4 * push[:, ::-1] * (-1, 1)
 
     def walk(self, parties: Sequence[Party], ticks: int, rng: np.random.Generator) -> FloatArray:
         """(people, ticks, 2) positions, party by party."""
@@ -90,8 +105,12 @@ class Crowd:
             distance_m = np.linalg.norm(ahead, axis=1, keepdims=True)
             wanted = ahead / np.maximum(distance_m, 0.7) * pace[party_of, None]
             sway = 0.9 * sway + rng.normal(0, 0.08, xy.shape)
-            velocity = velocity + TICK_S * ((wanted - velocity) / _REACTION_S + self._pushes(xy, velocity) + sway)
-            velocity = velocity / np.maximum(1, np.linalg.norm(velocity, axis=1, keepdims=True) / 1.8)
+            velocity = velocity + TICK_S * (
+                (wanted - velocity) / _REACTION_S + self._pushes(xy, velocity) + sway
+            )
+            velocity = velocity / np.maximum(
+                1, np.linalg.norm(velocity, axis=1, keepdims=True) / 1.8
+            )
             velocity[self._floor.clearance_at(xy + TICK_S * velocity) < BODY_RADIUS_M] = 0
             xy = xy + TICK_S * velocity
             trail.append(xy)

@@ -51,7 +51,9 @@ class WalkerGenerator(Generator[WalkerSettings]):
 
     def generate(self, index: int, seed: int, output: Path, settings: WalkerSettings) -> Produced:
         if index >= _MOST_SCENARIOS:
-            raise ScenegaugeError(f"there are at most {_MOST_SCENARIOS} scenarios; for more data, --set recordings=...")
+            raise ScenegaugeError(
+                f"there are at most {_MOST_SCENARIOS} scenarios; for more data, --set recordings=..."
+            )
         obstacles, parties = _SCENARIOS[index % len(_SCENARIOS)]
         hall = make_hall(obstacles, rng_for(seed, "hall", index))
         name = f"Scenario_{index + 1}"
@@ -67,7 +69,9 @@ class WalkerGenerator(Generator[WalkerSettings]):
             times_s = 0.01 + thor_magni.STEP_S * np.arange(trails.shape[1])
             for helmet, (role, xy) in enumerate(zip(roles, trails, strict=True), 1):
                 if role != _ROBOT.role:
-                    xyz = np.column_stack([xy, rng.uniform(1.6, 1.95) + rng.normal(0, 0.005, len(xy))])
+                    xyz = np.column_stack(
+                        [xy, rng.uniform(1.6, 1.95) + rng.normal(0, 0.005, len(xy))]
+                    )
                     tracks.append(Track(name, f"Helmet_{helmet}", times_s, xyz, role, map_name))
         write_image(output / thor_magni.MAPS / map_name, hall.picture()[::-1])
         count = thor_magni.write_scenario(output / f"{name}.csv", tracks)
@@ -75,4 +79,7 @@ class WalkerGenerator(Generator[WalkerSettings]):
 
     def finish(self, produced: Iterable[Produced], output: Path, settings: WalkerSettings) -> None:
         thor_magni.write_goals(output / thor_magni.GOALS, dict(scene.record for scene in produced))
-        write_json(output / thor_magni.MAPS / thor_magni.OFFSETS, {"May": OFFSET_PX, "September": OFFSET_PX})
+        write_json(
+            output / thor_magni.MAPS / thor_magni.OFFSETS,
+            {"May": OFFSET_PX, "September": OFFSET_PX},
+        )

@@ -15,7 +15,8 @@ FOLDS = 10
 _PENALTY_ALONE = 2.0
 _PENALTY_WITH_CUE = 3.0
 _PENALTY_WITH_PAIR = 12.0
-_SCENE_WEIGHT = 10.0  # the candidates of one scene repeat the same few facts, so together they count as this many
+# The candidates of one scene repeat the same few facts, so together they count as this many.
+_SCENE_WEIGHT = 10.0
 _PROBE_FOLDS = 5
 _PROBE_PENALTY = 1.0
 _TRIALS = 3
@@ -27,7 +28,8 @@ class BalanceSample:
     rows: Sequence[BalanceRow]
     place_ranks: IntArray  # each row's place, in a random order of places
     scene_sizes: FloatArray  # how many of the rows share its scene
-    expected: Callable[[FloatArray], FloatArray]  # from the rows' chances, how many kept questions each stands for
+    # From the rows' chances, how many kept questions each stands for.
+    expected: Callable[[FloatArray], FloatArray]
 
 
 def _penalty(feature: Hashable) -> float:
@@ -47,7 +49,9 @@ class AnswerOdds:
         else:
             self._bins = range(0)
         # A bin, and the two pairs of neighbouring bins that it belongs to.
-        self._bin_traits: list[list[Hashable]] = [[("bin", k), ("pair", k), ("pair", k + 1)] for k in self._bins]
+        self._bin_traits: list[list[Hashable]] = [
+            [("bin", k), ("pair", k), ("pair", k + 1)] for k in self._bins
+        ]
         self._vocabulary: Vocabulary = {}
         self._sample = sample
         self._choices, self._truths = self._encode(sample.rows, grow=True)
@@ -79,26 +83,38 @@ class AnswerOdds:
         self, folds: IntArray, row_weights: FloatArray, penalties: FloatArray, count: int = FOLDS
     ) -> list[FloatArray]:
         held_in = ((folds != fold) & (row_weights > 0) for fold in range(count))
-        return [self._choices.subset(rows).fit(self._truths[rows], penalties, row_weights[rows]) for rows in held_in]
+        return [
+            self._choices.subset(rows).fit(self._truths[rows], penalties, row_weights[rows])
+            for rows in held_in
+        ]
 
     def _expected(self) -> FloatArray:
         sample = self._sample
-        return sample.expected(self._chances(sample.rows, self._choices, self._truths, sample.place_ranks % FOLDS))
+        return sample.expected(
+            self._chances(sample.rows, self._choices, self._truths, sample.place_ranks % FOLDS)
+        )
 
     def _probe(self, taught: FloatArray, tested: FloatArray, shift: int) -> float:
         """How far above chance a fresh blind model scores, cross-validated across the balancer's own folds."""
         ranks = self._sample.place_ranks
         choices = self._choices
         folds = (ranks + shift * (ranks // FOLDS)) % _PROBE_FOLDS
-        weights = self._fit(folds, taught, np.full(len(self._penalties), _PROBE_PENALTY), _PROBE_FOLDS)
+        weights = self._fit(
+            folds, taught, np.full(len(self._penalties), _PROBE_PENALTY), _PROBE_FOLDS
+        )
         right = choices.best(_scores(choices, folds, weights)) == self._truths
         return float(((right - 1 / choices.sizes) * tested).sum() / max(tested.sum(), 1e-9))
 
     def _leak(self) -> float:
         """The probe's mean over trial draws of what the present weights keep."""
         expected = self._expected()
-        trials = (np.floor(expected + np.random.default_rng(k).random(len(expected))) for k in range(_TRIALS))
-        return float(np.mean([self._probe(drawn, expected, 1 + k) for k, drawn in enumerate(trials)]))
+        trials = (
+            np.floor(expected + np.random.default_rng(k).random(len(expected)))
+            for k in range(_TRIALS)
+        )
+        return float(
+            np.mean([self._probe(drawn, expected, 1 + k) for k, drawn in enumerate(trials)])
+        )
 
     def fairest(self, draws: FloatArray) -> int:
         """Of several (draws, sample rows) sets of uniform numbers, the first that does not leak by bad luck."""
@@ -129,14 +145,21 @@ class AnswerOdds:
             caution = caution * step
             earlier = self._weights
             penalties = self._penalties * np.where(adjusted, caution, 1.0)
-            self._weights = self._fit(self._sample.place_ranks % FOLDS, self._row_weights, penalties)
+            self._weights = self._fit(
+                self._sample.place_ranks % FOLDS, self._row_weights, penalties
+            )
             before = leak
             leak = self._leak()
             if leak * before < 0:
                 share = abs(before) / (abs(before) + abs(leak))
-                self._weights = [old + share * (new - old) for old, new in zip(earlier, self._weights, strict=True)]
+                self._weights = [
+                    old + share * (new - old)
+                    for old, new in zip(earlier, self._weights, strict=True)
+                ]
 
-    def _chances(self, rows: Sequence[BalanceRow], choices: Choices, truths: IntArray, folds: IntArray) -> FloatArray:
+    def _chances(
+        self, rows: Sequence[BalanceRow], choices: Choices, truths: IntArray, folds: IntArray
+    ) -> FloatArray:
         p = choices.softmax(_scores(choices, folds, self._weights))
         shares = np.array([row.bin_share for row in rows])
         levels = np.where(shares > 0, shares, np.minimum.reduceat(p, choices.starts))

@@ -19,7 +19,13 @@ from scenegauge.questions.blind.counting import BlindQuestion, TextGuesses
 from scenegauge.questions.blind.cross_fitting import Counted, CrossFitted
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.marking import MARKING, MarkingSettings
-from scenegauge.questions.records import AnswerValue, Question, QuestionAnswer, QuestionBenchmark, truth_text
+from scenegauge.questions.records import (
+    AnswerValue,
+    Question,
+    QuestionAnswer,
+    QuestionBenchmark,
+    truth_text,
+)
 
 COUNTED: tuple[Counted, ...] = get_args(Counted)
 MODELS = (*COUNTED, "text")
@@ -57,9 +63,14 @@ class _TaskAudit:
     prune: list[str]
 
 
-def _pruned(items: Sequence[Question], ease: FloatArray, best: FloatArray, level: float, seed: int) -> list[str]:
+def _pruned(
+    items: Sequence[Question], ease: FloatArray, best: FloatArray, level: float, seed: int
+) -> list[str]:
     """Drop what the best blind model gets right, surest first, until it falls to `level`."""
-    order = sorted(range(len(items)), key=lambda k: (-best[k], -ease[k] * uniform_for(seed, "prune", items[k].id)))
+    order = sorted(
+        range(len(items)),
+        key=lambda k: (-best[k], -ease[k] * uniform_for(seed, "prune", items[k].id)),
+    )
     total = float(best.sum())
     dropped = 0
     while dropped < len(items) - 1 and total / (len(items) - dropped) > level:
@@ -71,7 +82,12 @@ def _pruned(items: Sequence[Question], ease: FloatArray, best: FloatArray, level
 class _TaskMarker:
     """The credit of each blind model on one task's questions, which are all of one kind."""
 
-    def __init__(self, pairs: Sequence[tuple[Question, QuestionAnswer]], fitted: CrossFitted, marking: MarkingSettings):
+    def __init__(
+        self,
+        pairs: Sequence[tuple[Question, QuestionAnswer]],
+        fitted: CrossFitted,
+        marking: MarkingSettings,
+    ):
         self.items = [item for item, _ in pairs]
         self.kind = kind_of(self.items[0])
         self._questions = [BlindQuestion.of(item, answer) for item, answer in pairs]
@@ -83,7 +99,9 @@ class _TaskMarker:
         earned = np.zeros(len(self.items))
         for row, guess in enumerate(guesses):
             if guess is not None:
-                earned[row] = self.kind.credit(self.items[row], guess, self._truths[row], self._marking)
+                earned[row] = self.kind.credit(
+                    self.items[row], guess, self._truths[row], self._marking
+                )
         return earned
 
     def counted(self, model: Counted, in_sample: bool = False) -> FloatArray:
@@ -102,11 +120,16 @@ def _judged(record: TaskScores, chance: float | None) -> TaskScores:
         return record
     allowed = tolerance(chance, record.n)
     at_chance = all(abs(score - 100 * chance) <= allowed for score in record.scores.values())
-    return msgspec.structs.replace(record, chance=100 * chance, tolerance=allowed, at_chance=at_chance)
+    return msgspec.structs.replace(
+        record, chance=100 * chance, tolerance=allowed, at_chance=at_chance
+    )
 
 
 def _audit_task(
-    pairs: Sequence[tuple[Question, QuestionAnswer]], fitted: CrossFitted, marking: MarkingSettings, seed: int
+    pairs: Sequence[tuple[Question, QuestionAnswer]],
+    fitted: CrossFitted,
+    marking: MarkingSettings,
+    seed: int,
 ) -> _TaskAudit:
     marker = _TaskMarker(pairs, fitted, marking)
     items = marker.items
@@ -114,8 +137,12 @@ def _audit_task(
     earned: dict[str, FloatArray] = {model: marker.counted(model) for model in COUNTED}
     earned["text"] = marker.marks(learned.guesses)
     scores = {model: 100 * float(each.mean()) for model, each in earned.items()}
-    in_sample: dict[str, float] = {model: 100 * float(marker.counted(model, True).mean()) for model in COUNTED}
-    record = _judged(TaskScores(n=len(items), scores=scores, in_sample=in_sample), marker.kind.chance(items))
+    in_sample: dict[str, float] = {
+        model: 100 * float(marker.counted(model, True).mean()) for model in COUNTED
+    }
+    record = _judged(
+        TaskScores(n=len(items), scores=scores, in_sample=in_sample), marker.kind.chance(items)
+    )
     ease = (earned["prior"] + earned["text"]) / 2
     if learned.confidence is not None:
         ease *= learned.confidence
@@ -125,21 +152,31 @@ def _audit_task(
         prune = _pruned(items, ease, earned[max(scores, key=scores.__getitem__)], level, seed)
     easiest = [k for k in np.argsort(-ease, kind="stable")[:_MOST_GUESSABLE] if ease[k] > 0]
     guessable = [
-        Guessable(items[k].id, items[k].task, items[k].question, truth_text(*pairs[k]), float(ease[k])) for k in easiest
+        Guessable(
+            items[k].id, items[k].task, items[k].question, truth_text(*pairs[k]), float(ease[k])
+        )
+        for k in easiest
     ]
     return _TaskAudit(record, guessable, prune)
 
 
-def _overall(by_task: Mapping[str, Mapping[str, float]], weights: Mapping[str, float]) -> dict[str, float]:
+def _overall(
+    by_task: Mapping[str, Mapping[str, float]], weights: Mapping[str, float]
+) -> dict[str, float]:
     """Each model's weighted mean over the tasks."""
     if not any(weights.values()):
         weights = dict.fromkeys(by_task, 1.0)
     models = next(iter(by_task.values()))
     total = sum(weights.values())
-    return {model: sum(weights[task] * scores[model] for task, scores in by_task.items()) / total for model in models}
+    return {
+        model: sum(weights[task] * scores[model] for task, scores in by_task.items()) / total
+        for model in models
+    }
 
 
-def _of_commonest_kind(benchmark: QuestionBenchmark, task: str) -> list[tuple[Question, QuestionAnswer]]:
+def _of_commonest_kind(
+    benchmark: QuestionBenchmark, task: str
+) -> list[tuple[Question, QuestionAnswer]]:
     rows = benchmark.index.rows(tasks=[task]).tolist()
     by_kind = defaultdict(list)
     for item, answer in zip(benchmark.items_at(rows), benchmark.answers_at(rows), strict=True):
@@ -159,13 +196,17 @@ def _most_guessable(audits: Iterable[_TaskAudit]) -> list[Guessable]:
 def _verdict(best: float, rules: Rules, scene_count: int, leaks: Sequence[str]) -> str:
     opening = f"The best blind model scores {best:.1f} overall ({rules} scorer)."
     if scene_count < 2:
-        opening = "With one scene there is nothing for a blind model to learn from, so this shows little."
+        opening = (
+            "With one scene there is nothing for a blind model to learn from, so this shows little."
+        )
     if leaks:
         return f"{opening} Not at chance: {', '.join(leaks)}."
     return f"{opening} Every choice task is at chance."
 
 
-def _scores_table(tasks: Mapping[str, TaskScores], overall: Mapping[str, float], exempt: Collection[str]) -> Table:
+def _scores_table(
+    tasks: Mapping[str, TaskScores], overall: Mapping[str, float], exempt: Collection[str]
+) -> Table:
     verdicts = {True: "at chance", False: "leaks", None: "no chance level: see its floor"}
     rows = []
     for task, each in tasks.items():
@@ -173,12 +214,16 @@ def _scores_table(tasks: Mapping[str, TaskScores], overall: Mapping[str, float],
         if task not in exempt:
             verdict = verdicts[each.at_chance]
         rows.append((task, each.n, each.chance, each.tolerance, *each.scores.values(), verdict))
-    rows.append(("overall", sum(each.n for each in tasks.values()), None, None, *overall.values(), ""))
+    rows.append(
+        ("overall", sum(each.n for each in tasks.values()), None, None, *overall.values(), "")
+    )
     caption = (
         "Points out of 100, cross-validated in five folds by scene. "
         "A choice task is at chance when every model is within the tolerance, on either side."
     )
-    return Table("Blind models", ("task", "n", "chance", "tolerance", *MODELS, "verdict"), rows, caption, 1)
+    return Table(
+        "Blind models", ("task", "n", "chance", "tolerance", *MODELS, "verdict"), rows, caption, 1
+    )
 
 
 def audit_blind(
@@ -206,7 +251,9 @@ def audit_blind(
     details = {
         "tasks": tasks,
         "overall": overall,
-        "overall_in_sample": _overall({task: each.in_sample for task, each in tasks.items()}, given),
+        "overall_in_sample": _overall(
+            {task: each.in_sample for task, each in tasks.items()}, given
+        ),
         "leaks": leaks,
         "most_guessable": guessable,
     }

@@ -30,7 +30,9 @@ Candidates = Callable[[BoolArray | None], Iterator[QuestionCandidate]]  # all, o
 def row_of(candidate: QuestionCandidate) -> BalanceRow:
     row = kind_of(candidate.item, candidate.answer).balance_row(candidate)
     if row is None:
-        raise ScenegaugeError(f"item {candidate.item.id}: its kind of answer is not that of its task's other items")
+        raise ScenegaugeError(
+            f"item {candidate.item.id}: its kind of answer is not that of its task's other items"
+        )
     return row
 
 
@@ -72,11 +74,14 @@ def _across_places(
     rank_of = {place: rank for rank, place in enumerate(ordered)}
     sizes = np.array(list(counts.values()))
     scene_sizes, ranks = (
-        np.repeat(each, sizes) for each in (sizes.astype(float), [rank_of[places[s]] for s in counts])
+        np.repeat(each, sizes)
+        for each in (sizes.astype(float), [rank_of[places[s]] for s in counts])
     )
 
     def uniforms(*purpose: object) -> FloatArray:
-        return np.concatenate([rng_for(seed, task, scene, *purpose).random(count) for scene, count in counts.items()])
+        return np.concatenate(
+            [rng_for(seed, task, scene, *purpose).random(count) for scene, count in counts.items()]
+        )
 
     per_scene = _fitted_per_scene(sizes)
     fitted = uniforms("fit") * scene_sizes < per_scene
@@ -84,7 +89,12 @@ def _across_places(
     stands_for = np.maximum(1.0, whole / per_scene)
     rows = [row_of(each) for each in candidates(fitted)]
     odds = AnswerOdds(
-        BalanceSample(rows, ranks[fitted], whole / stands_for, lambda p: _spread(p * stands_for, whole, target))
+        BalanceSample(
+            rows,
+            ranks[fitted],
+            whole / stands_for,
+            lambda p: _spread(p * stands_for, whole, target),
+        )
     )
     draw = odds.fairest(np.array([uniforms("keep", draw)[fitted] for draw in range(_DRAWS)]))
     if fitted.all():
@@ -92,11 +102,15 @@ def _across_places(
     else:
         stream = map(row_of, candidates(None))
     blocks = (ranks[start : start + _CHUNK] % FOLDS for start in range(0, len(ranks), _CHUNK))
-    chances = np.concatenate([odds.chances(list(islice(stream, len(folds))), folds) for folds in blocks])
+    chances = np.concatenate(
+        [odds.chances(list(islice(stream, len(folds))), folds) for folds in blocks]
+    )
     return np.asarray(uniforms("keep", draw) < _spread(chances, scene_sizes, target))
 
 
-def _quotas(counts: Counter[str | int], offered: Counter[str], is_open: bool) -> dict[str | int, int]:
+def _quotas(
+    counts: Counter[str | int], offered: Counter[str], is_open: bool
+) -> dict[str | int, int]:
     """Answer -> the most questions that may have it."""
     if len(offered) == 1:  # the text cannot tell the options apart, as with shuffled labels
         return dict(counts)
@@ -118,7 +132,9 @@ def _most_kept(target: float | None, answer_count: int, is_open: bool) -> int | 
     return per_answer * answer_count
 
 
-def _within_scene(candidates: Sequence[QuestionCandidate], target: float | None, seed: int) -> BoolArray:
+def _within_scene(
+    candidates: Sequence[QuestionCandidate], target: float | None, seed: int
+) -> BoolArray:
     """As many of each answer as the rarest has; where options vary, no option wins much more often than it loses."""
     rows = [row_of(each) for each in candidates]
     answers = [row.options[row.truth] if row.options else row.truth for row in rows]
@@ -128,7 +144,9 @@ def _within_scene(candidates: Sequence[QuestionCandidate], target: float | None,
     quotas = _quotas(counts, offered, is_open)
     taken: dict[str | int, int] = defaultdict(int)
     turns: list[tuple[int, int, int]] = []
-    for position in sorted(range(len(rows)), key=lambda k: uniform_for(seed, "keep", candidates[k].item.id)):
+    for position in sorted(
+        range(len(rows)), key=lambda k: uniform_for(seed, "keep", candidates[k].item.id)
+    ):
         answer = answers[position]
         taken[answer] += 1
         if taken[answer] <= quotas[answer]:
@@ -158,7 +176,9 @@ def balance(
     share = None
     if target is not None:
         share = target / len(counts)
-    keep = np.concatenate([_within_scene(list(islice(stream, count)), share, seed) for count in counts.values()])
+    keep = np.concatenate(
+        [_within_scene(list(islice(stream, count)), share, seed) for count in counts.values()]
+    )
     if len(counts) > 1:
         # A scene in which only one answer occurs cannot be balanced by itself, so the scenes are levelled together too.
         keep[keep] = _within_scene(list(candidates(keep)), None, seed)

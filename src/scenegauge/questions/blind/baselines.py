@@ -8,7 +8,13 @@ from scenegauge.benchmark.predictor import CHAT_SETTINGS, Predictor
 from scenegauge.questions.blind.counting import BlindQuestion
 from scenegauge.questions.blind.cross_fitting import Counted, CrossFitted
 from scenegauge.questions.kinds import kind_of
-from scenegauge.questions.records import AnswerValue, Question, QuestionAnswer, QuestionBenchmark, Response
+from scenegauge.questions.records import (
+    AnswerValue,
+    Question,
+    QuestionAnswer,
+    QuestionBenchmark,
+    Response,
+)
 
 BASELINES = ("random", "most_frequent", "prior", "oracle")
 
@@ -47,11 +53,15 @@ class Baseline(Predictor[Question, Response]):
     def _informed(self, item: Question, answer: QuestionAnswer) -> str:
         if self._name == "oracle":
             return right_reply(item, answer)
-        return _spelt(item, self._fitted.guess(cast(Counted, self._name), BlindQuestion.of(item, answer)))
+        return _spelt(
+            item, self._fitted.guess(cast(Counted, self._name), BlindQuestion.of(item, answer))
+        )
 
     def predict(self, items: Sequence[Question]) -> Iterator[Response]:
         if self._name == "random":
             replies = [_spelt(item, kind_of(item).guess(item, self._seed)) for item in items]
         else:
             replies = list(map(self._informed, items, self._benchmark.answers_for(items)))
-        return (Response(id=item.id, response=reply) for item, reply in zip(items, replies, strict=True))
+        return (
+            Response(id=item.id, response=reply) for item, reply in zip(items, replies, strict=True)
+        )

@@ -11,7 +11,8 @@ from scipy.sparse import csr_matrix
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 
-Features = Sequence[Sequence[Hashable]]  # of one question: for each option, the features that it has
+# Of one question: for each option, the features that it has.
+Features = Sequence[Sequence[Hashable]]
 Vocabulary = dict[Hashable, int]
 
 
@@ -32,12 +33,16 @@ class Choices:
             sizes.append(len(options))
             for features in options:
                 if grow:
-                    columns.extend([vocabulary.setdefault(each, len(vocabulary)) for each in features])
+                    columns.extend(
+                        [vocabulary.setdefault(each, len(vocabulary)) for each in features]
+                    )
                 else:
                     columns.extend([vocabulary[each] for each in features if each in vocabulary])
                 ends.append(len(columns))
         parts = np.ones(len(columns)), np.asarray(columns), np.asarray(ends)
-        return cls(csr_matrix(parts, shape=(len(ends) - 1, max(1, len(vocabulary)))), np.asarray(sizes))
+        return cls(
+            csr_matrix(parts, shape=(len(ends) - 1, max(1, len(vocabulary)))), np.asarray(sizes)
+        )
 
     @cached_property
     def starts(self) -> IntArray:
@@ -57,7 +62,9 @@ class Choices:
         order = np.lexsort((-scores, np.repeat(np.arange(len(self.sizes)), self.sizes)))
         return np.asarray(order[self.starts] - self.starts)
 
-    def fit(self, truths: IntArray, penalties: FloatArray, weights: FloatArray | None = None) -> FloatArray:
+    def fit(
+        self, truths: IntArray, penalties: FloatArray, weights: FloatArray | None = None
+    ) -> FloatArray:
         """Feature weights by maximum likelihood, with a squared penalty on each. `weights` weigh the questions."""
         if not len(truths):
             return np.zeros(len(penalties))
@@ -77,12 +84,19 @@ class Choices:
         def loss(scaled: FloatArray) -> tuple[float, FloatArray]:
             values = scaled * scale
             surplus = self.softmax(matrix @ values)
-            cost = -(weights * np.log(surplus[right] + 1e-300)).sum() + (penalties * values**2).sum() / 2
+            cost = (
+                -(weights * np.log(surplus[right] + 1e-300)).sum()
+                + (penalties * values**2).sum() / 2
+            )
             surplus[right] -= 1
             return float(cost), scale * (transposed @ (by_option * surplus) + penalties * values)
 
         result = minimize(
-            loss, np.zeros(len(scale)), jac=True, method="L-BFGS-B", options={"maxiter": 30, "ftol": 1e-5, "maxcor": 5}
+            loss,
+            np.zeros(len(scale)),
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxiter": 30, "ftol": 1e-5, "maxcor": 5},
         )
         full[used] = result.x * scale
         return full

@@ -9,7 +9,14 @@ from typing import Any, Self
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.jsonio import encode
-from scenegauge.questions.records import LETTERS, AnswerValue, Question, QuestionAnswer, categories_of, option_of
+from scenegauge.questions.records import (
+    LETTERS,
+    AnswerValue,
+    Question,
+    QuestionAnswer,
+    categories_of,
+    option_of,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +50,8 @@ class BlindModel:
 
     def __init__(self) -> None:
         self._counts: Counter[Hashable] = Counter()
-        self._first: dict[Hashable, tuple[int, AnswerValue]] = {}  # each answer, at the first row that has it
+        # Each answer, at the first row that has it.
+        self._first: dict[Hashable, tuple[int, AnswerValue]] = {}
 
     def add(self, row: int, question: BlindQuestion, truth: Any) -> None:
         key = _key(truth)
@@ -103,7 +111,9 @@ class Medians(BlindModel):
 
 def _is_ordering(options: Sequence[str]) -> bool:
     first = options[0].split(", ")
-    return len(set(first)) == len(first) >= 4 and all(sorted(each.split(", ")) == sorted(first) for each in options)
+    return len(set(first)) == len(first) >= 4 and all(
+        sorted(each.split(", ")) == sorted(first) for each in options
+    )
 
 
 def _contexts(question: BlindQuestion) -> tuple[str | None, ...]:
@@ -160,7 +170,10 @@ class OptionPriors(BlindModel):
     def _likeness_to_usual_order(self, option: str) -> float:
         names = option.split(", ")
         middle = (len(names) - 1) / 2
-        return sum(k * (self._ranks[name] + middle) / (self._ranked[name] + 1) for k, name in enumerate(names))
+        return sum(
+            k * (self._ranks[name] + middle) / (self._ranked[name] + 1)
+            for k, name in enumerate(names)
+        )
 
     def _win_rate(self, option: str, question: BlindQuestion, option_count: int) -> float:
         rate = 1 / option_count

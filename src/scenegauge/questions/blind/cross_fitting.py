@@ -35,7 +35,9 @@ class CrossFitted:
             if kind.is_scored:
                 kind.check(item, answer.answer)
                 part = self._parts_of(item.task, kind)[self.folds[item.scene]]
-                part.add(benchmark.index.row_of[item.id], BlindQuestion.of(item, answer), answer.answer)
+                part.add(
+                    benchmark.index.row_of[item.id], BlindQuestion.of(item, answer), answer.answer
+                )
 
     def _parts_of(self, task: str, kind: AnswerKind) -> list[BlindModel]:
         if (task, kind) not in self._parts:
@@ -51,7 +53,9 @@ class CrossFitted:
             self._fitted[task, kind, held_out] = model
         return self._fitted[task, kind, held_out]
 
-    def guess(self, name: Counted, question: BlindQuestion, in_sample: bool = False) -> AnswerValue | None:
+    def guess(
+        self, name: Counted, question: BlindQuestion, in_sample: bool = False
+    ) -> AnswerValue | None:
         item = question.item
         kind = kind_of(item)
         held_out = None

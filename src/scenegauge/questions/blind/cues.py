@@ -43,7 +43,12 @@ def traits_of(options: Sequence[str]) -> list[list[Hashable]]:
         values = [float(option) for option in options]
         ranks = [sorted(values).index(value) for value in values]
         return [
-            [("size", log_bin(value, 1.6)), ("rank", rank), ("at", log_bin(value, 1.2), rank), ("ends", option[-1])]
+            [
+                ("size", log_bin(value, 1.6)),
+                ("rank", rank),
+                ("at", log_bin(value, 1.2), rank),
+                ("ends", option[-1]),
+            ]
             for option, value, rank in zip(options, values, ranks, strict=True)
         ]
     traits: list[list[Hashable]] = []
@@ -53,7 +58,11 @@ def traits_of(options: Sequence[str]) -> list[list[Hashable]]:
         if len(parts) > 1:
             traits[-1] += [("part", position, part) for position, part in enumerate(parts)]
             traits[-1] += [("before", *pair) for pair in combinations(parts[:6], 2)]
-            traits[-1] += [("earlier", part) for position, part in enumerate(parts[:6]) for _ in range(position)]
+            traits[-1] += [
+                ("earlier", part)
+                for position, part in enumerate(parts[:6])
+                for _ in range(position)
+            ]
             traits[-1].append(("length", len(parts)))
     return traits
 
@@ -64,6 +73,8 @@ def features_of(cues: Sequence[str], traits: Sequence[Sequence[Hashable]]) -> li
     features: list[list[Hashable]] = []
     for own in traits:
         steps = [trait for trait in own if isinstance(trait, tuple) and trait[0] == "part"]
-        features.append([*((None, trait) for trait in own), *((context, own[0]) for context in contexts)])
+        features.append(
+            [*((None, trait) for trait in own), *((context, own[0]) for context in contexts)]
+        )
         features[-1] += [(role, step) for role in contexts[: len(cues)] for step in steps]
     return features

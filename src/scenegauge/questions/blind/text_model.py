@@ -37,34 +37,52 @@ def _features(item: Question, terms: Sequence[str]) -> Features:
     for position, traits in enumerate(traits_of(options)):
         option = options[position]
         place = places[position]
-        shared = sum(a == b for other in parts for a, b in zip(parts[position], other, strict=False))
+        shared = sum(
+            a == b for other in parts for a, b in zip(parts[position], other, strict=False)
+        )
         in_text = [item.question.find(part) for part in parts[position]]
-        form: list[Hashable] = [("letter", position), ("long", lengths.index(len(option))), ("central", shared)]
+        form: list[Hashable] = [
+            ("letter", position),
+            ("long", lengths.index(len(option))),
+            ("central", shared),
+        ]
         named_rank = sorted(places).index(place) if place >= 0 else -1
         form += [("named", named_rank), ("as named", in_text == sorted(in_text))]
         form += [("word", word) for word in _WORD.findall(option)]
-        features.append([*traits, *form, *((term, each) for term in terms for each in (traits[0], position))])
+        features.append(
+            [*traits, *form, *((term, each) for term in terms for each in (traits[0], position))]
+        )
     return features
 
 
-def choose_from_text(items: Sequence[Question], truths: Sequence[str], folds: IntArray) -> TextGuesses:
+def choose_from_text(
+    items: Sequence[Question], truths: Sequence[str], folds: IntArray
+) -> TextGuesses:
     vocabulary: Vocabulary = {}
     choices = Choices.encode(map(_features, items, _terms(items)), vocabulary, grow=True)
     right = np.array([LETTERS.index(truth) for truth in truths])
     scores = np.zeros(choices.matrix.shape[0])
     for fold in np.unique(folds):
-        weights = choices.subset(folds != fold).fit(right[folds != fold], np.full(len(vocabulary), _PENALTY))
-        scores[np.repeat(folds == fold, choices.sizes)] = choices.subset(folds == fold).matrix @ weights
+        weights = choices.subset(folds != fold).fit(
+            right[folds != fold], np.full(len(vocabulary), _PENALTY)
+        )
+        scores[np.repeat(folds == fold, choices.sizes)] = (
+            choices.subset(folds == fold).matrix @ weights
+        )
     letters = [LETTERS[position] for position in choices.best(scores)]
     return TextGuesses(letters, choices.softmax(scores)[choices.starts + right])
 
 
-def estimate_from_text(items: Sequence[Question], truths: Sequence[float], folds: IntArray) -> list[float]:
+def estimate_from_text(
+    items: Sequence[Question], truths: Sequence[float], folds: IntArray
+) -> list[float]:
     """Ridge regression on the logarithm of the answer."""
     from sklearn.linear_model import Ridge
 
     vocabulary: Vocabulary = {}
-    matrix: csr_matrix = Choices.encode(([["any", *terms]] for terms in _terms(items)), vocabulary, grow=True).matrix
+    matrix: csr_matrix = Choices.encode(
+        ([["any", *terms]] for terms in _terms(items)), vocabulary, grow=True
+    ).matrix
     logs = np.log(np.maximum(np.array(truths, float), 1e-3))
     guesses = np.zeros(len(items))
     for fold in np.unique(folds):

@@ -14,22 +14,35 @@ from scenegauge.questions.records import Target
 PromptFor = Callable[[Rules], Prompt]
 
 
-def _export(write: Callable[[Package], None], prompt: PromptFor, target: Target, job: QuestionExport) -> int:
+def _export(
+    write: Callable[[Package], None], prompt: PromptFor, target: Target, job: QuestionExport
+) -> int:
     settings = resolve(ExportSettings(prompt_frame=job.rules), job.changes)
     with Package(job, settings, prompt(settings.prompt_frame), target) as package:
         write(package)
     return package.count
 
 
-def exporter(write: Callable[[Package], None], description: str, prompt: PromptFor, target: Target) -> Exporter:
+def exporter(
+    write: Callable[[Package], None], description: str, prompt: PromptFor, target: Target
+) -> Exporter:
     return Exporter(partial(_export, write, prompt, target), description)
 
 
 def training_exporters(prompt: PromptFor, target: Target) -> dict[str, Exporter]:
     formats = {
-        "llava": (write_llava, "LLaVA conversations; give the trainer this folder as its image folder."),
-        "sharegpt": (write_sharegpt, "ShareGPT records with their dataset_info.json, for LLaMA-Factory."),
+        "llava": (
+            write_llava,
+            "LLaVA conversations; give the trainer this folder as its image folder.",
+        ),
+        "sharegpt": (
+            write_sharegpt,
+            "ShareGPT records with their dataset_info.json, for LLaMA-Factory.",
+        ),
         "datasets": (write_datasets, "Open the folder with datasets.load_dataset(PATH)."),
         "lmms-eval": (write_lmms_eval, "An lmms-eval task; give the folder as --include_path."),
     }
-    return {name: exporter(write, description, prompt, target) for name, (write, description) in formats.items()}
+    return {
+        name: exporter(write, description, prompt, target)
+        for name, (write, description) in formats.items()
+    }

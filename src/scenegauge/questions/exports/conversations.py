@@ -59,9 +59,19 @@ def write_sharegpt(package: Package) -> None:
         media = {"images": images} | ({"videos": videos} if has_videos else {})
         package.add(files[split], {"id": entry.item.id, "messages": messages, **media})
     columns = {name: name for name in ("messages", "images", *(["videos"] if has_videos else []))}
-    tags = {"role_tag": "role", "content_tag": "content", "user_tag": "user", "assistant_tag": "assistant"}
+    tags = {
+        "role_tag": "role",
+        "content_tag": "content",
+        "user_tag": "user",
+        "assistant_tag": "assistant",
+    }
     info = {
-        f"scenegauge_{split}": {"file_name": name, "formatting": "sharegpt", "columns": columns, "tags": tags}
+        f"scenegauge_{split}": {
+            "file_name": name,
+            "formatting": "sharegpt",
+            "columns": columns,
+            "tags": tags,
+        }
         for split, name in files.items()
     }
     if not package.is_file:
@@ -69,4 +79,6 @@ def write_sharegpt(package: Package) -> None:
     elif not (package.job.final.parent / "dataset_info.json").exists():
         write_json(package.job.final.parent / "dataset_info.json", info)
     else:
-        warn("dataset_info.json is already there and was left as it is; export to a folder to get ours")
+        warn(
+            "dataset_info.json is already there and was left as it is; export to a folder to get ours"
+        )

@@ -26,7 +26,12 @@ def _record(package: Package, entry: ExportEntry) -> JsonObject:
     images = []
     if entry.has_frames:
         images = package.images(item)
-    asked = {"question": item.question, "options": item.options or [], "prompt": entry.prompt, "unit": item.unit or ""}
+    asked = {
+        "question": item.question,
+        "options": item.options or [],
+        "prompt": entry.prompt,
+        "unit": item.unit or "",
+    }
     video = ""
     if not entry.has_frames:
         video = package.video(entry)
@@ -49,15 +54,33 @@ def write_datasets(package: Package) -> None:
     for entry in package.entries():
         splits[_split_name(entry)] = f"{_split_name(entry)}.jsonl"
         package.add(splits[_split_name(entry)], _record(package, entry))
-    texts = ("id", "scene", "task", "question", "options", "prompt", "unit", "answer", "images", "video")
-    # Stated, since a first block of rows with no options would be taken for a column of nulls.
-    features = [{"name": name, "list" if name in ("options", "images") else "dtype": "string"} for name in texts]
-    data_files = [{"split": split, "path": name} for split, name in splits.items()]
-    card = {"configs": [{"config_name": "default", "data_files": data_files}], "dataset_info": {"features": features}}
-    about = (
-        f"Questions of scenegauge's {package.job.benchmark.manifest.suite} suite. `images` are paths in this folder."
+    texts = (
+        "id",
+        "scene",
+        "task",
+        "question",
+        "options",
+        "prompt",
+        "unit",
+        "answer",
+        "images",
+        "video",
     )
-    write_text(folder / "README.md", f"---\n{yaml.safe_dump(card, sort_keys=False)}---\n\n{about}\n")
+    # Stated, since a first block of rows with no options would be taken for a column of nulls.
+    features = [
+        {"name": name, "list" if name in ("options", "images") else "dtype": "string"}
+        for name in texts
+    ]
+    data_files = [{"split": split, "path": name} for split, name in splits.items()]
+    card = {
+        "configs": [{"config_name": "default", "data_files": data_files}],
+        "dataset_info": {"features": features},
+    }
+    suite = package.job.benchmark.manifest.suite
+    about = f"Questions of scenegauge's {suite} suite. `images` are paths in this folder."
+    write_text(
+        folder / "README.md", f"---\n{yaml.safe_dump(card, sort_keys=False)}---\n\n{about}\n"
+    )
 
 
 def write_lmms_eval(package: Package) -> None:
@@ -75,7 +98,11 @@ def write_lmms_eval(package: Package) -> None:
             continue
         stratum = suite.stratum(entry.item.task)
         record = _record(package, entry)
-        record |= {"options": len(entry.item.options or ()), "stratum": stratum, "weight": float(weights[stratum])}
+        record |= {
+            "options": len(entry.item.options or ()),
+            "stratum": stratum,
+            "weight": float(weights[stratum]),
+        }
         record["exact"] = not kind.has_published_reading
         package.add("questions.jsonl", record)
     name = "scenegauge_" + re.sub(r"\W", "_", job.final.name)

@@ -31,7 +31,10 @@ def _credit(doc: dict[str, Any], reply: str) -> float:
     if doc["options"]:
         return float(found[1].upper() == doc["answer"])
     truth = float(doc["answer"])
-    return sum(abs(float(found[1]) - truth) <= truth * (step / 20 + 1e-9) for step in range(1, 11)) / 10
+    return (
+        sum(abs(float(found[1]) - truth) <= truth * (step / 20 + 1e-9) for step in range(1, 11))
+        / 10
+    )
 
 
 def process_results(doc: dict[str, Any], results: list[str]) -> dict[str, Any]:
@@ -45,4 +48,8 @@ def aggregate(results: list[dict[str, Any]]) -> float:
     for each in results:
         credits[each["stratum"], each["weight"]].append(each["credit"])
     total = sum(weight for _, weight in credits)
-    return 100 * sum(weight * sum(each) / len(each) for (_, weight), each in credits.items()) / (total or 1)
+    return (
+        100
+        * sum(weight * sum(each) / len(each) for (_, weight), each in credits.items())
+        / (total or 1)
+    )

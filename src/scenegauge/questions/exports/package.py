@@ -45,7 +45,9 @@ class ExportEntry:
 class Package:
     """A folder; or, for a path that ends in .json or .jsonl, that one file with its media beside it."""
 
-    def __init__(self, job: QuestionExport, settings: ExportSettings, prompt: Prompt, target: Target) -> None:
+    def __init__(
+        self, job: QuestionExport, settings: ExportSettings, prompt: Prompt, target: Target
+    ) -> None:
         job.benchmark.require_answers()
         self.job = job
         self.settings = settings
@@ -94,7 +96,9 @@ class Package:
             for cases in self.job.cases():
                 for case in cases:
                     item = case.item
-                    has_frames = need_frames or video_of(item) is None or self.frames.are_at_hand(item)
+                    has_frames = (
+                        need_frames or video_of(item) is None or self.frames.are_at_hand(item)
+                    )
                     if has_frames:
                         shown = len(self.frames.positions(item))
                     else:
@@ -102,11 +106,17 @@ class Package:
                     lacking += not has_frames
                     self.count += 1
                     yield ExportEntry(
-                        item, case.answer, self._prompt.text(item, shown), self._target(item, case.answer), has_frames
+                        item,
+                        case.answer,
+                        self._prompt.text(item, shown),
+                        self._target(item, case.answer),
+                        has_frames,
                     )
                 advance(len(cases))
         if lacking:
-            warn(f"{lacking:,} records name a video that is not at hand; give --media to export their frames")
+            warn(
+                f"{lacking:,} records name a video that is not at hand; give --media to export their frames"
+            )
 
     def add(self, name: str, record: object) -> None:
         """Append to a JSON list or a JSON lines file, as `name` ends."""
@@ -153,13 +163,19 @@ class Package:
         if not entry.has_frames:
             return (video_of(item) or "").removeprefix("media/")
         sampled = item.frame_count if video_of(item) else 0
-        name = self._media_prefix + (name or f"videos/{digest_of(item.scene, item.media, sampled)}.mp4")
+        name = self._media_prefix + (
+            name or f"videos/{digest_of(item.scene, item.media, sampled)}.mp4"
+        )
         if name not in self._written:
             self._written.add(name)
             write_video(
-                self._media_root / name, (decode_color(data, item.id) for data in self.frames.of(item)), _CLIP_FPS
+                self._media_root / name,
+                (decode_color(data, item.id) for data in self.frames.of(item)),
+                _CLIP_FPS,
             )
         return name
 
     def wants_video(self, entry: ExportEntry) -> bool:
-        return not entry.has_frames or (self.settings.media == "video" and len(self.frames.positions(entry.item)) > 1)
+        return not entry.has_frames or (
+            self.settings.media == "video" and len(self.frames.positions(entry.item)) > 1
+        )

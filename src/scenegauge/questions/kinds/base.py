@@ -21,8 +21,10 @@ class AnswerKind(ABC):
     """
 
     is_scored: bool = True
-    has_published_reading: bool = False  # a paper's scorer knows it, so `--rules published` reads it that way
-    survives_mirroring: bool = False  # swapping "left" and "right" in the question keeps its truth in a mirror image
+    # A paper's scorer knows it, so `--rules published` reads it that way.
+    has_published_reading: bool = False
+    # Swapping "left" and "right" in the question keeps its truth in a mirror image.
+    survives_mirroring: bool = False
     is_always_balanced: bool = False  # even in a task that its suite leaves unbalanced
 
     @abstractmethod
@@ -76,7 +78,9 @@ class AnswerKind(ABC):
         """An empty model of one task. By default it gives the most frequent answer."""
         return BlindModel()
 
-    def learn_from_text(self, items: Sequence[Question], truths: Sequence[Any], folds: IntArray) -> TextGuesses | None:
+    def learn_from_text(
+        self, items: Sequence[Question], truths: Sequence[Any], folds: IntArray
+    ) -> TextGuesses | None:
         """The audit's learned model, fitted on the other folds. None for a kind that has none."""
         return None
 

@@ -13,7 +13,14 @@ from scenegauge.questions.kinds.base import AnswerKind
 from scenegauge.questions.marking import MarkingSettings
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.reading.choices import read_choice
-from scenegauge.questions.records import LETTERS, AnswerValue, Question, QuestionCandidate, QuestionHints, option_of
+from scenegauge.questions.records import (
+    LETTERS,
+    AnswerValue,
+    Question,
+    QuestionCandidate,
+    QuestionHints,
+    option_of,
+)
 
 
 class ChoiceKind(AnswerKind):
@@ -27,16 +34,22 @@ class ChoiceKind(AnswerKind):
     def read(self, item: Question, reply: str, cut_off: bool) -> str | None:
         return read_choice(reply, item.options or (), cut_off)
 
-    def credit(self, item: Question, reading: AnswerValue, truth: str, marking: MarkingSettings) -> float:
+    def credit(
+        self, item: Question, reading: AnswerValue, truth: str, marking: MarkingSettings
+    ) -> float:
         return float(reading == truth)
 
     def check(self, item: Question, truth: AnswerValue) -> None:
         count = len(item.options or ())
         if not 2 <= count <= len(LETTERS):
             cure = "give it other options, or name the `kind` of its answer"
-            raise ScenegaugeError(f"item {item.id}: a choice needs 2 to {len(LETTERS)} options, not {count}; {cure}")
+            raise ScenegaugeError(
+                f"item {item.id}: a choice needs 2 to {len(LETTERS)} options, not {count}; {cure}"
+            )
         if truth not in tuple(LETTERS[:count]):
-            raise ScenegaugeError(f"item {item.id}: the answer {truth!r:.80} is not the letter of an option")
+            raise ScenegaugeError(
+                f"item {item.id}: the answer {truth!r:.80} is not the letter of an option"
+            )
 
     def content(self, item: Question, value: str) -> str:
         return option_of(item.options or (), value)
@@ -50,7 +63,9 @@ class ChoiceKind(AnswerKind):
         return float(self.content(item, truth)) == found  # the options are numbers
 
     def _drawn(self, item: Question, seed: int, is_uninformed: bool) -> str:
-        return LETTERS[int(uniform_for(seed, "guess", is_uninformed, item.id) * len(item.options or ()))]
+        return LETTERS[
+            int(uniform_for(seed, "guess", is_uninformed, item.id) * len(item.options or ()))
+        ]
 
     def guess(self, item: Question, seed: int) -> str:
         return self._drawn(item, seed, is_uninformed=False)
@@ -61,8 +76,11 @@ class ChoiceKind(AnswerKind):
     def blind_model(self) -> BlindModel:
         return OptionPriors()
 
-    def learn_from_text(self, items: Sequence[Question], truths: Sequence[str], folds: IntArray) -> TextGuesses:
-        from scenegauge.questions.blind.text_model import choose_from_text  # SciPy's optimiser is slow to load
+    def learn_from_text(
+        self, items: Sequence[Question], truths: Sequence[str], folds: IntArray
+    ) -> TextGuesses:
+        # SciPy's optimiser is slow to load.
+        from scenegauge.questions.blind.text_model import choose_from_text
 
         return choose_from_text(items, truths, folds)
 

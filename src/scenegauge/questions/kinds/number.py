@@ -16,7 +16,8 @@ from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.reading.numbers import read_number
 from scenegauge.questions.records import AnswerValue, Question, QuestionCandidate, QuestionHints
 
-_COUNT_PRUNING_LEVEL = 0.4  # counts crowd round 1 and 2, so a constant guess scores too well to be the mark
+# Counts crowd round 1 and 2, so a constant guess scores too well to be the mark.
+_COUNT_PRUNING_LEVEL = 0.4
 
 
 class NumberKind(AnswerKind):
@@ -31,7 +32,9 @@ class NumberKind(AnswerKind):
     def read(self, item: Question, reply: str, cut_off: bool) -> float | None:
         return read_number(reply, item.unit, cut_off)
 
-    def credit(self, item: Question, reading: AnswerValue, truth: float, marking: MarkingSettings) -> float:
+    def credit(
+        self, item: Question, reading: AnswerValue, truth: float, marking: MarkingSettings
+    ) -> float:
         return credit(reading, truth, marking.thresholds)
 
     def check(self, item: Question, truth: AnswerValue) -> None:
@@ -64,8 +67,11 @@ class NumberKind(AnswerKind):
     def blind_model(self) -> BlindModel:
         return Medians()
 
-    def learn_from_text(self, items: Sequence[Question], truths: Sequence[float], folds: IntArray) -> TextGuesses:
-        from scenegauge.questions.blind.text_model import estimate_from_text  # SciPy's optimiser is slow to load
+    def learn_from_text(
+        self, items: Sequence[Question], truths: Sequence[float], folds: IntArray
+    ) -> TextGuesses:
+        # SciPy's optimiser is slow to load.
+        from scenegauge.questions.blind.text_model import estimate_from_text
 
         guesses = estimate_from_text(items, truths, folds)
         for row, item in enumerate(items):
@@ -82,4 +88,9 @@ class NumberKind(AnswerKind):
         self.check(candidate.item, candidate.answer.answer)
         unit = unit_named(candidate.item.unit)
         cues = cues_of(candidate.answer, QuestionHints.of(candidate.hints))
-        return BalanceRow(cues, None, log_bin(cast(float, candidate.answer.answer), unit.bin_ratio), unit.bin_share)
+        return BalanceRow(
+            cues,
+            None,
+            log_bin(cast(float, candidate.answer.answer), unit.bin_ratio),
+            unit.bin_share,
+        )

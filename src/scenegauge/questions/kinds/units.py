@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Unit:
-    dimension: int | None = None  # 0: a count, 1: a length, 2: an area; None: unknown, so nothing is converted
+    # 0: a count, 1: a length, 2: an area; None: unknown, so nothing is converted.
+    dimension: int | None = None
     size: float = 1.0  # in metres or square metres
     symbol: str = ""
     is_whole: bool = False

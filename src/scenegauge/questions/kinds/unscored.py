@@ -16,5 +16,7 @@ class UnscoredKind(AnswerKind):
     def read(self, item: Question, reply: str, cut_off: bool) -> None:
         return None
 
-    def credit(self, item: Question, reading: AnswerValue, truth: AnswerValue, marking: MarkingSettings) -> float:
+    def credit(
+        self, item: Question, reading: AnswerValue, truth: AnswerValue, marking: MarkingSettings
+    ) -> float:
         return 0.0

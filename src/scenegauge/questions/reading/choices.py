@@ -23,8 +23,12 @@ _OPENING = re.compile(
 _ALTERNATIVE = re.compile(
     r"""[)\]."' ]*(?:,|/|&|(?:, ?)?(?:or|and)\b)(?: maybe| perhaps| possibly| option)* ?\(?[A-H]\b(?! [a-z])"""
 )
-_MENTION = re.compile(r"(?<![\w'<-])(?:(?i:option|choice) \(?([A-Za-z])\)?|\(([A-Za-z])\)|([A-Z])\)?)(?![\w'>-])")
-_ARTICLE_A = re.compile(r" (?!is\b|was\b|because|since|as\b|seems|would|and\b|or\b|looks|appears|fits|matches)[\w<]")
+_MENTION = re.compile(
+    r"(?<![\w'<-])(?:(?i:option|choice) \(?([A-Za-z])\)?|\(([A-Za-z])\)|([A-Z])\)?)(?![\w'>-])"
+)
+_ARTICLE_A = re.compile(
+    r" (?!is\b|was\b|because|since|as\b|seems|would|and\b|or\b|looks|appears|fits|matches)[\w<]"
+)
 _DENIED_BEFORE = re.compile(
     r"(?:\bnot|n't|\bneither|\bnor|\bnever|(?:rather|other) than|instead of|rules? out|eliminate|\bexcept(?: for)?"
     r"|(?:anything|everything|\ball) but)(?: (?:\(?[A-H]\)?|the \w+(?: \w+)?) or)?"
@@ -32,25 +36,35 @@ _DENIED_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _DENIED_AFTER = re.compile(
-    r"\)?,? (?:is|was|seems|would be|can)(?:n't|'t| ?not\b| wrong| incorrect| impossible| unlikely)", re.IGNORECASE
+    r"\)?,? (?:is|was|seems|would be|can)(?:n't|'t| ?not\b| wrong| incorrect| impossible| unlikely)",
+    re.IGNORECASE,
 )
 _AFFIRMED_AFTER = re.compile(
     r"\)?(?: \([^()]*\))? is (?:the )?(?:correct|right|best|answer|my answer)\b", re.IGNORECASE
 )
 _LISTED_LINE = re.compile(r"^[- ]*(?:Option )?\(?([A-H])[.):]", re.MULTILINE)
 _RESTATED = re.compile(
-    r"(?:among|between|(?:out )?of)\b.{0,200}?\b(?:and|or)\b[^,]*, (?=.* (?:is|are) )", re.IGNORECASE
+    r"(?:among|between|(?:out )?of)\b.{0,200}?\b(?:and|or)\b[^,]*, (?=.* (?:is|are) )",
+    re.IGNORECASE,
 )
-_SUBJECT = re.compile(r"\W*(?:Option )?[A-H]\)? (?:is|was|seems|would|looks|appears|has|lies|could|might)\b")
-_SUPERLATIVE = re.compile(r"\b(?:is|are) (?:the )?(?:nearest|closest|farthest|furthest|biggest|largest)\b")
+_SUBJECT = re.compile(
+    r"\W*(?:Option )?[A-H]\)? (?:is|was|seems|would|looks|appears|has|lies|could|might)\b"
+)
+_SUPERLATIVE = re.compile(
+    r"\b(?:is|are) (?:the )?(?:nearest|closest|farthest|furthest|biggest|largest)\b"
+)
 _JOINING = re.compile(r"\b(?:first|then|and)\b|\b\d[.)] ", re.IGNORECASE)
 _IDIOM = re.compile(
     r"\b(?:right (?=answer|choice|option|one|next|now|in front|behind|t?here)|(?:nothing|none) left|looking back"
     r"|(?:all|that's|that is|you're|you are) right(?! of))",
     re.IGNORECASE,
 )
-_NO_THING = re.compile(r"\bno (?!(?:it|they|we|you|there|the|that|because)\b)(?=[a-z])", re.IGNORECASE)
-_ASKED = re.compile(r"(?:^|(?<=[.!?]\s))(?:is|are|could|might) [^.!?\n]{1,200}\?", re.IGNORECASE | re.MULTILINE)
+_NO_THING = re.compile(
+    r"\bno (?!(?:it|they|we|you|there|the|that|because)\b)(?=[a-z])", re.IGNORECASE
+)
+_ASKED = re.compile(
+    r"(?:^|(?<=[.!?]\s))(?:is|are|could|might) [^.!?\n]{1,200}\?", re.IGNORECASE | re.MULTILINE
+)
 
 
 def _words(text: str) -> str:
@@ -61,7 +75,9 @@ def _words(text: str) -> str:
 
 def _is_denied(text: str, start: int, end: int) -> bool:
     before = text[max(0, start - 50) : start]
-    return bool(_DENIED_BEFORE.search(before) or DOUBTED.search(before) or _DENIED_AFTER.match(text, end))
+    return bool(
+        _DENIED_BEFORE.search(before) or DOUBTED.search(before) or _DENIED_AFTER.match(text, end)
+    )
 
 
 def _is_list(text: str) -> bool:
@@ -72,7 +88,10 @@ class _ChoiceReader:
     def __init__(self, options: Sequence[str], cut_off: bool) -> None:
         self.letters = LETTERS[: len(options)]
         self.cut_off = cut_off
-        self.texts = {letter: _words(str(option)) for letter, option in zip(self.letters, options, strict=True)}
+        self.texts = {
+            letter: _words(str(option))
+            for letter, option in zip(self.letters, options, strict=True)
+        }
 
     def opening(self, text: str) -> str | None:
         """The letter that a passage opens with, unless it is an article, one of several, or denied."""
@@ -81,7 +100,11 @@ class _ChoiceReader:
             return None
         letter = match["letter"].upper()
         rest = match["rest"]
-        if _ALTERNATIVE.match(rest) or _DENIED_AFTER.match(rest) or rest.lstrip(")]").startswith("?"):
+        if (
+            _ALTERNATIVE.match(rest)
+            or _DENIED_AFTER.match(rest)
+            or rest.lstrip(")]").startswith("?")
+        ):
             return None
         if match["word"]:
             if not re.match(r"\)? [a-z]", rest) or self._backs(letter, rest):
@@ -95,7 +118,9 @@ class _ChoiceReader:
 
     def _backs(self, letter: str, rest: str) -> bool:
         own = _words(sentences(rest)[0]) == self.texts[letter]
-        return own or bool(_AFFIRMED_AFTER.match(rest) or re.match(r"\)? (?:because|since|as)\b", rest))
+        return own or bool(
+            _AFFIRMED_AFTER.match(rest) or re.match(r"\)? (?:because|since|as)\b", rest)
+        )
 
     def mentioned(self, text: str) -> set[str]:
         """Letters that stand anywhere and are not denied."""
@@ -103,7 +128,8 @@ class _ChoiceReader:
         affirmed = set()
         for match in _MENTION.finditer(text):
             letter = (match[1] or match[2] or match[3]).upper()
-            is_article = match[0].lower() in ("a", "option a") and _ARTICLE_A.match(text, match.end())
+            is_bare_a = match[0].lower() in ("a", "option a")
+            is_article = is_bare_a and _ARTICLE_A.match(text, match.end())
             if letter in self.letters and not is_article and not _is_denied(text, *match.span()):
                 found.add(letter)
                 if _AFFIRMED_AFTER.match(text, match.end()):
@@ -120,7 +146,9 @@ class _ChoiceReader:
         found = set()
         for letter, own in sorted(self.texts.items(), key=lambda pair: -len(pair[1])):
             pattern = re.compile(f"(?<= ){re.escape(own.strip())}(?= )")
-            if own.strip() and any(not _is_denied(words, *match.span()) for match in pattern.finditer(words)):
+            if own.strip() and any(
+                not _is_denied(words, *match.span()) for match in pattern.finditer(words)
+            ):
                 found.add(letter)
             if own.strip():
                 words = pattern.sub("|", words)
@@ -189,7 +217,8 @@ class _ChoiceReader:
         last_line = text.rpartition("\n")[2]
         is_short = len(last_line) <= 4
         is_listed = bool(_LISTED_LINE.match(last_line))
-        if is_listed and not is_short and _is_list(text):  # it goes through the options, and ends there
+        # It goes through the options, and ends there.
+        if is_listed and not is_short and _is_list(text):
             if len(self.mentioned(text)) != 1:
                 return None
             return self.single(text)
@@ -201,7 +230,11 @@ class _ChoiceReader:
         parts = sentences(text)
         if not parts:
             return None
-        found = self._concluded(parts[-1]) or self._opened_with(text) or self._quoted_alone(text, parts[0])
+        found = (
+            self._concluded(parts[-1])
+            or self._opened_with(text)
+            or self._quoted_alone(text, parts[0])
+        )
         if found:
             return found
         if NO_ANSWER.search(text) and not self.mentioned(parts[-1]):

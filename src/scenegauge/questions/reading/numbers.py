@@ -19,7 +19,8 @@ from scenegauge.questions.reading.quantities import OTHER, Quantity, quantities,
 _ROUGHLY = r"(?:about|around|approximately|approx\.?|roughly|nearly|maybe|probably|~|\u2248)"
 _BEFORE_BARE = re.compile(rf"""[\s"'(\[]*(?:(?:it is|it's) )?(?:{_ROUGHLY} ?)?""", re.IGNORECASE)
 _AFTER_BARE = re.compile(
-    r"""[)\]"']*(?: [a-z]+)?(?:$|\n|[.!;:]|,? (?:because|since|as|based|judging)\b| - | \()""", re.IGNORECASE
+    r"""[)\]"']*(?: [a-z]+)?(?:$|\n|[.!;:]|,? (?:because|since|as|based|judging)\b| - | \()""",
+    re.IGNORECASE,
 )
 _DENIED = re.compile(  # a bound is no estimate either, but "just over 2 m" is
     r"(?:(?:\bnot|n't|rather than|instead of|(?:more|less|fewer) than|at (?:least|most)"
@@ -27,10 +28,14 @@ _DENIED = re.compile(  # a bound is no estimate either, but "just over 2 m" is
     r"|(?<!just )(?<!little )(?<!bit )(?<!slightly )\b(?:over|under) |(?<![-=\w])[<>\u2264\u2265]=? ?)$",
     re.IGNORECASE,
 )
-_BEFORE_TOTAL = re.compile(r"([^,;:()]*?)\b(?:in (?:total|all)|altogether|total)\W*$", re.IGNORECASE)
+_BEFORE_TOTAL = re.compile(
+    r"([^,;:()]*?)\b(?:in (?:total|all)|altogether|total)\W*$", re.IGNORECASE
+)
 _ONE_SIDE = re.compile(r" (?:deep|wide|tall|high|long|thick)\b", re.IGNORECASE)
 
-_GUESSES_ANYWAY = re.compile(rf"\b(?:but|however)\b.*(?:{_ROUGHLY}|estimate|guess)", re.IGNORECASE | re.DOTALL)
+_GUESSES_ANYWAY = re.compile(
+    rf"\b(?:but|however)\b.*(?:{_ROUGHLY}|estimate|guess)", re.IGNORECASE | re.DOTALL
+)
 _NONE = re.compile(r"none\b|there (?:are|is) no\b", re.IGNORECASE)
 _SAME = 0.04  # "2 m (6.5 ft)" states one length twice
 
@@ -46,8 +51,14 @@ class _NumberReader:
         return [
             each
             for each in quantities(text, self.size)
-            if (each.dimension in (None, self.dimension) or (self.dimension is None and each.dimension != OTHER))
-            and not any(words.search(text[max(0, each.start - 50) : each.start]) for words in (_DENIED, DOUBTED))
+            if (
+                each.dimension in (None, self.dimension)
+                or (self.dimension is None and each.dimension != OTHER)
+            )
+            and not any(
+                words.search(text[max(0, each.start - 50) : each.start])
+                for words in (_DENIED, DOUBTED)
+            )
         ]
 
     def value(self, each: Quantity) -> float | None:
@@ -61,11 +72,15 @@ class _NumberReader:
         """The value, if the passage gives just one. Those with the right unit go before bare numbers."""
         found = self.found(re.split("[=\u2248]", text)[-1]) or self.found(text)
         found = [each for each in found if each.dimension is not None] or found
-        values = [self.value(each) for each in sorted(found, key=lambda each: each.size != self.size)]
+        values = [
+            self.value(each) for each in sorted(found, key=lambda each: each.size != self.size)
+        ]
         if not values or values[0] is None:
             return None
         tolerance = _SAME if len({each.size for each in found}) > 1 else 0
-        agree = all(each is not None and math.isclose(each, values[0], rel_tol=tolerance) for each in values)
+        agree = all(
+            each is not None and math.isclose(each, values[0], rel_tol=tolerance) for each in values
+        )
         if not agree:
             return None
         return values[0]
@@ -78,11 +93,19 @@ class _NumberReader:
             first = found[0]
         if first and len(found) > 1 and _ONE_SIDE.match(text, first.end):
             return None
-        if first and first.size != self.size and (restated := self.single(sentences(text)[0])) is not None:
+        if (
+            first
+            and first.size != self.size
+            and (restated := self.single(sentences(text)[0])) is not None
+        ):
             if not _BEFORE_BARE.fullmatch(text[: first.start]):
                 return None
             return restated
-        if first and _BEFORE_BARE.fullmatch(text[: first.start]) and _AFTER_BARE.match(text, first.end):
+        if (
+            first
+            and _BEFORE_BARE.fullmatch(text[: first.start])
+            and _AFTER_BARE.match(text, first.end)
+        ):
             return self.value(first)
         return None
 

@@ -11,16 +11,25 @@ T = TypeVar("T")
 
 _EDGE_CHARS = 4000  # of a longer reply, only the start and the end are read
 _WRAPPED = (
-    re.compile(r"<(?:final_)?answer>((?:(?!<answer>).)*?)(?:</(?:final_)?answer>|\Z)", re.IGNORECASE | re.DOTALL),
+    re.compile(
+        r"<(?:final_)?answer>((?:(?!<answer>).)*?)(?:</(?:final_)?answer>|\Z)",
+        re.IGNORECASE | re.DOTALL,
+    ),
     re.compile(r"<\|begin_of_box\|>(.*?)<\|end_of_box\|>", re.DOTALL),
     re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}"),
 )
-_JSON_KEYS = ("final[ _]?answer", "answer", "choice|option|letter|action|prediction|result|value|count")
+_JSON_KEYS = (
+    "final[ _]?answer",
+    "answer",
+    "choice|option|letter|action|prediction|result|value|count",
+)
 _JSON_VALUE = r"""["']\s*:\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([-+\w.]+))"""
 _JSON_UNIT = re.compile(r"""["']units?["']\s*:\s*["']([^"']*)["']""", re.IGNORECASE)
 _ROLE = re.compile(r"(?:^|\n)\s*assistant\s*[:\n]", re.IGNORECASE)
 # A model that does not stop after its answer goes on to ask itself the next question.
-_RUNS_ON = re.compile(r"(\W{0,9}(?:[A-H][.):].{0,60}|[A-H]|\d.{0,16}))\s*\n(?:Question|Q|User|Human) ?\d*:")
+_RUNS_ON = re.compile(
+    r"(\W{0,9}(?:[A-H][.):].{0,60}|[A-H]|\d.{0,16}))\s*\n(?:Question|Q|User|Human) ?\d*:"
+)
 _DECLARATION = re.compile(
     r"\b(?:final answer|answer|(?:my|final|best|correct|right) (?:choice|option|guess|estimate|action))"
     r"(?: to (?:the|this|your) question)?\s*(?:is\b|would be\b|should be\b|must be\b|will be\b|[:=\n]|- )[\s:]*"
@@ -34,7 +43,9 @@ _SECOND_THOUGHT = re.compile(
     r"|let me (?:reconsider|correct|recheck|recount)|rather(?= *[,:])|(?:no|sorry|oops)(?= *[,!]| *-+ ))\b[\s,.:!-]*",
     re.IGNORECASE,
 )
-_WITHDRAWAL = re.compile(r"\b(?:wrong|incorrect|mistake|not (?:right|correct|sure))\b", re.IGNORECASE)
+_WITHDRAWAL = re.compile(
+    r"\b(?:wrong|incorrect|mistake|not (?:right|correct|sure))\b", re.IGNORECASE
+)
 # What follows these words is raised, and not given as the answer.
 DOUBTED = re.compile(
     r"(?:(?:(?:\bnot|n't) (?:think|believe)|(?<!no )(?<!a )\bdoubt|\bif|\b(?:might|may) (?:think|assume|expect))"
@@ -43,7 +54,8 @@ DOUBTED = re.compile(
     re.IGNORECASE,
 )
 CONCLUSION = re.compile(
-    r"\b(?:so(?! far)|thus|therefore|hence|overall|in (?:total|all|conclusion)|total)\b", re.IGNORECASE
+    r"\b(?:so(?! far)|thus|therefore|hence|overall|in (?:total|all|conclusion)|total)\b",
+    re.IGNORECASE,
 )
 # Words with which a last sentence gives a verdict, as in "The nearest one is ...".
 VERDICT = re.compile(
@@ -75,7 +87,9 @@ def plain_answer(reply: str) -> str:
     """The reply without reasoning, wrappers and markup."""
     text = apart_from_thoughts(reply)[0]
     if len(text) > 2 * _EDGE_CHARS:
-        text = f"{text[:_EDGE_CHARS].rpartition(' ')[0]}\n...\n{text[-_EDGE_CHARS:].partition(' ')[2]}"
+        text = (
+            f"{text[:_EDGE_CHARS].rpartition(' ')[0]}\n...\n{text[-_EDGE_CHARS:].partition(' ')[2]}"
+        )
     runs_on = _RUNS_ON.match(text)
     if runs_on:
         text = runs_on[1]
@@ -86,9 +100,14 @@ def plain_answer(reply: str) -> str:
     text = re.sub(r"<sup>\s*(\d)\s*</sup>", r"^\1", text)
     text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r" \1/\2", text)
     text = re.sub(r"(?<=\d)(?=[\u00bc-\u00be])", " ", text)  # or "1½" would become "11/2"
-    text = unicodedata.normalize("NFKC", text).translate({0x2019: "'", 0x2044: "/", 0x2212: "-", 0x2013: "-"})
-    text = re.sub(r"\\(?:text|mathrm|mathbf|textbf)\{([^{}]*)\}", r" \1 ", text).replace("\\approx", "\u2248")
-    text = re.sub(r"<\|[^|<>]*\|>|</?(?:b|i|p|s|em|strong|end_of_\w+)>|\\[()\[\],;! ]|[`$#{}]|__", " ", text)
+    text = unicodedata.normalize("NFKC", text).translate(
+        {0x2019: "'", 0x2044: "/", 0x2212: "-", 0x2013: "-"}
+    )
+    text = re.sub(r"\\(?:text|mathrm|mathbf|textbf)\{([^{}]*)\}", r" \1 ", text)
+    text = text.replace("\\approx", "\u2248")
+    text = re.sub(
+        r"<\|[^|<>]*\|>|</?(?:b|i|p|s|em|strong|end_of_\w+)>|\\[()\[\],;! ]|[`$#{}]|__", " ", text
+    )
     text = re.sub(r"(?<=\d) ?\* ?(?=\d)", " x ", text).replace("*", "").replace("\u2014", " - ")
     return re.sub(r"\s*\n\s*", "\n", re.sub(r"[^\S\n]+", " ", text)).strip()
 
@@ -116,7 +135,9 @@ def _is_in_passing(found: T, passage: str, implied: Callable[[str], T | None]) -
     return found != implied(words[0]) and found != implied(" ".join(words[-3:]))
 
 
-def final_answer(text: str, stated: Callable[[str], T | None], implied: Callable[[str], T | None]) -> T | None:
+def final_answer(
+    text: str, stated: Callable[[str], T | None], implied: Callable[[str], T | None]
+) -> T | None:
     """The answer that stands at the end of `text`, after any second thoughts.
 
     `stated` reads what follows "the answer is"; `implied` reads a passage with no such words.

@@ -50,7 +50,16 @@ _NUMBER = re.compile(
     r"(?P<part> and (?:a half|a quarter|three quarters))?",
     re.IGNORECASE,
 )
-_PHRASES = {"half a": 0.5, "half an": 0.5, "a half": 0.5, "a dozen": 12, "a single": 1, "a pair": 2, "a": 1, "an": 1}
+_PHRASES = {
+    "half a": 0.5,
+    "half an": 0.5,
+    "a half": 0.5,
+    "a dozen": 12,
+    "a single": 1,
+    "a pair": 2,
+    "a": 1,
+    "an": 1,
+}
 _PARTS = {" and a half": 0.5, " and a quarter": 0.25, " and three quarters": 0.75}
 _ANY = rf"(?:\d+|{_UNDER_100})"
 _SHOWN = r"(?:frame|image|picture|photo|view|step|timestamp)s?"
@@ -67,7 +76,9 @@ _NOT_ANSWERS = re.compile(
 )
 _ROOT = re.compile(r"(?:sqrt|\u221a|root of) ?\(? ?$", re.IGNORECASE)
 _LIST_MARK = re.compile(r"^\d+[.)] (?=\S)", re.MULTILINE)
-_RANGE = re.compile(r" ?(?:-|到|至|~|(?P<word>to|,? ?or))(?: maybe| perhaps| possibly)? ?", re.IGNORECASE)
+_RANGE = re.compile(
+    r" ?(?:-|到|至|~|(?P<word>to|,? ?or))(?: maybe| perhaps| possibly)? ?", re.IGNORECASE
+)
 _PRODUCT = re.compile(r" ?(?:x|\u00d7|\\times|by) ?", re.IGNORECASE)
 _RESPELT = (
     (re.compile(r"(?<=\d) ?(?:x|\u00d7|\\times) ?10 ?\^ ?(-?\d)"), r"e\1"),
@@ -75,11 +86,17 @@ _RESPELT = (
     (re.compile(rf"\A(\d+)\. (\d+)(?= ?(?:{_METRE}|m)\.?\Z)"), r"\1.\2"),
     (re.compile(r"(?<=\d)'(?=\d{3}\b)"), ""),
     (re.compile(r"(?<=\d)[ -]?(?:ft\. |(?:foot|feet)-)(?=\d\d?(?: ?in|\.?$))"), " ft "),
-    (re.compile(rf"(?:^|(?<=is )|(?<=about ))point(?= (?:{_DIGIT_WORDS})\b)", re.IGNORECASE), "zero point"),
+    (
+        re.compile(rf"(?:^|(?<=is )|(?<=about ))point(?= (?:{_DIGIT_WORDS})\b)", re.IGNORECASE),
+        "zero point",
+    ),
     (re.compile(r"(?<![\d.,])(\d{1,2}) (\d{3})(?= ?[mc]m\b)"), r"\1\2"),
     (re.compile(r"(?<=\d)m(\d\d)\b"), r" m \1"),
     # A unit that stands apart: "1.2 (meters)", "1.2 in meters", "Distance (cm): 120", "size_cm = 120".
-    (re.compile(rf"(?<=\d) (?:\(|in )(?P<unit>{_LOOSE})\b\)?(?! ?(?:is\b|[:=]))", re.IGNORECASE), r" \g<unit>"),
+    (
+        re.compile(rf"(?<=\d) (?:\(|in )(?P<unit>{_LOOSE})\b\)?(?! ?(?:is\b|[:=]))", re.IGNORECASE),
+        r" \g<unit>",
+    ),
     (
         re.compile(
             rf"(?:\bin |\(|_)(?P<unit>{_LOOSE})\b(?P<link>[)\"',]* ?(?:[:=]|(?:it |that )?is)? ?(?:about )?)"
@@ -138,7 +155,11 @@ def _dimension_and_size(unit: re.Match[str] | None, asked_size: float) -> tuple[
         return None, asked_size
     if unit["other"]:
         return OTHER, asked_size
-    size = next(each for names, each in _LENGTHS.items() if re.fullmatch(names, unit["length"], re.IGNORECASE))
+    size = next(
+        each
+        for names, each in _LENGTHS.items()
+        if re.fullmatch(names, unit["length"], re.IGNORECASE)
+    )
     if unit["before"] or unit["after"]:
         return 2, size**2
     return 1, size
@@ -175,7 +196,12 @@ def _at(text: str, number: re.Match[str], asked_size: float) -> Quantity:
 
 def _with_unsaid_unit(first: Quantity, second: Quantity, between: str) -> Quantity:
     """The 50 of "1 m 50" is centimetres, and the 2 of "6 ft 2" is inches."""
-    if second.dimension is not None or between != " " or first.dimension != 1 or first.size not in _FINER:
+    if (
+        second.dimension is not None
+        or between != " "
+        or first.dimension != 1
+        or first.size not in _FINER
+    ):
         return second
     least = 10 if first.size == 1 else 1
     if second.value not in range(least, 100):
@@ -190,7 +216,13 @@ def _as_sum(first: Quantity, second: Quantity, between: str) -> Quantity | None:
     is_finer = first.dimension == second.dimension == 1 and second.size < first.size
     if not is_finer or second.value * second.size >= first.size:
         return None
-    return Quantity(first.value + second.value * second.size / first.size, 1, first.size, first.start, second.end)
+    return Quantity(
+        first.value + second.value * second.size / first.size,
+        1,
+        first.size,
+        first.start,
+        second.end,
+    )
 
 
 def _as_range(text: str, first: Quantity, second: Quantity, between: str) -> Quantity | None:

@@ -59,7 +59,13 @@ def _vehicle_style(category: str, size_m: tuple[float, float, float], coin: bool
     return _car_style(length, height)
 
 
-def _style(kind: str, category: str, size_m: tuple[float, float, float], classes: VehicleClasses, coin: bool) -> str:
+def _style(
+    kind: str,
+    category: str,
+    size_m: tuple[float, float, float],
+    classes: VehicleClasses,
+    coin: bool,
+) -> str:
     if kind == "CYCLIST":
         return "motorcycle" if "motorcycle" in category else "bicycle"
     if kind != "VEHICLE":
@@ -84,8 +90,12 @@ def cast(
             length, width, height = np.median(sizes, axis=0)
         else:
             length, width, height = np.ones(3)
-        paint, pick, coin = (uniform_for(0, "look", n, name, round(float(length), 1)) for n in range(3))
-        style = _style(tracks.kinds[row], tracks.categories[row], (length, width, height), classes, coin < 0.5)
+        paint, pick, coin = (
+            uniform_for(0, "look", n, name, round(float(length), 1)) for n in range(3)
+        )
+        style = _style(
+            tracks.kinds[row], tracks.categories[row], (length, width, height), classes, coin < 0.5
+        )
         bodies = [built_in_body(style), *extra.get(style, ())]
         body = bodies[int(pick * len(bodies))]
         color = "Red"
@@ -96,5 +106,9 @@ def cast(
             if body is bodies[0]:
                 color = _FIXED_COLORS.get(style, "")
         named_by_style = classes == "by_length" and tracks.kinds[row] == "VEHICLE"
-        looks.append(Appearance(style.title() if named_by_style else _TYPES.get(style, style.title()), color, body))
+        looks.append(
+            Appearance(
+                style.title() if named_by_style else _TYPES.get(style, style.title()), color, body
+            )
+        )
     return looks

@@ -29,7 +29,9 @@ class _BackdropParts:
 
 
 @lru_cache(maxsize=4)
-def _backdrop(camera: Camera, up: tuple[float, ...], height_m: float, ground: Rgb) -> _BackdropParts:
+def _backdrop(
+    camera: Camera, up: tuple[float, ...], height_m: float, ground: Rgb
+) -> _BackdropParts:
     """`up` is the world's z axis in the camera's frame."""
     x = ((np.arange(camera.width) - camera.cx) / camera.fx).astype(np.float32)
     y = ((np.arange(camera.height) - camera.cy) / camera.fy).astype(np.float32)[:, None]
@@ -43,7 +45,9 @@ def _backdrop(camera: Camera, up: tuple[float, ...], height_m: float, ground: Rg
         band = slice(rows[0], rows[-1] + 1)
     else:
         band = slice(0, 0)
-    return _BackdropParts(np.vstack([shades, np.array([ground], np.uint8)])[levels], depth_m, band, haze[band])
+    return _BackdropParts(
+        np.vstack([shades, np.array([ground], np.uint8)])[levels], depth_m, band, haze[band]
+    )
 
 
 @cache
@@ -53,7 +57,10 @@ def _skyline() -> Rings:
     feet = 1000 * np.column_stack([np.cos(turns), np.sin(turns)])
     heights = 4 + 42 * rng.random(180) ** 3
     return Rings(
-        [np.array([[*a, 0], [*b, 0], [*b, h], [*a, h]]) for a, b, h in zip(feet, feet[1:], heights, strict=False)]
+        [
+            np.array([[*a, 0], [*b, 0], [*b, h], [*a, h]])
+            for a, b, h in zip(feet, feet[1:], heights, strict=False)
+        ]
     )
 
 
@@ -64,12 +71,16 @@ class Backdrop:
         self._camera = camera
         self._rotation = world_from_camera.rotation
         up = tuple(round(float(part), 6) + 0.0 for part in world_from_camera.rotation[2])
-        self._shared = _backdrop(camera, up, round(float(world_from_camera.translation[2]), 4), ground)
+        self._shared = _backdrop(
+            camera, up, round(float(world_from_camera.translation[2]), 4), ground
+        )
         self.ground_depth_m = self._shared.ground_depth_m
 
     def canvas(self) -> Image:
         image = self._shared.image.copy()
-        _skyline().paint(image, self._camera, Pose(self._rotation, np.zeros(3)), _SKYLINE, np.inf, smooth=False)
+        _skyline().paint(
+            image, self._camera, Pose(self._rotation, np.zeros(3)), _SKYLINE, np.inf, smooth=False
+        )
         return image
 
     def add_haze(self, image: Image) -> None:

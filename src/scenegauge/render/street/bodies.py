@@ -23,30 +23,57 @@ STRIPE = (0.96, 0.96, 0.96)
 def _wheels(parts: Parts, axles: list[float], half_width: float, radius: float) -> None:
     for x in axles:
         for side in (1, -1):
-            parts.disc((x, radius), radius, (side * (half_width - 0.26), side * (half_width + 0.01)), TYRE)
-            parts.sheet([(u, side * (half_width + 0.02), z) for u, z in circle((x, radius), radius * 0.55, 8)], HUB)
+            parts.disc(
+                (x, radius), radius, (side * (half_width - 0.26), side * (half_width + 0.01)), TYRE
+            )
+            parts.sheet(
+                [
+                    (u, side * (half_width + 0.02), z)
+                    for u, z in circle((x, radius), radius * 0.55, 8)
+                ],
+                HUB,
+            )
 
 
 def _rear(parts: Parts, half_width: float, z: float) -> None:
     parts.pair((-0.04, 0.12), (half_width - 0.46, half_width + 0.01), (z - 0.03, z + 0.2), TRIM)
-    parts.pair((-0.05, 0.1), (half_width - 0.43, half_width + 0.015), (z, z + 0.17), TAILLAMP, glowing=True)
+    parts.pair(
+        (-0.05, 0.1), (half_width - 0.43, half_width + 0.015), (z, z + 0.17), TAILLAMP, glowing=True
+    )
     parts.box((-0.03, 0.1), (-0.26, 0.26), (z - 0.16, z - 0.03), PLATE)
     parts.box((-0.06, 0.2), (-half_width - 0.006, half_width + 0.006), (z - 0.42, z - 0.27), TRIM)
 
 
 def _front(parts: Parts, x: float, half_width: float, z: float) -> None:
-    parts.box((x - 0.1, x + 0.02), (0.03 - half_width, half_width - 0.03), (z - 0.05, z + 0.19), TRIM)
-    parts.pair((x - 0.14, x + 0.04), (half_width - 0.44, half_width + 0.015), (z, z + 0.16), HEADLAMP, glowing=True)
+    parts.box(
+        (x - 0.1, x + 0.02), (0.03 - half_width, half_width - 0.03), (z - 0.05, z + 0.19), TRIM
+    )
+    parts.pair(
+        (x - 0.14, x + 0.04),
+        (half_width - 0.44, half_width + 0.015),
+        (z, z + 0.16),
+        HEADLAMP,
+        glowing=True,
+    )
     for rib in (0.0, 0.09):
-        parts.box((x, x + 0.03), (0.52 - half_width, half_width - 0.52), (z + rib, z + rib + 0.035), HUB)
-    parts.box((x - 0.2, x + 0.05), (-half_width - 0.006, half_width + 0.006), (z - 0.3, z - 0.19), TRIM)
+        parts.box(
+            (x, x + 0.03), (0.52 - half_width, half_width - 0.52), (z + rib, z + rib + 0.035), HUB
+        )
+    parts.box(
+        (x - 0.2, x + 0.05), (-half_width - 0.006, half_width + 0.006), (z - 0.3, z - 0.19), TRIM
+    )
 
 
 def _cabin(parts: Parts, base: Span, roof: Span, z: Span, half_width: float, pillars: int) -> None:
     """A tapering glass house under a painted roof."""
 
     def ring(x: Span, half: float, height: float) -> list[tuple[float, float, float]]:
-        return [(x[0], -half, height), (x[1], -half, height), (x[1], half, height), (x[0], half, height)]
+        return [
+            (x[0], -half, height),
+            (x[1], -half, height),
+            (x[1], half, height),
+            (x[0], half, height),
+        ]
 
     low = half_width - 0.04
     high = half_width - 0.18
@@ -57,18 +84,39 @@ def _cabin(parts: Parts, base: Span, roof: Span, z: Span, half_width: float, pil
         foot = base[0] + share * (base[1] - base[0])
         top = roof[0] + share * (roof[1] - roof[0])
         for side in (1, -1):
-            bottom = [(x, y + side * (low - 0.03), h) for x, y, h in ring((foot - 0.06, foot + 0.06), 0.045, z[0])]
+            bottom = [
+                (x, y + side * (low - 0.03), h)
+                for x, y, h in ring((foot - 0.06, foot + 0.06), 0.045, z[0])
+            ]
             parts.loft(
                 bottom,
-                [(x, y + side * (high - 0.03), h) for x, y, h in ring((top - 0.05, top + 0.05), 0.045, eaves)],
+                [
+                    (x, y + side * (high - 0.03), h)
+                    for x, y, h in ring((top - 0.05, top + 0.05), 0.045, eaves)
+                ],
                 PAINT,
             )
 
 
-def _car(length: float, waist: float, height: float, base: Span, roof: Span, pillars: int, bed: bool = False) -> Parts:
+def _car(
+    length: float,
+    waist: float,
+    height: float,
+    base: Span,
+    roof: Span,
+    pillars: int,
+    bed: bool = False,
+) -> Parts:
     parts = Parts()
     half = 0.92
-    profile = [(0, 0.27), (length, 0.27), (length, waist - 0.16), (base[1], waist), (0.1, waist), (0, waist - 0.08)]
+    profile = [
+        (0, 0.27),
+        (length, 0.27),
+        (length, waist - 0.16),
+        (base[1], waist),
+        (0.1, waist),
+        (0, waist - 0.08),
+    ]
     parts.slab(profile, (-half, half), PAINT)
     _cabin(parts, base, roof, (waist, height), half, pillars)
     if bed:
@@ -161,7 +209,11 @@ def _pedestrian() -> Parts:
         parts.rod((0, 1.43), elbow, arm, 0.12, PAINT)
         parts.rod(elbow, hand, arm, 0.1, PAINT)
         parts.disc(hand, 0.06, arm, SKIN)
-    parts.slab([(-0.13, 0.86), (0.13, 0.86), (0.15, 1.36), (0.08, 1.46), (-0.11, 1.46)], (-0.23, 0.23), PAINT)
+    parts.slab(
+        [(-0.13, 0.86), (0.13, 0.86), (0.15, 1.36), (0.08, 1.46), (-0.11, 1.46)],
+        (-0.23, 0.23),
+        PAINT,
+    )
     parts.slab([(0.13, 0.9), (0.145, 0.9), (0.165, 1.36), (0.09, 1.47)], (-0.05, 0.05), STRIPE)
     parts.box((-0.28, -0.11), (-0.16, 0.16), (1.0, 1.38), (0.36, 0.25, 0.16))
     _head(parts, 0.02, 1.46, HAIR)
@@ -178,8 +230,16 @@ def _rider(parts: Parts, hip: Span, grip: Span) -> None:
         parts.rod(hip, knee, leg, 0.16, TROUSERS)
         parts.rod(knee, (hip[0] + 0.2, 0.3), leg, 0.12, TROUSERS)
     _head(parts, shoulder[0] + 0.05, shoulder[1] + 0.02, STRIPE)
-    parts.box((grip[0] - 0.02, grip[0] + 0.02), (-0.33, 0.33), (grip[1] - 0.02, grip[1] + 0.02), TRIM)
-    parts.box((grip[0] + 0.05, grip[0] + 0.15), (-0.07, 0.07), (grip[1] - 0.2, grip[1] - 0.07), HEADLAMP, glowing=True)
+    parts.box(
+        (grip[0] - 0.02, grip[0] + 0.02), (-0.33, 0.33), (grip[1] - 0.02, grip[1] + 0.02), TRIM
+    )
+    parts.box(
+        (grip[0] + 0.05, grip[0] + 0.15),
+        (-0.07, 0.07),
+        (grip[1] - 0.2, grip[1] - 0.07),
+        HEADLAMP,
+        glowing=True,
+    )
     parts.box((0.02, 0.12), (-0.07, 0.07), (0.7, 0.8), TAILLAMP, glowing=True)
 
 
@@ -213,7 +273,9 @@ def _motorcycle() -> Parts:
         parts.disc((x, 0.32), 0.32, (-0.08, 0.08), TYRE)
         parts.disc((x, 0.32), 0.17, (-0.09, 0.09), HUB)
     parts.box((0.7, 1.35), (-0.2, 0.2), (0.22, 0.6), TRIM)
-    parts.slab([(0.12, 0.72), (0.7, 0.55), (1.6, 0.55), (1.6, 0.98), (0.12, 0.82)], (-0.18, 0.18), PAINT)
+    parts.slab(
+        [(0.12, 0.72), (0.7, 0.55), (1.6, 0.55), (1.6, 0.98), (0.12, 0.82)], (-0.18, 0.18), PAINT
+    )
     parts.rod((1.5, 1.05), (1.8, 0.32), (-0.11, 0.11), 0.07, HUB)
     _rider(parts, (0.72, 0.9), (1.5, 1.08))
     return parts
@@ -222,7 +284,9 @@ def _motorcycle() -> Parts:
 def _cone() -> Parts:
     parts = Parts()
     parts.box((-0.2, 0.2), (-0.2, 0.2), (0, 0.04), ORANGE)
-    for (low, high), color in zip(pairwise((0.04, 0.32, 0.48, 0.75)), (ORANGE, STRIPE, ORANGE), strict=True):
+    for (low, high), color in zip(
+        pairwise((0.04, 0.32, 0.48, 0.75)), (ORANGE, STRIPE, ORANGE), strict=True
+    ):
         parts.column(0, (0.18 - 0.2 * low, 0.18 - 0.2 * high), (low, high), color)
     return parts
 
@@ -230,7 +294,10 @@ def _cone() -> Parts:
 def _barrier() -> Parts:
     parts = Parts()
     for n in range(5):
-        ends = ([(0.4 * (n + end), y, z) for y, z in ((-0.3, 0), (0.3, 0), (0.1, 1.0), (-0.1, 1.0))] for end in (0, 1))
+        ends = (
+            [(0.4 * (n + end), y, z) for y, z in ((-0.3, 0), (0.3, 0), (0.1, 1.0), (-0.1, 1.0))]
+            for end in (0, 1)
+        )
         parts.loft(next(ends), next(ends), STRIPE if n % 2 else (0.88, 0.2, 0.1))
     return parts
 

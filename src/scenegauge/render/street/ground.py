@@ -28,7 +28,9 @@ class Layer:
 
 
 def _pieces(line: FloatArray) -> Iterator[slice]:
-    return (slice(start, start + _PIECE_POINTS + 1) for start in range(0, len(line) - 1, _PIECE_POINTS))
+    return (
+        slice(start, start + _PIECE_POINTS + 1) for start in range(0, len(line) - 1, _PIECE_POINTS)
+    )
 
 
 def _strip(line: FloatArray, one_m: float, other_m: float) -> list[FloatArray]:
@@ -39,7 +41,10 @@ def _strip(line: FloatArray, one_m: float, other_m: float) -> list[FloatArray]:
 
 def _dashes(line: FloatArray, middle_m: float) -> list[FloatArray]:
     starts = np.arange(0, min(arc_lengths(line)[-1], 20_000), 7.0)
-    one, other = (points_at(offset_left(line, middle_m + side), starts[:, None] + [0, 3.0]) for side in (0.07, -0.07))
+    one, other = (
+        points_at(offset_left(line, middle_m + side), starts[:, None] + [0, 3.0])
+        for side in (0.07, -0.07)
+    )
     return list(np.concatenate([one, other[:, ::-1]], axis=1))
 
 
@@ -66,9 +71,18 @@ def _zebra(outline: FloatArray) -> list[FloatArray]:
     if not 1 < area.area < 5000:
         return []
     corners = shapely.get_coordinates(area.minimum_rotated_rectangle)
-    short, long = sorted((corners[1] - corners[0], corners[3] - corners[0]), key=lambda side: float(np.hypot(*side)))
+    short, long = sorted(
+        (corners[1] - corners[0], corners[3] - corners[0]), key=lambda side: float(np.hypot(*side))
+    )
     count = min(200, max(1, round(float(np.hypot(*long)) / 1.1)))
-    bar = np.array([0.25 * long / count, 0.75 * long / count, 0.75 * long / count + short, 0.25 * long / count + short])
+    bar = np.array(
+        [
+            0.25 * long / count,
+            0.75 * long / count,
+            0.75 * long / count + short,
+            0.25 * long / count + short,
+        ]
+    )
     bars = shapely.polygons(corners[0] + bar + np.arange(count)[:, None, None] * long / count)
     return _outlines(shapely.intersection(bars, area))
 

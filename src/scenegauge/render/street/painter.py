@@ -27,7 +27,10 @@ class Rings:
         sizes = np.array([len(ring) for ring in rings], int)
         self.owner = np.repeat(np.arange(len(rings)), sizes)
         starts = np.cumsum(sizes) - sizes
-        low, high = (side.reduceat(self.points, starts) if len(rings) else points for side in (np.minimum, np.maximum))
+        low, high = (
+            side.reduceat(self.points, starts) if len(rings) else points
+            for side in (np.minimum, np.maximum)
+        )
         self.centres = (low + high) / 2
         self.radii = np.linalg.norm(high - low, axis=1) / 2
 
@@ -51,7 +54,9 @@ class Rings:
             crosses = (side >= 0) != (side[following] >= 0)
             share = side / np.where(crosses, side - side[following], 1)
             keep = np.stack([side >= 0, crosses], axis=1)
-            points = np.stack([points, points + share[:, None] * (points[following] - points)], axis=1)[keep]
+            points = np.stack(
+                [points, points + share[:, None] * (points[following] - points)], axis=1
+            )[keep]
             owner = np.repeat(owner, keep.sum(axis=1))
         pixels = np.nan_to_num(camera.project(points))
         if not len(points):
@@ -59,9 +64,18 @@ class Rings:
         return np.split(pixels, np.flatnonzero(np.diff(owner)) + 1)
 
     def paint(
-        self, image: Image, camera: Camera, world_from_camera: Pose, color: Rgb, reach_m: float, smooth: bool = True
+        self,
+        image: Image,
+        camera: Camera,
+        world_from_camera: Pose,
+        color: Rgb,
+        reach_m: float,
+        smooth: bool = True,
     ) -> None:
-        rings = [(ring * (1 << _SHIFT)).astype(np.int32) for ring in self.in_view(camera, world_from_camera, reach_m)]
+        rings = [
+            (ring * (1 << _SHIFT)).astype(np.int32)
+            for ring in self.in_view(camera, world_from_camera, reach_m)
+        ]
         for group in [rings] if self.holes and rings else ([ring] for ring in rings):
             cv2.fillPoly(image, group, color, cv2.LINE_AA if smooth else cv2.LINE_8, _SHIFT)
 

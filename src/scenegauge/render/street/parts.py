@@ -37,7 +37,9 @@ class Parts:
         self._colors: list[Color] = []
         self._glowing: list[bool] = []
 
-    def sheet(self, ring: list[tuple[float, float, float]], color: Color, glowing: bool = False) -> None:
+    def sheet(
+        self, ring: list[tuple[float, float, float]], color: Color, glowing: bool = False
+    ) -> None:
         """A convex polygon."""
         first = len(self._vertices)
         count = len(ring) - 2
@@ -61,7 +63,9 @@ class Parts:
 
     def slab(self, profile: list[Span], y: Span, color: Color, glowing: bool = False) -> None:
         """A convex side view of (x, z) points, drawn out sideways."""
-        self.loft([(x, y[0], z) for x, z in profile], [(x, y[1], z) for x, z in profile], color, glowing)
+        self.loft(
+            [(x, y[0], z) for x, z in profile], [(x, y[1], z) for x, z in profile], color, glowing
+        )
 
     def box(self, x: Span, y: Span, z: Span, color: Color, glowing: bool = False) -> None:
         self.slab([(x[0], z[0]), (x[1], z[0]), (x[1], z[1]), (x[0], z[1])], y, color, glowing)
@@ -84,7 +88,8 @@ class Parts:
     def column(self, x: float, radii: Span, z: Span, color: Color) -> None:
         """An upright cylinder or cone on the centre line."""
         low, high = (
-            [(*point, height) for point in circle((x, 0), radius, 10)] for radius, height in zip(radii, z, strict=True)
+            [(*point, height) for point in circle((x, 0), radius, 10)]
+            for radius, height in zip(radii, z, strict=True)
         )
         self.loft(low, high, color)
 
@@ -101,4 +106,6 @@ class Parts:
 
 def circle(centre: Span, radius: float, corners: int) -> list[Span]:
     turns = (math.tau * n / corners for n in range(corners))
-    return [(centre[0] + radius * math.cos(turn), centre[1] + radius * math.sin(turn)) for turn in turns]
+    return [
+        (centre[0] + radius * math.cos(turn), centre[1] + radius * math.sin(turn)) for turn in turns
+    ]

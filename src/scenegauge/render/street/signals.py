@@ -32,7 +32,10 @@ class Signal:
 
     @property
     def head(self) -> FloatArray:
-        return np.asarray(self.line + self.beyond_m * np.array([math.cos(self.line[2]), math.sin(self.line[2]), 0]))
+        return np.asarray(
+            self.line
+            + self.beyond_m * np.array([math.cos(self.line[2]), math.sin(self.line[2]), 0])
+        )
 
 
 def signals_of(scenario: Scenario) -> list[Signal]:
@@ -44,13 +47,24 @@ def signals_of(scenario: Scenario) -> list[Signal]:
         if lane is None:
             continue
         dx, dy = directions(lane)[np.hypot(*(lane - light.stop_xy_m).T).argmin()]
-        shared = next((n for n, s in enumerate(signals) if math.dist(s.line[:2], light.stop_xy_m) < _SAME_LINE_M), None)
+        shared = next(
+            (
+                n
+                for n, s in enumerate(signals)
+                if math.dist(s.line[:2], light.stop_xy_m) < _SAME_LINE_M
+            ),
+            None,
+        )
         beyond_m = float(np.clip((lane[-1] - light.stop_xy_m) @ (dx, dy), *_BEYOND_LINE_M))
         if shared is None:
-            signals.append(Signal((light,), np.array([*light.stop_xy_m, math.atan2(dy, dx)]), beyond_m))
+            signals.append(
+                Signal((light,), np.array([*light.stop_xy_m, math.atan2(dy, dx)]), beyond_m)
+            )
         else:
             first = signals[shared]
-            signals[shared] = Signal((*first.lights, light), first.line, max(first.beyond_m, beyond_m))
+            signals[shared] = Signal(
+                (*first.lights, light), first.line, max(first.beyond_m, beyond_m)
+            )
     return signals
 
 
@@ -60,7 +74,9 @@ def mast_reach_m(signal: Signal, road: shapely.Geometry | None) -> int:
     reaches = np.arange(2, 14)
     if road is None:
         return 0
-    on_road = shapely.contains_xy(road, x + reaches * math.sin(heading), y - reaches * math.cos(heading))
+    on_road = shapely.contains_xy(
+        road, x + reaches * math.sin(heading), y - reaches * math.cos(heading)
+    )
     if on_road.all():
         return 0
     return int(reaches[on_road.argmin()]) + 1

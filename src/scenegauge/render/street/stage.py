@@ -54,10 +54,14 @@ class Moment:
 
 def chase_pose(ego: FloatArray) -> Pose:
     """`world_from_camera` behind and above a vehicle at x, y, heading."""
-    return camera_pose((ego[0] - 9 * math.cos(ego[2]), ego[1] - 9 * math.sin(ego[2]), 4.2), ego[2], -0.2)
+    return camera_pose(
+        (ego[0] - 9 * math.cos(ego[2]), ego[1] - 9 * math.sin(ego[2]), 4.2), ego[2], -0.2
+    )
 
 
-def overhead(ego: FloatArray, side_px: int, side_m: float, ahead_m: float = 0.0) -> tuple[Camera, Pose]:
+def overhead(
+    ego: FloatArray, side_px: int, side_m: float, ahead_m: float = 0.0
+) -> tuple[Camera, Pose]:
     """A square top-down view, with the vehicle's heading pointing up the image."""
     x, y = ego[0] + ahead_m * math.cos(ego[2]), ego[1] + ahead_m * math.sin(ego[2])
     camera = Camera.from_fov(side_px, side_px, 2 * math.atan(side_m / 2 / _OVERHEAD_M))
@@ -73,7 +77,8 @@ class Stage:
         self.ground = Ground(scenario)
         self.signals = signals_of(scenario)
         tracks = scenario.tracks
-        self._usual_heights_m = tracks.size_m[..., 2].sum(axis=1) / np.maximum(tracks.valid.sum(axis=1), 1)
+        valid_steps = np.maximum(tracks.valid.sum(axis=1), 1)
+        self._usual_heights_m = tracks.size_m[..., 2].sum(axis=1) / valid_steps
 
     @cached_property
     def masts_m(self) -> list[int]:
@@ -102,7 +107,9 @@ class _PlacedBodies:
 class StreetPicture:
     """Each image is made when it is first asked for; `owners` costs far less than `color`."""
 
-    def __init__(self, stage: Stage, moment: Moment, camera: Camera, world_from_camera: Pose) -> None:
+    def __init__(
+        self, stage: Stage, moment: Moment, camera: Camera, world_from_camera: Pose
+    ) -> None:
         self.stage = stage
         self.moment = moment
         self.camera = camera
@@ -112,7 +119,10 @@ class StreetPicture:
         offsets = np.pad(xy, ((0, 0), (0, 1))) - self.world_from_camera.translation
         x, _, z = (offsets @ self.world_from_camera.rotation).T
         slope = max(self.camera.cx, self.camera.width - self.camera.cx) / self.camera.fx
-        return np.asarray((np.hypot(*offsets[:, :2].T) < _SIGHT_M) & (np.abs(x) - slope * z < radii_m * (1 + slope)))
+        return np.asarray(
+            (np.hypot(*offsets[:, :2].T) < _SIGHT_M)
+            & (np.abs(x) - slope * z < radii_m * (1 + slope))
+        )
 
     @cached_property
     def _placed(self) -> list[_PlacedBodies]:
@@ -123,7 +133,8 @@ class StreetPicture:
         in_view = self._near_view(rectangles[:, :2], rectangles[:, 3:].max(axis=1) + 2)
         for row in np.flatnonzero(self.moment.shown & in_view).tolist():
             x, y, heading, length, width = rectangles[row]
-            if stage.looks[row].type == "Barrier" and width > length:  # nuScenes barriers face sideways
+            # nuScenes barriers face sideways.
+            if stage.looks[row].type == "Barrier" and width > length:
                 heading, length, width = heading + math.pi / 2, width, length
             body = stage.looks[row].body
             sized = body.vertices * (length, width, stage.height_m(row, step))
@@ -132,7 +143,9 @@ class StreetPicture:
             x, y, heading = signal.head
             if self._near_view(np.array([[x, y]]), np.array([15.0]))[0]:
                 body = signal_body(signal.color_at(step), stage.masts_m[number])
-                placed.append(_PlacedBodies(-1, body, Pose.from_yaw(heading, (x, y, 0)).apply(body.vertices)))
+                placed.append(
+                    _PlacedBodies(-1, body, Pose.from_yaw(heading, (x, y, 0)).apply(body.vertices))
+                )
         return placed
 
     @cached_property
@@ -140,7 +153,9 @@ class StreetPicture:
         """Vertices, faces, and the track row of each face."""
         starts = np.cumsum([0, *(len(part.vertices) for part in self._placed)])
         vertices = np.concatenate([np.zeros((0, 3)), *(part.vertices for part in self._placed)])
-        faces = [part.body.faces + int(start) for part, start in zip(self._placed, starts, strict=False)]
+        faces = [
+            part.body.faces + int(start) for part, start in zip(self._placed, starts, strict=False)
+        ]
         if faces:
             rows = np.repeat([part.row for part in self._placed], [len(part) for part in faces])
         else:
@@ -160,7 +175,9 @@ class StreetPicture:
     def pixel_counts(self) -> IntArray:
         """(N,) pixels of each track."""
         triangle = self._raster.triangle
-        return np.bincount(self._mesh[2][triangle[triangle >= 0]] + 1, minlength=len(self.moment.shown) + 1)[1:]
+        return np.bincount(
+            self._mesh[2][triangle[triangle >= 0]] + 1, minlength=len(self.moment.shown) + 1
+        )[1:]
 
     def shown_share(self, row: int) -> float:
         """A track's pixels over the area of its convex outline, were nothing hidden or outside the image."""
@@ -168,7 +185,10 @@ class StreetPicture:
         pixels = self.camera.project(self.world_from_camera.inverse().apply(part.vertices))
         if not np.abs(pixels).max() < 1e6:
             return 0.0
-        return float(self.pixel_counts[row] / max(cv2.contourArea(cv2.convexHull(pixels.astype(np.float32))), 1))
+        return float(
+            self.pixel_counts[row]
+            / max(cv2.contourArea(cv2.convexHull(pixels.astype(np.float32))), 1)
+        )
 
     def _face_colors(self) -> FloatArray:
         vertices, faces, _ = self._mesh
@@ -183,13 +203,19 @@ class StreetPicture:
             glowing.append(part.body.glowing)
         corner = vertices[faces[:, 0]]
         normals = np.cross(vertices[faces[:, 1]] - corner, vertices[faces[:, 2]] - corner)
-        towards = np.sign(np.einsum("ij,ij->i", normals, self.world_from_camera.translation - corner))
+        towards = np.sign(
+            np.einsum("ij,ij->i", normals, self.world_from_camera.translation - corner)
+        )
         normals *= (towards / np.maximum(np.linalg.norm(normals, axis=1), 1e-12))[:, None]
         light = np.where(np.concatenate(glowing), 1, 0.82 + 0.2 * normals @ _SUN)
         return np.asarray(np.concatenate(colors) * light[:, None])
 
     def _backdrop(self) -> Backdrop:
-        return Backdrop(self.camera, self.world_from_camera, ASPHALT if self.stage.ground.road is None else VERGE)
+        return Backdrop(
+            self.camera,
+            self.world_from_camera,
+            ASPHALT if self.stage.ground.road is None else VERGE,
+        )
 
     def _painted_ground(self) -> Image:
         backdrop = self._backdrop()
@@ -198,9 +224,14 @@ class StreetPicture:
         for layer in self.stage.ground.layers:
             layer.rings.paint(image, *view, layer.color, layer.reach_m)
         for name, (red, green, blue) in LAMPS.items():
-            lines = [[*s.line, 0.5, 3.0] for s in self.stage.signals if s.color_at(self.moment.step) == name]
+            lines = [
+                [*s.line, 0.5, 3.0]
+                for s in self.stage.signals
+                if s.color_at(self.moment.step) == name
+            ]
             color = round(220 * red), round(220 * green), round(220 * blue)
-            Rings(list(corners_of(np.array(lines).reshape(-1, 5)))).paint(image, *view, color, _SIGHT_M)
+            rings = Rings(list(corners_of(np.array(lines).reshape(-1, 5))))
+            rings.paint(image, *view, color, _SIGHT_M)
         footprints = self.moment.rectangles[self.moment.shown]
         shadows = corners_of(footprints[footprints[:, 3] * footprints[:, 4] > 3])
         Rings(list(shadows)).paint(image, *view, (44, 45, 50), _SIGHT_M - 20)
@@ -228,10 +259,19 @@ class StreetPicture:
         ]
         for layer in self.stage.ground.layers:
             layer.rings.paint(
-                image, self.camera, self.world_from_camera, SEMANTIC_COLORS[layer.name], layer.reach_m, smooth=False
+                image,
+                self.camera,
+                self.world_from_camera,
+                SEMANTIC_COLORS[layer.name],
+                layer.reach_m,
+                smooth=False,
             )
         classes = np.array(
-            [SEMANTIC_COLORS[kind] for kind in (*self.stage.scenario.tracks.kinds, "traffic light")], np.uint8
+            [
+                SEMANTIC_COLORS[kind]
+                for kind in (*self.stage.scenario.tracks.kinds, "traffic light")
+            ],
+            np.uint8,
         )
         hit = self._raster.hit
         image[hit] = classes[self._mesh[2][self._raster.triangle[hit]]]

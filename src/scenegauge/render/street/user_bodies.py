@@ -30,7 +30,10 @@ def _read_body(path: Path) -> Body:
         else:
             visual = mesh.visual
         if visual.kind == "vertex":
-            colors = np.broadcast_to(visual.vertex_colors, (len(vertices), 4))[faces].mean(axis=1)[:, :3] / 255
+            colors = (
+                np.broadcast_to(visual.vertex_colors, (len(vertices), 4))[faces].mean(axis=1)[:, :3]
+                / 255
+            )
         else:
             colors = None
             if visual.kind == "face":
@@ -38,7 +41,9 @@ def _read_body(path: Path) -> Body:
     except Exception as error:  # trimesh raises whatever its parser meets
         raise InputError(path, f"cannot be read as a mesh ({describe(error)})") from error
     if not 0 < len(faces) <= MAX_MESH_FACES:
-        raise InputError(path, f"has {len(faces):,} triangles; from 1 to {MAX_MESH_FACES:,} are needed")
+        raise InputError(
+            path, f"has {len(faces):,} triangles; from 1 to {MAX_MESH_FACES:,} are needed"
+        )
     if not np.isfinite(vertices).all() or faces.min() < 0 or faces.max() >= len(vertices):
         raise InputError(path, "has a vertex that is missing or not finite")
     if path.suffix.lower() == ".glb":
@@ -53,7 +58,10 @@ def user_bodies(folder: Path) -> dict[str, list[Body]]:
     """Style -> meshes. One without colours of its own is painted like a built-in one."""
     if not folder.is_dir():
         raise InputError(folder, "no such folder")
-    return _bodies(folder, frozenset((path, file_version(path)) for path in folder.rglob("*") if path.is_file()))
+    return _bodies(
+        folder,
+        frozenset((path, file_version(path)) for path in folder.rglob("*") if path.is_file()),
+    )
 
 
 @lru_cache(maxsize=2)
@@ -63,7 +71,9 @@ def _bodies(folder: Path, _versions: frozenset[tuple[Path, int]]) -> dict[str, l
         if path.suffix.lower() in _SUFFIXES and not path.name.startswith("."):
             style = path.relative_to(folder).parts[0].lower()
             if style not in STYLES:
-                raise InputError(path, f"must lie in a folder named for what it is: {', '.join(STYLES)}")
+                raise InputError(
+                    path, f"must lie in a folder named for what it is: {', '.join(STYLES)}"
+                )
             bodies.setdefault(style, []).append(_read_body(path))
     if not bodies:
         raise InputError(folder, f"holds no mesh ({', '.join(_SUFFIXES)})")

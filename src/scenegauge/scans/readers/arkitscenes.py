@@ -49,9 +49,13 @@ class _BoxAnnotation(msgspec.Struct):
     skipped: bool = False
 
 
-def _nearest(things: Mapping[float, T], times_s: Sequence[float], time_s: float, within_s: float) -> T | None:
+def _nearest(
+    things: Mapping[float, T], times_s: Sequence[float], time_s: float, within_s: float
+) -> T | None:
     at = bisect_left(times_s, time_s)
-    best = min(times_s[max(at - 1, 0) : at + 1], key=lambda other: abs(other - time_s), default=None)
+    best = min(
+        times_s[max(at - 1, 0) : at + 1], key=lambda other: abs(other - time_s), default=None
+    )
     if best is not None and abs(best - time_s) <= within_s:
         return things[best]
     return None
@@ -59,7 +63,10 @@ def _nearest(things: Mapping[float, T], times_s: Sequence[float], time_s: float,
 
 def _by_time(folder: Path | None, suffixes: Sequence[str]) -> dict[float, Path]:
     """Files in time order: the time in a name is not padded, so names do not sort."""
-    timed = ((re.search(r"_([0-9]+\.[0-9]+)\.\w+$", plain_name(file)), file) for file in files_with(folder, suffixes))
+    timed = (
+        (re.search(r"_([0-9]+\.[0-9]+)\.\w+$", plain_name(file)), file)
+        for file in files_with(folder, suffixes)
+    )
     return dict(sorted((float(match[1]), file) for match, file in timed if match))
 
 
@@ -69,7 +76,9 @@ def read_trajectory(path: Path) -> dict[float, Pose]:
     for line, words in word_rows(path):
         numbers = to_numbers(words, path, line)
         if len(numbers) != 7:
-            raise InputError(path, f"has {len(numbers)} numbers, expected 7: time rx ry rz tx ty tz", line)
+            raise InputError(
+                path, f"has {len(numbers)} numbers, expected 7: time rx ry rz tx ty tz", line
+            )
         if all(abs(number) < 1e12 for number in numbers):
             rotation = np.asarray(cv2.Rodrigues(np.array(numbers[1:4]))[0], np.float64)
             poses[numbers[0]] = Pose(rotation, np.array(numbers[4:])).inverse()
@@ -106,7 +115,9 @@ def _capture(folder: Path) -> Capture | None:
     if not colors:
         return None
     poses = read_trajectory(needed(folder, "the camera's trajectory", "lowres_wide.traj"))
-    lenses = _by_time(intrinsics := needed(folder, "each frame's camera", f"{stream}_intrinsics"), (".pincam",))
+    lenses = _by_time(
+        intrinsics := needed(folder, "each frame's camera", f"{stream}_intrinsics"), (".pincam",)
+    )
     depths = _by_time(child(folder, "lowres_depth"), (".png",))
     pose_times = list(poses)
     lens_times = list(lenses)
@@ -132,12 +143,21 @@ def _objects(path: Path) -> list[RoomObject]:
         if shape not in seen:
             seen.add(shape)
             objects.append(
-                RoomObject(index, thing.label, box_from_record(stated, path, f"object {index} ({thing.label})"))
+                RoomObject(
+                    index,
+                    thing.label,
+                    box_from_record(stated, path, f"object {index} ({thing.label})"),
+                )
             )
     if not objects:
-        raise InputError(path, "has no objects" + (": the annotators skipped this scan" if annotation.skipped else ""))
+        raise InputError(
+            path,
+            "has no objects" + (": the annotators skipped this scan" if annotation.skipped else ""),
+        )
     if len(objects) < len(annotation.data):
-        warn(f"{path}: {len(annotation.data) - len(objects)} objects are listed twice; each was read once")
+        warn(
+            f"{path}: {len(annotation.data) - len(objects)} objects are listed twice; each was read once"
+        )
     return objects
 
 
@@ -159,7 +179,11 @@ class ARKitScenesReader(ScanReader):
     uses = ()
 
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
-        ids = {match[1] or match[3] for file in entries(path) if (match := _OWN_FILE.fullmatch(plain_name(file)))}
+        ids = {
+            match[1] or match[3]
+            for file in entries(path)
+            if (match := _OWN_FILE.fullmatch(plain_name(file)))
+        }
         if len(ids) != 1:
             return []
         tables = "3dod_train_val_splits.csv", "raw_train_val_splits.csv", "metadata.csv"
@@ -169,14 +193,27 @@ class ARKitScenesReader(ScanReader):
         if table:
             place = _visits(table, file_version(table)).get(video)
         return [
-            FoundScan(video, path, place, _SPLITS.get(path.parent.name.lower()), more_files=(table,) if table else ())
+            FoundScan(
+                video,
+                path,
+                place,
+                _SPLITS.get(path.parent.name.lower()),
+                more_files=(table,) if table else (),
+            )
         ]
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
-        objects = _objects(needed(found.path, "the annotation, with the boxes", f"{found.id}_3dod_annotation.json"))
+        objects = _objects(
+            needed(found.path, "the annotation, with the boxes", f"{found.id}_3dod_annotation.json")
+        )
         mesh_path = child(found.path, f"{found.id}_3dod_mesh.ply")
         mesh = None
         if mesh_path:
             mesh = finite_part(unlabelled_mesh(read_ply(mesh_path)), mesh_path)
         frames = child(found.path, f"{found.id}_frames") or found.path
-        return Scan("arkitscenes", mesh, objects, _capture(frames) if settings.frames or mesh is None else None)
+        return Scan(
+            "arkitscenes",
+            mesh,
+            objects,
+            _capture(frames) if settings.frames or mesh is None else None,
+        )

@@ -20,10 +20,28 @@ from scenegauge.formats.rooms.class_names import ClassNames, read_class_names
 from scenegauge.formats.rooms.room_metadata import RegionRecord, place_of
 from scenegauge.geometry.poses import Pose
 from scenegauge.scans.reader import FoundScan, Scan, ScanReader
-from scenegauge.scans.readers.clouds import header_words, read_points, unlabelled_mesh, whole_numbers, with_instances
-from scenegauge.scans.readers.own_frames import Conventions, has_recording, read_own_frames, recording_files
+from scenegauge.scans.readers.clouds import (
+    header_words,
+    read_points,
+    unlabelled_mesh,
+    whole_numbers,
+    with_instances,
+)
+from scenegauge.scans.readers.own_frames import (
+    Conventions,
+    has_recording,
+    read_own_frames,
+    recording_files,
+)
 from scenegauge.scans.readers.scannet import label_table_path
-from scenegauge.scans.settings import METRES_PER_UNIT, CameraAxes, PoseDirection, ScanSettings, Units, UpAxis
+from scenegauge.scans.settings import (
+    METRES_PER_UNIT,
+    CameraAxes,
+    PoseDirection,
+    ScanSettings,
+    Units,
+    UpAxis,
+)
 from scenegauge.scans.vocabulary import NO_CLASS
 from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.scene.room import RoomRegion
@@ -31,11 +49,25 @@ from scenegauge.scene.room import RoomRegion
 _SUFFIXES = ".ply", ".pcd"
 _CLASS_FIELDS = "class class_id category category_id semantic semantic_id semantic_label sem_label globalid nyu40"
 _CLASS_FIELDS += " classification label"
-_INSTANCE_FIELDS = "instance_id instance instance_label inst_label ins_label objectid object_id obj_id"
+_INSTANCE_FIELDS = (
+    "instance_id instance instance_label inst_label ins_label objectid object_id obj_id"
+)
 _NAME_FILES = [
-    f"{stem}.{kind}" for stem in ("classes", "class_names", "labels") for kind in ("txt", "csv", "tsv", "json")
+    f"{stem}.{kind}"
+    for stem in ("classes", "class_names", "labels")
+    for kind in ("txt", "csv", "tsv", "json")
 ]
-_PLAIN_STEMS = "scene", "mesh", "cloud", "points", "room", "scan", "pointcloud", "labelled", "labeled"
+_PLAIN_STEMS = (
+    "scene",
+    "mesh",
+    "cloud",
+    "points",
+    "room",
+    "scan",
+    "pointcloud",
+    "labelled",
+    "labeled",
+)
 _Z_UP = {  # each is a rotation, so the scene is not mirrored
     "z": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
     "y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
@@ -75,7 +107,9 @@ def _stem(path: Path) -> str:
     return path.name[: len(plain_name(path)) - 4]
 
 
-def _labels(table: PointTable, given: str | None, usual: str, taken: str | None) -> tuple[str, IntArray] | None:
+def _labels(
+    table: PointTable, given: str | None, usual: str, taken: str | None
+) -> tuple[str, IntArray] | None:
     """A field's name and its value at each vertex. A label on faces goes to their corners."""
     fields = [*table.columns, *table.face_columns]
     if given and given.lower() not in fields:
@@ -97,19 +131,26 @@ def _labels(table: PointTable, given: str | None, usual: str, taken: str | None)
 def _names_path(cloud: Path, settings: ScanSettings) -> Path | None:
     if settings.class_names_file or settings.labels_file:
         return Path(settings.class_names_file or settings.labels_file or "").absolute()
-    beside = child(cloud.parent, f"{_stem(cloud)}.classes.txt", *_NAME_FILES) or child(
-        cloud.parent.parent, *_NAME_FILES[:8]
+    beside = child(cloud.parent, f"{_stem(cloud)}.classes.txt", *_NAME_FILES)
+    if not beside:
+        beside = child(cloud.parent.parent, *_NAME_FILES[:8])
+    return beside or (
+        label_table_path(cloud.parent, settings) if place_of(_stem(cloud)) != _stem(cloud) else None
     )
-    return beside or (label_table_path(cloud.parent, settings) if place_of(_stem(cloud)) != _stem(cloud) else None)
 
 
 def _check_line_numbers(names: ClassNames, present: list[int], cloud: Path, path: Path) -> None:
     """A list without numbers starts at class 0, and people often mean class 1."""
     if present and present[-1] == len(names.by_number):
         cause = f"names classes 0 to {present[-1] - 1}, but {cloud.name} has class {present[-1]}"
-        raise InputError(path, f"{cause}. The first line is class 0: add a line `none` above it, or number the lines")
+        raise InputError(
+            path,
+            f"{cause}. The first line is class 0: add a line `none` above it, or number the lines",
+        )
     if 0 not in present and names.by_number.get(0, "").lower() not in NO_CLASS:
-        warn(f"{path}: the first line was read as class 0, which {cloud.name} lacks; number the lines if it is class 1")
+        warn(
+            f"{path}: the first line was read as class 0, which {cloud.name} lacks; number the lines if it is class 1"
+        )
 
 
 def _means_none(number: int, names: ClassNames) -> bool:
@@ -118,7 +159,9 @@ def _means_none(number: int, names: ClassNames) -> bool:
     return names.by_number[number].strip().lower() in NO_CLASS
 
 
-def _naming(classes: IntArray, cloud: Path, path: Path | None) -> tuple[IntArray, Callable[[int], str]]:
+def _naming(
+    classes: IntArray, cloud: Path, path: Path | None
+) -> tuple[IntArray, Callable[[int], str]]:
     """The classes with every way of saying "none" made negative, and the name of each of the others."""
     present = [int(number) for number in np.unique(classes[classes >= 0])]
     names = ClassNames({}, True)
@@ -129,10 +172,15 @@ def _naming(classes: IntArray, cloud: Path, path: Path | None) -> tuple[IntArray
         if not names.numbered:
             _check_line_numbers(names, present, cloud, path)
     none = [number for number in present if _means_none(number, names)]
-    unnamed = [str(number) for number in present if number not in names.by_number and number not in none]
+    unnamed = [
+        str(number) for number in present if number not in names.by_number and number not in none
+    ]
     if unnamed:
-        warn(f"{cloud}: classes {', '.join(unnamed[:12])} have no names, so no question can ask about them; {cure}")
-    return np.where(np.isin(classes, none), -1, classes), lambda number: names.by_number.get(number, f"class {number}")
+        warn(
+            f"{cloud}: classes {', '.join(unnamed[:12])} have no names, so no question can ask about them; {cure}"
+        )
+    classes = np.where(np.isin(classes, none), -1, classes)
+    return classes, lambda number: names.by_number.get(number, f"class {number}")
 
 
 def _labelled_mesh(cloud: Path, described: SceneFile, settings: ScanSettings) -> LabelledMesh:
@@ -140,14 +188,20 @@ def _labelled_mesh(cloud: Path, described: SceneFile, settings: ScanSettings) ->
     mesh = unlabelled_mesh(table)
     fields = ", ".join([*table.columns, *table.face_columns])
     class_field = settings.class_field or described.class_field
-    instances = _labels(table, settings.instance_field or described.instance_field, _INSTANCE_FIELDS, class_field)
+    instances = _labels(
+        table, settings.instance_field or described.instance_field, _INSTANCE_FIELDS, class_field
+    )
     classes = _labels(table, class_field, _CLASS_FIELDS, instances and instances[0])
     if instances is None and classes is None:
         cure = "Name them with --class-field and --instance-field"
-        raise InputError(cloud, f"has no classes and no instances; its fields are: {fields}. {cure}")
+        raise InputError(
+            cloud, f"has no classes and no instances; its fields are: {fields}. {cure}"
+        )
     if instances is None:
         cause = f"has classes but no instances, so its objects cannot be told apart; its fields are: {fields}"
-        raise InputError(cloud, f"{cause}. If one of them numbers the objects, name it with --instance-field")
+        raise InputError(
+            cloud, f"{cause}. If one of them numbers the objects, name it with --instance-field"
+        )
     # Without a field of classes, the file of names is taken to name the instances.
     numbers, name_of = _naming((classes or instances)[1], cloud, _names_path(cloud, settings))
     return with_instances(mesh, instances[1], numbers, name_of, cloud)
@@ -172,20 +226,32 @@ class CloudReader(ScanReader):
             others = filter(None, (_names_path(path, settings), child(path.parent, "scene.json")))
             frames = recording_files(path.parent) if settings.frames else ()
             name = _stem(path)
-            return [FoundScan(name, path, place_of(name), other_files=tuple(others), more_files=frames)]
+            return [
+                FoundScan(name, path, place_of(name), other_files=tuple(others), more_files=frames)
+            ]
         clouds = files_with(path, _SUFFIXES)
         if not clouds:
             return []
         try:
             described = _description(path)
         except InputError:
-            return [FoundScan(folder_name(path), path)]  # the fault is this scene's alone: reading it reports it
-        plain = _stem(clouds[0]).lower() in _PLAIN_STEMS and not any(entry.is_dir() for entry in entries(path))
-        if not (described.cloud or (len(clouds) == 1 and (plain or has_recording(path) or child(path, "scene.json")))):
+            # The fault is this scene's alone: reading it reports it.
+            return [FoundScan(folder_name(path), path)]
+        plain = _stem(clouds[0]).lower() in _PLAIN_STEMS and not any(
+            entry.is_dir() for entry in entries(path)
+        )
+        if not (
+            described.cloud
+            or (len(clouds) == 1 and (plain or has_recording(path) or child(path, "scene.json")))
+        ):
             return []
         names = _names_path(clouds[0], settings)
         cloud = (path / described.cloud,) if described.cloud else ()
-        return [FoundScan(folder_name(path), path, described.place, None, (names,) if names else (), cloud)]
+        return [
+            FoundScan(
+                folder_name(path), path, described.place, None, (names,) if names else (), cloud
+            )
+        ]
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
         if found.path.is_dir():
@@ -207,7 +273,11 @@ class CloudReader(ScanReader):
             settings.camera_axes or described.camera_axes,
             settings.fps or described.fps,
         )
-        mesh = replace(mesh, vertices=mesh.vertices @ (conventions.upright_from_file.rotation.T * conventions.unit_m))
+        mesh = replace(
+            mesh,
+            vertices=mesh.vertices
+            @ (conventions.upright_from_file.rotation.T * conventions.unit_m),
+        )
         frames = None
         if found.path.is_dir() or len(files_with(folder, _SUFFIXES)) == 1:
             frames = folder
@@ -217,6 +287,7 @@ class CloudReader(ScanReader):
         if frames and settings.frames:
             capture = read_own_frames(frames, conventions)
         regions = tuple(
-            RoomRegion(region.name, np.array(region.outline).reshape(-1, 2)) for region in described.regions
+            RoomRegion(region.name, np.array(region.outline).reshape(-1, 2))
+            for region in described.regions
         )
         return Scan(described.dataset, mesh, capture=capture, regions=regions)

@@ -44,7 +44,9 @@ def read_points(path: Path) -> PointTable:
 def unlabelled_mesh(table: PointTable) -> LabelledMesh:
     """Every vertex of the file, in order, so that labels can be joined by position; then call `finite_part`."""
     xyz = table.xyz()
-    return LabelledMesh(xyz, table.faces, np.full(len(xyz), NO_INSTANCE, np.int32), {}, table.colors())
+    return LabelledMesh(
+        xyz, table.faces, np.full(len(xyz), NO_INSTANCE, np.int32), {}, table.colors()
+    )
 
 
 def finite_rows(mesh: LabelledMesh) -> BoolArray:
@@ -57,12 +59,16 @@ def finite_part(mesh: LabelledMesh, path: Path) -> LabelledMesh:
         return mesh
     if not kept.any():
         raise InputError(path, "has no point with a finite position")
-    warn(f"{path}: {int((~kept).sum()):,} of {len(kept):,} points have no finite position and were left out")
+    warn(
+        f"{path}: {int((~kept).sum()):,} of {len(kept):,} points have no finite position and were left out"
+    )
     faces = (np.cumsum(kept, dtype=np.int32) - 1)[mesh.faces[kept[mesh.faces].all(axis=1)]]
     colors = None
     if mesh.colors is not None:
         colors = mesh.colors[kept]
-    return LabelledMesh(mesh.vertices[kept], faces, mesh.instance_ids[kept], mesh.categories, colors)
+    return LabelledMesh(
+        mesh.vertices[kept], faces, mesh.instance_ids[kept], mesh.categories, colors
+    )
 
 
 def whole_numbers(values: NDArray[Any], path: Path, name: str) -> IntArray:
@@ -71,14 +77,21 @@ def whole_numbers(values: NDArray[Any], path: Path, name: str) -> IntArray:
         with np.errstate(invalid="ignore"):
             values = np.where(np.isnan(values), -1, values)
         if not np.all((np.abs(values) < 2.0**53) & (values == np.round(values))):
-            raise InputError(path, f"field {name} holds values that are not whole numbers, so it cannot be a label")
+            raise InputError(
+                path,
+                f"field {name} holds values that are not whole numbers, so it cannot be a label",
+            )
     elif values.dtype.kind == "u" and values.dtype.itemsize > 1:
         return np.where(values == np.iinfo(values.dtype).max, -1, values.astype(np.int64))
     return values.astype(np.int64)
 
 
 def with_instances(
-    mesh: LabelledMesh, instances: IntArray, classes: IntArray, name_of: Callable[[int], str], path: Path
+    mesh: LabelledMesh,
+    instances: IntArray,
+    classes: IntArray,
+    name_of: Callable[[int], str],
+    path: Path,
 ) -> LabelledMesh:
     """Label a mesh from an instance and a class number for each vertex; a negative one of either means none.
 
@@ -90,12 +103,16 @@ def with_instances(
     kinds, kind_rank = np.unique(classes[labelled], return_inverse=True)
     if not len(ids):
         raise InputError(path, "has no point with both a class and an instance")
-    pairs, pair_rank, sizes = np.unique(id_rank * len(kinds) + kind_rank, return_inverse=True, return_counts=True)
+    pairs, pair_rank, sizes = np.unique(
+        id_rank * len(kinds) + kind_rank, return_inverse=True, return_counts=True
+    )
     pair_id, pair_kind = np.divmod(pairs, len(kinds))
     main = np.lexsort((-sizes, pair_id))[np.searchsorted(pair_id, np.arange(len(ids)))]
     largest_of_kind = np.zeros(len(kinds), np.int64)
     np.maximum.at(largest_of_kind, pair_kind, sizes)
-    real = (sizes >= 0.25 * largest_of_kind[pair_kind]) & ((sizes >= 50) | (sizes >= 0.2 * sizes[main][pair_id]))
+    real = (sizes >= 0.25 * largest_of_kind[pair_kind]) & (
+        (sizes >= 50) | (sizes >= 0.2 * sizes[main][pair_id])
+    )
     real[main] = True
     shared = np.bincount(pair_id[real]) > 1
     owner = main[pair_id]
@@ -105,18 +122,29 @@ def with_instances(
     if shared[0] and ids[0] == 0 and not shared[1:].any():
         owner = np.where(pair_id == 0, -1, owner)
         names = sorted({name_of(int(kind)) for kind in kinds[pair_kind[real & (pair_id == 0)]]})
-        warn(f"{path}: instance 0 spans several classes ({', '.join(names)}), so its points were read as no instance")
+        warn(
+            f"{path}: instance 0 spans several classes ({', '.join(names)}), so its points were read as no instance"
+        )
     elif shared.sum() > 0.1 * len(ids):
-        warn(f"{path}: instance numbers repeat across classes; each class and number was read as one object")
+        warn(
+            f"{path}: instance numbers repeat across classes; each class and number was read as one object"
+        )
         owner = np.where(real | (sizes >= 50), np.arange(len(pairs)), owner)
         numbers = np.arange(len(pairs))
     elif shared.any():
-        warn(f"{path}: {int(shared.sum())} instances have points of several classes; each took its commonest")
+        warn(
+            f"{path}: {int(shared.sum())} instances have points of several classes; each took its commonest"
+        )
     owners = np.unique(owner[owner >= 0])
     if len(owners) > MAX_INSTANCES:
-        raise InputError(path, f"has {len(owners):,} instances; the limit is {MAX_INSTANCES:,}. Is the field right?")
+        raise InputError(
+            path,
+            f"has {len(owners):,} instances; the limit is {MAX_INSTANCES:,}. Is the field right?",
+        )
     if numbers.max() > MAX_INSTANCE_ID:
-        warn(f"{path}: instance ids above {MAX_INSTANCE_ID} do not fit a mask, so all were renumbered from 0")
+        warn(
+            f"{path}: instance ids above {MAX_INSTANCE_ID} do not fit a mask, so all were renumbered from 0"
+        )
         numbers = np.searchsorted(owners, np.arange(len(pairs)))
     instance_ids = np.full(len(instances), NO_INSTANCE, np.int32)
     instance_ids[labelled] = np.where(owner >= 0, numbers[owner], NO_INSTANCE)[pair_rank]

@@ -32,5 +32,7 @@ def photographs(images: Sequence[ColmapImage], folder: Path) -> Capture:
     if not present:
         raise InputError(folder, "holds none of the images that the COLMAP model names")
     shots = [Shot(Path(i.name).stem, None, i.world_from_camera, i.camera.pinhole) for i in present]
-    capture = capture_of_files(folder, shots, [FrameFiles(files[str(shot.frame_id).lower()]) for shot in shots])
+    capture = capture_of_files(
+        folder, shots, [FrameFiles(files[str(shot.frame_id).lower()]) for shot in shots]
+    )
     return undistorting(capture, present)

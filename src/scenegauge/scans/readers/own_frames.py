@@ -12,7 +12,14 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
 from scenegauge.core.notices import warn
-from scenegauge.formats.folders import IMAGE_SUFFIXES, VIDEO_SUFFIXES, child, files_with, needed, plain_name
+from scenegauge.formats.folders import (
+    IMAGE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    child,
+    files_with,
+    needed,
+    plain_name,
+)
 from scenegauge.formats.media.frame_images import resize_color
 from scenegauge.formats.media.video import iter_frames, read_frames, video_info
 from scenegauge.formats.rooms.colmap import read_colmap
@@ -28,7 +35,13 @@ from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 from scenegauge.scans.reader import Capture, Shot, Size
 from scenegauge.scans.readers.colmap_frames import photographs
-from scenegauge.scans.readers.frame_files import FrameFiles, by_frame, capture_of_files, frame_key, stored_size
+from scenegauge.scans.readers.frame_files import (
+    FrameFiles,
+    by_frame,
+    capture_of_files,
+    frame_key,
+    stored_size,
+)
 from scenegauge.scans.settings import CameraAxes, PoseDirection
 
 _IMAGE_FOLDERS = "color", "colour", "images", "rgb", "frames"
@@ -51,7 +64,9 @@ class Conventions:
     def upright(self, file_from_camera: Pose | None) -> Pose | None:
         if file_from_camera is None:
             return None
-        return self.upright_from_file @ Pose(file_from_camera.rotation, file_from_camera.translation * self.unit_m)
+        return self.upright_from_file @ Pose(
+            file_from_camera.rotation, file_from_camera.translation * self.unit_m
+        )
 
     def world_from_camera(self, stated: Pose | None) -> Pose | None:
         if stated is None:
@@ -61,7 +76,9 @@ class Conventions:
         else:
             pose = stated
         return self.upright(
-            Pose(pose.rotation * (1, -1, -1), pose.translation) if self.camera_axes == "opengl" else pose
+            Pose(pose.rotation * (1, -1, -1), pose.translation)
+            if self.camera_axes == "opengl"
+            else pose
         )
 
 
@@ -77,34 +94,51 @@ class _Lens(msgspec.Struct):
 def recording_files(folder: Path) -> tuple[Path, ...]:
     """What `read_own_frames` may read there."""
     models = (name.rpartition("/")[0] for name in _MODELS)
-    found = (child(folder, name) for name in (*_IMAGE_FOLDERS, "depth", *_POSES, *models, *_INTRINSICS))
+    found = (
+        child(folder, name) for name in (*_IMAGE_FOLDERS, "depth", *_POSES, *models, *_INTRINSICS)
+    )
     return (*filter(None, found), *files_with(folder, VIDEO_SUFFIXES))
 
 
 def has_recording(folder: Path) -> bool:
-    return bool(child(folder, *_IMAGE_FOLDERS, *_POSES, *_MODELS) or files_with(folder, VIDEO_SUFFIXES))
+    return bool(
+        child(folder, *_IMAGE_FOLDERS, *_POSES, *_MODELS) or files_with(folder, VIDEO_SUFFIXES)
+    )
 
 
 def _read_lens(path: Path) -> _Lens:
     if plain_name(path).endswith(".json"):
         return read_typed(path, _Lens, MAX_SETTINGS_BYTES)
     match read_numbers(path):
-        case [fx, fy, cx, cy] | [fx, 0, cx, 0, fy, cy, 0, 0, 1] | [fx, 0, cx, _, 0, fy, cy, _, 0, 0, 1, _, _, _, _, _]:
+        case (
+            [fx, fy, cx, cy]
+            | [fx, 0, cx, 0, fy, cy, 0, 0, 1]
+            | [fx, 0, cx, _, 0, fy, cy, _, 0, 0, 1, _, _, _, _, _]
+        ):
             return _Lens(fx, fy, cx, cy)
-        case [width, height, fx, fy, cx, cy] if 0 < width < 1e6 and 0 < height < 1e6 and width % 1 == height % 1 == 0:
+        case [width, height, fx, fy, cx, cy] if (
+            0 < width < 1e6 and 0 < height < 1e6 and width % 1 == height % 1 == 0
+        ):
             return _Lens(fx, fy, cx, cy, int(width), int(height))
-    raise InputError(path, "expected a 3x3 or 4x4 camera matrix, `fx fy cx cy`, or `width height fx fy cx cy`")
+    raise InputError(
+        path, "expected a 3x3 or 4x4 camera matrix, `fx fy cx cy`, or `width height fx fy cx cy`"
+    )
 
 
 def _camera(folder: Path, size: Size) -> Camera:
     lens = _read_lens(path := needed(folder, "the camera's fx, fy, cx and cy", *_INTRINSICS))
-    camera = Camera(lens.width or size[0], lens.height or size[1], lens.fx, lens.fy, lens.cx, lens.cy)
+    camera = Camera(
+        lens.width or size[0], lens.height or size[1], lens.fx, lens.fy, lens.cx, lens.cy
+    )
     off_centre = max(abs(lens.cx / size[0] - 0.5), abs(lens.cy / size[1] - 0.5))
     if not camera.is_sound():
         raise InputError(path, "the image size and focal lengths must be finite and above zero")
-    if abs(camera.width * size[1] / (camera.height * size[0]) - 1) > 0.05 or (not lens.width and off_centre > 0.12):
+    stretch = camera.width * size[1] / (camera.height * size[0])
+    if abs(stretch - 1) > 0.05 or (not lens.width and off_centre > 0.12):
         cause = f"does not fit frames of {size[0]} x {size[1]}"
-        raise InputError(path, f"{cause}; state the size that it is for, as `width height fx fy cx cy`")
+        raise InputError(
+            path, f"{cause}; state the size that it is for, as `width height fx fy cx cy`"
+        )
     return camera.resized(*size)
 
 
@@ -117,7 +151,9 @@ def _timed_pose(words: list[str], path: Path, line: int) -> _PoseRow:
     pose = pose_from_quaternion([qw, qx, qy, qz], [x, y, z])
     is_lost = not np.isfinite(numbers).all() or not any(numbers[4:])
     if not abs(time_s) < 1e12 or (pose is None and not is_lost):
-        raise InputError(path, "expected `time x y z qx qy qz qw`, with a quaternion of unit length", line)
+        raise InputError(
+            path, "expected `time x y z qx qy qz qw`, with a quaternion of unit length", line
+        )
     return None, time_s, pose
 
 
@@ -148,8 +184,12 @@ def _pose_rows(path: Path) -> list[_PoseRow]:
     poses = []
     for line, words in rows:
         if len(words) != len(rows[0][1]) or len(words) not in (8, 12, 13, 16, 17):
-            expected = "a 4x4 or 3x4 matrix, perhaps after a frame name, or `time x y z qx qy qz qw`"
-            raise InputError(path, f"has {len(words)} values; expected on every line {expected}", line)
+            expected = (
+                "a 4x4 or 3x4 matrix, perhaps after a frame name, or `time x y z qx qy qz qw`"
+            )
+            raise InputError(
+                path, f"has {len(words)} values; expected on every line {expected}", line
+            )
         if len(words) == 8:
             read = _timed_pose
         else:
@@ -161,8 +201,16 @@ def _pose_rows(path: Path) -> list[_PoseRow]:
 def _check_numbering(path: Path, numbered: Collection[_Key], frames: Collection[_Key]) -> None:
     """Counting from 1 on one side and from 0 on the other would pair every frame with its neighbour's data."""
     own, theirs = ({key for key in keys if isinstance(key, int)} for keys in (numbered, frames))
-    if own and theirs and {min(own), min(theirs)} == {0, 1} and own == {key + min(own) - min(theirs) for key in theirs}:
-        raise InputError(path, f"is numbered from {min(own)}, but the frames from {min(theirs)}; number them alike")
+    if (
+        own
+        and theirs
+        and {min(own), min(theirs)} == {0, 1}
+        and own == {key + min(own) - min(theirs) for key in theirs}
+    ):
+        raise InputError(
+            path,
+            f"is numbered from {min(own)}, but the frames from {min(theirs)}; number them alike",
+        )
 
 
 def _depths(folder: Path, frames: Collection[_Key]) -> dict[_Key, Path]:
@@ -178,13 +226,19 @@ def _poses(folder: Path, keys: Sequence[_Key]) -> list[tuple[float | None, Pose 
     """A time and a pose for each frame."""
     path = needed(folder, "a camera pose for each frame", *_POSES)
     if path.is_dir():
-        named = {key: pose_or_lost(read_numbers(file), file) for key, file in by_frame(path, (".txt",)).items()}
+        named = {
+            key: pose_or_lost(read_numbers(file), file)
+            for key, file in by_frame(path, (".txt",)).items()
+        }
     else:
         rows = _pose_rows(path)
         named = {key: pose for key, _, pose in rows if key is not None}
         if not named:
             if len(rows) != len(keys):
-                raise InputError(path, f"has {len(rows)} poses for {len(keys)} frames; start each line with its frame")
+                raise InputError(
+                    path,
+                    f"has {len(rows)} poses for {len(keys)} frames; start each line with its frame",
+                )
             return [(time_s, pose) for _, time_s, pose in rows]
         if len(named) < len(rows):
             raise InputError(path, "names a frame twice")
@@ -201,7 +255,10 @@ def _from_video(folder: Path, video: Path, conventions: Conventions) -> Capture:
     height, width = read_frames(video, [0])[0].shape[:2]
     camera = _camera(folder, (width, height))
     poses = _poses(folder, range(len(times_s)))
-    shots = [Shot(n, times_s[n], conventions.world_from_camera(pose), camera) for n, (_, pose) in enumerate(poses)]
+    shots = [
+        Shot(n, times_s[n], conventions.world_from_camera(pose), camera)
+        for n, (_, pose) in enumerate(poses)
+    ]
     depths = _depths(folder, range(len(shots)))
 
     def colors(indices: Sequence[int], size: Size) -> Iterator[Image]:
@@ -213,19 +270,26 @@ def _from_video(folder: Path, video: Path, conventions: Conventions) -> Capture:
 
 def _from_colmap(model: Path, pictures: Path, conventions: Conventions) -> Capture:
     capture = photographs(read_colmap(model.parent), pictures)
-    shots = [replace(shot, world_from_camera=conventions.upright(shot.world_from_camera)) for shot in capture.shots]
+    shots = [
+        replace(shot, world_from_camera=conventions.upright(shot.world_from_camera))
+        for shot in capture.shots
+    ]
     return replace(capture, shots=shots)
 
 
 def _from_only_video(folder: Path, conventions: Conventions) -> Capture | None:
     videos = files_with(folder, VIDEO_SUFFIXES)
     if len(videos) > 1:
-        raise InputError(folder, f"holds {len(videos)} videos; keep the one that the poses belong to")
+        raise InputError(
+            folder, f"holds {len(videos)} videos; keep the one that the poses belong to"
+        )
     if videos:
         return _from_video(folder, videos[0], conventions)
     poses = child(folder, *_POSES)
     if poses:
-        warn(f"{poses}: there are poses but no frames; put images in color/, or one video beside the cloud")
+        warn(
+            f"{poses}: there are poses but no frames; put images in color/, or one video beside the cloud"
+        )
     return None
 
 
@@ -241,7 +305,9 @@ def read_own_frames(folder: Path, conventions: Conventions) -> Capture | None:
     camera = _camera(folder, stored_size(colors.values()))
     depths = _depths(folder, colors)
     shots = []
-    for index, (key, (time_s, pose)) in enumerate(zip(colors, _poses(folder, list(colors)), strict=True)):
+    for index, (key, (time_s, pose)) in enumerate(
+        zip(colors, _poses(folder, list(colors)), strict=True)
+    ):
         frame_id: int | str = colors[key].stem
         number = index
         if isinstance(key, int):
@@ -249,4 +315,6 @@ def read_own_frames(folder: Path, conventions: Conventions) -> Capture | None:
         if time_s is None and conventions.fps:
             time_s = number / conventions.fps
         shots.append(Shot(frame_id, time_s, conventions.world_from_camera(pose), camera))
-    return capture_of_files(pictures, shots, [FrameFiles(colors[key], depths.get(key)) for key in colors])
+    return capture_of_files(
+        pictures, shots, [FrameFiles(colors[key], depths.get(key)) for key in colors]
+    )

@@ -26,7 +26,11 @@ _TABLES = "scannetv2-labels.combined.tsv", "scannet-labels.combined.tsv"
 def label_table_path(near: Path, settings: ScanSettings) -> Path | None:
     if settings.labels_file:
         return Path(settings.labels_file).absolute()
-    return above(near, *(f"{folder}{name}" for name in _TABLES for folder in ("", "meta_data/", "tasks/")), levels=3)
+    return above(
+        near,
+        *(f"{folder}{name}" for name in _TABLES for folder in ("", "meta_data/", "tasks/")),
+        levels=3,
+    )
 
 
 def read_alignment(path: Path | None) -> Pose:
@@ -46,7 +50,11 @@ def read_alignment(path: Path | None) -> Pose:
 
 def _scan_id(folder: Path) -> str | None:
     """Named by its files, since a single scan's folder is often renamed."""
-    ids = {file.name[: len(m[1])] for file in entries(folder) if (m := _SCAN_FILE.fullmatch(plain_name(file)))}
+    ids = {
+        file.name[: len(m[1])]
+        for file in entries(folder)
+        if (m := _SCAN_FILE.fullmatch(plain_name(file)))
+    }
     if folder.name.lower() in {name.lower() for name in ids}:
         return folder.name
     if len({name.lower() for name in ids}) != 1:
@@ -65,7 +73,11 @@ class ScanNetReader(ScanReader):
 
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
         own_id = _scan_id(path)
-        folders = [(path, own_id)] if own_id else [(f, _scan_id(f)) for f in entries(child(path, "scans"))]
+        folders = (
+            [(path, own_id)]
+            if own_id
+            else [(f, _scan_id(f)) for f in entries(child(path, "scans"))]
+        )
         if not any(scene_id for _, scene_id in folders):
             return []
         found = []
@@ -97,7 +109,9 @@ class ScanNetReader(ScanReader):
         else:
             table = LabelTable({}, {})
         mesh = unlabelled_mesh(read_ply(mesh_path)).moved(aligned_from_raw)
-        mesh, objects = read_instances(mesh, segments, annotation, lambda raw: table.by_raw_label.get(raw.strip(), raw))
+        mesh, objects = read_instances(
+            mesh, segments, annotation, lambda raw: table.by_raw_label.get(raw.strip(), raw)
+        )
         frames = _frames_of(stem, folder, settings)
         capture = None
         if frames:

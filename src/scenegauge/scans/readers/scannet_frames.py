@@ -18,7 +18,13 @@ from scenegauge.formats.tables.number_text import pose_or_lost, read_numbers
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 from scenegauge.scans.reader import Capture, Shot, each
-from scenegauge.scans.readers.frame_files import FrameFiles, by_frame, capture_of_files, frame_key, stored_size
+from scenegauge.scans.readers.frame_files import (
+    FrameFiles,
+    by_frame,
+    capture_of_files,
+    frame_key,
+    stored_size,
+)
 from scenegauge.scans.settings import ScanSettings
 
 _SENSOR_SIZES = (1296, 968), (640, 480)
@@ -49,30 +55,43 @@ def _in_root(root: Path, scene_id: str) -> FrameSource | None:
     if source:
         return source
     splits = (child(root, f"color/{split}/{scene_id}") for split in ("train", "val", "test"))
-    return next((FrameSource("vlm3r", folder) for folder in splits if folder and entries(folder)), None)
+    return next(
+        (FrameSource("vlm3r", folder) for folder in splits if folder and entries(folder)), None
+    )
 
 
-def find_frames(scene_id: str, scan: Path | None, roots: Sequence[Path], settings: ScanSettings) -> FrameSource | None:
+def find_frames(
+    scene_id: str, scan: Path | None, roots: Sequence[Path], settings: ScanSettings
+) -> FrameSource | None:
     if settings.frames_folder:
         given = Path(settings.frames_folder).absolute()
         found = _in_folder(child(given, scene_id), scene_id) or _in_root(given, scene_id)
         return found or _in_folder(given, scene_id)
-    return _in_folder(scan, scene_id) or next(filter(None, (_in_root(root, scene_id) for root in roots)), None)
+    return _in_folder(scan, scene_id) or next(
+        filter(None, (_in_root(root, scene_id) for root in roots)), None
+    )
 
 
 def _camera(path: Path, size: tuple[int, int]) -> Camera:
     """Exporters resize the images but not the matrix, whose principal point tells which size it is for."""
     numbers = read_numbers(path)
     if len(numbers) not in (9, 16):
-        raise InputError(path, f"has {len(numbers)} numbers, expected 16 (a 4x4 camera matrix) or 9")
+        raise InputError(
+            path, f"has {len(numbers)} numbers, expected 16 (a 4x4 camera matrix) or 9"
+        )
     matrix = np.reshape(numbers, (-1, 3 if len(numbers) == 9 else 4))
-    width, height = next((s for s in (size, *_SENSOR_SIZES) if abs(2 * matrix[0, 2] / s[0] - 1) < 0.1), size)
+    width, height = next(
+        (s for s in (size, *_SENSOR_SIZES) if abs(2 * matrix[0, 2] / s[0] - 1) < 0.1), size
+    )
     return Camera.from_matrix(width, height, matrix).resized(*size)
 
 
 def _from_sens(path: Path, aligned_from_raw: Pose, fps: float) -> Capture:
     sens = SensFile(path)
-    poses = (frame.world_from_camera and aligned_from_raw @ frame.world_from_camera for frame in sens.frames)
+    poses = (
+        frame.world_from_camera and aligned_from_raw @ frame.world_from_camera
+        for frame in sens.frames
+    )
     return Capture(
         path,
         [Shot(index, index / fps, pose, sens.camera) for index, pose in enumerate(poses)],
@@ -108,7 +127,9 @@ def _from_folders(source: FrameSource, aligned_from_raw: Pose, fps: float) -> Ca
     camera = _camera(intrinsics, stored_size(colors.values()))
     shots = []
     if source.layout == "vlm3r" and abs(camera.resized(640, 480).fx - 571.62) < 0.01:
-        warn(f"{intrinsics}: these are the scene file's intrinsics, about 1% off the frames'; a .sens file is exact")
+        warn(
+            f"{intrinsics}: these are the scene file's intrinsics, about 1% off the frames'; a .sens file is exact"
+        )
     for key in colors:
         raw = None
         if key in poses:
@@ -124,7 +145,11 @@ def _from_folders(source: FrameSource, aligned_from_raw: Pose, fps: float) -> Ca
 
 def _zipped_masks(path: Path, frame_ids: Sequence[int | str]) -> Iterator[IntArray | None]:
     with open_zip(path) as archive:
-        members = {frame_key(Path(name).stem): name for name in file_members(archive) if name.lower().endswith(".png")}
+        members = {
+            frame_key(Path(name).stem): name
+            for name in file_members(archive)
+            if name.lower().endswith(".png")
+        }
         for name in map(members.get, frame_ids):
             if name is None:
                 yield None
@@ -132,12 +157,18 @@ def _zipped_masks(path: Path, frame_ids: Sequence[int | str]) -> Iterator[IntArr
                 yield decode_mask(read_member(archive, name, 64 * MEGABYTE), f"{path}: {name}")
 
 
-def read_frames(source: FrameSource, scene_id: str, scan: Path | None, aligned_from_raw: Pose, fps: float) -> Capture:
+def read_frames(
+    source: FrameSource, scene_id: str, scan: Path | None, aligned_from_raw: Pose, fps: float
+) -> Capture:
     if source.layout == "sens":
         capture = _from_sens(source.path, aligned_from_raw, fps)
     else:
         capture = _from_folders(source, aligned_from_raw, fps)
     archive = child(scan, f"{scene_id}_2d-instance-filt.zip", f"{scene_id}_2d-instance.zip")
-    if archive is None or source.layout == "posed":  # renumbered frames cannot be matched with the masks
+    # Renumbered frames cannot be matched with the masks.
+    if archive is None or source.layout == "posed":
         return capture
-    return replace(capture, masks=lambda indices: _zipped_masks(archive, [capture.shots[i].frame_id for i in indices]))
+    return replace(
+        capture,
+        masks=lambda indices: _zipped_masks(archive, [capture.shots[i].frame_id for i in indices]),
+    )

@@ -33,7 +33,9 @@ _PHONE_SIZE = 1920, 1440
 
 
 class _PhoneFrame(msgspec.Struct):
-    intrinsic: tuple[tuple[float, float, float], tuple[float, float, float], tuple[float, float, float]]
+    intrinsic: tuple[
+        tuple[float, float, float], tuple[float, float, float], tuple[float, float, float]
+    ]
     aligned_pose: list[tuple[float | None, float | None, float | None, float | None]] | None = None
 
 
@@ -71,16 +73,29 @@ def _phone(folder: Path, by_colmap: bool) -> Capture | None:
     else:
         images = {}
         for name, frame in read_typed(source, dict[str, _PhoneFrame]).items():
-            pose = frame.aligned_pose and pose_or_lost(np.array(frame.aligned_pose, np.float64), source, name)
-            shrunk = frame.intrinsic[0][2] > 0.75 * info.width  # the video was made smaller, but not the matrix
-            camera = Camera.from_matrix(*(_PHONE_SIZE if shrunk else (info.width, info.height)), frame.intrinsic)
-            images[_frame_number(name, source)] = ColmapImage(name, pose or None, ColmapCamera(camera, (), False))
+            pose = frame.aligned_pose and pose_or_lost(
+                np.array(frame.aligned_pose, np.float64), source, name
+            )
+            # The video was made smaller, but not the matrix.
+            shrunk = frame.intrinsic[0][2] > 0.75 * info.width
+            camera = Camera.from_matrix(
+                *(_PHONE_SIZE if shrunk else (info.width, info.height)), frame.intrinsic
+            )
+            images[_frame_number(name, source)] = ColmapImage(
+                name, pose or None, ColmapCamera(camera, (), False)
+            )
     if not any(image.world_from_camera for image in images.values()):
         return None
     numbers = sorted(images)
     if numbers[-1] >= len(info.times_s):
-        raise InputError(video, f"is cut short: it has {len(info.times_s)} frames, but frame {numbers[-1]} has a pose")
-    shots = [Shot(n, info.times_s[n], images[n].world_from_camera, images[n].camera.pinhole) for n in numbers]
+        raise InputError(
+            video,
+            f"is cut short: it has {len(info.times_s)} frames, but frame {numbers[-1]} has a pose",
+        )
+    shots = [
+        Shot(n, info.times_s[n], images[n].world_from_camera, images[n].camera.pinhole)
+        for n in numbers
+    ]
 
     def colors(indices: Sequence[int], size: Size) -> Iterator[Image]:
         for _, image in iter_frames(video, [numbers[index] for index in indices], as_played=False):
@@ -89,7 +104,10 @@ def _phone(folder: Path, by_colmap: bool) -> Capture | None:
     capture = undistorting(Capture(source, shots, colors), [images[n] for n in numbers])
     depth = child(folder, "iphone/depth.bin")
     if depth:
-        return replace(capture, depths_m=lambda indices: read_phone_depths(depth, [numbers[i] for i in indices]))
+        return replace(
+            capture,
+            depths_m=lambda indices: read_phone_depths(depth, [numbers[i] for i in indices]),
+        )
     return capture
 
 
@@ -105,9 +123,15 @@ def _dslr(folder: Path) -> Capture | None:
         train = set(read_typed(lists, _Lists).train)
         images = [image for image in images if image.name in train]
     names = "dslr/nerfstudio/transforms_undistorted.json"
-    if undistorted and (child(folder, names) or (not stored and any(image.camera.distorts for image in images))):
-        lens = read_typed(needed(folder, "the camera of the undistorted photographs", names), _Undistorted)
-        camera = ColmapCamera(Camera(lens.w, lens.h, lens.fl_x, lens.fl_y, lens.cx, lens.cy), (), False)
+    if undistorted and (
+        child(folder, names) or (not stored and any(image.camera.distorts for image in images))
+    ):
+        lens = read_typed(
+            needed(folder, "the camera of the undistorted photographs", names), _Undistorted
+        )
+        camera = ColmapCamera(
+            Camera(lens.w, lens.h, lens.fl_x, lens.fl_y, lens.cx, lens.cy), (), False
+        )
         images = [replace(image, camera=camera) for image in images]
         pictures = undistorted
     return replace(photographs(images, pictures), continuous=False)
@@ -115,7 +139,10 @@ def _dslr(folder: Path) -> Capture | None:
 
 def _capture(folder: Path, first_choice: str) -> Capture | None:
     choices = dict.fromkeys([first_choice, "phone", "phone-colmap", "dslr"])
-    captures = (_dslr(folder) if choice == "dslr" else _phone(folder, choice != "phone") for choice in choices)
+    captures = (
+        _dslr(folder) if choice == "dslr" else _phone(folder, choice != "phone")
+        for choice in choices
+    )
     return next(filter(None, captures), None)
 
 
@@ -129,7 +156,9 @@ class ScanNetPPReader(ScanReader):
     def find(self, path: Path, settings: ScanSettings) -> Sequence[FoundScan]:
         if not child(path, *_MESHES, "scans/segments_anno.json"):
             return []
-        table, classes = (_metadata(path, name) for name in ("map_benchmark.csv", "top100_instance.txt"))
+        table, classes = (
+            _metadata(path, name) for name in ("map_benchmark.csv", "top100_instance.txt")
+        )
         others = (table,) if table else ()
         more = (classes,) if classes else ()
         return [FoundScan(folder_name(path), path, other_files=others, more_files=more)]
@@ -138,13 +167,27 @@ class ScanNetPPReader(ScanReader):
         folder = found.path
         mesh_path = needed(folder, "the scan's mesh", *_MESHES)
         segments = needed(folder, "the segment of each vertex", "scans/segments.json")
-        annotation = needed(folder, "the annotation, which groups segments into objects", "scans/segments_anno.json")
-        table = Path(settings.labels_file) if settings.labels_file else _metadata(folder, "map_benchmark.csv")
+        annotation = needed(
+            folder, "the annotation, which groups segments into objects", "scans/segments_anno.json"
+        )
+        table = (
+            Path(settings.labels_file)
+            if settings.labels_file
+            else _metadata(folder, "map_benchmark.csv")
+        )
         rows = read_table(table, ("class", "instance_map_to")) if table else ()
-        mapped = {row.text("class"): to for row in rows if (to := row.text("instance_map_to")) not in ("", "None")}
+        mapped = {
+            row.text("class"): to
+            for row in rows
+            if (to := row.text("instance_map_to")) not in ("", "None")
+        }
         published = settings.classes == "published"
         mesh, objects = read_instances(
-            unlabelled_mesh(read_ply(mesh_path)), segments, annotation, lambda raw: mapped.get(raw, raw), published
+            unlabelled_mesh(read_ply(mesh_path)),
+            segments,
+            annotation,
+            lambda raw: mapped.get(raw, raw),
+            published,
         )
         capture = None
         if settings.frames:
@@ -153,4 +196,6 @@ class ScanNetPPReader(ScanReader):
         classes = None
         if own_list:
             classes = read_names(own_list)
-        return Scan("scannetpp", finite_part(mesh, mesh_path), objects, capture, published_classes=classes)
+        return Scan(
+            "scannetpp", finite_part(mesh, mesh_path), objects, capture, published_classes=classes
+        )

@@ -75,7 +75,10 @@ def read_instances(
     except OverflowError:
         raise InputError(segments_path, "a segment id is too large") from None
     if len(segment_of) != len(mesh.vertices):
-        raise InputError(segments_path, f"lists {len(segment_of):,} vertices, but the mesh has {len(mesh.vertices):,}")
+        raise InputError(
+            segments_path,
+            f"lists {len(segment_of):,} vertices, but the mesh has {len(mesh.vertices):,}",
+        )
     usable = np.flatnonzero(finite_rows(mesh))
     order = usable[np.argsort(segment_of[usable], kind="stable")]
     ordered = segment_of[order]
@@ -85,17 +88,25 @@ def read_instances(
         wanted = np.array(sorted({s for s in group.segments if abs(s) < 2**62}), np.int64)
         starts = np.searchsorted(ordered, wanted)
         sizes = np.searchsorted(ordered, wanted, "right") - starts
-        vertices = order[np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())]
+        vertices = order[
+            np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+        ]
         box = _stated_box(group, annotation_path, instance_id)
-        if len(vertices) and (box is None or not (keep_tilted or np.abs(box.axes[:, 2]).max() > 0.9998)):
+        if len(vertices) and (
+            box is None or not (keep_tilted or np.abs(box.axes[:, 2]).max() > 0.9998)
+        ):
             box = upright_box(mesh.vertices[vertices])
         if box is None:
-            warn(f"{annotation_path}: object {instance_id} ({group.label}) has no vertices and was left out")
+            warn(
+                f"{annotation_path}: object {instance_id} ({group.label}) has no vertices and was left out"
+            )
             continue
         members[instance_id] = vertices
         objects.append(RoomObject(instance_id, category_of(group.label), box, group.label))
     if not any(map(len, members.values())):
-        raise InputError(annotation_path, f"names no segment of {segments_path.name}, so the scan has no objects")
+        raise InputError(
+            annotation_path, f"names no segment of {segments_path.name}, so the scan has no objects"
+        )
     instance_ids = mesh.instance_ids.copy()
     for instance_id in sorted(members, key=lambda instance_id: -len(members[instance_id])):
         instance_ids[members[instance_id]] = instance_id

@@ -26,7 +26,9 @@ def audit_answers(benchmark: DrivingBenchmark) -> list[Findings]:
             checks.skip(item, "its task has no check")
             continue
         try:
-            checks.compare(item, answer, check(StoredStreetQuestion(item, DrivingEvidence.behind(answer))))
+            checks.compare(
+                item, answer, check(StoredStreetQuestion(item, DrivingEvidence.behind(answer)))
+            )
         except NotRecomputable as reason:
             checks.skip(item, str(reason))
     return [checks.findings()]

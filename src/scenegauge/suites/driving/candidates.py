@@ -22,7 +22,12 @@ from scenegauge.questions.wording import read_templates
 from scenegauge.scene.street_graph import Domain, StreetFrame, StreetGraph, View
 from scenegauge.suites.driving.frames.episodes import StreetEpisode
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M
-from scenegauge.suites.driving.records import DrivingCandidate, DrivingEvidence, DrivingQuestion, MarkHints
+from scenegauge.suites.driving.records import (
+    DrivingCandidate,
+    DrivingEvidence,
+    DrivingQuestion,
+    MarkHints,
+)
 from scenegauge.suites.driving.settings import DrivingSettings
 from scenegauge.suites.driving.tasks import tasks
 from scenegauge.suites.driving.tasks.street import Street
@@ -53,7 +58,9 @@ def templates(settings: DrivingSettings) -> dict[str, str]:
     return read_templates(Path(settings.templates_file), own, {"colour"})
 
 
-def _marked_rows(frame: StreetFrame, view: View, is_stored: bool, settings: DrivingSettings) -> list[int]:
+def _marked_rows(
+    frame: StreetFrame, view: View, is_stored: bool, settings: DrivingSettings
+) -> list[int]:
     graph = frame.graph
     sight = frame.sights[view]
     rows = [
@@ -69,7 +76,9 @@ def _marked_rows(frame: StreetFrame, view: View, is_stored: bool, settings: Driv
     return [row for row in rows if areas[row] > settings.frames.min_shown_share * whole.get(row, 0)]
 
 
-def _labels(pictures: Sequence[_MarkedFrame], scene: str, job: BuildJob[DrivingSettings]) -> list[dict[int, int]]:
+def _labels(
+    pictures: Sequence[_MarkedFrame], scene: str, job: BuildJob[DrivingSettings]
+) -> list[dict[int, int]]:
     """For each picture, row -> label."""
 
     def numbered(ids: list[str], *key: object) -> dict[str, int]:
@@ -87,12 +96,18 @@ def _labels(pictures: Sequence[_MarkedFrame], scene: str, job: BuildJob[DrivingS
             labels = stable
         else:
             labels = numbered(list(dict.fromkeys(names)), each.number, each.view)
-        found.append({row: labels[name] for name, row in dict(zip(names, each.rows, strict=True)).items()})
+        found.append(
+            {row: labels[name] for name, row in dict(zip(names, each.rows, strict=True)).items()}
+        )
     return found
 
 
 def _chosen(
-    task: Task[Street], street: Street, rng: Generator, rounds: int, skipped: Counter[tuple[str, str]]
+    task: Task[Street],
+    street: Street,
+    rng: Generator,
+    rounds: int,
+    skipped: Counter[tuple[str, str]],
 ) -> list[Draft]:
     """A task's usual number of drafts, or `rounds` for each answer that the image can have."""
     draws_each_answer = street.settings.draw == "each_answer" and not task.answers_are_labels
@@ -118,7 +133,9 @@ def _chosen(
     return drafts
 
 
-def _evidence(draft: Draft, street: Street, frame: int, options: Sequence[str] | None) -> JsonObject:
+def _evidence(
+    draft: Draft, street: Street, frame: int, options: Sequence[str] | None
+) -> JsonObject:
     things = street.objects_at(draft.objects)
     labels = draft.labels or {thing.row: thing.label for thing in things}
     evidence = DrivingEvidence(
@@ -142,18 +159,30 @@ def _hints(task: Task[Street], draft: Draft, street: Street, options: Sequence[s
     if task.answers_are_labels:
         meanings = ["label"] * len(options)
     marks = draft.labels or {thing.row: thing.label for thing in street.things}
-    return MarkHints(cues=cues, options=meanings, rows=list(draft.objects), marks=list(marks.items()))
+    return MarkHints(
+        cues=cues, options=meanings, rows=list(draft.objects), marks=list(marks.items())
+    )
 
 
 def _id(task: Task[Street], draft: Draft, street: Street, scene: str, frame: int) -> str:
     """Labels change when marks are numbered afresh, so the words that hold them are left out."""
     objects = [thing.node.id for thing in street.objects_at(draft.objects)]
-    words = {key: value for key, value in draft.words.items() if key != "objects" and isinstance(value, str)}
+    words = {
+        key: value
+        for key, value in draft.words.items()
+        if key != "objects" and isinstance(value, str)
+    }
     return f"{scene}-{frame}-{task.name}-{digest_of(street.view, objects, words, length=8)}"
 
 
 def _candidate(
-    task: Task[Street], draft: Draft, text: str, street: Street, scene: str, frame: int, rng: Generator
+    task: Task[Street],
+    draft: Draft,
+    text: str,
+    street: Street,
+    scene: str,
+    frame: int,
+    rng: Generator,
 ) -> DrivingCandidate:
     posed = pose(task, draft, lambda truth, others: arrange(truth, sampled(others, 3, rng), rng))
     if street.view in _CAMERAS:
@@ -169,16 +198,26 @@ def _candidate(
         domain=street.domain,
     )
     evidence = _evidence(draft, street, frame, posed.options)
-    answer = QuestionAnswer(id=item.id, answer=posed.answer, explanation=draft.explanation, evidence=evidence)
+    answer = QuestionAnswer(
+        id=item.id, answer=posed.answer, explanation=draft.explanation, evidence=evidence
+    )
     return Candidate(item, answer, _hints(task, draft, street, posed.options or ()).as_json())
 
 
-def episode_candidates(episode: StreetEpisode, job: BuildJob[DrivingSettings]) -> Iterator[DrivingCandidate | Skip]:
+def episode_candidates(
+    episode: StreetEpisode, job: BuildJob[DrivingSettings]
+) -> Iterator[DrivingCandidate | Skip]:
     settings = job.settings
     is_stored = isinstance(episode.scene, StoredEpisode)
     wording: Mapping[str, str] = templates(settings)
     pictures = [
-        _MarkedFrame(frame.number, view, frame.domain, frame.graph, _marked_rows(frame, view, is_stored, settings))
+        _MarkedFrame(
+            frame.number,
+            view,
+            frame.domain,
+            frame.graph,
+            _marked_rows(frame, view, is_stored, settings),
+        )
         for frame in episode.frames(settings.frames)
         for view in frame.sights
     ]

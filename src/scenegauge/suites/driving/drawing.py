@@ -35,5 +35,9 @@ def evidence_plan(evidence: DrivingEvidence) -> Image:
         facing = np.array([np.cos(footprint[2]), np.sin(footprint[2])])
         plan.line(outline, color, 2, closed=True)
         plan.arrow(centre, centre + facing * (footprint[3] / 2 + 12 / plan.px_per_m), color, 1)
-        plan.write("us" if label is None else str(label), (outline[:, 0].max() + 14 / plan.px_per_m, centre[1]), color)
+        plan.write(
+            "us" if label is None else str(label),
+            (outline[:, 0].max() + 14 / plan.px_per_m, centre[1]),
+            color,
+        )
     return plan.pixels

@@ -65,7 +65,9 @@ def _write_questions(job: _Job) -> int:
     """`data.json` and `obs/`; from a run, each record also has its response. Built items are numbered by row."""
     job.benchmark.require_answers()
     if job.run and as_recorded(AskSettings(), job.run.settings).control == "rotated-options":
-        raise ScenegaugeError("that run's letters are of rotated options, which this format cannot say; use --to csv")
+        raise ScenegaugeError(
+            "that run's letters are of rotated options, which this format cannot say; use --to csv"
+        )
     index = job.benchmark.index
     keeps_ids = job.benchmark.manifest.imported or all(name.isdecimal() for name in index.ids)
     observations = _Observations(job)
@@ -94,7 +96,11 @@ def _write_statistics(job: ExportJob) -> int:
 
 EXPORTERS = {
     "metavqa": Exporter(
-        _write_questions, "MetaVQA's data.json and obs/; from a run, with its responses", takes_settings=False
+        _write_questions,
+        "MetaVQA's data.json and obs/; from a run, with its responses",
+        takes_settings=False,
     ),
-    "metavqa-stats": Exporter(_write_statistics, "MetaVQA's statistics file", needs_run=True, takes_settings=False),
+    "metavqa-stats": Exporter(
+        _write_statistics, "MetaVQA's statistics file", needs_run=True, takes_settings=False
+    ),
 }

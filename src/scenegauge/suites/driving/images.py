@@ -28,12 +28,16 @@ def _renumbered(candidate: DrivingCandidate, new_labels: Mapping[int, int]) -> D
 
     item = candidate.item
     item = msgspec.structs.replace(
-        item, question=changed(item.question), options=item.options and list(map(changed, item.options))
+        item,
+        question=changed(item.question),
+        options=item.options and list(map(changed, item.options)),
     )
     answer = candidate.answer
     labels = [new_labels[label] for label in DrivingEvidence.behind(answer).labels or ()]
     evidence = answer.evidence | DrivingEvidence(labels=labels).as_json()
-    answer = msgspec.structs.replace(answer, explanation=changed(answer.explanation or ""), evidence=evidence)
+    answer = msgspec.structs.replace(
+        answer, explanation=changed(answer.explanation or ""), evidence=evidence
+    )
     return Candidate(item, answer)
 
 
@@ -78,7 +82,10 @@ def _with_images(
 
 
 def with_images(
-    episode: StreetEpisode, kept: Sequence[DrivingCandidate], job: BuildJob[DrivingSettings], gone: Collection[str] = ()
+    episode: StreetEpisode,
+    kept: Sequence[DrivingCandidate],
+    job: BuildJob[DrivingSettings],
+    gone: Collection[str] = (),
 ) -> list[DrivingCandidate]:
     if not kept:
         return []
@@ -92,7 +99,9 @@ def with_images(
             here = by_picture.get((frame.number, view))
             if here:
                 try:
-                    finished += _with_images(sight, f"media/{episode.name}/{frame.number}_{view}", here, job, gone)
+                    finished += _with_images(
+                        sight, f"media/{episode.name}/{frame.number}_{view}", here, job, gone
+                    )
                 except InputError as error:
                     warn(f"{error}; its {len(here)} question(s) are left out")
     return finished

@@ -61,7 +61,10 @@ def _imported(
     )
     evidence = DrivingEvidence(objects=record.objects or [], world=world).as_json()
     return Candidate(
-        item, QuestionAnswer(id=name, answer=record.answer or "", explanation=record.explanation, evidence=evidence)
+        item,
+        QuestionAnswer(
+            id=name, answer=record.answer or "", explanation=record.explanation, evidence=evidence
+        ),
     )
 
 
@@ -73,7 +76,9 @@ def import_questions(job: ImportJob) -> Imported[DrivingQuestion, QuestionAnswer
     if not is_metavqa(path):
         return None
     if job.subset or job.scenes:
-        raise InputError(path, f"is MetaVQA, for which --{'subset' if job.subset else 'scenes'} has no meaning")
+        raise InputError(
+            path, f"is MetaVQA, for which --{'subset' if job.subset else 'scenes'} has no meaning"
+        )
     root = (job.media or path.parent).resolve()
     lacking = Counter[str]()
     found = [
@@ -81,9 +86,13 @@ def import_questions(job: ImportJob) -> Imported[DrivingQuestion, QuestionAnswer
         for name, entry in read_entries(path)
     ]
     if lacking["domain"]:
-        warn(f"{path}: {lacking['domain']:,} records have no domain; it is taken from the episode's name")
+        warn(
+            f"{path}: {lacking['domain']:,} records have no domain; it is taken from the episode's name"
+        )
     if lacking["image"]:
-        warn(f"{path}: {lacking['image']:,} records name an image that is not under {root}; `run` will need --media")
+        warn(
+            f"{path}: {lacking['image']:,} records name an image that is not under {root}; `run` will need --media"
+        )
     places = {each.item.scene: place_of(each.item.scene) for each in found}
     return Imported("MetaVQA", sorted(found, key=lambda each: each.item.scene), places, root)
 
@@ -91,7 +100,12 @@ def import_questions(job: ImportJob) -> Imported[DrivingQuestion, QuestionAnswer
 def _item_id(name: str, benchmark: Benchmark[DrivingQuestion, QuestionAnswer]) -> str:
     """An export numbers built items by row."""
     index = benchmark.index
-    is_row = name not in index.row_of and name.isdecimal() and len(name) < 12 and int(name) < len(index.ids)
+    is_row = (
+        name not in index.row_of
+        and name.isdecimal()
+        and len(name) < 12
+        and int(name) < len(index.ids)
+    )
     if is_row and not benchmark.manifest.imported:
         return index.ids[int(name)]
     return name
@@ -101,7 +115,9 @@ def _asks_the_same(stated: str, item: DrivingQuestion) -> bool:
     return "".join(published_text(item).split()) in "".join(stated.split())
 
 
-def read_responses(paths: Sequence[Path], benchmark: Benchmark[DrivingQuestion, QuestionAnswer]) -> Iterator[Response]:
+def read_responses(
+    paths: Sequence[Path], benchmark: Benchmark[DrivingQuestion, QuestionAnswer]
+) -> Iterator[Response]:
     """A record without a response is passed over, and so counts as missing.
 
     Every such file numbers its records from 0, so only the questions tell whose responses these are.
@@ -116,8 +132,17 @@ def read_responses(paths: Sequence[Path], benchmark: Benchmark[DrivingQuestion, 
                 raise InputError(path, f"the id is also in {first_seen[name]}", place)
             first_seen[name] = path
             row = benchmark.index.row_of.get(item_id)
-            if isinstance(stated, str) and row is not None and not _asks_the_same(stated, benchmark.items_at([row])[0]):
-                raise InputError(path, "its question is not the benchmark's; are these responses to another?", place)
+            if (
+                isinstance(stated, str)
+                and row is not None
+                and not _asks_the_same(stated, benchmark.items_at([row])[0])
+            ):
+                raise InputError(
+                    path,
+                    "its question is not the benchmark's; are these responses to another?",
+                    place,
+                )
             reply = entry.get("model_response")
             if reply is not None:
-                yield Response(id=item_id, response=str(convert(reply, str | int | float, path, place)))  # type: ignore[arg-type]
+                checked = convert(reply, str | int | float, path, place)  # type: ignore[arg-type]
+                yield Response(id=item_id, response=str(checked))

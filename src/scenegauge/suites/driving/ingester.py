@@ -17,7 +17,8 @@ from scenegauge.suites.driving.frames.settings import FRAME_CHANGES, FrameSettin
 
 
 class IngestSettings(FrameSettings, frozen=True, kw_only=True):
-    further_images: bool = True  # depth, semantic, chase and top-down images, and a twin's photograph
+    # Depth, semantic, chase and top-down images, and a twin's photograph.
+    further_images: bool = True
 
 
 class StreetIngester(Ingester[IngestSettings, StreetEpisode]):
@@ -35,7 +36,9 @@ class StreetIngester(Ingester[IngestSettings, StreetEpisode]):
     ) -> Sequence[SceneSource[StreetEpisode]]:
         return find_episodes(paths, settings, (format_name,) if format_name else FORMATS)
 
-    def ingest(self, source: SceneSource[StreetEpisode], output: Path, settings: IngestSettings) -> Produced:
+    def ingest(
+        self, source: SceneSource[StreetEpisode], output: Path, settings: IngestSettings
+    ) -> Produced:
         episode = source.load()
         frames = 0
         visible = 0
@@ -44,9 +47,15 @@ class StreetIngester(Ingester[IngestSettings, StreetEpisode]):
             for frame in episode.frames(settings):
                 further = frame.further_images() if settings.further_images else {}
                 complete = replace(frame, graph=with_collisions(frame.graph))
-                write_frame(folder / f"{episode.index}_{frame.number}", complete, source.id, further)
+                write_frame(
+                    folder / f"{episode.index}_{frame.number}", complete, source.id, further
+                )
                 frames = frames + 1
                 visible = visible + sum(node.visible for node in frame.graph.objects)
             if not frames:
-                raise InputError(source.id, f"has no image of the view {' or '.join(settings.views)} on disk")
-        return Produced(name, counts={"frames": frames, "visible_objects": visible, **episode.notes})
+                raise InputError(
+                    source.id, f"has no image of the view {' or '.join(settings.views)} on disk"
+                )
+        return Produced(
+            name, counts={"frames": frames, "visible_objects": visible, **episode.notes}
+        )

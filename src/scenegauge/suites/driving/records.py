@@ -23,7 +23,8 @@ class DrivingEvidence(Evidence, frozen=True, kw_only=True):
     view: View | None = None
     objects: list[str | int] | None = None
     labels: list[int] | None = None  # that the objects bear in the image
-    footprints: list[list[float]] | None = None  # ahead, left, heading, length and width, from the ego
+    # Ahead, left, heading, length and width, from the ego.
+    footprints: list[list[float]] | None = None
     ego_size_m: list[float] | None = None
     measure: object = msgspec.UNSET
     margin: float | msgspec.UnsetType | None = msgspec.UNSET

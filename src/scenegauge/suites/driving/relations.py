@@ -10,8 +10,11 @@ from scenegauge.geometry.rectangles import first_contact, separation
 
 DISTANCE_BINS = ("very close", "close", "medium", "far")
 DISTANCE_EDGES_M = (2.0, 10.0, 30.0)
-DISTANCE_RANGES = dict(zip(DISTANCE_BINS, ("up to 2 m", "2 to 10 m", "10 to 30 m", "over 30 m"), strict=True))
-COMPASS = ("front", "right-front", "right", "right-back", "back", "left-back", "left", "left-front")  # clockwise
+DISTANCE_RANGES = dict(
+    zip(DISTANCE_BINS, ("up to 2 m", "2 to 10 m", "10 to 30 m", "over 30 m"), strict=True)
+)
+# Clockwise.
+COMPASS = ("front", "right-front", "right", "right-back", "back", "left-back", "left", "left-front")
 SECTORS = (*COMPASS, "next-to")
 SECTOR_CODES = dict(zip(SECTORS, ("f", "rf", "r", "rb", "b", "lb", "l", "lf", "m"), strict=True))
 
@@ -29,7 +32,9 @@ def distance_margin(distance_m: float) -> float:
 def _half_extents(rectangle: FloatArray) -> tuple[float, float]:
     cos = abs(math.cos(rectangle[2]))
     sin = abs(math.sin(rectangle[2]))
-    return (cos * rectangle[3] + sin * rectangle[4]) / 2, (sin * rectangle[3] + cos * rectangle[4]) / 2
+    return (cos * rectangle[3] + sin * rectangle[4]) / 2, (
+        sin * rectangle[3] + cos * rectangle[4]
+    ) / 2
 
 
 def sector(viewer: FloatArray, other: FloatArray) -> tuple[str, float]:
@@ -77,7 +82,9 @@ def bearing_sector(ahead_m: float, left_m: float, knows_back: bool = True) -> st
     return f"{side}-{end}"
 
 
-def sweep_contact_m(mover: FloatArray, other: FloatArray, other_moves: bool, reach_m: float) -> float:
+def sweep_contact_m(
+    mover: FloatArray, other: FloatArray, other_moves: bool, reach_m: float
+) -> float:
     """How far `mover` goes along its heading before it touches `other`, which stands or goes as fast; else infinity."""
     dx, dy = math.cos(mover[2]), math.sin(mover[2])
     if other_moves:
@@ -88,6 +95,7 @@ def sweep_contact_m(mover: FloatArray, other: FloatArray, other_moves: bool, rea
 def paths_cross(first: FloatArray, second: FloatArray, reach_m: float) -> bool:
     """Whether the two sweeps cover some common ground, at whatever times."""
     one, other = (
-        each + np.array([math.cos(each[2]), math.sin(each[2]), 0, 2, 0]) * reach_m / 2 for each in (first, second)
+        each + np.array([math.cos(each[2]), math.sin(each[2]), 0, 2, 0]) * reach_m / 2
+        for each in (first, second)
     )
     return separation(one, other) <= 0

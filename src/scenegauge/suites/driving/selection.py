@@ -19,7 +19,9 @@ DESCRIPTION = "describe_scenario"
 
 
 def thin_descriptions(
-    pool: Pool[DrivingQuestion, QuestionAnswer], selection: Selection, job: BuildJob[DrivingSettings]
+    pool: Pool[DrivingQuestion, QuestionAnswer],
+    selection: Selection,
+    job: BuildJob[DrivingSettings],
 ) -> None:
     """They have no answer to balance, and one to a frame would outnumber any other type."""
     keep = selection.keep.get(DESCRIPTION)
@@ -30,14 +32,23 @@ def thin_descriptions(
         selection.skipped[DESCRIPTION, "over_items_per_scene"] += len(surplus)
 
 
-def mix_domains(pool: Pool[DrivingQuestion, QuestionAnswer], selection: Selection, share: float, seed: int) -> None:
+def mix_domains(
+    pool: Pool[DrivingQuestion, QuestionAnswer], selection: Selection, share: float, seed: int
+) -> None:
     """Thin the domain that has too many, by a uniform draw over all tasks."""
-    is_real = np.array([each.item.domain == "real" for task in pool.counts for each in pool.read(task)], bool)
+    is_real = np.array(
+        [each.item.domain == "real" for task in pool.counts for each in pool.read(task)], bool
+    )
     keep = np.concatenate([selection.keep[task] for task in pool.counts])
-    parts = {"real": (np.flatnonzero(keep & is_real), share), "rendered": (np.flatnonzero(keep & ~is_real), 1 - share)}
+    parts = {
+        "real": (np.flatnonzero(keep & is_real), share),
+        "rendered": (np.flatnonzero(keep & ~is_real), 1 - share),
+    }
     for name, (rows, part) in parts.items():
         if part and not len(rows):
-            raise ScenegaugeError(f"real_share={share:g} needs {name} frames, but the inputs give no such question")
+            raise ScenegaugeError(
+                f"real_share={share:g} needs {name} frames, but the inputs give no such question"
+            )
     total = min(len(rows) / part for rows, part in parts.values() if part)
     for name, (rows, part) in parts.items():
         keep[rng_for(seed, "domain", name).permutation(rows)[round(total * part) :]] = False

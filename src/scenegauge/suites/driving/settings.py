@@ -28,9 +28,11 @@ class DrivingSettings(QuestionSettings, frozen=True, kw_only=True):
     frames: FrameSettings = FrameSettings()
     marks: MarkStyle = MarkStyle()
     margins: Margins = Margins()
-    labels: Literal["shuffled", "graph_order"] = "shuffled"  # a log often lists its nearest objects first
+    # A log often lists its nearest objects first.
+    labels: Literal["shuffled", "graph_order"] = "shuffled"
     stable_labels: bool = False
-    draw: Literal["each_answer", "uniform"] = "each_answer"  # the first also offers a frame's rare answers
+    # The first also offers a frame's rare answers.
+    draw: Literal["each_answer", "uniform"] = "each_answer"
     options: Literal["possible", "published"] = "possible"
     state_speed: bool = True
     sweep_m: Annotated[float, Meta(gt=0, le=1000)] = 100.0
@@ -40,7 +42,8 @@ class DrivingSettings(QuestionSettings, frozen=True, kw_only=True):
 
 
 class DrivingMarking(MarkingSettings, frozen=True, kw_only=True):
-    text_only_apart: bool = True  # the two types that need no picture count in a metric of their own
+    # The two types that need no picture count in a metric of their own.
+    text_only_apart: bool = True
 
 
 _PUBLISHED = {

@@ -38,9 +38,19 @@ from scenegauge.suites.driving.exporting import EXPORTERS
 from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes
 from scenegauge.suites.driving.images import with_images
 from scenegauge.suites.driving.importing import import_questions, read_responses
-from scenegauge.suites.driving.records import DrivingBenchmark, DrivingCandidate, DrivingEvidence, DrivingQuestion
+from scenegauge.suites.driving.records import (
+    DrivingBenchmark,
+    DrivingCandidate,
+    DrivingEvidence,
+    DrivingQuestion,
+)
 from scenegauge.suites.driving.selection import DESCRIPTION, mix_domains, thin_descriptions
-from scenegauge.suites.driving.settings import BUILD_SETTINGS, SCORE_SETTINGS, DrivingMarking, DrivingSettings
+from scenegauge.suites.driving.settings import (
+    BUILD_SETTINGS,
+    SCORE_SETTINGS,
+    DrivingMarking,
+    DrivingSettings,
+)
 from scenegauge.suites.driving.tasks import TEXT_ONLY_TASKS, tasks
 
 
@@ -70,7 +80,9 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
     item_type = DrivingQuestion
     metrics = (
         Metric("accuracy", "Share of questions answered rightly", bounds=(0, 1)),
-        Metric("text_only_accuracy", "The same for the two types that need no picture", bounds=(0, 1)),
+        Metric(
+            "text_only_accuracy", "The same for the two types that need no picture", bounds=(0, 1)
+        ),
     )
     demo = Demo(
         "streets",
@@ -103,7 +115,9 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
     ) -> Iterable[DrivingCandidate | Skip]:
         return episode_candidates(source.load(), job)
 
-    def select(self, pool: Pool[DrivingQuestion, QuestionAnswer], job: BuildJob[DrivingSettings]) -> Selection:
+    def select(
+        self, pool: Pool[DrivingQuestion, QuestionAnswer], job: BuildJob[DrivingSettings]
+    ) -> Selection:
         selection = super().select(pool, job)
         if job.settings.balance and not (job.total or job.per_scene):
             thin_descriptions(pool, selection, job)
@@ -112,7 +126,10 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         return selection
 
     def finish_scene(
-        self, source: SceneSource[StreetEpisode], kept: list[DrivingCandidate], job: BuildJob[DrivingSettings]
+        self,
+        source: SceneSource[StreetEpisode],
+        kept: list[DrivingCandidate],
+        job: BuildJob[DrivingSettings],
     ) -> list[DrivingCandidate]:
         return with_images(source.load(), kept, job)
 
@@ -137,7 +154,9 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
     def published_reading(self, item: DrivingQuestion, reply: str) -> str | None:
         return published.published_choice(reply, item.options or ())
 
-    def read_submission(self, paths: Sequence[Path], benchmark: DrivingBenchmark) -> Submission[Response] | None:
+    def read_submission(
+        self, paths: Sequence[Path], benchmark: DrivingBenchmark
+    ) -> Submission[Response] | None:
         if not all(map(is_metavqa, paths)):
             return super().read_submission(paths, benchmark)
         return Submission(read_responses(paths, benchmark))
@@ -154,7 +173,9 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
     def stratum(self, task: str) -> str:
         return "text_only" if task in TEXT_ONLY_TASKS else ""
 
-    def weights(self, strata: Collection[str], job: ScoreJob[DrivingMarking]) -> Mapping[str, float]:
+    def weights(
+        self, strata: Collection[str], job: ScoreJob[DrivingMarking]
+    ) -> Mapping[str, float]:
         return {name: float(not name) for name in strata}
 
     def score_scene(
@@ -173,7 +194,10 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
             yield msgspec.structs.replace(outcome, stratum="", values=values)
 
     def summarise(
-        self, benchmark: DrivingBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[DrivingMarking]
+        self,
+        benchmark: DrivingBenchmark,
+        outcomes: Callable[[], Iterator[Outcome]],
+        job: ScoreJob[DrivingMarking],
     ) -> Summary:
         summary = super().summarise(
             benchmark, lambda: (o for o in outcomes() if "text_only_accuracy" not in o.values), job
@@ -187,20 +211,34 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         caption = "These need no picture, so they count in text_only_accuracy and not in accuracy."
         tables = []
         if rows:
-            tables = [Table("Text-only types", ("domain and type", "items", "accuracy"), rows, caption)]
-        return replace(summary, details=summary.details | {"statistics": statistics}, tables=[*summary.tables, *tables])
+            tables = [
+                Table("Text-only types", ("domain and type", "items", "accuracy"), rows, caption)
+            ]
+        return replace(
+            summary,
+            details=summary.details | {"statistics": statistics},
+            tables=[*summary.tables, *tables],
+        )
 
-    def differences_from_paper(self, benchmark: DrivingBenchmark, job: ScoreJob[DrivingMarking]) -> dict[str, str]:
+    def differences_from_paper(
+        self, benchmark: DrivingBenchmark, job: ScoreJob[DrivingMarking]
+    ) -> dict[str, str]:
         found = {}
         settings = as_recorded(AskSettings(), job.run.settings if job.run else {})
         if not benchmark.manifest.imported:
             found["items"] = "the questions were built here, in our own wording"
             if any(item.domain == "sim" for item in benchmark.items()):
-                found["renderer"] = "rendered frames come from our street camera, not from MetaDrive"
+                found["renderer"] = (
+                    "rendered frames come from our street camera, not from MetaDrive"
+                )
         elif len(benchmark) != published.TEST_SET_QUESTIONS:
-            found["items"] = f"{len(benchmark):,} questions are not the test set's {published.TEST_SET_QUESTIONS:,}"
+            found["items"] = (
+                f"{len(benchmark):,} questions are not the test set's {published.TEST_SET_QUESTIONS:,}"
+            )
         if job.settings != SCORE_SETTINGS["published"]:
-            found["scorer"] = "replies are read by the corrected parser, and the two text-only types are set apart"
+            found["scorer"] = (
+                "replies are read by the corrected parser, and the two text-only types are set apart"
+            )
         if settings.prompt_file or settings.control or _has_other_frame(job.run, settings):
             found["prompt"] = "the questions were not sent as published"
         if settings.blind or settings.image_size:
@@ -218,7 +256,9 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         else:
             evidence = DrivingEvidence()
         if evidence.footprints:
-            pictures.append(Picture(evidence_plan(evidence), "From above; the circles are at 10 m and 30 m"))
+            pictures.append(
+                Picture(evidence_plan(evidence), "From above; the circles are at 10 m and 30 m")
+            )
         return pictures
 
     def audit(self, benchmark: DrivingBenchmark, job: AuditJob) -> Iterable[Findings]:

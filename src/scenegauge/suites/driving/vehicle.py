@@ -84,7 +84,9 @@ def move(state: FloatArray, steering: float, throttle: float) -> None:
         if throttle < 0:
             speed = max(0.0, speed + _BRAKE_MPS2 * throttle * _SUB_STEP_S)
         else:
-            speed += (_DRIVE_MPS2 * throttle if speed <= _TOP_SPEED_MPS else -_DRAG_MPS2) * _SUB_STEP_S
+            speed += (
+                _DRIVE_MPS2 * throttle if speed <= _TOP_SPEED_MPS else -_DRAG_MPS2
+            ) * _SUB_STEP_S
         limit = _MAX_LATERAL_MPS2 / max(speed * speed, 1e-9)
         curvature = min(max(wanted, -limit), limit)
         slip = math.atan(_REAR_AXLE_M * curvature)

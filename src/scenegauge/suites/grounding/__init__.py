@@ -15,5 +15,13 @@ if TYPE_CHECKING:
         make_graph,
     )
 
-__all__ = ["GraphObject", "LanguageSensor", "Mixture", "Region", "SceneGraph", "load_graph", "make_graph"]
+__all__ = [
+    "GraphObject",
+    "LanguageSensor",
+    "Mixture",
+    "Region",
+    "SceneGraph",
+    "load_graph",
+    "make_graph",
+]
 __getattr__ = lazy_names(__name__, dict.fromkeys(__all__, "api"))

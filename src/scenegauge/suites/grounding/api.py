@@ -23,7 +23,15 @@ from scenegauge.suites.grounding.sensors.base import SensorInput
 from scenegauge.suites.grounding.sensors.factory import SensorRequest, make_sensor
 from scenegauge.suites.grounding.settings import SensorSettings
 
-__all__ = ["GraphObject", "LanguageSensor", "Mixture", "Region", "SceneGraph", "load_graph", "make_graph"]
+__all__ = [
+    "GraphObject",
+    "LanguageSensor",
+    "Mixture",
+    "Region",
+    "SceneGraph",
+    "load_graph",
+    "make_graph",
+]
 
 BoxT = TypeVar("BoxT", GraphObject, Region)
 _FIELDS = {
@@ -51,12 +59,16 @@ def _home(thing: GraphObject, regions: Sequence[Region]) -> int:
 
     def outside_m(region: Region) -> float:
         box = OrientedBox.upright(region.center, region.size, region.heading)
-        return float(np.linalg.norm(np.maximum(np.abs(box.to_local(thing.center)) - box.lengths / 2, 0)))
+        return float(
+            np.linalg.norm(np.maximum(np.abs(box.to_local(thing.center)) - box.lengths / 2, 0))
+        )
 
     return min(regions, key=lambda region: (outside_m(region), region.volume)).id
 
 
-def make_graph(objects: Iterable[Mapping[str, Any]], regions: Iterable[Mapping[str, Any]] = ()) -> SceneGraph:
+def make_graph(
+    objects: Iterable[Mapping[str, Any]], regions: Iterable[Mapping[str, Any]] = ()
+) -> SceneGraph:
     """Each object has `label`, `center` and `size`, and may have `heading`, `color`, `region` and `id`.
 
     Each region has `center` and `size`, and may have `heading`, `name` and `id`. Ids default to the position in the
@@ -66,7 +78,11 @@ def make_graph(objects: Iterable[Mapping[str, Any]], regions: Iterable[Mapping[s
     things = []
     for number, fields in enumerate(objects):
         thing = _record(fields, GraphObject, number)
-        things.append(replace(thing, region=_home(thing, rooms)) if rooms and "region" not in fields else thing)
+        things.append(
+            replace(thing, region=_home(thing, rooms))
+            if rooms and "region" not in fields
+            else thing
+        )
     for key in sorted({thing.region for thing in things} - {room.id for room in rooms}):
         rooms.append(fitted_region([thing for thing in things if thing.region == key], key))
     try:
@@ -80,14 +96,26 @@ def load_graph(path: str | os.PathLike[str], scene: str | None = None) -> SceneG
     from scenegauge.suites.grounding.sources import find_sources
 
     path = Path(path)
-    if path.is_file() and ".json" in path.suffixes and isinstance(raw := read_json(path), dict) and "regions" in raw:
+    if (
+        path.is_file()
+        and ".json" in path.suffixes
+        and isinstance(raw := read_json(path), dict)
+        and "regions" in raw
+    ):
         if "objects" in raw:
             return convert(raw, SceneGraph, path)
         return read_graph_file(path, path.parent.name)
     with TemporaryDirectory(prefix="scenegauge-") as scratch:
-        sources = [source for _, source in find_sources([path], Path(scratch)) if scene in (None, source.id)]
+        sources = [
+            source
+            for _, source in find_sources([path], Path(scratch))
+            if scene in (None, source.id)
+        ]
         if len(sources) != 1:
-            raise InputError(path, f"holds no scene {scene!r}" if scene else f"holds {len(sources)} scenes; name one")
+            raise InputError(
+                path,
+                f"holds no scene {scene!r}" if scene else f"holds {len(sources)} scenes; name one",
+            )
         return sources[0].load().graph
 
 
@@ -97,7 +125,9 @@ class LanguageSensor:
     def __init__(self, model: str | os.PathLike[str] = "baseline:prior", **settings: Any) -> None:
         values = with_changes(SensorSettings(), settings)
         if values.proposer == "oracle":
-            raise ScenegaugeError("the oracle proposer needs a benchmark's answers; choose rules or llm")
+            raise ScenegaugeError(
+                "the oracle proposer needs a benchmark's answers; choose rules or llm"
+            )
         self._sensor = make_sensor(SensorRequest(ModelSpec.parse(os.fspath(model)), values))
 
     def locate(self, graph: SceneGraph, sentence: str) -> Mixture:
@@ -105,5 +135,7 @@ class LanguageSensor:
         question = SensorInput(graph, sentence)
         mixture, _ = self._sensor.sense(question)
         if question.fallbacks:
-            warn(f"{sentence[:80]!r} was answered with a fallback: {', '.join(dict.fromkeys(question.fallbacks))}")
+            warn(
+                f"{sentence[:80]!r} was answered with a fallback: {', '.join(dict.fromkeys(question.fallbacks))}"
+            )
         return mixture

@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 
 from scenegauge.benchmark.jobs import Findings
-from scenegauge.suites.grounding.records import CALIBRATION, TRAIN, VAL_SEEN, GroundingBenchmark, graph_of, truth_of
+from scenegauge.suites.grounding.records import (
+    CALIBRATION,
+    TRAIN,
+    VAL_SEEN,
+    GroundingBenchmark,
+    graph_of,
+    truth_of,
+)
 
 _SEEN = {TRAIN, VAL_SEEN, CALIBRATION}  # these share places by design
 
@@ -14,12 +21,15 @@ def audit(benchmark: GroundingBenchmark) -> Iterator[Findings]:
     sides: dict[str, set[str]] = {}
     for scene, rows in benchmark.index.by_scene(benchmark.index.rows()).items():
         pairs = [
-            (item, truth_of(a)) for item, a in zip(benchmark.items_at(rows), benchmark.answers_at(rows), strict=True)
+            (item, truth_of(a))
+            for item, a in zip(benchmark.items_at(rows), benchmark.answers_at(rows), strict=True)
         ]
         facts = [(item.task, truth.target_id, frozenset(truth.anchor_ids)) for item, truth in pairs]
         taught = {fact for fact, (item, _) in zip(facts, pairs, strict=True) if item.split == TRAIN}
         leaked.update(
-            item.id for fact, (item, _) in zip(facts, pairs, strict=True) if item.split != TRAIN and fact in taught
+            item.id
+            for fact, (item, _) in zip(facts, pairs, strict=True)
+            if item.split != TRAIN and fact in taught
         )
         sides.setdefault(benchmark.place_of(scene), set()).update(
             TRAIN if i.split in _SEEN else i.split for i, _ in pairs
@@ -30,6 +40,11 @@ def audit(benchmark: GroundingBenchmark) -> Iterator[Findings]:
     shared = sorted(place for place, splits in sides.items() if len(splits) > 1)
     verdict = f"{len(leaked):,} held-out queries state a fact that is also in train."
     yield Findings("facts", verdict, not leaked, {"queries": len(leaked)}, prune=frozenset(leaked))
-    yield Findings("places", f"{len(shared):,} places are both seen and unseen.", not shared, {"places": shared})
+    yield Findings(
+        "places",
+        f"{len(shared):,} places are both seen and unseen.",
+        not shared,
+        {"places": shared},
+    )
     verdict = f"{len(shown):,} queries have their target in their own graph."
     yield Findings("targets", verdict, not shown, {"queries": len(shown)}, prune=frozenset(shown))

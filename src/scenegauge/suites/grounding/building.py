@@ -43,13 +43,16 @@ def find_scenes(inputs: Sequence[Path], job: Job) -> list[SceneSource[Scene]]:
     if settings.split_by == "place":
         return sources
     if settings.unseen:
-        raise ScenegaugeError("the canonical split draws its own unseen scenes; `unseen` needs split_by=place")
+        raise ScenegaugeError(
+            "the canonical split draws its own unseen scenes; `unseen` needs split_by=place"
+        )
     return shuffled(sources, random.Random(job.seed))
 
 
 def candidates(source: SceneSource[Scene], job: Job) -> Iterator[Made | Skip]:
     scene = source.load()
-    write_json(job.scratch / "pool" / f"{source.id}.json", scene.entry)  # before reading: a broken scene counts too
+    # Before reading: a broken scene counts too.
+    write_json(job.scratch / "pool" / f"{source.id}.json", scene.entry)
     graph = scene.graph
     everything = scene_records(scene, job.settings, job.seed)
     records = listed_records(everything, graph, job.settings.repair_labels)
@@ -63,12 +66,21 @@ def candidates(source: SceneSource[Scene], job: Job) -> Iterator[Made | Skip]:
     repeats: dict[str, int] = {}
     targets = {record.target: graph.object_by_id[record.target] for record in records}
     boxes = {key: thing.bounds().tolist() for key, thing in targets.items()}
-    graphs = {key: f"media/{source.id}/{digest_of('graph', source.id, key, length=12)}.json.gz" for key in targets}
+    graphs = {
+        key: f"media/{source.id}/{digest_of('graph', source.id, key, length=12)}.json.gz"
+        for key in targets
+    }
     for row, record in enumerate(records):
         key = digest_of(source.id, record.target, record.anchors, record.text, length=12)
         repeats[key] = repeats.get(key, 0) + 1
         name = f"{source.id}-{key}" + (f"-{repeats[key]}" if repeats[key] > 1 else "")
-        item = Query(id=name, scene=source.id, task=record.relation, media=[graphs[record.target]], text=record.text)
+        item = Query(
+            id=name,
+            scene=source.id,
+            task=record.relation,
+            media=[graphs[record.target]],
+            text=record.text,
+        )
         truth = Truth(
             target_id=record.target,
             target_label=targets[record.target].semantic_label.lower(),
@@ -83,7 +95,8 @@ def candidates(source: SceneSource[Scene], job: Job) -> Iterator[Made | Skip]:
 
 def select(pool: Pool[Query, Answer], job: Job) -> Selection:
     entries = [
-        read_typed(job.scratch / "pool" / f"{name}.json", pools.PoolEntry) for name in (*pool.places, *pool.failed)
+        read_typed(job.scratch / "pool" / f"{name}.json", pools.PoolEntry)
+        for name in (*pool.places, *pool.failed)
     ]
     entries.sort(key=pools.PoolEntry.rank)
     if job.settings.pool_file:
@@ -97,7 +110,11 @@ def select(pool: Pool[Query, Answer], job: Job) -> Selection:
     selection = Selection()
     for task in pool.counts:
         codes = np.fromiter(
-            (split[made.item.scene].codes[RecordHints.of(made.hints).row] for made in pool.read(task)), np.int8
+            (
+                split[made.item.scene].codes[RecordHints.of(made.hints).row]
+                for made in pool.read(task)
+            ),
+            np.int8,
         )
         selection.splits[task] = [SPLITS[code] for code in codes.tolist()]
         selection.keep[task] = codes != LEFT_OUT
@@ -119,7 +136,9 @@ def finish_scene(source: SceneSource[Scene], kept: list[Made], job: Job) -> list
         return kept
     graph = read_graph(job.scratch / whole_graph_path(source.id))
     write_graph(job.output / whole_graph_path(source.id), graph)
-    for path, target in {made.item.media[0]: truth_of(made.answer).target_id for made in kept}.items():
+    for path, target in {
+        made.item.media[0]: truth_of(made.answer).target_id for made in kept
+    }.items():
         write_graph(job.output / path, graph.without(target))
     rank = read_typed(job.scratch / "rank" / f"{source.id}.json", list[int])
     return sorted(kept, key=lambda made: rank[RecordHints.of(made.hints).row])

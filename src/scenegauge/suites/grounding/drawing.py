@@ -28,7 +28,9 @@ def _furniture(objects: Iterable[GraphObject]) -> list[GraphObject]:
     return [thing for thing in objects if thing.label not in NEVER_MENTIONED]
 
 
-def plan_of(graph: SceneGraph, regions: Sequence[Region], longest_px: int, also: ArrayLike = ()) -> TopView:
+def plan_of(
+    graph: SceneGraph, regions: Sequence[Region], longest_px: int, also: ArrayLike = ()
+) -> TopView:
     """`also` holds (N, 3) points that must be on the page."""
     points = np.concatenate([box_corners(regions).reshape(-1, 3), np.reshape(also, (-1, 3))])
     plan = TopView(points[:, :2], longest_px, _PAPER)
@@ -85,7 +87,9 @@ def marked_room(graph: SceneGraph, region_id: int, anchors: Collection[int]) -> 
     high = plan.ground()[0, -1]
     step = max(1, round(60 / plan.px_per_m))
     for axis, name in enumerate("xy"):
-        for metres in range(int(np.ceil(low[axis] + MARGIN_PX / plan.px_per_m)), int(high[axis]) + 1, step):
+        for metres in range(
+            int(np.ceil(low[axis] + MARGIN_PX / plan.px_per_m)), int(high[axis]) + 1, step
+        ):
             ends = np.array([low, high])
             ends[:, axis] = metres
             plan.line(ends, (222, 228, 240))

@@ -50,7 +50,8 @@ def _load(name: str) -> tuple[Any, Any]:
             kind = transformers.CLIPTextModelWithProjection
         else:
             kind = transformers.AutoModel
-        return transformers.AutoTokenizer.from_pretrained(source), kind.from_pretrained(source).float().eval()
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+        return tokenizer, kind.from_pretrained(source).float().eval()
     except (OSError, ValueError) as error:
         raise ScenegaugeError(
             f"the encoder {source} cannot be loaded ({str(error).splitlines()[0]}); "
@@ -72,7 +73,9 @@ class Encoder:
     def _run(self, texts: Sequence[str]) -> FloatArray:
         if self.name == "hashed":
             return _hashed(texts)
-        tokens = self._tokenizer(list(texts), padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
+        tokens = self._tokenizer(
+            list(texts), padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt"
+        )
         with require("torch", "torch").inference_mode():
             output = self._model(**tokens.to(self.device))
         if "text_embeds" in output:
@@ -87,12 +90,20 @@ class Encoder:
         if len(self._remembered) > _MAX_REMEMBERED:
             self._remembered = {}
         known = self._remembered
-        new = sorted({text for text in texts if text not in known}, key=lambda text: (len(text), text))
+        new = sorted(
+            {text for text in texts if text not in known}, key=lambda text: (len(text), text)
+        )
         for start in range(0, len(new), _BATCH):
             part = new[start : start + _BATCH]
-            known.update(zip(part, self._run(part) * np.array([[bool(text)] for text in part]), strict=True))
+            known.update(
+                zip(part, self._run(part) * np.array([[bool(text)] for text in part]), strict=True)
+            )
         vectors = np.array([known[text] for text in texts], np.float32)
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12) if unit else vectors
+        return (
+            vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+            if unit
+            else vectors
+        )
 
 
 @lru_cache(maxsize=4)

@@ -19,7 +19,10 @@ from scenegauge.suites.grounding.settings import GroundingBuildSettings
 
 
 def all_relations(graph: SceneGraph, near_gap_m: float | None) -> dict[int, Relations]:
-    return {key: with_ranks(each, graph.members[key]) for key, each in scene_relations(graph, near_gap_m).items()}
+    return {
+        key: with_ranks(each, graph.members[key])
+        for key, each in scene_relations(graph, near_gap_m).items()
+    }
 
 
 def _write_vla3d(job: ExportJob) -> int:
@@ -50,11 +53,21 @@ def _write_records(job: ExportJob[Query]) -> int:
         for item, answer in ((case.item, case.answer) for case in job.each_case()):
             if item.split not in files:
                 path = job.output / f"{check_scene_id(item.split)}.tsv"
-                files[item.split] = stack.enter_context(path.open("w", encoding="utf-8", newline="\n"))
+                files[item.split] = stack.enter_context(
+                    path.open("w", encoding="utf-8", newline="\n")
+                )
             truth = truth_of(answer)
             text = item.text.replace("\t", " ").replace("\n", " ")
             anchors = ",".join(map(str, truth.anchor_ids))
-            cells = (item.scene, truth.region_id, truth.target_id, anchors, item.task, truth.ambiguity, text)
+            cells = (
+                item.scene,
+                truth.region_id,
+                truth.target_id,
+                anchors,
+                item.task,
+                truth.ambiguity,
+                text,
+            )
             print(*cells, sep="\t", file=files[item.split])
             count += 1
     return count
@@ -68,6 +81,9 @@ EXPORTERS = {
         follows_rules=False,
     ),
     "records": Exporter(
-        _write_records, "one tab-separated file of records for each split", takes_settings=False, follows_rules=False
+        _write_records,
+        "one tab-separated file of records for each split",
+        takes_settings=False,
+        follows_rules=False,
     ),
 }

@@ -20,10 +20,16 @@ def _numbers(field: str, values: ArrayLike, shape: tuple[int, ...]) -> FloatArra
         array = np.array(values, np.float64)
     except (ValueError, TypeError):
         raise ScenegaugeError(f"field {field}: is not a regular array of numbers") from None
-    if array.ndim != len(shape) or any(want not in (-1, got) for want, got in zip(shape, array.shape, strict=True)):
-        raise ScenegaugeError(f"field {field}: has shape {array.shape}, not {shape}".replace("-1", "K"))
+    if array.ndim != len(shape) or any(
+        want not in (-1, got) for want, got in zip(shape, array.shape, strict=True)
+    ):
+        raise ScenegaugeError(
+            f"field {field}: has shape {array.shape}, not {shape}".replace("-1", "K")
+        )
     if not np.all(np.abs(array) <= _MAX_MAGNITUDE):
-        raise ScenegaugeError(f"field {field}: holds a number that is not finite, or is past {_MAX_MAGNITUDE:g}")
+        raise ScenegaugeError(
+            f"field {field}: holds a number that is not finite, or is past {_MAX_MAGNITUDE:g}"
+        )
     return array
 
 
@@ -49,12 +55,18 @@ class Mixture:
         confidences = _numbers("weights", weights, (-1,))
         count = len(confidences)
         if not 1 <= count <= MAX_COMPONENTS or confidences.min() < 0:
-            raise ScenegaugeError(f"field weights: needs 1 to {MAX_COMPONENTS} numbers, none of them negative")
+            raise ScenegaugeError(
+                f"field weights: needs 1 to {MAX_COMPONENTS} numbers, none of them negative"
+            )
         centres = _numbers("means", means, (count, 3))
         spreads = _numbers("covariances", covariances, (count, 3, 3))
         mirrored = spreads.transpose(0, 2, 1)
-        if np.any(np.abs(spreads - mirrored) > 1e-3 * np.abs(spreads).max(axis=(1, 2), keepdims=True)):
-            raise ScenegaugeError("field covariances: a matrix is not symmetric (is it a Cholesky factor?)")
+        if np.any(
+            np.abs(spreads - mirrored) > 1e-3 * np.abs(spreads).max(axis=(1, 2), keepdims=True)
+        ):
+            raise ScenegaugeError(
+                "field covariances: a matrix is not symmetric (is it a Cholesky factor?)"
+            )
         spreads = (spreads + mirrored) / 2
         variances = np.linalg.eigvalsh(spreads)
         if np.any(variances[:, 0] <= np.maximum(_MIN_VARIANCE_M2, 1e-14 * variances[:, 2])):
@@ -67,7 +79,9 @@ class Mixture:
 
     @classmethod
     def blend(cls, parts: Sequence["Mixture"], confidences: ArrayLike) -> "Mixture":
-        weights = [share * part.weights for share, part in zip(shares(confidences), parts, strict=True)]
+        weights = [
+            share * part.weights for share, part in zip(shares(confidences), parts, strict=True)
+        ]
         means = [part.means for part in parts]
         covariances = [part.covariances for part in parts]
         return cls(np.concatenate(weights), np.concatenate(means), np.concatenate(covariances))
@@ -80,13 +94,16 @@ class Mixture:
     def covariance(self) -> FloatArray:
         """Of the whole mixture: the components' own spread and the spread between them."""
         offsets = self.means - self.mean
-        return np.tensordot(self.weights, self.covariances + offsets[:, :, None] * offsets[:, None, :], axes=1)
+        return np.tensordot(
+            self.weights, self.covariances + offsets[:, :, None] * offsets[:, None, :], axes=1
+        )
 
     def log_density(self, points: ArrayLike) -> FloatArray:
         """(...,) natural logarithm of the density per cubic metre at (..., 3) points."""
         at = np.asarray(points, np.float64)
         factors = np.linalg.cholesky(self.covariances)
-        log_volumes = np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1) + 1.5 * np.log(2 * np.pi)
+        diagonals = np.diagonal(factors, axis1=1, axis2=2)
+        log_volumes = np.log(diagonals).sum(axis=1) + 1.5 * np.log(2 * np.pi)
         peaks = np.log(np.maximum(self.weights, _MIN_WEIGHT)) - log_volumes
         total = np.full(at.shape[:-1], -np.inf)
         for peak, mean, whiten in zip(peaks, self.means, np.linalg.inv(factors), strict=True):

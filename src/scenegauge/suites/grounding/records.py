@@ -32,7 +32,8 @@ class Located(Prediction, frozen=True, kw_only=True):
     weights: list[float] = []
     means: list[list[float]] = []
     covariances: list[list[list[float]]] = []
-    anchors: list[list[int]] | None = None  # of each hypothesis; None for a model without a proposer
+    # Of each hypothesis; None for a model without a proposer.
+    anchors: list[list[int]] | None = None
     fallbacks: list[str] = []  # one entry each time that a reply had to be repaired or replaced
 
 
@@ -44,7 +45,8 @@ class Truth(Evidence, frozen=True, kw_only=True):
     anchor_ids: list[int]
     region_id: int
     ambiguity: int
-    box: Annotated[list[Vector], msgspec.Meta(min_length=2, max_length=2)]  # least and greatest corner
+    # Least and greatest corner.
+    box: Annotated[list[Vector], msgspec.Meta(min_length=2, max_length=2)]
 
 
 class RecordHints(JsonRecord, frozen=True, kw_only=True):
@@ -97,5 +99,7 @@ def read_graph(path: Path) -> SceneGraph:
 
 def graph_of(benchmark: Benchmark, item: Item) -> SceneGraph:
     if not item.media:
-        raise InputError(benchmark.folder / "items.jsonl", "names no scene graph in its media", item.id)
+        raise InputError(
+            benchmark.folder / "items.jsonl", "names no scene graph in its media", item.id
+        )
     return read_graph(benchmark.path(item.media[0]))

@@ -36,34 +36,49 @@ def stood_upright(box: OrientedBox) -> UprightBox:
     cos = math.cos(heading)
     sin = math.sin(heading)
     edges = (box.axes * box.lengths[:, None]) @ np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-    return UprightBox(center=vector(box.centre), size=vector(np.linalg.norm(edges, axis=0)), heading=heading)
+    return UprightBox(
+        center=vector(box.centre), size=vector(np.linalg.norm(edges, axis=0)), heading=heading
+    )
 
 
 def _regions(room: Room, objects: Sequence[GraphObject]) -> list[Region]:
     """The rooms that the source states; or else one, round the floor and walls, or round the objects."""
     shell = [thing for thing in objects if thing.label in _SHELL]
-    if not any(thing.label == "floor" and thing.size[0] * thing.size[1] >= _MIN_FLOOR_M2 for thing in shell):
+    if not any(
+        thing.label == "floor" and thing.size[0] * thing.size[1] >= _MIN_FLOOR_M2 for thing in shell
+    ):
         return [fitted_region(objects)]
     corners = box_corners(shell).reshape(-1, 3)
     floor_m = float(corners[:, 2].min())
     heights = floor_m, max(float(corners[:, 2].max()), floor_m + _LEAST_HEIGHT_M)
-    outlines = [(region.name, region.outline_xy) for region in room.regions] or [("room", corners[:, :2])]
+    outlines = [(region.name, region.outline_xy) for region in room.regions]
+    if not outlines:
+        outlines = [("room", corners[:, :2])]
     boxes = [
-        (name, box_round(np.array([(x, y, z) for x, y in outline for z in heights]))) for name, outline in outlines
+        (name, box_round(np.array([(x, y, z) for x, y in outline for z in heights])))
+        for name, outline in outlines
     ]
-    return [Region(id=number, name=name, **msgspec.structs.asdict(box)) for number, (name, box) in enumerate(boxes)]
+    return [
+        Region(id=number, name=name, **msgspec.structs.asdict(box))
+        for number, (name, box) in enumerate(boxes)
+    ]
 
 
 def _homes(room: Room, objects: Sequence[GraphObject]) -> list[int]:
     outlines = np.array([shapely.Polygon(region.outline_xy) for region in room.regions])
-    return [int(shapely.distance(outlines, shapely.Point(thing.center[:2])).argmin()) for thing in objects]
+    return [
+        int(shapely.distance(outlines, shapely.Point(thing.center[:2])).argmin())
+        for thing in objects
+    ]
 
 
 def graph_of_room(room: Room, mesh: LabelledMesh | None) -> SceneGraph:
     """`mesh` gives the colours."""
     colors = {}
     if mesh is not None and mesh.colors is not None:
-        colors = {key: main_colors(mesh.colors[rows]) for key, rows in mesh.vertices_by_instance().items()}
+        colors = {
+            key: main_colors(mesh.colors[rows]) for key, rows in mesh.vertices_by_instance().items()
+        }
     objects = []
     for thing in room.objects:
         label = plain_name(thing.category)
@@ -87,5 +102,12 @@ def graph_of_room(room: Room, mesh: LabelledMesh | None) -> SceneGraph:
         homes = _homes(room, objects)
     else:
         homes = [0] * len(objects)
-    placed = (msgspec.structs.replace(thing, region=home) for thing, home in zip(objects, homes, strict=True))
-    return SceneGraph(id=room.id, objects=tuple(sorted(placed, key=lambda thing: thing.region)), regions=tuple(regions))
+    placed = (
+        msgspec.structs.replace(thing, region=home)
+        for thing, home in zip(objects, homes, strict=True)
+    )
+    return SceneGraph(
+        id=room.id,
+        objects=tuple(sorted(placed, key=lambda thing: thing.region)),
+        regions=tuple(regions),
+    )

@@ -27,8 +27,18 @@ from scenegauge.suites.grounding.sensors.anchor_frame import uninformed
 
 METRICS = (
     Metric("nll", "Negative log density at the target's centre, in nats", False, 2),
-    Metric("distance", "From the mixture's mean to the target's centre, in metres (the paper's RMSE)", False, 2),
-    Metric("anees", "Mean normalised squared error: 3 is calibrated, above 4 overconfident, below 2 timid", False, 2),
+    Metric(
+        "distance",
+        "From the mixture's mean to the target's centre, in metres (the paper's RMSE)",
+        False,
+        2,
+    ),
+    Metric(
+        "anees",
+        "Mean normalised squared error: 3 is calibrated, above 4 overconfident, below 2 timid",
+        False,
+        2,
+    ),
     Metric("nees_min", "The same for the component that fits best", False, 2),
     Metric("nees_w", "The same, averaged over components by weight", False, 2),
     Metric("box_mass", "Probability inside the target's axis-aligned box", bounds=(0, 1)),
@@ -45,7 +55,9 @@ def mixture_metrics(mixture: Mixture, position: FloatArray, box: FloatArray) -> 
     mean = mixture.mean
     errors = position - mixture.means
     each = np.sum(errors * np.linalg.solve(mixture.covariances, errors[..., None])[..., 0], axis=1)
-    below = ndtr((box[:, None] - mixture.means) / np.sqrt(np.diagonal(mixture.covariances, axis1=1, axis2=2)))
+    below = ndtr(
+        (box[:, None] - mixture.means) / np.sqrt(np.diagonal(mixture.covariances, axis1=1, axis2=2))
+    )
     return {
         "nll": -float(mixture.log_density(position)),
         "distance": float(np.linalg.norm(mean - position)),
@@ -74,7 +86,9 @@ def score_case(benchmark: GroundingBenchmark, case: Case[Query, Answer, Located]
     try:
         values = mixture_metrics(mixture, np.array(position_of(case.answer)), np.array(truth.box))
     except np.linalg.LinAlgError:
-        raise ScenegaugeError(f"item {case.item.id}: field means: they are too far apart for their spread") from None
+        raise ScenegaugeError(
+            f"item {case.item.id}: field means: they are too far apart for their spread"
+        ) from None
     if prediction is not None and prediction.anchors is not None:
         proposed = {key for anchors in prediction.anchors for key in anchors}
         right = len(proposed.intersection(truth.anchor_ids))
@@ -101,14 +115,22 @@ def _statistics(values: FloatArray) -> dict[str, float]:
 def _calibration(tables: dict[str, FloatArray]) -> Chart:
     claimed = np.linspace(0, 1, 21)
     limits = chdtri(3, 1 - claimed)
-    shown = {name: table for name, table in tables.items() if name == "all" or name.startswith("split/")}
+    shown = {
+        name: table for name, table in tables.items() if name == "all" or name.startswith("split/")
+    }
     lines = [Line("calibrated Gaussian", [0.0, 1.0], [0.0, 1.0], dashed=True)] + [
         Line(name, claimed.tolist(), (table[:, 2, None] <= limits).mean(axis=0).tolist())
         for name, table in shown.items()
         if name == "all" or len(shown) > 2
     ]
     caption = "Ellipsoids of each mixture's mean and covariance. Below the diagonal, the model is too sure."
-    return Chart("Calibration", "probability that the ellipsoid claims", "share of targets inside it", lines, caption)
+    return Chart(
+        "Calibration",
+        "probability that the ellipsoid claims",
+        "share of targets inside it",
+        lines,
+        caption,
+    )
 
 
 def fallback_note(fallbacks: Counter[str]) -> list[str]:
@@ -126,20 +148,32 @@ def summarise(outcomes: Iterable[Outcome], proposer: str | None) -> Summary:
         fallbacks.update(QueryDetails.of(outcome.details).fallbacks)
         unanswered += outcome.status != "ok"
         for group in ("all", *outcome.groups):
-            columns.setdefault(group, array("d")).extend(outcome.values[name] for name in _SUMMARISED)
+            columns.setdefault(group, array("d")).extend(
+                outcome.values[name] for name in _SUMMARISED
+            )
     order = sorted(columns, key=lambda name: (name != "all", "/" in name, name))
-    tables: dict[str, FloatArray] = {name: np.asarray(columns[name]).reshape(-1, 3) for name in order}
+    tables: dict[str, FloatArray] = {
+        name: np.asarray(columns[name]).reshape(-1, 3) for name in order
+    }
     spread: JsonObject = {
-        group: {name: _statistics(column) for name, column in zip(_SUMMARISED, table.T, strict=True)}
+        group: {
+            name: _statistics(column) for name, column in zip(_SUMMARISED, table.T, strict=True)
+        }
         for group, table in tables.items()
     }
     notes = fallback_note(fallbacks)
     if proposer == "oracle":
-        notes.append("The oracle proposer gave the model the true anchors, which a robot does not have.")
+        notes.append(
+            "The oracle proposer gave the model the true anchors, which a robot does not have."
+        )
     if unanswered:
-        notes.append(f"{unanswered:,} queries without an answer are scored as one Gaussian over the scene's rooms.")
+        notes.append(
+            f"{unanswered:,} queries without an answer are scored as one Gaussian over the scene's rooms."
+        )
     if f"split/{TRAIN}" in tables:
-        notes.append("The train split is among these queries, which flatters a fitted model; run --split val_unseen.")
+        notes.append(
+            "The train split is among these queries, which flatters a fitted model; run --split val_unseen."
+        )
     rows = []
     if tables:
         rows = [[name, *spread["all"][name].values()] for name in _SUMMARISED]
@@ -147,5 +181,12 @@ def summarise(outcomes: Iterable[Outcome], proposer: str | None) -> Summary:
         details={"statistics": spread, "fallbacks": dict(sorted(fallbacks.items()))},
         notes=notes,
         charts=[_calibration(tables)],
-        tables=[Table("Spread over queries", ("metric", *_STATISTICS), rows, "report.json has these by group too.")],
+        tables=[
+            Table(
+                "Spread over queries",
+                ("metric", *_STATISTICS),
+                rows,
+                "report.json has these by group too.",
+            )
+        ],
     )

@@ -16,11 +16,13 @@ class LanguageSettings(Settings, frozen=True, kw_only=True):
 
     # "published": a scene's statements file, or the first edition's rules where there is none.
     statements: Literal["corrected", "published"] = "corrected"
-    near_gap_m: Annotated[float, Meta(ge=0, le=100)] | None = 0.5  # None: 1% of the room's volume, between centres
+    # None: 1% of the room's volume, between centres.
+    near_gap_m: Annotated[float, Meta(ge=0, le=100)] | None = 0.5
     sentences: Literal["clean", "published"] = "clean"
     ambiguity: Literal["description", "published"] = "description"
     repair_labels: bool = True
-    all_phrases: bool = False  # "near", "next to", "beside" ... as a query each, rather than one drawn per fact
+    # "near", "next to", "beside" ... as a query each, rather than one drawn per fact.
+    all_phrases: bool = False
     datasets: Names = []  # empty: all
     scenes: Names = []
 

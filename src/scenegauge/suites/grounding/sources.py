@@ -48,7 +48,9 @@ class FolderScene(Scene):
 
     def _read_graph(self) -> SceneGraph:
         if self.entry.folder_name:
-            raise InputError(self.folder.path, "is no scene, but counts in the pool; move it out of the dataset")
+            raise InputError(
+                self.folder.path, "is no scene, but counts in the pool; move it out of the dataset"
+            )
         return read_graph(self.folder)
 
     def geometry(self) -> LabelledMesh | None:
@@ -59,7 +61,9 @@ class FolderScene(Scene):
     def statements_file(self) -> Path | None:
         path = self.folder.find(STATEMENTS)
         if path is None:
-            warn(f"{self.folder.path} has no statements file, so its statements are made anew; their order may differ")
+            warn(
+                f"{self.folder.path} has no statements file, so its statements are made anew; their order may differ"
+            )
         return path
 
 
@@ -90,17 +94,29 @@ def _folder_sources(folders: Sequence[SceneFolder], places: dict[str, str]) -> I
     for folder in folders:
         try:
             name = check_scene_id(folder.id)
-            entry = PoolEntry(folder.dataset, name, places.get(name) or place_by_id(folder.dataset, name))
+            entry = PoolEntry(
+                folder.dataset, name, places.get(name) or place_by_id(folder.dataset, name)
+            )
         except ScenegaugeError:
             entry = PoolEntry(
-                folder.dataset, f"stray-{digest_of(folder.dataset, folder.id, length=8)}", None, folder.id
+                folder.dataset,
+                f"stray-{digest_of(folder.dataset, folder.id, length=8)}",
+                None,
+                folder.id,
             )
-        yield entry, SceneSource(entry.id, partial(FolderScene, entry, folder), (folder.path,), entry.place)
+        yield (
+            entry,
+            SceneSource(entry.id, partial(FolderScene, entry, folder), (folder.path,), entry.place),
+        )
 
 
-def _room_sources(paths: Sequence[Path], scratch: Path, places: dict[str, str], frames: int) -> Iterator[Found]:
+def _room_sources(
+    paths: Sequence[Path], scratch: Path, places: dict[str, str], frames: int
+) -> Iterator[Found]:
     for source in (
-        find_rooms(paths, scratch, with_changes(scan_settings("corrected"), {"frames": frames})) if paths else ()
+        find_rooms(paths, scratch, with_changes(scan_settings("corrected"), {"frames": frames}))
+        if paths
+        else ()
     ):
         place = places.get(source.id) or source.place or source.id
         # An ARKitScenes video is named by eight digits, which do not say what visit it belongs to.
@@ -111,7 +127,13 @@ def _room_sources(paths: Sequence[Path], scratch: Path, places: dict[str, str], 
             entry = PoolEntry("rooms", source.id, place)
         yield (
             entry,
-            SceneSource(source.id, partial(RoomScene, entry, source), source.files, entry.place, source.more_files),
+            SceneSource(
+                source.id,
+                partial(RoomScene, entry, source),
+                source.files,
+                entry.place,
+                source.more_files,
+            ),
         )
 
 
@@ -124,7 +146,9 @@ def find_sources(
         places = read_places(Path(places_file))
     folders = {path: find_scene_folders(path) for path in inputs}
     found = list(_folder_sources([folder for each in folders.values() for folder in each], places))
-    found += _room_sources([path for path, each in folders.items() if not each], scratch, places, scan_frames)
+    found += _room_sources(
+        [path for path, each in folders.items() if not each], scratch, places, scan_frames
+    )
     return sorted(found, key=lambda pair: pair[0].rank())
 
 
@@ -136,10 +160,14 @@ def check_choice(pool: Sequence[PoolEntry], settings: LanguageSettings) -> None:
             raise unknown_name("dataset", name, datasets)
     for name in names_in(settings.scenes):
         if name not in scenes:
-            raise ScenegaugeError(f"the scene {name!r} is not among the {len(scenes):,} that were found")
+            raise ScenegaugeError(
+                f"the scene {name!r} is not among the {len(scenes):,} that were found"
+            )
 
 
 def is_chosen(entry: PoolEntry, settings: LanguageSettings) -> bool:
     datasets = [name.lower() for name in names_in(settings.datasets)]
     scenes = names_in(settings.scenes)
-    return (not datasets or entry.dataset.lower() in datasets) and (not scenes or entry.id in scenes)
+    if datasets and entry.dataset.lower() not in datasets:
+        return False
+    return not scenes or entry.id in scenes

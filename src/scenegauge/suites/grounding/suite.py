@@ -46,7 +46,8 @@ from scenegauge.suites.grounding.sensors.factory import FITTED
 from scenegauge.suites.grounding.sensors.training import train_sensor
 from scenegauge.suites.grounding.sources import Scene
 
-UNFILMED_ROOMS = {"key_views": 2, "steps": 1, "image_px": 64, "video": False}  # only their geometry is used
+# Only their geometry is used.
+UNFILMED_ROOMS = {"key_views": 2, "steps": 1, "image_px": 64, "video": False}
 
 
 def _metres(point: Iterable[float]) -> str:
@@ -55,14 +56,20 @@ def _metres(point: Iterable[float]) -> str:
 
 def one_target_of_each_place(benchmark: Benchmark, items: Sequence[ItemT]) -> list[ItemT]:
     """A target is in the graph of every other target of its place, so participants can be given only one."""
-    same_place = (s for s in benchmark.index.scene.names if benchmark.place_of(s) == benchmark.place_of(items[0].scene))
+    same_place = (
+        s
+        for s in benchmark.index.scene.names
+        if benchmark.place_of(s) == benchmark.place_of(items[0].scene)
+    )
     if not items or items[0].scene != next(same_place):
         return []
     graph = min(item.media for item in items)
     return [item for item in items if item.media == graph]
 
 
-def _why_other_items(manifest: BenchmarkManifest, built: settings.GroundingBuildSettings) -> Iterator[str]:
+def _why_other_items(
+    manifest: BenchmarkManifest, built: settings.GroundingBuildSettings
+) -> Iterator[str]:
     changed = changed_names(built, settings.BUILD_SETTINGS["published"])
     changed = [name for name in changed if name not in ("sample", "pool_file", "places_file")]
     if changed or manifest.is_selection:
@@ -75,7 +82,9 @@ def _why_other_items(manifest: BenchmarkManifest, built: settings.GroundingBuild
         yield "the paper scores a sample (sample=table1 or figure3)"
 
 
-class GroundingSuite(Suite[Query, Answer, Located, Scene, settings.GroundingBuildSettings, settings.SensorSettings]):
+class GroundingSuite(
+    Suite[Query, Answer, Located, Scene, settings.GroundingBuildSettings, settings.SensorSettings]
+):
     name = "grounding"
     item_type = Query
     answer_type = Answer
@@ -117,14 +126,19 @@ class GroundingSuite(Suite[Query, Answer, Located, Scene, settings.GroundingBuil
     def run_settings(self, rules: Rules) -> settings.SensorSettings:
         return settings.SENSOR_SETTINGS[rules]
 
-    def predictor(self, benchmark: GroundingBenchmark, job: RunJob[settings.SensorSettings]) -> QueryPredictor:
+    def predictor(
+        self, benchmark: GroundingBenchmark, job: RunJob[settings.SensorSettings]
+    ) -> QueryPredictor:
         return QueryPredictor(benchmark, job)
 
     def train(self, benchmark: GroundingBenchmark, job: TrainJob) -> Trained:
         return train_sensor(benchmark, job)
 
     def score_scene(
-        self, benchmark: GroundingBenchmark, cases: Sequence[Case[Query, Answer, Located]], job: ScoreJob
+        self,
+        benchmark: GroundingBenchmark,
+        cases: Sequence[Case[Query, Answer, Located]],
+        job: ScoreJob,
     ) -> Iterable[Outcome]:
         by_graph = sorted(cases, key=lambda case: case.item.media)
         outcomes = {case.item.id: scoring.score_case(benchmark, case) for case in by_graph}
@@ -132,14 +146,21 @@ class GroundingSuite(Suite[Query, Answer, Located, Scene, settings.GroundingBuil
 
     def floor(self, benchmark: GroundingBenchmark, job: ScoreJob) -> QueryPredictor:
         room = ModelSpec("baseline", "room")
-        return QueryPredictor(benchmark, RunJob(room, settings.SensorSettings(), job.rules, 0, benchmark.folder))
+        return QueryPredictor(
+            benchmark, RunJob(room, settings.SensorSettings(), job.rules, 0, benchmark.folder)
+        )
 
     def summarise(
-        self, benchmark: GroundingBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob
+        self,
+        benchmark: GroundingBenchmark,
+        outcomes: Callable[[], Iterator[Outcome]],
+        job: ScoreJob,
     ) -> Summary:
         return scoring.summarise(outcomes(), SensorNotes.of(job.run_notes).proposer)
 
-    def differences_from_paper(self, benchmark: GroundingBenchmark, job: ScoreJob) -> dict[str, str]:
+    def differences_from_paper(
+        self, benchmark: GroundingBenchmark, job: ScoreJob
+    ) -> dict[str, str]:
         built = as_recorded(settings.GroundingBuildSettings(), benchmark.manifest.settings)
         differences = {}
         reasons = list(_why_other_items(benchmark.manifest, built))
@@ -187,10 +208,15 @@ class GroundingSuite(Suite[Query, Answer, Located, Scene, settings.GroundingBuil
             facts.append(("Predicted mean", _metres(mixture.mean)))
             if prediction.fallbacks:
                 facts.append(("Fallbacks", ", ".join(prediction.fallbacks)))
-        captions = ["Every room.", "Blue: the mixture from above, + its mean. Orange: anchors. Green: the target."]
+        captions = [
+            "Every room.",
+            "Blue: the mixture from above, + its mean. Orange: anchors. Green: the target.",
+        ]
         pictures = [
             Picture(
-                mixture_over_plan(graph, regions, mixture, anchors, target), captions[number == 0], wide=number == 0
+                mixture_over_plan(graph, regions, mixture, anchors, target),
+                captions[number == 0],
+                wide=number == 0,
             )
             for number, regions in enumerate(views)
         ]
@@ -205,7 +231,9 @@ class GroundingSuite(Suite[Query, Answer, Located, Scene, settings.GroundingBuil
     def exporters(self) -> Mapping[str, Exporter]:
         return EXPORTERS
 
-    def participant_items(self, benchmark: GroundingBenchmark, items: Sequence[Query]) -> Sequence[Query]:
+    def participant_items(
+        self, benchmark: GroundingBenchmark, items: Sequence[Query]
+    ) -> Sequence[Query]:
         return one_target_of_each_place(benchmark, items)
 
     def truth_is_public(self, benchmark: GroundingBenchmark) -> bool:

@@ -25,8 +25,12 @@ class NamedInRoom:
         self.categories = evidence.categories
 
     def category(self, name: str) -> str:
-        known = list(dict.fromkeys([*self.room.counts, *(thing.category for thing in self.room.objects)]))
-        found = [each for each in known if name in (each, spoken(each)) or each == _ASKED_AS.get(name)]
+        known = list(
+            dict.fromkeys([*self.room.counts, *(thing.category for thing in self.room.objects)])
+        )
+        found = [
+            each for each in known if name in (each, spoken(each)) or each == _ASKED_AS.get(name)
+        ]
         found = found or [each for each in known if canonical_name(each) == canonical_name(name)]
         if not found:
             raise NotRecomputable(f"the scene has no {name}")

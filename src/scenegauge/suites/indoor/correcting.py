@@ -32,13 +32,18 @@ def _merged_recording(recording: Recording, home: dict[int, int]) -> Recording:
     def merged(frame: Frame) -> Frame:
         parts: dict[int, list[Sighting]] = {}
         for sighting in frame.sightings:
-            parts.setdefault(home.get(sighting.instance_id, sighting.instance_id), []).append(sighting)
-        sightings = (_joined(each, key, sizes) if key in sizes else each[0] for key, each in parts.items())
+            instance_id = home.get(sighting.instance_id, sighting.instance_id)
+            parts.setdefault(instance_id, []).append(sighting)
+        sightings = (
+            _joined(each, key, sizes) if key in sizes else each[0] for key, each in parts.items()
+        )
         return replace(frame, sightings=tuple(sightings))
 
     shares = dict(recording.seen_share)
     for first, size in sizes.items() if shares else ():
-        shares[first] = sum(recording.seen_share.get(part, 0) for part in home if home[part] == first) / size
+        shares[first] = (
+            sum(recording.seen_share.get(part, 0) for part in home if home[part] == first) / size
+        )
     return replace(recording, frames=tuple(map(merged, recording.frames)), seen_share=shares)
 
 
@@ -63,7 +68,9 @@ class _Labels:
 
     def _annotated(self, name: int | str) -> list[int]:
         return [
-            thing.instance_id for thing in self._room.objects if str(name) in (str(thing.instance_id), thing.category)
+            thing.instance_id
+            for thing in self._room.objects
+            if str(name) in (str(thing.instance_id), thing.category)
         ]
 
     def named(self, name: int | str) -> list[int]:
@@ -82,14 +89,18 @@ class _Labels:
         for old in sorted(renames, key=lambda old: (not self._annotated(old), old.isdigit())):
             for key in self.named(old):
                 self.names[key].append(" ".join(renames[old].split()))
-                self.objects[key] = replace(self.objects[key], category=self.names[key][-1], raw_label=None)
+                self.objects[key] = replace(
+                    self.objects[key], category=self.names[key][-1], raw_label=None
+                )
 
     def merge(self, groups: Sequence[Sequence[int]]) -> dict[int, int]:
         home: dict[int, int] = {}
         for group in groups:
             if home.keys() & group or len(set(group)) < len(group):
                 raise self.fault(f"an object of {group} is merged twice")
-            box = upright_box(np.concatenate([self.objects[self.named(part)[0]].box.corners for part in group]))
+            box = upright_box(
+                np.concatenate([self.objects[self.named(part)[0]].box.corners for part in group])
+            )
             self.objects[group[0]] = replace(self.objects[group[0]], box=box)
             home |= dict.fromkeys(group, group[0])
         return home
@@ -117,7 +128,9 @@ def _counts(
     present = {thing.category for thing in kept}
     stated = {name: count for name, count in room.counts.items() if boxed[name] not in (0, count)}
     counted = set()
-    for name, count in sorted((stated | dict(given)).items(), key=lambda entry: entry[0] in present):
+    for name, count in sorted(
+        (stated | dict(given)).items(), key=lambda entry: entry[0] in present
+    ):
         heirs = []
         if name not in present:
             heirs = labels.now_named(name, kept)
@@ -128,10 +141,14 @@ def _counts(
     return {name: count for name, count in counts.items() if count > 0}, counted
 
 
-def _set_given_count(counts: dict[str, int], name: str, count: int, heirs: Sequence[str], labels: _Labels) -> str:
+def _set_given_count(
+    counts: dict[str, int], name: str, count: int, heirs: Sequence[str], labels: _Labels
+) -> str:
     """Returns the category that takes it. `heirs` are the new names of the objects of a category that is gone."""
     if len(set(heirs)) > 1:
-        raise labels.fault(f"the objects counted as {name!r} now have several names; count each of those")
+        raise labels.fault(
+            f"the objects counted as {name!r} now have several names; count each of those"
+        )
     if heirs:
         counts[heirs[0]] += count - len(heirs)
         return heirs[0]
@@ -150,5 +167,9 @@ def corrected(room: Room, changes: SceneCorrections, path: Path) -> Corrected:
     gone |= {key for name in changes.exclude for key in labels.named(name)}
     kept = tuple(thing for key, thing in labels.objects.items() if key not in gone)
     counts, counted = _counts(room, labels, kept, changes.counts)
-    recording = _merged_recording(room.recording, home) if room.recording and home else room.recording
-    return Corrected(replace(room, objects=kept, counts=counts, recording=recording), frozenset(counted), home)
+    recording = (
+        _merged_recording(room.recording, home) if room.recording and home else room.recording
+    )
+    return Corrected(
+        replace(room, objects=kept, counts=counts, recording=recording), frozenset(counted), home
+    )

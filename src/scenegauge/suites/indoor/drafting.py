@@ -38,7 +38,9 @@ def _frame_words(frames: Sequence[int], total: int, alone: bool) -> dict[str, st
     if alone:
         return {"frame": "this picture"}
     roles = ("frame",) if len(frames) == 1 else ("start", "end")
-    return {role: f"frame {frame + 1} of {total}" for role, frame in zip(roles, frames, strict=False)}
+    return {
+        role: f"frame {frame + 1} of {total}" for role, frame in zip(roles, frames, strict=False)
+    }
 
 
 def _as_choice(draft: Draft, task: Task[Survey], rng: Generator) -> Draft:
@@ -47,11 +49,15 @@ def _as_choice(draft: Draft, task: Task[Survey], rng: Generator) -> Draft:
     if unit_named(task.unit).is_whole:
         decimals = 0
     value = cast(float, draft.truth)
-    truth, *others = (f"{each:.{decimals}f}" for each in (value, *numeric_distractors(value, decimals, rng)))
+    truth, *others = (
+        f"{each:.{decimals}f}" for each in (value, *numeric_distractors(value, decimals, rng))
+    )
     return replace(draft, truth=truth, others=others)
 
 
-def _posed(task: Task[Survey], draft: Draft, settings: IndoorSettings, seed: int, name: str) -> Posed:
+def _posed(
+    task: Task[Survey], draft: Draft, settings: IndoorSettings, seed: int, name: str
+) -> Posed:
     arrange = partial(arrange_by_key, seed=seed, key=name)
     posed = pose(task, draft, arrange)
     is_number = posed.kind is msgspec.UNSET and not isinstance(posed.answer, str)
@@ -96,7 +102,9 @@ def question_id(survey: Survey, task: Task[Survey], draft: Draft) -> str:
     if isinstance(draft.truth, str) and draft.others:
         offered = sorted([draft.truth, *draft.others])
     instances = _instance_ids(survey, draft.objects)
-    digest = digest_of(dict(draft.words), instances, _frame_ids(survey, draft.frames), offered, length=10)
+    digest = digest_of(
+        dict(draft.words), instances, _frame_ids(survey, draft.frames), offered, length=10
+    )
     return f"{survey.room.id}:{task.name}:{digest}"
 
 
@@ -127,10 +135,14 @@ def worded(
         kind=posed.kind,
     )
     evidence = _evidence(survey, draft, posed.options)
-    answer = QuestionAnswer(id=name, answer=posed.answer, evidence=evidence, explanation=draft.explanation)
+    answer = QuestionAnswer(
+        id=name, answer=posed.answer, evidence=evidence, explanation=draft.explanation
+    )
     hints = QuestionHints(
         cues=None if draft.cues is None else list(draft.cues),
-        options=[draft.roles.get(each, each) for each in posed.options or ()] if draft.roles else None,
+        options=[draft.roles.get(each, each) for each in posed.options or ()]
+        if draft.roles
+        else None,
         only_frame=draft.frames[0] if is_alone else None,
     )
     return Candidate(item, answer, hints.as_json())

@@ -26,7 +26,13 @@ from scenegauge.suites.indoor.store import stored_room
 from scenegauge.suites.indoor.survey import Survey
 from scenegauge.suites.indoor.tasks import names_frames, recompute, task_named
 
-_COLOURS: tuple[Rgb, ...] = ((0, 114, 178), (213, 94, 0), (0, 158, 115), (204, 121, 167), (230, 159, 0))
+_COLOURS: tuple[Rgb, ...] = (
+    (0, 114, 178),
+    (213, 94, 0),
+    (0, 158, 115),
+    (204, 121, 167),
+    (230, 159, 0),
+)
 _INK: Rgb = (40, 44, 52)
 _WALK: Rgb = (176, 200, 222)
 _MOST_FRAMES = 5
@@ -49,7 +55,9 @@ def _cited(room: Room, item: Question, evidence: IndoorEvidence) -> RoomAnswer:
 
 
 def _marked(pixels: Image, frame: Frame, colours: dict[int, tuple[str, Rgb]]) -> Image:
-    scale = np.array([pixels.shape[1] / frame.camera.width, pixels.shape[0] / frame.camera.height] * 2)
+    scale = np.array(
+        [pixels.shape[1] / frame.camera.width, pixels.shape[0] / frame.camera.height] * 2
+    )
     size = max(pixels.shape) / 800
     for sighting in frame.sightings:
         if sighting.instance_id in colours:
@@ -59,12 +67,23 @@ def _marked(pixels: Image, frame: Frame, colours: dict[int, tuple[str, Rgb]]) ->
             (width, height), _ = cv2.getTextSize(name, cv2.FONT_HERSHEY_SIMPLEX, size, 2)
             x, y = max(0, min(left, pixels.shape[1] - width - 8)), max(top, height + 10)
             cv2.rectangle(pixels, (x, y - height - 10), (x + width + 8, y), colour, -1)
-            cv2.putText(pixels, name, (x + 4, y - 6), cv2.FONT_HERSHEY_SIMPLEX, size, (255, 255, 255), 2, cv2.LINE_AA)
+            cv2.putText(
+                pixels,
+                name,
+                (x + 4, y - 6),
+                cv2.FONT_HERSHEY_SIMPLEX,
+                size,
+                (255, 255, 255),
+                2,
+                cv2.LINE_AA,
+            )
     return pixels
 
 
 def _nearest_in(box: OrientedBox, point: FloatArray) -> FloatArray:
-    return np.asarray(box.centre + np.clip(box.to_local(point), -box.lengths / 2, box.lengths / 2) @ box.axes)
+    return np.asarray(
+        box.centre + np.clip(box.to_local(point), -box.lengths / 2, box.lengths / 2) @ box.axes
+    )
 
 
 def _gap(first: OrientedBox, second: OrientedBox) -> FloatArray:
@@ -105,11 +124,17 @@ def _colours(things: Sequence[RoomObject]) -> dict[int, tuple[str, Rgb]]:
     """Instance id -> its name, and the colour of its kind."""
     kinds = dict.fromkeys(thing.category for thing in things)
     by_kind = dict(zip(kinds, cycle(_COLOURS), strict=False))
-    return {thing.instance_id: (spoken(thing.category), by_kind[thing.category]) for thing in things}
+    return {
+        thing.instance_id: (spoken(thing.category), by_kind[thing.category]) for thing in things
+    }
 
 
 def _marked_frames(
-    benchmark: Benchmark, room: Room, item: Question, frames: Sequence[Frame], things: Sequence[RoomObject]
+    benchmark: Benchmark,
+    room: Room,
+    item: Question,
+    frames: Sequence[Frame],
+    things: Sequence[RoomObject],
 ) -> Iterator[Picture]:
     for number, (name, frame) in enumerate(zip(item.media, frames_of(room, item), strict=False), 1):
         if frame in frames[:_MOST_FRAMES]:
@@ -119,14 +144,20 @@ def _marked_frames(
 
 def _plan_boxes(room: Room, things: Sequence[RoomObject]) -> list[PlanBox]:
     colours = _colours(things)
-    boxes = [PlanBox(thing.box) for thing in room.objects if can_be_named(thing.category) or thing.category == "wall"]
+    boxes = [
+        PlanBox(thing.box)
+        for thing in room.objects
+        if can_be_named(thing.category) or thing.category == "wall"
+    ]
     return boxes + [PlanBox(thing.box, *colours[thing.instance_id]) for thing in things]
 
 
 def _camera_paths(every: Sequence[Frame], looking: Frame | None) -> Iterator[PlanPath]:
     """The walk, and the way that one camera looks."""
     if every:
-        yield PlanPath(np.array([frame.world_from_camera.translation[:2] for frame in every]), _WALK)
+        yield PlanPath(
+            np.array([frame.world_from_camera.translation[:2] for frame in every]), _WALK
+        )
     if looking:
         pose = looking.world_from_camera
         yield PlanPath(np.array([pose.translation, pose.apply([0, 0, 0.7])])[:, :2], _COLOURS[2])

@@ -41,7 +41,10 @@ def _about(package: Package, entry: ExportEntry) -> JsonObject:
 def write_vsibench(package: Package) -> None:
     for entry in package.entries():
         pruned = IndoorEvidence(pruned=IndoorEvidence.behind(entry.answer).pruned).as_json()
-        package.add(f"{entry.item.split}.jsonl", {**_about(package, entry), "ground_truth": entry.target, **pruned})
+        package.add(
+            f"{entry.item.split}.jsonl",
+            {**_about(package, entry), "ground_truth": entry.target, **pruned},
+        )
 
 
 def write_vlm3r(package: Package) -> None:

@@ -64,7 +64,9 @@ def _rooms(benchmark: Benchmark, paths: Sequence[Path]) -> Iterator[tuple[str, R
         given = _GivenRooms(benchmark, paths, Path(scratch))
         for scene in benchmark.index.scene.names:
             try:
-                room = given.load(scene) if scene in given.sources else stored_room(benchmark, scene)
+                room = (
+                    given.load(scene) if scene in given.sources else stored_room(benchmark, scene)
+                )
             except ScenegaugeError as error:
                 warn(f"scene {scene} is not checked: {describe(error)}")
                 room = None
@@ -100,7 +102,9 @@ class _RoomChecks:
             if not has_plausible_size(thing):
                 low, high = (round(100 * size) for size in usual_range_m(thing))
                 longest_cm = round(100 * thing.box.lengths.max())
-                odd = _OddSize(room.id, thing.instance_id, thing.category, longest_cm, f"{low} to {high}", [])
+                odd = _OddSize(
+                    room.id, thing.instance_id, thing.category, longest_cm, f"{low} to {high}", []
+                )
                 self._odd_sizes[room.id, thing.instance_id] = odd
         boxed = Counter(thing.category for thing in room.objects)
         for name, count in room.counts.items():
@@ -114,7 +118,9 @@ class _RoomChecks:
                 odd.questions.append(item.id)
         if visible is None:
             return
-        if visible.issuperset(thing.instance_id for thing in (*found.objects, *found.option_objects)):
+        if visible.issuperset(
+            thing.instance_id for thing in (*found.objects, *found.option_objects)
+        ):
             self._seen.append(item.id)
         else:
             self._unseen.append(item.id)
@@ -142,18 +148,31 @@ class _RoomChecks:
             f"{len(self._miscounts):,} counts differ from their boxes."
         )
         details = to_plain({"implausible": odd_sizes, "counts": self._miscounts})
-        tables = table_of("Implausible sizes", odd_sizes, ("scene", "object", "category", "longest_cm", "usual_cm"))
-        tables += table_of("Counts that differ from their boxes", self._miscounts, _Miscount.__struct_fields__)
+        tables = table_of(
+            "Implausible sizes",
+            odd_sizes,
+            ("scene", "object", "category", "longest_cm", "usual_cm"),
+        )
+        tables += table_of(
+            "Counts that differ from their boxes", self._miscounts, _Miscount.__struct_fields__
+        )
         return Findings("annotations", verdict, not resting, details, tables, resting)
 
     def _visibility_findings(self) -> Findings:
         unseen = self._unseen
         verdict = (
-            f"The frames clearly show every object of {len(self._seen):,} questions, and miss one in {len(unseen):,}."
+            f"The frames clearly show every object of {len(self._seen):,} questions, "
+            f"and miss one in {len(unseen):,}."
         )
         tables = []
         if unseen:
-            tables.append(Table("Questions about an object that the frames miss", ("id",), [[name] for name in unseen]))
+            tables.append(
+                Table(
+                    "Questions about an object that the frames miss",
+                    ("id",),
+                    [[name] for name in unseen],
+                )
+            )
         details = {"visible": self._seen, "not_visible": unseen}
         return Findings("visibility", verdict, not unseen, details, tables, frozenset(unseen))
 
@@ -164,7 +183,9 @@ class _RoomChecks:
         return found
 
 
-def audit_geometry(benchmark: Benchmark[Question, QuestionAnswer], paths: Sequence[Path]) -> list[Findings]:
+def audit_geometry(
+    benchmark: Benchmark[Question, QuestionAnswer], paths: Sequence[Path]
+) -> list[Findings]:
     """Nothing, if no scene is at hand."""
     checks = _RoomChecks()
     rows = benchmark.index.by_scene(benchmark.index.rows())

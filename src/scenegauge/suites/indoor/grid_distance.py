@@ -17,12 +17,15 @@ def grid_points(box: OrientedBox) -> FloatArray:
         counts = np.maximum(1, np.ceil(box.lengths / step_m)).astype(int)
         if counts.prod(dtype=float) > _MOST_POINTS:
             break
-        edges = [np.linspace(-reach, reach, count) for reach, count in zip(half, counts, strict=True)]
+        edges = [
+            np.linspace(-reach, reach, count) for reach, count in zip(half, counts, strict=True)
+        ]
         local = np.stack(np.meshgrid(*edges), axis=-1).reshape(-1, 3)
         world = local[(np.abs(local) > box.lengths / 4).any(axis=1)] @ box.axes + box.centre
         # The crop has no tolerance, so rounding throws away points on the faces. The order of the sums decides which.
         x, y, z = (world - box.centre).T[..., None]
-        inside = (np.abs(x * box.axes[:, 0] + y * box.axes[:, 1] + z * box.axes[:, 2]) <= half).all(axis=1)
+        in_box_frame = x * box.axes[:, 0] + y * box.axes[:, 1] + z * box.axes[:, 2]
+        inside = (np.abs(in_box_frame) <= half).all(axis=1)
         if inside.any():
             return np.asarray(world[inside])
         step_m /= 2

@@ -31,7 +31,8 @@ _NAMED = {
     "room_size_estimation": "",
     **dict.fromkeys(DIRECTION_LEVELS, _DIRECTION),
     **dict.fromkeys(
-        ("object_rel_distance", "object_rel_distance_v2", "object_rel_distance_v3"), r"closest to the (.+?)\?"
+        ("object_rel_distance", "object_rel_distance_v2", "object_rel_distance_v3"),
+        r"closest to the (.+?)\?",
     ),
 }
 _FRAME_COUNT = re.compile(r"frame \d+ (?:out )?of (\d+)", re.IGNORECASE)
@@ -72,25 +73,35 @@ def _candidate(each: PublishedQuestion) -> Candidate[Question, QuestionAnswer]:
         unit=_unit(each),
         frame_count=int(numbered[1]) if numbered else None,
     )
-    evidence = IndoorEvidence(categories=_categories(task, each.question), pruned=each.pruned).as_json()
+    evidence = IndoorEvidence(
+        categories=_categories(task, each.question), pruned=each.pruned
+    ).as_json()
     return Candidate(item, QuestionAnswer(id=each.id, answer=each.answer, evidence=evidence))
 
 
 def _keep_rooms(paths: Sequence[Path], scenes: set[str], output: Path) -> dict[str, str]:
     """Store the boxes of the scenes that the questions are about, and return their places."""
     with TemporaryDirectory() as scratch:
-        sources = [each for each in find_rooms(paths, Path(scratch), ScanSettings(frames=0)) if each.id in scenes]
+        sources = [
+            each
+            for each in find_rooms(paths, Path(scratch), ScanSettings(frames=0))
+            if each.id in scenes
+        ]
         for source in sources:
             try:
                 store_room(replace(source.load(), recording=None), output, keep_depth=False)
             except ScenegaugeError as error:
                 warn(f"scene {source.id} is left without boxes: {error}")
     if len(sources) < len(scenes):
-        warn(f"--scenes holds {len(sources)} of the {len(scenes)} scenes that the questions are about")
+        warn(
+            f"--scenes holds {len(sources)} of the {len(scenes)} scenes that the questions are about"
+        )
     return {source.id: source.place or source.id for source in sources}
 
 
-def _of_subset(questions: list[PublishedQuestion], subset: str, path: Path) -> list[PublishedQuestion]:
+def _of_subset(
+    questions: list[PublishedQuestion], subset: str, path: Path
+) -> list[PublishedQuestion]:
     if subset == "debiased":
         if any(each.pruned is None for each in questions):
             cure = "put test_pruned.parquet or pruned_ids.txt beside it"

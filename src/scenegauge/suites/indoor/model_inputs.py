@@ -23,7 +23,9 @@ def _room(benchmark: Benchmark, item: Question) -> Room:
         cure = "import it with --scenes"
         if benchmark.manifest.participant:
             cure = "a participant copy has none"
-        raise InputError(benchmark.folder, f"holds no boxes or poses for scene {item.scene}; {cure}")
+        raise InputError(
+            benchmark.folder, f"holds no boxes or poses for scene {item.scene}; {cure}"
+        )
     return room
 
 
@@ -47,12 +49,23 @@ def boxes_as_text(benchmark: Benchmark, item: Question) -> str:
         if can_be_named(thing.category):
             edges = zip(thing.box.lengths, thing.box.axes, strict=True)
             sides = ", ".join(f"{length:.2f} along {_vector(axis)}" for length, axis in edges)
-            lines.append(f"- {spoken(thing.category)}: centre {_vector(thing.box.centre)}, edges {sides}")
-    names = {thing.instance_id: spoken(thing.category) for thing in room.objects if can_be_named(thing.category)}
+            lines.append(
+                f"- {spoken(thing.category)}: centre {_vector(thing.box.centre)}, edges {sides}"
+            )
+    names = {
+        thing.instance_id: spoken(thing.category)
+        for thing in room.objects
+        if can_be_named(thing.category)
+    }
     frames = frames_of(room, item)
     for number, frame in enumerate(frames, 1):
         pose = frame.world_from_camera
-        seen = ", ".join(sorted({names[s.instance_id] for s in frame.sightings if s.instance_id in names})) or "nothing"
+        seen = (
+            ", ".join(
+                sorted({names[s.instance_id] for s in frame.sightings if s.instance_id in names})
+            )
+            or "nothing"
+        )
         lines.append(
             f"Frame {number} of {len(frames)}: camera at {_vector(pose.translation)}, looking along "
             f"{_vector(pose.rotation[:, 2])}, its right along {_vector(pose.rotation[:, 0])}; in view: {seen}"
@@ -60,14 +73,21 @@ def boxes_as_text(benchmark: Benchmark, item: Question) -> str:
     return "\n".join(lines)
 
 
-def sensor(benchmark: Benchmark, item: Question, name: str, positions: Sequence[int]) -> list[FloatArray]:
+def sensor(
+    benchmark: Benchmark, item: Question, name: str, positions: Sequence[int]
+) -> list[FloatArray]:
     """For each frame: depth in metres (0 for no reading), the 4x4 `world_from_camera`, or the 3x3 camera matrix."""
     every = frames_of(_room(benchmark, item), item)
     if not every:
         raise InputError(benchmark.folder, f"holds no {name} for the frames of scene {item.scene}")
     frames = [every[position] for position in positions]
     if name != "depths":
-        return [frame.world_from_camera.matrix if name == "poses" else frame.camera.matrix for frame in frames]
+        return [
+            frame.world_from_camera.matrix if name == "poses" else frame.camera.matrix
+            for frame in frames
+        ]
     if any(frame.depth is None for frame in frames):
         raise InputError(benchmark.folder, f"holds no depth for the frames of scene {item.scene}")
-    return [read_unchanged(frame.depth).astype(np.float32) / 1000 for frame in frames if frame.depth]
+    return [
+        read_unchanged(frame.depth).astype(np.float32) / 1000 for frame in frames if frame.depth
+    ]

@@ -39,9 +39,15 @@ _ALSO_MEANS = {
     "wardrobe": ("closet",),
     "washing machine": ("dryer",),
 }
-_NOT_A_KIND_OF = {("lamp", "ceiling light"), ("tv", "baby monitor"), ("washing machine", "hair dryer")}
+_NOT_A_KIND_OF = {
+    ("lamp", "ceiling light"),
+    ("tv", "baby monitor"),
+    ("washing machine", "hair dryer"),
+}
 # Parts of the building, which have no clear extent.
-_STRUCTURE = frozenset({"doorframe", "window frame", "windowsill", "baseboard", "ledge", "pipe", "column", "pillar"})
+_STRUCTURE = frozenset(
+    {"doorframe", "window frame", "windowsill", "baseboard", "ledge", "pipe", "column", "pillar"}
+)
 # Where one of these ends and the next begins is the annotator's choice.
 _UNCOUNTABLE = frozenset(
     {"cabinet", "counter", "curtain", "shelf", "paper", "book", "shoe", "rail", "railing", "cable"}

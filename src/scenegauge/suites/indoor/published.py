@@ -7,16 +7,28 @@ from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.core.settings import Rules, as_recorded
-from scenegauge.questions.chat_predictor import SENSORS, AskSettings, ChatNotes, Decoding, ShownFrames
+from scenegauge.questions.chat_predictor import (
+    SENSORS,
+    AskSettings,
+    ChatNotes,
+    Decoding,
+    ShownFrames,
+)
 from scenegauge.questions.marking import MarkingSettings, is_as_published
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import LETTERS, Question
 
 MAX_TOKENS = 16
-DIRECTION_LEVELS = ("object_rel_direction_easy", "object_rel_direction_medium", "object_rel_direction_hard")
+DIRECTION_LEVELS = (
+    "object_rel_direction_easy",
+    "object_rel_direction_medium",
+    "object_rel_direction_hard",
+)
 _OPENING = "These are frames of a video."
 _FOR_CHOICE = "Answer with the option's letter from the given choices directly."
-PROMPT = Prompt(_OPENING, _OPENING, _FOR_CHOICE, "Please answer the question using a single word or phrase.")
+PROMPT = Prompt(
+    _OPENING, _OPENING, _FOR_CHOICE, "Please answer the question using a single word or phrase."
+)
 PROMPT_FOR_GPT_AND_GEMINI = Prompt(
     _OPENING, _OPENING, _FOR_CHOICE, "Do not response anything other than a single number!"
 )
@@ -69,9 +81,13 @@ def differences(benchmark: Benchmark, job: ScoreJob[MarkingSettings]) -> dict[st
     if benchmark.manifest.imported is None:
         found["items"] = "these questions were built here, and are not the published ones"
     elif benchmark.manifest.imported == "VSI-Bench" and len(benchmark) not in _VSI_SIZES:
-        found["items"] = f"{len(benchmark):,} questions, where VSI-Bench has 5,130 and its Debiased subset 2,362"
+        found["items"] = (
+            f"{len(benchmark):,} questions, where VSI-Bench has 5,130 and its Debiased subset 2,362"
+        )
     if job.run is None:
-        found["prompt"] = "a bare file of predictions does not record its prompt, frames or decoding"
+        found["prompt"] = (
+            "a bare file of predictions does not record its prompt, frames or decoding"
+        )
     elif job.run.prompt is not None:
         found |= _run_differences(job.run)
     if not is_as_published(job.settings):

@@ -47,7 +47,8 @@ def _respelt(value: T, words: Mapping[str, str]) -> T:
 def _spellings(names: _Names) -> list[dict[str, str]]:
     """Old words -> new. "shoes" is its own plural, so each form gets a turn at having the last word."""
     forms = [
-        {form(old): form(new) for old, new in names.items()} for form in (str, spoken, lambda n: plural(spoken(n)))
+        {form(old): form(new) for old, new in names.items()}
+        for form in (str, spoken, lambda n: plural(spoken(n)))
     ]
     plain, single, many = forms
     return [many | plain | single, plain | single | many, many | single | plain]
@@ -58,7 +59,9 @@ def _categories(survey: Survey, draft: Draft) -> list[str]:
     numbers = [*draft.objects, *draft.option_objects.values()]
     offered = {str(draft.truth), *draft.others}
     named = [*(draft.categories or ()), *map(survey.name, numbers)]
-    return list(dict.fromkeys([*named, *(name for name in survey.members if spoken(name) in offered)]))
+    return list(
+        dict.fromkeys([*named, *(name for name in survey.members if spoken(name) in offered)])
+    )
 
 
 def _standing(survey: Survey, name: str) -> object:
@@ -126,20 +129,28 @@ class CorrectedRoom:
         self.budgets = budgets
         self._templates = templates
         self._seed = seed
-        self._number_after = {thing.instance_id: number for number, thing in enumerate(after.objects)}
+        self._number_after = {
+            thing.instance_id: number for number, thing in enumerate(after.objects)
+        }
         self._drafts = cache(self._drafts_before)
         self._is_as_before = cache(lambda old, new: _standing(before, old) == _standing(after, new))
 
     def _drafts_before(self, task: str) -> dict[str, Draft]:
         made = drafts_of(self._before, self._tasks[task], self.budgets[task], self._seed)
         drafts = [draft for draft in made if not isinstance(draft, Skip)]
-        return {question_id(self._before, self._tasks[task], draft): draft for draft in reversed(drafts)}
+        return {
+            question_id(self._before, self._tasks[task], draft): draft for draft in reversed(drafts)
+        }
 
     def _now(self, number: int) -> int | None:
         """An object's number in the corrected survey. A part has none if it joined a thing of another kind."""
         instance = self._before.objects[number].instance_id
         whole = self._merged_into.get(instance, instance)
-        kinds = {thing.category for thing in self._before.room.objects if thing.instance_id in (instance, whole)}
+        kinds = {
+            thing.category
+            for thing in self._before.room.objects
+            if thing.instance_id in (instance, whole)
+        }
         if len(kinds) != 1:
             return None
         return self._number_after.get(whole)
@@ -154,7 +165,9 @@ class CorrectedRoom:
             members = self._before.members.get(old, [])
             # In a frame a name means that one object. Elsewhere it means its kind, which keeps it while any is left.
             meant = [number for number in members if number in in_frame] or members
-            now = {self._after.name(number) for number in map(self._now, meant) if number is not None}
+            now = {
+                self._after.name(number) for number in map(self._now, meant) if number is not None
+            }
             if members and old not in now and len(now) != 1:
                 return None
             if old in now or not members:
@@ -182,18 +195,24 @@ class CorrectedRoom:
         changed = replace(
             draft,
             truth=text(draft.truth),
-            measure={text(key): each for key, each in measure.items()} if isinstance(measure, Mapping) else measure,
+            measure={text(key): each for key, each in measure.items()}
+            if isinstance(measure, Mapping)
+            else measure,
             words={key: text(each) for key, each in draft.words.items()},
             others=[text(each) for each in draft.others],
             order=draft.order and [text(each) for each in draft.order],
             explanation=text(draft.explanation),
             objects=numbers(draft.objects),
             categories=draft.categories and [names[name] for name in draft.categories],
-            option_objects=dict(zip(map(text, behind), numbers(list(behind.values())), strict=True)),
+            option_objects=dict(
+                zip(map(text, behind), numbers(list(behind.values())), strict=True)
+            ),
         )
         return changed, spelling
 
-    def _redrafted(self, task: Task[Survey], draft: Draft, names: _Names) -> tuple[Draft, dict[str, str]] | None:
+    def _redrafted(
+        self, task: Task[Survey], draft: Draft, names: _Names
+    ) -> tuple[Draft, dict[str, str]] | None:
         if not task.drafts_singly:
             return self._reworded(draft, names)
         found = _drafted_again(self._after, task, draft, names)
@@ -217,11 +236,17 @@ class CorrectedRoom:
         options = None
         if isinstance(new.truth, str):
             options = [_substituted(text, spelling) for text in item.options or ()]
-        made = worded(self._after, task, self._templates[task.name], new, self._seed, item.id, options)
-        return replace(made, item=msgspec.structs.replace(made.item, split=item.split, fold=item.fold))
+        made = worded(
+            self._after, task, self._templates[task.name], new, self._seed, item.id, options
+        )
+        return replace(
+            made, item=msgspec.structs.replace(made.item, split=item.split, fold=item.fold)
+        )
 
     def drawn_afresh(self, task: str) -> list[_Made]:
-        made = questions_of(self._after, self._tasks[task], self._templates[task], self.budgets[task], self._seed)
+        made = questions_of(
+            self._after, self._tasks[task], self._templates[task], self.budgets[task], self._seed
+        )
         return [each for each in made if not isinstance(each, Skip)]
 
     def newly_possible(self, task: str, only_newly_named: bool) -> list[_Made]:
@@ -230,7 +255,11 @@ class CorrectedRoom:
         renamed = set()
         for thing in self._after.objects:
             old = before.get(thing.instance_id)
-            if old is None or not self._is_as_before(old, thing.category) or thing.category in self._after.confirmed:
+            if (
+                old is None
+                or not self._is_as_before(old, thing.category)
+                or thing.category in self._after.confirmed
+            ):
                 changed.add(thing.instance_id)
             elif old != thing.category:
                 renamed.add(thing.instance_id)
@@ -242,7 +271,9 @@ class CorrectedRoom:
             evidence = IndoorEvidence.behind(candidate.answer)
             involved = {*(evidence.objects or ()), *(evidence.option_objects or ())}
             # A name alone decides whether a thing can be counted or its size trusted, which takes one or two kinds.
-            if involved & changed or (involved & renamed and len(set(evidence.categories or ())) == 1):
+            if involved & changed or (
+                involved & renamed and len(set(evidence.categories or ())) == 1
+            ):
                 name = subject_prefix(candidate) + digest_of(evidence.objects, length=4)
                 item = msgspec.structs.replace(candidate.item, id=name)
                 answer = msgspec.structs.replace(candidate.answer, id=name)

@@ -63,14 +63,19 @@ def turns_between(centres: Sequence[FloatArray]) -> tuple[str, list[float]]:
     steps = np.diff([start, *stops], axis=0)
     headings = steps if np.array_equal(stops[0], facing) else [facing - start, *steps]
     turns = [_classify(before, after) for before, after in pairwise(headings)]
-    return ", ".join(turn or "straight on" for turn, _, _ in turns), [angle for _, angle, _ in turns]
+    spelt = ", ".join(turn or "straight on" for turn, _, _ in turns)
+    return spelt, [angle for _, angle, _ in turns]
 
 
 class RouteFinder:
     """A leg heads for a landmark's centre and ends when the walker is beside it. Nothing may stand in the way."""
 
     def __init__(
-        self, floor: WalkableFloor, surface: FloatArray, landmarks: Sequence[OrientedBox], margin_deg: float
+        self,
+        floor: WalkableFloor,
+        surface: FloatArray,
+        landmarks: Sequence[OrientedBox],
+        margin_deg: float,
     ) -> None:
         self.rejected: Counter[str] = Counter()
         self._floor = floor
@@ -91,12 +96,16 @@ class RouteFinder:
     def _gaps_m(self, xy: FloatArray, which: int | slice = slice(None)) -> FloatArray:
         """From (..., steps, 2) positions to the outlines of landmarks."""
         local = (xy - self._centres[which, None]) @ np.swapaxes(self._axes[which], -1, -2)
-        return np.asarray(np.linalg.norm(np.maximum(np.abs(local) - self._halves[which, None], 0), axis=-1))
+        return np.asarray(
+            np.linalg.norm(np.maximum(np.abs(local) - self._halves[which, None], 0), axis=-1)
+        )
 
     def _rays(self, origin: FloatArray) -> FloatArray:
         """(landmarks, steps, 2) positions on the way to each centre."""
         steps = int(np.linalg.norm(self._centres - origin, axis=1).max() / CELL_M * 2) + 2
-        return np.asarray(origin + np.linspace(0, 1, steps)[:, None] * (self._centres - origin)[:, None])
+        return np.asarray(
+            origin + np.linspace(0, 1, steps)[:, None] * (self._centres - origin)[:, None]
+        )
 
     def _ends_from(self, origin: FloatArray) -> dict[int, FloatArray]:
         """Where the walker stops on the way to each landmark that can be reached in a straight line."""
@@ -119,17 +128,27 @@ class RouteFinder:
         for start, centre in enumerate(self._centres):
             gaps_m = self._gaps_m(free, start)
             near = free[(gaps_m >= _LEAST_START_GAP_M) & (gaps_m <= _WITHIN_REACH_M)]
-            for spot in near[np.argsort(np.linalg.norm(near - centre, axis=1), kind="stable")[:200:10]]:
+            for spot in near[
+                np.argsort(np.linalg.norm(near - centre, axis=1), kind="stable")[:200:10]
+            ]:
                 ray = np.linspace(spot, centre, 120)
-                if not (self._screens[self._floor.cells(ray)] & (self._gaps_m(ray, start) > 0.12)).any():
+                if not (
+                    self._screens[self._floor.cells(ray)] & (self._gaps_m(ray, start) > 0.12)
+                ).any():
                     yield from (
-                        Route(start, facing, (), (spot,)) for facing in self._ends_from(spot) if facing != start
+                        Route(start, facing, (), (spot,))
+                        for facing in self._ends_from(spot)
+                        if facing != start
                     )
                     break
 
-    def _wrong_turn_arrives(self, at: FloatArray, heading: FloatArray, turn: str, landmark: int) -> bool:
+    def _wrong_turn_arrives(
+        self, at: FloatArray, heading: FloatArray, turn: str, landmark: int
+    ) -> bool:
         """Whether walking straight on after another turn, of exactly 90 or 180 degrees, passes the landmark too."""
-        wrong = np.radians([_bearing_deg(heading) + TURN_DEG[other] for other in TURNS if other != turn])
+        wrong = np.radians(
+            [_bearing_deg(heading) + TURN_DEG[other] for other in TURNS if other != turn]
+        )
         along_m = np.arange(0, np.linalg.norm(self._centres[landmark] - at) + 1.5, 0.1)
         rays = at + along_m[:, None] * np.column_stack([np.cos(wrong), np.sin(wrong)])[:, None]
         return bool(self._gaps_m(rays, landmark).min() <= _WITHIN_REACH_M)
@@ -143,7 +162,9 @@ class RouteFinder:
             faced = route.facing
         heading = self._centres[faced] - at
         here = self._centres[visited[-1]]
-        plan_heading = self._centres[faced] - self._centres[visited[-2] if route.stops else route.start]
+        plan_heading = (
+            self._centres[faced] - self._centres[visited[-2] if route.stops else route.start]
+        )
         for landmark, end in self._ends_from(at).items():
             if landmark in visited or landmark == route.facing:
                 continue
@@ -163,15 +184,20 @@ class RouteFinder:
                     (*route.turns, turn),
                     (*route.angles_deg, angle),
                 )
-                yield Route(route.start, route.facing, *steps, min(route.margin_deg, margin, plan_margin))
+                yield Route(
+                    route.start, route.facing, *steps, min(route.margin_deg, margin, plan_margin)
+                )
 
     def only_true_turns_arrive(self, route: Route, options: list[tuple[str, ...]]) -> bool:
         """False if a wrong option, walked blind with square turns and the route's leg lengths, ends at the goal."""
         lengths_m = np.linalg.norm(np.diff(route.path_xy, axis=0), axis=1)
         first_deg = _bearing_deg(self._centres[route.facing] - route.path_xy[0])
         for option in (option for option in options if option != route.turns):
-            headings = np.radians(first_deg + np.cumsum([0, *(TURN_DEG[turn] for turn in option)]))[-len(lengths_m) :]
-            end = route.path_xy[0] + lengths_m @ np.column_stack([np.cos(headings), np.sin(headings)])
+            turned_deg = np.cumsum([0, *(TURN_DEG[turn] for turn in option)])
+            headings = np.radians(first_deg + turned_deg)[-len(lengths_m) :]
+            end = route.path_xy[0] + lengths_m @ np.column_stack(
+                [np.cos(headings), np.sin(headings)]
+            )
             if self._gaps_m(end[None], route.stops[-1])[0] <= _WITHIN_REACH_M:
                 return False
         return True
@@ -181,11 +207,19 @@ class RouteFinder:
         level = list(self._starts())
         found = []
         level += [
-            Route(r.start, r.facing, (r.facing,), (*r.path_xy, self._ends_from(r.path_xy[0])[r.facing])) for r in level
+            Route(
+                r.start,
+                r.facing,
+                (r.facing,),
+                (*r.path_xy, self._ends_from(r.path_xy[0])[r.facing]),
+            )
+            for r in level
         ]
         for _ in range(MAX_TURNS):
             level = [
-                longer for i in rng.permutation(len(level))[:_MOST_OPEN_ROUTES] for longer in self._extended(level[i])
+                longer
+                for i in rng.permutation(len(level))[:_MOST_OPEN_ROUTES]
+                for longer in self._extended(level[i])
             ]
             found += level
         return found

@@ -15,7 +15,8 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 
 class IndoorSettings(QuestionSettings, frozen=True, kw_only=True):
     scan: ScanSettings = msgspec.field(default_factory=ScanSettings)  # how raw scans are read
-    frames: Annotated[int, Meta(ge=0)] | None = None  # most frames of a scene; None: all that it has
+    # Most frames of a scene; None: all that it has.
+    frames: Annotated[int, Meta(ge=0)] | None = None
     numeric_choices: bool = False  # numeric tasks get four options
     single_frame: bool = False  # a question about one frame shows that frame alone
     keep_depth: bool = True  # under private/, for models that ask for it
@@ -27,7 +28,8 @@ class IndoorSettings(QuestionSettings, frozen=True, kw_only=True):
     min_frame_share: Share = 0.15  # of its surface, in a frame that a question names
     check_visibility: bool = True
     check_names: bool = True  # a name must pick out its object
-    check_annotations: bool = True  # no question on an implausible size, or a count that its boxes contradict
+    # No question on an implausible size, or a count that its boxes contradict.
+    check_annotations: bool = True
 
     # Margins
     min_count: Annotated[int, Meta(ge=1)] = 1
@@ -38,7 +40,8 @@ class IndoorSettings(QuestionSettings, frozen=True, kw_only=True):
     large_room_m2: Amount = 40.0
     angle_margin_deg: Annotated[float, Meta(ge=0, lt=45)] = 10.0
     margin_on_both_sides: bool = True
-    min_heading_base_m: Amount = 0.5  # between centres on the floor plan, or no direction is defined
+    # Between centres on the floor plan, or no direction is defined.
+    min_heading_base_m: Amount = 0.5
     size_ratio: Annotated[float, Meta(gt=1)] = 1.25
     appearance_gap_s: Amount = 1.0
     appearance_gap_frames: Annotated[int, Meta(ge=1)] = 2  # where frames have no times

@@ -41,12 +41,19 @@ def video_name(room: Room) -> str:
 def copy_frames(room: Room, folder: Path, wanted: set[int] | None = None) -> list[str]:
     """Copy the frames (or just those at `wanted`) into a benchmark, and return the names of all of them."""
     frames = room.recording.frames if room.recording else ()
-    lacking = [frame.frame_id for frame in frames if frame.color is None or not frame.color.is_file()]
+    lacking = [
+        frame.frame_id for frame in frames if frame.color is None or not frame.color.is_file()
+    ]
     if len(lacking) == len(frames):
         return []
     if lacking:
-        present = next(frame.color for frame in frames if frame.color and frame.frame_id not in lacking)
-        raise InputError(present.parent, f"{len(lacking)} colour images are missing, the first of frame {lacking[0]}")
+        present = next(
+            frame.color for frame in frames if frame.color and frame.frame_id not in lacking
+        )
+        raise InputError(
+            present.parent,
+            f"{len(lacking)} colour images are missing, the first of frame {lacking[0]}",
+        )
     names = []
     for position, frame in enumerate(frames):
         assert frame.color is not None
@@ -69,15 +76,23 @@ def store_room(room: Room, folder: Path, keep_depth: bool) -> None:
     recording = None
     if room.recording and frames:
         recording = replace(room.recording, frames=tuple(frames), video=None)
-    record = scene_record(replace(room, recording=recording, geometry=None, video_path=None), path.parent)
+    record = scene_record(
+        replace(room, recording=recording, geometry=None, video_path=None), path.parent
+    )
     # Unrounded, since the grid distance that explains official answers turns on the last bits.
     exact = {thing.instance_id: thing.box for thing in room.objects}
     for boxes in (record.object_bboxes or {}).values():
         for position, stored in enumerate(boxes):
             box = exact[stored.instance_id or 0]
             values = {"centroid": box.centre, "lengths": box.lengths, "axes": box.axes.ravel()}
-            boxes[position] = msgspec.structs.replace(stored, **{name: each.tolist() for name, each in values.items()})
-    write_json(path, _Stored(record, recording_record(recording, path.parent) if recording else None), indent=0)
+            boxes[position] = msgspec.structs.replace(
+                stored, **{name: each.tolist() for name, each in values.items()}
+            )
+    write_json(
+        path,
+        _Stored(record, recording_record(recording, path.parent) if recording else None),
+        indent=0,
+    )
 
 
 @lru_cache(maxsize=8)

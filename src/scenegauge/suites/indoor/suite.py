@@ -58,7 +58,10 @@ _NO_FRAMES = "scene_without_visibility"
 _PROMPT = Prompt(for_video="The images are frames of one video, in order and numbered from 1.")
 
 _PROMPTS: dict[Rules, Prompt] = {"corrected": _PROMPT, "published": published.PROMPT}
-_HOSTED_PROMPTS: dict[Rules, Prompt] = {"corrected": _PROMPT, "published": published.PROMPT_FOR_GPT_AND_GEMINI}
+_HOSTED_PROMPTS: dict[Rules, Prompt] = {
+    "corrected": _PROMPT,
+    "published": published.PROMPT_FOR_GPT_AND_GEMINI,
+}
 
 
 def _room(source: SceneSource[Room], settings: IndoorSettings) -> Room:
@@ -69,14 +72,20 @@ def _corrected(room: Room, settings: IndoorSettings) -> Corrected | None:
     changes = settings.corrections().scenes.get(room.id)
     if changes is None:
         return None
-    files = [path for path in files_of(settings.corrections_file) if room.id in read_corrections(path).scenes]
+    files = [
+        path
+        for path in files_of(settings.corrections_file)
+        if room.id in read_corrections(path).scenes
+    ]
     return corrected(room, changes, Path(", ".join(map(str, files))))
 
 
 def _budgets(job: _Job) -> dict[str, int]:
     """The tasks to build, each with the number of candidates that a scene should offer."""
     chosen = tasks_to_build(tasks, job.tasks, job.settings.added_tasks)
-    return {task.name: candidate_budget(job, len(chosen), task.name, task.kept_share) for task in chosen}
+    return {
+        task.name: candidate_budget(job, len(chosen), task.name, task.kept_share) for task in chosen
+    }
 
 
 def _templates(settings: IndoorSettings) -> dict[str, str]:
@@ -111,7 +120,8 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         """Of the room as it is annotated, so that a correction cannot change what is drawn."""
         survey = Survey(_room(source, job.settings), job.settings)
         templates = _templates(job.settings)
-        _corrected(survey.room, job.settings)  # a correction that does not fit fails its scene before any is chosen
+        # A correction that does not fit fails its scene before any is chosen.
+        _corrected(survey.room, job.settings)
         yield from survey.left_out()
         yield Skip(_NO_FRAMES, count=not survey.knows_visibility)
         for name, budget in _budgets(job).items():
@@ -127,7 +137,9 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         before = Survey(room, settings)
         after = Survey(changed.room, settings, changed.counted)
         chosen = [tasks.get(name) for name in budgets]
-        return CorrectedRoom(before, after, changed.merged_into, chosen, budgets, _templates(settings), job.seed)
+        return CorrectedRoom(
+            before, after, changed.merged_into, chosen, budgets, _templates(settings), job.seed
+        )
 
     def select(self, pool: Pool[Question, QuestionAnswer], job: _Job) -> Selection:
         selection = super().select(pool, job)
@@ -135,13 +147,19 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
             unchecked = pool.skipped.pop(("all", _NO_FRAMES), 0)
         else:
             unchecked = len(pool.places)
-        notes = VisibilityNotes(visibility_checked=not unchecked, scenes_without_visibility_check=unchecked)
+        notes = VisibilityNotes(
+            visibility_checked=not unchecked, scenes_without_visibility_check=unchecked
+        )
         selection.public_notes |= notes.as_json()
         if unchecked and job.settings.check_visibility:
-            warn(f"visibility was not checked in {unchecked:,} scenes, which have no frames with objects in them")
+            warn(
+                f"visibility was not checked in {unchecked:,} scenes, which have no frames with objects in them"
+            )
         return selection
 
-    def finish_scene(self, source: SceneSource[Room], kept: list[_Candidate], job: _Job) -> list[_Candidate]:
+    def finish_scene(
+        self, source: SceneSource[Room], kept: list[_Candidate], job: _Job
+    ) -> list[_Candidate]:
         room = _room(source, job.settings)
         changed = _corrected(room, job.settings)
         if changed:
@@ -151,7 +169,9 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         names = copy_frames(room, job.output, None if None in only else single)
         store_room(room, job.output, job.settings.keep_depth)
         if not names and single:
-            raise ScenegaugeError(f"scene {room.id} has no colour images, which single-frame questions need")
+            raise ScenegaugeError(
+                f"scene {room.id} has no colour images, which single-frame questions need"
+            )
         video = None
         if not names:
             video = video_name(room)
@@ -179,7 +199,9 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     def boxes_as_text(self, benchmark: _Bench, item: Question) -> str:
         return model_inputs.boxes_as_text(benchmark, item)
 
-    def sensor(self, benchmark: _Bench, item: Question, name: str, positions: Sequence[int]) -> list[FloatArray]:
+    def sensor(
+        self, benchmark: _Bench, item: Question, name: str, positions: Sequence[int]
+    ) -> list[FloatArray]:
         return model_inputs.sensor(benchmark, item, name, positions)
 
     def published_reading(self, item: Question, reply: str) -> str | float | None:
@@ -188,7 +210,9 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     def stratum(self, task: str) -> str:
         return task
 
-    def weights(self, strata: Collection[str], job: ScoreJob[MarkingSettings]) -> Mapping[str, float]:
+    def weights(
+        self, strata: Collection[str], job: ScoreJob[MarkingSettings]
+    ) -> Mapping[str, float]:
         return published.task_weights(strata)
 
     def groups(self, item: Question, answer: QuestionAnswer) -> tuple[str, ...]:
@@ -200,22 +224,33 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         return tuple(groups)
 
     def summarise(
-        self, benchmark: _Bench, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[MarkingSettings]
+        self,
+        benchmark: _Bench,
+        outcomes: Callable[[], Iterator[Outcome]],
+        job: ScoreJob[MarkingSettings],
     ) -> Summary:
         summary = super().summarise(benchmark, outcomes, job)
         notes = []
         present = {outcome.stratum for outcome in outcomes()}
         absent = [level for level in published.DIRECTION_LEVELS if level not in present]
         if 0 < len(absent) < len(published.DIRECTION_LEVELS):
-            notes.append(f"Relative direction is the mean of the levels present; missing: {', '.join(absent)}.")
+            notes.append(
+                f"Relative direction is the mean of the levels present; missing: {', '.join(absent)}."
+            )
         if VisibilityNotes.of(benchmark.manifest.notes).visibility_checked is False:
-            notes.append("It was not checked that the frames show the objects that the questions name.")
+            notes.append(
+                "It was not checked that the frames show the objects that the questions name."
+            )
         return replace(summary, notes=[*summary.notes, *notes])
 
-    def differences_from_paper(self, benchmark: _Bench, job: ScoreJob[MarkingSettings]) -> dict[str, str]:
+    def differences_from_paper(
+        self, benchmark: _Bench, job: ScoreJob[MarkingSettings]
+    ) -> dict[str, str]:
         return published.differences(benchmark, job)
 
-    def pictures(self, benchmark: _Bench, item: Question, answer: QuestionAnswer | None) -> list[Picture]:
+    def pictures(
+        self, benchmark: _Bench, item: Question, answer: QuestionAnswer | None
+    ) -> list[Picture]:
         from scenegauge.suites.indoor.drawing import evidence_pictures
 
         if answer:
@@ -225,7 +260,9 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
             plan = []
         return (marked or super().pictures(benchmark, item, answer)) + plan
 
-    def labels_of(self, benchmark: _Bench, item: Question, evidence: Mapping[str, object]) -> dict[int, str]:
+    def labels_of(
+        self, benchmark: _Bench, item: Question, evidence: Mapping[str, object]
+    ) -> dict[int, str]:
         room = stored_room(benchmark, item.scene)
         things = []
         if room:
@@ -241,8 +278,14 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
 
     def exporters(self) -> Mapping[str, Exporter]:
         own = {
-            "vsibench": (exports.write_vsibench, "VSI-Bench JSON lines, with a video of each scene's frames."),
+            "vsibench": (
+                exports.write_vsibench,
+                "VSI-Bench JSON lines, with a video of each scene's frames.",
+            ),
             "vlm-3r": (exports.write_vlm3r, "VLM-3R records, one file for each split and task."),
         }
-        made = {name: exporter(write, text, self.prompt, self.training_target) for name, (write, text) in own.items()}
+        made = {
+            name: exporter(write, text, self.prompt, self.training_target)
+            for name, (write, text) in own.items()
+        }
         return {**super().exporters(), **made}

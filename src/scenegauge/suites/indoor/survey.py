@@ -31,8 +31,12 @@ def with_frames(room: Room, most: int | None) -> Room:
     shares = dict.fromkeys(recording.seen_share, 0.0)
     for sighting in (sighting for frame in frames for sighting in frame.sightings):
         if sighting.instance_id in shares:
-            shares[sighting.instance_id] = max(shares[sighting.instance_id], sighting.seen_share or 0.0)
-    return replace(room, recording=replace(recording, frames=frames, seen_share=shares) if frames else None)
+            shares[sighting.instance_id] = max(
+                shares[sighting.instance_id], sighting.seen_share or 0.0
+            )
+    return replace(
+        room, recording=replace(recording, frames=frames, seen_share=shares) if frames else None
+    )
 
 
 def _pixels(sighting: Sighting, frame: Frame) -> float:
@@ -48,14 +52,20 @@ def _pixels(sighting: Sighting, frame: Frame) -> float:
 class Survey:
     """A room under one set of settings. Objects are numbered by their position in `objects`, frames in `frames`."""
 
-    def __init__(self, room: Room, settings: IndoorSettings, confirmed: Collection[str] = ()) -> None:
+    def __init__(
+        self, room: Room, settings: IndoorSettings, confirmed: Collection[str] = ()
+    ) -> None:
         """`confirmed` names the categories whose count a person has checked."""
         self.room = room
         self.settings = settings
         self.confirmed = confirmed
-        self.objects: Sequence[RoomObject] = [thing for thing in room.objects if can_be_named(thing.category)]
+        self.objects: Sequence[RoomObject] = [
+            thing for thing in room.objects if can_be_named(thing.category)
+        ]
         self.frames: Sequence[Frame] = room.recording.frames if room.recording else ()
-        self.members: dict[str, list[int]] = {name: [] for name in room.counts if can_be_named(name)}
+        self.members: dict[str, list[int]] = {
+            name: [] for name in room.counts if can_be_named(name)
+        }
         for number, thing in enumerate(self.objects):
             self.members.setdefault(thing.category, []).append(number)
 
@@ -89,7 +99,9 @@ class Survey:
     @cached_property
     def clear(self) -> BoolArray:
         """(frames, objects): large enough to be recognised."""
-        return (self.pixels > 0) & (self.pixels >= self.settings.min_pixels * self.settings.check_visibility)
+        return (self.pixels > 0) & (
+            self.pixels >= self.settings.min_pixels * self.settings.check_visibility
+        )
 
     @cached_property
     def visible(self) -> BoolArray:
@@ -97,7 +109,9 @@ class Survey:
         if not (self.knows_visibility and self.settings.check_visibility):
             return np.ones(len(self.objects), bool)
         known = self.room.recording.seen_share if self.room.recording else {}
-        shares = np.array([known.get(thing.instance_id, 0.0) if known else 1.0 for thing in self.objects])
+        shares = np.array(
+            [known.get(thing.instance_id, 0.0) if known else 1.0 for thing in self.objects]
+        )
         return np.asarray(self.clear.any(axis=0) & (shares >= self.settings.min_seen_share))
 
     @cached_property
@@ -124,7 +138,9 @@ class Survey:
     @cached_property
     def bent(self) -> BoolArray:
         """Which objects fill so little of their box that distances to it would mislead."""
-        return np.array([self.settings.check_annotations and is_bent(thing) for thing in self.objects], bool)
+        return np.array(
+            [self.settings.check_annotations and is_bent(thing) for thing in self.objects], bool
+        )
 
     @cached_property
     def located(self) -> list[str]:
@@ -136,12 +152,16 @@ class Survey:
         """The objects that "the <category>" picks out."""
         alone = [self.members[name][0] for name in self.located if self.room.counts.get(name) == 1]
         return [
-            number for number in alone if not (self.settings.check_names and is_group(self.objects[number].raw_label))
+            number
+            for number in alone
+            if not (self.settings.check_names and is_group(self.objects[number].raw_label))
         ]
 
     def left_out(self) -> Iterator[Skip]:
         """Counts of the categories that no question names."""
-        reasons = Counter(f"category_{obstacle}" for obstacle in self.obstacles.values() if obstacle)
+        reasons = Counter(
+            f"category_{obstacle}" for obstacle in self.obstacles.values() if obstacle
+        )
         reasons["category_not_an_object"] = sum(not can_be_named(name) for name in self.room.counts)
         reasons["category_bent_round_a_corner"] = len(self.categories) - len(self.located)
         return (Skip(reason, count=count) for reason, count in reasons.items())
@@ -149,7 +169,8 @@ class Survey:
     @cached_property
     def camera_positions(self) -> FloatArray:
         """(frames, 3)."""
-        return np.array([frame.world_from_camera.translation for frame in self.frames]).reshape(-1, 3)
+        places = [frame.world_from_camera.translation for frame in self.frames]
+        return np.array(places).reshape(-1, 3)
 
     @cached_property
     def camera_distances(self) -> FloatArray:
@@ -175,7 +196,11 @@ class Survey:
                 share = 1.0
             else:
                 share = sighting.seen_share
-            is_seen = self.clear[frame, number] and self.visible[number] and share >= settings.min_frame_share
+            is_seen = (
+                self.clear[frame, number]
+                and self.visible[number]
+                and share >= settings.min_frame_share
+            )
             is_alone = present[thing.category] == 1 and not self._is_miscounted(thing.category)
             if is_alone and is_named and is_seen and not self.bent[number]:
                 usable.append(number)
@@ -188,7 +213,9 @@ class Survey:
     def about(self, names: Collection[str], frames: Collection[int] = ()) -> "Survey":
         """The same survey, offering only these categories and, if any are given, these frames."""
         numbers = {number for name in names for number in self.members.get(name, ())}
-        categories, located = ([name for name in each if name in names] for each in (self.categories, self.located))
+        categories, located = (
+            [name for name in each if name in names] for each in (self.categories, self.located)
+        )
         unique = [number for number in self.unique if number in numbers]
         usable = [
             [number for number in each if number in numbers and (frame in frames or not frames)]

@@ -26,7 +26,9 @@ class Sieve:
         self._skips.append(Skip(reason, count=int((self._keep & ~holds).sum())))
         self._keep &= holds
 
-    def draw(self, rng: Generator, budget: int, draft: Callable[[int], Draft]) -> Iterator[Draft | Skip]:
+    def draw(
+        self, rng: Generator, budget: int, draft: Callable[[int], Draft]
+    ) -> Iterator[Draft | Skip]:
         """The skips, and a draft for each of up to `budget` rows that passed."""
         rows = np.flatnonzero(self._keep)
         yield from self._skips

@@ -22,7 +22,12 @@ from scenegauge.formats.media.images import image_size
 from scenegauge.formats.nonrigid.matches import Size
 from scenegauge.formats.nonrigid.pairs import Pair, find_sets, read_pairs, set_name
 from scenegauge.formats.nonrigid.views import sibling
-from scenegauge.suites.matching.records import OriginHints, PairBuildSettings, PairEvidence, PairItem
+from scenegauge.suites.matching.records import (
+    OriginHints,
+    PairBuildSettings,
+    PairEvidence,
+    PairItem,
+)
 from scenegauge.suites.matching.truth import read_surfaces
 
 LEAST_SECRET_SEED = 1 << 40
@@ -56,7 +61,9 @@ def _sets_of(inputs: Sequence[Path]) -> list[Path]:
     for path in (each.absolute().parent.resolve() / each.name for each in lists):
         first = homes.setdefault(set_name(path), path)
         if first != path:
-            raise InputError(path, f"its set has the same name as that of {first}; build them apart")
+            raise InputError(
+                path, f"its set has the same name as that of {first}; build them apart"
+            )
     return list(homes.values())
 
 
@@ -70,8 +77,14 @@ def find_sequences(inputs: Sequence[Path]) -> list[SceneSource[PairSequence]]:
                 name = re.sub(r"_deformed_timestep_\d+$", "", PurePosixPath(pair[0]).parts[0])
                 sequences[name].append(_ListedPair(split, position, len(pairs), pair))
         for name, listed in sequences.items():
-            images = [folder / path for path in sorted({path for each in listed for path in each.pair})]
-            others = [sibling(image, prefix) for image in images for prefix in ("bgmask", "segmentation", "uv")]
+            images = [
+                folder / path for path in sorted({path for each in listed for path in each.pair})
+            ]
+            others = [
+                sibling(image, prefix)
+                for image in images
+                for prefix in ("bgmask", "segmentation", "uv")
+            ]
             # Every dataset has a sequence_000, so a place is known by its picture.
             place = None
             if images[0].is_file():
@@ -79,7 +92,9 @@ def find_sequences(inputs: Sequence[Path]) -> list[SceneSource[PairSequence]]:
             scene = check_scene_id(f"{set_name(listing)}-{name}")
             files = (listing, *images, *others)
             origin = [folder.parent / "synth.json"]
-            sources.append(SceneSource(scene, partial(PairSequence, folder, listed), files, place, origin.copy))
+            sources.append(
+                SceneSource(scene, partial(PairSequence, folder, listed), files, place, origin.copy)
+            )
     return sources
 
 
@@ -88,7 +103,10 @@ def _inspect(rgba: Path) -> tuple[Size, bool]:
     size = image_size(read_head(rgba, MEGABYTE), rgba)
     uv = sibling(rgba, "uv")
     has_truth = uv.is_file()
-    for path in [sibling(rgba, "bgmask"), *([sibling(rgba, "segmentation"), uv] if has_truth else [])]:
+    for path in [
+        sibling(rgba, "bgmask"),
+        *([sibling(rgba, "segmentation"), uv] if has_truth else []),
+    ]:
         if image_size(read_head(path, MEGABYTE), path) != size:
             raise InputError(path, f"is not the size of {rgba.name}")
     return size, has_truth
@@ -120,15 +138,21 @@ def pair_candidates(source: SceneSource[PairSequence]) -> Iterator[Candidate[Pai
             scene=source.id,
             task=listed.split,
             split=f"{dataset}/{listed.split}",
-            media=[f"media/{path}" for path in (*paths, *(sibling(path, "bgmask") for path in paths))],
+            media=[
+                f"media/{path}" for path in (*paths, *(sibling(path, "bgmask") for path in paths))
+            ],
             dataset=dataset,
             position=listed.position,
             split_size=listed.split_size,
             sizes=(size1, size2),
         )
-        surfaces = [f"private/{source.id}/{PurePosixPath(path).with_suffix('.npy')}" for path in listed.pair]
+        surfaces = [
+            f"private/{source.id}/{PurePosixPath(path).with_suffix('.npy')}" for path in listed.pair
+        ]
         if not (known1 and known2):
-            warn(f"{dataset} lacks uv images: methods can be run on it and exported, but not scored here")
+            warn(
+                f"{dataset} lacks uv images: methods can be run on it and exported, but not scored here"
+            )
             surfaces = []
         answer = Answer(id=item.id, evidence=PairEvidence(surfaces=surfaces).as_json())
         yield Candidate(item, answer, origin.as_json())
@@ -142,7 +166,9 @@ def _linked(source: Path, target: Path) -> bool:
 
 
 def bring_files(
-    sequence: PairSequence, kept: list[Candidate[PairItem, Answer]], job: BuildJob[PairBuildSettings]
+    sequence: PairSequence,
+    kept: list[Candidate[PairItem, Answer]],
+    job: BuildJob[PairBuildSettings],
 ) -> None:
     def original(media: str) -> Path:
         return sequence.folder.joinpath(*PurePosixPath(media).parts[2:])
@@ -153,7 +179,9 @@ def bring_files(
     views = {
         name: original(image)
         for each in kept
-        for name, image in zip(PairEvidence.behind(each.answer).surfaces, each.item.media, strict=False)
+        for name, image in zip(
+            PairEvidence.behind(each.answer).surfaces, each.item.media, strict=False
+        )
     }
     for name, surface in zip(views, read_surfaces(list(views.values())), strict=True):
         surface.save(job.output / name)

@@ -21,7 +21,9 @@ class PairDataset:
     An element has `image1` and `image2` (RGB), `mask1`, `mask2`, `split`, and the fields of `Correspondence`.
     """
 
-    def __init__(self, folder: str | PathLike[str], splits: Iterable[str] = (), source: Source = "auto") -> None:
+    def __init__(
+        self, folder: str | PathLike[str], splits: Iterable[str] = (), source: Source = "auto"
+    ) -> None:
         self._folder = Path(folder).absolute()
         self._source = source
         listed = read_pairs(needed(self._folder, "the pairs of each split", PAIRS))

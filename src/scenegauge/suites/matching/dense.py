@@ -53,7 +53,9 @@ def _by_mesh(first: ViewGeometry, second: ViewGeometry) -> Correspondence:
     mask = before.hit
     camera = second.camera
     faces = before.triangle[mask]
-    points = np.einsum("pk,pkc->pc", before.barycentrics()[mask], after.points_camera[after.faces[faces]])
+    points = np.einsum(
+        "pk,pkc->pc", before.barycentrics()[mask], after.points_camera[after.faces[faces]]
+    )
     positions = camera.project(points)
     inside = camera.contains(positions)
     x, y = np.where(inside[:, None], np.floor(positions + 0.5), 0).astype(int).T
@@ -64,7 +66,9 @@ def _by_mesh(first: ViewGeometry, second: ViewGeometry) -> Correspondence:
         # The shown face's depth on the point's own ray: at the pixel's centre a steep face is much nearer or further.
         on_ray = offsets * depth / (normals * points).sum(axis=1)
     slack = _HIDDEN_BEYOND_PX * depth / camera.fx
-    in_front = (shown < 0) | (depth < after.depth_m[y, x] + slack) | (np.abs(depth - on_ray) < slack)
+    in_front = (
+        (shown < 0) | (depth < after.depth_m[y, x] + slack) | (np.abs(depth - on_ray) < slack)
+    )
     same_side = _planes(before, faces)[1] * _planes(after, faces)[1] > 0
     return _assembled(mask, positions, inside & in_front & same_side)
 

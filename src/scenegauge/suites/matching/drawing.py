@@ -8,7 +8,13 @@ from scenegauge.benchmark.records import Answer
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.formats.media.images import read_color
 from scenegauge.suites.matching.metrics import Judged
-from scenegauge.suites.matching.records import PairBenchmark, PairItem, PairPrediction, PairScoreSettings, matched_of
+from scenegauge.suites.matching.records import (
+    PairBenchmark,
+    PairItem,
+    PairPrediction,
+    PairScoreSettings,
+    matched_of,
+)
 from scenegauge.suites.matching.scoring import Surfaces
 
 # Okabe and Ito's sky blue and orange. Wrong matches also end in crosses, so that colour is not the only sign.
@@ -20,7 +26,9 @@ _MOST_LINES = 80
 
 def _side_by_side(images: list[Image]) -> Image:
     height = max(len(image) for image in images)
-    return np.hstack([np.pad(image, ((0, height - len(image)), (0, 0), (0, 0))) for image in images])
+    return np.hstack(
+        [np.pad(image, ((0, height - len(image)), (0, 0), (0, 0))) for image in images]
+    )
 
 
 def _link(canvas: Image, start: FloatArray, end: FloatArray, color: tuple[int, int, int]) -> None:

@@ -13,7 +13,12 @@ from scenegauge.core.notices import warn
 from scenegauge.core.settings import with_changes
 from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.nonrigid.matches import encode_entry, result_line, write_split_file
-from scenegauge.suites.matching.records import PairItem, PairPrediction, PairScoreSettings, matched_of
+from scenegauge.suites.matching.records import (
+    PairItem,
+    PairPrediction,
+    PairScoreSettings,
+    matched_of,
+)
 from scenegauge.suites.matching.scoring import score_pairs
 
 T = TypeVar("T")
@@ -31,14 +36,18 @@ class _BySplit(Generic[T]):
 
     def whole(self) -> Iterator[tuple[str, list[T]]]:
         short = [
-            f"{name} has {len(each)} of {size} pairs" for (name, size), each in self._values.items() if len(each) < size
+            f"{name} has {len(each)} of {size} pairs"
+            for (name, size), each in self._values.items()
+            if len(each) < size
         ]
         if len(short) == len(self._values):
             raise ScenegaugeError(
                 f"the run covers no split whole ({short[0]}); run it without --limit, on a whole build"
             )
         if short:
-            warn(f"{len(short)} splits are left out, since the run covers only a part of them: {short[0]}")
+            warn(
+                f"{len(short)} splits are left out, since the run covers only a part of them: {short[0]}"
+            )
         for (name, size), each in self._values.items():
             if len(each) == size:
                 yield name, [each[position] for position in range(size)]
@@ -48,7 +57,8 @@ def _write_submission(job: ExportJob[PairItem, Answer, PairPrediction]) -> int:
     places = _BySplit[int]()
     written = 0
     unanswered = 0
-    with TemporaryFile(dir=job.output.parent) as spool:  # cases come by scene, and files go by split
+    # Cases come by scene, and files go by split.
+    with TemporaryFile(dir=job.output.parent) as spool:
 
         def line_at(offset: int) -> bytes:
             spool.seek(offset)
@@ -62,7 +72,9 @@ def _write_submission(job: ExportJob[PairItem, Answer, PairPrediction]) -> int:
             write_split_file(job.output / f"{name}.json", map(line_at, offsets))
             written += len(offsets)
     if unanswered:
-        warn(f"{unanswered:,} pairs failed or have no prediction; their entries are empty and will score 0")
+        warn(
+            f"{unanswered:,} pairs failed or have no prediction; their entries are empty and will score 0"
+        )
     return written
 
 
@@ -89,6 +101,9 @@ EXPORTERS = {
         follows_rules=False,
     ),
     "results": Exporter(
-        _write_results, "<set>/<split>.txt with the published scorer's line: ms,ma,rr", True, follows_rules=False
+        _write_results,
+        "<set>/<split>.txt with the published scorer's line: ms,ma,rr",
+        True,
+        follows_rules=False,
     ),
 }

@@ -23,7 +23,9 @@ def _entries(matcher: Matcher, name: str, pairs: Sequence[Sequence[str]]) -> Ite
             advance(1)
 
 
-def _loop(benchmark: _Path, predictions: _Path, matcher: Matcher, datasets: Iterable[str], overwrite: bool) -> None:
+def _loop(
+    benchmark: _Path, predictions: _Path, matcher: Matcher, datasets: Iterable[str], overwrite: bool
+) -> None:
     names = [datasets] if isinstance(datasets, str) else datasets
     for dataset, splits in {name: load_benchmark(Path(benchmark, name)) for name in names}.items():
         for split, pairs in splits.items():
@@ -52,4 +54,10 @@ def eval_loop_cached(
     cache_mb: float = 4096,
 ) -> None:
     """`match_fn` gets what `extract_fn` gave for each image, which is kept within `cache_mb`. Files are overwritten."""
-    _loop(benchmark_path, predictions_path, Matcher(Method(match_fn, extract_fn), cache_mb), datasets, overwrite=True)
+    _loop(
+        benchmark_path,
+        predictions_path,
+        Matcher(Method(match_fn, extract_fn), cache_mb),
+        datasets,
+        overwrite=True,
+    )

@@ -12,7 +12,8 @@ from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.formats.nonrigid.matches import Matched
 from scenegauge.suites.matching.truth import Surface, true_positions
 
-_PARTNERS = 16  # nearest keypoints with which one may be paired off; only a flood has more within reach
+# Nearest keypoints with which one may be paired off; only a flood has more within reach.
+_PARTNERS = 16
 
 
 def _share(part: float, whole: int) -> float:
@@ -25,14 +26,18 @@ def _most_disjoint(pairs: IntArray) -> int:
     """The most of the (N, 2) pairs that can be taken with no end used twice."""
     if all(len(np.unique(ends)) == len(pairs) for ends in pairs.T):
         return len(pairs)
-    graph = csr_array((np.ones(len(pairs), bool), (pairs[:, 0].astype(np.int32), pairs[:, 1].astype(np.int32))))
+    graph = csr_array(
+        (np.ones(len(pairs), bool), (pairs[:, 0].astype(np.int32), pairs[:, 1].astype(np.int32)))
+    )
     return int((maximum_bipartite_matching(graph) >= 0).sum())
 
 
 def _stand_ins(keypoints: FloatArray, max_per_pixel: int) -> IntArray:
     """Each keypoint's own row, or on a crowded pixel the row of the first one there."""
     pixels = keypoints.astype(np.int64) @ (1, 1 << 32)
-    _, first, pixel, counts = np.unique(pixels, return_index=True, return_inverse=True, return_counts=True)
+    _, first, pixel, counts = np.unique(
+        pixels, return_index=True, return_inverse=True, return_counts=True
+    )
     return np.where(counts[pixel] > max_per_pixel, first[pixel], np.arange(len(keypoints)))
 
 
@@ -54,7 +59,11 @@ class Judged:
         has_truth = np.zeros(len(on1), bool)
         truth[on1], has_truth[on1] = true_positions(first, second, matched.keypoints1[on1])
         return Judged(
-            matched.keeping(on1[matched.matches[:, 0]] & on2[matched.matches[:, 1]]), on1, on2, truth, has_truth
+            matched.keeping(on1[matched.matches[:, 0]] & on2[matched.matches[:, 1]]),
+            on1,
+            on2,
+            truth,
+            has_truth,
         )
 
     def without_repeats(self, max_per_pixel: int) -> "Judged":
@@ -68,18 +77,30 @@ class Judged:
         own1 = rows1 == np.arange(len(first))
         own2 = rows2 == np.arange(len(second))
         once = Matched(first, second, matches)
-        return Judged(once, self.counted1 & own1, self.counted2 & own2, self.truth, self.has_truth & own1)
+        return Judged(
+            once, self.counted1 & own1, self.counted2 & own2, self.truth, self.has_truth & own1
+        )
 
     @cached_property
     def errors_px(self) -> FloatArray:
         """For each match; infinite where its first keypoint has no truth."""
         i, j = self.matched.matches.T
-        return np.where(self.has_truth[i], np.linalg.norm(self.matched.keypoints2[j] - self.truth[i], axis=1), np.inf)
+        return np.where(
+            self.has_truth[i],
+            np.linalg.norm(self.matched.keypoints2[j] - self.truth[i], axis=1),
+            np.inf,
+        )
 
     @property
     def counts(self) -> dict[str, int]:
-        masks = {"keypoints1": self.counted1, "keypoints2": self.counted2, "with_truth": self.has_truth}
-        return {name: int(mask.sum()) for name, mask in masks.items()} | {"matches": len(self.matched.matches)}
+        masks = {
+            "keypoints1": self.counted1,
+            "keypoints2": self.counted2,
+            "with_truth": self.has_truth,
+        }
+        return {name: int(mask.sum()) for name, mask in masks.items()} | {
+            "matches": len(self.matched.matches)
+        }
 
     def correct(self, threshold_px: float, bounded: bool) -> int:
         right = self.matched.matches[self.errors_px < threshold_px]
@@ -107,7 +128,10 @@ class Judged:
         if not bounded:
             gaps, _ = KDTree(expected).query(offered, distance_upper_bound=threshold_px + 1)
             return scores | {"rr": _share(int(np.sum(gaps < threshold_px)), len(expected))}
-        gaps, rows = map(np.asarray, KDTree(offered).query(expected, _PARTNERS, distance_upper_bound=threshold_px + 1))
+        gaps, rows = map(
+            np.asarray,
+            KDTree(offered).query(expected, _PARTNERS, distance_upper_bound=threshold_px + 1),
+        )
         near = np.asarray(gaps) < threshold_px
         paired = _most_disjoint(np.column_stack([np.nonzero(near)[0], rows[near]]))
         scores["rr"] = _share(int(near[:, 0].sum()), len(expected))

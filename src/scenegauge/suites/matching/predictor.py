@@ -11,15 +11,26 @@ from scenegauge.suites.matching.methods.classical import classical_method
 from scenegauge.suites.matching.methods.filters import filtered
 from scenegauge.suites.matching.methods.learned import learned_method
 from scenegauge.suites.matching.methods.method import Matcher, Method, python_method
-from scenegauge.suites.matching.records import MethodSettings, PairBenchmark, PairItem, PairPrediction
+from scenegauge.suites.matching.records import (
+    MethodSettings,
+    PairBenchmark,
+    PairItem,
+    PairPrediction,
+)
 
-_SETTINGS_OF = {"baseline": {"max_keypoints"}, "hf": {"device", "trust_remote_code", "min_score"}, "py": set()}
+_SETTINGS_OF = {
+    "baseline": {"max_keypoints"},
+    "hf": {"device", "trust_remote_code", "min_score"},
+    "py": set(),
+}
 
 
 class PairPredictor(Predictor[PairItem, PairPrediction]):
     def __init__(self, benchmark: PairBenchmark, job: RunJob[MethodSettings]) -> None:
         if job.model.kind not in _SETTINGS_OF:
-            raise ScenegaugeError(f"{job.model} cannot match images; give baseline:NAME, py:FILE or hf:NAME")
+            raise ScenegaugeError(
+                f"{job.model} cannot match images; give baseline:NAME, py:FILE or hf:NAME"
+            )
         self._benchmark = benchmark
         self._job = job
         self.distributable = job.model.kind == "baseline"
@@ -32,7 +43,8 @@ class PairPredictor(Predictor[PairItem, PairPrediction]):
         self._filter = job.settings.filter or named_filter or "none"
         self._method = self._load()
         self.reads_truth = False
-        self.ignores = (CHAT_SETTINGS | {"max_keypoints", "min_score"}) - _SETTINGS_OF[job.model.kind]
+        obeyed = _SETTINGS_OF[job.model.kind]
+        self.ignores = (CHAT_SETTINGS | {"max_keypoints", "min_score"}) - obeyed
 
     def _load(self) -> Method:
         spec = self._job.model

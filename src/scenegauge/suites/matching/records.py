@@ -54,12 +54,14 @@ def matched_of(item: PairItem, prediction: PairPrediction | None) -> Matched:
 
 class PairBuildSettings(Settings, frozen=True, kw_only=True):
     link: bool = False  # hard links instead of copies, where the disk allows
-    truth_public: bool | None = None  # None: public, unless generated with a seed that cannot be guessed
+    # None: public, unless generated with a seed that cannot be guessed.
+    truth_public: bool | None = None
 
 
 class MethodSettings(RunSettings, frozen=True, kw_only=True):
     max_keypoints: Annotated[int, Meta(ge=1, le=100_000)] = 2048
-    filter: FilterName | None = None  # None: the one in a baseline's name, and none for other methods
+    # None: the one in a baseline's name, and none for other methods.
+    filter: FilterName | None = None
     cache_mb: Annotated[float, Meta(ge=0)] = 1024
     min_score: Annotated[float, Meta(ge=0, le=1)] = 0.2  # of a learned matcher's matches
 
@@ -77,7 +79,8 @@ SCORE_SETTINGS: dict[Rules, PairScoreSettings] = {
 
 
 class PairEvidence(Evidence, frozen=True, kw_only=True):
-    surfaces: list[str] = []  # of the two views, under `private/`; none where the dataset has no truth
+    # Of the two views, under `private/`; none where the dataset has no truth.
+    surfaces: list[str] = []
 
 
 class OriginHints(JsonRecord, frozen=True, kw_only=True):

@@ -24,13 +24,22 @@ from scenegauge.suites.matching.records import (
 from scenegauge.suites.matching.truth import Surface
 
 METRICS = (
-    Metric("ms", "matching score: right matches for each keypoint of the view that has fewer", bounds=(0, 1)),
+    Metric(
+        "ms",
+        "matching score: right matches for each keypoint of the view that has fewer",
+        bounds=(0, 1),
+    ),
     Metric("ma", "matching accuracy: the share of matches that are right", bounds=(0, 1)),
     Metric("rr", "repeatability: the share of keypoints that are detected again", bounds=(0, 1)),
-    Metric("rr_paired", "the same one to one, over the larger count: extra keypoints lower it", bounds=(0, 1)),
+    Metric(
+        "rr_paired",
+        "the same one to one, over the larger count: extra keypoints lower it",
+        bounds=(0, 1),
+    ),
 )
 THRESHOLDS_PX = tuple(range(1, 11))
-_FLOOD_COVER = 2.0  # circles round the keypoints over the objects' area; random ones then get an rr of 0.86
+# Circles round the keypoints over the objects' area; random ones then get an rr of 0.86.
+_FLOOD_COVER = 2.0
 _VIEWS_HELD = 24  # a sequence has up to 20
 
 
@@ -53,7 +62,9 @@ class Surfaces:
 
 
 def score_pairs(
-    benchmark: PairBenchmark, cases: Sequence[Case[PairItem, Answer, PairPrediction]], settings: PairScoreSettings
+    benchmark: PairBenchmark,
+    cases: Sequence[Case[PairItem, Answer, PairPrediction]],
+    settings: PairScoreSettings,
 ) -> Iterator[Outcome]:
     surfaces = Surfaces(benchmark)
     threshold_px = settings.threshold_px
@@ -71,7 +82,8 @@ def score_pairs(
         details = PairDetails(
             position=item.position,
             counts=counts,
-            flooded=counts["keypoints2"] * math.pi * threshold_px**2 > _FLOOD_COVER * second.object_pixels,
+            flooded=counts["keypoints2"] * math.pi * threshold_px**2
+            > _FLOOD_COVER * second.object_pixels,
             ms=[each["ms"] for each in curve],
             ma=[each["ma"] for each in curve],
         )
@@ -101,12 +113,16 @@ def summarise_pairs(outcomes: Iterable[Outcome]) -> Summary:
     by_split = {split: np.mean(each, axis=0) for split, each in sorted(curves.items())}
     ms, ma = np.mean(list(by_split.values()), axis=0).tolist()
     means = {
-        name: {key: float(np.mean([pair[key] for pair in each])) for key in each[0]} for name, each in counts.items()
+        name: {key: float(np.mean([pair[key] for pair in each])) for key in each[0]}
+        for name, each in counts.items()
     }
     lines = [Line("ma", THRESHOLDS_PX, ma), Line("ms", THRESHOLDS_PX, ms, dashed=True)]
     header = ["set", "keypoints, view 1", "keypoints, view 2", "with a truth", "matches", "right"]
     splits = {split: {"ms": each[0], "ma": each[1]} for split, each in by_split.items()}
-    results = {split: result_line([pairs[k] for k in sorted(pairs)]) for split, pairs in sorted(published.items())}
+    results = {
+        split: result_line([pairs[k] for k in sorted(pairs)])
+        for split, pairs in sorted(published.items())
+    }
     notes = []
     if len(by_split) > 1:
         notes = ["The overall figures are the means of the splits' figures."]
@@ -116,7 +132,11 @@ def summarise_pairs(outcomes: Iterable[Outcome]) -> Summary:
             "Compare by rr_paired of the corrected rules, which extra keypoints lower."
         )
     counted = Table(
-        "On the objects, in a mean pair", header, [[name, *row.values()] for name, row in means.items()], "", 1
+        "On the objects, in a mean pair",
+        header,
+        [[name, *row.values()] for name, row in means.items()],
+        "",
+        1,
     )
     return Summary(
         {

@@ -58,7 +58,9 @@ def _split_of(path: Path, splits: Sequence[str]) -> str | None:
     within = [split for split in splits if split.partition("/")[0] in meant]
     found = [split for split in within if split.partition("/")[2].lower() == task]
     if not found:
-        raise InputError(path, str(unknown_name("split", task, {split.partition("/")[2] for split in within})))
+        raise InputError(
+            path, str(unknown_name("split", task, {split.partition("/")[2] for split in within}))
+        )
     if len(found) > 1:
         example = found[0].replace("/", _SET_THEN_SPLIT)
         cause = f"could be {' or '.join(found)}; put it in a folder named for its set, or name it {example}.json"
@@ -79,7 +81,11 @@ def _files_under(path: Path) -> list[Path]:
         path = entered(path)
     if not path.is_dir():
         return [path]
-    named = (each for each in path.rglob("*") if ".json" in each.name.lower() and not each.name.startswith("."))
+    named = (
+        each
+        for each in path.rglob("*")
+        if ".json" in each.name.lower() and not each.name.startswith(".")
+    )
     return sorted(each for each in named if each.is_file())
 
 
@@ -94,7 +100,9 @@ def _by_split(published: Sequence[Path], splits: Sequence[str]) -> dict[str, Pat
     return files
 
 
-def read_split_files(paths: Sequence[Path], benchmark: PairBenchmark) -> Submission[PairPrediction] | None:
+def read_split_files(
+    paths: Sequence[Path], benchmark: PairBenchmark
+) -> Submission[PairPrediction] | None:
     index = benchmark.index
     given = [file for path in paths for file in _files_under(path)]
     tasks = {name.lower() for name in index.task.names}
@@ -107,6 +115,8 @@ def read_split_files(paths: Sequence[Path], benchmark: PairBenchmark) -> Submiss
     files = _by_split(published, index.split.names)
     notes = []
     if len(files) < len(published):
-        notes.append(f"{len(published) - len(files)} files of sets that this benchmark does not hold were passed over.")
+        notes.append(
+            f"{len(published) - len(files)} files of sets that this benchmark does not hold were passed over."
+        )
     ids = frozenset(index.ids[row] for row in index.rows(list(files)))
     return Submission(_predictions(benchmark, files), ids, notes=notes)

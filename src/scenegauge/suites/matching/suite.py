@@ -4,14 +4,28 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from scenegauge.benchmark.exhibits import Exhibit, Summary
-from scenegauge.benchmark.jobs import BuildJob, Demo, Exporter, Pool, RunJob, ScoreJob, Selection, Submission
+from scenegauge.benchmark.jobs import (
+    BuildJob,
+    Demo,
+    Exporter,
+    Pool,
+    RunJob,
+    ScoreJob,
+    Selection,
+    Submission,
+)
 from scenegauge.benchmark.records import Answer, Candidate, Case, Outcome
 from scenegauge.benchmark.suite import Suite
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.nonrigid.pairs import TEST_SETS, split_family
-from scenegauge.suites.matching.building import PairSequence, bring_files, find_sequences, pair_candidates
+from scenegauge.suites.matching.building import (
+    PairSequence,
+    bring_files,
+    find_sequences,
+    pair_candidates,
+)
 from scenegauge.suites.matching.drawing import draw_pair
 from scenegauge.suites.matching.exporting import EXPORTERS
 from scenegauge.suites.matching.predictor import PairPredictor
@@ -33,14 +47,24 @@ _Candidates = list[Candidate[PairItem, Answer]]
 
 
 class MatchingSuite(
-    Suite[PairItem, Answer, PairPrediction, PairSequence, PairBuildSettings, MethodSettings, PairScoreSettings]
+    Suite[
+        PairItem,
+        Answer,
+        PairPrediction,
+        PairSequence,
+        PairBuildSettings,
+        MethodSettings,
+        PairScoreSettings,
+    ]
 ):
     name = "matching"
     item_type = PairItem
     answer_type = Answer
     prediction_type = PairPrediction
     metrics = METRICS
-    baselines = tuple(name + kind for name in ("sift", "rootsift", "orb") for kind in ("", "-ransac", "-local"))
+    baselines = tuple(
+        name + kind for name in ("sift", "rootsift", "orb") for kind in ("", "-ransac", "-local")
+    )
     costly_scoring = True
     demo = Demo(
         "objects",
@@ -59,14 +83,18 @@ class MatchingSuite(
     def build_settings(self, rules: Rules) -> PairBuildSettings:
         return PairBuildSettings()
 
-    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[PairBuildSettings]) -> list[SceneSource[PairSequence]]:
+    def find_scenes(
+        self, inputs: Sequence[Path], job: BuildJob[PairBuildSettings]
+    ) -> list[SceneSource[PairSequence]]:
         if job.splits:
             raise ScenegaugeError(
                 "a set of pairs brings its own splits, so leave out --split; --tasks picks among them"
             )
         return find_sequences(inputs)
 
-    def candidates(self, source: SceneSource[PairSequence], job: BuildJob[PairBuildSettings]) -> _Candidates:
+    def candidates(
+        self, source: SceneSource[PairSequence], job: BuildJob[PairBuildSettings]
+    ) -> _Candidates:
         return list(pair_candidates(source))
 
     def select(self, pool: Pool[PairItem, Answer], job: BuildJob[PairBuildSettings]) -> Selection:
@@ -74,7 +102,9 @@ class MatchingSuite(
         public = job.settings.truth_public
         if public is None:
             public = not all(origin.secret for origin in origins)
-        notes = PairNotes(generated=any(origin.generated for origin in origins), truth_public=public)
+        notes = PairNotes(
+            generated=any(origin.generated for origin in origins), truth_public=public
+        )
         return Selection(public_notes=notes.as_json())
 
     def finish_scene(
@@ -92,7 +122,9 @@ class MatchingSuite(
     def score_settings(self, rules: Rules) -> PairScoreSettings:
         return SCORE_SETTINGS[rules]
 
-    def read_submission(self, paths: Sequence[Path], benchmark: PairBenchmark) -> Submission[PairPrediction] | None:
+    def read_submission(
+        self, paths: Sequence[Path], benchmark: PairBenchmark
+    ) -> Submission[PairPrediction] | None:
         return read_split_files(paths, benchmark)
 
     def score_scene(
@@ -104,16 +136,24 @@ class MatchingSuite(
         return score_pairs(benchmark, cases, job.settings)
 
     def summarise(
-        self, benchmark: PairBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[PairScoreSettings]
+        self,
+        benchmark: PairBenchmark,
+        outcomes: Callable[[], Iterator[Outcome]],
+        job: ScoreJob[PairScoreSettings],
     ) -> Summary:
         return summarise_pairs(outcomes())
 
-    def differences_from_paper(self, benchmark: PairBenchmark, job: ScoreJob[PairScoreSettings]) -> dict[str, str]:
+    def differences_from_paper(
+        self, benchmark: PairBenchmark, job: ScoreJob[PairScoreSettings]
+    ) -> dict[str, str]:
         differences = {}
         index = benchmark.index
         firsts = benchmark.items_at([int(index.rows([split])[0]) for split in index.split.names])
         if PairNotes.of(benchmark.manifest.notes).generated:
-            differences = {"items": "the pairs are generated", "renderer": "scenegauge's own, without path tracing"}
+            differences = {
+                "items": "the pairs are generated",
+                "renderer": "scenegauge's own, without path tracing",
+            }
         elif any(item.dataset not in TEST_SETS for item in firsts):
             differences["items"] = f"the sets are not the published ones ({', '.join(TEST_SETS)})"
         elif sum(item.split_size for item in firsts) != len(benchmark):

@@ -16,12 +16,19 @@ from scipy.spatial import KDTree
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
-from scenegauge.formats.nonrigid.views import BACKGROUND_ID, read_mask, read_segmentation, read_uv, sibling
+from scenegauge.formats.nonrigid.views import (
+    BACKGROUND_ID,
+    read_mask,
+    read_segmentation,
+    read_uv,
+    sibling,
+)
 from scenegauge.formats.tables.npy import read_array
 
 MAX_UV_DISTANCE = 300
 _CELL_BITS = 7
-_RADII = (1 << _CELL_BITS, MAX_UV_DISTANCE)  # most points are settled within the first, among few pixels
+# Most points are settled within the first, among few pixels.
+_RADII = (1 << _CELL_BITS, MAX_UV_DISTANCE)
 _TIES = 4
 _X = 0
 _Y = 1
@@ -44,7 +51,9 @@ class Surface:
     table: NDArray[np.uint16]  # (7, N): x, y, on the mask, instance, and the three channels of uv
 
     @staticmethod
-    def of(mask: BoolArray, instances: IntArray, uv: IntArray, background: bool = False) -> "Surface":
+    def of(
+        mask: BoolArray, instances: IntArray, uv: IntArray, background: bool = False
+    ) -> "Surface":
         y, x = np.nonzero(mask | (instances > BACKGROUND_ID) | background)
         return Surface(np.array([x, y, mask[y, x], instances[y, x], *uv[y, x].T], np.uint16))
 
@@ -89,7 +98,10 @@ def _mask_and_instances(rgba: Path) -> tuple[BoolArray, IntArray]:
 
 def read_surfaces(views: Sequence[Path]) -> Iterator[Surface]:
     """Of views that are compared with each other. The background is kept only if some mask reaches onto it."""
-    background = any((instances[mask] <= BACKGROUND_ID).any() for mask, instances in map(_mask_and_instances, views))
+    background = any(
+        (instances[mask] <= BACKGROUND_ID).any()
+        for mask, instances in map(_mask_and_instances, views)
+    )
     for rgba in views:
         (mask, instances) = _mask_and_instances(rgba)
         uv = read_uv(sibling(rgba, "uv"))
@@ -99,7 +111,9 @@ def read_surfaces(views: Sequence[Path]) -> Iterator[Surface]:
 
 
 def _cells(uv: IntArray) -> IntArray:
-    return np.asarray((uv[0] >> _CELL_BITS).astype(np.int32) << (16 - _CELL_BITS) | uv[1] >> _CELL_BITS)
+    return np.asarray(
+        (uv[0] >> _CELL_BITS).astype(np.int32) << (16 - _CELL_BITS) | uv[1] >> _CELL_BITS
+    )
 
 
 def _near_any(wanted: IntArray, cells: IntArray, radius: int) -> BoolArray:
@@ -110,7 +124,9 @@ def _near_any(wanted: IntArray, cells: IntArray, radius: int) -> BoolArray:
     return np.asarray(cv2.dilate(marked, np.ones((2 * reach + 1,) * 2, np.uint8)).take(cells) > 0)
 
 
-def true_positions(first: Surface, second: Surface, points: FloatArray) -> tuple[FloatArray, BoolArray]:
+def true_positions(
+    first: Surface, second: Surface, points: FloatArray
+) -> tuple[FloatArray, BoolArray]:
     """The (N, 2) pixels of `second` for points on the objects of `first`, and which of them have one.
 
     Of equally near pixels, the first in reading order is taken.
@@ -122,10 +138,16 @@ def true_positions(first: Surface, second: Surface, points: FloatArray) -> tuple
     for instance, radius in product(np.unique(asked[_INSTANCE]), _RADII):
         asking = np.flatnonzero((asked[_INSTANCE] == instance) & ~found)
         wanted = asked[_UV, asking]
-        offered = np.flatnonzero(_near_any(wanted, cells, radius) & (second.table[_INSTANCE] == instance))
+        offered = np.flatnonzero(
+            _near_any(wanted, cells, radius) & (second.table[_INSTANCE] == instance)
+        )
         if len(offered):
-            tree = KDTree(second.table[_UV, offered].T, leafsize=32, balanced_tree=False, compact_nodes=False)
-            gaps, rows = map(np.asarray, tree.query(wanted.T, _TIES, distance_upper_bound=radius + 1))
+            tree = KDTree(
+                second.table[_UV, offered].T, leafsize=32, balanced_tree=False, compact_nodes=False
+            )
+            gaps, rows = map(
+                np.asarray, tree.query(wanted.T, _TIES, distance_upper_bound=radius + 1)
+            )
             nearest = np.where(gaps == gaps[:, :1], rows, len(offered)).min(axis=1)
             near = gaps[:, 0] <= radius
             positions[asking[near]] = second.table[:2, offered[nearest[near]]].T

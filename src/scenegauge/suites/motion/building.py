@@ -16,7 +16,13 @@ from scenegauge.formats.media.images import image_size
 from scenegauge.formats.motion import thor_magni
 from scenegauge.scene.tracks import cut_windows
 from scenegauge.suites.motion.inputs import safe_name
-from scenegauge.suites.motion.records import MotionBuildSettings, MotionItem, MotionNotes, SourceHints, WindowEvidence
+from scenegauge.suites.motion.records import (
+    MotionBuildSettings,
+    MotionItem,
+    MotionNotes,
+    SourceHints,
+    WindowEvidence,
+)
 from scenegauge.suites.motion.scalers import merged_role
 from scenegauge.suites.motion.track_files import People
 
@@ -43,7 +49,9 @@ def _surroundings(folder: Path | None, map_name: str | None, output: Path) -> _S
     if goals_file:
         goals = thor_magni.read_goals(goals_file).get(map_name[:4], [])
     if not goals:
-        warn(f"no goals for the day {map_name[:4]} in {thor_magni.GOALS} beside the table, so its items have none")
+        warn(
+            f"no goals for the day {map_name[:4]} in {thor_magni.GOALS} beside the table, so its items have none"
+        )
     picture = _existing(maps, map_name)
     if picture is None:
         warn(f"no {thor_magni.MAPS}/{map_name} beside the table, so its items have no map")
@@ -82,13 +90,17 @@ def candidates(
         around = surroundings[track.map_name]
         has_heights = windows.shape[2] == 3
         prefix = f"{source.id if people.source == 'driving' else safe_name(track.recording)}-{safe_name(track.person)}"
-        for number, (start_s, window) in enumerate(zip(starts_s.round(4).tolist(), windows, strict=True)):
+        for number, (start_s, window) in enumerate(
+            zip(starts_s.round(4).tolist(), windows, strict=True)
+        ):
             tracklet = None
             if first is not None:
                 tracklet = first + number
             xy = window[:, :2].tolist()
             item = MotionItem(
-                id=f"{prefix}@{start_s}" if tracklet is None else f"{safe_name(people.scenario)}-{tracklet:04d}",
+                id=f"{prefix}@{start_s}"
+                if tracklet is None
+                else f"{safe_name(people.scenario)}-{tracklet:04d}",
                 scene=source.id,
                 task=people.scenario,
                 split="train" if people.training_only else "test",
@@ -106,7 +118,9 @@ def candidates(
                 start_s=start_s,
                 tracklet=tracklet,
             )
-            evidence = WindowEvidence(heights=window[seen:, 2].tolist() if has_heights else None).as_json()
+            evidence = WindowEvidence(
+                heights=window[seen:, 2].tolist() if has_heights else None
+            ).as_json()
             yield Candidate(item, Answer(id=item.id, answer=xy[seen:], evidence=evidence), hints)
 
 
@@ -114,6 +128,10 @@ def select(pool: Pool[MotionItem, Answer]) -> Selection:
     """Keep everything, and note each scenario's kind and its size before any thinning."""
     firsts = {task: next(pool.read(task)) for task in pool.counts}
     sizes = {task: sum(counts.values()) for task, counts in pool.counts.items()}
-    public = MotionNotes(sources={task: SourceHints.of(first.hints).source for task, first in firsts.items()})
+    public = MotionNotes(
+        sources={task: SourceHints.of(first.hints).source for task, first in firsts.items()}
+    )
     numbered = [task for task, first in firsts.items() if first.item.tracklet is not None]
-    return Selection(public_notes=public.as_json(), notes=MotionNotes(windows=sizes, numbered=numbered).as_json())
+    return Selection(
+        public_notes=public.as_json(), notes=MotionNotes(windows=sizes, numbered=numbered).as_json()
+    )

@@ -73,14 +73,18 @@ def _in_file(path: Path, kind: str, settings: MotionBuildSettings) -> Iterator[_
     for name, people in scenes().items():
         files = files or (path, *companions(people))
         load = partial(_load_scene, scenes, name)
-        yield _FoundPeople(name, people.scenario, people.tracks[0].recording, load, files, people.training_only)
+        yield _FoundPeople(
+            name, people.scenario, people.tracks[0].recording, load, files, people.training_only
+        )
 
 
 def _pedestrians(source: SceneSource[Scenario], settings: MotionBuildSettings) -> People:
     scenario = source.load()
     tracks = []
     users = scenario.tracks
-    for person, kind, xy_m, valid in zip(users.ids, users.kinds, users.xy_m, users.valid, strict=True):
+    for person, kind, xy_m, valid in zip(
+        users.ids, users.kinds, users.xy_m, users.valid, strict=True
+    ):
         if kind == "PEDESTRIAN":
             times_s = scenario.times_s[valid].astype(float)
             seen_m = xy_m[valid].astype(float)
@@ -96,9 +100,14 @@ def _folds(found: Sequence[_FoundPeople], most: int) -> list[str | None]:
     keys = {each.id: each.scenario if len(scenarios) > 1 else each.recording for each in tested}
     if len(scenarios) == 1 and len(set(keys.values())) == 1:
         count = min(_PEOPLE_FOLDS, most, len(tested))
-        keys = {each.id: f"{PEOPLE_FOLD}{k * count // len(tested) + 1}" for k, each in enumerate(tested)}
+        keys = {
+            each.id: f"{PEOPLE_FOLD}{k * count // len(tested) + 1}" for k, each in enumerate(tested)
+        }
     names = list(dict.fromkeys(keys.values()))
-    shared = {name: f"fold-{k * most // len(names) + 1}" if len(names) > most else name for k, name in enumerate(names)}
+    shared = {
+        name: f"fold-{k * most // len(names) + 1}" if len(names) > most else name
+        for k, name in enumerate(names)
+    }
     return [shared[keys[each.id]] if each.id in keys else None for each in found]
 
 
@@ -106,7 +115,9 @@ def _with_fold(load: Callable[[], People], fold: str | None) -> People:
     return replace(load(), fold=fold)
 
 
-def find_people(paths: Sequence[Path], settings: MotionBuildSettings, with_folds: bool) -> list[SceneSource[People]]:
+def find_people(
+    paths: Sequence[Path], settings: MotionBuildSettings, with_folds: bool
+) -> list[SceneSource[People]]:
     """The scenes under `paths`, whatever the order in which those are given."""
     tables: dict[Path, str] = {}
     others = []
@@ -129,7 +140,13 @@ def find_people(paths: Sequence[Path], settings: MotionBuildSettings, with_folds
             raise InputError(others[0], f"holds no tracks; give {wanted}")
         for log in logs:
             found.append(
-                _FoundPeople(log.id, "driving", log.place or log.id, partial(_pedestrians, log, settings), log.files)
+                _FoundPeople(
+                    log.id,
+                    "driving",
+                    log.place or log.id,
+                    partial(_pedestrians, log, settings),
+                    log.files,
+                )
             )
     if with_folds:
         folds = _folds(found, settings.max_folds)
@@ -138,7 +155,10 @@ def find_people(paths: Sequence[Path], settings: MotionBuildSettings, with_folds
     one_recording = len({each.recording for each in found}) == 1
     return [
         SceneSource(
-            each.id, partial(_with_fold, each.load, fold), each.files, None if one_recording else each.recording
+            each.id,
+            partial(_with_fold, each.load, fold),
+            each.files,
+            None if one_recording else each.recording,
         )
         for each, fold in zip(found, folds, strict=True)
     ]

@@ -17,8 +17,12 @@ def ade_fde(predicted: ArrayLike, truth: ArrayLike) -> tuple[float, float]:
     paths = np.asarray(predicted, float)
     true = np.asarray(truth, float)
     if paths.shape != true.shape or paths.ndim != 3 or paths.shape[2] != 2 or not paths.size:
-        raise ValueError(f"both shapes must be one (N, steps, 2), but they are {paths.shape} and {true.shape}")
+        raise ValueError(
+            f"both shapes must be one (N, steps, 2), but they are {paths.shape} and {true.shape}"
+        )
     errors = step_errors_m(paths, true)
     if not np.isfinite(errors).all():
-        raise ValueError(f"path {np.isfinite(errors).all(axis=1).argmin()} has a value that is not finite")
+        raise ValueError(
+            f"path {np.isfinite(errors).all(axis=1).argmin()} has a value that is not finite"
+        )
     return float(errors.mean()), float(errors[:, -1].mean())

@@ -65,7 +65,10 @@ class _MotionPredictor(Predictor[MotionItem, MotionPrediction]):
 
 
 def _predictions(items: Sequence[MotionItem], paths: FloatArray) -> Iterator[MotionPrediction]:
-    return (MotionPrediction(id=item.id, path=path) for item, path in zip(items, paths.tolist(), strict=True))
+    return (
+        MotionPrediction(id=item.id, path=path)
+        for item, path in zip(items, paths.tolist(), strict=True)
+    )
 
 
 class Still(_MotionPredictor):
@@ -76,7 +79,9 @@ class Still(_MotionPredictor):
     def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
         for item in items:
             path: list[Any] = [item.observed[-1]] * item.horizon
-            yield MotionPrediction(id=item.id, path=path, samples=[path] * self._samples if self._samples else None)
+            yield MotionPrediction(
+                id=item.id, path=path, samples=[path] * self._samples if self._samples else None
+            )
 
 
 class ConstantVelocity(_MotionPredictor):
@@ -116,7 +121,9 @@ class FittedHere(_MotionPredictor):
         return {}
 
     def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
-        return _predictions(items, self._learner(items[0].fold or "").predict(windows_of(self.benchmark, items)))
+        return _predictions(
+            items, self._learner(items[0].fold or "").predict(windows_of(self.benchmark, items))
+        )
 
 
 class TrainedFolds(_MotionPredictor):
@@ -129,10 +136,14 @@ class TrainedFolds(_MotionPredictor):
         self._folder = Path(spec.name)
         manifest = spec.manifest()
         if manifest.suite != "motion":
-            raise InputError(self._folder, f"was trained for the {manifest.suite} suite, not for motion")
+            raise InputError(
+                self._folder, f"was trained for the {manifest.suite} suite, not for motion"
+            )
         self._entries = convert(manifest.notes, FoldNotes, self._folder / "model.json").folds
         name = manifest.model.removeprefix("baseline:")
-        self._learner = cache(lambda k: load_learner(self._folder, name, manifest.settings, self._entries[k]))
+        self._learner = cache(
+            lambda k: load_learner(self._folder, name, manifest.settings, self._entries[k])
+        )
         if manifest.benchmark_id == benchmark.id:
             self.protocol = self._fitted_protocol()
 
@@ -146,9 +157,16 @@ class TrainedFolds(_MotionPredictor):
                 for each in entry.trained_on
             )
 
-        usable = [k for k, entry in enumerate(self._entries) if item.split == "train" or not has_seen(entry)]
+        usable = [
+            k
+            for k, entry in enumerate(self._entries)
+            if item.split == "train" or not has_seen(entry)
+        ]
         if not usable:
-            raise InputError(self._folder, f"all its models were trained on {item.recording}, which is tested here")
+            raise InputError(
+                self._folder,
+                f"all its models were trained on {item.recording}, which is tested here",
+            )
         return self._learner(min(usable, key=lambda k: self._entries[k].fold != (item.fold or "")))
 
     def check(self, items: Sequence[MotionItem]) -> dict[str, int]:
@@ -156,7 +174,9 @@ class TrainedFolds(_MotionPredictor):
         return {}
 
     def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
-        return _predictions(items, self._learner_for(items[0]).predict(windows_of(self.benchmark, items)))
+        return _predictions(
+            items, self._learner_for(items[0]).predict(windows_of(self.benchmark, items))
+        )
 
 
 class PythonModel(_MotionPredictor):
@@ -168,7 +188,10 @@ class PythonModel(_MotionPredictor):
         self._unused: UserModel | None = _PROTOCOL.load(spec)
         self._can_fit = callable(getattr(self._unused.owner, "fit", None))
         self.reads_truth = self._can_fit
-        self.protocol, self._function = self._fitted_protocol() if self._can_fit else UNKNOWN, cache(self._prepare)
+        self.protocol, self._function = (
+            self._fitted_protocol() if self._can_fit else UNKNOWN,
+            cache(self._prepare),
+        )
 
     def _prepare(self, fold: str) -> Callable[[Observed], Any]:
         model = self._unused
@@ -182,7 +205,9 @@ class PythonModel(_MotionPredictor):
             try:
                 cast(Learner, model.owner).fit(training)
             except Exception as error:
-                raise StopRun(f"{self._spec.name}: fit(training) failed: {describe(error)}") from error
+                raise StopRun(
+                    f"{self._spec.name}: fit(training) failed: {describe(error)}"
+                ) from error
         return model.function
 
     def check(self, items: Sequence[MotionItem]) -> dict[str, int]:
@@ -206,7 +231,9 @@ def _checked(item: MotionItem, value: Any) -> MotionPrediction:
     paths = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value, float)
     if paths.ndim not in (2, 3) or paths.shape[-2:] != (item.horizon, 2) or not paths.size:
         wanted = f"({item.horizon}, 2), or (K, {item.horizon}, 2) with the most likely path first"
-        raise ScenegaugeError(f"{item.task}: predict returned the shape {paths.shape}, expected {wanted}")
+        raise ScenegaugeError(
+            f"{item.task}: predict returned the shape {paths.shape}, expected {wanted}"
+        )
     if not np.isfinite(paths).all():
         raise ScenegaugeError(f"{item.task}: predict returned a value that is not finite")
     if paths.ndim == 2:
@@ -223,7 +250,9 @@ def make_predictor(
     if spec.kind == "py":
         return PythonModel(benchmark, spec)
     if spec.kind != "baseline":
-        raise ScenegaugeError(f"{spec} answers in text; motion takes baseline:NAME, py:FILE or a trained folder")
+        raise ScenegaugeError(
+            f"{spec} answers in text; motion takes baseline:NAME, py:FILE or a trained folder"
+        )
     if spec.name in LEARNERS:
         return FittedHere(benchmark, spec.name, job.seed)
     if spec.name == "still":

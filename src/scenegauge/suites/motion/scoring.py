@@ -31,11 +31,15 @@ def _checked(item: MotionItem, field: str, value: object, shape: tuple[int, ...]
     try:
         array = np.array([] if value is None else value, float)
     except ValueError:
-        raise ScenegaugeError(f"{where}: `{field}` has rows of different lengths, expected the shape {shape}") from None
+        raise ScenegaugeError(
+            f"{where}: `{field}` has rows of different lengths, expected the shape {shape}"
+        ) from None
     if array.shape != shape:
         raise ScenegaugeError(f"{where}: `{field}` has the shape {array.shape}, expected {shape}")
     if not (np.abs(array) < MAX_COORDINATE_M).all():
-        raise ScenegaugeError(f"{where}: `{field}` has a value that is not finite, or is past {MAX_COORDINATE_M:g} m")
+        raise ScenegaugeError(
+            f"{where}: `{field}` has a value that is not finite, or is past {MAX_COORDINATE_M:g} m"
+        )
     return array
 
 
@@ -43,7 +47,9 @@ def predicted_paths(cases: Sequence[MotionCase]) -> FloatArray:
     """(N, horizon, 2). Whoever has no usable prediction is taken to stand still."""
     shape = cases[0].item.horizon, 2
     paths: list[object] = [
-        case.prediction.path if case.prediction and case.status == "ok" else [case.item.observed[-1]] * shape[0]
+        case.prediction.path
+        if case.prediction and case.status == "ok"
+        else [case.item.observed[-1]] * shape[0]
         for case in cases
     ]
     try:
@@ -52,15 +58,24 @@ def predicted_paths(cases: Sequence[MotionCase]) -> FloatArray:
             return array
     except ValueError:
         pass
-    return np.array([_checked(case.item, "path", path, shape) for case, path in zip(cases, paths, strict=True)])
+    return np.array(
+        [_checked(case.item, "path", path, shape) for case, path in zip(cases, paths, strict=True)]
+    )
 
 
-def _best_of(case: MotionCase, truth: FloatArray, errors: FloatArray, count: int) -> dict[str, float]:
+def _best_of(
+    case: MotionCase, truth: FloatArray, errors: FloatArray, count: int
+) -> dict[str, float]:
     if case.prediction and case.status == "ok":
-        samples = _checked(case.item, "samples", (case.prediction.samples or [])[:count], (count, *truth.shape))
+        samples = _checked(
+            case.item, "samples", (case.prediction.samples or [])[:count], (count, *truth.shape)
+        )
         errors = step_errors_m(samples, truth)
     each = errors.reshape(-1, len(truth))
-    return {f"best_of_{count}_fde": float(each[:, -1].min()), f"best_of_{count}_ade": float(each.mean(axis=1).min())}
+    return {
+        f"best_of_{count}_fde": float(each[:, -1].min()),
+        f"best_of_{count}_ade": float(each.mean(axis=1).min()),
+    }
 
 
 def score_cases(
@@ -68,8 +83,15 @@ def score_cases(
 ) -> Iterator[Outcome]:
     truth = true_paths(benchmark, [case.item for case in cases], [case.answer for case in cases])
     errors = step_errors_m(predicted_paths(cases), truth)
-    by_scenario = sources_of(benchmark) == {"eth_ucy"}  # its papers average the scenes; the challenge pools windows
-    columns = zip(cases, errors[:, -1].tolist(), errors.mean(axis=1).tolist(), errors.round(6).tolist(), strict=True)
+    # Its papers average the scenes; the challenge pools windows.
+    by_scenario = sources_of(benchmark) == {"eth_ucy"}
+    columns = zip(
+        cases,
+        errors[:, -1].tolist(),
+        errors.mean(axis=1).tolist(),
+        errors.round(6).tolist(),
+        strict=True,
+    )
     for row, (case, fde, ade, by_step) in enumerate(columns):
         item = case.item
         values = {"fde": fde, "ade": ade}

@@ -14,9 +14,19 @@ from scenegauge.core.files import read_text
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import with_changes
-from scenegauge.formats.motion.motion_submission import is_challenge_file, read_challenge_file, write_challenge_file
+from scenegauge.formats.motion.motion_submission import (
+    is_challenge_file,
+    read_challenge_file,
+    write_challenge_file,
+)
 from scenegauge.formats.motion.thor_magni import PUBLISHED_COUNTS
-from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionNotes, MotionPrediction, PackageSettings
+from scenegauge.suites.motion.records import (
+    MotionBenchmark,
+    MotionItem,
+    MotionNotes,
+    MotionPrediction,
+    PackageSettings,
+)
 from scenegauge.suites.motion.scoring import MAX_COORDINATE_M, predicted_paths, sources_of
 
 _SCENARIOS = tuple(PUBLISHED_COUNTS)
@@ -26,13 +36,21 @@ _HORIZON = 12
 def _tracklet_counts(benchmark: MotionBenchmark) -> dict[str, int]:
     """Of the challenge's scenarios that the benchmark holds."""
     notes = MotionNotes.of(benchmark.manifest.notes)
-    held = [name for name in _SCENARIOS if name in (notes.numbered or ()) and name in benchmark.index.task.names]
+    held = [
+        name
+        for name in _SCENARIOS
+        if name in (notes.numbered or ()) and name in benchmark.index.task.names
+    ]
     if not held:
         cause = "has none"
         if benchmark.manifest.participant:
             cause = "is a participant copy, whose order is hidden"
-        needed = "the challenge's files need the unchanged tracklets of Scenario_1.csv to Scenario_5.csv"
-        raise ScenegaugeError(f"{needed}, and this benchmark {cause}; use predictions.jsonl, which has ids")
+        needed = (
+            "the challenge's files need the unchanged tracklets of Scenario_1.csv to Scenario_5.csv"
+        )
+        raise ScenegaugeError(
+            f"{needed}, and this benchmark {cause}; use predictions.jsonl, which has ids"
+        )
     return {name: notes.windows[name] for name in held}
 
 
@@ -40,9 +58,13 @@ def _is_real(benchmark: MotionBenchmark) -> bool:
     return "thor_magni" in sources_of(benchmark)
 
 
-def _check_block(path: Path, name: str, block: FloatArray, expected: int | None, whose: str) -> None:
+def _check_block(
+    path: Path, name: str, block: FloatArray, expected: int | None, whose: str
+) -> None:
     if block.shape[1:] != (_HORIZON, 2) and block.shape != (0,):
-        raise InputError(path, f"has the shape {block.shape}, expected ({expected or 'N'}, {_HORIZON}, 2)", name)
+        raise InputError(
+            path, f"has the shape {block.shape}, expected ({expected or 'N'}, {_HORIZON}, 2)", name
+        )
     if expected not in (None, len(block)):
         raise InputError(path, f"has {len(block)} tracklets, but {whose} has {expected}", name)
     bad = np.argwhere(~(np.abs(block) < MAX_COORDINATE_M))
@@ -54,7 +76,9 @@ def _check_block(path: Path, name: str, block: FloatArray, expected: int | None,
         raise InputError(path, cause, name)
 
 
-def _check_order(path: Path, name: str, paths: FloatArray, items: Sequence[MotionItem]) -> list[str]:
+def _check_order(
+    path: Path, name: str, paths: FloatArray, items: Sequence[MotionItem]
+) -> list[str]:
     """Paths that start far from their own people, yet from the same places as a whole, are in another order."""
     starts = paths[:, 0]
     lasts = np.array([item.observed[-1] for item in items])
@@ -64,11 +88,15 @@ def _check_order(path: Path, name: str, paths: FloatArray, items: Sequence[Motio
     said = f"{far} of {len(items)} paths start over 2 m from where their person was last seen"
     sorted_apart_m = np.abs(np.sort(starts, axis=0) - np.sort(lasts, axis=0)).mean()
     if far >= len(items) / 10 and sorted_apart_m < min(0.3, np.abs(starts - lasts).mean() / 4):
-        raise InputError(path, f"is in another order: {said}. Tracklets must ascend by tracklet_id", name)
+        raise InputError(
+            path, f"is in another order: {said}. Tracklets must ascend by tracklet_id", name
+        )
     return [f"{name}: {said}. Check their order, and that they are positions, not displacements."]
 
 
-def _by_scenario(path: Path, blocks: Sequence[FloatArray], held: Mapping[str, int]) -> dict[str, FloatArray]:
+def _by_scenario(
+    path: Path, blocks: Sequence[FloatArray], held: Mapping[str, int]
+) -> dict[str, FloatArray]:
     if len(blocks) == len(held) == 1:
         return dict(zip(held, blocks, strict=True))
     if len(blocks) == len(_SCENARIOS):
@@ -77,11 +105,17 @@ def _by_scenario(path: Path, blocks: Sequence[FloatArray], held: Mapping[str, in
     if len(blocks) > len(_SCENARIOS):
         raise InputError(path, cause)
     sizes = [len(block) for block in blocks if block.ndim]
-    absent = [f"{name} ({n} tracklets)" for name, n in {**PUBLISHED_COUNTS, **held}.items() if n not in sizes]
+    absent = [
+        f"{name} ({n} tracklets)"
+        for name, n in {**PUBLISHED_COUNTS, **held}.items()
+        if n not in sizes
+    ]
     raise InputError(path, f"{cause}; missing: {', '.join(absent or _SCENARIOS[len(blocks) :])}")
 
 
-def _check_blocks(path: Path, blocks: Mapping[str, FloatArray], held: Mapping[str, int], is_real: bool) -> None:
+def _check_blocks(
+    path: Path, blocks: Mapping[str, FloatArray], held: Mapping[str, int], is_real: bool
+) -> None:
     for name, block in blocks.items():
         if name in held:
             _check_block(path, name, block, held[name], "the benchmark")
@@ -92,7 +126,9 @@ def _check_blocks(path: Path, blocks: Mapping[str, FloatArray], held: Mapping[st
             _check_block(path, name, block, expected, "the published scenario")
 
 
-def read_submission(paths: Sequence[Path], benchmark: MotionBenchmark) -> Submission[MotionPrediction] | None:
+def read_submission(
+    paths: Sequence[Path], benchmark: MotionBenchmark
+) -> Submission[MotionPrediction] | None:
     path = next(filter(is_challenge_file, paths), None)
     if path is None:
         return None
@@ -118,16 +154,22 @@ def read_submission(paths: Sequence[Path], benchmark: MotionBenchmark) -> Submis
 
 
 def _names(job: ExportJob[MotionItem, Answer, MotionPrediction]) -> tuple[str, str]:
-    settings = with_changes(PackageSettings(), {key: str(value) for key, value in job.changes.items()})
+    settings = with_changes(
+        PackageSettings(), {key: str(value) for key, value in job.changes.items()}
+    )
     config = configparser.ConfigParser(interpolation=None)
     if settings.config_file:
         try:
             config.read_string(read_text(Path(settings.config_file), MAX_SETTINGS_BYTES))
         except configparser.Error as error:
-            raise InputError(settings.config_file, f"is not an INI file: {str(error).splitlines()[0]}") from None
+            raise InputError(
+                settings.config_file, f"is not an INI file: {str(error).splitlines()[0]}"
+            ) from None
     team = settings.team_name or config.defaults().get("team-name")
     if not team:
-        raise ScenegaugeError("name the team with --set team_name=..., or give --set config_file=config.ini")
+        raise ScenegaugeError(
+            "name the team with --set team_name=..., or give --set config_file=config.ini"
+        )
     model = ""
     if job.run:
         model = Path(job.run.model).name
@@ -149,13 +191,20 @@ def write_submission(job: ExportJob[MotionItem, Answer, MotionPrediction], packa
     for name, block in blocks.items():
         count = int(np.isfinite(block[:, 0, 0]).sum())
         if count != len(block):
-            raise ScenegaugeError(f"{name}: the run has {count} predictions, but a submission needs all {len(block)}")
+            raise ScenegaugeError(
+                f"{name}: the run has {count} predictions, but a submission needs all {len(block)}"
+            )
     absent = [name for name in _SCENARIOS if name not in held]
     if absent:
         filling = "no tracklets"
         if _is_real(job.benchmark):
             filling = "zeros, so that the challenge's scorer opens the file"
-        warn(f"the benchmark lacks {', '.join(absent)}; they get {filling}. Do not enter it for a ranking")
-        blocks |= {name: np.zeros((PUBLISHED_COUNTS[name] * _is_real(job.benchmark), _HORIZON, 2)) for name in absent}
+        warn(
+            f"the benchmark lacks {', '.join(absent)}; they get {filling}. Do not enter it for a ranking"
+        )
+        blocks |= {
+            name: np.zeros((PUBLISHED_COUNTS[name] * _is_real(job.benchmark), _HORIZON, 2))
+            for name in absent
+        }
     write_challenge_file(job.output, [blocks[name] for name in _SCENARIOS], names)
     return sum(held.values())

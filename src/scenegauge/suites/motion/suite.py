@@ -24,7 +24,15 @@ from scenegauge.benchmark.records import Answer, Candidate, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
-from scenegauge.suites.motion import building, drawing, predictors, scoring, submissions, summary, training
+from scenegauge.suites.motion import (
+    building,
+    drawing,
+    predictors,
+    scoring,
+    submissions,
+    summary,
+    training,
+)
 from scenegauge.suites.motion.inputs import find_people
 from scenegauge.suites.motion.records import (
     MotionBenchmark,
@@ -38,7 +46,15 @@ from scenegauge.suites.motion.track_files import People
 
 
 class MotionSuite(
-    Suite[MotionItem, Answer, MotionPrediction, People, MotionBuildSettings, MotionRunSettings, MotionScoreSettings]
+    Suite[
+        MotionItem,
+        Answer,
+        MotionPrediction,
+        People,
+        MotionBuildSettings,
+        MotionRunSettings,
+        MotionScoreSettings,
+    ]
 ):
     """No published figure depends on a fault that is mended here, so both sets of rules are the same."""
 
@@ -47,17 +63,31 @@ class MotionSuite(
     answer_type = Answer
     prediction_type = MotionPrediction
     metrics = (
-        Metric("fde", "top-1 error at the last step, in metres", higher_is_better=False, decimals=4),
-        Metric("ade", "top-1 error averaged over the steps, in metres", higher_is_better=False, decimals=4),
+        Metric(
+            "fde", "top-1 error at the last step, in metres", higher_is_better=False, decimals=4
+        ),
+        Metric(
+            "ade",
+            "top-1 error averaged over the steps, in metres",
+            higher_is_better=False,
+            decimals=4,
+        ),
     )
     baselines = predictors.BASELINES
     floor_baseline = "still"
-    demo = Demo("walkers", 5, ("baseline:heading-small", "baseline:cvm"), {"recordings": 2, "duration_s": 64})
+    demo = Demo(
+        "walkers",
+        5,
+        ("baseline:heading-small", "baseline:cvm"),
+        {"recordings": 2, "duration_s": 64},
+    )
 
     def build_settings(self, rules: Rules) -> MotionBuildSettings:
         return MotionBuildSettings()
 
-    def find_scenes(self, inputs: Sequence[Path], job: BuildJob[MotionBuildSettings]) -> Sequence[SceneSource[People]]:
+    def find_scenes(
+        self, inputs: Sequence[Path], job: BuildJob[MotionBuildSettings]
+    ) -> Sequence[SceneSource[People]]:
         return find_people(inputs, job.settings, with_folds=not job.splits)
 
     def candidates(
@@ -82,11 +112,16 @@ class MotionSuite(
     def score_settings(self, rules: Rules) -> MotionScoreSettings:
         return MotionScoreSettings()
 
-    def read_submission(self, paths: Sequence[Path], benchmark: MotionBenchmark) -> Submission[MotionPrediction] | None:
+    def read_submission(
+        self, paths: Sequence[Path], benchmark: MotionBenchmark
+    ) -> Submission[MotionPrediction] | None:
         return submissions.read_submission(paths, benchmark)
 
     def score_scene(
-        self, benchmark: MotionBenchmark, cases: Sequence[scoring.MotionCase], job: ScoreJob[MotionScoreSettings]
+        self,
+        benchmark: MotionBenchmark,
+        cases: Sequence[scoring.MotionCase],
+        job: ScoreJob[MotionScoreSettings],
     ) -> Iterable[Outcome]:
         return scoring.score_cases(benchmark, cases, job.settings)
 
@@ -96,7 +131,10 @@ class MotionSuite(
         return predictors.Still(benchmark, job.settings.best_of)
 
     def summarise(
-        self, benchmark: MotionBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[MotionScoreSettings]
+        self,
+        benchmark: MotionBenchmark,
+        outcomes: Callable[[], Iterator[Outcome]],
+        job: ScoreJob[MotionScoreSettings],
     ) -> Summary:
         return summary.summarise(benchmark, outcomes(), job)
 
@@ -120,21 +158,31 @@ class MotionSuite(
         write = submissions.write_submission
         return {
             "prediction": Exporter(
-                partial(write, packaged=False), "the challenge's prediction.npy", needs_run=True, follows_rules=False
+                partial(write, packaged=False),
+                "the challenge's prediction.npy",
+                needs_run=True,
+                follows_rules=False,
             ),
             "submission": Exporter(
-                partial(write, packaged=True), "the challenge's submission.npy", needs_run=True, follows_rules=False
+                partial(write, packaged=True),
+                "the challenge's submission.npy",
+                needs_run=True,
+                follows_rules=False,
             ),
         }
 
-    def participant_items(self, benchmark: MotionBenchmark, items: Sequence[MotionItem]) -> Sequence[MotionItem]:
+    def participant_items(
+        self, benchmark: MotionBenchmark, items: Sequence[MotionItem]
+    ) -> Sequence[MotionItem]:
         """A whole window's time passes between two of one person, and nothing says which of them came next."""
         kept = []
         free_from_s = dict[str | None, float]()
         for item in sorted(items, key=lambda item: item.start_s or 0.0):
             start_s = item.start_s or 0.0
             if start_s >= free_from_s.get(item.person, start_s):
-                free_from_s[item.person] = start_s + (2 * (len(item.observed) + item.horizon) - 0.5) * item.step_s
+                free_from_s[item.person] = (
+                    start_s + (2 * (len(item.observed) + item.horizon) - 0.5) * item.step_s
+                )
                 kept.append(msgspec.structs.replace(item, person=None, start_s=None, tracklet=None))
         return kept
 

@@ -36,7 +36,9 @@ def _leaderboard_row(curves: Mapping[str, FloatArray], pooled: FloatArray) -> di
     return {key: round(float(value), 4) for key, value in row.items()}
 
 
-def _horizon_chart(times_s: list[float], curves: Mapping[str, FloatArray], pooled: FloatArray) -> Chart:
+def _horizon_chart(
+    times_s: list[float], curves: Mapping[str, FloatArray], pooled: FloatArray
+) -> Chart:
     lines = []
     if 1 < len(curves) <= _MOST_LINES:
         lines = [Line(name, times_s, curve.tolist()) for name, curve in curves.items()]
@@ -57,18 +59,24 @@ def _notes(benchmark: MotionBenchmark, scenarios: Collection[str], protocol: str
 
 def _best_of_table(count: int, sums: Mapping[str, Counter[str]], counts: Counter[str]) -> Table:
     keys = [f"best_of_{count}_fde", f"best_of_{count}_ade"]
-    rows: list[Cells] = [(name, *(sums[name][key] / counts[name] for key in keys)) for name in sorted(sums)]
+    rows: list[Cells] = [
+        (name, *(sums[name][key] / counts[name] for key in keys)) for name in sorted(sums)
+    ]
     caption = "The best sample is chosen with the truth in hand, so these do not compare with top-1 figures."
     return Table(f"Best of {count}", ["scenario", *keys], rows, caption, 4)
 
 
-def summarise(benchmark: MotionBenchmark, outcomes: Iterable[Outcome], job: ScoreJob[MotionScoreSettings]) -> Summary:
+def summarise(
+    benchmark: MotionBenchmark, outcomes: Iterable[Outcome], job: ScoreJob[MotionScoreSettings]
+) -> Summary:
     sums: dict[str, FloatArray] = {}
     counts: Counter[str] = Counter()
     best: dict[str, Counter[str]] = defaultdict(Counter)
     for outcome in outcomes:
         scenario = outcome.groups[0]
-        sums[scenario] = sums.get(scenario, 0.0) + np.array(WindowDetails.of(outcome.details).errors_m)
+        sums[scenario] = sums.get(scenario, 0.0) + np.array(
+            WindowDetails.of(outcome.details).errors_m
+        )
         counts[scenario] += 1
         if job.settings.best_of:
             best[scenario].update(outcome.values)
@@ -77,19 +85,30 @@ def summarise(benchmark: MotionBenchmark, outcomes: Iterable[Outcome], job: Scor
     averages = {"pooled": pooled, "mean_of_scenarios": np.mean(list(curves.values()), axis=0)}
     times_s = (benchmark.items_at([0])[0].step_s * np.arange(1, len(pooled) + 1)).round(6).tolist()
     protocol = ProtocolNotes.of(job.run_notes).protocol
-    details: JsonObject = {name: {"ade": curve.mean(), "fde": curve[-1]} for name, curve in averages.items()}
-    details |= {"protocol": protocol, "horizon": {"seconds": times_s, "pooled": pooled, "scenarios": curves}}
+    details: JsonObject = {
+        name: {"ade": curve.mean(), "fde": curve[-1]} for name, curve in averages.items()
+    }
+    details |= {
+        "protocol": protocol,
+        "horizon": {"seconds": times_s, "pooled": pooled, "scenarios": curves},
+    }
     challenge = _leaderboard_row(curves, pooled)
     if challenge:
         details["challenge"] = challenge
     tables = []
     if len(curves) > 1:
-        rows = [(name.replace("_", " "), float(curve[-1]), float(curve.mean())) for name, curve in averages.items()]
+        rows = [
+            (name.replace("_", " "), float(curve[-1]), float(curve.mean()))
+            for name, curve in averages.items()
+        ]
         tables.append(Table("Two ways to average", ["", "fde", "ade"], rows, decimals=4))
     if job.settings.best_of:
         tables.append(_best_of_table(job.settings.best_of, best, counts))
     return Summary(
-        details, list(_notes(benchmark, curves, protocol)), [_horizon_chart(times_s, curves, pooled)], tables
+        details,
+        list(_notes(benchmark, curves, protocol)),
+        [_horizon_chart(times_s, curves, pooled)],
+        tables,
     )
 
 
@@ -104,11 +123,15 @@ def differences_from_paper(benchmark: MotionBenchmark) -> dict[str, str]:
         published = PUBLISHED_COUNTS
     else:
         published = _ETH_UCY_WINDOWS
-    counts = index.task.counts(np.flatnonzero(np.array(index.split.names)[index.split.codes] != "train"))
+    counts = index.task.counts(
+        np.flatnonzero(np.array(index.split.names)[index.split.codes] != "train")
+    )
     if any(published.get(name) != count for name, count in counts.items()):
         return {"items": "the numbers of windows are not the published ones"}
     absent = [name for name in published if name not in counts]
     if absent:
         cause = f"{', '.join(absent)} not included, so the total does not compare"
-        return {"items": f"{cause}; a scenario's own figures do, for a model that is not fitted on this benchmark"}
+        return {
+            "items": f"{cause}; a scenario's own figures do, for a model that is not fitted on this benchmark"
+        }
     return {}

@@ -35,8 +35,12 @@ def _head(path: Path) -> str:
 
 def _kind(path: Path, settings: MotionBuildSettings, named_by_user: bool) -> str | None:
     head = _head(path)
-    columns = track_tables.find_columns(head, {str(key): name for key, name in settings.columns.items()})
-    if not settings.columns and any("tracklet_id" in header.names for header in possible_headers(head)):
+    columns = track_tables.find_columns(
+        head, {str(key): name for key, name in settings.columns.items()}
+    )
+    if not settings.columns and any(
+        "tracklet_id" in header.names for header in possible_headers(head)
+    ):
         return "challenge"
     missing = [name for name in (*track_tables.NEEDED, *settings.columns) if name not in columns]
     if not missing:
@@ -46,7 +50,10 @@ def _kind(path: Path, settings: MotionBuildSettings, named_by_user: bool) -> str
     if len(columns) >= (1 if named_by_user and _TABLE_ENDING.search(path.name) else 3):
         cure = f"name it with --set columns.{missing[0]}=HEADER"
         raise InputError(path, f"has no column for {' or '.join(missing)}; {cure}")
-    if re.match(r"scenario[ _-]?\d+\.", path.name, re.IGNORECASE) or _stem(path) in track_tables.ETH_UCY_SCENES:
+    if (
+        re.match(r"scenario[ _-]?\d+\.", path.name, re.IGNORECASE)
+        or _stem(path) in track_tables.ETH_UCY_SCENES
+    ):
         raise InputError(path, "is named like a file of tracks, but holds none")
     return None
 
@@ -60,14 +67,18 @@ def read_people(path: Path, kind: str, settings: MotionBuildSettings) -> People:
     chosen = {str(key): header for key, header in settings.columns.items()}
     if kind == "challenge":
         table = thor_magni.read_scenario(path, settings.check_counts)
-        return People("thor_magni" if table.published else "walkers", table.name, table.tracks, path.parent)
+        return People(
+            "thor_magni" if table.published else "walkers", table.name, table.tracks, path.parent
+        )
     units = settings.seconds_per_unit, settings.metres_per_unit
     options = track_tables.TableOptions(settings.step_s, *units, settings.max_gap_s)
     if kind == "table":
         columns = track_tables.find_columns(_head(path), chosen)
         return People("table", name, track_tables.read_track_table(path, name, columns, options))
     tracks = track_tables.read_eth_ucy(path, name, options)
-    known = next((each for each in track_tables.ETH_UCY_SCENES if name.lower().startswith(each)), None)
+    known = next(
+        (each for each in track_tables.ETH_UCY_SCENES if name.lower().startswith(each)), None
+    )
     if known:
         scene = track_tables.ETH_UCY_SCENES[known]
     else:
@@ -94,7 +105,9 @@ def tables_under(path: Path, settings: MotionBuildSettings) -> list[tuple[Path, 
         return [(path, kind)]
     tables = []
     for file in sorted(path.rglob("*")):
-        hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(path).parts)
+        hidden = any(
+            part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(path).parts
+        )
         if _TABLE_ENDING.search(file.name) and file.is_file() and not hidden:
             kind = _kind(file, settings, named_by_user=False)
             if kind:

@@ -61,14 +61,18 @@ def make_learner(name: str, seed: int, changes: Mapping[str, Any]) -> HeadingMod
 def origins(recordings: Iterable[str], folds: Iterable[str | None]) -> set[str]:
     """What must not be on both sides of a test: recordings or, where there is only one, its groups of people."""
     pairs = set(zip(recordings, folds, strict=True))
-    return {f"{name}/{fold}" if fold and fold.startswith(PEOPLE_FOLD) else name for name, fold in pairs}
+    return {
+        f"{name}/{fold}" if fold and fold.startswith(PEOPLE_FOLD) else name for name, fold in pairs
+    }
 
 
 def training_rows(benchmark: MotionBenchmark, fold: str) -> IntArray:
     index = benchmark.index
     if not benchmark.has_answers:
         cure = "train on other data first, and run that model"
-        raise InputError(benchmark.folder, f"has no answers, so nothing can be fitted on it; {cure}")
+        raise InputError(
+            benchmark.folder, f"has no answers, so nothing can be fitted on it; {cure}"
+        )
     rows: IntArray
     if fold:
         rows = np.flatnonzero(index.fold.codes != index.fold.code_of("fold", fold))
@@ -81,7 +85,9 @@ def training_rows(benchmark: MotionBenchmark, fold: str) -> IntArray:
         left = "there is no split named train"
         if fold:
             left = f"the fold {fold} is left out"
-        raise InputError(benchmark.folder, f"has nothing to train on, as {left}; build it from more recordings")
+        raise InputError(
+            benchmark.folder, f"has nothing to train on, as {left}; build it from more recordings"
+        )
     return rows
 
 
@@ -98,7 +104,10 @@ def _fit_fold(benchmark: MotionBenchmark, job: TrainJob, fold: str, number: int)
     learner = make_learner(job.model.name, job.seed, job.changes)
     training = training_windows(benchmark, fold)
     validation = learner.fit(training)
-    write_bytes(weights, save({name: np.array(values, order="C") for name, values in learner.arrays.items()}))
+    write_bytes(
+        weights,
+        save({name: np.array(values, order="C") for name, values in learner.arrays.items()}),
+    )
     seen = sorted(origins(training.recordings, training.folds))
     fitted = FoldModel(fold, weights.name, digest_path(weights), seen, validation)
     write_text(record, encode(fitted).decode() + "\n")
@@ -107,7 +116,9 @@ def _fit_fold(benchmark: MotionBenchmark, job: TrainJob, fold: str, number: int)
 
 def train(benchmark: MotionBenchmark, job: TrainJob) -> Trained:
     if job.model.kind != "baseline":
-        raise ScenegaugeError(f"train takes {', '.join(LEARNERS)}; `run` calls the `fit` of a py: model itself")
+        raise ScenegaugeError(
+            f"train takes {', '.join(LEARNERS)}; `run` calls the `fit` of a py: model itself"
+        )
     settings = make_learner(job.model.name, job.seed, job.changes).settings
     index = benchmark.index
     folds = [name for name in index.fold.names if name] or [""]
@@ -116,7 +127,9 @@ def train(benchmark: MotionBenchmark, job: TrainJob) -> Trained:
         for number, fold in enumerate(folds, 1):
             fitted.append(_fit_fold(benchmark, job, fold, number))
             advance(1)
-    ade, fde = (float(np.mean([each.validation[name] for each in fitted])) for name in ("ade", "fde"))
+    ade, fde = (
+        float(np.mean([each.validation[name] for each in fitted])) for name in ("ade", "fde")
+    )
     notes = FoldNotes(models=len(fitted), validation_ade=ade, validation_fde=fde, folds=fitted)
     scenes = []
     if not folds[0]:

@@ -62,7 +62,9 @@ class Observed:
     def map_crop(self, reach_m: float = 3.5) -> FloatArray:
         """The map around the last observed position; see `FloorMap.crop`."""
         if self.map is None:
-            raise ScenegaugeError("this window has no map; put maps/ beside the scenario table and build again")
+            raise ScenegaugeError(
+                "this window has no map; put maps/ beside the scenario table and build again"
+            )
         return self.map.crop(self.xy[-1], reach_m)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> FloatArray:
@@ -101,7 +103,14 @@ class Windows:
         z = None
         if self.has_z[row]:
             z = self.observed_z[row].copy()
-        return Observed(self.observed[row].copy(), z, self.step_s, self.horizon, self.roles[row], self.sites[row])
+        return Observed(
+            self.observed[row].copy(),
+            z,
+            self.step_s,
+            self.horizon,
+            self.roles[row],
+            self.sites[row],
+        )
 
     def __getitem__(self, row: int) -> tuple[Observed, FloatArray]:
         return self.past(row), self.future[row].copy()
@@ -118,7 +127,9 @@ class Windows:
         """The training part and the test part of a fold."""
         tested = self.folds == fold
         if not tested.any():
-            raise ScenegaugeError(f"no fold {fold!r}; available: {', '.join(sorted(set(self.folds) - {None}))}")
+            raise ScenegaugeError(
+                f"no fold {fold!r}; available: {', '.join(sorted(set(self.folds) - {None}))}"
+            )
         return self.take(~tested), self.take(tested)
 
     def xyz(self) -> FloatArray:
@@ -136,18 +147,26 @@ def _objects(values: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter((shared.setdefault(value, value) for value in values), object, len(values))
 
 
-def _stacked(values: Sequence[Any], shape: tuple[int, ...], benchmark: MotionBenchmark, first: str) -> FloatArray:
+def _stacked(
+    values: Sequence[Any], shape: tuple[int, ...], benchmark: MotionBenchmark, first: str
+) -> FloatArray:
     try:
         array = np.array(values, float)
     except (ValueError, TypeError):
         array = np.zeros(0)
     if array.shape != (len(values), *shape) or not np.isfinite(array).all():
-        raise InputError(benchmark.folder, f"a window at or after {first!r} is not {shape[0]} finite steps")
+        raise InputError(
+            benchmark.folder, f"a window at or after {first!r} is not {shape[0]} finite steps"
+        )
     return array
 
 
-def true_paths(benchmark: MotionBenchmark, items: Sequence[MotionItem], answers: Sequence[Answer]) -> FloatArray:
-    return _stacked([answer.answer for answer in answers], (items[0].horizon, 2), benchmark, items[0].id)
+def true_paths(
+    benchmark: MotionBenchmark, items: Sequence[MotionItem], answers: Sequence[Answer]
+) -> FloatArray:
+    return _stacked(
+        [answer.answer for answer in answers], (items[0].horizon, 2), benchmark, items[0].id
+    )
 
 
 def _venues(benchmark: MotionBenchmark, items: Sequence[MotionItem]) -> NDArray[np.object_]:
@@ -170,7 +189,9 @@ def _futures(
         return np.zeros((len(items), 0, 2)), np.zeros((len(items), 0))
     horizon = items[0].horizon
     heights = [WindowEvidence.of(answer.evidence).heights or [0.0] * horizon for answer in answers]
-    return true_paths(benchmark, items, answers), _stacked(heights, (horizon,), benchmark, items[0].id)
+    return true_paths(benchmark, items, answers), _stacked(
+        heights, (horizon,), benchmark, items[0].id
+    )
 
 
 def windows_of(
@@ -180,12 +201,17 @@ def windows_of(
     seen = len(first.observed)
     horizon = first.horizon
     if seen < 2:
-        raise InputError(benchmark.folder / ITEMS, f"{first.id!r} has {seen} observed steps; at least 2 are needed")
+        raise InputError(
+            benchmark.folder / ITEMS,
+            f"{first.id!r} has {seen} observed steps; at least 2 are needed",
+        )
     future, future_z = _futures(benchmark, items, answers)
     return Windows(
         observed=_stacked([item.observed for item in items], (seen, 2), benchmark, first.id),
         future=future,
-        observed_z=_stacked([item.heights or [0.0] * seen for item in items], (seen,), benchmark, first.id),
+        observed_z=_stacked(
+            [item.heights or [0.0] * seen for item in items], (seen,), benchmark, first.id
+        ),
         future_z=future_z,
         has_z=np.array([item.heights is not None for item in items]),
         roles=_objects([item.role for item in items]),
@@ -221,5 +247,7 @@ def load_windows(folder: str | PathLike[str], split: str | None = None) -> Windo
     """The windows of a folder that `build motion` wrote, in the order of its items."""
     benchmark = Benchmark(Path(folder), MotionItem, Answer)
     if benchmark.manifest.suite != "motion":
-        raise InputError(folder, f"is a benchmark of the {benchmark.manifest.suite} suite, not of motion")
+        raise InputError(
+            folder, f"is a benchmark of the {benchmark.manifest.suite} suite, not of motion"
+        )
     return read_windows(benchmark, benchmark.index.rows([split] if split else []))

@@ -25,7 +25,11 @@ def digest(secret: str) -> str:
 
 def clean_name(text: str) -> str:
     """One line with no control characters, which could hide or reverse what stands beside it."""
-    name = " ".join("".join(each for each in text if each.isspace() or unicodedata.category(each)[0] != "C").split())
+    name = " ".join(
+        "".join(
+            each for each in text if each.isspace() or unicodedata.category(each)[0] != "C"
+        ).split()
+    )
     if not 0 < len(name) <= MAX_NAME:
         raise ScenegaugeError(f"A name needs 1 to {MAX_NAME} characters.")
     return name
@@ -35,12 +39,21 @@ def issue(session: Session, user: User, kind: Kind, label: str = "") -> str:
     secret = f"sg_{secrets.token_urlsafe(32)}"
     now = time.time()
     lifetime = LIFETIMES_S[kind]
-    session.execute(delete(Credential).where(Credential.user_id == user.id, Credential.expires_s < now))
+    session.execute(
+        delete(Credential).where(Credential.user_id == user.id, Credential.expires_s < now)
+    )
     expires = None
     if lifetime:
         expires = now + lifetime
     session.add(
-        Credential(digest=digest(secret), kind=kind, user_id=user.id, label=label, created_s=now, expires_s=expires)
+        Credential(
+            digest=digest(secret),
+            kind=kind,
+            user_id=user.id,
+            label=label,
+            created_s=now,
+            expires_s=expires,
+        )
     )
     return secret
 
@@ -48,7 +61,9 @@ def issue(session: Session, user: User, kind: Kind, label: str = "") -> str:
 def holder(session: Session, kind: Kind, secret: str) -> User | None:
     is_live = or_(Credential.expires_s.is_(None), Credential.expires_s > time.time())
     return session.scalar(
-        select(User).join(Credential).where(Credential.digest == digest(secret), Credential.kind == kind, is_live)
+        select(User)
+        .join(Credential)
+        .where(Credential.digest == digest(secret), Credential.kind == kind, is_live)
     )
 
 
@@ -66,7 +81,9 @@ def spend(session: Session, kind: Kind, secret: str) -> User | None:
 
 
 def issue_link(session: Session, name: str) -> str:
-    user = session.scalar(select(User).where(User.github_id.is_(None), User.name == clean_name(name)))
+    user = session.scalar(
+        select(User).where(User.github_id.is_(None), User.name == clean_name(name))
+    )
     if user is None:
         session.add(user := User(name=clean_name(name)))
         session.flush()
@@ -75,7 +92,9 @@ def issue_link(session: Session, name: str) -> str:
 
 def github_user(session: Session, profile: JsonObject) -> User:
     """The account for a GitHub profile, by its number: a login can change hands."""
-    user = session.scalar(select(User).where(User.github_id == profile["id"])) or User(github_id=profile["id"])
+    user = session.scalar(select(User).where(User.github_id == profile["id"]))
+    if user is None:
+        user = User(github_id=profile["id"])
     picture = profile.get("avatar_url")
     email = profile.get("email")
     # Anyone can take any display name, so the login is the name that is shown.

@@ -48,7 +48,9 @@ def leaderboard(
 ) -> Iterator[FastAPI]:
     """The application, with its scoring at work. `address` serves where the settings name no public one."""
     if settings.github_client_id and not os.environ.get(SECRET_VARIABLE):
-        raise ScenegaugeError(f"github_client_id is set, so {SECRET_VARIABLE} must hold the application's secret")
+        raise ScenegaugeError(
+            f"github_client_id is set, so {SECRET_VARIABLE} must hold the application's secret"
+        )
     with Storage(data, database) as storage:
         try:
             lock = FileLock(storage.folder / "serve.lock").acquire(timeout=0)
@@ -60,8 +62,13 @@ def leaderboard(
                 for folder in folders:
                     board = Board(folder, storage)
                     if boards.setdefault(board.name, board) is not board:
-                        raise InputError(folder, f"a board is named after its folder, and {board.name!r} is taken")
-            site = Leaderboard(boards, storage, settings, (settings.public_url or address).rstrip("/"))
+                        raise InputError(
+                            folder,
+                            f"a board is named after its folder, and {board.name!r} is taken",
+                        )
+            site = Leaderboard(
+                boards, storage, settings, (settings.public_url or address).rstrip("/")
+            )
             storage.record_address(site.address)
             app = new_site(_context)
             app.state.site = site

@@ -13,11 +13,19 @@ from scenegauge.web.board.accounts import clean_name
 from scenegauge.web.board.hosted import ALL, Board, Leaderboard
 from scenegauge.web.board.tables import StoredSubmission, User
 from scenegauge.web.board.uploads import limited_form, take_upload
-from scenegauge.web.board.visitors import ChosenBoard, Here, Member, TrustedForm, Visitor, check_form_token
+from scenegauge.web.board.visitors import (
+    ChosenBoard,
+    Here,
+    Member,
+    TrustedForm,
+    Visitor,
+    check_form_token,
+)
 from scenegauge.web.site import page, see_other
 
 routes = APIRouter()
-_NOT_FOUND = "There is no such submission."  # also for another's private one, so that its existence stays private
+# Also for another's private one, so that its existence stays private.
+_NOT_FOUND = "There is no such submission."
 
 
 def _visible(site: Leaderboard, user: User | None, submission_id: str) -> StoredSubmission:
@@ -25,14 +33,19 @@ def _visible(site: Leaderboard, user: User | None, submission_id: str) -> Stored
         submission = session.get(StoredSubmission, submission_id)
     if submission is None or submission.status == "deleted":
         raise HTTPException(404, _NOT_FOUND)
-    if not (submission.public and submission.result) and (user is None or user.id != submission.owner_id):
+    if not (submission.public and submission.result) and (
+        user is None or user.id != submission.owner_id
+    ):
         raise HTTPException(404, _NOT_FOUND)
     return submission
 
 
 def _as_json(submission: StoredSubmission) -> JsonObject:
     result = submission.result or {"families": {}, "groups": {}}
-    plain = {key: getattr(submission, key) for key in ("id", "board", "name", "status", "public", "error", "created_s")}
+    plain = {
+        key: getattr(submission, key)
+        for key in ("id", "board", "name", "status", "public", "error", "created_s")
+    }
     overall = result["families"].get(ALL, {"metrics": {}, "statuses": {}, "partial": None})
     return {**plain, **overall, "families": result["families"], "groups": result["groups"]}
 
@@ -62,7 +75,12 @@ def submission_page(request: Request, site: Here, user: Visitor, submission_id: 
     is_owner = user is not None and user.id == submission.owner_id
     board = site.boards.get(submission.board)
     return page(
-        request, "submission.html", entry=_as_json(submission), owner=submission.owner, board=board, is_owner=is_owner
+        request,
+        "submission.html",
+        entry=_as_json(submission),
+        owner=submission.owner,
+        board=board,
+        is_owner=is_owner,
     )
 
 

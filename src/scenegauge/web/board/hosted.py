@@ -27,7 +27,10 @@ ALL = "all"
 def split_families(benchmark: Benchmark) -> dict[str, str]:
     """Held-out split -> its family."""
     suite = suite_of(benchmark)
-    return {split: suite.split_family(split) for split in chosen_splits(benchmark) or benchmark.index.split.names}
+    return {
+        split: suite.split_family(split)
+        for split in chosen_splits(benchmark) or benchmark.index.split.names
+    }
 
 
 def _version(benchmark: Benchmark) -> str:

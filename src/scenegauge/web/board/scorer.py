@@ -35,7 +35,11 @@ _OUT_OF_MEMORY = "Scoring needed more memory than this site allows."
 
 def without_paths(message: str, upload: Path, benchmark: Benchmark) -> str:
     """An error as its uploader may see it."""
-    for path, name in ((f"{upload}/", ""), (upload, "the upload"), (benchmark.folder, "the benchmark")):
+    for path, name in (
+        (f"{upload}/", ""),
+        (upload, "the upload"),
+        (benchmark.folder, "the benchmark"),
+    ):
         message = message.replace(str(path), name)
     return "".join(each if each.isprintable() else " " for each in message[:1000])
 
@@ -46,11 +50,17 @@ def read_upload(benchmark: Benchmark, folder: Path, scratch: Path) -> Prediction
     An uploaded `run.json` is not trusted to say which items, rules or paths apply.
     """
     files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
-    made_on = [runs.read_run_manifest(path.parent).benchmark_id for path in files if path.name == runs.MANIFEST]
+    made_on = [
+        runs.read_run_manifest(path.parent).benchmark_id
+        for path in files
+        if path.name == runs.MANIFEST
+    ]
     predictions = [path for path in files if path.name not in (runs.MANIFEST, ASKED, *runs.REPORTS)]
     found = read_predictions(benchmark, predictions, scratch, copy_id=next(iter(made_on), None))
     if found.copy_rows is None and any(each != benchmark.id for each in made_on):
-        raise ScenegaugeError("This run was made on another benchmark. Download this board's, and run on that.")
+        raise ScenegaugeError(
+            "This run was made on another benchmark. Download this board's, and run on that."
+        )
     rows = benchmark.index.rows(chosen_splits(benchmark))
     if found.copy_rows is not None:
         rows = np.intersect1d(rows, found.copy_rows)
@@ -59,7 +69,9 @@ def read_upload(benchmark: Benchmark, folder: Path, scratch: Path) -> Prediction
     return replace(found, rows=rows)
 
 
-def _outcomes(benchmark: Benchmark, source: str, scratch: Path) -> Iterator[tuple[str, int, Outcome]]:
+def _outcomes(
+    benchmark: Benchmark, source: str, scratch: Path
+) -> Iterator[tuple[str, int, Outcome]]:
     if source.startswith("baseline:"):
         run(benchmark.folder, source, scratch / "run", workers=1)
         found = read_predictions(benchmark, [scratch / "run"], scratch)
@@ -69,7 +81,9 @@ def _outcomes(benchmark: Benchmark, source: str, scratch: Path) -> Iterator[tupl
         found = read_upload(benchmark, Path(source), scratch)
     suite = suite_of(benchmark)
     rules = benchmark.manifest.rules
-    for scene, rows, outcomes in Scoring(suite, found, ScoreJob(suite.score_settings(rules), rules), scratch).scenes():
+    for scene, rows, outcomes in Scoring(
+        suite, found, ScoreJob(suite.score_settings(rules), rules), scratch
+    ).scenes():
         yield from ((scene, row, outcome) for row, outcome in zip(rows, outcomes, strict=True))
 
 
@@ -90,12 +104,20 @@ def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
     weights = partial(suite.weights, job=ScoreJob(suite.score_settings(rules), rules))
     order = [metric.name for metric in suite.metrics]
     entries = {
-        family: {"metrics": metrics, "statuses": statuses[family], "partial": "missing" in statuses[family]}
+        family: {
+            "metrics": metrics,
+            "statuses": statuses[family],
+            "partial": "missing" in statuses[family],
+        }
         for family, metrics in by_family.estimates(weights, order).groups.items()
         if set(statuses[family]) != {"missing"}
     }
     signs = {metric.name: -1 if metric.higher_is_better else 1 for metric in suite.metrics}
-    return {"families": entries, "groups": by_group.estimates(weights, order).groups, "signs": signs}
+    return {
+        "families": entries,
+        "groups": by_group.estimates(weights, order).groups,
+        "signs": signs,
+    }
 
 
 def main(parent: str, folder: str, source: str, scratch: str, memory_mb: str) -> None:
@@ -110,7 +132,11 @@ def main(parent: str, folder: str, source: str, scratch: str, memory_mb: str) ->
         answer = {"error": _OUT_OF_MEMORY}
     except ScenegaugeError as error:
         is_memory = "MemoryError" in str(error)
-        answer = {"error": _OUT_OF_MEMORY if is_memory else without_paths(str(error), Path(source), benchmark)}
+        answer = {
+            "error": _OUT_OF_MEMORY
+            if is_memory
+            else without_paths(str(error), Path(source), benchmark)
+        }
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, allowed)
     write_json(Path(scratch) / "answer.json", answer)

@@ -32,7 +32,9 @@ def _prepare(site: Leaderboard) -> None:
     remove(site.storage.folder / "scoring")
     with site.storage.session() as session:
         session.execute(
-            update(StoredSubmission).where(StoredSubmission.status == "scoring").values(status="queued", claim=None)
+            update(StoredSubmission)
+            .where(StoredSubmission.status == "scoring")
+            .values(status="queued", claim=None)
         )
         for board in site.boards.values():
             submissions.queue_again(session, board.name, unless_version=board.version)
@@ -52,7 +54,11 @@ def _baselines(suite: Suite) -> list[str]:
         models = list(suite.demo.models)
     if suite.floor_baseline:
         models.insert(0, f"baseline:{suite.floor_baseline}")
-    return [model for model in dict.fromkeys(models) if model.startswith("baseline:") and "oracle" not in model]
+    return [
+        model
+        for model in dict.fromkeys(models)
+        if model.startswith("baseline:") and "oracle" not in model
+    ]
 
 
 def _claim(site: Leaderboard, baselines: bool) -> StoredSubmission | None:
@@ -82,9 +88,17 @@ def _score(site: Leaderboard, submission: StoredSubmission, stop: threading.Even
     scratch = site.storage.folder / "scoring" / str(submission.claim)
     scratch.mkdir(parents=True)
     source = submission.name if is_baseline else site.storage.uploads(submission.id)
-    arguments = os.getpid(), site.boards[submission.board].benchmark.folder, source, scratch, settings.scoring_memory_mb
+    arguments = (
+        os.getpid(),
+        site.boards[submission.board].benchmark.folder,
+        source,
+        scratch,
+        settings.scoring_memory_mb,
+    )
     command = [sys.executable, "-P", "-m", "scenegauge.web.board.scorer", *map(str, arguments)]
-    plain = {name: value for name, value in os.environ.items() if not name.startswith("SCENEGAUGE_")}
+    plain = {
+        name: value for name, value in os.environ.items() if not name.startswith("SCENEGAUGE_")
+    }
     plain |= {FILE_VARIABLE: str(secret_file()), "SCENEGAUGE_CACHE": str(cache_folder())}
     deadline = time.monotonic() + (float("inf") if is_baseline else settings.scoring_timeout_s)
     try:
@@ -92,7 +106,9 @@ def _score(site: Leaderboard, submission: StoredSubmission, stop: threading.Even
             while worker.poll() is None:
                 if stop.wait(0.05) or time.monotonic() > deadline:
                     worker.kill()
-                    return {"error": f"Scoring took longer than this site's limit of {settings.scoring_timeout_s:g} s."}
+                    return {
+                        "error": f"Scoring took longer than this site's limit of {settings.scoring_timeout_s:g} s."
+                    }
         answer = Path(scratch, "answer.json")
         if not answer.exists():
             return {}
@@ -113,7 +129,9 @@ def _settle(site: Leaderboard, claimed: StoredSubmission, answer: JsonObject) ->
             return
         submission.version = site.boards[submission.board].version
         died = f"The scoring process stopped {_MOST_ATTEMPTS} times, perhaps for lack of memory."
-        submissions.record_result(session, submission, answer.get("result"), answer.get("error") if answer else died)
+        submissions.record_result(
+            session, submission, answer.get("result"), answer.get("error") if answer else died
+        )
 
 
 def _work(site: Leaderboard, baselines: bool, stop: threading.Event) -> None:
@@ -128,7 +146,8 @@ def _work(site: Leaderboard, baselines: bool, stop: threading.Event) -> None:
             if not stop.is_set():
                 _settle(site, claimed, answer)
             claimed = None
-        except Exception as error:  # the database or the disk may come back, and the claim still stands
+        # The database or the disk may come back, and the claim still stands.
+        except Exception as error:
             logger.warning("scoring is held up: %s", type(error).__name__)
             stop.wait(5)
 
@@ -139,7 +158,9 @@ def working(site: Leaderboard) -> Iterator[None]:
     _prepare(site)
     stop = threading.Event()
     lanes = [False] * site.settings.scoring_workers + [True] * site.settings.baselines
-    threads = [threading.Thread(target=_work, args=(site, lane, stop), daemon=True) for lane in lanes]
+    threads = [
+        threading.Thread(target=_work, args=(site, lane, stop), daemon=True) for lane in lanes
+    ]
     for thread in threads:
         thread.start()
     try:

@@ -15,7 +15,14 @@ from scenegauge.web.board import accounts
 from scenegauge.web.board.hosted import Leaderboard
 from scenegauge.web.board.settings import SECRET_VARIABLE
 from scenegauge.web.board.tables import Credential, StoredSubmission, User
-from scenegauge.web.board.visitors import SESSION_COOKIE, Here, Member, TrustedForm, set_cookie, site_of
+from scenegauge.web.board.visitors import (
+    SESSION_COOKIE,
+    Here,
+    Member,
+    TrustedForm,
+    set_cookie,
+    site_of,
+)
 from scenegauge.web.site import PageNumber, page, refuse_other_sites, see_other
 
 routes = APIRouter()
@@ -49,7 +56,10 @@ def sign_in(request: Request, site: Here) -> Response:
     home = f"{settings.github_url.rstrip('/')}/login/oauth/authorize"
     callback = f"{site.address}/sign-in/github"
     address = prepare_grant_uri(home, settings.github_client_id, "code", callback, state=state)
-    challenge = {"code_challenge": create_s256_code_challenge(verifier), "code_challenge_method": "S256"}
+    challenge = {
+        "code_challenge": create_s256_code_challenge(verifier),
+        "code_challenge_method": "S256",
+    }
     response = see_other(add_params_to_uri(address, challenge))
     set_cookie(request, response, _ATTEMPT_COOKIE, attempt, _ATTEMPT_S)
     return response
@@ -58,16 +68,26 @@ def sign_in(request: Request, site: Here) -> Response:
 def _github_profile(site: Leaderboard, code: str, verifier: str) -> JsonObject:
     """The access token is used once, here, and is not kept."""
     settings = site.settings
-    fields = {"client_id": settings.github_client_id, "client_secret": os.environ[SECRET_VARIABLE], "code": code}
+    fields = {
+        "client_id": settings.github_client_id,
+        "client_secret": os.environ[SECRET_VARIABLE],
+        "code": code,
+    }
     fields |= {"redirect_uri": f"{site.address}/sign-in/github", "code_verifier": verifier}
     try:
         with httpx.Client(headers={"Accept": "application/json"}, timeout=20) as github:
-            grant = github.post(f"{settings.github_url.rstrip('/')}/login/oauth/access_token", data=fields).json()
+            grant = github.post(
+                f"{settings.github_url.rstrip('/')}/login/oauth/access_token", data=fields
+            ).json()
             if "error" in grant:  # such failures come with status 200
-                raise HTTPException(400, f"GitHub refused the sign-in ({grant['error']}). Please try again.")
+                raise HTTPException(
+                    400, f"GitHub refused the sign-in ({grant['error']}). Please try again."
+                )
             bearer = {"Authorization": f"Bearer {grant['access_token']}"}
             profile = (
-                github.get(f"{settings.github_api_url.rstrip('/')}/user", headers=bearer).raise_for_status().json()
+                github.get(f"{settings.github_api_url.rstrip('/')}/user", headers=bearer)
+                .raise_for_status()
+                .json()
             )
         return {**profile, "id": int(profile["id"])}
     except (httpx.HTTPError, ValueError, KeyError, TypeError):
@@ -78,8 +98,14 @@ def _github_profile(site: Leaderboard, code: str, verifier: str) -> JsonObject:
 def github_callback(request: Request, site: Here, code: str = "", state: str = "") -> Response:
     attempt = request.cookies.get(_ATTEMPT_COOKIE)
     expected, verifier = _state_and_verifier(attempt or "")
-    if not (attempt and site.settings.github_client_id and secrets.compare_digest(state.encode(), expected.encode())):
-        raise HTTPException(400, "This sign-in was not begun in this browser, or took too long. Please try again.")
+    if not (
+        attempt
+        and site.settings.github_client_id
+        and secrets.compare_digest(state.encode(), expected.encode())
+    ):
+        raise HTTPException(
+            400, "This sign-in was not begun in this browser, or took too long. Please try again."
+        )
     if not code:
         raise HTTPException(400, "The sign-in was declined.")
     profile = _github_profile(site, code, verifier)
@@ -97,7 +123,9 @@ def by_link(request: Request, site: Here, secret: str) -> Response:
     with site.storage.session() as session:
         user = (accounts.spend if is_confirmed else accounts.holder)(session, "link", secret)
     if user is None:
-        raise HTTPException(404, "This link has been used, or is out of date. Ask the host for another.")
+        raise HTTPException(
+            404, "This link has been used, or is out of date. Ask the host for another."
+        )
     if is_confirmed:
         return _welcome(request, user)
     return page(request, "sign_in.html", invited=user)
@@ -121,15 +149,24 @@ def _tokens(site: Leaderboard, user: User) -> list[Credential]:
 def _account_page(
     request: Request, site: Leaderboard, user: User, number: int = 1, new_token: str | None = None
 ) -> Response:
-    theirs = select(StoredSubmission).where(StoredSubmission.owner_id == user.id, StoredSubmission.status != "deleted")
+    theirs = select(StoredSubmission).where(
+        StoredSubmission.owner_id == user.id, StoredSubmission.status != "deleted"
+    )
     with site.storage.session() as session:
         newest = (
-            theirs.order_by(StoredSubmission.created_s.desc()).offset((number - 1) * _PAGE_SIZE).limit(_PAGE_SIZE + 1)
+            theirs.order_by(StoredSubmission.created_s.desc())
+            .offset((number - 1) * _PAGE_SIZE)
+            .limit(_PAGE_SIZE + 1)
         )
         entries = list(session.scalars(newest))
     paging = {"number": number, "pages": number + (len(entries) > _PAGE_SIZE)}
     return page(
-        request, "account.html", entries=entries[:_PAGE_SIZE], tokens=_tokens(site, user), new_token=new_token, **paging
+        request,
+        "account.html",
+        entries=entries[:_PAGE_SIZE],
+        tokens=_tokens(site, user),
+        new_token=new_token,
+        **paging,
     )
 
 
@@ -143,12 +180,16 @@ def new_token(request: Request, site: Here, user: Member, form: TrustedForm) -> 
     if len(_tokens(site, user)) >= _MOST_TOKENS:
         raise HTTPException(400, f"You have {_MOST_TOKENS} tokens. Revoke one first.")
     with site.storage.session() as session:
-        secret = accounts.issue(session, user, "token", accounts.clean_name(str(form.get("label") or "token")))
+        secret = accounts.issue(
+            session, user, "token", accounts.clean_name(str(form.get("label") or "token"))
+        )
     return _account_page(request, site, user, new_token=secret)
 
 
 @routes.post("/account/tokens/{digest}/revoke")
 def revoke_token(site: Here, user: Member, _: TrustedForm, digest: str) -> Response:
     with site.storage.session() as session:
-        session.execute(delete(Credential).where(Credential.digest == digest, Credential.user_id == user.id))
+        session.execute(
+            delete(Credential).where(Credential.digest == digest, Credential.user_id == user.id)
+        )
     return see_other("/account")

@@ -30,7 +30,9 @@ class BoardView:
     order: str
 
 
-def _view(board: ChosenBoard, family: str = ALL, sort: str = "", order: Literal["best", "worst"] = "best") -> BoardView:
+def _view(
+    board: ChosenBoard, family: str = ALL, sort: str = "", order: Literal["best", "worst"] = "best"
+) -> BoardView:
     names = [metric.name for metric in board.suite.metrics]
     if family not in board.families or (sort and sort not in names):
         raise HTTPException(404, "This board has no such split family or metric.")
@@ -76,24 +78,37 @@ def _count(session: Session, *conditions: Any) -> int:
     return session.scalar(select(func.count()).select_from(Standing).where(*conditions)) or 0
 
 
-def _tier(session: Session, board: Board, view: BoardView, tier: int, start: int, most: int | None) -> list[JsonObject]:
+def _tier(
+    session: Session, board: Board, view: BoardView, tier: int, start: int, most: int | None
+) -> list[JsonObject]:
     """Equal scores share a rank; partial entries have none."""
     conditions = _conditions(board, view, tier)
     is_reversed = view.order == "worst"
-    order = [column.desc() if is_reversed else column for column in (Standing.cost, Standing.created_s)]
-    chosen = select(Standing.submission_id, Standing.cost).where(*conditions).order_by(*order).offset(start).limit(most)
+    order = [
+        column.desc() if is_reversed else column for column in (Standing.cost, Standing.created_s)
+    ]
+    chosen = (
+        select(Standing.submission_id, Standing.cost)
+        .where(*conditions)
+        .order_by(*order)
+        .offset(start)
+        .limit(most)
+    )
     costs = {name: cost for name, cost in session.execute(chosen)}  # noqa: C416 - rows are not pairs to a type checker
     if not costs:
         return []
     # Rows on this page give each other's ranks; only its best score can be tied on an earlier one.
     ordered = sorted(costs.values())
     better, up_to_best = (
-        _count(session, *conditions, test) for test in (Standing.cost < ordered[0], Standing.cost <= ordered[0])
+        _count(session, *conditions, test)
+        for test in (Standing.cost < ordered[0], Standing.cost <= ordered[0])
     )
     ranks: dict[float, int] = {ordered[0]: better + 1}
     for position, cost in enumerate(each for each in ordered if each != ordered[0]):
         ranks.setdefault(cost, up_to_best + position + 1)
-    listed = select(StoredSubmission).where(StoredSubmission.id.in_(chosen.with_only_columns(Standing.submission_id)))
+    listed = select(StoredSubmission).where(
+        StoredSubmission.id.in_(chosen.with_only_columns(Standing.submission_id))
+    )
     found = {each.id: each for each in session.scalars(listed) if each.result and each.public}
     return [
         _entry(found[name], board, view.family, ranks[cost] if tier == FULL else None)
@@ -104,10 +119,15 @@ def _tier(session: Session, board: Board, view: BoardView, tier: int, start: int
 
 def _baselines(session: Session, board: Board, view: BoardView) -> list[JsonObject]:
     ours = session.scalars(
-        select(StoredSubmission).where(StoredSubmission.owner_id.is_(None), StoredSubmission.board == board.name)
+        select(StoredSubmission).where(
+            StoredSubmission.owner_id.is_(None), StoredSubmission.board == board.name
+        )
     )
     scored = [each for each in ours if each.result and view.family in each.result["families"]]
-    return [_entry(each, board, view.family, None) for each in sorted(scored, key=lambda each: each.name)]
+    return [
+        _entry(each, board, view.family, None)
+        for each in sorted(scored, key=lambda each: each.name)
+    ]
 
 
 def _everything(site: Leaderboard, board: Board, view: BoardView) -> list[JsonObject]:
@@ -136,17 +156,27 @@ def about(site: Leaderboard, board: Board) -> JsonObject:
 @routes.get("/")
 def home(request: Request, site: Here) -> Response:
     with site.storage.session() as session:
-        leaders = {name: _tier(session, board, _view(board), FULL, 0, 3) for name, board in site.boards.items()}
+        leaders = {
+            name: _tier(session, board, _view(board), FULL, 0, 3)
+            for name, board in site.boards.items()
+        }
     return page(request, "home.html", leaders=leaders)
 
 
 @routes.get("/boards/{board}")
 def board_page(
-    request: Request, site: Here, board: ChosenBoard, view: ChosenView, user: Visitor, number: PageNumber = 1
+    request: Request,
+    site: Here,
+    board: ChosenBoard,
+    view: ChosenView,
+    user: Visitor,
+    number: PageNumber = 1,
 ) -> Response:
     with site.storage.session() as session:
         start = (number - 1) * PAGE_SIZE
-        full, partial = (_tier(session, board, view, tier, start, PAGE_SIZE + 1) for tier in (FULL, PARTIAL))
+        full, partial = (
+            _tier(session, board, view, tier, start, PAGE_SIZE + 1) for tier in (FULL, PARTIAL)
+        )
         sections: Sequence[list[JsonObject]] = (
             full[:PAGE_SIZE],
             partial[:PAGE_SIZE],
@@ -156,7 +186,16 @@ def board_page(
         if user:
             left = left_today(session, user, board, site.settings)
     pages = number + (max(len(full), len(partial)) > PAGE_SIZE)
-    return page(request, "board.html", board=board, view=view, sections=sections, left=left, number=number, pages=pages)
+    return page(
+        request,
+        "board.html",
+        board=board,
+        view=view,
+        sections=sections,
+        left=left,
+        number=number,
+        pages=pages,
+    )
 
 
 @routes.get("/boards/{board}/download")
@@ -168,11 +207,18 @@ def download(board: ChosenBoard) -> Response:
 def as_csv(site: Here, board: ChosenBoard, view: ChosenView) -> Response:
     plain = ("rank", "name", "owner", "kind", "partial", "self_reported")
     text = io.StringIO()
-    figures = [(metric.name, part) for metric in board.suite.metrics for part in ("value", "low", "high")]
+    figures = [
+        (metric.name, part) for metric in board.suite.metrics for part in ("value", "low", "high")
+    ]
     writer = csv.writer(text)
-    writer.writerow([*plain, *(name if part == "value" else f"{name}_{part}" for name, part in figures)])
+    writer.writerow(
+        [*plain, *(name if part == "value" else f"{name}_{part}" for name, part in figures)]
+    )
     for entry in _everything(site, board, view):
-        cells = [*(entry[key] for key in plain), *(entry["metrics"].get(name, {}).get(part) for name, part in figures)]
+        cells = [
+            *(entry[key] for key in plain),
+            *(entry["metrics"].get(name, {}).get(part) for name, part in figures),
+        ]
         writer.writerow(map(as_cell, cells))
     return Response(
         text.getvalue(),

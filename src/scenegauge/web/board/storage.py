@@ -24,10 +24,15 @@ def _engine(folder: Path, database: str | None) -> Engine:
         else:
             url = URL.create("sqlite", database=str(folder / "board.sqlite"))
     except ArgumentError:
-        raise ScenegaugeError("--database must be a URL such as postgresql://user@host/name") from None
+        raise ScenegaugeError(
+            "--database must be a URL such as postgresql://user@host/name"
+        ) from None
     if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
         return create_engine(
-            url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, pool_size=10, max_overflow=40
+            url.set(drivername="postgresql+psycopg"),
+            pool_pre_ping=True,
+            pool_size=10,
+            max_overflow=40,
         )
     if url.drivername != "sqlite":
         raise ScenegaugeError(f"--database must be SQLite or PostgreSQL, not {url.drivername}")
@@ -48,19 +53,28 @@ class Storage:
         self.engine = _engine(self.folder, database)
         self._site = self.folder / "site.json"
         if self._site.exists() and (kind := read_json(self._site)["database"]) != self.engine.name:
-            raise InputError(folder, f"belongs to a {kind} database; give the same --database as before")
+            raise InputError(
+                folder, f"belongs to a {kind} database; give the same --database as before"
+            )
         config = Config()
-        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+        config.set_main_option(
+            "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
+        )
         try:
             with FileLock(self.folder / "schema.lock"), self.engine.begin() as connection:
                 if self.engine.name == "sqlite":
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")  # its driver would commit each table by itself
+                    # Its driver would commit each table by itself.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
         except CommandError as error:
-            raise InputError(folder, f"the database is from a newer release ({error}). Upgrade scenegauge") from None
+            raise InputError(
+                folder, f"the database is from a newer release ({error}). Upgrade scenegauge"
+            ) from None
         except DBAPIError as error:
-            raise ScenegaugeError(f"the database {self.engine.url} cannot be opened: {error.orig}") from None
+            raise ScenegaugeError(
+                f"the database {self.engine.url} cannot be opened: {error.orig}"
+            ) from None
 
     @classmethod
     def existing(cls, folder: Path, database: str | None = None) -> Self:

@@ -31,14 +31,18 @@ def _made_today(session: Session, user: User, board: Board) -> tuple[int, int]:
 
 def left_today(session: Session, user: User, board: Board, settings: BoardSettings) -> int:
     counted, every = _made_today(session, user, board)
-    return max(0, min(settings.daily_quota - counted, _TRIES_PER_QUOTA * settings.daily_quota - every))
+    return max(
+        0, min(settings.daily_quota - counted, _TRIES_PER_QUOTA * settings.daily_quota - every)
+    )
 
 
 def check_open(session: Session, user: User, board: Board, settings: BoardSettings) -> None:
     if settings.deadline_s is not None and time.time() > settings.deadline_s:
         raise HTTPException(403, f"The deadline, {settings.deadline}, has passed.")
     if not left_today(session, user, board, settings):
-        raise HTTPException(429, f"You have used this board's {settings.daily_quota} submissions for 24 hours.")
+        raise HTTPException(
+            429, f"You have used this board's {settings.daily_quota} submissions for 24 hours."
+        )
 
 
 def new_submission(board: Board, owner: User | None, name: str, public: bool) -> StoredSubmission:
@@ -56,7 +60,13 @@ def new_submission(board: Board, owner: User | None, name: str, public: bool) ->
     )
 
 
-def accept(session: Session, submission: StoredSubmission, user: User, board: Board, settings: BoardSettings) -> None:
+def accept(
+    session: Session,
+    submission: StoredSubmission,
+    user: User,
+    board: Board,
+    settings: BoardSettings,
+) -> None:
     # Writing to the user's row makes their uploads take turns, so that none slips past the quota beside another.
     session.execute(update(User).where(User.id == user.id).values(id=User.id))
     check_open(session, user, board, settings)
@@ -66,7 +76,9 @@ def accept(session: Session, submission: StoredSubmission, user: User, board: Bo
 def locked(session: Session, submission_id: str) -> StoredSubmission | None:
     """The submission as it is now, held against other writers until the transaction ends."""
     session.execute(
-        update(StoredSubmission).where(StoredSubmission.id == submission_id).values(attempts=StoredSubmission.attempts)
+        update(StoredSubmission)
+        .where(StoredSubmission.id == submission_id)
+        .values(attempts=StoredSubmission.attempts)
     )
     return session.get(StoredSubmission, submission_id, populate_existing=True)
 
@@ -79,13 +91,20 @@ def post_standings(session: Session, submission: StoredSubmission) -> None:
     for family, entry in submission.result["families"].items():
         for metric, sign in submission.result["signs"].items():
             if metric in entry["metrics"]:
-                place = {"submission_id": submission.id, "board": submission.board, "family": family, "metric": metric}
+                place = {
+                    "submission_id": submission.id,
+                    "board": submission.board,
+                    "family": family,
+                    "metric": metric,
+                }
                 cost = sign * entry["metrics"][metric]["value"]
                 tier = PARTIAL if entry["partial"] else FULL
                 session.add(Standing(**place, tier=tier, cost=cost, created_s=submission.created_s))
 
 
-def record_result(session: Session, submission: StoredSubmission, result: JsonObject | None, error: str | None) -> None:
+def record_result(
+    session: Session, submission: StoredSubmission, result: JsonObject | None, error: str | None
+) -> None:
     if result is None and submission.result is None:
         submission.counted = False
     submission.status = "scored"
@@ -105,7 +124,9 @@ def erase(session: Session, submission: StoredSubmission) -> None:
     post_standings(session, submission)
 
 
-def queue_again(session: Session, board: str | None = None, unless_version: str | None = None) -> int:
+def queue_again(
+    session: Session, board: str | None = None, unless_version: str | None = None
+) -> int:
     """Earlier scores stay on show until the new ones are in."""
     chosen = [StoredSubmission.status != "deleted"]
     if board:

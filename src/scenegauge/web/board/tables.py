@@ -13,7 +13,8 @@ class Base(DeclarativeBase):
 class User(Base):
     __tablename__ = "users"
     id: Mapped[int] = mapped_column(primary_key=True)
-    github_id: Mapped[int | None] = mapped_column(BigInteger, unique=True)  # None: invited by a link
+    # None: invited by a link.
+    github_id: Mapped[int | None] = mapped_column(BigInteger, unique=True)
     name: Mapped[str]
     picture_url: Mapped[str | None]
     email: Mapped[str | None]
@@ -35,11 +36,15 @@ class StoredSubmission(Base):
     """`status` is queued, scoring, scored or failed. A deleted one stays as a blank row, for the quota's sake."""
 
     __tablename__ = "submissions"
-    __table_args__ = (Index("queue", "status", "created_s"), Index("by_owner", "owner_id", "created_s"))
+    __table_args__ = (
+        Index("queue", "status", "created_s"),
+        Index("by_owner", "owner_id", "created_s"),
+    )
     id: Mapped[str] = mapped_column(primary_key=True)
     board: Mapped[str]
     version: Mapped[str]  # of the benchmark that it was scored on
-    owner_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))  # None: one of the host's baselines
+    # None: one of the host's baselines.
+    owner_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
     name: Mapped[str]
     status: Mapped[str]
     public: Mapped[bool]

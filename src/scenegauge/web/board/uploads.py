@@ -26,14 +26,17 @@ from scenegauge.web.board.tables import StoredSubmission, User
 
 MAX_FILES = 200
 _FORM_BYTES = 256 * 1024  # fields and part headers
-_CHECKED_AT_ONCE_BYTES = 16 * MEGABYTE  # a larger upload is first read by the worker, within its limits
+# A larger upload is first read by the worker, within its limits.
+_CHECKED_AT_ONCE_BYTES = 16 * MEGABYTE
 _checking = threading.Semaphore(2)
 
 
 @asynccontextmanager
 async def limited_form(request: Request, file_bytes: int = 0) -> AsyncIterator[FormData]:
     """The request's form, refused as soon as it is known to be too large."""
-    too_large = HTTPException(413, f"The upload is larger than the limit of {spoken_size(file_bytes or _FORM_BYTES)}.")
+    too_large = HTTPException(
+        413, f"The upload is larger than the limit of {spoken_size(file_bytes or _FORM_BYTES)}."
+    )
     left = file_bytes + _FORM_BYTES
     if int(request.headers.get("content-length") or 0) > left:
         raise too_large
@@ -46,13 +49,18 @@ async def limited_form(request: Request, file_bytes: int = 0) -> AsyncIterator[F
             raise too_large
         return message
 
-    async with Request(request.scope, receive).form(max_files=MAX_FILES if file_bytes else 0, max_fields=20) as form:
+    async with Request(request.scope, receive).form(
+        max_files=MAX_FILES if file_bytes else 0, max_fields=20
+    ) as form:
         yield form
 
 
 def _safe_name(given: str) -> Path:
     """The file's name and up to two folders above it, which some formats go by."""
-    parts = [re.sub(r"[^\w.-]", "_", part, flags=re.ASCII).lstrip(".")[-100:] for part in re.split(r"[/\\]", given)]
+    parts = [
+        re.sub(r"[^\w.-]", "_", part, flags=re.ASCII).lstrip(".")[-100:]
+        for part in re.split(r"[/\\]", given)
+    ]
     return Path(*[part for part in parts if part][-3:] or ["upload"])
 
 
@@ -81,7 +89,9 @@ def _store(files: Sequence[UploadFile], folder: Path, most: int) -> int:
             os.fsync(stream.fileno())
         size += _plain_size(path, most - size)
         if size > most:
-            raise HTTPException(413, f"Unpacked, the upload is larger than the limit of {spoken_size(most)}.")
+            raise HTTPException(
+                413, f"Unpacked, the upload is larger than the limit of {spoken_size(most)}."
+            )
     return size
 
 
@@ -96,11 +106,15 @@ def _check(board: Board, folder: Path) -> None:
 
 
 def take_upload(site: Leaderboard, board: Board, user: User, form: FormData) -> StoredSubmission:
-    files = [each for each in form.getlist("files") if isinstance(each, UploadFile) and each.filename]
+    files = [
+        each for each in form.getlist("files") if isinstance(each, UploadFile) and each.filename
+    ]
     if not files:
         raise ScenegaugeError("Choose at least one file.")
     is_public = str(form.get("public", "")).lower() in ("true", "on", "1")
-    submission = submissions.new_submission(board, user, clean_name(str(form.get("name", ""))), is_public)
+    submission = submissions.new_submission(
+        board, user, clean_name(str(form.get("name", ""))), is_public
+    )
     folder = site.storage.uploads(submission.id)
     try:
         if _store(files, folder, site.settings.max_upload_bytes) <= _CHECKED_AT_ONCE_BYTES:

@@ -39,7 +39,9 @@ def visitor(request: Request) -> User | None:
         with site_of(request).storage.session() as session:
             request.state.user = None
             if secret:
-                request.state.user = accounts.holder(session, "token" if is_api else "session", secret)
+                request.state.user = accounts.holder(
+                    session, "token" if is_api else "session", secret
+                )
     user: User | None = request.state.user
     return user
 
@@ -48,7 +50,9 @@ def signed_in(request: Request) -> User:
     user = visitor(request)
     if user is None:
         is_api = request.url.path.startswith("/api/")
-        raise HTTPException(401, "Give a valid token from your account page." if is_api else "Please sign in first.")
+        raise HTTPException(
+            401, "Give a valid token from your account page." if is_api else "Please sign in first."
+        )
     if request.method == "POST":
         refuse_other_sites(request, site_of(request).address)
     return user
@@ -63,15 +67,21 @@ def check_form_token(request: Request, form: FormData) -> None:
         raise HTTPException(403, "This form is out of date. Reload the page.")
 
 
-async def _trusted_form(request: Request, _: Annotated[User, Depends(signed_in)]) -> AsyncIterator[FormData]:
+async def _trusted_form(
+    request: Request, _: Annotated[User, Depends(signed_in)]
+) -> AsyncIterator[FormData]:
     async with limited_form(request) as form:
         check_form_token(request, form)
         yield form
 
 
-def set_cookie(request: Request, response: Response, name: str, value: str, lifetime_s: int | None) -> None:
+def set_cookie(
+    request: Request, response: Response, name: str, value: str, lifetime_s: int | None
+) -> None:
     is_secure = site_of(request).address.startswith("https://")
-    response.set_cookie(name, value, max_age=lifetime_s, httponly=True, samesite="lax", secure=is_secure)
+    response.set_cookie(
+        name, value, max_age=lifetime_s, httponly=True, samesite="lax", secure=is_secure
+    )
 
 
 Here = Annotated[Leaderboard, Depends(site_of)]

@@ -32,18 +32,25 @@ def _check_paths(paths: Sequence[Path], benchmark: Path | None) -> tuple[list[Pa
     if not paths or is_mixed or len(folders) > 2 or len(benchmarks) > 1:
         raise ScenegaugeError("view takes scenes, a benchmark, or one or two runs")
     if benchmark and (benchmarks or not folders):
-        raise ScenegaugeError("--bench names the benchmark of a run that is viewed without it; leave it out")
+        raise ScenegaugeError(
+            "--bench names the benchmark of a run that is viewed without it; leave it out"
+        )
     return folders, benchmarks
 
 
-def _catalog(home: Path, folders: Sequence[Path], media: Path | None, rules: str | None, stack: ExitStack) -> Catalog:
+def _catalog(
+    home: Path, folders: Sequence[Path], media: Path | None, rules: str | None, stack: ExitStack
+) -> Catalog:
     run = None
     if folders:
         run = runs.read_run_manifest(folders[0])
     opened = open_benchmark(home, media or (run.media if run else None))
     chosen = check_rules(rules or (run or opened.manifest).rules)
     mark_stale(opened.folder, *folders)
-    works = [stack.enter_context(scoring(opened, [each], chosen, needs_answers=False)) for each in folders]
+    works = [
+        stack.enter_context(scoring(opened, [each], chosen, needs_answers=False))
+        for each in folders
+    ]
     return Catalog(opened, [ScoredRun(work) for work in works], chosen)
 
 
@@ -72,10 +79,16 @@ def viewer(
             recorded = SelectionNotes.of(catalog.benchmark.manifest.notes).corrections
             routes = item_routes(catalog)
         elif media or rules:
-            raise ScenegaugeError(f"--{'media' if media else 'rules'} is for a benchmark or a run, not for scenes")
+            raise ScenegaugeError(
+                f"--{'media' if media else 'rules'} is for a benchmark or a run, not for scenes"
+            )
         else:
             home = paths[0]
             recorded = None
-            routes = scene_routes(paths, Path(stack.enter_context(TemporaryDirectory(prefix="scenegauge-"))))
-        file = CorrectionsFile(corrections or home.with_name(f"{home.name}-corrections.json"), to_plain(recorded or {}))
+            routes = scene_routes(
+                paths, Path(stack.enter_context(TemporaryDirectory(prefix="scenegauge-")))
+            )
+        file = CorrectionsFile(
+            corrections or home.with_name(f"{home.name}-corrections.json"), to_plain(recorded or {})
+        )
         yield _app(" and ".join(path.name for path in folders or paths[:1]), routes, file)

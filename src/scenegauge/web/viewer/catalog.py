@@ -56,8 +56,12 @@ class Catalog:
         self.suite = suite_of(benchmark)
         self.metric = self.suite.metrics[0]
         self.job = ScoreJob(self.suite.score_settings(check_rules(rules)), check_rules(rules))
-        self._covered = np.logical_and.reduce([np.ones(len(benchmark), bool), *(run.covers for run in runs)])
-        self.outcomes = {name: rows for name, rows in self._outcomes().items() if (rows & self._covered).any()}
+        self._covered = np.logical_and.reduce(
+            [np.ones(len(benchmark), bool), *(run.covers for run in runs)]
+        )
+        self.outcomes = {
+            name: rows for name, rows in self._outcomes().items() if (rows & self._covered).any()
+        }
         self.rows = lru_cache(maxsize=32)(self._rows)
         self._places = lru_cache(maxsize=32)(self._places_in)
 
@@ -68,7 +72,9 @@ class Catalog:
         first = self.runs[0]
         metric = self.metric
         is_read = first.statuses == 0
-        found: dict[str, BoolArray] = {name: first.statuses == code for code, name in enumerate(_STATUSES) if code}
+        found: dict[str, BoolArray] = {
+            name: first.statuses == code for code, name in enumerate(_STATUSES) if code
+        }
         if metric.bounds and metric.higher_is_better:
             right = first.values >= metric.bounds[1]
             wrong = first.values <= metric.bounds[0]
@@ -85,7 +91,8 @@ class Catalog:
 
     def _gaps(self) -> Any:
         first, second = self.runs
-        return np.nan_to_num(np.abs(first.values - second.values)) + 1e-9 * (first.statuses != second.statuses)
+        gaps = np.nan_to_num(np.abs(first.values - second.values))
+        return gaps + 1e-9 * (first.statuses != second.statuses)
 
     def _rows(self, chosen: Filter) -> IntArray:
         """With two runs, the largest disagreements come first."""

@@ -22,7 +22,9 @@ class CorrectionsFile:
 
     def __init__(self, path: Path, recorded: JsonObject) -> None:
         if path.suffix.lower() != ".json":
-            raise InputError(path, "the viewer writes corrections as JSON; give a name that ends in .json")
+            raise InputError(
+                path, "the viewer writes corrections as JSON; give a name that ends in .json"
+            )
         self.path = path
         self._recorded = recorded
         self._lock = Lock()
@@ -48,7 +50,8 @@ def _correct(changes: SceneCorrections, action: str, target: str, value: str) ->
         raise HTTPException(400, "Choose an object.")
     if action in ("count", "merge") and not (value.isdecimal() and len(value) < 10):
         raise HTTPException(
-            400, f"Give {'the count' if action == 'count' else 'the id of the other part'} as a whole number."
+            400,
+            f"Give {'the count' if action == 'count' else 'the id of the other part'} as a whole number.",
         )
     if action == "rename":
         changes.add_rename(key, value)
@@ -72,9 +75,13 @@ def flagging_routes(file: CorrectionsFile) -> APIRouter:
     routes = APIRouter()
 
     @routes.post("/flag")
-    def flag(back: Annotated[str, Depends(from_our_page)], item: Text, reason: Text = "", undo: Text = "") -> Response:
+    def flag(
+        back: Annotated[str, Depends(from_our_page)], item: Text, reason: Text = "", undo: Text = ""
+    ) -> Response:
         with file.changing() as corrections:
-            corrections.drop = [name for name in corrections.drop if name != item] + ([] if undo else [item])
+            corrections.drop = [name for name in corrections.drop if name != item]
+            if not undo:
+                corrections.drop.append(item)
             corrections.reasons.pop(item, None)
             if reason.strip() and not undo:
                 corrections.reasons[item] = reason.strip()
@@ -92,7 +99,12 @@ def flagging_routes(file: CorrectionsFile) -> APIRouter:
             if action == "clear":
                 corrections.scenes.pop(scene, None)
             else:
-                _correct(corrections.scenes.setdefault(scene, SceneCorrections()), action, target, value.strip())
+                _correct(
+                    corrections.scenes.setdefault(scene, SceneCorrections()),
+                    action,
+                    target,
+                    value.strip(),
+                )
         return see_other(back)
 
     return routes

@@ -48,7 +48,14 @@ class _ItemPages:
 
     def _page(self, request: Request, name: str, **values: Any) -> Response:
         catalog = self._catalog
-        return page(request, name, catalog=catalog, metric=catalog.metric, manifest=self._benchmark.manifest, **values)
+        return page(
+            request,
+            name,
+            catalog=catalog,
+            metric=catalog.metric,
+            manifest=self._benchmark.manifest,
+            **values,
+        )
 
     def _row_of(self, name: str) -> int:
         if name not in self._index.row_of:
@@ -56,7 +63,11 @@ class _ItemPages:
         return self._index.row_of[name]
 
     def _shown_frames(self, item: Item) -> list[int]:
-        if not isinstance(item, Question) or self._asked.blind or not self._frames.are_at_hand(item):
+        if (
+            not isinstance(item, Question)
+            or self._asked.blind
+            or not self._frames.are_at_hand(item)
+        ):
             return []
         if item.frame_count and self._asked.frames:
             return list(range(item.frame_count))
@@ -68,7 +79,9 @@ class _ItemPages:
         works = [run.work for run in self._catalog.runs]
         if not works:
             return [draw(None, self._catalog.job)]
-        first, *others = (draw(work.predictions.cases([row])[0].prediction, work.job) for work in works)
+        first, *others = (
+            draw(work.predictions.cases([row])[0].prediction, work.job) for work in works
+        )
         return [first, *(_without_repeats(each, first) for each in others)]
 
     def _neighbour(self, chosen: Filter, place: int | None, step: int) -> str | None:
@@ -92,7 +105,9 @@ class _ItemPages:
             scenes=self._index.scene.names[:_SCENES_SUGGESTED],
         )
 
-    def one(self, request: Request, name: Annotated[str, Query(alias="id")], chosen: Chosen) -> Response:
+    def one(
+        self, request: Request, name: Annotated[str, Query(alias="id")], chosen: Chosen
+    ) -> Response:
         catalog = self._catalog
         row = self._row_of(name)
         (item,) = self._benchmark.items_at([row])
@@ -117,8 +132,11 @@ class _ItemPages:
             later=self._neighbour(chosen, place, 1),
             back=link("/", **asdict(chosen), page=page_number),
             here=link("/item", id=name, **asdict(chosen)),
-            can_flag="corrections_file" in catalog.suite.build_settings(catalog.job.rules).__struct_fields__,
-            labels=catalog.suite.labels_of(self._benchmark, item, answer.evidence if answer else {}),
+            can_flag="corrections_file"
+            in catalog.suite.build_settings(catalog.job.rules).__struct_fields__,
+            labels=catalog.suite.labels_of(
+                self._benchmark, item, answer.evidence if answer else {}
+            ),
         )
 
     def frame(self, name: Annotated[str, Query(alias="id")], position: int) -> Response:
@@ -127,7 +145,9 @@ class _ItemPages:
         if not isinstance(item, Question) or position not in positions:
             raise HTTPException(404, "The item has no such frame.")
         data = self._frames.at(item, positions)[positions.index(position)]
-        return Response(data, media_type="image/png" if data.startswith(b"\x89PNG") else "image/jpeg")
+        return Response(
+            data, media_type="image/png" if data.startswith(b"\x89PNG") else "image/jpeg"
+        )
 
     def replay(self, number: int, name: str) -> Response:
         if 0 <= number < len(self._catalog.runs):

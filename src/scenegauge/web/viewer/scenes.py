@@ -32,24 +32,33 @@ def _picture_folders(paths: Sequence[Path]) -> dict[str, list[Path]]:
             parts = path.relative_to(root).parts
             is_picture = path.suffix.lower() in (".png", ".jpg", ".jpeg") and not path.is_symlink()
             if is_picture and not any(part.startswith(".") for part in parts):
-                found["/".join(parts[: max(1, len(parts) - 2)] if len(parts) > 1 else [root.name])].append(path)
+                found[
+                    "/".join(parts[: max(1, len(parts) - 2)] if len(parts) > 1 else [root.name])
+                ].append(path)
     return found
 
 
 def _plan(room: Room) -> Picture:
     boxes = [PlanBox(thing.box) for thing in room.objects if thing.category == "wall"]
     boxes += [
-        PlanBox(t.box, f"{t.category} {t.instance_id}", (0, 114, 178)) for t in room.objects if is_nameable(t.category)
+        PlanBox(t.box, f"{t.category} {t.instance_id}", (0, 114, 178))
+        for t in room.objects
+        if is_nameable(t.category)
     ]
     walk = (
-        np.array([frame.world_from_camera.translation[:2] for frame in room.recording.frames]) if room.recording else ()
+        np.array([frame.world_from_camera.translation[:2] for frame in room.recording.frames])
+        if room.recording
+        else ()
     )
     return Picture(
-        draw_floor_plan(boxes, [PlanPath(np.asarray(walk))] if len(walk) else [], longest_px=820), "Floor plan"
+        draw_floor_plan(boxes, [PlanPath(np.asarray(walk))] if len(walk) else [], longest_px=820),
+        "Floor plan",
     )
 
 
-def _find_scenes(paths: Sequence[Path], scratch: Path) -> tuple[dict[str, SceneSource[Room]], dict[str, list[Path]]]:
+def _find_scenes(
+    paths: Sequence[Path], scratch: Path
+) -> tuple[dict[str, SceneSource[Room]], dict[str, list[Path]]]:
     """Rooms by id; or, where there are none, folders of pictures by name."""
     try:
         return {source.id: source for source in find_rooms(paths, scratch, ScanSettings())}, {}
@@ -84,17 +93,30 @@ def scene_routes(paths: Sequence[Path], scratch: Path) -> APIRouter:
         shown = found[(number - 1) * PAGE_SIZE :][:PAGE_SIZE]
         pages = max(1, -(-len(found) // PAGE_SIZE))
         return page(
-            request, "scenes.html", names=shown, total=len(found), number=number, pages=pages, query={"scene": scene}
+            request,
+            "scenes.html",
+            names=shown,
+            total=len(found),
+            number=number,
+            pages=pages,
+            query={"scene": scene},
         )
 
     @routes.get("/scene")
     def one(request: Request, name: Annotated[str, Query(alias="id")]) -> Response:
         room, files = load(name)
         place = names.index(name)
-        earlier, later = (link("/scene", id=names[k]) if 0 <= k < len(names) else None for k in (place - 1, place + 1))
+        earlier, later = (
+            link("/scene", id=names[k]) if 0 <= k < len(names) else None
+            for k in (place - 1, place + 1)
+        )
         labels = {}
         if room:
-            labels = {thing.instance_id: thing.category for thing in room.objects if is_nameable(thing.category)}
+            labels = {
+                thing.instance_id: thing.category
+                for thing in room.objects
+                if is_nameable(thing.category)
+            }
         return page(
             request,
             "scene.html",
@@ -112,7 +134,9 @@ def scene_routes(paths: Sequence[Path], scratch: Path) -> APIRouter:
         )
 
     @routes.get("/picture")
-    def picture(name: Annotated[str, Query(alias="id")], position: Annotated[int, Query(ge=0)]) -> Response:
+    def picture(
+        name: Annotated[str, Query(alias="id")], position: Annotated[int, Query(ge=0)]
+    ) -> Response:
         file = next(iter(load(name)[1][position:]), None)
         if file is None:
             raise HTTPException(404, "The scene has no such picture.")

@@ -30,9 +30,12 @@ class StreetEpisode:
     name: str
     index: int  # the first number of its frame ids
     scene: StreetScene | Twin
-    notes: Counter[str] = field(default_factory=Counter)  # what was repaired or left out; grows as frames are read
+    # What was repaired or left out; grows as frames are read.
+    notes: Counter[str] = field(default_factory=Counter)
 
-    def frames(self, settings: FrameSettings, only: Collection[int] | None = None) -> Iterator[StreetFrame]:
+    def frames(
+        self, settings: FrameSettings, only: Collection[int] | None = None
+    ) -> Iterator[StreetFrame]:
         """Every frame, or those with the given numbers."""
         scene = self.scene
         if isinstance(scene, Scenario):
@@ -65,28 +68,46 @@ def _episode(source: SceneSource[StreetScene], index: int) -> StreetEpisode:
         notes = Counter[str]()
     else:
         notes = Counter(scene.notes)
-    return StreetEpisode(source.id, scene.index if isinstance(scene, StreetRecording) else index, scene, notes)
+    return StreetEpisode(
+        source.id, scene.index if isinstance(scene, StreetRecording) else index, scene, notes
+    )
 
 
-def _twin(source: SceneSource[StreetRecording], mapped: SceneSource[Scenario] | None) -> StreetEpisode:
+def _twin(
+    source: SceneSource[StreetRecording], mapped: SceneSource[Scenario] | None
+) -> StreetEpisode:
     recording = source.load()
-    return StreetEpisode(f"{source.id}_twin", recording.index, Twin(recording, mapped.load() if mapped else None))
+    return StreetEpisode(
+        f"{source.id}_twin", recording.index, Twin(recording, mapped.load() if mapped else None)
+    )
 
 
 def find_episodes(
     paths: Sequence[Path], settings: FrameSettings, formats: Collection[str] = FORMATS
 ) -> list[SceneSource[StreetEpisode]]:
     inputs = find_street_inputs(paths, formats)
-    maps = {found.source.place: found.source for found in reversed(inputs) if found.format == "scenarionet"}
+    maps = {
+        found.source.place: found.source
+        for found in reversed(inputs)
+        if found.format == "scenarionet"
+    }
     sources = []
     for index, found in enumerate(inputs):
         source = found.source
         sources.append(
-            SceneSource(source.id, partial(_episode, source, index), source.files, source.place, source.more_files)
+            SceneSource(
+                source.id,
+                partial(_episode, source, index),
+                source.files,
+                source.place,
+                source.more_files,
+            )
         )
         if settings.twins and found.format == "nuscenes":
             mapped = cast(SceneSource[Scenario] | None, maps.get(source.place))
             twin = partial(_twin, cast(SceneSource[StreetRecording], source), mapped)
             files = source.files + (mapped.files if mapped else ())
-            sources.append(SceneSource(f"{source.id}_twin", twin, files, source.place, source.more_files))
+            sources.append(
+                SceneSource(f"{source.id}_twin", twin, files, source.place, source.more_files)
+            )
     return sources

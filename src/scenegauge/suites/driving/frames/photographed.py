@@ -24,7 +24,9 @@ _MIN_VISIBILITY = 3
 _MAX_GAP_S = 1.5  # between annotations that give a speed
 
 
-def _footprint(world_from_body: FloatArray, size_m: tuple[float, ...], ahead_m: float = 0.0) -> FloatArray:
+def _footprint(
+    world_from_body: FloatArray, size_m: tuple[float, ...], ahead_m: float = 0.0
+) -> FloatArray:
     heading = math.atan2(world_from_body[1, 0], world_from_body[0, 0])
     x, y = world_from_body[:2, 3] + ahead_m * np.array([math.cos(heading), math.sin(heading)])
     return np.array([x, y, heading, *size_m[:2]])
@@ -37,7 +39,10 @@ def _image_box(box: AnnotatedBox, photo: Photo, camera_from_world: FloatArray) -
     ):
         return None
     corners = (_UNIT_CORNERS * (*box.size_m, 1) @ (camera_from_world @ box.world_from_box).T)[:, :3]
-    if corners[:, 2].min() <= 0.1 or math.dist(box.world_from_box[:2, 3], photo.world_from_ego[:2, 3]) > GRAPH_RANGE_M:
+    if (
+        corners[:, 2].min() <= 0.1
+        or math.dist(box.world_from_box[:2, 3], photo.world_from_ego[:2, 3]) > GRAPH_RANGE_M
+    ):
         return None
     pixels = (corners @ photo.intrinsics.T)[:, :2] / corners[:, 2:]
     size = (photo.width, photo.height)
@@ -49,7 +54,9 @@ def _image_box(box: AnnotatedBox, photo: Photo, camera_from_world: FloatArray) -
     return clipped.ravel() if area >= max(MIN_PIXELS, np.prod(whole[1] - whole[0]) / 2) else None
 
 
-def _painted(photo: Photo, far_to_near: Mapping[int, FloatArray], names: Mapping[int, int]) -> IntArray:
+def _painted(
+    photo: Photo, far_to_near: Mapping[int, FloatArray], names: Mapping[int, int]
+) -> IntArray:
     owners = np.full((photo.height, photo.width), -1, np.int32)
     for index, box in far_to_near.items():
         left, top, right, bottom = box.astype(int)
@@ -60,21 +67,35 @@ def _painted(photo: Photo, far_to_near: Mapping[int, FloatArray], names: Mapping
 def _in_view(frame: KeyFrame, photo: Photo) -> tuple[dict[int, FloatArray], list[int]]:
     """The rectangles that pass, from far to near, and those of them that the graph lists."""
     camera_from_world = np.linalg.inv(photo.world_from_ego @ photo.ego_from_camera)
-    distances = [math.dist(box.world_from_box[:2, 3], photo.world_from_ego[:2, 3]) for box in frame.boxes]
+    distances = [
+        math.dist(box.world_from_box[:2, 3], photo.world_from_ego[:2, 3]) for box in frame.boxes
+    ]
     order = sorted(range(len(distances)), key=lambda index: -distances[index])
-    boxes = {n: box for n in order if (box := _image_box(frame.boxes[n], photo, camera_from_world)) is not None}
+    boxes = {
+        n: box
+        for n in order
+        if (box := _image_box(frame.boxes[n], photo, camera_from_world)) is not None
+    }
     owners = _painted(photo, boxes, {index: index for index in boxes})
     areas = np.bincount(owners[owners >= 0], minlength=len(frame.boxes))
-    return boxes, [n for n in boxes if areas[n] >= MIN_PIXELS and frame.boxes[n].category in CATEGORIES]
+    return boxes, [
+        n for n in boxes if areas[n] >= MIN_PIXELS and frame.boxes[n].category in CATEGORIES
+    ]
 
 
-def _speed_mps(recording: StreetRecording, number: int, places: list[dict[str, FloatArray]], name: str) -> float | None:
+def _speed_mps(
+    recording: StreetRecording, number: int, places: list[dict[str, FloatArray]], name: str
+) -> float | None:
     times_s = [frame.time_s for frame in recording.key_frames]
-    near = [n for n in (number - 1, number, number + 1) if 0 <= n < len(places) and name in places[n]]
+    near = [
+        n for n in (number - 1, number, number + 1) if 0 <= n < len(places) and name in places[n]
+    ]
     near = [n for n in near if abs(times_s[n] - times_s[number]) <= _MAX_GAP_S]
     if not near or times_s[near[-1]] == times_s[near[0]]:
         return None
-    return math.dist(places[near[0]][name], places[near[-1]][name]) / (times_s[near[-1]] - times_s[near[0]])
+    first, last = near[0], near[-1]
+    moved_m = math.dist(places[first][name], places[last][name])
+    return moved_m / (times_s[last] - times_s[first])
 
 
 def read_photo(photo: Photo) -> Image:
@@ -87,7 +108,14 @@ def read_photo(photo: Photo) -> Image:
 
 def ego_node(photo: Photo, speed_mps: float | None, settings: FrameSettings) -> Node:
     footprint = _footprint(photo.world_from_ego, EGO_SIZE_M, settings.ego_centre_ahead_m)
-    return node_at(footprint, id="EGO", type="Car", class_name="vehicle.car", height=EGO_SIZE_M[2], speed=speed_mps)
+    return node_at(
+        footprint,
+        id="EGO",
+        type="Car",
+        class_name="vehicle.car",
+        height=EGO_SIZE_M[2],
+        speed=speed_mps,
+    )
 
 
 def _usable_photos(
@@ -113,7 +141,11 @@ def photographed_frames(
 ) -> Iterator[StreetFrame]:
     places = [
         {box.id: box.world_from_box[:2, 3] for box in frame.boxes}
-        | ({"EGO": photo.world_from_ego[:2, 3]} if (photo := frame.photos.get(settings.views[0])) else {})
+        | (
+            {"EGO": photo.world_from_ego[:2, 3]}
+            if (photo := frame.photos.get(settings.views[0]))
+            else {}
+        )
         for frame in recording.key_frames
     ]
     for number, frame in enumerate(recording.key_frames):
@@ -121,7 +153,10 @@ def photographed_frames(
         if not photos:
             continue
         seen = {view: _in_view(frame, photo) for view, photo in photos.items()}
-        rows = {index: row for row, index in enumerate(sorted({n for _, listed in seen.values() for n in listed}))}
+        rows = {
+            index: row
+            for row, index in enumerate(sorted({n for _, listed in seen.values() for n in listed}))
+        }
         objects = [
             node_at(
                 _footprint(box.world_from_box, box.size_m),
@@ -144,5 +179,9 @@ def photographed_frames(
             )
             for view, (boxes, listed) in seen.items()
         }
-        ego = ego_node(next(iter(photos.values())), _speed_mps(recording, number, places, "EGO"), settings)
-        yield StreetFrame(number, "real", StreetGraph(ego=ego, objects=objects, world=recording.name), sights)
+        ego = ego_node(
+            next(iter(photos.values())), _speed_mps(recording, number, places, "EGO"), settings
+        )
+        yield StreetFrame(
+            number, "real", StreetGraph(ego=ego, objects=objects, world=recording.name), sights
+        )

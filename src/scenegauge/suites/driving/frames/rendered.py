@@ -12,8 +12,21 @@ from scenegauge.formats.driving.nuscenes import as_scenario
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose, camera_pose
 from scenegauge.render.street.appearance import cast
-from scenegauge.render.street.stage import FIELD_OF_VIEW_RAD, Stage, StreetPicture, chase_pose, overhead
-from scenegauge.scene.street_graph import VIEW_YAW_DEG, CameraImage, Node, StreetFrame, StreetGraph, View
+from scenegauge.render.street.stage import (
+    FIELD_OF_VIEW_RAD,
+    Stage,
+    StreetPicture,
+    chase_pose,
+    overhead,
+)
+from scenegauge.scene.street_graph import (
+    VIEW_YAW_DEG,
+    CameraImage,
+    Node,
+    StreetFrame,
+    StreetGraph,
+    View,
+)
 from scenegauge.scene.street_photos import Photo, StreetRecording
 from scenegauge.scene.traffic import STEP_S, Scenario
 from scenegauge.suites.driving.frames.nodes import node_at
@@ -28,7 +41,9 @@ def _node(stage: Stage, row: int, step: int, views: list[str]) -> Node:
     tracks = stage.scenario.tracks
     look = stage.looks[row]
     return node_at(
-        np.array([*tracks.xy_m[row, step], tracks.heading_rad[row, step], *tracks.size_m[row, step, :2]]),
+        np.array(
+            [*tracks.xy_m[row, step], tracks.heading_rad[row, step], *tracks.size_m[row, step, :2]]
+        ),
         id="EGO" if row == stage.scenario.ego else tracks.ids[row],
         type=look.type,
         class_name=tracks.categories[row],
@@ -59,8 +74,13 @@ def _further_images(
     for view, shot in shots.items():
         depth_m = shot.depth_m()
         levels = np.where(depth_m > 0, np.minimum(depth_m / _DEPTH_RANGE_M, 1), 1) * 255
-        images |= {f"depth_{view}": levels.round().astype(np.uint8), f"semantic_{view}": shot.semantic()}
-    return images | {f"real_{view}": read_photo(photo) for view, photo in photos.items() if photo.path.is_file()}
+        images |= {
+            f"depth_{view}": levels.round().astype(np.uint8),
+            f"semantic_{view}": shot.semantic(),
+        }
+    return images | {
+        f"real_{view}": read_photo(photo) for view, photo in photos.items() if photo.path.is_file()
+    }
 
 
 def _frame(
@@ -74,16 +94,24 @@ def _frame(
 ) -> StreetFrame:
     moment = stage.logged(step)
     shots = {view: stage.shoot(moment, *camera) for view, camera in cameras.items()}
-    rows = np.flatnonzero(moment.shown & (np.hypot(*(moment.rectangles[:, :2] - ego.pos).T) <= GRAPH_RANGE_M))
+    rows = np.flatnonzero(
+        moment.shown & (np.hypot(*(moment.rectangles[:, :2] - ego.pos).T) <= GRAPH_RANGE_M)
+    )
     objects = [
-        _node(stage, row, step, [view for view, shot in shots.items() if _shows(shot, row, settings)])
+        _node(
+            stage, row, step, [view for view, shot in shots.items() if _shows(shot, row, settings)]
+        )
         for row in rows.tolist()
     ]
     names = np.full(len(moment.shown), -1)
     names[rows] = np.arange(len(rows))
-    sights = {view: CameraImage(shot.color, partial(shot.owners, names)) for view, shot in shots.items()}
+    sights = {
+        view: CameraImage(shot.color, partial(shot.owners, names)) for view, shot in shots.items()
+    }
     graph = StreetGraph(ego=ego, objects=objects, world=stage.scenario.id)
-    return StreetFrame(number, "sim", graph, sights, partial(_further_images, stage, step, shots, photos))
+    return StreetFrame(
+        number, "sim", graph, sights, partial(_further_images, stage, step, shots, photos)
+    )
 
 
 def _stage(scenario: Scenario, settings: FrameSettings) -> Stage:
@@ -92,11 +120,15 @@ def _stage(scenario: Scenario, settings: FrameSettings) -> Stage:
 
 def frame_steps(scenario: Scenario, settings: FrameSettings) -> list[int]:
     return [
-        step for step in range(0, scenario.steps, settings.every_steps) if scenario.tracks.valid[scenario.ego, step]
+        step
+        for step in range(0, scenario.steps, settings.every_steps)
+        if scenario.tracks.valid[scenario.ego, step]
     ]
 
 
-def rendered_frames(scenario: Scenario, settings: FrameSettings, only: Collection[int] | None) -> Iterator[StreetFrame]:
+def rendered_frames(
+    scenario: Scenario, settings: FrameSettings, only: Collection[int] | None
+) -> Iterator[StreetFrame]:
     stage = _stage(scenario, settings)
     camera = Camera.from_fov(settings.width, settings.height, FIELD_OF_VIEW_RAD)
     for step in frame_steps(scenario, settings):
@@ -104,7 +136,12 @@ def rendered_frames(scenario: Scenario, settings: FrameSettings, only: Collectio
             ego = _node(stage, scenario.ego, step, [])
             heading = scenario.tracks.heading_rad[scenario.ego, step]
             cameras = {
-                view: (camera, camera_pose((*ego.pos, _CAMERA_HEIGHT_M), heading + math.radians(VIEW_YAW_DEG[view])))
+                view: (
+                    camera,
+                    camera_pose(
+                        (*ego.pos, _CAMERA_HEIGHT_M), heading + math.radians(VIEW_YAW_DEG[view])
+                    ),
+                )
                 for view in settings.views
             }
             yield _frame(stage, step, step, ego, cameras, settings, {})
@@ -118,12 +155,16 @@ def _levelled(photo: Photo) -> tuple[Camera, Pose]:
     return camera, world_from_ego @ Pose.from_matrix(photo.ego_from_camera)
 
 
-def twin_frames(recording: StreetRecording, mapped: Scenario | None, settings: FrameSettings) -> Iterator[StreetFrame]:
+def twin_frames(
+    recording: StreetRecording, mapped: Scenario | None, settings: FrameSettings
+) -> Iterator[StreetFrame]:
     """The recording's boxes through its own cameras, on the map of its scenario if there is one."""
     scenario = replace(as_scenario(recording), features=mapped.features if mapped else ())
     stage = _stage(scenario, settings)
     for number, key_frame in enumerate(recording.key_frames):
-        photos = {view: key_frame.photos[view] for view in settings.views if view in key_frame.photos}
+        photos = {
+            view: key_frame.photos[view] for view in settings.views if view in key_frame.photos
+        }
         if photos:
             step = round(key_frame.time_s / STEP_S)
             speed_mps = math.hypot(*scenario.tracks.velocity_mps[scenario.ego, step])

@@ -19,7 +19,8 @@ class FrameSettings(Settings, frozen=True, kw_only=True):
     every_steps: Annotated[int, Meta(ge=1)] = 5  # of a scenario; a recording gives every key frame
     width: Side = 1600
     height: Side = 900
-    min_shown_share: Annotated[float, Meta(ge=0, le=1)] = 0.3  # of a rendered object's convex outline
+    # Of a rendered object's convex outline.
+    min_shown_share: Annotated[float, Meta(ge=0, le=1)] = 0.3
     vehicle_classes: VehicleClasses = "by_shape"
     meshes_folder: str | None = None
     ego_centre_ahead_m: float = 1.39  # of a recording's ego pose, which is at the rear axle

@@ -36,14 +36,18 @@ class Attack:
     log_score: float
 
 
-def choose_future(log_scores: FloatArray, first_samples: IntArray, weights: FloatArray, closest_m: FloatArray) -> int:
+def choose_future(
+    log_scores: FloatArray, first_samples: IntArray, weights: FloatArray, closest_m: FloatArray
+) -> int:
     """The future with the greatest prior times chance of an early hit; if none hits, the one that passes closest.
 
     `first_samples` is (ego futures, futures): the sample of the first contact, counted from 1, or 0 for none.
     """
     floored = np.maximum(log_scores, np.sort(log_scores)[::-1][:_RANKED][-1])
     priors = np.exp(floored - floored.max())
-    worth = priors / priors.sum() * (weights @ np.where(first_samples > 0, _DISCOUNT**first_samples, 0))
+    worth = (
+        priors / priors.sum() * (weights @ np.where(first_samples > 0, _DISCOUNT**first_samples, 0))
+    )
     return int(worth.argmax() if worth.max() > 0 else closest_m.argmin())
 
 
@@ -64,9 +68,15 @@ def _meet(
     for future in range(len(poses)):
         first, least = -1, 30.0
         for step in range(stride - 1, min(poses.shape[1], len(others)), stride):
-            own[0], own[1], own[2] = poses[future, step, 0], poses[future, step, 1], poses[future, step, 2]
+            own[0], own[1], own[2] = (
+                poses[future, step, 0],
+                poses[future, step, 1],
+                poses[future, step, 2],
+            )
             for n in range(others.shape[1]):
-                reach = (length + width + others[step, n, 3] + others[step, n, 4]) / 2 + (least if stride > 1 else 0)
+                reach = (length + width + others[step, n, 3] + others[step, n, 4]) / 2
+                if stride > 1:
+                    reach += least
                 if (
                     present[step, n]
                     and abs(others[step, n, 0] - own[0]) < reach
@@ -103,20 +113,27 @@ def _shortlist(
     size_m = course.traffic[step, row, 3:]
     ahead = slice(step + 1, None)
     targets = ego[ahead, None]
-    contact, closest_m = _meetings(futures.poses, size_m, targets, np.ones(targets.shape[:2], bool), _SAMPLE_STEPS)
+    contact, closest_m = _meetings(
+        futures.poses, size_m, targets, np.ones(targets.shape[:2], bool), _SAMPLE_STEPS
+    )
     scores = futures.log_scores.copy()
     for future in np.flatnonzero(contact >= 0):
         is_behind = (
-            seen_from(targets[contact[future], 0], futures.poses[future, contact[future]])[0] < -EGO_LENGTH_M / 2
+            seen_from(targets[contact[future], 0], futures.poses[future, contact[future]])[0]
+            < -EGO_LENGTH_M / 2
         )
         scores[future] -= _REAR_END_COST * is_behind
     likeliest = np.argsort(-futures.log_scores, kind="stable")[: 4 * _RANKED]
     threats = np.lexsort((-scores, np.where(contact >= 0, -np.inf, closest_m)))
-    tried = np.array(list(dict.fromkeys([*likeliest, *threats[: max(_PROPOSALS, int((contact >= 0).sum()))]])))
+    tried = np.array(
+        list(dict.fromkeys([*likeliest, *threats[: max(_PROPOSALS, int((contact >= 0).sum()))]]))
+    )
     others = course.present[ahead] & (np.arange(course.present.shape[1]) != row)
     crash, _ = _meetings(futures.poses[tried], size_m, course.traffic[ahead], others, 1)
     fair = np.where(
-        contact[tried] >= 0, (contact[tried] >= _WARNING_STEPS) & ((crash < 0) | (crash > contact[tried])), crash < 0
+        contact[tried] >= 0,
+        (contact[tried] >= _WARNING_STEPS) & ((crash < 0) | (crash > contact[tried])),
+        crash < 0,
     )
     fair &= graph.keeps_to_road(futures.poses[tried])
     scores[tried] -= crash >= 0
@@ -131,13 +148,17 @@ def _shortlist(
     contact_step = None
     if contact[best] >= 0:
         contact_step = int(step + 1 + contact[best])
-    return Attack(row, step, futures.poses[best], contact_step, float(closest_m[best]), float(scores[best]))
+    return Attack(
+        row, step, futures.poses[best], contact_step, float(closest_m[best]), float(scores[best])
+    )
 
 
 def _candidates(course: Course, ego: FloatArray) -> list[tuple[int, int]]:
     """Vehicles that come near the ego, nearest first, each with the last step of its first unbroken history."""
     offsets = course.traffic[: len(ego), :, :2] - ego[:, None, :2]
-    nearest_m = np.where(course.present[: len(ego)], np.hypot(offsets[..., 0], offsets[..., 1]), np.inf).min(axis=0)
+    nearest_m = np.where(
+        course.present[: len(ego)], np.hypot(offsets[..., 0], offsets[..., 1]), np.inf
+    ).min(axis=0)
     found = []
     for row in np.argsort(nearest_m, kind="stable").tolist():
         if course.scenario.tracks.kinds[row] == "VEHICLE" and nearest_m[row] <= _CANDIDATE_RANGE_M:
@@ -155,13 +176,16 @@ def find_attack(course: Course, ego_path: FloatArray | None = None) -> Attack | 
     else:
         path = ego_path[:, :3]
     logged_size = course.scenario.tracks.size_m[course.scenario.ego, 0, :2]
-    size_m = np.minimum(logged_size, (EGO_LENGTH_M, EGO_WIDTH_M))  # a hit on this is a hit at either size
+    # A hit on this is a hit at either size.
+    size_m = np.minimum(logged_size, (EGO_LENGTH_M, EGO_WIDTH_M))
     ego = np.column_stack([path, np.tile(size_m, (len(path), 1))])
     graph = LaneGraph(course.scenario)
     attacks = []
     for row, step in _candidates(course, ego):
         logged_path = course.traffic[step:, row, :2][course.present[step:, row]]
-        futures = propose(graph, _start_state(course, row, step), logged_path, course.steps - 1 - step)
+        futures = propose(
+            graph, _start_state(course, row, step), logged_path, course.steps - 1 - step
+        )
         if len(futures.poses) and (attack := _shortlist(course, graph, row, step, futures, ego)):
             attacks.append(attack)
     hits = [attack for attack in attacks if attack.contact_step is not None]
@@ -179,6 +203,9 @@ def with_attack(scenario: Scenario, attack: Attack) -> Scenario:
     tracks.xy_m[row, ahead] = attack.poses[:, :2]
     tracks.heading_rad[row, ahead] = attack.poses[:, 2]
     tracks.velocity_mps[row, ahead] = np.diff(tracks.xy_m[row, start:], axis=0) / STEP_S
-    tracks.size_m[row, ahead], tracks.z_m[row, ahead] = tracks.size_m[row, start], tracks.z_m[row, start]
+    tracks.size_m[row, ahead], tracks.z_m[row, ahead] = (
+        tracks.size_m[row, start],
+        tracks.z_m[row, start],
+    )
     tracks.valid[row, ahead] = True
     return replace(scenario, id=f"{scenario.id}_adv", tracks=tracks, adversary=tracks.ids[row])

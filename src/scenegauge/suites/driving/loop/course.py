@@ -18,9 +18,15 @@ def while_ego_is_logged(scenario: Scenario) -> Scenario:
     """The scenario from the ego's first valid step to its last."""
     steps = np.flatnonzero(scenario.tracks.valid[scenario.ego])
     if len(steps) < 2:
-        raise InputError(scenario.id, "the ego is valid at fewer than two steps, so there is nothing to drive")
-    if not math.isclose(period_s := float(np.median(np.diff(scenario.times_s))), STEP_S, rel_tol=0.1):
-        raise InputError(scenario.id, f"has a step every {period_s:g} s, but the closed loop needs {STEP_S} s")
+        raise InputError(
+            scenario.id, "the ego is valid at fewer than two steps, so there is nothing to drive"
+        )
+    if not math.isclose(
+        period_s := float(np.median(np.diff(scenario.times_s))), STEP_S, rel_tol=0.1
+    ):
+        raise InputError(
+            scenario.id, f"has a step every {period_s:g} s, but the closed loop needs {STEP_S} s"
+        )
     span = slice(steps[0], steps[-1] + 1)
     tracks = scenario.tracks
     names = ("xy_m", "z_m", "heading_rad", "velocity_mps", "size_m", "valid")
@@ -56,13 +62,22 @@ class Course:
         ego = scenario.ego
         known = np.flatnonzero(tracks.valid[ego])
         columns = *tracks.xy_m[ego, known].T, np.unwrap(tracks.heading_rad[ego, known])
-        logged = np.column_stack([np.interp(np.arange(scenario.steps), known, column) for column in columns])
+        logged = np.column_stack(
+            [np.interp(np.arange(scenario.steps), known, column) for column in columns]
+        )
         points = _thinned(logged[:, :2])
         present = tracks.valid.T.copy()
         present[:, ego] = False
         start = np.array([*logged[0], math.hypot(*tracks.velocity_mps[ego, 0])])
         traffic = np.ascontiguousarray(tracks.rectangles().swapaxes(0, 1))
-        return cls(scenario, start, logged, np.column_stack([points, arc_lengths(points)]), traffic, present)
+        return cls(
+            scenario,
+            start,
+            logged,
+            np.column_stack([points, arc_lengths(points)]),
+            traffic,
+            present,
+        )
 
     @property
     def steps(self) -> int:

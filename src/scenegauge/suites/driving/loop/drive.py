@@ -8,7 +8,14 @@ import numpy as np
 from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.suites.driving.loop.course import SHORT_ROUTE_M, Course
 from scenegauge.suites.driving.loop.reactive import ReactiveTraffic
-from scenegauge.suites.driving.loop.stepping import ALONG, COLUMNS, END, ENDINGS, STEPS_PER_DECISION, drive
+from scenegauge.suites.driving.loop.stepping import (
+    ALONG,
+    COLUMNS,
+    END,
+    ENDINGS,
+    STEPS_PER_DECISION,
+    drive,
+)
 from scenegauge.suites.driving.vehicle import ACTIONS
 
 TrafficKind = Literal["replay", "idm"]
@@ -71,7 +78,13 @@ class Drive:
                 self.traffic[self.step + 1], self.present[self.step + 1] = self._reactive.placed()
             rows = self._trace[self.step : self.step + stride + 1]
             self.step += drive(
-                rows, self.step, action.steering, action.throttle, self.traffic, self.present, self.course.route
+                rows,
+                self.step,
+                action.steering,
+                action.throttle,
+                self.traffic,
+                self.present,
+                self.course.route,
             )
 
     def forecast(self) -> tuple[FloatArray, BoolArray]:

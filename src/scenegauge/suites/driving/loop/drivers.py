@@ -34,7 +34,8 @@ from scenegauge.suites.driving.vehicle import ACTION_NUMBERS, ACTIONS
 BASELINES = ("expert", "always_straight", "always_stop", "random")
 _NAMES = [action.name for action in ACTIONS]
 _NUMBERS = {action.letter: number for number, action in enumerate(ACTIONS)}
-Choose = Callable[[Drive], tuple[int | None, str | None]]  # the action, None if unreadable, and the reply
+# The action, None if unreadable, and the reply.
+Choose = Callable[[Drive], tuple[int | None, str | None]]
 
 
 class _ModelFailed(Exception):
@@ -60,8 +61,11 @@ class Driver(Predictor[Trip, DrivePrediction]):
             self._model = load_chat_model(job.model, job.settings)
         if self._model is not None:
             self._model.seed = job.seed
-        self._sees = self._model is not None and "images" in self._model.wants and not job.settings.blind
-        self._rendering = threading.Semaphore(os.cpu_count() or 1)  # bounds memory when many scenarios are in flight
+        self._sees = (
+            self._model is not None and "images" in self._model.wants and not job.settings.blind
+        )
+        # Bounds memory when many scenarios are in flight.
+        self._rendering = threading.Semaphore(os.cpu_count() or 1)
         self.distributable = self._model is None
         self.threads = 1
         if self._model:
@@ -115,7 +119,10 @@ class Driver(Predictor[Trip, DrivePrediction]):
         if name == "random":
             rng = rng_for(self._job.seed, "driver", trip.id)
             return lambda _: (int(rng.integers(len(ACTIONS))), None)
-        return lambda _: (ACTION_NUMBERS["BRAKE" if name == "always_stop" else "KEEP_STRAIGHT"], None)
+        return lambda _: (
+            ACTION_NUMBERS["BRAKE" if name == "always_stop" else "KEEP_STRAIGHT"],
+            None,
+        )
 
     def _drive(self, trip: Trip) -> DrivePrediction:
         episode = Drive(course_of(self._benchmark, trip), trip.traffic)
@@ -126,7 +133,9 @@ class Driver(Predictor[Trip, DrivePrediction]):
             try:
                 chosen, reply = choose(episode)
             except _ModelFailed as failure:
-                return DrivePrediction(id=trip.id, status="failed", error=str(failure), steps=decisions)
+                return DrivePrediction(
+                    id=trip.id, status="failed", error=str(failure), steps=decisions
+                )
             if chosen is None:
                 number = ACTION_NUMBERS[self._settings.unreadable_action]
             else:
@@ -152,7 +161,11 @@ class Driver(Predictor[Trip, DrivePrediction]):
         if replay:
             with self._rendering:
                 write_replay(
-                    self._job.output / replay, camera_view, episode, decisions, self._settings.replay_every_steps
+                    self._job.output / replay,
+                    camera_view,
+                    episode,
+                    decisions,
+                    self._settings.replay_every_steps,
                 )
         return DrivePrediction(id=trip.id, steps=decisions, replay=replay)
 

@@ -20,7 +20,12 @@ from scenegauge.procedural.streets.generator import StreetSettings, make_street,
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive, TrafficKind
 from scenegauge.suites.driving.loop.metrics import MEASURES, reward
-from scenegauge.suites.driving.loop.observation import Bearings, CameraSettings, DriverCamera, read_prompt
+from scenegauge.suites.driving.loop.observation import (
+    Bearings,
+    CameraSettings,
+    DriverCamera,
+    read_prompt,
+)
 from scenegauge.suites.driving.loop.records import RUN_SETTINGS
 from scenegauge.suites.driving.loop.stepping import AT_FAULT, CONTACT
 from scenegauge.suites.driving.vehicle import ACTIONS
@@ -60,7 +65,10 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
         self._images = images
         self._traffic = traffic
         self._rules = check_rules(rules)
-        self._camera, self._template = with_changes(CameraSettings(), camera), read_prompt(prompt_file, self._rules)
+        self._camera, self._template = (
+            with_changes(CameraSettings(), camera),
+            read_prompt(prompt_file, self._rules),
+        )
         if scenarios is None:
             self._sources = [
                 SceneSource(street_name(n, 0), partial(make_street, n, 0, StreetSettings()), ())
@@ -85,7 +93,9 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
             "waypoint": point,
         }
         if images:
-            parts["image"] = spaces.Box(0, 255, (self._camera.height, self._camera.width, 3), np.uint8)
+            parts["image"] = spaces.Box(
+                0, 255, (self._camera.height, self._camera.width, 3), np.uint8
+            )
         self.observation_space = spaces.Dict(parts)
 
     @property
@@ -99,7 +109,8 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
         with collected_warnings() as messages:
             course = Course.of(self._sources[index].load())
         for message in messages:
-            if message not in self._said:  # a training run loads thousands of files with the same faults
+            # A training run loads thousands of files with the same faults.
+            if message not in self._said:
                 self._said.add(message)
                 warn(message)
         return course, DriverCamera(course, self._camera)
@@ -114,7 +125,11 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
         }
         if self._images:
             observation["image"] = self._camera_view.image(episode, episode.step)
-        info = {"scenario": self._name, "step": episode.step, "route_completion": episode.completion}
+        info = {
+            "scenario": self._name,
+            "step": episode.step,
+            "route_completion": episode.completion,
+        }
         return observation, info | {
             "prompt": bearings.prompt(self._template, RUN_SETTINGS[self._rules].names_back_sector)
         }
@@ -137,16 +152,27 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
 
     def step(self, action: np.int64 | int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if not self.action_space.contains(action):
-            raise ScenegaugeError(f"an action is a whole number from 0 to {len(ACTIONS) - 1}, not {action!r}")
+            raise ScenegaugeError(
+                f"an action is a whole number from 0 to {len(ACTIONS) - 1}, not {action!r}"
+            )
         episode = self.episode
         first = self.episode.step
         episode.act(int(action))
         taken = episode.trace[first:]
         observation, info = self._observe()
-        info |= {"collision": bool(taken[1:, CONTACT].any()), "at_fault": bool(taken[1:, AT_FAULT].any())}
+        info |= {
+            "collision": bool(taken[1:, CONTACT].any()),
+            "at_fault": bool(taken[1:, AT_FAULT].any()),
+        }
         if episode.ending:
             info |= {"ending": episode.ending, "metrics": MEASURES[self._rules](episode)}
-        return observation, reward(taken), episode.ending in ("arrived", "off_route"), episode.ending == "horizon", info
+        return (
+            observation,
+            reward(taken),
+            episode.ending in ("arrived", "off_route"),
+            episode.ending == "horizon",
+            info,
+        )
 
     def render(self) -> Image | None:
         if self.render_mode != "rgb_array":

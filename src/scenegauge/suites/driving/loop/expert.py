@@ -33,18 +33,26 @@ _OFF_ROUTE = 6000.0
 _RED_LIGHT = 1000.0
 _TOUCH = 6.0
 _UNFINISHED = 1500.0
-_CELL = np.array([0.5, 0.5, 0.06, 0.5])  # states this alike count as one, which keeps the beam varied
+# States this alike count as one, which keeps the beam varied.
+_CELL = np.array([0.5, 0.5, 0.06, 0.5])
 
 
 @kernel
 def _expand(
-    traces: FloatArray, step: int, controls: FloatArray, traffic: FloatArray, present: BoolArray, route: FloatArray
+    traces: FloatArray,
+    step: int,
+    controls: FloatArray,
+    traffic: FloatArray,
+    present: BoolArray,
+    route: FloatArray,
 ) -> None:
     """Drive (states, actions, rows, columns) traces from their first rows. One that ends early repeats its last."""
     for state in range(traces.shape[0]):
         for action in range(traces.shape[1]):
             trace = traces[state, action]
-            taken = drive(trace, step, controls[action, 0], controls[action, 1], traffic, present, route)
+            taken = drive(
+                trace, step, controls[action, 0], controls[action, 1], traffic, present, route
+            )
             for row in range(taken + 1, len(trace)):
                 for column in range(COLUMNS):
                     trace[row, column] = trace[taken, column]
@@ -54,7 +62,9 @@ class Expert:
     def __init__(self, course: Course) -> None:
         self._course = course
         self._red_lights = RedLights(course)
-        self._along_m = np.maximum.accumulate([project(course.route, x, y)[0] for x, y in course.logged[:, :2]])
+        self._along_m = np.maximum.accumulate(
+            [project(course.route, x, y)[0] for x, y in course.logged[:, :2]]
+        )
         self._speeds = np.gradient(self._along_m) * 10
         self._plan: list[int] = []
 
@@ -64,10 +74,15 @@ class Expert:
         until = step + traces.shape[-2] - 1
         heading = np.interp(last[..., ALONG], self._along_m, self._course.logged[:, 2])
         lag_m = np.abs(last[..., ALONG] - self._along_m[until])
-        costs = 3 * last[..., OFFSET] ** 2 + 40 * (1 - np.cos(last[..., HEADING] - heading)) + _EFFORT
+        costs = (
+            3 * last[..., OFFSET] ** 2 + 40 * (1 - np.cos(last[..., HEADING] - heading)) + _EFFORT
+        )
         costs += 0.3 * lag_m + 0.1 * (last[..., SPEED] - self._speeds[until]) ** 2
-        costs += _FAULT * traces[..., 1:, AT_FAULT].any(axis=-1) + _TOUCH * traces[..., 1:, CONTACT].sum(axis=-1)
-        costs += _OFF_ROUTE * (last[..., END] == OFF_ROUTE) + _RED_LIGHT * self._red_lights.run_by(traces, step)
+        is_at_fault = traces[..., 1:, AT_FAULT].any(axis=-1)
+        touches = traces[..., 1:, CONTACT].sum(axis=-1)
+        costs += _FAULT * is_at_fault + _TOUCH * touches
+        red_lights_run = self._red_lights.run_by(traces, step)
+        costs += _OFF_ROUTE * (last[..., END] == OFF_ROUTE) + _RED_LIGHT * red_lights_run
         left_over = 1 - last[..., ALONG] / max(self._course.route_m, 1e-9)
         return np.asarray(costs + _UNFINISHED * left_over * (last[..., END] == HORIZON))
 
@@ -104,5 +119,7 @@ class Expert:
     def choose(self, episode: Drive) -> int:
         """The next action of an episode that has followed this expert so far."""
         if episode.is_reactive or not self._plan:
-            self._plan = self._search(episode, _REACTIVE_DEPTH if episode.is_reactive else self._course.steps)
+            self._plan = self._search(
+                episode, _REACTIVE_DEPTH if episode.is_reactive else self._course.steps
+            )
         return self._plan.pop(0)

@@ -22,7 +22,12 @@ from scenegauge.formats.media.images import write_image
 from scenegauge.questions.records import QuestionAnswer
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.expert import Expert
-from scenegauge.suites.driving.loop.observation import Bearings, CameraSettings, DriverCamera, read_prompt
+from scenegauge.suites.driving.loop.observation import (
+    Bearings,
+    CameraSettings,
+    DriverCamera,
+    read_prompt,
+)
 from scenegauge.suites.driving.loop.records import (
     RUN_SETTINGS,
     DriveDetails,
@@ -49,7 +54,8 @@ def result_file(outcomes: Sequence[Outcome], model: str, source: str) -> JsonObj
     """The published result file. Its totals are sums, not means."""
     ades, fdes = ([outcome.values[name] for outcome in outcomes] for name in ("ade", "fde"))
     collided, strayed = (
-        [f"{o.id}.pkl" for o in outcomes if o.values[name]] for name in ("collision_rate", "off_road_rate")
+        [f"{o.id}.pkl" for o in outcomes if o.values[name]]
+        for name in ("collision_rate", "off_road_rate")
     )
     details = [DriveDetails.of(outcome.details) for outcome in outcomes]
     actions = Counter(letter.lower() for each in details for letter in each.actions)
@@ -76,7 +82,10 @@ def result_file(outcomes: Sequence[Outcome], model: str, source: str) -> JsonObj
 
 def _write_results(job: _Job) -> int:
     outcomes = list(job.outcomes())
-    write_json(job.output, result_file(outcomes, job.run.model if job.run else "", job.benchmark.folder.name))
+    write_json(
+        job.output,
+        result_file(outcomes, job.run.model if job.run else "", job.benchmark.folder.name),
+    )
     return len(outcomes)
 
 
@@ -90,7 +99,9 @@ def _write_dataset(job: _Job) -> int:
     return len(names)
 
 
-def _good_drive(job: _Job, case: Case[Trip, Answer, DrivePrediction]) -> tuple[Drive, list[int]] | None:
+def _good_drive(
+    job: _Job, case: Case[Trip, Answer, DrivePrediction]
+) -> tuple[Drive, list[int]] | None:
     """The run's drive, or without a run the expert's; None unless it stays on its route and causes no collision."""
     course = course_of(job.benchmark, case.item)
     if job.run is None:
@@ -100,7 +111,11 @@ def _good_drive(job: _Job, case: Case[Trip, Answer, DrivePrediction]) -> tuple[D
         while not episode.ending:
             actions.append(expert.choose(episode))
             episode.act(actions[-1])
-    elif case.status == "ok" and case.prediction and not any(step.unreadable for step in case.prediction.steps):
+    elif (
+        case.status == "ok"
+        and case.prediction
+        and not any(step.unreadable for step in case.prediction.steps)
+    ):
         episode = replayed(course, case.item, case.prediction)
         actions = [step.number for step in case.prediction.steps]
     else:
@@ -110,7 +125,9 @@ def _good_drive(job: _Job, case: Case[Trip, Answer, DrivePrediction]) -> tuple[D
     return (episode, actions)
 
 
-def _demonstrations(job: _Job, folder: Path, settings: DemonstrationSettings) -> Iterator[tuple[bytes, bytes]]:
+def _demonstrations(
+    job: _Job, folder: Path, settings: DemonstrationSettings
+) -> Iterator[tuple[bytes, bytes]]:
     template = read_prompt(settings.prompt_file, job.rules)
     left_out = 0
     kept = 0
@@ -133,26 +150,38 @@ def _demonstrations(job: _Job, folder: Path, settings: DemonstrationSettings) ->
                 scene=trip.scene,
                 task="drive",
                 split=trip.split if len(job.benchmark.index.split.names) > 1 else "train",
-                question=Bearings.of(episode).prompt(template, RUN_SETTINGS[job.rules].names_back_sector),
+                question=Bearings.of(episode).prompt(
+                    template, RUN_SETTINGS[job.rules].names_back_sector
+                ),
                 options=[action.name for action in ACTIONS],
                 media=[image],
                 verbatim=True,
             )
-            yield lines_of([item]), lines_of([QuestionAnswer(id=name, answer=ACTIONS[number].letter)])
+            yield (
+                lines_of([item]),
+                lines_of([QuestionAnswer(id=name, answer=ACTIONS[number].letter)]),
+            )
             episode.act(number)
     if not kept:
         raise ScenegaugeError(
             "every drive left its route, caused a collision or had an unreadable reply; none is fit to learn from"
         )
     if left_out:
-        warn(f"{left_out} drive(s) left the route, caused a collision or had an unreadable reply, and are left out")
+        warn(
+            f"{left_out} drive(s) left the route, caused a collision or had an unreadable reply, and are left out"
+        )
 
 
 def _write_demonstrations(job: _Job) -> int:
     settings = resolve(DemonstrationSettings(), job.changes)
     job.output.mkdir(exist_ok=True)
-    manifest = BenchmarkManifest(suite="driving", rules=job.rules, places=job.benchmark.manifest.places)
-    return write_benchmark(job.output, _demonstrations(job, job.output, settings), manifest).item_count or 0
+    manifest = BenchmarkManifest(
+        suite="driving", rules=job.rules, places=job.benchmark.manifest.places
+    )
+    return (
+        write_benchmark(job.output, _demonstrations(job, job.output, settings), manifest).item_count
+        or 0
+    )
 
 
 def _write_for_trainer(name: str, job: _Job) -> int:
@@ -163,14 +192,26 @@ def _write_for_trainer(name: str, job: _Job) -> int:
         def cases() -> Iterator[list[Case[DrivingQuestion, QuestionAnswer]]]:
             return ([Case(item, answer, None)] for item, answer in demonstrations.pairs())
 
-        as_questions = ExportJob(demonstrations, job.output, job.final, job.rules, {}, cases, job.outcomes)
+        as_questions = ExportJob(
+            demonstrations, job.output, job.final, job.rules, {}, cases, job.outcomes
+        )
         return DrivingSuite().exporters()[name].write(as_questions)
 
 
 EXPORTERS: Mapping[str, Exporter] = {
-    "metavqa": Exporter(_write_results, "MetaVQA's closed-loop result file", needs_run=True, takes_settings=False),
-    "scenarionet": Exporter(_write_dataset, "a ScenarioNet dataset folder", takes_settings=False, follows_rules=False),
-    "questions": Exporter(_write_demonstrations, "a driving benchmark with one question to a decision"),
-    "llava": Exporter(partial(_write_for_trainer, "llava"), "LLaVA conversations, one to a decision"),
-    "sharegpt": Exporter(partial(_write_for_trainer, "sharegpt"), "ShareGPT records, one to a decision"),
+    "metavqa": Exporter(
+        _write_results, "MetaVQA's closed-loop result file", needs_run=True, takes_settings=False
+    ),
+    "scenarionet": Exporter(
+        _write_dataset, "a ScenarioNet dataset folder", takes_settings=False, follows_rules=False
+    ),
+    "questions": Exporter(
+        _write_demonstrations, "a driving benchmark with one question to a decision"
+    ),
+    "llava": Exporter(
+        partial(_write_for_trainer, "llava"), "LLaVA conversations, one to a decision"
+    ),
+    "sharegpt": Exporter(
+        partial(_write_for_trainer, "sharegpt"), "ShareGPT records, one to a decision"
+    ),
 }

@@ -56,13 +56,22 @@ class LaneGraph:
         self._tree = KDTree(np.concatenate([np.zeros((0, 2)), *self._lines.values()]))
 
     def _onward(self, names: tuple[str, ...], line: FloatArray) -> Iterator[FloatArray]:
-        exits = [name for name in self._exits[names[-1]] if name in self._lines and name not in names]
+        exits = [
+            name for name in self._exits[names[-1]] if name in self._lines and name not in names
+        ]
         if not exits or len(names) > 30 or arc_lengths(line)[-1] > _ROUTE_M:
             yield line
             return
         # Taking one from each branch in turn gives every turning at the first junction a route.
-        branches = [self._onward((*names, name), np.vstack([line, self._lines[name]])) for name in exits]
-        yield from (route for group in itertools.zip_longest(*branches) for route in group if route is not None)
+        branches = [
+            self._onward((*names, name), np.vstack([line, self._lines[name]])) for name in exits
+        ]
+        yield from (
+            route
+            for group in itertools.zip_longest(*branches)
+            for route in group
+            if route is not None
+        )
 
     def keeps_to_road(self, poses: FloatArray) -> BoolArray:
         """Whether each of (F, steps, 3) paths stays on the road once it has reached it."""
@@ -85,34 +94,47 @@ class LaneGraph:
         starts: dict[str, tuple[int, float]] = {}
         for index in np.argsort(distances, kind="stable"):
             name, point = self._places[near[index]]
-            if point < len(self._lines[name]) - 1 and not any(name in self._exits[other] for other in starts):
+            if point < len(self._lines[name]) - 1 and not any(
+                name in self._exits[other] for other in starts
+            ):
                 starts.setdefault(name, (point, float(distances[index])))
         return [
             (line, distance_m)
             for name, (point, distance_m) in starts.items()
-            for line in itertools.islice(self._onward((name,), self._lines[name][point:]), _MAX_ROUTES_PER_LANE)
+            for line in itertools.islice(
+                self._onward((name,), self._lines[name][point:]), _MAX_ROUTES_PER_LANE
+            )
         ][:_MAX_ROUTES]
 
 
 @kernel
-def _follow(line: FloatArray, limits: FloatArray, start: FloatArray, paces: FloatArray, poses: FloatArray) -> None:
+def _follow(
+    line: FloatArray, limits: FloatArray, start: FloatArray, paces: FloatArray, poses: FloatArray
+) -> None:
     """Pure pursuit of a line of points a metre apart. A pace is a delay, a target speed and a vigour."""
     for future in range(len(paces)):
         x, y, heading, speed, at = start[0], start[1], start[2], start[3], 0
         for step in range(poses.shape[1]):
-            while at + 1 < len(line) and math.hypot(line[at + 1, 0] - x, line[at + 1, 1] - y) <= math.hypot(
-                line[at, 0] - x, line[at, 1] - y
-            ):
+            while at + 1 < len(line) and math.hypot(
+                line[at + 1, 0] - x, line[at + 1, 1] - y
+            ) <= math.hypot(line[at, 0] - x, line[at, 1] - y):
                 at += 1
-            wanted = min(paces[future, 1] if step * STEP_S >= paces[future, 0] else start[3], limits[at])
+            wanted = min(
+                paces[future, 1] if step * STEP_S >= paces[future, 0] else start[3], limits[at]
+            )
             vigour = paces[future, 2] if speed <= limits[at] else 0.98
             change = min(
-                max(wanted - speed, -vigour * MAX_BRAKING_MPS2 * STEP_S), vigour * MAX_ACCELERATION_MPS2 * STEP_S
+                max(wanted - speed, -vigour * MAX_BRAKING_MPS2 * STEP_S),
+                vigour * MAX_ACCELERATION_MPS2 * STEP_S,
             )
             aim = min(at + int(4 + 0.7 * speed), len(line) - 1)
             dx, dy = line[aim, 0] - x, line[aim, 1] - y
-            curvature = 2 * (dy * math.cos(heading) - dx * math.sin(heading)) / max(dx * dx + dy * dy, 4.0)
-            most = 0.98 * min(MAX_CURVATURE_PER_M, MAX_LATERAL_MPS2 / max(speed + abs(change), 0.1) ** 2)
+            curvature = (
+                2 * (dy * math.cos(heading) - dx * math.sin(heading)) / max(dx * dx + dy * dy, 4.0)
+            )
+            most = 0.98 * min(
+                MAX_CURVATURE_PER_M, MAX_LATERAL_MPS2 / max(speed + abs(change), 0.1) ** 2
+            )
             speed += change
             turn = min(max(curvature, -most), most) * speed * STEP_S
             x += speed * STEP_S * math.cos(heading + turn / 2)
@@ -124,10 +146,16 @@ def _follow(line: FloatArray, limits: FloatArray, start: FloatArray, paces: Floa
 def _speed_limits(line: FloatArray) -> FloatArray:
     """The most that lets a vehicle take every bend ahead and stop before the line ends."""
     bends = np.abs(np.gradient(np.unwrap(np.arctan2(*directions(line).T[::-1]))))
-    squares = 0.8 * MAX_LATERAL_MPS2 / np.maximum(np.convolve(np.pad(bends, 2), np.ones(5) / 5, "valid"), 1e-4)
+    squares = (
+        0.8
+        * MAX_LATERAL_MPS2
+        / np.maximum(np.convolve(np.pad(bends, 2), np.ones(5) / 5, "valid"), 1e-4)
+    )
     squares[-3:] = 0
     braking = MAX_BRAKING_MPS2 * np.arange(len(line))
-    return np.asarray(np.sqrt(np.maximum(np.minimum.accumulate((squares + braking)[::-1])[::-1] - braking, 0)))
+    return np.asarray(
+        np.sqrt(np.maximum(np.minimum.accumulate((squares + braking)[::-1])[::-1] - braking, 0))
+    )
 
 
 def propose(graph: LaneGraph, start: FloatArray, logged_path: FloatArray, steps: int) -> Futures:
@@ -138,9 +166,14 @@ def propose(graph: LaneGraph, start: FloatArray, logged_path: FloatArray, steps:
     if not routes:
         return Futures(np.zeros((0, steps, 3)), np.zeros(0))
     for line, distance_m in routes[:_DRIFTING_ROUTES]:
-        routes += [(offset_left(resampled(line, 2.0), side * _DRIFT_M), distance_m + _DRIFT_COST_M) for side in (1, -1)]
+        routes += [
+            (offset_left(resampled(line, 2.0), side * _DRIFT_M), distance_m + _DRIFT_COST_M)
+            for side in (1, -1)
+        ]
     delays = [delay for delay in _DELAYS_S if delay < steps * STEP_S]
-    paces = np.array([(0.0, start[3], _VIGOURS[0]), *itertools.product(delays, _TARGET_SPEEDS_MPS, _VIGOURS)])
+    paces = np.array(
+        [(0.0, start[3], _VIGOURS[0]), *itertools.product(delays, _TARGET_SPEEDS_MPS, _VIGOURS)]
+    )
     poses = np.empty((len(routes), len(paces), steps, 3))
     for number, (route, _) in enumerate(routes):
         line = points_at(route, np.arange(0, min(max(arc_lengths(route)[-1], 2), 2000), 1.0))

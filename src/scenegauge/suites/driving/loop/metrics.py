@@ -7,21 +7,47 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.road_rules import RedLights, drives_wrong_way, leaves_road
-from scenegauge.suites.driving.loop.stepping import ALONG, ARRIVED, AT_FAULT, CONTACT, END, OFF_ROUTE, OFFSET
+from scenegauge.suites.driving.loop.stepping import (
+    ALONG,
+    ARRIVED,
+    AT_FAULT,
+    CONTACT,
+    END,
+    OFF_ROUTE,
+    OFFSET,
+)
 
 _SHARE = (0.0, 1.0)
 METRICS = (
     Metric("route_completion", "Share of the logged route that was driven", bounds=_SHARE),
-    Metric("off_road_rate", "Episodes that ended over 4 m from the logged route", False, bounds=_SHARE),
+    Metric(
+        "off_road_rate", "Episodes that ended over 4 m from the logged route", False, bounds=_SHARE
+    ),
     Metric("collision_rate", "Episodes with any contact, whoever caused it", False, bounds=_SHARE),
     Metric("ade", "Mean distance from the logged ego, in metres", False, 2),
     Metric("fde", "Last distance from the logged ego's end, in metres", False, 2),
-    Metric("driving_score", "Route completion, less a share for each kind of offence", bounds=_SHARE),
-    Metric("at_fault_collision_rate", "Episodes in which the moving ego hit something", False, bounds=_SHARE),
-    Metric("left_road_rate", "Episodes in which the ego left the mapped road", False, bounds=_SHARE),
-    Metric("wrong_way_rate", "Episodes with a second or more in an opposing lane", False, bounds=_SHARE),
+    Metric(
+        "driving_score", "Route completion, less a share for each kind of offence", bounds=_SHARE
+    ),
+    Metric(
+        "at_fault_collision_rate",
+        "Episodes in which the moving ego hit something",
+        False,
+        bounds=_SHARE,
+    ),
+    Metric(
+        "left_road_rate", "Episodes in which the ego left the mapped road", False, bounds=_SHARE
+    ),
+    Metric(
+        "wrong_way_rate", "Episodes with a second or more in an opposing lane", False, bounds=_SHARE
+    ),
     Metric("red_light_rate", "Episodes in which the ego ran a red light", False, bounds=_SHARE),
-    Metric("unreadable_rate", "Share of an episode's replies that named no action", False, bounds=_SHARE),
+    Metric(
+        "unreadable_rate",
+        "Share of an episode's replies that named no action",
+        False,
+        bounds=_SHARE,
+    ),
 )
 # What is left of the score after each offence. Leaving the route costs most, so it is never a way out of a crash.
 _FACTORS = {
@@ -58,13 +84,16 @@ def corrected_values(episode: Drive) -> dict[str, float]:
         "wrong_way_rate": drives_wrong_way(course, trace),
         "red_light_rate": bool(RedLights(course).run_by(trace)),
     }
-    values = published_values(episode) | {name: float(done) for name, done in offences.items() if done is not None}
+    values = published_values(episode) | {
+        name: float(done) for name, done in offences.items() if done is not None
+    }
     values["route_completion"] = min(max(episode.completion, 0.0), 1.0)
     progress = 1.0
     if episode.ending != "arrived":
         progress = values["route_completion"]
     return values | {
-        "driving_score": progress * float(np.prod([f for name, f in _FACTORS.items() if values.get(name)]))
+        "driving_score": progress
+        * float(np.prod([f for name, f in _FACTORS.items() if values.get(name)]))
     }
 
 
@@ -72,14 +101,24 @@ def forfeit_values(course: Course, with_offences: bool) -> dict[str, float]:
     """For an episode that was not driven: no progress, every offence, and the errors of standing at the start."""
     offences = _FACTORS if with_offences else ("off_road_rate",)
     values = {"route_completion": 0.0, "collision_rate": 1.0, **dict.fromkeys(offences, 1.0)}
-    return values | errors_m(course, course.start[None]) | ({"driving_score": 0.0} if with_offences else {})
+    return (
+        values
+        | errors_m(course, course.start[None])
+        | ({"driving_score": 0.0} if with_offences else {})
+    )
 
 
 def reward(trace: FloatArray) -> float:
     """After a trace's first row: metres gained less a little for straying, -1 for contact, +5 or -5 at the end."""
     rows = trace[1:]
-    steps = np.where(rows[:, CONTACT] > 0, -1, np.maximum(np.diff(trace[:, ALONG]) - 0.05 * np.abs(rows[:, OFFSET]), 0))
-    return float(steps.sum() + 5 * (rows[:, END] == ARRIVED).sum() - 5 * (rows[:, END] == OFF_ROUTE).sum())
+    steps = np.where(
+        rows[:, CONTACT] > 0,
+        -1,
+        np.maximum(np.diff(trace[:, ALONG]) - 0.05 * np.abs(rows[:, OFFSET]), 0),
+    )
+    return float(
+        steps.sum() + 5 * (rows[:, END] == ARRIVED).sum() - 5 * (rows[:, END] == OFF_ROUTE).sum()
+    )
 
 
 MEASURES = {"corrected": corrected_values, "published": published_values}

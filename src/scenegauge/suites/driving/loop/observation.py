@@ -41,7 +41,8 @@ _PROMPT = (
     "Hit nothing and stay on the road, but do not dawdle. Reply with one capital letter only."
 )
 PROMPTS: dict[Rules, str] = {
-    "corrected": _PROMPT % "The way there passes a point {route}.\nYour speed is {speed}, which is {speed_class}.",
+    "corrected": _PROMPT
+    % "The way there passes a point {route}.\nYour speed is {speed}, which is {speed_class}.",
     "published": _PROMPT % "Your speed is {speed_class}.",
 }
 _FIELDS = {"destination", "route", "speed", "speed_class", "actions"}
@@ -57,7 +58,9 @@ class CameraSettings(Settings, frozen=True, kw_only=True):
 def read_prompt(path: str | None, rules: Rules) -> str:
     if path is None:
         return PROMPTS[rules]
-    return check_template(read_text(Path(path), MAX_SETTINGS_BYTES).strip("\n"), set(), _FIELDS, Path(path))
+    return check_template(
+        read_text(Path(path), MAX_SETTINGS_BYTES).strip("\n"), set(), _FIELDS, Path(path)
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +76,9 @@ class Bearings:
         now = episode.now
         route = episode.course.route[:, :2]
         along_m = np.array([now[ALONG] + max(_WAYPOINT_M, _WAYPOINT_S * now[SPEED])])
-        (goal_x, goal_y), (x, y) = seen_from(now, np.vstack([route[-1], points_at(route, along_m)])).tolist()
+        (goal_x, goal_y), (x, y) = seen_from(
+            now, np.vstack([route[-1], points_at(route, along_m)])
+        ).tolist()
         return cls((goal_x, goal_y), (x, y), float(now[SPEED]))
 
     def sector(self, names_back: bool) -> str:
@@ -89,7 +94,9 @@ class Bearings:
             route=f"{abs(ahead_m):.0f} m {'ahead' if ahead_m >= 0 else 'behind'} and {side}",
             speed=f"{self.speed_mps:.1f} m/s",
             speed_class=f"{pace.name} ({pace.mph})",
-            actions="\n".join(f"({action.letter}) {action.name}: {action.effect}" for action in ACTIONS),
+            actions="\n".join(
+                f"({action.letter}) {action.name}: {action.effect}" for action in ACTIONS
+            ),
         )
 
 
@@ -102,7 +109,10 @@ class DriverCamera:
 
     @cached_property
     def stage(self) -> Stage:
-        return Stage(self._course.scenario, cast(self._course.scenario, meshes_folder=self._settings.meshes_folder))
+        return Stage(
+            self._course.scenario,
+            cast(self._course.scenario, meshes_folder=self._settings.meshes_folder),
+        )
 
     def moment(self, episode: Drive, step: int, with_ego: bool) -> Moment:
         rectangles = episode.traffic[step].copy()
@@ -115,11 +125,19 @@ class DriverCamera:
     def image(self, episode: Drive, step: int, size: tuple[int, int] | None = None) -> Image:
         """The marked view at a step that has been driven."""
         x, y, heading = episode.trace[step, :3]
-        position = x - _CAMERA_BEHIND_M * math.cos(heading), y - _CAMERA_BEHIND_M * math.sin(heading), _CAMERA_HEIGHT_M
-        camera = Camera.from_fov(*(size or (self._settings.width, self._settings.height)), FIELD_OF_VIEW_RAD)
+        position = (
+            x - _CAMERA_BEHIND_M * math.cos(heading),
+            y - _CAMERA_BEHIND_M * math.sin(heading),
+            _CAMERA_HEIGHT_M,
+        )
+        camera = Camera.from_fov(
+            *(size or (self._settings.width, self._settings.height)), FIELD_OF_VIEW_RAD
+        )
         moment = self.moment(episode, step, with_ego=False)
         shot = self.stage.shoot(moment, camera, camera_pose(position, heading))
         color = shot.color()
         in_range = np.hypot(*(moment.rectangles[:, :2] - (x, y)).T) <= GRAPH_RANGE_M
         rows = np.flatnonzero(in_range & (shot.pixel_counts > least_pixels(*camera.size))).tolist()
-        return Marker(shot.owners(), self._settings.marks).draw(color, {row: label for label, row in enumerate(rows)})
+        return Marker(shot.owners(), self._settings.marks).draw(
+            color, {row: label for label, row in enumerate(rows)}
+        )

@@ -32,7 +32,11 @@ def _leader(
         if gap_m - tested_m >= 0.25:
             tested_m = gap_m
             for other in range(len(now)):
-                if minded[other] and other != track and abs(now[other, 0] - own[0]) + abs(now[other, 1] - own[1]) < 25:
+                if (
+                    minded[other]
+                    and other != track
+                    and abs(now[other, 0] - own[0]) + abs(now[other, 1] - own[1]) < 25
+                ):
                     dx, dy = now[other, 0] - now[track, 0], now[other, 1] - now[track, 1]
                     if (
                         dx * math.cos(now[track, 2]) + dy * math.sin(now[track, 2]) > 0
@@ -61,20 +65,26 @@ def _react(
         if not (logged[at, n] and logged[at + 1, n]):
             clocks[n] += 1
             continue
-        wanted = math.hypot(log[at + 1, n, 0] - log[at, n, 0], log[at + 1, n, 1] - log[at, n, 1]) / STEP_S
+        wanted = (
+            math.hypot(log[at + 1, n, 0] - log[at, n, 0], log[at + 1, n, 1] - log[at, n, 1])
+            / STEP_S
+        )
         speed = earlier_speeds[n] if disturbed[n] else wanted
         if not reacts[n] or wanted < 0.2:
             clocks[n], speeds[n] = clocks[n] + 1, wanted
             continue
         # The log already keeps undisturbed vehicles apart.
-        gap_m, leader = _leader(log, logged, n, at, now, shown if disturbed[n] else shown & disturbed)
+        gap_m, leader = _leader(
+            log, logged, n, at, now, shown if disturbed[n] else shown & disturbed
+        )
         change = _ACCELERATION_MPS2 * (1 - min(speed / wanted, 1.0) ** 4)
         if leader >= 0:
             closing = speed - earlier_speeds[leader] * math.cos(now[leader, 2] - now[n, 2])
             braking_m = speed * closing / (2 * math.sqrt(_ACCELERATION_MPS2 * _COMFORT_MPS2))
             change -= (
                 _ACCELERATION_MPS2
-                * ((_STANDING_GAP_M + max(0.0, speed * _HEADWAY_S + braking_m)) / max(gap_m, 0.1)) ** 2
+                * ((_STANDING_GAP_M + max(0.0, speed * _HEADWAY_S + braking_m)) / max(gap_m, 0.1))
+                ** 2
             )
         speeds[n] = min(wanted, max(0.0, speed + max(change, -_HARDEST_MPS2) * STEP_S))
         clocks[n] += speeds[n] / wanted
@@ -113,5 +123,12 @@ class ReactiveTraffic:
         shown[self._ego] = disturbed[self._ego] = True
         self._speeds[self._ego] = ego_state[3]
         _react(
-            self._course.traffic, self._course.present, self._reacts, now, shown, disturbed, self._speeds, self._clocks
+            self._course.traffic,
+            self._course.present,
+            self._reacts,
+            now,
+            shown,
+            disturbed,
+            self._speeds,
+            self._clocks,
         )

@@ -32,7 +32,8 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     step: int | None = None
     unreadable: bool = False  # the reply named no action, so `action` is the fallback
     response: str | None = None
-    state: tuple[float, float, float, float] | None = None  # x, y, heading and speed before the action
+    # X, y, heading and speed before the action.
+    state: tuple[float, float, float, float] | None = None
     navigation: tuple[str, float] | None = None  # the destination's sector code and distance
 
     @property
@@ -48,8 +49,10 @@ class DrivePrediction(Prediction, frozen=True, kw_only=True):
 class LoopBuildSettings(Settings, frozen=True, kw_only=True):
     traffic: TrafficKind = "replay"
     short_routes: Literal["skip", "arrive"] = "skip"
-    near_misses: Literal["keep", "skip"] = "keep"  # scenarios whose best adversary only passes close
-    against_run_folder: str | None = None  # adversaries aim at the drives of this run, not at the log
+    # Scenarios whose best adversary only passes close.
+    near_misses: Literal["keep", "skip"] = "keep"
+    # Adversaries aim at the drives of this run, not at the log.
+    against_run_folder: str | None = None
 
 
 class LoopRunSettings(RunSettings, frozen=True, kw_only=True):
@@ -68,7 +71,8 @@ LoopBenchmark = Benchmark[Trip, Answer]
 
 
 class LoopScoreSettings(Settings, frozen=True, kw_only=True):
-    measures: Rules = "corrected"  # the published ones know no offences, and credit a drive by the fallback action
+    # The published ones know no offences, and credit a drive by the fallback action.
+    measures: Rules = "corrected"
 
 
 BUILD_SETTINGS: dict[Rules, LoopBuildSettings] = {
@@ -77,7 +81,9 @@ BUILD_SETTINGS: dict[Rules, LoopBuildSettings] = {
 }
 RUN_SETTINGS: dict[Rules, LoopRunSettings] = {
     "corrected": LoopRunSettings(),
-    "published": LoopRunSettings(prompt_frame="published", names_back_sector=False, reader="published"),
+    "published": LoopRunSettings(
+        prompt_frame="published", names_back_sector=False, reader="published"
+    ),
 }
 
 

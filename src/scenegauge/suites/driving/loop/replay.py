@@ -29,20 +29,29 @@ _DRIVEN = (255, 255, 255)
 _ADVERSARY = (255, 0, 255)
 _TEXT = (235, 235, 235)
 _ALARM = (255, 110, 90)
-LEGEND = "blue: the logged route; white: the ego and its path; red dots: contact; magenta: the adversary"
+LEGEND = (
+    "blue: the logged route; white: the ego and its path; red dots: contact; magenta: the adversary"
+)
 
 
 def replay_name(trip_id: str) -> str:
     return f"replays/{check_scene_id(trip_id)}.mp4"
 
 
-def _from_above(camera_view: DriverCamera, episode: Drive, step: int, view: tuple[Camera, Pose]) -> Image:
+def _from_above(
+    camera_view: DriverCamera, episode: Drive, step: int, view: tuple[Camera, Pose]
+) -> Image:
     moment = camera_view.moment(episode, step, with_ego=True)
     scenario = episode.course.scenario
     image = camera_view.stage.shoot(moment, *view).color()
 
     def pixels(xy: FloatArray) -> list[np.ndarray]:
-        return [view[0].project(view[1].inverse().apply(np.pad(xy, ((0, 0), (0, 1))))).round().astype(np.int32)]
+        return [
+            view[0]
+            .project(view[1].inverse().apply(np.pad(xy, ((0, 0), (0, 1)))))
+            .round()
+            .astype(np.int32)
+        ]
 
     trace = episode.trace[: step + 1]
     cv2.polylines(image, pixels(episode.course.route[:, :2]), False, _ROUTE, 2, cv2.LINE_AA)
@@ -50,7 +59,9 @@ def _from_above(camera_view: DriverCamera, episode: Drive, step: int, view: tupl
     for row, name in enumerate(scenario.tracks.ids):
         if moment.shown[row] and (row == scenario.ego or name == scenario.adversary):
             outline = pixels(corners_of(moment.rectangles[row] + [0, 0, 0, 0.6, 0.6]))
-            cv2.polylines(image, outline, True, _DRIVEN if row == scenario.ego else _ADVERSARY, 2, cv2.LINE_AA)
+            cv2.polylines(
+                image, outline, True, _DRIVEN if row == scenario.ego else _ADVERSARY, 2, cv2.LINE_AA
+            )
     for point in pixels(trace[trace[:, CONTACT] > 0, :2])[0].tolist():
         cv2.circle(image, point, 4, (255, 40, 40), -1, cv2.LINE_AA)
     return image
@@ -85,20 +96,37 @@ def _caption(episode: Drive, step: int, decision: Decision) -> Image:
     strip = np.full((_CAPTION, _WIDTH + _HEIGHT, 3), 24, np.uint8)
     headline = f"{step * STEP_S:4.1f} s    {so_far[-1, SPEED]:4.1f} m/s    {doing}"
     cv2.putText(strip, headline, (12, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.7, _TEXT, 1, cv2.LINE_AA)
-    cv2.putText(strip, alarm, (_WIDTH + 12, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.7, _ALARM, 1, cv2.LINE_AA)
+    cv2.putText(
+        strip, alarm, (_WIDTH + 12, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.7, _ALARM, 1, cv2.LINE_AA
+    )
     for number, line in enumerate(lines):
-        cv2.putText(strip, line, (12, 56 + 22 * number), cv2.FONT_HERSHEY_SIMPLEX, 0.55, _TEXT, 1, cv2.LINE_AA)
+        cv2.putText(
+            strip,
+            line,
+            (12, 56 + 22 * number),
+            cv2.FONT_HERSHEY_SIMPLEX,
+            0.55,
+            _TEXT,
+            1,
+            cv2.LINE_AA,
+        )
     return strip
 
 
 def write_replay(
-    path: Path, camera_view: DriverCamera, episode: Drive, decisions: Sequence[Decision], every_steps: int
+    path: Path,
+    camera_view: DriverCamera,
+    episode: Drive,
+    decisions: Sequence[Decision],
+    every_steps: int,
 ) -> None:
     """The camera beside a top-down view, over the reply and the action. It plays in real time."""
 
     def frames() -> Iterator[Image]:
         for step in (*range(0, episode.step, every_steps), episode.step):
-            above = _from_above(camera_view, episode, step, overhead(episode.trace[step], _HEIGHT, 60, 12))
+            above = _from_above(
+                camera_view, episode, step, overhead(episode.trace[step], _HEIGHT, 60, 12)
+            )
             views = np.hstack([camera_view.image(episode, step, (_WIDTH, _HEIGHT)), above])
             decision = decisions[min(step // STEPS_PER_DECISION, len(decisions) - 1)]
             yield np.vstack([views, _caption(episode, step, decision)])

@@ -32,7 +32,10 @@ def project(route: FloatArray, x: float, y: float) -> tuple[float, float]:
     for n in range(len(route) - 1):
         length = route[n + 1, 2] - route[n, 2]
         if length > 1e-9:
-            ux, uy = (route[n + 1, 0] - route[n, 0]) / length, (route[n + 1, 1] - route[n, 1]) / length
+            ux, uy = (
+                (route[n + 1, 0] - route[n, 0]) / length,
+                (route[n + 1, 1] - route[n, 1]) / length,
+            )
             dx, dy = x - route[n, 0], y - route[n, 1]
             ahead, left = dx * ux + dy * uy, dy * ux - dx * uy
             squared = left * left + (ahead - min(max(ahead, 0.0), length)) ** 2
@@ -46,12 +49,20 @@ def _strikes_from_behind(row: FloatArray, before: FloatArray, other: FloatArray)
     """Its centre is behind the ego's rear bumper, and it is the faster along the ego's heading."""
     cos, sin = math.cos(row[HEADING]), math.sin(row[HEADING])
     is_behind = (other[0] - row[X]) * cos + (other[1] - row[Y]) * sin < -EGO_LENGTH_M / 2
-    return bool(is_behind and ((other[0] - before[0]) * cos + (other[1] - before[1]) * sin) / STEP_S > row[SPEED])
+    return bool(
+        is_behind
+        and ((other[0] - before[0]) * cos + (other[1] - before[1]) * sin) / STEP_S > row[SPEED]
+    )
 
 
 @kernel
 def _mark_contacts(
-    row: FloatArray, ego: FloatArray, earlier: FloatArray, step: int, traffic: FloatArray, present: BoolArray
+    row: FloatArray,
+    ego: FloatArray,
+    earlier: FloatArray,
+    step: int,
+    traffic: FloatArray,
+    present: BoolArray,
 ) -> None:
     """`ego` and `earlier` are the ego's rectangles at this step and at the one before."""
     row[CONTACT] = row[AT_FAULT] = 0
@@ -66,7 +77,11 @@ def _mark_contacts(
             # Fault is settled when a contact begins. A track that appears on top of the ego is nobody's.
             began = present[step - 1, n] and separation(earlier, traffic[step - 1, n]) > 0
             is_moving = row[SPEED] > _MOVING_MPS
-            if began and is_moving and not _strikes_from_behind(row, traffic[step - 1, n], traffic[step, n]):
+            if (
+                began
+                and is_moving
+                and not _strikes_from_behind(row, traffic[step - 1, n], traffic[step, n])
+            ):
                 row[AT_FAULT] = 1
 
 

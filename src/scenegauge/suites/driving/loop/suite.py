@@ -16,7 +16,13 @@ from scenegauge.suites.driving.loop import trips
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.drivers import BASELINES, Driver
 from scenegauge.suites.driving.loop.exporting import EXPORTERS, result_file
-from scenegauge.suites.driving.loop.metrics import MEASURES, METRICS, forfeit_values, published_values, reward
+from scenegauge.suites.driving.loop.metrics import (
+    MEASURES,
+    METRICS,
+    forfeit_values,
+    published_values,
+    reward,
+)
 from scenegauge.suites.driving.loop.observation import CameraSettings, DriverCamera
 from scenegauge.suites.driving.loop.records import (
     BUILD_SETTINGS,
@@ -101,8 +107,12 @@ def _outcome(
     )
 
 
-def _episode_tables(outcomes: Sequence[Outcome], job: ScoreJob[LoopScoreSettings]) -> Iterator[Table]:
-    worst = sorted(outcomes, key=lambda each: each.values.get("driving_score", each.values["route_completion"]))
+def _episode_tables(
+    outcomes: Sequence[Outcome], job: ScoreJob[LoopScoreSettings]
+) -> Iterator[Table]:
+    worst = sorted(
+        outcomes, key=lambda each: each.values.get("driving_score", each.values["route_completion"])
+    )
     rows = [
         (
             _replay(each.id, job),
@@ -122,7 +132,15 @@ def _episode_tables(outcomes: Sequence[Outcome], job: ScoreJob[LoopScoreSettings
 
 
 class DrivingLoopSuite(
-    Suite[Trip, Answer, DrivePrediction, Scenario, LoopBuildSettings, LoopRunSettings, LoopScoreSettings]
+    Suite[
+        Trip,
+        Answer,
+        DrivePrediction,
+        Scenario,
+        LoopBuildSettings,
+        LoopRunSettings,
+        LoopScoreSettings,
+    ]
 ):
     name = "driving-loop"
     item_type = Trip
@@ -141,12 +159,17 @@ class DrivingLoopSuite(
     def tasks(self) -> Sequence[str]:
         return trips.TASKS
 
-    def find_scenes(self, inputs: Sequence[Path], job: trips.Job) -> Sequence[SceneSource[Scenario]]:
+    def find_scenes(
+        self, inputs: Sequence[Path], job: trips.Job
+    ) -> Sequence[SceneSource[Scenario]]:
         if job.settings.against_run_folder:
-            trips.drives_of(Path(job.settings.against_run_folder))  # a bad folder is refused before any work
+            # A bad folder is refused before any work.
+            trips.drives_of(Path(job.settings.against_run_folder))
         return find_scenarios(inputs)
 
-    def candidates(self, source: SceneSource[Scenario], job: trips.Job) -> Iterable[Candidate[Trip, Answer] | Skip]:
+    def candidates(
+        self, source: SceneSource[Scenario], job: trips.Job
+    ) -> Iterable[Candidate[Trip, Answer] | Skip]:
         return trips.trips(source, job)
 
     def finish_scene(
@@ -173,7 +196,10 @@ class DrivingLoopSuite(
         return [_outcome(benchmark, case, job.settings) for case in cases]
 
     def summarise(
-        self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: ScoreJob[LoopScoreSettings]
+        self,
+        benchmark: LoopBenchmark,
+        outcomes: Callable[[], Iterator[Outcome]],
+        job: ScoreJob[LoopScoreSettings],
     ) -> Summary:
         every = list(outcomes())
         details = [DriveDetails.of(outcome.details) for outcome in every]
@@ -181,27 +207,38 @@ class DrivingLoopSuite(
         unreadable = sum(each.unreadable for each in details)
         notes = []
         if unreadable:
-            notes = [f"{unreadable:,} of {actions.total():,} replies named no action and were driven as the fallback."]
+            notes = [
+                f"{unreadable:,} of {actions.total():,} replies named no action and were driven as the fallback."
+            ]
         forfeits = sum(outcome.status != "ok" for outcome in every)
         if forfeits:
             notes.append(
                 f"{forfeits:,} episodes were not driven by the model; each counts as no progress with every offence."
             )
         counts = [str(actions[action.letter]) for action in ACTIONS]
-        tables = [Table("Actions", [action.name for action in ACTIONS], [counts]), *_episode_tables(every, job)]
+        tables = [
+            Table("Actions", [action.name for action in ACTIONS], [counts]),
+            *_episode_tables(every, job),
+        ]
         results = result_file(every, job.run.model if job.run else "", benchmark.folder.name)
         return Summary(
-            {"decisions": actions.total(), "unreadable_replies": unreadable, "results": results}, notes, tables=tables
+            {"decisions": actions.total(), "unreadable_replies": unreadable, "results": results},
+            notes,
+            tables=tables,
         )
 
-    def differences_from_paper(self, benchmark: LoopBenchmark, job: ScoreJob[LoopScoreSettings]) -> dict[str, str]:
+    def differences_from_paper(
+        self, benchmark: LoopBenchmark, job: ScoreJob[LoopScoreSettings]
+    ) -> dict[str, str]:
         found = {
             "renderer": "the images come from our street camera, not from MetaDrive",
             "prompt": "the prompt is in our own words",
             "vehicle": "the ego is a planar model that contact does not move, not MetaDrive's rigid body",
         }
         if job.settings.measures == "corrected":
-            found["scorer"] = "route completion is clipped to 0..1, and replies are read by the corrected parser"
+            found["scorer"] = (
+                "route completion is clipped to 0..1, and replies are read by the corrected parser"
+            )
         return found
 
     def draw(
@@ -213,12 +250,20 @@ class DrivingLoopSuite(
         job: ScoreJob[LoopScoreSettings],
     ) -> Exhibit:
         episode = Drive(course_of(benchmark, item), item.traffic)
-        facts = [("Route", f"{episode.course.route_m:.0f} m in {(episode.course.steps - 1) * STEP_S:.1f} s")]
+        facts = [
+            (
+                "Route",
+                f"{episode.course.route_m:.0f} m in {(episode.course.steps - 1) * STEP_S:.1f} s",
+            )
+        ]
         for decision in prediction.steps if prediction else ():
             episode.act(decision.number)
         if prediction is not None:
             told = (
-                ("Actions", " ".join(step.action + "?" * step.unreadable for step in prediction.steps)),
+                (
+                    "Actions",
+                    " ".join(step.action + "?" * step.unreadable for step in prediction.steps),
+                ),
                 ("Error", prediction.error),
             )
             facts += [(label, text) for label, text in told if text]

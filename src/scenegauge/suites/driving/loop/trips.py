@@ -33,28 +33,38 @@ Job = BuildJob[LoopBuildSettings]
 
 @lru_cache(maxsize=1)
 def _read_drives(path: Path, _version: int) -> dict[str, list[int]]:
-    episodes = (decode(line, DrivePrediction, path, number) for number, _, line in runs.whole_lines(path))
-    return {each.id: [step.number for step in each.steps] for each in episodes if each.status == "ok"}
+    episodes = (
+        decode(line, DrivePrediction, path, number) for number, _, line in runs.whole_lines(path)
+    )
+    return {
+        each.id: [step.number for step in each.steps] for each in episodes if each.status == "ok"
+    }
 
 
 def drives_of(folder: Path) -> dict[str, list[int]]:
     """Item id -> actions, for the finished episodes of a run."""
     if not runs.is_run(folder) or runs.read_run_manifest(folder).suite != "driving-loop":
         raise InputError(folder, "is not a run of the driving-loop suite")
-    return _read_drives(folder.resolve() / runs.PREDICTIONS, file_version(folder / runs.PREDICTIONS))
+    return _read_drives(
+        folder.resolve() / runs.PREDICTIONS, file_version(folder / runs.PREDICTIONS)
+    )
 
 
 def log_contact_step(course: Course) -> int | None:
     """The first step at which an ego that follows the log touches something."""
     ego = np.column_stack([course.logged, np.tile([EGO_LENGTH_M, EGO_WIDTH_M], (course.steps, 1))])
-    steps, rows = np.nonzero(course.present & (np.abs(course.traffic[..., :2] - ego[:, None, :2]).max(axis=2) < 30))
+    steps, rows = np.nonzero(
+        course.present & (np.abs(course.traffic[..., :2] - ego[:, None, :2]).max(axis=2) < 30)
+    )
     touching = steps[separations(ego[steps], course.traffic[steps, rows]) <= 0]
     if not len(touching):
         return None
     return int(touching[0])
 
 
-def _trip(name: str, scene: str, task: str, scenario: Scenario, job: Job, **evidence: Any) -> Candidate[Trip, Answer]:
+def _trip(
+    name: str, scene: str, task: str, scenario: Scenario, job: Job, **evidence: Any
+) -> Candidate[Trip, Answer]:
     """The file waits in the scratch folder until the item is known to be kept."""
     write_scenario(job.scratch / f"{name}.pkl", scenario)
     course = Course.of(scenario)
@@ -64,7 +74,9 @@ def _trip(name: str, scene: str, task: str, scenario: Scenario, job: Job, **evid
         "adversary": scenario.adversary,
         "log_contact_step": log_contact_step(course),
     }
-    item = Trip(id=name, scene=scene, task=task, media=[f"media/{name}.pkl"], traffic=job.settings.traffic)
+    item = Trip(
+        id=name, scene=scene, task=task, media=[f"media/{name}.pkl"], traffic=job.settings.traffic
+    )
     return Candidate(item, Answer(id=name, evidence=evidence))
 
 
@@ -86,7 +98,9 @@ def _adversarial(scene: str, course: Course, job: Job) -> Candidate[Trip, Answer
         "contact_step": attack.contact_step,
         "history_ends_step": attack.start_step,
     }
-    return _trip(f"{scene}_adv", scene, "adversarial", with_attack(course.scenario, attack), job, **evidence)
+    return _trip(
+        f"{scene}_adv", scene, "adversarial", with_attack(course.scenario, attack), job, **evidence
+    )
 
 
 def trips(source: SceneSource[Scenario], job: Job) -> Iterator[Candidate[Trip, Answer] | Skip]:

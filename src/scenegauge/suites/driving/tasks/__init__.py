@@ -4,7 +4,14 @@ from dataclasses import replace
 
 from scenegauge.core.registry import Registry
 from scenegauge.questions.tasks import Task
-from scenegauge.suites.driving.tasks import appearance, crashes, describing, embodied, placement, ranking
+from scenegauge.suites.driving.tasks import (
+    appearance,
+    crashes,
+    describing,
+    embodied,
+    placement,
+    ranking,
+)
 from scenegauge.suites.driving.tasks.street import Street
 
 _BUILT_IN = {

@@ -13,9 +13,13 @@ from scenegauge.suites.driving.tasks.street import Street, draft_of, sentence, s
 
 _COLORS = tuple(name.lower() for name in PAINTS)
 # Types that have one plain colour, and that anyone would call by one of a few names.
-_PLAINLY_PAINTED = frozenset({"Car", "Hatchback", "Sedan", "SUV", "Van", "Pickup", "Truck", "Trailer", "Bus"})
+_PLAINLY_PAINTED = frozenset(
+    {"Car", "Hatchback", "Sedan", "SUV", "Van", "Pickup", "Truck", "Trailer", "Bus"}
+)
 _PLAIN_NAMES = {
-    **dict.fromkeys(("Car", "Hatchback", "Sedan", "SUV", "Coupe", "Jeep", "SportCar", "Policecar"), "car"),
+    **dict.fromkeys(
+        ("Car", "Hatchback", "Sedan", "SUV", "Coupe", "Jeep", "SportCar", "Policecar"), "car"
+    ),
     **dict.fromkeys(("Pedestrian", "Police_officer", "Construction_worker"), "pedestrian"),
     **dict.fromkeys(("Truck", "FireTruck"), "truck"),
     **dict.fromkeys(("Bus", "SchoolBus"), "bus"),
@@ -25,11 +29,23 @@ _PLAIN_NAMES = {
     "Barrier": "traffic barrier",
 }
 _COMMON_TYPES = ("Pedestrian", "Bike", "Motorcycle", "Truck", "Bus", "Cone", "Barrier")
-_FILLERS = {"real": ("Car", "Trailer", *_COMMON_TYPES), "sim": ("Hatchback", "Sedan", "Pickup", *_COMMON_TYPES)}
+_FILLERS = {
+    "real": ("Car", "Trailer", *_COMMON_TYPES),
+    "sim": ("Hatchback", "Sedan", "Pickup", *_COMMON_TYPES),
+}
 _CARS = ("sedan", "hatchback", "SUV", "coupe", "jeep", "sports car", "police car", "van", "pickup")
 _KINDS_OF = {
     "car": _CARS,
-    "vehicle": ("car", "truck", "bus", "trailer", "motorcycle", "ambulance", "construction vehicle", *_CARS),
+    "vehicle": (
+        "car",
+        "truck",
+        "bus",
+        "trailer",
+        "motorcycle",
+        "ambulance",
+        "construction vehicle",
+        *_CARS,
+    ),
     "pedestrian": ("police officer", "construction worker"),
     "truck": ("pickup", "fire engine", "construction vehicle"),
     "bus": ("school bus",),
@@ -42,7 +58,11 @@ def _overlap(one: str, other: str) -> bool:
 
 
 def _filled(
-    truth: str, in_frame: Iterable[str], vocabulary: Sequence[str], rng: Generator, clash: Callable[[str, str], bool]
+    truth: str,
+    in_frame: Iterable[str],
+    vocabulary: Sequence[str],
+    rng: Generator,
+    clash: Callable[[str, str], bool],
 ) -> list[str]:
     """The truth and three more, from the frame first."""
     options = [truth]
@@ -62,7 +82,9 @@ def _color(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip
             yield Skip("no_plain_colour")
             continue
         in_frame = (each.color for each in street.things)
-        options = _filled(thing.color, in_frame, _COLORS, rng, str.__eq__) if as_published else _COLORS
+        options = (
+            _filled(thing.color, in_frame, _COLORS, rng, str.__eq__) if as_published else _COLORS
+        )
         why = sentence(f"the {spoken_type(thing.node.type)} {thing} is {thing.color}")
         yield draft_of({"object": thing}, thing.color, options, why, [thing])
 
@@ -72,8 +94,16 @@ def _type(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]
         if street.settings.options == "published":
             truth = spoken_type(thing.node.type)
             in_frame = (spoken_type(each.node.type) for each in street.things)
-            options = _filled(truth, in_frame, [spoken_type(name) for name in _FILLERS[street.domain]], rng, _overlap)
-        elif thing.node.type in _PLAIN_NAMES and not _could_be_a_van(thing.node.type, thing.node.height):
+            options = _filled(
+                truth,
+                in_frame,
+                [spoken_type(name) for name in _FILLERS[street.domain]],
+                rng,
+                _overlap,
+            )
+        elif thing.node.type in _PLAIN_NAMES and not _could_be_a_van(
+            thing.node.type, thing.node.height
+        ):
             truth = _PLAIN_NAMES[thing.node.type]
             options = list(dict.fromkeys(_PLAIN_NAMES.values()))
         else:
@@ -100,12 +130,25 @@ def _grounding(street: Street, rng: Generator, budget: int) -> Iterator[Draft | 
     for (thing,) in street.groups(1, rng):
         numbers = rng.permutation(max(_GROUNDING_NUMBERS, count))[: max(count, 4)].tolist()
         by_row = {each.row: number for each, number in zip(street.things, numbers, strict=False)}
-        why = sentence(f"the highlighted {spoken_type(thing.node.type)} bears the number {by_row[thing.row]}")
-        yield draft_of({}, str(by_row[thing.row]), [str(number) for number in numbers], why, [thing], labels=by_row)
+        why = sentence(
+            f"the highlighted {spoken_type(thing.node.type)} bears the number {by_row[thing.row]}"
+        )
+        yield draft_of(
+            {},
+            str(by_row[thing.row]),
+            [str(number) for number in numbers],
+            why,
+            [thing],
+            labels=by_row,
+        )
 
 
 TASKS = (
-    Task("identify_color", "What is the main colour of {object} itself, leaving its mark aside?", _color),
+    Task(
+        "identify_color",
+        "What is the main colour of {object} itself, leaving its mark aside?",
+        _color,
+    ),
     Task("identify_type", "What kind of thing is {object}?", _type),
     Task(
         "grounding",

@@ -11,7 +11,14 @@ from scenegauge.benchmark.records import Skip
 from scenegauge.core.arrays import FloatArray
 from scenegauge.questions.tasks import Draft, Task
 from scenegauge.suites.driving.relations import heading_sector, paths_cross, sweep_contact_m
-from scenegauge.suites.driving.tasks.street import YES_NO, MarkedObject, Street, draft_of, sentence, yes_or_no
+from scenegauge.suites.driving.tasks.street import (
+    YES_NO,
+    MarkedObject,
+    Street,
+    draft_of,
+    sentence,
+    yes_or_no,
+)
 
 
 def resized(rectangles: FloatArray, by_m: float) -> FloatArray:
@@ -31,7 +38,9 @@ def _sure_contact_m(
     if contact_m == 0 and margins.contact_m:
         return None
     hits = math.isfinite(contact_m)
-    mover, other = (resized(each, margins.contact_m * (-1 if hits else 2)) for each in (mover, other))
+    mover, other = (
+        resized(each, margins.contact_m * (-1 if hits else 2)) for each in (mover, other)
+    )
     heading = mover[2]
     for turn in (-1, 0, 1):
         mover[2] = heading + turn * math.radians(doubt * margins.contact_deg)
@@ -50,7 +59,9 @@ def _draft(street: Street, things: list[MarkedObject], other_moves: bool) -> Dra
         other = street.ego
         whom = "us"
     # Whether something points at the camera is easier to see than whether it points at something else.
-    contact_m = _sure_contact_m(street, mover.rectangle, other, other_moves, doubt=3 if len(things) > 1 else 1)
+    contact_m = _sure_contact_m(
+        street, mover.rectangle, other, other_moves, doubt=3 if len(things) > 1 else 1
+    )
     if contact_m is None:
         return Skip("near_a_graze")
     why = f"{mover.described} faces our {heading_sector(mover.rectangle[2])[0]} and would "
@@ -62,10 +73,14 @@ def _draft(street: Street, things: list[MarkedObject], other_moves: bool) -> Dra
     else:
         why += f"miss {whom}"
     fields = {"first": mover, "second": things[-1], "reach": f"{reach_m:g} m"}
-    return draft_of(fields, yes_or_no(hits), YES_NO, sentence(why), things, contact_m if hits else None)
+    return draft_of(
+        fields, yes_or_no(hits), YES_NO, sentence(why), things, contact_m if hits else None
+    )
 
 
-def _crash(size: int, other_moves: bool, street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+def _crash(
+    size: int, other_moves: bool, street: Street, rng: Generator, budget: int
+) -> Iterator[Draft | Skip]:
     return (_draft(street, things, other_moves) for things in street.groups(size, rng, headed=True))
 
 

@@ -8,8 +8,18 @@ from numpy.random import Generator
 from scenegauge.benchmark.records import Skip
 from scenegauge.questions.options import sampled, shuffled
 from scenegauge.questions.tasks import Draft, Task
-from scenegauge.suites.driving.relations import DISTANCE_RANGES, distance_bin, distance_margin, heading_sector
-from scenegauge.suites.driving.tasks.placement import SECTOR_RULE, SECTORS_IN_VIEW, bins_from_ego, sector_margin_m
+from scenegauge.suites.driving.relations import (
+    DISTANCE_RANGES,
+    distance_bin,
+    distance_margin,
+    heading_sector,
+)
+from scenegauge.suites.driving.tasks.placement import (
+    SECTOR_RULE,
+    SECTORS_IN_VIEW,
+    bins_from_ego,
+    sector_margin_m,
+)
 from scenegauge.suites.driving.tasks.street import MarkedObject, Street, draft_of, named, sentence
 
 _MOST_NAMED = 6
@@ -22,7 +32,10 @@ def _as_list(things: Sequence[MarkedObject]) -> str:
 
 
 def _explained(
-    truth: Sequence[MarkedObject], wrong: Sequence[Sequence[MarkedObject]], place: str, placing: Placing
+    truth: Sequence[MarkedObject],
+    wrong: Sequence[Sequence[MarkedObject]],
+    place: str,
+    placing: Placing,
 ) -> str:
     reasons = [f"nothing is {place}"]
     if truth:
@@ -31,7 +44,8 @@ def _explained(
     for group in wrong:
         stray = next((thing for thing in group if placing(thing) != place), None)
         reasons.append(
-            f"{_as_list(group)} fails because " + (f"{stray} is {placing(stray)}" if stray else "it is empty")
+            f"{_as_list(group)} fails because "
+            + (f"{stray} is {placing(stray)}" if stray else "it is empty")
         )
     return sentence("; ".join(reasons))
 
@@ -46,11 +60,22 @@ def _draft(
 ) -> Draft:
     options = [_as_list(group) for group in (truth, *wrong)]
     why = _explained(truth, wrong, place, placing)
-    return draft_of(fields | {"objects": named(things)}, options[0], options, why, things, [placing(t) for t in things])
+    return draft_of(
+        fields | {"objects": named(things)},
+        options[0],
+        options,
+        why,
+        things,
+        [placing(t) for t in things],
+    )
 
 
 def _whole_set(
-    clear: Sequence[MarkedObject], place: str, placing: Placing, fields: dict[str, str], rng: Generator
+    clear: Sequence[MarkedObject],
+    place: str,
+    placing: Placing,
+    fields: dict[str, str],
+    rng: Generator,
 ) -> Draft | Skip:
     """Among a few named objects, so that the answer is complete; every option is as long as the answer."""
     things = sampled(clear, _MOST_NAMED, rng)
@@ -62,12 +87,20 @@ def _whole_set(
 
 
 def _some_members(
-    things: Sequence[MarkedObject], place: str, placing: Placing, fields: dict[str, str], rng: Generator
+    things: Sequence[MarkedObject],
+    place: str,
+    placing: Placing,
+    fields: dict[str, str],
+    rng: Generator,
 ) -> Draft | Skip:
     """As published: up to four members, against the empty list and lists with a stranger in them."""
     truth = sampled([thing for thing in things if placing(thing) == place], _MOST_LISTED, rng)
     size = len(truth) or _MOST_LISTED
-    groups = {_as_list(group): group for group in (sampled(things, size, rng) for _ in range(30)) if len(group) == size}
+    groups = {
+        _as_list(group): group
+        for group in (sampled(things, size, rng) for _ in range(30))
+        if len(group) == size
+    }
     wrong = [group for group in groups.values() if any(placing(thing) != place for thing in group)]
     if len(groups) < 4 or len(wrong) < 3:
         return Skip("too_few_lists")
@@ -85,20 +118,28 @@ def _in_bin(name: str) -> str:
 
 
 def _sector(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
-    clear = [thing for thing in street.things if thing.sector_margin_m >= sector_margin_m(street, thing)]
+    clear = [
+        thing for thing in street.things if thing.sector_margin_m >= sector_margin_m(street, thing)
+    ]
     make = _some_members if street.settings.options == "published" else _whole_set
     for name in shuffled(SECTORS_IN_VIEW[street.view], rng) if clear else ():
-        yield make(clear, _in_sector(name), lambda thing: _in_sector(thing.sector), {"sector": name}, rng)
+        yield make(
+            clear, _in_sector(name), lambda thing: _in_sector(thing.sector), {"sector": name}, rng
+        )
 
 
 def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     clear = [
-        thing for thing in street.things if distance_margin(thing.distance_m) >= street.settings.margins.distance_share
+        thing
+        for thing in street.things
+        if distance_margin(thing.distance_m) >= street.settings.margins.distance_share
     ]
     make = _some_members if street.settings.options == "published" else _whole_set
     for name in shuffled(bins_from_ego(street), rng) if clear else ():
         fields = {"range": f"{name} range ({DISTANCE_RANGES[name]} from us, centre to centre)"}
-        yield make(clear, _in_bin(name), lambda thing: _in_bin(distance_bin(thing.distance_m)), fields, rng)
+        yield make(
+            clear, _in_bin(name), lambda thing: _in_bin(distance_bin(thing.distance_m)), fields, rng
+        )
 
 
 def _scenario(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -107,16 +148,23 @@ def _scenario(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
         facing = ""
         if thing.is_headed:
             facing = f" and faces our {heading_sector(thing.rectangle[2])[0]}"
-        lines.append(sentence(f"{thing.described} is {_in_bin(distance_bin(thing.distance_m))}{facing}"))
+        lines.append(
+            sentence(f"{thing.described} is {_in_bin(distance_bin(thing.distance_m))}{facing}")
+        )
     if lines:
         yield draft_of(
-            {"colour": "colour, " if street.domain == "sim" else ""}, "", (), "\n".join(lines), street.things
+            {"colour": "colour, " if street.domain == "sim" else ""},
+            "",
+            (),
+            "\n".join(lines),
+            street.things,
         )
 
 
 _RULE = SECTOR_RULE.format("our vehicle")
 _UP_TO_FOUR = (
-    "Pick the list that holds only such objects, which need not be all of them; pick the empty list if there is none."
+    "Pick the list that holds only such objects, which need not be all of them; "
+    "pick the empty list if there is none."
 )
 TASKS = (
     Task(

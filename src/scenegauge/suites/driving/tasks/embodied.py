@@ -17,7 +17,14 @@ from scenegauge.suites.driving.relations import DISTANCE_BINS, distance_bin, dis
 from scenegauge.suites.driving.tasks.crashes import resized
 from scenegauge.suites.driving.tasks.placement import ranges_of
 from scenegauge.suites.driving.tasks.street import YES_NO, Street, draft_of, sentence, yes_or_no
-from scenegauge.suites.driving.vehicle import ACTIONS, EGO_LENGTH_M, EGO_WIDTH_M, SPEED_CLASSES, Action, roll_out
+from scenegauge.suites.driving.vehicle import (
+    ACTIONS,
+    EGO_LENGTH_M,
+    EGO_WIDTH_M,
+    SPEED_CLASSES,
+    Action,
+    roll_out,
+)
 
 _DURATIONS_S = (0.5, 1.0, 1.5, 2.0)
 _STATED_SPEEDS_MPS = (1, 2, 3, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22)
@@ -48,9 +55,17 @@ def _manoeuvres(state_speed: bool) -> list[Manoeuvre]:
     if state_speed:
         speeds = {f"{speed} m/s": (float(speed),) for speed in _STATED_SPEEDS_MPS}
     else:
-        spans = {each: np.linspace(each.low_mps, each.high_mps, 10, endpoint=False) for each in SPEED_CLASSES}
+        spans = {
+            each: np.linspace(each.low_mps, each.high_mps, 10, endpoint=False)
+            for each in SPEED_CLASSES
+        }
         speeds = {f"{each.name} ({each.mph})": tuple(span.tolist()) for each, span in spans.items()}
-    return [Manoeuvre(action, s, *speed) for action in ACTIONS[:5] for s in _DURATIONS_S for speed in speeds.items()]
+    return [
+        Manoeuvre(action, s, *speed)
+        for action in ACTIONS[:5]
+        for s in _DURATIONS_S
+        for speed in speeds.items()
+    ]
 
 
 @cache
@@ -61,7 +76,9 @@ def footprints(manoeuvre: Manoeuvre) -> FloatArray:
     for run, speed_mps in zip(swept, manoeuvre.speeds_mps, strict=True):
         states = roll_out(manoeuvre.action, speed_mps, steps)
         for column in range(3):
-            run[:, column] = np.interp(np.arange(len(run)) / _FINER, np.arange(steps + 1), states[:, column])
+            run[:, column] = np.interp(
+                np.arange(len(run)) / _FINER, np.arange(steps + 1), states[:, column]
+            )
     return swept
 
 
@@ -116,7 +133,9 @@ def _sideness(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
         if end[1]:
             side = f"{abs(end[1]):.1f} m to the {'left' if end[1] > 0 else 'right'}"
         why = sentence(f"our centre ends {end[0]:.1f} m ahead and {side}, so the sector is {truth}")
-        yield draft_of(manoeuvre.fields, truth, _SIDES, why, (), end[:2].tolist(), margin, keep_order=True)
+        yield draft_of(
+            manoeuvre.fields, truth, _SIDES, why, (), end[:2].tolist(), margin, keep_order=True
+        )
 
 
 def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterator[Draft | Skip]:
@@ -125,14 +144,22 @@ def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterato
     for (thing,) in street.groups(1, rng):
         # Depth is judged less surely than a sideways offset, so the end of the run needs a margin of its own.
         doubt_m = margins.distance_share * thing.distance_m
-        reach_m = float(np.hypot(*swept[:, -1, :2].T).max()) + EGO_LENGTH_M + thing.rectangle[3:].max() + doubt_m + 2
+        reach_m = (
+            float(np.hypot(*swept[:, -1, :2].T).max())
+            + EGO_LENGTH_M
+            + thing.rectangle[3:].max()
+            + doubt_m
+            + 2
+        )
         touching = np.zeros(swept.shape[:2], bool)
         if thing.distance_m < reach_m:
             touching = separations(swept, thing.rectangle) <= 0
             hits = bool(touching.any())
             other = resized(thing.rectangle, 2 * margins.contact_m * (-1 if hits else 2))
             other[:2] *= 1 + margins.distance_share * (1 if hits else -1)
-            if (touching[:, 0].any() and margins.contact_m) or (separations(swept, other) <= 0).any() != hits:
+            if (touching[:, 0].any() and margins.contact_m) or (
+                separations(swept, other) <= 0
+            ).any() != hits:
                 yield Skip("near_a_graze")
                 continue
         impact_s = None
@@ -144,7 +171,13 @@ def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterato
             why = f"we hit {thing.described} after {impact_s:.1f} s"
         fields = {**manoeuvre.fields, "object": thing}
         yield draft_of(
-            fields, yes_or_no(impact_s is not None), YES_NO, sentence(why), [thing], impact_s, keep_order=True
+            fields,
+            yes_or_no(impact_s is not None),
+            YES_NO,
+            sentence(why),
+            [thing],
+            impact_s,
+            keep_order=True,
         )
 
 

@@ -19,7 +19,14 @@ from scenegauge.suites.driving.relations import (
     heading_sector,
     sector,
 )
-from scenegauge.suites.driving.tasks.street import YES_NO, MarkedObject, Street, draft_of, sentence, yes_or_no
+from scenegauge.suites.driving.tasks.street import (
+    YES_NO,
+    MarkedObject,
+    Street,
+    draft_of,
+    sentence,
+    yes_or_no,
+)
 
 _ALIKE_DEG = 20.0
 _EQUAL_M = 2.0
@@ -32,7 +39,9 @@ SECTORS_IN_VIEW: dict[View, tuple[str, ...]] = {
     "rightb": ("right", "right-back"),
     "rightf": ("right-front", "right"),
 }
-SECTOR_RULE = "Left, right, front and back each apply only if all of the object is past that side of {}."
+SECTOR_RULE = (
+    "Left, right, front and back each apply only if all of the object is past that side of {}."
+)
 
 
 def ranges_of(bins: tuple[str, ...]) -> str:
@@ -48,7 +57,9 @@ def bins_from_ego(street: Street) -> tuple[str, ...]:
 
 def sector_margin_m(street: Street, *things: MarkedObject) -> float:
     """A sideways position is harder to judge far away."""
-    return street.settings.margins.sector_m * max(1.0, max(thing.distance_m for thing in things) / 30)
+    return street.settings.margins.sector_m * max(
+        1.0, max(thing.distance_m for thing in things) / 30
+    )
 
 
 def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -59,7 +70,9 @@ def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
         if margin < street.settings.margins.distance_share or truth not in bins:
             yield Skip("near_a_boundary")
             continue
-        why = sentence(f"{thing.described} is about {thing.distance_m:.0f} m away, which is {truth}")
+        why = sentence(
+            f"{thing.described} is about {thing.distance_m:.0f} m away, which is {truth}"
+        )
         fields = {"object": thing, "ranges": ranges_of(bins)}
         yield draft_of(fields, truth, bins, why, [thing], thing.distance_m, margin, keep_order=True)
 
@@ -72,7 +85,15 @@ def _position(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
             continue
         ahead_m, left_m = thing.rectangle[:2]
         why = sentence(f"{thing.described} is centred {_offsets(ahead_m, left_m)} us")
-        yield draft_of({"object": thing}, thing.sector, options, why, [thing], [ahead_m, left_m], thing.sector_margin_m)
+        yield draft_of(
+            {"object": thing},
+            thing.sector,
+            options,
+            why,
+            [thing],
+            [ahead_m, left_m],
+            thing.sector_margin_m,
+        )
 
 
 def _offsets(ahead_m: float, left_m: float) -> str:
@@ -90,7 +111,15 @@ def _heading(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Sk
         why = sentence(
             f"{thing.described} is turned {abs(degrees):.0f} degrees from our heading, so it faces our {truth}"
         )
-        yield draft_of({"object": thing}, truth, COMPASS[COMPASS.index(truth) % 2 :: 2], why, [thing], degrees, margin)
+        yield draft_of(
+            {"object": thing},
+            truth,
+            COMPASS[COMPASS.index(truth) % 2 :: 2],
+            why,
+            [thing],
+            degrees,
+            margin,
+        )
 
 
 def _closer(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -104,7 +133,11 @@ def _closer(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Ski
         if abs(gap_m - _EQUAL_M) < max(margins.gap_m, doubt_m / 3 if is_equal else doubt_m):
             yield Skip("near_a_boundary")
             continue
-        roles = {"about the same distance": "equal", f"{first} is closer": "first", f"{second} is closer": "second"}
+        roles = {
+            "about the same distance": "equal",
+            f"{first} is closer": "first",
+            f"{second} is closer": "second",
+        }
         truth = "about the same distance"
         if not is_equal:
             truth = f"{near} is closer"
@@ -132,9 +165,13 @@ def _relative_distance(street: Street, rng: Generator, budget: int) -> Iterator[
         if margin < 1.5 * street.settings.margins.distance_share:
             yield Skip("near_a_boundary")
             continue
-        why = sentence(f"{first.described} and {second.described} are {distance_m:.1f} m apart, which is {truth}")
+        why = sentence(
+            f"{first.described} and {second.described} are {distance_m:.1f} m apart, which is {truth}"
+        )
         fields = {"first": first, "second": second, "ranges": ranges_of(DISTANCE_BINS)}
-        yield draft_of(fields, truth, DISTANCE_BINS, why, [first, second], distance_m, margin, keep_order=True)
+        yield draft_of(
+            fields, truth, DISTANCE_BINS, why, [first, second], distance_m, margin, keep_order=True
+        )
 
 
 def _relative_position(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -145,9 +182,17 @@ def _relative_position(street: Street, rng: Generator, budget: int) -> Iterator[
             yield Skip("near_a_boundary")
             continue
         offset = first.rectangle[:2] - second.rectangle[:2]
-        why = sentence(f"{first.described} is centred {_offsets(*offset)} {second.described}, so the sector is {truth}")
+        why = sentence(
+            f"{first.described} is centred {_offsets(*offset)} {second.described}, so the sector is {truth}"
+        )
         yield draft_of(
-            {"first": first, "second": second}, truth, options, why, [first, second], offset.tolist(), margin
+            {"first": first, "second": second},
+            truth,
+            options,
+            why,
+            [first, second],
+            offset.tolist(),
+            margin,
         )
 
 
@@ -158,7 +203,9 @@ def _relative_heading(street: Street, rng: Generator, budget: int) -> Iterator[D
         if margin < 2 * street.settings.margins.heading_deg:
             yield Skip("near_a_boundary")
             continue
-        why = sentence(f"the headings of {first.described} and {second.described} differ by {degrees:.0f} degrees")
+        why = sentence(
+            f"the headings of {first.described} and {second.described} differ by {degrees:.0f} degrees"
+        )
         yield draft_of(
             {"first": first, "second": second},
             yes_or_no(degrees < _ALIKE_DEG),
@@ -171,8 +218,16 @@ def _relative_heading(street: Street, rng: Generator, budget: int) -> Iterator[D
 
 
 TASKS = (
-    Task("identify_distance", "How far is {object} from us, centre to centre? Here {ranges}.", _distance),
-    Task("identify_position", f"In which of our sectors is {{object}}? {SECTOR_RULE.format('our vehicle')}", _position),
+    Task(
+        "identify_distance",
+        "How far is {object} from us, centre to centre? Here {ranges}.",
+        _distance,
+    ),
+    Task(
+        "identify_position",
+        f"In which of our sectors is {{object}}? {SECTOR_RULE.format('our vehicle')}",
+        _position,
+    ),
     Task(
         "identify_heading",
         "Which way does {object} face, in terms of our own directions? Front is the way that we face, and back is "
@@ -185,7 +240,9 @@ TASKS = (
         _closer,
     ),
     Task(
-        "relative_distance", "How far apart are the centres of {first} and {second}? Here {ranges}.", _relative_distance
+        "relative_distance",
+        "How far apart are the centres of {first} and {second}? Here {ranges}.",
+        _relative_distance,
     ),
     Task(
         "relative_position",
@@ -193,5 +250,9 @@ TASKS = (
         + SECTOR_RULE.format("{second}"),
         _relative_position,
     ),
-    Task("relative_heading", "Do {first} and {second} face the same way, to within 20 degrees?", _relative_heading),
+    Task(
+        "relative_heading",
+        "Do {first} and {second} face the same way, to within 20 degrees?",
+        _relative_heading,
+    ),
 )

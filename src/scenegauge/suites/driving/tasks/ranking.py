@@ -13,7 +13,8 @@ from scenegauge.questions.tasks import Draft, Task
 from scenegauge.suites.driving.tasks.street import MarkedObject, Street, draft_of, named, sentence
 
 _SIDEWAYS = (
-    "Go by how many metres each centre is to the side of the line along which we face, not by its place in the picture."
+    "Go by how many metres each centre is to the side of the line along which we face, "
+    "not by its place in the picture."
 )
 _LENGTHWISE = "Go by where each centre lies along the direction in which we face."
 
@@ -29,23 +30,59 @@ class _Measure:
 
     def is_clear(self, street: Street, one: MarkedObject, other: MarkedObject) -> bool:
         margins = street.settings.margins
-        doubt_m = margins.distance_share * min(one.distance_m, other.distance_m) * (1 if self.is_depth else 0.4)
+        doubt_m = (
+            margins.distance_share
+            * min(one.distance_m, other.distance_m)
+            * (1 if self.is_depth else 0.4)
+        )
         gap_m = self.value(other) - self.value(one)
         return gap_m > 0 and gap_m >= max(margins.gap_m, doubt_m)
 
 
 _MEASURES = (
     _Measure(
-        "closest", lambda thing: thing.distance_m, "closest to us", "farthest from us", "Measure from centre to centre."
+        "closest",
+        lambda thing: thing.distance_m,
+        "closest to us",
+        "farthest from us",
+        "Measure from centre to centre.",
     ),
-    _Measure("leftmost", lambda thing: -thing.rectangle[1], "farthest left", "farthest right", _SIDEWAYS, False),
-    _Measure("rightmost", lambda thing: thing.rectangle[1], "farthest right", "farthest left", _SIDEWAYS, False),
-    _Measure("frontmost", lambda thing: -thing.rectangle[0], "farthest forward", "farthest back", _LENGTHWISE),
-    _Measure("backmost", lambda thing: thing.rectangle[0], "farthest back", "farthest forward", _LENGTHWISE),
+    _Measure(
+        "leftmost",
+        lambda thing: -thing.rectangle[1],
+        "farthest left",
+        "farthest right",
+        _SIDEWAYS,
+        False,
+    ),
+    _Measure(
+        "rightmost",
+        lambda thing: thing.rectangle[1],
+        "farthest right",
+        "farthest left",
+        _SIDEWAYS,
+        False,
+    ),
+    _Measure(
+        "frontmost",
+        lambda thing: -thing.rectangle[0],
+        "farthest forward",
+        "farthest back",
+        _LENGTHWISE,
+    ),
+    _Measure(
+        "backmost",
+        lambda thing: thing.rectangle[0],
+        "farthest back",
+        "farthest forward",
+        _LENGTHWISE,
+    ),
 )
 
 
-def _extreme(measure: _Measure, street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+def _extreme(
+    measure: _Measure, street: Street, rng: Generator, budget: int
+) -> Iterator[Draft | Skip]:
     if len(street.things) < 4:
         return
     winner, *rest = sorted(street.things, key=measure.value)
@@ -56,11 +93,19 @@ def _extreme(measure: _Measure, street: Street, rng: Generator, budget: int) -> 
     why = sentence(f"{winner.described} is {measure.first}, and {rest[0].described} comes next")
     margin = measure.value(rest[0]) - measure.value(winner)
     yield draft_of(
-        {}, str(winner), [str(thing) for thing in things], why, things, [measure.value(t) for t in things], margin
+        {},
+        str(winner),
+        [str(thing) for thing in things],
+        why,
+        things,
+        [measure.value(t) for t in things],
+        margin,
     )
 
 
-def _order(measure: _Measure, street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+def _order(
+    measure: _Measure, street: Street, rng: Generator, budget: int
+) -> Iterator[Draft | Skip]:
     seen = set()
     for group in street.groups(4, rng):
         things = sorted(group, key=measure.value)
@@ -76,7 +121,15 @@ def _order(measure: _Measure, street: Street, rng: Generator, budget: int) -> It
                 f"{things[2].described}; {things[3].described} is {measure.last}"
             )
             margin = min(after - before for before, after in pairwise(values))
-            yield draft_of({"objects": named(things)}, options[0], options, sentence(why), things, values, margin)
+            yield draft_of(
+                {"objects": named(things)},
+                options[0],
+                options,
+                sentence(why),
+                things,
+                values,
+                margin,
+            )
 
 
 TASKS = (

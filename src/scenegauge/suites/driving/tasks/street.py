@@ -66,7 +66,9 @@ class MarkedObject:
         place = "next to us"
         if self.sector != "next-to":
             place = f"in our {self.sector} sector"
-        return " ".join(filter(None, ("the", self.color, spoken_type(self.node.type), str(self), place)))
+        return " ".join(
+            filter(None, ("the", self.color, spoken_type(self.node.type), str(self), place))
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,12 @@ class Street:
 
     @classmethod
     def of(
-        cls, graph: StreetGraph, labels: Mapping[int, int], view: View, domain: Domain, settings: DrivingSettings
+        cls,
+        graph: StreetGraph,
+        labels: Mapping[int, int],
+        view: View,
+        domain: Domain,
+        settings: DrivingSettings,
     ) -> "Street":
         """`labels` maps rows of the graph's objects to their numbers."""
         pose = graph.ego.rectangle()
@@ -87,14 +94,20 @@ class Street:
         things = []
         for row in sorted(labels, key=labels.__getitem__):
             rectangle = seen_from(pose, graph.objects[row].rectangle())
-            things.append(MarkedObject(row, labels[row], graph.objects[row], rectangle, *sector(ego, rectangle)))
+            things.append(
+                MarkedObject(
+                    row, labels[row], graph.objects[row], rectangle, *sector(ego, rectangle)
+                )
+            )
         return cls(things, ego, view, domain, settings)
 
     def objects_at(self, rows: Iterable[int]) -> list[MarkedObject]:
         by_row = {thing.row: thing for thing in self.things}
         return [by_row[row] for row in rows]
 
-    def groups(self, size: int, rng: Generator, headed: bool = False) -> Iterator[list[MarkedObject]]:
+    def groups(
+        self, size: int, rng: Generator, headed: bool = False
+    ) -> Iterator[list[MarkedObject]]:
         """Distinct ordered groups of objects, drawn uniformly."""
         things = [thing for thing in self.things if thing.is_headed or not headed]
         if len(things) >= size:

@@ -9,9 +9,21 @@ from scenegauge.scene.graph import GraphObject, SceneGraph
 from scenegauge.suites.grounding.language.labels import plain_name, usual_name
 from scenegauge.suites.grounding.language.wording import size_word
 
-_WORDS = {word: word for word in ("aqua", "black", "blue", "brown", "gray", "green", "maroon", "navy", "olive")}
-_WORDS |= {word: word for word in ("orange", "pink", "purple", "red", "white", "yellow", "big", "small")}
-_WORDS |= {"grey": "gray", "large": "big", "larger": "big", "bigger": "big", "largest": "big", "biggest": "big"}
+_WORDS = {
+    word: word
+    for word in ("aqua", "black", "blue", "brown", "gray", "green", "maroon", "navy", "olive")
+}
+_WORDS |= {
+    word: word for word in ("orange", "pink", "purple", "red", "white", "yellow", "big", "small")
+}
+_WORDS |= {
+    "grey": "gray",
+    "large": "big",
+    "larger": "big",
+    "bigger": "big",
+    "largest": "big",
+    "biggest": "big",
+}
 _WORDS |= {"little": "small", "smaller": "small", "smallest": "small"}
 
 
@@ -28,12 +40,18 @@ class Description:
         for thing in self.kind:
             if thing.id != hidden:
                 groups.setdefault(thing.region, []).append(thing)
-        kept = {region: [thing for thing in group if self._fits(thing, group)] for region, group in groups.items()}
+        kept = {
+            region: [thing for thing in group if self._fits(thing, group)]
+            for region, group in groups.items()
+        }
         return {region: group for region, group in kept.items() if group}
 
     def _fits(self, thing: GraphObject, group: Sequence[GraphObject]) -> bool:
         if self.word in ("big", "small"):
-            return len(group) == 1 or size_word(thing, [other for other in group if other is not thing]) == self.word
+            return (
+                len(group) == 1
+                or size_word(thing, [other for other in group if other is not thing]) == self.word
+            )
         return not self.word or any(color.word == self.word for color in thing.colors)
 
 
@@ -58,13 +76,16 @@ class Nouns:
     def __init__(self, graph: SceneGraph) -> None:
         groups: dict[tuple[str, str, str], list[GraphObject]] = {}
         for thing in graph.objects:
-            groups.setdefault((thing.label, thing.own_label, thing.semantic_label), []).append(thing)
+            labels_of_thing = (thing.label, thing.own_label, thing.semantic_label)
+            groups.setdefault(labels_of_thing, []).append(thing)
         self._levels: list[dict[str, list[GraphObject]]] = [{}, {}, {}]
         for (label, own, semantic), things in groups.items():
             exact = plain_name(label)
             usual = usual_name(label)
             loose = {usual_name(semantic), usual_name(exact.rpartition(" ")[2])}
-            for level, names in zip(self._levels, ({exact}, {usual, usual_name(own)}, loose), strict=True):
+            for level, names in zip(
+                self._levels, ({exact}, {usual, usual_name(own)}, loose), strict=True
+            ):
                 for name in names | {plural(name) for name in names}:
                     level.setdefault(name, []).extend(things)
 
@@ -79,5 +100,7 @@ class Nouns:
             for start in range(len(words) - length, -1, -1):
                 kind = self._named(" ".join(words[start : start + length]))
                 if kind:
-                    return Description(kind, next((_WORDS[word] for word in words[:start] if word in _WORDS), ""))
+                    return Description(
+                        kind, next((_WORDS[word] for word in words[:start] if word in _WORDS), "")
+                    )
         return None

@@ -59,7 +59,11 @@ def main_colors(rgb: NDArray[np.uint8]) -> tuple[Color, ...]:
     codes = _word_codes()[tuple((rgb >> 4).T)]
     shares = np.bincount(codes, minlength=len(COLOR_WORDS)) / max(1, len(codes))
     return tuple(
-        Color(COLOR_WORDS[code], round(float(shares[code]), 3), vector(rgb[codes == code].mean(axis=0).round()))
+        Color(
+            COLOR_WORDS[code],
+            round(float(shares[code]), 3),
+            vector(rgb[codes == code].mean(axis=0).round()),
+        )
         for code in np.argsort(-shares, kind="stable")[:3]
         if shares[code] >= MIN_SHARE
     )

@@ -33,7 +33,10 @@ def _shared_area(corners: FloatArray, i: int, j: int, polygon: FloatArray) -> fl
                 kept += 1
             if (p_inside >= 0) != (q_inside >= 0) and kept < 16:
                 share = p_inside / (p_inside - q_inside)
-                polygon[new, kept, 0], polygon[new, kept, 1] = px + share * (qx - px), py + share * (qy - py)
+                polygon[new, kept, 0], polygon[new, kept, 1] = (
+                    px + share * (qx - px),
+                    py + share * (qy - py),
+                )
                 kept += 1
         count = kept
     twice = 0.0
@@ -59,7 +62,9 @@ def _corner_gap(corners: FloatArray, i: int, j: int) -> float:
 
 
 @kernel
-def compare_footprints(table: FloatArray, corners: FloatArray, reach_m: float) -> tuple[BoolArray, FloatArray]:
+def compare_footprints(
+    table: FloatArray, corners: FloatArray, reach_m: float
+) -> tuple[BoolArray, FloatArray]:
     """(N, N): whether two footprints share over half of the smaller, and their gap (infinite far past `reach_m`)."""
     n = len(table)
     overlap, gap = np.zeros((n, n), np.bool_), np.full((n, n), math.inf)
@@ -73,12 +78,16 @@ def compare_footprints(table: FloatArray, corners: FloatArray, reach_m: float) -
             smaller = min(table[i, 3] * table[i, 4], table[j, 3] * table[j, 4])
             area = _shared_area(corners, i, j, polygon) if smaller > 0 else 0.0
             overlap[i, j] = overlap[j, i] = area > 0.5 * smaller
-            gap[i, j] = gap[j, i] = 0.0 if area > 0 else min(_corner_gap(corners, i, j), _corner_gap(corners, j, i))
+            gap[i, j] = gap[j, i] = (
+                0.0 if area > 0 else min(_corner_gap(corners, i, j), _corner_gap(corners, j, i))
+            )
     return overlap, gap
 
 
 @kernel
-def _project(table: FloatArray, axes: FloatArray, k: int, ux: float, uy: float) -> tuple[float, float]:
+def _project(
+    table: FloatArray, axes: FloatArray, k: int, ux: float, uy: float
+) -> tuple[float, float]:
     """The interval that box k covers along the direction (ux, uy)."""
     middle = table[k, 0] * ux + table[k, 1] * uy
     along, across = axes[k, 0] * ux + axes[k, 1] * uy, axes[k, 0] * uy - axes[k, 1] * ux
@@ -120,11 +129,18 @@ def find_between(table: FloatArray, overlap: BoolArray) -> list[tuple[float, flo
                 if table[low, 2] < table[t, 2] < table[high, 2] and overlap[a, t] and overlap[b, t]:
                     first = table[low, 2] + table[low, 5] / 2 - (table[t, 2] - table[t, 5] / 2)
                     second = table[t, 2] + table[t, 5] / 2 - (table[high, 2] - table[high, 5] / 2)
-                    first, second = first / min(table[low, 5], table[t, 5]), second / min(table[high, 5], table[t, 5])
+                    first, second = (
+                        first / min(table[low, 5], table[t, 5]),
+                        second / min(table[high, 5], table[t, 5]),
+                    )
                     if first < MAX_END_OVERLAP and second < MAX_END_OVERLAP:
                         found.append((float(t), float(low), float(high), -(first + second)))
                         continue
-                if not 0 < (table[t, 0] - table[a, 0]) * ux + (table[t, 1] - table[a, 1]) * uy < length:
+                if (
+                    not 0
+                    < (table[t, 0] - table[a, 0]) * ux + (table[t, 1] - table[a, 1]) * uy
+                    < length
+                ):
                     continue
                 start, end = _project(table, axes, t, ux, uy)
                 first = (a_end - start) / min(a_end - a_start, end - start)

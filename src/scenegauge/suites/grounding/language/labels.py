@@ -13,7 +13,31 @@ _NYU_IDS_BY_ROLE = {
     UPRIGHT: {21, 28, 609, 615, 850},
     STRUCTURE: {21, 28, 609, 615, 850, 4, 11},
     HAS_SPACE_UNDER: {3, 7, 19, 36, 42, 51, 88, 150, 157, 158, 169, 174, 204, 291, 344, 356, 460},
-    SUPPORT: {3, 5, 17, 19, 36, 42, 50, 65, 77, 83, 88, 153, 157, 158, 169, 204, 291, 356, 359, 429, 510, 515, 625},
+    SUPPORT: {
+        3,
+        5,
+        17,
+        19,
+        36,
+        42,
+        50,
+        65,
+        77,
+        83,
+        88,
+        153,
+        157,
+        158,
+        169,
+        204,
+        291,
+        356,
+        359,
+        429,
+        510,
+        515,
+        625,
+    },
 }
 
 # For scenes without NYU ids: the NYUv2 class that behaves alike, the NYU40 class, and the names that they go by.
@@ -85,9 +109,42 @@ _USUAL_NAME = {name: names.split(", ")[0] for names in _SAME_THING for name in n
 
 NEVER_MENTIONED = frozenset({"floor", "wall", "ceiling", "space"})
 BENCHMARK_LABELS = frozenset(
-    {"cabinet", "bed", "chair", "sofa", "table", "bookshelf", "picture", "counter", "blinds", "desk", "shelves"}
-    | {"curtain", "dresser", "pillow", "mirror", "floormat", "clothes", "books", "refrigerator", "television"}
-    | {"paper", "towel", "showercurtain", "box", "whiteboard", "nightstand", "toilet", "sink", "lamp", "bathtub"}
+    {
+        "cabinet",
+        "bed",
+        "chair",
+        "sofa",
+        "table",
+        "bookshelf",
+        "picture",
+        "counter",
+        "blinds",
+        "desk",
+        "shelves",
+    }
+    | {
+        "curtain",
+        "dresser",
+        "pillow",
+        "mirror",
+        "floormat",
+        "clothes",
+        "books",
+        "refrigerator",
+        "television",
+    }
+    | {
+        "paper",
+        "towel",
+        "showercurtain",
+        "box",
+        "whiteboard",
+        "nightstand",
+        "toilet",
+        "sink",
+        "lamp",
+        "bathtub",
+    }
     | {"bag", "otherprop", "otherfurniture", "otherstructure", "person"}
 )
 _MISSPELT = {"refridgerator": "refrigerator", "excercise equipment": "exercise equipment"}

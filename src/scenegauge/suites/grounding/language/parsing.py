@@ -14,19 +14,49 @@ _EVERYDAY = {
     "above": ("on the wall above", "on the wall over"),
     "below": ("on the floor under", "on the floor below"),
     "near": (
-        *("by", "at", "near to", "nearby", "against", "alongside", "around", "behind", "in front of", "in back of"),
-        *("opposite", "across from", "facing", "left of", "right of", "on the left of", "on the right of"),
-        *("closest to", "nearest to", "nearest", "close by", "on the floor next to", "on the floor near"),
+        *(
+            "by",
+            "at",
+            "near to",
+            "nearby",
+            "against",
+            "alongside",
+            "around",
+            "behind",
+            "in front of",
+            "in back of",
+        ),
+        *(
+            "opposite",
+            "across from",
+            "facing",
+            "left of",
+            "right of",
+            "on the left of",
+            "on the right of",
+        ),
+        *(
+            "closest to",
+            "nearest to",
+            "nearest",
+            "close by",
+            "on the floor next to",
+            "on the floor near",
+        ),
     ),
 }
-_RELATION_OF = {phrase: name for name in RELATIONS for phrase in (*PHRASES[name], *_EVERYDAY.get(name, ()))}
+_RELATION_OF = {
+    phrase: name for name in RELATIONS for phrase in (*PHRASES[name], *_EVERYDAY.get(name, ()))
+}
 _PHRASE = re.compile(r"\b(" + "|".join(sorted(_RELATION_OF, key=len, reverse=True)) + r") (?=\w)")
 _DETERMINERS = r"(?:the|a|an|my|your|our|his|her|their|that|this|those|these|some|both|two|one)"
 _OPENING = re.compile(
     rf"^(?:(?:there|here) (?:is|are|s) |(?:please )?(?:find|look for|get|bring|fetch)(?: me)? |i (?:left|put|saw) )?"
     rf"(?:{_DETERMINERS} )?(?:e is a )*"
 )
-_LINK = re.compile(r"(?: (?:that|which))?(?: (?:is|are|s))?(?: (?:to the|just|right|directly|somewhere))?$")
+_LINK = re.compile(
+    r"(?: (?:that|which))?(?: (?:is|are|s))?(?: (?:to the|just|right|directly|somewhere))?$"
+)
 _FILLER = re.compile(rf"^(?:(?:{_DETERMINERS}|of|other|another) )+")
 _ROOM = re.compile(rf"\b(?:in|inside|of) {_DETERMINERS} ([\w ]+)$")
 _DENIAL = re.compile(  # up to a clause that corrects it

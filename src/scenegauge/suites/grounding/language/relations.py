@@ -6,7 +6,14 @@ import numpy as np
 
 from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.scene.graph import GraphObject, Region, Relations, SceneGraph, box_table, table_corners
+from scenegauge.scene.graph import (
+    GraphObject,
+    Region,
+    Relations,
+    SceneGraph,
+    box_table,
+    table_corners,
+)
 from scenegauge.suites.grounding.language import labels
 from scenegauge.suites.grounding.language.kernels import compare_footprints, find_between
 
@@ -26,13 +33,17 @@ def _inside(table: FloatArray) -> BoolArray:
 
 
 def _centre_distances(table: FloatArray) -> FloatArray:
-    return np.asarray(np.sqrt(sum((table[:, axis] - table[:, axis, None]) ** 2 for axis in range(3))))
+    return np.asarray(
+        np.sqrt(sum((table[:, axis] - table[:, axis, None]) ** 2 for axis in range(3)))
+    )
 
 
 def _matrices(
     objects: Sequence[GraphObject], table: FloatArray, region: Region, near_gap_m: float | None
 ) -> tuple[dict[str, BoolArray], BoolArray]:
-    overlap, gap_m = compare_footprints(table, table_corners(table), max(near_gap_m or 0.0, _TOUCH_M))
+    overlap, gap_m = compare_footprints(
+        table, table_corners(table), max(near_gap_m or 0.0, _TOUCH_M)
+    )
     role_t = np.array([labels.roles_of(thing) for thing in objects], np.int64)
     low_t = table[:, 2] - table[:, 5] / 2
     high_t = table[:, 2] + table[:, 5] / 2
@@ -44,16 +55,34 @@ def _matrices(
     container = role_a & labels.CONTAINER > 0
     cabinet = role_a & labels.CABINET > 0
     loose = role_t & labels.STRUCTURE == 0
-    larger = (table[:, 3, None] > table[:, 3]) & (table[:, 4, None] > table[:, 4]) & (table[:, 5, None] > table[:, 5])
+    larger = (
+        (table[:, 3, None] > table[:, 3])
+        & (table[:, 4, None] > table[:, 4])
+        & (table[:, 5, None] > table[:, 5])
+    )
     lid_a = high_a - 0.1 * (high_a - low_a)
 
     beneath = (high_t <= low_a) & (role_t & labels.SUPPORT == 0)
-    tucked = (role_a & labels.HAS_SPACE_UNDER > 0) & (low_t <= low_a + _TOUCH_M) & (high_t <= high_a)
-    on = overlap & loose & (role_a & labels.UPRIGHT == 0) & (low_a + _TOUCH_M <= low_t) & (low_t <= high_a + _TOUCH_M)
+    tucked = (
+        (role_a & labels.HAS_SPACE_UNDER > 0) & (low_t <= low_a + _TOUCH_M) & (high_t <= high_a)
+    )
+    on = (
+        overlap
+        & loose
+        & (role_a & labels.UPRIGHT == 0)
+        & (low_a + _TOUCH_M <= low_t)
+        & (low_t <= high_a + _TOUCH_M)
+    )
     on &= (area_a > area_t) & ~(container & larger) & (~cabinet | (high_t > lid_a))
     within = (container | cabinet) & _inside(table) & larger & (low_t > low_a) & (high_t < high_a)
     within &= ~cabinet | (high_t < lid_a)
-    hanging = (gap_m < _TOUCH_M) & (low_t > low_a + 0.5) & (high_t < high_a) & loose & ~(on | within).any(axis=0)
+    hanging = (
+        (gap_m < _TOUCH_M)
+        & (low_t > low_a + 0.5)
+        & (high_t < high_a)
+        & loose
+        & ~(on | within).any(axis=0)
+    )
     if near_gap_m is None:
         near = _centre_distances(table) < 0.01 * np.prod(np.ptp(region.corners(), axis=0))
         np.fill_diagonal(near, False)
@@ -62,13 +91,24 @@ def _matrices(
         near = (np.hypot(gap_m, rise_m) <= near_gap_m) & ~overlap
     above = overlap & (low_t >= high_a + _TOUCH_M)
     below = overlap & (beneath | tucked)
-    return {"above": above, "below": below, "near": near, "in": within, "on": on, "hanging_on": hanging}, overlap
+    return {
+        "above": above,
+        "below": below,
+        "near": near,
+        "in": within,
+        "on": on,
+        "hanging_on": hanging,
+    }, overlap
 
 
-def region_relations(objects: Sequence[GraphObject], region: Region, near_gap_m: float | None) -> Relations:
+def region_relations(
+    objects: Sequence[GraphObject], region: Region, near_gap_m: float | None
+) -> Relations:
     """`near_gap_m` is the widest gap between boxes that stand side by side; None takes the published test."""
     if len(objects) > MAX_REGION_OBJECTS:
-        raise ScenegaugeError(f"region {region.id} has {len(objects):,} objects; the limit is {MAX_REGION_OBJECTS:,}")
+        raise ScenegaugeError(
+            f"region {region.id} has {len(objects):,} objects; the limit is {MAX_REGION_OBJECTS:,}"
+        )
     table = box_table(objects)
     ids = [thing.id for thing in objects]
     matrices, overlap = _matrices(objects, table, region, near_gap_m)
@@ -83,7 +123,10 @@ def region_relations(objects: Sequence[GraphObject], region: Region, near_gap_m:
 
 
 def scene_relations(graph: SceneGraph, near_gap_m: float | None) -> dict[int, Relations]:
-    return {region.id: region_relations(graph.members[region.id], region, near_gap_m) for region in graph.regions}
+    return {
+        region.id: region_relations(graph.members[region.id], region, near_gap_m)
+        for region in graph.regions
+    }
 
 
 def by_class(objects: Sequence[GraphObject]) -> dict[str, list[GraphObject]]:
@@ -98,18 +141,27 @@ def _well_apart(anchor: GraphObject, ranked: Sequence[GraphObject]) -> bool:
     table = box_table(ranked)
     offsets = table[:, :3] - anchor.center
     distances = np.linalg.norm(offsets, axis=1)
-    along = np.einsum("nkc,nc->nk", table_corners(table), offsets / np.maximum(distances, 1e-12)[:, None])
+    along = np.einsum(
+        "nkc,nc->nk", table_corners(table), offsets / np.maximum(distances, 1e-12)[:, None]
+    )
     return bool(np.all(np.abs(np.diff(distances)) * np.ptp(along, axis=1).mean() > 0.2))
 
 
 def by_distance(anchor: GraphObject, others: Sequence[GraphObject]) -> list[GraphObject]:
-    return sorted(others, key=lambda thing: sum((p - q) ** 2 for p, q in zip(thing.center, anchor.center, strict=True)))
+    return sorted(
+        others,
+        key=lambda thing: sum(
+            (p - q) ** 2 for p, q in zip(thing.center, anchor.center, strict=True)
+        ),
+    )
 
 
 def with_ranks(relations: Relations, objects: Sequence[GraphObject]) -> Relations:
     """Adds `closest`, `farthest` and their second and third, where the distances tell a class's members apart."""
     ranks: dict[str, dict[int, list[int]]] = {
-        rank + end: {thing.id: [] for thing in objects} for end in ("closest", "farthest") for rank in _RANKS
+        rank + end: {thing.id: [] for thing in objects}
+        for end in ("closest", "farthest")
+        for rank in _RANKS
     }
     for members in by_class(objects).values():
         for anchor in objects:

@@ -31,7 +31,10 @@ class _FirstEdition:
     def __init__(self, objects: Sequence[GraphObject], relations: Relations) -> None:
         self.objects = {thing.id: thing for thing in objects if thing.label not in NEVER_MENTIONED}
         self.classes = by_class(list(self.objects.values()))
-        self.words = {key: telling_word(thing, self.classes[thing.label]) for key, thing in self.objects.items()}
+        self.words = {
+            key: telling_word(thing, self.classes[thing.label])
+            for key, thing in self.objects.items()
+        }
         self.relations = relations
 
     def facts(self, relation: str) -> Iterator[_Fact]:
@@ -51,7 +54,9 @@ class _FirstEdition:
     def _binary(self, relation: str) -> Iterator[_Fact]:
         lists = self.relations.targets[relation]
         for anchor in self._owners(lists):
-            for group in by_class([self.objects[key] for key in lists[anchor.id] if key in self.objects]).values():
+            for group in by_class(
+                [self.objects[key] for key in lists[anchor.id] if key in self.objects]
+            ).values():
                 for target in group:
                     word = self.anchor_word(anchor, target)
                     own = telling_word(target, group, self.targets_take_sizes)
@@ -63,14 +68,22 @@ class _FirstEdition:
             word = self.words[anchor.id]
             if word is None:
                 continue
-            ordered = by_distance(anchor, [thing for thing in self.objects.values() if thing.label != anchor.label])
+            ordered = by_distance(
+                anchor, [thing for thing in self.objects.values() if thing.label != anchor.label]
+            )
             for group in by_class(ordered if relation == "closest" else ordered[::-1]).values():
-                for rank, target in zip(("", "second ", "third "), group if len(group) > 1 else (), strict=False):
+                for rank, target in zip(
+                    ("", "second ", "third "), group if len(group) > 1 else (), strict=False
+                ):
                     yield _Fact(_NamedObject(target, ""), (_NamedObject(anchor, word),), rank)
 
     def _pairs(self, target: GraphObject) -> list[tuple[GraphObject, GraphObject]]:
         known = self.objects
-        return [(known[a], known[b]) for a, b in self.relations.between[target.id] if a in known and b in known]
+        return [
+            (known[a], known[b])
+            for a, b in self.relations.between[target.id]
+            if a in known and b in known
+        ]
 
     def _between(self) -> Iterator[_Fact]:
         for target in self._owners(self.relations.between):
@@ -79,20 +92,27 @@ class _FirstEdition:
                 if fact:
                     yield fact
 
-    def between_fact(self, target: GraphObject, first: GraphObject, second: GraphObject) -> _Fact | None:
+    def between_fact(
+        self, target: GraphObject, first: GraphObject, second: GraphObject
+    ) -> _Fact | None:
         group = [
             thing
             for thing in self.classes[target.label]
             if any((a.label, b.label) == (first.label, second.label) for a, b in self._pairs(thing))
         ]
         if len(group) == 1:
-            return _Fact(_NamedObject(target, ""), (_NamedObject(first, ""), _NamedObject(second, "")))
+            return _Fact(
+                _NamedObject(target, ""), (_NamedObject(first, ""), _NamedObject(second, ""))
+            )
         own = telling_word(target, group)
         first_word = self.words[first.id]
         second_word = self.words[second.id]
         if own is None or first_word is None or second_word is None:
             return None
-        return _Fact(_NamedObject(target, own), (_NamedObject(first, first_word), _NamedObject(second, second_word)))
+        return _Fact(
+            _NamedObject(target, own),
+            (_NamedObject(first, first_word), _NamedObject(second, second_word)),
+        )
 
     def noun(self, label: str) -> str:
         return label
@@ -111,11 +131,17 @@ class _FirstEdition:
     def text(self, fact: _Fact, phrase: str) -> str:
         target = fact.target
         anchors = fact.anchors
-        if len(anchors) == 2 and anchors[0].thing.label == anchors[1].thing.label and not any(a.word for a in anchors):
+        if (
+            len(anchors) == 2
+            and anchors[0].thing.label == anchors[1].thing.label
+            and not any(a.word for a in anchors)
+        ):
             tail = f"both of the {self.plural(self.noun(anchors[0].thing.label))}"
         else:
             other = next((anchor for anchor in anchors if self.takes_other(anchor, target)), None)
-            tail = " and ".join(f"the {'other ' * (anchor is other)}{self._name(anchor)}" for anchor in anchors)
+            tail = " and ".join(
+                f"the {'other ' * (anchor is other)}{self._name(anchor)}" for anchor in anchors
+            )
         verb = "is"
         if self.is_plural(target.thing.label):
             verb = "are"
@@ -133,18 +159,29 @@ class _CorrectedEdition(_FirstEdition):
     def anchor_word(self, anchor: GraphObject, target: GraphObject) -> str | None:
         if anchor.label != target.label:
             return self.words[anchor.id]
-        return telling_word(anchor, [thing for thing in self.classes[anchor.label] if thing is not target])
+        return telling_word(
+            anchor, [thing for thing in self.classes[anchor.label] if thing is not target]
+        )
 
-    def between_fact(self, target: GraphObject, first: GraphObject, second: GraphObject) -> _Fact | None:
+    def between_fact(
+        self, target: GraphObject, first: GraphObject, second: GraphObject
+    ) -> _Fact | None:
         pair = {first.id, second.id}
-        group = [t for t in self.classes[target.label] if any({a, b} == pair for a, b in self.relations.between[t.id])]
+        group = [
+            t
+            for t in self.classes[target.label]
+            if any({a, b} == pair for a, b in self.relations.between[t.id])
+        ]
         own = telling_word(target, group)
         words = (self.anchor_word(first, target), self.anchor_word(second, target))
         if {thing.id for thing in self.classes[first.label] if thing is not target} == pair:
             words = ("", "")
         if own is None or words[0] is None or words[1] is None:
             return None
-        return _Fact(_NamedObject(target, own), (_NamedObject(first, words[0]), _NamedObject(second, words[1])))
+        return _Fact(
+            _NamedObject(target, own),
+            (_NamedObject(first, words[0]), _NamedObject(second, words[1])),
+        )
 
     def noun(self, label: str) -> str:
         return spelt_right(label)
@@ -160,17 +197,26 @@ class _CorrectedEdition(_FirstEdition):
 
 
 def make_statements(
-    graph: SceneGraph, relations: Mapping[int, Relations], corrected: bool, kinds: Collection[str] = tuple(PHRASES)
+    graph: SceneGraph,
+    relations: Mapping[int, Relations],
+    corrected: bool,
+    kinds: Collection[str] = tuple(PHRASES),
 ) -> Iterator[Statement]:
     """In the order of a statements file, which lists the readings of one sentence together."""
     for region in graph.regions:
-        edition = (_CorrectedEdition if corrected else _FirstEdition)(graph.members[region.id], relations[region.id])
+        edition = (_CorrectedEdition if corrected else _FirstEdition)(
+            graph.members[region.id], relations[region.id]
+        )
         readings: dict[str, list[Statement]] = {}
         for relation in (name for name in PHRASES if name in kinds):
             for fact in edition.facts(relation):
-                target, *anchors = (Mention(named.thing.id, named.word) for named in (fact.target, *fact.anchors))
+                target, *anchors = (
+                    Mention(named.thing.id, named.word) for named in (fact.target, *fact.anchors)
+                )
                 for phrase in PHRASES[relation]:
                     text = edition.text(fact, phrase)
-                    readings.setdefault(text, []).append(Statement(text, region.id, relation, target, tuple(anchors)))
+                    readings.setdefault(text, []).append(
+                        Statement(text, region.id, relation, target, tuple(anchors))
+                    )
         for statements in readings.values():
             yield from statements

@@ -16,7 +16,16 @@ PHRASES = {
     "on": ("on",),
 }
 PUBLISHED_PLURALS = frozenset(
-    {"blinds", "books", "cabinets", "closet doors", "clothes", "curtains", "doors", "kitchen cabinets"}
+    {
+        "blinds",
+        "books",
+        "cabinets",
+        "closet doors",
+        "clothes",
+        "curtains",
+        "doors",
+        "kitchen cabinets",
+    }
     | {"mailboxes", "pipes", "shelves", "shoes", "shower walls", "stairs"}
 )
 _SIZE_RATIO = 1.2
@@ -37,7 +46,9 @@ def size_word(thing: GraphObject, rivals: Sequence[GraphObject]) -> str | None:
     return None
 
 
-def telling_word(thing: GraphObject, group: Sequence[GraphObject], sizes: bool = True) -> str | None:
+def telling_word(
+    thing: GraphObject, group: Sequence[GraphObject], sizes: bool = True
+) -> str | None:
     """The colour or size that singles `thing` out in `group`: empty if it is alone, None if nothing does."""
     rivals = [other for other in group if other.id != thing.id]
     if not rivals:
@@ -52,5 +63,6 @@ def announcement(statement: str) -> str:
     rest = statement.removeprefix("the ")
     if " that are " in rest:
         return f"There are {rest}"
-    vowel = rest.lower().startswith(tuple("aeiou")) and not rest.lower().startswith(("ut", "uni", "uk", "urinal", "us"))
+    sounds_like_you = rest.lower().startswith(("ut", "uni", "uk", "urinal", "us"))
+    vowel = rest.lower().startswith(tuple("aeiou")) and not sounds_like_you
     return f"There is {'an' if vowel else 'a'} {rest}"

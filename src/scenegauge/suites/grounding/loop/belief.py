@@ -20,9 +20,14 @@ class Target:
         self.centre = centre
         self.centre_cell = int(grid.cells(grid.nearest([centre]))[0])
         self.tree = KDTree(surface if len(surface) else centre[None])
-        low, high = grid.nearest([self.tree.mins - ON_TARGET_M - VOXEL_M, self.tree.maxes + ON_TARGET_M + VOXEL_M])
+        low, high = grid.nearest(
+            [self.tree.mins - ON_TARGET_M - VOXEL_M, self.tree.maxes + ON_TARGET_M + VOXEL_M]
+        )
         around = np.indices(tuple(high - low + 1)).reshape(3, -1).T + low
-        near = self.tree.query(grid.positions(around), distance_upper_bound=2 * ON_TARGET_M)[0] <= ON_TARGET_M
+        near = (
+            self.tree.query(grid.positions(around), distance_upper_bound=2 * ON_TARGET_M)[0]
+            <= ON_TARGET_M
+        )
         if len(surface) and np.any(near):
             self.cells = np.sort(grid.cells(around[near]))
         else:
@@ -49,7 +54,11 @@ class Belief:
         cell = int(cells[np.lexsort(grid.indices(cells).T[::-1])[0] if len(cells) > 1 else 0])
         if cell != self._best[0]:
             point = grid.positions(grid.indices(np.array(cell)))
-            self._best = cell, float(self.target.tree.query(point)[0]), math.dist(point, self.target.centre)
+            self._best = (
+                cell,
+                float(self.target.tree.query(point)[0]),
+                math.dist(point, self.target.centre),
+            )
         return self._best
 
     def step(self, vision_total: float) -> Step:
@@ -62,7 +71,9 @@ class Belief:
         figures = {
             "surface_mass": mass,
             "vision_surface_mass": min(1.0, float(seen[:-1].sum()) / vision_total),
-            "info_gain_at_surface": math.log(max(mass, 1e-12) * self.grid.points / len(self.target.cells)),
+            "info_gain_at_surface": math.log(
+                max(mass, 1e-12) * self.grid.points / len(self.target.cells)
+            ),
             "argmax_dist_to_surface": to_surface_m,
             "argmax_dist_to_gt": to_centre_m,
             "argmax_value": peak / total,
@@ -75,8 +86,11 @@ class Belief:
         """(X, Y): the belief summed over height."""
         x, y, z = self.grid.block_shape
         slabs = (
-            self.sums.products(blocks).reshape(y, z, -1).sum(axis=1) for blocks in np.arange(x * y * z).reshape(x, -1)
+            self.sums.products(blocks).reshape(y, z, -1).sum(axis=1)
+            for blocks in np.arange(x * y * z).reshape(x, -1)
         )
-        columns = np.array([slab.reshape(y, SIDE, SIDE, SIDE) @ np.ones(SIDE, np.float32) for slab in slabs])
+        columns = np.array(
+            [slab.reshape(y, SIDE, SIDE, SIDE) @ np.ones(SIDE, np.float32) for slab in slabs]
+        )
         flat = columns.transpose(0, 2, 1, 3).reshape(x * SIDE, y * SIDE)
         return np.asarray(flat[: self.grid.shape[0], : self.grid.shape[1]] / self.sums.total)

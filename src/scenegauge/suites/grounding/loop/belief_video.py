@@ -22,7 +22,9 @@ _CAMERA_PX = (480, 360)
 
 
 class BeliefVideo:
-    def __init__(self, item: Search, graph: SceneGraph, trajectory: Trajectory, grid: Grid, target: Target) -> None:
+    def __init__(
+        self, item: Search, graph: SceneGraph, trajectory: Trajectory, grid: Grid, target: Target
+    ) -> None:
         self.item = item
         self.trajectory = trajectory
         self.plan = plan_of(graph, graph.regions, _HEIGHT_PX, item.bounds)
@@ -34,7 +36,9 @@ class BeliefVideo:
         self._outline = cv2.convexHull(flat).reshape(-1, 2)
 
     def shows(self, frame: int) -> bool:
-        return (len(self.trajectory) - 1 - frame) % math.ceil(len(self.trajectory) / MAX_FRAMES) == 0
+        return (len(self.trajectory) - 1 - frame) % math.ceil(
+            len(self.trajectory) / MAX_FRAMES
+        ) == 0
 
     def _from_above(self, frame: int, belief: Belief) -> Image:
         plan = self.plan
@@ -46,7 +50,12 @@ class BeliefVideo:
         plan.line(self._outline, TARGET, 2, closed=True)
         plan.line(self._path[: frame + 1], ANCHOR)
         half = self.trajectory.camera.width / 2 / self.trajectory.camera.fx
-        plan.line(pose.apply(0.7 * np.array([[0, 0, 0], [-half, 0, 1], [half, 0, 1]])), ANCHOR, 2, closed=True)
+        plan.line(
+            pose.apply(0.7 * np.array([[0, 0, 0], [-half, 0, 1], [half, 0, 1]])),
+            ANCHOR,
+            2,
+            closed=True,
+        )
         return plan.pixels
 
     def picture(self, frame: int, belief: Belief, step: Step) -> Image:
@@ -58,10 +67,13 @@ class BeliefVideo:
         page[: len(view), : view.shape[1]] = view
         top = (_HEIGHT_PX - len(above)) // 2
         page[top : top + len(above), _CAMERA_PX[0] :] = above
-        said = [sentence.text for sentence in self.item.sentences if sentence.timestep <= frame][-1:]
+        so_far = [sentence.text for sentence in self.item.sentences if sentence.timestep <= frame]
+        said = so_far[-1:]
         lines = textwrap.wrap("".join(said).encode("ascii", "replace").decode(), 56, max_lines=2)
         lines.append(f"frame {frame + 1} of {len(self.trajectory)}")
-        lines.append(f"on target: {step.surface_mass:.1%}    vision alone: {step.vision_surface_mass:.1%}")
+        lines.append(
+            f"on target: {step.surface_mass:.1%}    vision alone: {step.vision_surface_mass:.1%}"
+        )
         for number, line in enumerate(lines):
             corner = 12, _CAMERA_PX[1] + 26 + 26 * number
             cv2.putText(page, line, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.5, INK, 1, cv2.LINE_AA)

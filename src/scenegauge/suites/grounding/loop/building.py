@@ -24,10 +24,20 @@ from scenegauge.scene.graph import SceneGraph, vector
 from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.suites.grounding.exporting import all_relations
 from scenegauge.suites.grounding.facts import scene_records
-from scenegauge.suites.grounding.loop.episodes import choose_episodes, eligible_records, target_surface
+from scenegauge.suites.grounding.loop.episodes import (
+    choose_episodes,
+    eligible_records,
+    target_surface,
+)
 from scenegauge.suites.grounding.loop.grid import Grid
 from scenegauge.suites.grounding.loop.recording import mesh_of_boxes, record_frames, record_walk
-from scenegauge.suites.grounding.loop.records import EpisodeHints, Search, SearchEvidence, Sentence, scene_folder
+from scenegauge.suites.grounding.loop.records import (
+    EpisodeHints,
+    Search,
+    SearchEvidence,
+    Sentence,
+    scene_folder,
+)
 from scenegauge.suites.grounding.loop.settings import EpisodeSettings
 from scenegauge.suites.grounding.loop.sightings import check_fit, first_sightings
 from scenegauge.suites.grounding.loop.sources import LoopScene
@@ -44,22 +54,32 @@ def candidates(source: SceneSource[LoopScene], job: Job) -> Iterator[Made | Skip
     """What depends on geometry and frames is filled in by `finish_scene`."""
     loop = source.load()
     if loop.has_episodes and loop.replay_folder:
-        listed = [(episode, str(folder)) for episode, folder in layout.read_episodes(loop.replay_folder)]
+        listed = [
+            (episode, str(folder)) for episode, folder in layout.read_episodes(loop.replay_folder)
+        ]
     else:
         graph = loop.scene.graph
-        groups = eligible_records(scene_records(loop.scene, job.settings, job.seed), graph, job.settings)
-        listed = [(episode, "") for episode in choose_episodes(groups, graph, job.settings, job.seed)]
+        groups = eligible_records(
+            scene_records(loop.scene, job.settings, job.seed), graph, job.settings
+        )
+        listed = [
+            (episode, "") for episode in choose_episodes(groups, graph, job.settings, job.seed)
+        ]
     if not listed:
         yield Skip("no_eligible_target")
     heights = [episode.target_xyz[2] for episode, _ in listed]
     for episode, folder in listed:
         name = episode.episode_id
         task = episode.utterances[0].relation
-        item = Search(id=name, scene=source.id, task=task, target_label=episode.target_label, sentences=[])
+        item = Search(
+            id=name, scene=source.id, task=task, target_label=episode.target_label, sentences=[]
+        )
         root = None
         if loop.trajectory:
             root = str(loop.trajectory.parent.parent)
-        hints = EpisodeHints(episode=episode, folder=folder, root=root, heights=(min(heights), max(heights))).as_json()
+        hints = EpisodeHints(
+            episode=episode, folder=folder, root=root, heights=(min(heights), max(heights))
+        ).as_json()
         yield Candidate(item, Answer(id=name, answer=episode.target_xyz), hints)
 
 
@@ -77,12 +97,16 @@ def _graph(loop: LoopScene, made: Made) -> SceneGraph:
     return scene.graph
 
 
-def _record(loop: LoopScene, folder: Path, geometry: LabelledMesh, graph: SceneGraph, job: Job) -> str:
+def _record(
+    loop: LoopScene, folder: Path, geometry: LabelledMesh, graph: SceneGraph, job: Job
+) -> str:
     room = None
     if isinstance(loop.scene, RoomScene):
         room = loop.scene.room
     frames = room.recording.frames if room and room.recording else ()
-    measured = bool(room and room.dataset != "generated" and room.recording and room.recording.continuous)
+    measured = bool(
+        room and room.dataset != "generated" and room.recording and room.recording.continuous
+    )
     if job.settings.trajectory == "recorded" or (
         job.settings.trajectory == "auto" and measured and frames and frames[0].depth
     ):
@@ -102,7 +126,9 @@ def _cloud_of(geometry: LabelledMesh) -> LabelledMesh:
     return LabelledMesh(points, geometry.faces[:0], geometry.instance_ids[nearest], colors=colors)
 
 
-def _write_scene(loop: LoopScene, folder: Path, cloud: LabelledMesh, graph: SceneGraph, job: Job) -> None:
+def _write_scene(
+    loop: LoopScene, folder: Path, cloud: LabelledMesh, graph: SceneGraph, job: Job
+) -> None:
     stored = None
     if isinstance(loop.scene, FolderScene):
         stored = loop.scene.folder
@@ -118,7 +144,10 @@ def _bounds(geometry: LabelledMesh, heights: Sequence[float]) -> FloatArray:
     low = geometry.vertices.min(axis=0)
     high = geometry.vertices.max(axis=0)
     bounds = np.array(
-        [[*low[:2], min(low[2], heights[0]) - _HEADROOM_M], [*high[:2], max(high[2], heights[1]) + _HEADROOM_M]]
+        [
+            [*low[:2], min(low[2], heights[0]) - _HEADROOM_M],
+            [*high[:2], max(high[2], heights[1]) + _HEADROOM_M],
+        ]
     )
     Grid(bounds)  # refuses a scene that is too large
     return bounds
@@ -129,9 +158,15 @@ def _timed(made: Made, frames: int) -> SearchEpisode:
     episode = hints.episode
     said = episode.utterances
     if not hints.folder:
-        said = [msgspec.structs.replace(each, timestep=n * frames // len(said)) for n, each in enumerate(said)]
+        said = [
+            msgspec.structs.replace(each, timestep=n * frames // len(said))
+            for n, each in enumerate(said)
+        ]
     elif (last := max(each.timestep for each in said)) >= frames:
-        raise InputError(Path(hints.folder, layout.METADATA), f"timestep {last} is past the last of {frames} frames")
+        raise InputError(
+            Path(hints.folder, layout.METADATA),
+            f"timestep {last} is past the last of {frames} frames",
+        )
     return msgspec.structs.replace(episode, utterances=said, scene_id=made.item.scene)
 
 
@@ -148,7 +183,9 @@ def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> 
     graph = _graph(loop, kept[0])
     real = loop.scene.geometry()
     if real is None:
-        warn(f"{source.id} has no point cloud or mesh, so its objects' boxes stand in for their surfaces")
+        warn(
+            f"{source.id} has no point cloud or mesh, so its objects' boxes stand in for their surfaces"
+        )
     geometry = real or mesh_of_boxes(graph)
     bounds = _bounds(geometry, EpisodeHints.of(kept[0].hints).heights)
     cloud = _cloud_of(geometry)
@@ -168,7 +205,9 @@ def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> 
         kept, episodes, surfaces, first_sightings(trajectory, surfaces), strict=True
     ):
         if not len(surface):
-            warn(f"the target of {episode.episode_id} has no points, so only the grid point at its centre counts")
+            warn(
+                f"the target of {episode.episode_id} has no points, so only the grid point at its centre counts"
+            )
         shown = _graph(loop, made)
         target = episode.target_object_id
         if target in shown.object_by_id:
@@ -179,7 +218,9 @@ def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> 
         item = msgspec.structs.replace(
             made.item,
             media=[media],
-            sentences=[Sentence(timestep=each.timestep, text=each.text) for each in episode.utterances],
+            sentences=[
+                Sentence(timestep=each.timestep, text=each.text) for each in episode.utterances
+            ],
             bounds=(vector(bounds[0]), vector(bounds[1])),
             trajectory=name,
             turn_deg=turn_deg,

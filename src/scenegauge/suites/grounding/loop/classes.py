@@ -21,7 +21,15 @@ _ALSO = {
     "lighting": ("lamp", "light", "ceiling light", "chandelier"),
     "shelving": ("shelves", "bookshelf"),
     "chest_of_drawers": ("nightstand",),
-    "appliances": ("refrigerator", "oven", "stove", "microwave", "dishwasher", "washing machine", "dryer"),
+    "appliances": (
+        "refrigerator",
+        "oven",
+        "stove",
+        "microwave",
+        "dishwasher",
+        "washing machine",
+        "dryer",
+    ),
     "tv_monitor": ("monitor",),
     "seating": ("bench",),
     "board_panel": ("whiteboard",),
@@ -31,19 +39,29 @@ _ALSO = {
     "furniture": ("otherfurniture",),
     "misc": ("otherstructure",),
 }
-_CLASS_OF = {usual_name(name): key for key, own in enumerate(CLASSES) for name in (own, *_ALSO.get(own, ()))}
+_CLASS_OF = {
+    usual_name(name): key for key, own in enumerate(CLASSES) for name in (own, *_ALSO.get(own, ()))
+}
 OTHER_OBJECT = CLASSES.index("objects")
 
 
 def class_of(*labels: str) -> int | None:
     """The class that the first known label is, or is a kind of."""
     names = (name for label in labels for name in (label, kind_of(label)[1]))
-    return next((_CLASS_OF[usual_name(name)] for name in names if usual_name(name) in _CLASS_OF), None)
+    return next(
+        (_CLASS_OF[usual_name(name)] for name in names if usual_name(name) in _CLASS_OF), None
+    )
 
 
 def _cosines(labels: Sequence[str]) -> dict[str, list[float]]:
-    vectors = encoder("minilm").encode([*map(plain_name, CLASSES), *(f"a {label}" for label in labels)], unit=True)
-    table = np.maximum(vectors[len(CLASSES) :] @ vectors[: len(CLASSES)].T, 0).astype(np.float64).round(4)
+    vectors = encoder("minilm").encode(
+        [*map(plain_name, CLASSES), *(f"a {label}" for label in labels)], unit=True
+    )
+    table = (
+        np.maximum(vectors[len(CLASSES) :] @ vectors[: len(CLASSES)].T, 0)
+        .astype(np.float64)
+        .round(4)
+    )
     return dict(zip(labels, table.tolist(), strict=True))
 
 
@@ -63,7 +81,9 @@ class ClassSimilarity:
 
     @classmethod
     def of(cls, labels: Iterable[str], asked: str) -> "ClassSimilarity":
-        if asked == "names" or (asked == "auto" and not all(map(importlib.util.find_spec, ("torch", "transformers")))):
+        if asked == "names" or (
+            asked == "auto" and not all(map(importlib.util.find_spec, ("torch", "transformers")))
+        ):
             return cls()
         try:
             return cls(_cosines_elsewhere(sorted(set(labels))))

@@ -17,7 +17,19 @@ from scenegauge.suites.grounding.loop.settings import EpisodeSettings
 
 RELATIONS = ("above", "below", "between", "near", "on")
 TARGET_LABELS = frozenset(
-    {"bed", "sofa", "desk", "cabinet", "table", "toilet", "television", "mirror", "chair", "bookshelf", "dresser"}
+    {
+        "bed",
+        "sofa",
+        "desk",
+        "cabinet",
+        "table",
+        "toilet",
+        "television",
+        "mirror",
+        "chair",
+        "bookshelf",
+        "dresser",
+    }
     | {"refrigerator"}
 )
 SURFACE_CELL_M = 0.025
@@ -35,26 +47,39 @@ def eligible_records(
     }
     groups: dict[int, list[StatementRecord]] = {}
     for record in records:
-        if record.target in large and record.relation in RELATIONS and 1 <= record.ambiguity <= settings.max_ambiguity:
+        if (
+            record.target in large
+            and record.relation in RELATIONS
+            and 1 <= record.ambiguity <= settings.max_ambiguity
+        ):
             groups.setdefault(record.target, []).append(record)
     return groups
 
 
-def _said(first: StatementRecord, group: Sequence[StatementRecord], count: int, seed: int) -> list[StatementRecord]:
+def _said(
+    first: StatementRecord, group: Sequence[StatementRecord], count: int, seed: int
+) -> list[StatementRecord]:
     """`first`, then sentences that lean on other anchors."""
     by_anchors = {frozenset(first.anchors): first}
-    for record in sorted(group, key=lambda record: uniform_for(seed, "sentence", record.text, record.anchors)):
+    for record in sorted(
+        group, key=lambda record: uniform_for(seed, "sentence", record.text, record.anchors)
+    ):
         by_anchors.setdefault(frozenset(record.anchors), record)
     return list(by_anchors.values())[:count]
 
 
 def choose_episodes(
-    groups: dict[int, list[StatementRecord]], graph: SceneGraph, settings: EpisodeSettings, seed: int
+    groups: dict[int, list[StatementRecord]],
+    graph: SceneGraph,
+    settings: EpisodeSettings,
+    seed: int,
 ) -> list[SearchEpisode]:
     generator = random.Random(seed)
     one_each = [generator.choice(group) for group in groups.values()]
     episodes = []
-    for number, first in enumerate(generator.sample(one_each, min(settings.episodes, len(one_each)))):
+    for number, first in enumerate(
+        generator.sample(one_each, min(settings.episodes, len(one_each)))
+    ):
         target = graph.object_by_id[first.target]
         utterances = [
             Utterance(
@@ -86,7 +111,11 @@ def target_surface(geometry: LabelledMesh, target: int) -> FloatArray:
     points = geometry.vertices[own]
     faces = geometry.faces[own[geometry.faces].all(axis=1)]
     if len(faces):
-        points = np.concatenate([points, surface_points(geometry.vertices, faces, SURFACE_CELL_M / 2, 500_000)[0]])
+        points = np.concatenate(
+            [points, surface_points(geometry.vertices, faces, SURFACE_CELL_M / 2, 500_000)[0]]
+        )
     points = points.astype(np.float32)
-    first = np.unique(np.floor(points / np.float32(SURFACE_CELL_M)).astype(np.int64), axis=0, return_index=True)[1]
+    first = np.unique(
+        np.floor(points / np.float32(SURFACE_CELL_M)).astype(np.int64), axis=0, return_index=True
+    )[1]
     return np.asarray(points[np.sort(first)])

@@ -27,11 +27,15 @@ def _write_root(job: ExportJob[Search, Answer, Replayed]) -> int:
         scene = cases[0].item.scene
         folder = job.output / check_scene_id(scene)
         if len(cases) < sizes[scene]:
-            warn(f"{scene} is exported with all its episodes, since the layout keeps a scene's together")
+            warn(
+                f"{scene} is exported with all its episodes, since the layout keeps a scene's together"
+            )
         copy_folder(benchmark.path(f"private/{scene}"), folder)
         copy_folder(benchmark.path(item.trajectory), folder / TRAJECTORY)
         if item.turn_deg != PUBLISHED_TURN_DEG:
-            warn(f"the trajectory of {scene} is copied as it came, and needs turn_deg={item.turn_deg:g}")
+            warn(
+                f"the trajectory of {scene} is copied as it came, and needs turn_deg={item.turn_deg:g}"
+            )
         count += sizes[scene]
     return count
 
@@ -54,9 +58,15 @@ def _write_time_series(job: ExportJob[Search, Answer, Replayed]) -> int:
                 {"scene_id": item.scene, "episode_id": item.id, "target_label": item.target_label}
                 | {"utterances": item.sentences, "timesteps": list(range(len(steps)))}
                 | {name: [getattr(step, name) for step in steps] for name in Step.__struct_fields__}
-                | {"success": mass >= threshold, "success_threshold": threshold, "terminal_surface_mass": mass}
+                | {
+                    "success": mass >= threshold,
+                    "success_threshold": threshold,
+                    "terminal_surface_mass": mass,
+                }
             )
-    write_json(job.output if job.final.suffix == ".json" else job.output / TIME_SERIES, episodes, indent=0)
+    write_json(
+        job.output if job.final.suffix == ".json" else job.output / TIME_SERIES, episodes, indent=0
+    )
     return len(episodes)
 
 
@@ -67,5 +77,7 @@ EXPORTERS = {
         takes_settings=False,
         follows_rules=False,
     ),
-    "timeseries": Exporter(_write_time_series, f"each episode's figures by frame, as {TIME_SERIES}", needs_run=True),
+    "timeseries": Exporter(
+        _write_time_series, f"each episode's figures by frame, as {TIME_SERIES}", needs_run=True
+    ),
 }

@@ -24,24 +24,32 @@ class Grid:
         counts = np.maximum(np.ceil((end - self.origin) / VOXEL_M), 1)
         if not np.prod(np.ceil(counts / SIDE) * SIDE) <= MAX_POINTS:
             size = " x ".join(f"{side:.0f}" for side in end - self.origin)
-            raise ScenegaugeError(f"the scene spans {size} m, over {MAX_POINTS:,} grid points; is it in metres?")
+            raise ScenegaugeError(
+                f"the scene spans {size} m, over {MAX_POINTS:,} grid points; is it in metres?"
+            )
         self.shape = counts.astype(np.int64)
         self.points = int(counts.prod())
         self.block_shape = -(-self.shape // SIDE)
-        self.block_starts = np.indices(tuple(self.block_shape)).reshape(3, -1).T * SIDE  # (B, 3) indices
+        # (B, 3) indices.
+        self.block_starts = np.indices(tuple(self.block_shape)).reshape(3, -1).T * SIDE
         self.first_voxel_m = (np.floor(self.origin / VOXEL_M + 1e-9) + 0.5) * VOXEL_M  # its centre
-        self.valid = self.blocked(np.ones(tuple(self.shape), np.float32))  # 0 where a block juts out
+        # 0 where a block juts out.
+        self.valid = self.blocked(np.ones(tuple(self.shape), np.float32))
 
     def blocked(self, dense: np.ndarray) -> np.ndarray:
         """(B, BLOCK) from (X, Y, Z)."""
         padded = np.pad(dense, [(0, int(extra)) for extra in self.block_shape * SIDE - self.shape])
         x, y, z = self.block_shape
-        return padded.reshape(x, SIDE, y, SIDE, z, SIDE).transpose(0, 2, 4, 1, 3, 5).reshape(-1, BLOCK)
+        return (
+            padded.reshape(x, SIDE, y, SIDE, z, SIDE).transpose(0, 2, 4, 1, 3, 5).reshape(-1, BLOCK)
+        )
 
     def dense(self, blocked: np.ndarray) -> np.ndarray:
         """(X, Y, Z) from (B, BLOCK)."""
         padded = blocked.reshape(*self.block_shape, SIDE, SIDE, SIDE).transpose(0, 3, 1, 4, 2, 5)
-        return padded.reshape(self.block_shape * SIDE)[: self.shape[0], : self.shape[1], : self.shape[2]]
+        return padded.reshape(self.block_shape * SIDE)[
+            : self.shape[0], : self.shape[1], : self.shape[2]
+        ]
 
     def indices(self, cells: IntArray) -> IntArray:
         return np.asarray(self.block_starts[cells // BLOCK] + CELL_STEPS[cells % BLOCK])

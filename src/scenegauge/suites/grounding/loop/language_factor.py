@@ -13,12 +13,15 @@ from scenegauge.suites.grounding.loop.sums import Factor
 from scenegauge.suites.grounding.mixture import Mixture
 
 _FLOOR = 1e-12
-_LEAST_SHARE = 1e-25  # of the greatest factor, so that no product with a vision score underflows float32
+# Of the greatest factor, so that no product with a vision score underflows float32.
+_LEAST_SHARE = 1e-25
 _BLOCK_RADIUS_M = math.sqrt(3) * (SIDE - 1) * VOXEL_M / 2
 
 
 @kernel
-def _add_gaussian(offsets: FloatArray, whiten: FloatArray, log_peak: float, least_log: float, out: FloatArray) -> None:
+def _add_gaussian(
+    offsets: FloatArray, whiten: FloatArray, log_peak: float, least_log: float, out: FloatArray
+) -> None:
     """`offsets` (B, 3) run from the mean to each block's first point. Blocks that are too far off are passed over."""
     stretch = 0.0
     for row in range(3):
@@ -26,8 +29,16 @@ def _add_gaussian(offsets: FloatArray, whiten: FloatArray, log_peak: float, leas
     reach = math.sqrt(max(0.0, 2 * (log_peak - least_log))) + math.sqrt(stretch) * _BLOCK_RADIUS_M
     for block in range(len(offsets)):
         for cell in range(-1, BLOCK):  # -1 stands for the block's centre
-            i, j, k = (3.5, 3.5, 3.5) if cell < 0 else (float(cell >> 6), float((cell >> 3) & 7), float(cell & 7))
-            x, y, z = offsets[block, 0] + i * VOXEL_M, offsets[block, 1] + j * VOXEL_M, offsets[block, 2] + k * VOXEL_M
+            i, j, k = (
+                (3.5, 3.5, 3.5)
+                if cell < 0
+                else (float(cell >> 6), float((cell >> 3) & 7), float(cell & 7))
+            )
+            x, y, z = (
+                offsets[block, 0] + i * VOXEL_M,
+                offsets[block, 1] + j * VOXEL_M,
+                offsets[block, 2] + k * VOXEL_M,
+            )
             squared = (whiten[0, 0] * x) ** 2 + (whiten[1, 0] * x + whiten[1, 1] * y) ** 2
             squared += (whiten[2, 0] * x + whiten[2, 1] * y + whiten[2, 2] * z) ** 2
             if cell < 0 and squared > reach * reach:
@@ -43,7 +54,11 @@ def _density(grid: Grid, mixture: Mixture, blur_m: float, floor: float) -> Float
     factors = np.linalg.cholesky(mixture.covariances + blur_m**2 * np.eye(3))
     for weight, mean, factor in zip(mixture.weights, mixture.means, factors, strict=True):
         if weight > 0:
-            log_peak = math.log(weight) - float(np.log(np.diag(factor)).sum()) - 1.5 * math.log(2 * math.pi)
+            log_peak = (
+                math.log(weight)
+                - float(np.log(np.diag(factor)).sum())
+                - 1.5 * math.log(2 * math.pi)
+            )
             offsets = np.ascontiguousarray(corners - mean)
             whiten = np.ascontiguousarray(np.linalg.inv(factor))
             _add_gaussian(offsets, whiten, log_peak, math.log(floor * 1e-6), density)
@@ -74,5 +89,10 @@ def language_factor(grid: Grid, heard: Sequence[Mixture], settings: FusionSettin
         peak = density.max()
         density /= peak
         far_value = np.float32(max(float(far_value) / peak, _LEAST_SHARE))
-        np.multiply(np.maximum(density, _LEAST_SHARE, out=density), grid.valid, out=factor, casting="same_kind")
+        np.multiply(
+            np.maximum(density, _LEAST_SHARE, out=density),
+            grid.valid,
+            out=factor,
+            casting="same_kind",
+        )
     return _packed(grid, factor, far_value)

@@ -11,7 +11,13 @@ from scenegauge.core.errors import StopRun
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.scene.graph import Region, SceneGraph, vector
 from scenegauge.suites.grounding.loop.classes import ClassSimilarity
-from scenegauge.suites.grounding.loop.records import LoopBenchmark, Replayed, Search, SentenceMixture, truth_folder
+from scenegauge.suites.grounding.loop.records import (
+    LoopBenchmark,
+    Replayed,
+    Search,
+    SentenceMixture,
+    truth_folder,
+)
 from scenegauge.suites.grounding.loop.settings import ReplaySettings
 from scenegauge.suites.grounding.loop.steps import read_truth, replay_scene
 from scenegauge.suites.grounding.predictor import failure_of
@@ -30,7 +36,9 @@ def _framed_by_objects(graph: SceneGraph) -> SceneGraph:
         centres = np.array([thing.center for thing in graph.members[region.id]] or [region.center])
         low = centres.min(axis=0) - 1
         high = centres.max(axis=0) + 1
-        return Region(id=region.id, name=region.name, center=vector((low + high) / 2), size=vector(high - low))
+        return Region(
+            id=region.id, name=region.name, center=vector((low + high) / 2), size=vector(high - low)
+        )
 
     return SceneGraph(id=graph.id, objects=graph.objects, regions=tuple(map(framed, graph.regions)))
 
@@ -40,20 +48,29 @@ class LoopPredictor(Predictor[Search, Replayed]):
         self.benchmark = benchmark
         self.job = job
         settings = job.settings
-        self.similarity = ClassSimilarity.of((item.target_label for item in benchmark.items()), settings.similarity)
+        self.similarity = ClassSimilarity.of(
+            (item.target_label for item in benchmark.items()), settings.similarity
+        )
         self.sensor = None
         if job.model != VISION_ALONE:
             limit = None
             if settings.region_frame == "objects":
                 limit = _PUBLISHED_OBJECT_LIMIT
             request = SensorRequest(
-                job.model, settings, job.seed, job.output / "cache", prefer_free_anchors=True, max_objects=limit
+                job.model,
+                settings,
+                job.seed,
+                job.output / "cache",
+                prefer_free_anchors=True,
+                max_objects=limit,
             )
             self.sensor = make_sensor(request)
             self.sensor.softmax = settings.softmax_weights
         self.oracle = self.sensor is not None and self.sensor.notes.proposer == "oracle"
         self.ignores = ignored_settings(job.model, settings, self.sensor)
-        self.distributable = job.model.kind in ("baseline", "trained") and settings.proposer != "llm"
+        self.distributable = (
+            job.model.kind in ("baseline", "trained") and settings.proposer != "llm"
+        )
 
     def check(self, items: Sequence[Search]) -> dict[str, int]:
         if self.oracle:
@@ -93,7 +110,9 @@ class LoopPredictor(Predictor[Search, Replayed]):
             except Exception as error:  # one sentence must not cost the scene's other episodes
                 yield Replayed(id=item.id, **failure_of(error))
         if pairs and truth_folder(self.benchmark, pairs[0][0]):
-            yield from replay_scene(self.benchmark, pairs, self.job.settings, self.similarity, self.job.output)
+            yield from replay_scene(
+                self.benchmark, pairs, self.job.settings, self.similarity, self.job.output
+            )
         else:
             yield from (prediction for _, prediction in pairs)
 

@@ -45,7 +45,9 @@ def mesh_of_boxes(graph: SceneGraph) -> LabelledMesh:
     things = [thing for thing in graph.objects if thing.label not in NEVER_MENTIONED]
     slab = max(graph.object_by_id, default=0) + 1
     floors = [
-        OrientedBox.upright((*r.center[:2], r.center[2] - r.size[2] / 2), (*r.size[:2], 0.02), r.heading)
+        OrientedBox.upright(
+            (*r.center[:2], r.center[2] - r.size[2] / 2), (*r.size[:2], 0.02), r.heading
+        )
         for r in graph.regions
     ]
     corners = np.concatenate([box.corners for box in (*map(_solid, things), *floors)])
@@ -62,13 +64,19 @@ def _prepared(geometry: LabelledMesh, graph: SceneGraph) -> LabelledMesh:
     colors = None
     if geometry.colors is not None:
         colors = geometry.colors[kept]
-    return LabelledMesh(geometry.vertices[kept], geometry.faces, geometry.instance_ids[kept], names, colors)
+    return LabelledMesh(
+        geometry.vertices[kept], geometry.faces, geometry.instance_ids[kept], names, colors
+    )
 
 
 def _vertex_classes(mesh: LabelledMesh, graph: SceneGraph) -> IntArray:
     def class_id(key: int) -> int:
         thing = graph.object_by_id.get(key)
-        names = (thing.semantic_label, thing.label, thing.nyu40_label) if thing else (mesh.categories.get(key, ""),)
+        names = (
+            (thing.semantic_label, thing.label, thing.nyu40_label)
+            if thing
+            else (mesh.categories.get(key, ""),)
+        )
         if key == NO_INSTANCE:
             return 0
         return class_of(*names) or OTHER_OBJECT
@@ -87,7 +95,9 @@ def _look_around(graph: SceneGraph, frames: int) -> list[Pose]:
     return poses
 
 
-def record_walk(folder: Path, geometry: LabelledMesh, graph: SceneGraph, settings: EpisodeSettings, seed: int) -> None:
+def record_walk(
+    folder: Path, geometry: LabelledMesh, graph: SceneGraph, settings: EpisodeSettings, seed: int
+) -> None:
     """The walk is planned for all the objects, so it does not favour any episode's target."""
     width = settings.image_width_px
     geometry = _prepared(geometry, graph)
@@ -115,20 +125,27 @@ def record_walk(folder: Path, geometry: LabelledMesh, graph: SceneGraph, setting
         for number, pose in enumerate(poses):
             view = renderer.render(camera, pose, (0.12, 0.12, 0.13))
             labels = view.raster.vertex_labels(classes, empty=0).astype(np.uint8)
-            depth_m = (np.round(view.raster.depth_m * _DEPTH_STEPS) / _DEPTH_STEPS).astype(np.float32)
+            rounded = np.round(view.raster.depth_m * _DEPTH_STEPS)
+            depth_m = (rounded / _DEPTH_STEPS).astype(np.float32)
             yield TrajectoryFrame(number / fps, pose, view.color, depth_m, labels)
 
     write_trajectory(folder, camera, shots())
 
 
-def _as_seen_by(camera: Camera, pixels: np.ndarray, taken_with: Camera, interpolation: int) -> np.ndarray:
+def _as_seen_by(
+    camera: Camera, pixels: np.ndarray, taken_with: Camera, interpolation: int
+) -> np.ndarray:
     """An image of any size from one lens, as another lens at the same pose would have it."""
     warp = taken_with.resized(pixels.shape[1], len(pixels)).matrix @ np.linalg.inv(camera.matrix)
     return cv2.warpAffine(pixels, warp[:2], camera.size, flags=interpolation | cv2.WARP_INVERSE_MAP)
 
 
 def record_frames(
-    folder: Path, frames: Sequence[Frame], geometry: LabelledMesh, graph: SceneGraph, settings: EpisodeSettings
+    folder: Path,
+    frames: Sequence[Frame],
+    geometry: LabelledMesh,
+    graph: SceneGraph,
+    settings: EpisodeSettings,
 ) -> None:
     """The scan's own poses, colour and depth; labels, and depth where a frame has none, are drawn from its geometry."""
     if not frames:
@@ -136,7 +153,9 @@ def record_frames(
     frames = evenly(frames, settings.frames)
     first = frames[0].camera
     mesh = drawable(_prepared(geometry, graph))
-    camera = first.resized(settings.image_width_px, max(1, round(settings.image_width_px * first.height / first.width)))
+    camera = first.resized(
+        settings.image_width_px, max(1, round(settings.image_width_px * first.height / first.width))
+    )
     classes = _vertex_classes(mesh, graph)
 
     def shots() -> Iterator[TrajectoryFrame]:
@@ -145,13 +164,19 @@ def record_frames(
             depth_m = raster.depth_m
             color = np.zeros((camera.height, camera.width, 3), np.uint8)
             if frame.depth:
-                depth_mm = _as_seen_by(camera, read_unchanged(frame.depth), frame.camera, cv2.INTER_NEAREST)
+                depth_mm = _as_seen_by(
+                    camera, read_unchanged(frame.depth), frame.camera, cv2.INTER_NEAREST
+                )
                 depth_m = depth_mm / np.float32(1000)
             if frame.color:
                 color = _as_seen_by(camera, read_color(frame.color), frame.camera, cv2.INTER_LINEAR)
             labels = raster.vertex_labels(classes, empty=0).astype(np.uint8)
             yield TrajectoryFrame(
-                number if frame.time_s is None else frame.time_s, frame.world_from_camera, color, depth_m, labels
+                number if frame.time_s is None else frame.time_s,
+                frame.world_from_camera,
+                color,
+                depth_m,
+                labels,
             )
 
     write_trajectory(folder, camera, shots())

@@ -54,7 +54,8 @@ class SentenceMixture(msgspec.Struct, frozen=True, kw_only=True):
 
 class Replayed(Prediction, frozen=True, kw_only=True):
     mixtures: list[SentenceMixture] | None = None  # one for each sentence; empty for vision alone
-    steps: list[Step] = []  # empty where the truth was not at hand; scoring then replays the mixtures
+    # Empty where the truth was not at hand; scoring then replays the mixtures.
+    steps: list[Step] = []
     published_steps: list[Step] = []  # the same mixtures under the published fusion
     fallbacks: list[str] = []
     video: str | None = None  # relative to the run

@@ -23,14 +23,19 @@ class SearchTask:
 
     label: str
     target: Target
-    heard: Sequence[tuple[int, Mixture]]  # each sentence's first frame, and its mixture; empty for vision alone
+    # Each sentence's first frame, and its mixture; empty for vision alone.
+    heard: Sequence[tuple[int, Mixture]]
 
 
 class Fusion:
     """The beliefs of several episodes under one set of rules. Episodes that seek one kind share its vision scores."""
 
     def __init__(
-        self, grid: Grid, tasks: Sequence[SearchTask], settings: FusionSettings, similarity: ClassSimilarity
+        self,
+        grid: Grid,
+        tasks: Sequence[SearchTask],
+        settings: FusionSettings,
+        similarity: ClassSimilarity,
     ) -> None:
         self.grid = grid
         self.tasks = tasks
@@ -41,9 +46,12 @@ class Fusion:
         self.vision = (EvidenceVision if accumulates else PublishedVision)(grid, similarities)
         silence = language_factor(grid, [], settings)
         self._alone = {
-            label: BlockSums(scores, silence) for label, scores in zip(labels, self.vision.scores, strict=True)
+            label: BlockSums(scores, silence)
+            for label, scores in zip(labels, self.vision.scores, strict=True)
         }
-        self.beliefs = [Belief(grid, self._alone[task.label].scores, task.target, silence) for task in tasks]
+        self.beliefs = [
+            Belief(grid, self._alone[task.label].scores, task.target, silence) for task in tasks
+        ]
         self.steps: list[list[Step]] = [[] for _ in tasks]
 
     def advance(self, frame: int, world: SemanticMap, touched: IntArray) -> None:
@@ -53,7 +61,11 @@ class Fusion:
         for row, task in enumerate(self.tasks):
             alone = self._alone[task.label]
             if any(start == frame for start, _ in task.heard):
-                heard = [mixture for start, mixture in sorted(task.heard, key=lambda pair: pair[0]) if start <= frame]
+                heard = [
+                    mixture
+                    for start, mixture in sorted(task.heard, key=lambda pair: pair[0])
+                    if start <= frame
+                ]
                 language = language_factor(self.grid, heard, self.settings)
                 self.beliefs[row] = Belief(self.grid, alone.scores, task.target, language)
             else:
@@ -64,7 +76,9 @@ class Fusion:
 def replay(trajectory: Trajectory, world: SemanticMap, fusions: Sequence[Fusion]) -> Iterator[int]:
     """Yields each frame's number once the map and every belief have taken it in."""
     for frame, pose in enumerate(trajectory.world_from_camera):
-        touched = world.integrate(trajectory.camera, pose, trajectory.depth_m(frame), trajectory.labels(frame))
+        touched = world.integrate(
+            trajectory.camera, pose, trajectory.depth_m(frame), trajectory.labels(frame)
+        )
         for fusion in fusions:
             fusion.advance(frame, world, touched)
         yield frame

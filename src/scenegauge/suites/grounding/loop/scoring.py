@@ -9,22 +9,52 @@ import numpy as np
 from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table
 from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.suites.grounding.loop.records import Replayed, Search, SearchDetails, SearchEvidence, Step
+from scenegauge.suites.grounding.loop.records import (
+    Replayed,
+    Search,
+    SearchDetails,
+    SearchEvidence,
+    Step,
+)
 from scenegauge.suites.grounding.loop.settings import SearchScoreSettings
 from scenegauge.suites.grounding.records import position_of
 from scenegauge.suites.grounding.scoring import fallback_note
 
 METRICS = (
-    Metric("surface_mass", "Belief within 0.15 m of the target's surface after the last frame", bounds=(0, 1)),
+    Metric(
+        "surface_mass",
+        "Belief within 0.15 m of the target's surface after the last frame",
+        bounds=(0, 1),
+    ),
     Metric("vision_surface_mass", "The same for vision alone", bounds=(0, 1)),
-    Metric("info_gain", "Log of that belief over a uniform one's, in nats, averaged over frames", decimals=2),
-    Metric("success_rate", "Percent of episodes that end with a mass of at least 0.15", decimals=1, bounds=(0, 100)),
+    Metric(
+        "info_gain",
+        "Log of that belief over a uniform one's, in nats, averaged over frames",
+        decimals=2,
+    ),
+    Metric(
+        "success_rate",
+        "Percent of episodes that end with a mass of at least 0.15",
+        decimals=1,
+        bounds=(0, 100),
+    ),
     Metric("miss_rate", "Percent of episodes that end with a mass below 0.01", False, 1, (0, 100)),
-    Metric("distance", "From the most likely point to the target's surface, in metres, averaged over frames", False, 2),
-    Metric("mean_surface_mass", "Mass averaged over frames, which rewards finding the target early", bounds=(0, 1)),
+    Metric(
+        "distance",
+        "From the most likely point to the target's surface, in metres, averaged over frames",
+        False,
+        2,
+    ),
+    Metric(
+        "mean_surface_mass",
+        "Mass averaged over frames, which rewards finding the target early",
+        bounds=(0, 1),
+    ),
     Metric("final_lead", "Last mass, less that of vision alone"),
     Metric("mean_lead", "Mass averaged over frames, less that of vision alone"),
-    Metric("time_saved", "Share of the trajectory by which success comes before that of vision alone"),
+    Metric(
+        "time_saved", "Share of the trajectory by which success comes before that of vision alone"
+    ),
 )
 _CURVE_POINTS = 41
 _SERIES = ("surface_mass", "vision_surface_mass", "info_gain_at_surface")
@@ -38,7 +68,10 @@ def _series(steps: Sequence[Step], name: str) -> np.ndarray:
 def episode_values(steps: Sequence[Step], settings: SearchScoreSettings) -> dict[str, float]:
     mass = _series(steps, "surface_mass")
     vision = _series(steps, "vision_surface_mass")
-    waits = [np.argmax(np.append(each, 1) >= settings.success_mass) / len(steps) for each in (mass, vision)]
+    waits = [
+        np.argmax(np.append(each, 1) >= settings.success_mass) / len(steps)
+        for each in (mass, vision)
+    ]
     values = {
         "surface_mass": mass[-1],
         "vision_surface_mass": vision[-1],
@@ -67,7 +100,9 @@ def _curves(steps: Sequence[Step]) -> list[list[float]]:
 
 
 def score_episode(
-    case: Case[Search, Answer, Replayed], settings: SearchScoreSettings, never_observed: Collection[str] | None
+    case: Case[Search, Answer, Replayed],
+    settings: SearchScoreSettings,
+    never_observed: Collection[str] | None,
 ) -> Outcome:
     item = case.item
     prediction = case.prediction
@@ -76,12 +111,16 @@ def score_episode(
         hidden = item.id in never_observed
     groups = _GROUPS[hidden], f"relation/{item.task}"
     if prediction is None or prediction.status != "ok":
-        return Outcome(id=item.id, status=case.status, values=_unanswered(item, case.answer), groups=groups)
+        return Outcome(
+            id=item.id, status=case.status, values=_unanswered(item, case.answer), groups=groups
+        )
     steps = prediction.steps
     published = prediction.published_steps
     for field, count in (("steps", len(steps)), ("published_steps", len(published) or item.frames)):
         if count != item.frames:
-            raise ScenegaugeError(f"item {item.id}: field {field}: has {count} entries for {item.frames} frames")
+            raise ScenegaugeError(
+                f"item {item.id}: field {field}: has {count} entries for {item.frames} frames"
+            )
     curves = {"own": _curves(steps)} | ({"published": _curves(published)} if published else {})
     return Outcome(
         id=item.id,
@@ -102,7 +141,10 @@ def _charts(outcomes: Sequence[Outcome]) -> list[Chart]:
         curves = [each.curves[fusion] for each in details if fusion in each.curves]
         if curves:
             mass, vision, gain = np.mean(curves, axis=0).tolist()
-            masses += [Line(f"belief{suffix}", progress, mass), Line(f"vision alone{suffix}", progress, vision, True)]
+            masses += [
+                Line(f"belief{suffix}", progress, mass),
+                Line(f"vision alone{suffix}", progress, vision, True),
+            ]
             gains.append(Line(f"belief{suffix}", progress, gain))
     along, caption = "share of the trajectory", "Mean over the episodes that were answered."
     charts = [
@@ -118,7 +160,9 @@ def _paper_table(outcomes: Sequence[Outcome]) -> Table:
     names = ("info_gain", "surface_mass", "distance", "success_rate", "miss_rate")
     rows = []
     for group in _GROUPS:
-        table = np.array([[each.values[name] for name in names] for each in outcomes if group in each.groups])
+        table = np.array(
+            [[each.values[name] for name in names] for each in outcomes if group in each.groups]
+        )
         if len(table):
             if len(table) > 1:
                 errors = table.std(axis=0, ddof=1) / math.sqrt(len(table))
@@ -133,9 +177,13 @@ def _paper_table(outcomes: Sequence[Outcome]) -> Table:
     return Table("Observed and never observed", ("episodes", "n", *names), rows, caption)
 
 
-def summarise(each: Iterable[Outcome], similarity: str | None, settings: SearchScoreSettings) -> Summary:
+def summarise(
+    each: Iterable[Outcome], similarity: str | None, settings: SearchScoreSettings
+) -> Summary:
     outcomes = list(each)
-    fallbacks = Counter(name for outcome in outcomes for name in SearchDetails.of(outcome.details).fallbacks)
+    fallbacks = Counter(
+        name for outcome in outcomes for name in SearchDetails.of(outcome.details).fallbacks
+    )
     notes = fallback_note(fallbacks)
     if (settings.success_mass, settings.miss_mass) != (
         SearchScoreSettings().success_mass,
@@ -145,11 +193,17 @@ def summarise(each: Iterable[Outcome], similarity: str | None, settings: SearchS
             f"Here a success is a mass from {settings.success_mass:g}, a miss one below {settings.miss_mass:g}."
         )
     if similarity:
-        notes.append(f"Labels were compared by {'MiniLM' if similarity == 'minilm' else 'name and synonym'}.")
+        notes.append(
+            f"Labels were compared by {'MiniLM' if similarity == 'minilm' else 'name and synonym'}."
+        )
     if any(outcome.published for outcome in outcomes):
-        notes.append("The published figures fuse the same mixtures with the published vision score.")
+        notes.append(
+            "The published figures fuse the same mixtures with the published vision score."
+        )
     unanswered = sum(outcome.status != "ok" for outcome in outcomes)
     if unanswered:
-        notes.append(f"{unanswered:,} episodes without an answer score no mass and no gain, and count as misses.")
+        notes.append(
+            f"{unanswered:,} episodes without an answer score no mass and no gain, and count as misses."
+        )
     details = {"fallbacks": dict(sorted(fallbacks.items())), "label_similarity": similarity}
     return Summary(details, notes, _charts(outcomes), [_paper_table(outcomes)])

@@ -6,16 +6,23 @@ from msgspec import Meta
 
 from scenegauge.core.settings import Rules, Settings, with_changes
 from scenegauge.formats.rooms.trajectory import PUBLISHED_TURN_DEG
-from scenegauge.suites.grounding.settings import LanguageSettings, SensorSettings, published_language
+from scenegauge.suites.grounding.settings import (
+    LanguageSettings,
+    SensorSettings,
+    published_language,
+)
 
 
 class EpisodeSettings(LanguageSettings, frozen=True, kw_only=True):
     episodes: Annotated[int, Meta(ge=1, le=100)] = 10  # to a scene
     min_volume_m3: Annotated[float, Meta(ge=0)] = 0.4
     max_ambiguity: Annotated[int, Meta(ge=1)] = 4
-    sentences_per_episode: Annotated[int, Meta(ge=1, le=20)] = 1  # later ones arrive evenly along the trajectory
-    turn_deg: Annotated[float, Meta(ge=-360, le=360)] = PUBLISHED_TURN_DEG  # of a trajectory that is read
-    trajectory: Literal["auto", "recorded", "walk"] = "auto"  # for a scene that has no trajectory folder
+    # Later ones arrive evenly along the trajectory.
+    sentences_per_episode: Annotated[int, Meta(ge=1, le=20)] = 1
+    # Of a trajectory that is read.
+    turn_deg: Annotated[float, Meta(ge=-360, le=360)] = PUBLISHED_TURN_DEG
+    # For a scene that has no trajectory folder.
+    trajectory: Literal["auto", "recorded", "walk"] = "auto"
     frames: Annotated[int, Meta(ge=2, le=10_000)] = 160
     image_width_px: Annotated[int, Meta(ge=32, le=2048)] = 320
 
@@ -26,7 +33,8 @@ class FusionSettings(Settings, frozen=True, kw_only=True):
     vision: Literal["evidence", "published"] = "evidence"
     sentences: Literal["multiply", "replace"] = "multiply"
     doubt: Annotated[float, Meta(ge=0, le=1)] = 0.05  # the chance that a sentence says nothing true
-    blur_m: Annotated[float, Meta(ge=0, le=10)] = 0.05  # so that no Gaussian falls between grid points
+    # So that no Gaussian falls between grid points.
+    blur_m: Annotated[float, Meta(ge=0, le=10)] = 0.05
     language_power: Annotated[float, Meta(ge=0, le=2)] = 1.0
 
 
@@ -45,8 +53,10 @@ class ReplaySettings(SensorSettings, frozen=True, kw_only=True):
 class SearchScoreSettings(Settings, frozen=True, kw_only=True):
     success_mass: Annotated[float, Meta(gt=0, le=1)] = 0.15
     miss_mass: Annotated[float, Meta(gt=0, le=1)] = 0.01
-    never_observed_file: str | None = None  # episode ids, one to a line, in place of the test on depth
-    fusion: Rules = "corrected"  # whose steps are scored; a run under the other rules is replayed if need be
+    # Episode ids, one to a line, in place of the test on depth.
+    never_observed_file: str | None = None
+    # Whose steps are scored; a run under the other rules is replayed if need be.
+    fusion: Rules = "corrected"
 
 
 EPISODE_SETTINGS: dict[Rules, EpisodeSettings] = {

@@ -28,16 +28,24 @@ def _readings(trajectory: Trajectory) -> FloatArray:
     for frame in evenly(range(len(trajectory)), 24):
         depth_m = trajectory.depth_m(frame)[pixels[:, 1], pixels[:, 0]]
         valid = (depth_m > 0) & (depth_m <= MAX_DEPTH_M)
-        parts.append(trajectory.world_from_camera[frame].apply(camera.unproject(pixels[valid], depth_m[valid])))
+        parts.append(
+            trajectory.world_from_camera[frame].apply(
+                camera.unproject(pixels[valid], depth_m[valid])
+            )
+        )
     return np.concatenate(parts)
 
 
-def check_fit(trajectory: Trajectory, turn_deg: float, bounds: FloatArray, cloud: FloatArray | None) -> None:
+def check_fit(
+    trajectory: Trajectory, turn_deg: float, bounds: FloatArray, cloud: FloatArray | None
+) -> None:
     """Refuse a trajectory that was recorded in another frame than the scene's, and name the turn that would fit."""
     eyes = np.array([pose.translation for pose in trajectory.world_from_camera])
     readings = _readings(trajectory)
     if not len(readings):
-        raise InputError(trajectory.folder / "depth", f"has no reading between 0 and {MAX_DEPTH_M:g} m")
+        raise InputError(
+            trajectory.folder / "depth", f"has no reading between 0 and {MAX_DEPTH_M:g} m"
+        )
     tree = None
     if cloud is not None:
         tree = KDTree(cloud[:: max(1, len(cloud) // 400_000)])
@@ -47,17 +55,23 @@ def check_fit(trajectory: Trajectory, turn_deg: float, bounds: FloatArray, cloud
         at = turn.apply(eyes)
         seen = turn.apply(readings)
         outside = [
-            np.any((p < bounds[0] - _OUTSIDE_M) | (p > bounds[1] + _OUTSIDE_M), axis=1).mean() for p in (at, seen)
+            np.any((p < bounds[0] - _OUTSIDE_M) | (p > bounds[1] + _OUTSIDE_M), axis=1).mean()
+            for p in (at, seen)
         ]
         if min(outside) > 0.5 or outside[1] > 0.75:
             return f"the trajectory lies outside the scene's cloud ({outside[0]:.0%} of its poses)"
-        if tree is not None and np.median(tree.query(seen, distance_upper_bound=2 * _FIT_M)[0]) > _FIT_M:
+        if (
+            tree is not None
+            and np.median(tree.query(seen, distance_upper_bound=2 * _FIT_M)[0]) > _FIT_M
+        ):
             return f"the trajectory's depth lies off the scene's cloud, by more than {_FIT_M} m (median)"
         return None
 
     cause = fault(0)
     if cause:
-        fitting = next(((turn_deg + extra) % 360 for extra in (270, 90, 180) if not fault(extra)), None)
+        fitting = next(
+            ((turn_deg + extra) % 360 for extra in (270, 90, 180) if not fault(extra)), None
+        )
         cure = "poses must be world from camera, in metres"
         if fitting is not None:
             cure = f"it fits with turn_deg={fitting:g}"
@@ -78,6 +92,10 @@ def first_sightings(trajectory: Trajectory, surfaces: Sequence[FloatArray]) -> l
             inside = camera.contains(pixels)
             columns, rows = np.floor(pixels[inside] + 0.5).astype(int).T
             read_m = depth_m[rows, columns]
-            if np.any((read_m > 0) & (read_m <= MAX_DEPTH_M) & (np.abs(read_m - points[inside, 2]) <= REACH_M)):
+            if np.any(
+                (read_m > 0)
+                & (read_m <= MAX_DEPTH_M)
+                & (np.abs(read_m - points[inside, 2]) <= REACH_M)
+            ):
                 first[number] = frame
     return first

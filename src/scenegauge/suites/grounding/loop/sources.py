@@ -10,7 +10,13 @@ from scenegauge.core.sources import SceneSource, check_scene_id
 from scenegauge.formats.vla3d.episodes import EPISODES, SCENE, TRAJECTORY, find_replay_folders
 from scenegauge.formats.vla3d.folders import SceneFolder
 from scenegauge.suites.grounding.loop.settings import EpisodeSettings
-from scenegauge.suites.grounding.sources import FolderScene, Scene, check_choice, find_sources, is_chosen
+from scenegauge.suites.grounding.sources import (
+    FolderScene,
+    Scene,
+    check_choice,
+    find_sources,
+    is_chosen,
+)
 from scenegauge.suites.grounding.splits.pool import PoolEntry
 
 
@@ -40,13 +46,23 @@ def _load(scene: Callable[[], Scene], replay_folder: Path | None) -> LoopScene:
     return LoopScene(scene(), replay_folder)
 
 
-def find_loop_scenes(inputs: Sequence[Path], scratch: Path, settings: EpisodeSettings) -> list[SceneSource[LoopScene]]:
+def find_loop_scenes(
+    inputs: Sequence[Path], scratch: Path, settings: EpisodeSettings
+) -> list[SceneSource[LoopScene]]:
     """A scene and a closed-loop folder of the same name go together."""
     roots = {path: find_replay_folders(path) for path in inputs}
-    replays = {check_scene_id(folder.name): folder for folders in roots.values() for folder in folders}
+    replays = {
+        check_scene_id(folder.name): folder for folders in roots.values() for folder in folders
+    }
     if len({folder.parent for folders in roots.values() for folder in folders}) > 1:
-        raise InputError(inputs[-1], "trajectories are used where they lie, so they must all be under one root")
-    found = find_sources([path for path, folders in roots.items() if not folders], scratch, scan_frames=settings.frames)
+        raise InputError(
+            inputs[-1], "trajectories are used where they lie, so they must all be under one root"
+        )
+    found = find_sources(
+        [path for path, folders in roots.items() if not folders],
+        scratch,
+        scan_frames=settings.frames,
+    )
     for name in sorted(replays.keys() - {entry.id for entry, _ in found}):
         entry = PoolEntry("replays", name, name)
         folder = SceneFolder(replays[name] / SCENE, "replays", name)

@@ -20,9 +20,19 @@ from scenegauge.suites.grounding.loop.belief import Target
 from scenegauge.suites.grounding.loop.belief_video import FPS, BeliefVideo
 from scenegauge.suites.grounding.loop.classes import ClassSimilarity
 from scenegauge.suites.grounding.loop.grid import Grid
-from scenegauge.suites.grounding.loop.records import LoopBenchmark, LoopCase, Replayed, Search, truth_folder
+from scenegauge.suites.grounding.loop.records import (
+    LoopBenchmark,
+    LoopCase,
+    Replayed,
+    Search,
+    truth_folder,
+)
 from scenegauge.suites.grounding.loop.replay import Fusion, SearchTask, replay
-from scenegauge.suites.grounding.loop.settings import PUBLISHED_FUSION, REPLAY_SETTINGS, ReplaySettings
+from scenegauge.suites.grounding.loop.settings import (
+    PUBLISHED_FUSION,
+    REPLAY_SETTINGS,
+    ReplaySettings,
+)
 from scenegauge.suites.grounding.loop.tsdf import SemanticMap
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.records import graph_of
@@ -32,21 +42,32 @@ from scenegauge.suites.grounding.sensors.base import SensorNotes
 def read_truth(benchmark: LoopBenchmark, item: Search) -> tuple[SearchEpisode, Path]:
     folder = truth_folder(benchmark, item)
     if folder is None:
-        raise ScenegaugeError(f"{benchmark.folder} has no private folder for {item.id}, so its truth is not here")
+        raise ScenegaugeError(
+            f"{benchmark.folder} has no private folder for {item.id}, so its truth is not here"
+        )
     return read_typed(folder / METADATA, SearchEpisode), folder
 
 
-def _search_task(benchmark: LoopBenchmark, grid: Grid, item: Search, prediction: Replayed) -> SearchTask:
+def _search_task(
+    benchmark: LoopBenchmark, grid: Grid, item: Search, prediction: Replayed
+) -> SearchTask:
     episode, folder = read_truth(benchmark, item)
     given = prediction.mixtures or []
     try:
         if len(given) not in (0, len(item.sentences)):
-            raise ScenegaugeError(f"field mixtures: has {len(given)} entries for {len(item.sentences)} sentences")
+            raise ScenegaugeError(
+                f"field mixtures: has {len(given)} entries for {len(item.sentences)} sentences"
+            )
         mixtures = [Mixture.checked(each.weights, each.means, each.covariances) for each in given]
     except ScenegaugeError as error:
         raise ScenegaugeError(f"item {item.id}: {error}") from None
-    heard = [(sentence.timestep, mixture) for sentence, mixture in zip(item.sentences, mixtures, strict=False)]
-    return SearchTask(item.target_label, Target(grid, np.array(episode.target_xyz), read_surface(folder)), heard)
+    heard = [
+        (sentence.timestep, mixture)
+        for sentence, mixture in zip(item.sentences, mixtures, strict=False)
+    ]
+    return SearchTask(
+        item.target_label, Target(grid, np.array(episode.target_xyz), read_surface(folder)), heard
+    )
 
 
 def replay_scene(
@@ -61,9 +82,13 @@ def replay_scene(
     grid = Grid(first.bounds)
     trajectory = Trajectory(benchmark.path(first.trajectory), first.turn_deg)
     if len(trajectory) != first.frames:
-        raise ScenegaugeError(f"{trajectory.folder} has {len(trajectory)} frames, but had {first.frames} at the build")
+        raise ScenegaugeError(
+            f"{trajectory.folder} has {len(trajectory)} frames, but had {first.frames} at the build"
+        )
     tasks = [_search_task(benchmark, grid, item, prediction) for item, prediction in pairs]
-    rules = [settings.fusion] + [PUBLISHED_FUSION] * (settings.also_published and settings.fusion != PUBLISHED_FUSION)
+    rules = [settings.fusion] + [PUBLISHED_FUSION] * (
+        settings.also_published and settings.fusion != PUBLISHED_FUSION
+    )
     fusions = [Fusion(grid, tasks, each, similarity) for each in rules]
     videos = {
         row: f"videos/{check_scene_id(pairs[row][0].id)}.mp4"
@@ -76,12 +101,21 @@ def replay_scene(
             item = pairs[row][0]
             add = stack.enter_context(video_writer(Path(run_folder or "", name), FPS))
             videos_in_hand.append(
-                (BeliefVideo(item, graph_of(benchmark, item), trajectory, grid, tasks[row].target), add)
+                (
+                    BeliefVideo(
+                        item, graph_of(benchmark, item), trajectory, grid, tasks[row].target
+                    ),
+                    add,
+                )
             )
         for frame in replay(trajectory, SemanticMap(grid), fusions):
             for row, (belief_video, add) in enumerate(videos_in_hand):
                 if belief_video.shows(frame):
-                    add(belief_video.picture(frame, fusions[0].beliefs[row], fusions[0].steps[row][-1]))
+                    add(
+                        belief_video.picture(
+                            frame, fusions[0].beliefs[row], fusions[0].steps[row][-1]
+                        )
+                    )
     return [
         msgspec.structs.replace(
             prediction,
@@ -112,11 +146,20 @@ def with_steps(
         if given is None or given.status != "ok":
             continue
         if fusion == "published" and given.published_steps:
-            ready[given.id] = msgspec.structs.replace(given, steps=given.published_steps, published_steps=[])
-        elif given.mixtures is not None and (not given.steps or (run is not None and run.rules != fusion)):
+            ready[given.id] = msgspec.structs.replace(
+                given, steps=given.published_steps, published_steps=[]
+            )
+        elif given.mixtures is not None and (
+            not given.steps or (run is not None and run.rules != fusion)
+        ):
             waiting.append((case.item, given))
     if waiting:
         method = SensorNotes.of(run.notes if run else {}).label_similarity or "names"
         similarity = ClassSimilarity.of((item.target_label for item, _ in waiting), method)
-        ready |= {each.id: each for each in replay_scene(benchmark, waiting, scored_settings(fusion, run), similarity)}
-    return [Case(case.item, case.answer, ready.get(case.item.id, case.prediction)) for case in cases]
+        ready |= {
+            each.id: each
+            for each in replay_scene(benchmark, waiting, scored_settings(fusion, run), similarity)
+        }
+    return [
+        Case(case.item, case.answer, ready.get(case.item.id, case.prediction)) for case in cases
+    ]

@@ -17,7 +17,13 @@ from scenegauge.suites.grounding.loop import building, scoring, settings
 from scenegauge.suites.grounding.loop.building import Job, Made
 from scenegauge.suites.grounding.loop.exporting import EXPORTERS
 from scenegauge.suites.grounding.loop.predictor import LoopPredictor
-from scenegauge.suites.grounding.loop.records import LoopBenchmark, LoopCase, Replayed, Search, SearchEvidence
+from scenegauge.suites.grounding.loop.records import (
+    LoopBenchmark,
+    LoopCase,
+    Replayed,
+    Search,
+    SearchEvidence,
+)
 from scenegauge.suites.grounding.loop.sources import LoopScene, find_loop_scenes
 from scenegauge.suites.grounding.loop.steps import scored_settings, with_steps
 from scenegauge.suites.grounding.mixture import Mixture
@@ -26,7 +32,13 @@ from scenegauge.suites.grounding.sensors.base import SensorNotes
 from scenegauge.suites.grounding.settings import published_language
 from scenegauge.suites.grounding.suite import UNFILMED_ROOMS, one_target_of_each_place
 
-_CHOOSING = (*published_language(), "episodes", "min_volume_m3", "max_ambiguity", "sentences_per_episode")
+_CHOOSING = (
+    *published_language(),
+    "episodes",
+    "min_volume_m3",
+    "max_ambiguity",
+    "sentences_per_episode",
+)
 
 
 _ScoreJob = ScoreJob[settings.SearchScoreSettings]
@@ -88,13 +100,17 @@ class GroundingLoopSuite(
     def select(self, pool: Pool[Search, Answer], job: Job) -> Selection:
         return building.select(pool)
 
-    def finish_scene(self, source: SceneSource[LoopScene], kept: list[Made], job: Job) -> list[Made]:
+    def finish_scene(
+        self, source: SceneSource[LoopScene], kept: list[Made], job: Job
+    ) -> list[Made]:
         return building.finish_scene(source, kept, job)
 
     def run_settings(self, rules: Rules) -> settings.ReplaySettings:
         return settings.REPLAY_SETTINGS[rules]
 
-    def predictor(self, benchmark: LoopBenchmark, job: RunJob[settings.ReplaySettings]) -> LoopPredictor:
+    def predictor(
+        self, benchmark: LoopBenchmark, job: RunJob[settings.ReplaySettings]
+    ) -> LoopPredictor:
         return LoopPredictor(benchmark, job)
 
     def shown_media(self, item: Search) -> Sequence[str]:
@@ -103,15 +119,21 @@ class GroundingLoopSuite(
     def score_settings(self, rules: Rules) -> settings.SearchScoreSettings:
         return settings.SearchScoreSettings(fusion=rules)
 
-    def score_scene(self, benchmark: LoopBenchmark, cases: Sequence[LoopCase], job: _ScoreJob) -> Iterable[Outcome]:
+    def score_scene(
+        self, benchmark: LoopBenchmark, cases: Sequence[LoopCase], job: _ScoreJob
+    ) -> Iterable[Outcome]:
         hidden = _never_observed(benchmark, job.settings.never_observed_file)
         return [
             scoring.score_episode(case, job.settings, hidden)
             for case in with_steps(benchmark, cases, job.settings.fusion, job.run)
         ]
 
-    def summarise(self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: _ScoreJob) -> Summary:
-        return scoring.summarise(outcomes(), SensorNotes.of(job.run_notes).label_similarity, job.settings)
+    def summarise(
+        self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: _ScoreJob
+    ) -> Summary:
+        return scoring.summarise(
+            outcomes(), SensorNotes.of(job.run_notes).label_similarity, job.settings
+        )
 
     def differences_from_paper(self, benchmark: LoopBenchmark, job: _ScoreJob) -> dict[str, str]:
         differences = {
@@ -120,7 +142,8 @@ class GroundingLoopSuite(
         }
         published = settings.EPISODE_SETTINGS["published"]
         changed = changed_names(as_recorded(published, benchmark.manifest.settings), published)
-        if benchmark.manifest.seed != settings.SEEDS["published"] or set(changed).intersection(_CHOOSING):
+        is_published_seed = benchmark.manifest.seed == settings.SEEDS["published"]
+        if not is_published_seed or set(changed).intersection(_CHOOSING):
             differences["items"] = "the episodes were not chosen by the published rule"
         fusion = scored_settings(job.settings.fusion, job.run).fusion
         if fusion.vision == "evidence":
@@ -145,17 +168,26 @@ class GroundingLoopSuite(
         facts = [(f"From frame {each.timestep}", each.text) for each in item.sentences[1:]]
         anchors: list[int] = []
         if answer is not None:
-            target = GraphObject(id=-1, label=item.target_label, center=position_of(answer), size=(0, 0, 0))
+            target = GraphObject(
+                id=-1, label=item.target_label, center=position_of(answer), size=(0, 0, 0)
+            )
             evidence = SearchEvidence.behind(answer)
             anchors = [key for said in evidence.utterances for key in said.anchor_object_ids]
             seen = evidence.first_seen_frame
-            facts.append(("First seen", "never" if seen is None else f"frame {seen + 1} of {item.frames}"))
+            facts.append(
+                ("First seen", "never" if seen is None else f"frame {seen + 1} of {item.frames}")
+            )
         if prediction is not None and prediction.mixtures:
             first = prediction.mixtures[0]
             mixture = Mixture.checked(first.weights, first.means, first.covariances)
         if prediction is not None and prediction.steps:
             last = prediction.steps[-1]
-            facts.append(("Last mass", f"{last.surface_mass:.3f}, and {last.vision_surface_mass:.3f} by vision alone"))
+            facts.append(
+                (
+                    "Last mass",
+                    f"{last.surface_mass:.3f}, and {last.vision_surface_mass:.3f} by vision alone",
+                )
+            )
         plan = mixture_over_plan(graph, graph.regions, mixture, anchors, target)
         caption = "Blue: what the first sentence says, before any frame. Orange: anchors. Green: the target."
         video = f"videos/{item.id}.mp4"
@@ -167,5 +199,7 @@ class GroundingLoopSuite(
     def exporters(self) -> Mapping[str, Exporter]:
         return EXPORTERS
 
-    def participant_items(self, benchmark: LoopBenchmark, items: Sequence[Search]) -> Sequence[Search]:
+    def participant_items(
+        self, benchmark: LoopBenchmark, items: Sequence[Search]
+    ) -> Sequence[Search]:
         return one_target_of_each_place(benchmark, items)

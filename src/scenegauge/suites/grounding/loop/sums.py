@@ -28,19 +28,26 @@ class Factor:
 
 
 @kernel
-def sum_products(blocks: IntArray, scores: FloatArray, rows: FloatArray, row_of: IntArray, out: FloatArray) -> None:
+def sum_products(
+    blocks: IntArray, scores: FloatArray, rows: FloatArray, row_of: IntArray, out: FloatArray
+) -> None:
     """For p = scores * factor, sets `out[:, block]` to the sum of p, the sum of p ln p, and the greatest p.
 
     The logarithm splits p into 2^e * m with m near 1, and sums the series of 2 artanh((m - 1) / (m + 1)).
     """
-    total, weighted, mantissa = np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32)
+    total, weighted, mantissa = (
+        np.empty(BLOCK, np.float32),
+        np.empty(BLOCK, np.float32),
+        np.empty(BLOCK, np.float32),
+    )
     total_bits, mantissa_bits = total.view(np.int32), mantissa.view(np.int32)
     for block in blocks:
         own, factor, peak_bits = scores[block], rows[row_of[block]], np.int32(0)
         for cell in range(BLOCK):
             total[cell] = own[cell] * factor[cell]
         for cell in range(BLOCK):
-            peak_bits = max(peak_bits, total_bits[cell])  # floats that are not negative sort as their bits do
+            # Floats that are not negative sort as their bits do.
+            peak_bits = max(peak_bits, total_bits[cell])
             exponent = np.int32(np.int32(total_bits[cell] - _ROOT_HALF_BITS) >> 23)
             mantissa_bits[cell] = total_bits[cell] - np.int32(exponent << 23)
             weighted[cell] = np.float32(exponent) * _LN_2
@@ -57,7 +64,11 @@ def sum_products(blocks: IntArray, scores: FloatArray, rows: FloatArray, row_of:
             total_sum += total[lane]
             weighted_sum += weighted[lane]
         mantissa_bits[0] = peak_bits
-        out[TOTAL, block], out[WEIGHTED_LOG, block], out[PEAK, block] = total_sum, weighted_sum, mantissa[0]
+        out[TOTAL, block], out[WEIGHTED_LOG, block], out[PEAK, block] = (
+            total_sum,
+            weighted_sum,
+            mantissa[0],
+        )
 
 
 class BlockSums:

@@ -37,13 +37,23 @@ def _blocks_in_view(centres: FloatArray, lens: Lens, depth_m: FloatArray) -> Int
         near, far = max(z - r, MIN_DEPTH_M), z + r
         if far < MIN_DEPTH_M or near > MAX_DEPTH_M + TRUNCATION_M:
             continue
-        left, right = fx * min((x - r) / near, (x - r) / far) + cx, fx * max((x + r) / near, (x + r) / far) + cx
-        top, bottom = fy * min((y - r) / near, (y - r) / far) + cy, fy * max((y + r) / near, (y + r) / far) + cy
+        left, right = (
+            fx * min((x - r) / near, (x - r) / far) + cx,
+            fx * max((x + r) / near, (x + r) / far) + cx,
+        )
+        top, bottom = (
+            fy * min((y - r) / near, (y - r) / far) + cy,
+            fy * max((y + r) / near, (y + r) / far) + cy,
+        )
         if right < -1 or left > width or bottom < -1 or top > height:
             continue
         reach = 0.0
-        for row in range(int(max(top, 0.0)) // _TILE_PX, int(min(bottom + 1, height)) // _TILE_PX + 1):
-            for column in range(int(max(left, 0.0)) // _TILE_PX, int(min(right + 1, width)) // _TILE_PX + 1):
+        for row in range(
+            int(max(top, 0.0)) // _TILE_PX, int(min(bottom + 1, height)) // _TILE_PX + 1
+        ):
+            for column in range(
+                int(max(left, 0.0)) // _TILE_PX, int(min(right + 1, width)) // _TILE_PX + 1
+            ):
                 reach = max(reach, deepest[row, column])
         if reach > 0 and near <= reach + TRUNCATION_M:
             found[count] = block
@@ -92,14 +102,27 @@ def _integrate(
             if z < MIN_DEPTH_M:
                 continue
             inverse = 1 / z
-            u = fx * inverse * (corners[number, 0] + i * steps[0, 0] + j * steps[1, 0] + k * steps[2, 0]) + cx + 0.5
-            v = fy * inverse * (corners[number, 1] + i * steps[0, 1] + j * steps[1, 1] + k * steps[2, 1]) + cy + 0.5
+            u = (
+                fx
+                * inverse
+                * (corners[number, 0] + i * steps[0, 0] + j * steps[1, 0] + k * steps[2, 0])
+                + cx
+                + 0.5
+            )
+            v = (
+                fy
+                * inverse
+                * (corners[number, 1] + i * steps[0, 1] + j * steps[1, 1] + k * steps[2, 1])
+                + cy
+                + 0.5
+            )
             if not (0 <= u < width and 0 <= v < height):
                 continue
             reading = depth_m[int(v), int(u)]
             if not MIN_DEPTH_M <= reading <= MAX_DEPTH_M or reading - z < -TRUNCATION_M:
                 continue
-            weight = fx * fy * VOXEL_M**2 * inverse**4  # rays through the voxel, over the square of its depth
+            # Rays through the voxel, over the square of its depth.
+            weight = fx * fy * VOXEL_M**2 * inverse**4
             total = planes[slot, WEIGHT, cell] + weight
             change = min(reading - z, TRUNCATION_M) - planes[slot, DISTANCE, cell]
             planes[slot, DISTANCE, cell] += change * weight / total
@@ -110,7 +133,9 @@ def _integrate(
                 if label_rows[slot, cell] == 0:
                     label_rows[slot, cell] = used_rows
                     used_rows += 1
-                _add_label(label_ids, label_weights, label_rows[slot, cell], labels[int(v), int(u)], weight)
+                _add_label(
+                    label_ids, label_weights, label_rows[slot, cell], labels[int(v), int(u)], weight
+                )
     return used_rows
 
 
@@ -134,7 +159,9 @@ class SemanticMap:
         self._used_rows = 1
         self._corners_m = grid.first_voxel_m + grid.block_starts * VOXEL_M
 
-    def integrate(self, camera: Camera, world_from_camera: Pose, depth_m: FloatArray, labels: IntArray) -> IntArray:
+    def integrate(
+        self, camera: Camera, world_from_camera: Pose, depth_m: FloatArray, labels: IntArray
+    ) -> IntArray:
         """Add one frame, and return the blocks that it changed. NaN and zero depth are holes."""
         if not depth_m.shape == labels.shape == (camera.height, camera.width):
             raise ValueError("depth and labels must have the camera's size")
@@ -152,7 +179,15 @@ class SemanticMap:
         touched = np.zeros(len(blocks), bool)
         stores = (self.planes, self.label_rows, self.label_ids, self.label_weights)
         self._used_rows = _integrate(
-            corners[blocks], steps, self.slot_of[blocks], lens, depth_m, labels, *stores, self._used_rows, touched
+            corners[blocks],
+            steps,
+            self.slot_of[blocks],
+            lens,
+            depth_m,
+            labels,
+            *stores,
+            self._used_rows,
+            touched,
         )
         return blocks[touched]
 
@@ -173,5 +208,7 @@ class SemanticMap:
             there = np.delete(distance_m, 0, axis)
             crossing = here * there < 0
             share = here[crossing] / (here[crossing] - there[crossing])
-            points.append(self.grid.first_voxel_m + (np.argwhere(crossing) + share[:, None] * step) * VOXEL_M)
+            points.append(
+                self.grid.first_voxel_m + (np.argwhere(crossing) + share[:, None] * step) * VOXEL_M
+            )
         return np.concatenate(points)

@@ -23,7 +23,9 @@ _OCCUPANCY_SCALE_M = 0.15
 
 
 @kernel
-def _mean_by_label(ids: IntArray, weights: FloatArray, row: int, values: FloatArray, out: FloatArray) -> None:
+def _mean_by_label(
+    ids: IntArray, weights: FloatArray, row: int, values: FloatArray, out: FloatArray
+) -> None:
     """For each kind sought, the mean of its (classes, kinds) `values` under the voxel's label shares."""
     total = 0.0
     for kind in range(len(out)):
@@ -65,7 +67,9 @@ def _weigh_evidence(
             _mean_by_label(ids, weights, label_rows[slot, cell], evidence, per_view)
             for kind in range(kinds):
                 # Well behind a surface nothing was seen, so a match there is no evidence for the target.
-                odds = views * (min(per_view[kind], 0.0) if distance_m < -_SURFACE_M else per_view[kind])
+                odds = views * (
+                    min(per_view[kind], 0.0) if distance_m < -_SURFACE_M else per_view[kind]
+                )
                 if odds <= LEAST:
                     scores[kind, block, cell] = least
                 elif odds >= MOST:
@@ -93,15 +97,25 @@ def _smooth_scores(
         block = blocks[number]
         slot, changed = slot_of[block], False
         for cell in range(BLOCK):
-            weight, distance_m, row = planes[slot, WEIGHT, cell], planes[slot, DISTANCE, cell], label_rows[slot, cell]
+            weight, distance_m, row = (
+                planes[slot, WEIGHT, cell],
+                planes[slot, DISTANCE, cell],
+                label_rows[slot, cell],
+            )
             if weight == 0:
                 continue
             if distance_m != last_m:  # free space has one distance throughout
-                last_m, last_occupancy = distance_m, 1 / (1 + math.exp(distance_m / _OCCUPANCY_SCALE_M))
+                last_m, last_occupancy = (
+                    distance_m,
+                    1 / (1 + math.exp(distance_m / _OCCUPANCY_SCALE_M)),
+                )
             occupancy = last_occupancy if weight >= 1 else 1.0
             if row:
                 _mean_by_label(ids, weights, row, similarity, factors)
-            elif scored[block, cell] and abs(occupancy - scores[0, block, cell]) <= _SETTLED * occupancy:
+            elif (
+                scored[block, cell]
+                and abs(occupancy - scores[0, block, cell]) <= _SETTLED * occupancy
+            ):
                 continue  # without labels, all kinds have one score
             share = _SMOOTHING if scored[block, cell] else 1.0
             scored[block, cell] = True
@@ -139,7 +153,9 @@ class EvidenceVision(Vision):
         best = table.max(axis=0)
         match = np.clip((table / np.maximum(best, 0.5) - 0.7) / 0.3, 0, 1)
         # Where no class resembles the target it may bear any label, and only empty space speaks against it.
-        self._evidence = np.ascontiguousarray((MISS + match * (HIT - MISS)) * (match.max(axis=0) > 0))
+        self._evidence = np.ascontiguousarray(
+            (MISS + match * (HIT - MISS)) * (match.max(axis=0) > 0)
+        )
         self._evidence[0] = 0  # void
 
     def update(self, world: SemanticMap, touched: IntArray) -> IntArray:

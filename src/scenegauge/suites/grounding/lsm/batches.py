@@ -18,12 +18,20 @@ def _numbered(names: Iterable[str]) -> dict[str, int]:
 class Queries:
     """Features with their sentences; each distinct sentence and label is encoded once."""
 
-    def __init__(self, features: Sequence[Features], texts: Sequence[str], settings: ModelSettings, device: str):
+    def __init__(
+        self,
+        features: Sequence[Features],
+        texts: Sequence[str],
+        settings: ModelSettings,
+        device: str,
+    ):
         self.features = features
         self.texts = texts
         self.device = device
         self._text_row = _numbered(texts)
-        self._label_row = _numbered(name for each in features for name in ("", each.sought, *each.labels))
+        self._label_row = _numbered(
+            name for each in features for name in ("", each.sought, *each.labels)
+        )
         at_anchor = settings.frame == "anchor"
         text = encoder(settings.text_encoder, device).encode(list(self._text_row), unit=at_anchor)
         labels = encoder(settings.label_encoder, device).encode(list(self._label_row), unit=True)
@@ -44,6 +52,10 @@ class Queries:
             labels=self.label_table[torch.from_numpy(labels).to(self.device)],
             text=self.text_table[[self._text_row[self.texts[row]] for row in rows]].to(self.device),
             sought=self.label_table[[self._label_row[each.sought] for each in chosen]],
-            context=torch.from_numpy(np.array([each.context for each in chosen], np.float32)).to(self.device),
-            scale=torch.from_numpy(np.array([each.scale for each in chosen], np.float32)).to(self.device),
+            context=torch.from_numpy(np.array([each.context for each in chosen], np.float32)).to(
+                self.device
+            ),
+            scale=torch.from_numpy(np.array([each.scale for each in chosen], np.float32)).to(
+                self.device
+            ),
         )

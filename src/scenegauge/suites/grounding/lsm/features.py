@@ -33,8 +33,13 @@ class Features:
     sought: str  # the target's name, where the model is told it apart from the sentence
 
 
-def _rows(things: list[GraphObject], centres: FloatArray, extents: FloatArray, hypothesis: Hypothesis) -> FloatArray:
-    flags = [(o.id in hypothesis.anchors, _COLOR_CODES.get(o.colors[0].word, 0) if o.colors else 0) for o in things]
+def _rows(
+    things: list[GraphObject], centres: FloatArray, extents: FloatArray, hypothesis: Hypothesis
+) -> FloatArray:
+    flags = [
+        (o.id in hypothesis.anchors, _COLOR_CODES.get(o.colors[0].word, 0) if o.colors else 0)
+        for o in things
+    ]
     return np.column_stack([centres, extents, np.reshape(flags, (-1, 2))]).astype(np.float32)
 
 
@@ -44,7 +49,12 @@ def _in_region(graph: SceneGraph, hypothesis: Hypothesis, limit: int) -> Feature
     shift = (low + high) / 2
     scale = np.maximum(high - low, 0.001)
     table = box_table(things)
-    rows = _rows(things, (table[:, :3] - shift) / scale, np.ptp(table_corners(table), axis=1) / scale, hypothesis)
+    rows = _rows(
+        things,
+        (table[:, :3] - shift) / scale,
+        np.ptp(table_corners(table), axis=1) / scale,
+        hypothesis,
+    )
     labels = tuple(thing.own_label for thing in things)
     return Features(rows, labels, np.concatenate([scale, shift]), scale, shift, np.eye(3), "")
 
@@ -52,12 +62,17 @@ def _in_region(graph: SceneGraph, hypothesis: Hypothesis, limit: int) -> Feature
 def _at_anchor(graph: SceneGraph, hypothesis: Hypothesis, limit: int) -> Features:
     frame = anchor_frame(graph, hypothesis)
     things = [graph.object_by_id[key] for key in hypothesis.anchors]
-    things += [thing for thing in graph.members[hypothesis.region] if thing.id not in hypothesis.anchors]
+    things += [
+        thing for thing in graph.members[hypothesis.region] if thing.id not in hypothesis.anchors
+    ]
     corners = frame.to_local(table_corners(box_table(things)))
     centres = corners.mean(axis=1)
     extents = np.ptp(corners, axis=1)
-    gaps_m = np.linalg.norm(np.maximum(np.abs(centres) - (extents + frame.anchor_size) / 2, 0), axis=1)
-    order = np.round(gaps_m + 0.25 * np.linalg.norm(centres, axis=1), 4)  # rounding keeps ties in any pose
+    gaps_m = np.linalg.norm(
+        np.maximum(np.abs(centres) - (extents + frame.anchor_size) / 2, 0), axis=1
+    )
+    # Rounding keeps ties in any pose.
+    order = np.round(gaps_m + 0.25 * np.linalg.norm(centres, axis=1), 4)
     order[: len(hypothesis.anchors)] = -1
     nearest = np.argsort(order, kind="stable")[:limit]
     things = [things[row] for row in nearest]
@@ -72,11 +87,14 @@ def _at_anchor(graph: SceneGraph, hypothesis: Hypothesis, limit: int) -> Feature
         ]
     )
     words = read_sentence(hypothesis.text).target.split()
-    sought = " ".join(words[1:] if len(words) > 1 and words[0] in (*COLOR_WORDS, "big", "small") else words)
+    sought = " ".join(
+        words[1:] if len(words) > 1 and words[0] in (*COLOR_WORDS, "big", "small") else words
+    )
     labels = tuple(plain_name(thing.own_label) for thing in things)
     scale = frame.anchor_size / 2 + 0.3
     return Features(rows, labels, context, scale, frame.origin, frame.world_from_local, sought)
 
 
 def features_of(graph: SceneGraph, hypothesis: Hypothesis, settings: ModelSettings) -> Features:
-    return (_at_anchor if settings.frame == "anchor" else _in_region)(graph, hypothesis, settings.max_objects)
+    describe = _at_anchor if settings.frame == "anchor" else _in_region
+    return describe(graph, hypothesis, settings.max_objects)

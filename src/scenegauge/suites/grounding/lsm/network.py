@@ -38,10 +38,14 @@ class Output:
 
     def nll_and_nees(self, targets: Tensor) -> tuple[Tensor, Tensor]:
         """Per query; the second is the weighted mean over components."""
-        white = torch.linalg.solve_triangular(self.factors, (targets[:, None] - self.means)[..., None], upper=False)
+        white = torch.linalg.solve_triangular(
+            self.factors, (targets[:, None] - self.means)[..., None], upper=False
+        )
         squares = white.square().sum((2, 3))
-        log_volumes = self.factors.diagonal(dim1=2, dim2=3).log().sum(2) + 1.5 * math.log(2 * math.pi)
-        return -(self.log_weights - squares / 2 - log_volumes).logsumexp(1), (self.log_weights.exp() * squares).sum(1)
+        diagonals = self.factors.diagonal(dim1=2, dim2=3)
+        log_volumes = diagonals.log().sum(2) + 1.5 * math.log(2 * math.pi)
+        log_densities = (self.log_weights - squares / 2 - log_volumes).logsumexp(1)
+        return -log_densities, (self.log_weights.exp() * squares).sum(1)
 
 
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -74,8 +78,14 @@ class _AttentionLayer(nn.Module):
         self.drop = nn.Dropout(settings.dropout)
 
     def forward(self, tokens: Tensor, bias: Tensor) -> Tensor:
-        parts = self.project(self.before_attention(tokens)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(parts[0], parts[1], parts[2], bias.to(parts.dtype))
+        parts = (
+            self.project(self.before_attention(tokens))
+            .unflatten(2, (3, self.heads, -1))
+            .permute(2, 0, 3, 1, 4)
+        )
+        attended = functional.scaled_dot_product_attention(
+            parts[0], parts[1], parts[2], bias.to(parts.dtype)
+        )
         tokens = tokens + self.drop(self.merge(attended.transpose(1, 2).flatten(2)))
         return torch.add(tokens, self.drop(self.mlp(self.before_mlp(tokens))))
 
@@ -101,14 +111,22 @@ class Network(nn.Module):
         self.pair_in = nn.Linear(12, settings.pair_width)
         self.pair_out = nn.Linear(settings.pair_width, _PAIR_FEATURES)
         self.pair_film = _zeroed(nn.Linear(width, 2 * settings.pair_width))
-        self.pair_bias = nn.ModuleList(nn.Linear(_PAIR_FEATURES, settings.heads) for _ in range(settings.object_layers))
-        self.object_layers = nn.ModuleList(_AttentionLayer(settings) for _ in range(settings.object_layers))
-        self.fusion_layers = nn.ModuleList(_AttentionLayer(settings) for _ in range(settings.fusion_layers))
+        self.pair_bias = nn.ModuleList(
+            nn.Linear(_PAIR_FEATURES, settings.heads) for _ in range(settings.object_layers)
+        )
+        self.object_layers = nn.ModuleList(
+            _AttentionLayer(settings) for _ in range(settings.object_layers)
+        )
+        self.fusion_layers = nn.ModuleList(
+            _AttentionLayer(settings) for _ in range(settings.fusion_layers)
+        )
         self.tag = nn.Parameter(0.02 * torch.randn(width))
         self.query = nn.Parameter(0.02 * torch.randn(width))
         self.final_norm = nn.LayerNorm(width)
         self.drop = nn.Dropout(settings.dropout)
-        self.room_film = nn.Sequential(nn.Linear(context_size, 64), nn.GELU(), _zeroed(nn.Linear(64, 2 * width)))
+        self.room_film = nn.Sequential(
+            nn.Linear(context_size, 64), nn.GELU(), _zeroed(nn.Linear(64, 2 * width))
+        )
         self.head = _mlp(width, 128, 9 if self.components == 1 else 10 * self.components)
         nn.init.normal_(self.role.weight, std=0.2)
         if self.at_anchor:
@@ -131,7 +149,9 @@ class Network(nn.Module):
         return tokens
 
     def _pairs(self, boxes: Tensor, text: Tensor) -> Tensor:
-        first, second = (functional.linear(boxes, half) for half in self.pair_in.weight.chunk(2, dim=1))
+        first, second = (
+            functional.linear(boxes, half) for half in self.pair_in.weight.chunk(2, dim=1)
+        )
         hidden = functional.relu(first[:, :, None] + (second + self.pair_in.bias)[:, None])
         pairs: Tensor = self.pair_out(_modulated(hidden, self.pair_film(text)[:, None, None]))
         return pairs

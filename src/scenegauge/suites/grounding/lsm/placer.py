@@ -28,7 +28,9 @@ class ModelPlacer:
         self.device = pick_device(device)
         weights = read_tensors(folder / WEIGHTS)[0]
         encoders = settings.text_encoder, settings.label_encoder
-        self.network = Network(settings, *(encoder(name, self.device).encode(["a"]).shape[1] for name in encoders))
+        self.network = Network(
+            settings, *(encoder(name, self.device).encode(["a"]).shape[1] for name in encoders)
+        )
         try:
             self.spread = float(weights.pop(SPREAD))
             self.network.load_state_dict(weights)
@@ -39,7 +41,9 @@ class ModelPlacer:
     def place(self, question: SensorInput, hypotheses: Sequence[Hypothesis]) -> list[Mixture]:
         graph = question.graph
         features = [features_of(graph, hypothesis, self.settings) for hypothesis in hypotheses]
-        queries = Queries(features, [hypothesis.text for hypothesis in hypotheses], self.settings, self.device)
+        queries = Queries(
+            features, [hypothesis.text for hypothesis in hypotheses], self.settings, self.device
+        )
         with torch.inference_mode():
             output = self.network(queries.batch(range(len(features))))
         log_weights, means, factors = (
@@ -53,5 +57,7 @@ class ModelPlacer:
             roots = self.spread * each.world_from_local @ factors[row]
             weights = np.exp(log_weights[row])
             centres = means[row] @ each.world_from_local.T + each.origin
-            parts.append(Mixture(weights / weights.sum(), centres, roots @ roots.transpose(0, 2, 1)))
+            parts.append(
+                Mixture(weights / weights.sum(), centres, roots @ roots.transpose(0, 2, 1))
+            )
         return parts

@@ -46,7 +46,13 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
             raise ValueError("width must be a multiple of heads")
 
 
-_CORRECTED = {"frame": "anchor", "components": 4, "validation": "rooms", "jitter": 0.02, "nees_weight": 0.0}
+_CORRECTED = {
+    "frame": "anchor",
+    "components": 4,
+    "validation": "rooms",
+    "jitter": 0.02,
+    "nees_weight": 0.0,
+}
 _SMALL = {
     "text_encoder": "minilm",
     "label_encoder": "minilm",

@@ -39,7 +39,9 @@ class _Data:
 
 def _held_rooms(rooms: list[tuple[str, int]], seed: int) -> list[bool]:
     """Whole rooms, about an eighth of the queries; from a single room, single queries."""
-    names, counts = np.unique([uniform_for(seed, "validation", room) for room in rooms], return_inverse=True)
+    names, counts = np.unique(
+        [uniform_for(seed, "validation", room) for room in rooms], return_inverse=True
+    )
     if len(names) < 2:
         return [row % 8 == 0 for row in range(len(rooms))]
     enough = int(np.searchsorted(np.cumsum(np.bincount(counts)), _VALIDATION_SHARE * len(rooms)))
@@ -61,7 +63,8 @@ def _load(benchmark: GroundingBenchmark, settings: ModelSettings, seed: int, dev
             if example.graph is not graph or settings.frame == "anchor":
                 graph = example.graph
                 shared = {}
-            if hypothesis.anchors not in shared:  # the phrasings of a fact differ in their text alone
+            # The phrasings of a fact differ in their text alone.
+            if hypothesis.anchors not in shared:
                 shared[hypothesis.anchors] = features_of(example.graph, hypothesis, settings)
             each = shared[hypothesis.anchors]
             features.append(each)
@@ -75,7 +78,9 @@ def _load(benchmark: GroundingBenchmark, settings: ModelSettings, seed: int, dev
         raise ScenegaugeError("the train split has too few queries to learn from")
     queries = Queries(features, texts, settings, device)
     local = torch.from_numpy(np.array(targets, np.float32))
-    return _Data(queries, local.to(device), np.flatnonzero(~is_held), np.flatnonzero(is_held), sorted(scenes))
+    return _Data(
+        queries, local.to(device), np.flatnonzero(~is_held), np.flatnonzero(is_held), sorted(scenes)
+    )
 
 
 def _disturbed(batch: Batch, settings: ModelSettings) -> Batch:
@@ -98,8 +103,16 @@ def _batches(rows: IntArray, size: int) -> Iterator[list[int]]:
 def _validate(network: Network, data: _Data, settings: ModelSettings) -> Output:
     network.eval()
     with torch.no_grad():
-        parts = [network(data.queries.batch(rows)) for rows in _batches(data.validation, settings.batch_size)]
-    return Output(*(torch.cat([getattr(part, name) for part in parts]) for name in ("log_weights", "means", "factors")))
+        parts = [
+            network(data.queries.batch(rows))
+            for rows in _batches(data.validation, settings.batch_size)
+        ]
+    return Output(
+        *(
+            torch.cat([getattr(part, name) for part in parts])
+            for name in ("log_weights", "means", "factors")
+        )
+    )
 
 
 def _calibrated_spread(output: Output, targets: Tensor) -> float:
@@ -109,19 +122,28 @@ def _calibrated_spread(output: Output, targets: Tensor) -> float:
     offsets = (output.means - mean[:, None])[..., None]
     errors = (targets - mean)[..., None]
     within, among = ((weights * (part @ part.mT)).sum(1) for part in (output.factors, offsets))
-    anees = [float((errors.mT @ torch.linalg.solve(s * s * within + among, errors)).mean()) for s in _SPREADS.tolist()]
+    anees = [
+        float((errors.mT @ torch.linalg.solve(s * s * within + among, errors)).mean())
+        for s in _SPREADS.tolist()
+    ]
     return float(_SPREADS[np.argmin(np.abs(np.array(anees) - 3))])
 
 
 class _Trainer:
-    def __init__(self, data: _Data, settings: ModelSettings, seed: int, device: str, output: Path) -> None:
+    def __init__(
+        self, data: _Data, settings: ModelSettings, seed: int, device: str, output: Path
+    ) -> None:
         self.data = data
         self.settings = settings
         self.seed = seed
         self.device = device
         torch.manual_seed(int(rng_for(seed, "weights").integers(2**62)))
-        self.network = Network(settings, data.queries.text_table.shape[1], data.queries.label_table.shape[1]).to(device)
-        self.optimiser = torch.optim.AdamW(self.network.parameters(), weight_decay=settings.weight_decay, fused=True)
+        self.network = Network(
+            settings, data.queries.text_table.shape[1], data.queries.label_table.shape[1]
+        ).to(device)
+        self.optimiser = torch.optim.AdamW(
+            self.network.parameters(), weight_decay=settings.weight_decay, fused=True
+        )
         self.steps_per_epoch = math.ceil(len(data.train) / settings.batch_size)
         self.checkpoint = Checkpoint(output, self.network.state_dict(), self.optimiser)
         self.checkpoint.restore()
@@ -153,11 +175,17 @@ class _Trainer:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
             self.optimiser.step()
             yield
-        loss = float(_losses(_validate(self.network, data, settings), data.targets[data.validation], settings).mean())
+        loss = float(
+            _losses(
+                _validate(self.network, data, settings), data.targets[data.validation], settings
+            ).mean()
+        )
         if not math.isfinite(loss):
             raise ScenegaugeError(f"training diverged in epoch {epoch + 1}; lower learning_rate")
         if loss < min(self.losses, default=math.inf):
-            self.checkpoint.best = {name: value.clone() for name, value in self.network.state_dict().items()}
+            self.checkpoint.best = {
+                name: value.clone() for name, value in self.network.state_dict().items()
+            }
         self.losses.append(loss)
 
 

@@ -31,7 +31,9 @@ class AnchorFrame:
 
     def to_world(self, local: Mixture) -> Mixture:
         turn = self.world_from_local
-        return Mixture(local.weights, local.means @ turn.T + self.origin, turn @ local.covariances @ turn.T)
+        return Mixture(
+            local.weights, local.means @ turn.T + self.origin, turn @ local.covariances @ turn.T
+        )
 
 
 def _long_side(box: UprightBox) -> float:
@@ -48,7 +50,9 @@ def anchor_frame(graph: SceneGraph, hypothesis: Hypothesis) -> AnchorFrame:
         angle = math.atan2(step[1], step[0])
     else:
         angle = _long_side(anchors[0])
-    turn = np.array([[math.cos(angle), -math.sin(angle), 0], [math.sin(angle), math.cos(angle), 0], [0, 0, 1]])
+    turn = np.array(
+        [[math.cos(angle), -math.sin(angle), 0], [math.sin(angle), math.cos(angle), 0], [0, 0, 1]]
+    )
     turn[:, :2] *= np.where(((region.center - origin) @ turn)[:2] < -_TIE_M, -1, 1)
     corners = (box_corners([region, *anchors]) - origin) @ turn
     relation = read_sentence(hypothesis.text).relation or "near"
@@ -71,7 +75,9 @@ def spread_over(box: UprightBox) -> Mixture:
     cos = math.cos(box.heading)
     sin = math.sin(box.heading)
     turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-    return Mixture.gaussian(box.center, turn @ np.diag(np.maximum(np.square(box.size) / 12, 0.25**2)) @ turn.T)
+    return Mixture.gaussian(
+        box.center, turn @ np.diag(np.maximum(np.square(box.size) / 12, 0.25**2)) @ turn.T
+    )
 
 
 def uninformed(graph: SceneGraph) -> Mixture:

@@ -53,7 +53,8 @@ class SensorNotes(RunNotes, kw_only=True, frozen=True):
 
 class Sensor(ABC):
     threads: int = 1
-    softmax: bool = False  # weigh hypotheses by the exponential of their confidence, as the published loop does
+    # Weigh hypotheses by the exponential of their confidence, as the published loop does.
+    softmax: bool = False
     notes: SensorNotes
 
     def describe(self) -> SensorNotes:
@@ -61,34 +62,46 @@ class Sensor(ABC):
         return self.notes
 
     @abstractmethod
-    def sense(self, question: SensorInput, known: Hypothesis | None = None) -> tuple[Mixture, list[Hypothesis] | None]:
+    def sense(
+        self, question: SensorInput, known: Hypothesis | None = None
+    ) -> tuple[Mixture, list[Hypothesis] | None]:
         """The mixture and the hypotheses behind it. `known` takes the place of the proposer."""
 
 
 class TwoStageSensor(Sensor):
-    def __init__(self, proposer: Proposer, placer: Placer, notes: SensorNotes, threads: int = 1) -> None:
+    def __init__(
+        self, proposer: Proposer, placer: Placer, notes: SensorNotes, threads: int = 1
+    ) -> None:
         self.proposer = proposer
         self.placer = placer
         self.notes = notes
         self.threads = threads
 
     def describe(self) -> SensorNotes:
-        return msgspec.structs.replace(self.notes, rescaling=getattr(self.placer, "rescaling", None))
+        return msgspec.structs.replace(
+            self.notes, rescaling=getattr(self.placer, "rescaling", None)
+        )
 
-    def sense(self, question: SensorInput, known: Hypothesis | None = None) -> tuple[Mixture, list[Hypothesis]]:
+    def sense(
+        self, question: SensorInput, known: Hypothesis | None = None
+    ) -> tuple[Mixture, list[Hypothesis]]:
         if known:
             hypotheses = [known]
         else:
             hypotheses = self.proposer(question)
         parts = self.placer.place(question, hypotheses)
         confidences = [hypothesis.confidence for hypothesis in hypotheses]
-        return Mixture.blend(parts, [math.exp(c) for c in confidences] if self.softmax else confidences), hypotheses
+        return Mixture.blend(
+            parts, [math.exp(c) for c in confidences] if self.softmax else confidences
+        ), hypotheses
 
 
 class DirectSensor(Sensor):
     """A sensor without a proposer, to which the true anchors are never shown."""
 
-    def __init__(self, locate: Callable[[SensorInput], Mixture], notes: SensorNotes, threads: int = 1) -> None:
+    def __init__(
+        self, locate: Callable[[SensorInput], Mixture], notes: SensorNotes, threads: int = 1
+    ) -> None:
         self.locate = locate
         self.notes = notes
         self.threads = threads

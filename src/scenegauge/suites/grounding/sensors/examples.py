@@ -9,7 +9,14 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import rng_for
 from scenegauge.scene.graph import SceneGraph
-from scenegauge.suites.grounding.records import GroundingBenchmark, Query, Truth, graph_of, position_of, truth_of
+from scenegauge.suites.grounding.records import (
+    GroundingBenchmark,
+    Query,
+    Truth,
+    graph_of,
+    position_of,
+    truth_of,
+)
 from scenegauge.suites.grounding.sensors.base import Hypothesis
 
 
@@ -31,7 +38,9 @@ def has_split(benchmark: GroundingBenchmark | None, split: str) -> bool:
     return benchmark.has_answers and split in benchmark.index.split.names
 
 
-def examples(benchmark: GroundingBenchmark | None, split: str, limit: int | None, seed: int) -> Iterator[SolvedQuery]:
+def examples(
+    benchmark: GroundingBenchmark | None, split: str, limit: int | None, seed: int
+) -> Iterator[SolvedQuery]:
     """The queries of a split, or a seeded draw of `limit` of them; those of one graph come together."""
     if benchmark is None or not has_split(benchmark, split):
         raise ScenegaugeError(
@@ -45,4 +54,6 @@ def examples(benchmark: GroundingBenchmark | None, split: str, limit: int | None
         pairs = zip(benchmark.items_at(part), benchmark.answers_at(part), strict=True)
         for item, answer in sorted(pairs, key=lambda pair: pair[0].media):
             hypothesis = true_hypothesis(item.text, truth_of(answer))
-            yield SolvedQuery(scene, graph_of(benchmark, item), hypothesis, np.array(position_of(answer)))
+            yield SolvedQuery(
+                scene, graph_of(benchmark, item), hypothesis, np.array(position_of(answer))
+            )

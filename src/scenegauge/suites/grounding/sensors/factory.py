@@ -61,7 +61,9 @@ class SensorRequest:
 
     def chat(self, spec: ModelSpec) -> Chat:
         named = self.settings.cache_folder
-        return Chat(spec, self.settings, Path(named).expanduser() if named else self.cache, self.seed)
+        return Chat(
+            spec, self.settings, Path(named).expanduser() if named else self.cache, self.seed
+        )
 
 
 def _proposer(request: SensorRequest) -> tuple[Proposer, int]:
@@ -69,14 +71,18 @@ def _proposer(request: SensorRequest) -> tuple[Proposer, int]:
     settings = request.settings
     if settings.proposer != "llm":
         if settings.proposer_model:
-            raise ScenegaugeError("proposer_model is set, but the proposer is not; add --set proposer=llm")
+            raise ScenegaugeError(
+                "proposer_model is set, but the proposer is not; add --set proposer=llm"
+            )
         return RuleProposer(settings.max_hypotheses), 1
     if settings.proposer_model:
         spec = ModelSpec.parse(settings.proposer_model)
     else:
         spec = request.model
     if not settings.proposer_model and spec.kind not in _CHAT_KINDS:
-        raise ScenegaugeError("the llm proposer needs a chat model, such as --set proposer_model=openai:NAME")
+        raise ScenegaugeError(
+            "the llm proposer needs a chat model, such as --set proposer_model=openai:NAME"
+        )
     chat = request.chat(spec)
     return ChatProposer(chat, request.prefer_free_anchors), chat.threads
 
@@ -87,7 +93,9 @@ def _chat_placer(request: SensorRequest, proposer: Proposer) -> tuple[Placer, st
     teacher = request.teacher
     context = ""
     if form == "in-context":
-        context = placers.worked_examples(examples(teacher, TRAIN, _CONTEXT_QUERIES, request.seed), request.seed)
+        context = placers.worked_examples(
+            examples(teacher, TRAIN, _CONTEXT_QUERIES, request.seed), request.seed
+        )
     placer = placers.ChatPlacer(request.chat(request.model), context, with_picture=form == "vlm")
     if not form.startswith("rescaled"):
         return placer, placer.system
@@ -105,7 +113,9 @@ def _chat_placer(request: SensorRequest, proposer: Proposer) -> tuple[Placer, st
             return true
         return proposer(SensorInput(example.graph, true.text))[0]
 
-    return placers.RescaledPlacer(placer, calibration, top, form == "rescaled-per-axis"), placer.system
+    return placers.RescaledPlacer(
+        placer, calibration, top, form == "rescaled-per-axis"
+    ), placer.system
 
 
 def _trained_placer(request: SensorRequest) -> Placer:
@@ -120,7 +130,9 @@ def _trained_placer(request: SensorRequest) -> Placer:
 
     settings = convert(manifest.settings, ModelSettings, folder / "model.json")
     limit = min(settings.max_objects, request.max_objects or settings.max_objects)
-    return ModelPlacer(folder, with_changes(settings, {"max_objects": limit}), request.settings.device)
+    return ModelPlacer(
+        folder, with_changes(settings, {"max_objects": limit}), request.settings.device
+    )
 
 
 def _fitted_placer(request: SensorRequest) -> GaussianPlacer:
@@ -156,7 +168,9 @@ def _ask_python(model: Callable[..., Any], question: SensorInput) -> Mixture:
     else:
         values = {key: getattr(given, key) for key in fields if hasattr(given, key)}
     if not all(key in values for key in fields):
-        raise ScenegaugeError(f"the model returned {type(given).__name__}, not a mixture with {', '.join(fields)}")
+        raise ScenegaugeError(
+            f"the model returned {type(given).__name__}, not a mixture with {', '.join(fields)}"
+        )
     return Mixture.checked(*(values[key] for key in fields))
 
 
@@ -173,7 +187,9 @@ def make_sensor(request: SensorRequest) -> Sensor:
     if settings.form == "end-to-end":
         chat = request.chat(spec)
         return DirectSensor(
-            partial(placers.locate_end_to_end, chat), SensorNotes(prompt=prompts.END_TO_END), chat.threads
+            partial(placers.locate_end_to_end, chat),
+            SensorNotes(prompt=prompts.END_TO_END),
+            chat.threads,
         )
     return _two_stage_sensor(request)
 

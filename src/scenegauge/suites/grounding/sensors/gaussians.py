@@ -26,16 +26,29 @@ def rule_of_thumb(frame: AnchorFrame) -> tuple[float, FloatArray]:
     rise_m, sigma_m = {
         "on": (half[2], (within[0], within[1], 0.25)),
         "above": (half[2] + 0.55, (within[0] + 0.05, within[1] + 0.05, 0.4)),
-        "below": (min(-0.1, max(floor_m + 0.3, -half[2] - 0.6)), (within[0] + 0.05, within[1] + 0.05, 0.4)),
+        "below": (
+            min(-0.1, max(floor_m + 0.3, -half[2] - 0.6)),
+            (within[0] + 0.05, within[1] + 0.05, 0.4),
+        ),
         "in": (0.0, tuple(within)),
         "between": (0.0, (0.1 * half[0] + 0.15, 0.25, 0.25)),
-    }.get(frame.relation or "near", (0.0, (0.7 * half[0] + 0.4, 0.7 * half[1] + 0.4, 0.3 * half[2] + 0.3)))
+    }.get(
+        frame.relation or "near",
+        (0.0, (0.7 * half[0] + 0.4, 0.7 * half[1] + 0.4, 0.3 * half[2] + 0.3)),
+    )
     return float(rise_m), np.array(sigma_m)
 
 
 def _features(frame: AnchorFrame) -> FloatArray:
     height_m = -frame.room_bounds[0, 2]
-    return np.array([*np.log(frame.anchor_size + 0.1), frame.anchor_size[2], height_m, *np.log(frame.room_size + 0.1)])
+    return np.array(
+        [
+            *np.log(frame.anchor_size + 0.1),
+            frame.anchor_size[2],
+            height_m,
+            *np.log(frame.room_size + 0.1),
+        ]
+    )
 
 
 class RelationFit(msgspec.Struct, frozen=True):
@@ -52,13 +65,20 @@ class RelationFit(msgspec.Struct, frozen=True):
     def at(self, frame: AnchorFrame) -> tuple[float, FloatArray]:
         row = np.ones(1)
         if self.centre:
-            row = np.append(row, (np.clip(_features(frame), self.low, self.high) - self.centre) / self.scale)
-        doubt = _PRIOR_EXAMPLES / (self.examples + _PRIOR_EXAMPLES)  # few examples understate the spread
-        variances = (1 - doubt) * np.exp(np.array(self.log_variances) @ row) + doubt * rule_of_thumb(frame)[1] ** 2
+            row = np.append(
+                row, (np.clip(_features(frame), self.low, self.high) - self.centre) / self.scale
+            )
+        # Few examples understate the spread.
+        doubt = _PRIOR_EXAMPLES / (self.examples + _PRIOR_EXAMPLES)
+        variances = (1 - doubt) * np.exp(
+            np.array(self.log_variances) @ row
+        ) + doubt * rule_of_thumb(frame)[1] ** 2
         return float(row @ self.rise_m), np.sqrt(variances + _MIN_VARIANCE_M2)
 
 
-def _log_variance_weights(design: FloatArray, squares: FloatArray, penalty: FloatArray) -> FloatArray:
+def _log_variance_weights(
+    design: FloatArray, squares: FloatArray, penalty: FloatArray
+) -> FloatArray:
     """Maximum likelihood for log variance = design @ weights, by damped Fisher scoring."""
     squares = squares + 1e-6
     weights = np.zeros(design.shape[1])
@@ -81,7 +101,9 @@ def _fit(features: FloatArray, offsets: FloatArray) -> RelationFit:
     squares = np.column_stack([offsets[:, :2], offsets[:, 2] - design @ rise]) ** 2
     variances = [_log_variance_weights(design, column, penalty).tolist() for column in squares.T]
     limits = features.min(axis=0).tolist(), features.max(axis=0).tolist()
-    return RelationFit(*limits, centre.tolist(), scale.tolist(), rise.tolist(), variances, len(offsets))
+    return RelationFit(
+        *limits, centre.tolist(), scale.tolist(), rise.tolist(), variances, len(offsets)
+    )
 
 
 class GaussianPlacer(msgspec.Struct, frozen=True):
@@ -93,9 +115,13 @@ class GaussianPlacer(msgspec.Struct, frozen=True):
         rows: dict[str, list[FloatArray]] = {}
         for example in examples:
             frame = anchor_frame(example.graph, example.hypothesis)
-            row = np.concatenate([frame.to_local(example.position), _features(frame) if from_geometry else []])
+            row = np.concatenate(
+                [frame.to_local(example.position), _features(frame) if from_geometry else []]
+            )
             rows.setdefault(frame.relation or "", []).append(row)
-        tables = {name: np.array(part) for name, part in sorted(rows.items()) if len(part) >= MIN_EXAMPLES}
+        tables = {
+            name: np.array(part) for name, part in sorted(rows.items()) if len(part) >= MIN_EXAMPLES
+        }
         return cls({name: _fit(table[:, 3:], table[:, :3]) for name, table in tables.items()})
 
     def _place(self, question: SensorInput, hypothesis: Hypothesis) -> Mixture:

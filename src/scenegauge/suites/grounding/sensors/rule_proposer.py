@@ -9,34 +9,47 @@ from scenegauge.suites.grounding.language.labels import plain_name
 from scenegauge.suites.grounding.language.parsing import ParsedSentence, read_sentence
 from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
 
-_ODD_WORDING = 0.1  # a speaker seldom says "the chair" among several, or "the big chair" of the only one
+# A speaker seldom says "the chair" among several, or "the big chair" of the only one.
+_ODD_WORDING = 0.1
 _PAIR_REACH_M = 1.5
 
 
 def _named_regions(graph: SceneGraph, reading: ParsedSentence) -> list[int]:
     ending = reading.ending.replace(" ", "")
-    return [region.id for region in graph.regions if ending and plain_name(region.name).replace(" ", "") == ending]
+    return [
+        region.id
+        for region in graph.regions
+        if ending and plain_name(region.name).replace(" ", "") == ending
+    ]
 
 
-def _confidence(choice: Sequence[GraphObject], descriptions: Sequence[Description], reading: ParsedSentence) -> float:
+def _confidence(
+    choice: Sequence[GraphObject], descriptions: Sequence[Description], reading: ParsedSentence
+) -> float:
     confidence = 1.0
     for anchor, description in zip(choice, descriptions, strict=True):
         alone = sum(thing.region == anchor.region for thing in description.kind) == 1
         if description.word and alone and not reading.target.endswith(plain_name(anchor.label)):
             confidence *= _ODD_WORDING
     if len(choice) == 2:
-        confidence *= math.exp(-min(50.0, math.dist(choice[0].center, choice[1].center) / _PAIR_REACH_M))
+        confidence *= math.exp(
+            -min(50.0, math.dist(choice[0].center, choice[1].center) / _PAIR_REACH_M)
+        )
     return confidence
 
 
-def _anchored(text: str, descriptions: Sequence[Description], reading: ParsedSentence) -> Iterator[Hypothesis]:
+def _anchored(
+    text: str, descriptions: Sequence[Description], reading: ParsedSentence
+) -> Iterator[Hypothesis]:
     for choices in anchor_choices(descriptions):
         share = 1.0
         if len(choices) != 1:
             share = _ODD_WORDING / len(choices)
         for choice in choices:
             ids = tuple(thing.id for thing in choice)
-            yield Hypothesis(text, choice[0].region, ids, share * _confidence(choice, descriptions, reading))
+            yield Hypothesis(
+                text, choice[0].region, ids, share * _confidence(choice, descriptions, reading)
+            )
 
 
 def _whole_regions(question: SensorInput, named: Iterable[int]) -> list[Hypothesis]:
@@ -44,7 +57,10 @@ def _whole_regions(question: SensorInput, named: Iterable[int]) -> list[Hypothes
     graph = question.graph
     regions = [graph.region_by_id[key] for key in named] or list(graph.regions)
     regions.sort(key=lambda region: -region.volume)
-    return [Hypothesis(question.text, region.id, (), region.size[0] * region.size[1]) for region in regions[:256]]
+    return [
+        Hypothesis(question.text, region.id, (), region.size[0] * region.size[1])
+        for region in regions[:256]
+    ]
 
 
 class RuleProposer:
@@ -76,7 +92,8 @@ class RuleProposer:
             is_loosened = descriptions is not exact or len(exact) < len(phrases)
             if is_loosened or (rooms and not in_room):
                 question.fallbacks.append("description_fits_in_part")
-            return sorted(in_room or found, key=lambda hypothesis: -hypothesis.confidence)[: self.limit]
+            ranked = sorted(in_room or found, key=lambda hypothesis: -hypothesis.confidence)
+            return ranked[: self.limit]
         if not rooms:
             question.fallbacks.append("no_anchor_found")
         return _whole_regions(question, rooms)

@@ -23,7 +23,9 @@ def train_sensor(benchmark: GroundingBenchmark, job: TrainJob) -> Trained:
 
         return train_model(benchmark, job, settings)
     fit = resolve(FitSettings(), job.changes)
-    placer = GaussianPlacer.fitted(examples(benchmark, TRAIN, fit.max_queries, job.seed), name == "regression")
+    placer = GaussianPlacer.fitted(
+        examples(benchmark, TRAIN, fit.max_queries, job.seed), name == "regression"
+    )
     write_json(job.output / GAUSSIANS, placer)
     scenes = benchmark.index.scene.counts(benchmark.index.rows(splits=[TRAIN]))
     return Trained(fit, list(scenes), {"fitted_relations": list(placer.fits)})

@@ -36,7 +36,11 @@ def held_count(total: int, share: float) -> int:
 
 
 def canonical_split(
-    pool: Sequence[str], counts: Mapping[str, int], seed: int, unseen_share: float, seen_share: float
+    pool: Sequence[str],
+    counts: Mapping[str, int],
+    seed: int,
+    unseen_share: float,
+    seen_share: float,
 ) -> dict[str, SceneSplit]:
     """Every scene of the pool, in shuffled order. A scene that `counts` lacks has no records."""
     generator = random.Random(seed)
@@ -56,11 +60,21 @@ def canonical_split(
     return split
 
 
-def table1_sample(seen: Sequence[tuple[T, int]], unseen: Sequence[tuple[T, int]]) -> dict[str, list[T]]:
+def table1_sample(
+    seen: Sequence[tuple[T, int]], unseen: Sequence[tuple[T, int]]
+) -> dict[str, list[T]]:
     """From the (record, ambiguity) pairs of the two validation splits, in their order."""
-    plain_seen = shuffled([record for record, ambiguity in seen if ambiguity == 1], random.Random(42))
-    plain_unseen = shuffled([record for record, ambiguity in unseen if ambiguity == 1], random.Random(142))
-    return {CALIBRATION: plain_seen[:200], VAL_SEEN: plain_seen[200:600], VAL_UNSEEN: plain_unseen[:400]}
+    plain_seen = shuffled(
+        [record for record, ambiguity in seen if ambiguity == 1], random.Random(42)
+    )
+    plain_unseen = shuffled(
+        [record for record, ambiguity in unseen if ambiguity == 1], random.Random(142)
+    )
+    return {
+        CALIBRATION: plain_seen[:200],
+        VAL_SEEN: plain_seen[200:600],
+        VAL_UNSEEN: plain_unseen[:400],
+    }
 
 
 def figure3_sample(seen: Sequence[tuple[T, int]]) -> dict[str, list[T]]:
@@ -70,6 +84,10 @@ def figure3_sample(seen: Sequence[tuple[T, int]]) -> dict[str, list[T]]:
             buckets.setdefault(min(ambiguity, 5), []).append(record)
     generator = random.Random(42)
     mixed = {level: shuffled(bucket, generator) for level, bucket in buckets.items()}
-    calibration = shuffled([record for level in sorted(mixed) for record in mixed[level][:40]], generator)
-    test = shuffled([record for level in sorted(mixed) for record in mixed[level][40:440]], generator)
+    calibration = shuffled(
+        [record for level in sorted(mixed) for record in mixed[level][:40]], generator
+    )
+    test = shuffled(
+        [record for level in sorted(mixed) for record in mixed[level][40:440]], generator
+    )
     return {CALIBRATION: calibration, VAL_SEEN: test}

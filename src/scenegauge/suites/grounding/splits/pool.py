@@ -13,7 +13,14 @@ from scenegauge.core.notices import warn
 from scenegauge.formats.tables.csv_table import read_table
 from scenegauge.formats.vla3d.folders import DATASETS
 
-PUBLISHED_FOLDERS = {"Unity": 15, "3RScan": 1381, "ARKitScenes": 4498, "HM3D": 140, "Matterport": 90, "Scannet": 1513}
+PUBLISHED_FOLDERS = {
+    "Unity": 15,
+    "3RScan": 1381,
+    "ARKitScenes": 4498,
+    "HM3D": 140,
+    "Matterport": 90,
+    "Scannet": 1513,
+}
 _RESCANNED = ("3rscan", "arkitscenes")  # their ids do not say which scans show one place
 
 
@@ -25,7 +32,11 @@ class PoolEntry(msgspec.Struct, frozen=True):
 
     def rank(self) -> tuple[int, str, str]:
         """The order of the pool: the six datasets in their canonical order, then any others; scenes by name."""
-        return (*DATASETS, self.dataset).index(self.dataset), self.dataset, self.folder_name or self.id
+        return (
+            (*DATASETS, self.dataset).index(self.dataset),
+            self.dataset,
+            self.folder_name or self.id,
+        )
 
     @property
     def group(self) -> str:
@@ -54,12 +65,17 @@ def read_places(path: Path) -> dict[str, str]:
     head = read_head(path).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \r\n\t")
     if head.startswith(b"["):
         visits = read_typed(path, list[_Visit])
-        return {scan.reference: visit.reference for visit in visits for scan in (visit, *visit.scans)}
+        return {
+            scan.reference: visit.reference for visit in visits for scan in (visit, *visit.scans)
+        }
     if b"visit" in head.lower():
         scene, place = ("video_id", "visit_id")
     else:
         scene, place = ("scene", "place")
-    rows = [(row.text(scene), row.text(place).removesuffix(".0")) for row in read_table(path, (scene, place))]
+    rows = [
+        (row.text(scene), row.text(place).removesuffix(".0"))
+        for row in read_table(path, (scene, place))
+    ]
     if not rows:
         raise InputError(path, "lists no scene")
     return {name: value for name, value in rows if value not in ("", "NA")}
@@ -89,15 +105,23 @@ def warn_if_not_published(pool: Sequence[PoolEntry]) -> None:
 
 def check_pool(pool: Sequence[PoolEntry], path: Path) -> None:
     """Name the scenes by which the pool differs from a `dataset,scene_id` table. Ids `unknown_N` match any folder."""
-    listed = [(row.text("dataset"), row.text("scene_id")) for row in read_table(path, ("dataset", "scene_id"))]
+    listed = [
+        (row.text("dataset"), row.text("scene_id"))
+        for row in read_table(path, ("dataset", "scene_id"))
+    ]
     unnamed = {dataset for dataset, name in listed if name.startswith("unknown_")}
     wanted = {f"{dataset}/{name}" for dataset, name in listed if dataset not in unnamed}
     found = {f"{entry.dataset}/{entry.id}" for entry in pool if entry.dataset not in unnamed}
-    for what, names in (("missing from the pool", wanted - found), (f"not listed in {path.name}", found - wanted)):
+    for what, names in (
+        ("missing from the pool", wanted - found),
+        (f"not listed in {path.name}", found - wanted),
+    ):
         if names:
             warn(f"{what}, which changes the split: {_some(sorted(names))}")
 
 
 def warn_of_unread(names: Sequence[str]) -> None:
     if names:
-        warn(f"the canonical split changes for every later scene, because these could not be read: {_some(names)}")
+        warn(
+            f"the canonical split changes for every later scene, because these could not be read: {_some(names)}"
+        )

@@ -28,8 +28,15 @@ class RecordIndex(msgspec.Struct):
 
 def write_index(scratch: Path, scene: str, records: Sequence[StatementRecord], seed: int) -> None:
     # "A near B" tells where B is as well, so a fact and its converse share a draw.
-    draws = [uniform_for(seed, "fact", scene, sorted({record.target, *record.anchors})) for record in records]
-    write_json(scratch / "index" / f"{scene}.json", RecordIndex([record.ambiguity for record in records], draws), 0)
+    draws = [
+        uniform_for(seed, "fact", scene, sorted({record.target, *record.anchors}))
+        for record in records
+    ]
+    write_json(
+        scratch / "index" / f"{scene}.json",
+        RecordIndex([record.ambiguity for record in records], draws),
+        0,
+    )
 
 
 def read_index(scratch: Path, scene: str) -> RecordIndex:
@@ -77,9 +84,15 @@ def _unseen_groups(
 
 
 def _by_place(
-    pool: Sequence[PoolEntry], counts: Mapping[str, int], scratch: Path, settings: GroundingBuildSettings, seed: int
+    pool: Sequence[PoolEntry],
+    counts: Mapping[str, int],
+    scratch: Path,
+    settings: GroundingBuildSettings,
+    seed: int,
 ) -> dict[str, SceneSplit]:
-    unseen = _unseen_groups(pool, (scene for scene, count in counts.items() if count), settings, seed)
+    unseen = _unseen_groups(
+        pool, (scene for scene, count in counts.items() if count), settings, seed
+    )
     split = {}
     for entry in (entry for entry in pool if entry.id in counts):
         held = np.array(read_index(scratch, entry.id).draw) < settings.seen_share
@@ -113,13 +126,19 @@ def _take_sample(split: Mapping[str, SceneSplit], scratch: Path, sample: str) ->
 
 
 def split_records(
-    pool: Sequence[PoolEntry], read: Iterable[str], scratch: Path, settings: GroundingBuildSettings, seed: int
+    pool: Sequence[PoolEntry],
+    read: Iterable[str],
+    scratch: Path,
+    settings: GroundingBuildSettings,
+    seed: int,
 ) -> dict[str, SceneSplit]:
     """`read` names the scenes that have an index."""
     counts = {scene: len(read_index(scratch, scene).draw) for scene in read}
     if settings.split_by == "scan":
         scenes = [entry.id for entry in pool]
-        split = canonical.canonical_split(scenes, counts, seed, settings.unseen_share, settings.seen_share)
+        split = canonical.canonical_split(
+            scenes, counts, seed, settings.unseen_share, settings.seen_share
+        )
     else:
         split = _by_place(pool, counts, scratch, settings, seed)
     if settings.sample != "all":

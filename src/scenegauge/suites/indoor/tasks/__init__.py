@@ -49,7 +49,9 @@ ALIASES = {
 }
 
 tasks: Registry[Task[Survey]] = Registry(
-    "indoor task", "scenegauge.indoor_tasks", {name: f"{__name__}.{home}" for name, home in _BUILT_IN.items()}
+    "indoor task",
+    "scenegauge.indoor_tasks",
+    {name: f"{__name__}.{home}" for name, home in _BUILT_IN.items()},
 )
 
 

@@ -43,9 +43,15 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     if not (survey.room.recording and survey.room.recording.continuous):
         yield Skip("frames_are_separate_photographs")
         return
-    names = [name for name in survey.categories if survey.clear[:, survey.members[name]].any() and "," not in name]
+    names = [
+        name
+        for name in survey.categories
+        if survey.clear[:, survey.members[name]].any() and "," not in name
+    ]
     members = [survey.members[name] for name in names]
-    glimpsed = np.array([(survey.pixels[:, each] > 0).any(axis=1).argmax() for each in members], int)
+    glimpsed = np.array(
+        [(survey.pixels[:, each] > 0).any(axis=1).argmax() for each in members], int
+    )
     recognised = np.array([survey.clear[:, each].any(axis=1).argmax() for each in members], int)
     gaps, before = _gaps(survey, glimpsed, recognised)
     chains = _chains(before)
@@ -76,7 +82,10 @@ def _check(asked: NamedInRoom) -> RoomAnswer:
     first_seen = []
     for name in names:
         ids = {thing.instance_id for thing in asked.instances(name)}
-        seen = [any(each.instance_id in ids for each in frame.sightings) for frame in asked.room.recording.frames]
+        seen = [
+            any(each.instance_id in ids for each in frame.sightings)
+            for frame in asked.room.recording.frames
+        ]
         first_seen.append([*seen, True].index(True) + 1)
     order = [name for _, name in sorted(zip(first_seen, names, strict=True))]
     return Recomputed(", ".join(order), first_seen, asked.by_id(asked.evidence.objects))

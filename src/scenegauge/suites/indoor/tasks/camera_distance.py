@@ -18,7 +18,9 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     rows = [(frame, number) for frame, usable in enumerate(survey.usable) for number in usable]
     distances_m = np.array([survey.camera_distances[row] for row in rows])
     sieve = Sieve(len(rows))
-    sieve.require((distances_m >= _RANGE_M[0]) & (distances_m <= _RANGE_M[1]), "too_close_or_too_far")
+    sieve.require(
+        (distances_m >= _RANGE_M[0]) & (distances_m <= _RANGE_M[1]), "too_close_or_too_far"
+    )
 
     def draft(row: int) -> Draft:
         (frame, number) = rows[row]

@@ -26,7 +26,9 @@ def way_of(rightward: FloatArray, forward: FloatArray) -> tuple[IntArray, FloatA
     return (clockwise // 90).astype(int) % 4, np.minimum(clockwise % 90, -clockwise % 90)
 
 
-def _ask(options: int, least_m: float, survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+def _ask(
+    options: int, least_m: float, survey: Survey, rng: Generator, budget: int
+) -> Iterator[Draft | Skip]:
     starts, ends = subsets(len(survey.frames), 2, 20 * budget, rng).T
     rotations = np.array([frame.world_from_camera.rotation for frame in survey.frames])[starts]
     moves = survey.camera_positions[ends] - survey.camera_positions[starts]
@@ -44,7 +46,10 @@ def _ask(options: int, least_m: float, survey: Survey, rng: Generator, budget: i
     sieve.require(np.abs(y) < main_m, "mostly_vertical")
     sieve.require(margins_deg >= wanted_deg, "near_a_diagonal")
     is_upright = np.abs(rotations[:, 2, 0]) < 0.7  # a camera on its side has no level reading
-    sieve.require(~is_upright | ((level_ways == ways) & (level_margins_deg >= wanted_deg)), "tilt_changes_the_answer")
+    sieve.require(
+        ~is_upright | ((level_ways == ways) & (level_margins_deg >= wanted_deg)),
+        "tilt_changes_the_answer",
+    )
 
     def draft(row: int) -> Draft:
         frames = [int(starts[row]), int(ends[row])]
@@ -69,7 +74,9 @@ def _check(asked: NamedInRoom) -> RoomAnswer:
 
 def _task(name: str, options: int, least_m: float) -> Task[Survey]:
     ask = partial(_ask, options, least_m)
-    return Task(name, _TEMPLATE, ask, needs="poses", published=True, check=_check, sketch="camera_move")
+    return Task(
+        name, _TEMPLATE, ask, needs="poses", published=True, check=_check, sketch="camera_move"
+    )
 
 
 OF_FOUR = _task("camera_movement_direction_v1", 4, 1.0)

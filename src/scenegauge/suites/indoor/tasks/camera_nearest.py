@@ -27,7 +27,9 @@ def _ask(options: int, survey: Survey, rng: Generator, budget: int) -> Iterator[
     gaps_m = np.diff(np.sort(distances_m, axis=1), axis=1)
     sieve = Sieve(len(table))
     sieve.require(distances_m.min(axis=1) >= _MIN_DISTANCE_M, "too_close")
-    sieve.require(gaps_m.min(axis=1) >= max(survey.settings.distance_gap_m, 1e-6), "distances_too_alike")
+    sieve.require(
+        gaps_m.min(axis=1) >= max(survey.settings.distance_gap_m, 1e-6), "distances_too_alike"
+    )
 
     def draft(row: int) -> Draft:
         frame, *numbers = table[row].tolist()
@@ -54,7 +56,9 @@ def _check(asked: NamedInRoom) -> RoomAnswer:
 
 def _task(name: str, options: int) -> Task[Survey]:
     ask = partial(_ask, options)
-    return Task(name, _TEMPLATE, ask, needs="sightings", published=True, check=_check, sketch="camera_gaps")
+    return Task(
+        name, _TEMPLATE, ask, needs="sightings", published=True, check=_check, sketch="camera_gaps"
+    )
 
 
 OF_FOUR = _task("camera_obj_rel_dist_v1", 4)

@@ -22,9 +22,16 @@ def _obstacle(survey: Survey, name: str) -> str | None:
         if survey.visible[members].all():
             obstacle = None
     is_vague = (
-        is_plural(name) or not can_be_counted(name) or any(is_group(survey.objects[k].raw_label) for k in members)
+        is_plural(name)
+        or not can_be_counted(name)
+        or any(is_group(survey.objects[k].raw_label) for k in members)
     )
-    if obstacle is None and survey.settings.check_names and is_vague and name not in survey.confirmed:
+    if (
+        obstacle is None
+        and survey.settings.check_names
+        and is_vague
+        and name not in survey.confirmed
+    ):
         return "not_countable"
     return obstacle or (None if survey.room.counts.get(name) else "count_too_small")
 
@@ -32,7 +39,13 @@ def _obstacle(survey: Survey, name: str) -> str | None:
 def _draft(survey: Survey, names: Sequence[str], words: dict[str, str]) -> Draft:
     counts = [survey.room.counts[name] for name in names]
     objects = [number for name in names for number in survey.members[name]]
-    return Draft(sum(counts), counts[0] if len(names) == 1 else counts, words, objects=objects, categories=names)
+    return Draft(
+        sum(counts),
+        counts[0] if len(names) == 1 else counts,
+        words,
+        objects=objects,
+        categories=names,
+    )
 
 
 def _one_kind(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -53,7 +66,11 @@ def _two_kinds(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | 
     yield Skip("over_candidates_per_scene", count=max(0, len(pairs) - budget))
     for pair in sorted(sampled(pairs, budget, rng)):
         first, second = shuffled(pair, rng)
-        yield _draft(survey, [first, second], {"first": plural(spoken(first)), "second": plural(spoken(second))})
+        yield _draft(
+            survey,
+            [first, second],
+            {"first": plural(spoken(first)), "second": plural(spoken(second))},
+        )
 
 
 def _check(asked: NamedInRoom) -> RoomAnswer:

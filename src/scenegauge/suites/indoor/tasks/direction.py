@@ -41,7 +41,9 @@ SECTORS = {
 }
 
 
-def bearings_deg(stand: FloatArray, face: FloatArray, locate: FloatArray, turn_deg: float = 0.0) -> FloatArray:
+def bearings_deg(
+    stand: FloatArray, face: FloatArray, locate: FloatArray, turn_deg: float = 0.0
+) -> FloatArray:
     """The anticlockwise angle in [0, 360) on the floor plan, for (..., 3) points."""
     ahead = face - stand
     toward = locate - stand
@@ -51,13 +53,16 @@ def bearings_deg(stand: FloatArray, face: FloatArray, locate: FloatArray, turn_d
 
 def _ask(sectors: Sectors, survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     settings = survey.settings
-    triples = np.array(survey.unique, int)[subsets(len(survey.unique), 3, 3 * budget, rng)][:, _ROLES].reshape(-1, 3)
+    chosen = np.array(survey.unique, int)[subsets(len(survey.unique), 3, 3 * budget, rng)]
+    triples = chosen[:, _ROLES].reshape(-1, 3)
     centres = np.array([thing.box.centre for thing in survey.objects]).reshape(-1, 3)
     corners = np.array([thing.box.corners for thing in survey.objects]).reshape(-1, 8, 3)
     stand, face, locate = (centres[column] for column in triples.T)
     angles = bearings_deg(stand, face, locate, sectors.turn_deg)
     inside = sectors.at(angles)
-    corner_angles = bearings_deg(stand[:, None], face[:, None], corners[triples[:, 2]], sectors.turn_deg)
+    corner_angles = bearings_deg(
+        stand[:, None], face[:, None], corners[triples[:, 2]], sectors.turn_deg
+    )
     edges = np.array([*sectors.starts_deg, 360])
     since = angles - edges[inside]
     until = edges[inside + 1] - angles
@@ -66,18 +71,25 @@ def _ask(sectors: Sectors, survey: Survey, rng: Generator, budget: int) -> Itera
     bases = np.minimum(np.hypot(*(face - stand)[:, :2].T), np.hypot(*(locate - stand)[:, :2].T))
     one_sided = sectors is QUADRANTS and not settings.margin_on_both_sides
     sieve = Sieve(len(triples))
-    sieve.require(((spacings >= _SPACING_M[0]) & (spacings <= _SPACING_M[1])).all(axis=1), "too_close_or_too_far")
+    sieve.require(
+        ((spacings >= _SPACING_M[0]) & (spacings <= _SPACING_M[1])).all(axis=1),
+        "too_close_or_too_far",
+    )
     sieve.require(bases > max(settings.min_heading_base_m, 1e-6), "one_above_the_other")
     sieve.require(np.array([name is not None for name in sectors.names])[inside], "behind")
     sieve.require((until if one_sided else margins) >= settings.angle_margin_deg, "near_a_boundary")
     sieve.require(
-        (sectors.at(corner_angles) != inside[:, None]).sum(axis=1) <= _MOST_STRAY_CORNERS, "across_a_boundary"
+        (sectors.at(corner_angles) != inside[:, None]).sum(axis=1) <= _MOST_STRAY_CORNERS,
+        "across_a_boundary",
     )
 
     def draft(row: int) -> Draft:
         numbers = triples[row].tolist()
         truth = sectors.names[inside[row]] or ""
-        words = {role: spoken(survey.name(k)) for role, k in zip(("stand", "face", "locate"), numbers, strict=True)}
+        words = {
+            role: spoken(survey.name(k))
+            for role, k in zip(("stand", "face", "locate"), numbers, strict=True)
+        }
         others = [name for name in sectors.names if name and name != truth]
         return Draft(truth, float(angles[row]), words, others, numbers, margin=float(margins[row]))
 
@@ -86,12 +98,16 @@ def _ask(sectors: Sectors, survey: Survey, rng: Generator, budget: int) -> Itera
 
 def _check(sectors: Sectors, asked: NamedInRoom) -> RoomAnswer:
     stand, face, locate = asked.named
-    angle_deg = float(bearings_deg(stand.box.centre, face.box.centre, locate.box.centre, sectors.turn_deg))
+    angle_deg = float(
+        bearings_deg(stand.box.centre, face.box.centre, locate.box.centre, sectors.turn_deg)
+    )
     side = "left" if angle_deg < 180 else "right"
     return Recomputed(sectors.names[int(sectors.at(angle_deg))] or side, angle_deg, asked.named)
 
 
-def _task(name: str, template: str, published: bool = True, kept_share: float = 0.12) -> Task[Survey]:
+def _task(
+    name: str, template: str, published: bool = True, kept_share: float = 0.12
+) -> Task[Survey]:
     return Task(
         name,
         template,
@@ -103,7 +119,9 @@ def _task(name: str, template: str, published: bool = True, kept_share: float = 
     )
 
 
-_STANCE = "Imagine standing at the centre of the {stand} and looking toward the centre of the {face}. "
+_STANCE = (
+    "Imagine standing at the centre of the {stand} and looking toward the centre of the {face}. "
+)
 _QUARTER = (
     "In which direction do you find the {locate}? Front means ahead of the line through your shoulders, "
     "and back means behind it."
@@ -121,6 +139,7 @@ EASY = _task(
 )
 AWAY = _task(
     "object_rel_direction_away",
-    "Imagine standing at the centre of the {stand} with the centre of the {face} directly behind you. " + _QUARTER,
+    "Imagine standing at the centre of the {stand} with the centre of the {face} directly behind you. "
+    + _QUARTER,
     published=False,
 )

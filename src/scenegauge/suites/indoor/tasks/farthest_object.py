@@ -19,7 +19,9 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     margins_m = rankings.least_m[rows, winners] - rivals_m
     sieve = Sieve(len(rows))
     sieve.require(margins_m > rankings.gap_m(4), "distances_too_alike")
-    return sieve.draw(rng, budget, lambda row: rankings.draft(row, int(winners[row]), margins_m[row]))
+    return sieve.draw(
+        rng, budget, lambda row: rankings.draft(row, int(winners[row]), margins_m[row])
+    )
 
 
 TASK = Task(

@@ -23,12 +23,24 @@ def _ask(options: int, survey: Survey, rng: Generator, budget: int) -> Iterator[
     sieve = Sieve(len(ordered))
     sieve.require(ordered[:, 0] >= _TOUCHING_M, "too_close")
     sieve.require(gaps.min(axis=1) > rankings.gap_m(options), "distances_too_alike")
-    return sieve.draw(rng, budget, lambda row: rankings.draft(row, int(rankings.least_m[row].argmin()), gaps[row, 0]))
+    return sieve.draw(
+        rng,
+        budget,
+        lambda row: rankings.draft(row, int(rankings.least_m[row].argmin()), gaps[row, 0]),
+    )
 
 
 def _task(name: str, options: int) -> Task[Survey]:
     ask = partial(_ask, options)
-    return Task(name, _TEMPLATE, ask, published=True, kept_share=0.35, check=partial(check_ranking, min), sketch="gaps")
+    return Task(
+        name,
+        _TEMPLATE,
+        ask,
+        published=True,
+        kept_share=0.35,
+        check=partial(check_ranking, min),
+        sketch="gaps",
+    )
 
 
 OF_FOUR = _task("object_rel_distance", 4)

@@ -19,7 +19,10 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     gaps_m = survey.distances[pairs[:, 0], pairs[:, 1]].tolist()
     sieve = Sieve(len(pairs))
     sieve.require(
-        np.array([round(gap, 1) >= max(0.1, survey.settings.min_distance_m) for gap in gaps_m], bool), "too_close"
+        np.array(
+            [round(gap, 1) >= max(0.1, survey.settings.min_distance_m) for gap in gaps_m], bool
+        ),
+        "too_close",
     )
 
     def draft(row: int) -> Draft:
@@ -38,7 +41,9 @@ def _check(asked: NamedInRoom) -> RoomAnswer:
         grid_m = grid_distance(first.box, second.box)
         if round(grid_m, 1) != float(stated):
             return Explanation()
-        sentence = f"points on a 5 cm grid give {grid_m:.3f} m; the boxes are {distance_m:.3f} m apart"
+        sentence = (
+            f"points on a 5 cm grid give {grid_m:.3f} m; the boxes are {distance_m:.3f} m apart"
+        )
         return Explanation("grid_distance", sentence)
 
     return Recomputed(round(distance_m, 1), distance_m, asked.named, explain=explain)

@@ -20,9 +20,15 @@ def _sizes(survey: Survey) -> tuple[IntArray, FloatArray, BoolArray]:
     """The unique objects, their longest edges, and whether each edge means what a reader would take it to."""
     things = [survey.objects[number] for number in survey.unique]
     sound = [
-        not survey.settings.check_annotations or (has_plausible_size(t) and not is_plural(t.category)) for t in things
+        not survey.settings.check_annotations
+        or (has_plausible_size(t) and not is_plural(t.category))
+        for t in things
     ]
-    return np.array(survey.unique, int), np.array([t.box.lengths.max() for t in things]), np.array(sound, bool)
+    return (
+        np.array(survey.unique, int),
+        np.array([t.box.lengths.max() for t in things]),
+        np.array(sound, bool),
+    )
 
 
 def _estimate(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -32,7 +38,12 @@ def _estimate(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | S
 
     def draft(row: int) -> Draft:
         size_cm = 100 * float(sizes_m[row])
-        return Draft(round(size_cm), size_cm, {"object": spoken(survey.name(numbers[row]))}, objects=[numbers[row]])
+        return Draft(
+            round(size_cm),
+            size_cm,
+            {"object": spoken(survey.name(numbers[row]))},
+            objects=[numbers[row]],
+        )
 
     return sieve.draw(rng, budget, draft)
 
@@ -44,7 +55,8 @@ def _compare(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Sk
     sieve = Sieve(len(pairs))
     sieve.require(sound[pairs[:, 0]] & sound[pairs[:, 1]], "doubtful_size")
     sieve.require(
-        (large >= survey.settings.size_ratio * small) & (large - small >= _MIN_DIFFERENCE_M), "sizes_too_alike"
+        (large >= survey.settings.size_ratio * small) & (large - small >= _MIN_DIFFERENCE_M),
+        "sizes_too_alike",
     )
 
     def draft(row: int) -> Draft:
@@ -53,7 +65,9 @@ def _compare(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Sk
         smaller, larger = sorted(sizes_cm, key=sizes_cm.__getitem__)
         words = dict(zip(("first", "second"), sizes_cm, strict=True))
         gap_cm = 100 * float(large[row] - small[row])
-        return Draft(larger, sizes_cm, words, [smaller], numbers[pair].tolist(), margin=gap_cm, cues=())
+        return Draft(
+            larger, sizes_cm, words, [smaller], numbers[pair].tolist(), margin=gap_cm, cues=()
+        )
 
     return sieve.draw(rng, budget, draft)
 
@@ -65,7 +79,9 @@ def _check_estimate(asked: NamedInRoom) -> RoomAnswer:
 
 def _check_comparison(asked: NamedInRoom) -> RoomAnswer:
     sizes_cm = [100 * float(asked.instances(name)[0].box.lengths.max()) for name in asked.options]
-    return Recomputed(asked.options[int(np.argmax(sizes_cm))], sizes_cm, asked.named, rests_on_size=True)
+    return Recomputed(
+        asked.options[int(np.argmax(sizes_cm))], sizes_cm, asked.named, rests_on_size=True
+    )
 
 
 ESTIMATE = Task(

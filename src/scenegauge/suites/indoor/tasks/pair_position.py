@@ -13,7 +13,8 @@ from scenegauge.questions.wording import spoken
 from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
 
-WORDS = (("Left", "Right"), ("Up", "Down"), ("Near", "Far"))  # by camera axis: the lesser end, then the greater
+# By camera axis: the lesser end, then the greater.
+WORDS = (("Left", "Right"), ("Up", "Down"), ("Near", "Far"))
 AXES = {"obj_obj_relative_pos_lr": 0, "obj_obj_relative_pos_ud": 1, "obj_obj_relative_pos_nf": 2}
 
 
@@ -30,7 +31,10 @@ def _apparent_span(survey: Survey, frame: int, number: int, axis: int) -> tuple[
 
 def _separation(spans: FloatArray) -> FloatArray:
     """From (n, 2 objects, low and high): negative when the first is wholly lower, positive when higher, else 0."""
-    return np.asarray(np.maximum(spans[:, 0, 0] - spans[:, 1, 1], 0) - np.maximum(spans[:, 1, 0] - spans[:, 0, 1], 0))
+    return np.asarray(
+        np.maximum(spans[:, 0, 0] - spans[:, 1, 1], 0)
+        - np.maximum(spans[:, 1, 0] - spans[:, 0, 1], 0)
+    )
 
 
 def _ask(axis: int, survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -40,14 +44,18 @@ def _ask(axis: int, survey: Survey, rng: Generator, budget: int) -> Iterator[Dra
     for frame, usable in enumerate(survey.usable):
         direction = (pose := survey.frames[frame].world_from_camera).rotation[:, axis]
         origin = pose.translation
-        along = {number: (survey.objects[number].box.corners - origin) @ direction for number in usable}
+        along = {
+            number: (survey.objects[number].box.corners - origin) @ direction for number in usable
+        }
         spans = {number: (values.min(), values.max()) for number, values in along.items()}
         seen = {number: _apparent_span(survey, frame, number, axis) for number in usable}
         for pair in combinations(usable, 2):
             rows.append((frame, *pair))
             metric.append([spans[number] for number in pair])
             apparent.append([seen[number] for number in pair])
-    gaps_m, seen_gaps = (_separation(np.array(each).reshape(-1, 2, 2)) for each in (metric, apparent))
+    gaps_m, seen_gaps = (
+        _separation(np.array(each).reshape(-1, 2, 2)) for each in (metric, apparent)
+    )
     sieve = Sieve(len(rows))
     sieve.require(np.abs(gaps_m) > survey.settings.position_gap_m, "not_clearly_apart")
     sieve.require(gaps_m * seen_gaps > 0, "picture_disagrees")
@@ -59,7 +67,9 @@ def _ask(axis: int, survey: Survey, rng: Generator, budget: int) -> Iterator[Dra
             first, second, gap_m = second, first, -gap_m
         truth, other = WORDS[axis][:: 1 if gap_m < 0 else -1]
         words = {"first": spoken(survey.name(first)), "second": spoken(survey.name(second))}
-        return Draft(truth, gap_m, words, [other], [first, second], frames=[frame], margin=abs(gap_m))
+        return Draft(
+            truth, gap_m, words, [other], [first, second], frames=[frame], margin=abs(gap_m)
+        )
 
     return sieve.draw(rng, budget, draft)
 
@@ -73,7 +83,14 @@ def _check(axis: int, asked: NamedInRoom) -> RoomAnswer:
 
 def _task(name: str, template: str) -> Task[Survey]:
     axis = AXES[name]
-    return Task(name, template, partial(_ask, axis), needs="sightings", published=True, check=partial(_check, axis))
+    return Task(
+        name,
+        template,
+        partial(_ask, axis),
+        needs="sightings",
+        published=True,
+        check=partial(_check, axis),
+    )
 
 
 LEFT_RIGHT = _task(

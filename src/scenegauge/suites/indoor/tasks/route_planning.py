@@ -26,13 +26,20 @@ def _is_landmark(box: OrientedBox, floor_m: float) -> bool:
     return bool(low[2] < floor_m + 1.8 and high[2] > floor_m + 0.2 and box.lengths.max() < 3.0)
 
 
-def _draft(survey: Survey, landmarks: Sequence[int], route: Route, options: Sequence[_Turns]) -> Draft:
+def _draft(
+    survey: Survey, landmarks: Sequence[int], route: Route, options: Sequence[_Turns]
+) -> Draft:
     numbers = [landmarks[position] for position in (route.start, route.facing, *route.stops)]
     start, facing, *stops = (spoken(survey.name(number)) for number in numbers)
-    steps = [step for stop in stops for step in (BLANK, f"Go forward until the {stop}")][not route.opens_with_turn :]
+    steps = [step for stop in stops for step in (BLANK, f"Go forward until the {stop}")]
+    if not route.opens_with_turn:
+        steps = steps[1:]
     words = {"origin": start, "facing": facing, "destination": stops[-1]}
     words["steps"] = " ".join(f"{count}. {step}" for count, step in enumerate(steps, 1))
-    evidence = {"path": np.round(route.path_xy, 3).tolist(), "opens_with_turn": route.opens_with_turn}
+    evidence = {
+        "path": np.round(route.path_xy, 3).tolist(),
+        "opens_with_turn": route.opens_with_turn,
+    }
     others = [", ".join(option) for option in options if option != route.turns]
     return Draft(
         ", ".join(route.turns),
@@ -75,7 +82,11 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     if floor is None:
         yield Skip("no_walkable_floor")
         return
-    landmarks = [number for number in survey.unique if _is_landmark(survey.objects[number].box, floor.height_m)]
+    landmarks = [
+        number
+        for number in survey.unique
+        if _is_landmark(survey.objects[number].box, floor.height_m)
+    ]
     landmarks = sorted(rng.permutation(landmarks)[:_MOST_LANDMARKS].tolist())
     if len(landmarks) < 3:
         yield Skip("too_few_landmarks")
@@ -102,7 +113,10 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
             yield Skip("over_candidates_per_scene", count=len(chosen))
         else:
             asked += len(chosen)
-            yield from (_draft(survey, landmarks, route, [other.turns for other in chosen]) for route in chosen)
+            yield from (
+                _draft(survey, landmarks, route, [other.turns for other in chosen])
+                for route in chosen
+            )
 
 
 def _check(asked: NamedInRoom) -> RoomAnswer:

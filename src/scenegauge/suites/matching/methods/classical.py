@@ -20,7 +20,10 @@ def mutual_nearest(first: FloatArray, second: FloatArray) -> IntArray:
         halves = np.square(offered).sum(axis=1) / 2
         starts = range(0, len(asking), _BLOCK)
         return np.concatenate(
-            [(asking[start : start + _BLOCK] @ offered.T - halves).argmax(axis=1) for start in starts]
+            [
+                (asking[start : start + _BLOCK] @ offered.T - halves).argmax(axis=1)
+                for start in starts
+            ]
         )
 
     forth = nearest(first, second)
@@ -37,11 +40,15 @@ def classical_method(name: str, max_keypoints: int) -> Method:
         if not len(found):
             return np.zeros((0, 2)), np.zeros((0, 0), np.float32)
         # Between rows of bits, the squared Euclidean distance is the Hamming distance.
-        values = np.unpackbits(np.asarray(described, np.uint8), axis=1) if name == "orb" else described
+        values = (
+            np.unpackbits(np.asarray(described, np.uint8), axis=1) if name == "orb" else described
+        )
         descriptors = values.astype(np.float32)
         if name == "rootsift":
             # Whole numbers add up exactly, so the result does not depend on the BLAS library or its threads.
-            descriptors = np.round(2048 * np.sqrt(descriptors / np.maximum(descriptors.sum(axis=1, keepdims=True), 1)))
+            descriptors = np.round(
+                2048 * np.sqrt(descriptors / np.maximum(descriptors.sum(axis=1, keepdims=True), 1))
+            )
         return np.array([each.pt for each in found])[:max_keypoints], descriptors[:max_keypoints]
 
     def match(first: Features, second: Features) -> tuple[FloatArray, FloatArray, IntArray]:

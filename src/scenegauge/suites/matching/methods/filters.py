@@ -15,7 +15,9 @@ _BLOCK = 1_000_000  # distances held at once
 
 def _normalised(points: FloatArray) -> FloatArray:
     centred = points - points.mean()  # one scalar for x and y, as published
-    return np.asarray(centred * np.sqrt(2) / max(float(np.linalg.norm(centred, axis=1).mean()), 1e-12))
+    return np.asarray(
+        centred * np.sqrt(2) / max(float(np.linalg.norm(centred, axis=1).mean()), 1e-12)
+    )
 
 
 def ransac_inliers(first: FloatArray, second: FloatArray, rng: Generator) -> BoolArray:
@@ -33,7 +35,8 @@ def ransac_inliers(first: FloatArray, second: FloatArray, rng: Generator) -> Boo
     best = np.zeros(len(points), bool)
     for block in np.array_split(planes, min(len(planes), len(planes) * len(points) // _BLOCK + 1)):
         normals = axes[block, 2:]
-        apart = (normals.reshape(-1, 4) @ points.T).reshape(len(block), 2, -1) - normals @ centres[block, :, None]
+        heights = (normals.reshape(-1, 4) @ points.T).reshape(len(block), 2, -1)
+        apart = heights - normals @ centres[block, :, None]
         inliers = np.einsum("pkn,pkn->pn", apart, apart) < _INLIER_DISTANCE**2
         best = max(best, inliers[inliers.sum(axis=1).argmax()], key=np.count_nonzero)
     return best
@@ -44,5 +47,7 @@ def filtered(matched: Matched, name: str, rng: Generator) -> Matched:
         return matched
     first, second = matched.ends()
     return matched.keeping(
-        ransac_inliers(first, second, rng) if name == "ransac" else locally_consistent(first, second)
+        ransac_inliers(first, second, rng)
+        if name == "ransac"
+        else locally_consistent(first, second)
     )

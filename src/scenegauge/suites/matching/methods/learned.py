@@ -23,7 +23,8 @@ def _load(name: str, settings: MethodSettings) -> tuple[Any, Any]:
     transformers.logging.disable_progress_bar()
     try:
         processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=trust)
-        model = transformers.AutoModelForKeypointMatching.from_pretrained(name, trust_remote_code=trust)
+        model_class = transformers.AutoModelForKeypointMatching
+        model = model_class.from_pretrained(name, trust_remote_code=trust)
     except Exception as error:
         raise loading_error(name, error) from error
     return processor, model.to(device).eval()
@@ -36,7 +37,9 @@ def learned_method(name: str, settings: MethodSettings) -> Method:
     def match(first: Sample, second: Sample) -> tuple[FloatArray, FloatArray, IntArray]:
         (processor, model) = load()
         torch = require("torch", "torch")
-        images = [PIL.Image.fromarray(sample["image"][..., ::-1].copy()) for sample in (first, second)]
+        images = [
+            PIL.Image.fromarray(sample["image"][..., ::-1].copy()) for sample in (first, second)
+        ]
         with torch.inference_mode():
             outputs = model(**processor([images], return_tensors="pt").to(model.device))
         shares = outputs.keypoints[0].float().cpu().numpy()

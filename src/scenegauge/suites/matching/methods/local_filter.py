@@ -30,7 +30,9 @@ def _offsets(points: FloatArray, trusted: BoolArray, count: int) -> FloatArray:
     among = points[trusted]
     own = np.where(trusted, np.cumsum(trusted) - 1, -1)
     rows = np.asarray(KDTree(among).query(points, min(count + 1, len(among)))[1])
-    others = np.take_along_axis(rows, np.argsort(rows == own[:, None], axis=1, kind="stable"), axis=1)[:, :-1]
+    others = np.take_along_axis(
+        rows, np.argsort(rows == own[:, None], axis=1, kind="stable"), axis=1
+    )[:, :-1]
     return np.asarray(among[others] - points[:, None])
 
 
@@ -44,10 +46,15 @@ def _support(before: FloatArray, after: FloatArray) -> IntArray:
     det = z[:, i] * z[:, j].conj() - z[:, j] * z[:, i].conj()
     spans = np.abs(det) > 0.3 * np.abs(z[:, i] * z[:, j]) + 10
     det = np.where(spans, det, 1)
-    a, b = (w[:, i] * z[:, j].conj() - w[:, j] * z[:, i].conj()) / det, (z[:, i] * w[:, j] - z[:, j] * w[:, i]) / det
+    a, b = (
+        (w[:, i] * z[:, j].conj() - w[:, j] * z[:, i].conj()) / det,
+        (z[:, i] * w[:, j] - z[:, j] * w[:, i]) / det,
+    )
     most = np.abs(a) + np.abs(b)
     least = np.abs(a) - np.abs(b)
-    plausible = spans & (most < _MOST_ZOOM) & (least > 1 / _MOST_ZOOM) & (most < _MOST_STRETCH * least)
+    plausible = (
+        spans & (most < _MOST_ZOOM) & (least > 1 / _MOST_ZOOM) & (most < _MOST_STRETCH * least)
+    )
     errors = np.abs(a[..., None] * z[:, None] + b[..., None] * z[:, None].conj() - w[:, None])
     carried = (errors < (_NOISE_PX + _BENDING * np.abs(w))[:, None]).sum(axis=2) - 2
     return np.asarray(np.where(plausible, carried, -1).max(axis=1))
@@ -55,7 +62,9 @@ def _support(before: FloatArray, after: FloatArray) -> IntArray:
 
 def _supports(points: FloatArray) -> IntArray:
     # Neighbours in both views at once: a wrong match is seldom one, however many of them there are.
-    blocks = np.array_split(_offsets(points, np.ones(len(points), bool), _NEIGHBOURS), len(points) // _BLOCK + 1)
+    blocks = np.array_split(
+        _offsets(points, np.ones(len(points), bool), _NEIGHBOURS), len(points) // _BLOCK + 1
+    )
     return np.concatenate([_support(block[..., :2], block[..., 2:]) for block in blocks])
 
 

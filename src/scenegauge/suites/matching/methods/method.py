@@ -27,7 +27,9 @@ class Method:
     extract_fn: Callable[[Sample], Any] | None = None
 
 
-_PROTOCOL = ModelProtocol(("match_fn",), "no match_fn(sample1, sample2), nor extract_fn(sample) with a match_fn")
+_PROTOCOL = ModelProtocol(
+    ("match_fn",), "no match_fn(sample1, sample2), nor extract_fn(sample) with a match_fn"
+)
 
 
 def python_method(spec: ModelSpec) -> Method:
@@ -45,7 +47,8 @@ def held_bytes(value: object) -> int:
             continue
         seen.add(id(each))
         if isinstance(size := getattr(each, "nbytes", None), int):
-            total += max(size, getattr(getattr(each, "base", None), "nbytes", 0))  # a slice keeps its whole array
+            # A slice keeps its whole array.
+            total += max(size, getattr(getattr(each, "base", None), "nbytes", 0))
             continue
         total += sys.getsizeof(each)
         if isinstance(each, Mapping):
@@ -101,7 +104,9 @@ class Matcher:
         if isinstance(given, Mapping) and all(name in given for name in FIELDS):
             given = [given[name] for name in FIELDS]
         if not isinstance(given, list | tuple) or len(given) != 3:
-            raise ScenegaugeError(f"{title}: match_fn must return (keypoints1, keypoints2, matches)")
+            raise ScenegaugeError(
+                f"{title}: match_fn must return (keypoints1, keypoints2, matches)"
+            )
         try:
             return checked(_plain(given[0]), _plain(given[1]), _plain(given[2]), (size1, size2))
         except ScenegaugeError as error:

@@ -31,6 +31,8 @@ def constant_velocity(
     """(..., pred_len, 2) positions that continue (..., steps, 2) observed ones in a straight line."""
     xy = np.asarray(observed, float)
     if xy.ndim < 2 or xy.shape[-2] < 2 or xy.shape[-1] != 2:
-        raise ValueError(f"observed positions must have the shape (..., 2 or more steps, 2), not {xy.shape}")
+        raise ValueError(
+            f"observed positions must have the shape (..., 2 or more steps, 2), not {xy.shape}"
+        )
     step = step_weights(xy.shape[-2] - 1, v0_mode, v0_sigma) @ np.diff(xy, axis=-2)
     return np.asarray(xy[..., -1:, :] + np.arange(1, pred_len + 1)[:, None] * step[..., None, :])

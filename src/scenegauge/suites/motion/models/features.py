@@ -74,24 +74,31 @@ def _goal_features(frames: HeadingFrames, goals: Points) -> FloatArray:
     """The nearest goal, the two that lie most nearly ahead, and the middle of them all."""
     local = frames.local(goals[None])
     nearest = np.abs(local).argmin(axis=1)[:, None]
-    by_bearing = np.argsort(np.abs(np.angle(local)), axis=1, kind="stable")[:, [0, min(1, len(goals) - 1)]]
+    order = np.argsort(np.abs(np.angle(local)), axis=1, kind="stable")
+    by_bearing = order[:, [0, min(1, len(goals) - 1)]]
     chosen = np.take_along_axis(local, np.hstack([nearest, by_bearing]), axis=1)
     chosen = np.hstack([chosen, local.mean(axis=1, keepdims=True)])
     distance_m = np.abs(chosen) + 1e-6
     bearing = chosen / distance_m
-    return np.hstack([_flat(bearing * np.minimum(distance_m, _FAR_M)), _flat(bearing), np.exp(-distance_m)])
+    return np.hstack(
+        [_flat(bearing * np.minimum(distance_m, _FAR_M)), _flat(bearing), np.exp(-distance_m)]
+    )
 
 
 def _free_distances(frames: HeadingFrames, floor: FloorMap) -> FloatArray:
     """How far along each ray the map keeps the shade that it has under the person, whatever its colours mean."""
 
     def shade(points: Points) -> FloatArray:
-        pixel = np.clip(floor.to_pixels(as_xy(points)), 0, np.array(floor.pixels.shape[1::-1]) - 1).astype(int)
+        pixel = np.clip(
+            floor.to_pixels(as_xy(points)), 0, np.array(floor.pixels.shape[1::-1]) - 1
+        ).astype(int)
         return floor.pixels[pixel[..., 1], pixel[..., 0]].sum(axis=-1, dtype=np.float32)  # type: ignore[no-any-return]
 
     own = shade(frames.origin)
     least_change = 0.5 * int(floor.pixels[::4, ::4].max())
-    same = (np.abs(shade(frames.world(ray * _RAY_STEPS_M[None])) - own) <= least_change for ray in _RAYS)
+    same = (
+        np.abs(shade(frames.world(ray * _RAY_STEPS_M[None])) - own) <= least_change for ray in _RAYS
+    )
     return np.column_stack([np.cumprod(each, axis=1).mean(axis=1) for each in same])
 
 
@@ -128,6 +135,13 @@ def features(
             block = []
             if "goals" in inputs:
                 block = [_goal_features(here, as_points(np.array(site.goals)))]
-            blocks.append(np.hstack([*block, *([_free_distances(here, site.floor_map())] if "map" in inputs else [])]))
+            blocks.append(
+                np.hstack(
+                    [
+                        *block,
+                        *([_free_distances(here, site.floor_map())] if "map" in inputs else []),
+                    ]
+                )
+            )
         parts.append(np.vstack(blocks)[np.argsort(np.concatenate(list(rows_of.values())))])
     return np.hstack(parts)

@@ -12,8 +12,20 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import rng_for
 from scenegauge.core.settings import Settings, with_changes
 from scenegauge.suites.motion.metrics import ade_fde
-from scenegauge.suites.motion.models.features import HeadingFrames, Points, as_points, as_xy, features, usual_stops
-from scenegauge.suites.motion.models.learner import Arrays, check_shape, validation_mask, window_shape
+from scenegauge.suites.motion.models.features import (
+    HeadingFrames,
+    Points,
+    as_points,
+    as_xy,
+    features,
+    usual_stops,
+)
+from scenegauge.suites.motion.models.learner import (
+    Arrays,
+    check_shape,
+    validation_mask,
+    window_shape,
+)
 from scenegauge.suites.motion.models.network import fit_network, forward
 from scenegauge.suites.motion.scalers import Scaler
 from scenegauge.suites.motion.windows import Windows
@@ -54,7 +66,9 @@ def _chosen_inputs(asked: str, training: Windows) -> set[str]:
     names = {"motion", *(name.strip() for name in asked.split(","))}
     lacking = names - available
     if lacking:
-        raise ScenegaugeError(f"inputs: this data has no {min(lacking)!r}; it has {', '.join(sorted(available))}")
+        raise ScenegaugeError(
+            f"inputs: this data has no {min(lacking)!r}; it has {', '.join(sorted(available))}"
+        )
     return names
 
 
@@ -63,7 +77,9 @@ def _recut(windows: Windows, most: int, rng: np.random.Generator) -> tuple[Float
     length = windows.observed.shape[1] + windows.horizon
     order = np.lexsort((windows.start_s, np.unique(windows.people, return_inverse=True)[1]))
     gaps_s = np.diff(windows.start_s[order]) - length * windows.step_s
-    adjoins = (np.abs(gaps_s) < 0.1 * windows.step_s) & (windows.people[order[1:]] == windows.people[order[:-1]])
+    adjoins = (np.abs(gaps_s) < 0.1 * windows.step_s) & (
+        windows.people[order[1:]] == windows.people[order[:-1]]
+    )
     following = np.arange(len(windows))
     following[order[:-1][adjoins]] = order[1:][adjoins]
     starts = np.where(following == np.arange(len(windows)), 1, length)
@@ -105,7 +121,11 @@ class HeadingModel:
         """Features, frames, and the constant velocity path in those frames."""
         frames = HeadingFrames.of(past, mirrored)
         straight = -frames.local(past[:, -2:-1]) * np.arange(1, int(self.arrays["shape"][1]) + 1)
-        return features(past, heights, sites, frames, self.inputs, as_points(self.arrays["stops"])), frames, straight
+        return (
+            features(past, heights, sites, frames, self.inputs, as_points(self.arrays["stops"])),
+            frames,
+            straight,
+        )
 
     def _scaled(self, values: FloatArray) -> FloatArray:
         scaled = Scaler(self.arrays["mean"], self.arrays["std"]).scale(values)
@@ -117,25 +137,34 @@ class HeadingModel:
         seen = training.observed.shape[1]
         rng = rng_for(self.seed, "heading")
         inputs = _chosen_inputs(settings.inputs, training)
-        self.arrays = {"shape": window_shape(training), "stops": as_xy(usual_stops(as_points(training.observed)))}
+        self.arrays = {
+            "shape": window_shape(training),
+            "stops": as_xy(usual_stops(as_points(training.observed))),
+        }
         self.arrays["inputs"] = np.array([name in inputs for name in _INPUTS])
         xyz, rows = _recut(training, settings.samples, rng)
         paths = _varied(as_points(xyz), inputs, rng)
         mirrored = rng.random(len(rows)) < 0.5
         if "position" in inputs:
             mirrored &= rng.random(len(rows)) < 0.5
-        values, frames, straight = self._encoded(paths[:, :seen], xyz[:, :seen, 2], training.sites[rows], mirrored)
+        values, frames, straight = self._encoded(
+            paths[:, :seen], xyz[:, :seen, 2], training.sites[rows], mirrored
+        )
         scaler = Scaler.fit(values)
         self.arrays |= {"mean": scaler.mean, "std": scaler.std}
         values = self._scaled(values).astype(np.float32)
-        targets = as_xy((frames.local(paths[:, seen:]) - straight) / _STEP_SCALE_M).astype(np.float32)
+        off_straight = frames.local(paths[:, seen:]) - straight
+        targets = as_xy(off_straight / _STEP_SCALE_M).astype(np.float32)
         people = np.unique(training.people, return_inverse=True)[1][rows]
         scores = []
         for member in range(settings.members):
             kept_back = validation_mask(people, 0.1, rng)
             checked = np.flatnonzero(kept_back)[:4000]
             with threadpool_limits(1):  # sums must not depend on the number of threads
-                parts = (values[~kept_back], targets[~kept_back]), (values[checked], targets[checked])
+                parts = (
+                    (values[~kept_back], targets[~kept_back]),
+                    (values[checked], targets[checked]),
+                )
                 layers = fit_network(*parts, [settings.width] * _DEPTH, settings.steps, rng)
             self.arrays |= {f"{member}.{number}": layer for number, layer in enumerate(layers)}
             validation = training.take(np.unique(rows[checked]))
@@ -150,7 +179,9 @@ class HeadingModel:
             values, frames, straight = self._encoded(past, windows.observed_z, windows.sites, flags)
             for member in members:
                 layers = [self.arrays[f"{member}.{number}"] for number in range(2 * _DEPTH + 2)]
-                steps = as_points(forward(layers, self._scaled(values))[-1].reshape(len(past), -1, 2))
+                steps = as_points(
+                    forward(layers, self._scaled(values))[-1].reshape(len(past), -1, 2)
+                )
                 guesses.append(frames.world(straight + _STEP_SCALE_M * steps.cumsum(axis=1)))
         return as_xy(np.mean(guesses, axis=0))
 
@@ -160,5 +191,7 @@ class HeadingModel:
         lacking = set(self.inputs) - _available(windows)
         if lacking:
             cure = "train it with --set inputs=motion"
-            raise ScenegaugeError(f"the model uses {' and '.join(sorted(lacking))}, which these windows lack; {cure}")
+            raise ScenegaugeError(
+                f"the model uses {' and '.join(sorted(lacking))}, which these windows lack; {cure}"
+            )
         return self._predict(windows, range(self.settings.members)).round(6)

@@ -26,7 +26,9 @@ def validation_mask(people: NDArray[Any], share: float, rng: np.random.Generator
     """Whole people are kept back, because one person's windows adjoin or overlap."""
     names, codes = np.unique(people, return_inverse=True)
     if len(names) < 2:
-        raise ScenegaugeError(f"training needs at least 2 people, one of them for validation, but has {len(names)}")
+        raise ScenegaugeError(
+            f"training needs at least 2 people, one of them for validation, but has {len(names)}"
+        )
     return np.isin(codes, rng.permutation(len(names))[: max(1, round(share * len(names)))])
 
 
@@ -38,5 +40,10 @@ def check_shape(arrays: Arrays, windows: Windows) -> None:
     if not arrays:
         raise ScenegaugeError("the model has not been fitted")
     if not np.array_equal(arrays["shape"], window_shape(windows)):
-        said = ["{:g} + {:g} steps of {:g} s".format(*shape) for shape in (arrays["shape"], window_shape(windows))]
-        raise ScenegaugeError(f"the model was trained on {said[0]}, but these windows have {said[1]}")
+        said = [
+            "{:g} + {:g} steps of {:g} s".format(*shape)
+            for shape in (arrays["shape"], window_shape(windows))
+        ]
+        raise ScenegaugeError(
+            f"the model was trained on {said[0]}, but these windows have {said[1]}"
+        )

@@ -11,7 +11,12 @@ from scenegauge.core.extras import require
 from scenegauge.core.seeding import rng_for
 from scenegauge.core.settings import Settings, with_changes
 from scenegauge.suites.motion.metrics import ade_fde
-from scenegauge.suites.motion.models.learner import Arrays, check_shape, validation_mask, window_shape
+from scenegauge.suites.motion.models.learner import (
+    Arrays,
+    check_shape,
+    validation_mask,
+    window_shape,
+)
 from scenegauge.suites.motion.scalers import Scaler, speeds_of
 from scenegauge.suites.motion.windows import Windows
 
@@ -47,11 +52,21 @@ class Mlp:
         """An untrained `torch.nn.Sequential`."""
         nn = self._torch.nn
         layers = []
-        kinds = {"prelu": nn.PReLU, "relu": nn.ReLU, "leaky_relu": lambda: nn.LeakyReLU(0.2), "sigmoid": nn.Sigmoid}
+        kinds = {
+            "prelu": nn.PReLU,
+            "relu": nn.ReLU,
+            "leaky_relu": lambda: nn.LeakyReLU(0.2),
+            "sigmoid": nn.Sigmoid,
+        }
         before = observed * (6 if self.settings.inputs == "both" else 3)
         for width in self.settings.hidden:
             activation = kinds[self.settings.activation]()
-            layers += [nn.Linear(before, width), nn.BatchNorm1d(width), activation, nn.Dropout(self.settings.dropout)]
+            layers += [
+                nn.Linear(before, width),
+                nn.BatchNorm1d(width),
+                activation,
+                nn.Dropout(self.settings.dropout),
+            ]
             before = width
         return nn.Sequential(*layers, nn.Linear(before, 2 * horizon))
 
@@ -63,7 +78,9 @@ class Mlp:
         xyz = np.dstack([windows.observed, windows.observed_z])
         parts = {"trajectories": xyz, "speeds": speeds_of(xyz, windows.step_s)}
         used = [
-            self._scaler(name).scale(part) for name, part in parts.items() if self.settings.inputs in (name, "both")
+            self._scaler(name).scale(part)
+            for name, part in parts.items()
+            if self.settings.inputs in (name, "both")
         ]
         flat = np.dstack(used).reshape(len(xyz), -1).astype(np.float32)
         return self._torch.tensor(flat), self._torch.tensor(windows.observed[:, -1:])
@@ -82,10 +99,15 @@ class Mlp:
         kept_back = validation_mask(training.people, self.settings.validation_share, rng)
         training, validation = training.take(~kept_back), training.take(kept_back)
         if len(training) < 2:
-            raise ScenegaugeError("the MLP needs at least 2 windows to train on, beside those for validation")
+            raise ScenegaugeError(
+                "the MLP needs at least 2 windows to train on, beside those for validation"
+            )
         xyz = training.xyz()
         self.arrays = {"shape": window_shape(training)}
-        for name, values in (("trajectories", xyz), ("speeds", speeds_of(xyz, training.step_s)[:, 1:])):
+        for name, values in (
+            ("trajectories", xyz),
+            ("speeds", speeds_of(xyz, training.step_s)[:, 1:]),
+        ):
             scaler = Scaler.fit(values)
             self.arrays[name] = np.array([scaler.mean, scaler.std])
         threads = torch.get_num_threads()
@@ -96,13 +118,17 @@ class Mlp:
                 self._optimise(training, validation)
         finally:
             torch.set_num_threads(threads)
-        return dict(zip(("ade", "fde"), ade_fde(self.predict(validation), validation.future), strict=True))
+        return dict(
+            zip(("ade", "fde"), ade_fde(self.predict(validation), validation.future), strict=True)
+        )
 
     def _optimise(self, training: Windows, validation: Windows) -> None:
         torch = self._torch
         settings = self.settings
         network = self.network(training.observed.shape[1], training.horizon)
-        optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay)
+        optimiser = torch.optim.Adam(
+            network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
+        )
         schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser, patience=5, min_lr=1e-6)
         (inputs, last) = self._tensors(training)
         truth = torch.tensor(training.future)
@@ -114,7 +140,11 @@ class Mlp:
             losses = []
             for rows in torch.randperm(len(training)).split(settings.batch_size):
                 if len(rows) > 1:  # batch normalisation needs two
-                    loss = (self._paths(network, inputs[rows], last[rows]) - truth[rows]).square().mean()
+                    loss = (
+                        (self._paths(network, inputs[rows], last[rows]) - truth[rows])
+                        .square()
+                        .mean()
+                    )
                     optimiser.zero_grad()
                     loss.backward()
                     optimiser.step()
@@ -127,7 +157,10 @@ class Mlp:
                 raise ScenegaugeError("training diverged; lower learning_rate")
             if error < least:
                 least = error
-                self.arrays |= {_NETWORK + name: value.numpy().copy() for name, value in network.state_dict().items()}
+                self.arrays |= {
+                    _NETWORK + name: value.numpy().copy()
+                    for name, value in network.state_dict().items()
+                }
             if error < to_beat:
                 to_beat = error - _LEAST_GAIN
                 stalled = 0
@@ -146,6 +179,8 @@ class Mlp:
         check_shape(self.arrays, windows)
         with self._torch.random.fork_rng(devices=[]):
             network = self.network(windows.observed.shape[1], windows.horizon)
-        state = {name: self._torch.tensor(self.arrays[_NETWORK + name]) for name in network.state_dict()}
+        state = {
+            name: self._torch.tensor(self.arrays[_NETWORK + name]) for name in network.state_dict()
+        }
         network.load_state_dict(state)
         return self._evaluate(network, windows).round(6)

@@ -37,7 +37,8 @@ def gradients(layers: Layers, inputs: FloatArray, targets: FloatArray) -> Layers
     """Of `mean_error`."""
     values = forward(layers, inputs)
     apart, distances = _misses(values.pop(), targets)
-    slope = (apart / distances)[:, ::-1].cumsum(axis=1)[:, ::-1].reshape(len(inputs), -1) / distances.size
+    pull_of_later_steps = (apart / distances)[:, ::-1].cumsum(axis=1)[:, ::-1]
+    slope = pull_of_later_steps.reshape(len(inputs), -1) / distances.size
     found: Layers = []
     for number in range(len(values) - 1, -1, -1):
         found = [values[number].T @ slope, slope.sum(axis=0), *found]
@@ -57,7 +58,10 @@ def fit_network(
     inputs, targets = training
     layers: Layers = []
     for before, after in pairwise([inputs.shape[1], *widths, 2 * targets.shape[1]]):
-        layers += [rng.normal(0, before**-0.5, (before, after)).astype(np.float32), np.zeros(after, np.float32)]
+        layers += [
+            rng.normal(0, before**-0.5, (before, after)).astype(np.float32),
+            np.zeros(after, np.float32),
+        ]
     layers[-2] *= 0.01
     means = [np.zeros_like(each) for each in layers]
     squares = [np.zeros_like(each) for each in layers]
@@ -65,7 +69,8 @@ def fit_network(
     least = np.inf
     for step in range(1, steps + 1):
         rows = rng.integers(len(inputs), size=_BATCH)
-        batch = inputs[rows] + _INPUT_NOISE * rng.standard_normal((_BATCH, inputs.shape[1]), np.float32)
+        noise = rng.standard_normal((_BATCH, inputs.shape[1]), np.float32)
+        batch = inputs[rows] + _INPUT_NOISE * noise
         now = float(_RATE * min(1, step / 30) * (1 + np.cos(np.pi * (step - 1) / steps)) / 2)
         corrected = now * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
         for layer, slope, mean, square in zip(
@@ -76,7 +81,9 @@ def fit_network(
             square += 0.01 * (slope * slope - square)
             layer *= 1 - now * _DECAY * (layer.ndim - 1)
             layer -= corrected * mean / (np.sqrt(square) + 1e-8)
-        if (steps - step) % max(1, steps // _CHECKS) == 0 and (error := mean_error(layers, *validation)) < least:
+        if (steps - step) % max(1, steps // _CHECKS) == 0 and (
+            error := mean_error(layers, *validation)
+        ) < least:
             best = [each.copy() for each in layers]
             least = error
     return best

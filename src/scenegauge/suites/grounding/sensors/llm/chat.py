@@ -46,7 +46,9 @@ def json_in(text: str, keys: Sequence[str]) -> Any:
 class Chat:
     """The model is loaded at the first miss, so a run from the cache needs neither key nor server."""
 
-    def __init__(self, spec: ModelSpec, settings: SensorSettings, cache: Path | None, seed: int = 0) -> None:
+    def __init__(
+        self, spec: ModelSpec, settings: SensorSettings, cache: Path | None, seed: int = 0
+    ) -> None:
         self.spec = spec
         self.settings = settings
         self.cache = cache
@@ -81,8 +83,21 @@ class Chat:
     def _entry(self, request: ChatRequest) -> Path | None:
         settings = self.settings
         images = [hashlib.sha256(image).hexdigest() for image in request.images]
-        decoding = settings.temperature, settings.max_tokens, settings.request_fields, settings.adapter
-        key = digest_of(self._model_key, settings.base_url, decoding, request.system, request.text, images, length=64)
+        decoding = (
+            settings.temperature,
+            settings.max_tokens,
+            settings.request_fields,
+            settings.adapter,
+        )
+        key = digest_of(
+            self._model_key,
+            settings.base_url,
+            decoding,
+            request.system,
+            request.text,
+            images,
+            length=64,
+        )
         if not self.cache:
             return None
         return self.cache / key[:2] / f"{key}.json"
@@ -94,11 +109,16 @@ class Chat:
             with suppress(InputError, KeyError):
                 return json_in(read_typed(entry, dict[str, str])["text"], keys)
         if self.settings.offline:
-            raise StopRun(f"offline is set, and the cache {self.cache} has no reply of {self.spec} to this request")
+            raise StopRun(
+                f"offline is set, and the cache {self.cache} has no reply of {self.spec} to this request"
+            )
         reply = self._loaded().reply(request)
         value = json_in(reply.text or "", keys)
         if reply.status != "ok" and (reply.status != "cut_off" or value is None):
-            raise NoReply(reply.status, reply.error or f"the reply of {self.spec} was {reply.status.replace('_', ' ')}")
+            raise NoReply(
+                reply.status,
+                reply.error or f"the reply of {self.spec} was {reply.status.replace('_', ' ')}",
+            )
         if entry and reply.status == "ok":
             write_json(entry, {"model": str(self.spec), "text": reply.text or ""})
         return value

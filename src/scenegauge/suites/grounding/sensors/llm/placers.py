@@ -34,7 +34,11 @@ def read_gaussian(entry: JsonObject, fallbacks: list[str]) -> Mixture | None:
         return None
     if sigma.shape == (3,):
         sigma = np.diag(sigma)
-    if mean.shape != (3,) or sigma.shape != (3, 3) or not np.all(np.abs([mean, *sigma]) <= MAX_COORDINATE_M):
+    if (
+        mean.shape != (3,)
+        or sigma.shape != (3, 3)
+        or not np.all(np.abs([mean, *sigma]) <= MAX_COORDINATE_M)
+    ):
         return None
     variances, axes = np.linalg.eigh((sigma + sigma.T) / 2)
     if variances[0] <= 0:
@@ -47,20 +51,32 @@ def worked_examples(examples: Iterable[SolvedQuery], seed: int) -> str:
     solved: dict[str, list[JsonObject]] = {}
     for example in examples:
         frame = anchor_frame(example.graph, example.hypothesis)
-        anchors = [prompts.object_view(example.graph.object_by_id[key]) for key in example.hypothesis.anchors]
-        view = {"sentence": example.hypothesis.text, "anchors": anchors, "target": prompts.rounded(example.position)}
+        anchors = [
+            prompts.object_view(example.graph.object_by_id[key])
+            for key in example.hypothesis.anchors
+        ]
+        view = {
+            "sentence": example.hypothesis.text,
+            "anchors": anchors,
+            "target": prompts.rounded(example.position),
+        }
         solved.setdefault(frame.relation or "near", []).append(
             {"view": view, "offset": example.position - frame.origin}
         )
     spreads = {}
     rounds = []
     for relation, cases in sorted(solved.items()):
-        drawn = [cases[row] for row in rng_for(seed, "in-context", relation).permutation(len(cases))[:40]]
-        spreads[relation] = prompts.rounded(np.maximum(np.std([case["offset"] for case in drawn], axis=0), 0.05))
+        drawn = [
+            cases[row] for row in rng_for(seed, "in-context", relation).permutation(len(cases))[:40]
+        ]
+        spreads[relation] = prompts.rounded(
+            np.maximum(np.std([case["offset"] for case in drawn], axis=0), 0.05)
+        )
         rounds += [(turn, prompts.as_text(case["view"])) for turn, case in enumerate(drawn)]
     return (
         "\n\nIn other rooms, the target's offset from its anchors had these standard deviations in x, y and z:\n"
-        f"{prompts.as_text(spreads)}\nSolved cases:\n" + "\n".join(text for _, text in sorted(rounds)[:8])
+        f"{prompts.as_text(spreads)}\nSolved cases:\n"
+        + "\n".join(text for _, text in sorted(rounds)[:8])
     )
 
 
@@ -78,7 +94,9 @@ class ChatPlacer:
         pictures = []
         if self.with_picture:
             pictures = [marked_room(graph, hypothesis.region, hypothesis.anchors)]
-        request = ChatRequest(text, [encode_image(picture, ".png") for picture in pictures], self.system)
+        request = ChatRequest(
+            text, [encode_image(picture, ".png") for picture in pictures], self.system
+        )
         for entry in entries_in(self.chat.ask(request, ("mu",)), "components")[:1]:
             gaussian = read_gaussian(entry, question.fallbacks)
             if gaussian:
@@ -90,14 +108,18 @@ class ChatPlacer:
         return [self._place(question, hypothesis) for hypothesis in hypotheses]
 
 
-def rescaling(gaussians: Sequence[Mixture], positions: Sequence[FloatArray], per_axis: bool) -> FloatArray:
+def rescaling(
+    gaussians: Sequence[Mixture], positions: Sequence[FloatArray], per_axis: bool
+) -> FloatArray:
     """(3,) factors for the columns of the Cholesky factor that give whitened errors a mean square of 1."""
     white = [
         np.linalg.solve(np.linalg.cholesky(gaussian.covariances[0]), position - gaussian.means[0])
         for gaussian, position in zip(gaussians, positions, strict=True)
     ]
     squares = np.mean(np.square(white), axis=0)
-    return np.asarray(np.maximum(np.sqrt(squares if per_axis else np.full(3, squares.mean())), 0.001))
+    return np.asarray(
+        np.maximum(np.sqrt(squares if per_axis else np.full(3, squares.mean())), 0.001)
+    )
 
 
 class RescaledPlacer:
@@ -119,7 +141,9 @@ class RescaledPlacer:
         self._lock = threading.Lock()
 
     def _ask(self, example: SolvedQuery) -> Mixture:
-        return self.inner.place(SensorInput(example.graph, example.hypothesis.text), [self.top_hypothesis(example)])[0]
+        return self.inner.place(
+            SensorInput(example.graph, example.hypothesis.text), [self.top_hypothesis(example)]
+        )[0]
 
     def _fit(self) -> FloatArray:
         examples = self.calibration
@@ -140,7 +164,10 @@ class RescaledPlacer:
                 self._factors = self._fit()
         parts = self.inner.place(question, hypotheses)
         scaled = [np.linalg.cholesky(part.covariances[0]) * self._factors for part in parts]
-        return [Mixture.gaussian(part.means[0], root @ root.T) for part, root in zip(parts, scaled, strict=True)]
+        return [
+            Mixture.gaussian(part.means[0], root @ root.T)
+            for part, root in zip(parts, scaled, strict=True)
+        ]
 
 
 def locate_end_to_end(chat: Chat, question: SensorInput) -> Mixture:
@@ -159,4 +186,6 @@ def locate_end_to_end(chat: Chat, question: SensorInput) -> Mixture:
         return Mixture.blend(parts, weights)
     question.fallbacks.append("unusable_reply")
     centres = [thing.center for thing in graph.objects]
-    return Mixture.gaussian(np.mean(centres, axis=0) if centres else uninformed(graph).mean, np.eye(3))
+    return Mixture.gaussian(
+        np.mean(centres, axis=0) if centres else uninformed(graph).mean, np.eye(3)
+    )

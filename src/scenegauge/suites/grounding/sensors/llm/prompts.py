@@ -13,7 +13,8 @@ _GAUSSIAN = '"mu": [x, y, z], "sigma": [[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]
 _HONEST = "`sigma` is a covariance in square metres, as wide as your real uncertainty. "
 
 PROPOSE = (
-    _SETTING + "The listed objects that the sentence leans on are its anchors: two for 'between', otherwise one. "
+    _SETTING
+    + "The listed objects that the sentence leans on are its anchors: two for 'between', otherwise one. "
     "Give the fewest hypotheses, one to five, that cover what the sentence could mean. Reply with JSON only:\n"
     '{"hypotheses": [{"utterance": a complete sentence, "anchor_ids": [id], "region_id": id, '
     '"confidence": 0 to 1}]}\n\n'
@@ -27,7 +28,8 @@ PROPOSE = (
 )
 PREFER_FREE_ANCHORS = "\n\nPrefer anchors that do not already stand in this relation to an object of the target's kind."
 PLACE = (
-    _SETTING + "You are given the room and the anchors, the objects that the sentence leans on. Say where the "
+    _SETTING
+    + "You are given the room and the anchors, the objects that the sentence leans on. Say where the "
     f"target's centre is, as one Gaussian. {_HONEST}Reply with JSON only:\n{{{_GAUSSIAN}}}"
 )
 PICTURE = "\n\nThe picture shows the room from above, x to the right and y up. Anchors are orange; numbers are ids."
@@ -46,8 +48,14 @@ def object_view(thing: GraphObject) -> JsonObject:
     if thing.label not in view.values():
         view["class"] = thing.label
     low, high = thing.bounds()
-    place = {"center": rounded(thing.center), "extent": rounded(high - low), "volume": round(thing.volume, 3)}
-    return view | place | ({"colors": [color.word for color in thing.colors]} if thing.colors else {})
+    place = {
+        "center": rounded(thing.center),
+        "extent": rounded(high - low),
+        "volume": round(thing.volume, 3),
+    }
+    return (
+        view | place | ({"colors": [color.word for color in thing.colors]} if thing.colors else {})
+    )
 
 
 def region_view(graph: SceneGraph, region: Region) -> JsonObject:
@@ -62,4 +70,6 @@ def as_text(value: object) -> str:
 
 def whole_scene(graph: SceneGraph, sentence: str) -> str:
     """Regions are listed, not keyed by name, since names repeat."""
-    return as_text({"regions": [region_view(graph, region) for region in graph.regions], "sentence": sentence})
+    return as_text(
+        {"regions": [region_view(graph, region) for region in graph.regions], "sentence": sentence}
+    )

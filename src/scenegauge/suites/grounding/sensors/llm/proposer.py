@@ -58,7 +58,9 @@ class ChatProposer:
         self.system = prompts.PROPOSE + prompts.PREFER_FREE_ANCHORS * prefer_free_anchors
 
     def __call__(self, question: SensorInput) -> list[Hypothesis]:
-        request = ChatRequest(prompts.whole_scene(question.graph, question.text), system=self.system)
+        request = ChatRequest(
+            prompts.whole_scene(question.graph, question.text), system=self.system
+        )
         entries = entries_in(self.chat.ask(request, ("hypotheses", "anchor_ids")), "hypotheses")
         found = [hypothesis for entry in entries if (hypothesis := _hypothesis(entry, question))]
         if not found:

@@ -48,4 +48,6 @@ def upgrade() -> None:
         sa.Column("metric", sa.String, primary_key=True),
         *_needed(board=sa.String, tier=sa.Integer, cost=sa.Double, created_s=sa.Double),
     )
-    op.create_index("ranking", "standings", ["board", "family", "metric", "tier", "cost", "created_s"])
+    op.create_index(
+        "ranking", "standings", ["board", "family", "metric", "tier", "cost", "created_s"]
+    )
