@@ -7,11 +7,8 @@ import sys
 from pathlib import Path
 
 import scenegauge
-from scenegauge.core.files import read_text
-from scenegauge.geometry.boxes import OrientedBox
-from scenegauge.scans.reader import FoundScan, Scan, ScanReader, scan_readers
-from scenegauge.scans.settings import ScanSettings
-from scenegauge.scene.room import RoomObject
+from scenegauge.plugins import read_text
+from scenegauge.plugins.scenes import FoundScan, OrientedBox, RoomObject, Scan, ScanReader, ScanSettings, scan_readers
 
 
 class BoxListReader(ScanReader):

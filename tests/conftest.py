@@ -74,3 +74,13 @@ def generated(request, tmp_path_factory):
 def released(tmp_path):
     """A copy of what release 0.1.0 stored."""
     return shutil.copytree(ROOT / "tests/released/0.1.0", tmp_path / "released")
+
+
+@pytest.fixture
+def own_plugins(monkeypatch):
+    """What a test adds to a registry is gone after it."""
+    from scenegauge import plugins
+    from scenegauge.plugins import driving, indoor
+
+    for registry in (plugins.answer_kinds, plugins.exporters, plugins.suites, driving.tasks, indoor.tasks):
+        monkeypatch.setattr(registry, "_loaded", dict(registry._loaded))

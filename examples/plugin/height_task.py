@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from numpy.random import Generator
 
-from scenegauge.suites.indoor.task import Draft, Skip, Survey, Task
+from scenegauge.plugins import Draft, Skip, Task
+from scenegauge.plugins.indoor import Survey
 
 
 def ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:

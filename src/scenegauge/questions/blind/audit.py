@@ -112,7 +112,14 @@ class _TaskMarker:
         learned = None
         if len(np.unique(folds)) > 1:
             learned = self.kind.learn_from_text(self.items, self._truths, folds)
-        return learned or TextGuesses([self.kind.uninformed(item) for item in self.items])
+        return learned or TextGuesses([self._unlearned(each) for each in self._questions])
+
+    def _unlearned(self, question: BlindQuestion) -> AnswerValue | None:
+        """A kind with no guess of its own gives the prior's, since no answer would pass for a score of 0."""
+        guess = self.kind.uninformed(question.item)
+        if guess is None:
+            return self._fitted.guess("prior", question, False)
+        return guess
 
 
 def _judged(record: TaskScores, chance: float | None) -> TaskScores:
