@@ -144,6 +144,11 @@ def write_frames(
         )
     indices = evenly(candidates, settings.frames)
     size = output_size(capture.shots[indices[0]].camera, settings.image_px)
+    video = None
+    if settings.video:
+        # First, so that the encoder's buffers are free again when the observer needs its own.
+        _write_video(capture, size, layout)
+        video = layout.video
     ever_seen = np.zeros((len(observer.instance_ids), PROBES_PER_OBJECT), bool)
     frames = []
     errors_m = []
@@ -172,10 +177,6 @@ def write_frames(
     _check_fit(capture, frames, [error_m for error_m in errors_m if error_m is not None])
     if layout.split:
         _write_intrinsics(frames[0].camera, layout)
-    video = None
-    if settings.video:
-        _write_video(capture, size, layout)
-        video = layout.video
     return Recording(
         frames=tuple(frames),
         video=video,

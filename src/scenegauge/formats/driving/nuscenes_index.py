@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -92,14 +93,23 @@ def _required(folder: Path, name: str) -> Path:
     return path
 
 
+def _checked_rows(rows: list[object], kind: type[T], path: Path, first: int) -> list[T]:
+    try:
+        return msgspec.convert(rows, list[kind], strict=False)  # type: ignore[valid-type]
+    except msgspec.ValidationError:  # one at a time, the error names its row
+        return [convert(row, kind, path, f"row {n}") for n, row in enumerate(rows, first)]
+
+
 def _rows(folder: Path, name: str, kind: type[T]) -> Iterator[T]:
     """A table's rows, streamed."""
     path = _required(folder, name)
     count = 0
     try:
         with open_stream(path) as stream:
-            for count, row in enumerate(ijson.items(stream, "item", use_float=True), 1):
-                yield convert(row, kind, path, f"row {count}")
+            rows = ijson.items(stream, "item", use_float=True)
+            while batch := list(islice(rows, 1000)):
+                yield from _checked_rows(batch, kind, path, count + 1)
+                count += len(batch)
         if count:
             return
     except ijson.JSONError:
