@@ -42,17 +42,17 @@ def test_corrected_model_moves_and_turns_with_the_room(bench, tmp_path):
 
 
 def test_interrupted_training_ends_with_the_same_weights(bench, tmp_path, monkeypatch):
-    from scenegauge.suites.grounding.lsm.training import _Trainer
+    from scenegauge.models.checkpoints import Checkpoint
 
-    settings, store = NO_DOWNLOAD | {"epochs": 3}, _Trainer.store
+    settings, save = NO_DOWNLOAD | {"epochs": 3}, Checkpoint.save
 
-    def store_and_stop(trainer, path):
-        store(trainer, path)
+    def save_and_stop(checkpoint):
+        save(checkpoint)
         raise KeyboardInterrupt
 
     scenegauge.train(bench, "lsm-small", tmp_path / "whole", settings=settings)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(_Trainer, "store", store_and_stop)
+        patch.setattr(Checkpoint, "save", save_and_stop)
         scenegauge.train(bench, "lsm-small", tmp_path / "parts", settings=settings)
     assert (tmp_path / "parts" / "checkpoint.safetensors").is_file()
     scenegauge.train(bench, "lsm-small", tmp_path / "parts", settings=settings)
