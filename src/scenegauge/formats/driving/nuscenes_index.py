@@ -16,6 +16,7 @@ from scenegauge.core.atomic import atomic_path
 from scenegauge.core.cache import cache_folder
 from scenegauge.core.errors import InputError, StopRun
 from scenegauge.core.files import file_version, open_stream
+from scenegauge.core.garbage_collection import rare_collections
 from scenegauge.core.jsonio import convert, read_typed
 from scenegauge.core.seeding import digest_of
 
@@ -23,6 +24,9 @@ T = TypeVar("T")
 TABLES = ("scene", "sample", "sample_data", "sensor", "calibrated_sensor", "ego_pose")
 TABLES_OF_BOXES = ("sample_annotation", "instance", "category")
 _LAYOUT = 1  # raise it when what is stored changes
+# Small pieces stay in the processor's cache, which makes parsing faster.
+_READ_BYTES = 8192
+_BATCH_ROWS = 50
 Triple = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 
@@ -106,8 +110,8 @@ def _rows(folder: Path, name: str, kind: type[T]) -> Iterator[T]:
     count = 0
     try:
         with open_stream(path) as stream:
-            rows = ijson.items(stream, "item", use_float=True)
-            while batch := list(islice(rows, 1000)):
+            rows = ijson.items(stream, "item", use_float=True, buf_size=_READ_BYTES)
+            while batch := list(islice(rows, _BATCH_ROWS)):
                 yield from _checked_rows(batch, kind, path, count + 1)
                 count += len(batch)
         if count:
@@ -237,6 +241,7 @@ class TableIndex:
                 with (
                     atomic_path(self.path) as scratch,
                     closing(sqlite3.connect(scratch)) as database,
+                    rare_collections(),
                 ):
                     try:
                         _Indexer(folder, database).run()
