@@ -35,7 +35,7 @@ from scenegauge.core.sources import SceneSource
 from scenegauge.questions.blind.baselines import BASELINES, Baseline, right_reply
 from scenegauge.questions.chat_predictor import AskSettings, ChatPredictor
 from scenegauge.questions.controls import Control
-from scenegauge.questions.kinds import answer_kinds, kind_of
+from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.lmms_log import is_lmms_log, read_lmms_logs
 from scenegauge.questions.marking import MARKING, MarkingSettings, is_as_published
 from scenegauge.questions.prompts import Prompt
@@ -173,12 +173,9 @@ class QuestionSuite(
 
     def check_candidate(self, candidate: Candidate[QuestionT, QuestionAnswer]) -> None:
         item = candidate.item
-        is_text = isinstance(candidate.answer.answer, str)
-        if (
-            is_text
-            and item.kind is msgspec.UNSET
-            and kind_of(item, candidate.answer) is answer_kinds.get("number")
-        ):
+        truth = candidate.answer.answer
+        has_no_kind = item.kind is msgspec.UNSET and not item.options
+        if has_no_kind and isinstance(truth, str) and truth:
             warn(
                 f"the answers of {item.task} are text of no `kind`: they can be trained on, but not scored"
             )

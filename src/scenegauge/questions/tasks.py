@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Generic, Literal
 
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, Struct, UnsetType
 from numpy.random import Generator
 from typing_extensions import TypeVar
 
@@ -95,8 +95,7 @@ def tasks_to_build(
     return [task for task in every if task.published or added]
 
 
-@dataclass(frozen=True, slots=True)
-class Posed:
+class Posed(Struct, frozen=True):
     """A draft's answer as it is stored."""
 
     options: list[str] | None

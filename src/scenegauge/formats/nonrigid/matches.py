@@ -24,6 +24,10 @@ MAX_ROWS = 2_000_000  # keypoints of one view, or matches of one pair
 Size = tuple[int, int]  # width, height
 # As lists, thousands of rows would keep the garbage collector busy for half the time.
 Rows = list[tuple[Any, ...]]
+# Any JSON fits `_Entry`, so that `checked` words the faults; the type only makes the rows tuples.
+_Scalar = int | float | str | bool | None
+_Field = list[tuple[Any, ...] | JsonObject | _Scalar] | JsonObject | _Scalar
+_Entry: Any = dict[str, _Field] | list[Any] | _Scalar
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -147,7 +151,7 @@ class SplitFile:
     def matched(self, position: int, sizes: Sequence[Size]) -> Matched:
         entry = self._entries[position]
         if isinstance(entry, msgspec.Raw):
-            entry = decode(bytes(entry), object, f"{self.path}: pair {position}")
+            entry = decode(bytes(entry), _Entry, f"{self.path}: pair {position}")
         if not isinstance(entry, dict):
             raise InputError(
                 self.path, f"must be an object with {', '.join(FIELDS)}", f"pair {position}"

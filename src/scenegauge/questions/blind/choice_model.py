@@ -33,11 +33,10 @@ class Choices:
             sizes.append(len(options))
             for features in options:
                 if grow:
-                    columns.extend(
-                        [vocabulary.setdefault(each, len(vocabulary)) for each in features]
-                    )
+                    found = [vocabulary.setdefault(each, len(vocabulary)) for each in features]
                 else:
-                    columns.extend([vocabulary[each] for each in features if each in vocabulary])
+                    found = [each for each in map(vocabulary.get, features) if each is not None]
+                columns.fromlist(found)
                 ends.append(len(columns))
         parts = np.ones(len(columns)), np.asarray(columns), np.asarray(ends)
         return cls(

@@ -3,16 +3,16 @@
 import math
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
+
+import msgspec
 
 from scenegauge.questions.records import QuestionAnswer, QuestionHints, categories_of
 
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
-@dataclass(frozen=True, slots=True)
-class BalanceRow:
+class BalanceRow(msgspec.Struct, frozen=True):
     """A candidate as balancing sees it."""
 
     cues: tuple[str, ...]
@@ -39,7 +39,7 @@ def contexts_of(cues: Sequence[str]) -> list[Hashable]:
 
 def traits_of(options: Sequence[str]) -> list[list[Hashable]]:
     """Each option's content. The first trait is the main one, which is also paired with the cues."""
-    if all(_NUMBER.fullmatch(option) for option in options):
+    if all(map(_NUMBER.fullmatch, options)):
         values = [float(option) for option in options]
         ranks = [sorted(values).index(value) for value in values]
         return [
@@ -70,11 +70,12 @@ def traits_of(options: Sequence[str]) -> list[list[Hashable]]:
 def features_of(cues: Sequence[str], traits: Sequence[Sequence[Hashable]]) -> list[list[Hashable]]:
     """A feature is a pair whose first half is None for a trait by itself."""
     contexts = contexts_of(cues)
-    features: list[list[Hashable]] = []
+    roles = contexts[: len(cues)]
+    features = []
     for own in traits:
-        steps = [trait for trait in own if isinstance(trait, tuple) and trait[0] == "part"]
-        features.append(
-            [*((None, trait) for trait in own), *((context, own[0]) for context in contexts)]
-        )
-        features[-1] += [(role, step) for role in contexts[: len(cues)] for step in steps]
+        found: list[Hashable] = [*product([None], own), *product(contexts, own[:1])]
+        if len(own) > 1:
+            steps = [trait for trait in own if isinstance(trait, tuple) and trait[0] == "part"]
+            found += product(roles, steps)
+        features.append(found)
     return features

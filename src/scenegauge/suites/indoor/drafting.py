@@ -35,6 +35,8 @@ def _lacking(survey: Survey, task: Task[Survey]) -> str | None:
 
 
 def _frame_words(frames: Sequence[int], total: int, alone: bool) -> dict[str, str]:
+    if len(frames) == 0:
+        return {}
     if alone:
         return {"frame": "this picture"}
     roles = ("frame",) if len(frames) == 1 else ("start", "end")
@@ -89,6 +91,20 @@ def _evidence(survey: Survey, draft: Draft, options: Sequence[str] | None) -> Js
     return evidence.as_json() | dict(draft.evidence)
 
 
+def _hints(draft: Draft, options: Sequence[str] | None, is_alone: bool) -> JsonObject:
+    if draft.cues is None and not draft.roles and not is_alone:
+        return {}
+    roles = None
+    if draft.roles:
+        roles = [draft.roles.get(each, each) for each in options or ()]
+    hints = QuestionHints(
+        cues=None if draft.cues is None else list(draft.cues),
+        options=roles,
+        only_frame=draft.frames[0] if is_alone else None,
+    )
+    return hints.as_json()
+
+
 def _instance_ids(survey: Survey, numbers: Iterable[int]) -> list[int]:
     return [survey.objects[number].instance_id for number in numbers]
 
@@ -138,14 +154,7 @@ def worded(
     answer = QuestionAnswer(
         id=name, answer=posed.answer, evidence=evidence, explanation=draft.explanation
     )
-    hints = QuestionHints(
-        cues=None if draft.cues is None else list(draft.cues),
-        options=[draft.roles.get(each, each) for each in posed.options or ()]
-        if draft.roles
-        else None,
-        only_frame=draft.frames[0] if is_alone else None,
-    )
-    return Candidate(item, answer, hints.as_json())
+    return Candidate(item, answer, _hints(draft, posed.options, is_alone))
 
 
 def drafts_of(survey: Survey, task: Task[Survey], budget: int, seed: int) -> Iterable[Draft | Skip]:
