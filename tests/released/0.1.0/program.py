@@ -14,7 +14,6 @@ from pathlib import Path
 import gymnasium
 import httpx
 import numpy as np
-from scenegauge.core.reading import read_text
 
 import scenegauge
 from scenegauge.benchmark.exhibits import Exhibit, Metric
@@ -23,6 +22,7 @@ from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Answer, Candidate, Item, Outcome, Prediction, Skip
 from scenegauge.benchmark.suite import Suite, suites
 from scenegauge.core.producers import Generator, Ingester, Produced, generators, ingesters
+from scenegauge.core.reading import read_text
 from scenegauge.core.settings import Settings
 from scenegauge.core.sources import SceneSource
 from scenegauge.geometry.boxes import OrientedBox
