@@ -12,12 +12,13 @@ from scenegauge.benchmark.jobs import (
     RunJob,
     ScoreJob,
 )
-from scenegauge.benchmark.predictor import Predictor
+from scenegauge.benchmark.predictor import ModelSpec, Predictor
 from scenegauge.benchmark.records import AnswerT, Case, ItemT, Outcome, PredictionT
 from scenegauge.benchmark.suite_parts.building import Building, BuildSettingsT, Importing, SceneT
 from scenegauge.benchmark.suite_parts.reporting import Reporting, ScoreSettingsT
 from scenegauge.benchmark.suite_parts.running import ModelSettingsT, Running
 from scenegauge.benchmark.suite_parts.sharing import Auditing, Sharing
+from scenegauge.benchmark.suite_parts.shortcuts import Shortcuts
 from scenegauge.core.registry import Registry
 
 
@@ -26,6 +27,7 @@ class Suite(
     Importing[ItemT, AnswerT],
     Running[ItemT, AnswerT, ModelSettingsT],
     Reporting[ItemT, AnswerT, PredictionT, ScoreSettingsT],
+    Shortcuts[ItemT, AnswerT, PredictionT, ScoreSettingsT],
     Auditing[ItemT, AnswerT],
     Sharing[ItemT, AnswerT],
     ABC,
@@ -47,6 +49,14 @@ class Suite(
         self, benchmark: Benchmark[ItemT, AnswerT], job: RunJob[ModelSettingsT]
     ) -> Predictor[ItemT, PredictionT]:
         """The model that `job` names, at work on this benchmark."""
+
+    def shortcut_predictor(
+        self, benchmark: Benchmark[ItemT, AnswerT], name: str, job: ScoreJob[ScoreSettingsT]
+    ) -> Predictor[ItemT, PredictionT]:
+        settings = self.run_settings(job.rules)
+        return self.predictor(
+            benchmark, RunJob(ModelSpec("baseline", name), settings, job.rules, 0, benchmark.folder)
+        )
 
     @abstractmethod
     def score_scene(

@@ -6,10 +6,9 @@ from typing import Generic, cast
 
 from typing_extensions import TypeVar
 
-from scenegauge.benchmark.exhibits import Exhibit, Summary, TableCells
+from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary, TableCells
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob, Submission
-from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import AnswerT, Case, ItemT, Outcome, PredictionT
 from scenegauge.core.jsonio import encode
 from scenegauge.core.settings import Rules, Settings
@@ -18,8 +17,14 @@ ScoreSettingsT = TypeVar("ScoreSettingsT", bound=Settings, default=Settings)
 
 
 class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
-    floor_baseline: str | None = None  # the baseline that a leaderboard marks as the blind floor
+    metrics: Sequence[Metric]
     costly_scoring: bool = False  # scoring is worth spreading over workers
+    # Raise it when the same predictions would get other figures, so that boards score theirs again.
+    scorer_version: int = 1
+
+    def metrics_under(self, rules: Rules) -> Sequence[Metric]:
+        """The metrics with the headline of those rules first."""
+        return self.metrics
 
     def score_settings(self, rules: Rules) -> ScoreSettingsT:
         """The named set of settings for `score`."""
@@ -36,12 +41,6 @@ class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
     ) -> Mapping[str, float]:
         """The weight of each stratum that is present. Zero leaves one out of the overall figure."""
         return dict.fromkeys(strata, 1.0)
-
-    def floor(
-        self, benchmark: Benchmark[ItemT, AnswerT], job: ScoreJob[ScoreSettingsT]
-    ) -> Predictor[ItemT, PredictionT] | None:
-        """The model that never looks, whose score every report shows beside the model's."""
-        return None
 
     def summarise(
         self,
