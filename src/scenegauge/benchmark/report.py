@@ -9,9 +9,11 @@ from scenegauge.core.settings import Rules
 
 
 class BlindFloor(Estimates, frozen=True):
-    """The score of a model that never looks, on the same items, and the paired gain over it."""
+    """For each figure, the best blind entrant's on the same items, and the paired gain over it."""
 
     gain: Estimates
+    entrant: str | None = None  # that sets the headline's floor
+    entrants: dict[str, float] = {}  # the headline of each
 
 
 class Comparability(msgspec.Struct, frozen=True):
@@ -32,6 +34,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     n_changed: int = 0
     partial: bool  # it covers less than every item outside the training splits
     scenes: int
+    places: int | None = None  # what the intervals resample
     statuses: dict[str, int]
     metrics: dict[str, Estimate]
     groups: dict[str, dict[str, Estimate]]

@@ -1,7 +1,9 @@
-"""Means with 95% intervals from resampling scenes. Items of one scene are not independent, so they move together."""
+"""Means with 95% intervals from resampling places. Items of one place are not independent, so they move together."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -10,7 +12,7 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.core.seeding import rng_for
 
 RESAMPLES = 1000
-MIN_SCENES = 5
+MIN_PLACES = 5
 _BLOCK = 4_000_000  # resampling weights held at once
 
 Weights = Callable[[Collection[str]], Mapping[str, float]]
@@ -35,34 +37,34 @@ def _weighted_mean(sums: FloatArray, counts: FloatArray, weights: FloatArray) ->
         return np.asarray((present * sums / np.maximum(counts, 1)).sum(-1) / present.sum(-1))
 
 
-def _tail(scenes: int) -> float:
-    """The share of resamples left out on each side. With few scenes, 2.5% would give intervals that are too narrow."""
+def _tail(places: int) -> float:
+    """The share of resamples left out on each side. With few places, 2.5% would give intervals that are too narrow."""
     from scipy.special import ndtr, stdtrit
 
-    return float(ndtr(np.sqrt(scenes / (scenes - 1)) * stdtrit(scenes - 1, 0.025)))
+    return float(ndtr(np.sqrt(places / (places - 1)) * stdtrit(places - 1, 0.025)))
 
 
 def estimate(sums: FloatArray, counts: FloatArray, weights: FloatArray) -> Estimate:
-    """The weighted mean of stratum means, from (scenes, strata) sums and counts."""
+    """The weighted mean of stratum means, from (places, strata) sums and counts."""
     used = (counts * weights).sum(1) > 0
     sums = sums[used]
     counts = counts[used]
     value = float(_weighted_mean(sums.sum(0), counts.sum(0), weights))
     n = int(counts[:, weights > 0].sum())
-    scenes = len(sums)
-    if scenes < MIN_SCENES:
+    places = len(sums)
+    if places < MIN_PLACES:
         return Estimate(value, None, None, n)
     rng = rng_for(0, "intervals")
-    step = max(1, _BLOCK // scenes)
+    step = max(1, _BLOCK // places)
     means = []
     for start in range(0, RESAMPLES, step):
         rows = min(step, RESAMPLES - start)
-        drawn = rng.integers(scenes, size=(rows, scenes)) + scenes * np.arange(rows)[:, None]
+        drawn = rng.integers(places, size=(rows, places)) + places * np.arange(rows)[:, None]
         times = (
-            np.bincount(drawn.ravel(), minlength=rows * scenes).reshape(rows, scenes).astype(float)
+            np.bincount(drawn.ravel(), minlength=rows * places).reshape(rows, places).astype(float)
         )
         means.append(_weighted_mean(times @ sums, times @ counts, weights))
-    tail = _tail(scenes)
+    tail = _tail(places)
     # Rounded, so that the order in which a BLAS library adds does not show in a report.
     low, high = (
         float(f"{bound:.10g}") for bound in np.quantile(np.concatenate(means), [tail, 1 - tail])
@@ -70,8 +72,53 @@ def estimate(sums: FloatArray, counts: FloatArray, weights: FloatArray) -> Estim
     return Estimate(value, min(low, value), max(high, value), n)
 
 
+_Cell = tuple[str, str, list[float]]  # place, stratum, and the sum and count there
+
+
+@dataclass(frozen=True)
+class Sums:
+    """What one figure rests on."""
+
+    sums: FloatArray  # (places, strata)
+    counts: FloatArray
+    weights: FloatArray  # (strata,)
+
+    @classmethod
+    def of(cls, cells: list[_Cell], weights: Weights) -> Self:
+        places, place_codes = np.unique([cell[0] for cell in cells], return_inverse=True)
+        strata, stratum_codes = np.unique([cell[1] for cell in cells], return_inverse=True)
+        totals = np.zeros((len(places), len(strata), 2))
+        np.add.at(totals, (place_codes, stratum_codes), [cell[2] for cell in cells])
+        given = weights(strata.tolist())
+        vector = np.array([given[name] for name in strata.tolist()], float)
+        # A group made only of strata that the overall figure leaves out still has a mean of its own.
+        if not vector.any():
+            vector = np.ones(len(strata))
+        return cls(totals[..., 0], totals[..., 1], vector)
+
+    def mean(self) -> float:
+        return float(_weighted_mean(self.sums.sum(0), self.counts.sum(0), self.weights))
+
+    def estimate(self) -> Estimate:
+        return estimate(self.sums, self.counts, self.weights)
+
+
+SumsByGroup = dict[str | None, dict[str, Sums]]  # by group, None for all items, and then by metric
+
+
+def estimates_of(figures: Mapping[str | None, Mapping[str, Sums]]) -> Estimates:
+    found = {
+        group: {metric: sums.estimate() for metric, sums in metrics.items()}
+        for group, metrics in figures.items()
+    }
+    named = sorted(
+        (group for group in found if group is not None), key=lambda group: ("/" in group, group)
+    )
+    return Estimates(found.get(None, {}), {group: found[group] for group in named})
+
+
 class Tally:
-    """Running sums by group, metric, stratum and scene: memory follows scenes, not items."""
+    """Running sums by group, metric, stratum and place: memory follows places, not items."""
 
     def __init__(self) -> None:
         self._cells: dict[tuple[str, tuple[str, ...], str], dict[str, list[float]]] = defaultdict(
@@ -79,9 +126,9 @@ class Tally:
         )
 
     def add(
-        self, scene: str, stratum: str, groups: tuple[str, ...], values: Mapping[str, float]
+        self, place: str, stratum: str, groups: tuple[str, ...], values: Mapping[str, float]
     ) -> None:
-        cell = self._cells[scene, groups, stratum]
+        cell = self._cells[place, groups, stratum]
         for metric, value in values.items():
             totals = cell.get(metric)
             if totals is None:
@@ -90,38 +137,23 @@ class Tally:
                 totals[0] += value
                 totals[1] += 1
 
-    def estimates(self, weights: Weights, order: Iterable[str] = ()) -> Estimates:
-        """Overall and for each group, with the metrics named in `order` first."""
-        rows: dict[str | None, dict[str, list[tuple[str, str, list[float]]]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        for (scene, groups, stratum), cell in self._cells.items():
+    def sums(self, weights: Weights, order: Iterable[str] = ()) -> SumsByGroup:
+        """With the metrics named in `order` first."""
+        rows: dict[str | None, dict[str, list[_Cell]]] = defaultdict(lambda: defaultdict(list))
+        for (place, groups, stratum), cell in self._cells.items():
             for metric, totals in cell.items():
                 for group in (None, *groups):
-                    rows[group][metric].append((scene, stratum, totals))
+                    rows[group][metric].append((place, stratum, totals))
         first = list(order)
-        found = {
+        return {
             group: {
-                metric: _estimate_cells(metrics[metric], weights)
+                metric: Sums.of(metrics[metric], weights)
                 for metric in dict.fromkeys([*first, *metrics])
                 if metric in metrics
             }
             for group, metrics in rows.items()
         }
-        named = sorted(
-            (group for group in found if group is not None), key=lambda group: ("/" in group, group)
-        )
-        return Estimates(found.get(None, {}), {group: found[group] for group in named})
 
-
-def _estimate_cells(cells: list[tuple[str, str, list[float]]], weights: Weights) -> Estimate:
-    scenes, scene_codes = np.unique([cell[0] for cell in cells], return_inverse=True)
-    strata, stratum_codes = np.unique([cell[1] for cell in cells], return_inverse=True)
-    totals = np.zeros((len(scenes), len(strata), 2))
-    np.add.at(totals, (scene_codes, stratum_codes), [cell[2] for cell in cells])
-    given = weights(strata.tolist())
-    vector = np.array([given[name] for name in strata.tolist()], float)
-    # A group made only of strata that the overall figure leaves out still has a mean of its own.
-    return estimate(
-        totals[..., 0], totals[..., 1], vector if vector.any() else np.ones(len(strata))
-    )
+    def estimates(self, weights: Weights, order: Iterable[str] = ()) -> Estimates:
+        """Overall and for each group."""
+        return estimates_of(self.sums(weights, order))

@@ -17,13 +17,14 @@ from scenegauge.core.fingerprints import Fingerprint
 from scenegauge.core.jsonio import JsonObject, to_plain, write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of
-from scenegauge.core.settings import check_rules
+from scenegauge.core.settings import Rules, check_rules
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import PathLike, Paths, Result, existing_paths, optional_path
 from scenegauge.pipeline.execution.output import Request, claim, is_outside
 from scenegauge.pipeline.execution.staleness import mark_stale, record_sources, state_of
 from scenegauge.pipeline.participant import copy_media
 from scenegauge.pipeline.released_builds import keep_released_build
+from scenegauge.pipeline.shortcut_audit import audit_shortcuts
 
 
 class Audit(msgspec.Struct, frozen=True):
@@ -103,13 +104,13 @@ def _overlap(benchmark: Benchmark, other: Benchmark) -> Findings:
     return Findings("overlap", verdict, not shared, details, tables, prune)
 
 
-def _findings(benchmark: Benchmark, job: AuditJob) -> list[Findings]:
+def _findings(benchmark: Benchmark, job: AuditJob, floor_rules: Rules) -> list[Findings]:
     suite = suite_of(benchmark)
     if job.scenes and not (suite.audits_scenes or is_outside(suite)):
         raise ScenegaugeError(
             f"the audit of the {suite.name} suite reads no scenes; leave out --scenes"
         )
-    findings = list(suite.audit(benchmark, job))
+    findings = [*audit_shortcuts(benchmark, floor_rules), *suite.audit(benchmark, job)]
     if job.against is not None:
         findings.append(_overlap(benchmark, job.against))
     if not findings:
@@ -188,14 +189,15 @@ def audit(
     other = None
     if against:
         other = open_benchmark(against)
-    # So that floors compare with papers.
+    # So that the blind scores of tasks compare with papers.
     usual = "published"
     if not opened.manifest.imported:
         usual = opened.manifest.rules
     job = AuditJob(check_rules(rules or usual), seed, existing_paths(scenes), other)
     if seed and prune is None and not is_outside(suite_of(opened)):
         warn("--seed is not used: it breaks ties in what --prune leaves out")
-    findings = _findings(opened, job)
+    # The floor is by the scorer of reports and boards, whatever the tables of tasks use.
+    findings = _findings(opened, job, check_rules(rules or opened.manifest.rules))
     folder = Path(output or benchmark)
     result = Audit(
         opened.manifest.suite, job.rules, len(opened), findings, str(folder / "audit.html")

@@ -19,11 +19,11 @@ from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.jsonio import to_plain
 from scenegauge.core.notices import warn
+from scenegauge.core.settings import Rules, check_rules
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import PathLike, Paths, existing_paths
 from scenegauge.pipeline.execution.made_from import differing
-from scenegauge.pipeline.outcomes import Scoring, scoring
-from scenegauge.pipeline.score import difference
+from scenegauge.pipeline.outcomes import Scoring, difference, scoring
 
 
 class ComparedRun(msgspec.Struct, frozen=True):
@@ -35,7 +35,7 @@ class ComparedRun(msgspec.Struct, frozen=True):
 
 class Comparison(msgspec.Struct, frozen=True):
     suite: str
-    rules: str
+    rules: Rules
     n: int
     runs: list[ComparedRun]
     warnings: list[str]
@@ -94,9 +94,11 @@ def _paired(works: Sequence[Scoring], rows: IntArray) -> list[tuple[Estimates, E
     for parts in zip(*(work.scenes() for work in works), strict=True):
         _, _, first_outcomes = parts[0]
         for (scene, _, outcomes), (scores, gaps) in zip(parts, tallies, strict=True):
+            place = works[0].benchmark.place_of(scene)
             for outcome, base in zip(outcomes, first_outcomes, strict=True):
-                scores.add(scene, outcome.stratum, outcome.groups, outcome.values)
-                gaps.add(scene, outcome.stratum, outcome.groups, difference(outcome, base))
+                gap = difference(outcome.values, base.values)
+                scores.add(place, outcome.stratum, outcome.groups, outcome.values)
+                gaps.add(place, outcome.stratum, outcome.groups, gap)
     return [(works[0].estimates(scores), works[0].estimates(gaps)) for scores, gaps in tallies]
 
 
@@ -110,7 +112,7 @@ def compare(
         raise ScenegaugeError("compare needs at least two different runs")
     manifests = [runs.read_run_manifest(folder) for folder in folders]
     opened = _open_shared_benchmark(benchmark, folders[0], manifests[0].media)
-    rules = rules or manifests[0].rules
+    rules = check_rules(rules or manifests[0].rules)
     with ExitStack() as stack:
         works = [stack.enter_context(scoring(opened, [folder], rules)) for folder in folders]
         shared = reduce(np.intersect1d, (work.predictions.rows for work in works))

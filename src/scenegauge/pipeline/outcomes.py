@@ -1,13 +1,14 @@
 """Scoring each item of a set of predictions, scene by scene."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from scenegauge.benchmark.exhibits import Metric
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.records import Case, Outcome
@@ -37,6 +38,11 @@ def score_cases(benchmark: Benchmark, job: ScoreJob, cases: Cases) -> list[Outco
     return outcomes
 
 
+def difference(first: Mapping[str, float], second: Mapping[str, float]) -> dict[str, float]:
+    """First minus second, for the metrics that both have."""
+    return {name: value - second[name] for name, value in first.items() if name in second}
+
+
 @dataclass(frozen=True)
 class Scoring:
     """Predictions with the rules that they are scored by."""
@@ -49,6 +55,10 @@ class Scoring:
     @property
     def benchmark(self) -> Benchmark:
         return self.predictions.benchmark
+
+    @property
+    def metrics(self) -> Sequence[Metric]:
+        return self.suite.metrics_under(self.job.rules)
 
     def scenes(
         self, workers: Workers | None = None
@@ -71,7 +81,7 @@ class Scoring:
     def estimates(self, tally: Tally, job: ScoreJob | None = None) -> Estimates:
         """Weighted as under `job`, which is this one's unless another is given."""
         weights = partial(self.suite.weights, job=job or self.job)
-        return tally.estimates(weights, [metric.name for metric in self.suite.metrics])
+        return tally.estimates(weights, [metric.name for metric in self.metrics])
 
     def outcomes(self) -> Iterator[Outcome]:
         return (outcome for _, _, outcomes in self.scenes() for outcome in outcomes)

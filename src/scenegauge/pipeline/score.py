@@ -13,9 +13,8 @@ import msgspec
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.exhibits import Summary
 from scenegauge.benchmark.pages import ReportExample, report_page
-from scenegauge.benchmark.predictor import Predictor
-from scenegauge.benchmark.records import Case, Outcome, Status
-from scenegauge.benchmark.report import BlindFloor, Comparability, Report
+from scenegauge.benchmark.records import Outcome, Status
+from scenegauge.benchmark.report import Comparability, Report
 from scenegauge.benchmark.statistics import Estimates, Tally
 from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.benchmark.writing import lines_of
@@ -37,30 +36,11 @@ from scenegauge.pipeline.common import (
 )
 from scenegauge.pipeline.execution.staleness import mark_stale, record_sources
 from scenegauge.pipeline.execution.workers import Workers
-from scenegauge.pipeline.outcomes import Scoring, score_cases, scoring
+from scenegauge.pipeline.floor import FloorTally
+from scenegauge.pipeline.outcomes import Scoring, scoring
 
 _MOST_EXAMPLES = 28
 _WORST_EXAMPLES = 4
-
-
-def floor_outcomes(work: Scoring, floor: Predictor, rows: Sequence[int]) -> list[Outcome]:
-    items = work.benchmark.items_at(rows)
-    guesses = {guess.id: guess for batch in floor.batches(items) for guess in floor.predict(batch)}
-    answers = work.benchmark.answers_at(rows)
-    cases = [
-        Case(item, answer, guesses.get(item.id))
-        for item, answer in zip(items, answers, strict=True)
-    ]
-    return score_cases(work.benchmark, work.job, cases)
-
-
-def difference(first: Outcome, second: Outcome) -> dict[str, float]:
-    """First minus second, for the metrics that both have."""
-    return {
-        name: value - second.values[name]
-        for name, value in first.values.items()
-        if name in second.values
-    }
 
 
 def stored_outcomes(work: Scoring) -> Iterator[Outcome]:
@@ -73,34 +53,21 @@ def stored_outcomes(work: Scoring) -> Iterator[Outcome]:
 class _Tallies:
     """Running sums of a model's outcomes, and of what a report shows beside them."""
 
-    def __init__(self, work: Scoring) -> None:
+    def __init__(self, work: Scoring, workers: Workers | None) -> None:
         self._work = work
-        self._floor = work.suite.floor(work.benchmark, work.job)
-        self._lower_is_better = {
-            metric.name for metric in work.suite.metrics if not metric.higher_is_better
-        }
         self._published = Tally()
-        self._blind = Tally()
-        self._gain = Tally()
+        self.floor = FloorTally(work.benchmark, work.job, work.predictions.rows, workers)
         self.own = Tally()
         self.statuses: Counter[str] = Counter(dict.fromkeys(get_args(Status), 0))
 
     def add(self, scene: str, rows: Sequence[int], outcomes: Sequence[Outcome]) -> None:
+        place = self._work.benchmark.place_of(scene)
         for outcome in outcomes:
             self.statuses[outcome.status] += 1
-            self.own.add(scene, outcome.stratum, outcome.groups, outcome.values)
+            self.own.add(place, outcome.stratum, outcome.groups, outcome.values)
             if outcome.published is not None:
-                self._published.add(scene, outcome.stratum, outcome.groups, outcome.published)
-        if self._floor is None:
-            return
-        for outcome, guess in zip(
-            outcomes, floor_outcomes(self._work, self._floor, rows), strict=True
-        ):
-            gains = difference(outcome, guess)
-            for name in self._lower_is_better & gains.keys():
-                gains[name] = -gains[name]
-            self._blind.add(scene, outcome.stratum, outcome.groups, guess.values)
-            self._gain.add(scene, outcome.stratum, outcome.groups, gains)
+                self._published.add(place, outcome.stratum, outcome.groups, outcome.published)
+        self.floor.add(place, rows, outcomes)
 
     def published(self, own: Estimates) -> Estimates | None:
         """None where the published scorer gives the same figures."""
@@ -113,12 +80,6 @@ class _Tallies:
         if all(abs(gap) < 1e-9 for gap in gaps):
             return None
         return theirs
-
-    def floor(self) -> BlindFloor | None:
-        if self._floor is None:
-            return None
-        guessed = self._work.estimates(self._blind)
-        return BlindFloor(guessed.metrics, guessed.groups, self._work.estimates(self._gain))
 
 
 def _notes(work: Scoring, summary: Summary, edited: Sequence[str], missing: int) -> Iterator[str]:
@@ -146,7 +107,7 @@ def _comparability(work: Scoring, edited: Sequence[str]) -> Comparability:
 def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summary]:
     benchmark = work.benchmark
     predictions = work.predictions
-    tallies = _Tallies(work)
+    tallies = _Tallies(work, workers)
     with (work.scratch / "outcomes.jsonl").open("wb") as stream:
         for scene, rows, outcomes in work.scenes(workers):
             stream.write(lines_of(outcomes))
@@ -158,6 +119,7 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
         )
     summary = work.suite.summarise(benchmark, partial(stored_outcomes, work), work.job)
     edited = benchmark.edited_files()
+    scenes = benchmark.index.scene.counts(predictions.rows)
     report = Report(
         suite=work.suite.name,
         rules=work.job.rules,
@@ -167,15 +129,16 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
         n_benchmark=len(benchmark),
         n_changed=predictions.changed,
         partial=not predictions.whole,
-        scenes=len(benchmark.index.scene.counts(predictions.rows)),
+        scenes=len(scenes),
+        places=len(set(map(benchmark.place_of, scenes))),
         statuses=dict(tallies.statuses),
         metrics=found.metrics,
         groups=found.groups,
         published=tallies.published(found),
-        blind=tallies.floor(),
+        blind=tallies.floor.result(),
         paper=_comparability(work, edited),
         settings=to_plain(work.job.settings),
-        notes=list(_notes(work, summary, edited, tallies.statuses["missing"])),
+        notes=[*_notes(work, summary, edited, tallies.statuses["missing"]), *tallies.floor.notes],
         details=to_plain(summary.details),
     )
     return report, summary
@@ -183,7 +146,7 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
 
 def _examples(work: Scoring) -> Iterator[ReportExample]:
     """One item from each main group, spread over the scenes, and the worst cases of an error metric."""
-    headline = work.suite.metrics[0]
+    headline = work.metrics[0]
     index = work.benchmark.index
     chosen: dict[str, tuple[str, Outcome]] = {}
     for outcome in stored_outcomes(work):
@@ -255,7 +218,7 @@ def score(
         if folder is not None:
             page = report_page(
                 report,
-                work.suite.metrics,
+                work.metrics,
                 summary,
                 list(_examples(work)),
                 work.job.run_folder,

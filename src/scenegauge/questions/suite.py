@@ -1,7 +1,7 @@
 """The base of suites whose items are questions answered in text."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Generic, cast, get_args
@@ -28,11 +28,12 @@ from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Candidate, Case, Outcome, Skip, Status
 from scenegauge.benchmark.suite import Suite
 from scenegauge.benchmark.suite_parts.building import SceneT
+from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.core.sources import SceneSource
-from scenegauge.questions.blind.baselines import BASELINES, Baseline, right_reply
+from scenegauge.questions.blind.baselines import BASELINES, SHORTCUTS, Baseline, right_reply
 from scenegauge.questions.chat_predictor import AskSettings, ChatPredictor
 from scenegauge.questions.controls import Control
 from scenegauge.questions.kinds import kind_of
@@ -93,7 +94,9 @@ class QuestionSuite(
         Metric("score", "mean credit, from 0 to 100", decimals=1, bounds=(0, 100)),
     )
     baselines: Sequence[str] = BASELINES
+    shortcuts: Sequence[Shortcut] = SHORTCUTS
     floor_baseline: str | None = "prior"
+    floor_is_text_only = True
     controls: Collection[str] = get_args(Control)
     unbalanced_tasks: Collection[str] = ()  # selection cannot mend them
     # They need no picture, so the audit does not hold them to chance.
@@ -115,6 +118,10 @@ class QuestionSuite(
     def stratum(self, task: str) -> str:
         """Tasks of one stratum are pooled; see `weights`."""
         return ""
+
+    def scope_of_names(self, item: QuestionT, answer: QuestionAnswer) -> Hashable:
+        """Equal for the questions about one place in which a name or a mark means the same thing."""
+        return None
 
     def training_target(self, item: Question, answer: QuestionAnswer) -> str:
         return right_reply(item, answer)
@@ -334,10 +341,12 @@ class QuestionSuite(
         also_published = self._overrides("published_reading") and not is_as_published(marking)
         return [self._outcome(case, marking, also_published) for case in cases]
 
-    def floor(
-        self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: ScoreJob[MarkingT]
-    ) -> Predictor[QuestionT, Response] | None:
-        return cast(Predictor[QuestionT, Response], Baseline("prior", benchmark))
+    def shortcut_predictor(
+        self, benchmark: Benchmark[QuestionT, QuestionAnswer], name: str, job: ScoreJob[MarkingT]
+    ) -> Predictor[QuestionT, Response]:
+        if name not in BASELINES:
+            return super().shortcut_predictor(benchmark, name, job)
+        return cast(Predictor[QuestionT, Response], Baseline(name, benchmark))
 
     def summarise(
         self,
@@ -373,7 +382,7 @@ class QuestionSuite(
     def audit(
         self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: AuditJob
     ) -> Iterable[Findings]:
-        from scenegauge.questions.blind.audit import audit_blind
+        from scenegauge.questions.blind.audit import Exemptions, audit_blind
 
         def task_weights(sizes: Mapping[str, int]) -> dict[str, float]:
             pooled: Counter[str] = Counter()
@@ -385,7 +394,8 @@ class QuestionSuite(
                 for task, n in sizes.items()
             }
 
-        return [audit_blind(benchmark, job.rules, job.seed, task_weights, self.text_only_tasks)]
+        exempt = Exemptions(self.text_only_tasks, self.unbalanced_tasks, self.training_splits)
+        return [audit_blind(benchmark, job.rules, job.seed, task_weights, exempt)]
 
     def substance(self, benchmark: Benchmark[QuestionT, QuestionAnswer], item: QuestionT) -> object:
         evidence = QuestionEvidence()

@@ -27,6 +27,7 @@ class Shortcuts(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
     # The baseline that the audit sets beside them, where one can do the task.
     honest_baseline: str | None = None
     floor_baseline: str | None = None  # a short way to name one entrant of the floor
+    floor_is_text_only: bool = False  # it rests on the items and answers, and on no other file
 
     @abstractmethod
     def shortcut_predictor(
@@ -42,9 +43,13 @@ class Shortcuts(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
             return None
         return self.shortcut_predictor(benchmark, self.floor_baseline, job)
 
+    @property
+    def has_own_floor(self) -> bool:
+        return type(self).floor is not Shortcuts.floor
+
     def blind_entrants(self) -> list[Shortcut]:
         """Those whose best is the floor."""
-        if type(self).floor is not Shortcuts.floor:
+        if self.has_own_floor:
             return [Shortcut(self.floor_baseline or "floor", "the suite's own floor")]
         blind = [each for each in self.shortcuts if each.tampers_with is None]
         if self.floor_baseline and self.floor_baseline not in {each.name for each in blind}:

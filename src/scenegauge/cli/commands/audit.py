@@ -51,7 +51,7 @@ def audit(
     for written in (result.page, prune):
         if written:
             say(f"Wrote {written}")
-    if not result.passed and not prune:
+    if not result.passed and not prune and any(part.prune for part in result.findings):
         say("Next: the same command with --prune NEW_BENCH, to leave out the flagged items")
 
 

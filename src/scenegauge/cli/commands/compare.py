@@ -32,7 +32,7 @@ def compare(
 def _show(comparison: "Comparison") -> None:
     from scenegauge.benchmark.suite import suites
 
-    headline = suites.get(comparison.suite).metrics[0]
+    headline = suites.get(comparison.suite).metrics_under(comparison.rules)[0]
     name = headline.name
     decimals = headline.decimals
     (first, *others) = comparison.runs

@@ -59,7 +59,8 @@ def demo(
 def _show(result: "DemoResult") -> None:
     from scenegauge.benchmark.suite import suites
 
-    headline = suites.get(result.suite).metrics[0]
+    rules = next(iter(result.reports.values())).rules
+    headline = suites.get(result.suite).metrics_under(rules)[0]
     columns = [by_group(report) for report in result.reports.values()]
     groups = [
         group

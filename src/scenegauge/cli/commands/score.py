@@ -65,7 +65,7 @@ def _show(report: "Report") -> None:
     from scenegauge.benchmark.pages import shown_metrics
     from scenegauge.benchmark.suite import suites
 
-    headline, *others = shown_metrics(report, suites.get(report.suite).metrics)
+    headline, *others = shown_metrics(report, suites.get(report.suite).metrics_under(report.rules))
     name = headline.name
     decimals = headline.decimals
     beside = {
@@ -90,6 +90,8 @@ def _show(report: "Report") -> None:
             if count
         )
     )
+    if report.blind and report.blind.entrant:
+        say(f"The blind floor is set by baseline:{report.blind.entrant}.")
     for note in report.notes:
         say(note)
     if report.paper.compares:

@@ -1,12 +1,10 @@
 """Baselines of question suites. All but `random` read the answers, so they cannot run on a participant copy."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import cast
 
 from scenegauge.benchmark.predictor import CHAT_SETTINGS, Predictor
-from scenegauge.questions.blind.counting import BlindQuestion
-from scenegauge.questions.blind.cross_fitting import Counted, CrossFitted
+from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
+from scenegauge.questions.blind.guessing import guesses_of
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.records import (
     AnswerValue,
@@ -16,7 +14,16 @@ from scenegauge.questions.records import (
     Response,
 )
 
-BASELINES = ("random", "most_frequent", "prior", "oracle")
+SHORTCUTS = (
+    Shortcut("prior", "the option that wins most often, or the median for the things named"),
+    Shortcut("most_frequent", "the task's commonest answer"),
+    Shortcut("median", "for a number, the median for the things named"),
+    Shortcut("text", "learns from the words of the question and its options"),
+    Shortcut("scene", "learns from the other questions about the same place"),
+    Shortcut("random", "any option, or a number from a wide range"),
+)
+BASELINES = ("random", "most_frequent", "median", "prior", "text", "scene", "oracle")
+DEMO_MODELS = tuple(f"baseline:{name}" for name in ("random", "most_frequent", "prior", "oracle"))
 
 
 def right_reply(item: Question, answer: QuestionAnswer) -> str:
@@ -46,16 +53,10 @@ class Baseline(Predictor[Question, Response]):
         if name != "random":
             benchmark.require_answers()
 
-    @cached_property
-    def _fitted(self) -> CrossFitted:
-        return CrossFitted(self._benchmark)
-
     def _informed(self, item: Question, answer: QuestionAnswer) -> str:
         if self._name == "oracle":
             return right_reply(item, answer)
-        return _spelt(
-            item, self._fitted.guess(cast(Counted, self._name), BlindQuestion.of(item, answer))
-        )
+        return _spelt(item, guesses_of(self._benchmark).guess(self._name, item, answer))
 
     def predict(self, items: Sequence[Question]) -> Iterator[Response]:
         if self._name == "random":

@@ -61,6 +61,18 @@ class Choices:
         order = np.lexsort((-scores, np.repeat(np.arange(len(self.sizes)), self.sizes)))
         return np.asarray(order[self.starts] - self.starts)
 
+    def held_out_scores(
+        self, truths: IntArray, folds: IntArray, penalties: FloatArray
+    ) -> FloatArray:
+        """One score an option, by weights that were fitted on the other folds."""
+        scores = np.zeros(self.matrix.shape[0])
+        for fold in np.unique(folds):
+            weights = self.subset(folds != fold).fit(truths[folds != fold], penalties)
+            scores[np.repeat(folds == fold, self.sizes)] = (
+                self.subset(folds == fold).matrix @ weights
+            )
+        return scores
+
     def fit(
         self, truths: IntArray, penalties: FloatArray, weights: FloatArray | None = None
     ) -> FloatArray:

@@ -80,7 +80,7 @@ class BlindModel:
         return self.most_frequent(question)
 
     def prior(self, question: BlindQuestion) -> AnswerValue | None:
-        """Its best guess, which is the floor of every report."""
+        """Its best guess."""
         return self.median(question)
 
 

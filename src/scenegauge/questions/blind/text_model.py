@@ -1,4 +1,4 @@
-"""The learned blind model of the audit. It reads the raw text, and shares no fitted weight with the balancer."""
+"""The blind model that learns from one question's raw text, and shares no fitted weight with the balancer."""
 
 import re
 from collections import Counter
@@ -61,14 +61,7 @@ def choose_from_text(
     vocabulary: Vocabulary = {}
     choices = Choices.encode(map(_features, items, _terms(items)), vocabulary, grow=True)
     right = np.array([LETTERS.index(truth) for truth in truths])
-    scores = np.zeros(choices.matrix.shape[0])
-    for fold in np.unique(folds):
-        weights = choices.subset(folds != fold).fit(
-            right[folds != fold], np.full(len(vocabulary), _PENALTY)
-        )
-        scores[np.repeat(folds == fold, choices.sizes)] = (
-            choices.subset(folds == fold).matrix @ weights
-        )
+    scores = choices.held_out_scores(right, folds, np.full(len(vocabulary), _PENALTY))
     letters = [LETTERS[position] for position in choices.best(scores)]
     return TextGuesses(letters, choices.softmax(scores)[choices.starts + right])
 

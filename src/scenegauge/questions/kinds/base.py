@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from scenegauge.core.arrays import IntArray
+from scenegauge.questions.blind.clues import Clues
 from scenegauge.questions.blind.counting import BlindModel, TextGuesses
 from scenegauge.questions.blind.cues import BalanceRow
 from scenegauge.questions.marking import MarkingSettings
@@ -81,7 +82,17 @@ class AnswerKind(ABC):
     def learn_from_text(
         self, items: Sequence[Question], truths: Sequence[Any], folds: IntArray
     ) -> TextGuesses | None:
-        """The audit's learned model, fitted on the other folds. None for a kind that has none."""
+        """The guesses of `baseline:text`, fitted on the other folds. None for a kind that has none."""
+        return None
+
+    def learn_from_place(
+        self,
+        items: Sequence[Question],
+        truths: Sequence[Any],
+        folds: IntArray,
+        clues: Sequence[Clues],
+    ) -> TextGuesses | None:
+        """The same for `baseline:scene`, with what the other questions about its place say of each."""
         return None
 
     def chance(self, items: Sequence[Question]) -> float | None:

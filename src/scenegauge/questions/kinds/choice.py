@@ -7,6 +7,7 @@ import numpy as np
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import uniform_for
+from scenegauge.questions.blind.clues import Clues
 from scenegauge.questions.blind.counting import BlindModel, OptionPriors, TextGuesses
 from scenegauge.questions.blind.cues import BalanceRow, cues_of
 from scenegauge.questions.kinds.base import AnswerKind
@@ -83,6 +84,17 @@ class ChoiceKind(AnswerKind):
         from scenegauge.questions.blind.text_model import choose_from_text
 
         return choose_from_text(items, truths, folds)
+
+    def learn_from_place(
+        self,
+        items: Sequence[Question],
+        truths: Sequence[str],
+        folds: IntArray,
+        clues: Sequence[Clues],
+    ) -> TextGuesses:
+        from scenegauge.questions.blind.scene_model import choose_from_place
+
+        return TextGuesses(choose_from_place(items, truths, folds, clues))
 
     def chance(self, items: Sequence[Question]) -> float:
         return float(np.mean([1 / len(item.options or "?") for item in items]))

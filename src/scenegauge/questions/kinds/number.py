@@ -7,6 +7,7 @@ from typing import cast
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import uniform_for
+from scenegauge.questions.blind.clues import Clues
 from scenegauge.questions.blind.counting import BlindModel, Medians, TextGuesses
 from scenegauge.questions.blind.cues import BalanceRow, cues_of, log_bin
 from scenegauge.questions.kinds.base import AnswerKind
@@ -78,6 +79,18 @@ class NumberKind(AnswerKind):
             if unit_named(item.unit).dimension == 0:
                 guesses[row] = max(1, round(guesses[row]))
         return TextGuesses(guesses)
+
+    def learn_from_place(
+        self,
+        items: Sequence[Question],
+        truths: Sequence[float],
+        folds: IntArray,
+        clues: Sequence[Clues],
+    ) -> TextGuesses:
+        from scenegauge.questions.blind.scene_model import estimate_from_place
+
+        ratio = unit_named(items[0].unit).bin_ratio
+        return TextGuesses(estimate_from_place(truths, folds, clues, ratio))
 
     def pruning_level(self, items: Sequence[Question], most_frequent: float) -> float:
         if unit_named(items[0].unit).dimension == 0:

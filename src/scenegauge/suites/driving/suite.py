@@ -1,6 +1,6 @@
 """The `driving` suite: questions about one marked street image."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -169,6 +169,13 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         if item.task not in tasks:
             return item.task, domain
         return item.task, f"group/{tasks.get(item.task).group}", domain
+
+    def scope_of_names(self, item: DrivingQuestion, answer: QuestionAnswer) -> Hashable:
+        """Marks are numbered afresh in each picture."""
+        evidence = DrivingEvidence.behind(answer)
+        if evidence.frame is None:
+            return item.scene, *(name.rpartition("_")[0] or name for name in item.media)
+        return item.scene, evidence.frame, evidence.view
 
     def stratum(self, task: str) -> str:
         return "text_only" if task in TEXT_ONLY_TASKS else ""

@@ -26,7 +26,7 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
-from scenegauge.questions.blind.baselines import BASELINES
+from scenegauge.questions.blind.baselines import DEMO_MODELS
 from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.corrections import files_of, read_corrections
 from scenegauge.questions.exports import exporter
@@ -99,7 +99,7 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     name = "indoor"
     item_type = Question
     metrics = (Metric("score", "mean over tasks, from 0 to 100", decimals=1, bounds=(0, 100)),)
-    demo = Demo("rooms", 5, [f"baseline:{name}" for name in BASELINES], synth_changes={"steps": 2})
+    demo = Demo("rooms", 5, DEMO_MODELS, synth_changes={"steps": 2})
     task_aliases = ALIASES
     import_formats = ("VSI-Bench", "VSTI-Bench")
     audits_scenes = True

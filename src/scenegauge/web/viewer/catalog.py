@@ -33,7 +33,7 @@ class ScoredRun:
         self.work = work
         self.name = work.predictions.source.name
         size = len(work.benchmark)
-        self._metric = work.suite.metrics[0].name
+        self._metric = work.metrics[0].name
         self.covers = np.zeros(size, bool)
         self.covers[work.predictions.rows] = True
         self.values = np.full(size, np.nan)
@@ -54,7 +54,7 @@ class Catalog:
         self.benchmark = benchmark
         self.runs = runs
         self.suite = suite_of(benchmark)
-        self.metric = self.suite.metrics[0]
+        self.metric = self.suite.metrics_under(check_rules(rules))[0]
         self.job = ScoreJob(self.suite.score_settings(check_rules(rules)), check_rules(rules))
         self._covered = np.logical_and.reduce(
             [np.ones(len(benchmark), bool), *(run.covers for run in runs)]

@@ -1,0 +1,99 @@
+"""The blind floor: for each figure, the best that a shipped entrant does without the sense under test."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.jobs import ScoreJob
+from scenegauge.benchmark.records import Outcome
+from scenegauge.benchmark.report import BlindFloor
+from scenegauge.benchmark.statistics import Sums, SumsByGroup, Tally, estimates_of
+from scenegauge.benchmark.suite import suite_of
+from scenegauge.core.arrays import IntArray
+from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.notices import warn
+from scenegauge.pipeline.blind_values import BlindValues, blind_values
+from scenegauge.pipeline.entrants import entrant_outcomes, has_entrants
+from scenegauge.pipeline.execution.workers import Workers
+from scenegauge.pipeline.outcomes import difference
+
+__all__ = ["FloorTally", "entrant_outcomes"]
+
+
+class FloorTally:
+    """Running sums of the blind entrants, in the groups and strata of a model's outcomes, and of its gains."""
+
+    def __init__(
+        self, benchmark: Benchmark, job: ScoreJob, rows: IntArray, workers: Workers | None = None
+    ) -> None:
+        suite = suite_of(benchmark)
+        self._weights = partial(suite.weights, job=job)
+        self._signs = {
+            metric.name: 1 if metric.higher_is_better else -1
+            for metric in suite.metrics_under(job.rules)
+        }
+        self._values = BlindValues(rows, {})
+        self.notes: list[str] = []
+        try:
+            if has_entrants(benchmark, job):
+                self._values = blind_values(benchmark, job, rows, workers)
+        except ScenegaugeError as error:  # the model's own figures still stand
+            self.notes.append(f"The blind floor could not be worked out: {error}")
+            warn(self.notes[-1])
+        self._scores = {name: Tally() for name in self._values.columns}
+        self._gains = {name: Tally() for name in self._values.columns}
+
+    def _sign(self, metric: str) -> int:
+        """A figure that the suite does not declare goes the way of its headline."""
+        return self._signs.get(metric) or next(iter(self._signs.values()))
+
+    def add(self, place: str, rows: Sequence[int], outcomes: Sequence[Outcome]) -> None:
+        for name, scores in self._scores.items():
+            gains = self._gains[name]
+            for outcome, values in zip(outcomes, self._values.at(name, rows), strict=True):
+                scores.add(place, outcome.stratum, outcome.groups, values)
+                gains.add(
+                    place, outcome.stratum, outcome.groups, difference(outcome.values, values)
+                )
+
+    def _best(self, scores: dict[str, SumsByGroup]) -> dict[tuple[str | None, str], str]:
+        """Group and metric -> the entrant that does best there; of equals, the first."""
+        merits: dict[tuple[str | None, str], dict[str, float]] = defaultdict(dict)
+        for name, groups in scores.items():
+            for group, metrics in groups.items():
+                for metric, sums in metrics.items():
+                    merits[group, metric][name] = self._sign(metric) * sums.mean()
+        return {figure: max(each, key=each.__getitem__) for figure, each in merits.items()}
+
+    def result(self) -> BlindFloor | None:
+        scores = {
+            name: each.sums(self._weights, self._signs) for name, each in self._scores.items()
+        }
+        gaps = {name: each.sums(self._weights) for name, each in self._gains.items()}
+        best = self._best(scores)
+        if not best:
+            return None
+        floors: SumsByGroup = defaultdict(dict)
+        gains: SumsByGroup = defaultdict(dict)
+        for (group, metric), name in best.items():
+            floors[group][metric] = scores[name][group][metric]
+            gap = gaps[name].get(group, {}).get(metric)
+            if gap is not None:
+                # Adding zero keeps a gain of nothing from printing as -0.0.
+                gains[group][metric] = Sums(
+                    self._sign(metric) * gap.sums + 0.0, gap.counts, gap.weights
+                )
+        found = estimates_of(floors)
+        headline = next(iter(found.metrics))
+        return BlindFloor(
+            found.metrics,
+            found.groups,
+            estimates_of(gains),
+            best[None, headline],
+            {
+                name: each[None][headline].mean()
+                for name, each in scores.items()
+                if headline in each.get(None, {})
+            },
+        )

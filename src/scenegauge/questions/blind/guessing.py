@@ -1,0 +1,140 @@
+"""The guesses of every blind model on one benchmark. The baselines and the audit both ask here, so they agree."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import ceil
+from typing import cast, get_args
+from weakref import WeakKeyDictionary, proxy
+
+import numpy as np
+
+from scenegauge.benchmark.suite import suite_of
+from scenegauge.questions.blind.clues import Clues, PlaceTexts
+from scenegauge.questions.blind.counting import BlindQuestion
+from scenegauge.questions.blind.cross_fitting import Counted, CrossFitted
+from scenegauge.questions.kinds import kind_of
+from scenegauge.questions.kinds.base import AnswerKind
+from scenegauge.questions.records import AnswerValue, Question, QuestionAnswer, QuestionBenchmark
+
+COUNTED: tuple[Counted, ...] = get_args(Counted)
+LEARNED = ("text", "scene")
+_MOST_FITTED_AT_ONCE = 30_000  # questions; a larger benchmark is learned in parts, by place
+
+_Pair = tuple[Question, QuestionAnswer]
+
+
+@dataclass
+class _Task:
+    """The questions of one task and kind in one part of a benchmark."""
+
+    items: list[Question] = field(default_factory=list)
+    truths: list[AnswerValue] = field(default_factory=list)
+    folds: list[int] = field(default_factory=list)
+    clues: list[Clues] = field(default_factory=list)
+
+    @property
+    def can_be_learned(self) -> bool:
+        return len(set(self.folds)) > 1
+
+
+class BlindGuesses:
+    def __init__(self, benchmark: QuestionBenchmark) -> None:
+        self._benchmark = benchmark
+        self._training = suite_of(benchmark).training_splits
+        self._learned: set[tuple[str, int]] = set()  # models and parts
+        self._guesses: dict[str, dict[str, AnswerValue | None]] = {name: {} for name in LEARNED}
+        self.confidence: dict[str, float] = {}  # id -> the probability that `text` gave the truth
+
+    @cached_property
+    def counted(self) -> CrossFitted:
+        return CrossFitted(self._benchmark)
+
+    @cached_property
+    def _rows_by_place(self) -> dict[str, list[int]]:
+        """Held-out places first, so that scoring them leaves most of a training set unread."""
+        index = self._benchmark.index
+        places = defaultdict(list)
+        for scene, rows in index.by_scene(index.rows()).items():
+            places[self._benchmark.place_of(scene)] += rows
+        order = sorted(places, key=lambda place: index.split[places[place][0]] in self._training)
+        return {place: places[place] for place in order}
+
+    @cached_property
+    def _part_of(self) -> dict[str, int]:
+        total = len(self._benchmark)
+        count = ceil(total / _MOST_FITTED_AT_ONCE)
+        parts = {}
+        before = 0
+        for place, rows in self._rows_by_place.items():
+            parts[place] = before * count // total
+            before += len(rows)
+        return parts
+
+    def _clues(self, pairs: Sequence[_Pair]) -> Callable[[int], Clues]:
+        scope_of = getattr(suite_of(self._benchmark), "scope_of_names", None)
+        scopes: list[Hashable] = [scope_of and scope_of(*pair) for pair in pairs]
+        return PlaceTexts([BlindQuestion.of(*pair) for pair in pairs], scopes).clues
+
+    def _tasks(self, model: str, part: int) -> dict[tuple[str, AnswerKind], _Task]:
+        benchmark = self._benchmark
+        tasks: dict[tuple[str, AnswerKind], _Task] = defaultdict(_Task)
+        for place, rows in self._rows_by_place.items():
+            if self._part_of[place] != part:
+                continue
+            pairs = list(zip(benchmark.items_at(rows), benchmark.answers_at(rows), strict=True))
+            clues = None
+            if model == "scene":
+                pairs = [pair for pair in pairs if self._reads_together(pair[0])]
+                clues = self._clues(pairs)
+            for position, (item, answer) in enumerate(pairs):
+                task = tasks[item.task, kind_of(item, answer)]
+                task.items.append(item)
+                task.truths.append(answer.answer)
+                task.folds.append(self.counted.folds[item.scene])
+                if clues:
+                    task.clues.append(clues(position))
+        return tasks
+
+    def _reads_together(self, item: Question) -> bool:
+        """A trainer is shown one question at a time, so there they may give each other away."""
+        return item.split not in self._training
+
+    def _learn(self, model: str, part: int) -> None:
+        for (_, kind), task in self._tasks(model, part).items():
+            if not (kind.is_scored and task.can_be_learned):
+                continue
+            folds = np.array(task.folds)
+            if model == "scene":
+                found = kind.learn_from_place(task.items, task.truths, folds, task.clues)
+            else:
+                found = kind.learn_from_text(task.items, task.truths, folds)
+            if found is None:
+                continue
+            ids = [item.id for item in task.items]
+            self._guesses[model].update(zip(ids, found.guesses, strict=True))
+            if model == "text" and found.confidence is not None:
+                self.confidence.update(zip(ids, found.confidence.tolist(), strict=True))
+
+    def guess(self, model: str, item: Question, answer: QuestionAnswer) -> AnswerValue | None:
+        """`answer` only says which things the text names. A model that has learned nothing gives the prior's guess."""
+        if model not in LEARNED:
+            return self.counted.guess(cast(Counted, model), BlindQuestion.of(item, answer))
+        part = self._part_of[self._benchmark.place_of(item.scene)]
+        if (model, part) not in self._learned:
+            self._learn(model, part)
+            self._learned.add((model, part))
+        if item.id in self._guesses[model]:
+            return self._guesses[model][item.id]
+        return self.guess("prior", item, answer)
+
+
+_made: WeakKeyDictionary[QuestionBenchmark, BlindGuesses] = WeakKeyDictionary()
+
+
+def guesses_of(benchmark: QuestionBenchmark) -> BlindGuesses:
+    """Shared by all who hold this opened benchmark, and gone with it."""
+    if benchmark not in _made:
+        _made[benchmark] = BlindGuesses(proxy(benchmark))
+    return _made[benchmark]
