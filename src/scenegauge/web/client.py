@@ -139,6 +139,8 @@ def submit(
         **{metric: each["value"] for metric, each in entry["metrics"].items()},
     }
     notes = []
+    if entry.get("earlier_scorer"):  # a server of release 0.1.0 does not say
+        notes.append("These figures are not from the board's own scorer, so they are not ranked.")
     if not publish:
-        notes = ["It is private until you publish it on that page."]
+        notes.append("It is private until you publish it on that page.")
     return Result(command="submit", output=page, counts=counts, notes=notes)

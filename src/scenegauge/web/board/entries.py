@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
+from scenegauge.benchmark.exhibits import Metric
 from scenegauge.core.atomic import remove
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.web.board import submissions
@@ -40,12 +41,28 @@ def _visible(site: Leaderboard, user: User | None, submission_id: str) -> Stored
     return submission
 
 
-def _as_json(submission: StoredSubmission) -> JsonObject:
+def _is_earlier(site: Leaderboard, submission: StoredSubmission) -> bool:
+    board = site.boards.get(submission.board)
+    if board is None or submission.result is None:
+        return False
+    return submission.version != board.version
+
+
+def _shown_metrics(board: Board | None, submission: StoredSubmission) -> list[Metric]:
+    """Those that it was scored by, which under an earlier scorer need not be the board's."""
+    if submission.result is None:
+        return []
+    known = {metric.name: metric for metric in (board.metrics if board else ())}
+    return [known.get(name, Metric(name, "")) for name in submission.result["signs"]]
+
+
+def _as_json(site: Leaderboard, submission: StoredSubmission) -> JsonObject:
     result = submission.result or {"families": {}, "groups": {}}
     plain = {
         key: getattr(submission, key)
         for key in ("id", "board", "name", "status", "public", "error", "created_s")
     }
+    plain["earlier_scorer"] = _is_earlier(site, submission)
     overall = result["families"].get(ALL, {"metrics": {}, "statuses": {}, "partial": None})
     return {**plain, **overall, "families": result["families"], "groups": result["groups"]}
 
@@ -65,7 +82,7 @@ async def upload(request: Request, site: Here, board: ChosenBoard, user: Member)
             check_form_token(request, form)
         submission = await run_in_threadpool(take_upload, site, board, user, form)
     if is_api or "application/json" in request.headers.get("accept", ""):
-        return JSONResponse(_as_json(submission), 201)
+        return JSONResponse(_as_json(site, submission), 201)
     return see_other(f"/submissions/{submission.id}")
 
 
@@ -77,16 +94,17 @@ def submission_page(request: Request, site: Here, user: Visitor, submission_id: 
     return page(
         request,
         "submission.html",
-        entry=_as_json(submission),
+        entry=_as_json(site, submission),
         owner=submission.owner,
         board=board,
+        metrics=_shown_metrics(board, submission),
         is_owner=is_owner,
     )
 
 
 @routes.get("/api/submissions/{submission_id}")
 def submission_json(site: Here, user: Visitor, submission_id: str) -> JsonObject:
-    return _as_json(_visible(site, user, submission_id))
+    return _as_json(site, _visible(site, user, submission_id))
 
 
 @routes.get("/api/me")

@@ -1,6 +1,5 @@
 """A benchmark as the leaderboard hosts it, and the state that all routes share."""
 
-import hashlib
 import re
 import zipfile
 from collections.abc import Mapping
@@ -8,18 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from scenegauge.benchmark.folder import ANSWERS, Benchmark
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.jsonio import parse_json
 from scenegauge.core.ledger import STATE
 from scenegauge.core.seeding import digest_of
+from scenegauge.pipeline.entrants import has_entrants
 from scenegauge.pipeline.execution.staleness import state_of
 from scenegauge.pipeline.export import export
 from scenegauge.pipeline.handouts import secret
 from scenegauge.pipeline.scope import chosen_splits
 from scenegauge.web.board.settings import BoardSettings
 from scenegauge.web.board.storage import Storage
+from scenegauge.web.board.version import board_version
 
 ALL = "all"
 
@@ -33,10 +35,23 @@ def split_families(benchmark: Benchmark) -> dict[str, str]:
     }
 
 
-def _version(benchmark: Benchmark) -> str:
-    """Entries are scored again when this changes. Databases hold it, so the answers' digest is a whole SHA-256."""
-    with (benchmark.folder / ANSWERS).open("rb") as stream:
-        return digest_of(benchmark.id, hashlib.file_digest(stream, "sha256").hexdigest())
+def score_job(benchmark: Benchmark) -> ScoreJob:
+    """A board scores under its benchmark's rules."""
+    rules = benchmark.manifest.rules
+    return ScoreJob(suite_of(benchmark).score_settings(rules), rules)
+
+
+def metric_signs(benchmark: Benchmark) -> dict[str, int]:
+    """Metric -> the factor that makes a lower figure the better one. The headline is first."""
+    metrics = suite_of(benchmark).metrics_under(benchmark.manifest.rules)
+    return {metric.name: -1 if metric.higher_is_better else 1 for metric in metrics}
+
+
+def blind_models(benchmark: Benchmark) -> list[str]:
+    """Those whose best is the floor."""
+    if not has_entrants(benchmark, score_job(benchmark)):
+        return []
+    return [f"baseline:{each.name}" for each in suite_of(benchmark).blind_entrants()]
 
 
 class Board:
@@ -45,7 +60,10 @@ class Board:
         self.benchmark.require_answers()
         self.name = re.sub(r"[^\w.-]+", "-", folder.name, flags=re.ASCII).strip(".-") or "board"
         self.suite = suite_of(self.benchmark)
-        self.version = _version(self.benchmark)
+        self.version = board_version(self.benchmark)
+        self.metrics = self.suite.metrics_under(self.benchmark.manifest.rules)
+        self.signs = metric_signs(self.benchmark)
+        self.blind_models = blind_models(self.benchmark)
         families = sorted(set(split_families(self.benchmark).values()) - {ALL})
         if len(families) > 1:
             self.families = [ALL, *families]

@@ -9,11 +9,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.folder import Benchmark
-from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.records import Outcome
 from scenegauge.benchmark.statistics import Tally
@@ -21,6 +21,7 @@ from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonObject, write_json
 from scenegauge.core.limits import MEGABYTE
+from scenegauge.pipeline.entrants import entrant_outcomes
 from scenegauge.pipeline.execution.workers import start_worker
 from scenegauge.pipeline.item_digests import ASKED
 from scenegauge.pipeline.outcomes import Scoring
@@ -28,9 +29,19 @@ from scenegauge.pipeline.participant import shareable_rows
 from scenegauge.pipeline.predictions import Predictions, read_predictions
 from scenegauge.pipeline.run import run
 from scenegauge.pipeline.scope import chosen_splits
-from scenegauge.web.board.hosted import ALL, split_families
+from scenegauge.web.board.hosted import ALL, blind_models, metric_signs, score_job, split_families
+from scenegauge.web.board.version import board_version
 
+REPLY = "reply.json"
 _OUT_OF_MEMORY = "Scoring needed more memory than this site allows."
+
+
+class ScorerReply(msgspec.Struct, frozen=True):
+    """A result with the version that gave it, or else an error."""
+
+    result: JsonObject | None = None
+    version: str = ""
+    error: str = ""
 
 
 def without_paths(message: str, upload: Path, benchmark: Benchmark) -> str:
@@ -50,6 +61,8 @@ def read_upload(benchmark: Benchmark, folder: Path, scratch: Path) -> Prediction
     An uploaded `run.json` is not trusted to say which items, rules or paths apply.
     """
     files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
+    if not files:
+        raise ScenegaugeError("The uploaded files are missing from the site's data folder.")
     made_on = [
         runs.read_run_manifest(path.parent).benchmark_id
         for path in files
@@ -71,51 +84,50 @@ def read_upload(benchmark: Benchmark, folder: Path, scratch: Path) -> Prediction
 
 def _outcomes(
     benchmark: Benchmark, source: str, scratch: Path
-) -> Iterator[tuple[str, int, Outcome]]:
-    if source.startswith("baseline:"):
+) -> Iterator[tuple[str, list[int], list[Outcome]]]:
+    """Baselines are scored on the items that participants get, so that the figures compare."""
+    job = score_job(benchmark)
+    if not source.startswith("baseline:"):
+        found = read_upload(benchmark, Path(source), scratch)
+    elif source in blind_models(benchmark):
+        held_out = benchmark.index.rows(chosen_splits(benchmark))
+        rows = np.intersect1d(held_out, shareable_rows(benchmark))
+        return entrant_outcomes(benchmark, job, source.removeprefix("baseline:"), rows)
+    else:
         run(benchmark.folder, source, scratch / "run", workers=1)
         found = read_predictions(benchmark, [scratch / "run"], scratch)
-        # On the items that participants get, so that the figures compare.
         found = replace(found, rows=np.intersect1d(found.rows, shareable_rows(benchmark)))
-    else:
-        found = read_upload(benchmark, Path(source), scratch)
-    suite = suite_of(benchmark)
-    rules = benchmark.manifest.rules
-    for scene, rows, outcomes in Scoring(
-        suite, found, ScoreJob(suite.score_settings(rules), rules), scratch
-    ).scenes():
-        yield from ((scene, row, outcome) for row, outcome in zip(rows, outcomes, strict=True))
+    return Scoring(suite_of(benchmark), found, job, scratch).scenes()
 
 
 def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
     """Figures by split family and by group. Nothing about a single item is kept."""
-    suite = suite_of(benchmark)
-    rules = benchmark.manifest.rules
     family_of = split_families(benchmark)
     by_family = Tally()
     by_group = Tally()
     statuses: dict[str, Counter[str]] = defaultdict(Counter)
-    for scene, row, outcome in _outcomes(benchmark, source, scratch):
-        families = tuple({ALL, family_of[benchmark.index.split[row]]})
-        by_family.add(scene, outcome.stratum, families, outcome.values)
-        by_group.add(scene, outcome.stratum, outcome.groups[:1], outcome.values)
-        for family in families:
-            statuses[family][outcome.status] += 1
-    weights = partial(suite.weights, job=ScoreJob(suite.score_settings(rules), rules))
-    order = [metric.name for metric in suite.metrics]
+    for scene, rows, outcomes in _outcomes(benchmark, source, scratch):
+        place = benchmark.place_of(scene)
+        for row, outcome in zip(rows, outcomes, strict=True):
+            families = tuple({ALL, family_of[benchmark.index.split[row]]})
+            by_family.add(place, outcome.stratum, families, outcome.values)
+            by_group.add(place, outcome.stratum, outcome.groups[:1], outcome.values)
+            for family in families:
+                statuses[family][outcome.status] += 1
+    weights = partial(suite_of(benchmark).weights, job=score_job(benchmark))
+    signs = metric_signs(benchmark)
     entries = {
         family: {
             "metrics": metrics,
             "statuses": statuses[family],
             "partial": "missing" in statuses[family],
         }
-        for family, metrics in by_family.estimates(weights, order).groups.items()
+        for family, metrics in by_family.estimates(weights, signs).groups.items()
         if set(statuses[family]) != {"missing"}
     }
-    signs = {metric.name: -1 if metric.higher_is_better else 1 for metric in suite.metrics}
     return {
         "families": entries,
-        "groups": by_group.estimates(weights, order).groups,
+        "groups": by_group.estimates(weights, signs).groups,
         "signs": signs,
     }
 
@@ -123,23 +135,22 @@ def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
 def main(parent: str, folder: str, source: str, scratch: str, memory_mb: str) -> None:
     start_worker(int(parent))
     benchmark = open_benchmark(folder)
+    # Its own, not the server's: the code or the answers may have changed since that started.
+    version = board_version(benchmark)
     allowed = resource.getrlimit(resource.RLIMIT_DATA)
-    answer: JsonObject
     try:
         resource.setrlimit(resource.RLIMIT_DATA, (int(memory_mb) * MEGABYTE, allowed[1]))
-        answer = {"result": score_entry(benchmark, source, Path(scratch))}
+        reply = ScorerReply(score_entry(benchmark, source, Path(scratch)), version)
     except MemoryError:
-        answer = {"error": _OUT_OF_MEMORY}
+        reply = ScorerReply(error=_OUT_OF_MEMORY)
     except ScenegaugeError as error:
-        is_memory = "MemoryError" in str(error)
-        answer = {
-            "error": _OUT_OF_MEMORY
-            if is_memory
-            else without_paths(str(error), Path(source), benchmark)
-        }
+        message = without_paths(str(error).replace(f"{scratch}/", ""), Path(source), benchmark)
+        if "MemoryError" in str(error):
+            message = _OUT_OF_MEMORY
+        reply = ScorerReply(error=message)
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, allowed)
-    write_json(Path(scratch) / "answer.json", answer)
+    write_json(Path(scratch) / REPLY, reply)
     os._exit(0)
 
 

@@ -8,27 +8,28 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from sqlalchemy import select, update
 
-from scenegauge.benchmark.suite import Suite
 from scenegauge.core.atomic import remove
 from scenegauge.core.cache import cache_folder
-from scenegauge.core.jsonio import JsonObject, read_json
+from scenegauge.core.jsonio import read_typed
 from scenegauge.core.notices import logger
 from scenegauge.pipeline.execution.workers import ONE_THREAD
 from scenegauge.pipeline.handouts import FILE_VARIABLE, secret_file
 from scenegauge.web.board import submissions
-from scenegauge.web.board.hosted import Leaderboard
+from scenegauge.web.board.hosted import Board, Leaderboard
+from scenegauge.web.board.scorer import REPLY, ScorerReply
 from scenegauge.web.board.tables import StoredSubmission
 
 _POLL_S = 0.2
 _MOST_ATTEMPTS = 3
+_DIED = f"The scoring process stopped {_MOST_ATTEMPTS} times, perhaps for lack of memory."
+_CHANGED = "the scorer or the benchmark of %s has changed; start `serve` again to rank new scores"
 
 
 def _prepare(site: Leaderboard) -> None:
-    """Queue what a crash left half done, what a changed benchmark outdates, and the baselines."""
+    """Queue what a crash left half done, what another version scored, and the baselines."""
     remove(site.storage.folder / "scoring")
     with site.storage.session() as session:
         session.execute(
@@ -38,22 +39,21 @@ def _prepare(site: Leaderboard) -> None:
         )
         for board in site.boards.values():
             submissions.queue_again(session, board.name, unless_version=board.version)
+            submissions.retry_failures(session, board.name)
             ours = select(StoredSubmission.name).where(
                 StoredSubmission.board == board.name, StoredSubmission.owner_id.is_(None)
             )
             known = set(session.scalars(ours))
-            for model in _baselines(board.suite):
+            for model in _baselines(board):
                 if site.settings.baselines and model not in known:
                     session.add(submissions.new_submission(board, None, model, public=True))
 
 
-def _baselines(suite: Suite) -> list[str]:
-    """Those that a board lists: the floor, and the demo's that do not read the answers."""
-    models = []
-    if suite.demo:
-        models = list(suite.demo.models)
-    if suite.floor_baseline:
-        models.insert(0, f"baseline:{suite.floor_baseline}")
+def _baselines(board: Board) -> list[str]:
+    """Those that a board lists: the blind entrants, and the demo's that do not read the answers."""
+    models = list(board.blind_models)
+    if board.suite.demo:
+        models += board.suite.demo.models
     return [
         model
         for model in dict.fromkeys(models)
@@ -69,8 +69,10 @@ def _claim(site: Leaderboard, baselines: bool) -> StoredSubmission | None:
     waiting = select(StoredSubmission.id).where(
         StoredSubmission.status == "queued", StoredSubmission.board.in_(site.boards), lane
     )
+    # A new upload does not wait for all the stored ones that an upgrade has queued.
+    is_earlier = StoredSubmission.version.not_in([each.version for each in site.boards.values()])
     with site.storage.session() as session:
-        first = session.scalar(waiting.order_by(StoredSubmission.created_s).limit(1))
+        first = session.scalar(waiting.order_by(is_earlier, StoredSubmission.created_s).limit(1))
         submission = None
         if first:
             submission = submissions.locked(session, first)
@@ -81,8 +83,10 @@ def _claim(site: Leaderboard, baselines: bool) -> StoredSubmission | None:
         return submission
 
 
-def _score(site: Leaderboard, submission: StoredSubmission, stop: threading.Event) -> JsonObject:
-    """A `result` or an `error`; neither if the process died."""
+def _score(
+    site: Leaderboard, submission: StoredSubmission, stop: threading.Event
+) -> ScorerReply | None:
+    """None if the process died."""
     settings = site.settings
     is_baseline = submission.owner_id is None
     scratch = site.storage.folder / "scoring" / str(submission.claim)
@@ -106,32 +110,33 @@ def _score(site: Leaderboard, submission: StoredSubmission, stop: threading.Even
             while worker.poll() is None:
                 if stop.wait(0.05) or time.monotonic() > deadline:
                     worker.kill()
-                    return {
-                        "error": f"Scoring took longer than this site's limit of {settings.scoring_timeout_s:g} s."
-                    }
-        answer = Path(scratch, "answer.json")
-        if not answer.exists():
-            return {}
-        return dict(read_json(answer))
+                    limit = f"this site's limit of {settings.scoring_timeout_s:g} s"
+                    return ScorerReply(error=f"Scoring took longer than {limit}.")
+        if not (scratch / REPLY).exists():
+            return None
+        return read_typed(scratch / REPLY, ScorerReply)
     finally:
         remove(scratch)
 
 
-def _settle(site: Leaderboard, claimed: StoredSubmission, answer: JsonObject) -> None:
+def _settle(site: Leaderboard, claimed: StoredSubmission, reply: ScorerReply | None) -> None:
+    board = site.boards[claimed.board]
     with site.storage.session() as session:
         submission = submissions.locked(session, claimed.id)
         if submission is None or submission.claim != claimed.claim:
             return  # deleted or queued again meanwhile
         submission.attempts += 1
-        if not answer and submission.attempts < _MOST_ATTEMPTS:
+        if reply is None and submission.attempts < _MOST_ATTEMPTS:
             submission.status = "queued"
             submission.claim = None
-            return
-        submission.version = site.boards[submission.board].version
-        died = f"The scoring process stopped {_MOST_ATTEMPTS} times, perhaps for lack of memory."
-        submissions.record_result(
-            session, submission, answer.get("result"), answer.get("error") if answer else died
-        )
+        elif reply is None:
+            submissions.record_failure(submission, _DIED, board.version)
+        elif reply.result is None:
+            submissions.record_failure(submission, reply.error, board.version)
+        else:
+            submissions.record_result(session, submission, reply.result, reply.version)
+            if reply.version != board.version:
+                logger.warning(_CHANGED, board.name)
 
 
 def _work(site: Leaderboard, baselines: bool, stop: threading.Event) -> None:
@@ -142,9 +147,9 @@ def _work(site: Leaderboard, baselines: bool, stop: threading.Event) -> None:
             if claimed is None:
                 stop.wait(10 * _POLL_S if baselines else _POLL_S)
                 continue
-            answer = _score(site, claimed, stop)
+            reply = _score(site, claimed, stop)
             if not stop.is_set():
-                _settle(site, claimed, answer)
+                _settle(site, claimed, reply)
             claimed = None
         # The database or the disk may come back, and the claim still stands.
         except Exception as error:

@@ -94,6 +94,7 @@ def post_standings(session: Session, submission: StoredSubmission) -> None:
                 place = {
                     "submission_id": submission.id,
                     "board": submission.board,
+                    "version": submission.version,
                     "family": family,
                     "metric": metric,
                 }
@@ -103,17 +104,25 @@ def post_standings(session: Session, submission: StoredSubmission) -> None:
 
 
 def record_result(
-    session: Session, submission: StoredSubmission, result: JsonObject | None, error: str | None
+    session: Session, submission: StoredSubmission, result: JsonObject, version: str
 ) -> None:
-    if result is None and submission.result is None:
-        submission.counted = False
     submission.status = "scored"
-    if result is None:
-        submission.status = "failed"
-    submission.claim = None
+    submission.claim = submission.error = None
     submission.result = result
-    submission.error = error
+    submission.version = version
     post_standings(session, submission)
+
+
+def record_failure(submission: StoredSubmission, error: str, version: str) -> None:
+    """Figures from before stay, under the version that gave them."""
+    if submission.result is None:
+        is_first_try = submission.error is None
+        if is_first_try:
+            submission.counted = False
+        submission.version = version
+    submission.status = "failed"
+    submission.claim = None
+    submission.error = error
 
 
 def erase(session: Session, submission: StoredSubmission) -> None:
@@ -140,3 +149,14 @@ def queue_again(
         .returning(StoredSubmission.id)
     )
     return len(session.scalars(again).all())
+
+
+def retry_failures(session: Session, board: str) -> None:
+    """Queue the failures that are the site's own: baselines, and uploads that were scored before."""
+    failed = select(StoredSubmission).where(
+        StoredSubmission.board == board, StoredSubmission.status == "failed"
+    )
+    for submission in session.scalars(failed):
+        if submission.result is not None or submission.owner_id is None:
+            submission.status = "queued"
+            submission.attempts = 0

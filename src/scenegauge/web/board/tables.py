@@ -33,7 +33,10 @@ class Credential(Base):
 
 
 class StoredSubmission(Base):
-    """`status` is queued, scoring, scored or failed. A deleted one stays as a blank row, for the quota's sake."""
+    """`status` is queued, scoring, scored or failed, and is that of the latest try: `result` outlasts a failure.
+
+    A deleted one stays as a blank row, for the quota's sake.
+    """
 
     __tablename__ = "submissions"
     __table_args__ = (
@@ -42,7 +45,7 @@ class StoredSubmission(Base):
     )
     id: Mapped[str] = mapped_column(primary_key=True)
     board: Mapped[str]
-    version: Mapped[str]  # of the benchmark that it was scored on
+    version: Mapped[str]  # of the board that gave `result`, or else that last tried
     # None: one of the host's baselines.
     owner_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
     name: Mapped[str]
@@ -61,11 +64,14 @@ class Standing(Base):
     """One figure of one published submission, so that any board is read from an index."""
 
     __tablename__ = "standings"
-    __table_args__ = (Index("ranking", "board", "family", "metric", "tier", "cost", "created_s"),)
+    __table_args__ = (
+        Index("ranking", "board", "version", "family", "metric", "tier", "cost", "created_s"),
+    )
     submission_id: Mapped[str] = mapped_column(ForeignKey("submissions.id"), primary_key=True)
     family: Mapped[str] = mapped_column(primary_key=True)
     metric: Mapped[str] = mapped_column(primary_key=True)
     board: Mapped[str]
+    version: Mapped[str]  # the submission's
     tier: Mapped[int]  # FULL or PARTIAL
     cost: Mapped[float]  # lower is better
     created_s: Mapped[float]
