@@ -35,6 +35,9 @@ class IndoorSettings(QuestionSettings, frozen=True, kw_only=True):
     min_count: Annotated[int, Meta(ge=1)] = 1
     min_distance_m: Amount = 0.2
     distance_gap_m: Amount = 0.15
+    # Of two distances that an answer compares, the greater over the lesser. 1 turns it off.
+    distance_ratio: Annotated[float, Meta(ge=1)] = 1.15
+    check_walls: bool = True  # no question whose nearest object is behind a wall
     large_room_gap_m: Amount = 0.3
     large_room_gap_with_four_options: bool = True
     large_room_m2: Amount = 40.0
@@ -65,6 +68,8 @@ BUILD_SETTINGS: dict[Rules, IndoorSettings] = {
         check_names=False,
         check_annotations=False,
         min_count=2,
+        distance_ratio=1.0,
+        check_walls=False,
         large_room_gap_with_four_options=False,
         margin_on_both_sides=False,
         min_heading_base_m=0.0,

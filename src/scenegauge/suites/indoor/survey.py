@@ -16,6 +16,7 @@ from scenegauge.scans.vocabulary import is_group
 from scenegauge.scene.room import Frame, Room, RoomObject, Sighting
 from scenegauge.suites.indoor.names import can_be_named, is_ambiguous
 from scenegauge.suites.indoor.plausibility import is_bent
+from scenegauge.suites.indoor.room_geometry import RoomGeometry
 from scenegauge.suites.indoor.settings import IndoorSettings
 
 _USUAL_AREA_PX = 640 * 480
@@ -59,6 +60,7 @@ class Survey:
         self.room = room
         self.settings = settings
         self.confirmed = confirmed
+        self.geometry = RoomGeometry(room)
         self.objects: Sequence[RoomObject] = [
             thing for thing in room.objects if can_be_named(thing.category)
         ]
@@ -230,6 +232,14 @@ class Survey:
         part.unique = unique
         part.usable = usable
         return part
+
+    def differ_in_ratio(self, lesser_m: FloatArray, greater_m: FloatArray) -> BoolArray:
+        """Whether a viewer could tell each pair of distances apart: a gap looks smaller from further off."""
+        return np.asarray(greater_m >= self.settings.distance_ratio * lesser_m)
+
+    @property
+    def checks_walls(self) -> bool:
+        return self.settings.check_walls and self.room.geometry is not None
 
     def best_frames(self, numbers: Sequence[int]) -> list[int]:
         """The frame that shows each object largest, each frame once."""

@@ -26,6 +26,13 @@ class Sieve:
         self._skips.append(Skip(reason, count=int((self._keep & ~holds).sum())))
         self._keep &= holds
 
+    def refuse(self, is_unfit: Callable[[int], bool], reason: str) -> None:
+        """For a costly test, which is put only to the rows that are left."""
+        rows = np.flatnonzero(self._keep)
+        holds = np.ones(len(self._keep), bool)
+        holds[rows] = [not is_unfit(row) for row in rows.tolist()]
+        self.require(holds, reason)
+
     def draw(
         self, rng: Generator, budget: int, draft: Callable[[int], Draft]
     ) -> Iterator[Draft | Skip]:

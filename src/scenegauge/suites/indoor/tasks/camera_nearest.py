@@ -1,7 +1,7 @@
 """Which of some objects is nearest to the camera in one frame."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from numpy.random import Generator
@@ -24,12 +24,27 @@ def _ask(options: int, survey: Survey, rng: Generator, budget: int) -> Iterator[
         rows.append(np.column_stack([np.full(len(numbers), frame), numbers]))
     table = np.concatenate(rows)
     distances_m = survey.camera_distances[table[:, :1], table[:, 1:]]
-    gaps_m = np.diff(np.sort(distances_m, axis=1), axis=1)
+    ordered_m = np.sort(distances_m, axis=1)
+    gaps_m = np.diff(ordered_m, axis=1)
     sieve = Sieve(len(table))
     sieve.require(distances_m.min(axis=1) >= _MIN_DISTANCE_M, "too_close")
     sieve.require(
         gaps_m.min(axis=1) >= max(survey.settings.distance_gap_m, 1e-6), "distances_too_alike"
     )
+    sieve.require(
+        survey.differ_in_ratio(ordered_m[:, 0], ordered_m[:, 1]), "distance_ratio_too_small"
+    )
+    nearest = table[np.arange(len(table)), 1 + distances_m.argmin(axis=1)]
+
+    @cache
+    def is_behind_a_wall(frame: int, number: int) -> bool:
+        camera = survey.camera_positions[frame]
+        return survey.geometry.has_wall_before(survey.objects[number], camera)
+
+    if survey.checks_walls:
+        sieve.refuse(
+            lambda row: is_behind_a_wall(table[row, 0], nearest[row]), "nearest_behind_a_wall"
+        )
 
     def draft(row: int) -> Draft:
         frame, *numbers = table[row].tolist()

@@ -16,9 +16,11 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     winners = rankings.least_m.argmax(axis=1)
     # The answer must hold whichever instance of a kind the reader has in mind.
     rivals_m = np.where(np.arange(4) == winners[:, None], -np.inf, rankings.most_m).max(axis=1)
-    margins_m = rankings.least_m[rows, winners] - rivals_m
+    farthest_m = rankings.least_m[rows, winners]
+    margins_m = farthest_m - rivals_m
     sieve = Sieve(len(rows))
     sieve.require(margins_m > rankings.gap_m(4), "distances_too_alike")
+    sieve.require(survey.differ_in_ratio(rivals_m, farthest_m), "distance_ratio_too_small")
     return sieve.draw(
         rng, budget, lambda row: rankings.draft(row, int(winners[row]), margins_m[row])
     )

@@ -23,11 +23,17 @@ def _ask(options: int, survey: Survey, rng: Generator, budget: int) -> Iterator[
     sieve = Sieve(len(ordered))
     sieve.require(ordered[:, 0] >= _TOUCHING_M, "too_close")
     sieve.require(gaps.min(axis=1) > rankings.gap_m(options), "distances_too_alike")
-    return sieve.draw(
-        rng,
-        budget,
-        lambda row: rankings.draft(row, int(rankings.least_m[row].argmin()), gaps[row, 0]),
-    )
+    sieve.require(survey.differ_in_ratio(ordered[:, 0], ordered[:, 1]), "distance_ratio_too_small")
+    winners = rankings.least_m.argmin(axis=1)
+
+    def is_behind_a_wall(row: int) -> bool:
+        target = survey.objects[rankings.targets[row]]
+        nearest = survey.objects[rankings.nearest[row, winners[row]]]
+        return survey.geometry.has_wall_between(target, nearest)
+
+    if survey.checks_walls:
+        sieve.refuse(is_behind_a_wall, "nearest_behind_a_wall")
+    return sieve.draw(rng, budget, lambda row: rankings.draft(row, int(winners[row]), gaps[row, 0]))
 
 
 def _task(name: str, options: int) -> Task[Survey]:

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from numpy.random import Generator
 
-from scenegauge.core.arrays import FloatArray
+from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.wording import spoken
 from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
@@ -16,11 +16,12 @@ from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
 # By camera axis: the lesser end, then the greater.
 WORDS = (("Left", "Right"), ("Up", "Down"), ("Near", "Far"))
 AXES = {"obj_obj_relative_pos_lr": 0, "obj_obj_relative_pos_ud": 1, "obj_obj_relative_pos_nf": 2}
+_DEPTH = 2
 
 
 def _apparent_span(survey: Survey, frame: int, number: int, axis: int) -> tuple[float, float]:
     """The other natural reading: where the object lies in the picture, or how far its nearest point is."""
-    if axis == 2:
+    if axis == _DEPTH:
         return survey.camera_distances[frame, number], survey.camera_distances[frame, number]
     box = survey.sightings[frame][number].bbox_2d
     middle = (box[axis] + box[axis + 2]) / 2
@@ -35,6 +36,11 @@ def _separation(spans: FloatArray) -> FloatArray:
         np.maximum(spans[:, 0, 0] - spans[:, 1, 1], 0)
         - np.maximum(spans[:, 1, 0] - spans[:, 0, 1], 0)
     )
+
+
+def _differ_in_ratio(survey: Survey, spans_m: FloatArray) -> BoolArray:
+    """For (n, 2 objects, low and high) distances: from the back of the nearer to the front of the other."""
+    return survey.differ_in_ratio(spans_m[:, :, 1].min(axis=1), spans_m[:, :, 0].max(axis=1))
 
 
 def _ask(axis: int, survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -53,12 +59,15 @@ def _ask(axis: int, survey: Survey, rng: Generator, budget: int) -> Iterator[Dra
             rows.append((frame, *pair))
             metric.append([spans[number] for number in pair])
             apparent.append([seen[number] for number in pair])
-    gaps_m, seen_gaps = (
-        _separation(np.array(each).reshape(-1, 2, 2)) for each in (metric, apparent)
-    )
+    spans_m = np.array(metric).reshape(-1, 2, 2)
+    seen_spans = np.array(apparent).reshape(-1, 2, 2)
+    gaps_m = _separation(spans_m)
     sieve = Sieve(len(rows))
     sieve.require(np.abs(gaps_m) > survey.settings.position_gap_m, "not_clearly_apart")
-    sieve.require(gaps_m * seen_gaps > 0, "picture_disagrees")
+    sieve.require(gaps_m * _separation(seen_spans) > 0, "picture_disagrees")
+    if axis == _DEPTH:
+        for reading in (spans_m, seen_spans):
+            sieve.require(_differ_in_ratio(survey, reading), "distance_ratio_too_small")
 
     def draft(row: int) -> Draft:
         frame, first, second = rows[row]

@@ -9,8 +9,6 @@ from numpy.random import Generator
 from scenegauge.geometry.boxes import OrientedBox
 from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.wording import spoken
-from scenegauge.scans.floors import scan_floor
-from scenegauge.scans.rooms import load_geometry
 from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.routes import Route, RouteFinder, turns_between
 from scenegauge.suites.indoor.task import Draft, Skip, Survey, Task
@@ -72,13 +70,7 @@ def _sets(routes: list[Route], finder: RouteFinder, rng: Generator) -> Iterator[
 
 
 def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
-    mesh = load_geometry(survey.room)
-    if mesh:
-        floor, surface, _ = scan_floor(mesh)
-    else:
-        floor = None
-        surface = np.zeros((0, 3))
-        _ = None
+    floor = survey.geometry.floor
     if floor is None:
         yield Skip("no_walkable_floor")
         return
@@ -92,7 +84,7 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
         yield Skip("too_few_landmarks")
         return
     boxes = [survey.objects[number].box for number in landmarks]
-    finder = RouteFinder(floor, surface, boxes, survey.settings.angle_margin_deg)
+    finder = RouteFinder(floor, survey.geometry.surface, boxes, survey.settings.angle_margin_deg)
     shapes = defaultdict(list)
     for route in finder.routes(rng):
         shapes[len(route.turns), route.opens_with_turn].append(route)
