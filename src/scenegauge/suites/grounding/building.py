@@ -122,7 +122,7 @@ def select(pool: Pool[Query, Answer], job: Job) -> Selection:
         if left_out:
             selection.skipped[task, "not_in_sample"] = left_out
     rows = ((entry.dataset, entry.id, entry.place or "") for entry in entries)
-    write_table(job.output / "private" / "pool.csv", ("dataset", "scene_id", "place"), rows)
+    write_table(job.output / pools.POOL_FILE, ("dataset", "scene_id", "place"), rows)
     whole = pools.is_published_pool(entries) and len(pool.places) == len(entries)
     public = any(entry.dataset in pools.PUBLISHED_FOLDERS for entry in entries)
     selection.public_notes = GroundingNotes(

@@ -1,6 +1,7 @@
 """The `grounding` suite."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary
@@ -18,9 +19,10 @@ from scenegauge.benchmark.jobs import (
     TrainJob,
 )
 from scenegauge.benchmark.manifests import BenchmarkManifest
-from scenegauge.benchmark.predictor import ModelSpec
+from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Answer, Case, ItemT, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
+from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
 from scenegauge.core.settings import Rules, as_recorded, changed_names
 from scenegauge.core.sources import SceneSource
 from scenegauge.suites.grounding import auditing, building, scoring, settings
@@ -42,9 +44,11 @@ from scenegauge.suites.grounding.records import (
     whole_graph_path,
 )
 from scenegauge.suites.grounding.sensors.base import SensorNotes
-from scenegauge.suites.grounding.sensors.factory import FITTED
+from scenegauge.suites.grounding.sensors.examples import has_split
+from scenegauge.suites.grounding.sensors.factory import BASELINES
 from scenegauge.suites.grounding.sensors.training import train_sensor
 from scenegauge.suites.grounding.sources import Scene
+from scenegauge.suites.grounding.splits.pool import POOL_FILE, placeless_scenes
 
 # Only their geometry is used.
 UNFILMED_ROOMS = {"key_views": 2, "steps": 1, "image_px": 64, "video": False}
@@ -82,6 +86,21 @@ def _why_other_items(
         yield "the paper scores a sample (sample=table1 or figure3)"
 
 
+def _unknown_places(benchmark: GroundingBenchmark, outcomes: Iterable[Outcome]) -> Iterator[str]:
+    """A caution, where scans that were scored may be rescans of one another."""
+    pool = benchmark.find(POOL_FILE)
+    if pool is None:
+        return
+    index = benchmark.index
+    scored = {index.scene[index.row_of[outcome.id]] for outcome in outcomes}
+    count = len(scored & placeless_scenes(pool))
+    if count > 1:
+        yield (
+            f"Nothing says which of {count:,} scans show the same place, so intervals take each as "
+            "a place of its own and may be too narrow; build with places_file=FILE."
+        )
+
+
 class GroundingSuite(
     Suite[Query, Answer, Located, Scene, settings.GroundingBuildSettings, settings.SensorSettings]
 ):
@@ -90,9 +109,15 @@ class GroundingSuite(
     answer_type = Answer
     prediction_type = Located
     metrics = scoring.METRICS
-    baselines = ("prior", *FITTED, "room")
+    baselines = BASELINES
     default_input_env = "VLA3D_ROOT"
     training_splits = (TRAIN, CALIBRATION)
+    shortcuts = (
+        Shortcut("anchor", "a blob at the anchors, whatever the relation"),
+        Shortcut("room", "one Gaussian over all the rooms"),
+    )
+    sense = "the relation's words"
+    honest_baseline = "regression"
     floor_baseline = "room"
     demo = Demo(
         "rooms",
@@ -144,11 +169,12 @@ class GroundingSuite(
         outcomes = {case.item.id: scoring.score_case(benchmark, case) for case in by_graph}
         return [outcomes[case.item.id] for case in cases]
 
-    def floor(self, benchmark: GroundingBenchmark, job: ScoreJob) -> QueryPredictor:
-        room = ModelSpec("baseline", "room")
-        return QueryPredictor(
-            benchmark, RunJob(room, settings.SensorSettings(), job.rules, 0, benchmark.folder)
-        )
+    def shortcut_predictor(
+        self, benchmark: GroundingBenchmark, name: str, job: ScoreJob
+    ) -> Predictor[Query, Located]:
+        if name == "regression" and not has_split(benchmark, TRAIN):
+            name = "prior"  # which is what it falls back on when it has too few examples
+        return super().shortcut_predictor(benchmark, name, job)
 
     def summarise(
         self,
@@ -156,7 +182,8 @@ class GroundingSuite(
         outcomes: Callable[[], Iterator[Outcome]],
         job: ScoreJob,
     ) -> Summary:
-        return scoring.summarise(outcomes(), SensorNotes.of(job.run_notes).proposer)
+        summary = scoring.summarise(outcomes(), SensorNotes.of(job.run_notes).proposer)
+        return replace(summary, notes=[*summary.notes, *_unknown_places(benchmark, outcomes())])
 
     def differences_from_paper(
         self, benchmark: GroundingBenchmark, job: ScoreJob

@@ -44,7 +44,11 @@ def _framed_by_objects(graph: SceneGraph) -> SceneGraph:
 
 
 class LoopPredictor(Predictor[Search, Replayed]):
-    def __init__(self, benchmark: LoopBenchmark, job: RunJob[ReplaySettings]) -> None:
+    def __init__(
+        self, benchmark: LoopBenchmark, job: RunJob[ReplaySettings], replays: bool = True
+    ) -> None:
+        """Without `replays` it gives mixtures alone, and the scorer works out their steps."""
+        self.replays = replays
         self.benchmark = benchmark
         self.job = job
         settings = job.settings
@@ -109,7 +113,7 @@ class LoopPredictor(Predictor[Search, Replayed]):
                 raise
             except Exception as error:  # one sentence must not cost the scene's other episodes
                 yield Replayed(id=item.id, **failure_of(error))
-        if pairs and truth_folder(self.benchmark, pairs[0][0]):
+        if self.replays and pairs and truth_folder(self.benchmark, pairs[0][0]):
             yield from replay_scene(
                 self.benchmark, pairs, self.job.settings, self.similarity, self.job.output
             )

@@ -25,6 +25,7 @@ class EpisodeSettings(LanguageSettings, frozen=True, kw_only=True):
     trajectory: Literal["auto", "recorded", "walk"] = "auto"
     frames: Annotated[int, Meta(ge=2, le=10_000)] = 160
     image_width_px: Annotated[int, Meta(ge=32, le=2048)] = 320
+    places_file: str | None = None  # which scans show one place
 
 
 class FusionSettings(Settings, frozen=True, kw_only=True):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from scenegauge.core.errors import InputError
 from scenegauge.core.sources import SceneSource, check_scene_id
+from scenegauge.formats.rooms.room_metadata import place_of
 from scenegauge.formats.vla3d.episodes import EPISODES, SCENE, TRAJECTORY, find_replay_folders
 from scenegauge.formats.vla3d.folders import SceneFolder
 from scenegauge.suites.grounding.loop.settings import EpisodeSettings
@@ -17,7 +18,7 @@ from scenegauge.suites.grounding.sources import (
     find_sources,
     is_chosen,
 )
-from scenegauge.suites.grounding.splits.pool import PoolEntry
+from scenegauge.suites.grounding.splits.pool import PoolEntry, read_places
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,12 +62,18 @@ def find_loop_scenes(
     found = find_sources(
         [path for path, folders in roots.items() if not folders],
         scratch,
+        settings.places_file,
         scan_frames=settings.frames,
     )
+    places = {}
+    if settings.places_file:
+        places = read_places(Path(settings.places_file))
     for name in sorted(replays.keys() - {entry.id for entry, _ in found}):
-        entry = PoolEntry("replays", name, name)
+        entry = PoolEntry("replays", name, places.get(name) or place_of(name))
         folder = SceneFolder(replays[name] / SCENE, "replays", name)
-        found.append((entry, SceneSource(name, partial(FolderScene, entry, folder), ())))
+        found.append(
+            (entry, SceneSource(name, partial(FolderScene, entry, folder), (), entry.place))
+        )
     check_choice([entry for entry, _ in found], settings)
     return [
         SceneSource(

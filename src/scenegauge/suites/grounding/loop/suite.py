@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary
 from scenegauge.benchmark.jobs import Demo, Exporter, Pool, RunJob, ScoreJob, Selection
+from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.benchmark.records import Answer, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
+from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_names
 from scenegauge.core.settings import Rules, as_recorded, changed_names
@@ -70,7 +74,13 @@ class GroundingLoopSuite(
     answer_type = Answer
     prediction_type = Replayed
     metrics = scoring.METRICS
-    baselines = ("prior", "vision")
+    baselines = ("prior", "anchor", "vision")
+    shortcuts = (
+        Shortcut("anchor", "vision, and a blob at the anchors, whatever the relation"),
+        Shortcut("vision", "vision alone, with no language"),
+    )
+    sense = "the relation's words"
+    honest_baseline = "prior"
     default_input_env = "CLOSED_LOOP_ROOT"
     self_reported = True
     takes_models_of = ("grounding",)
@@ -112,6 +122,14 @@ class GroundingLoopSuite(
         self, benchmark: LoopBenchmark, job: RunJob[settings.ReplaySettings]
     ) -> LoopPredictor:
         return LoopPredictor(benchmark, job)
+
+    def shortcut_predictor(
+        self, benchmark: LoopBenchmark, name: str, job: _ScoreJob
+    ) -> LoopPredictor:
+        """It reports no figure: the scorer replays its mixtures, as it does a participant's."""
+        usual = replace(self.run_settings(job.settings.fusion), similarity="names")
+        run = RunJob(ModelSpec("baseline", name), usual, job.rules, 0, benchmark.folder)
+        return LoopPredictor(benchmark, run, replays=False)
 
     def shown_media(self, item: Search) -> Sequence[str]:
         return [*item.media, item.trajectory]

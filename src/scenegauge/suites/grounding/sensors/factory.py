@@ -18,6 +18,7 @@ from scenegauge.models.python_code import ModelProtocol
 from scenegauge.suites.grounding.lsm.settings import ModelSettings
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.records import CALIBRATION, TRAIN, GroundingBenchmark
+from scenegauge.suites.grounding.sensors.anchor_blob import AnchorBlob
 from scenegauge.suites.grounding.sensors.anchor_frame import uninformed
 from scenegauge.suites.grounding.sensors.base import (
     DirectSensor,
@@ -38,11 +39,13 @@ from scenegauge.suites.grounding.sensors.rule_proposer import RuleProposer
 from scenegauge.suites.grounding.settings import SensorSettings
 
 FITTED = ("regression", "relation")
+BASELINES = ("prior", *FITTED, "anchor", "room")
 GAUSSIANS = "gaussians.json"
 _CHAT_KINDS = ("openai", "hf")
 _PROTOCOL = ModelProtocol(("locate",), "no locate(graph, sentence)")
 _CALIBRATION_QUERIES = 200
 _CONTEXT_QUERIES = 4000
+_BLOB_QUERIES = 5000
 
 
 class FitSettings(Settings, frozen=True, kw_only=True):
@@ -138,9 +141,16 @@ def _trained_placer(request: SensorRequest) -> Placer:
 def _fitted_placer(request: SensorRequest) -> GaussianPlacer:
     name = request.model.name
     if name not in FITTED:
-        raise unknown_name("grounding baseline", name, ("prior", "room", *FITTED))
+        raise unknown_name("grounding baseline", name, BASELINES)
     taught = examples(request.teacher, TRAIN, FitSettings().max_queries, request.seed)
     return GaussianPlacer.fitted(taught, from_geometry=name == "regression")
+
+
+def _anchor_blob(teacher: GroundingBenchmark | None) -> AnchorBlob:
+    if not has_split(teacher, TRAIN):
+        return AnchorBlob(())
+    # Not the run's seed: a run of this baseline must give the floor's own figures.
+    return AnchorBlob(examples(teacher, TRAIN, _BLOB_QUERIES, seed=0))
 
 
 def _two_stage_sensor(request: SensorRequest) -> Sensor:
@@ -154,6 +164,8 @@ def _two_stage_sensor(request: SensorRequest) -> Sensor:
         return TwoStageSensor(proposer, _trained_placer(request), notes(), threads)
     if spec.name == "prior":
         return TwoStageSensor(proposer, GaussianPlacer(), notes(), threads)
+    if spec.name == "anchor":
+        return TwoStageSensor(proposer, _anchor_blob(request.teacher), notes(), threads)
     fitted = _fitted_placer(request)
     return TwoStageSensor(proposer, fitted, notes(fitted_relations=list(fitted.fits)), threads)
 

@@ -21,6 +21,7 @@ PUBLISHED_FOLDERS = {
     "Matterport": 90,
     "Scannet": 1513,
 }
+POOL_FILE = "private/pool.csv"
 _RESCANNED = ("3rscan", "arkitscenes")  # their ids do not say which scans show one place
 
 
@@ -79,6 +80,12 @@ def read_places(path: Path) -> dict[str, str]:
     if not rows:
         raise InputError(path, "lists no scene")
     return {name: value for name, value in rows if value not in ("", "NA")}
+
+
+def placeless_scenes(pool_file: Path) -> set[str]:
+    """Those of a benchmark's own pool whose place is not known."""
+    rows = read_table(pool_file, ("scene_id", "place"))
+    return {row.text("scene_id") for row in rows if not row.text("place")}
 
 
 def _some(names: Sequence[str]) -> str:
