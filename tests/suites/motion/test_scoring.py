@@ -74,9 +74,7 @@ def test_totals_pool_tracklets(bench, blocks, tmp_path):
     assert report.details["horizon"]["pooled"] == pytest.approx(errors.mean(axis=0), abs=1e-6)
     assert report.details["challenge"]["Total_FDE"] == round(errors[:, -1].mean(), 4)
     assert "role/Carrier-Box" in report.groups
-    windows = load_windows(bench)
-    standing = np.linalg.norm(windows.future[:, -1] - windows.observed[:, -1], axis=1).mean()
-    assert report.blind.gain.metrics["fde"].value == pytest.approx(standing - errors[:, -1].mean())
+    assert report.blind.gain.metrics["fde"].value == pytest.approx(0, abs=1e-9)  # constant velocity is the floor
 
 
 def test_faulty_files_are_refused_by_scenario(bench, blocks, tmp_path):

@@ -152,13 +152,14 @@ def find_people(
         folds = _folds(found, settings.max_folds)
     else:
         folds = [None] * len(found)
-    one_recording = len({each.recording for each in found}) == 1
+    # People of one recording walk together, so it is one place, unless a split has to divide it.
+    is_divided = not with_folds and len({each.recording for each in found}) == 1
     return [
         SceneSource(
             each.id,
             partial(_with_fold, each.load, fold),
             each.files,
-            None if one_recording else each.recording,
+            None if is_divided else each.recording,
         )
         for each, fold in zip(found, folds, strict=True)
     ]

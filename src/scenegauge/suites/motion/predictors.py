@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.predictor import CHAT_SETTINGS, ModelSpec, Predictor
@@ -36,7 +37,12 @@ from scenegauge.suites.motion.training import (
 )
 from scenegauge.suites.motion.windows import Observed, windows_of
 
-BASELINES = ("cvm", "still", *LEARNERS)
+# `cvm` under its other weightings, by names of their own so that the floor can have them.
+_WEIGHTED = {
+    "cvm-gaussian": MotionRunSettings(v0_mode="gaussian"),
+    "cvm-linear": MotionRunSettings(v0_mode="linear"),
+}
+BASELINES = ("cvm", *_WEIGHTED, "still", *LEARNERS)
 NOT_LEARNED = "nothing is learned"
 FITTED = "fitted afresh for each fold, on the other folds alone"
 ON_SPLIT = "fitted on the training split alone"
@@ -72,16 +78,23 @@ def _predictions(items: Sequence[MotionItem], paths: FloatArray) -> Iterator[Mot
 
 
 class Still(_MotionPredictor):
-    def __init__(self, benchmark: MotionBenchmark, samples: int | None = None) -> None:
-        super().__init__(benchmark)
+    def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
+        return _predictions(items, np.array([[item.observed[-1]] * item.horizon for item in items]))
+
+
+class Repeated(Predictor[MotionItem, MotionPrediction]):
+    """A model of one path, which it also gives as each of its `samples`."""
+
+    def __init__(self, model: Predictor[MotionItem, MotionPrediction], samples: int) -> None:
+        self._model = model
         self._samples = samples
 
+    def batches(self, items: Sequence[MotionItem]) -> Iterable[Sequence[MotionItem]]:
+        return self._model.batches(items)
+
     def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
-        for item in items:
-            path: list[Any] = [item.observed[-1]] * item.horizon
-            yield MotionPrediction(
-                id=item.id, path=path, samples=[path] * self._samples if self._samples else None
-            )
+        for each in self._model.predict(items):
+            yield replace(each, samples=[each.path] * self._samples)
 
 
 class ConstantVelocity(_MotionPredictor):
@@ -257,4 +270,8 @@ def make_predictor(
         return FittedHere(benchmark, spec.name, job.seed)
     if spec.name == "still":
         return Still(benchmark)
+    if spec.name in _WEIGHTED:
+        weighted = ConstantVelocity(benchmark, _WEIGHTED[spec.name])
+        weighted.ignores = _MotionPredictor.ignores
+        return weighted
     return ConstantVelocity(benchmark, job.settings)

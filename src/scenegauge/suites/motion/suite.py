@@ -22,6 +22,7 @@ from scenegauge.benchmark.jobs import (
 from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Answer, Candidate, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
+from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
 from scenegauge.suites.motion import (
@@ -74,7 +75,16 @@ class MotionSuite(
         ),
     )
     baselines = predictors.BASELINES
+    shortcuts = (
+        Shortcut("cvm", "goes on at the velocity of the last step"),
+        Shortcut("cvm-gaussian", "goes on at the mean velocity, with recent steps weighing most"),
+        Shortcut("cvm-linear", "goes on at the mean velocity"),
+        Shortcut("still", "stays at the last position"),
+    )
+    sense = "any knowledge of how people move"
+    honest_baseline = "heading-small"
     floor_baseline = "still"
+    floor_is_text_only = True
     demo = Demo(
         "walkers",
         5,
@@ -125,10 +135,13 @@ class MotionSuite(
     ) -> Iterable[Outcome]:
         return scoring.score_cases(benchmark, cases, job.settings)
 
-    def floor(
-        self, benchmark: MotionBenchmark, job: ScoreJob[MotionScoreSettings]
-    ) -> Predictor[MotionItem, MotionPrediction] | None:
-        return predictors.Still(benchmark, job.settings.best_of)
+    def shortcut_predictor(
+        self, benchmark: MotionBenchmark, name: str, job: ScoreJob[MotionScoreSettings]
+    ) -> Predictor[MotionItem, MotionPrediction]:
+        model = super().shortcut_predictor(benchmark, name, job)
+        if job.settings.best_of:
+            return predictors.Repeated(model, job.settings.best_of)
+        return model
 
     def summarise(
         self,
