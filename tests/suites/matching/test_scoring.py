@@ -80,6 +80,13 @@ def test_published_and_bounded_values(square_bench, tmp_path, given, published, 
     assert values(scored(square_bench, tmp_path, given)) == pytest.approx(bounded)
 
 
+def test_pairing_off_gives_way_where_the_nearest_choice_would_block_another(square_bench, tmp_path):
+    """The truths are at x = 17, 20 and 30. Only the keypoint at 18 is near the second, and none is near the third."""
+    given = entry([[12, 12], [15, 12], [25, 12]], [[18, 14], [15, 14]], [[0, 0], [0, 1], [1, 0]])
+    metrics = scored(square_bench, tmp_path, given).metrics
+    assert (metrics["ma"].value, metrics["rr_paired"].value) == (2 / 3, 2 / 3)
+
+
 def test_flooding_keypoints_gains_nothing_past_one(square_bench, tmp_path):
     flood = entry([[20, 20]], [[x, y] for x in range(15, 35) for y in range(12, 32)], [])
     report = scored(square_bench, tmp_path, flood)
@@ -88,7 +95,7 @@ def test_flooding_keypoints_gains_nothing_past_one(square_bench, tmp_path):
     assert (every_guess.published.metrics["ms"].value, every_guess.metrics["ms"].value) == (25, 25 / 400)
     assert (report.metrics["rr"].value, report.metrics["rr_paired"].value) == (1, 1 / 400)
     assert report.details["flooded_pairs"] == 1
-    assert "Compare by rr_paired" in report.notes[-1]
+    assert "Compare by coverage" in report.notes[-1]
     assert scored(square_bench, tmp_path, entry()).details["flooded_pairs"] == 0
 
 

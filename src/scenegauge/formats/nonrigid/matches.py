@@ -42,6 +42,11 @@ class Matched:
     def nothing() -> "Matched":
         return Matched(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros((0, 2), np.int64))
 
+    @staticmethod
+    def one_to_one(starts: FloatArray, ends: FloatArray) -> "Matched":
+        rows = np.arange(len(starts))
+        return Matched(starts, ends, np.column_stack([rows, rows]))
+
     def ends(self) -> tuple[FloatArray, FloatArray]:
         """The (M, 2) positions of the matches in each view."""
         return self.keypoints1[self.matches[:, 0]], self.keypoints2[self.matches[:, 1]]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import maximum_bipartite_matching
+from scipy.sparse.csgraph import maximum_flow
 from scipy.spatial import KDTree
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
@@ -26,10 +26,16 @@ def _most_disjoint(pairs: IntArray) -> int:
     """The most of the (N, 2) pairs that can be taken with no end used twice."""
     if all(len(np.unique(ends)) == len(pairs) for ends in pairs.T):
         return len(pairs)
-    graph = csr_array(
-        (np.ones(len(pairs), bool), (pairs[:, 0].astype(np.int32), pairs[:, 1].astype(np.int32)))
-    )
-    return int((maximum_bipartite_matching(graph) >= 0).sum())
+    # As a flow, since SciPy's maximum_bipartite_matching can take minutes on dense keypoints.
+    firsts, left = np.unique(pairs[:, 0], return_inverse=True)
+    seconds, right = np.unique(pairs[:, 1], return_inverse=True)
+    source = len(firsts) + len(seconds)
+    sink = source + 1
+    tails = [np.full(len(firsts), source), left, np.arange(len(firsts), source)]
+    heads = [np.arange(len(firsts)), right + len(firsts), np.full(len(seconds), sink)]
+    edges = np.array([np.concatenate(tails), np.concatenate(heads)], np.int32)
+    graph = csr_array((np.ones(edges.shape[1], np.int32), tuple(edges)), shape=(sink + 1, sink + 1))
+    return int(maximum_flow(graph, source, sink).flow_value)
 
 
 def _stand_ins(keypoints: FloatArray, max_per_pixel: int) -> IntArray:

@@ -1,7 +1,6 @@
 """Putting pairs to a method."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 
 from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.predictor import CHAT_SETTINGS, Predictor
@@ -10,7 +9,9 @@ from scenegauge.core.seeding import rng_for
 from scenegauge.suites.matching.methods.classical import classical_method
 from scenegauge.suites.matching.methods.filters import filtered
 from scenegauge.suites.matching.methods.learned import learned_method
+from scenegauge.suites.matching.methods.masks_only import MASK_MATCHERS, MaskMatcher
 from scenegauge.suites.matching.methods.method import Matcher, Method, python_method
+from scenegauge.suites.matching.methods.tampering import TAMPERINGS, tampering_method
 from scenegauge.suites.matching.records import (
     MethodSettings,
     PairBenchmark,
@@ -34,30 +35,31 @@ class PairPredictor(Predictor[PairItem, PairPrediction]):
         self._benchmark = benchmark
         self._job = job
         self.distributable = job.model.kind == "baseline"
-        if self.distributable:
-            self._detector, _, named_filter = job.model.name.partition("-")
-        else:
-            self._detector = ""
-            _ = ""
-            named_filter = ""
-        self._filter = job.settings.filter or named_filter or "none"
-        self._method = self._load()
         self.reads_truth = False
+        self._baseline = ""
+        named_filter = ""
+        if job.model.kind == "baseline":
+            self._baseline, _, named_filter = job.model.name.partition("-")
+        self._filter = job.settings.filter or named_filter or "none"
         obeyed = _SETTINGS_OF[job.model.kind]
         self.ignores = (CHAT_SETTINGS | {"max_keypoints", "min_score"}) - obeyed
+        self._matcher: Matcher | MaskMatcher
+        if self._baseline in MASK_MATCHERS:
+            self._matcher = MASK_MATCHERS[self._baseline]
+            self.ignores |= {"max_keypoints", "cache_mb"}
+        else:
+            self._matcher = Matcher(self._load(), job.settings.cache_mb)
 
     def _load(self) -> Method:
         spec = self._job.model
         settings = self._job.settings
+        if self._baseline in TAMPERINGS:
+            return tampering_method(self._baseline, settings.max_keypoints)
         if spec.kind == "baseline":
-            return classical_method(self._detector, settings.max_keypoints)
+            return classical_method(self._baseline, settings.max_keypoints)
         if spec.kind == "py":
             return python_method(spec)
         return learned_method(spec.name, settings)
-
-    @cached_property
-    def _matcher(self) -> Matcher:
-        return Matcher(self._method, self._job.settings.cache_mb)
 
     def batches(self, items: Sequence[PairItem]) -> Iterable[Sequence[PairItem]]:
         """One pair at a time, so that a failure costs no other."""

@@ -11,6 +11,7 @@ from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table
 from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.formats.nonrigid.matches import result_line
+from scenegauge.suites.matching.coverage import CELL_PX, Cells
 from scenegauge.suites.matching.metrics import Judged
 from scenegauge.suites.matching.records import (
     PairBenchmark,
@@ -25,6 +26,11 @@ from scenegauge.suites.matching.truth import Surface
 
 METRICS = (
     Metric(
+        "coverage",
+        f"over {CELL_PX}-pixel cells of the surface that both views show, the mean share of right matches",
+        bounds=(0, 1),
+    ),
+    Metric(
         "ms",
         "matching score: right matches for each keypoint of the view that has fewer",
         bounds=(0, 1),
@@ -33,7 +39,7 @@ METRICS = (
     Metric("rr", "repeatability: the share of keypoints that are detected again", bounds=(0, 1)),
     Metric(
         "rr_paired",
-        "the same one to one, over the larger count: extra keypoints lower it",
+        "the same one to one, over the larger count: extra keypoints in one view lower it",
         bounds=(0, 1),
     ),
 )
@@ -73,10 +79,11 @@ def score_pairs(
         item = case.item
         (first, second) = surfaces.of(case.item, case.answer)
         as_given = Judged.of(matched_of(item, case.prediction), first, second)
+        judged = as_given
+        values = {}
         if bounded:
             judged = as_given.without_repeats(settings.max_per_pixel)
-        else:
-            judged = as_given
+            values["coverage"] = Cells.of(first, second).coverage(as_given, threshold_px)
         counts = judged.counts | {"correct": judged.correct(threshold_px, bounded)}
         curve = [judged.match_scores(each, bounded) for each in THRESHOLDS_PX]
         details = PairDetails(
@@ -90,7 +97,7 @@ def score_pairs(
         yield Outcome(
             id=item.id,
             status=case.status,
-            values=judged.scores(threshold_px, bounded),
+            values=values | judged.scores(threshold_px, bounded),
             groups=(item.split, f"set/{item.dataset}"),
             stratum=item.split,
             published=as_given.scores(threshold_px, bounded=False) if bounded else None,
@@ -129,7 +136,7 @@ def summarise_pairs(outcomes: Iterable[Outcome]) -> Summary:
     if flooded:
         notes.append(
             f"In {flooded:,} pairs view 2 has so many keypoints that random ones would get an rr near 1. "
-            "Compare by rr_paired of the corrected rules, which extra keypoints lower."
+            "Compare by coverage of the corrected rules, which extra keypoints leave as it is."
         )
     counted = Table(
         "On the objects, in a mean pair",

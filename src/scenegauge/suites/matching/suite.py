@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from scenegauge.benchmark.exhibits import Exhibit, Summary
+from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary
 from scenegauge.benchmark.jobs import (
     BuildJob,
     Demo,
@@ -14,8 +14,10 @@ from scenegauge.benchmark.jobs import (
     Selection,
     Submission,
 )
+from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.benchmark.records import Answer, Candidate, Case, Outcome
 from scenegauge.benchmark.suite import Suite
+from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
@@ -44,6 +46,18 @@ from scenegauge.suites.matching.scoring import METRICS, score_pairs, summarise_p
 from scenegauge.suites.matching.submissions import read_split_files
 
 _Candidates = list[Candidate[PairItem, Answer]]
+_CLASSICAL = tuple(
+    name + kind for name in ("sift", "rootsift", "orb") for kind in ("", "-ransac", "-local")
+)
+_SHORTCUTS = (
+    Shortcut("still", "assumes that nothing moved, on a lattice of keypoints over both masks"),
+    Shortcut("starve", "hands in only SIFT's three best matches", "sift"),
+    Shortcut("flood", "matches each SIFT keypoint to 16, and strews view 2 with more", "sift"),
+    Shortcut("repeat", "hands in the better half of SIFT's matches five times", "sift"),
+    Shortcut("cluster", "copies SIFT's best match to every pixel around it", "sift"),
+)
+# An audit holds all its entrants at once, and each needs the features of one sequence only.
+_SHORTCUT_CACHE_MB = 64
 
 
 class MatchingSuite(
@@ -62,9 +76,11 @@ class MatchingSuite(
     answer_type = Answer
     prediction_type = PairPrediction
     metrics = METRICS
-    baselines = tuple(
-        name + kind for name in ("sift", "rootsift", "orb") for kind in ("", "-ransac", "-local")
-    )
+    scorer_version = 2
+    baselines = (*_CLASSICAL, "outline", *(each.name for each in _SHORTCUTS))
+    shortcuts = _SHORTCUTS
+    sense = "the images"
+    honest_baseline = "sift"
     costly_scoring = True
     demo = Demo(
         "objects",
@@ -118,6 +134,20 @@ class MatchingSuite(
 
     def predictor(self, benchmark: PairBenchmark, job: RunJob[MethodSettings]) -> PairPredictor:
         return PairPredictor(benchmark, job)
+
+    def shortcut_predictor(
+        self, benchmark: PairBenchmark, name: str, job: ScoreJob[PairScoreSettings]
+    ) -> PairPredictor:
+        settings = MethodSettings(cache_mb=_SHORTCUT_CACHE_MB)
+        model = ModelSpec("baseline", name)
+        return self.predictor(benchmark, RunJob(model, settings, job.rules, 0, benchmark.folder))
+
+    def metrics_under(self, rules: Rules) -> Sequence[Metric]:
+        if rules == "corrected":
+            return METRICS
+        # `--set bounded=true` gives coverage under these rules too.
+        coverage, *others = METRICS
+        return (*others, coverage)
 
     def score_settings(self, rules: Rules) -> PairScoreSettings:
         return SCORE_SETTINGS[rules]

@@ -29,6 +29,8 @@ MAX_UV_DISTANCE = 300
 _CELL_BITS = 7
 # Most points are settled within the first, among few pixels.
 _RADII = (1 << _CELL_BITS, MAX_UV_DISTANCE)
+_SLOTS = 1 << 2 * (16 - _CELL_BITS)
+_SLOT_SHIFT = 30_011
 _TIES = 4
 _X = 0
 _Y = 1
@@ -72,6 +74,14 @@ class Surface:
     @cached_property
     def object_pixels(self) -> int:
         return int(np.count_nonzero(self.table[_MASK]))
+
+    @cached_property
+    def object_columns(self) -> IntArray:
+        return np.flatnonzero(self.table[_MASK])
+
+    def pixels_at(self, columns: IntArray) -> IntArray:
+        """(2, N): x and y."""
+        return self.table[:2].take(columns, axis=1)
 
     @cached_property
     def _pixels(self) -> IntArray:
@@ -122,6 +132,24 @@ def _near_any(wanted: IntArray, cells: IntArray, radius: int) -> BoolArray:
     marked = np.zeros((side, side), np.uint8)
     marked.flat[_cells(wanted)] = 1
     return np.asarray(cv2.dilate(marked, np.ones((2 * reach + 1,) * 2, np.uint8)).take(cells) > 0)
+
+
+def _slots(surface: Surface) -> IntArray:
+    """A place in a table for each pixel, by its cell of uv. Instances share the table, each shifted."""
+    shifts = surface.table[_INSTANCE].astype(np.int32) * _SLOT_SHIFT
+    return np.asarray((_cells(surface.table[_UV]) + shifts) & (_SLOTS - 1))
+
+
+def surely_seen(first: Surface, second: Surface) -> BoolArray:
+    """Pixels of `first` that have a truth, by one try each. It misses some, and is never wrong."""
+    if not second.table.size:
+        return np.zeros(first.table.shape[1], bool)
+    holders = np.zeros(_SLOTS, np.int32)
+    holders[_slots(second)] = np.arange(second.table.shape[1], dtype=np.int32)
+    tried = second.table[_INSTANCE:].take(holders.take(_slots(first)), axis=1)
+    gaps = tried[1:].astype(np.float32) - first.table[_UV]
+    is_near = np.square(gaps).sum(axis=0) <= MAX_UV_DISTANCE**2
+    return np.asarray(is_near & (tried[0] == first.table[_INSTANCE]))
 
 
 def true_positions(

@@ -1,5 +1,7 @@
 """SIFT, RootSIFT and ORB, matched as mutual nearest neighbours."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -32,7 +34,7 @@ def mutual_nearest(first: FloatArray, second: FloatArray) -> IntArray:
     return np.column_stack([rows, forth[rows]])
 
 
-def classical_method(name: str, max_keypoints: int) -> Method:
+def extractor(name: str, max_keypoints: int) -> Callable[[Sample], Features]:
     detector = cv2.ORB.create(max_keypoints) if name == "orb" else cv2.SIFT.create(max_keypoints)
 
     def extract(sample: Sample) -> Features:
@@ -51,7 +53,11 @@ def classical_method(name: str, max_keypoints: int) -> Method:
             )
         return np.array([each.pt for each in found])[:max_keypoints], descriptors[:max_keypoints]
 
+    return extract
+
+
+def classical_method(name: str, max_keypoints: int) -> Method:
     def match(first: Features, second: Features) -> tuple[FloatArray, FloatArray, IntArray]:
         return first[0], second[0], mutual_nearest(first[1], second[1])
 
-    return Method(match, extract)
+    return Method(match, extractor(name, max_keypoints))
