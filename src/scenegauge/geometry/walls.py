@@ -75,7 +75,7 @@ class WallPlan:
     def _spaces(self, free: BoolArray) -> BoolArray:
         _, parts = cv2.connectedComponents(free.astype(np.uint8), connectivity=4)
         areas_m2 = np.bincount(parts.ravel()) * self._cell_m**2
-        return np.asarray(free & (areas_m2 >= _LEAST_SPACE_M2)[parts])
+        return np.asarray(free & (areas_m2 >= _LEAST_SPACE_M2)[parts.astype(int)])
 
     def _closes_lane(self, ends: IntArray) -> bool:
         reach = max(1, round(_LANE_M / self._cell_m))

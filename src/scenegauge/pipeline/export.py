@@ -11,6 +11,7 @@ from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import Case, Outcome
 from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Rules, SettingChanges, check_rules
 from scenegauge.pipeline.arguments import checked
@@ -28,6 +29,7 @@ from scenegauge.pipeline.execution.export_target import staged
 from scenegauge.pipeline.exporters import exporter_for
 from scenegauge.pipeline.outcomes import Scoring, scoring
 from scenegauge.pipeline.scope import chosen_splits, chunks
+from scenegauge.questions.exports.package import Exported
 
 
 class _ChosenItems(Benchmark):
@@ -105,6 +107,15 @@ def _scored(
         yield work
 
 
+def _result(exporter: Exporter, count: int, output: PathLike) -> Result:
+    counts: JsonObject = {"records": int(count)}
+    notes = [exporter.description]
+    if isinstance(count, Exported) and count.tally is not None:
+        counts |= count.tally.counts()
+        notes = [*count.tally.notes(), *notes]
+    return Result(command="export", output=str(output), counts=counts, notes=notes)
+
+
 @checked
 def export(
     source: PathLike,
@@ -153,9 +164,4 @@ def export(
             raise ScenegaugeError(
                 f"--to {to} writes the whole benchmark, so it cannot keep to --split"
             )
-    return Result(
-        command="export",
-        output=str(output),
-        counts={"records": count},
-        notes=[exporter.description],
-    )
+    return _result(exporter, count, output)

@@ -12,7 +12,7 @@ from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.fingerprints import Fingerprint, Fingerprints
-from scenegauge.core.jsonio import to_plain, write_json
+from scenegauge.core.jsonio import JsonObject, to_plain, write_json
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.settings import check_rules, recorded, with_paths
 from scenegauge.models.model_files import is_on_disk, model_digests
@@ -27,6 +27,7 @@ from scenegauge.pipeline.common import (
 )
 from scenegauge.pipeline.execution.output import OutputFolder, Request, claim, is_outside
 from scenegauge.pipeline.item_digests import item_digests
+from scenegauge.questions.frame_subsets import FrameNotes
 
 
 def _has_checkpoint(folder: OutputFolder) -> bool:
@@ -58,6 +59,18 @@ def _request(benchmark: Benchmark, job: TrainJob) -> Request:
     return Request(
         "train", asked, inputs, [benchmark.folder], released_settings=released, by_plugin=by_plugin
     )
+
+
+def _result(manifest: ModelManifest, output: PathLike) -> Result:
+    counts: JsonObject = {
+        name: value for name, value in manifest.notes.items() if isinstance(value, int | float)
+    }
+    notes = []
+    tally = FrameNotes.of(manifest.notes).fewer_frames
+    if tally is not None:
+        counts |= tally.counts()
+        notes = tally.notes()
+    return Result(command="train", output=str(output), counts=counts, notes=notes)
 
 
 @checked
@@ -123,12 +136,7 @@ def train(
                 notes=to_plain(trained.notes),
             )
             write_json(folder.path / "model.json", manifest)
-            figures = {
-                name: value
-                for name, value in manifest.notes.items()
-                if isinstance(value, int | float)
-            }
-            result = folder.finish(Result(command="train", output=str(output), counts=figures))
+            result = folder.finish(_result(manifest, output))
     return msgspec.structs.replace(
         result, next=command_line("run", benchmark, "--model", output, "-o", "run")
     )

@@ -33,7 +33,7 @@ class ItemFrames:
         self, benchmark: Benchmark, budget: int | None = None, longest_px: int | None = None
     ) -> None:
         self._benchmark = benchmark
-        self._budget = budget
+        self.budget = budget
         self._longest_px = longest_px or _ANY_SIZE_PX
         self._lock = threading.Lock()
         self._length = lru_cache(maxsize=None)(self._count_video)
@@ -79,6 +79,19 @@ class ItemFrames:
             return bool(self._benchmark.find(video) or self._in_zip(video))
         return bool(item.media) and self._benchmark.find(item.media[0]) is not None
 
+    def _chosen(self, item: Question) -> list[int]:
+        video = video_of(item)
+        if video is None:
+            return evenly(range(len(item.media)), self.budget or len(item.media))
+        usual = item.frame_count or DEFAULT_VIDEO_FRAMES
+        return evenly(range(self._length(video)), self.budget or usual)
+
+    def would_renumber(self, item: Question) -> bool:
+        """Whether the item numbers its frames, and would be shown another number of them."""
+        if item.frame_count is None or (video_of(item) and not self.are_at_hand(item)):
+            return False
+        return len(self._chosen(item)) != item.frame_count
+
     def positions(self, item: Question) -> list[int]:
         """Which of the item's frames, or of its video's, are shown. Raises if they are missing or must not change."""
         video = video_of(item)
@@ -91,15 +104,8 @@ class ItemFrames:
             raise InputError(
                 self._benchmark.folder, f"item {item.id} has no frames; {where}run it with --blind"
             )
-        if video:
-            total = self._length(video)
-        else:
-            total = len(item.media)
-        usual = total
-        if video:
-            usual = item.frame_count or DEFAULT_VIDEO_FRAMES
-        positions = evenly(range(total), self._budget or usual)
-        if item.frame_count is not None and len(positions) != item.frame_count:
+        positions = self._chosen(item)
+        if item.frame_count not in (None, len(positions)):
             raise ScenegaugeError(
                 f"item {item.id} numbers its frames out of {item.frame_count}, so showing {len(positions)} would "
                 "change its meaning; leave out --frames, choose other --tasks, or build with that many frames"

@@ -8,6 +8,7 @@ from scenegauge.core.settings import Rules, resolve
 from scenegauge.questions.exports.conversations import write_llava, write_sharegpt
 from scenegauge.questions.exports.evaluators import write_datasets, write_lmms_eval
 from scenegauge.questions.exports.package import ExportSettings, Package, QuestionExport
+from scenegauge.questions.frame_subsets import FrameCheck, no_frame_check
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import Target
 
@@ -15,21 +16,31 @@ PromptFor = Callable[[Rules], Prompt]
 
 
 def _export(
-    write: Callable[[Package], None], prompt: PromptFor, target: Target, job: QuestionExport
+    write: Callable[[Package], None],
+    prompt: PromptFor,
+    target: Target,
+    check: FrameCheck,
+    job: QuestionExport,
 ) -> int:
     settings = resolve(ExportSettings(prompt_frame=job.rules), job.changes)
-    with Package(job, settings, prompt(settings.prompt_frame), target) as package:
+    with Package(job, settings, prompt(settings.prompt_frame), target, check) as package:
         write(package)
-    return package.count
+    return package.finish()
 
 
 def exporter(
-    write: Callable[[Package], None], description: str, prompt: PromptFor, target: Target
+    write: Callable[[Package], None],
+    description: str,
+    prompt: PromptFor,
+    target: Target,
+    check: FrameCheck = no_frame_check,
 ) -> Exporter:
-    return Exporter(partial(_export, write, prompt, target), description)
+    return Exporter(partial(_export, write, prompt, target, check), description)
 
 
-def training_exporters(prompt: PromptFor, target: Target) -> dict[str, Exporter]:
+def training_exporters(
+    prompt: PromptFor, target: Target, check: FrameCheck = no_frame_check
+) -> dict[str, Exporter]:
     formats = {
         "llava": (
             write_llava,
@@ -43,6 +54,6 @@ def training_exporters(prompt: PromptFor, target: Target) -> dict[str, Exporter]
         "lmms-eval": (write_lmms_eval, "An lmms-eval task; give the folder as --include_path."),
     }
     return {
-        name: exporter(write, description, prompt, target)
+        name: exporter(write, description, prompt, target, check)
         for name, (write, description) in formats.items()
     }

@@ -12,6 +12,7 @@ from scenegauge.core.atomic import write_text
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.questions.exports.package import ExportEntry, Package
 from scenegauge.questions.kinds import kind_of
+from scenegauge.questions.records import Question, QuestionAnswer
 
 if TYPE_CHECKING:
     from scenegauge.questions.suite import QuestionSuite
@@ -91,11 +92,13 @@ def write_lmms_eval(package: Package) -> None:
     strata = sorted({suite.stratum(task) for task in job.benchmark.index.task.names})
     weights = suite.weights(strata, ScoreJob(suite.score_settings(job.rules), job.rules))
     only_training = all(case.item.split in suite.training_splits for case in job.each_case())
-    for entry in package.entries(need_frames=True):
+
+    def is_evaluated(item: Question, answer: QuestionAnswer) -> bool:
+        is_for_training = item.split in suite.training_splits and not only_training
+        return kind_of(item, answer).is_scored and not is_for_training
+
+    for entry in package.entries(need_frames=True, is_wanted=is_evaluated):
         kind = kind_of(entry.item, entry.answer)
-        if not kind.is_scored or (entry.item.split in suite.training_splits and not only_training):
-            package.count -= 1
-            continue
         stratum = suite.stratum(entry.item.task)
         record = _record(package, entry)
         record |= {

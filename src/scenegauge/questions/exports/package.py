@@ -1,6 +1,6 @@
 """An export being written: its record files, and each distinct set of frames once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +11,13 @@ from msgspec import Meta
 from scenegauge.benchmark.jobs import ExportJob
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.jsonio import encode
+from scenegauge.core.jsonio import encode, write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.formats.media.images import decode_color
+from scenegauge.questions.frame_subsets import FrameCheck, FrameFilter, FrameTally
 from scenegauge.questions.item_frames import DEFAULT_VIDEO_FRAMES, ItemFrames, video_of
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import Question, QuestionAnswer, Response, Target
@@ -42,16 +43,32 @@ class ExportEntry:
     has_frames: bool
 
 
+class Exported(int):
+    """The number of records, which is what an `Exporter` returns, with the count behind it."""
+
+    tally: FrameTally | None = None
+
+
+def _any_item(item: Question, answer: QuestionAnswer) -> bool:
+    return True
+
+
 class Package:
     """A folder; or, for a path that ends in .json or .jsonl, that one file with its media beside it."""
 
     def __init__(
-        self, job: QuestionExport, settings: ExportSettings, prompt: Prompt, target: Target
+        self,
+        job: QuestionExport,
+        settings: ExportSettings,
+        prompt: Prompt,
+        target: Target,
+        check: FrameCheck,
     ) -> None:
         job.benchmark.require_answers()
         self.job = job
         self.settings = settings
         self.frames = ItemFrames(job.benchmark, self.settings.frames, self.settings.image_size)
+        self._filter = FrameFilter(job.benchmark, self.frames, check)
         self._prompt = prompt.with_template(self.settings.prompt_file)
         self._target = target
         self.is_file = job.final.suffix.lower() in (".json", ".jsonl")
@@ -66,7 +83,7 @@ class Package:
         self._lists: set[Path] = set()
         self._written: set[str] = set()
         self._stack = ExitStack()
-        self.count = 0
+        self._count = 0
 
     def __enter__(self) -> Self:
         if not self.is_file:
@@ -89,34 +106,51 @@ class Package:
         if self.settings.media == "video":
             raise ScenegaugeError(f"{format_name} holds images, so media=video cannot apply")
 
-    def entries(self, need_frames: bool = False) -> Iterator[ExportEntry]:
-        """Every item. One whose video is not at hand keeps its reference to it, unless `need_frames`."""
+    def _entry(self, item: Question, answer: QuestionAnswer, need_frames: bool) -> ExportEntry:
+        has_frames = need_frames or video_of(item) is None or self.frames.are_at_hand(item)
+        shown = DEFAULT_VIDEO_FRAMES
+        if has_frames:
+            shown = len(self.frames.positions(item))
+        prompt = self._prompt.text(item, shown)
+        return ExportEntry(item, answer, prompt, self._target(item, answer), has_frames)
+
+    def entries(
+        self,
+        need_frames: bool = False,
+        is_wanted: Callable[[Question, QuestionAnswer], bool] = _any_item,
+    ) -> Iterator[ExportEntry]:
+        """Every wanted item, but those that fail with the frames that are exported.
+
+        One whose video is not at hand keeps its reference to it, unless `need_frames`.
+        """
         lacking = 0
         with progress("export", len(self.job.benchmark)) as advance:
             for cases in self.job.cases():
                 for case in cases:
-                    item = case.item
-                    has_frames = (
-                        need_frames or video_of(item) is None or self.frames.are_at_hand(item)
-                    )
-                    if has_frames:
-                        shown = len(self.frames.positions(item))
-                    else:
-                        shown = DEFAULT_VIDEO_FRAMES
-                    lacking += not has_frames
-                    self.count += 1
-                    yield ExportEntry(
-                        item,
-                        case.answer,
-                        self._prompt.text(item, shown),
-                        self._target(item, case.answer),
-                        has_frames,
-                    )
+                    pair = case.item, case.answer
+                    if is_wanted(*pair) and self._filter.keeps(*pair):
+                        entry = self._entry(*pair, need_frames)
+                        lacking += not entry.has_frames
+                        self._count += 1
+                        yield entry
                 advance(len(cases))
         if lacking:
             warn(
                 f"{lacking:,} records name a video that is not at hand; give --media to export their frames"
             )
+
+    def finish(self) -> Exported:
+        """Refuse an export with no record, and record what a number of frames left out."""
+        exported = Exported(self._count)
+        exported.tally = self._filter.tally()
+        if not exported:
+            raise ScenegaugeError("nothing to export: this format takes none of the chosen items")
+        if exported.tally is not None:
+            name = "frames.json"
+            if self.is_file:  # `x.json` and `x.jsonl` share their media folder
+                name = f"{self._media_prefix}{self.job.final.name}.{name}"
+            write_json(self._media_root / name, exported.tally)
+        return exported
 
     def add(self, name: str, record: object) -> None:
         """Append to a JSON list or a JSON lines file, as `name` ends."""

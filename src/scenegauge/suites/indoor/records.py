@@ -1,11 +1,33 @@
 """The evidence of indoor questions, and the notes of their benchmarks."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from scenegauge.benchmark.manifests import BenchmarkNotes
 from scenegauge.benchmark.records import Evidence
+from scenegauge.core.jsonio import JsonRecord
+
+# A hexadecimal number whose bit k is the item's image k, from 0.
+FrameSet = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]+$")]
+
+
+class OrderNeeds(JsonRecord, frozen=True, kw_only=True):
+    """Of kinds in the order in which they appear: each is clear over `gap` before the next is glimpsed."""
+
+    clear: list[FrameSet]
+    glimpsed: list[FrameSet]
+    times: list[float]  # of each frame, in seconds; its position, where frames have no times
+    gap: float
+
+
+class FrameNeeds(JsonRecord, frozen=True, kw_only=True):
+    """What some of an item's frames must hold for its answer to stand: a frame of each set."""
+
+    objects: list[FrameSet] = []
+    parts_of_room: list[FrameSet] = []
+    order: OrderNeeds | None = None
+    all_frames: bool = False  # no subset is known to do
 
 
 class IndoorEvidence(Evidence, frozen=True, kw_only=True):
@@ -18,6 +40,7 @@ class IndoorEvidence(Evidence, frozen=True, kw_only=True):
     margin: float | msgspec.UnsetType | None = msgspec.UNSET
     option_objects: list[int] | None = None
     visibility_checked: bool | None = None
+    frame_needs: FrameNeeds | None = None
     path: list[list[float]] | None = None  # floor points to draw
     pruned: bool | None = None  # VSI-Bench leaves it out of its Debiased subset
 

@@ -20,6 +20,8 @@ class IndoorSettings(QuestionSettings, frozen=True, kw_only=True):
     numeric_choices: bool = False  # numeric tasks get four options
     single_frame: bool = False  # a question about one frame shows that frame alone
     keep_depth: bool = True  # under private/, for models that ask for it
+    # Without balancing, a scene may give more than `candidates_per_scene` to make up `--total`.
+    total_lifts_cap: bool = True
     added_tasks: bool = True  # by default, also build the tasks that the published benchmarks lack
 
     # What counts as seen
@@ -63,6 +65,7 @@ BUILD_SETTINGS: dict[Rules, IndoorSettings] = {
         scan=scan_settings("published"),
         balance=False,
         candidates_per_scene=6,
+        total_lifts_cap=False,
         added_tasks=False,
         check_visibility=False,
         check_names=False,
