@@ -82,7 +82,8 @@ class Cells:
     def _sums(self, pixels: IntArray, values: FloatArray) -> FloatArray:
         x, y = (pixels // CELL_PX).T
         cells = y * self.shared.shape[1] + x
-        return np.bincount(cells, values, self.shared.size).reshape(self.shared.shape)
+        sums = np.bincount(cells, values, self.shared.size)
+        return np.asarray(sums, np.float64).reshape(self.shared.shape)
 
     def _share_right(self, links: _Links, votes: FloatArray) -> FloatArray:
         right = self._sums(links.starts, votes * links.right)

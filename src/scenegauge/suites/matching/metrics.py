@@ -24,9 +24,18 @@ def _share(part: float, whole: int) -> float:
 
 def _most_disjoint(pairs: IntArray) -> int:
     """The most of the (N, 2) pairs that can be taken with no end used twice."""
-    if all(len(np.unique(ends)) == len(pairs) for ends in pairs.T):
+    uses1, uses2 = (np.bincount(ends)[ends] for ends in pairs.T)
+    alone = (uses1 == 1) & (uses2 == 1)
+    if alone.all():
         return len(pairs)
-    # As a flow, since SciPy's maximum_bipartite_matching can take minutes on dense keypoints.
+    return int(alone.sum()) + _greatest_flow(pairs[~alone])
+
+
+def _greatest_flow(pairs: IntArray) -> int:
+    """Through the pairs, with room for one at each end.
+
+    SciPy's maximum_bipartite_matching gives the same, but can take minutes on dense keypoints.
+    """
     firsts, left = np.unique(pairs[:, 0], return_inverse=True)
     seconds, right = np.unique(pairs[:, 1], return_inverse=True)
     source = len(firsts) + len(seconds)

@@ -23,8 +23,8 @@ def lattice(mask: BoolArray) -> FloatArray:
 def _nothing_moved(mask1: BoolArray, mask2: BoolArray) -> Matched:
     first = lattice(mask1)
     second = lattice(mask2)
-    places = (points @ (1, 1 << 16) for points in (first, second))
-    _, rows1, rows2 = np.intersect1d(*places, assume_unique=True, return_indices=True)
+    places1, places2 = (points @ (1, 1 << 16) for points in (first, second))
+    _, rows1, rows2 = np.intersect1d(places1, places2, assume_unique=True, return_indices=True)
     return Matched(first, second, np.column_stack([rows1, rows2]))
 
 
