@@ -14,7 +14,7 @@ from scenegauge.web import rescore
 from tests.conftest import ROOT
 from tests.pipeline.helpers import contents
 from tests.suites.indoor.helpers import lines
-from tests.web.helpers import Person, board_in_thread, browser
+from tests.web.helpers import Person, board_in_thread, browser, until
 
 
 @pytest.fixture(params=sorted(path.name for path in (ROOT / "tests/released").iterdir()))
@@ -115,6 +115,8 @@ def test_a_leaderboard_keeps_its_accounts_entries_and_uploads(stored):
     with closing(sqlite3.connect(data / "board.sqlite")) as database:
         database.executescript((data / "board.sql").read_text())
     with board_in_thread([stored / "bench"], data) as address:
+        # It was scored by an earlier release, so it has a rank only once it is scored again.
+        until(lambda: browser(address).get("/api/boards/bench").json()["entries"][0]["rank"])
         (entry,) = browser(address).get("/api/boards/bench").json()["entries"]
         assert (entry["name"], entry["owner"], entry["rank"]) == ("random guesses", "example", 1)
         assert rescore(data) == 1

@@ -44,6 +44,9 @@ class BuildJob(Generic[SettingsT]):
     # The user's `--split`, which the pipeline applies.
     splits: Mapping[str, float] = field(default_factory=dict)
     scene_count: int = 0  # known once `find_scenes` has returned
+    # Known in `select`. The pipeline leaves out the first, and keeps the second in a training split.
+    excluded_places: Collection[str] = ()
+    training_places: Collection[str] = ()
 
 
 class Pool(Protocol[ItemT_co, AnswerT_co]):
@@ -76,6 +79,14 @@ class Pool(Protocol[ItemT_co, AnswerT_co]):
         """Task -> `step(pool, task)`, spread over the workers. Each call's pool holds that task alone."""
 
 
+def scene_spans(counts: Mapping[str, int]) -> Iterator[tuple[str, slice]]:
+    """Each scene's stretch of a task's candidates."""
+    start = 0
+    for scene, count in counts.items():
+        yield scene, slice(start, start + count)
+        start += count
+
+
 @dataclass(slots=True)
 class Selection:
     """Which candidates to keep. Each sequence runs along `Pool.read(task)`.
@@ -95,6 +106,8 @@ class Selection:
     media_root: Path | None = None  # set when items refer to media that is too large to copy
     # Scenes whose items are corrected once they are chosen.
     revised: set[str] = field(default_factory=set)
+    # It chose for `BuildJob.training_places` what is not fit for a test.
+    relies_on_training_places: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,13 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import msgspec
 import numpy as np
 
-from scenegauge.benchmark.jobs import BuildJob, Selection
+from scenegauge.benchmark.jobs import BuildJob, Selection, scene_spans
 from scenegauge.benchmark.manifests import BenchmarkManifest, BenchmarkNotes
 from scenegauge.benchmark.records import Candidate, Item, Skip
 from scenegauge.benchmark.suite import Suite
@@ -24,7 +24,7 @@ from scenegauge.pipeline.execution.output import OutputFolder
 from scenegauge.pipeline.execution.scenewise import SceneResults, for_each_scene
 from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.pipeline.pool import CandidateBlock, DiskPool, pack
-from scenegauge.pipeline.thinning import scene_spans, split_places, thin
+from scenegauge.pipeline.thinning import split_places, thin
 
 _BETWEEN = b"\0"  # parts skips, items and answers in a scene's result; JSON never holds it
 
@@ -96,15 +96,32 @@ def _pick(
     return pick
 
 
+def _training_places(
+    suite: Suite, pool: DiskPool, job: BuildJob, excluded: set[str]
+) -> dict[str, str]:
+    """Place -> its training split under `--split`, if every place with a candidate keeps one."""
+    places = {pool.places[scene] for counts in pool.counts.values() for scene in counts} - excluded
+    if not job.splits or len(places) < len(job.splits):
+        return {}
+    split_of = split_places(places, job.splits, job.seed)
+    return {place: split for place, split in split_of.items() if split in suite.training_splits}
+
+
 def _assign_splits(
-    scenes: Mapping[str, _ChosenScene], places: Mapping[str, str], job: BuildJob
+    scenes: Mapping[str, _ChosenScene],
+    places: Mapping[str, str],
+    job: BuildJob,
+    fixed: Mapping[str, str],
 ) -> None:
     # Places that only a correction brings in must not move the others between splits.
     picked = [name for name, scene in scenes.items() if scene.picks] or list(scenes)
     split_of = split_places((places[name] for name in picked), job.splits, job.seed)
+    split_of |= {place: split for place, split in fixed.items() if place in split_of}
+    for name in job.splits.keys() - split_of.values():
+        raise ScenegaugeError(f"no place of the split {name} gives an item; give more scenes")
     largest = max(job.splits, key=job.splits.__getitem__)
     for name, scene in scenes.items():
-        scene.split = split_of.get(places[name]) or largest
+        scene.split = split_of.get(places[name]) or fixed.get(places[name]) or largest
         for pick in scene.picks:
             pick.fields["split"] = [scene.split] * len(pick.positions)
 
@@ -200,13 +217,16 @@ def assemble(
         "candidates", partial(_make_candidates, suite, job), by_name, versions, folder, workers
     )
     pool = DiskPool(suite, made, places, workers)
+    training = _training_places(suite, pool, job, excluded)
     with collected_warnings() as warnings:
-        selection = suite.select(pool, job)
+        selection = suite.select(
+            pool, replace(job, excluded_places=excluded, training_places=set(training))
+        )
     shortfall = thin(pool, selection, job, excluded)
     selection.revised &= {scene for scene, place in pool.places.items() if place not in excluded}
     scenes = _chosen_scenes(pool, selection, by_name)
     if job.splits and scenes:
-        _assign_splits(scenes, places, job)
+        _assign_splits(scenes, places, job, training if selection.relies_on_training_places else {})
     versions = {name: _version(scene, versions[name]) for name, scene in scenes.items()}
     step = partial(_finish_scene, suite, job)
     final = for_each_scene("media", step, scenes, versions, folder, workers, set(made.warnings))

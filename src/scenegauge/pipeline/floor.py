@@ -14,11 +14,9 @@ from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.blind_values import BlindValues, blind_values
-from scenegauge.pipeline.entrants import entrant_outcomes, has_entrants
+from scenegauge.pipeline.entrants import has_entrants
 from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.pipeline.outcomes import difference
-
-__all__ = ["FloorTally", "entrant_outcomes"]
 
 
 class FloorTally:

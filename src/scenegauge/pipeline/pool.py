@@ -12,7 +12,7 @@ from typing import Self, TypeVar, cast
 import msgspec
 import numpy as np
 
-from scenegauge.benchmark.jobs import Pool
+from scenegauge.benchmark.jobs import Pool, scene_spans
 from scenegauge.benchmark.records import Answer, Candidate, Item, Skip
 from scenegauge.benchmark.suite import Suite
 from scenegauge.core.arrays import BoolArray
@@ -22,7 +22,6 @@ from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
 from scenegauge.pipeline.execution.scenewise import SceneResults
 from scenegauge.pipeline.execution.workers import Workers
-from scenegauge.pipeline.thinning import scene_spans
 
 R = TypeVar("R")
 

@@ -45,7 +45,7 @@ class _Figures:
 
     def floor(self, figures: dict[str, Estimate]) -> _Floor:
         name = max(figures, key=lambda name: self.merit(figures[name]))
-        return _Floor(*msgspec.structs.astuple(figures[name]), name)
+        return _Floor(**msgspec.structs.asdict(figures[name]), entrant=name)
 
 
 def _measure(benchmark: Benchmark, job: ScoreJob, names: Sequence[str]) -> _Figures | None:
@@ -90,7 +90,7 @@ def _table(entrants: Sequence[Shortcut], metrics: Sequence[Metric], found: _Figu
         for each in entrants
     ]
     header = ("entrant", headline.name, "95% interval", *(each.name for each in others), "does")
-    caption = "On the items that `run` takes by default, which leaves out training splits."
+    caption = "On the items outside the training splits."
     return Table("Shortcut entrants", header, rows, caption, headline.decimals)
 
 

@@ -1,21 +1,13 @@
 """Cutting a selection to the size asked for, and splitting it by place. Draws are uniform, so a balance survives."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
-from scenegauge.benchmark.jobs import BuildJob, Pool, Selection
+from scenegauge.benchmark.jobs import BuildJob, Pool, Selection, scene_spans
 from scenegauge.core.arrays import BoolArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import rng_for, uniform_for
-
-
-def scene_spans(counts: Mapping[str, int]) -> Iterator[tuple[str, slice]]:
-    """Each scene's stretch of a task's candidates."""
-    start = 0
-    for scene, count in counts.items():
-        yield scene, slice(start, start + count)
-        start += count
 
 
 def _cut(keep: BoolArray, most: int, seed: int, *purpose: str) -> int:

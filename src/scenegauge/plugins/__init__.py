@@ -41,6 +41,7 @@ from scenegauge.benchmark.predictor import (
 )
 from scenegauge.benchmark.records import Answer, Candidate, Case, Item, Outcome, Prediction, Skip
 from scenegauge.benchmark.suite import Suite, suites
+from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.files import read_text
 from scenegauge.core.jsonio import read_typed
@@ -54,6 +55,7 @@ from scenegauge.pipeline.exporters import exporters
 from scenegauge.questions.blind.counting import BlindModel, BlindQuestion, TextGuesses
 from scenegauge.questions.blind.cues import BalanceRow
 from scenegauge.questions.checking import Explanation, NotRecomputable, Recomputed
+from scenegauge.questions.giveaways import Facts
 from scenegauge.questions.kinds import AnswerKind, answer_kinds
 from scenegauge.questions.marking import MarkingSettings
 from scenegauge.questions.prompts import Prompt
@@ -84,6 +86,7 @@ __all__ = [
     "Explanation",
     "ExportJob",
     "Exporter",
+    "Facts",
     "Findings",
     "ImportJob",
     "Imported",
@@ -115,6 +118,7 @@ __all__ = [
     "ScoreJob",
     "Selection",
     "Settings",
+    "Shortcut",
     "Skip",
     "Submission",
     "Suite",

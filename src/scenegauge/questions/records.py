@@ -67,6 +67,7 @@ class QuestionHints(JsonRecord, frozen=True, kw_only=True):
     # All that varies in its text, by role; by default, the categories.
     cues: list[str] | None = None
     options: list[str] | None = None  # its options in coarser words
+    clues: list[list[str]] | None = None  # for each option, what other questions may say of it
     only_frame: int | None = None  # the one frame that it shows
 
 

@@ -10,6 +10,7 @@ from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.records import Candidate, Skip
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of, uniform_for
+from scenegauge.questions.giveaways import Claims, FactsOf
 from scenegauge.questions.records import (
     QuestionAnswer,
     QuestionCandidate,
@@ -80,8 +81,15 @@ def _drawn_with_ids(scene: CorrectedScene, ids: Collection[str]) -> Iterator[Mad
 
 class _Reviser:
     def __init__(
-        self, known: Sequence[Made], drop: Collection[str], scene: CorrectedScene | None, seed: int
+        self,
+        known: Sequence[Made],
+        drop: Collection[str],
+        scene: CorrectedScene | None,
+        seed: int,
+        facts_of: FactsOf | None,
     ) -> None:
+        self._facts_of = facts_of
+        self._claims = Claims()
         self._drop = set(drop)
         self._scene = scene
         self._seed = seed
@@ -114,6 +122,15 @@ class _Reviser:
             or bool(flagged_as_new)
         )
 
+    def _gives_away(self, candidate: Made) -> bool:
+        if self._facts_of is None:
+            return False
+        return not self._claims.allows("", self._facts_of(candidate.item, candidate.answer))
+
+    def _claim(self, candidate: Made) -> None:
+        if self._facts_of is not None:
+            self._claims.add("", self._facts_of(candidate.item, candidate.answer))
+
     def _take(self, candidate: Made) -> bool:
         is_new = (wording := _wording(candidate)) not in self._taken
         self._taken.add(wording)
@@ -137,6 +154,9 @@ class _Reviser:
         for place, each in reworded:
             if not self._take(each):
                 outcomes[place] = Skip("asked_already", each.item.task)
+        for outcome in outcomes:
+            if not isinstance(outcome, Skip):
+                self._claim(outcome)
         return outcomes
 
     def in_drawn_order(self, candidates: Iterable[Made]) -> list[Made]:
@@ -145,7 +165,10 @@ class _Reviser:
     def admits(self, candidate: Made) -> bool:
         """A flagged question does not come back as another about the same things."""
         is_barred = self._is_dropped(candidate) or subject_prefix(candidate) in self._barred
-        return not is_barred and self._take(candidate)
+        if is_barred or self._gives_away(candidate) or not self._take(candidate):
+            return False
+        self._claim(candidate)
+        return True
 
     def stand_in(self, spare: list[Made], truth: str | None) -> Made | None:
         """The first of `spare` that holds under the corrections, with that right answer. It leaves the list."""
@@ -163,10 +186,10 @@ def _balanced(task: str, offered: list[Made], job: BuildJob[QuestionSettings]) -
 
     scene = offered[0].item.scene
     target = job.per_scene or job.settings.items_per_scene
-    keep, _ = balance(
+    found = balance(
         task, lambda _: iter(offered), {scene: len(offered)}, {scene: scene}, target, job.seed
     )
-    return list(compress(offered, keep))[: job.per_scene]
+    return list(compress(offered, found.keep))[: job.per_scene]
 
 
 def _newly_possible(
@@ -200,13 +223,15 @@ def revise(
     drop: Collection[str],
     scene: CorrectedScene | None,
     job: BuildJob[QuestionSettings],
+    facts_of: FactsOf | None = None,
 ) -> Revision:
     """`drop` holds the flagged ids of this scene. A gap is filled by a question that was not chosen at first.
 
     Its right answer is that of the question that went, which keeps the balance; only a size that was asked for
     outweighs that. A question that was flagged leaves a gap unless such a size was asked for.
+    With `facts_of`, no new question gives away one that stays, or is given away by it.
     """
-    reviser = _Reviser([*kept, *spare], drop, scene, job.seed)
+    reviser = _Reviser([*kept, *spare], drop, scene, job.seed, facts_of)
     revision = Revision()
     has_size = job.total is not None or job.per_scene is not None
     spare_of: dict[str, list[Made]] = defaultdict(list)

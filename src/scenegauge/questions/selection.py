@@ -1,43 +1,69 @@
 """How many candidates question suites make, and which of them they keep."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
-from typing import Annotated
+from math import ceil
+from typing import Annotated, Protocol
 
 import numpy as np
 from msgspec import Meta
 
-from scenegauge.benchmark.jobs import BuildJob, Pool, Selection
+from scenegauge.benchmark.jobs import BuildJob, Selection
 from scenegauge.benchmark.manifests import BenchmarkNotes
-from scenegauge.core.arrays import BoolArray
 from scenegauge.core.notices import warn
+from scenegauge.core.seeding import uniform_for
 from scenegauge.core.settings import Settings
 from scenegauge.questions.corrections import Corrections, combined_corrections, files_of
+from scenegauge.questions.giveaways import Facts, Grants, HintsFrom
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.records import Question, QuestionAnswer, QuestionCandidate
+from scenegauge.questions.task_choice import ChoicePlan, QuestionPool, TaskChoice, choose
 
 _UNEVEN_SCENES = 8  # rich scenes make up for poor ones
 _FEWEST_WANTED = 24  # of one task, however few the scenes
-QuestionPool = Pool[Question, QuestionAnswer]
 
 
 class QuestionSettings(Settings, frozen=True, kw_only=True):
     """Build settings that every question suite has."""
 
     balance: bool = True
+    # Outside training splits, no question gives away another's answer. None: as `balance`.
+    keep_apart: bool | None = None
     # What balancing aims at for one task, on average.
     items_per_scene: Annotated[float, Meta(gt=0)] = 4.0
     candidates_per_scene: Annotated[int, Meta(ge=1)] = 120  # of one task, for it to choose from
     corrections_file: str | list[str] | None = None
     templates_file: str | None = None
 
+    @property
+    def keeps_apart(self) -> bool:
+        if self.keep_apart is None:
+            return self.balance
+        return self.keep_apart
+
     def corrections(self) -> Corrections:
         return combined_corrections(files_of(self.corrections_file))
+
+
+class SelectingSuite(Protocol):
+    """What selection asks of a `QuestionSuite`."""
+
+    unbalanced_tasks: Collection[str]
+    turns: Mapping[str, int]
+    hints: Mapping[str, HintsFrom]
+
+    def facts(self, item: Question, answer: QuestionAnswer) -> Facts: ...
 
 
 class SelectionNotes(BenchmarkNotes, frozen=True, kw_only=True):
     balancing: dict[str, str] | None = None  # task -> method
     corrections: Corrections | None = None
+
+
+def _share_of_total(job: BuildJob[QuestionSettings], task_count: int, task: str) -> float:
+    if job.mix:
+        return job.mix.get(task, max(job.mix.values())) / sum(job.mix.values())
+    return min(1, 1.5 / task_count)  # a rich task also makes up for those that run short
 
 
 def candidate_budget(
@@ -49,10 +75,7 @@ def candidate_budget(
     """
     settings = job.settings
     if job.total is not None:
-        share = min(1, 1.5 / task_count)  # a rich task also makes up for those that run short
-        if job.mix:
-            share = job.mix.get(task, max(job.mix.values())) / sum(job.mix.values())
-        wanted = job.total * share / max(1, job.scene_count)
+        wanted = job.total * _share_of_total(job, task_count, task) / max(1, job.scene_count)
     else:
         wanted = job.per_scene or max(
             settings.items_per_scene, _FEWEST_WANTED / max(1, job.scene_count)
@@ -64,16 +87,6 @@ def candidate_budget(
     return max(settings.candidates_per_scene, int(np.ceil(wanted / kept_share)))
 
 
-def _balance_task(
-    target: float | None, seed: int, pool: QuestionPool, task: str
-) -> tuple[BoolArray, str]:
-    from scenegauge.questions.blind.balancing import (
-        balance,  # SciPy's optimiser is slow to load, and only `build` needs it
-    )
-
-    return balance(task, partial(pool.read, task), pool.counts[task], pool.places, target, seed)
-
-
 def can_be_balanced(first: QuestionCandidate, unbalanced: Collection[str] = ()) -> bool:
     """Whether the task of this candidate can."""
     kind = kind_of(first.item, first.answer)
@@ -82,32 +95,111 @@ def can_be_balanced(first: QuestionCandidate, unbalanced: Collection[str] = ()) 
     return kind.balance_row(first) is not None
 
 
-def select_questions(
-    pool: QuestionPool, job: BuildJob[QuestionSettings], unbalanced: Collection[str]
-) -> Selection:
-    """Balance each task, the numeric ones in `unbalanced` aside. Corrections apply later, to what is chosen."""
-    settings = job.settings
-    selection = Selection(
-        {task: np.ones(sum(counts.values()), bool) for task, counts in pool.counts.items()}
-    )
-    tasks = [
-        task
-        for task in pool.counts
-        if settings.balance and can_be_balanced(next(pool.read(task)), unbalanced)
+def _most_under_total(job: BuildJob[QuestionSettings], tasks: Collection[str]) -> dict[str, int]:
+    if job.total is None:
+        return {}
+    return {task: ceil(job.total * _share_of_total(job, len(tasks), task)) for task in tasks}
+
+
+def _rounds(
+    tasks: Collection[str], asking: Collection[str], turns: Mapping[str, int]
+) -> list[list[str]]:
+    turn_of = {task: turns.get(task, int(task not in asking)) for task in tasks}
+    return [
+        [task for task in tasks if turn_of[task] == turn] for turn in sorted(set(turn_of.values()))
     ]
-    if job.total or job.per_scene:
-        target = None
-    else:
+
+
+def _plan(
+    pool: QuestionPool, job: BuildJob[QuestionSettings], suite: SelectingSuite
+) -> tuple[ChoicePlan, list[list[str]]]:
+    """With the tasks of each round."""
+    settings = job.settings
+    firsts = {task: next(pool.read(task)) for task in pool.counts}
+    balanced = [
+        task for task, each in firsts.items() if can_be_balanced(each, suite.unbalanced_tasks)
+    ]
+    asking = [task for task, each in firsts.items() if suite.facts(each.item, each.answer).asks]
+    target = None
+    if not (job.total or job.per_scene):
         target = max(_FEWEST_WANTED, settings.items_per_scene * len(pool.places))
-    balanced = pool.each_task(partial(_balance_task, target, job.seed), tasks)
-    for task, (keep, _) in balanced.items():
-        selection.keep[task] = keep
-        selection.skipped[task, "balanced_away"] = int((~keep).sum())
+    guarded = set[str]()
+    if settings.keeps_apart and asking:
+        guarded = set(pool.places.values()).difference(job.training_places, job.excluded_places)
+    rounds = [list(firsts)]
+    if guarded:
+        rounds = _rounds(firsts, asking, suite.turns)
+    last = max((k for k, tasks in enumerate(rounds) if set(tasks) & set(asking)), default=0)
+    plan = ChoicePlan(
+        job=job,
+        target=target,
+        balanced=balanced if settings.balance else (),
+        facts_of=suite.facts,
+        hints=suite.hints,
+        guarded=guarded,
+        asking=asking,
+        followed=list(firsts) if job.total else [task for tasks in rounds[:last] for task in tasks],
+        most=_most_under_total(job, firsts),
+    )
+    return plan, rounds
+
+
+def _play_round(choices: Mapping[str, TaskChoice], grants: Grants, job: BuildJob) -> None:
+    rivals = [bids for choice in choices.values() for bids in choice.bids]
+    # Who goes first in a place is drawn, since the last may find nothing left.
+    rivals.sort(key=lambda bids: uniform_for(job.seed, "turn", bids.place, bids.task))
+    grants.settle(rivals)
+    if job.per_scene is None:
+        grants.top_up(rivals, {task: choice.wanted for task, choice in choices.items()})
+    for task, choice in choices.items():
+        choice.barred += choice.wanted - len(grants.positions[task])
+        grants.claims.absorb(choice.told)
+
+
+def _make_up_total(choices: Mapping[str, TaskChoice], grants: Grants, total: int) -> None:
+    """Where the tasks' shares fall short of `--total`, any task may go beyond its own."""
+    before = {task: len(grants.positions[task]) for task in choices}
+    if sum(before.values()) + sum(each.keep.sum() for each in choices.values()) >= total:
+        return
+    rivals = [bids for choice in choices.values() for bids in choice.bids]
+    grants.top_up(rivals, dict.fromkeys(choices, total))
+    for task, choice in choices.items():
+        choice.over_size = max(0, choice.over_size + before[task] - len(grants.positions[task]))
+
+
+def select_questions(
+    pool: QuestionPool, job: BuildJob[QuestionSettings], suite: SelectingSuite
+) -> Selection:
+    """Balance each task, and keep apart what must be. Corrections apply later, to what is chosen.
+
+    Tasks choose in rounds. What an earlier round rules out is left out before balancing, so the balance holds.
+    """
+    settings = job.settings
+    plan, rounds = _plan(pool, job, suite)
+    grants = Grants()
+    choices: dict[str, TaskChoice] = {}
+    for tasks in rounds:
+        chosen = pool.each_task(partial(choose, plan, grants.claims), tasks)
+        _play_round(chosen, grants, job)
+        choices |= chosen
+    if job.total and not (job.mix or job.per_scene):
+        _make_up_total(choices, grants, job.total)
+    selection = Selection(relies_on_training_places=settings.keeps_apart and bool(plan.asking))
+    over_size = "over_per_scene" if job.per_scene else "over_total"
+    methods = {}
+    for task in pool.counts:
+        choice = choices[task]
+        choice.keep[grants.positions[task]] = True
+        selection.keep[task] = choice.keep
+        selection.skipped[task, "balanced_away"] = choice.balanced_away
+        selection.skipped[task, "gives_another_away"] = choice.barred
+        selection.skipped[task, over_size] = choice.over_size
+        if choice.method:
+            methods[task] = choice.method
     corrections = None
     if settings.corrections_file:
         corrections = settings.corrections()
         _find_revised(pool, selection, corrections)
-    methods = {task: method for task, (_, method) in balanced.items()}
     selection.notes |= SelectionNotes(balancing=methods, corrections=corrections).as_json()
     return selection
 

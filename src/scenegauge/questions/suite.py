@@ -36,6 +36,7 @@ from scenegauge.core.sources import SceneSource
 from scenegauge.questions.blind.baselines import BASELINES, SHORTCUTS, Baseline, right_reply
 from scenegauge.questions.chat_predictor import AskSettings, ChatPredictor
 from scenegauge.questions.controls import Control
+from scenegauge.questions.giveaways import Facts, HintsFrom
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.lmms_log import is_lmms_log, read_lmms_logs
 from scenegauge.questions.marking import MARKING, MarkingSettings, is_as_published
@@ -102,6 +103,10 @@ class QuestionSuite(
     # They need no picture, so the audit does not hold them to chance.
     text_only_tasks: Collection[str] = ()
 
+    # The round in which a task chooses its questions. By default it is 0 if it asks `facts`, and else 1.
+    turns: Mapping[str, int] = {}
+    hints: Mapping[str, HintsFrom] = {}  # by task: what earlier rounds say of its options
+
     # What a subclass may say
 
     def prompt(self, rules: Rules, model_kind: str = "") -> Prompt:
@@ -118,6 +123,10 @@ class QuestionSuite(
     def stratum(self, task: str) -> str:
         """Tasks of one stratum are pooled; see `weights`."""
         return ""
+
+    def facts(self, item: Question, answer: QuestionAnswer) -> Facts:
+        """What the question asks about its place, and what its text tells. All of a task's ask some, or none do."""
+        return Facts()
 
     def scope_of_names(self, item: QuestionT, answer: QuestionAnswer) -> Hashable:
         """Equal for the questions about one place in which a name or a mark means the same thing."""
@@ -192,7 +201,7 @@ class QuestionSuite(
     def select(
         self, pool: Pool[QuestionT, QuestionAnswer], job: BuildJob[QuestionSettingsT]
     ) -> Selection:
-        return select_questions(pool, job, self.unbalanced_tasks)
+        return select_questions(pool, job, self)
 
     def finish_revised_scene(
         self,
@@ -204,9 +213,12 @@ class QuestionSuite(
         ids = {each.item.id for each in (*kept, *spare)}
         flagged = job.settings.corrections().drop
         drop = [name for name in flagged if name in ids or name.rsplit(":", 2)[0] == source.id]
-        revision = cast(
-            Revision[QuestionT], revise(kept, spare, drop, self.corrected_scene(source, job), job)
-        )
+        is_training = any(each.item.split in self.training_splits for each in kept)
+        facts_of = None
+        if job.settings.keeps_apart and not is_training:
+            facts_of = self.facts
+        corrected = self.corrected_scene(source, job)
+        revision = cast(Revision[QuestionT], revise(kept, spare, drop, corrected, job, facts_of))
         return [*self.finish_revision(source, kept, revision, job), *revision.skips]
 
     # Running
@@ -382,7 +394,8 @@ class QuestionSuite(
     def audit(
         self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: AuditJob
     ) -> Iterable[Findings]:
-        from scenegauge.questions.blind.audit import Exemptions, audit_blind
+        from scenegauge.questions.blind.audit import audit_blind
+        from scenegauge.questions.blind.task_audit import Exemptions
 
         def task_weights(sizes: Mapping[str, int]) -> dict[str, float]:
             pooled: Counter[str] = Counter()

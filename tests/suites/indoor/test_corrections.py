@@ -13,6 +13,9 @@ from scenegauge.suites.indoor.tasks import tasks
 from tests.pipeline.helpers import cli, contents
 from tests.suites.indoor.helpers import at, frame, lines, random_room, room, thing, write_rooms
 
+# The settings under which questions are chosen as release 0.1.0 chose them.
+AS_RELEASED = {"distance_ratio": 1, "check_walls": False, "keep_apart": False}
+
 
 def questions(bench):
     return {item.id: (item, answer) for item, answer in scenegauge.open_benchmark(bench).pairs()}
@@ -43,8 +46,9 @@ def plain(paper_scenes, tmp_path_factory):
 
 def test_one_rename_on_a_real_scan_rewords_its_questions_and_leaves_the_rest(samples, tmp_path):
     scenegauge.ingest(samples / "scans/scannet", tmp_path / "scan", settings={"video": False})
+    build(tmp_path / "scan", tmp_path / "old", settings=AS_RELEASED)
+    assert scenegauge.open_benchmark(tmp_path / "old").id == "74968d5d58cc54e0"  # as release 0.1.0 builds it
     before = build(tmp_path / "scan", tmp_path / "a")
-    assert scenegauge.open_benchmark(tmp_path / "a").id == "74968d5d58cc54e0"  # as release 0.1.0 builds it
     flagged = next(name for name, pair in before.items() if mentions(pair, "coffee table") and pair[0].options)
     after = build(
         tmp_path / "scan", tmp_path / "b", dropping(flagged) + "[scenes.scene0000_00]\nrename = {34 = 'ottoman'}"
@@ -267,7 +271,11 @@ def test_runs_and_opaque_ids_of_the_last_release_outlive_a_rebuild(released, mon
     monkeypatch.setenv("SCENEGAUGE_SECRET_FILE", str(released / "secret"))
     before = questions(released / "bench")
     after = build(
-        released / "scenes", released / "bench", "[scenes.room_0000_0338ee9c]\nrename = {stool = 'pouf'}", per_scene=1
+        released / "scenes",
+        released / "bench",
+        "[scenes.room_0000_0338ee9c]\nrename = {stool = 'pouf'}",
+        per_scene=1,
+        settings=AS_RELEASED,
     )
     assert after.keys() == before.keys()
     assert "stale" in json.loads((released / "run/report.json").read_text())

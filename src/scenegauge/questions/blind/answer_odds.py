@@ -63,7 +63,10 @@ class AnswerOdds:
 
     def _features(self, row: BalanceRow) -> Features:
         if row.options is not None:
-            return features_of(row.cues, traits_of(row.options))
+            features = features_of(row.cues, traits_of(row.options))
+            for own, clues in zip(features, row.clues, strict=False):
+                own += [(None, ("clue", each)) for each in clues]
+            return features
         features = features_of(row.cues, self._bin_traits)
         for own, traits in zip(features, self._bin_traits, strict=True):
             own += [((0, cue), trait) for cue in row.cues for trait in traits[1:]]

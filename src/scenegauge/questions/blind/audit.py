@@ -29,7 +29,7 @@ from scenegauge.questions.blind.verdicts import (
 from scenegauge.questions.marking import MARKING
 from scenegauge.questions.records import QuestionBenchmark
 
-__all__ = ["Exemptions", "audit_blind", "tolerance"]
+__all__ = ["audit_blind", "tolerance"]
 
 TaskWeights = Callable[[Mapping[str, int]], Mapping[str, float]]  # from each task's size
 _MOST_NAMED = 6
@@ -46,7 +46,8 @@ def _pooled(audits: Sequence[TaskAudit]) -> TaskScores | None:
     scores = {model: sum(each.scores[model] * each.n for each in records) / n for model in MODELS}
     places = len(set().union(*(each.places for each in audits)))
     allowed = pooled_tolerance(chances)
-    verdict = verdict_on(max(abs(scores[model] - chance) for model in JUDGED), allowed, places)
+    # Above chance only: cross-validation on evenly balanced answers lies a little below it.
+    verdict = verdict_on(max(scores[model] - chance for model in JUDGED), allowed, places)
     return TaskScores(
         n=n,
         places=places,
@@ -124,7 +125,7 @@ def _scores_table(
 ) -> Table:
     rows = []
     for task, each in tasks.items():
-        verdict = each.verdict or "not balanced"
+        verdict: str = each.verdict or "not balanced"
         if task in exempt:
             verdict = "needs no picture"
         rows.append(_row(task, each, verdict))

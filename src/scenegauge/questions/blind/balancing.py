@@ -6,6 +6,7 @@ fitted on other places. Forcing exact totals instead would leak: what is rare in
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -25,6 +26,13 @@ _DRAWS = 4
 _CHUNK = 20_000
 
 Candidates = Callable[[BoolArray | None], Iterator[QuestionCandidate]]  # all, or the flagged ones
+
+
+@dataclass(frozen=True, slots=True)
+class Balanced:
+    keep: BoolArray
+    fair: BoolArray  # what would be kept with no limit on size
+    method: str
 
 
 def row_of(candidate: QuestionCandidate) -> BalanceRow:
@@ -69,7 +77,7 @@ def _across_places(
     places: Mapping[str, str],
     target: float | None,
     seed: int,
-) -> BoolArray:
+) -> Balanced:
     ordered = sorted(set(places.values()), key=lambda place: uniform_for(seed, "fold", place))
     rank_of = {place: rank for rank, place in enumerate(ordered)}
     sizes = np.array(list(counts.values()))
@@ -105,7 +113,8 @@ def _across_places(
     chances = np.concatenate(
         [odds.chances(list(islice(stream, len(folds))), folds) for folds in blocks]
     )
-    return np.asarray(uniforms("keep", draw) < _spread(chances, scene_sizes, target))
+    drawn = uniforms("keep", draw)
+    return Balanced(drawn < _spread(chances, scene_sizes, target), drawn < chances, "across_places")
 
 
 def _quotas(
@@ -164,22 +173,26 @@ def balance(
     places: Mapping[str, str],
     target: float | None,
     seed: int,
-) -> tuple[BoolArray, str]:
-    """Which of one task's candidates to keep, about `target` at most, and the name of the method.
+) -> Balanced:
+    """Which of one task's candidates to keep, about `target` at most.
 
     `counts` gives each scene's number of candidates. `QuestionHints` says what a candidate may tell of its text.
     """
     own_places = {scene: places[scene] for scene in counts}
     if len(set(own_places.values())) >= MIN_PLACES:
-        return _across_places(task, candidates, counts, own_places, target, seed), "across_places"
+        return _across_places(task, candidates, counts, own_places, target, seed)
     stream = candidates(None)
     share = None
     if target is not None:
         share = target / len(counts)
-    keep = np.concatenate(
-        [_within_scene(list(islice(stream, count)), share, seed) for count in counts.values()]
-    )
+    kept = []
+    fair = []
+    for count in counts.values():
+        of_scene = list(islice(stream, count))
+        kept.append(_within_scene(of_scene, share, seed))
+        fair.append(_within_scene(of_scene, None, seed))
+    keep = np.concatenate(kept)
     if len(counts) > 1:
         # A scene in which only one answer occurs cannot be balanced by itself, so the scenes are levelled together too.
         keep[keep] = _within_scene(list(candidates(keep)), None, seed)
-    return keep, "within_scene"
+    return Balanced(keep, np.concatenate(fair), "within_scene")

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from itertools import combinations, islice
 
 from scenegauge.questions.blind.counting import BlindQuestion
-from scenegauge.questions.blind.cues import log_bin
+from scenegauge.questions.blind.cues import frame_numbers, log_bin
 
-_FRAME = re.compile(r"frame (\d+) of \d+", re.IGNORECASE)
 _MARK = re.compile(r"<\d+>")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _MOST_NEIGHBOURS = 16  # of one question, so that the cost does not grow with the square of a place
@@ -44,7 +43,7 @@ class _Text:
             item.unit,
             scope,
             question.subjects or tuple(dict.fromkeys(_MARK.findall(item.question))),
-            tuple(map(int, _FRAME.findall(item.question))),
+            frame_numbers(item.question),
             options,
         )
 

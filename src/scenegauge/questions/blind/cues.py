@@ -9,6 +9,7 @@ import msgspec
 
 from scenegauge.questions.records import QuestionAnswer, QuestionHints, categories_of
 
+_FRAME = re.compile(r"frame (\d+) of \d+", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
@@ -19,12 +20,17 @@ class BalanceRow(msgspec.Struct, frozen=True):
     options: tuple[str, ...] | None  # None where answers fall into ordered bins
     truth: int  # the option's position, or the bin
     bin_share: float = 0.0  # given the text, no bin keeps more than this share of the candidates
+    clues: Sequence[Sequence[str]] = ()  # for each option, what other questions say of it
 
 
 def cues_of(answer: QuestionAnswer, hints: QuestionHints) -> tuple[str, ...]:
     if hints.cues is None:
         return categories_of(answer)
     return tuple(hints.cues)
+
+
+def frame_numbers(question: str) -> tuple[int, ...]:
+    return tuple(map(int, _FRAME.findall(question)))
 
 
 def log_bin(value: float, ratio: float) -> int:

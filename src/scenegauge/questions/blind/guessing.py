@@ -55,7 +55,7 @@ class BlindGuesses:
     def _rows_by_place(self) -> dict[str, list[int]]:
         """Held-out places first, so that scoring them leaves most of a training set unread."""
         index = self._benchmark.index
-        places = defaultdict(list)
+        places: dict[str, list[int]] = defaultdict(list)
         for scene, rows in index.by_scene(index.rows()).items():
             places[self._benchmark.place_of(scene)] += rows
         order = sorted(places, key=lambda place: index.split[places[place][0]] in self._training)

@@ -95,12 +95,14 @@ def _pruned(
     return [items[k].id for k in order[:dropped]]
 
 
-def _level(items: Sequence[Question], scores: dict[str, float], is_balanced: bool) -> float:
+def _level(
+    items: Sequence[Question], scores: dict[str, float], constant: float, is_balanced: bool
+) -> float:
     """For a kind with no chance level, in points."""
     if not is_balanced:  # only what the other questions add can be held against it
         return max(score for model, score in scores.items() if model != "scene")
-    constant = max(scores["most_frequent"], scores["constant"])
-    return 100 * kind_of(items[0]).pruning_level(items, constant / 100)
+    best_constant = max(scores["most_frequent"], constant)
+    return 100 * kind_of(items[0]).pruning_level(items, best_constant / 100)
 
 
 def _judged(
@@ -109,14 +111,16 @@ def _judged(
     scores = {model: record.scores[model] for model in JUDGED}
     chance = kind_of(items[0]).chance(items)
     if chance is None:
-        level = _level(items, scores | {"constant": constant}, is_balanced)
+        level = _level(items, scores, constant, is_balanced)
         excess = max(scores.values()) - level
+        # Partial credit varies even where its mean is near an end.
+        allowed = tolerance(min(max(level / 100, 0.1), 0.9), record.n)
     else:
         level = 100 * chance
         # Reliably wrong tells as much as reliably right.
         excess = max(abs(score - level) for score in scores.values())
         record = msgspec.structs.replace(record, chance=level)
-    allowed = tolerance(min(max(level / 100, 0.1), 0.9) if chance is None else chance, record.n)
+        allowed = tolerance(chance, record.n)
     verdict = verdict_on(excess, allowed, record.places)
     if chance is None and not is_balanced and verdict != "leaks":
         return record

@@ -106,4 +106,6 @@ class ChoiceKind(AnswerKind):
         hints = QuestionHints.of(candidate.hints)
         options = hints.options or candidate.item.options or ()
         position = LETTERS.index(str(candidate.answer.answer))
-        return BalanceRow(cues_of(candidate.answer, hints), tuple(options), position)
+        return BalanceRow(
+            cues_of(candidate.answer, hints), tuple(options), position, clues=hints.clues or ()
+        )

@@ -26,6 +26,7 @@ from scenegauge.core.settings import Rules, as_recorded
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.questions.metavqa import is_metavqa
 from scenegauge.questions.chat_predictor import AskSettings
+from scenegauge.questions.giveaways import Facts
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import Question, QuestionAnswer, Response
 from scenegauge.questions.revising import Revision
@@ -36,6 +37,7 @@ from scenegauge.suites.driving.candidates import episode_candidates, templates
 from scenegauge.suites.driving.drawing import evidence_plan
 from scenegauge.suites.driving.exporting import EXPORTERS
 from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes
+from scenegauge.suites.driving.giveaways import TURNS, facts_of
 from scenegauge.suites.driving.images import with_images
 from scenegauge.suites.driving.importing import import_questions, read_responses
 from scenegauge.suites.driving.records import (
@@ -96,6 +98,7 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
     controls = ("other-scene", "rotated-options")
     unbalanced_tasks = (DESCRIPTION,)
     text_only_tasks = TEXT_ONLY_TASKS
+    turns = TURNS
 
     def build_settings(self, rules: Rules) -> DrivingSettings:
         return BUILD_SETTINGS[rules]
@@ -114,6 +117,9 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         self, source: SceneSource[StreetEpisode], job: BuildJob[DrivingSettings]
     ) -> Iterable[DrivingCandidate | Skip]:
         return episode_candidates(source.load(), job)
+
+    def facts(self, item: Question, answer: QuestionAnswer) -> Facts:
+        return facts_of(item, answer)
 
     def select(
         self, pool: Pool[DrivingQuestion, QuestionAnswer], job: BuildJob[DrivingSettings]

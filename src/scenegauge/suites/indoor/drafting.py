@@ -12,7 +12,7 @@ from scenegauge.benchmark.records import Candidate, Skip
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.seeding import digest_of, rng_for
 from scenegauge.questions.kinds.units import unit_named
-from scenegauge.questions.options import arrange_by_key, numeric_distractors
+from scenegauge.questions.options import arrange_by_key, numeric_distractors, sampled
 from scenegauge.questions.records import Question, QuestionAnswer, QuestionCandidate, QuestionHints
 from scenegauge.questions.tasks import Posed, pose, stored_measure
 from scenegauge.suites.indoor.records import IndoorEvidence
@@ -91,8 +91,19 @@ def _evidence(survey: Survey, draft: Draft, options: Sequence[str] | None) -> Js
     return evidence.as_json() | dict(draft.evidence)
 
 
-def _hints(draft: Draft, options: Sequence[str] | None, is_alone: bool) -> JsonObject:
-    if draft.cues is None and not draft.roles and not is_alone:
+def _clues(survey: Survey, draft: Draft, options: Sequence[str] | None) -> list[list[str]] | None:
+    """Of several chairs one is likely to be near, and other questions tell which kinds are single."""
+    if survey.rivals is None or not (draft.option_objects and options):
+        return None
+    kinds = (survey.name(draft.option_objects[option]) for option in options)
+    return [[f"{min(len(survey.members[kind]), 2)} of its kind"] for kind in kinds]
+
+
+def _hints(
+    survey: Survey, draft: Draft, options: Sequence[str] | None, is_alone: bool
+) -> JsonObject:
+    clues = _clues(survey, draft, options)
+    if draft.cues is None and not (draft.roles or is_alone or clues):
         return {}
     roles = None
     if draft.roles:
@@ -100,6 +111,7 @@ def _hints(draft: Draft, options: Sequence[str] | None, is_alone: bool) -> JsonO
     hints = QuestionHints(
         cues=None if draft.cues is None else list(draft.cues),
         options=roles,
+        clues=clues,
         only_frame=draft.frames[0] if is_alone else None,
     )
     return hints.as_json()
@@ -154,7 +166,7 @@ def worded(
     answer = QuestionAnswer(
         id=name, answer=posed.answer, evidence=evidence, explanation=draft.explanation
     )
-    return Candidate(item, answer, _hints(draft, posed.options, is_alone))
+    return Candidate(item, answer, _hints(survey, draft, posed.options, is_alone))
 
 
 def drafts_of(survey: Survey, task: Task[Survey], budget: int, seed: int) -> Iterable[Draft | Skip]:
@@ -164,7 +176,7 @@ def drafts_of(survey: Survey, task: Task[Survey], budget: int, seed: int) -> Ite
     return task.ask(survey, rng_for(seed, survey.room.id, task.name), budget)
 
 
-def questions_of(
+def _all_questions(
     survey: Survey, task: Task[Survey], template: str, budget: int, seed: int
 ) -> Iterator[QuestionCandidate | Skip]:
     ids: set[str] = set()
@@ -178,3 +190,16 @@ def questions_of(
         else:
             ids.add(name)
             yield worded(survey, task, template, draft, seed, name)
+
+
+def questions_of(
+    survey: Survey, task: Task[Survey], template: str, budget: int, seed: int
+) -> Iterator[QuestionCandidate | Skip]:
+    """A task offers about `budget`. Where no balancing follows, that is a limit, and a uniform draw keeps to it."""
+    made = list(_all_questions(survey, task, template, budget, seed))
+    places = [place for place, each in enumerate(made) if not isinstance(each, Skip)]
+    excess = len(places) - budget
+    if excess > 0 and not survey.settings.balance:
+        for place in sampled(places, excess, rng_for(seed, survey.room.id, task.name, "excess")):
+            made[place] = Skip("over_candidates_per_scene", task.name)
+    return iter(made)

@@ -19,8 +19,10 @@ from scenegauge.benchmark.jobs import (
     Pool,
     ScoreJob,
     Selection,
+    Trained,
+    TrainJob,
 )
-from scenegauge.benchmark.records import Candidate, Outcome, Skip
+from scenegauge.benchmark.records import Candidate, Case, Outcome, Skip
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
@@ -29,26 +31,29 @@ from scenegauge.core.sources import SceneSource
 from scenegauge.questions.blind.baselines import DEMO_MODELS
 from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.corrections import files_of, read_corrections
-from scenegauge.questions.exports import exporter
+from scenegauge.questions.exports import exporter, training_exporters
+from scenegauge.questions.frame_scoring import summarise_frames, with_frame_verdicts
+from scenegauge.questions.giveaways import Facts
 from scenegauge.questions.marking import MarkingSettings
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.records import Question, QuestionAnswer, QuestionHints
-from scenegauge.questions.selection import candidate_budget
+from scenegauge.questions.records import Question, QuestionAnswer, QuestionHints, Response
 from scenegauge.questions.suite import QuestionSuite
-from scenegauge.questions.tasks import tasks_to_build
 from scenegauge.questions.wording import read_templates
 from scenegauge.scans.rooms import find_rooms
 from scenegauge.scene.room import Room
-from scenegauge.suites.indoor import exports, model_inputs, published
+from scenegauge.suites.indoor import exports, giveaways, model_inputs, published
+from scenegauge.suites.indoor.budgets import budgets_of, warn_of_unused_sizes
 from scenegauge.suites.indoor.correcting import Corrected, corrected
 from scenegauge.suites.indoor.drafting import questions_of
+from scenegauge.suites.indoor.frame_check import IndoorFrameCheck, with_frame_needs
+from scenegauge.suites.indoor.frame_needs import RoomNeeds
 from scenegauge.suites.indoor.importing import import_questions
 from scenegauge.suites.indoor.names import can_be_named
 from scenegauge.suites.indoor.records import IndoorEvidence, VisibilityNotes
 from scenegauge.suites.indoor.reworking import CorrectedRoom
 from scenegauge.suites.indoor.settings import BUILD_SETTINGS, IndoorSettings
 from scenegauge.suites.indoor.store import copy_frames, store_room, stored_room, video_name
-from scenegauge.suites.indoor.survey import Survey, with_frames
+from scenegauge.suites.indoor.survey import Rivals, Survey, with_frames
 from scenegauge.suites.indoor.tasks import ALIASES, tasks
 
 _Bench = Benchmark[Question, QuestionAnswer]
@@ -80,14 +85,6 @@ def _corrected(room: Room, settings: IndoorSettings) -> Corrected | None:
     return corrected(room, changes, Path(", ".join(map(str, files))))
 
 
-def _budgets(job: _Job) -> dict[str, int]:
-    """The tasks to build, each with the number of candidates that a scene should offer."""
-    chosen = tasks_to_build(tasks, job.tasks, job.settings.added_tasks)
-    return {
-        task.name: candidate_budget(job, len(chosen), task.name, task.kept_share) for task in chosen
-    }
-
-
 def _templates(settings: IndoorSettings) -> dict[str, str]:
     defaults = {task.name: task.template for task in tasks}
     if not settings.templates_file:
@@ -103,6 +100,8 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     task_aliases = ALIASES
     import_formats = ("VSI-Bench", "VSTI-Bench")
     audits_scenes = True
+    turns = giveaways.TURNS
+    hints = giveaways.HINTS
     unbalanced_tasks = ("object_size_estimation", "room_size_estimation")
 
     def build_settings(self, rules: Rules) -> IndoorSettings:
@@ -114,32 +113,43 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     def find_scenes(self, inputs: Sequence[Path], job: _Job) -> Sequence[SceneSource[Room]]:
         _templates(job.settings)  # a bad file is one error now, not one for each scene
         job.settings.corrections()
+        warn_of_unused_sizes(job)
         return find_rooms(inputs, job.scratch, job.settings.for_scans())
+
+    def _rivals(self, source: SceneSource[Room], job: _Job) -> Rivals | None:
+        is_all_training = job.splits and all(name in self.training_splits for name in job.splits)
+        if is_all_training or not job.settings.keeps_apart:
+            return None
+        return Rivals(set(budgets_of(job)), source.place or source.id, job.seed)
 
     def candidates(self, source: SceneSource[Room], job: _Job) -> Iterator[_Candidate | Skip]:
         """Of the room as it is annotated, so that a correction cannot change what is drawn."""
-        survey = Survey(_room(source, job.settings), job.settings)
+        survey = Survey(_room(source, job.settings), job.settings, rivals=self._rivals(source, job))
         templates = _templates(job.settings)
         # A correction that does not fit fails its scene before any is chosen.
         _corrected(survey.room, job.settings)
         yield from survey.left_out()
         yield Skip(_NO_FRAMES, count=not survey.knows_visibility)
-        for name, budget in _budgets(job).items():
+        for name, budget in budgets_of(job).items():
             yield from questions_of(survey, tasks.get(name), templates[name], budget, job.seed)
 
     def corrected_scene(self, source: SceneSource[Room], job: _Job) -> CorrectedRoom | None:
         room = _room(source, job.settings)
         settings = job.settings
-        budgets = _budgets(job)
+        budgets = budgets_of(job)
         changed = _corrected(room, settings)
         if changed is None:
             return None
-        before = Survey(room, settings)
-        after = Survey(changed.room, settings, changed.counted)
+        rivals = self._rivals(source, job)
+        before = Survey(room, settings, rivals=rivals)
+        after = Survey(changed.room, settings, changed.counted, rivals)
         chosen = [tasks.get(name) for name in budgets]
         return CorrectedRoom(
             before, after, changed.merged_into, chosen, budgets, _templates(settings), job.seed
         )
+
+    def facts(self, item: Question, answer: QuestionAnswer) -> Facts:
+        return giveaways.facts_of(item, answer)
 
     def select(self, pool: Pool[Question, QuestionAnswer], job: _Job) -> Selection:
         selection = super().select(pool, job)
@@ -161,6 +171,7 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         self, source: SceneSource[Room], kept: list[_Candidate], job: _Job
     ) -> list[_Candidate]:
         room = _room(source, job.settings)
+        annotated = Survey(room, job.settings)
         changed = _corrected(room, job.settings)
         if changed:
             room = changed.room
@@ -175,6 +186,7 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         video = None
         if not names:
             video = video_name(room)
+        needs = RoomNeeds(Survey(room, job.settings), annotated)
         finished = []
         for candidate, frame in zip(kept, only, strict=True):
             if frame is None:
@@ -182,7 +194,7 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
             else:
                 media = [names[frame]]
             item = msgspec.structs.replace(candidate.item, media=media, video=video)
-            finished.append(Candidate(item, candidate.answer))
+            finished.append(Candidate(item, with_frame_needs(item, candidate.answer, needs)))
         return finished
 
     def import_benchmark(self, job: ImportJob) -> Imported[Question, QuestionAnswer] | None:
@@ -204,6 +216,12 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     ) -> list[FloatArray]:
         return model_inputs.sensor(benchmark, item, name, positions)
 
+    def train(self, benchmark: _Bench, job: TrainJob) -> Trained:
+        from scenegauge.questions.training import train_on_questions
+
+        check = IndoorFrameCheck()
+        return train_on_questions(benchmark, job, self.prompt, self.training_target, check)
+
     def published_reading(self, item: Question, reply: str) -> str | float | None:
         return published.first_word(item, reply)
 
@@ -223,6 +241,15 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
             groups.append("subset/debiased")
         return tuple(groups)
 
+    def score_scene(
+        self,
+        benchmark: _Bench,
+        cases: Sequence[Case[Question, QuestionAnswer, Response]],
+        job: ScoreJob[MarkingSettings],
+    ) -> Iterable[Outcome]:
+        outcomes = super().score_scene(benchmark, cases, job)
+        return with_frame_verdicts(benchmark, cases, outcomes, job.run, IndoorFrameCheck())
+
     def summarise(
         self,
         benchmark: _Bench,
@@ -241,7 +268,12 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
             notes.append(
                 "It was not checked that the frames show the objects that the questions name."
             )
-        return replace(summary, notes=[*summary.notes, *notes])
+        frames = summarise_frames(outcomes(), job.run)
+        return replace(
+            summary,
+            details=summary.details | frames.details,
+            notes=[*summary.notes, *frames.notes, *notes],
+        )
 
     def differences_from_paper(
         self, benchmark: _Bench, job: ScoreJob[MarkingSettings]
@@ -284,8 +316,9 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
             ),
             "vlm-3r": (exports.write_vlm3r, "VLM-3R records, one file for each split and task."),
         }
+        check = IndoorFrameCheck()
         made = {
-            name: exporter(write, text, self.prompt, self.training_target)
+            name: exporter(write, text, self.prompt, self.training_target, check)
             for name, (write, text) in own.items()
         }
-        return {**super().exporters(), **made}
+        return training_exporters(self.prompt, self.training_target, check) | made

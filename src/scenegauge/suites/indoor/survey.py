@@ -3,7 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -50,16 +50,30 @@ def _pixels(sighting: Sighting, frame: Frame) -> float:
     return pixels * _USUAL_AREA_PX / (frame.camera.width * frame.camera.height)
 
 
+@dataclass(frozen=True, slots=True)
+class Rivals:
+    """The tasks of a build in which no question may give another away."""
+
+    tasks: Collection[str]
+    place: str
+    seed: int
+
+
 class Survey:
     """A room under one set of settings. Objects are numbered by their position in `objects`, frames in `frames`."""
 
     def __init__(
-        self, room: Room, settings: IndoorSettings, confirmed: Collection[str] = ()
+        self,
+        room: Room,
+        settings: IndoorSettings,
+        confirmed: Collection[str] = (),
+        rivals: Rivals | None = None,
     ) -> None:
         """`confirmed` names the categories whose count a person has checked."""
         self.room = room
         self.settings = settings
         self.confirmed = confirmed
+        self.rivals = rivals
         self.geometry = RoomGeometry(room)
         self.objects: Sequence[RoomObject] = [
             thing for thing in room.objects if can_be_named(thing.category)
@@ -115,6 +129,17 @@ class Survey:
             [known.get(thing.instance_id, 0.0) if known else 1.0 for thing in self.objects]
         )
         return np.asarray(self.clear.any(axis=0) & (shares >= self.settings.min_seen_share))
+
+    @cached_property
+    def shows_enough(self) -> BoolArray:
+        """(frames, objects): that frame alone shows as much of the surface as `visible` asks of them all."""
+        recording = self.room.recording
+        if not (self.settings.check_visibility and recording and recording.seen_share):
+            return np.ones(self.pixels.shape, bool)
+        shares = np.zeros(self.pixels.shape)
+        for row, sightings in zip(shares, self.sightings, strict=True):
+            row[list(sightings)] = [sighting.seen_share or 0.0 for sighting in sightings.values()]
+        return np.asarray(shares >= self.settings.min_seen_share)
 
     @cached_property
     def obstacles(self) -> dict[str, str | None]:
@@ -231,6 +256,7 @@ class Survey:
         part.located = located
         part.unique = unique
         part.usable = usable
+        part.rivals = None  # a question that was fair to choose stays so
         return part
 
     def differ_in_ratio(self, lesser_m: FloatArray, greater_m: FloatArray) -> BoolArray:

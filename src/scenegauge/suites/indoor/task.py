@@ -22,6 +22,10 @@ class Sieve:
         self._keep = np.ones(size, bool)
         self._skips: list[Skip] = []
 
+    @property
+    def passed(self) -> BoolArray:
+        return self._keep
+
     def require(self, holds: BoolArray, reason: str) -> None:
         self._skips.append(Skip(reason, count=int((self._keep & ~holds).sum())))
         self._keep &= holds

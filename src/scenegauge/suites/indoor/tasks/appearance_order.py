@@ -14,21 +14,26 @@ from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task
 
 _LENGTH = 4
+_MOST_OPTION_SETS = 20  # of one order
+_OFFERED_AMONG_RIVALS = 800
+
+
+def clock_of(survey: Survey) -> tuple[FloatArray, float]:
+    """Each frame's time, and the gap that two appearances must exceed. Frames with no times are counted."""
+    settings = survey.settings
+    times = [frame.time_s for frame in survey.frames]
+    if None in times:
+        return np.arange(len(times), dtype=float), settings.appearance_gap_frames - 1.0
+    if settings.check_visibility:
+        return np.array(times), settings.appearance_gap_s
+    return np.round(np.array(times)), settings.appearance_gap_s
 
 
 def _gaps(survey: Survey, glimpsed: IntArray, recognised: IntArray) -> tuple[FloatArray, BoolArray]:
     """From one category being clear to the first pixel of another, so that no reader's threshold changes the order."""
-    settings = survey.settings
-    times = [frame.time_s for frame in survey.frames]
-    if None in times:
-        gaps = (glimpsed[None] - recognised[:, None]).astype(float)
-        return gaps, gaps >= settings.appearance_gap_frames
-    if settings.check_visibility:
-        times_s = np.array(times)
-    else:
-        times_s = np.round(np.array(times))
-    gaps = times_s[glimpsed][None] - times_s[recognised][:, None]
-    return gaps, gaps > settings.appearance_gap_s
+    times, least = clock_of(survey)
+    gaps = times[glimpsed][None] - times[recognised][:, None]
+    return gaps, gaps > least
 
 
 def _chains(before: BoolArray) -> IntArray:
@@ -56,6 +61,10 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     gaps, before = _gaps(survey, glimpsed, recognised)
     chains = _chains(before)
     yield Skip("appear_too_close_together", count=comb(len(names), _LENGTH) - len(chains))
+    if survey.rivals is not None and len(chains):
+        # Few sets of wrong orders fit the frames that other questions name as well as the truth does.
+        budget = max(budget, _OFFERED_AMONG_RIVALS)
+        chains = np.repeat(chains, np.clip(budget // len(chains), 1, _MOST_OPTION_SETS), axis=0)
 
     def draft(row: int) -> Draft:
         chain = chains[row].tolist()

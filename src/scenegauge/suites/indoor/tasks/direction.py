@@ -10,10 +10,13 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.core.seeding import rng_for
 from scenegauge.questions.checking import Recomputed
 from scenegauge.questions.wording import spoken
 from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
+from scenegauge.suites.indoor.survey import Rivals
 from scenegauge.suites.indoor.task import Draft, Sieve, Skip, Survey, Task, subsets
+from scenegauge.suites.indoor.tasks.triangles import THREE_WAY_TASK, Triangles, fair_questions
 
 _SPACING_M = (0.3, 5.0)  # between any two of the three objects
 _MOST_STRAY_CORNERS = 2
@@ -51,10 +54,18 @@ def bearings_deg(
     return np.asarray((np.degrees(radians) - turn_deg) % 360 % 360)
 
 
-def _ask(sectors: Sectors, survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+@dataclass(frozen=True)
+class _Bearings:
+    """One row a possible question."""
+
+    sieve: Sieve
+    angles_deg: FloatArray
+    inside: IntArray  # the sector
+    margins_deg: FloatArray
+
+
+def _bearings(sectors: Sectors, survey: Survey, triples: IntArray) -> _Bearings:
     settings = survey.settings
-    chosen = np.array(survey.unique, int)[subsets(len(survey.unique), 3, 3 * budget, rng)]
-    triples = chosen[:, _ROLES].reshape(-1, 3)
     centres = np.array([thing.box.centre for thing in survey.objects]).reshape(-1, 3)
     corners = np.array([thing.box.corners for thing in survey.objects]).reshape(-1, 8, 3)
     stand, face, locate = (centres[column] for column in triples.T)
@@ -72,7 +83,7 @@ def _ask(sectors: Sectors, survey: Survey, rng: Generator, budget: int) -> Itera
     one_sided = sectors is QUADRANTS and not settings.margin_on_both_sides
     sieve = Sieve(len(triples))
     sieve.require(
-        ((spacings >= _SPACING_M[0]) & (spacings <= _SPACING_M[1])).all(axis=1),
+        np.asarray(((spacings >= _SPACING_M[0]) & (spacings <= _SPACING_M[1])).all(axis=1)),
         "too_close_or_too_far",
     )
     sieve.require(bases > max(settings.min_heading_base_m, 1e-6), "one_above_the_other")
@@ -82,18 +93,54 @@ def _ask(sectors: Sectors, survey: Survey, rng: Generator, budget: int) -> Itera
         (sectors.at(corner_angles) != inside[:, None]).sum(axis=1) <= _MOST_STRAY_CORNERS,
         "across_a_boundary",
     )
+    return _Bearings(sieve, angles, inside, margins)
+
+
+def _triangles(survey: Survey, rivals: Rivals, triples: IntArray) -> Triangles:
+    quadrants = _bearings(QUADRANTS, survey, triples)
+    three_way = _bearings(SECTORS[THREE_WAY_TASK], survey, triples)
+    # By place and name, so that every task, and every scan of the room, draws the same lots.
+    of_object = np.zeros((len(survey.objects), 4))
+    for number in survey.unique:
+        of_object[number] = rng_for(rivals.seed, rivals.place, survey.name(number)).random(4)
+    corners = triples[:: len(_ROLES)]
+    of_triangle = of_object[corners].sum(axis=1) % 1  # a sum of uniform draws, wrapped, is uniform
+    of_corner = (of_object[corners, 0] + of_triangle[:, 1:2]) % 1
+    return Triangles(
+        180 - np.abs(180 - quadrants.angles_deg[::2].reshape(-1, 3)),
+        quadrants.sieve.passed.reshape(-1, 3, 2),
+        three_way.sieve.passed.reshape(-1, 3, 2),
+        np.column_stack([of_corner, of_triangle[:, 2:]]),
+    )
+
+
+def _ask(name: str, survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
+    sectors = SECTORS[name]
+    chosen = np.array(survey.unique, int)[subsets(len(survey.unique), 3, 3 * budget, rng)]
+    triples = chosen[:, _ROLES].reshape(-1, 3)
+    found = _bearings(sectors, survey, triples)
+    if survey.rivals is not None:
+        fair = fair_questions(name, survey.rivals.tasks, _triangles(survey, survey.rivals, triples))
+        found.sieve.require(fair.ravel(), "gives_another_away")
 
     def draft(row: int) -> Draft:
         numbers = triples[row].tolist()
-        truth = sectors.names[inside[row]] or ""
+        truth = sectors.names[found.inside[row]] or ""
         words = {
             role: spoken(survey.name(k))
             for role, k in zip(("stand", "face", "locate"), numbers, strict=True)
         }
-        others = [name for name in sectors.names if name and name != truth]
-        return Draft(truth, float(angles[row]), words, others, numbers, margin=float(margins[row]))
+        others = [each for each in sectors.names if each and each != truth]
+        return Draft(
+            truth,
+            float(found.angles_deg[row]),
+            words,
+            others,
+            numbers,
+            margin=float(found.margins_deg[row]),
+        )
 
-    return sieve.draw(rng, budget, draft)
+    return found.sieve.draw(rng, budget, draft)
 
 
 def _check(sectors: Sectors, asked: NamedInRoom) -> RoomAnswer:
@@ -111,7 +158,7 @@ def _task(
     return Task(
         name,
         template,
-        partial(_ask, SECTORS[name]),
+        partial(_ask, name),
         published=published,
         kept_share=kept_share,
         check=partial(_check, SECTORS[name]),

@@ -1,0 +1,37 @@
+"""What each driving question asks about its picture, and what its options tell."""
+
+from itertools import combinations
+
+from scenegauge.questions.giveaways import Facts
+from scenegauge.questions.records import Question, QuestionAnswer
+from scenegauge.suites.driving.records import DrivingEvidence
+
+# What is closest is mostly also farthest back, so one order gives the other away.
+_AXIS_OF = {
+    "closest": "depth",
+    "frontmost": "depth",
+    "backmost": "depth",
+    "leftmost": "side",
+    "rightmost": "side",
+}
+# A hit is rare, so balancing keeps each, and an object that is asked about twice would be one.
+_HITS = ("predict_crash_ego_still", "predict_crash_ego_dynamic", "embodied_collision")
+TURNS = {task: turn - len(_HITS) for turn, task in enumerate(_HITS)}
+
+
+def facts_of(item: Question, answer: QuestionAnswer) -> Facts:
+    evidence = DrivingEvidence.behind(answer)
+    picture = item.scene, evidence.frame, evidence.view
+    objects = sorted(map(str, evidence.objects or ()))
+    if item.task in _HITS:
+        return Facts.shared((*picture, "hit", each) for each in objects)
+    form, _, measure = item.task.partition("_")
+    if measure not in _AXIS_OF:
+        return Facts()
+    along = *picture, _AXIS_OF[measure]
+    offered = tuple((*along, "offered", each) for each in objects)
+    ordered = tuple((*along, "ordered", each) for each in objects)
+    if form == "identify":
+        return Facts(asks=offered + ordered, tells=offered)
+    pairs = tuple((*along, "before", *pair) for pair in combinations(objects, 2))
+    return Facts(asks=pairs + offered, tells=pairs + ordered)
