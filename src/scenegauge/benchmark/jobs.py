@@ -47,6 +47,8 @@ class BuildJob(Generic[SettingsT]):
     # Known in `select`. The pipeline leaves out the first, and keeps the second in a training split.
     excluded_places: Collection[str] = ()
     training_places: Collection[str] = ()
+    # Known when a scene is finished: its entry in `Selection.scene_notes`.
+    scene_notes: JsonObject = field(default_factory=dict)
 
 
 class Pool(Protocol[ItemT_co, AnswerT_co]):
@@ -106,6 +108,7 @@ class Selection:
     media_root: Path | None = None  # set when items refer to media that is too large to copy
     # Scenes whose items are corrected once they are chosen.
     revised: set[str] = field(default_factory=set)
+    scene_notes: dict[str, JsonObject] = field(default_factory=dict)  # what finishing a scene needs
     # It chose for `BuildJob.training_places` what is not fit for a test.
     relies_on_training_places: bool = False
 

@@ -16,7 +16,7 @@ from scenegauge.benchmark.suite import Suite
 from scenegauge.benchmark.writing import lines_of, nested_counts, write_benchmark
 from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.jsonio import encode
+from scenegauge.core.jsonio import JsonObject, encode
 from scenegauge.core.notices import collected_warnings, warn
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource
@@ -45,6 +45,7 @@ class _ChosenScene:
     picks: list[_Pick] = field(default_factory=list)
     spare: list[_Pick] | None = None  # what was not kept, for a scene that is revised
     split: str | None = None  # under `--split`
+    notes: JsonObject = field(default_factory=dict)
 
 
 def _make_candidates(suite: Suite, job: BuildJob, source: SceneSource) -> bytes:
@@ -66,6 +67,7 @@ def _picked(suite: Suite, picks: Sequence[_Pick]) -> list[Candidate]:
 
 
 def _finish_scene(suite: Suite, job: BuildJob, scene: _ChosenScene) -> bytes:
+    job = replace(job, scene_notes=scene.notes)
     kept = _picked(suite, scene.picks)
     made = list[Candidate | Skip]()
     if scene.spare is None:
@@ -117,8 +119,9 @@ def _assign_splits(
     picked = [name for name, scene in scenes.items() if scene.picks] or list(scenes)
     split_of = split_places((places[name] for name in picked), job.splits, job.seed)
     split_of |= {place: split for place, split in fixed.items() if place in split_of}
-    for name in job.splits.keys() - split_of.values():
-        raise ScenegaugeError(f"no place of the split {name} gives an item; give more scenes")
+    empty = sorted(job.splits.keys() - split_of.values())
+    if empty:
+        raise ScenegaugeError(f"no place of the split {empty[0]} gives an item; give more scenes")
     largest = max(job.splits, key=job.splits.__getitem__)
     for name, scene in scenes.items():
         scene.split = split_of.get(places[name]) or fixed.get(places[name]) or largest
@@ -133,6 +136,8 @@ def _chosen_scenes(
     scenes = {name: _ChosenScene(sources[name]) for name in pool.places}
     for name in selection.revised:
         scenes[name].spare = []
+    for name, notes in selection.scene_notes.items():
+        scenes[name].notes = notes
     for task, counts in pool.counts.items():
         for name, span in scene_spans(counts):
             keep = selection.keep[task][span]
@@ -146,7 +151,7 @@ def _chosen_scenes(
 
 def _version(scene: _ChosenScene, of_input: str) -> str:
     picks = [(pick.positions.tolist(), pick.fields) for pick in scene.picks]
-    return digest_of(of_input, scene.split, picks)
+    return digest_of(of_input, scene.split, picks, scene.notes)
 
 
 def _warnings_on_size(
@@ -225,8 +230,10 @@ def assemble(
     shortfall = thin(pool, selection, job, excluded)
     selection.revised &= {scene for scene, place in pool.places.items() if place not in excluded}
     scenes = _chosen_scenes(pool, selection, by_name)
+    if not selection.relies_on_training_places:
+        training = {}
     if job.splits and scenes:
-        _assign_splits(scenes, places, job, training if selection.relies_on_training_places else {})
+        _assign_splits(scenes, places, job, training)
     versions = {name: _version(scene, versions[name]) for name, scene in scenes.items()}
     step = partial(_finish_scene, suite, job)
     final = for_each_scene("media", step, scenes, versions, folder, workers, set(made.warnings))

@@ -26,6 +26,10 @@ class Facts(NamedTuple):
         both = tuple(facts)
         return cls(both, both)
 
+    def as_text(self) -> "Facts":
+        """In a form that JSON keeps."""
+        return Facts(tuple(map(repr, self.asks)), tuple(map(repr, self.tells)))
+
 
 FactsOf = Callable[[Question, QuestionAnswer], Facts]
 # Where nearly any question would hint at an answer, the hints are balanced instead of kept out.

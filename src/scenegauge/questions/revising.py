@@ -10,7 +10,7 @@ from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.records import Candidate, Skip
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of, uniform_for
-from scenegauge.questions.giveaways import Claims, FactsOf
+from scenegauge.questions.giveaways import Claims, Facts, FactsOf
 from scenegauge.questions.records import (
     QuestionAnswer,
     QuestionCandidate,
@@ -18,9 +18,10 @@ from scenegauge.questions.records import (
     QuestionT,
     truth_text,
 )
-from scenegauge.questions.selection import QuestionSettings, can_be_balanced
+from scenegauge.questions.selection import OtherScans, QuestionSettings, can_be_balanced
 
 Made = QuestionCandidate
+_HERE = "this place"
 _SUBJECT_KEYS = ("objects", "option_objects", "frames", "frame", "view")
 
 
@@ -85,14 +86,16 @@ class _Reviser:
         known: Sequence[Made],
         drop: Collection[str],
         scene: CorrectedScene | None,
-        seed: int,
+        job: BuildJob[QuestionSettings],
         facts_of: FactsOf | None,
     ) -> None:
         self._facts_of = facts_of
+        others = OtherScans.of(job.scene_notes)
         self._claims = Claims()
+        self._claims.add(_HERE, Facts(tuple(others.ask), tuple(others.tell)))
         self._drop = set(drop)
         self._scene = scene
-        self._seed = seed
+        self._seed = job.seed
         self._taken: set[str] = set()
         flagged = [each for each in known if each.item.id in self._drop]
         self._barred = {subject_prefix(each) for each in (*flagged, *self._reworked(flagged))}
@@ -125,11 +128,13 @@ class _Reviser:
     def _gives_away(self, candidate: Made) -> bool:
         if self._facts_of is None:
             return False
-        return not self._claims.allows("", self._facts_of(candidate.item, candidate.answer))
+        return not self._claims.allows(
+            _HERE, self._facts_of(candidate.item, candidate.answer).as_text()
+        )
 
     def _claim(self, candidate: Made) -> None:
         if self._facts_of is not None:
-            self._claims.add("", self._facts_of(candidate.item, candidate.answer))
+            self._claims.add(_HERE, self._facts_of(candidate.item, candidate.answer).as_text())
 
     def _take(self, candidate: Made) -> bool:
         is_new = (wording := _wording(candidate)) not in self._taken
@@ -231,7 +236,7 @@ def revise(
     outweighs that. A question that was flagged leaves a gap unless such a size was asked for.
     With `facts_of`, no new question gives away one that stays, or is given away by it.
     """
-    reviser = _Reviser([*kept, *spare], drop, scene, job.seed, facts_of)
+    reviser = _Reviser([*kept, *spare], drop, scene, job, facts_of)
     revision = Revision()
     has_size = job.total is not None or job.per_scene is not None
     spare_of: dict[str, list[Made]] = defaultdict(list)

@@ -1,5 +1,6 @@
 """How many candidates question suites make, and which of them they keep."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import partial
 from math import ceil
@@ -10,6 +11,7 @@ from msgspec import Meta
 
 from scenegauge.benchmark.jobs import BuildJob, Selection
 from scenegauge.benchmark.manifests import BenchmarkNotes
+from scenegauge.core.jsonio import JsonRecord
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import uniform_for
 from scenegauge.core.settings import Settings
@@ -17,7 +19,7 @@ from scenegauge.questions.corrections import Corrections, combined_corrections, 
 from scenegauge.questions.giveaways import Facts, Grants, HintsFrom
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.records import Question, QuestionAnswer, QuestionCandidate
-from scenegauge.questions.task_choice import ChoicePlan, QuestionPool, TaskChoice, choose
+from scenegauge.questions.task_choice import ChoicePlan, QuestionPool, TaskChoice, choose, in_places
 
 _UNEVEN_SCENES = 8  # rich scenes make up for poor ones
 _FEWEST_WANTED = 24  # of one task, however few the scenes
@@ -53,6 +55,13 @@ class SelectingSuite(Protocol):
     hints: Mapping[str, HintsFrom]
 
     def facts(self, item: Question, answer: QuestionAnswer) -> Facts: ...
+
+
+class OtherScans(JsonRecord, frozen=True, kw_only=True):
+    """The facts of the questions about a scene's place that are not about the scene, as text."""
+
+    ask: list[str] = []
+    tell: list[str] = []
 
 
 class SelectionNotes(BenchmarkNotes, frozen=True, kw_only=True):
@@ -200,8 +209,27 @@ def select_questions(
     if settings.corrections_file:
         corrections = settings.corrections()
         _find_revised(pool, selection, corrections)
+        if plan.guarded:
+            _note_other_scans(pool, selection, suite)
     selection.notes |= SelectionNotes(balancing=methods, corrections=corrections).as_json()
     return selection
+
+
+def _note_other_scans(pool: QuestionPool, selection: Selection, suite: SelectingSuite) -> None:
+    """A question that fills a gap must not give away one about another scan of its place."""
+    revised_at = defaultdict(list)
+    for scene in sorted(selection.revised):
+        revised_at[pool.places[scene]].append(scene)
+    found: dict[str, OtherScans] = defaultdict(OtherScans)
+    for task in pool.counts:
+        wanted = selection.keep[task] & in_places(pool, task, revised_at)
+        for each in pool.read(task, wanted):
+            facts = suite.facts(each.item, each.answer).as_text()
+            for scene in revised_at[pool.places[each.item.scene]]:
+                if scene != each.item.scene:
+                    found[scene].ask.extend(map(str, facts.asks))
+                    found[scene].tell.extend(map(str, facts.tells))
+    selection.scene_notes = {scene: notes.as_json() for scene, notes in found.items()}
 
 
 def _find_revised(pool: QuestionPool, selection: Selection, corrections: Corrections) -> None:

@@ -52,13 +52,13 @@ class TaskChoice:
         return sum(each.wanted for each in self.bids)
 
 
-def _in_places(pool: QuestionPool, task: str, places: Collection[str]) -> BoolArray:
+def in_places(pool: QuestionPool, task: str, places: Collection[str]) -> BoolArray:
     counts = pool.counts[task]
     return np.repeat([pool.places[scene] in places for scene in counts], list(counts.values()))
 
 
 def _allowed(plan: ChoicePlan, claims: Claims, pool: QuestionPool, task: str) -> BoolArray:
-    claimed = _in_places(pool, task, claims.asked)
+    claimed = in_places(pool, task, claims.asked)
     allowed = ~claimed
     allowed[claimed] = [
         claims.allows(pool.places[each.item.scene], plan.facts_of(each.item, each.answer))
@@ -159,10 +159,10 @@ def choose(plan: ChoicePlan, claims: Claims, pool: QuestionPool, task: str) -> T
     if not plan.guarded:
         return choice
     # A question rules others out, so a task takes no more than the build can use.
-    guarded = _in_places(pool, task, plan.guarded)
+    guarded = in_places(pool, task, plan.guarded)
     wanted = _within_per_scene(plan, pool, task, choice.keep & guarded)
     if task in plan.asking:
-        usable = choice.keep & ~_in_places(pool, task, plan.job.excluded_places)
+        usable = choice.keep & ~in_places(pool, task, plan.job.excluded_places)
         wanted &= _within_total(plan, task, wanted | (usable & ~guarded))
     choice.over_size = int((choice.keep & guarded & ~wanted).sum())
     choice.keep = choice.keep & ~guarded

@@ -1,5 +1,6 @@
 """Built questions cannot be answered from their text, and the audit notices when they can."""
 
+import math
 import shutil
 from collections import Counter
 
@@ -10,9 +11,9 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 import scenegauge
-from scenegauge.questions.blind.audit import tolerance
 from scenegauge.questions.records import truth_text
 from scenegauge.suites.indoor.tasks import tasks
+from tests.suites.indoor import guessers
 from tests.suites.indoor.helpers import lines, random_room, room, write_lines, write_rooms
 
 
@@ -47,7 +48,15 @@ def test_the_official_scenes_give_questions_at_chance(seed, samples, tmp_path):
     for task in ("object_rel_distance", "object_rel_direction_hard"):
         pairs = [pair for pair in scenegauge.open_benchmark(tmp_path / "b").pairs() if pair[0].task == task]
         assert len(pairs) >= 800
-        assert abs(forest_score(pairs) - 25) <= tolerance(0.25, len(pairs))
+        assert abs(forest_score(pairs) - 25) <= 450 * math.sqrt(0.25 * 0.75 / len(pairs))
+    assert audit["blind"]["pooled"]["verdict"] == "at_chance"
+    bench = scenegauge.open_benchmark(tmp_path / "b")
+    assert guessers.given_away_counts(bench) == []
+    assert max(guessers.counting_score(bench, otherwise) for otherwise in (1, 2, 3, 4)) <= 40
+    counts = [answer.answer for item, answer in bench.pairs() if item.task == "object_counting"]
+    assert counts.count(1) >= 0.15 * len(counts)
+    write_lines(tmp_path / "guesses.jsonl", guessers.forest_replies(bench))
+    assert scenegauge.score(tmp_path / "b", tmp_path / "guesses.jsonl").blind.gain.metrics["score"].low <= 0
 
 
 @pytest.mark.slow
@@ -59,6 +68,8 @@ def test_a_hundred_generated_rooms_give_questions_at_chance(tmp_path):
     assert audit["blind"]["leaks"] == []
     assert set(audit["blind"]["tasks"]) == set(wanted)
     assert all(each["n"] >= 300 for each in audit["blind"]["tasks"].values() if each["chance"])
+    assert audit["blind"]["pooled"]["verdict"] == "at_chance"
+    assert guessers.order_score(scenegauge.open_benchmark(tmp_path / "b")) <= 35
     assert audit["geometry"]["disagreements"] == []
 
 

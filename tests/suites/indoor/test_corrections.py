@@ -131,7 +131,9 @@ def test_a_question_flagged_in_a_corrected_build_of_the_last_release_stays_dropp
 
     for name, more in (("without", []), ("with", [released / "more.toml"])):
         files = [released / "bench-corrections.json", *more]
-        scenegauge.build("indoor", released / "scenes", released / name, per_scene=1, corrections=files)
+        scenegauge.build(
+            "indoor", released / "scenes", released / name, per_scene=1, corrections=files, settings=AS_RELEASED
+        )
     asked = {(old[name][0].task, old[name][0].question, *sorted(old[name][0].options or ())) for name in flagged}
     assert asked & subjects(released / "without")
     assert not asked & subjects(released / "with")

@@ -145,13 +145,13 @@ def test_audit_reproduces_the_floors_and_finds_the_wrong_answers(official, expec
     assert len(doors) == 28
 
 
-def test_the_prior_baseline_is_the_floor(official, expected, tmp_path):
+def test_the_floor_is_the_best_blind_entrant_and_the_prior_is_one(official, expected, tmp_path):
     scenegauge.run(official / "debiased", "baseline:prior", tmp_path / "run", rules="published")
     report = scenegauge.score(official / "debiased", tmp_path / "run")
     floor = expected["no_vision_baselines"]["debiased"]["prior_5fold_by_scene"]["overall"]
-    assert [report.metrics["score"].value, report.blind.metrics["score"].value] == pytest.approx(
-        [floor, floor], abs=1e-4
-    )
+    assert [report.metrics["score"].value, report.blind.entrants["prior"]] == pytest.approx([floor, floor], abs=1e-4)
+    assert report.blind.metrics["score"].value == pytest.approx(max(report.blind.entrants.values()))
+    assert report.blind.entrant == "scene"
 
 
 @pytest.fixture

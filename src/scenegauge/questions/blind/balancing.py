@@ -15,11 +15,10 @@ from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import rng_for, uniform_for
 from scenegauge.questions.blind.answer_odds import FOLDS, AnswerOdds, BalanceSample
-from scenegauge.questions.blind.cues import BalanceRow
+from scenegauge.questions.blind.cues import MIN_PLACES, BalanceRow
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.records import QuestionCandidate
 
-MIN_PLACES = 20  # with fewer, no model is fitted and each scene is balanced by itself
 _FITTED_PER_SCENE = 120
 _MOST_FITTED = 9_000
 _DRAWS = 4

@@ -9,6 +9,7 @@ import msgspec
 
 from scenegauge.questions.records import QuestionAnswer, QuestionHints, categories_of
 
+MIN_PLACES = 20  # with fewer, no model is fitted and each scene is balanced by itself
 _FRAME = re.compile(r"frame (\d+) of \d+", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 

@@ -46,6 +46,11 @@ def _ranges(item: Question, evidence: IndoorEvidence) -> _Found:
     return tuple(("range", item.scene, *(evidence.frames or ()), each) for each in objects)
 
 
+def _nearest(item: Question, evidence: IndoorEvidence) -> _Found:
+    """An object that wins by a clear margin would be offered more often than the rest."""
+    return tuple((item.task, each) for each in _ranges(item, evidence))
+
+
 def _area(item: Question, evidence: IndoorEvidence) -> _Found:
     return ("area",)
 
@@ -76,13 +81,14 @@ _ABOUT: dict[str, Callable[[Question, IndoorEvidence], _Found]] = {
     "camera_obj_abs_dist": _ranges,
     "obj_appearance_order": _orders,
     "route_planning": _turns,
-    **{f"camera_obj_rel_dist_v{number}": _ranges for number in (1, 2, 3)},
+    **{f"camera_obj_rel_dist_v{number}": _nearest for number in (1, 2, 3)},
     **{f"camera_movement_direction_v{number}": _move for number in (1, 2, 3)},
 }
-# These give nothing away, but numbers offered for the same facts would.
+# Numbers that are offered for the same facts would give these away.
 _COMPARING: dict[str, Callable[[Question, IndoorEvidence], _Found]] = {
     "object_size_comparison": _sizes,
     **{f"object_rel_distance{ending}": _gaps for ending in ("", "_v2", "_v3", "_farthest")},
+    **{f"camera_obj_rel_dist_v{number}": _ranges for number in (1, 2, 3)},
 }
 
 
@@ -108,9 +114,10 @@ def facts_of(item: Question, answer: QuestionAnswer) -> Facts:
     if task == "obj_appearance_order":
         at_the_start = (("seen", spoken(name), 1) for name in evidence.categories or ())
         return Facts(asks=(*own, *at_the_start), tells=own)
+    tells = *own, *_named(item, evidence)
     if task in _COMPARING:
-        return Facts(tells=(*_COMPARING[task](item, evidence), *_named(item, evidence)))
-    return Facts(asks=own, tells=(*own, *_named(item, evidence)))
+        tells += _COMPARING[task](item, evidence)
+    return Facts(own, tells)
 
 
 def _order_hints(first_named: Mapping[str, int], item: Question) -> list[list[Hashable]]:

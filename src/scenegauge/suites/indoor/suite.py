@@ -120,7 +120,7 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         is_all_training = job.splits and all(name in self.training_splits for name in job.splits)
         if is_all_training or not job.settings.keeps_apart:
             return None
-        return Rivals(set(budgets_of(job)), source.place or source.id, job.seed)
+        return Rivals(set(budgets_of(job)), source.place or source.id, job.seed, job.scene_count)
 
     def candidates(self, source: SceneSource[Room], job: _Job) -> Iterator[_Candidate | Skip]:
         """Of the room as it is annotated, so that a correction cannot change what is drawn."""

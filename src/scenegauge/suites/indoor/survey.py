@@ -57,6 +57,7 @@ class Rivals:
     tasks: Collection[str]
     place: str
     seed: int
+    scene_count: int
 
 
 class Survey:

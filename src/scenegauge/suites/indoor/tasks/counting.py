@@ -5,6 +5,8 @@ from itertools import combinations
 
 from numpy.random import Generator
 
+from scenegauge.core.seeding import uniform_for
+from scenegauge.questions.blind.cues import MIN_PLACES
 from scenegauge.questions.checking import Explanation, Recomputed
 from scenegauge.questions.options import sampled, shuffled
 from scenegauge.questions.wording import is_plural, plural, spoken
@@ -12,6 +14,8 @@ from scenegauge.scans.vocabulary import is_group
 from scenegauge.suites.indoor.checking import NamedInRoom, RoomAnswer
 from scenegauge.suites.indoor.names import can_be_counted
 from scenegauge.suites.indoor.task import Draft, Skip, Survey, Task
+
+_ONE_RESERVED_IN = 4  # of the single objects of a room
 
 
 def _obstacle(survey: Survey, name: str) -> str | None:
@@ -48,6 +52,21 @@ def _draft(survey: Survey, names: Sequence[str], words: dict[str, str]) -> Draft
     )
 
 
+def _left_to_others(survey: Survey, names: Sequence[str]) -> set[str]:
+    """A counted object is "the chair" of no question, so counting must not take every single one.
+
+    With many places balancing sees to that, by keeping few counts of 1.
+    """
+    rivals = survey.rivals
+    if rivals is None or rivals.scene_count >= MIN_PLACES:
+        return set()
+    if all(task.startswith("object_counting") for task in rivals.tasks):
+        return set()
+    singles = [name for name in map(survey.name, survey.unique) if name in names]
+    singles.sort(key=lambda name: uniform_for(rivals.seed, "reserved", rivals.place, name))
+    return set(singles[len(survey.unique) // _ONE_RESERVED_IN :])
+
+
 def _one_kind(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     names = []
     for name in survey.members:
@@ -56,6 +75,9 @@ def _one_kind(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | S
             yield Skip(obstacle or "count_too_small")
         else:
             names.append(name)
+    needed = _left_to_others(survey, names)
+    yield Skip("gives_another_away", count=len(needed))
+    names = [name for name in names if name not in needed]
     yield Skip("over_candidates_per_scene", count=max(0, len(names) - budget))
     for name in sorted(sampled(names, budget, rng)):
         yield _draft(survey, [name], {"things": plural(spoken(name))})
