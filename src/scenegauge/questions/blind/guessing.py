@@ -16,6 +16,7 @@ from scenegauge.questions.blind.counting import BlindQuestion
 from scenegauge.questions.blind.cross_fitting import Counted, CrossFitted
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.kinds.base import AnswerKind
+from scenegauge.questions.marking import MARKING
 from scenegauge.questions.records import AnswerValue, Question, QuestionAnswer, QuestionBenchmark
 
 COUNTED: tuple[Counted, ...] = get_args(Counted)
@@ -32,6 +33,8 @@ class _Task:
     items: list[Question] = field(default_factory=list)
     truths: list[AnswerValue] = field(default_factory=list)
     folds: list[int] = field(default_factory=list)
+    # For the `scene` model
+    questions: list[BlindQuestion] = field(default_factory=list)
     clues: list[Clues] = field(default_factory=list)
 
     @property
@@ -94,12 +97,32 @@ class BlindGuesses:
                 task.truths.append(answer.answer)
                 task.folds.append(self.counted.folds[item.scene])
                 if clues:
+                    task.questions.append(BlindQuestion.of(item, answer))
                     task.clues.append(clues(position))
         return tasks
 
     def _reads_together(self, item: Question) -> bool:
         """A trainer is shown one question at a time, so there they may give each other away."""
         return item.split not in self._training
+
+    def _or_prior(
+        self, kind: AnswerKind, task: _Task, guesses: Sequence[AnswerValue | None]
+    ) -> list[AnswerValue | None]:
+        """In each fold, the prior's guesses instead, if they do better in the other folds."""
+        priors = [self.counted.guess("prior", question) for question in task.questions]
+
+        def credit(row: int, guess: AnswerValue | None) -> float:
+            if guess is None:
+                return 0.0
+            return kind.credit(task.items[row], guess, task.truths[row], MARKING["corrected"])
+
+        leads = [credit(row, guess) - credit(row, priors[row]) for row, guess in enumerate(guesses)]
+        by_fold = np.bincount(task.folds, leads)
+        is_better = by_fold.sum() - by_fold > 0
+        return [
+            guess if is_better[fold] else prior
+            for guess, prior, fold in zip(guesses, priors, task.folds, strict=True)
+        ]
 
     def _learn(self, model: str, part: int) -> None:
         for (_, kind), task in self._tasks(model, part).items():
@@ -113,7 +136,10 @@ class BlindGuesses:
             if found is None:
                 continue
             ids = [item.id for item in task.items]
-            self._guesses[model].update(zip(ids, found.guesses, strict=True))
+            guesses = zip(ids, found.guesses, strict=True)
+            if model == "scene":
+                guesses = zip(ids, self._or_prior(kind, task, found.guesses), strict=True)
+            self._guesses[model].update(guesses)
             if model == "text" and found.confidence is not None:
                 self.confidence.update(zip(ids, found.confidence.tolist(), strict=True))
 

@@ -117,8 +117,10 @@ def _judged(
         allowed = tolerance(min(max(level / 100, 0.1), 0.9), record.n)
     else:
         level = 100 * chance
-        # Reliably wrong tells as much as reliably right.
-        excess = max(abs(score - level) for score in scores.values())
+        # Reliably wrong is how too bold a balance shows. The clues of a place move together, so the
+        # model that reads them strays below chance without one.
+        worst = min(score for model, score in scores.items() if model != "scene")
+        excess = max(max(scores.values()) - level, level - worst)
         record = msgspec.structs.replace(record, chance=level)
         allowed = tolerance(chance, record.n)
     verdict = verdict_on(excess, allowed, record.places)
