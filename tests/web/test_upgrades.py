@@ -114,6 +114,7 @@ def new_host(walks, tmp_path, monkeypatch):
     return lambda database=None: Host(tmp_path, walks, database)
 
 
+@pytest.mark.slow
 def test_entries_keep_their_figures_apart_until_the_new_scorer_has_scored_them(new_host, new_database):
     host = new_host(new_database())
     with host.serving() as ada:
@@ -159,6 +160,7 @@ def test_entries_keep_their_figures_apart_until_the_new_scorer_has_scored_them(n
         assert ("2 of 5 left" in page, "earlier scorer" in page) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_failed_rescoring_says_why_wipes_nothing_and_is_tried_at_each_start(new_host):
     host = new_host()
     with host.serving() as ada:

@@ -79,6 +79,7 @@ def test_no_shortcut_gains_and_hearing_the_relation_does(rooms, tmp_path, rules)
     assert honest.blind.gain.metrics["nll"].value > 0.15
 
 
+@pytest.mark.slow
 def test_with_no_train_split_the_blob_is_still_a_strong_floor(rooms, tmp_path):
     """Pass mark: 1 nat better than the room."""
     bench = tmp_path / "bench"
@@ -113,6 +114,7 @@ def homes(tmp_path_factory):
     return folder / "bench"
 
 
+@pytest.mark.slow
 def test_no_shortcut_gains_in_the_loop(homes, tmp_path):
     """Pass marks: the blob and the honest baseline each end with 0.1 more mass than vision alone."""
     reports = reports_of(homes, ["anchor", "vision", "prior"], tmp_path, settings={"videos": 0, "similarity": "names"})
@@ -122,6 +124,7 @@ def test_no_shortcut_gains_in_the_loop(homes, tmp_path):
     assert min(mass["anchor"], mass["prior"]) > mass["vision"] + 0.1
 
 
+@pytest.mark.slow
 def test_the_loop_s_entrants_report_no_figures_of_their_own(homes):
     benchmark = scenegauge.open_benchmark(homes)
     suite, item = suite_of(benchmark), next(benchmark.items())

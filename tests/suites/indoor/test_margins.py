@@ -147,6 +147,7 @@ def walls_at_eye_height(scene):
     return shapely.union_all(shapely.linestrings(cut[:, :, :2].round(3)))
 
 
+@pytest.mark.slow
 def test_generated_flats_lose_only_questions_that_cross_a_wall(tmp_path):
     quick = {"steps": 1, "video": False, "image_px": 160, "plans": ["multi-room"]}
     scenegauge.synth("rooms", tmp_path / "rooms", count=2, settings=quick, workers=1)

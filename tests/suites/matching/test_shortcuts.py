@@ -38,7 +38,7 @@ def coverage(report):
     return report.metrics["coverage"].value
 
 
-@pytest.fixture(scope="module", params=["real", "generated"])
+@pytest.fixture(scope="module", params=["real", pytest.param("generated", marks=pytest.mark.slow)])
 def pairs(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     if request.param == "real":

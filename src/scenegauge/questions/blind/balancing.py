@@ -142,7 +142,7 @@ def _most_kept(target: float | None, answer_count: int, is_open: bool) -> int | 
 
 def _within_scene(
     candidates: Sequence[QuestionCandidate], target: float | None, seed: int
-) -> BoolArray:
+) -> Balanced:
     """As many of each answer as the rarest has; where options vary, no option wins much more often than it loses."""
     rows = [row_of(each) for each in candidates]
     answers = [row.options[row.truth] if row.options else row.truth for row in rows]
@@ -159,10 +159,11 @@ def _within_scene(
         taken[answer] += 1
         if taken[answer] <= quotas[answer]:
             turns.append((taken[answer], len(turns), position))
-    kept = sorted(turns)[: _most_kept(target, len(counts), is_open)]
-    keep = np.zeros(len(rows), bool)
-    keep[[position for *_, position in kept]] = True
-    return keep
+    positions = [position for *_, position in sorted(turns)]
+    keep, fair = np.zeros((2, len(rows)), bool)
+    keep[positions[: _most_kept(target, len(counts), is_open)]] = True
+    fair[positions] = True
+    return Balanced(keep, fair, "within_scene")
 
 
 def balance(
@@ -184,14 +185,9 @@ def balance(
     share = None
     if target is not None:
         share = target / len(counts)
-    kept = []
-    fair = []
-    for count in counts.values():
-        of_scene = list(islice(stream, count))
-        kept.append(_within_scene(of_scene, share, seed))
-        fair.append(_within_scene(of_scene, None, seed))
-    keep = np.concatenate(kept)
+    scenes = [_within_scene(list(islice(stream, count)), share, seed) for count in counts.values()]
+    keep = np.concatenate([each.keep for each in scenes])
     if len(counts) > 1:
         # A scene in which only one answer occurs cannot be balanced by itself, so the scenes are levelled together too.
-        keep[keep] = _within_scene(list(candidates(keep)), None, seed)
-    return Balanced(keep, np.concatenate(fair), "within_scene")
+        keep[keep] = _within_scene(list(candidates(keep)), None, seed).keep
+    return Balanced(keep, np.concatenate([each.fair for each in scenes]), "within_scene")

@@ -44,6 +44,11 @@ def _chains(before: BoolArray) -> IntArray:
     return chains
 
 
+def _has_frame_rivals(survey: Survey) -> bool:
+    tasks = survey.rivals.tasks if survey.rivals else ()
+    return any(task.startswith(("camera_obj_", "obj_obj_")) for task in tasks)
+
+
 def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     if not (survey.room.recording and survey.room.recording.continuous):
         yield Skip("frames_are_separate_photographs")
@@ -61,7 +66,7 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     gaps, before = _gaps(survey, glimpsed, recognised)
     chains = _chains(before)
     yield Skip("appear_too_close_together", count=comb(len(names), _LENGTH) - len(chains))
-    if survey.rivals is not None and len(chains):
+    if _has_frame_rivals(survey) and len(chains):
         # Few sets of wrong orders fit the frames that other questions name as well as the truth does.
         budget = max(budget, _OFFERED_AMONG_RIVALS)
         chains = np.repeat(chains, np.clip(budget // len(chains), 1, _MOST_OPTION_SETS), axis=0)
