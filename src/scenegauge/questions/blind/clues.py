@@ -33,11 +33,15 @@ class _Text:
     subjects: _Parts
     frames: tuple[int, ...]
     options: tuple[_Parts, ...]
+    numbers: tuple[float, ...]  # the options, if all of them are
 
     @classmethod
     def of(cls, question: BlindQuestion, scope: Hashable) -> "_Text":
         item = question.item
         options = tuple(tuple(each.strip("[]").split(", ")) for each in item.options or ())
+        numbers: tuple[float, ...] = ()
+        if all(map(_NUMBER.fullmatch, item.options or ())):
+            numbers = tuple(map(float, item.options or ()))
         return cls(
             item.task,
             item.unit,
@@ -45,6 +49,7 @@ class _Text:
             question.subjects or tuple(dict.fromkeys(_MARK.findall(item.question))),
             frame_numbers(item.question),
             options,
+            numbers,
         )
 
     @property
@@ -61,15 +66,12 @@ class _Text:
         return len(set(first)) > 2 and all(sorted(each) == sorted(first) for each in self.options)
 
 
-def _is_offered(option: _Parts, other: _Text) -> bool:
+def _is_offered(text: _Text, position: int, other: _Text) -> bool:
     """A number need only be close."""
-    if option in other.options:
-        return True
-    words = [option[0], *(each[0] for each in other.options)]
-    if not all(map(_NUMBER.fullmatch, words)):
-        return False
-    own, *theirs = map(float, words)
-    return any(abs(own - each) <= 0.05 * own for each in theirs)
+    if not text.numbers:
+        return text.options[position] in other.options
+    own = text.numbers[position]
+    return any(abs(own - each) <= 0.05 * own for each in other.numbers)
 
 
 def _others(text: _Text, found: Iterable[_Text]) -> list[_Text]:
@@ -162,9 +164,9 @@ class PlaceTexts:
         )
         orderings = _others(text, nearby)
         topic = _others(text, self._by_topic.get(text.topic, ())[: _MOST_NEIGHBOURS + 1])
-        for option, own in zip(text.options, found, strict=True):
+        for position, (option, own) in enumerate(zip(text.options, found, strict=True)):
             for other in topic:
-                is_offered = _is_offered(option, other)
+                is_offered = _is_offered(text, position, other)
                 own += [("again", is_offered), ("again in", other.task, is_offered)]
             for other in orderings:
                 own += _against_ordering(option, other)
