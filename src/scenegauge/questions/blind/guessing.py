@@ -21,7 +21,7 @@ from scenegauge.questions.records import AnswerValue, Question, QuestionAnswer, 
 
 COUNTED: tuple[Counted, ...] = get_args(Counted)
 LEARNED = ("text", "scene")
-_MOST_FITTED_AT_ONCE = 30_000  # questions; a larger benchmark is learned in parts, by place
+_MOST_FITTED_AT_ONCE = 15_000  # questions; a larger benchmark is learned in parts, by place
 
 _Pair = tuple[Question, QuestionAnswer]
 
