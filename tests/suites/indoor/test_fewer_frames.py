@@ -74,9 +74,9 @@ def test_every_instance_of_an_option_must_be_seen(tmp_path):
 @pytest.mark.parametrize(
     ("pixels", "share", "options", "holds"),
     [
-        (1500, 0.25, {}, True),
-        (1499, 0.25, {}, False),
-        (1500, 0.24, {}, False),
+        (1500, 0.15, {}, True),
+        (1499, 0.15, {}, False),
+        (1500, 0.14, {}, False),
         (900, 0.1, {"settings": {"min_pixels": 900, "min_seen_share": 0.1}}, True),
         (1, 0.01, {"rules": "published"}, True),
     ],

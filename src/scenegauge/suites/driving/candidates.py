@@ -32,6 +32,7 @@ from scenegauge.suites.driving.settings import DrivingSettings
 from scenegauge.suites.driving.tasks import tasks
 from scenegauge.suites.driving.tasks.street import Street
 
+_ORDERS_TO_CHOOSE_FROM = 8  # of one image, so that some share no objects with its other questions
 _CAMERAS: dict[View, str] = {
     "leftf": "front left",
     "leftb": "back left",
@@ -231,7 +232,10 @@ def episode_candidates(
         street = Street.of(picture.graph, labels, picture.view, picture.domain, settings)
         for task in chosen:
             rng = rng_for(job.seed, episode.name, picture.number, picture.view, task.name)
-            for draft in _chosen(task, street, rng, rounds, skipped):
+            offers = rounds
+            if settings.keeps_apart and task.name.startswith("order_"):
+                offers = max(rounds, _ORDERS_TO_CHOOSE_FROM)
+            for draft in _chosen(task, street, rng, offers, skipped):
                 text = wording[task.name].format_map(draft.words)
                 yield _candidate(task, draft, text, street, episode.name, picture.number, rng)
     yield from (Skip(reason, task, count) for (task, reason), count in (+skipped).items())

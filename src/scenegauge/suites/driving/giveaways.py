@@ -25,12 +25,17 @@ def facts_of(item: Question, answer: QuestionAnswer) -> Facts:
     objects = sorted(map(str, evidence.objects or ()))
     if item.task in _HITS:
         return Facts.shared((*picture, "hit", each) for each in objects)
+    near = tuple((*picture, "near", each) for each in objects)
+    if item.task == "identify_distance":  # "close" is rare too, and would mark the closest object
+        return Facts(tells=near)
     form, _, measure = item.task.partition("_")
     if measure not in _AXIS_OF:
         return Facts()
     along = *picture, _AXIS_OF[measure]
     offered = tuple((*along, "offered", each) for each in objects)
     ordered = tuple((*along, "ordered", each) for each in objects)
+    if item.task in ("identify_closest", "identify_backmost"):
+        return Facts(asks=offered + ordered + near, tells=offered)
     if form == "identify":
         return Facts(asks=offered + ordered, tells=offered)
     pairs = tuple((*along, "before", *pair) for pair in combinations(objects, 2))

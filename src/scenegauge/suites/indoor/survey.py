@@ -133,14 +133,15 @@ class Survey:
 
     @cached_property
     def shows_enough(self) -> BoolArray:
-        """(frames, objects): that frame alone shows as much of the surface as `visible` asks of them all."""
+        """(frames, objects): that frame alone shows as much of the surface as a question about it would need."""
         recording = self.room.recording
         if not (self.settings.check_visibility and recording and recording.seen_share):
             return np.ones(self.pixels.shape, bool)
         shares = np.zeros(self.pixels.shape)
         for row, sightings in zip(shares, self.sightings, strict=True):
             row[list(sightings)] = [sighting.seen_share or 0.0 for sighting in sightings.values()]
-        return np.asarray(shares >= self.settings.min_seen_share)
+        least = min(self.settings.min_frame_share, self.settings.min_seen_share)
+        return np.asarray(shares >= least)
 
     @cached_property
     def obstacles(self) -> dict[str, str | None]:
