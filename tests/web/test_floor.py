@@ -6,6 +6,7 @@ import scenegauge
 from tests.web.helpers import board_in_thread, browser, until
 
 
+@pytest.mark.slow
 def test_the_floor_is_the_best_blind_entrant_for_the_metric_on_view_as_in_a_report(tmp_path):
     # Twelve people of two recordings go half a metre a step, and turn back eight steps into their future.
     xs = [0.5 * min(step, 30 - step) for step in range(20)]

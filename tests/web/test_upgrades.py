@@ -191,6 +191,7 @@ def test_a_failed_rescoring_says_why_wipes_nothing_and_is_tried_at_each_start(ne
         assert ada.settled(entry)["status"] == "scored"
 
 
+@pytest.mark.slow
 def test_an_upgrade_under_a_running_site_does_not_mix_scorers(new_host, tmp_path):
     host = new_host()
     (tmp_path / "late.jsonl").write_bytes(host.missing_by(1))
@@ -205,6 +206,7 @@ def test_an_upgrade_under_a_running_site_does_not_mix_scorers(new_host, tmp_path
         assert host.listed() == [("late", 1, 2, False), ("early", 2, 3, False)]
 
 
+@pytest.mark.slow
 def test_every_part_of_the_scorer_is_in_the_version(new_host):
     host = new_host()
 

@@ -105,6 +105,7 @@ def imported(folder, records):
     return folder / "bench"
 
 
+@pytest.mark.slow
 def test_only_a_file_of_the_test_sets_size_compares_with_the_paper(tmp_path):
     for count, differences in ((9375, []), (9374, ["items"])):
         records = {str(number): RECORD for number in range(count)}

@@ -54,6 +54,7 @@ def test_the_blob_is_at_the_anchors_whatever_the_relation():
     assert between.mean[:2] == pytest.approx([(1.5 + 4) / 2, (1 + 3.8) / 2])
 
 
+@pytest.mark.slow
 def test_the_fitted_blob_ignores_the_relation_too(bench, tmp_path):
     reworded = shutil.copytree(bench, tmp_path / "reworded")
     text = (bench / "items.jsonl").read_text()
@@ -68,6 +69,7 @@ def test_the_fitted_blob_ignores_the_relation_too(bench, tmp_path):
 
 
 @pytest.mark.parametrize("rules", ["corrected", "published"])
+@pytest.mark.slow
 def test_no_shortcut_gains_and_hearing_the_relation_does(rooms, tmp_path, rules):
     """Pass marks, in nats: the blob is 1 better than the room, and the honest baseline 0.15 better again."""
     bench, settings = tmp_path / "bench", {"unseen_share": 0.4, "seen_share": 0.0, "all_phrases": False}

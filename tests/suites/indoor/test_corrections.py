@@ -44,6 +44,7 @@ def plain(paper_scenes, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_one_rename_on_a_real_scan_rewords_its_questions_and_leaves_the_rest(samples, tmp_path):
     scenegauge.ingest(samples / "scans/scannet", tmp_path / "scan", settings={"video": False})
     build(tmp_path / "scan", tmp_path / "old", settings=AS_RELEASED)
@@ -109,6 +110,7 @@ def test_a_gap_is_filled_by_a_question_with_the_same_answer(paper_scenes, plain,
 @pytest.mark.parametrize(
     "options", [{}, {"per_scene": 3}, {"total": 90}, {"balance": False, "tasks": "object_abs_distance"}]
 )
+@pytest.mark.slow
 def test_a_dropped_question_stays_dropped(options, paper_scenes, tmp_path):
     def about(pair):
         return pair[0].scene, pair[0].task, sorted(pair[1].evidence["objects"])
