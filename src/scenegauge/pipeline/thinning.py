@@ -5,18 +5,9 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 
 from scenegauge.benchmark.jobs import BuildJob, Pool, Selection, scene_spans
-from scenegauge.core.arrays import BoolArray
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.seeding import rng_for, uniform_for
-
-
-def _cut(keep: BoolArray, most: int, seed: int, *purpose: str) -> int:
-    """Clear all but `most` of the set flags, in place, and return how many went."""
-    kept = np.flatnonzero(keep)
-    if len(kept) <= most:
-        return 0
-    keep[rng_for(seed, *purpose).permutation(kept)[most:]] = False
-    return len(kept) - most
+from scenegauge.core.sampling import cut_flags
+from scenegauge.core.seeding import uniform_for
 
 
 def apportion(total: int, weights: Mapping[str, float]) -> dict[str, int]:
@@ -47,7 +38,7 @@ def _cut_to_total(pool: Pool, selection: Selection, job: BuildJob, total: int) -
     else:
         shares = even_shares(total, available)
     for task in available:
-        selection.skipped[task, "over_total"] += _cut(
+        selection.skipped[task, "over_total"] += cut_flags(
             selection.keep[task], shares.get(task, 0), job.seed, task
         )
     if job.mix:
@@ -73,7 +64,7 @@ def thin(
                 selection.skipped[task, "place_excluded"] += int(keep[span].sum())
                 keep[span] = False
             elif job.per_scene is not None:
-                selection.skipped[task, "over_per_scene"] += _cut(
+                selection.skipped[task, "over_per_scene"] += cut_flags(
                     keep[span], job.per_scene, job.seed, scene, task
                 )
     if job.total is None:

@@ -126,7 +126,9 @@ def _plan(
     settings = job.settings
     firsts = {task: next(pool.read(task)) for task in pool.counts}
     balanced = [
-        task for task, each in firsts.items() if can_be_balanced(each, suite.unbalanced_tasks)
+        task
+        for task, each in firsts.items()
+        if settings.balance and can_be_balanced(each, suite.unbalanced_tasks)
     ]
     asking = [task for task, each in firsts.items() if suite.facts(each.item, each.answer).asks]
     target = None
@@ -142,7 +144,7 @@ def _plan(
     plan = ChoicePlan(
         job=job,
         target=target,
-        balanced=balanced if settings.balance else (),
+        balanced=balanced,
         facts_of=suite.facts,
         hints=suite.hints,
         guarded=guarded,

@@ -7,6 +7,7 @@ import numpy as np
 
 from scenegauge.benchmark.jobs import BuildJob, Pool, scene_spans
 from scenegauge.core.arrays import BoolArray
+from scenegauge.core.sampling import cut_flags
 from scenegauge.core.seeding import rng_for
 from scenegauge.questions.giveaways import (
     Bid,
@@ -95,16 +96,14 @@ def _within_per_scene(
     within = keep.copy()
     if job.per_scene is not None:
         for scene, span in scene_spans(pool.counts[task]):
-            order = rng_for(job.seed, scene, task).permutation(np.flatnonzero(keep[span]))
-            within[span][order[job.per_scene :]] = False
+            cut_flags(within[span], job.per_scene, job.seed, scene, task)
     return within
 
 
 def _within_total(plan: ChoicePlan, task: str, keep: BoolArray) -> BoolArray:
     within = keep.copy()
     if task in plan.most:
-        order = rng_for(plan.job.seed, task, "most").permutation(np.flatnonzero(keep))
-        within[order[plan.most[task] :]] = False
+        cut_flags(within, plan.most[task], plan.job.seed, task, "most")
     return within
 
 
