@@ -79,3 +79,15 @@ class Metric:
     higher_is_better: bool = True
     decimals: int = 3
     bounds: tuple[float, float] | None = None  # fixes the axis of its chart
+    ideal: float | None = None  # a table's best figure is the one nearest to this
+    is_aside: bool = False  # another average of the headline, by which no board ranks
+
+
+@dataclass(frozen=True, slots=True)
+class TableColumn:
+    """A column of the table that `compare --to` writes."""
+
+    title: str
+    group: str | None = None  # of the report, such as a task; None for all items
+    metric: str | None = None  # None for the headline
+    over: str = ""  # a heading that it shares with its neighbours

@@ -10,6 +10,7 @@ from scenegauge.benchmark.line_index import ItemIndex, LineIndex, scan_lines
 from scenegauge.benchmark.manifests import BenchmarkManifest, read_manifest
 from scenegauge.benchmark.records import AnswerT_co, Item, ItemT_co
 from scenegauge.core.errors import InputError
+from scenegauge.formats.archives.paths import is_named_archive, unpacked_name
 
 MANIFEST = "benchmark.json"
 ITEMS = "items.jsonl"
@@ -150,14 +151,24 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
             choices.append(self.media_root / relative.removeprefix("media/"))
         return next((choice for choice in choices if choice.exists()), None)
 
-    def zip_of(self, relative: str) -> Path | None:
-        """Published videos come as one zip for each dataset, named like the folder that they would unpack to."""
-        if self.media_root is None:
-            return None
-        archive = self.media_root / f"{relative.removeprefix('media/').partition('/')[0]}.zip"
-        if not archive.is_file():
-            return None
-        return archive
+    @cached_property
+    def _archives(self) -> list[Path]:
+        """In the media root, or the root itself. Zips come first, since they are quicker to read."""
+        root = self.media_root
+        if root is None or not root.exists():
+            return []
+        if root.is_file():
+            return [root]
+        found = filter(is_named_archive, root.iterdir())
+        return sorted(found, key=lambda archive: (archive.suffix != ".zip", archive))
+
+    def archive_of(self, relative: str) -> Path | None:
+        """Published videos come as one archive for each dataset, named like the folder that it would unpack to."""
+        folder = relative.removeprefix("media/").partition("/")[0].casefold()
+        for archive in self._archives:
+            if archive == self.media_root or unpacked_name(archive).casefold() == folder:
+                return archive
+        return None
 
     def path(self, relative: str) -> Path:
         """The same, for a file that must be there."""
@@ -166,7 +177,9 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
             elsewhere = ""
             if self.media_root:
                 elsewhere = f" or under {self.media_root}"
-            raise InputError(
-                self.folder / relative, f"not found there{elsewhere}; give its folder with --media"
-            )
+            cure = "give its folder with --media"
+            if self._archives:
+                likely = self.archive_of(relative) or self._archives[0]
+                cure = f"if it is in {likely.name}, unpack that, and {cure}"
+            raise InputError(self.folder / relative, f"not found there{elsewhere}; {cure}")
         return found

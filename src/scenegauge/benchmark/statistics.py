@@ -1,7 +1,7 @@
 """Means with 95% intervals from resampling places. Items of one place are not independent, so they move together."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,6 +16,23 @@ MIN_PLACES = 5
 _BLOCK = 4_000_000  # resampling weights held at once
 
 Weights = Callable[[Collection[str]], Mapping[str, float]]
+
+
+@dataclass(frozen=True)
+class OtherMean:
+    """A further overall figure: the values of `metric` under other weights."""
+
+    name: str
+    metric: str
+    weights: Weights
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """How one benchmark's strata are averaged."""
+
+    weights: Weights
+    other_means: Sequence[OtherMean] = ()
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -137,23 +154,29 @@ class Tally:
                 totals[0] += value
                 totals[1] += 1
 
-    def sums(self, weights: Weights, order: Iterable[str] = ()) -> SumsByGroup:
+    def sums(self, weighting: Weighting | Weights, order: Iterable[str] = ()) -> SumsByGroup:
         """With the metrics named in `order` first."""
+        if not isinstance(weighting, Weighting):
+            weighting = Weighting(weighting)
         rows: dict[str | None, dict[str, list[_Cell]]] = defaultdict(lambda: defaultdict(list))
         for (place, groups, stratum), cell in self._cells.items():
             for metric, totals in cell.items():
                 for group in (None, *groups):
                     rows[group][metric].append((place, stratum, totals))
         first = list(order)
-        return {
+        found = {
             group: {
-                metric: Sums.of(metrics[metric], weights)
+                metric: Sums.of(metrics[metric], weighting.weights)
                 for metric in dict.fromkeys([*first, *metrics])
                 if metric in metrics
             }
             for group, metrics in rows.items()
         }
+        for other in weighting.other_means:
+            if cells := rows[None].get(other.metric):
+                found[None][other.name] = Sums.of(cells, other.weights)
+        return found
 
-    def estimates(self, weights: Weights, order: Iterable[str] = ()) -> Estimates:
+    def estimates(self, weighting: Weighting | Weights, order: Iterable[str] = ()) -> Estimates:
         """Overall and for each group."""
-        return estimates_of(self.sums(weights, order))
+        return estimates_of(self.sums(weighting, order))

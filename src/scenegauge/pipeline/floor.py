@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
@@ -26,7 +25,7 @@ class FloorTally:
         self, benchmark: Benchmark, job: ScoreJob, rows: IntArray, workers: Workers | None = None
     ) -> None:
         suite = suite_of(benchmark)
-        self._weights = partial(suite.weights, job=job)
+        self._weighting = suite.weighting(benchmark, job)
         self._signs = {
             metric.name: 1 if metric.higher_is_better else -1
             for metric in suite.metrics_under(job.rules)
@@ -66,9 +65,9 @@ class FloorTally:
 
     def result(self) -> BlindFloor | None:
         scores = {
-            name: each.sums(self._weights, self._signs) for name, each in self._scores.items()
+            name: each.sums(self._weighting, self._signs) for name, each in self._scores.items()
         }
-        gaps = {name: each.sums(self._weights) for name, each in self._gains.items()}
+        gaps = {name: each.sums(self._weighting) for name, each in self._gains.items()}
         best = self._best(scores)
         if not best:
             return None

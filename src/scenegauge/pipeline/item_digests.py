@@ -89,7 +89,7 @@ def _text_digest(item: Item) -> int:
 
 def _media_digest(benchmark: Benchmark, fingerprints: Fingerprints, names: tuple[str, ...]) -> int:
     files = [benchmark.find(name) for name in names]
-    holders = [file or benchmark.zip_of(name) for name, file in zip(names, files, strict=True)]
+    holders = [file or benchmark.archive_of(name) for name, file in zip(names, files, strict=True)]
     if not holders or None in holders:
         return _ABSENT
     digest = int(fingerprints.exact(*filter(None, holders)), 16)

@@ -1,5 +1,6 @@
 """Scoring each item of a set of predictions, scene by scene."""
 
+import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,9 +18,11 @@ from scenegauge.benchmark.suite import Suite, suite_of
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.core.progress import progress
-from scenegauge.core.settings import check_rules, resolve
+from scenegauge.core.settings import RULES, SettingChanges, check_rules, resolve
+from scenegauge.formats.questions.result_fields import ResultFields
 from scenegauge.pipeline.common import Changes
 from scenegauge.pipeline.execution.workers import Deferred, Workers
+from scenegauge.pipeline.prediction_files import ReadOptions
 from scenegauge.pipeline.predictions import Predictions, read_predictions
 from scenegauge.pipeline.scope import chunks
 
@@ -80,11 +83,23 @@ class Scoring:
 
     def estimates(self, tally: Tally, job: ScoreJob | None = None) -> Estimates:
         """Weighted as under `job`, which is this one's unless another is given."""
-        weights = partial(self.suite.weights, job=job or self.job)
-        return tally.estimates(weights, [metric.name for metric in self.metrics])
+        weighting = self.suite.weighting(self.benchmark, job or self.job)
+        return tally.estimates(weighting, [metric.name for metric in self.metrics])
 
     def outcomes(self) -> Iterator[Outcome]:
         return (outcome for _, _, outcomes in self.scenes() for outcome in outcomes)
+
+
+def _split_changes(suite: Suite, changes: Changes) -> tuple[ResultFields, SettingChanges]:
+    """The settings that say how files are read, and those of the suite's scorer."""
+    if not isinstance(changes, SettingChanges):
+        changes = SettingChanges(single=changes)
+    own = {name for rules in RULES for name in suite.score_settings(rules).__struct_fields__}
+    for_reading = changes.known_to(ResultFields())
+    for_scoring = copy.deepcopy(changes)
+    for name in list(for_reading):
+        (for_reading if name in own else for_scoring).drop(name)
+    return resolve(ResultFields(), for_reading), for_scoring
 
 
 @contextmanager
@@ -95,16 +110,19 @@ def scoring(
     splits: Sequence[str] = (),
     changes: Changes = None,
     needs_answers: bool = True,
+    answered_only: bool = False,
 ) -> Iterator[Scoring]:
-    """`rules` defaults to the run's, or else the benchmark's."""
+    """`rules` defaults to those of the run or its exported table, or else the benchmark's."""
     suite = suite_of(benchmark)
     if needs_answers:
         benchmark.require_answers()
+    fields, for_scoring = _split_changes(suite, changes)
+    options = ReadOptions(fields, answered_only)
     with TemporaryDirectory(prefix="scenegauge-") as scratch:
-        predictions = read_predictions(benchmark, paths, Path(scratch), splits)
+        predictions = read_predictions(benchmark, paths, Path(scratch), splits, options=options)
         run = predictions.run
-        chosen = check_rules(rules or (run or benchmark.manifest).rules)
-        settings = resolve(suite.score_settings(chosen), changes or {})
+        chosen = check_rules(rules or predictions.rules or benchmark.manifest.rules)
+        settings = resolve(suite.score_settings(chosen), for_scoring)
         yield Scoring(
             suite,
             predictions,

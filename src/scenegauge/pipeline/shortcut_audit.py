@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import msgspec
 import numpy as np
@@ -59,8 +58,8 @@ def _measure(benchmark: Benchmark, job: ScoreJob, names: Sequence[str]) -> _Figu
             for row, outcome in zip(part, outcomes, strict=True):
                 is_apart = len(shared) < len(rows) and row in shared
                 tallies[name].add(place, outcome.stratum, (_IN_COPY,) * is_apart, outcome.values)
-    weights = partial(suite.weights, job=job)
-    found = {name: tally.estimates(weights) for name, tally in tallies.items()}
+    weighting = suite.weighting(benchmark, job)
+    found = {name: tally.estimates(weighting) for name, tally in tallies.items()}
     for metric in suite.metrics_under(job.rules):
         if all(metric.name in each.metrics for each in found.values()):
             in_copy = {

@@ -12,6 +12,7 @@ from scenegauge.benchmark.exhibits import (
     Summary,
     Table,
     TableCells,
+    TableColumn,
 )
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import (
@@ -125,6 +126,7 @@ __all__ = [
     "Summary",
     "Table",
     "TableCells",
+    "TableColumn",
     "Task",
     "TextGuesses",
     "TrainJob",

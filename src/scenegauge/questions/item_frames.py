@@ -26,6 +26,13 @@ def video_of(item: Question) -> str | None:
     return item.video
 
 
+def _members_by_name(archive: Path) -> dict[str, list[Path]]:
+    members: dict[str, list[Path]] = {}
+    for member in archived_files(archive):
+        members.setdefault(member.name, []).append(member)
+    return members
+
+
 class ItemFrames:
     """`budget` is the most frames of one item; `longest_px` the longest side of each."""
 
@@ -43,22 +50,27 @@ class ItemFrames:
         self._lock = threading.Lock()
         self._length = lru_cache(maxsize=None)(self._count_video)
         self.video_times_s = lru_cache(maxsize=4)(self._time_video)
-        self._zipped = lru_cache(maxsize=None)(self._list_zip)
+        self._members = lru_cache(maxsize=None)(_members_by_name)
         self._image = lru_cache(maxsize=256)(self._read_image)
         self._clip = lru_cache(maxsize=4)(self._read_clip)
         self._require = lru_cache(maxsize=4096)(benchmark.path)
 
-    def _list_zip(self, path: Path) -> dict[str, Path]:
-        return {member.name: member for member in archived_files(path)}
-
-    def _in_zip(self, video: str) -> Path | None:
-        archive = self._benchmark.zip_of(video)
+    def _in_archive(self, video: str) -> Path | None:
+        """By its name. Of several with that name, the one in the video's folders."""
+        archive = self._benchmark.archive_of(video)
         if archive is None:
             return None
-        return self._zipped(archive).get(PurePosixPath(video).name)
+        wanted = PurePosixPath(video)
+        found = self._members(archive).get(wanted.name, [])
+        if len(found) > 1:
+            below_dataset = wanted.parts[2:]
+            found = [each for each in found if each.parts[-len(below_dataset) :] == below_dataset]
+        if len(found) != 1:
+            return None
+        return found[0]
 
     def _video_file(self, video: str) -> Path:
-        return self._benchmark.find(video) or self._in_zip(video) or self._benchmark.path(video)
+        return self._benchmark.find(video) or self._in_archive(video) or self._benchmark.path(video)
 
     def _count_video(self, video: str) -> int:
         from scenegauge.formats.media.video import count_frames
@@ -87,7 +99,7 @@ class ItemFrames:
     def are_at_hand(self, item: Question) -> bool:
         video = video_of(item)
         if video is not None:
-            return bool(self._benchmark.find(video) or self._in_zip(video))
+            return bool(self._benchmark.find(video) or self._in_archive(video))
         return bool(item.media) and self._benchmark.find(item.media[0]) is not None
 
     def _chosen(self, item: Question) -> list[int]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Generic, cast, get_args
 
@@ -17,10 +18,11 @@ from scenegauge.benchmark.jobs import (
     Exporter,
     Findings,
     Pool,
+    ReadJob,
+    ResultReader,
     RunJob,
     ScoreJob,
     Selection,
-    Submission,
     Trained,
     TrainJob,
 )
@@ -34,13 +36,13 @@ from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.core.sources import SceneSource
+from scenegauge.formats.questions.result_files import FORMATS, ResultFile, read_result_file
 from scenegauge.questions.blind.baselines import BASELINES, SHORTCUTS, Baseline, right_reply
 from scenegauge.questions.chat_predictor import AskSettings, ChatPredictor
 from scenegauge.questions.controls import Control
 from scenegauge.questions.frame_subsets import FrameCheck, no_frame_check
 from scenegauge.questions.giveaways import Facts, HintsFrom
 from scenegauge.questions.kinds import kind_of
-from scenegauge.questions.lmms_log import is_lmms_log, read_lmms_logs
 from scenegauge.questions.marking import MARKING, MarkingSettings, is_as_published
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import (
@@ -61,6 +63,7 @@ from scenegauge.questions.reporting import (
     sample_frames,
     summarise_replies,
 )
+from scenegauge.questions.results.reader import ReplyReader
 from scenegauge.questions.revising import CorrectedScene, Revision, revise
 from scenegauge.questions.selection import QuestionSettings, select_questions
 
@@ -97,6 +100,8 @@ class QuestionSuite(
     metrics: Sequence[Metric] = (
         Metric("score", "mean credit, from 0 to 100", decimals=1, bounds=(0, 100)),
     )
+    submission_formats: Sequence[str] = FORMATS
+    csv_fields: Sequence[str] = ("shown_options", "stands_for")
     baselines: Sequence[str] = BASELINES
     shortcuts: Sequence[Shortcut] = SHORTCUTS
     floor_baseline: str | None = "prior"
@@ -292,12 +297,17 @@ class QuestionSuite(
             return settings
         return MARKING[job.rules]
 
-    def read_submission(
-        self, paths: Sequence[Path], benchmark: Benchmark[QuestionT, QuestionAnswer]
-    ) -> Submission[Response] | None:
-        if all(map(is_lmms_log, paths)):
-            return Submission(read_lmms_logs(paths))
-        return None
+    def result_file(
+        self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: ReadJob, path: Path
+    ) -> ResultFile | None:
+        """A file's records, which are then checked like any other's. None for a file in no known format."""
+        return read_result_file(path, job.fields)
+
+    def result_reader(
+        self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: ReadJob
+    ) -> ResultReader:
+        open_file = partial(self.result_file, benchmark, job)
+        return ReplyReader(benchmark, job, self.prediction_type, open_file)
 
     def reading(
         self, item: QuestionT, prediction: Response | None, rules: Rules
@@ -426,7 +436,8 @@ class QuestionSuite(
             pooled: Counter[str] = Counter()
             for task, n in sizes.items():
                 pooled[self.stratum(task)] += n
-            given = self.weights(list(pooled), ScoreJob(self.score_settings(job.rules), job.rules))
+            scoring = ScoreJob(self.score_settings(job.rules), job.rules)
+            given = self.weighting(benchmark, scoring).weights(list(pooled))
             return {
                 task: given[self.stratum(task)] * n / pooled[self.stratum(task)]
                 for task, n in sizes.items()

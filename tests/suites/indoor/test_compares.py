@@ -103,4 +103,4 @@ def test_a_few_vsti_questions_all_cut_off_do_not_compare(tmp_path):
     differences, _ = verdict(bench, QWEN, tmp_path / "run", lambda body: completion("It moves by", "length"))
     assert differences["items"] == "20 questions, where VSTI-Bench has 6,042, or 5,736 after its erratum"
     assert differences["decoding"] == "100% of the replies were cut off"
-    assert "the paper averages five columns" in differences["scorer"]
+    assert "scorer" not in differences

@@ -107,7 +107,7 @@ def test_vsti_scorer(expected, tmp_path):
     (tmp_path / "test.json").write_text(json.dumps(records, indent=1))
     scenegauge.import_benchmark(tmp_path / "test.json", tmp_path / "b", rules="published")
     replies = write_lines(tmp_path / "p.jsonl", ({"id": k, "response": r["prediction"]} for k, r in enumerate(records)))
-    assert scenegauge.score(tmp_path / "b", replies).metrics["score"].value == pytest.approx(
+    assert scenegauge.score(tmp_path / "b", replies).metrics["nine_type_mean"].value == pytest.approx(
         expected["vsti_scorer"]["overall"], abs=1e-6
     )
     assert {(item["scene"], item["frame_count"]) for item in lines(tmp_path / "b/items.jsonl")} == {

@@ -1,19 +1,27 @@
 """What a suite may add to scoring, to reports and to the viewer."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Generic, cast
 
 from typing_extensions import TypeVar
 
-from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary, TableCells
+from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary, TableCells, TableColumn
 from scenegauge.benchmark.folder import Benchmark
-from scenegauge.benchmark.jobs import ScoreJob, Submission
+from scenegauge.benchmark.jobs import ReadJob, ResultReader, ScoreJob, Submission
 from scenegauge.benchmark.records import AnswerT, Case, ItemT, Outcome, PredictionT
+from scenegauge.benchmark.statistics import Weighting
 from scenegauge.core.jsonio import encode
 from scenegauge.core.settings import Rules, Settings
 
 ScoreSettingsT = TypeVar("ScoreSettingsT", bound=Settings, default=Settings)
+
+
+def main_columns(groups: Collection[str]) -> list[TableColumn]:
+    """The headline over all items, and for each task, split or scenario."""
+    main = [group for group in groups if "/" not in group] or groups
+    return [TableColumn("Overall"), *(TableColumn(group, group) for group in main)]
 
 
 class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
@@ -21,6 +29,11 @@ class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
     costly_scoring: bool = False  # scoring is worth spreading over workers
     # Raise it when the same predictions would get other figures, so that boards score theirs again.
     scorer_version: int = 1
+    submission_formats: Sequence[str] = ()  # in words, for the error about a file in none of them
+    # Fields of a prediction that `export --to csv` adds as columns, so that its table can be scored.
+    csv_fields: Sequence[str] = ()
+    # The baselines that are given the truth. A table shows them, and ranks the others.
+    oracles: Collection[str] = ("oracle",)
 
     def metrics_under(self, rules: Rules) -> Sequence[Metric]:
         """The metrics with the headline of those rules first."""
@@ -36,11 +49,27 @@ class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
         """Read predictions in a published format; None if they are in none, and our own is tried."""
         return None
 
+    def result_reader(
+        self, benchmark: Benchmark[ItemT, AnswerT], job: ReadJob
+    ) -> ResultReader | None:
+        """For the files that `read_submission` leaves. Without one, they must be in our own format."""
+        return None
+
     def weights(
         self, strata: Collection[str], job: ScoreJob[ScoreSettingsT]
     ) -> Mapping[str, float]:
         """The weight of each stratum that is present. Zero leaves one out of the overall figure."""
         return dict.fromkeys(strata, 1.0)
+
+    def weighting(
+        self, benchmark: Benchmark[ItemT, AnswerT], job: ScoreJob[ScoreSettingsT]
+    ) -> Weighting:
+        """What every average goes by. It is `weights`, unless they depend on the benchmark."""
+        return Weighting(partial(self.weights, job=job))
+
+    def table_columns(self, groups: Collection[str], rules: Rules) -> Sequence[TableColumn]:
+        """The columns of `compare --to` for reports with these groups. One without figures is left out."""
+        return main_columns(groups)
 
     def summarise(
         self,

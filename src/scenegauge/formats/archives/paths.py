@@ -215,11 +215,15 @@ def is_named_archive(path: Path) -> bool:
     return not is_archived(path) and _ENDING.search(path.name) is not None and path.is_file()
 
 
+def unpacked_name(archive: Path) -> str:
+    return _ENDING.sub("", archive.name)
+
+
 def folder_name(folder: Path) -> str:
     """An archive goes by the name that it would be unpacked to."""
     if not is_archived(folder):
         return folder.name
-    return _ENDING.sub("", folder.name)
+    return unpacked_name(folder)
 
 
 def copy_out(source: Path, target: Path) -> None:

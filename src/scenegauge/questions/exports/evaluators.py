@@ -95,7 +95,8 @@ def write_lmms_eval(package: Package) -> None:
     job = package.job
     suite = cast("QuestionSuite", suite_of(job.benchmark))
     strata = sorted({suite.stratum(task) for task in job.benchmark.index.task.names})
-    weights = suite.weights(strata, ScoreJob(suite.score_settings(job.rules), job.rules))
+    scoring = ScoreJob(suite.score_settings(job.rules), job.rules)
+    weights = suite.weighting(job.benchmark, scoring).weights(strata)
     only_training = all(case.item.split in suite.training_splits for case in job.each_case())
 
     def is_evaluated(item: Question, answer: QuestionAnswer) -> bool:

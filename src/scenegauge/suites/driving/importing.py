@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from scenegauge.benchmark.folder import Benchmark
@@ -13,9 +12,10 @@ from scenegauge.core.jsonio import convert
 from scenegauge.core.notices import warn
 from scenegauge.formats.driving.traffic_inputs import place_of
 from scenegauge.formats.questions.metavqa import MetaVqaRecord, is_metavqa, options_of, read_entries
-from scenegauge.questions.records import QuestionAnswer, Response
+from scenegauge.formats.questions.result_fields import KEY
+from scenegauge.formats.questions.result_files import Records, ResultFile
+from scenegauge.questions.records import QuestionAnswer
 from scenegauge.scene.street_graph import Domain
-from scenegauge.suites.driving.published import published_text
 from scenegauge.suites.driving.records import DrivingEvidence, DrivingQuestion
 
 _REAL_EPISODE = re.compile(r"scene-\d+_0_\d+")
@@ -111,38 +111,15 @@ def _item_id(name: str, benchmark: Benchmark[DrivingQuestion, QuestionAnswer]) -
     return name
 
 
-def _asks_the_same(stated: str, item: DrivingQuestion) -> bool:
-    return "".join(published_text(item).split()) in "".join(stated.split())
-
-
-def read_responses(
-    paths: Sequence[Path], benchmark: Benchmark[DrivingQuestion, QuestionAnswer]
-) -> Iterator[Response]:
-    """A record without a response is passed over, and so counts as missing.
-
-    Every such file numbers its records from 0, so only the questions tell whose responses these are.
-    """
-    first_seen: dict[str, Path] = {}
-    for path in paths:
-        for name, entry in read_entries(path):
-            place = f"record {name}"
-            item_id = _item_id(name, benchmark)
-            stated = entry.get("question")
-            if name in first_seen:
-                raise InputError(path, f"the id is also in {first_seen[name]}", place)
-            first_seen[name] = path
-            row = benchmark.index.row_of.get(item_id)
-            if (
-                isinstance(stated, str)
-                and row is not None
-                and not _asks_the_same(stated, benchmark.items_at([row])[0])
-            ):
-                raise InputError(
-                    path,
-                    "its question is not the benchmark's; are these responses to another?",
-                    place,
-                )
-            reply = entry.get("model_response")
-            if reply is not None:
-                checked = convert(reply, str | int | float, path, place)  # type: ignore[arg-type]
-                yield Response(id=item_id, response=str(checked))
+def responses_of(
+    file: ResultFile, benchmark: Benchmark[DrivingQuestion, QuestionAnswer]
+) -> Records:
+    """A MetaVQA record is known by its key. One without a response is passed over, and so counts as missing."""
+    entries = list(file.records)
+    if not any("model_response" in entry for _, entry in entries):
+        return entries
+    return (
+        (place, entry | {"id": _item_id(entry[KEY], benchmark)})
+        for place, entry in entries
+        if entry.get("model_response") is not None
+    )

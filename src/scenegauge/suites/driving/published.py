@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from scenegauge.benchmark.exhibits import TableColumn
 from scenegauge.benchmark.records import Outcome
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.questions.metavqa import with_options
@@ -11,6 +12,15 @@ from scenegauge.questions.records import LETTERS, Question
 
 OPENING = "This picture is from a camera on our vehicle. A number in angle brackets means the object marked with it."
 TEST_SET_QUESTIONS = 9375
+COLUMNS = (
+    TableColumn("Overall"),
+    TableColumn("Sim", "domain/sim"),
+    TableColumn("Real", "domain/real"),
+    TableColumn("Spatial", "group/spatial"),
+    TableColumn("Embodied", "group/embodied"),
+    TableColumn("Grounding", "group/grounding"),
+    TableColumn("Text only", metric="text_only_accuracy"),
+)
 _MARKED_LETTER = re.compile(r"\([A-Ha-h]\)|[A-Ha-h]\)|[A-H]")
 _AFTER_ANSWER = re.compile(r"Answer[^:]{0,200}:\s*([A-Z])")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from scenegauge.benchmark.exhibits import Metric, Picture, Summary, Table
+from scenegauge.benchmark.exhibits import Metric, Picture, Summary, Table, TableColumn
 from scenegauge.benchmark.jobs import (
     AuditJob,
     BuildJob,
@@ -16,15 +16,16 @@ from scenegauge.benchmark.jobs import (
     Imported,
     ImportJob,
     Pool,
+    ReadJob,
     ScoreJob,
     Selection,
-    Submission,
 )
 from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import Case, Outcome, Skip
 from scenegauge.core.settings import Rules, as_recorded
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.questions.metavqa import is_metavqa
+from scenegauge.formats.questions.result_files import FORMATS, ResultFile
 from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.giveaways import Facts
 from scenegauge.questions.prompts import Prompt
@@ -39,7 +40,7 @@ from scenegauge.suites.driving.exporting import EXPORTERS
 from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes
 from scenegauge.suites.driving.giveaways import TURNS, facts_of
 from scenegauge.suites.driving.images import with_images
-from scenegauge.suites.driving.importing import import_questions, read_responses
+from scenegauge.suites.driving.importing import import_questions, responses_of
 from scenegauge.suites.driving.records import (
     DrivingBenchmark,
     DrivingCandidate,
@@ -95,6 +96,7 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         per_scene=4,
     )
     import_formats = ("MetaVQA",)
+    submission_formats = (*FORMATS, "MetaVQA's response files")
     controls = ("other-scene", "rotated-options")
     unbalanced_tasks = (DESCRIPTION,)
     text_only_tasks = TEXT_ONLY_TASKS
@@ -160,12 +162,13 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
     def published_reading(self, item: DrivingQuestion, reply: str) -> str | None:
         return published.published_choice(reply, item.options or ())
 
-    def read_submission(
-        self, paths: Sequence[Path], benchmark: DrivingBenchmark
-    ) -> Submission[Response] | None:
-        if not all(map(is_metavqa, paths)):
-            return super().read_submission(paths, benchmark)
-        return Submission(read_responses(paths, benchmark))
+    def result_file(
+        self, benchmark: DrivingBenchmark, job: ReadJob, path: Path
+    ) -> ResultFile | None:
+        file = super().result_file(benchmark, job, path)
+        if file is None or file.layout != "keyed" or not is_metavqa(path):
+            return file
+        return replace(file, records=responses_of(file, benchmark))
 
     def score_settings(self, rules: Rules) -> DrivingMarking:
         return SCORE_SETTINGS[rules]
@@ -182,6 +185,9 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         if evidence.frame is None:
             return item.scene, *(name.rpartition("_")[0] or name for name in item.media)
         return item.scene, evidence.frame, evidence.view
+
+    def table_columns(self, groups: Collection[str], rules: Rules) -> Sequence[TableColumn]:
+        return published.COLUMNS
 
     def stratum(self, task: str) -> str:
         return "text_only" if task in TEXT_ONLY_TASKS else ""

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.special import chdtri, ndtr
 
-from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table
+from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table, TableColumn
 from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
@@ -15,6 +15,8 @@ from scenegauge.core.jsonio import JsonObject
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.records import (
     TRAIN,
+    VAL_SEEN,
+    VAL_UNSEEN,
     GroundingBenchmark,
     Located,
     Query,
@@ -38,6 +40,7 @@ METRICS = (
         "Mean normalised squared error: 3 is calibrated, above 4 overconfident, below 2 timid",
         False,
         2,
+        ideal=3.0,
     ),
     Metric("nees_min", "The same for the component that fits best", False, 2),
     Metric("nees_w", "The same, averaged over components by weight", False, 2),
@@ -45,6 +48,15 @@ METRICS = (
     Metric("accuracy", "Share of means inside that box", bounds=(0, 1)),
     Metric("proposer_precision", "Share of proposed anchors that are true ones", bounds=(0, 1)),
     Metric("proposer_recall", "Share of true anchors that were proposed", bounds=(0, 1)),
+)
+# As in the paper's table, after the headline.
+COLUMNS = (
+    TableColumn("NLL", over="Overall"),
+    *(
+        TableColumn(title, f"split/{split}", metric, over=heading)
+        for split, heading in ((VAL_SEEN, "Seen"), (VAL_UNSEEN, "Unseen"))
+        for metric, title in (("distance", "RMSE"), ("nll", "NLL"), ("anees", "ANEES"))
+    ),
 )
 _SUMMARISED = ("nll", "distance", "anees")
 _STATISTICS = ("mean", "std", "q1", "median", "q3")

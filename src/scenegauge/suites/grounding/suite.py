@@ -1,10 +1,10 @@
 """The `grounding` suite."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary
+from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary, TableColumn
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import (
     AuditJob,
@@ -175,6 +175,9 @@ class GroundingSuite(
         if name == "regression" and not has_split(benchmark, TRAIN):
             name = "prior"  # which is what it falls back on when it has too few examples
         return super().shortcut_predictor(benchmark, name, job)
+
+    def table_columns(self, groups: Collection[str], rules: Rules) -> Sequence[TableColumn]:
+        return scoring.COLUMNS
 
     def summarise(
         self,

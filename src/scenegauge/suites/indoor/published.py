@@ -1,6 +1,6 @@
 """The published prompt, scorer and averaging, and how a run differs from the papers'."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import asdict
 
 from scenegauge.benchmark.folder import Benchmark
@@ -29,6 +29,7 @@ DIRECTION_LEVELS = (
     "object_rel_direction_medium",
     "object_rel_direction_hard",
 )
+DIRECTION_FAMILY = "family/object_rel_direction"
 _OPENING = "These are frames of a video."
 _FOR_CHOICE = "Answer with the option's letter from the given choices directly."
 PROMPT = Prompt(
@@ -57,10 +58,17 @@ def first_word(item: Question, reply: str) -> str | float | None:
         return None
 
 
+def merged_weights(tasks: Collection[str], families: Iterable[Collection[str]]) -> dict[str, float]:
+    """Tasks count alike, and those of a family that are present count as one task together."""
+    weights = dict.fromkeys(tasks, 1.0)
+    for family in families:
+        present = [task for task in tasks if task in family]
+        weights |= {task: 1 / len(present) for task in present}
+    return weights
+
+
 def task_weights(tasks: Collection[str]) -> dict[str, float]:
-    """Tasks count alike, and the direction levels that are present count as one task together."""
-    levels = sum(task in DIRECTION_LEVELS for task in tasks)
-    return {task: 1 / levels if task in DIRECTION_LEVELS else 1.0 for task in tasks}
+    return merged_weights(tasks, [DIRECTION_LEVELS])
 
 
 RUN_SETTINGS: dict[Rules, AskSettings] = {
@@ -165,9 +173,5 @@ def differences(benchmark: Benchmark, job: ScoreJob[MarkingSettings]) -> dict[st
     if not is_as_published(job.settings):
         found["scorer"] = (
             "replies are read in full and thresholds are exact; --rules published gives the papers' scorer"
-        )
-    elif benchmark.manifest.imported == VSTI:
-        found["scorer"] = (
-            "the headline is the released scorer's mean of nine types, where the paper averages five columns"
         )
     return found

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from scenegauge.benchmark.exhibits import Metric, Picture, Summary
+from scenegauge.benchmark.exhibits import Metric, Picture, Summary, TableColumn
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import (
     AuditJob,
@@ -22,6 +22,7 @@ from scenegauge.benchmark.jobs import (
 )
 from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.benchmark.records import Candidate, Case, Outcome, Skip
+from scenegauge.benchmark.statistics import Weighting
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonObject
@@ -41,7 +42,7 @@ from scenegauge.questions.suite import QuestionSuite
 from scenegauge.questions.wording import read_templates
 from scenegauge.scans.rooms import find_rooms
 from scenegauge.scene.room import Room
-from scenegauge.suites.indoor import exports, giveaways, model_inputs, published
+from scenegauge.suites.indoor import columns, exports, giveaways, model_inputs, published, vsti
 from scenegauge.suites.indoor.budgets import budgets_of, warn_of_unused_sizes
 from scenegauge.suites.indoor.correcting import Corrected, corrected
 from scenegauge.suites.indoor.drafting import questions_of
@@ -96,7 +97,11 @@ def _templates(settings: IndoorSettings) -> dict[str, str]:
 class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     name = "indoor"
     item_type = Question
-    metrics = (Metric("score", "mean over tasks, from 0 to 100", decimals=1, bounds=(0, 100)),)
+    metrics = (
+        Metric("score", "mean over tasks, from 0 to 100", decimals=1, bounds=(0, 100)),
+        vsti.TYPE_MEAN,
+    )
+    scorer_version = 2
     demo = Demo("rooms", 5, DEMO_MODELS, synth_changes={"steps": 2})
     task_aliases = ALIASES
     import_formats = ("VSI-Bench", "VSTI-Bench")
@@ -246,10 +251,18 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     ) -> Mapping[str, float]:
         return published.task_weights(strata)
 
+    def weighting(self, benchmark: _Bench, job: ScoreJob[MarkingSettings]) -> Weighting:
+        if vsti.is_vsti(benchmark):
+            return vsti.WEIGHTING
+        return super().weighting(benchmark, job)
+
+    def table_columns(self, groups: Collection[str], rules: Rules) -> Sequence[TableColumn]:
+        return columns.table_columns(groups)
+
     def groups(self, item: Question, answer: QuestionAnswer) -> tuple[str, ...]:
         groups = [item.task]
         if item.task in published.DIRECTION_LEVELS:
-            groups.append("family/object_rel_direction")
+            groups.append(published.DIRECTION_FAMILY)
         if IndoorEvidence.behind(answer).pruned is False:
             groups.append("subset/debiased")
         return tuple(groups)
@@ -261,6 +274,8 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         job: ScoreJob[MarkingSettings],
     ) -> Iterable[Outcome]:
         outcomes = super().score_scene(benchmark, cases, job)
+        if vsti.is_vsti(benchmark):
+            outcomes = list(map(vsti.with_family, outcomes))
         return with_frame_verdicts(benchmark, cases, outcomes, job.run, self.frame_check())
 
     def summarise(
@@ -277,6 +292,8 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
             notes.append(
                 f"Relative direction is the mean of the levels present; missing: {', '.join(absent)}."
             )
+        if vsti.is_vsti(benchmark):
+            notes.append(vsti.NOTE)
         if VisibilityNotes.of(benchmark.manifest.notes).visibility_checked is False:
             notes.append(
                 "It was not checked that the frames show the objects that the questions name."

@@ -1,9 +1,9 @@
 """The `matching` suite."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary
+from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary, TableColumn
 from scenegauge.benchmark.jobs import (
     BuildJob,
     Demo,
@@ -28,6 +28,7 @@ from scenegauge.suites.matching.building import (
     find_sequences,
     pair_candidates,
 )
+from scenegauge.suites.matching.columns import table_columns
 from scenegauge.suites.matching.drawing import draw_pair
 from scenegauge.suites.matching.exporting import EXPORTERS
 from scenegauge.suites.matching.predictor import PairPredictor
@@ -164,6 +165,9 @@ class MatchingSuite(
         job: ScoreJob[PairScoreSettings],
     ) -> Iterable[Outcome]:
         return score_pairs(benchmark, cases, job.settings)
+
+    def table_columns(self, groups: Collection[str], rules: Rules) -> Sequence[TableColumn]:
+        return table_columns(groups, self.metrics_under(rules)[0].name)
 
     def summarise(
         self,

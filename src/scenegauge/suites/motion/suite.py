@@ -1,12 +1,12 @@
 """The `motion` suite."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 import msgspec
 
-from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary
+from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary, TableColumn
 from scenegauge.benchmark.jobs import (
     BuildJob,
     Demo,
@@ -34,6 +34,7 @@ from scenegauge.suites.motion import (
     summary,
     training,
 )
+from scenegauge.suites.motion.columns import table_columns
 from scenegauge.suites.motion.inputs import find_people
 from scenegauge.suites.motion.records import (
     MotionBenchmark,
@@ -142,6 +143,9 @@ class MotionSuite(
         if job.settings.best_of:
             return predictors.Repeated(model, job.settings.best_of)
         return model
+
+    def table_columns(self, groups: Collection[str], rules: Rules) -> Sequence[TableColumn]:
+        return table_columns(groups)
 
     def summarise(
         self,

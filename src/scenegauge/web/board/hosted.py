@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from scenegauge.benchmark.exhibits import Metric
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.suite import open_benchmark, suite_of
@@ -41,9 +42,14 @@ def score_job(benchmark: Benchmark) -> ScoreJob:
     return ScoreJob(suite_of(benchmark).score_settings(rules), rules)
 
 
+def _ranked_metrics(benchmark: Benchmark) -> list[Metric]:
+    metrics = suite_of(benchmark).metrics_under(benchmark.manifest.rules)
+    return [metric for metric in metrics if not metric.is_aside]
+
+
 def metric_signs(benchmark: Benchmark) -> dict[str, int]:
     """Metric -> the factor that makes a lower figure the better one. The headline is first."""
-    metrics = suite_of(benchmark).metrics_under(benchmark.manifest.rules)
+    metrics = _ranked_metrics(benchmark)
     return {metric.name: -1 if metric.higher_is_better else 1 for metric in metrics}
 
 
@@ -61,7 +67,7 @@ class Board:
         self.name = re.sub(r"[^\w.-]+", "-", folder.name, flags=re.ASCII).strip(".-") or "board"
         self.suite = suite_of(self.benchmark)
         self.version = board_version(self.benchmark)
-        self.metrics = self.suite.metrics_under(self.benchmark.manifest.rules)
+        self.metrics = _ranked_metrics(self.benchmark)
         self.signs = metric_signs(self.benchmark)
         self.blind_models = blind_models(self.benchmark)
         families = sorted(set(split_families(self.benchmark).values()) - {ALL})

@@ -6,7 +6,6 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -26,6 +25,7 @@ from scenegauge.pipeline.execution.workers import start_worker
 from scenegauge.pipeline.item_digests import ASKED
 from scenegauge.pipeline.outcomes import Scoring
 from scenegauge.pipeline.participant import shareable_rows
+from scenegauge.pipeline.prediction_files import ReadOptions
 from scenegauge.pipeline.predictions import Predictions, read_predictions
 from scenegauge.pipeline.run import run
 from scenegauge.pipeline.scope import chosen_splits
@@ -69,7 +69,9 @@ def read_upload(benchmark: Benchmark, folder: Path, scratch: Path) -> Prediction
         if path.name == runs.MANIFEST
     ]
     predictions = [path for path in files if path.name not in (runs.MANIFEST, ASKED, *runs.REPORTS)]
-    found = read_predictions(benchmark, predictions, scratch, copy_id=next(iter(made_on), None))
+    copy_id = next(iter(made_on), None)
+    options = ReadOptions(is_upload=True)
+    found = read_predictions(benchmark, predictions, scratch, copy_id=copy_id, options=options)
     if found.copy_rows is None and any(each != benchmark.id for each in made_on):
         raise ScenegaugeError(
             "This run was made on another benchmark. Download this board's, and run on that."
@@ -114,7 +116,7 @@ def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
             by_group.add(place, outcome.stratum, outcome.groups[:1], outcome.values)
             for family in families:
                 statuses[family][outcome.status] += 1
-    weights = partial(suite_of(benchmark).weights, job=score_job(benchmark))
+    weighting = suite_of(benchmark).weighting(benchmark, score_job(benchmark))
     signs = metric_signs(benchmark)
     entries = {
         family: {
@@ -122,12 +124,12 @@ def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
             "statuses": statuses[family],
             "partial": "missing" in statuses[family],
         }
-        for family, metrics in by_family.estimates(weights, signs).groups.items()
+        for family, metrics in by_family.estimates(weighting, signs).groups.items()
         if set(statuses[family]) != {"missing"}
     }
     return {
         "families": entries,
-        "groups": by_group.estimates(weights, signs).groups,
+        "groups": by_group.estimates(weighting, signs).groups,
         "signs": signs,
     }
 

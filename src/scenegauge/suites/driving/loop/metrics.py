@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scenegauge.benchmark.exhibits import Metric
+from scenegauge.benchmark.exhibits import Metric, TableColumn
 from scenegauge.core.arrays import FloatArray
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive
@@ -48,6 +48,15 @@ METRICS = (
         False,
         bounds=_SHARE,
     ),
+)
+# The paper's, and then the score that the corrected rules add.
+COLUMNS = (
+    TableColumn("Route Completion", metric="route_completion"),
+    TableColumn("Off-Road Rate", metric="off_road_rate"),
+    TableColumn("Collision Rate", metric="collision_rate"),
+    TableColumn("ADE", metric="ade"),
+    TableColumn("FDE", metric="fde"),
+    TableColumn("Driving Score", metric="driving_score"),
 )
 # What is left of the score after each offence. Leaving the route costs most, so it is never a way out of a crash.
 _FACTORS = {

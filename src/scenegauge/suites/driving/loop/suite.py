@@ -1,10 +1,10 @@
 """The `driving-loop` suite."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary, Table
+from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary, Table, TableColumn
 from scenegauge.benchmark.jobs import Demo, Exporter, RunJob, ScoreJob
 from scenegauge.benchmark.records import Answer, Candidate, Case, Outcome, Skip, Status
 from scenegauge.benchmark.suite import Suite
@@ -17,6 +17,7 @@ from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.drivers import BASELINES, Driver
 from scenegauge.suites.driving.loop.exporting import EXPORTERS, result_file
 from scenegauge.suites.driving.loop.metrics import (
+    COLUMNS,
     MEASURES,
     METRICS,
     forfeit_values,
@@ -148,6 +149,7 @@ class DrivingLoopSuite(
     prediction_type = DrivePrediction
     metrics = METRICS
     baselines = BASELINES
+    oracles = ("expert",)
     demo = Demo("streets", 5, ("baseline:expert", "baseline:always_straight"), {"steps": 91})
     costly_scoring = True
     self_reported = True
@@ -194,6 +196,9 @@ class DrivingLoopSuite(
         job: ScoreJob[LoopScoreSettings],
     ) -> Iterable[Outcome]:
         return [_outcome(benchmark, case, job.settings) for case in cases]
+
+    def table_columns(self, groups: Collection[str], rules: Rules) -> Sequence[TableColumn]:
+        return COLUMNS
 
     def summarise(
         self,

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table
+from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table, TableColumn
 from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.suites.grounding.loop.records import (
@@ -59,6 +59,22 @@ METRICS = (
 _CURVE_POINTS = 41
 _SERIES = ("surface_mass", "vision_surface_mass", "info_gain_at_surface")
 _GROUPS = ("observed", "never_observed")
+_TITLES = {
+    "info_gain": "Gain",
+    "surface_mass": "Mass",
+    "distance": "Distance",
+    "success_rate": "Success",
+    "miss_rate": "Miss",
+}
+# As in the paper's table, after the headline.
+COLUMNS = (
+    TableColumn("Mass", over="Overall"),
+    *(
+        TableColumn(title, group, metric, over=group.replace("_", " ").capitalize())
+        for group in _GROUPS
+        for metric, title in _TITLES.items()
+    ),
+)
 
 
 def _series(steps: Sequence[Step], name: str) -> np.ndarray:

@@ -1,11 +1,11 @@
 """The `grounding-loop` suite."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary
+from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary, TableColumn
 from scenegauge.benchmark.jobs import Demo, Exporter, Pool, RunJob, ScoreJob, Selection
 from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.benchmark.records import Answer, Outcome, Skip
@@ -145,6 +145,9 @@ class GroundingLoopSuite(
             scoring.score_episode(case, job.settings, hidden)
             for case in with_steps(benchmark, cases, job.settings.fusion, job.run)
         ]
+
+    def table_columns(self, groups: Collection[str], rules: Rules) -> Sequence[TableColumn]:
+        return scoring.COLUMNS
 
     def summarise(
         self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: _ScoreJob
