@@ -130,6 +130,8 @@ FLAGS = {
         *(f"{MATCH} + --config threshold.toml", f"{MATCH} + --workers 2", "score imported on-imported + --media empty"),
         (f"{MATCH} + --scheduler nowhere", CLUSTER[1]),
         ("--set nonsense=1", "no setting"),
+        "score imported on-imported/predictions.jsonl + --answered-only",
+        ("--set reply_field=output", "reply_field has no effect"),
     ],
     "audit": [
         *(

@@ -18,11 +18,13 @@ from scenegauge.benchmark.records import (
     Case,
     ItemT_co,
     Outcome,
+    Prediction,
     PredictionT_co,
 )
 from scenegauge.core.arrays import BoolArray
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.settings import Rules, Settings
+from scenegauge.formats.questions.result_fields import ResultFields
 
 SettingsT = TypeVar("SettingsT", bound=Settings, default=Settings, covariant=True)
 RunSettingsT = TypeVar("RunSettingsT", bound=Settings, default=RunSettings, covariant=True)
@@ -146,6 +148,30 @@ class Submission(Generic[PredictionT_co]):
     item_ids: frozenset[str] | None = None
     model: str | None = None
     notes: Sequence[str] = ()
+    rules: Rules | None = None  # that it was made under, where it says
+
+
+LocatedPrediction = tuple[Path, str | int | None, Prediction]  # with its file and place
+
+
+@dataclass(frozen=True, slots=True)
+class ReadJob:
+    fields: ResultFields
+    # The benchmark's id behind a file's, which may be a participant copy's; None for an unknown one.
+    item_id: Callable[[str], str | None]
+    accepted: str  # a sentence that lists the suite's formats, for the error about another file
+    # Its author may not see the benchmark, so no error may quote that, or depend on an answer.
+    is_upload: bool = False
+    knows_order: bool = True  # its author may know the benchmark's rows
+
+
+class ResultReader(Protocol):
+    """Reads files of predictions, our own included, one after another."""
+
+    def read(self, path: Path) -> Iterator[LocatedPrediction]: ...
+
+    def submission(self) -> Submission[Any]:
+        """What the files said beside their predictions, once all are read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -240,7 +266,7 @@ class Findings:
 
 @dataclass(frozen=True, slots=True)
 class Demo:
-    """A first run that needs no download and no extra. The first model's report is the one shown."""
+    """A first run that needs no download and no extra. Its page shows the first model's examples."""
 
     generator: str
     count: int

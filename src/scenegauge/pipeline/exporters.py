@@ -3,11 +3,20 @@
 import csv
 
 from scenegauge.benchmark.jobs import Exporter, ExportJob
+from scenegauge.benchmark.records import Prediction
 from scenegauge.benchmark.suite import Suite, suite_of
 from scenegauge.core.errors import ScenegaugeError, unknown_name
+from scenegauge.core.jsonio import encode
 from scenegauge.core.registry import Registry
 from scenegauge.formats.tables.spreadsheet import as_cell
 from scenegauge.pipeline.participant import write_participant_copy
+
+
+def _field_text(prediction: Prediction | None, name: str) -> str | None:
+    value = getattr(prediction, name, None)
+    if value is None or isinstance(value, str):
+        return value
+    return encode(value).decode()
 
 
 def _write_csv(job: ExportJob) -> int:
@@ -24,7 +33,11 @@ def _write_csv(job: ExportJob) -> int:
         "reading",
         "status",
         *metrics,
+        *suite.csv_fields,
+        "model",
+        "rules",
     ]
+    model = job.run.model if job.run else None
     count = 0
     with job.output.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
@@ -42,6 +55,8 @@ def _write_csv(job: ExportJob) -> int:
                 own.response,
             ]
             cells += [outcome.reading, outcome.status, *map(outcome.values.get, metrics)]
+            cells += [_field_text(case.prediction, name) for name in suite.csv_fields]
+            cells += [model, job.rules]
             writer.writerow(map(as_cell, cells))
             count += 1
     return count

@@ -5,20 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.folder import MANIFEST, Benchmark
-from scenegauge.benchmark.jobs import Submission
+from scenegauge.benchmark.jobs import LocatedPrediction, Submission
 from scenegauge.benchmark.line_index import ABSENT, LineIndex
 from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import Case, Prediction
 from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError
-from scenegauge.core.jsonio import JsonObject, convert, encode, id_text, parse_json, read_records
-from scenegauge.pipeline.handouts import FILE_VARIABLE
+from scenegauge.core.settings import Rules
 from scenegauge.pipeline.item_digests import (
     AskedItems,
     build_of,
@@ -26,12 +24,17 @@ from scenegauge.pipeline.item_digests import (
     own_media_state,
     read_asked,
 )
-from scenegauge.pipeline.opaque_ids import OpaqueIds
 from scenegauge.pipeline.participant import OPAQUE_PREFIX, shareable_rows
+from scenegauge.pipeline.prediction_files import (
+    USUAL_OPTIONS,
+    ReadOptions,
+    model_named_by,
+    own_records,
+    take_files,
+)
 from scenegauge.pipeline.released_builds import released_items
 from scenegauge.pipeline.scope import chosen_splits
-
-_Located = tuple[Path, str | int | None, Prediction]
+from scenegauge.pipeline.spool import Spool
 
 
 @dataclass
@@ -50,6 +53,8 @@ class Predictions:
     copy_rows: IntArray | None = None
     # Items that it set out to answer, and that the benchmark has changed or dropped since.
     changed: int = 0
+    rules: Rules | None = None  # that they were made under, where they say
+    left_out: int = 0  # by `answered_only`
 
     def cases(self, rows: Sequence[int]) -> list[Case]:
         given = [row for row in rows if self.lines.offsets[row] != ABSENT]
@@ -62,45 +67,6 @@ class Predictions:
         )
         pairs: Iterable[tuple[int, Any, Any]] = zip(rows, items, answers, strict=True)
         return [Case(item, answer, found.get(row)) for row, item, answer in pairs]
-
-
-def _text_fields(kind: type[Prediction]) -> list[str]:
-    return [each.name for each in msgspec.structs.fields(kind) if each.type in (str, str | None)]
-
-
-def _with_text_for_numbers(record: JsonObject, text_fields: Sequence[str]) -> None:
-    """Data frames write the reply "3" and the id "12" as numbers."""
-    if "id" in record:
-        record["id"] = id_text(record["id"])
-    for name in text_fields:
-        if type(record.get(name)) in (int, float):
-            record[name] = str(record[name])
-
-
-def _own_records(path: Path, kind: type[Prediction]) -> Iterator[_Located]:
-    own_fields = [
-        name for name in kind.__struct_fields__ if name not in Prediction.__struct_fields__
-    ]
-    text_fields = [name for name in _text_fields(kind) if name in own_fields]
-    records: Iterable[tuple[str | int, Any]]
-    if path.is_dir():
-        path = path / runs.PREDICTIONS
-        records = (
-            (number, parse_json(line, path, number)) for number, _, line in runs.whole_lines(path)
-        )
-    else:
-        records = read_records(path)
-    for place, record in records:
-        if isinstance(record, dict):
-            _with_text_for_numbers(record, text_fields)
-        prediction = convert(record, kind, path, place)
-        if prediction.status == "ok" and record.keys().isdisjoint(own_fields):
-            raise InputError(
-                path,
-                f"the prediction has none of this suite's fields ({', '.join(own_fields)})",
-                place,
-            )
-        yield path, place, prediction
 
 
 def _build_that_was_run(folder: Path, run: RunManifest, benchmark: Benchmark) -> AskedItems | None:
@@ -135,48 +101,6 @@ def _rows_set_out(benchmark: Benchmark, run: RunManifest) -> IntArray:
     return index.rows(splits, [name for name in run.tasks if name in index.task.names] or run.tasks)
 
 
-class _Spool:
-    """Collects predictions into one file under the benchmark's own ids, refusing unknown and repeated ones."""
-
-    def __init__(self, benchmark: Benchmark, path: Path) -> None:
-        self.benchmark = benchmark
-        self.opaque = OpaqueIds(benchmark)
-        self.lines = LineIndex(
-            path, np.full(len(benchmark), ABSENT), np.zeros(len(benchmark), np.int64)
-        )
-
-    def own_id(self, name: str) -> str | None:
-        if name in self.benchmark.index.row_of:
-            return name
-        return self.opaque.item_id(name)
-
-    def take(self, located: Iterable[_Located]) -> None:
-        with self.lines.path.open("ab") as stream:
-            for path, place, prediction in located:
-                name = self.own_id(prediction.id)
-                if name is None:
-                    raise InputError(path, self._unknown(prediction.id), place)
-                row = self.benchmark.index.row_of.get(name)
-                if row is None:
-                    continue  # handed out, and dropped since
-                if self.lines.offsets[row] != ABSENT:
-                    raise InputError(
-                        path, f"a second prediction for the id {prediction.id!r}", place
-                    )
-                self.lines.offsets[row] = stream.tell()
-                stream.write(encode(msgspec.structs.replace(prediction, id=name)) + b"\n")
-
-    def _unknown(self, name: str) -> str:
-        cause = f"no item of {self.benchmark.folder} has the id {name!r}"
-        if name.startswith(OPAQUE_PREFIX) and not self.opaque.seen:
-            cause += f", nor does a participant copy that this host knows of (see {FILE_VARIABLE} in the manual)"
-        return cause
-
-    def rows_of(self, ids: Iterable[str]) -> IntArray:
-        rows = {self.benchmark.index.row_of.get(self.own_id(name) or "") for name in ids}
-        return np.array(sorted(row for row in rows if row is not None), np.int64)
-
-
 @dataclass(frozen=True)
 class _Scope:
     """The rows that predictions set out to answer, and how many items that was when they were made."""
@@ -186,14 +110,14 @@ class _Scope:
 
 
 def _is_on_participant_copy(folder: Path, benchmark: Benchmark, kind: type[Prediction]) -> bool:
-    first = next(_own_records(folder, kind), None)
+    first = next(own_records(folder, kind), None)
     if first is None:
         return False
     item_id = first[2].id
     return item_id.startswith(OPAQUE_PREFIX) and item_id not in benchmark.index.row_of
 
 
-def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Prediction]) -> _Scope:
+def _take_run(spool: Spool, folder: Path, run: RunManifest, kind: type[Prediction]) -> _Scope:
     benchmark = spool.benchmark
     if run.suite != benchmark.manifest.suite:
         raise InputError(
@@ -201,7 +125,7 @@ def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Predicti
             f"is a run of the {run.suite} suite, but the benchmark is {benchmark.manifest.suite}",
         )
     if _is_on_participant_copy(folder, benchmark, kind):
-        spool.take(_own_records(folder, kind))
+        spool.take(own_records(folder, kind))
         if run.item_ids is None:
             return _Scope(_rows_set_out(benchmark, run), run.item_count)
         return _Scope(spool.rows_of(run.item_ids), run.item_count)
@@ -211,7 +135,7 @@ def _take_run(spool: _Spool, folder: Path, run: RunManifest, kind: type[Predicti
     if asked is None or (
         is_same_file and asked.media and asked.media == own_media_state(benchmark)
     ):
-        spool.take(_own_records(folder, kind))
+        spool.take(own_records(folder, kind))
         return _Scope(_rows_set_out(benchmark, run))
     if is_same_file or recorded is None:
         rows = _rows_set_out(benchmark, run)
@@ -232,11 +156,11 @@ def _records_of_rows(
     rows: IntArray,
     is_same_file: bool,
     is_same_build: bool,
-) -> Iterator[_Located]:
+) -> Iterator[LocatedPrediction]:
     """A run's records for `rows`, the items that are unchanged since it was made."""
     index = benchmark.index
     is_unchanged = np.isin(index.rows(), rows)
-    for located in _own_records(folder, kind):
+    for located in own_records(folder, kind):
         row = index.row_of.get(located[2].id)
         if row is None:
             if is_same_file:
@@ -249,7 +173,7 @@ def _records_of_rows(
 
 
 def _take_runs(
-    spool: _Spool, folders: Sequence[Path], kind: type[Prediction]
+    spool: Spool, folders: Sequence[Path], kind: type[Prediction]
 ) -> tuple[list[RunManifest], _Scope]:
     manifests = [runs.read_run_manifest(folder) for folder in folders]
     if len({(each.model, each.rules) for each in manifests}) > 1:
@@ -274,20 +198,11 @@ def _cautions(manifests: Sequence[RunManifest]) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def _take_files(spool: _Spool, paths: Sequence[Path], full: IntArray) -> tuple[Submission, _Scope]:
-    suite = suite_of(spool.benchmark)
+def _take_files(
+    spool: Spool, paths: Sequence[Path], full: IntArray, options: ReadOptions
+) -> tuple[Submission, _Scope]:
     index = spool.benchmark.index
-    submission = suite.read_submission(paths, spool.benchmark)
-    if submission is None:
-        submission = Submission(())
-        for path in paths:
-            if path.is_dir() and not (path / runs.PREDICTIONS).is_file():
-                raise InputError(
-                    path, f"holds no {runs.PREDICTIONS} and no submission of the {suite.name} suite"
-                )
-            spool.take(_own_records(path, suite.prediction_type))
-    else:
-        spool.take((paths[0], None, prediction) for prediction in submission.predictions)
+    submission = take_files(spool, paths, options)
     given = np.flatnonzero(spool.lines.offsets != ABSENT)
     if not len(given):
         if spool.opaque.seen:
@@ -298,7 +213,7 @@ def _take_files(spool: _Spool, paths: Sequence[Path], full: IntArray) -> tuple[S
     return submission, _Scope(np.union1d(full, index.rows(list(index.split.counts(given)))))
 
 
-def _within_copy(spool: _Spool, scope: _Scope, copy_id: str | None, notes: list[str]) -> _Scope:
+def _within_copy(spool: Spool, scope: _Scope, copy_id: str | None, notes: list[str]) -> _Scope:
     """Only what a participant was given counts, and only where it is still the same."""
     copy = spool.opaque.copy(copy_id)
     spool.lines.offsets[np.setdiff1d(spool.benchmark.index.rows(), copy.rows)] = ABSENT
@@ -327,12 +242,21 @@ def _note_changed(scope: _Scope, notes: list[str]) -> int:
     return changed
 
 
+def _answered(spool: Spool, rows: IntArray, source: Path) -> IntArray:
+    """A failure is a prediction too, and stays."""
+    answered: IntArray = rows[spool.lines.offsets[rows] != ABSENT]
+    if not len(answered):
+        raise InputError(source, "answers none of the items to be scored")
+    return answered
+
+
 def read_predictions(
     benchmark: Benchmark,
     paths: Sequence[Path],
     scratch: Path,
     splits: Sequence[str] = (),
     copy_id: str | None = None,
+    options: ReadOptions = USUAL_OPTIONS,
 ) -> Predictions:
     """Check `paths` against the benchmark. `scratch` is a folder that must outlive the result.
 
@@ -340,19 +264,22 @@ def read_predictions(
     """
     if not paths:
         raise ScenegaugeError("name a run or a file of predictions")
-    spool = _Spool(benchmark, scratch / "predictions.jsonl")
+    spool = Spool(benchmark, scratch / "predictions.jsonl")
     full = benchmark.index.rows(chosen_splits(benchmark))
     run = None
     if all(runs.is_run(path) for path in paths):
+        options.refuse_fields(paths[0], "is a run")
         manifests, scope = _take_runs(spool, paths, suite_of(benchmark).prediction_type)
         run = manifests[0]
         notes = _cautions(manifests)
         model = run.model
+        rules: Rules | None = run.rules
         copy_id = run.benchmark_id
     else:
-        submission, scope = _take_files(spool, paths, full)
+        submission, scope = _take_files(spool, paths, full, options)
         notes = list(submission.notes)
-        model = submission.model or paths[0].name
+        model = submission.model or model_named_by(paths[0])
+        rules = submission.rules
         copy_id = copy_id or _copy_id_beside(paths)
     copy_rows = None
     if spool.opaque.seen:
@@ -366,12 +293,25 @@ def read_predictions(
                 "Scored on the items of the participant copy, which leaves out those that reveal other answers."
             )
     changed = _note_changed(scope, notes)
-    rows = scope.rows
+    asked = scope.rows
     if splits:
-        rows = np.intersect1d(rows, benchmark.index.rows(chosen_splits(benchmark, splits)))
-    if not len(rows):
+        asked = np.intersect1d(asked, benchmark.index.rows(chosen_splits(benchmark, splits)))
+    if not len(asked):
         raise InputError(paths[0], "covers no item of those splits")
-    whole = np.array_equal(rows, full)
+    rows = asked
+    if options.answered_only:
+        rows = _answered(spool, asked, paths[0])
     return Predictions(
-        benchmark, paths[0], spool.lines, rows, whole, model, run, notes, copy_rows, changed
+        benchmark,
+        paths[0],
+        spool.lines,
+        rows,
+        whole=np.array_equal(rows, full) and len(rows) == len(asked),
+        model=model,
+        run=run,
+        notes=notes,
+        copy_rows=copy_rows,
+        changed=changed,
+        rules=rules,
+        left_out=len(asked) - len(rows),
     )

@@ -88,16 +88,21 @@ def _notes(work: Scoring, summary: Summary, edited: Sequence[str], missing: int)
     scored = len(work.predictions.rows)
     if scored < len(work.benchmark):
         yield f"Scored on a part of the benchmark: {scored:,} of its {len(work.benchmark):,} items."
+    if left_out := work.predictions.left_out:
+        yield f"Only the answered items were scored (--answered-only): {left_out:,} with no prediction are left out."
     yield from work.predictions.notes
     yield from summary.notes
     for name in edited:
         yield f"The benchmark's {name} was edited after it was made."
     if missing:
-        yield f"{missing:,} items have no prediction and count against the model."
+        yield f"{missing:,} items have no prediction and count against the model; --answered-only leaves them out."
 
 
 def _comparability(work: Scoring, edited: Sequence[str], statuses: Counter[str]) -> Comparability:
     differences = work.suite.differences_from_paper(work.benchmark, work.job)
+    if work.predictions.left_out:
+        answered = "only the answered items were scored"
+        differences["items"] = "; ".join(filter(None, [differences.get("items"), answered]))
     if not work.predictions.whole:
         differences.setdefault("items", "only a part of the benchmark was run")
     for name in edited:
@@ -199,6 +204,7 @@ def score(
     *,
     output: PathLike | None = None,
     split: Names = None,
+    answered_only: bool = False,
     media: PathLike | None = None,
     rules: str | None = None,
     config: PathLike | None = None,
@@ -209,6 +215,7 @@ def score(
     """Score a run, or files in any submission format of the suite.
 
     `report.json` and `report.html` go into the run, or into `output`. `rules` defaults to the run's.
+    `answered_only` leaves out the items that have no prediction, which otherwise count against the model.
     """
     paths = existing_paths(predictions)
     media = optional_path(media)
@@ -222,7 +229,10 @@ def score(
         pool.warn_unused(
             f"scoring the {opened.manifest.suite} suite is quick, and is done in this process"
         )
-    with scoring(opened, paths, rules, name_list(split), setting_changes(config, settings)) as work:
+    changes = setting_changes(config, settings)
+    with scoring(
+        opened, paths, rules, name_list(split), changes, answered_only=answered_only
+    ) as work:
         report, summary = measure(work, pool)
         if folder is not None:
             page = report_page(

@@ -16,12 +16,18 @@ if TYPE_CHECKING:
 def score(
     benchmark: opt.Bench,
     predictions: Annotated[
-        list[Path], Argument(metavar="PREDICTIONS...", help="A run, or submission files.")
+        list[Path],
+        Argument(
+            metavar="PREDICTIONS...", help="A run, submission files, or another tool's results."
+        ),
     ],
     output: Annotated[
         Path | None, Option("--output", "-o", help="For the report; by default, the run.")
     ] = None,
     split: opt.Split = None,
+    answered_only: Annotated[
+        bool, Option("--answered-only", help="Leave out the items that have no prediction.")
+    ] = False,
     media: opt.Media = None,
     rules: opt.InheritedRules = None,
     config: opt.Config = None,
@@ -39,6 +45,7 @@ def score(
         predictions,
         output=output,
         split=split,
+        answered_only=answered_only,
         media=media,
         rules=rules,
         config=config,

@@ -1,1 +1,1 @@
-"""Rows and numbers: CSV, plain text, large JSON objects and NumPy arrays."""
+"""Rows and numbers: CSV, xlsx, plain text, large JSON objects and NumPy arrays."""

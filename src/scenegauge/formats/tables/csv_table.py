@@ -14,8 +14,8 @@ from scenegauge.core.files import read_text
 from scenegauge.core.limits import GIGABYTE
 
 _SEPARATORS = ",;\t|"
-_MAX_TITLE_LINES = 20
-_MAX_HEAD_CHARACTERS = 128_000  # `csv` refuses a longer cell
+MAX_TITLE_LINES = 20
+MAX_HEAD_CHARACTERS = 128_000  # `csv` refuses a longer cell
 # Not a spreadsheet's error value, such as #REF!.
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$|#+$)")
 _PLAIN_DECIMAL_COMMA = re.compile(r'"-?(0,\d+|\d+,(\d\d?|\d{4,}))"')  # cannot be a thousands mark
@@ -72,7 +72,7 @@ def column_name(cell: str) -> str:
 
 def possible_headers(text: str) -> Iterator[TableHeader]:
     """Each of the first lines under each separator. A table is known by the names in its header."""
-    lines = text[:_MAX_HEAD_CHARACTERS].split("\n")[:_MAX_TITLE_LINES]
+    lines = text[:MAX_HEAD_CHARACTERS].split("\n")[:MAX_TITLE_LINES]
     for number, line in enumerate(lines):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])

@@ -76,6 +76,7 @@ class MatchingSuite(
     item_type = PairItem
     answer_type = Answer
     prediction_type = PairPrediction
+    submission_formats = ("the published <set>/<split>.json files, or a folder or zip of them",)
     metrics = METRICS
     scorer_version = 2
     baselines = (*_CLASSICAL, "outline", *(each.name for each in _SHORTCUTS))

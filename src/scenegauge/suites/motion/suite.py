@@ -64,6 +64,7 @@ class MotionSuite(
     item_type = MotionItem
     answer_type = Answer
     prediction_type = MotionPrediction
+    submission_formats = ("the challenge's .npy file",)
     metrics = (
         Metric(
             "fde", "top-1 error at the last step, in metres", higher_is_better=False, decimals=4

@@ -18,6 +18,7 @@ from scenegauge.core.errors import ScenegaugeError, describe
 from scenegauge.core.files import open_stream, open_zip, read_head
 from scenegauge.core.limits import MEGABYTE, spoken_size
 from scenegauge.core.notices import collected_warnings
+from scenegauge.formats.tables.workbook import is_workbook
 from scenegauge.web.board import submissions
 from scenegauge.web.board.accounts import clean_name
 from scenegauge.web.board.hosted import Board, Leaderboard
@@ -95,6 +96,11 @@ def _store(files: Sequence[UploadFile], folder: Path, most: int) -> int:
     return size
 
 
+def _holds_workbook(folder: Path) -> bool:
+    """Its size says little about the time that it takes to read, so that is left to the worker."""
+    return any(is_workbook(path) for path in folder.rglob("*") if path.is_file())
+
+
 def _check(board: Board, folder: Path) -> None:
     with _checking, TemporaryDirectory(prefix="scenegauge-") as scratch, collected_warnings():
         try:
@@ -117,7 +123,8 @@ def take_upload(site: Leaderboard, board: Board, user: User, form: FormData) -> 
     )
     folder = site.storage.uploads(submission.id)
     try:
-        if _store(files, folder, site.settings.max_upload_bytes) <= _CHECKED_AT_ONCE_BYTES:
+        size = _store(files, folder, site.settings.max_upload_bytes)
+        if size <= _CHECKED_AT_ONCE_BYTES and not _holds_workbook(folder):
             _check(board, folder)
         with site.storage.session() as session:
             submissions.accept(session, submission, user, board, site.settings)

@@ -1,0 +1,69 @@
+"""The one file that all predictions are gathered in before they are scored."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.jobs import LocatedPrediction
+from scenegauge.benchmark.line_index import ABSENT, LineIndex
+from scenegauge.core.arrays import IntArray
+from scenegauge.core.errors import InputError
+from scenegauge.core.jsonio import encode
+from scenegauge.pipeline.handouts import FILE_VARIABLE
+from scenegauge.pipeline.opaque_ids import OpaqueIds
+from scenegauge.pipeline.participant import OPAQUE_PREFIX
+
+
+class Spool:
+    """Collects predictions into one file under the benchmark's own ids, refusing unknown and repeated ones."""
+
+    def __init__(self, benchmark: Benchmark, path: Path) -> None:
+        self.benchmark = benchmark
+        self.opaque = OpaqueIds(benchmark)
+        self.lines = LineIndex(
+            path, np.full(len(benchmark), ABSENT), np.zeros(len(benchmark), np.int64)
+        )
+        self._starts: dict[Path, int] = {}  # of each source file's lines
+
+    def own_id(self, name: str) -> str | None:
+        if name in self.benchmark.index.row_of:
+            return name
+        return self.opaque.item_id(name)
+
+    def take(self, located: Iterable[LocatedPrediction]) -> None:
+        with self.lines.path.open("ab") as stream:
+            for path, place, prediction in located:
+                name = self.own_id(prediction.id)
+                if name is None:
+                    raise InputError(path, self._unknown(prediction.id), place)
+                row = self.benchmark.index.row_of.get(name)
+                if row is None:
+                    continue  # handed out, and dropped since
+                if self.lines.offsets[row] != ABSENT:
+                    raise InputError(path, self._repeated(prediction.id, row, path), place)
+                if path not in self._starts:
+                    self._starts[path] = stream.tell()
+                self.lines.offsets[row] = stream.tell()
+                stream.write(encode(msgspec.structs.replace(prediction, id=name)) + b"\n")
+
+    def _repeated(self, name: str, row: int, path: Path) -> str:
+        cause = f"a second prediction for the id {name!r}"
+        *_, first = (
+            each for each, start in self._starts.items() if start <= self.lines.offsets[row]
+        )
+        if first != path:
+            cause += f", which is also in {first}"
+        return cause
+
+    def _unknown(self, name: str) -> str:
+        cause = f"no item of {self.benchmark.folder} has the id {name!r}"
+        if name.startswith(OPAQUE_PREFIX) and not self.opaque.seen:
+            cause += f", nor does a participant copy that this host knows of (see {FILE_VARIABLE} in the manual)"
+        return cause
+
+    def rows_of(self, ids: Iterable[str]) -> IntArray:
+        rows = {self.benchmark.index.row_of.get(self.own_id(name) or "") for name in ids}
+        return np.array(sorted(row for row in rows if row is not None), np.int64)
