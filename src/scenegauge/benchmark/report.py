@@ -35,6 +35,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     partial: bool  # it covers less than every item outside the training splits
     scenes: int
     places: int | None = None  # what the intervals resample
+    reader_version: int | None = None  # of the code that read the replies
     statuses: dict[str, int]
     metrics: dict[str, Estimate]
     groups: dict[str, dict[str, Estimate]]
