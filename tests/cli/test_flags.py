@@ -146,7 +146,14 @@ FLAGS = {
         ("--seed 1", "warning: --seed is not used"),
         ("audit driving-bench + --scenes rooms", "reads no scenes"),
     ],
-    "compare": ["--rules published", "--json", ("--bench motion-bench", "is a run of the indoor suite")],
+    "compare": [
+        *("--rules published", "--json", "--to csv", "-o table.tex", "--to csv -o a.txt + --overwrite"),
+        *(f"--to csv + {flag}" for flag in ("--intervals", "--breakdown", "--name random=R", "--rules published")),
+        *((flag, "are for a table") for flag in ("--intervals", "--breakdown", "--name random=R")),
+        ("--overwrite", "is for -o"),
+        ("--bench motion-bench", "is a run of the indoor suite"),
+        ("--to csv --bench motion-bench", "is a run of the indoor suite"),
+    ],
     "export": [
         *("--to sharegpt", "-o other", "--split test", "--rules published", "--config frames.toml", "--set frames=2"),
         *("-o taken + --overwrite", "--json", "--to participant + --split test"),

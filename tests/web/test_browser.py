@@ -4,6 +4,7 @@ import os
 import shutil
 import zipfile
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
@@ -56,7 +57,8 @@ def look(page, name):
 
 @pytest.mark.parametrize("suite", suites.names())
 def test_the_viewer_walks_every_suite(suite, page, tmp_path):
-    made = scenegauge.demo(suite, tmp_path, count=None if suite in ("motion", "grounding") else 2, workers=1)
+    made = scenegauge.demo(suite, tmp_path / "demo", count=None if suite in ("motion", "grounding") else 2, workers=1)
+    follow_the_demos_links(page, made)
     with in_process("view", *list(made.runs.values())[:2]) as (address, _):
         page.goto(address)
         look(page, f"{suite}-list")
@@ -73,6 +75,24 @@ def test_the_viewer_walks_every_suite(suite, page, tmp_path):
         page.get_by_label("Task").select_option(index=1)
         page.wait_for_url("**/?task=*")
         assert page.locator("[data-row]").count() > 0
+
+
+def follow_the_demos_links(page, made):
+    """From a copy of the folder, so that only relative links can work."""
+    home = Path(shutil.copytree(made.output, f"{made.output}-moved", ignore=shutil.ignore_patterns("scenes")))
+    page.goto((home / "report.html").as_uri())
+    look(page, f"{made.suite}-demo")
+    assert page.locator("article img").count() > 0
+    for video in page.locator("video").all():
+        assert (home / unquote(video.get_attribute("src"))).is_file()
+    titles = {model: model for model in made.runs}
+    if made.suite != "driving-loop":  # it has nothing to audit
+        titles["The audit"] = "bench"
+    for link, title in titles.items():
+        page.get_by_role("link", name=link, exact=True).click()
+        assert page.url.startswith(home.as_uri())
+        assert page.locator("h1").inner_text() == title
+        page.go_back()
 
 
 def test_from_signing_in_to_the_board(page, paper_bench, tmp_path):

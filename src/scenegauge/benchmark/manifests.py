@@ -112,11 +112,11 @@ class ModelManifest(Manifest, frozen=True, kw_only=True):
     trained_on: list[str] = []  # places
 
 
-M = TypeVar("M", bound=Manifest)
+M = TypeVar("M", bound=msgspec.Struct)
 
 
 def read_manifest(path: Path, kind: type[M]) -> M:
-    """Read a manifest, refusing one from a newer release by name."""
+    """Read a manifest or a report, refusing one from a newer release by name."""
     raw = read_json(path)
     version = None
     if isinstance(raw, dict):

@@ -27,6 +27,10 @@ from scenegauge.pipeline.released_builds import keep_released_build
 from scenegauge.pipeline.shortcut_audit import audit_shortcuts
 
 
+class NothingToAudit(ScenegaugeError):
+    """The suite has no check of its own, and no other benchmark was given."""
+
+
 class Audit(msgspec.Struct, frozen=True):
     suite: str
     rules: str
@@ -114,7 +118,7 @@ def _findings(benchmark: Benchmark, job: AuditJob, floor_rules: Rules) -> list[F
     if job.against is not None:
         findings.append(_overlap(benchmark, job.against))
     if not findings:
-        raise ScenegaugeError(
+        raise NothingToAudit(
             f"for the {suite.name} suite, audit checks overlap only; give --against"
         )
     return findings

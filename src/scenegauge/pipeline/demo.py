@@ -1,33 +1,42 @@
 """`demo`: the whole pipeline on generated scenes."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from scenegauge.benchmark.jobs import Demo
+from scenegauge.benchmark.pages import ReportExample
 from scenegauge.benchmark.report import Report
-from scenegauge.benchmark.suite import suites
+from scenegauge.benchmark.suite import open_benchmark, suites
+from scenegauge.benchmark.tables import html
 from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.notices import collected_warnings, warn
 from scenegauge.pipeline.arguments import checked
+from scenegauge.pipeline.audit import NothingToAudit, audit
 from scenegauge.pipeline.build import build
 from scenegauge.pipeline.common import Changes, PathLike
 from scenegauge.pipeline.execution.staleness import record_sources
+from scenegauge.pipeline.outcomes import Scoring, score_cases, scoring
 from scenegauge.pipeline.produce import synth
 from scenegauge.pipeline.run import run
+from scenegauge.pipeline.scope import limited
 from scenegauge.pipeline.score import score
+from scenegauge.pipeline.tabling.arranging import arrange
+from scenegauge.pipeline.tabling.reports import scored
+
+_EXAMPLES = 3
 
 
 class DemoResult(msgspec.Struct, frozen=True):
     suite: str
     output: str
     benchmark: str
-    report: str  # the page of the first model
+    report: str  # the page with the table of all models
     runs: dict[str, str]  # model -> folder
     reports: dict[str, Report]
     failures: dict[str, str]
@@ -51,12 +60,40 @@ def _run_folder(demo_folder: Path, model: str) -> Path:
     return demo_folder / "runs" / name[-80:]
 
 
-def _copy_report(run_folder: Path, folder: Path) -> None:
-    # The page finds its replays beside itself, so the copy says where the original lies.
-    page = (run_folder / "report.html").read_text(encoding="utf-8")
-    for link in ('<video src="', '<a class="replay" href="'):
-        page = page.replace(link, f"{link}runs/{run_folder.name}/")
-    write_text(folder / "report.html", page)
+def _audit_page(benchmark: Path) -> Path | None:
+    try:
+        page = audit(benchmark).page
+    except NothingToAudit:
+        return None
+    if page is None:
+        return None
+    return Path(page).resolve()
+
+
+def _examples(work: Scoring) -> Iterator[ReportExample]:
+    """A few items, each of another task where there are several."""
+    for row in limited(work.benchmark, work.predictions.rows, _EXAMPLES).tolist():
+        (case,) = work.predictions.cases([row])
+        (outcome,) = score_cases(work.benchmark, work.job, [case])
+        # The run's own report has already warned of what cannot be drawn.
+        with suppress(ScenegaugeError):
+            exhibit = work.suite.draw(
+                work.benchmark, case.item, case.answer, case.prediction, work.job
+            )
+            yield ReportExample(case.item.task, case.item.scene, outcome, exhibit)
+
+
+def _write_page(folder: Path, suite: str, benchmark: Path, run_folders: Sequence[Path]) -> None:
+    entries = [scored(each, None, None) for each in run_folders]
+    table = arrange(entries, {str(benchmark): suite}, intervals=False, breakdown=False)
+    first = run_folders[0].resolve()
+    with scoring(open_benchmark(benchmark), [first]) as work:
+        examples = list(_examples(work))
+    tour = html.Tour(
+        _audit_page(benchmark), work.predictions.model, first, work.metrics[0], examples
+    )
+    write_text(folder / "report.html", html.write(table, folder, tour))
+    record_sources(folder, "report", [benchmark, *run_folders])
 
 
 def _plan_of(suite: str) -> Demo:
@@ -81,7 +118,7 @@ def demo(
     workers: int | None = None,
     overwrite: bool = False,
 ) -> DemoResult:
-    """Generate scenes, build a benchmark, run the baselines and `model`, and write `report.html`. No download.
+    """Generate scenes, build, audit, run the baselines and `model`, and write `report.html`. No download.
 
     `limit`, `base_url` and `settings` are for `model` alone.
     """
@@ -129,9 +166,7 @@ def demo(
         with _without_notes_on_workers():
             failures |= start().failures
             reports[name] = score(benchmark, folders[name], workers=workers)
-    first = next(iter(folders.values()))
-    _copy_report(first, folder)
-    record_sources(folder, "report", [benchmark, first])
+    _write_page(folder, suite, benchmark, list(folders.values()))
     runs = {name: str(path) for name, path in folders.items()}
     return DemoResult(
         suite, str(folder), str(benchmark), str(folder / "report.html"), runs, reports, failures

@@ -96,10 +96,27 @@ def mark_stale(*sources: Path) -> None:
                     _check((source / way).resolve(), kind, states)
 
 
-def _check(folder: Path, kind: Kind, states: dict[Path, str]) -> None:
+def recorded_sources(folder: Path, kind: Kind) -> list[Path]:
+    """Where the benchmark behind a page lay, and then its runs. Empty if that was not recorded."""
     if not has_sources(folder, kind):
-        return
+        return []
     record = read_typed(_sources_path(folder, kind), _Sources)
+    return [(folder / way).resolve() for way in record.states]
+
+
+def why_stale(folder: Path) -> str | None:
+    """What has changed since the folder's `report.json` was written, whether it is marked yet or not."""
+    if reason := read_json(folder / "report.json").get("stale"):
+        return str(reason).partition("; run ")[0]
+    if not has_sources(folder, "report"):
+        return None
+    record = read_typed(_sources_path(folder, "report"), _Sources)
+    if source := _changed_source(folder, record, {}):
+        return f"{source.name} has changed since this report was written"
+    return None
+
+
+def _changed_source(folder: Path, record: _Sources, states: dict[Path, str]) -> Path | None:
     for way, state in record.states.items():
         source = (folder / way).resolve()
         if not any((source / name).is_file() for name in (ITEMS, runs.PREDICTIONS)):
@@ -107,16 +124,23 @@ def _check(folder: Path, kind: Kind, states: dict[Path, str]) -> None:
         if source not in states:
             states[source] = state_of(source)
         if states[source] != state:
-            command = "audit"
-            if kind == "report":
-                command = "score"
-            _mark(
-                folder,
-                record,
-                f"{source.name} has changed since this {kind} was written; run `{command}` again",
-            )
-            _sources_path(folder, kind).unlink()
-            return
+            return source
+    return None
+
+
+def _check(folder: Path, kind: Kind, states: dict[Path, str]) -> None:
+    if not has_sources(folder, kind):
+        return
+    record = read_typed(_sources_path(folder, kind), _Sources)
+    source = _changed_source(folder, record, states)
+    if source is None:
+        return
+    command = "audit"
+    if kind == "report":
+        command = "score"
+    reason = f"{source.name} has changed since this {kind} was written; run `{command}` again"
+    _mark(folder, record, reason)
+    _sources_path(folder, kind).unlink()
 
 
 def _mark(folder: Path, record: _Sources, reason: str) -> None:

@@ -10,13 +10,13 @@ _ETH_UCY = {"eth": "ETH", "hotel": "Hotel", "univ": "Univ", "zara1": "Zara1", "z
 
 def table_columns(groups: Collection[str]) -> list[TableColumn]:
     scenarios = [group for group in groups if "/" not in group]
-    titles: dict[str | None, str] = {**_CHALLENGE, **_ETH_UCY}
+    titles = _CHALLENGE | _ETH_UCY
     titles |= {name: name for name in scenarios if name not in titles}
-    titles[None] = "Total"
+    overall = "Total"
     if all(name in _ETH_UCY for name in scenarios):
-        titles[None] = "Avg."
+        overall = "Avg."
     return [
         TableColumn(metric.upper(), group, metric, over=title)
-        for group, title in titles.items()
+        for group, title in [*titles.items(), (None, overall)]
         for metric in ("ade", "fde")
     ]

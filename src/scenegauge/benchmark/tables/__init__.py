@@ -1,0 +1,1 @@
+"""The table of results, with one writer for each format."""

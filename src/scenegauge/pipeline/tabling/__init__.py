@@ -1,0 +1,1 @@
+"""From runs and reports to the table of `compare --to`."""
