@@ -17,6 +17,8 @@ _OPEN_AT_END = re.compile(rf"(?:{_OPENS})(?:<\|message\|>)?\Z", re.I)
 
 def apart_from_thoughts(text: str) -> tuple[str, str | None]:
     """The answer and the reasoning of a reply with `<think>` tags or their like."""
+    if "<" not in text and "[" not in text and "\u25c1" not in text:  # the usual case, quickly
+        return (text, None)
     thoughts = [(match[1] or match[2] or "").strip() for match in _THOUGHTS.finditer(text)]
     if thoughts:
         return (_THOUGHTS.sub("", text).strip(), "\n".join(thoughts))

@@ -60,7 +60,7 @@ from scenegauge.questions.giveaways import Facts
 from scenegauge.questions.kinds import AnswerKind, answer_kinds
 from scenegauge.questions.marking import MarkingSettings
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.reading.passages import plain_answer
+from scenegauge.questions.reading.cleaning import plain_answer
 from scenegauge.questions.records import Question, QuestionAnswer, Response
 from scenegauge.questions.selection import QuestionSettings
 from scenegauge.questions.suite import QuestionSuite

@@ -33,7 +33,7 @@ class ChoiceKind(AnswerKind):
         return prompt.for_choice
 
     def read(self, item: Question, reply: str, cut_off: bool) -> str | None:
-        return read_choice(reply, item.options or (), cut_off)
+        return read_choice(reply, item.options or (), cut_off, item.question)
 
     def credit(
         self, item: Question, reading: AnswerValue, truth: str, marking: MarkingSettings

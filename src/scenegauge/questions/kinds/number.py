@@ -31,7 +31,7 @@ class NumberKind(AnswerKind):
         return prompt.for_number
 
     def read(self, item: Question, reply: str, cut_off: bool) -> float | None:
-        return read_number(reply, item.unit, cut_off)
+        return read_number(reply, item.unit, cut_off, item.question)
 
     def credit(
         self, item: Question, reading: AnswerValue, truth: float, marking: MarkingSettings

@@ -2,5 +2,6 @@
 
 from scenegauge.questions.reading.choices import read_choice
 from scenegauge.questions.reading.numbers import read_number
+from scenegauge.questions.reading.verdicts import READER_VERSION
 
-__all__ = ["read_choice", "read_number"]
+__all__ = ["READER_VERSION", "read_choice", "read_number"]

@@ -1,252 +1,131 @@
-"""Which option a reply chooses. A stated letter wins over option text."""
+"""Which option a reply chooses."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
 
-from scenegauge.questions.reading.passages import (
-    CONCLUSION,
-    DOUBTED,
-    NO_ANSWER,
-    VERDICT,
-    final_answer,
-    plain_answer,
-    sentences,
-)
+from scenegauge.questions.reading.asked import asked_by
+from scenegauge.questions.reading.clauses import Clause, Stance, clauses_of
+from scenegauge.questions.reading.cleaning import cleaned, plain_text
+from scenegauge.questions.reading.failures import is_failure_text
+from scenegauge.questions.reading.option_claims import NOTHING_NEW, OptionClaims, word_before
+from scenegauge.questions.reading.option_names import OptionNames, names_of
+from scenegauge.questions.reading.statements import Statement
+from scenegauge.questions.reading.verdicts import Claim, ClaimFinder, Rank, verdict
+from scenegauge.questions.reading.words import PREPOSITIONS, word_set
 from scenegauge.questions.records import LETTERS
 
-_HEDGE = r"(?:(?:probably|likely|most likely|clearly|definitely|therefore|then|still) )?"
-_OPENING = re.compile(
-    rf"""[\s"'>:_-]*{_HEDGE}(?P<word>(?:the )?(?:option|choice|letter) )?(?P<open>[(\[<] ?)?["']?"""
-    r"""(?P<letter>[a-z])(?![a-z0-9]|'\w|-\w|\.\w\.)(?P<rest>.*)""",
-    re.IGNORECASE | re.DOTALL,
+_LETTERED_LINE = re.compile(
+    r"^(?:- |\d\. )?(?:Option )?\(?([A-Z])(?:[.):]|(?= \()) ?(?!is\b|was\b)(?=\S)", re.MULTILINE
 )
-_ALTERNATIVE = re.compile(
-    r"""[)\]."' ]*(?:,|/|&|(?:, ?)?(?:or|and)\b)(?: maybe| perhaps| possibly| option)* ?\(?[A-H]\b(?! [a-z])"""
-)
-_MENTION = re.compile(
-    r"(?<![\w'<-])(?:(?i:option|choice) \(?([A-Za-z])\)?|\(([A-Za-z])\)|([A-Z])\)?)(?![\w'>-])"
-)
-_ARTICLE_A = re.compile(
-    r" (?!is\b|was\b|because|since|as\b|seems|would|and\b|or\b|looks|appears|fits|matches)[\w<]"
-)
-_DENIED_BEFORE = re.compile(
-    r"(?:\bnot|n't|\bneither|\bnor|\bnever|(?:rather|other) than|instead of|rules? out|eliminate|\bexcept(?: for)?"
-    r"|(?:anything|everything|\ball) but)(?: (?:\(?[A-H]\)?|the \w+(?: \w+)?) or)?"
-    r"(?: (?:be|to|on|at|in|the|a|my|your|its|option))* ?$",
-    re.IGNORECASE,
-)
-_DENIED_AFTER = re.compile(
-    r"\)?,? (?:is|was|seems|would be|can)(?:n't|'t| ?not\b| wrong| incorrect| impossible| unlikely)",
-    re.IGNORECASE,
-)
-_AFFIRMED_AFTER = re.compile(
-    r"\)?(?: \([^()]*\))? is (?:the )?(?:correct|right|best|answer|my answer)\b", re.IGNORECASE
-)
-_LISTED_LINE = re.compile(r"^[- ]*(?:Option )?\(?([A-H])[.):]", re.MULTILINE)
-_RESTATED = re.compile(
-    r"(?:among|between|(?:out )?of)\b.{0,200}?\b(?:and|or)\b[^,]*, (?=.* (?:is|are) )",
-    re.IGNORECASE,
-)
-_SUBJECT = re.compile(
-    r"\W*(?:Option )?[A-H]\)? (?:is|was|seems|would|looks|appears|has|lies|could|might)\b"
-)
-_SUPERLATIVE = re.compile(
-    r"\b(?:is|are) (?:the )?(?:nearest|closest|farthest|furthest|biggest|largest)\b"
-)
-_JOINING = re.compile(r"\b(?:first|then|and)\b|\b\d[.)] ", re.IGNORECASE)
-_IDIOM = re.compile(
-    r"\b(?:right (?=answer|choice|option|one|next|now|in front|behind|t?here)|(?:nothing|none) left|looking back"
-    r"|(?:all|that's|that is|you're|you are) right(?! of))",
-    re.IGNORECASE,
-)
-_NO_THING = re.compile(
-    r"\bno (?!(?:it|they|we|you|there|the|that|because)\b)(?=[a-z])", re.IGNORECASE
-)
-_ASKED = re.compile(
-    r"(?:^|(?<=[.!?]\s))(?:is|are|could|might) [^.!?\n]{1,200}\?", re.IGNORECASE | re.MULTILINE
-)
+_ENTRY_ON_ITS_LINE = re.compile(r"(?: \([^()\n]{2,40}\))?\n(?:\d[.)]|-) (?!\()")
+_LABELLING_LETTER = re.compile(r"(?:Option )?[(\[]?[A-Za-z][).\]](?! (?:is|was|or|and)\b)")
+_NOT_MEANT = (Stance.SUPPOSED, Stance.TENTATIVE)
+_DISMISSING = word_set("not wrong incorrect")
 
 
-def _words(text: str) -> str:
-    """Words alone, between spaces. An empty list reads as "none"."""
-    words = re.findall(r"\d+\.\d+|[^\W_]+", text.lower().replace("[]", "none"))
-    return f" {' '.join(word.rstrip('0').rstrip('.') if '.' in word else word for word in words)} "
-
-
-def _is_denied(text: str, start: int, end: int) -> bool:
-    before = text[max(0, start - 50) : start]
-    return bool(
-        _DENIED_BEFORE.search(before) or DOUBTED.search(before) or _DENIED_AFTER.match(text, end)
-    )
-
-
-def _is_list(text: str) -> bool:
-    return len(set(_LISTED_LINE.findall(text))) > 1
-
-
-class _ChoiceReader:
-    def __init__(self, options: Sequence[str], cut_off: bool) -> None:
-        self.letters = LETTERS[: len(options)]
-        self.cut_off = cut_off
-        self.texts = {
-            letter: _words(str(option))
-            for letter, option in zip(self.letters, options, strict=True)
-        }
-
-    def opening(self, text: str) -> str | None:
-        """The letter that a passage opens with, unless it is an article, one of several, or denied."""
-        match = _OPENING.match(text)
-        if match is None or match["letter"].upper() not in self.letters:
-            return None
-        letter = match["letter"].upper()
-        rest = match["rest"]
-        if (
-            _ALTERNATIVE.match(rest)
-            or _DENIED_AFTER.match(rest)
-            or rest.lstrip(")]").startswith("?")
-        ):
-            return None
-        if match["word"]:
-            if not re.match(r"\)? [a-z]", rest) or self._backs(letter, rest):
-                return letter
-            return None
-        if match["open"] or not re.match(r" [\w<]", rest) or self._backs(letter, rest):
-            return letter
-        if match["letter"].isupper() and (letter != "A" or not _ARTICLE_A.match(rest)):
-            return letter
-        return None
-
-    def _backs(self, letter: str, rest: str) -> bool:
-        own = _words(sentences(rest)[0]) == self.texts[letter]
-        return own or bool(
-            _AFFIRMED_AFTER.match(rest) or re.match(r"\)? (?:because|since|as)\b", rest)
+def _with_plain_lists(text: str, names: OptionNames) -> str:
+    """Lines that go through the options become "- (A) chair", and so are no answers by themselves."""
+    if "\n" not in text:
+        return text
+    listed = set()
+    for line, following in pairwise(_LETTERED_LINE.finditer(text)):
+        if line[1] < following[1]:
+            listed |= {line.start(), following.start()}
+    if listed:
+        text = _LETTERED_LINE.sub(
+            lambda line: f"- ({line[1]}) " if line.start() in listed else line[0], text
         )
+    if names.are_lists:
+        return _ENTRY_ON_ITS_LINE.sub(", ", text)
+    return text
 
-    def mentioned(self, text: str) -> set[str]:
-        """Letters that stand anywhere and are not denied."""
-        found = set()
-        affirmed = set()
-        for match in _MENTION.finditer(text):
-            letter = (match[1] or match[2] or match[3]).upper()
-            is_bare_a = match[0].lower() in ("a", "option a")
-            is_article = is_bare_a and _ARTICLE_A.match(text, match.end())
-            if letter in self.letters and not is_article and not _is_denied(text, *match.span()):
-                found.add(letter)
-                if _AFFIRMED_AFTER.match(text, match.end()):
-                    affirmed.add(letter)
-        return affirmed or found
 
-    def quoted(self, text: str) -> set[str]:
-        """Options whose text stands as whole words; a longer one hides those inside it."""
-        for whole in (_words(text), _words(_JOINING.sub(" ", text))):
-            exact = {letter for letter, own in self.texts.items() if own == whole}
-            if exact:
-                return exact
-        words = _words(_NO_THING.sub("not ", _IDIOM.sub(" ", text)).replace("n't", " not"))
-        found = set()
-        for letter, own in sorted(self.texts.items(), key=lambda pair: -len(pair[1])):
-            pattern = re.compile(f"(?<= ){re.escape(own.strip())}(?= )")
-            if own.strip() and any(
-                not _is_denied(words, *match.span()) for match in pattern.finditer(words)
-            ):
-                found.add(letter)
-            if own.strip():
-                words = pattern.sub("|", words)
-        return found
-
-    def single(self, text: str) -> str | None:
-        found = self.mentioned(text) or self.quoted(text)
-        if len(found) != 1:
-            return None
-        return found.pop()
-
-    def stated(self, text: str) -> str | None:
-        opening = self.opening(text)
-        if opening:
-            return opening
-        first = next(iter(sentences(text)), "")
-        if NO_ANSWER.search(first):
-            return None
-        return self.single(first)
-
-    def _concluded(self, sentence: str) -> str | None:
-        """The letter after a "so" or a "therefore"."""
-        clauses = CONCLUSION.split(sentence)
-        if len(clauses) > 1 and self.mentioned(clauses[-1]):
-            return self.single(clauses[-1])
+def _subject(clause: Clause) -> str | None:
+    first = clause.named[0]
+    if word_before(clause.words, first.at) in PREPOSITIONS:
         return None
+    return first.letter
 
-    def _opened_with(self, text: str) -> str | None:
-        # "A is 2 m away and B is 1 m away" opens with a letter, but only to talk about it.
-        is_weighing = _SUBJECT.match(text) and len(self.mentioned(text)) > 1
-        if is_weighing or _is_list(text):
+
+class _ChoiceFinder(ClaimFinder[str]):
+    def __init__(self, names: OptionNames, question: str) -> None:
+        self._names = names
+        self._question = question
+        self.is_no_an_answer = names.is_no_an_option
+
+    @cached_property
+    def _option_claims(self) -> OptionClaims:
+        return OptionClaims(self._names, asked_by(self._question))
+
+    def values_in(self, text: str) -> Iterator[str | None]:
+        return (naming.letter for naming in self._names.in_text(plain_text(text)))
+
+    def declared_in(self, sentence: str) -> Iterator[str | None]:
+        clause = clauses_of(sentence, self._names)[0]
+        words = clause.words
+        if not clause.named:
+            if len(words) <= 3 and not sentence.endswith(":"):
+                yield None  # an answer, but none of the options
+            return
+        first = clause.named[0]
+        is_next = self._names.shared >= set(words[: first.at]) - NOTHING_NEW
+        after = words[first.at + 1 : first.at + 3]
+        is_dismissed = after[:1] == ["is"] and not _DISMISSING.isdisjoint(after)
+        if is_next and not is_dismissed:
+            yield first.letter
+
+    def _opens_with_answer(self, statement: Statement, clauses: Sequence[Clause]) -> bool:
+        first = clauses[0]
+        named = first.named[0]
+        if len(first.named) == 1 and NOTHING_NEW.issuperset(first.words):
+            is_heading = len(clauses) > 1 and clauses[1].words[0] == ":"
+            return named.is_by_letter or not is_heading
+        if named.is_by_letter:
+            return _LABELLING_LETTER.match(statement.text) is not None
+        return self.is_no_an_answer and named.at == 0
+
+    def _rank_alone(self, statement: Statement, clauses: Sequence[Clause]) -> Rank | None:
+        """Of an option with nothing around it, as the first or the last words."""
+        first = clauses[0]
+        if statement.is_listed or not first.named or first.stance in _NOT_MEANT:
             return None
-        return self.opening(text)
+        if statement.place == 0:
+            return Rank.ALONE if self._opens_with_answer(statement, clauses) else None
+        is_alone = len(clauses) == len(first.named) == 1 and NOTHING_NEW.issuperset(first.words)
+        return Rank.DECLARED if is_alone and statement.is_last else None
 
-    def _quoted_alone(self, text: str, first_sentence: str) -> str | None:
-        """The option whose text is all that stands before the first comma or stop."""
-        first_words = _words(re.split(r"[.,!\n]", text)[0])
-        alone = [letter for letter, own in self.texts.items() if own == first_words]
-        if len(alone) != 1 or self.mentioned(text) or re.search(r"\bor\b", first_sentence):
-            return None
-        if self.quoted(first_sentence) != set(alone):
-            return None
-        return alone[0]
-
-    def _before_the_cut(self, text: str, parts: list[str]) -> str | None:
-        """Reasoning that was cut short may name an option that it was about to reject."""
-        if len(parts) > 1 and not self.mentioned(text):
-            return self.single(parts[0])
-        return None
-
-    def _verdict(self, parts: list[str]) -> str | None:
-        """The option of the last sentence, if that sentence gives a verdict."""
-        last = parts[-1]
-        clauses = CONCLUSION.split(last)
-        restated = _RESTATED.match(last)
-        if len(clauses) == 1 and restated:
-            clauses = [restated[0], last[restated.end() :]]
-        if len(clauses) == 1:
-            clauses = VERDICT.split(last)
-        is_only_superlative = [last] == list(filter(_SUPERLATIVE.search, parts))
-        if len(clauses) > 1 or len(last) <= 4 or is_only_superlative:
-            return self.single(clauses[-1])
-        return None
-
-    def _at_the_end(self, text: str, parts: list[str]) -> str | None:
-        last_line = text.rpartition("\n")[2]
-        is_short = len(last_line) <= 4
-        is_listed = bool(_LISTED_LINE.match(last_line))
-        # It goes through the options, and ends there.
-        if is_listed and not is_short and _is_list(text):
-            if len(self.mentioned(text)) != 1:
-                return None
-            return self.single(text)
-        if is_short or is_listed:
-            return self.opening(last_line) or self.single(text)
-        return self.single(text) or self._verdict(parts)
-
-    def implied(self, text: str) -> str | None:
-        parts = sentences(text)
-        if not parts:
-            return None
-        found = (
-            self._concluded(parts[-1])
-            or self._opened_with(text)
-            or self._quoted_alone(text, parts[0])
-        )
-        if found:
-            return found
-        if NO_ANSWER.search(text) and not self.mentioned(parts[-1]):
-            return None
-        if self.cut_off:
-            return self._before_the_cut(text, parts)
-        return self._at_the_end(text, parts)
+    def claims(self, statements: Sequence[Statement]) -> Iterator[Claim[str]]:
+        topic = None
+        for statement in statements:
+            if statement.opens_line:
+                topic = None
+            clauses = clauses_of(statement.text, self._names)
+            is_opening = statement.place == 0 and not statement.is_listed
+            alone = self._rank_alone(statement, clauses)
+            if alone:
+                yield Claim(clauses.pop(0).named[0].letter, alone, statement.place)
+                is_opening = False
+            for clause in clauses:
+                claim = self._option_claims.of_clause(clause, topic, is_opening)
+                if claim:
+                    claim.place = statement.place
+                    is_opening = False
+                    yield claim
+                if clause.named:
+                    topic = _subject(clause) or topic
 
 
-def read_choice(reply: str, options: Sequence[str], cut_off: bool = False) -> str | None:
+def read_choice(
+    reply: str, options: Sequence[str], cut_off: bool = False, question: str = ""
+) -> str | None:
     """The letter of the option that `reply` chooses."""
     if len(reply) == 1 and reply.upper() in LETTERS[: len(options)]:
         return reply.upper()
-    reader = _ChoiceReader(options, cut_off)
-    return final_answer(_ASKED.sub("", plain_answer(reply)).strip(), reader.stated, reader.implied)
+    if is_failure_text(reply):
+        return None
+    names = names_of(tuple(map(str, options)))
+    clean = cleaned(reply)
+    text = _with_plain_lists(clean.text, names)
+    return verdict(text, clean.bold, _ChoiceFinder(names, question), cut_off)

@@ -16,6 +16,7 @@ _FAILURE = re.compile(
     r"|(?:timeout|timed out)\b|rate limit|max(?:imum)? retries|quota exceeded|too many requests"
     r"|this model's maximum context|https?(?:connectionpool|(?:/[\d.]+| status)?:? \d{3}\b)"
     r"|status(?:[ _]code)?[:= ]+[45]\d\d\b|<!doctype html|<html"
+    r"|[45]\d\d:? (?:unavailable|overloaded|invalid|permission|deadline|server|client)"
     r"|[45]\d\d:? (?:bad |unauthori|forbidden|not found|request |too many|internal |service |gateway |resource)"
     r"|(?:请求|调用|连接|推理|生成)(?:失败|超时|错误)|(?:错误|异常)(?:码|代码)?[:\uff1a]",
     re.IGNORECASE,

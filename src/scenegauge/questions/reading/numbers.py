@@ -2,160 +2,151 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from scenegauge.questions.kinds.units import unit_named
-from scenegauge.questions.reading.passages import (
-    CONCLUSION,
-    DOUBTED,
-    NO_ANSWER,
-    VERDICT,
-    final_answer,
-    plain_answer,
-    sentences,
-)
-from scenegauge.questions.reading.quantities import OTHER, Quantity, quantities, respelt
+from scenegauge.questions.reading.asked import Asked, asked_by
+from scenegauge.questions.reading.cleaning import cleaned, plain_text
+from scenegauge.questions.reading.counts import CountRanks
+from scenegauge.questions.reading.failures import is_failure_text
+from scenegauge.questions.reading.measures import Measure, measures_in
+from scenegauge.questions.reading.number_words import DERIVING, NOTHING_NEW, PARTS_OF_HOME
+from scenegauge.questions.reading.quantities import respelt
+from scenegauge.questions.reading.sizes import ONE_SIDE, SizeRanks
+from scenegauge.questions.reading.statements import Statement
+from scenegauge.questions.reading.verdicts import RESTATES, Claim, ClaimFinder, Rank, verdict
+from scenegauge.questions.reading.words import EMPTY, word_set
 
-_ROUGHLY = r"(?:about|around|approximately|approx\.?|roughly|nearly|maybe|probably|~|\u2248)"
-_BEFORE_BARE = re.compile(rf"""[\s"'(\[]*(?:(?:it is|it's) )?(?:{_ROUGHLY} ?)?""", re.IGNORECASE)
-_AFTER_BARE = re.compile(
-    r"""[)\]"']*(?: [a-z]+)?(?:$|\n|[.!;:]|,? (?:because|since|as|based|judging)\b| - | \()""",
-    re.IGNORECASE,
-)
-_DENIED = re.compile(  # a bound is no estimate either, but "just over 2 m" is
-    r"(?:(?:\bnot|n't|rather than|instead of|(?:more|less|fewer) than|at (?:least|most)"
-    r"|\bup to|\bso far(?: is)?:?)(?: be)? "
-    r"|(?<!just )(?<!little )(?<!bit )(?<!slightly )\b(?:over|under) |(?<![-=\w])[<>\u2264\u2265]=? ?)$",
-    re.IGNORECASE,
-)
-_BEFORE_TOTAL = re.compile(
-    r"([^,;:()]*?)\b(?:in (?:total|all)|altogether|total)\W*$", re.IGNORECASE
-)
-_ONE_SIDE = re.compile(r" (?:deep|wide|tall|high|long|thick)\b", re.IGNORECASE)
-
-_GUESSES_ANYWAY = re.compile(
-    rf"\b(?:but|however)\b.*(?:{_ROUGHLY}|estimate|guess)", re.IGNORECASE | re.DOTALL
-)
-_NONE = re.compile(r"none\b|there (?:are|is) no\b", re.IGNORECASE)
-_SAME = 0.04  # "2 m (6.5 ft)" states one length twice
+_PLAIN = re.compile(r"[0-9]{1,9}(\.[0-9]{1,9})?")
+_ROUNDED_ALIKE = 0.01
+_TOPIC_WEIGHT = 2  # "distance" says more of a statement than "sofa" does
+_PRONOUNS = word_set("it that there")
+_STEPS = DERIVING | word_set("assume add take use")
+_UNREAL = word_set("would could might were")
+_TENTATIVE = word_set("initial initially originally glance example")
 
 
-class _NumberReader:
-    def __init__(self, unit: str | None, cut_off: bool) -> None:
-        self.dimension = unit_named(unit).dimension
-        self.size = unit_named(unit).size
-        self.cut_off = cut_off
+def _is_within(measure: Measure, claim: Claim[float] | None) -> bool:
+    """Whether it is a range around the verdict before it, as in "2.5 m. It could be 2 to 3 m"."""
+    if measure.span is None or claim is None or claim.value is None:
+        return False
+    return claim.rank >= Rank.ANSWER and measure.span[0] <= claim.value <= measure.span[1]
 
-    def found(self, text: str) -> list[Quantity]:
-        """The quantities that could be the answer."""
-        return [
-            each
-            for each in quantities(text, self.size)
-            if (
-                each.dimension in (None, self.dimension)
-                or (self.dimension is None and each.dimension != OTHER)
-            )
-            and not any(
-                words.search(text[max(0, each.start - 50) : each.start])
-                for words in (_DENIED, DOUBTED)
-            )
-        ]
 
-    def value(self, each: Quantity) -> float | None:
-        if each.value is None or not math.isfinite(each.value):
-            return None
-        if self.dimension is None:
-            return each.value
-        return float(f"{each.value * each.size / self.size:.10g}")
+class _NumberFinder(ClaimFinder[float]):
+    def __init__(self, unit: str | None, question: str) -> None:
+        self._unit = unit_named(unit)
+        self._question = question
+        self._is_count = self._unit.dimension == 0
+        self.refines = not self._is_count
 
-    def single(self, text: str) -> float | None:
-        """The value, if the passage gives just one. Those with the right unit go before bare numbers."""
-        found = self.found(re.split("[=\u2248]", text)[-1]) or self.found(text)
-        found = [each for each in found if each.dimension is not None] or found
-        values = [
-            self.value(each) for each in sorted(found, key=lambda each: each.size != self.size)
-        ]
-        if not values or values[0] is None:
-            return None
-        tolerance = _SAME if len({each.size for each in found}) > 1 else 0
-        agree = all(
-            each is not None and math.isclose(each, values[0], rel_tol=tolerance) for each in values
-        )
-        if not agree:
-            return None
-        return values[0]
+    @property
+    def _asked(self) -> Asked:
+        return asked_by(self._question)
 
-    def bare(self, text: str) -> float | None:
-        """A quantity that stands by itself at the start."""
-        found = self.found(text)
-        first = None
-        if found:
-            first = found[0]
-        if first and len(found) > 1 and _ONE_SIDE.match(text, first.end):
-            return None
-        if (
-            first
-            and first.size != self.size
-            and (restated := self.single(sentences(text)[0])) is not None
-        ):
-            if not _BEFORE_BARE.fullmatch(text[: first.start]):
-                return None
-            return restated
-        if (
-            first
-            and _BEFORE_BARE.fullmatch(text[: first.start])
-            and _AFTER_BARE.match(text, first.end)
-        ):
-            return self.value(first)
-        return None
+    @cached_property
+    def _ranks(self) -> CountRanks | SizeRanks:
+        if self._is_count:
+            return CountRanks(self._asked)
+        return SizeRanks(self._asked, is_area=self._unit.dimension == 2)
 
-    def stated(self, text: str) -> float | None:
-        bare = self.bare(text)
-        if bare is not None:
-            return bare
-        return self.single(next(iter(sentences(text)), ""))
+    def agree(self, first: float | None, second: float | None) -> bool:
+        if first is None or second is None:
+            return first is second
+        return math.isclose(first, second, rel_tol=_ROUNDED_ALIKE)
 
-    def counted(self, text: str) -> float | None:
-        """In "There are 4 chairs: 3 at the table and 1 by the door", what follows the colon only explains."""
-        head, mark, _ = [*re.split(r"(:| - | \()", text, maxsplit=1), "", ""][:3]
-        if mark and self.dimension == 0:
-            return self.single(head)
-        return None
+    def values_in(self, text: str) -> Iterator[float | None]:
+        return (each.value for each in measures_in(respelt(plain_text(text).lower()), self._unit))
 
-    def _concluded(self, parts: list[str]) -> float | None:
-        conclusions = [split[-1] for split in map(CONCLUSION.split, parts) if len(split) > 1]
-        conclusions += _BEFORE_TOTAL.findall(parts[-1][-200:])
-        if not conclusions:
-            return None
-        return self.single(conclusions[-1])
-
-    def _readings(self, text: str, parts: list[str]) -> Iterator[float | None]:
-        """The likeliest first."""
-        yield self._concluded(parts)
-        yield self.bare(text)
-        last_line = text.rpartition("\n")[2]
-        if not self.cut_off and len(self.found(last_line)) == 1:
-            yield self.bare(last_line)
-        if NO_ANSWER.search(text) and not _GUESSES_ANYWAY.search(text):
+    def declared_in(self, sentence: str) -> Iterator[float | None]:
+        measures = measures_in(sentence, self._unit)
+        if not measures:
             return
-        yield self.single(text)
-        yield self.counted(parts[0])
-        verdict = VERDICT.split(parts[-1])
-        if not self.cut_off and len(verdict) > 1:
-            yield self.single(verdict[-1])
-        if self.dimension == 0 and not self.found(text) and _NONE.match(text):
-            yield 0.0
+        first = measures[0]
+        is_one_of_sides = len(measures) > 1 and not ONE_SIDE.isdisjoint(first.tail[:1])
+        if NOTHING_NEW.issuperset(first.earlier + first.lead) and not is_one_of_sides:
+            yield first.value
 
-    def implied(self, text: str) -> float | None:
-        parts = sentences(text)
-        if not parts:
+    def _rank_alone(self, measure: Measure, statement: Statement, is_only: bool) -> Rank | None:
+        """Of a value with nothing around it, as the first or the last words."""
+        lead = measure.earlier + measure.lead
+        if not measure.is_first or statement.is_listed or not EMPTY.issuperset(lead):
             return None
-        return next((each for each in self._readings(text, parts) if each is not None), None)
+        if "answer" in measure.tail and NOTHING_NEW.issuperset(measure.tail):
+            return Rank.DECLARED  # "12 is my answer"
+        unnamed = measure.tail[self._is_count :]  # a count may name its things
+        if not EMPTY.issuperset(unnamed) or not _PRONOUNS.isdisjoint(lead) or measure.is_computed:
+            return None
+        if statement.place == 0:
+            return Rank.ALONE
+        if statement.is_last and is_only and EMPTY.issuperset(measure.tail):
+            return Rank.DECLARED
+        return None
+
+    def _is_supposed(self, measure: Measure) -> bool:
+        """As in "if the wardrobe were included", and not "if we subtract the arms"."""
+        words = set(measure.sentence)
+        if words & _TENTATIVE and "but" not in measure.lead:
+            return True
+        condition = set(measure.earlier)
+        restates = len(condition & self._asked.words) >= RESTATES
+        is_a_step = restates or condition & _STEPS
+        return "if" in condition and not is_a_step and bool(words & _UNREAL)
+
+    def _claim(self, measure: Measure, place: int, has_parts: bool) -> Claim[float]:
+        rank = self._ranks.rank(measure, has_parts)
+        if self._is_supposed(measure):
+            return Claim(measure.value, min(rank, Rank.MENTION), place)
+        if rank == Rank.MENTION and measure.is_addition:
+            return Claim(None, Rank.CONCLUSION, place)  # one more part, and so far no sum
+        words = set(measure.sentence)
+        fit = len(words & self._asked.words) + _TOPIC_WEIGHT * bool(words & self._ranks.topic)
+        return Claim(measure.value, rank, place, fit, follows_on=measure.follows_on)
+
+    def _unnumbered(self, statement: Statement, has_number: bool) -> Claim[float] | None:
+        """Counting without a number: "there are none", "and another by the door"."""
+        ranks = self._ranks
+        if not isinstance(ranks, CountRanks):
+            return None
+        if ranks.adds_one(statement.text):
+            return Claim(None, Rank.ANSWER, statement.place, fit=1)
+        if not has_number and ranks.says_none(statement.text):
+            return Claim(0.0, Rank.ANSWER, statement.place)
+        return None
+
+    def _has_parts(self, statements: Sequence[Statement]) -> bool:
+        if self._unit.dimension != 2:
+            return False
+        return len(PARTS_OF_HOME & word_set(" ".join(each.text for each in statements))) > 1
+
+    def claims(self, statements: Sequence[Statement]) -> Iterator[Claim[float]]:
+        has_parts = self._has_parts(statements)
+        last = None
+        for statement in statements:
+            measures = measures_in(statement.text, self._unit)
+            for measure in measures:
+                if _is_within(measure, last):
+                    continue
+                alone = self._rank_alone(measure, statement, is_only=len(measures) == 1)
+                if alone:
+                    last = Claim(measure.value, alone, statement.place)
+                else:
+                    last = self._claim(measure, statement.place, has_parts)
+                yield last
+            is_summed_up = measures and last is not None and last.rank >= Rank.ANSWER
+            unnumbered = self._unnumbered(statement, has_number=last is not None)
+            if unnumbered and not is_summed_up:
+                yield unnumbered
 
 
-def read_number(reply: str, unit: str | None, cut_off: bool = False) -> float | None:
+def read_number(
+    reply: str, unit: str | None, cut_off: bool = False, question: str = ""
+) -> float | None:
     """The number that `reply` gives, converted to `unit` ("m", "cm", "m2" or "count")."""
-    if len(reply) < 16 and re.fullmatch(r"[0-9]+(\.[0-9]+)?", reply):
+    if _PLAIN.fullmatch(reply):
         return float(reply)
-    reader = _NumberReader(unit, cut_off)
-    return final_answer(respelt(plain_answer(reply)), reader.stated, reader.implied)
+    if is_failure_text(reply):
+        return None
+    clean = cleaned(reply)
+    return verdict(respelt(clean.text.lower()), clean.bold, _NumberFinder(unit, question), cut_off)

@@ -1,18 +1,19 @@
-"""The quantities in a passage: digits or words, with their units."""
+"""The quantities in a lower-case passage: digits or words, with their units."""
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 OTHER = -1  # a dimension that no question asks for
 _METRE = r"m[eè]t(?:er[sn]?|r[eoi]s?)"  # multilingual models slip into other spellings
 _LENGTHS = {
-    rf"mill?[ií]{_METRE}|mm|毫米|\u043c\u043c": 0.001,
-    rf"[cz]ent[ií]{_METRE}|cms?|厘米|公分|センチ(?:メートル)?|\u0441\u043c": 0.01,
-    rf"d[eé][cz][ií]{_METRE}|dm|分米": 0.1,
+    rf"mill?[ií]{_METRE}|mm|\u043c\u043c": 0.001,
+    rf"[cz]ent[ií]{_METRE}|cms?|センチ(?:メートル)?|\u0441\u043c": 0.01,
+    rf"d[eé][cz][ií]{_METRE}|dm": 0.1,
     rf"kilo{_METRE}|km": 1000.0,
-    rf"{_METRE}|mtr?s?|m|米|公尺|メートル": 1.0,
-    r"feet|foot|ft|英尺|'(?!\w{1,2}\b(?<!\d))": 0.3048,
-    r"inch(?:es)?|英寸|in(?= ?(?:[.,;)]|$|long|wide|tall|high|across|deep|apart))|\"": 0.0254,
+    rf"{_METRE}|mtr?s?|m|メートル": 1.0,
+    r"feet|foot|ft|'(?!\w{1,2}\b(?<!\d))": 0.3048,
+    r"inch(?:es)?|in(?= ?(?:[.,;)]|$|long|wide|tall|high|across|deep|apart))|\"": 0.0254,
     r"yards?|yds?": 0.9144,
     r"miles?": 1609.344,
 }
@@ -20,11 +21,10 @@ _FINER = {1.0: 0.01, 0.3048: 0.0254}  # what goes unsaid in "1 m 50" and "6 ft 2
 _LENGTH = "|".join(_LENGTHS)
 _LOOSE = rf"(?:square |sq\.? ?)?(?:(?:centi|milli)?{_METRE}|[cm]?m|feet|ft|inches)2?"
 _UNIT = re.compile(
-    rf"[ -]?(?:(?P<before>square[ -]|sq\.? ?|quadrat|平方)?(?P<length>{_LENGTH})"
+    rf"[ -]?(?:(?P<before>square[ -]|sq\.? ?|quadrat)?(?P<length>{_LENGTH})"
     r"(?P<after> ?\^ ?2|(?<=[a-z])2| squared| carrés?| cuadrados?| quadrat[io]| quadrados?)?"
     r"|(?P<other>%|percent|\u00b0|degrees?|deg|seconds?|secs?|s|minutes?|kg|pixels?|px|fps|times|x(?! ?\d)"
     r"|paces?|strides?|k|\+(?! ?\d|/?-)))(?![a-z])",
-    re.IGNORECASE,
 )
 _SMALL = (
     "zero one two three four five six seven eight nine "
@@ -48,7 +48,11 @@ _NUMBER = re.compile(
     rf"(?: point(?: (?:{_DIGIT_WORDS}))+\b)?)"
     r"|(?P<phrase>half an?|a half|a dozen|a single|a pair|an?(?= (?:met(?:er|re)|foot)\b))\b)"
     r"(?P<part> and (?:a half|a quarter|three quarters))?",
-    re.IGNORECASE,
+)
+# Where a number may begin. Looking for this first is far quicker than trying `_NUMBER` everywhere.
+_NUMBER_START = re.compile(
+    r"[-.](?=\d)|\d|\b(?:a(?:n? (?:h|doz|sin|pai|met|foo|qua|thi|tho))|half|zero|one|t(?:w[eo]|h(?:ree|ir)|en)"
+    r"|f(?:our|i[vf]|orty)|s(?:ix|even)|e(?:igh|lev)|nine)"
 )
 _PHRASES = {
     "half a": 0.5,
@@ -68,45 +72,44 @@ _NOT_ANSWERS = re.compile(
     r"(?:(?: ?(?:-|/|&|to|through|of|out of|,? ?and) ?|, (?=\d+(?:,| and)))"
     rf"{_ANY}(?![.,]?\d| ?(?:{_LENGTH})\b))*"
     rf"|\b{_ANY} (?:video |sampled |given |provided )?{_SHOWN}\b(?! frames?)(?<!picture)(?<!pictures)(?<!photos)"
-    r"|\b\d+(?:st|nd|rd|th)\b|\b[23]-?D\b|\b\d+:\d\d\b|<\d+>|第 ?\d+|\d+ ?帧"
+    r"|\b\d+(?:st|nd|rd|th)\b|\b[23]-?d\b|\b\d+:\d\d\b|<\d+>"
     r"|\b(?:error|status|http)(?: code)?:? \d{3}\b"
     r"|\b(?:the|this|that|each|no|which|any|another|other|\w+est) one\b"
     r"|\bone (?:of|another|can|could|might|side|end|moment)\b",
-    re.IGNORECASE,
 )
-_ROOT = re.compile(r"(?:sqrt|\u221a|root of) ?\(? ?$", re.IGNORECASE)
-_LIST_MARK = re.compile(r"^\d+[.)] (?=\S)", re.MULTILINE)
-_RANGE = re.compile(
-    r" ?(?:-|到|至|~|(?P<word>to|,? ?or))(?: maybe| perhaps| possibly)? ?", re.IGNORECASE
+_NOT_ANSWER_SIGN = re.compile(
+    r"frame|image|picture|photo|view|step|timestamp|one\b|error|status|http|\d(?:[snrt:>]|-?d)"
 )
-_PRODUCT = re.compile(r" ?(?:x|\u00d7|\\times|by) ?", re.IGNORECASE)
-_RESPELT = (
-    (re.compile(r"(?<=\d) ?(?:x|\u00d7|\\times) ?10 ?\^ ?(-?\d)"), r"e\1"),
-    (re.compile(r"(?<=\d)x(?=\d)"), " x "),
-    (re.compile(rf"\A(\d+)\. (\d+)(?= ?(?:{_METRE}|m)\.?\Z)"), r"\1.\2"),
-    (re.compile(r"(?<=\d)'(?=\d{3}\b)"), ""),
-    (re.compile(r"(?<=\d)[ -]?(?:ft\. |(?:foot|feet)-)(?=\d\d?(?: ?in|\.?$))"), " ft "),
-    (
-        re.compile(rf"(?:^|(?<=is )|(?<=about ))point(?= (?:{_DIGIT_WORDS})\b)", re.IGNORECASE),
-        "zero point",
-    ),
-    (re.compile(r"(?<![\d.,])(\d{1,2}) (\d{3})(?= ?[mc]m\b)"), r"\1\2"),
-    (re.compile(r"(?<=\d)m(\d\d)\b"), r" m \1"),
-    # A unit that stands apart: "1.2 (meters)", "1.2 in meters", "Distance (cm): 120", "size_cm = 120".
-    (
-        re.compile(rf"(?<=\d) (?:\(|in )(?P<unit>{_LOOSE})\b\)?(?! ?(?:is\b|[:=]))", re.IGNORECASE),
-        r" \g<unit>",
-    ),
-    (
-        re.compile(
-            rf"(?:\bin |\(|_)(?P<unit>{_LOOSE})\b(?P<link>[)\"',]* ?(?:[:=]|(?:it |that )?is)? ?(?:about )?)"
-            rf"(?P<number>\d+(?:\.\d+)?)(?![.,]?\d| ?[a-z])",
-            re.IGNORECASE,
+_ROOT = re.compile(r"(?:sqrt|\u221a|root of) ?\(? ?$")
+_RANGE = re.compile(r" ?(?:-|~|(?P<word>to|,? ?or))(?: maybe| perhaps| possibly)? ?")
+_PRODUCT = re.compile(
+    r"(?: (?:long|wide|in length|in width))? ?(?:x|\u00d7|by) ?(?:about |roughly )?"
+)
+# Each is tried only on a text that holds its sign.
+_RESPELT = [
+    (sign, re.compile(pattern), usual)
+    for sign, pattern, usual in (
+        ("^", r"(?<=\d) ?[x\u00d7] ?10 ?\^ ?(-?\d)", r"e\1"),
+        ("x", r"x(?<=\dx)(?=\d)", " x "),
+        (". ", rf"\A(\d+)\. (\d+)(?= ?(?:{_METRE}|m)\.?\Z)", r"\1.\2"),
+        ("'", r"'(?<=\d')(?=\d{3}\b)", ""),
+        ("ft.", r"(?<=\d) ?ft\. (?=\d\d?(?: ?in|\.?$))", " ft "),
+        ("t-", r"(?<=\d)[ -]?(?:foot|feet)-(?=\d\d?(?: ?in|\.?$))", " ft "),
+        ("point ", rf"(?:^|(?<=is )|(?<=about ))point(?= (?:{_DIGIT_WORDS})\b)", "zero point"),
+        ("m", r" (?<=\d )(?<![\d.,]\d\d )(?<![.,]\d )(?=\d{3} ?[mc]m\b)", ""),
+        ("m", r"m(?<=\dm)(\d\d)\b", r" m \1"),
+        # A unit that stands apart: "1.2 (meters)", "1.2 in meters", "Distance (cm): 120".
+        (" ", rf" (?<=\d )(?:\(|in )(?P<unit>{_LOOSE})\b\)?(?! ?(?:is\b|[:=]))", r" \g<unit>"),
+        (
+            "",
+            rf"(?:in(?<!\win) |\(|_)(?P<unit>{_LOOSE})\b"
+            r"(?P<link>[)\"',]* ?(?:[:=]|(?:it |that )?is)? ?(?:about )?)"
+            r"(?P<number>\d+(?:\.\d+)?)(?![.,]?\d| ?[a-z])",
+            r"\g<link>\g<number> \g<unit>",
         ),
-        r"\g<link>\g<number> \g<unit>",
-    ),
-)
-_TOLERANCE = re.compile(r",? ?\(?(?:±|\+/?-|\\pm|plus or minus|give or take) ?", re.IGNORECASE)
+    )
+]
+_TOLERANCE = re.compile(r",? ?\(?(?:±|\+/?-|\\pm|plus or minus|give or take) ?")
 
 
 @dataclass(frozen=True)
@@ -118,10 +121,11 @@ class Quantity:
     size: float
     start: int
     end: int
+    span: tuple[float, float] | None = None  # the ends of a range
 
 
 def _from_words(words: str) -> float:
-    whole, _, decimals = words.lower().replace("-", " ").partition(" point ")
+    whole, _, decimals = words.replace("-", " ").partition(" point ")
     total = 0
     for word in whole.split():
         if word in _MULTIPLES:
@@ -150,16 +154,17 @@ def _unit_after(text: str, number: re.Match[str]) -> re.Match[str] | None:
     return unit
 
 
+@lru_cache(maxsize=256)
+def _size_of(length: str) -> float:
+    return next(size for names, size in _LENGTHS.items() if re.fullmatch(names, length))
+
+
 def _dimension_and_size(unit: re.Match[str] | None, asked_size: float) -> tuple[int | None, float]:
     if unit is None:
         return None, asked_size
     if unit["other"]:
         return OTHER, asked_size
-    size = next(
-        each
-        for names, each in _LENGTHS.items()
-        if re.fullmatch(names, unit["length"], re.IGNORECASE)
-    )
+    size = _size_of(unit["length"])
     if unit["before"] or unit["after"]:
         return 2, size**2
     return 1, size
@@ -169,16 +174,16 @@ def _value_of(number: re.Match[str], size: float) -> float | None:
     if number["top"]:
         return int(number["whole"] or 0) + int(number["top"]) / int(number["bottom"])
     if number["share"]:
-        return _VALUES.get(number["shares"].lower(), 1) / _SHARES.get(number["share"].lower(), 3)
+        return _VALUES.get(number["shares"], 1) / _SHARES.get(number["share"], 3)
     if number["dozens"] and number["dozens"].isdigit():
         return 12 * int(number["dozens"])
     if number["dozens"]:
-        return 12 * _VALUES.get(number["dozens"].lower(), 0.5)
+        return 12 * _VALUES.get(number["dozens"], 0.5)
     if number["digits"]:
         return _from_digits(number["digits"], is_small_unit=size < 0.5)
     if number["words"]:
         return _from_words(number["words"])
-    return _PHRASES[number["phrase"].lower()]
+    return _PHRASES[number["phrase"]]
 
 
 def _at(text: str, number: re.Match[str], asked_size: float) -> Quantity:
@@ -188,7 +193,7 @@ def _at(text: str, number: re.Match[str], asked_size: float) -> Quantity:
     end = (unit or number).end()
     trailing = next((part for part in _PARTS if text.startswith(part, end)), "")
     if value is not None:
-        value += _PARTS.get((number["part"] or trailing).lower(), 0)
+        value += _PARTS.get((number["part"] or trailing), 0)
     if _ROOT.search(text[max(0, number.start() - 20) : number.start()]):
         value = None
     return Quantity(value, dimension, size, number.start(), end + len(trailing))
@@ -227,11 +232,14 @@ def _as_sum(first: Quantity, second: Quantity, between: str) -> Quantity | None:
 
 def _as_range(text: str, first: Quantity, second: Quantity, between: str) -> Quantity | None:
     joint = _RANGE.fullmatch(between)
+    span = None
+    if first.value is not None and second.value is not None:
+        span = (first.value, second.value)
     if joint and joint["word"] and second.dimension is None:
-        return Quantity(None, first.dimension, first.size, first.start, second.end)
-    is_span = joint or (between == " and " and text[: first.start].lower().endswith("between "))
+        return Quantity(None, first.dimension, first.size, first.start, second.end, span)
+    is_span = joint or (between == " and " and text[: first.start].endswith("between "))
     if is_span and (first.dimension is None or first.size == second.size):
-        return Quantity(None, second.dimension, second.size, first.start, second.end)
+        return Quantity(None, second.dimension, second.size, first.start, second.end, span)
     return None
 
 
@@ -253,19 +261,30 @@ def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
 
 def respelt(text: str) -> str:
     """Rarer ways of writing a quantity, in the usual way."""
-    for pattern, usual in _RESPELT:
-        text = pattern.sub(usual, text)
+    for sign, pattern, usual in _RESPELT:
+        if sign in text:
+            text = pattern.sub(usual, text)
     return text
 
 
+def _next_number(text: str, position: int) -> re.Match[str] | None:
+    for start in _NUMBER_START.finditer(text, position):
+        number = _NUMBER.match(text, start.start())
+        if number:
+            return number
+    return None
+
+
 def quantities(text: str, asked_size: float) -> list[Quantity]:
-    """In order, leaving out frame numbers, list marks and the like. One with no unit gets `asked_size`."""
-    if len(_LIST_MARK.findall(text)) > 1:
-        text = _LIST_MARK.sub(lambda match: "_" * len(match[0]), text)
-    text = _NOT_ANSWERS.sub(lambda match: "_" * len(match[0]), text)
+    """In order, leaving out frame numbers and the like. One with no unit gets `asked_size`."""
+    first = _NUMBER_START.search(text)
+    if first is None:
+        return []
+    if _NOT_ANSWER_SIGN.search(text):
+        text = _NOT_ANSWERS.sub(lambda match: "_" * len(match[0]), text)
     found: list[Quantity] = []
-    position = 0
-    while match := _NUMBER.search(text, position):
+    position = first.start()
+    while match := _next_number(text, position):
         each = _at(text, match, asked_size)
         joined = None
         if found:
