@@ -191,6 +191,8 @@ def test_the_logs_of_the_official_tool(samples, tmp_path):
         *({"ground_truth": truth} for truth in ("B", "(b)", "right", "B. right", ["B"], "nan")),
         {"ground_truth": "B", "answer": "A"},
         *({"id": 3, "answer": truth} for truth in (2, 2.0, "2.0", "2,0")),
+        {"id": 3, "ground_truth": "2", "options": ["A. 2", "B. 5"], "mc_answer": "A"},
+        {"prompt": "templates/cot.txt"},
         {"id": "3.0", "scene": "41069043.0"},
     ],
     ids=str,
@@ -254,6 +256,7 @@ def test_a_reply_is_never_scored_against_an_item_that_may_not_be_its_own(rows, c
         ({"id": 0, "output": {"text": "4"}}, "as in output.text", {"reply_field": "output.text"}),
         ({"id": 0, "output": "4", "reply": "9"}, "output and reply may each", {"reply_field": "output"}),
         ({"id": 0, "question": COUNT.format("table"), "answer": 4}, "may be the truth", {"reply_field": "answer"}),
+        ({"id": 0, "answer": 4, "said": "4"}, "may be the truth", {"reply_field": "said"}),
         ({"id": 0, "response": "4", "answer": "A"}, "ignore_fields=answer", {"ignore_fields": "answer"}),
     ],
 )
@@ -272,8 +275,14 @@ def test_a_setting_that_nothing_uses_is_refused(setting, bench, tmp_path):
             scenegauge.score(bench, path, settings={setting: "other"})
 
 
-def test_the_answers_and_the_questions_are_not_taken_for_replies(bench):
-    for path in (bench / "answers.jsonl", bench.parent / "test.jsonl"):
+def test_a_folder_stands_for_its_predictions(bench, tmp_path):
+    write_lines(tmp_path / "predictions.jsonl", plain("id", "response"))
+    assert figure(bench, tmp_path) == pytest.approx(RIGHT)
+
+
+def test_the_answers_and_the_questions_are_not_taken_for_replies(bench, tmp_path):
+    first_failed = [{"id": 0, "answer": 4, "error": "busy"}, {"id": 1, "answer": 2, "response": "9"}]
+    for path in (write_lines(tmp_path / "p.jsonl", first_failed), bench / "answers.jsonl", bench.parent / "test.jsonl"):
         with pytest.raises(InputError, match="reply_field"):
             scenegauge.score(bench, path)
 

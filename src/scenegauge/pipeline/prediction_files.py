@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -109,6 +109,8 @@ def take_files(spool: Spool, paths: Sequence[Path], options: ReadOptions) -> Sub
     job = ReadJob(options.fields, spool.own_id, _accepted(suite), options.is_upload, knows_order)
     reader = suite.result_reader(benchmark, job)
     for path in paths:
+        if (path / runs.PREDICTIONS).is_file() and not runs.is_run(path):
+            path = path / runs.PREDICTIONS
         if reader is None or path.is_dir():
             options.refuse_fields(path, "is read in our own format")
             spool.take(_own_file(path, suite))
@@ -116,6 +118,8 @@ def take_files(spool: Spool, paths: Sequence[Path], options: ReadOptions) -> Sub
             spool.take(reader.read(path))
     if reader is None:
         return Submission(())
+    if any(map(runs.is_run, paths)):  # the files do not speak for all
+        return replace(reader.submission(), item_ids=None)
     return reader.submission()
 
 

@@ -36,7 +36,7 @@ _REPLY_RANKS: Sequence[Sequence[str]] = (
 REPLIES = tuple(name for rank in _REPLY_RANKS for name in rank)
 # These hold the truth or the question in some files, and the reply in others.
 UNSURE_REPLIES = ("answer", "text")
-_OF_A_QUESTION_FILE = (*QUESTIONS, *OPTIONS, "evidence")
+_BESIDE_A_BARE_REPLY = {*IDS, *ROW_NUMBERS, *MODELS, *SCENES, *TASKS, "status", "error", ""}
 NAME_THE_REPLY = "name the reply's with --set reply_field=NAME"
 
 
@@ -70,13 +70,30 @@ def _unsure_reply(names: Collection[str]) -> str | None:
         raise ScenegaugeError(f"the fields answer and text may each hold a reply; {NAME_THE_REPLY}")
     if not found:
         return None
-    has_truth = any(name in names for name in TRUTHS)
-    if found == ["answer"] and not has_truth and any(name in names for name in _OF_A_QUESTION_FILE):
-        raise ScenegaugeError(
-            "the field answer may be the truth, and no other holds a reply; "
-            "if it is the model's, add --set reply_field=answer"
-        )
-    return found[0]
+    (name,) = found
+    if name == "answer":
+        meaning = "truth"
+        its_usual_names: Sequence[str] = TRUTHS
+    else:
+        meaning = "question"
+        its_usual_names = (*QUESTIONS, *PROMPTS)
+    is_stated_elsewhere = any(each in names for each in its_usual_names)
+    if is_stated_elsewhere or set(names) - {name} <= _BESIDE_A_BARE_REPLY:
+        return name
+    raise ScenegaugeError(
+        f"the field {name} may be the {meaning}, and no other has a reply's usual name; "
+        f"{NAME_THE_REPLY}, which may be {name}"
+    )
+
+
+def better_replies(name: str) -> set[str]:
+    """The fields that `reply_field` would have taken in its place."""
+    better: set[str] = set()
+    for rank in _REPLY_RANKS:
+        if name in rank:
+            break
+        better.update(rank)
+    return better
 
 
 def reply_field(names: Collection[str]) -> str | None:

@@ -105,11 +105,14 @@ class RowReader:
         self._named_reply = fields.reply_field and column_name(fields.reply_field)
         self._ignored = set(fields.ignored())
         self.reply_field = self._named_reply
+        self._better: set[str] = set()
         self.passed_over: list[str] = []  # other fields that look like replies
         self.unmet = {self._id_field, self._named_reply, *self._ignored} - {None, ""}
 
     def _settle_reply(self, cells: JsonObject) -> None:
         self.reply_field = known.reply_field(cells)
+        if self.reply_field:
+            self._better = known.better_replies(self.reply_field)
         others = set(known.REPLIES) - {self.reply_field, *known.SAMPLE_REPLIES}
         self.passed_over = [name for name in cells if name in others]
 
@@ -140,6 +143,11 @@ class RowReader:
         cells = self._kept(_plain(record))
         if not self.reply_field:
             self._settle_reply(cells)
+        if better := self._better.intersection(cells):
+            raise ScenegaugeError(
+                f"it has the field {min(better)}, but earlier records have only {self.reply_field}; "
+                f"{known.NAME_THE_REPLY}"
+            )
         reply = _at(cells, self.reply_field) if self.reply_field else None
         if reply and self._named_reply:
             self.unmet.discard(reply.field)

@@ -232,6 +232,8 @@ def first_mismatch(
         if not _shows(stated, item):
             return Mismatch("scene", stated, item.scene)
     for stated in row.truths:
+        if stated.field == "mc_answer" and not item.options:
+            continue  # the letter among options that were dropped for a number
         if answer is not None and not _is_truth(stated.value, item, answer):
             return Mismatch("truth", stated, answer.answer)
     return None
