@@ -132,6 +132,8 @@ FLAGS = {
         ("--set nonsense=1", "no setting"),
         "score imported on-imported/predictions.jsonl + --answered-only",
         ("--set reply_field=output", "reply_field has no effect"),
+        *("--reader openai:m --base-url URL", ("--base-url URL", "none is given")),
+        (f"{MATCH} + --reader openai:m", "scores none"),
     ],
     "audit": [
         *(

@@ -131,6 +131,8 @@ class ScoreJob(Generic[SettingsT]):
     rules: Rules
     run: RunManifest | None = None  # None for a bare file of predictions
     run_folder: Path | None = None
+    # With `score --reader`: an item's id and its unreadable reply -> what that model read.
+    second_readings: Mapping[tuple[str, str], Any] | None = None
 
     @property
     def run_notes(self) -> JsonObject:

@@ -54,6 +54,10 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=
     stratum: str = ""
     # By the published scorer, when other rules are in force.
     published: dict[str, float] | None = None
+    # Under the corrected rules, when a reply is read as the published scorer does.
+    read_in_full: dict[str, float] | None = None
+    # With the reply read in full by the rules alone, when a second reader is at work.
+    without_second_reader: dict[str, float] | None = None
     reading: str | None = None  # how a reply was read, for people
     details: JsonObject = {}  # small per-item figures for `Suite.summarise`
 

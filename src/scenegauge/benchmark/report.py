@@ -22,6 +22,17 @@ class Comparability(msgspec.Struct, frozen=True):
     differences: dict[str, str]
 
 
+class SecondReader(msgspec.Struct, frozen=True, kw_only=True):
+    """What the model of `score --reader` made of the replies that the rules could not read."""
+
+    model: str
+    asked: int
+    read: int
+    without: Estimates | None = None  # the figures of reading in full by the rules alone
+    readings: JsonObject = {}  # by item
+    failures: dict[str, str] = {}  # by item; they are asked again the next time
+
+
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     suite: str
@@ -40,8 +51,19 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     metrics: dict[str, Estimate]
     groups: dict[str, dict[str, Estimate]]
     published: Estimates | None = None  # by the published scorer, where that differs
+    # Under the corrected rules, where the published scorer read the replies and that differs.
+    read_in_full: Estimates | None = None
+    second_reader: SecondReader | None = None
     blind: BlindFloor | None = None
     paper: Comparability
     settings: JsonObject = {}
     notes: list[str] = []
     details: JsonObject = {}
+
+    @property
+    def other_readings(self) -> dict[str, Estimates]:
+        """The figures of the same predictions read in other ways, by title."""
+        readings = {"published scorer": self.published, "read in full": self.read_in_full}
+        if self.second_reader:
+            readings["without the second reader"] = self.second_reader.without
+        return {title: figures for title, figures in readings.items() if figures is not None}

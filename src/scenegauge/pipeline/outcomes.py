@@ -13,6 +13,7 @@ from scenegauge.benchmark.exhibits import Metric
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.records import Case, Outcome
+from scenegauge.benchmark.report import SecondReader
 from scenegauge.benchmark.statistics import Estimates, Tally
 from scenegauge.benchmark.suite import Suite, suite_of
 from scenegauge.core.errors import InputError, ScenegaugeError
@@ -54,6 +55,7 @@ class Scoring:
     predictions: Predictions
     job: ScoreJob
     scratch: Path
+    second_reader: SecondReader | None = None
 
     @property
     def benchmark(self) -> Benchmark:

@@ -1,21 +1,18 @@
 """`score`: a report from predictions."""
 
 import heapq
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import get_args
 
 import msgspec
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.exhibits import Summary
 from scenegauge.benchmark.pages import ReportExample, report_page
-from scenegauge.benchmark.records import Outcome, Status
-from scenegauge.benchmark.report import Comparability, Report
-from scenegauge.benchmark.statistics import Estimates, Tally
+from scenegauge.benchmark.records import Outcome
+from scenegauge.benchmark.report import Comparability, Report, SecondReader
+from scenegauge.benchmark.statistics import Estimates
 from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.benchmark.writing import lines_of
 from scenegauge.core.atomic import write_text
@@ -36,8 +33,9 @@ from scenegauge.pipeline.common import (
 )
 from scenegauge.pipeline.execution.staleness import mark_stale, record_sources
 from scenegauge.pipeline.execution.workers import Workers
-from scenegauge.pipeline.floor import FloorTally
 from scenegauge.pipeline.outcomes import Scoring, scoring
+from scenegauge.pipeline.second_reading import reader_model, with_second_readings
+from scenegauge.pipeline.tallies import Tallies
 
 _MOST_EXAMPLES = 28
 _WORST_EXAMPLES = 4
@@ -50,38 +48,6 @@ def stored_outcomes(work: Scoring) -> Iterator[Outcome]:
     decode = msgspec.json.Decoder(Outcome).decode
     with (work.scratch / "outcomes.jsonl").open("rb") as stream:
         yield from map(decode, stream)
-
-
-class _Tallies:
-    """Running sums of a model's outcomes, and of what a report shows beside them."""
-
-    def __init__(self, work: Scoring, workers: Workers | None) -> None:
-        self._work = work
-        self._published = Tally()
-        self.floor = FloorTally(work.benchmark, work.job, work.predictions.rows, workers)
-        self.own = Tally()
-        self.statuses: Counter[str] = Counter(dict.fromkeys(get_args(Status), 0))
-
-    def add(self, scene: str, rows: Sequence[int], outcomes: Sequence[Outcome]) -> None:
-        place = self._work.benchmark.place_of(scene)
-        for outcome in outcomes:
-            self.statuses[outcome.status] += 1
-            self.own.add(place, outcome.stratum, outcome.groups, outcome.values)
-            if outcome.published is not None:
-                self._published.add(place, outcome.stratum, outcome.groups, outcome.published)
-        self.floor.add(place, rows, outcomes)
-
-    def published(self, own: Estimates) -> Estimates | None:
-        """None where the published scorer gives the same figures."""
-        work = self._work
-        job = replace(work.job, settings=work.suite.score_settings("published"), rules="published")
-        theirs = work.estimates(self._published, job)
-        gaps = (
-            each.value - own.metrics.get(name, each).value for name, each in theirs.metrics.items()
-        )
-        if all(abs(gap) < 1e-9 for gap in gaps):
-            return None
-        return theirs
 
 
 def _notes(work: Scoring, summary: Summary, edited: Sequence[str], missing: int) -> Iterator[str]:
@@ -98,7 +64,38 @@ def _notes(work: Scoring, summary: Summary, edited: Sequence[str], missing: int)
         yield f"{missing:,} items have no prediction and count against the model; --answered-only leaves them out."
 
 
-def _comparability(work: Scoring, edited: Sequence[str], statuses: Counter[str]) -> Comparability:
+def _reading_notes(
+    work: Scoring,
+    tallies: Tallies,
+    own: Estimates,
+    read_in_full: Estimates | None,
+    second_reader: SecondReader | None,
+) -> Iterator[str]:
+    headline = work.metrics[0]
+
+    def figure(estimates: Estimates) -> str:
+        return f"{estimates.metrics[headline.name].value:.{headline.decimals}f}"
+
+    if read_in_full is not None:
+        yield (
+            f"The published scorer gives {figure(own)}. Read in full, under the corrected rules, "
+            f"the same replies give {figure(read_in_full)}."
+        )
+    if second_reader is None or second_reader.without is None:
+        return
+    yield (
+        f"{second_reader.model} read {second_reader.read:,} of the {second_reader.asked:,} replies "
+        f"that the rules could not. By the rules alone, the {headline.name} is "
+        f"{figure(second_reader.without)}."
+    )
+    if tallies.has_read_in_full:
+        yield "Its readings count in reading in full, and never in the published scorer's figure."
+    if second_reader.failures:
+        yield f"It failed on {len(second_reader.failures):,} replies; the same command asks for those again."
+
+
+def _comparability(work: Scoring, edited: Sequence[str], tallies: Tallies) -> Comparability:
+    statuses = tallies.statuses
     differences = work.suite.differences_from_paper(work.benchmark, work.job)
     if work.predictions.left_out:
         answered = "only the answered items were scored"
@@ -114,6 +111,9 @@ def _comparability(work: Scoring, edited: Sequence[str], statuses: Counter[str])
     if cut_share > _MOST_CUT_OFF:
         cut = f"{cut_share:.0%} of the replies were cut off"
         differences["decoding"] = "; ".join(filter(None, [differences.get("decoding"), cut]))
+    if work.second_reader and work.second_reader.read and not tallies.has_read_in_full:
+        helped = f"{work.second_reader.model} read {work.second_reader.read:,} of the replies"
+        differences["scorer"] = "; ".join(filter(None, [differences.get("scorer"), helped]))
     return Comparability(not differences, differences)
 
 
@@ -121,7 +121,7 @@ def _comparability(work: Scoring, edited: Sequence[str], statuses: Counter[str])
 def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summary]:
     benchmark = work.benchmark
     predictions = work.predictions
-    tallies = _Tallies(work, workers)
+    tallies = Tallies(work, workers)
     with (work.scratch / "outcomes.jsonl").open("wb") as stream:
         for scene, rows, outcomes in work.scenes(workers):
             stream.write(lines_of(outcomes))
@@ -134,6 +134,16 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
     summary = work.suite.summarise(benchmark, partial(stored_outcomes, work), work.job)
     edited = benchmark.edited_files()
     scenes = benchmark.index.scene.counts(predictions.rows)
+    second_reader = work.second_reader
+    if second_reader is not None:
+        without = tallies.without_second_reader()
+        second_reader = msgspec.structs.replace(second_reader, without=without)
+    read_in_full = tallies.read_in_full(found)
+    notes = [
+        *_reading_notes(work, tallies, found, read_in_full, second_reader),
+        *_notes(work, summary, edited, tallies.statuses["missing"]),
+        *tallies.floor.notes,
+    ]
     report = Report(
         suite=work.suite.name,
         rules=work.job.rules,
@@ -145,14 +155,17 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
         partial=not predictions.whole,
         scenes=len(scenes),
         places=len(set(map(benchmark.place_of, scenes))),
+        reader_version=work.suite.reader_version(work.job),
         statuses=dict(tallies.statuses),
         metrics=found.metrics,
         groups=found.groups,
         published=tallies.published(found),
+        read_in_full=read_in_full,
+        second_reader=second_reader,
         blind=tallies.floor.result(),
-        paper=_comparability(work, edited, tallies.statuses),
+        paper=_comparability(work, edited, tallies),
         settings=to_plain(work.job.settings),
-        notes=[*_notes(work, summary, edited, tallies.statuses["missing"]), *tallies.floor.notes],
+        notes=notes,
         details=to_plain(summary.details),
     )
     return report, summary
@@ -205,6 +218,8 @@ def score(
     output: PathLike | None = None,
     split: Names = None,
     answered_only: bool = False,
+    reader: str | None = None,
+    base_url: str | None = None,
     media: PathLike | None = None,
     rules: str | None = None,
     config: PathLike | None = None,
@@ -216,6 +231,7 @@ def score(
 
     `report.json` and `report.html` go into the run, or into `output`. `rules` defaults to the run's.
     `answered_only` leaves out the items that have no prediction, which otherwise count against the model.
+    `reader` is a chat model, at `base_url` if it is an endpoint, that reads the unreadable replies.
     """
     paths = existing_paths(predictions)
     media = optional_path(media)
@@ -229,10 +245,15 @@ def score(
         pool.warn_unused(
             f"scoring the {opened.manifest.suite} suite is quick, and is done in this process"
         )
-    changes = setting_changes(config, settings)
+    model, changes = reader_model(
+        suite_of(opened), reader, base_url, setting_changes(config, settings)
+    )
     with scoring(
         opened, paths, rules, name_list(split), changes, answered_only=answered_only
-    ) as work:
+    ) as by_rules:
+        work = by_rules
+        if model is not None:
+            work = with_second_readings(by_rules, model, paths)
         report, summary = measure(work, pool)
         if folder is not None:
             page = report_page(

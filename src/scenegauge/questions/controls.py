@@ -11,7 +11,7 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import uniform_for
 from scenegauge.formats.media.images import decode_color, encode_image
 from scenegauge.questions.kinds import answer_kinds, kind_of
-from scenegauge.questions.records import LETTERS, Question
+from scenegauge.questions.records import LETTERS, AnswerValue, Question, Response
 
 Control = Literal[
     "single-frame", "shuffled-frames", "other-scene", "rotated-options", "mirrored", "boxes-as-text"
@@ -78,3 +78,24 @@ def mirrored(item: Question) -> Reworded:
 @lru_cache(maxsize=128)
 def flipped(image: bytes) -> bytes:
     return encode_image(decode_color(image, "a frame")[:, ::-1], quality=95)
+
+
+def as_shown(item: Question, prediction: Response) -> Question:
+    """With the options that a control put to the model."""
+    if prediction.stands_for is None:
+        return item
+    letters = list(LETTERS[: len(item.options or ())])
+    shown = prediction.shown_options or ()
+    if sorted(prediction.stands_for) != letters or len(shown) != len(letters):
+        raise ScenegaugeError(
+            f"item {item.id}: stands_for and shown_options do not match its options"
+        )
+    return msgspec.structs.replace(item, options=prediction.shown_options)
+
+
+def as_meant(reading: AnswerValue | None, stands_for: str | None) -> AnswerValue | None:
+    """The item's own letter for one of those that were shown."""
+    for letter, meant in zip(LETTERS, stands_for or "", strict=False):
+        if reading == letter:
+            return meant
+    return reading

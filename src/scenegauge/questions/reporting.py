@@ -150,11 +150,16 @@ def question_facts(item: Question, answer: QuestionAnswer | None) -> Iterator[tu
 
 
 def reply_facts(
-    item: Question, prediction: Response, reading: AnswerValue | None
+    item: Question,
+    prediction: Response,
+    reading: AnswerValue | None,
+    second_reading: AnswerValue | None,
 ) -> list[tuple[str, str]]:
     read_as = "no answer"
     if reading is not None:
         read_as = kind_of(item).spell_reading(item, reading)
+    elif second_reading is not None:
+        read_as = f"{kind_of(item).spell_reading(item, second_reading)}, by the second reader"
     facts = {
         "Shown as": "\n".join(lettered(prediction.shown_options or [])),
         "Reasoning": prediction.reasoning,

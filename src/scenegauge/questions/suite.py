@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Generic, cast, get_args
+from typing import Any, Generic, cast, get_args
 
 import msgspec
 from typing_extensions import TypeVar
@@ -39,14 +39,14 @@ from scenegauge.core.sources import SceneSource
 from scenegauge.formats.questions.result_files import FORMATS, ResultFile, read_result_file
 from scenegauge.questions.blind.baselines import BASELINES, SHORTCUTS, Baseline, right_reply
 from scenegauge.questions.chat_predictor import AskSettings, ChatPredictor
-from scenegauge.questions.controls import Control
+from scenegauge.questions.controls import Control, as_meant, as_shown
 from scenegauge.questions.frame_subsets import FrameCheck, no_frame_check
 from scenegauge.questions.giveaways import Facts, HintsFrom
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.marking import MARKING, MarkingSettings, is_as_published
 from scenegauge.questions.prompts import Prompt
+from scenegauge.questions.reading import READER_VERSION
 from scenegauge.questions.records import (
-    LETTERS,
     AnswerValue,
     Question,
     QuestionAnswer,
@@ -65,6 +65,7 @@ from scenegauge.questions.reporting import (
 )
 from scenegauge.questions.results.reader import ReplyReader
 from scenegauge.questions.revising import CorrectedScene, Revision, revise
+from scenegauge.questions.second_reader import Unread, may_hold_answer
 from scenegauge.questions.selection import QuestionSettings, select_questions
 
 _LOCAL_BATCH = 16  # the model takes fewer at once where memory is short
@@ -72,17 +73,10 @@ QuestionSettingsT = TypeVar("QuestionSettingsT", bound=QuestionSettings, default
 MarkingT = TypeVar("MarkingT", bound=MarkingSettings, default=MarkingSettings)
 
 
-def _as_shown(item: Question, prediction: Response) -> Question:
-    """With the options that a control put to the model."""
-    if prediction.stands_for is None:
-        return item
-    letters = list(LETTERS[: len(item.options or ())])
-    shown = prediction.shown_options or ()
-    if sorted(prediction.stands_for) != letters or len(shown) != len(letters):
-        raise ScenegaugeError(
-            f"item {item.id}: stands_for and shown_options do not match its options"
-        )
-    return msgspec.structs.replace(item, options=prediction.shown_options)
+def _second_reading(job: ScoreJob[Any], prediction: Response | None) -> AnswerValue | None:
+    if not job.second_readings or prediction is None:
+        return None
+    return job.second_readings.get((prediction.id, prediction.response or ""))
 
 
 class QuestionSuite(
@@ -290,6 +284,9 @@ class QuestionSuite(
     def score_settings(self, rules: Rules) -> MarkingT:
         return cast(MarkingT, MARKING[rules])
 
+    def reader_version(self, job: ScoreJob[MarkingT]) -> int | None:
+        return READER_VERSION
+
     def _marking(self, job: ScoreJob[MarkingT]) -> MarkingSettings:
         """A plug-in's own settings need not say how to mark."""
         settings: Settings = job.settings
@@ -320,22 +317,38 @@ class QuestionSuite(
         ):
             return None
         kind = kind_of(item)
-        shown = _as_shown(item, prediction)
+        shown = as_shown(item, prediction)
         if rules == "published" and kind.has_published_reading:
             found = self.published_reading(item, prediction.response)
         else:
             found = kind.read(shown, prediction.response, prediction.status == "cut_off")
-        for letter, meant in zip(LETTERS, prediction.stands_for or "", strict=False):
-            if found == letter:
-                return meant
-        return found
+        return as_meant(found, prediction.stands_for)
+
+    def unread(self, case: Case[QuestionT, QuestionAnswer, Response]) -> Unread | None:
+        """What a second reader is told of a whole reply in which the rules find no verdict."""
+        item = case.item
+        prediction = case.prediction
+        if prediction is None or case.status != "ok" or not kind_of(item, case.answer).is_scored:
+            return None
+        reply = prediction.response or ""
+        if self.reading(item, prediction, "corrected") is not None or not may_hold_answer(reply):
+            return None
+        return Unread(as_shown(item, prediction), reply, prediction.stands_for)
 
     def _marked(
-        self, case: Case[QuestionT, QuestionAnswer, Response], marking: MarkingSettings
+        self,
+        case: Case[QuestionT, QuestionAnswer, Response],
+        marking: MarkingSettings,
+        job: ScoreJob[MarkingT] | None = None,
     ) -> tuple[AnswerValue | None, dict[str, float]]:
-        """What the reply is read as, and its value under the headline metric."""
+        """What the reply is read as, and its value under the headline metric.
+
+        With the `job`, its second readings count.
+        """
         item = case.item
         found = self.reading(item, case.prediction, marking.reader)
+        if found is None and job is not None and marking.reader == "corrected":
+            found = _second_reading(job, case.prediction)
         earned = 0.0
         if found is not None:
             earned = float(kind_of(item).credit(item, found, case.answer.answer, marking))
@@ -346,18 +359,16 @@ class QuestionSuite(
         return found, {self.metrics[0].name: full_marks(self.metrics[0]) * earned}
 
     def _outcome(
-        self,
-        case: Case[QuestionT, QuestionAnswer, Response],
-        marking: MarkingSettings,
-        also_published: bool,
+        self, case: Case[QuestionT, QuestionAnswer, Response], job: ScoreJob[MarkingT]
     ) -> Outcome:
+        marking = self._marking(job)
         item = case.item
         kind = kind_of(item, case.answer)
         details = ReplyDetails.of_reply(case.prediction).as_json()
         if not kind.is_scored:
             return Outcome(id=item.id, status=case.status, values={}, details=details)
         self._check_answer(item, case.answer)
-        found, values = self._marked(case, marking)
+        found, values = self._marked(case, marking, job)
         status: Status = case.status
         reading = None
         if found is not None:
@@ -365,8 +376,16 @@ class QuestionSuite(
         elif status == "ok":
             status = "unreadable"
         published = None
-        if also_published:
+        if self._overrides("published_reading") and not is_as_published(marking):
             _, published = self._marked(case, MARKING["published"])
+        read_in_full = None
+        in_full = marking
+        if marking.reader == "published":
+            in_full = MARKING["corrected"]
+            _, read_in_full = self._marked(case, in_full, job)
+        without_second_reader = None
+        if job.second_readings is not None:
+            _, without_second_reader = self._marked(case, in_full)
         return Outcome(
             id=item.id,
             status=status,
@@ -374,6 +393,8 @@ class QuestionSuite(
             groups=self.groups(item, case.answer),
             stratum=self.stratum(item.task),
             published=published,
+            read_in_full=read_in_full,
+            without_second_reader=without_second_reader,
             reading=reading,
             details=details,
         )
@@ -384,9 +405,7 @@ class QuestionSuite(
         cases: Sequence[Case[QuestionT, QuestionAnswer, Response]],
         job: ScoreJob[MarkingT],
     ) -> Iterable[Outcome]:
-        marking = self._marking(job)
-        also_published = self._overrides("published_reading") and not is_as_published(marking)
-        return [self._outcome(case, marking, also_published) for case in cases]
+        return [self._outcome(case, job) for case in cases]
 
     def shortcut_predictor(
         self, benchmark: Benchmark[QuestionT, QuestionAnswer], name: str, job: ScoreJob[MarkingT]
@@ -413,9 +432,8 @@ class QuestionSuite(
     ) -> Exhibit:
         facts = list(question_facts(item, answer))
         if prediction is not None:
-            facts += reply_facts(
-                item, prediction, self.reading(item, prediction, self._marking(job).reader)
-            )
+            reading = self.reading(item, prediction, self._marking(job).reader)
+            facts += reply_facts(item, prediction, reading, _second_reading(job, prediction))
         return Exhibit(item.question, facts, self.pictures(benchmark, item, answer))
 
     def table_cells(self, case: Case[QuestionT, QuestionAnswer, Response]) -> TableCells:

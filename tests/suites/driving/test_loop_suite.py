@@ -9,6 +9,7 @@ from scenegauge.core.errors import InputError
 from scenegauge.formats.driving.scenarionet import write_scenario
 from scenegauge.formats.driving.traffic_inputs import find_scenarios
 from scenegauge.formats.media.video import count_frames
+from scenegauge.questions.reading import READER_VERSION
 from tests.suites.driving.helpers import lines, scenario, two_way_road
 
 QUICK = {"replays": False, "camera": {"width": 160, "height": 90}}
@@ -91,6 +92,7 @@ def test_scenarios_run_side_by_side_and_unreadable_replies_are_counted(bench, tm
     assert report.details["unreadable_replies"] == report.details["decisions"] and report.statuses["unreadable"] == 2
     assert report.metrics["route_completion"].value == 0 and report.published.metrics["route_completion"].value > 0.95
     assert {"renderer", "prompt", "vehicle"} <= set(report.paper.differences)
+    assert report.reader_version == READER_VERSION
 
 
 def test_replays_results_and_training_data(bench, tmp_path):

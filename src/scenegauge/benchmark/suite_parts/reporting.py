@@ -43,6 +43,10 @@ class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
         """The named set of settings for `score`."""
         return cast(ScoreSettingsT, Settings())
 
+    def reader_version(self, job: ScoreJob[ScoreSettingsT]) -> int | None:
+        """Of the code that reads replies in text, for the report."""
+        return None
+
     def read_submission(
         self, paths: Sequence[Path], benchmark: Benchmark[ItemT, AnswerT]
     ) -> Submission[PredictionT] | None:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import scenegauge
 from scenegauge.cli import options as opt
-from scenegauge.cli.printing import by_group, estimate_cell, print_json, say, table
+from scenegauge.cli.printing import by_group, estimate_cell, exit_for, print_json, say, table
 
 if TYPE_CHECKING:
     from scenegauge.benchmark.report import Report
@@ -28,6 +28,11 @@ def score(
     answered_only: Annotated[
         bool, Option("--answered-only", help="Leave out the items that have no prediction.")
     ] = False,
+    reader: Annotated[
+        str | None,
+        Option(metavar="MODEL", help="A chat model that reads the unreadable replies."),
+    ] = None,
+    base_url: opt.BaseUrl = None,
     media: opt.Media = None,
     rules: opt.InheritedRules = None,
     config: opt.Config = None,
@@ -37,7 +42,6 @@ def score(
     as_json: opt.Json = False,
 ) -> None:
     """Score predictions and write a report."""
-    from scenegauge.pipeline.common import command_line
     from scenegauge.pipeline.score import report_folder
 
     report = scenegauge.score(
@@ -46,6 +50,8 @@ def score(
         output=output,
         split=split,
         answered_only=answered_only,
+        reader=reader,
+        base_url=base_url,
         media=media,
         rules=rules,
         config=config,
@@ -55,17 +61,24 @@ def score(
     )
     if as_json:
         print_json(report)
-        return
-    _show(report)
-    folder = report_folder(predictions, output)
+    else:
+        _show(report)
+        _say_next(report_folder(predictions, output), is_in_run=output is None)
+    if report.second_reader:
+        exit_for(report.second_reader.failures)
+
+
+def _say_next(folder: Path | None, is_in_run: bool) -> None:
+    from scenegauge.pipeline.common import command_line
+
     if folder is None:
         say("Next: add -o DIR to write report.json and report.html")
+        return
+    say(f"Wrote {folder / 'report.json'} and {folder / 'report.html'}")
+    if is_in_run:
+        say(f"Next: open that page, or {command_line('view', folder)}")
     else:
-        say(f"Wrote {folder / 'report.json'} and {folder / 'report.html'}")
-        if output:
-            say("Next: open that page")
-        else:
-            say(f"Next: open that page, or {command_line('view', folder)}")
+        say("Next: open that page")
 
 
 def _show(report: "Report") -> None:
@@ -78,7 +91,7 @@ def _show(report: "Report") -> None:
     beside = {
         "blind": report.blind,
         "gain": report.blind and report.blind.gain,
-        "published scorer": report.published,
+        **report.other_readings,
     }
     rows = [
         [group, f"{own[name].n:,}", estimate_cell(own, name, decimals, True)]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from scenegauge.benchmark.jobs import RunJob
+from scenegauge.benchmark.manifests import RunNotes
 from scenegauge.benchmark.predictor import CHAT_SETTINGS, ChatModel, ChatRequest, Predictor
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonObject, to_plain
@@ -14,7 +15,7 @@ from scenegauge.core.seeding import rng_for
 from scenegauge.core.settings import Rules
 from scenegauge.formats.media.images import encode_image
 from scenegauge.models import chat_settings, load_chat_model
-from scenegauge.questions.reading import read_choice
+from scenegauge.questions.reading import READER_VERSION, read_choice
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.expert import Expert
 from scenegauge.suites.driving.loop.observation import Bearings, DriverCamera, read_prompt
@@ -36,6 +37,10 @@ _NAMES = [action.name for action in ACTIONS]
 _NUMBERS = {action.letter: number for number, action in enumerate(ACTIONS)}
 # The action, None if unreadable, and the reply.
 Choose = Callable[[Drive], tuple[int | None, str | None]]
+
+
+class DriverNotes(RunNotes, frozen=True, kw_only=True):
+    reader_version: int | None = None  # a reply is read as the car drives, and not by `score`
 
 
 class _ModelFailed(Exception):
@@ -177,4 +182,5 @@ class Driver(Predictor[Trip, DrivePrediction]):
             return {}
         camera = self._settings.camera
         frames = {"per_decision": int(self._sees), "width": camera.width, "height": camera.height}
-        return {"prompt": self._template, "frames": frames, **self._model.describe()}
+        notes = DriverNotes(reader_version=READER_VERSION).as_json()
+        return {"prompt": self._template, "frames": frames, **notes, **self._model.describe()}

@@ -14,7 +14,7 @@ from scenegauge.formats.driving.traffic_inputs import find_scenarios
 from scenegauge.scene.traffic import STEP_S, Scenario
 from scenegauge.suites.driving.loop import trips
 from scenegauge.suites.driving.loop.drive import Drive
-from scenegauge.suites.driving.loop.drivers import BASELINES, Driver
+from scenegauge.suites.driving.loop.drivers import BASELINES, Driver, DriverNotes
 from scenegauge.suites.driving.loop.exporting import EXPORTERS, result_file
 from scenegauge.suites.driving.loop.metrics import (
     COLUMNS,
@@ -188,6 +188,9 @@ class DrivingLoopSuite(
 
     def predictor(self, benchmark: LoopBenchmark, job: RunJob[LoopRunSettings]) -> Driver:
         return Driver(benchmark, job)
+
+    def reader_version(self, job: ScoreJob[LoopScoreSettings]) -> int | None:
+        return DriverNotes.of(job.run_notes).reader_version
 
     def score_scene(
         self,
