@@ -8,8 +8,9 @@ import pytest
 import scenegauge
 from scenegauge.benchmark.predictor import ChatModel, ChatReply
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.models import cached_chat
 from scenegauge.suites.grounding import LanguageSensor, Mixture
-from scenegauge.suites.grounding.sensors.llm import chat, placers
+from scenegauge.suites.grounding.sensors.llm import placers
 from tests.suites.grounding.helpers import lines, study
 
 
@@ -28,7 +29,7 @@ class Scripted(ChatModel):
 @pytest.fixture
 def model(monkeypatch):
     scripted = Scripted()
-    monkeypatch.setattr(chat, "load_chat_model", lambda spec, settings: scripted)
+    monkeypatch.setattr(cached_chat, "load_chat_model", lambda spec, settings: scripted)
     return scripted
 
 
