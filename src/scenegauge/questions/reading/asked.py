@@ -42,12 +42,12 @@ COMPARATIVES = frozenset().union(*(pole.comparatives for pole in _POLES))
 MEASURED_PARTS = word_set("point edge side dimension part surface corner")
 DISTANCE_WORDS = word_set(
     "distance gap apart away separation separated separates separate separating between far"
-    " moved travelled displacement clearance shifted"
+    " moved travelled displacement clearance shift shifted translate translation"
 )
 SIZE_WORDS = word_set("longest dimension length long size biggest")
 _SENTENCE = re.compile(r"[^.?!\n]+[.?!]?")
 _STANDPOINT = re.compile(
-    r"\b(?:stand(?:ing)? (?:\w+ ){1,2}?|fac(?:e|ing) |towards? |relative to |(?:side|left|right) of )"
+    r"\b(?:stand(?:ing)? (?:\w+ ){1,2}?|fac(?:e|ing) |towards? |relative to |(?:which side|left|right) of )"
     r"the (\w+(?: (?!and\b|is\b|do\b|or\b)\w+)?)",
     re.IGNORECASE,
 )

@@ -12,12 +12,13 @@ from scenegauge.questions.reading.failures import is_failure_text
 from scenegauge.questions.reading.option_claims import NOTHING_NEW, OptionClaims, word_before
 from scenegauge.questions.reading.option_names import OptionNames, names_of
 from scenegauge.questions.reading.statements import Statement
-from scenegauge.questions.reading.verdicts import Claim, ClaimFinder, Rank, verdict
+from scenegauge.questions.reading.verdicts import RESTATES, Claim, ClaimFinder, Rank, verdict
 from scenegauge.questions.reading.words import PREPOSITIONS, word_set
 from scenegauge.questions.records import LETTERS
 
 _LETTERED_LINE = re.compile(
-    r"^(?:- |\d\. )?(?:Option )?\(?([A-Z])(?:[.):]|(?= \()) ?(?!is\b|was\b)(?=\S)", re.MULTILINE
+    r"^(?:- |\d\. |Answer: )?(?:Option )?\(?([A-Z])(?:[.):]|(?= \()) ?(?!is\b|was\b)(?=\S)",
+    re.MULTILINE,
 )
 _ENTRY_ON_ITS_LINE = re.compile(r"(?: \([^()\n]{2,40}\))?\n(?:\d[.)]|-) (?!\()")
 _LABELLING_LETTER = re.compile(r"(?:Option )?[(\[]?[A-Za-z][).\]](?! (?:is|was|or|and)\b)")
@@ -53,6 +54,7 @@ class _ChoiceFinder(ClaimFinder[str]):
     def __init__(self, names: OptionNames, question: str) -> None:
         self._names = names
         self._question = question
+        self._topic: str | None = None  # the option that an "it" would mean
         self.is_no_an_answer = names.is_no_an_option
 
     @cached_property
@@ -94,27 +96,39 @@ class _ChoiceFinder(ClaimFinder[str]):
         if statement.place == 0:
             return Rank.ALONE if self._opens_with_answer(statement, clauses) else None
         is_alone = len(clauses) == len(first.named) == 1 and NOTHING_NEW.issuperset(first.words)
-        return Rank.DECLARED if is_alone and statement.is_last else None
+        return (
+            Rank.DECLARED if is_alone and (statement.is_last or statement.is_whole_line) else None
+        )
+
+    def _of_clauses(
+        self, statement: Statement, clauses: Sequence[Clause], is_opening: bool
+    ) -> Iterator[Claim[str]]:
+        for clause in clauses:
+            claim = self._option_claims.of_clause(clause, self._topic, is_opening)
+            if claim:
+                claim.place = statement.place
+                claim.is_opening = is_opening
+                # Of two directions in the first sentence, neither is the first word on it.
+                is_opening = is_opening and self._names.are_directions
+                yield claim
+            if clause.named:
+                self._topic = _subject(clause) or self._topic
 
     def claims(self, statements: Sequence[Statement]) -> Iterator[Claim[str]]:
-        topic = None
+        is_of_one_option = False  # the line is one of those that go through the options
         for statement in statements:
             if statement.opens_line:
-                topic = None
+                self._topic = None
+                is_of_one_option = statement.is_listed and statement.text.startswith("(")
             clauses = clauses_of(statement.text, self._names)
             is_opening = statement.place == 0 and not statement.is_listed
             alone = self._rank_alone(statement, clauses)
             if alone:
                 yield Claim(clauses.pop(0).named[0].letter, alone, statement.place)
-                is_opening = False
-            for clause in clauses:
-                claim = self._option_claims.of_clause(clause, topic, is_opening)
-                if claim:
-                    claim.place = statement.place
-                    is_opening = False
-                    yield claim
-                if clause.named:
-                    topic = _subject(clause) or topic
+            for claim in self._of_clauses(statement, clauses, is_opening and not alone):
+                if is_of_one_option and claim.fit <= RESTATES:
+                    claim.rank = min(claim.rank, Rank.MENTION)
+                yield claim
 
 
 def read_choice(

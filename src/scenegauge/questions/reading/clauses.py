@@ -128,7 +128,7 @@ def _stance(words: Sequence[str], carried: Stance) -> Stance:
         return Stance.BACKGROUND
     if signs & CONCLUDING:
         return Stance.CONCLUDED
-    if signs & _VIEWS and words[0] in ("in", "from") and "two" not in words:
+    if signs & _VIEWS and words[0] in ("in", "from") and "2" not in words:
         return Stance.OBSERVED
     if signs & _TURNING:
         return Stance.STATED

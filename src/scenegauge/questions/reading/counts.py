@@ -21,6 +21,11 @@ _ENDS_NOUN = PREPOSITIONS | word_set("is that and .")
 _PLACING = PREPOSITIONS - word_set("of to for with")
 
 
+def _noun(measure: Measure) -> set[str]:
+    """The words for what is counted."""
+    return set(takewhile(lambda word: word not in _ENDS_NOUN, measure.tail[:4])) - NOTHING_NEW
+
+
 class CountRanks:
     topic = word_set("number count")
 
@@ -53,32 +58,38 @@ class CountRanks:
         found = _ONE_MORE.search(statement)
         return found is not None and self._is_about_the_things(statement[found.end() :])
 
-    def _is_detail(self, measure: Measure, noun: set[str]) -> bool:
-        is_some_of_them = not noun and measure.tail[:1] in (["is"], ["has"])
-        is_share = measure.tail[:1] == ["of"] and measure.is_first and not measure.lead
-        return (
-            measure.is_breakdown
-            or is_some_of_them
-            or is_share
-            or measure.is_in_brackets
-            or self.is_of_one_place(measure.words)
-        )
-
-    def rank(self, measure: Measure, has_parts: bool) -> Rank:
+    def is_of_other_things(self, measure: Measure) -> bool:
         counted = self._asked.counted
-        noun = set(takewhile(lambda word: word not in _ENDS_NOUN, measure.tail[:4])) - NOTHING_NEW
-        is_other_thing = counted and noun and noun.isdisjoint(counted | _ANY_THING)
-        if is_other_thing or "each" in measure.words:
+        noun = _noun(measure)
+        return bool(counted and noun) and noun.isdisjoint(counted | _ANY_THING)
+
+    def _is_detail(self, measure: Measure, before: Rank | None) -> bool:
+        if before is not None and measure.is_breakdown:
+            # Of "4 chairs and 1 table", only the question says which is meant.
+            is_beside_it = before >= Rank.ANSWER and measure.lead == ["and"] and _noun(measure)
+            return not is_beside_it or bool(self._asked.counted)
+        if measure.lead[-1:] == ["the"]:
+            return True  # "the 5 shelves" are known already
+        is_some_of_them = measure.tail[:1] in (["is"], ["has"]) and NOTHING_NEW.issuperset(
+            measure.lead
+        )
+        is_share = measure.tail[:1] == ["of"] and not measure.lead
+        if is_some_of_them or is_share or measure.is_in_brackets:
+            return True
+        return self.is_of_one_place(measure.words)
+
+    def rank(self, measure: Measure, before: Rank | None) -> Rank:
+        """`before` is the rank of the count before it in its statement."""
+        if "each" in measure.words:
             return Rank.DETAIL
         if measure.is_sum or (measure.is_computed and not measure.is_in_brackets):
             return Rank.CONCLUSION
         if measure.is_addition:
             return Rank.MENTION
-        if self._is_detail(measure, noun):
+        if self._is_detail(measure, before):
             return Rank.DETAIL
-        if measure.is_concluded:
-            return Rank.CONCLUSION
         subject = set(measure.lead) - NOTHING_NEW - self._asked.words - _EVERYWHERE
-        if not subject or noun & counted or not self.topic.isdisjoint(measure.lead):
-            return Rank.ANSWER
-        return Rank.MENTION
+        if measure.is_concluded or (measure.is_derived and not subject):
+            return Rank.CONCLUSION
+        is_named = _noun(measure) & self._asked.counted or self.topic.intersection(measure.lead)
+        return Rank.ANSWER if is_named or not subject else Rank.MENTION

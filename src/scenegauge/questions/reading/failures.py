@@ -6,6 +6,7 @@ _OPENING_CHARS = 300
 _FAILURE = re.compile(
     # Marks of evaluation tools: lmms-eval, VLMEvalKit, and "[ERROR]" or "<API_TIMEOUT>" at large.
     r"[\[<$(]\s*(?:\w+[_ ])?(?:error|exception|fail(?:ed|ure)|timeout|timed out)\b"
+    r"|(?!i |we )(?:\w+ ){1,3}failed(?! to)\b|failed after\b"
     r"|failed to (?:obtain|get|generate|fetch|load|decode|read|process|connect|call|parse|open)\b"
     # Exceptions: "Error: ...", "openai.RateLimitError(...)", "API error 503".
     r"|(?:\w+ ){0,3}[\w.]*(?:error|exception)(?: code| occurred)?\s*(?:[:(\[!]|\.?\Z|-? ?\d{3}\b)"

@@ -19,12 +19,13 @@ _OPERATOR_AFTER = re.compile(
     r"(?: (?!is\b)[a-z]+){0,2}(?: \([^()]*\))?\)? ?(?:[+=\u00d7\u00f7/]|[x-] \(?\d)"
 )
 _OPERATOR_BEFORE = re.compile(r"(?:[+\u00d7\u00f7/]|\d[^,:;]{0,12} x) ?\(?$")
+_DIFFERENCE = re.compile(r" (?:(?:more|less|(?!rather)\w+er) than|more or less|either way)\b")
 _RESULT = re.compile(r"\d[^=\u2248]{0,40}[=\u2248][^\d,;]{0,15}$")
 # A bound is no estimate, but "just over 2 m" is.
 _NO_ESTIMATE = re.compile(
     r"(?:(?:\bnot|n't|\bthan|instead of|at (?:least|most)"
     r"|(?<!add )(?<!adds )(?<!round )(?<!rounds )(?<!sum )(?<!sums )\bup to|\bso far(?: is)?:?|\bwithin"
-    r"|\boff by|\bexceeds?|give or take|plus or minus|\u00b1|\+/-)(?: be| about| around| only| the)* ?"
+    r"|\b(?:off|differ|vary) by|\bexceeds?|give or take|plus or minus|\u00b1|\+/-)(?: be| about| around| only| the)* ?"
     r"|(?<!just )(?<!little )(?<!bit )(?<!slightly )(?<!touch )\b(?:over|under|above|below) "
     r"|(?<![-=\w])[<>\u2264\u2265]=? ?"
     r"|(?:(?:\bnot|n't) (?:think|believe)|\bdoubt|\b(?:might|may) (?:think|assume|expect))[^,;\d]*)$"
@@ -32,6 +33,7 @@ _NO_ESTIMATE = re.compile(
 _NAME_BEFORE = re.compile(r"(?:[a-z]-|\b(?:model|figure|no\.|option) )$")
 _RESTATING = EMPTY | word_set("equivalent equal converted converts converting e")
 _SAME_IN_OTHER_UNIT = 0.12  # "6 ft (about 2 m)" states one length twice
+_CONCLUDING = CONCLUDING - {"make"}  # "the mirror makes it look like four"
 _CUES = CONCLUDING | DERIVING | SUMMING
 _MOST_WORDS = 60  # on either side of a value
 
@@ -47,6 +49,7 @@ class Measure:
     lead: list[str]  # those of its clause before it
     tail: list[str]  # and after it
     is_first: bool  # in its statement
+    follows_number: bool  # of any kind, in its statement
     is_in_brackets: bool
     is_computed: bool  # it is the result of a written calculation
 
@@ -68,11 +71,17 @@ class Measure:
 
     @property
     def is_concluded(self) -> bool:
-        return not CONCLUDING.isdisjoint(self.earlier[-2:] + self.lead)
+        return not _CONCLUDING.isdisjoint(self.earlier[-2:] + self.lead)
 
     @property
     def is_derived(self) -> bool:
-        return self.is_concluded or self.is_sum or not DERIVING.isdisjoint(self.lead)
+        near = self.lead + self.tail[:2]
+        return self.is_concluded or self.is_sum or not DERIVING.isdisjoint(near)
+
+    @property
+    def is_worked_out(self) -> bool:
+        """Whether its own statement leads up to it."""
+        return self.follows_number and (self.is_derived or self.is_computed)
 
     @property
     def follows_on(self) -> bool:
@@ -83,7 +92,8 @@ class Measure:
     def is_breakdown(self) -> bool:
         """As the 2 in "3 in all: 2 here and 1 there"."""
         is_derived = self.is_derived or self.is_computed
-        return not self.is_first and not is_derived and "is" not in self.lead
+        is_a_statement = "is" in self.lead or "or" in self.lead
+        return not self.is_first and not is_derived and not is_a_statement
 
     @property
     def is_addition(self) -> bool:
@@ -113,6 +123,8 @@ def _is_candidate(text: str, each: Quantity, unit: Unit, is_last: bool) -> bool:
         return False
     if not is_last and _OPERATOR_AFTER.match(text, each.end):
         return False
+    if _DIFFERENCE.match(text, each.end):
+        return False
     if each.start == 0:
         return True
     near = max(0, each.start - 20), each.start
@@ -139,14 +151,14 @@ def _clause_start(words: list[str], follows_value: bool) -> int:
 
 
 def _tail(text: str) -> list[str]:
-    words = words_of(text)[:_MOST_WORDS]
+    words = words_of(text.removeprefix(")"))[:_MOST_WORDS]
     for at, word in enumerate(words):
         if word in _TAIL_ENDS or (word == "-" and at):
             return words[:at]
     return words
 
 
-def _measure(text: str, each: Quantity, start: int, unit: Unit) -> Measure:
+def _measure(text: str, each: Quantity, start: int, unit: Unit, follows_number: bool) -> Measure:
     """`start` is where the value before it ends."""
     before = words_of(text[max(start, each.start - 400) : each.start])
     if start > 0:  # what the last value was said of is not said of this one
@@ -168,9 +180,20 @@ def _measure(text: str, each: Quantity, start: int, unit: Unit) -> Measure:
         lead=before[clause_start:],
         tail=_tail(text[each.end : each.end + 200]),
         is_first=start == 0,
+        follows_number=follows_number,
         is_in_brackets=near.rfind("(") > near.rfind(")"),
         is_computed=_RESULT.search(near) is not None,
     )
+
+
+def _counts_things(measure: Measure, is_in_words: bool) -> bool:
+    """Of a number without a unit, where a size is asked for: "three door widths", "pick one"."""
+    if not EMPTY.issuperset(measure.tail[:1]) or measure.tail[:1] == ["of"]:
+        return True
+    is_alone = (
+        NOTHING_NEW.issuperset(measure.lead + measure.tail) and "the" not in measure.lead[-1:]
+    )
+    return is_in_words and not is_alone
 
 
 def _candidates(text: str, unit: Unit) -> Iterator[Measure]:
@@ -182,10 +205,10 @@ def _candidates(text: str, unit: Unit) -> Iterator[Measure]:
             working_size = each.size
         if not _is_candidate(text, each, unit, is_last=each is found[-1]):
             continue
-        measure = _measure(text, each, start, unit)
+        measure = _measure(text, each, start, unit, follows_number=each is not found[0])
         if unit.dimension and each.dimension is None:
-            if not EMPTY.issuperset(measure.tail[:1]) or measure.tail[:1] == ["of"]:
-                continue  # "three door widths"
+            if _counts_things(measure, is_in_words=text[each.start].isalpha()):
+                continue
             if working_size != unit.size:
                 measure.value = None  # "0.9 m x 2 = 1.8" is not in centimetres
         start = each.end

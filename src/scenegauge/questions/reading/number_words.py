@@ -9,7 +9,7 @@ DERIVING = word_set(
     "give giving yield yielding come coming get works arrive brings put putting result resulting"
     " equals round rounded rounding call settle land estimate guess figure value say go going"
     " remain remaining left net adding subtract subtracting converting converted corrected"
-    " revised updated"
+    " revised updated make corresponds subtotal midpoint difference remainder equivalent amounts"
 )
 ADDING = word_set("also another additional extra add plus")
 NOTHING_NEW = (
@@ -17,7 +17,7 @@ NOTHING_NEW = (
     | SUMMING
     | DERIVING
     | word_set(
-        "reasonable fair good plausible realistic safe rough approximate closer close down off"
+        "reasonable fair good plausible realistic safe rough approximate closer close near down off"
         " from by measure measuring order more little bit slightly over under integer numeric"
         " numerical number count see m cm meter metre centimeter centimetre square video image"
         " x times"

@@ -3,9 +3,8 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
-from scenegauge.questions.kinds.units import unit_named
+from scenegauge.questions.kinds.units import Unit, unit_named
 from scenegauge.questions.reading.asked import Asked, asked_by
 from scenegauge.questions.reading.cleaning import cleaned, plain_text
 from scenegauge.questions.reading.counts import CountRanks
@@ -23,33 +22,18 @@ _ROUNDED_ALIKE = 0.01
 _TOPIC_WEIGHT = 2  # "distance" says more of a statement than "sofa" does
 _PRONOUNS = word_set("it that there")
 _STEPS = DERIVING | word_set("assume add take use")
-_UNREAL = word_set("would could might were")
+_UNREAL = word_set("would could might")
 _TENTATIVE = word_set("initial initially originally glance example")
 
 
-def _is_within(measure: Measure, claim: Claim[float] | None) -> bool:
-    """Whether it is a range around the verdict before it, as in "2.5 m. It could be 2 to 3 m"."""
-    if measure.span is None or claim is None or claim.value is None:
-        return False
-    return claim.rank >= Rank.ANSWER and measure.span[0] <= claim.value <= measure.span[1]
-
-
 class _NumberFinder(ClaimFinder[float]):
-    def __init__(self, unit: str | None, question: str) -> None:
-        self._unit = unit_named(unit)
+    def __init__(self, unit: Unit, question: str) -> None:
+        self._unit = unit
         self._question = question
-        self._is_count = self._unit.dimension == 0
-        self.refines = not self._is_count
 
     @property
     def _asked(self) -> Asked:
         return asked_by(self._question)
-
-    @cached_property
-    def _ranks(self) -> CountRanks | SizeRanks:
-        if self._is_count:
-            return CountRanks(self._asked)
-        return SizeRanks(self._asked, is_area=self._unit.dimension == 2)
 
     def agree(self, first: float | None, second: float | None) -> bool:
         if first is None or second is None:
@@ -75,7 +59,7 @@ class _NumberFinder(ClaimFinder[float]):
             return None
         if "answer" in measure.tail and NOTHING_NEW.issuperset(measure.tail):
             return Rank.DECLARED  # "12 is my answer"
-        unnamed = measure.tail[self._is_count :]  # a count may name its things
+        unnamed = measure.tail[self._unit.dimension == 0 :]  # a count may name its things
         if not EMPTY.issuperset(unnamed) or not _PRONOUNS.isdisjoint(lead) or measure.is_computed:
             return None
         if statement.place == 0:
@@ -89,55 +73,129 @@ class _NumberFinder(ClaimFinder[float]):
         words = set(measure.sentence)
         if words & _TENTATIVE and "but" not in measure.lead:
             return True
+        if not words & _UNREAL:
+            return False
         condition = set(measure.earlier)
-        restates = len(condition & self._asked.words) >= RESTATES
-        is_a_step = restates or condition & _STEPS
-        return "if" in condition and not is_a_step and bool(words & _UNREAL)
+        is_a_step = condition & _STEPS or len(condition & self._asked.words) >= RESTATES
+        return measure.is_addition or ("if" in condition and not is_a_step)
 
-    def _claim(self, measure: Measure, place: int, has_parts: bool) -> Claim[float]:
-        rank = self._ranks.rank(measure, has_parts)
+    def _claim(
+        self, measure: Measure, statement: Statement, rank: Rank, topic: frozenset[str]
+    ) -> Claim[float]:
+        place = statement.place
         if self._is_supposed(measure):
             return Claim(measure.value, min(rank, Rank.MENTION), place)
         if rank == Rank.MENTION and measure.is_addition:
             return Claim(None, Rank.CONCLUSION, place)  # one more part, and so far no sum
-        words = set(measure.sentence)
-        fit = len(words & self._asked.words) + _TOPIC_WEIGHT * bool(words & self._ranks.topic)
-        return Claim(measure.value, rank, place, fit, follows_on=measure.follows_on)
+        words = set(measure.sentence if measure.is_derived else measure.words)
+        return Claim(
+            measure.value,
+            rank,
+            place,
+            fit=len(words & self._asked.words) + _TOPIC_WEIGHT * bool(words & topic),
+            is_opening=place == 0 and measure.is_first and not measure.is_worked_out,
+            follows_on=measure.follows_on,
+        )
 
-    def _unnumbered(self, statement: Statement, has_number: bool) -> Claim[float] | None:
-        """Counting without a number: "there are none", "and another by the door"."""
-        ranks = self._ranks
-        if not isinstance(ranks, CountRanks):
-            return None
-        if ranks.adds_one(statement.text):
-            return Claim(None, Rank.ANSWER, statement.place, fit=1)
-        if not has_number and ranks.says_none(statement.text):
-            return Claim(0.0, Rank.ANSWER, statement.place)
-        return None
+
+class _CountFinder(_NumberFinder):
+    def _of_statement(self, statement: Statement, ranks: CountRanks) -> list[Claim[float]]:
+        measures = measures_in(statement.text, self._unit)
+        claims: list[Claim[float]] = []
+        for measure in measures:
+            alone = self._rank_alone(measure, statement, is_only=len(measures) == 1)
+            if alone:
+                claims.append(Claim(measure.value, alone, statement.place))
+            elif ranks.is_of_other_things(measure):
+                continue
+            else:
+                rank = ranks.rank(measure, claims[-1].rank if claims else None)
+                claims.append(self._claim(measure, statement, rank, ranks.topic))
+                if rank < Rank.ANSWER and len(claims) == 1 and measure.follows_number:
+                    claims[-1].value = None  # the 2 of "at least 6, in 2 rows"
+        return claims
+
+    def claims(self, statements: Sequence[Statement]) -> Iterator[Claim[float]]:
+        ranks = CountRanks(self._asked)
+        has_number = False
+        has_part = False
+        for statement in statements:
+            claims = self._of_statement(statement, ranks)
+            for claim in claims:
+                if claim.rank == Rank.DETAIL and has_part:
+                    claim.value = None  # "2 here and 2 there" do not agree on 2
+                has_part |= claim.rank == Rank.DETAIL
+                has_number = True
+                yield claim
+            if claims and claims[-1].rank >= Rank.ANSWER:
+                continue
+            if ranks.adds_one(statement.text):
+                yield Claim(None, Rank.ANSWER, statement.place, fit=1)
+            elif not has_number and ranks.says_none(statement.text):
+                yield Claim(0.0, Rank.ANSWER, statement.place)
+
+
+def _is_remark(measure: Measure, statement: Statement, verdict: Claim[float] | None) -> bool:
+    """Whether it only comments on the verdict before it: "2.5 m, with 1 m of rug. It could be 2 to 3 m"."""
+    if verdict is None or verdict.value is None:
+        return False
+    if measure.span is not None and measure.span[0] <= verdict.value <= measure.span[1]:
+        return True
+    return verdict.place == statement.place and measure.is_breakdown
+
+
+def _rank_as_side(side: Claim[float], earlier: Sequence[Claim[float] | None]) -> None:
+    """A width or a height is the longest side only until a longer one is given."""
+    side.is_opening = False
+    if any(each and (each.value or 0) > (side.value or 0) for each in earlier):
+        side.rank = Rank.MENTION
+
+
+class _SizeFinder(_NumberFinder):
+    refines = True
 
     def _has_parts(self, statements: Sequence[Statement]) -> bool:
         if self._unit.dimension != 2:
             return False
         return len(PARTS_OF_HOME & word_set(" ".join(each.text for each in statements))) > 1
 
-    def claims(self, statements: Sequence[Statement]) -> Iterator[Claim[float]]:
+    def _ranked(
+        self, statements: Sequence[Statement], ranks: SizeRanks
+    ) -> Iterator[tuple[Statement, Measure, Rank]]:
         has_parts = self._has_parts(statements)
-        last = None
-        for statement in statements:
-            measures = measures_in(statement.text, self._unit)
+        measured = [(each, measures_in(each.text, self._unit)) for each in statements]
+        with_values = [each for each, measures in measured if measures]
+        span = None
+        for statement, measures in measured:
+            is_closing = bool(measures) and statement is with_values[-1] and not statement.is_listed
             for measure in measures:
-                if _is_within(measure, last):
-                    continue
                 alone = self._rank_alone(measure, statement, is_only=len(measures) == 1)
-                if alone:
-                    last = Claim(measure.value, alone, statement.place)
-                else:
-                    last = self._claim(measure, statement.place, has_parts)
-                yield last
-            is_summed_up = measures and last is not None and last.rank >= Rank.ANSWER
-            unnumbered = self._unnumbered(statement, has_number=last is not None)
-            if unnumbered and not is_summed_up:
-                yield unnumbered
+                rank = alone or ranks.rank(measure, has_parts, is_closing and statement.place > 0)
+                is_picked = span and measure.value and span[0] <= measure.value <= span[1]
+                if is_picked and rank == Rank.MENTION and not measure.is_first:
+                    rank = Rank.CONCLUSION  # "20 to 28, most likely 24"
+                span = measure.span
+                yield statement, measure, rank
+
+    def claims(self, statements: Sequence[Statement]) -> Iterator[Claim[float]]:
+        ranks = SizeRanks(self._asked, self._unit)
+        last_verdict: Claim[float] | None = None
+        last: Claim[float] | None = None
+        for statement, measure, rank in self._ranked(statements, ranks):
+            if _is_remark(measure, statement, last_verdict):
+                continue
+            claim = Claim(measure.value, rank, statement.place)
+            if rank < Rank.ALONE:
+                claim = self._claim(measure, statement, rank, ranks.topic)
+            if ranks.is_surely_other(measure):
+                claim.value = None
+            if claim.rank == Rank.ANSWER and ranks.is_one_side(measure):
+                beside = last if last and last.place == claim.place else None
+                _rank_as_side(claim, (last_verdict, beside))
+            if claim.rank >= Rank.ANSWER:
+                last_verdict = claim
+            last = claim
+            yield claim
 
 
 def read_number(
@@ -148,5 +206,7 @@ def read_number(
         return float(reply)
     if is_failure_text(reply):
         return None
+    asked_in = unit_named(unit)
+    finder = _CountFinder if asked_in.dimension == 0 else _SizeFinder
     clean = cleaned(reply)
-    return verdict(respelt(clean.text.lower()), clean.bold, _NumberFinder(unit, question), cut_off)
+    return verdict(respelt(clean.text.lower()), clean.bold, finder(asked_in, question), cut_off)

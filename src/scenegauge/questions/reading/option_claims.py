@@ -20,8 +20,14 @@ _DENYING = word_set(
     " eliminated eliminating exclude excluded except anything everything less least worse"
 )
 _OUTRIGHT = word_set("wrong incorrect")
-_PRAISING = word_set("correct best answer choose pick lean")
-_BETTER = word_set("more better")
+_PRAISING = word_set("correct best better answer choose pick lean")
+_FITTING = word_set("matches corresponds consistent fits")  # said of a letter, they praise it too
+_GOOD = word_set(
+    "accurate accurately precise precisely likely tightly appropriate suitable plausible"
+)
+_GIVEN = word_set("categories category")  # a list that only repeats the question's
+_SEEING = word_set("see seen visible shows shown")
+_MOST_FOREIGN_WORDS = 2  # with more, a clause describes an option and does not offer it
 _ALL_OTHERS = word_set("other others rest any all both")
 _LABELS = word_set('the a option point ( "')
 _LINKING = word_set("is : labeled labelled")
@@ -91,18 +97,20 @@ class OptionClaims:
         self._asked = asked
         pole = asked.pole or pole_of(sorted(names.shared))
         # With no word of what wins, "closer" may be a step, except as the reply's first words.
-        self._winning = _PRAISING | SUPERLATIVES
-        self._winning_at_first = self._winning | _BETTER | COMPARATIVES
+        self._winning = _PRAISING | _GOOD | SUPERLATIVES
+        self._winning_at_first = self._winning | COMPARATIVES
         self._rejecting: frozenset[str] = frozenset()
         if names.are_directions or names.are_lists or names.is_no_an_option:
             self._winning = self._winning_at_first = _PRAISING
         elif pole:
-            self._winning = _PRAISING | pole.superlatives | pole.comparatives
-            self._winning_at_first = self._winning | _BETTER
+            self._winning = _PRAISING | _GOOD | pole.superlatives | pole.comparatives
+            self._winning_at_first = self._winning
             self._rejecting = pole.opposites
 
     def _decides(self, words: Sequence[str], at: int) -> bool:
         following = words[at + 1 : at + 5]
+        if words[at] in _GOOD and word_before(words, at) not in ("more", "most"):
+            return False
         if MEASURED_PARTS.intersection(following[:1]):
             return False
         if word_before(words, at) in ("second", "third", "next", "-"):
@@ -117,13 +125,15 @@ class OptionClaims:
 
     def _deciding(self, words: Sequence[str], is_opening: bool) -> int | None:
         """The position of the word by which a clause names a winner, such as "closest"."""
-        winning = self._winning_at_first if is_opening else self._winning
+        winning = self._winning
+        if is_opening or ("than" in words and not _ALL_OTHERS.isdisjoint(words)):
+            winning = self._winning_at_first
         if winning.isdisjoint(words):
             return None
         found = (at for at, word in enumerate(words) if word in winning)
         return next((at for at in found if self._decides(words, at)), None)
 
-    def _of_direction(self, clause: Clause, named: Named, is_opening: bool) -> Claim[str] | None:
+    def _of_direction(self, clause: Clause, named: Named, is_opening: bool) -> Claim[str]:
         """Any object lies in some direction, so the clause must be about the one asked for."""
         asked = self._asked
         lead = [word for word in clause.words[: named.at] if word not in NOTHING_NEW]
@@ -132,24 +142,23 @@ class OptionClaims:
             return Claim(None, Rank.DETAIL)
         known = [word for word in lead if word in asked.words and word not in _TAKING_A_STAND]
         if known and known[0] in asked.standpoint:
-            return Claim(named.letter, Rank.DETAIL)
+            return Claim(None, Rank.DETAIL)
         if known and known[0] in asked.subject:
             return Claim(named.letter, rank if named.letter else Rank.DETAIL, fit=RESTATES)
-        if rank == Rank.CONCLUSION and not (lead and asked.standpoint):
-            return Claim(named.letter, rank)
-        if lead and asked.standpoint:
-            return Claim(named.letter, Rank.MENTION)
-        if is_opening:
-            return Claim(named.letter, rank, fit=RESTATES)
-        return None
+        is_of_another = bool(lead) and (bool(asked.standpoint) or "camera" in asked.subject)
+        if is_of_another and not named.is_by_letter:
+            return Claim(None, Rank.MENTION)
+        if named.letter is None:
+            return Claim(None, Rank.MENTION)
+        # Where nothing says whose direction is asked for, all such clauses must agree.
+        is_only_a_step = rank == Rank.CONCLUSION and not is_opening and bool(lead)
+        return Claim(named.letter, rank, fit=0 if is_only_a_step else RESTATES)
 
     def _of_plain_clause(self, clause: Clause, named: Named, is_opening: bool) -> Claim[str]:
         """For a clause that names one option and compares nothing."""
         names = self._names
         if names.are_directions and not names.are_lists:
-            claim = self._of_direction(clause, named, is_opening)
-            if claim:
-                return claim
+            return self._of_direction(clause, named, is_opening)
         words = clause.words
         own = set(words) - NOTHING_NEW - names.shared
         fit = len(own & self._asked.words)
@@ -157,10 +166,18 @@ class OptionClaims:
             words[named.at :]
         )
         is_whole_list = names.are_lists and named.letter is not None and not named.is_by_letter
+        is_the_order = is_whole_list and own.isdisjoint(_GIVEN)
         if clause.stance == Stance.CONCLUDED and (len(own) == fit or ends_in_it or is_whole_list):
             return Claim(named.letter, Rank.CONCLUSION, fit=RESTATES)
-        if not own or (ends_in_it and (named.is_by_letter or fit > 1 or is_whole_list)):
+        is_by_letter = named.is_by_letter or names.are_labelled
+        if not own or (ends_in_it and (is_by_letter or fit > 1 or is_the_order)):
             return Claim(named.letter, Rank.ANSWER, fit=RESTATES)
+        if is_by_letter and own & _FITTING:
+            return Claim(named.letter, Rank.ANSWER, fit=RESTATES)
+        is_foreign = len(own) - fit > _MOST_FOREIGN_WORDS and fit < 2
+        is_described = is_foreign or own & _SEEING or is_whole_list
+        if is_described and not is_by_letter:
+            return Claim(None, Rank.MENTION)
         return Claim(named.letter, Rank.MENTION, fit=fit)
 
     def _of_winner(self, clause: Clause, letter: str | None, deciding: int) -> Claim[str]:
@@ -192,6 +209,6 @@ class OptionClaims:
         if len({each.letter for each in named}) > 1 or not self._rejecting.isdisjoint(words):
             return undecided
         is_observed = clause.stance == Stance.OBSERVED and not self._asked.is_of_one_view
-        if (is_observed and not named[0].is_by_letter) or clause.stance == Stance.BACKGROUND:
+        if (is_observed and self._names.are_directions) or clause.stance == Stance.BACKGROUND:
             return Claim(named[0].letter, Rank.DETAIL)
         return self._of_plain_clause(clause, named[0], is_opening)

@@ -120,6 +120,7 @@ class OptionNames:
                 text[0].upper(): letter
                 for text, letter in zip(distinctive, self.letters, strict=False)
             }
+        self.are_labelled = bool(self._labelled)
         self._letter_of = self._by_their_words(texts)
         self._longest_first = sorted(self._letter_of, key=len, reverse=True)
         self._starts = {text[0] for text in self._letter_of}

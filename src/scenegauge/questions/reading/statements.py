@@ -13,7 +13,7 @@ _SECOND_THOUGHT = re.compile(
     r"|let(?: me|'s) (?:re-?(?:consider|check|count|think|examine|calculate|do|vis\w+|evaluate)"
     r"|correct|double-check|verify|(?:check|look|count|think) again)"
     r"|rather(?= ?[,:])|(?:sorry|oops)(?= ?[,!-]))\b"
-    r"|(?P<no>no(?= ?[,!]| -)))[\s,.:!-]*"
+    r"|(?P<no>(?<!- )no(?= ?[,!]| -)))[\s,.:!-]*"
 )
 _IS = (
     r"\b(?: (?:to|for) (?:the|this|your) question| here| letter)? ?(?:is\b|remains\b|stays\b"
@@ -49,7 +49,7 @@ _REFUSAL = re.compile(
     r"(?:tell|say|determined?|answer|know|estimated?|measured?|see|decide|compare|judge|count"
     r"|choose|pick|give|provide|be sure)\b"
     r"|\bi(?: can ?not| can't|(?: am|'m) (?:unable|not able) to) (?!rule)\w"
-    r"|\bdo not know|\bno idea|\bnot (?:sure|certain|enough information)"
+    r"|\bdo not know|\bno idea|(?:\bnot|n't) (?:sure|certain|enough information)"
     r"|\bnone of the (?:above|options)|\btoo close to call"
 )
 _REFUSAL_SIGNS = ("not", "n't", "no ", "none", "unable", "impossible", "hard", "difficult", "too c")
@@ -73,6 +73,8 @@ _YES = re.compile(r"\b(?:yes|yep|correct)[.!]*$")
 _ABBREVIATION = r"(?<!\bsq)(?<!\bapprox)(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bca)"
 _SENTENCE_END = re.compile(rf" (?<=[.!?] )(?:(?<=[!?] )|(?<={_ABBREVIATION}\. ))")
 _LIST_MARK = re.compile(r"(?:[-\u2022] |(?:[Ss]tep )?\d{1,2}[.)] (?=\S)|[Ss]tep \d+: )")
+# What follows is meant, and not supposed.
+_IF_FORCED = re.compile(r"[Ii]f (?:[Ii] (?:had to|have to|must)|forced|pressed)\b[^,.\n]{0,60},")
 _LEADS_ON = re.compile(r"(?::| is|=)\n(?![-\u2022] |\d{1,2}[.)] |(?:Option )?\(?[A-H][.):] )")
 
 
@@ -81,6 +83,7 @@ class Statement:
     text: str
     place: int  # in its passage
     opens_line: bool
+    is_whole_line: bool
     is_listed: bool  # its line is an entry of a list
     is_last: bool = False  # of a passage that was not cut short
 
@@ -118,15 +121,21 @@ def _sentences(line: str) -> list[str]:
 
 def statements_of(passage: str, cut_off: bool) -> list[Statement]:
     """Its sentences, without questions. A line that leads on to the next is joined to it."""
+    passage = _IF_FORCED.sub("so,", passage) if "f " in passage else passage
     lines = [passage]
     if "\n" in passage:
         lines = _LEADS_ON.sub(lambda end: f"{end[0][:-1]} ", passage).split("\n")
     statements: list[Statement] = []
     for line in lines:
         mark = _LIST_MARK.match(line) if len(lines) > 1 else None
-        for number, sentence in enumerate(_sentences(line[mark.end() :] if mark else line)):
+        sentences = _sentences(line[mark.end() :] if mark else line)
+        for number, sentence in enumerate(sentences):
             if sentence.strip(" .,") and not sentence.endswith("?"):
-                statements.append(Statement(sentence, len(statements), number == 0, bool(mark)))
+                place = len(statements)
+                is_whole_line = len(sentences) == 1 and not cut_off
+                statements.append(
+                    Statement(sentence, place, number == 0, is_whole_line, bool(mark))
+                )
     if statements and not cut_off:
         statements[-1].is_last = True
     return statements
@@ -154,7 +163,7 @@ def declarations_of(passage: str) -> Iterator[Declaration]:
         line = passage[found.end() : found.end() + _LONGEST_DECLARED].partition("\n")[0]
         sentence = _sentences(line)[0]
         is_changed = found[0].startswith("my")
-        if sentence and not sentence.endswith("?") and not sentence.startswith("- ("):
+        if sentence and not sentence.endswith("?") and not _LIST_MARK.match(sentence):
             yield Declaration(sentence, is_final=is_changed or before.endswith(_FINAL))
 
 

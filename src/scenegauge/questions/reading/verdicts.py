@@ -54,6 +54,7 @@ class Claim(Generic[T]):
     rank: Rank
     place: int = 0  # of its statement in the passage
     fit: int = 0  # how many of the question's words it uses
+    is_opening: bool = False  # it is said first, before any reasoning
     is_stressed: bool = False  # its value is the only one in bold
     follows_on: bool = False  # its statement opens with such words as "so" or "adding"
 
@@ -87,12 +88,13 @@ def _builds_on(later: Claim[T], earlier: Claim[T], refines: bool) -> bool:
         return True
     if earlier.rank == Rank.ALONE or earlier.is_stressed:
         return False
-    is_opening = earlier.place == 0 < later.place
     if later.rank == Rank.CONCLUSION:
-        return not is_opening or later.follows_on or later.fit >= earlier.fit
-    if refines and not is_opening:
-        return later.fit >= min(earlier.fit, RESTATES)
-    return later.fit > earlier.fit
+        return not earlier.is_opening or later.follows_on or later.fit >= earlier.fit
+    if not refines:
+        return later.fit > earlier.fit
+    if earlier.is_opening:
+        return later.fit >= max(earlier.fit + 2, RESTATES)
+    return later.place > earlier.place and (later.fit > 0 or earlier.fit < RESTATES)
 
 
 def _only_explains(later: Claim[T], earlier: Claim[T]) -> bool:
@@ -102,8 +104,8 @@ def _only_explains(later: Claim[T], earlier: Claim[T]) -> bool:
     if earlier.rank == Rank.ALONE:
         return later.rank < Rank.CONCLUSION or later.fit < RESTATES
     if later.rank == Rank.MENTION:
-        return earlier.place == 0 or earlier.fit >= RESTATES
-    is_settled = earlier.place == 0 or earlier.rank == Rank.CONCLUSION or earlier.is_stressed
+        return earlier.is_opening or earlier.fit >= RESTATES
+    is_settled = earlier.is_opening or earlier.is_stressed
     return later.rank == Rank.ANSWER and is_settled and earlier.fit >= later.fit + RESTATES
 
 

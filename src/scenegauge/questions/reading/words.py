@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 _TOKEN = re.compile(r"[A-Z]-[a-z]{2,}|[^\W\d_]+(?:'[a-z]+)?|[23]D\b|\d+(?:\.\d+)?|[^\s_]")
+_DIGIT_WORDS = "two three four five six seven eight nine ten"
 _SYNONYMS = {
     "tv": "television tvs",
     "sofa": "couch couches settee",
@@ -16,6 +17,9 @@ _SYNONYMS = {
     "trash": "garbage rubbish waste",
     "telephone": "phone",
     "can": "bin",
+    "m": "meter meters metre metres",
+    "cm": "centimeter centimeters centimetre centimetres",
+    **{str(digit): word for digit, word in enumerate(_DIGIT_WORDS.split(), start=2)},
     "front": "forward forwards ahead",
     "back": "backward backwards behind rear",
     "left": "leftward leftwards",
