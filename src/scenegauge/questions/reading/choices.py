@@ -17,8 +17,7 @@ from scenegauge.questions.reading.words import PREPOSITIONS, word_set
 from scenegauge.questions.records import LETTERS
 
 _LETTERED_LINE = re.compile(
-    r"^(?:- |\d\. |Answer: )?(?:Option )?\(?([A-Z])(?:[.):]|(?= \()) ?(?!is\b|was\b)(?=\S)",
-    re.MULTILINE,
+    r"\n(?:- |\d\. |Answer: )?(?:Option )?\(?([A-Z])(?:[.):]|(?= \()) ?(?!is\b|was\b)(?=\S)"
 )
 _ENTRY_ON_ITS_LINE = re.compile(r"(?: \([^()\n]{2,40}\))?\n(?:\d[.)]|-) (?!\()")
 _LABELLING_LETTER = re.compile(r"(?:Option )?[(\[]?[A-Za-z][).\]](?! (?:is|was|or|and)\b)")
@@ -30,14 +29,15 @@ def _with_plain_lists(text: str, names: OptionNames) -> str:
     """Lines that go through the options become "- (A) chair", and so are no answers by themselves."""
     if "\n" not in text:
         return text
+    lines = f"\n{text}"
     listed = set()
-    for line, following in pairwise(_LETTERED_LINE.finditer(text)):
+    for line, following in pairwise(_LETTERED_LINE.finditer(lines)):
         if line[1] < following[1]:
             listed |= {line.start(), following.start()}
     if listed:
         text = _LETTERED_LINE.sub(
-            lambda line: f"- ({line[1]}) " if line.start() in listed else line[0], text
-        )
+            lambda line: f"\n- ({line[1]}) " if line.start() in listed else line[0], lines
+        )[1:]
     if names.are_lists:
         return _ENTRY_ON_ITS_LINE.sub(", ", text)
     return text

@@ -107,11 +107,14 @@ def _opens_clause(words: Sequence[str], at: int) -> bool:
 
 def _split(words: list[str]) -> Iterator[list[str]]:
     start = 0
+    openers_end = 0  # "Therefore," and ", but" belong to the clause that follows
     for at in [at for at, word in enumerate(words) if word in _SIGNS]:
-        # "Therefore," and ", but" open the clause that follows.
-        if _opens_clause(words, at) and not _OPENERS.issuperset(words[start:at]):
+        if at == openers_end:
+            openers_end += 1
+        elif _opens_clause(words, at):
             yield words[start:at]
             start = at
+            openers_end = at + 1
     yield words[start:]
 
 

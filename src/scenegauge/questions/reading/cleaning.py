@@ -25,7 +25,6 @@ _JSON_FIELDS = [
         "choice|option|letter|action|prediction|result|value|count",
     )
 ]
-_JSON_KEY_END = re.compile(r"""["']\s*:""")
 _JSON_UNIT = re.compile(r"""["']units?["']\s*:\s*["']([^"']*)["']""", re.IGNORECASE)
 _ROLE = re.compile(r"(?:^|\n)[^\S\n]*assistant[^\S\n]*[:\n]", re.IGNORECASE)
 # A model that does not stop after its answer goes on to ask itself the next question.
@@ -50,13 +49,13 @@ _MARKUP = [
         ("\\", r"\\(?:times|cdot)", " x "),
         ("\\", r"\\[()\[\],;! ]", " "),
         ("{", r"(?<=\d)\{([,.])\}", r"\1"),
-        ("*", r"(?<=\d) ?\* ?(?=\d)|(?<=\w) \* (?=\d)", " x "),
+        ("*", r"\*(?<=\d\*) ?(?=\d)", " x "),
+        (" *", r" \*(?<=\w \*) (?=\d)", " x "),
         ("* ", r"(?m)^[^\S\n]*\* ", "- "),
-        ("*", r"\*", ""),
         ("_", r"__", " "),
     )
 ]
-_DECORATION = re.compile(r"[`$#{}]")
+_DECORATION = "`$#{}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +65,8 @@ class CleanReply:
 
 
 def _last_inside(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    if "<" not in text and "\\" not in text:
+        return None
     filled = [found for found in pattern.finditer(text) if found[1].strip()]
     if not filled:
         return None
@@ -89,12 +90,11 @@ def _own_turn(reply: str) -> str:
 
 def _unwrapped(text: str) -> str:
     """The inside of answer tags, or the answer field of JSON."""
-    if "<" in text:
-        for pattern in _TAGGED:
-            inside = _last_inside(pattern, text)
-            if inside:
-                text = inside[1]
-    if not _JSON_KEY_END.search(text):
+    for pattern in _TAGGED:
+        inside = _last_inside(pattern, text)
+        if inside:
+            text = inside[1]
+    if not any(key_end in text for key_end in ('":', "':", '" :', "' :")):
         return text
     for field in _JSON_FIELDS:
         values = field.findall(text)
@@ -112,7 +112,9 @@ def _without_markup(text: str) -> str:
     for sign, pattern, plain in _MARKUP:
         if sign in text:
             text = pattern.sub(plain, text)
-    return _DECORATION.sub(" ", text)
+    for mark in _DECORATION:
+        text = text.replace(mark, " ")
+    return text.replace("*", "")
 
 
 def _evenly_spaced(text: str) -> str:

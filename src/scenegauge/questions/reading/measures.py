@@ -27,8 +27,10 @@ _NO_ESTIMATE = re.compile(
     r"|(?<!add )(?<!adds )(?<!round )(?<!rounds )(?<!sum )(?<!sums )\bup to|\bso far(?: is)?:?|\bwithin"
     r"|\b(?:off|differ|vary) by|\bexceeds?|give or take|plus or minus|\u00b1|\+/-)(?: be| about| around| only| the)* ?"
     r"|(?<!just )(?<!little )(?<!bit )(?<!slightly )(?<!touch )\b(?:over|under|above|below) "
-    r"|(?<![-=\w])[<>\u2264\u2265]=? ?"
-    r"|(?:(?:\bnot|n't) (?:think|believe)|\bdoubt|\b(?:might|may) (?:think|assume|expect))[^,;\d]*)$"
+    r"|(?<![-=\w])[<>\u2264\u2265]=? ?)$"
+)
+_DOUBTED = re.compile(
+    r"(?:(?:not|n't) (?:think|believe)|doubt|(?:might|may) (?:think|assume|expect))[^,;\d]*$"
 )
 _NAME_BEFORE = re.compile(r"(?:[a-z]-|\b(?:model|figure|no\.|option) )$")
 _RESTATING = EMPTY | word_set("equivalent equal converted converts converting e")
@@ -127,12 +129,14 @@ def _is_candidate(text: str, each: Quantity, unit: Unit, is_last: bool) -> bool:
         return False
     if each.start == 0:
         return True
-    near = max(0, each.start - 20), each.start
+    near = max(0, each.start - 24), each.start
     if _OPERATOR_BEFORE.search(text, *near):
         return False
     if each.dimension is None and _NAME_BEFORE.search(text, *near):
         return False
-    return not _NO_ESTIMATE.search(text, max(0, each.start - 50), each.start)
+    if _DOUBTED.search(text, max(0, each.start - 50), each.start):
+        return False
+    return not _NO_ESTIMATE.search(text, *near)
 
 
 def _clause_start(words: list[str], follows_value: bool) -> int:

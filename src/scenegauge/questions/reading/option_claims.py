@@ -43,7 +43,7 @@ def word_before(words: Sequence[str], at: int) -> str:
     return ""
 
 
-def is_denied(clause: Clause) -> bool:
+def _is_denied(clause: Clause) -> bool:
     words = clause.words
     denials = _DENYING.intersection(words)
     if denials >= {"no", "doubt"}:
@@ -57,10 +57,9 @@ def is_denied(clause: Clause) -> bool:
 def _is_denied_outright(clause: Clause) -> bool:
     """As in "not the chair" or "A is wrong". Of "the chair is not far", less is known."""
     before = clause.words[: clause.named[0].at]
-    is_compared = not COMPARING.isdisjoint(before)
-    return not is_compared and not (
-        _DENYING.isdisjoint(before) and _OUTRIGHT.isdisjoint(clause.words)
-    )
+    if COMPARING.intersection(before):
+        return False  # "nothing is closer than the chair"
+    return bool(_DENYING.intersection(before) or _OUTRIGHT.intersection(clause.words))
 
 
 def _favoured(clause: Clause) -> list[Named]:
@@ -146,9 +145,7 @@ class OptionClaims:
         if known and known[0] in asked.subject:
             return Claim(named.letter, rank if named.letter else Rank.DETAIL, fit=RESTATES)
         is_of_another = bool(lead) and (bool(asked.standpoint) or "camera" in asked.subject)
-        if is_of_another and not named.is_by_letter:
-            return Claim(None, Rank.MENTION)
-        if named.letter is None:
+        if named.letter is None or (is_of_another and not named.is_by_letter):
             return Claim(None, Rank.MENTION)
         # Where nothing says whose direction is asked for, all such clauses must agree.
         is_only_a_step = rank == Rank.CONCLUSION and not is_opening and bool(lead)
@@ -162,17 +159,15 @@ class OptionClaims:
         words = clause.words
         own = set(words) - NOTHING_NEW - names.shared
         fit = len(own & self._asked.words)
-        ends_in_it = word_before(words, named.at) in _LINKING and NOTHING_NEW.issuperset(
-            words[named.at :]
-        )
+        is_last = NOTHING_NEW.issuperset(words[named.at :])
+        ends_in_it = is_last and word_before(words, named.at) in _LINKING
         is_whole_list = names.are_lists and named.letter is not None and not named.is_by_letter
         is_the_order = is_whole_list and own.isdisjoint(_GIVEN)
         if clause.stance == Stance.CONCLUDED and (len(own) == fit or ends_in_it or is_whole_list):
             return Claim(named.letter, Rank.CONCLUSION, fit=RESTATES)
         is_by_letter = named.is_by_letter or names.are_labelled
-        if not own or (ends_in_it and (is_by_letter or fit > 1 or is_the_order)):
-            return Claim(named.letter, Rank.ANSWER, fit=RESTATES)
-        if is_by_letter and own & _FITTING:
+        names_it = ends_in_it and (is_by_letter or fit > 1 or is_the_order)
+        if not own or names_it or (is_by_letter and own & _FITTING):
             return Claim(named.letter, Rank.ANSWER, fit=RESTATES)
         is_foreign = len(own) - fit > _MOST_FOREIGN_WORDS and fit < 2
         is_described = is_foreign or own & _SEEING or is_whole_list
@@ -194,12 +189,11 @@ class OptionClaims:
             return None
         deciding = self._deciding(words, is_opening)
         if not clause.named:
-            if topic and deciding is not None and _refers_back(words, deciding):
-                clause = Clause(words, [Named(topic, is_by_letter=False, at=-1)], clause.stance)
-            else:
+            if deciding is None or not _refers_back(words, deciding):
                 return None
+            clause = Clause(words, [Named(topic, is_by_letter=False, at=-1)], clause.stance)
         undecided: Claim[str] = Claim(None, Rank.DETAIL)
-        if is_denied(clause):
+        if _is_denied(clause):
             return None if _is_denied_outright(clause) else undecided
         named = _favoured(clause)
         if not named or clause.stance == Stance.TENTATIVE:

@@ -15,18 +15,16 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Generic, TypeVar
 
-from scenegauge.questions.reading.statements import (
-    Statement,
-    breaks_off,
+from scenegauge.questions.reading.declarations import declarations_of
+from scenegauge.questions.reading.second_thoughts import (
     confirms,
-    declarations_of,
     passages_of,
     refuses,
-    statements_of,
     takes_back,
     withdraws,
     without_confirmation,
 )
+from scenegauge.questions.reading.statements import Statement, breaks_off, statements_of
 
 T = TypeVar("T")
 

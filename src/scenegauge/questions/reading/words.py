@@ -3,7 +3,9 @@
 import re
 from functools import lru_cache
 
-_TOKEN = re.compile(r"[A-Z]-[a-z]{2,}|[^\W\d_]+(?:'[a-z]+)?|[23]D\b|\d+(?:\.\d+)?|[^\s_]")
+_TOKEN = re.compile(
+    r" ?([a-z]+(?![\w'])|[A-Z]-[a-z]{2,}|[^\W\d_]+(?:'[a-z]+)?|[23]D\b|\d+(?:\.\d+)?|[^\s_])"
+)
 _DIGIT_WORDS = "two three four five six seven eight nine ten"
 _SYNONYMS = {
     "tv": "television tvs",
