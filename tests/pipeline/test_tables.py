@@ -199,7 +199,16 @@ def test_marks_say_what_differs(home):
     assert "Scored under the published rules, and good under the corrected rules." in found["rules"]
     assert 'thresholds "published" against "corrected"' in found["set"]
     assert "45 of 90 items failed or have no prediction" in found["half"]
-    assert "read by version 0 of the reader" in found["old"]
+    assert "read by version 0 of the reader, and those of rules by version" in found["old"]
+
+
+def test_a_second_reader_is_marked_where_it_counts(home):
+    (home / "reader.py").write_text("def answer(prompt): return 'A'")
+    vague = write_lines(home / "vague.jsonl", ({"id": k, "response": "Hmm."} for k in range(90)))
+    report = scenegauge.score("vsi", vague, output="helped", reader="py:reader.py")
+    found = table("good", "helped")
+    assert found.rows[2].cells[0].estimate == report.metrics["score"]
+    assert "py:reader.py read 90 of the replies" in notes(found)["vague"]
 
 
 def test_runs_of_one_model_get_their_own_names_and_are_held_to_each_other(home):
@@ -260,7 +269,6 @@ def test_several_benchmarks_give_a_column_each(home):
         assert float(rows["baseline:random (seed2)"][name]) == own
     assert rows["baseline:prior"]["vsi"] == ""
     assert "vsti: Partial" in rows["baseline:prior"]["Notes"]
-    assert len(table("good", "other").rows) == 3  # files name no model, so they are not taken for one
     for options, cause in (({"to": "csv", "breakdown": True}, "of one benchmark"), ({}, "add --to markdown")):
         with pytest.raises(scenegauge.ScenegaugeError, match=cause):
             scenegauge.compare("runs/seed1", **options)

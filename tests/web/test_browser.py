@@ -24,7 +24,7 @@ QUIET = [
 
 
 @pytest.fixture
-def page():
+def page(tmp_path):
     from playwright.sync_api import sync_playwright
 
     if shutil.which("chromium") is None:
@@ -34,10 +34,8 @@ def page():
         page, faults = chromium.new_page(), []
         page.set_default_timeout(120_000)
         page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "request",
-            lambda request: request.url.startswith(("http://127.0.0.1", "data:")) or faults.append(request.url),
-        )
+        own = ("http://127.0.0.1", "data:", f"{tmp_path.as_uri()}/")
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
         page.on("response", lambda response: response.status < 500 or faults.append(response.url))
         yield page
         chromium.close()

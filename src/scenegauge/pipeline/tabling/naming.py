@@ -8,7 +8,6 @@ from scenegauge.core.errors import ScenegaugeError, unknown_name
 from scenegauge.pipeline.tabling.reports import Scored
 
 BenchmarkKey = tuple[str, str]  # the suite, and the digest of the items
-_FILE_ENDINGS = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".npy", ".gz", ".xz", ".zip")
 
 
 def benchmark_key(entry: Scored) -> BenchmarkKey:
@@ -32,9 +31,6 @@ def control_of(entry: Scored) -> str | None:
 def _own_name(entry: Scored) -> str:
     name = entry.report.model
     if entry.run is None:
-        # Many tools call every result file alike, so that name alone tells no model.
-        if name.lower().endswith(_FILE_ENDINGS):
-            return f"{name} ({entry.folder.name})"
         return name
     if adapter := entry.run.settings.get("adapter"):
         name += f" + {Path(adapter).name}"

@@ -24,12 +24,7 @@ def _commonest(entries: Sequence[Scored], trait: Callable[[Scored], Hashable]) -
 
 def _scorer(entry: Scored) -> Hashable:
     report = entry.report
-    return (
-        report.rules,
-        digest_of(report.settings),
-        report.reader_version,
-        report.n,
-    )
+    return report.rules, digest_of(report.settings), report.n
 
 
 def _items(entry: Scored) -> Hashable:
@@ -117,6 +112,7 @@ class Peers:
             *self._item_notes(entry),
             *self._answer_notes(entry),
             *self._scorer_notes(entry),
+            *self._reader_notes(entry),
             *self._run_notes(entry),
             *self._paper_notes(entry),
         ]
@@ -158,10 +154,21 @@ class Peers:
             yield f"Scored under the {ours.rules} rules, and {other} under the {usual.rules} rules."
         elif changed := differing(ours.settings, usual.settings):
             yield f"Not scored like {other}: {'; '.join(changed)}."
-        elif ours.reader_version != usual.reader_version:
+
+    def _reader_notes(self, entry: Scored) -> Iterator[str]:
+        """A baseline that records no reader gave no reply that needs one."""
+        read = [
+            each
+            for each in self.entries
+            if each.report.reader_version is not None or not each.is_baseline
+        ]
+        if entry not in read:
+            return
+        usual = max(read, key=lambda each: each.report.reader_version or 0)
+        if entry.report.reader_version != usual.report.reader_version:
             yield (
-                f"Its replies were read by {_reader(ours.reader_version)}, "
-                f"and those of {other} by {_reader(usual.reader_version)}; score both again."
+                f"Its replies were read by {_reader(entry.report.reader_version)}, "
+                f"and those of {self._names[usual]} by {_reader(usual.report.reader_version)}."
             )
 
     def _run_notes(self, entry: Scored) -> Iterator[str]:

@@ -34,9 +34,12 @@ class Scored:
         return suites.get(self.report.suite)
 
     @property
+    def is_baseline(self) -> bool:
+        return self.report.model.startswith("baseline:")
+
+    @property
     def is_oracle(self) -> bool:
-        kind, _, name = self.report.model.partition(":")
-        return kind == "baseline" and name in self.suite.oracles
+        return self.is_baseline and self.report.model.partition(":")[2] in self.suite.oracles
 
 
 def benchmark_of_run(folder: Path, moved_to: PathLike | None) -> Benchmark:
