@@ -63,6 +63,11 @@ class CountRanks:
         noun = _noun(measure)
         return bool(counted and noun) and noun.isdisjoint(counted | _ANY_THING)
 
+    def is_incidental(self, measure: Measure) -> bool:
+        """As in "at least 6, in rows of 2" and "a Rebel 300". Not even alone would it be the count."""
+        is_in_a_name = bool(set(measure.lead[-1:]) - NOTHING_NEW - self._asked.words)
+        return measure.follows_number or (is_in_a_name and not _noun(measure))
+
     def _is_detail(self, measure: Measure, before: Rank | None) -> bool:
         if before is not None and measure.is_breakdown:
             # Of "4 chairs and 1 table", only the question says which is meant.

@@ -68,8 +68,13 @@ class Measure:
         return self.earlier + self.lead + self.tail
 
     @property
+    def _introduction(self) -> list[str]:
+        """How its statement opens, as with "summing everything, ..."."""
+        return self.earlier[:2] if self.is_first else []
+
+    @property
     def is_sum(self) -> bool:
-        return not SUMMING.isdisjoint(self.lead + self.tail)
+        return not SUMMING.isdisjoint(self._introduction + self.lead + self.tail)
 
     @property
     def is_concluded(self) -> bool:
@@ -78,17 +83,13 @@ class Measure:
     @property
     def is_derived(self) -> bool:
         near = self.lead + self.tail[:2]
-        return self.is_concluded or self.is_sum or not DERIVING.isdisjoint(near)
-
-    @property
-    def is_worked_out(self) -> bool:
-        """Whether its own statement leads up to it."""
-        return self.follows_number and (self.is_derived or self.is_computed)
+        return self.is_concluded or self.is_sum or not DERIVING.isdisjoint(near + self._introduction)
 
     @property
     def follows_on(self) -> bool:
         """Whether it is derived from what went before, and not from a thing of its own."""
-        return self.is_first and not _CUES.isdisjoint(self.sentence[:4])
+        is_own_estimate = "i" in self.lead and not DERIVING.isdisjoint(self.lead)
+        return is_own_estimate or (self.is_first and not _CUES.isdisjoint(self.sentence[:4]))
 
     @property
     def is_breakdown(self) -> bool:

@@ -93,7 +93,7 @@ class _NumberFinder(ClaimFinder[float]):
             rank,
             place,
             fit=len(words & self._asked.words) + _TOPIC_WEIGHT * bool(words & topic),
-            is_opening=place == 0 and measure.is_first and not measure.is_worked_out,
+            is_opening=place == 0 and not measure.follows_number,
             follows_on=measure.follows_on,
         )
 
@@ -111,8 +111,8 @@ class _CountFinder(_NumberFinder):
             else:
                 rank = ranks.rank(measure, claims[-1].rank if claims else None)
                 claims.append(self._claim(measure, statement, rank, ranks.topic))
-                if rank < Rank.ANSWER and len(claims) == 1 and measure.follows_number:
-                    claims[-1].value = None  # the 2 of "at least 6, in 2 rows"
+                if rank < Rank.ANSWER and len(claims) == 1 and ranks.is_incidental(measure):
+                    claims[-1].value = None
         return claims
 
     def claims(self, statements: Sequence[Statement]) -> Iterator[Claim[float]]:
@@ -190,8 +190,9 @@ class _SizeFinder(_NumberFinder):
             if ranks.is_surely_other(measure):
                 claim.value = None
             if claim.rank == Rank.ANSWER and ranks.is_one_side(measure):
-                beside = last if last and last.place == claim.place else None
-                _rank_as_side(claim, (last_verdict, beside))
+                # "Its width" is of the thing that was measured last.
+                is_same_thing = last and (last.place == claim.place or "it" in measure.lead)
+                _rank_as_side(claim, (last_verdict, last if is_same_thing else None))
             if claim.rank >= Rank.ANSWER:
                 last_verdict = claim
             last = claim
