@@ -15,7 +15,7 @@ _UNIT = "(?:平方|平米|厘米|公分|毫米|分米|公尺|英尺|英寸|米)"
 # Elsewhere these characters are parts of words, as in 一共 (in all) and 十分 (very).
 _NUMERAL = re.compile(
     rf"(?<![每第这那另同某任唯下上])(?P<whole>{_WHOLE})(?:点(?P<decimals>{_DIGIT}{{1,6}}))?"
-    rf"(?=多?(?:{_COUNTER}|{_UNIT})|[到至]{_WHOLE}|(?<!一)(?:[。.,]|$))"
+    rf"(?=多?(?:{_COUNTER}|{_UNIT})|[到至]{_WHOLE}|(?:(?<!一)|(?<=[十百]一))(?:[。.,]|$))"
     rf"|(?:^|(?<=[是为:]))(?P<one>一)(?=[。.]|$)"
 )
 _PART_OF_METRE = re.compile(
@@ -35,7 +35,9 @@ _REWRITES = [
         (r"(?:^|(?<=[。\n]))(?:是的?|对的?)(?=[。,!]|$)", " yes "),
         (r"(?:^|(?<=[。\n:]))(?:不是的?|否|不会|没有|不)(?=[。,!]|$)", " no "),
         (r"(?:(?<=[。,\n!])|(?<=\.\.\.))(?:不对|错了)(?=[。,!])", " wait, wrong "),
-        (r"(?<![不别])选择?[为是]?(?![项择])", " I choose "),
+        (r"(?:不[能应会要该可以]{0,3}|别)选择?", " rule out "),
+        (r"(?:如果|假如|若)选择?", " if "),
+        (r"选择?[为是]?(?![项择])", " I choose "),
         (r"[向往朝](?=[左右前后])", ""),
         (r"(?<=[A-H)]) ?(?:是对的|对)(?=[。,]|$)", " is correct "),
     )
@@ -172,7 +174,9 @@ _BEFORE_STOP = re.compile(r" +(?=[.,;:!?])")
 
 def _whole_number(numeral: str) -> str:
     if len(numeral) == 2 and numeral[0] in _DIGITS and numeral[1] in _DIGITS:
-        return f"{_DIGITS[numeral[0]]} or {_DIGITS[numeral[1]]}"  # 两三 is "two or three"
+        first, second = (_DIGITS[each] for each in numeral)
+        joint = " or " if second == first + 1 else ""  # 两三 is "two or three"
+        return f"{first}{joint}{second}"
     total = 0
     digit = 0
     for character in numeral:

@@ -102,7 +102,9 @@ def _opens_clause(words: Sequence[str], at: int) -> bool:
         return after in _NEW_SUBJECT
     if word == "but":
         return before not in ("anything", "everything", "all")
-    return (word, after) != ("so", "far") and (before, word) != ("is", ":")
+    if word == ":":  # "Closest: chair" is one clause, and "Chair: far" is two
+        return before != "is" and (after != OPTION or OPTION in words[max(0, at - 8) : at])
+    return (word, after) != ("so", "far")
 
 
 def _split(words: list[str]) -> Iterator[list[str]]:

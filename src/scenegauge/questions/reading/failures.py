@@ -10,7 +10,7 @@ _FAILURE = re.compile(
     r"|failed to (?:obtain|get|generate|fetch|load|decode|read|process|connect|call|parse|open)\b"
     # Exceptions: "Error: ...", "openai.RateLimitError(...)", "API error 503".
     r"|(?:\w+ ){0,3}[\w.]*(?:error|exception)(?: code| occurred)?\s*(?:[:(\[!]|\.?\Z|-? ?\d{3}\b)"
-    r"|(?:an? (?:\w+ )?)?(?:error|exception) (?:occurred|in|while|during|calling|processing)\b"
+    r"|(?:sorry,? )?(?:an? (?:\w+ )?)?(?:error|exception) (?:occurred|in|while|during|calling|processing)\b"
     r"|traceback \(most recent call|cuda out of memory|\{\s*[\"']error[\"']\s*:\s*(?!null|none)\S"
     # What servers and clients say.
     r"|(?:\w+ ){0,2}(?:request|connection|call|inference|generation|read) (?:failed|timed out|refused|reset)\b"

@@ -36,6 +36,7 @@ _NAME_BEFORE = re.compile(r"(?:[a-z]-|\b(?:model|figure|no\.|option) )$")
 _RESTATING = EMPTY | word_set("equivalent equal converted converts converting e")
 _SAME_IN_OTHER_UNIT = 0.12  # "6 ft (about 2 m)" states one length twice
 _CONCLUDING = CONCLUDING - {"make"}  # "the mirror makes it look like four"
+_OWN_STATEMENT = word_set("is it that but or")
 _CUES = CONCLUDING | DERIVING | SUMMING
 _MOST_WORDS = 60  # on either side of a value
 
@@ -83,7 +84,9 @@ class Measure:
     @property
     def is_derived(self) -> bool:
         near = self.lead + self.tail[:2]
-        return self.is_concluded or self.is_sum or not DERIVING.isdisjoint(near + self._introduction)
+        return (
+            self.is_concluded or self.is_sum or not DERIVING.isdisjoint(near + self._introduction)
+        )
 
     @property
     def follows_on(self) -> bool:
@@ -95,7 +98,7 @@ class Measure:
     def is_breakdown(self) -> bool:
         """As the 2 in "3 in all: 2 here and 1 there"."""
         is_derived = self.is_derived or self.is_computed
-        is_a_statement = "is" in self.lead or "or" in self.lead
+        is_a_statement = not _OWN_STATEMENT.isdisjoint(self.lead)
         return not self.is_first and not is_derived and not is_a_statement
 
     @property

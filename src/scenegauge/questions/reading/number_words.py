@@ -9,7 +9,7 @@ DERIVING = word_set(
     "give giving yield yielding come coming get works arrive brings put putting result resulting"
     " equals round rounded rounding call settle land estimate guess figure value say go going"
     " remain remaining left net adding subtract subtracting converting converted corrected"
-    " revised updated make corresponds subtotal midpoint difference remainder equivalent amounts"
+    " revised updated actual real make corresponds subtotal midpoint difference remainder equivalent amounts"
 )
 ADDING = word_set("also another additional extra add plus")
 NOTHING_NEW = (

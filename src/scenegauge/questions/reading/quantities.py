@@ -239,7 +239,8 @@ def _as_range(text: str, first: Quantity, second: Quantity, between: str) -> Qua
         return Quantity(None, first.dimension, first.size, first.start, second.end, span)
     is_between = between == " and " and text.endswith("between ", 0, first.start)
     shares_unit = between in (" and ", ", and ") and first.dimension is None and second.dimension
-    is_span = joint or is_between or shares_unit  # "160, 170 and 180 cm" are several too
+    is_row = between == ", " and first.dimension is None and second.dimension is None
+    is_span = joint or is_between or is_row or shares_unit  # "160, 170 and 180 cm" are several too
     if is_span and (first.dimension is None or first.size == second.size):
         return Quantity(None, second.dimension, second.size, first.start, second.end, span)
     return None

@@ -7,7 +7,7 @@ from scenegauge.questions.reading.asked import DISTANCE_WORDS, MEASURED_PARTS, S
 from scenegauge.questions.reading.measures import Measure
 from scenegauge.questions.reading.number_words import DERIVING, NOTHING_NEW, PARTS_OF_HOME
 from scenegauge.questions.reading.verdicts import Rank
-from scenegauge.questions.reading.words import CONCLUDING, PREPOSITIONS, word_set
+from scenegauge.questions.reading.words import CONCLUDING, PREPOSITIONS, ROUGHLY, word_set
 
 ONE_SIDE = word_set("wide tall high deep thick width height depth diagonal diagonally")
 _AREA_WORDS = word_set("area room space size floor footprint apartment flat studio home place")
@@ -57,7 +57,8 @@ class SizeRanks:
 
     def _is_yardstick(self, measure: Measure) -> bool:
         """As in "a standard door is 2 m tall", but not in "with a standard door the gap is 3 m"."""
-        if measure.is_in_brackets or not _TOLERANCES.isdisjoint(measure.tail[:3]):
+        said_of = [word for word in measure.tail if word not in ROUGHLY and word != "of"]
+        if measure.is_in_brackets or not _TOLERANCES.isdisjoint(said_of[:1]):
             return True
         if measure.is_attribute and (self.topic | DERIVING).isdisjoint(measure.tail[:2]):
             return True

@@ -196,6 +196,8 @@ def verdict(text: str, bold: Sequence[str], finder: ClaimFinder[T], cut_off: boo
         best = reading.best_of(without_confirmation(passage), cut_off)
         cut_off = False
         is_check = confirms(passage)
+        if is_check:
+            best = [claim for claim in best if claim.value is not None]  # "1, 2, 3. Yes."
         rank = best[0].rank if best else Rank.DETAIL
         if rank > Rank.ANSWER or (rank == Rank.ANSWER and not is_check):
             return reading.agreed(best + doubts)
