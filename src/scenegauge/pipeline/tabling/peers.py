@@ -157,6 +157,8 @@ class Peers:
 
     def _reader_notes(self, entry: Scored) -> Iterator[str]:
         """A baseline that records no reader gave no reply that needs one."""
+        if entry.report.settings.get("reader") == "published":
+            return  # that reading is the same in every version
         read = [
             each
             for each in self.entries

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import lru_cache
 from itertools import pairwise
 
 from scenegauge.questions.reading.asked import asked_by
@@ -13,7 +13,7 @@ from scenegauge.questions.reading.option_claims import NOTHING_NEW, OptionClaims
 from scenegauge.questions.reading.option_names import OptionNames, names_of
 from scenegauge.questions.reading.statements import Statement
 from scenegauge.questions.reading.verdicts import RESTATES, Claim, ClaimFinder, Rank, verdict
-from scenegauge.questions.reading.words import PREPOSITIONS, word_set
+from scenegauge.questions.reading.words import CONCLUDING, PREPOSITIONS, word_set
 from scenegauge.questions.records import LETTERS
 
 _LETTERED_LINE = re.compile(
@@ -21,6 +21,9 @@ _LETTERED_LINE = re.compile(
 )
 _ENTRY_ON_ITS_LINE = re.compile(r"(?: \([^()\n]{2,40}\))?\n(?:\d[.)]|-) (?!\()")
 _LABELLING_LETTER = re.compile(r"(?:Option )?[(\[]?[A-Za-z][).\]](?! (?:is|was|or|and)\b)")
+_BARE_LETTER = re.compile(r"\(?([A-Z])(?:\)(?: (?!or\b|and\b)\w+(?: [A-Z])?)?)?\.?")
+_CONCLUDES = re.compile("|".join(sorted(CONCLUDING)))
+_LONGEST_ALONE = 60
 _NOT_MEANT = (Stance.SUPPOSED, Stance.TENTATIVE)
 _DISMISSING = word_set("not wrong incorrect")
 
@@ -50,6 +53,19 @@ def _subject(clause: Clause) -> str | None:
     return first.letter
 
 
+@lru_cache(maxsize=1024)
+def _option_claims(names: OptionNames, question: str) -> OptionClaims:
+    return OptionClaims(names, asked_by(question))
+
+
+def _may_overrule(statement: Statement) -> bool:
+    """Whether it could undo an answer that stood alone at the start. The others need no parsing."""
+    return (
+        len(statement.text) < _LONGEST_ALONE
+        or _CONCLUDES.search(statement.text.lower()) is not None
+    )
+
+
 class _ChoiceFinder(ClaimFinder[str]):
     def __init__(self, names: OptionNames, question: str) -> None:
         self._names = names
@@ -57,14 +73,14 @@ class _ChoiceFinder(ClaimFinder[str]):
         self._topic: str | None = None  # the option that an "it" would mean
         self.is_no_an_answer = names.is_no_an_option
 
-    @cached_property
-    def _option_claims(self) -> OptionClaims:
-        return OptionClaims(self._names, asked_by(self._question))
-
     def values_in(self, text: str) -> Iterator[str | None]:
         return (naming.letter for naming in self._names.in_text(plain_text(text)))
 
     def declared_in(self, sentence: str) -> Iterator[str | None]:
+        bare = _BARE_LETTER.fullmatch(sentence)
+        if bare and bare[1] in self._names.letters:
+            yield bare[1]  # the usual case, quickly
+            return
         clause = clauses_of(sentence, self._names)[0]
         words = clause.words
         if not clause.named:
@@ -103,8 +119,11 @@ class _ChoiceFinder(ClaimFinder[str]):
     def _of_clauses(
         self, statement: Statement, clauses: Sequence[Clause], is_opening: bool
     ) -> Iterator[Claim[str]]:
+        option_claims = _option_claims(self._names, self._question)
         for clause in clauses:
-            claim = self._option_claims.of_clause(clause, self._topic, is_opening)
+            if not clause.named and self._topic is None:
+                continue
+            claim = option_claims.of_clause(clause, self._topic, is_opening)
             if claim:
                 claim.place = statement.place
                 claim.is_opening = is_opening
@@ -116,15 +135,20 @@ class _ChoiceFinder(ClaimFinder[str]):
 
     def claims(self, statements: Sequence[Statement]) -> Iterator[Claim[str]]:
         is_of_one_option = False  # the line is one of those that go through the options
+        has_answered = False
         for statement in statements:
             if statement.opens_line:
                 self._topic = None
                 is_of_one_option = statement.is_listed and statement.text.startswith("(")
+            if has_answered and not _may_overrule(statement):
+                continue
             clauses = clauses_of(statement.text, self._names)
             is_opening = statement.place == 0 and not statement.is_listed
             alone = self._rank_alone(statement, clauses)
             if alone:
-                yield Claim(clauses.pop(0).named[0].letter, alone, statement.place)
+                letter = clauses.pop(0).named[0].letter
+                has_answered = letter is not None
+                yield Claim(letter, alone, statement.place)
             for claim in self._of_clauses(statement, clauses, is_opening and not alone):
                 if is_of_one_option and claim.fit <= RESTATES:
                     claim.rank = min(claim.rank, Rank.MENTION)

@@ -56,6 +56,7 @@ _MARKUP = [
     )
 ]
 _DECORATION = "`$#{}"
+_ANY_MARKUP = re.compile(r"[/<\\*_`$#{}]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,8 +66,6 @@ class CleanReply:
 
 
 def _last_inside(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
-    if "<" not in text and "\\" not in text:
-        return None
     filled = [found for found in pattern.finditer(text) if found[1].strip()]
     if not filled:
         return None
@@ -90,11 +89,11 @@ def _own_turn(reply: str) -> str:
 
 def _unwrapped(text: str) -> str:
     """The inside of answer tags, or the answer field of JSON."""
-    for pattern in _TAGGED:
+    for pattern in _TAGGED if "<" in text else ():
         inside = _last_inside(pattern, text)
         if inside:
             text = inside[1]
-    if not any(key_end in text for key_end in ('":', "':", '" :', "' :")):
+    if '":' not in text and "':" not in text and "{" not in text:
         return text
     for field in _JSON_FIELDS:
         values = field.findall(text)
@@ -109,6 +108,8 @@ def _without_markup(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _BEFORE_FRACTION.sub(" ", text))
         text = text.translate(_TYPOGRAPHY)
+    if not _ANY_MARKUP.search(text):
+        return text
     for sign, pattern, plain in _MARKUP:
         if sign in text:
             text = pattern.sub(plain, text)
@@ -118,6 +119,8 @@ def _without_markup(text: str) -> str:
 
 
 def _evenly_spaced(text: str) -> str:
+    if text.isprintable() and "  " not in text:  # one line, with plain spaces
+        return text.strip()
     lines = map(" ".join, map(str.split, text.split("\n")))
     return "\n".join(filter(None, lines))
 
@@ -138,7 +141,7 @@ def plain_answer(reply: str) -> str:
 
 def cleaned(reply: str) -> CleanReply:
     text = _unwrapped(_own_turn(reply))
-    boxed = _last_inside(_BOXED, text)
+    boxed = "\\boxed" in text and _last_inside(_BOXED, text)
     if boxed:
         # What is around the box stays: its unit often stands outside.
         before = text[: boxed.start()].replace("\\boxed", " ")

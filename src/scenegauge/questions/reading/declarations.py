@@ -13,15 +13,13 @@ _IS = (
 _CHOOSING = (
     r"(?:choos(?:e|ing)|pick(?:ing)?|select|(?:go|going|stick|sticking) with|answer)\b[\s:]*"
 )
-# Several patterns, since one that opens with a fixed word is found several times as quickly.
-_DECLARATIONS = [
-    re.compile(pattern)
-    for pattern in (
-        *(f"{noun}{_IS}" for noun in ("answer", "choice", "option", "action")),
-        rf"i(?: |'ll |'d |'m | will | would | am ){_CHOOSING}",
-        r"my answer to (?!the question|this|your)",
-    )
-]
+# Each is tried only on a text that holds its first word.
+_DECLARATIONS = {
+    **{noun: re.compile(noun + _IS) for noun in ("answer", "choice", "option", "action")},
+    "i ": re.compile(rf"i (?:will |would |am )?{_CHOOSING}"),
+    "i'": re.compile(rf"i'(?:ll|d|m) {_CHOOSING}"),
+    "my answer": re.compile(r"my answer to (?!the question|this|your)"),
+}
 _NAMES_THE_VERDICT = re.compile(
     r"(?:^|[\n.] ?|\b(?:my|final|best|correct|right|likely|appropriate|the|chosen|selected) )$"
 )
@@ -55,7 +53,10 @@ def _is_meant(words: str, before: str) -> bool:
 
 def declarations_of(passage: str) -> Iterator[Declaration]:
     lower = lowered(passage)
-    matches = [found for pattern in _DECLARATIONS for found in pattern.finditer(lower)]
+    patterns = [pattern for word, pattern in _DECLARATIONS.items() if word in lower]
+    matches = [found for pattern in patterns for found in pattern.finditer(lower)]
+    if not matches:
+        return
     matches.sort(key=re.Match.end)
     ends = [*(found.start() for found in matches[1:]), len(passage)]
     for found, end in zip(matches, ends, strict=False):

@@ -32,6 +32,7 @@ _NO_ESTIMATE = re.compile(
 _DOUBTED = re.compile(
     r"(?:(?:not|n't) (?:think|believe)|doubt|(?:might|may) (?:think|assume|expect))[^,;\d]*$"
 )
+_PLAIN_LEADS = ("are ", "and ", ", ", " = ", "all ")  # the usual ones, which need no search
 _NAME_BEFORE = re.compile(r"(?:[a-z]-|\b(?:model|figure|no\.|option) )$")
 _RESTATING = EMPTY | word_set("equivalent equal converted converts converting e")
 _SAME_IN_OTHER_UNIT = 0.12  # "6 ft (about 2 m)" states one length twice
@@ -111,9 +112,7 @@ class Measure:
     @property
     def is_attribute(self) -> bool:
         """As in "a 55-inch screen"."""
-        return self.lead[-1:] in (["a"], ["an"], ["the"]) and not NOTHING_NEW.issuperset(
-            self.tail[:1]
-        )
+        return self.lead[-1:] in (["a"], ["an"], ["the"])
 
 
 def _in_unit(value: float, each: Quantity, unit: Unit) -> float:
@@ -140,7 +139,7 @@ def _is_candidate(text: str, each: Quantity, unit: Unit, is_last: bool) -> bool:
         return False
     if _DOUBTED.search(text, max(0, each.start - 50), each.start):
         return False
-    return not _NO_ESTIMATE.search(text, *near)
+    return text.endswith(_PLAIN_LEADS, *near) or not _NO_ESTIMATE.search(text, *near)
 
 
 def _clause_start(words: list[str], follows_value: bool) -> int:
@@ -196,7 +195,8 @@ def _measure(text: str, each: Quantity, start: int, unit: Unit, follows_number: 
 
 def _counts_things(measure: Measure, is_in_words: bool) -> bool:
     """Of a number without a unit, where a size is asked for: "three door widths", "pick one"."""
-    if not EMPTY.issuperset(measure.tail[:1]) or measure.tail[:1] == ["of"]:
+    following = [word for word in measure.tail[:2] if word != "-"][:1]
+    if not EMPTY.issuperset(following) or following == ["of"]:
         return True
     is_alone = (
         NOTHING_NEW.issuperset(measure.lead + measure.tail) and "the" not in measure.lead[-1:]

@@ -18,6 +18,10 @@ from scenegauge.questions.reading.verdicts import RESTATES, Claim, ClaimFinder, 
 from scenegauge.questions.reading.words import EMPTY, word_set
 
 _PLAIN = re.compile(r"[0-9]{1,9}(\.[0-9]{1,9})?")
+_COMMITTING = re.compile(
+    r"^(?:so|thus|therefore)\b|\bmy (?:\w+ )?(?:estimate|answer|guess)"
+    r"|\bi(?:'ll|'d| will| would)? (?:take|report|use|go|say|pick|choose|settle|give|call|put)\b"
+)
 _ROUNDED_ALIKE = 0.01
 _TOPIC_WEIGHT = 2  # "distance" says more of a statement than "sofa" does
 _PRONOUNS = word_set("it that there")
@@ -88,13 +92,12 @@ class _NumberFinder(ClaimFinder[float]):
         if rank == Rank.MENTION and measure.is_addition:
             return Claim(None, Rank.CONCLUSION, place)  # one more part, and so far no sum
         words = set(measure.sentence if measure.is_derived else measure.words)
+        fit = len(words & self._asked.words) + _TOPIC_WEIGHT * bool(words & topic)
+        is_opening = place == 0 and not measure.follows_number
+        if is_opening and words <= NOTHING_NEW:
+            fit = RESTATES  # "It is 2 m", as the first words, can mean nothing else
         return Claim(
-            measure.value,
-            rank,
-            place,
-            fit=len(words & self._asked.words) + _TOPIC_WEIGHT * bool(words & topic),
-            is_opening=place == 0 and not measure.follows_number,
-            follows_on=measure.follows_on,
+            measure.value, rank, place, fit, is_opening=is_opening, follows_on=measure.follows_on
         )
 
 
@@ -145,10 +148,18 @@ def _is_remark(measure: Measure, statement: Statement, verdict: Claim[float] | N
 
 
 def _rank_as_side(side: Claim[float], earlier: Sequence[Claim[float] | None]) -> None:
-    """A width or a height is the longest side only until a longer one is given."""
+    """A width or a height is the longest side only as long as no longer one is given."""
     side.is_opening = False
-    if any(each and (each.value or 0) > (side.value or 0) for each in earlier):
-        side.rank = Rank.MENTION
+    side.fit = min(side.fit, RESTATES - 1)
+    longer = [each for each in earlier if each and (each.value or 0) > (side.value or 0)]
+    if longer:
+        is_just_said = side.place - longer[0].place <= 1 and longer[0].rank >= Rank.ANSWER
+        side.rank = Rank.DETAIL if is_just_said else Rank.MENTION
+
+
+def _commits(statement: Statement) -> bool:
+    """Whether it sounds like a verdict, whatever its values seem to be said of."""
+    return _COMMITTING.search(statement.text) is not None
 
 
 class _SizeFinder(_NumberFinder):
@@ -197,6 +208,10 @@ class _SizeFinder(_NumberFinder):
                 last_verdict = claim
             last = claim
             yield claim
+        if last is None or last_verdict is None or last_verdict.is_opening:
+            return
+        if last.place > last_verdict.place and _commits(statements[last.place]):
+            yield Claim(None, Rank.CONCLUSION, last.place)
 
 
 def read_number(

@@ -27,7 +27,7 @@ _GOOD = word_set(
 )
 _GIVEN = word_set("categories category")  # a list that only repeats the question's
 _SEEING = word_set("see seen visible shows shown")
-_MOST_FOREIGN_WORDS = 2  # with more, a clause describes an option and does not offer it
+_MOST_FOREIGN_WORDS = 2  # with more, even an opening only describes an option
 _ALL_OTHERS = word_set("other others rest any all both")
 _LABELS = word_set('the a option point ( "')
 _LINKING = word_set("is : labeled labelled")
@@ -169,7 +169,7 @@ class OptionClaims:
         names_it = ends_in_it and (is_by_letter or fit > 1 or is_the_order)
         if not own or names_it or (is_by_letter and own & _FITTING):
             return Claim(named.letter, Rank.ANSWER, fit=RESTATES)
-        is_foreign = len(own) - fit > _MOST_FOREIGN_WORDS and fit < 2
+        is_foreign = len(own) - fit > _MOST_FOREIGN_WORDS * is_opening and fit < 2
         is_described = is_foreign or own & _SEEING or is_whole_list
         if is_described and not is_by_letter:
             return Claim(None, Rank.MENTION)
@@ -185,11 +185,11 @@ class OptionClaims:
     def of_clause(self, clause: Clause, topic: str | None, is_opening: bool) -> Claim[str] | None:
         """`topic` is the option that an "it" would mean."""
         words = clause.words
-        if clause.stance == Stance.SUPPOSED or not (clause.named or topic):
+        if clause.stance == Stance.SUPPOSED:
             return None
         deciding = self._deciding(words, is_opening)
         if not clause.named:
-            if deciding is None or not _refers_back(words, deciding):
+            if topic is None or deciding is None or not _refers_back(words, deciding):
                 return None
             clause = Clause(words, [Named(topic, is_by_letter=False, at=-1)], clause.stance)
         undecided: Claim[str] = Claim(None, Rank.DETAIL)

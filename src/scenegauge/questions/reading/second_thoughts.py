@@ -6,7 +6,7 @@ from scenegauge.questions.reading.statements import lowered
 
 # Patterns are matched against lower-case text: that is several times as quick as IGNORECASE.
 _SECOND_THOUGHT = re.compile(
-    r"[.!?,;(\n-] ?(?:(?:but|oh|ah|well|okay|ok|however),? ){0,3}"
+    r"[.!?,;(\n-] ?(?=[abcehilmnorsuw])(?:(?:but|oh|ah|well|okay|ok|however),? ){0,3}"
     r"(?:(?:wait|hold on|hang on|actually|hmm+|correction|(?:edit|update)(?=:)|i mean|scratch that"
     r"|make that|(?:up)?on (?:second thought|reflection|closer \w+|review\w*|re-?(?:exam|check)\w+)s?"
     r"|looking (?:again|closer|more closely)"

@@ -8,7 +8,9 @@ _ABBREVIATION = r"(?<!\bsq)(?<!\bapprox)(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bca)
 SENTENCE_END = re.compile(rf" (?<=[.!?] )(?:(?<=[!?] )|(?<={_ABBREVIATION}\. ))")
 LIST_MARK = re.compile(r"(?:[-\u2022] |(?:[Ss]tep )?\d{1,2}[.)] (?=\S)|[Ss]tep \d+: )")
 # What follows is meant, and not supposed.
-_IF_FORCED = re.compile(r"[Ii]f (?:[Ii] (?:had to|have to|must)|forced|pressed)\b[^,.\n]{0,60},")
+_IF_FORCED = re.compile(
+    r"[Ii]f (?:[Ii] (?:had to|have to|must)|forced|pressed|you need (?:one|a single))\b[^,.\n]{0,60},"
+)
 _LEADS_ON = re.compile(r"(?::| is|=)\n(?![-\u2022] |\d{1,2}[.)] |(?:Option )?\(?[A-H][.):] )")
 
 

@@ -134,6 +134,12 @@ def _best(claims: list[Claim[T]], refines: bool) -> list[Claim[T]]:
     return [*(claim for claim in earlier if claim.value is not None), last]
 
 
+def _answers_at_once(claim: Claim[T], statements: int) -> bool:
+    if claim.place > 0 or claim.rank < Rank.ANSWER:
+        return False
+    return claim.rank == Rank.ALONE or claim.fit >= RESTATES or statements == 1
+
+
 class _Reading(Generic[T]):
     def __init__(self, finder: ClaimFinder[T], bold: Sequence[str]) -> None:
         self._finder = finder
@@ -171,7 +177,7 @@ class _Reading(Generic[T]):
             return best
         rank = best[0].rank
         # Reasoning that was cut short may have been about to reject what it had reached.
-        if cut_off and (rank < Rank.ANSWER or best[0].place > 0):
+        if cut_off and not _answers_at_once(best[0], len(statements)):
             return [Claim(None, Rank.MENTION)]
         if rank < Rank.ALONE and refuses(passage):
             later = statements[best[-1].place :]
