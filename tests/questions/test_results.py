@@ -421,3 +421,11 @@ def test_the_report_is_named_after_the_model(bench, tmp_path):
         write_lines(tmp_path / "p.jsonl", samples_of(model_id="llava")): "llava",
     }
     assert {path: scenegauge.score(bench, path).model for path in named} == named
+
+
+@pytest.mark.parametrize("content", [{"name": "x", "version": "1"}, [{"x": 1}]])
+def test_any_other_json_is_told_what_is_accepted(bench, tmp_path, content):
+    path = tmp_path / "other.json"
+    path.write_text(json.dumps(content))
+    with pytest.raises(InputError, match="suite accepts"):
+        scenegauge.score(bench, path)

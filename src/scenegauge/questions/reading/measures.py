@@ -37,7 +37,7 @@ _NAME_BEFORE = re.compile(r"(?:[a-z]-|\b(?:model|figure|no\.|option) )$")
 _RESTATING = EMPTY | word_set("equivalent equal converted converts converting e")
 _SAME_IN_OTHER_UNIT = 0.12  # "6 ft (about 2 m)" states one length twice
 _CONCLUDING = CONCLUDING - {"make"}  # "the mirror makes it look like four"
-_OWN_STATEMENT = word_set("is it that but or")
+_OWN_STATEMENT = word_set("is it that which but or")
 _CUES = CONCLUDING | DERIVING | SUMMING
 _MOST_WORDS = 60  # on either side of a value
 

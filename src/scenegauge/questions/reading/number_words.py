@@ -3,7 +3,7 @@
 from scenegauge.questions.reading.words import EMPTY, word_set
 
 SUMMING = word_set(
-    "total totaling totalling altogether together combined combining sum summing summed entire whole"
+    "total totaling totalling altogether together combine combined combining sum summing summed entire whole"
 )
 DERIVING = word_set(
     "give giving yield yielding come coming get works arrive brings put putting result resulting"

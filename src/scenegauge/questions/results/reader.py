@@ -46,6 +46,7 @@ class ReplyReader:
         self._exported_ids: set[str] = set()
         self._exported_rules: set[str] = set()
         self._is_all_exported = True
+        self._has_known_id = False
 
     def _position(self, name: str) -> int | None:
         return self._benchmark.index.row_of.get(self._job.item_id(name) or "")
@@ -119,6 +120,11 @@ class ReplyReader:
 
     def _with_id(self, file: ResultFile, row: ResultRow, name: str) -> Iterator[LocatedPrediction]:
         position = self._position(name)  # the pipeline refuses an unknown id
+        if position is None and file.layout == "keyed" and not self._has_known_id:
+            # Any JSON object can pass for replies by id.
+            cause = f"no item has the id {name!r:.80}, so this may be no file of replies"
+            raise InputError(file.path, f"{cause}. {self._job.accepted}", row.place)
+        self._has_known_id |= position is not None
         if position is not None:
             self._checker.check(file.path, row, name, position)
         return self._predictions(file, row, name)

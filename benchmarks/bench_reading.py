@@ -1,0 +1,71 @@
+"""The reader of replies: how often it agrees with recorded readings, and how fast it is.
+
+Run by itself, it also prints the table of docs/replies.md.
+"""
+
+from measure import SAMPLES, Figure, cpu_seconds, show
+
+from scenegauge.questions.reading import read_choice, read_number
+from scenegauge.questions.reading.asked import asked_by
+from scenegauge.questions.reading.option_names import names_of
+from scenegauge.questions.reading.words import usual_form
+from scenegauge.questions.records import Question
+from scenegauge.suites.indoor.published import first_word
+from tests.questions.labelled_replies import is_set_aside, labelled, read, real_replies, shares
+
+# Models that loop, and the worst that was found for each part of the reader.
+LOOPS = ("The chair is far, ", "Wait, 2 m. ", "answer: 1 ", "1 ", "so ", "<think>", "\\boxed{", "A. x\nB. y\n", "一米")
+SHORT, LONG = 1000, 8000
+
+
+def by_first_word(record):
+    item = Question(id="", scene="", task="", question="", options=record.get("options"))
+    return first_word(item, record["reply"])
+
+
+def read_afresh(records):
+    """With no question, option or word remembered from an earlier pass."""
+    for remembered in (asked_by, names_of, usual_form):
+        remembered.cache_clear()
+    return list(map(read, records))
+
+
+def growth(loop):
+    """The time for a long reply over that for a short one."""
+
+    def seconds(length):
+        reply = (loop * length)[:length]
+        return cpu_seconds(lambda: (read_choice(reply, ["chair", "table"]), read_number(reply, "m")), repeats=5)
+
+    return seconds(LONG) / seconds(SHORT)
+
+
+def figures():
+    real = real_replies(SAMPLES)
+    rate = len(real) / cpu_seconds(lambda: read_afresh(real))
+    peer_rate = len(real) / cpu_seconds(lambda: list(map(by_first_word, real)))
+    ours = f"{rate:,.0f} a second; {shares(real)['agree']:.0f}% agree"
+    peer = f"the first word: {peer_rate:,.0f} a second; {shares(real, by_first_word)['agree']:.0f}% agree"
+    yield Figure(f"Reading {len(real):,} real replies", ours, peer, f"{rate:,.0f} a second", "5,000", rate >= 5000)
+    worst = max(map(growth, LOOPS))
+    what = f"Reading a looping reply of {LONG:,} characters against {SHORT:,}, the worst of {len(LOOPS)}"
+    yield Figure(
+        what, f"{worst:.1f} times as long", f"linear: {LONG // SHORT}", f"{worst:.1f}x", "under 12x", worst < 12
+    )
+
+
+def agreement():
+    real = real_replies(SAMPLES)
+    sets = {"All real replies": real, "The third that was set aside": list(filter(is_set_aside, real))}
+    for record in real:
+        kind = "choices" if record.get("options") else "counts"
+        sets.setdefault(f"{record['source']}, {kind}", []).append(record)
+    sets["Lengths and areas, set aside"] = labelled("lengths_and_areas_unseen")
+    for name, records in sets.items():
+        found = shares(records)
+        print(f"  | {name} | {len(records):,} | " + " | ".join(f"{share:.1f}%" for share in found.values()) + " |")
+
+
+if __name__ == "__main__":
+    show(figures())
+    agreement()
