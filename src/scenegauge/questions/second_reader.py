@@ -80,7 +80,7 @@ def _reading_in(reply: ChatReply, unread: Unread) -> SecondReading:
     if reply.status == "refused":
         return SecondReading()
     if reply.status != "ok":
-        return SecondReading(failure=reply.error or "its reply was cut off")
+        return SecondReading(failure=reply.error or "its reply was cut off; raise max_tokens")
     text = reply.text or ""
     said = plain_answer(text)
     # "None" by itself would count as 0, and may be the text of an option.
