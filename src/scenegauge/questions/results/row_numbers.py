@@ -23,7 +23,7 @@ from scenegauge.questions.results.statements import (
 
 # How likely rows of another order may be to fit as well. A part of a benchmark has many more ways to be misplaced.
 _MOST_CHANCE_WHOLE = 0.02
-_MOST_CHANCE_PART = 1e-4
+_MOST_CHANCE_PART = 0.005
 
 Numbering = Callable[[int], int | None]  # from a file's number to a row of the benchmark
 
