@@ -4,7 +4,7 @@ import copy
 import math
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
@@ -169,13 +169,16 @@ class SettingChanges(JsonObject):
         for table in (self, self.from_file, self.single):
             table.pop(name, None)
 
+    def without(self, names: Iterable[str]) -> "SettingChanges":
+        rest = copy.deepcopy(self)
+        for name in names:
+            rest.drop(name)
+        return rest
+
     def known_to(self, base: Settings) -> "SettingChanges":
         """Only those that name one of its settings."""
-        known = copy.deepcopy(self)
-        for name in self:
-            if name.partition(".")[0] not in base.__struct_fields__:
-                known.drop(name)
-        return known
+        fields = base.__struct_fields__
+        return self.without(name for name in self if name.partition(".")[0] not in fields)
 
 
 def _with_underscores(table: Mapping[str, object]) -> JsonObject:

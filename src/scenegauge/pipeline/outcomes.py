@@ -1,6 +1,5 @@
 """Scoring each item of a set of predictions, scene by scene."""
 
-import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -97,11 +96,8 @@ def _split_changes(suite: Suite, changes: Changes) -> tuple[ResultFields, Settin
     if not isinstance(changes, SettingChanges):
         changes = SettingChanges(single=changes)
     own = {name for rules in RULES for name in suite.score_settings(rules).__struct_fields__}
-    for_reading = changes.known_to(ResultFields())
-    for_scoring = copy.deepcopy(changes)
-    for name in list(for_reading):
-        (for_reading if name in own else for_scoring).drop(name)
-    return resolve(ResultFields(), for_reading), for_scoring
+    for_reading = changes.known_to(ResultFields()).without(own)
+    return resolve(ResultFields(), for_reading), changes.without(for_reading)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import msgspec
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.exhibits import Summary
-from scenegauge.benchmark.pages import ReportExample, report_page
+from scenegauge.benchmark.pages import ReportExample, figure, report_page
 from scenegauge.benchmark.records import Outcome
 from scenegauge.benchmark.report import Comparability, Report, SecondReader
 from scenegauge.benchmark.statistics import Estimates
@@ -34,7 +34,6 @@ from scenegauge.pipeline.common import (
 from scenegauge.pipeline.execution.staleness import mark_stale, record_sources
 from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.pipeline.outcomes import Scoring, scoring
-from scenegauge.pipeline.second_reading import reader_model, with_second_readings
 from scenegauge.pipeline.tallies import Tallies
 
 _MOST_EXAMPLES = 28
@@ -73,20 +72,20 @@ def _reading_notes(
 ) -> Iterator[str]:
     headline = work.metrics[0]
 
-    def figure(estimates: Estimates) -> str:
-        return f"{estimates.metrics[headline.name].value:.{headline.decimals}f}"
+    def shown(estimates: Estimates) -> str:
+        return figure(estimates.metrics[headline.name].value, headline.decimals)
 
     if read_in_full is not None:
         yield (
-            f"The published scorer gives {figure(own)}. Read in full, under the corrected rules, "
-            f"the same replies give {figure(read_in_full)}."
+            f"The published scorer gives {shown(own)}. Read in full, under the corrected rules, "
+            f"the same replies give {shown(read_in_full)}."
         )
     if second_reader is None or second_reader.without is None:
         return
     yield (
         f"{second_reader.model} read {second_reader.read:,} of the {second_reader.asked:,} replies "
         f"that the rules could not. By the rules alone, the {headline.name} is "
-        f"{figure(second_reader.without)}."
+        f"{shown(second_reader.without)}."
     )
     if tallies.has_read_in_full:
         yield "Its readings count in reading in full, and never in the published scorer's figure."
@@ -97,9 +96,12 @@ def _reading_notes(
 def _comparability(work: Scoring, edited: Sequence[str], tallies: Tallies) -> Comparability:
     statuses = tallies.statuses
     differences = work.suite.differences_from_paper(work.benchmark, work.job)
+
+    def add(aspect: str, text: str) -> None:
+        differences[aspect] = "; ".join(filter(None, [differences.get(aspect), text]))
+
     if work.predictions.left_out:
-        answered = "only the answered items were scored"
-        differences["items"] = "; ".join(filter(None, [differences.get("items"), answered]))
+        add("items", "only the answered items were scored")
     if not work.predictions.whole:
         differences.setdefault("items", "only a part of the benchmark was run")
     for name in edited:
@@ -109,11 +111,10 @@ def _comparability(work: Scoring, edited: Sequence[str], tallies: Tallies) -> Co
         differences.setdefault("items", f"some items failed or have no prediction ({unanswered:,})")
     cut_share = statuses["cut_off"] / statuses.total()
     if cut_share > _MOST_CUT_OFF:
-        cut = f"{cut_share:.0%} of the replies were cut off"
-        differences["decoding"] = "; ".join(filter(None, [differences.get("decoding"), cut]))
-    if work.second_reader and work.second_reader.read and not tallies.has_read_in_full:
-        helped = f"{work.second_reader.model} read {work.second_reader.read:,} of the replies"
-        differences["scorer"] = "; ".join(filter(None, [differences.get("scorer"), helped]))
+        add("decoding", f"{cut_share:.0%} of the replies were cut off")
+    second = work.second_reader
+    if second and second.read and not tallies.has_read_in_full:
+        add("scorer", f"{second.model} read {second.read:,} of the replies")
     return Comparability(not differences, differences)
 
 
@@ -245,9 +246,15 @@ def score(
         pool.warn_unused(
             f"scoring the {opened.manifest.suite} suite is quick, and is done in this process"
         )
-    model, changes = reader_model(
-        suite_of(opened), reader, base_url, setting_changes(config, settings)
-    )
+    changes = setting_changes(config, settings)
+    model = None
+    if reader is not None:
+        # It loads all of the question suites' code, which other suites do not need.
+        from scenegauge.pipeline.second_reading import reader_model, with_second_readings
+
+        model, changes = reader_model(suite_of(opened), reader, base_url, changes)
+    elif base_url is not None:
+        raise ScenegaugeError("--base-url is the address of a --reader model, and none is given")
     with scoring(
         opened, paths, rules, name_list(split), changes, answered_only=answered_only
     ) as by_rules:

@@ -1,6 +1,5 @@
 """`score --reader`: putting the unreadable replies of a set of predictions to a chat model."""
 
-import copy
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -44,15 +43,9 @@ def _question_suite(suite: Suite) -> QuestionSuite:
 
 
 def reader_model(
-    suite: Suite, reader: str | None, base_url: str | None, changes: SettingChanges
-) -> tuple[ReaderModel | None, SettingChanges]:
+    suite: Suite, reader: str, base_url: str | None, changes: SettingChanges
+) -> tuple[ReaderModel, SettingChanges]:
     """The model with the settings that it obeys, and the settings that are left for scoring."""
-    if reader is None:
-        if base_url is not None:
-            raise ScenegaugeError(
-                "--base-url is the address of a --reader model, and none is given"
-            )
-        return None, changes
     _question_suite(suite)
     spec = ModelSpec.parse(reader)
     obeyed = chat_settings(spec)
@@ -60,12 +53,10 @@ def reader_model(
         raise ScenegaugeError(f"--reader {spec} is no chat model; give an openai:, hf: or py: one")
     own = changes.known_to(RunSettings())
     own.add_flags(base_url=base_url)
-    rest = copy.deepcopy(changes)
     for name in own:
         if name.partition(".")[0] not in obeyed:
             raise ScenegaugeError(f"the setting {name} does not apply to the reader {spec}")
-        rest.drop(name)
-    return ReaderModel(spec, resolve(RunSettings(), own)), rest
+    return ReaderModel(spec, resolve(RunSettings(), own)), changes.without(own)
 
 
 def _cache_of(work: Scoring, paths: Sequence[Path]) -> Path:

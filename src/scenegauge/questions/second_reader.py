@@ -8,8 +8,6 @@ from scenegauge.models.cached_chat import CachedChat
 from scenegauge.models.thoughts import apart_from_thoughts
 from scenegauge.questions.controls import as_meant
 from scenegauge.questions.kinds import kind_of
-from scenegauge.questions.kinds.choice import ChoiceKind
-from scenegauge.questions.kinds.number import NumberKind
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.reading.cleaning import plain_answer
 from scenegauge.questions.reading.failures import is_failure_text
@@ -44,17 +42,6 @@ def may_hold_answer(reply: str) -> bool:
     return bool(apart_from_thoughts(reply)[0].strip()) and not is_failure_text(reply)
 
 
-def _form(item: Question) -> str:
-    kind = kind_of(item)
-    if isinstance(kind, ChoiceKind):
-        return "Write only the letter of the option that the reply chooses."
-    if isinstance(kind, NumberKind):
-        return "Write only the number that the reply gives, with its unit if the reply has one."
-    return (
-        f"Write only its answer, in the form that this asks for: {kind.instruction(item, Prompt())}"
-    )
-
-
 def _quoted(reply: str) -> str:
     text = apart_from_thoughts(reply)[0]
     if len(text) > 2 * _EDGE_CHARS:
@@ -67,10 +54,11 @@ def _request(unread: Unread) -> ChatRequest:
     lines = [_TASK, "", f"Question: {item.question}"]
     if item.options and not item.verbatim:
         lines += lettered(item.options)
+    form = kind_of(item).second_reader_instruction(item, Prompt())
     lines += [
         f"Reply: {_quoted(unread.reply)}",
         "",
-        f"{_form(item)} If it gives no single answer, write {_NO_ANSWER}.",
+        f"{form} If it gives no single answer, write {_NO_ANSWER}.",
     ]
     extras = {"question": lambda: item.question, "options": lambda: item.options}
     return ChatRequest("\n".join(lines), extras=extras)

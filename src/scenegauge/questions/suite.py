@@ -335,20 +335,14 @@ class QuestionSuite(
             return None
         return Unread(as_shown(item, prediction), reply, prediction.stands_for)
 
-    def _marked(
+    def _values(
         self,
         case: Case[QuestionT, QuestionAnswer, Response],
+        found: AnswerValue | None,
         marking: MarkingSettings,
-        job: ScoreJob[MarkingT] | None = None,
-    ) -> tuple[AnswerValue | None, dict[str, float]]:
-        """What the reply is read as, and its value under the headline metric.
-
-        With the `job`, its second readings count.
-        """
+    ) -> dict[str, float]:
+        """What a reading earns under the headline metric."""
         item = case.item
-        found = self.reading(item, case.prediction, marking.reader)
-        if found is None and job is not None and marking.reader == "corrected":
-            found = _second_reading(job, case.prediction)
         earned = 0.0
         if found is not None:
             earned = float(kind_of(item).credit(item, found, case.answer.answer, marking))
@@ -356,19 +350,32 @@ class QuestionSuite(
             raise ScenegaugeError(
                 f"item {item.id}: its kind of answer gives the credit {earned}, outside 0 to 1"
             )
-        return found, {self.metrics[0].name: full_marks(self.metrics[0]) * earned}
+        return {self.metrics[0].name: full_marks(self.metrics[0]) * earned}
 
     def _outcome(
-        self, case: Case[QuestionT, QuestionAnswer, Response], job: ScoreJob[MarkingT]
+        self,
+        case: Case[QuestionT, QuestionAnswer, Response],
+        job: ScoreJob[MarkingT],
+        marking: MarkingSettings,
+        also_published: bool,
     ) -> Outcome:
-        marking = self._marking(job)
         item = case.item
         kind = kind_of(item, case.answer)
         details = ReplyDetails.of_reply(case.prediction).as_json()
         if not kind.is_scored:
             return Outcome(id=item.id, status=case.status, values={}, details=details)
         self._check_answer(item, case.answer)
-        found, values = self._marked(case, marking, job)
+        by_rules = self.reading(item, case.prediction, "corrected")
+        in_full = by_rules
+        if by_rules is None:
+            in_full = _second_reading(job, case.prediction)
+        found = in_full
+        full_marking = marking
+        read_in_full = None
+        if marking.reader == "published":
+            found = self.reading(item, case.prediction, "published")
+            full_marking = MARKING["corrected"]
+            read_in_full = self._values(case, in_full, full_marking)
         status: Status = case.status
         reading = None
         if found is not None:
@@ -376,20 +383,16 @@ class QuestionSuite(
         elif status == "ok":
             status = "unreadable"
         published = None
-        if self._overrides("published_reading") and not is_as_published(marking):
-            _, published = self._marked(case, MARKING["published"])
-        read_in_full = None
-        in_full = marking
-        if marking.reader == "published":
-            in_full = MARKING["corrected"]
-            _, read_in_full = self._marked(case, in_full, job)
+        if also_published:
+            as_published = self.reading(item, case.prediction, "published")
+            published = self._values(case, as_published, MARKING["published"])
         without_second_reader = None
         if job.second_readings is not None:
-            _, without_second_reader = self._marked(case, in_full)
+            without_second_reader = self._values(case, by_rules, full_marking)
         return Outcome(
             id=item.id,
             status=status,
-            values=values,
+            values=self._values(case, found, marking),
             groups=self.groups(item, case.answer),
             stratum=self.stratum(item.task),
             published=published,
@@ -405,7 +408,9 @@ class QuestionSuite(
         cases: Sequence[Case[QuestionT, QuestionAnswer, Response]],
         job: ScoreJob[MarkingT],
     ) -> Iterable[Outcome]:
-        return [self._outcome(case, job) for case in cases]
+        marking = self._marking(job)
+        also_published = self._overrides("published_reading") and not is_as_published(marking)
+        return [self._outcome(case, job, marking, also_published) for case in cases]
 
     def shortcut_predictor(
         self, benchmark: Benchmark[QuestionT, QuestionAnswer], name: str, job: ScoreJob[MarkingT]

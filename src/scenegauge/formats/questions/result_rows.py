@@ -39,7 +39,7 @@ class Stated(NamedTuple):
 
 
 @dataclass(slots=True)
-class ResultRow:
+class ReplyRow:
     place: Place
     cells: JsonObject  # all its fields, by plain name
     reply: Stated | None
@@ -139,7 +139,7 @@ class RowReader:
             found["truths"] = sure
         return found
 
-    def _row(self, place: Place, record: JsonObject) -> ResultRow:
+    def _row(self, place: Place, record: JsonObject) -> ReplyRow:
         cells = self._kept(_plain(record))
         if not self.reply_field:
             self._settle_reply(cells)
@@ -151,7 +151,7 @@ class RowReader:
         reply = _at(cells, self.reply_field) if self.reply_field else None
         if reply and self._named_reply:
             self.unmet.discard(reply.field)
-        row = ResultRow(place, cells, reply, **self._statements(cells))
+        row = ReplyRow(place, cells, reply, **self._statements(cells))
         if self._id_field:
             given = _at(cells, self._id_field)
             if given is None:
@@ -163,7 +163,7 @@ class RowReader:
                 raise ScenegaugeError(f"the table has two columns named {name}")
         return row
 
-    def rows(self) -> Iterator[ResultRow]:
+    def rows(self) -> Iterator[ReplyRow]:
         for place, record in self._file.records:
             try:
                 if not isinstance(record, dict):

@@ -40,6 +40,10 @@ class AnswerKind(ABC):
     def credit(self, item: Question, reading: Any, truth: Any, marking: MarkingSettings) -> float:
         """From 0 to 1. `reading` is a value that `read` or a blind model gave."""
 
+    def second_reader_instruction(self, item: Question, prompt: "Prompt") -> str:
+        """The line that tells the model of `score --reader` how to report a reply's answer."""
+        return f"Write only its answer, in the form that this asks for: {self.instruction(item, prompt)}"
+
     def check(self, item: Question, truth: AnswerValue) -> None:  # noqa: B027 (most kinds take any value)
         """Raise `ScenegaugeError` if the question cannot be scored against this truth."""
 

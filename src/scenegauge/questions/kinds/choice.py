@@ -32,6 +32,9 @@ class ChoiceKind(AnswerKind):
     def instruction(self, item: Question, prompt: Prompt) -> str:
         return prompt.for_choice
 
+    def second_reader_instruction(self, item: Question, prompt: Prompt) -> str:
+        return "Write only the letter of the option that the reply chooses."
+
     def read(self, item: Question, reply: str, cut_off: bool) -> str | None:
         return read_choice(reply, item.options or (), cut_off, item.question)
 

@@ -30,6 +30,9 @@ class NumberKind(AnswerKind):
             return ""
         return prompt.for_number
 
+    def second_reader_instruction(self, item: Question, prompt: Prompt) -> str:
+        return "Write only the number that the reply gives, with its unit if the reply has one."
+
     def read(self, item: Question, reply: str, cut_off: bool) -> float | None:
         return read_number(reply, item.unit, cut_off, item.question)
 

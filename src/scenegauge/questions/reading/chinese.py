@@ -160,14 +160,11 @@ _GLOSSARY = {
     "plant": "植物 盆栽",
     "trash can": "垃圾桶",
     ".": "。",
-    ",": "、 ,",
-    ":": ":",
-    ";": ";",
+    ",": "、",
 }
 _ENGLISH = {form: english for english, forms in _GLOSSARY.items() for form in forms.split()}
 _KNOWN = re.compile(
-    "|".join(sorted((form for form in _ENGLISH if form not in ",:;"), key=len, reverse=True))
-    + rf"|(?<!\d)[,:;]|[,:;](?!\d)|{_HAN.pattern}"
+    "|".join(sorted(_ENGLISH, key=len, reverse=True)) + rf"|(?<!\d)[,:;]|[,:;](?!\d)|{_HAN.pattern}"
 )
 _BEFORE_STOP = re.compile(r" +(?=[.,;:!?])")
 

@@ -11,7 +11,7 @@ from scenegauge.questions.reading.cleaning import cleaned, plain_text
 from scenegauge.questions.reading.failures import is_failure_text
 from scenegauge.questions.reading.option_claims import NOTHING_NEW, OptionClaims, word_before
 from scenegauge.questions.reading.option_names import OptionNames, names_of
-from scenegauge.questions.reading.statements import Statement
+from scenegauge.questions.reading.statements import ReplyStatement
 from scenegauge.questions.reading.verdicts import RESTATES, Claim, ClaimFinder, Rank, verdict
 from scenegauge.questions.reading.words import CONCLUDING, PREPOSITIONS, word_set
 from scenegauge.questions.records import LETTERS
@@ -58,7 +58,7 @@ def _option_claims(names: OptionNames, question: str) -> OptionClaims:
     return OptionClaims(names, asked_by(question))
 
 
-def _may_overrule(statement: Statement) -> bool:
+def _may_overrule(statement: ReplyStatement) -> bool:
     """Whether it could undo an answer that stood alone at the start. The others need no parsing."""
     return (
         len(statement.text) < _LONGEST_ALONE
@@ -94,7 +94,7 @@ class _ChoiceFinder(ClaimFinder[str]):
         if is_next and not is_dismissed:
             yield first.letter
 
-    def _opens_with_answer(self, statement: Statement, clauses: Sequence[Clause]) -> bool:
+    def _opens_with_answer(self, statement: ReplyStatement, clauses: Sequence[Clause]) -> bool:
         first = clauses[0]
         named = first.named[0]
         if len(first.named) == 1 and NOTHING_NEW.issuperset(first.words):
@@ -104,7 +104,7 @@ class _ChoiceFinder(ClaimFinder[str]):
             return _LABELLING_LETTER.match(statement.text) is not None
         return self.is_no_an_answer and named.at == 0
 
-    def _rank_alone(self, statement: Statement, clauses: Sequence[Clause]) -> Rank | None:
+    def _rank_alone(self, statement: ReplyStatement, clauses: Sequence[Clause]) -> Rank | None:
         """Of an option with nothing around it, as the first or the last words."""
         first = clauses[0]
         if statement.is_listed or not first.named or first.stance in _NOT_MEANT:
@@ -117,7 +117,7 @@ class _ChoiceFinder(ClaimFinder[str]):
         )
 
     def _of_clauses(
-        self, statement: Statement, clauses: Sequence[Clause], is_opening: bool
+        self, statement: ReplyStatement, clauses: Sequence[Clause], is_opening: bool
     ) -> Iterator[Claim[str]]:
         option_claims = _option_claims(self._names, self._question)
         for clause in clauses:
@@ -133,7 +133,7 @@ class _ChoiceFinder(ClaimFinder[str]):
             if clause.named:
                 self._topic = _subject(clause) or self._topic
 
-    def claims(self, statements: Sequence[Statement]) -> Iterator[Claim[str]]:
+    def claims(self, statements: Sequence[ReplyStatement]) -> Iterator[Claim[str]]:
         is_of_one_option = False  # the line is one of those that go through the options
         has_answered = False
         for statement in statements:

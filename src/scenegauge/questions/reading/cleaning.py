@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from scenegauge.models.thoughts import apart_from_thoughts
 from scenegauge.questions.reading.chinese import glossed
+from scenegauge.questions.reading.rewrites import Rewrites
 
 _EDGE_CHARS = 4000  # of a longer reply, only the start and the end are read
 _TAGGED = (
@@ -36,25 +37,21 @@ _TYPOGRAPHY = str.maketrans(
     {0x2019: "'", 0x201C: '"', 0x201D: '"', 0x2044: "/", 0x2212: "-", 0x2013: "-", 0x2014: " - "}
 )
 _BEFORE_FRACTION = re.compile(r"(?<=\d)(?=[\u00bc-\u00be])")  # or "1½" would become "11/2"
-# Each rule is tried only on a text that holds its sign, which most replies do not.
-_MARKUP = [
-    (sign, re.compile(pattern), plain)
-    for sign, pattern, plain in (
-        ("/", r"\b[Nn]/[Aa]\b", "unknown"),
-        ("<", r"<sup>\s*(\d)\s*</sup>", r"^\1"),
-        ("<", r"<\|[^|<>]*\|>|</?(?:b|i|p|s|em|strong|end_of_\w+)>", " "),
-        ("\\", r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r" \1/\2"),
-        ("\\", r"\\(?:text|mathrm|mathbf|textbf)\{([^{}]*)\}", r" \1 "),
-        ("\\", r"\\approx", "\u2248"),
-        ("\\", r"\\(?:times|cdot)", " x "),
-        ("\\", r"\\[()\[\],;! ]", " "),
-        ("{", r"(?<=\d)\{([,.])\}", r"\1"),
-        ("*", r"\*(?<=\d\*) ?(?=\d)", " x "),
-        (" *", r" \*(?<=\w \*) (?=\d)", " x "),
-        ("* ", r"(?m)^[^\S\n]*\* ", "- "),
-        ("_", r"__", " "),
-    )
-]
+_MARKUP = Rewrites(
+    ("/", r"\b[Nn]/[Aa]\b", "unknown"),
+    ("<", r"<sup>\s*(\d)\s*</sup>", r"^\1"),
+    ("<", r"<\|[^|<>]*\|>|</?(?:b|i|p|s|em|strong|end_of_\w+)>", " "),
+    ("\\", r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r" \1/\2"),
+    ("\\", r"\\(?:text|mathrm|mathbf|textbf)\{([^{}]*)\}", r" \1 "),
+    ("\\", r"\\approx", "\u2248"),
+    ("\\", r"\\(?:times|cdot)", " x "),
+    ("\\", r"\\[()\[\],;! ]", " "),
+    ("{", r"(?<=\d)\{([,.])\}", r"\1"),
+    ("*", r"\*(?<=\d\*) ?(?=\d)", " x "),
+    (" *", r" \*(?<=\w \*) (?=\d)", " x "),
+    ("* ", r"(?m)^[^\S\n]*\* ", "- "),
+    ("_", r"__", " "),
+)
 _DECORATION = "`$#{}"
 _ANY_MARKUP = re.compile(r"[/<\\*_`$#{}]")
 
@@ -110,9 +107,7 @@ def _without_markup(text: str) -> str:
         text = text.translate(_TYPOGRAPHY)
     if not _ANY_MARKUP.search(text):
         return text
-    for sign, pattern, plain in _MARKUP:
-        if sign in text:
-            text = pattern.sub(plain, text)
+    text = _MARKUP(text)
     for mark in _DECORATION:
         text = text.replace(mark, " ")
     return text.replace("*", "")

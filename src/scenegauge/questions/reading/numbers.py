@@ -13,7 +13,7 @@ from scenegauge.questions.reading.measures import Measure, measures_in
 from scenegauge.questions.reading.number_words import DERIVING, NOTHING_NEW, PARTS_OF_HOME
 from scenegauge.questions.reading.quantities import respelt
 from scenegauge.questions.reading.sizes import ONE_SIDE, SizeRanks
-from scenegauge.questions.reading.statements import Statement
+from scenegauge.questions.reading.statements import ReplyStatement
 from scenegauge.questions.reading.verdicts import RESTATES, Claim, ClaimFinder, Rank, verdict
 from scenegauge.questions.reading.words import EMPTY, word_set
 
@@ -56,7 +56,9 @@ class _NumberFinder(ClaimFinder[float]):
         if NOTHING_NEW.issuperset(first.earlier + first.lead) and not is_one_of_sides:
             yield first.value
 
-    def _rank_alone(self, measure: Measure, statement: Statement, is_only: bool) -> Rank | None:
+    def _rank_alone(
+        self, measure: Measure, statement: ReplyStatement, is_only: bool
+    ) -> Rank | None:
         """Of a value with nothing around it, as the first or the last words."""
         lead = measure.earlier + measure.lead
         if not measure.is_first or statement.is_listed or not EMPTY.issuperset(lead):
@@ -84,7 +86,7 @@ class _NumberFinder(ClaimFinder[float]):
         return measure.is_addition or ("if" in condition and not is_a_step)
 
     def _claim(
-        self, measure: Measure, statement: Statement, rank: Rank, topic: frozenset[str]
+        self, measure: Measure, statement: ReplyStatement, rank: Rank, topic: frozenset[str]
     ) -> Claim[float]:
         place = statement.place
         if self._is_supposed(measure):
@@ -102,7 +104,7 @@ class _NumberFinder(ClaimFinder[float]):
 
 
 class _CountFinder(_NumberFinder):
-    def _of_statement(self, statement: Statement, ranks: CountRanks) -> list[Claim[float]]:
+    def _of_statement(self, statement: ReplyStatement, ranks: CountRanks) -> list[Claim[float]]:
         measures = measures_in(statement.text, self._unit)
         claims: list[Claim[float]] = []
         for measure in measures:
@@ -118,7 +120,7 @@ class _CountFinder(_NumberFinder):
                     claims[-1].value = None
         return claims
 
-    def claims(self, statements: Sequence[Statement]) -> Iterator[Claim[float]]:
+    def claims(self, statements: Sequence[ReplyStatement]) -> Iterator[Claim[float]]:
         ranks = CountRanks(self._asked)
         has_number = False
         has_part = False
@@ -138,7 +140,7 @@ class _CountFinder(_NumberFinder):
                 yield Claim(0.0, Rank.ANSWER, statement.place)
 
 
-def _is_remark(measure: Measure, statement: Statement, verdict: Claim[float] | None) -> bool:
+def _is_remark(measure: Measure, statement: ReplyStatement, verdict: Claim[float] | None) -> bool:
     """Whether it only comments on the verdict before it: "2.5 m, with 1 m of rug. It could be 2 to 3 m"."""
     if verdict is None or verdict.value is None:
         return False
@@ -157,7 +159,7 @@ def _rank_as_side(side: Claim[float], earlier: Sequence[Claim[float] | None]) ->
         side.rank = Rank.DETAIL if is_just_said else Rank.MENTION
 
 
-def _commits(statement: Statement) -> bool:
+def _commits(statement: ReplyStatement) -> bool:
     """Whether it sounds like a verdict, whatever its values seem to be said of."""
     return _COMMITTING.search(statement.text) is not None
 
@@ -165,14 +167,14 @@ def _commits(statement: Statement) -> bool:
 class _SizeFinder(_NumberFinder):
     refines = True
 
-    def _has_parts(self, statements: Sequence[Statement]) -> bool:
+    def _has_parts(self, statements: Sequence[ReplyStatement]) -> bool:
         if self._unit.dimension != 2:
             return False
         return len(PARTS_OF_HOME & word_set(" ".join(each.text for each in statements))) > 1
 
     def _ranked(
-        self, statements: Sequence[Statement], ranks: SizeRanks
-    ) -> Iterator[tuple[Statement, Measure, Rank]]:
+        self, statements: Sequence[ReplyStatement], ranks: SizeRanks
+    ) -> Iterator[tuple[ReplyStatement, Measure, Rank]]:
         has_parts = self._has_parts(statements)
         measured = [(each, measures_in(each.text, self._unit)) for each in statements]
         with_values = [each for each, measures in measured if measures]
@@ -188,7 +190,7 @@ class _SizeFinder(_NumberFinder):
                 span = measure.span
                 yield statement, measure, rank
 
-    def claims(self, statements: Sequence[Statement]) -> Iterator[Claim[float]]:
+    def claims(self, statements: Sequence[ReplyStatement]) -> Iterator[Claim[float]]:
         ranks = SizeRanks(self._asked, self._unit)
         last_verdict: Claim[float] | None = None
         last: Claim[float] | None = None

@@ -30,7 +30,7 @@ _OPENS_CLAUSE = frozenset(("", ".", ":", "-", "(", '"', "!", ";"))
 _NUMBERED = word_set("frame step image picture")
 _AFTER_NO = word_set("it i there the that because not")
 _RIGHT_IDIOMS = word_set(
-    "answer choice option one next now there here by beside at above below under against near"
+    "next now there here by beside at above below under against near"
     " after before away beneath across up angle triangle"
 )
 _SEEMING = word_set("is seems looks sounds")

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from scenegauge.questions.reading.rewrites import Rewrites
+
 OTHER = -1  # a dimension that no question asks for
 _METRE = r"m[eè]t(?:er[sn]?|r[eoi]s?)"  # multilingual models slip into other spellings
 _LENGTHS = {
@@ -85,30 +87,27 @@ _RANGE = re.compile(r" ?(?:-|~|(?P<word>to|,? ?or))(?: maybe| perhaps| possibly)
 _PRODUCT = re.compile(
     r"(?: (?:long|wide|in length|in width))? ?(?:x|\u00d7|by) ?(?:about |roughly )?"
 )
-# Each is tried only on a text that holds its sign.
-_RESPELT = [
-    (sign, re.compile(pattern), usual)
-    for sign, pattern, usual in (
-        ("^", r"(?<=\d) ?[x\u00d7] ?10 ?\^ ?(-?\d)", r"e\1"),
-        ("x", r"x(?<=\dx)(?=\d)", " x "),
-        (". ", rf"\A(\d+)\. (\d+)(?= ?(?:{_METRE}|m)\.?\Z)", r"\1.\2"),
-        ("'", r"'(?<=\d')(?=\d{3}\b)", ""),
-        ("ft.", r"(?<=\d) ?ft\. (?=\d\d?(?: ?in|\.?$))", " ft "),
-        ("t-", r"(?<=\d)[ -]?(?:foot|feet)-(?=\d\d?(?: ?in|\.?$))", " ft "),
-        ("point ", rf"(?:^|(?<=is )|(?<=about ))point(?= (?:{_DIGIT_WORDS})\b)", "zero point"),
-        ("m", r" (?<=\d )(?<![\d.,]\d\d )(?<![.,]\d )(?=\d{3} ?[mc]m\b)", ""),
-        ("m", r"m(?<=\dm)(\d\d)\b", r" m \1"),
-        # A unit that stands apart: "1.2 (meters)", "1.2 in meters", "Distance (cm): 120".
-        (" ", rf" (?<=\d )(?:\(|in )(?P<unit>{_LOOSE})\b\)?(?! ?(?:is\b|[:=]))", r" \g<unit>"),
-        (
-            "",
-            rf"(?:in(?<!\win) |\(|_)(?P<unit>{_LOOSE})\b"
-            r"(?P<link>[)\"',]* ?(?:[:=]|(?:it |that )?is)? ?(?:about )?)"
-            r"(?P<number>\d+(?:\.\d+)?)(?![.,]?\d| ?[a-z])",
-            r"\g<link>\g<number> \g<unit>",
-        ),
-    )
-]
+# Rarer ways of writing a quantity, in the usual way.
+respelt = Rewrites(
+    ("^", r"(?<=\d) ?[x\u00d7] ?10 ?\^ ?(-?\d)", r"e\1"),
+    ("x", r"x(?<=\dx)(?=\d)", " x "),
+    (". ", rf"\A(\d+)\. (\d+)(?= ?(?:{_METRE}|m)\.?\Z)", r"\1.\2"),
+    ("'", r"'(?<=\d')(?=\d{3}\b)", ""),
+    ("ft.", r"(?<=\d) ?ft\. (?=\d\d?(?: ?in|\.?$))", " ft "),
+    ("t-", r"(?<=\d)[ -]?(?:foot|feet)-(?=\d\d?(?: ?in|\.?$))", " ft "),
+    ("point ", rf"(?:^|(?<=is )|(?<=about ))point(?= (?:{_DIGIT_WORDS})\b)", "zero point"),
+    ("m", r" (?<=\d )(?<![\d.,]\d\d )(?<![.,]\d )(?=\d{3} ?[mc]m\b)", ""),
+    ("m", r"m(?<=\dm)(\d\d)\b", r" m \1"),
+    # A unit that stands apart: "1.2 (meters)", "1.2 in meters", "Distance (cm): 120".
+    (" ", rf" (?<=\d )(?:\(|in )(?P<unit>{_LOOSE})\b\)?(?! ?(?:is\b|[:=]))", r" \g<unit>"),
+    (
+        "",
+        rf"(?:in(?<!\win) |\(|_)(?P<unit>{_LOOSE})\b"
+        r"(?P<link>[)\"',]* ?(?:[:=]|(?:it |that )?is)? ?(?:about )?)"
+        r"(?P<number>\d+(?:\.\d+)?)(?![.,]?\d| ?[a-z])",
+        r"\g<link>\g<number> \g<unit>",
+    ),
+)
 _TOLERANCE = re.compile(r",? ?\(?(?:±|\+/?-|\\pm|plus or minus|give or take) ?")
 
 
@@ -260,14 +259,6 @@ def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
         return replace(second, value=None, start=first.start)  # "one twenty" is 120 or 1.20
     second = _with_unsaid_unit(first, second, between)
     return _as_sum(first, second, between) or _as_range(text, first, second, between)
-
-
-def respelt(text: str) -> str:
-    """Rarer ways of writing a quantity, in the usual way."""
-    for sign, pattern, usual in _RESPELT:
-        if sign in text:
-            text = pattern.sub(usual, text)
-    return text
 
 
 def _next_number(text: str, position: int) -> re.Match[str] | None:

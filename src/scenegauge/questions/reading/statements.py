@@ -15,7 +15,7 @@ _LEADS_ON = re.compile(r"(?::| is|=)\n(?![-\u2022] |\d{1,2}[.)] |(?:Option )?\(?
 
 
 @dataclass(slots=True)
-class Statement:
+class ReplyStatement:
     text: str
     place: int  # in its passage
     opens_line: bool
@@ -29,14 +29,14 @@ def lowered(text: str) -> str:
     return text.replace("\u0130", "i").lower()
 
 
-def statements_of(passage: str, cut_off: bool) -> list[Statement]:
+def statements_of(passage: str, cut_off: bool) -> list[ReplyStatement]:
     """Its sentences, without questions. A line that leads on to the next is joined to it."""
     if "f " in passage:
         passage = _IF_FORCED.sub("so,", passage)
     lines = [passage]
     if "\n" in passage:
         lines = _LEADS_ON.sub(lambda end: f"{end[0][:-1]} ", passage).split("\n")
-    statements: list[Statement] = []
+    statements: list[ReplyStatement] = []
     for line in lines:
         mark = LIST_MARK.match(line) if len(lines) > 1 else None
         sentences = SENTENCE_END.split(line[mark.end() :] if mark else line)
@@ -45,7 +45,7 @@ def statements_of(passage: str, cut_off: bool) -> list[Statement]:
                 place = len(statements)
                 is_whole_line = len(sentences) == 1 and not cut_off
                 statements.append(
-                    Statement(sentence, place, number == 0, is_whole_line, bool(mark))
+                    ReplyStatement(sentence, place, number == 0, is_whole_line, bool(mark))
                 )
     if statements and not cut_off:
         statements[-1].is_last = True

@@ -24,7 +24,7 @@ from scenegauge.questions.reading.second_thoughts import (
     withdraws,
     without_confirmation,
 )
-from scenegauge.questions.reading.statements import Statement, breaks_off, statements_of
+from scenegauge.questions.reading.statements import ReplyStatement, breaks_off, statements_of
 
 T = TypeVar("T")
 
@@ -73,7 +73,7 @@ class ClaimFinder(ABC, Generic[T]):
         """The value that follows "the answer is". There is none where reasoning follows."""
 
     @abstractmethod
-    def claims(self, statements: Sequence[Statement]) -> Iterable[Claim[T]]:
+    def claims(self, statements: Sequence[ReplyStatement]) -> Iterable[Claim[T]]:
         """In order."""
 
     def agree(self, first: T | None, second: T | None) -> bool:

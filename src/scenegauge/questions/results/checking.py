@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scenegauge.core.errors import InputError
-from scenegauge.formats.questions.result_rows import ResultRow
+from scenegauge.formats.questions.result_rows import ReplyRow
 from scenegauge.questions.records import QuestionBenchmark
 from scenegauge.questions.results.statements import Mismatch, first_mismatch, states_anything
 
@@ -25,7 +25,7 @@ class RowChecker:
         self._is_upload = is_upload
         self.checks_truth = benchmark.has_answers and not is_upload
 
-    def mismatch(self, row: ResultRow, position: int) -> Mismatch | None:
+    def mismatch(self, row: ReplyRow, position: int) -> Mismatch | None:
         """Against the item in that row of the benchmark."""
         if not states_anything(row):
             return None
@@ -43,7 +43,7 @@ class RowChecker:
             return f"{cause} in the field {field}"
         return f"{cause}, and the benchmark {_quoted(mismatch.expected)}"
 
-    def check(self, path: Path, row: ResultRow, name: str, position: int) -> None:
+    def check(self, path: Path, row: ReplyRow, name: str, position: int) -> None:
         """For a row that has the id `name`."""
         mismatch = self.mismatch(row, position)
         if mismatch is None:

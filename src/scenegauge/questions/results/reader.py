@@ -11,11 +11,11 @@ from scenegauge.core.jsonio import convert
 from scenegauge.core.settings import RULES
 from scenegauge.formats.questions.result_fields import NAME_THE_REPLY, UNSURE_REPLIES
 from scenegauge.formats.questions.result_files import ResultFile
-from scenegauge.formats.questions.result_rows import ResultRow, RowReader, listed, text_of
+from scenegauge.formats.questions.result_rows import ReplyRow, RowReader, listed, text_of
 from scenegauge.questions.records import QuestionBenchmark, Response
 from scenegauge.questions.results import replies
 from scenegauge.questions.results.checking import RowChecker
-from scenegauge.questions.results.row_numbers import Placer, row_number
+from scenegauge.questions.results.row_numbers import RowPlacer, row_number
 
 _WHOLE_FLOAT = re.compile(r"(\d+)\.0+")
 _ABOUT_REPLIES = {
@@ -51,7 +51,7 @@ class ReplyReader:
     def _position(self, name: str) -> int | None:
         return self._benchmark.index.row_of.get(self._job.item_id(name) or "")
 
-    def _spelling(self, value: object, row: ResultRow) -> str:
+    def _spelling(self, value: object, row: ReplyRow) -> str:
         """A data frame writes 12 as 12.0, and an import puts the task before ids that repeat."""
         given = value if isinstance(value, str) else text_of(value)
         if self._job.item_id(given):
@@ -62,7 +62,7 @@ class ReplyReader:
         choices = (name, *(f"{task.value}:{name}" for task in row.tasks))
         return next(filter(self._job.item_id, choices), name)
 
-    def _id(self, path: Path, row: ResultRow) -> str | None:
+    def _id(self, path: Path, row: ReplyRow) -> str | None:
         given = row.ids or [each for each in row.numbers if row_number(each.value) is None]
         if not given:
             return None
@@ -74,7 +74,7 @@ class ReplyReader:
             raise InputError(path, cause, row.place)
         return (known or list(names))[0]
 
-    def _lacks_reply(self, row: ResultRow) -> bool:
+    def _lacks_reply(self, row: ReplyRow) -> bool:
         """A failure needs none, and a plug-in's prediction may have fields of its own in its place."""
         if row.reply is not None or row.cells.get("error"):
             return False
@@ -85,7 +85,7 @@ class ReplyReader:
             return True
         return given.isdisjoint(self._own_fields)
 
-    def _no_reply(self, file: ResultFile, row: ResultRow, field: str | None) -> InputError:
+    def _no_reply(self, file: ResultFile, row: ReplyRow, field: str | None) -> InputError:
         lack = f"no field {field}" if field else "no reply under a usual name"
         cause = (
             f"the prediction has none of this suite's fields: it has {lack}, and {listed(row.cells)}; "
@@ -96,16 +96,17 @@ class ReplyReader:
         return InputError(file.path, cause, row.place)
 
     def _predictions(
-        self, file: ResultFile, row: ResultRow, name: str
+        self, file: ResultFile, row: ReplyRow, name: str
     ) -> Iterator[LocatedPrediction]:
         """None for an item that our export lists as missing."""
         is_table = file.layout == "table"
-        if replies.is_exported(row):
+        is_exported = replies.is_exported(row)
+        if is_exported:
             self._exported_ids.add(name)
             self._exported_rules.add(text_of(row.cells.get("rules")))
         else:
             self._is_all_exported = False
-        if replies.stated_status(row) == "missing" and replies.is_exported(row):
+        if is_exported and replies.stated_status(row) == "missing":
             if not self._job.item_id(name):  # to be refused by its id
                 yield file.path, row.place, self._kind(id=name, status="failed")
             return
@@ -118,7 +119,7 @@ class ReplyReader:
             self._reply_notes[str(prediction.note)] += 1
         yield file.path, row.place, prediction
 
-    def _with_id(self, file: ResultFile, row: ResultRow, name: str) -> Iterator[LocatedPrediction]:
+    def _with_id(self, file: ResultFile, row: ReplyRow, name: str) -> Iterator[LocatedPrediction]:
         position = self._position(name)  # the pipeline refuses an unknown id
         if position is None and file.layout == "keyed" and not self._has_known_id:
             # Any JSON object can pass for replies by id.
@@ -129,13 +130,13 @@ class ReplyReader:
             self._checker.check(file.path, row, name, position)
         return self._predictions(file, row, name)
 
-    def _without_ids(self, file: ResultFile, rows: list[ResultRow]) -> Iterator[LocatedPrediction]:
+    def _without_ids(self, file: ResultFile, rows: list[ReplyRow]) -> Iterator[LocatedPrediction]:
         if not self._job.knows_order:
             cause = (
                 "it has no id, and this board goes by ids alone: give each reply its item's `id`"
             )
             raise InputError(file.path, cause, rows[0].place)
-        placed = Placer(file.path, rows, self._checker).place()
+        placed = RowPlacer(file.path, rows, self._checker).place()
         self._notes.append(placed.note)
         for row, position in zip(rows, placed.positions, strict=True):
             yield from self._predictions(file, row, self._benchmark.index.ids[position])

@@ -8,7 +8,7 @@ import msgspec
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.questions.result_fields import NAME_THE_REPLY
-from scenegauge.formats.questions.result_rows import ResultRow, Stated, is_blank, text_of
+from scenegauge.formats.questions.result_rows import ReplyRow, Stated, is_blank, text_of
 from scenegauge.formats.tables.spreadsheet import MAX_CELL_CHARACTERS
 from scenegauge.questions.reading.failures import is_failure_text
 from scenegauge.questions.records import LETTERS
@@ -25,12 +25,12 @@ _OTHER_STATUSES = {
 _EXPORT_COLUMNS = {"id", "scene", "task", "split", "response", "reading", "status"}
 
 
-def is_exported(row: ResultRow) -> bool:
+def is_exported(row: ReplyRow) -> bool:
     """A row of `export --to csv`."""
     return row.cells.keys() >= _EXPORT_COLUMNS
 
 
-def stated_status(row: ResultRow) -> str:
+def stated_status(row: ReplyRow) -> str:
     status = row.cells.get("status")
     if is_blank(status):
         return ""
@@ -60,7 +60,7 @@ def _reply_fields(reply: Stated) -> JsonObject:
     return fields | {"response": str(value)}
 
 
-def _control_fields(row: ResultRow) -> JsonObject:
+def _control_fields(row: ReplyRow) -> JsonObject:
     """The options that a control showed, as our export has them."""
     cells = row.cells
     if "stands_for" not in cells and is_exported(row):
@@ -79,7 +79,7 @@ def _control_fields(row: ResultRow) -> JsonObject:
     return {"stands_for": text_of(cells["stands_for"]), "shown_options": shown}
 
 
-def prediction_fields(row: ResultRow, own_fields: Collection[str], is_table: bool) -> JsonObject:
+def prediction_fields(row: ReplyRow, own_fields: Collection[str], is_table: bool) -> JsonObject:
     """All but the id. Only records of our own format pass on the rest of `own_fields`."""
     fields: JsonObject = {}
     if is_table:

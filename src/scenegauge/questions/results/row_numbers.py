@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from scenegauge.core.errors import InputError
-from scenegauge.formats.questions.result_rows import ResultRow, text_of
+from scenegauge.formats.questions.result_rows import ReplyRow, text_of
 from scenegauge.questions.results.checking import RowChecker
 from scenegauge.questions.results.statements import (
     first_mismatch,
@@ -41,8 +41,8 @@ def row_number(value: object) -> int | None:
     return None
 
 
-class Placer:
-    def __init__(self, path: Path, rows: Sequence[ResultRow], checker: RowChecker) -> None:
+class RowPlacer:
+    def __init__(self, path: Path, rows: Sequence[ReplyRow], checker: RowChecker) -> None:
         self._path = path
         self._rows = rows
         self._checker = checker
@@ -62,7 +62,7 @@ class Placer:
         by_rows = [counted(rows.tolist(), first) for rows in sets for first in (0, 1)]
         return [lambda number: index.row_of.get(str(number)), *by_rows]
 
-    def _position(self, row: ResultRow, numbering: Numbering) -> int | None:
+    def _position(self, row: ReplyRow, numbering: Numbering) -> int | None:
         number = row_number(row.numbers[0].value) if row.numbers else None
         if number is None:
             return None
@@ -142,7 +142,7 @@ class Placer:
             return None
         return [position for (position,) in fitting]
 
-    def _unconfirmed(self, row: ResultRow, why: str) -> InputError:
+    def _unconfirmed(self, row: ReplyRow, why: str) -> InputError:
         if not row.numbers:
             cause = f"it has no id, and {why}; name the id's field with --set id_field=NAME"
             return InputError(self._path, cause, row.place)

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import encode
-from scenegauge.formats.questions.result_rows import ResultRow, Stated, is_blank, text_of
+from scenegauge.formats.questions.result_rows import ReplyRow, Stated, is_blank, text_of
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.records import LETTERS, Question, QuestionAnswer, lettered
 
@@ -174,7 +174,7 @@ def _names_scene(video: Stated) -> bool:
     return video.field in ("video", "video_name") and bool(_BARE_VIDEO.fullmatch(text))
 
 
-def stated_scenes(row: ResultRow) -> list[Stated]:
+def stated_scenes(row: ReplyRow) -> list[Stated]:
     """A video is named after its scene, but a path to anything else need not be."""
     return [*row.scenes, *filter(_names_scene, row.videos)]
 
@@ -207,7 +207,7 @@ def _is_truth(value: object, item: Question, answer: QuestionAnswer) -> bool:
     return reading is not None and _is_same(reading, truth)
 
 
-def _text_mismatches(row: ResultRow, item: Question) -> Iterator[Mismatch]:
+def _text_mismatches(row: ReplyRow, item: Question) -> Iterator[Mismatch]:
     # Beside the question itself, a prompt may be a system prompt or a template's name.
     for stated in row.questions or row.prompts:
         if not _asks(_all_text(stated.value), item):
@@ -222,9 +222,7 @@ def _text_mismatches(row: ResultRow, item: Question) -> Iterator[Mismatch]:
             yield Mismatch("options", stated, options)
 
 
-def first_mismatch(
-    row: ResultRow, item: Question, answer: QuestionAnswer | None
-) -> Mismatch | None:
+def first_mismatch(row: ReplyRow, item: Question, answer: QuestionAnswer | None) -> Mismatch | None:
     """Without `answer`, a stated truth is not looked at."""
     if found := next(_text_mismatches(row, item), None):
         return found
@@ -239,12 +237,12 @@ def first_mismatch(
     return None
 
 
-def states_anything(row: ResultRow) -> bool:
+def states_anything(row: ReplyRow) -> bool:
     return bool(
         row.questions or row.prompts or row.options or row.scenes or row.videos or row.truths
     )
 
 
-def states_options(row: ResultRow) -> bool:
+def states_options(row: ReplyRow) -> bool:
     texts = (_all_text(each.value) for each in (*row.questions, *row.prompts))
     return bool(row.options) or any(map(_has_options, texts))
