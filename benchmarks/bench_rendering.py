@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from scenegauge.geometry.boxes import OrientedBox
 from scenegauge.geometry.distances import pairwise_box_distances
-from scenegauge.procedural.rooms.design import RoomSettings
 from scenegauge.procedural.rooms.generator import generate_room
+from scenegauge.procedural.rooms.settings import RoomSettings
 from scenegauge.render.raster import rasterise
 from scenegauge.render.shading import Renderer
 from scenegauge.scans.rooms import ScanSettings, find_rooms, load_geometry
@@ -65,10 +65,10 @@ def shaded_frames():
         room = generate_room(index, 0, RoomSettings())
         renderer, cast, poses = (
             Renderer(room.assembly.model),
-            embree_caster(room.assembly.mesh, room.camera),
+            embree_caster(room.assembly.mesh, room.rig.camera),
             room.walk.poses[::25],
         )
-        ours_s += cpu_seconds(lambda r=renderer, c=room.camera, ps=poses: [r.render(c, pose) for pose in ps])
+        ours_s += cpu_seconds(lambda r=renderer, c=room.rig.camera, ps=poses: [r.render(c, pose) for pose in ps])
         theirs_s += cpu_seconds(lambda cast=cast, ps=poses: [cast(pose) for pose in ps])
     what, peer = "Shaded frames of generated rooms, 640 x 480", "embreex, bare depth and ids"
     return compared(what, ours_s, theirs_s, 4 * len(poses), "frames", peer, 1)

@@ -10,7 +10,8 @@ import scenegauge
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import rng_for
 from scenegauge.formats.media.video import count_frames
-from scenegauge.procedural.rooms.design import RoomSettings, draw_design
+from scenegauge.procedural.rooms.design import draw_design
+from scenegauge.procedural.rooms.settings import RoomSettings
 from scenegauge.scans.rooms import ScanSettings, find_rooms, load_geometry
 from scenegauge.scans.vocabulary import canonical_name, is_nameable
 

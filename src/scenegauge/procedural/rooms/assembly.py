@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
-from numpy.random import Generator
 
 from scenegauge.core.arrays import BoolArray, FloatArray, Image, IntArray
+from scenegauge.core.seeding import rng_for
 from scenegauge.geometry.boxes import upright_box
 from scenegauge.procedural.rooms.design import Design
 from scenegauge.procedural.rooms.groups import Piece
@@ -95,7 +95,8 @@ def _instances(design: Design) -> list[_Instance]:
             patches = [patch.moved(piece.pose) for patch in piece.shape.patches]
             instances.append(_Instance(piece.category, index, patches))
     for index, (space, style) in enumerate(zip(design.plan.spaces, design.styles, strict=True)):
-        for category, shape in shell_of(design.plan, space, style):
+        shell_style = style.drawing_from(rng_for(design.look_seed, "shell", index))
+        for category, shape in shell_of(design.plan, space, shell_style):
             instances.append(_Instance(category, index, shape.patches))
     return instances
 
@@ -135,10 +136,10 @@ def _joined(patches: list[Patch]) -> _JoinedPatches:
     )
 
 
-def _textures(patches: list[Patch], rng: Generator) -> tuple[list[Image], IntArray]:
+def _textures(patches: list[Patch], look_seed: int) -> tuple[list[Image], IntArray]:
     """The textures in use, and the index of each patch's, which is -1 for a plain colour."""
     names = sorted({patch.finish.texture for patch in patches if patch.finish.texture})
-    textures = [TEXTURES[name.partition("#")[0]](rng) for name in names]
+    textures = [TEXTURES[name.partition("#")[0]](rng_for(look_seed, name)) for name in names]
     index_of: dict[str | None, int] = {name: index for index, name in enumerate(names)}
     return textures, np.array([index_of.get(patch.finish.texture, -1) for patch in patches])
 
@@ -157,14 +158,15 @@ def _objects(mesh: LabelledMesh) -> tuple[RoomObject, ...]:
     )
 
 
-def assemble(design: Design, rng: Generator) -> Assembly:
+def assemble(design: Design) -> Assembly:
+    """A design always gives the same model, and a changed piece leaves the look of the others."""
     instances = _instances(design)
     patches = [patch for instance in instances for patch in instance.patches]
     owners = [number for number, instance in enumerate(instances) for _ in instance.patches]
     sizes = [len(patch.vertices) for patch in patches]
     instance_ids = np.repeat(owners, sizes).astype(np.int32)
     whole = _joined(patches)
-    textures, patch_textures = _textures(patches, rng)
+    textures, patch_textures = _textures(patches, design.look_seed)
 
     space_of = np.array([instance.space for instance in instances])[instance_ids]
     casters = whole.faces[~whole.glows[whole.faces[:, 0]]]

@@ -1,8 +1,6 @@
 """`scenegauge synth rooms`. Each room is written as a user's own scene is, and is read back by the same code."""
 
-import math
 from collections import Counter
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,17 +14,12 @@ from scenegauge.core.jsonio import write_json
 from scenegauge.core.producers import Generator, Produced
 from scenegauge.core.seeding import digest_of, rng_for
 from scenegauge.core.settings import Rules
-from scenegauge.formats.media.images import write_image
-from scenegauge.formats.media.video import video_writer
 from scenegauge.formats.meshes.ply import write_ply
-from scenegauge.formats.tables.number_text import matrix_text
-from scenegauge.geometry.cameras import Camera
-from scenegauge.geometry.surfaces import surface_points
-from scenegauge.geometry.walkable import walkable_floor
 from scenegauge.procedural.rooms.assembly import Assembly, assemble
-from scenegauge.procedural.rooms.design import Design, RoomSettings, draw_design
-from scenegauge.render.shading import Renderer
-from scenegauge.scene.walkthrough import Walk, plan_walk
+from scenegauge.procedural.rooms.design import Design, draw_design
+from scenegauge.procedural.rooms.filming import Rig, draw_rig, walk_in, write_recording
+from scenegauge.procedural.rooms.settings import RoomSettings
+from scenegauge.scene.walkthrough import Walk
 
 _SHELL = "wall", "floor", "ceiling"
 
@@ -35,30 +28,21 @@ _SHELL = "wall", "floor", "ceiling"
 class GeneratedRoom:
     design: Design
     assembly: Assembly
-    camera: Camera
+    rig: Rig
     walk: Walk
 
 
 def generate_room(index: int, seed: int, settings: RoomSettings) -> GeneratedRoom:
     rng = rng_for(seed, "room", index)
     design = draw_design(rng, settings)
-    assembly = assemble(design, rng)
-    camera = Camera.from_fov(
-        settings.image_px, settings.image_px * 3 // 4, math.radians(rng.uniform(68, 78))
-    )
-    points, _ = surface_points(assembly.mesh.vertices, assembly.mesh.faces, 0.04)
-    targets = [
-        thing.box for thing in assembly.objects if thing.category not in (*_SHELL, "ceiling light")
-    ]
-    floor = walkable_floor(points, points[:, 2] < 0.02)
-    walk = None
-    if floor:
-        walk = plan_walk(floor, points, targets, camera, rng, settings.key_views, settings.steps)
+    assembly = assemble(design)
+    rig = draw_rig(rng_for(seed, "rig", index), settings)
+    walk = walk_in(assembly, rig, rng_for(seed, "walk", index), settings)
     if walk is None:
         raise ScenegaugeError(
             f"room {index} has no floor left to walk on; raise area_m2, or lower clutter"
         )
-    return GeneratedRoom(design, assembly, camera, walk)
+    return GeneratedRoom(design, assembly, rig, walk)
 
 
 def _write_geometry(room: GeneratedRoom, folder: Path) -> None:
@@ -103,29 +87,6 @@ def _write_truth(room: GeneratedRoom, folder: Path) -> None:
     )
 
 
-def _write_recording(room: GeneratedRoom, folder: Path, settings: RoomSettings) -> None:
-    camera = room.camera
-    poses = room.walk.poses
-    renderer = Renderer(room.assembly.model)
-    write_text(folder / "intrinsics.txt", matrix_text(camera.matrix))
-    lines = (
-        f"{index:06d} {matrix_text(pose.matrix.reshape(1, 16))}" for index, pose in enumerate(poses)
-    )
-    write_text(folder / "poses.txt", "".join(lines))
-    with (
-        video_writer(folder / "video.mp4", room.walk.fps, "ultrafast")
-        if settings.video
-        else nullcontext() as add
-    ):
-        for index, pose in enumerate(poses):
-            image = renderer.render(
-                camera, pose, (0.5, 0.5, 0.5), supersample=settings.supersample
-            ).color
-            write_image(folder / "color" / f"{index:06d}.jpg", image)
-            if add:
-                add(image)
-
-
 class RoomGenerator(Generator[RoomSettings]):
     name = "rooms"
     suite = "indoor"
@@ -139,6 +100,6 @@ class RoomGenerator(Generator[RoomSettings]):
         with atomic_path(output / name) as folder:
             _write_geometry(room, folder)
             _write_truth(room, folder)
-            _write_recording(room, folder, settings)
+            write_recording(room.assembly, room.rig, room.walk, folder, settings)
         things = sum(thing.category not in _SHELL for thing in room.assembly.objects)
         return Produced(name, counts={"objects": things, "frames": len(room.walk.poses)})

@@ -77,6 +77,7 @@ class Group:
     pieces: list[Piece] = field(default_factory=list)
     free_standing: bool = False
     access_m: float = 0.6  # kept clear in front of it
+    hangs: bool = False  # on a wall, where no passage need lead to it
 
     @property
     def bounds(self) -> FloatArray:
@@ -169,7 +170,7 @@ def alone(
 
 def hung(category: str, make: Callable[[Style], Shape]) -> Callable[[Style], Group]:
     def build(style: Style) -> Group:
-        group = Group(style, access_m=0.5)
+        group = Group(style, access_m=0.5, hangs=True)
         shape = make(style)
         if category == "towel":
             centre_m = style.between(1.0, 1.2)
@@ -361,7 +362,7 @@ def washstand(style: Style) -> Group:
 
 
 def window(style: Style) -> Group:
-    group = Group(style, access_m=0.35)
+    group = Group(style, access_m=0.35, hangs=True)
     sill_m = style.between(0.85, 1.05)
     pane = group.add("window", fittings.window(style), z=sill_m)
     if style.chance(0.35):

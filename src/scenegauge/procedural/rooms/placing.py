@@ -7,100 +7,13 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.geometry.poses import Pose
-from scenegauge.procedural.rooms import fittings
-from scenegauge.procedural.rooms.groups import GROUPS, Group, Piece, moved_bounds, overlaps, size_of
-from scenegauge.procedural.rooms.plans import FloorPlan, RoomKind, Space, Wall
+from scenegauge.procedural.rooms.groups import GROUPS, Group, Piece, moved_bounds, overlaps
+from scenegauge.procedural.rooms.plans import FloorPlan, Space, Wall
 from scenegauge.procedural.rooms.style import Style
 
 _CELL_M = 0.05
 _BODY = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))  # a passage of 0.65 m
 _TRIES = 24
-_HANGING = "picture", "clock", "mirror", "towel", "whiteboard"
-# What a room must have, then what it may have: a chance and the most of each.
-_NEEDED: dict[RoomKind, tuple[str, ...]] = {
-    "bedroom": ("bed", "window"),
-    "living room": ("lounge", "television", "window"),
-    "kitchen": ("kitchen_run", "refrigerator"),
-    "office": ("workplace", "window"),
-    "bathroom": ("bathtub", "toilet", "washstand"),
-}
-_ANYWHERE = {
-    "window": (0.55, 3),
-    "plant": (0.6, 4),
-    "trash bin": (0.55, 3),
-    "picture": (0.7, 5),
-    "clock": (0.5, 1),
-}
-_OPTIONAL: dict[RoomKind, dict[str, tuple[float, int]]] = {
-    "bedroom": {
-        "wardrobe": (0.85, 2),
-        "workplace": (0.45, 1),
-        "dresser": (0.7, 2),
-        "armchair": (0.3, 1),
-    }
-    | {
-        "bookshelf": (0.3, 2),
-        "floor lamp": (0.35, 1),
-        "guitar": (0.35, 2),
-        "suitcase": (0.45, 3),
-        "fan": (0.25, 1),
-    }
-    | {"backpack": (0.4, 2), "mirror": (0.45, 1), "chair": (0.2, 2)},
-    "living room": {
-        "dining": (0.4, 1),
-        "fireplace": (0.4, 1),
-        "piano": (0.3, 1),
-        "armchair": (0.75, 3),
-    }
-    | {
-        "bookshelf": (0.7, 3),
-        "floor lamp": (0.75, 2),
-        "dresser": (0.3, 1),
-        "guitar": (0.3, 1),
-        "fan": (0.25, 1),
-    }
-    | {"stool": (0.2, 3), "box": (0.2, 4)},
-    "kitchen": {
-        "dining": (0.95, 1),
-        "window": (1, 2),
-        "counter": (0.5, 1),
-        "washing machine": (0.45, 1),
-    }
-    | {
-        "stool": (0.4, 4),
-        "trash bin": (0.9, 3),
-        "box": (0.25, 4),
-        "fan": (0.2, 1),
-        "radiator": (0.2, 1),
-    },
-    "office": {
-        "dining": (0.2, 1),
-        "workplace": (0.7, 4),
-        "whiteboard": (0.8, 2),
-        "bookshelf": (0.75, 3),
-    }
-    | {
-        "file cabinet": (0.8, 4),
-        "sideboard": (0.45, 1),
-        "armchair": (0.3, 2),
-        "floor lamp": (0.3, 1),
-    }
-    | {"backpack": (0.4, 3), "box": (0.35, 5), "fan": (0.35, 1), "chair": (0.3, 4)},
-    "bathroom": {
-        "washing machine": (0.7, 1),
-        "window": (0.75, 1),
-        "towel": (0.95, 5),
-        "radiator": (0.5, 1),
-    }
-    | {"stool": (0.5, 1), "trash bin": (0.85, 2), "picture": (0.3, 2), "plant": (0.5, 2)},
-}
-# For the middle of a room that is still bare.
-_CENTREPIECES: dict[RoomKind, tuple[str, ...]] = {
-    "bedroom": ("seating_area",),
-    "living room": ("seating_area", "dining"),
-    "kitchen": ("dining",),
-    "office": ("open_desk", "dining", "open_desk", "seating_area"),
-}
 
 
 def _access_of(group: Group) -> FloatArray:
@@ -121,9 +34,9 @@ class Furnisher:
 
     def __init__(self, plan: FloorPlan, space: Space, style: Style) -> None:
         self.pieces: list[Piece] = []
-        self._plan = plan
-        self._space = space
-        self._style = style
+        self.plan = plan
+        self.space = space
+        self.style = style
         self._walls = space.walls
         self._kept_clear = [
             np.array([(x0 - 0.8, y0 - 0.1, 0), (x1 + 0.8, y1 + 0.1, 3)])
@@ -139,7 +52,7 @@ class Furnisher:
     def _meets(self, zone: FloatArray) -> bool:
         return overlaps(
             zone,
-            [np.array([(x0, y0, 0), (x1, y1, 3)]) for x0, y0, x1, y1 in self._space.rectangles],
+            [np.array([(x0, y0, 0), (x1, y1, 3)]) for x0, y0, x1, y1 in self.space.rectangles],
         )
 
     @staticmethod
@@ -152,7 +65,7 @@ class Furnisher:
     def _is_outer(self, wall: Wall) -> bool:
         behind = wall.world_from_wall.apply((wall.length_m / 2, -0.2, 0))
         return not any(
-            space.holds(np.array([behind - 0.01, behind + 0.01])) for space in self._plan.spaces
+            space.holds(np.array([behind - 0.01, behind + 0.01])) for space in self.plan.spaces
         )
 
     def _collides(self, pieces: list[Piece], access: FloatArray) -> bool:
@@ -168,16 +81,17 @@ class Furnisher:
         """Whether the largest stretch of free floor is large enough, and touches every zone."""
         count, parts = cv2.connectedComponents(cv2.erode(floor, _BODY), connectivity=4)
         main = parts == 1 + np.bincount(parts.ravel(), minlength=2)[1:].argmax()
-        if count < 2 or main.sum() * _CELL_M**2 < 0.16 * self._space.area_m2:
+        if count < 2 or main.sum() * _CELL_M**2 < 0.16 * self.space.area_m2:
             return False
         return all(main[self._cells(zone)].any() for zone in must_reach)
 
-    def _try(self, group: Group, pose: Pose, loose: bool) -> bool:
+    def try_at(self, group: Group, pose: Pose) -> bool:
+        """Add a group at `world_from_group`, if it fits there."""
         body = moved_bounds(group.bounds, pose)
         access = moved_bounds(_access_of(group), pose)
-        if body[1, 2] > self._plan.height_m - 0.05:
+        if body[1, 2] > self.plan.height_m - 0.05:
             return False
-        if not (self._space.holds(body) and self._space.holds(access)):
+        if not (self.space.holds(body) and self.space.holds(access)):
             return False
         pieces = [piece.moved(pose) for piece in group.pieces]
         if self._collides(pieces, access):
@@ -187,7 +101,7 @@ class Furnisher:
             if piece.bounds[0, 2] < 1.0 and piece.bounds[1, 2] > 0.1:
                 floor[self._cells(piece.bounds)] = 0
         must_reach = list(self._must_reach)
-        if not loose:
+        if not group.hangs:
             must_reach.append(access + np.outer((-1, 1), (0.15, 0.15, 0)))
         if not self._is_walkable(floor, must_reach):
             return False
@@ -198,10 +112,10 @@ class Furnisher:
         return True
 
     def _spot(self, name: str, group: Group, attempt: int) -> Pose | None:
-        style = self._style
+        style = self.style
         (low, high) = group.bounds
         if group.free_standing:
-            x0, y0, x1, y1 = style.pick(self._space.rectangles)
+            x0, y0, x1, y1 = style.pick(self.space.rectangles)
             centre = (
                 style.between(0.7 * x0 + 0.3 * x1, 0.3 * x0 + 0.7 * x1),
                 style.between(0.7 * y0 + 0.3 * y1, 0.3 * y0 + 0.7 * y1),
@@ -235,82 +149,22 @@ class Furnisher:
                 wall.world_from_wall.inverse().apply(sofa.pose.translation)[0]
                 + style.between(-0.06, 0.06) * attempt
             )
-        elif name not in ("window", "door", "bed", "lounge", *_HANGING) and style.chance(0.35):
+        elif not group.hangs and name not in ("door", "bed", "lounge") and style.chance(0.35):
             along = style.pick([first, last])
         return wall.world_from_wall @ Pose.from_yaw(0, (min(max(along, first), last), 0.005, 0))
 
     def place(self, name: str, rebuilds: int = 1) -> bool:
         """Add a group, making it anew at another size up to `rebuilds` times."""
         for _ in range(rebuilds):
-            group = GROUPS[name](self._style)
+            group = GROUPS[name](self.style)
             spots = (self._spot(name, group, attempt) for attempt in range(_TRIES))
-            if any(
-                pose is not None and self._try(group, pose, name in ("window", *_HANGING))
-                for pose in spots
-            ):
+            if any(pose is not None and self.try_at(group, pose) for pose in spots):
                 return True
         return False
 
-    def _light(self) -> None:
-        for x0, y0, x1, y1 in self._space.rectangles:
-            shape_seed = self._style.count(0, 1 << 30)
-            count = max(1, round((x1 - x0) * (y1 - y0) / self._style.between(8, 20)))
-            for share in (np.arange(count) + 0.5) / count:
-                shape = fittings.ceiling_light(Style(np.random.default_rng(shape_seed)))
-                group = Group(self._style)
-                if x1 - x0 > y1 - y0:
-                    along_x = share
-                    along_y = 0.5
-                else:
-                    along_x = 0.5
-                    along_y = share
-                (_, depth, height) = size_of(shape)
-                x = x0 + along_x * (x1 - x0)
-                y = y0 + along_y * (y1 - y0)
-                light = group.add(
-                    "ceiling light", shape, x, y - depth / 2, self._plan.height_m - height
-                )
-                if self._space.holds(light.bounds) and not overlaps(
-                    light.bounds, [p.bounds for p in self.pieces]
-                ):
-                    self.pieces.append(light)
-
-    def furnish(self, with_door: bool, clutter: float) -> str | None:
-        """Returns the needed group that did not fit, if one did not."""
-        needed = _NEEDED[self._space.kind]
-        for name in (*needed[:2], *(["door"] if with_door else []), *needed[2:]):
-            if not self.place(name, rebuilds=4):
-                return name.replace("_", " ")
-        own = _OPTIONAL[self._space.kind]
-        wishes = own | {name: wish for name, wish in _ANYWHERE.items() if name not in own}
-        counts = {
-            name: self._style.count(1, most)
-            for name, (chance, most) in wishes.items()
-            if self._style.chance(chance * clutter)
-        }
-        # One of each first, so that a small room is still varied.
-        for turn in range(math.ceil(5 * clutter)):
-            for name, count in counts.items():
-                if turn < count * max(clutter, 1) and not self.place(
-                    name, rebuilds=3 if name == "dining" else 1
-                ):
-                    counts[name] = 0
-        for name in _CENTREPIECES.get(self._space.kind, ()):
-            if self._open_m2() * clutter > 4.5:
-                self.place(name, rebuilds=3)
-        self._light()
-        return None
-
-    def _open_m2(self) -> float:
+    def open_m2(self) -> float:
         """Floor that is more than 0.8 m from everything."""
         return (
             float((cv2.distanceTransform(self._floor, cv2.DIST_L2, 3) > 0.8 / _CELL_M).sum())
             * _CELL_M**2
-        )
-
-    def add_more(self) -> bool:
-        """One more optional group, if any of a few still fits."""
-        return any(
-            self.place(name)
-            for name in self._style.shuffled([*_OPTIONAL[self._space.kind], *_ANYWHERE])[:6]
         )

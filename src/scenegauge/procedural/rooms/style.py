@@ -1,6 +1,7 @@
 """One room's random choices of size, colour and material."""
 
 import colorsys
+import copy
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -39,6 +40,12 @@ class Style:
             self.pick([(0.25, 0.25, 0.27), (0.9, 0.88, 0.84), (0.55, 0.5, 0.45)]), "stone", 0.7
         )
         self.worktop_m = self.between(0.82, 0.98)
+
+    def drawing_from(self, rng: Generator) -> "Style":
+        """The same palette, with other chances."""
+        other = copy.copy(self)
+        other.rng = rng
+        return other
 
     def between(self, low: float, high: float) -> float:
         return float(self.rng.uniform(low, high))

@@ -25,7 +25,8 @@ def absent_kinds(room: Room) -> list[str]:
     That room is furnished for the purpose. So a rare kind is as rare among the zeros as among the other counts,
     and no name is asked about more often where it is absent than where it is present.
     """
-    from scenegauge.procedural.rooms.design import RoomSettings, draw_design
+    from scenegauge.procedural.rooms.design import draw_design
+    from scenegauge.procedural.rooms.settings import RoomSettings
 
     rng = rng_for(0, "absent", room.id)
     elsewhere = set[str]()
