@@ -16,6 +16,7 @@ from scenegauge.scans.rooms import ScanSettings, find_rooms, load_geometry
 from scenegauge.scans.vocabulary import canonical_name, is_nameable
 
 HANGING = {"picture", "clock", "mirror", "towel", "whiteboard", "window", "curtain", "wall cabinet"}
+HANGING |= {"shelf", "range hood", "exhaust fan"}
 
 
 def rooms_in(folder):
@@ -71,7 +72,7 @@ def test_nothing_floats_overlaps_or_leaves_its_room(count):
                 if piece.support:
                     base = next(other for other in pieces if other.shape is piece.support)
                     assert low[2] == pytest.approx(base.pose.translation[2] + base.shape.top[2], abs=1e-3)
-                elif piece.category in HANGING:
+                elif piece.category in HANGING or (piece.category == "object" and low[2] > 0.8):
                     assert outline.exterior.distance(footprint) < 0.01
                 else:
                     assert low[2] == pytest.approx(0, abs=1e-3) or high[2] == pytest.approx(design.plan.height_m)

@@ -42,7 +42,7 @@ class Sensor:
     @staticmethod
     def drawn(rng: Generator, roughness: float = 1.0) -> "Sensor":
         """One camera. A `roughness` of 1 is a tablet indoors, and 0.5 a recent phone."""
-        warmth = rng.normal(0.02, 0.04)
+        warmth = rng.normal(0.01, 0.025)
         return Sensor(
             shutter_s=roughness * rng.uniform(1 / 120, 1 / 35),
             softness_px=roughness * rng.uniform(0.4, 0.9),
@@ -50,8 +50,8 @@ class Sensor:
             exposure=rng.uniform(0.85, 1.12),
             adaptation=rng.uniform(0.3, 0.7),
             flicker=0.03,
-            contrast=rng.uniform(1.0, 1.25),
-            white=(1 + warmth, 1 + rng.normal(0, 0.01), 1 - warmth),
+            contrast=rng.uniform(0.95, 1.15),
+            white=(1 + warmth, 1 + rng.normal(0, 0.007), 1 - warmth),
         )
 
     def develop(

@@ -1,4 +1,4 @@
-"""OBJ and glTF meshes with their textures, turned so that z is up."""
+"""Meshes with their colours and textures, turned so that z is up."""
 
 import io
 import re
@@ -104,7 +104,7 @@ def _part(geometry: Any, transform: FloatArray) -> TexturedMesh:
         if image.width * image.height > MAX_IMAGE_PIXELS:
             raise ValueError(f"its texture has more than {MAX_IMAGE_PIXELS:,} pixels")
         textures.append(fit_within(np.array(image.convert("RGB")), _TEXTURE_PX))
-    elif visual.kind == "vertex":
+    elif visual.kind in ("vertex", "face"):
         colors = np.asarray(visual.vertex_colors)[:, :3] / 255
     elif material is not None:
         colors *= np.asarray(material.main_color)[:3] / 255
@@ -139,14 +139,13 @@ def joined(parts: list[TexturedMesh]) -> TexturedMesh:
     )
 
 
-def read_textured_mesh(path: Path) -> TexturedMesh:
+def read_textured_mesh(path: Path, most_faces: int = MAX_MESH_FACES) -> TexturedMesh:
     if path.stat().st_size > MAX_MESH_BYTES:
         raise InputError(path, f"is larger than {spoken_size(MAX_MESH_BYTES)}")
     # GlTF has y up.
-    if path.suffix.lower() == ".obj":
-        upright = np.eye(4)
-    else:
-        upright = np.eye(4)[[2, 0, 1, 3]]
+    upright = np.eye(4)
+    if path.suffix.lower() in (".glb", ".gltf"):
+        upright = upright[[2, 0, 1, 3]]
     try:
         with warnings.catch_warnings(action="ignore"):
             scene = _load_scene(path)
@@ -154,9 +153,9 @@ def read_textured_mesh(path: Path) -> TexturedMesh:
             surfaces = [(scene.geometry[name], upright @ transform) for transform, name in placed]
             surfaces = [each for each in surfaces if len(getattr(each[0], "faces", ()))]
             count = sum(len(geometry.faces) for geometry, _ in surfaces)
-            if not 0 < count <= MAX_MESH_FACES:
+            if not 0 < count <= most_faces:
                 raise InputError(
-                    path, f"has {count:,} triangles; from 1 to {MAX_MESH_FACES:,} are needed"
+                    path, f"has {count:,} triangles; from 1 to {most_faces:,} are needed"
                 )
             parts = [_part(*each) for each in surfaces]
     except InputError:

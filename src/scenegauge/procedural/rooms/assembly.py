@@ -9,19 +9,13 @@ from scenegauge.core.arrays import BoolArray, FloatArray, Image, IntArray
 from scenegauge.core.seeding import rng_for
 from scenegauge.geometry.boxes import upright_box
 from scenegauge.procedural.rooms.design import Design
-from scenegauge.procedural.rooms.groups import Piece
+from scenegauge.procedural.rooms.lighting import baked_light
 from scenegauge.procedural.rooms.parts import Patch
 from scenegauge.procedural.rooms.shell import shell_of
 from scenegauge.procedural.rooms.textures import TEXTURES
-from scenegauge.render.baking import Occluders
 from scenegauge.render.shading import Model
 from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.scene.room import RoomObject
-
-# Points across a lamp, for soft shadows.
-_SPREAD = np.array([(1, 0.4), (-0.4, 1), (-1, -0.4), (0.4, -1), (0, 0)])
-_WARM = np.array([1.0, 0.96, 0.88])
-_DAY = np.array([0.9, 0.96, 1.0])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,41 +24,6 @@ class Assembly:
     mesh: LabelledMesh
     objects: tuple[RoomObject, ...]
     supports: dict[int, int]  # instance -> the instance that it stands on
-
-
-def _lamp(piece: Piece) -> tuple[FloatArray, FloatArray, float] | None:
-    """The points, colour and reach of a piece that gives light."""
-    centre = piece.bounds.mean(axis=0)
-    size = piece.bounds[1] - piece.bounds[0]
-    if piece.category == "ceiling light":
-        return centre + np.column_stack([_SPREAD * 0.22, np.full(5, -0.3)]), 0.8 * _WARM, 3.0
-    if piece.category == "window":
-        offsets = np.outer(_SPREAD[:, 0] * 0.35 * size[:2].max(), piece.pose.rotation[:, 0])
-        offsets[:, 2] = _SPREAD[:, 1] * 0.3 * size[2]
-        return centre + offsets + 0.2 * piece.pose.rotation[:, 1], 0.75 * _DAY, 2.6
-    if piece.category.endswith(" lamp"):
-        return centre + np.array([(0, 0, size[2] / 2 + 0.1)]), np.array([0.55, 0.4, 0.2]), 0.6
-    return None
-
-
-def _baked_light(
-    design: Design, vertices: FloatArray, normals: FloatArray, casters: IntArray, space_of: IntArray
-) -> FloatArray:
-    occluders = Occluders(vertices, casters)
-    openness = occluders.openness(vertices, normals)
-    direct = np.zeros((len(vertices), 3))
-    for index, pieces in enumerate(design.pieces):
-        own = np.flatnonzero(space_of == index)
-        for points, color, reach_m in filter(None, map(_lamp, pieces)):
-            direct[own] += (
-                occluders.lit_by(vertices[own], normals[own], points, reach_m)[:, None] * color
-            )
-        # As a camera sets its exposure.
-        direct[own] *= 0.36 / max(float(np.percentile(direct[own], 85)), 0.2)
-    ambient = (0.42 + 0.58 * openness) * (
-        0.76 + 0.035 * np.abs(normals[:, 0]) - 0.05 * np.minimum(normals[:, 2], 0)
-    )
-    return np.asarray(ambient[:, None] + 0.5 * np.tanh(direct / 0.5))
 
 
 def _in_sight(design: Design, mesh: LabelledMesh, normals: FloatArray) -> BoolArray:
@@ -123,12 +82,16 @@ def _joined(patches: list[Patch]) -> _JoinedPatches:
     sizes = [len(patch.vertices) for patch in patches]
     starts = np.cumsum([0, *sizes[:-1]])
     vertices = np.concatenate([patch.vertices for patch in patches])
+    colors = np.repeat([patch.finish.color for patch in patches], sizes, axis=0).astype(float)
+    for patch, start in zip(patches, starts, strict=True):
+        if patch.tints is not None:
+            colors[start : start + len(patch.tints)] *= patch.tints
     return _JoinedPatches(
         # Rounded as the file will store them, so that the truth describes the file.
         vertices=vertices.astype(np.float32).astype(np.float64),
         normals=np.concatenate([patch.normals for patch in patches]),
         uv=np.concatenate([patch.uv for patch in patches]),
-        colors=np.repeat([patch.finish.color for patch in patches], sizes, axis=0),
+        colors=colors,
         glows=np.repeat([patch.finish.glows for patch in patches], sizes),
         faces=np.concatenate(
             [patch.faces + start for patch, start in zip(patches, starts, strict=True)]
@@ -136,10 +99,17 @@ def _joined(patches: list[Patch]) -> _JoinedPatches:
     )
 
 
+def _texture(name: str, given: Image | None, look_seed: int) -> Image:
+    if given is not None:
+        return given
+    return TEXTURES[name.partition("#")[0]](rng_for(look_seed, name))
+
+
 def _textures(patches: list[Patch], look_seed: int) -> tuple[list[Image], IntArray]:
     """The textures in use, and the index of each patch's, which is -1 for a plain colour."""
     names = sorted({patch.finish.texture for patch in patches if patch.finish.texture})
-    textures = [TEXTURES[name.partition("#")[0]](rng_for(look_seed, name)) for name in names]
+    given = {patch.finish.texture: patch.finish.image for patch in patches}
+    textures = [_texture(name, given[name], look_seed) for name in names]
     index_of: dict[str | None, int] = {name: index for index, name in enumerate(names)}
     return textures, np.array([index_of.get(patch.finish.texture, -1) for patch in patches])
 
@@ -170,7 +140,7 @@ def assemble(design: Design) -> Assembly:
 
     space_of = np.array([instance.space for instance in instances])[instance_ids]
     casters = whole.faces[~whole.glows[whole.faces[:, 0]]]
-    light = _baked_light(design, whole.vertices, whole.normals, casters, space_of)
+    light = baked_light(design, whole.vertices, whole.normals, casters, space_of)
     colors = whole.colors * np.where(whole.glows[:, None], 1.0, light)
 
     categories = {number: instance.category for number, instance in enumerate(instances)}
@@ -178,7 +148,9 @@ def assemble(design: Design) -> Assembly:
     mesh = LabelledMesh(
         whole.vertices, whole.faces.astype(np.int32), instance_ids, categories, stored
     )
-    kept = _in_sight(design, mesh, whole.normals)
+    # Which way the faces of a user's mesh point is not certain, so all of them stay.
+    is_own = np.repeat([patch.tints is not None for patch in patches], sizes)
+    kept = _in_sight(design, mesh, whole.normals) | is_own[mesh.faces[:, 0]]
     mesh = replace(mesh, faces=mesh.faces[kept])
     face_textures = np.repeat(patch_textures, [len(patch.faces) for patch in patches])[kept]
     model = Model(

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.procedural.rooms.clutter import CLUTTER
 from scenegauge.procedural.rooms.furnishing import add_more, furnish
 from scenegauge.procedural.rooms.groups import Piece
+from scenegauge.procedural.rooms.own_assets import OwnAssets, find_assets
 from scenegauge.procedural.rooms.placing import Furnisher
 from scenegauge.procedural.rooms.plans import FloorPlan, draw_plan
 from scenegauge.procedural.rooms.settings import RoomSettings
@@ -25,11 +27,19 @@ class Design:
     look_seed: int  # of the walls' finishes, the textures and the light
 
 
-def _furnished(plan: FloorPlan, rng: Generator, settings: RoomSettings) -> Design | str:
+def _object_count(furnisher: Furnisher) -> int:
+    return sum(piece.category != CLUTTER for piece in furnisher.pieces)
+
+
+def _furnished(
+    plan: FloorPlan, rng: Generator, settings: RoomSettings, assets: OwnAssets
+) -> Design | str:
     """The design, or what stood in its way."""
     if settings.min_objects > _MOST_OBJECTS_PER_M2 * plan.area_m2:
         return f"{plan.area_m2:.1f} m2 could hold only a few of the {settings.min_objects} objects asked for"
-    styles = tuple(Style(rng) for _ in plan.spaces)
+    styles = tuple(Style(rng, assets) for _ in plan.spaces)
+    for style in styles:
+        style.mess *= settings.clutter
     furnishers = [
         Furnisher(plan, space, style) for space, style in zip(plan.spaces, styles, strict=True)
     ]
@@ -37,7 +47,7 @@ def _furnished(plan: FloorPlan, rng: Generator, settings: RoomSettings) -> Desig
         missing = furnish(furnisher, space is plan.spaces[0], settings.clutter)
         if missing:
             return f"a {space.kind} of {space.area_m2:.1f} m2 had no place for its {missing}"
-    while (count := sum(len(furnisher.pieces) for furnisher in furnishers)) < settings.min_objects:
+    while (count := sum(map(_object_count, furnishers))) < settings.min_objects:
         if not any(add_more(furnisher) for furnisher in furnishers):
             return f"{plan.area_m2:.1f} m2 held only {count} of the {settings.min_objects} objects asked for"
     pieces = tuple(tuple(furnisher.pieces) for furnisher in furnishers)
@@ -46,6 +56,7 @@ def _furnished(plan: FloorPlan, rng: Generator, settings: RoomSettings) -> Desig
 
 def draw_design(rng: Generator, settings: RoomSettings) -> Design:
     style = Style(rng)
+    assets = find_assets(settings.meshes_folder, settings.textures_folder)
     outcome = "no plan was drawn"
     for attempt in range(MAX_ATTEMPTS):
         # Sizes are redrawn more often than kinds, so that kinds that are hard to fit stay common.
@@ -54,7 +65,9 @@ def draw_design(rng: Generator, settings: RoomSettings) -> Design:
             kinds = (style.shuffled(settings.kinds) * 3)[
                 : style.pick([2, 2, 3]) if plan_kind == "multi-room" else 1
             ]
-        design = _furnished(draw_plan(style, plan_kind, kinds, settings.area_m2), rng, settings)
+        design = _furnished(
+            draw_plan(style, plan_kind, kinds, settings.area_m2), rng, settings, assets
+        )
         if isinstance(design, Design):
             return design
         outcome = design

@@ -85,6 +85,7 @@ def _base_unit(style: Style, width: float, height: float) -> Shape:
         style.kitchen,
         STEEL,
         (height - 0.2, height - 0.06),
+        style.panelled,
     )
     return shape
 
@@ -172,7 +173,7 @@ def refrigerator(style: Style) -> Shape:
     ):
         shape.soft(x, (depth, depth + 0.06), (low, high), body, 0.02)
         shape.box(about(x[1] - 0.07, 0.025), (depth + 0.06, depth + 0.1), about(grip, 0.28), DARK)
-    for _ in range(style.count(1, 3)):
+    for _ in range(style.count(0, 6)):
         note = (
             about(style.between(x[0] + 0.1, 0.05), 0.08),
             about(style.between(split + 0.1, height - 0.1), 0.09),
@@ -181,13 +182,88 @@ def refrigerator(style: Style) -> Shape:
     return shape
 
 
+def _built_under(style: Style, body: Finish) -> tuple[Shape, Span]:
+    """An appliance that stands in a row of units, under its own piece of worktop."""
+    shape = Shape()
+    x = about(0, style.between(0.45, 0.7))
+    height = style.worktop_m
+    shape.box(x, (0, 0.52), (0, 0.1), BLACK)
+    shape.box(x, (0, 0.585), (0.1, height - 0.04), body)
+    shape.box(x, (0, 0.61), (height - 0.04, height), style.worktop)
+    shape.box((x[0] + 0.05, x[1] - 0.05), (0.585, 0.625), (height - 0.23, height - 0.205), STEEL)
+    shape.top = (x[0] + 0.02, x[1] - 0.02), (0.04, 0.56), height
+    return shape, x
+
+
+def dishwasher(style: Style) -> Shape:
+    shape, x = _built_under(style, style.pick([WHITE, STEEL]))
+    panel = style.worktop_m - 0.15, style.worktop_m - 0.05
+    shape.image((x[0] + 0.005, x[1] - 0.005), 0.587, panel, DARK)
+    for button in divide((x[0] + 0.04, 0), 5, 0.018):
+        shape.image(button, 0.589, about(sum(panel) / 2, 0.018), WHITE)
+    shape.image((0.06, 0.15), 0.589, about(sum(panel) / 2, 0.03), Finish((0.3, 0.8, 1), glows=True))
+    return shape
+
+
+def oven(style: Style) -> Shape:
+    shape, x = _built_under(style, style.appliance())
+    height = style.worktop_m
+    shape.image((x[0] + 0.02, x[1] - 0.02), 0.587, (0.2, height - 0.26), BLACK)
+    inside = x[0] + 0.08, x[1] - 0.08
+    shape.image(inside, 0.589, (0.28, height - 0.33), Finish((0.42, 0.28, 0.14), "glass"))
+    for rack in (0.35, 0.44):
+        shape.image(inside, 0.591, about(rack, 0.008), STEEL)
+    for knob in divide(x, 4):
+        _knob(shape, sum(knob) / 2, 0.585, height - 0.12, 0.024, DARK)
+    return shape
+
+
+def range_hood(style: Style, width: float) -> Shape:
+    shape = Shape()
+    shape.box(about(0, width), (0, 0.48), (0, style.between(0.06, 0.16)), STEEL)
+    shape.box((-0.13, 0.13), (0, 0.26), (0.06, style.between(0.5, 0.75)), STEEL)
+    return shape
+
+
+def pantry_cabinet(style: Style) -> Shape:
+    shape = Shape()
+    width = style.between(0.5, 1.5)
+    x = about(0, width)
+    height = style.between(1.9, 2.3)
+    split = style.between(0.85, 1.4)
+    shape.box(x, (0, 0.56), (0, height), style.kitchen)
+    for z, grip in (((0.1, split), split - 0.14), ((split, height), split + 0.14)):
+        count = max(1, round(width / 0.5))
+        doors(shape, x, 0.56, z, count, style.kitchen, STEEL, about(grip, 0.14), style.panelled)
+    return shape
+
+
+def exhaust_fan(style: Style) -> Shape:
+    shape = Shape()
+    shape.box((-0.13, 0.13), (0, 0.03), (0, 0.26), WHITE)
+    with shape.at(facing_front(0, 0.03, 0.13)):
+        shape.drum((0, 0, 0), 0.105, 0.002, BLACK)
+        shape.drum((0, 0, 0), 0.03, 0.012, WHITE)
+    for slat in divide((0.025, 0.235), 7, 0.02):
+        shape.image((-0.11, 0.11), 0.036, slat, WHITE)
+    return shape.settled(style.between(0.8, 1.5))
+
+
 def wall_cabinet(style: Style, width: float) -> Shape:
     shape = Shape()
     x = about(0, width)
     height = style.between(0.45, 0.75)
     shape.box(x, (0, 0.32), (0, height), style.kitchen)
     doors(
-        shape, x, 0.32, (0, height), max(1, round(width / 0.5)), style.kitchen, STEEL, (0.04, 0.17)
+        shape,
+        x,
+        0.32,
+        (0, height),
+        max(1, round(width / 0.5)),
+        style.kitchen,
+        STEEL,
+        (0.04, 0.17),
+        style.panelled,
     )
     return shape
 
@@ -235,12 +311,6 @@ def bathtub(style: Style) -> Shape:
     height = style.between(0.48, 0.62)
     shape.box((x[0] + 0.02, x[1] - 0.02), (0, depth - 0.02), (0, 0.14), CERAMIC)
     _basin(shape, x, (0, depth), (0.14, height), (0.09, 0.1), CERAMIC, CERAMIC)
-    shape.box(
-        (x[0] + 0.09, x[1] - 0.09),
-        (0.1, depth - 0.07),
-        (0.17, height - 0.16),
-        Finish((0.62, 0.84, 0.95)),
-    )
     _tap(shape, style.pick([0, x[0] + 0.3]), 0.05, height, 0.2)
     return shape
 
@@ -263,26 +333,42 @@ def towel(style: Style) -> Shape:
     return shape.settled()
 
 
-def door(style: Style) -> Shape:
-    shape = Shape()
+def _add_leaf(shape: Shape, style: Style, x: Span, z: Span) -> None:
+    """A door's leaf, with its handle at the greater x. Both sides have its panels."""
     leaf = style.carcass()
-    x = about(0, style.between(0.8, 1.1))
-    height = style.between(1.8, 2.4)
-    _frame(shape, x, (0, height), 0.07, 0.045, WHITE, sill=False)
-    shape.image((x[0] + 0.07, x[1] - 0.07), 0.008, (0, height - 0.07), BLACK)
-    shape.box((x[0] + 0.078, x[1] - 0.078), (0.01, 0.03), (0.012, height - 0.078), leaf)
-    for column in divide((x[0] + 0.14, x[1] - 0.14), 2, 0.09):
-        for row in ((0.2, 0.85), (1.1, height - 0.22)):
-            shape.image(column, 0.032, row, leaf.shaded(0.7))
-            shape.box(
-                (column[0] + 0.02, column[1] - 0.02),
-                (0.03, 0.036),
-                (row[0] + 0.02, row[1] - 0.02),
-                leaf,
-            )
     metal = style.pick([BRASS, STEEL, BLACK])
-    _knob(shape, x[1] - 0.14, 0.03, 0.98, 0.032, metal)
-    shape.box((x[1] - 0.28, x[1] - 0.125), (0.055, 0.075), (0.967, 0.993), metal)
+    shape.box(x, (0.004, 0.036), z, leaf)
+    for column in divide((x[0] + 0.06, x[1] - 0.06), 2, 0.09) if style.panelled else ():
+        for row in ((0.2, 0.85), (1.1, z[1] - 0.14)):
+            shape.box(column, (0.002, 0.038), row, leaf.shaded(0.7))
+            inner = (column[0] + 0.02, column[1] - 0.02), (0, 0.04), (row[0] + 0.02, row[1] - 0.02)
+            shape.box(*inner, leaf)
+    _knob(shape, x[1] - 0.06, 0.036, 0.98, 0.032, metal)
+    shape.box((x[1] - 0.2, x[1] - 0.045), (0.06, 0.08), (0.967, 0.993), metal)
+
+
+def doorframe(width: float, height: float) -> Shape:
+    """What lies beyond is unlit, so that the picture shows no depth that the mesh lacks."""
+    shape = Shape()
+    x = about(0, width)
+    _frame(shape, x, (0, height), 0.07, 0.045, WHITE, sill=False)
+    shape.image((x[0] + 0.07, x[1] - 0.07), 0.003, (0, height - 0.07), BLACK)
+    return shape
+
+
+def door(style: Style) -> Shape:
+    """Shut, with its frame."""
+    width = style.between(0.8, 1.1)
+    height = style.between(1.8, 2.4)
+    shape = doorframe(width, height)
+    _add_leaf(shape, style, about(0, width - 0.156), (0.012, height - 0.078))
+    return shape
+
+
+def door_leaf(style: Style, width: float, height: float) -> Shape:
+    """Its hinge is at x = 0."""
+    shape = Shape()
+    _add_leaf(shape, style, (0, width), (0, height))
     return shape
 
 
@@ -296,7 +382,7 @@ def window(style: Style) -> Shape:
         (x[0] + 0.03, x[1] - 0.03),
         0.01,
         (0.05, height - 0.03),
-        style.picture("outdoors", glows=True),
+        style.picture(style.pick(["outdoors", "blinds"]), glows=True),
     )
     _frame(shape, x, (0.03, height), 0.06, 0.045, frame)
     for _, bar in divide(x, max(2, round(width / 0.6)))[:-1]:
@@ -313,17 +399,16 @@ def window(style: Style) -> Shape:
 
 def curtain(style: Style, height: float) -> Shape:
     shape = Shape()
-    width = style.between(0.35, 0.6)
-    cloth = style.fabric()
+    width = style.between(0.35, 0.9)
+    cloth = Finish(style.cloth_color(), "brushed", 0.35).shaded(1.2)
     xs = np.linspace(-width / 2, width / 2, round(width / 0.1) * 6 + 1)
     hem = np.column_stack(
         [xs, 0.07 + 0.03 * np.sin(np.arange(len(xs)) * np.pi / 3), np.zeros(len(xs))]
     )
     for fold in range(0, len(xs) - 1, 3):
         edge = hem[fold : fold + 4]
-        shape.ribbon(
-            edge, edge + np.array([0, 0, height - 0.02]), cloth.shaded(0.85 if fold % 2 else 1.15)
-        )
+        lit = cloth.shaded(0.85 if fold % 2 else 1.15)
+        shape.ribbon(edge, edge + np.array([0, 0, height - 0.02]), lit)
     shape.box(about(0, width + 0.04), (0, 0.1), (height - 0.03, height), DARK)
     return shape
 
@@ -353,7 +438,9 @@ def _framed(width: float, height: float, frame: Finish, face: Finish, bar_m: flo
 
 def picture(style: Style) -> Shape:
     width = style.between(0.35, 1.2)
-    art = style.picture(style.pick(["landscape", "abstract"]))
+    art = style.or_own(
+        "picture", style.picture(style.pick(["landscape", "abstract", *["photograph"] * 4]))
+    )
     return _framed(
         width,
         min(0.85, width * style.between(0.6, 1.3)),
@@ -397,6 +484,13 @@ def clock(style: Style) -> Shape:
 def ceiling_light(style: Style) -> Shape:
     shape = Shape()
     radius = style.between(0.16, 0.36)
+    if style.chance(0.3):
+        x = about(0, 3.2 * radius)
+        shape.box(x, (0, 0.28), (0.02, 0.07), WHITE)
+        shape.box(
+            (x[0] + 0.02, x[1] - 0.02), (0.02, 0.26), (0, 0.02), Finish((1, 1, 0.97), glows=True)
+        )
+        return shape
     dome = [(0, 0), (0.5 * radius, 0.015), (0.85 * radius, 0.05), (radius, 0.11)]
     shape.turned((0, 0, 0), dome, Finish((1, 0.98, 0.88), glows=True), smooth=True)
     shape.drum((0, 0, 0.11), radius + 0.015, 0.04, style.pick([BRASS, DARK]))

@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
+from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.rooms import fittings
-from scenegauge.procedural.rooms.groups import Group, overlaps, size_of
+from scenegauge.procedural.rooms.groups import Group, folded_door, overlaps, size_of
 from scenegauge.procedural.rooms.placing import Furnisher
 from scenegauge.procedural.rooms.plans import RoomKind
-from scenegauge.procedural.rooms.style import Style
+from scenegauge.procedural.rooms.shell import doorways_in
 
+_HINGE_GAP_M = 0.15  # clear of the frame, and of the passage through it
 # What a room must have, then what it may have: a chance and the most of each.
 _NEEDED: dict[RoomKind, tuple[str, ...]] = {
     "bedroom": ("bed", "window"),
@@ -24,6 +26,7 @@ _ANYWHERE = {
     "trash bin": (0.55, 3),
     "picture": (0.7, 5),
     "clock": (0.5, 1),
+    "shelf": (0.6, 3),
 }
 _OPTIONAL: dict[RoomKind, dict[str, tuple[float, int]]] = {
     "bedroom": {
@@ -55,9 +58,11 @@ _OPTIONAL: dict[RoomKind, dict[str, tuple[float, int]]] = {
     }
     | {"stool": (0.2, 3), "box": (0.2, 4)},
     "kitchen": {
-        "dining": (0.95, 1),
+        "counter": (1, 4),
+        "dining": (0.9, 1),
         "window": (1, 2),
-        "counter": (0.5, 1),
+        "pantry": (0.7, 2),
+        "bookshelf": (0.3, 2),
         "washing machine": (0.45, 1),
     }
     | {
@@ -88,6 +93,56 @@ _OPTIONAL: dict[RoomKind, dict[str, tuple[float, int]]] = {
     }
     | {"stool": (0.5, 1), "trash bin": (0.85, 2), "picture": (0.3, 2), "plant": (0.5, 2)},
 }
+# Small things, which fill the gaps that are left.
+_LOOSE: dict[RoomKind, dict[str, tuple[float, int]]] = {
+    "bedroom": {
+        "shoes": (0.5, 3),
+        "clothes": (0.7, 3),
+        "basket": (0.3, 2),
+        "coat rack": (0.15, 1),
+        "shoe_rack": (0.15, 1),
+        "heater": (0.15, 1),
+        "power strip": (0.25, 2),
+        "paper bag": (0.2, 2),
+        "notes": (0.3, 1),
+    },
+    "living room": {
+        "shoes": (0.3, 3),
+        "clothes": (0.3, 2),
+        "basket": (0.3, 2),
+        "coat rack": (0.25, 1),
+        "shoe_rack": (0.2, 1),
+        "heater": (0.15, 1),
+        "power strip": (0.25, 2),
+        "crate": (0.15, 2),
+        "mattress": (0.08, 1),
+    },
+    "kitchen": {
+        "paper bag": (0.4, 3),
+        "crate": (0.3, 3),
+        "bucket": (0.25, 2),
+        "basket": (0.2, 1),
+        "exhaust fan": (0.2, 1),
+        "notes": (0.4, 1),
+    },
+    "office": {
+        "notes": (0.8, 3),
+        "power strip": (0.45, 2),
+        "coat rack": (0.35, 1),
+        "crate": (0.25, 3),
+        "heater": (0.2, 1),
+        "paper bag": (0.2, 2),
+        "mattress": (0.03, 1),
+    },
+    "bathroom": {
+        "exhaust fan": (0.55, 1),
+        "basket": (0.45, 2),
+        "bucket": (0.4, 2),
+        "clothes": (0.5, 2),
+        "shoes": (0.15, 1),
+        "heater": (0.1, 1),
+    },
+}
 # For the middle of a room that is still bare.
 _CENTREPIECES: dict[RoomKind, tuple[str, ...]] = {
     "bedroom": ("seating_area",),
@@ -99,10 +154,10 @@ _CENTREPIECES: dict[RoomKind, tuple[str, ...]] = {
 
 def _light(furnisher: Furnisher) -> None:
     for x0, y0, x1, y1 in furnisher.space.rectangles:
-        shape_seed = furnisher.style.count(0, 1 << 30)
+        matching = furnisher.style.for_a_set()
         count = max(1, round((x1 - x0) * (y1 - y0) / furnisher.style.between(8, 20)))
         for share in (np.arange(count) + 0.5) / count:
-            shape = fittings.ceiling_light(Style(np.random.default_rng(shape_seed)))
+            shape = fittings.ceiling_light(matching())
             group = Group(furnisher.style)
             if x1 - x0 > y1 - y0:
                 along_x = share
@@ -129,7 +184,31 @@ def furnish(furnisher: Furnisher, with_door: bool, clutter: float) -> str | None
         if not furnisher.place(name, rebuilds=4):
             return name.replace("_", " ")
     own = _OPTIONAL[furnisher.space.kind]
+    _hang_inner_doors(furnisher)
     wishes = own | {name: wish for name, wish in _ANYWHERE.items() if name not in own}
+    _grant(furnisher, wishes, clutter)
+    for name in _CENTREPIECES.get(furnisher.space.kind, ()):
+        if furnisher.open_m2() * clutter > 4.5:
+            furnisher.place(name, rebuilds=3)
+    _grant(furnisher, _LOOSE[furnisher.space.kind], clutter)
+    _light(furnisher)
+    return None
+
+
+def _hang_inner_doors(furnisher: Furnisher) -> None:
+    """Doors open into the smaller rooms. A wide doorway has none."""
+    if furnisher.space is furnisher.plan.spaces[0]:
+        return
+    for wall in furnisher.space.walls:
+        for left, right in doorways_in(wall, furnisher.plan):
+            hinges = [(-1, left - _HINGE_GAP_M), (1, right + _HINGE_GAP_M)]
+            for side, along in hinges if right - left < 1.15 else ():
+                leaf = folded_door(furnisher.style, right - left - 0.04, side)
+                if furnisher.try_at(leaf, wall.world_from_wall @ Pose.from_yaw(0, (along, 0, 0))):
+                    break
+
+
+def _grant(furnisher: Furnisher, wishes: dict[str, tuple[float, int]], clutter: float) -> None:
     counts = {
         name: furnisher.style.count(1, most)
         for name, (chance, most) in wishes.items()
@@ -142,11 +221,6 @@ def furnish(furnisher: Furnisher, with_door: bool, clutter: float) -> str | None
                 name, rebuilds=3 if name == "dining" else 1
             ):
                 counts[name] = 0
-    for name in _CENTREPIECES.get(furnisher.space.kind, ()):
-        if furnisher.open_m2() * clutter > 4.5:
-            furnisher.place(name, rebuilds=3)
-    _light(furnisher)
-    return None
 
 
 def add_more(furnisher: Furnisher) -> bool:

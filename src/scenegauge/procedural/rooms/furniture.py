@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from scenegauge.procedural.rooms.parts import Finish, Shape, Span, about, tilted
-from scenegauge.procedural.rooms.style import BLACK, BRASS, DARK, LINEN, STEEL, Style
+from scenegauge.procedural.rooms.style import BLACK, BRASS, DARK, LINEN, STEEL, WHITE, Style
 
 
 def divide(span: Span, count: int, gap_m: float = 0.0) -> list[Span]:
@@ -27,17 +27,32 @@ def drawers(
 
 
 def doors(
-    shape: Shape, x: Span, y: float, z: Span, count: int, finish: Finish, handle: Finish, grip: Span
+    shape: Shape,
+    x: Span,
+    y: float,
+    z: Span,
+    count: int,
+    finish: Finish,
+    handle: Finish,
+    grip: Span,
+    panelled: bool,
 ) -> None:
     shape.image(x, y + 0.002, z, Finish(finish.shaded(0.35).color))
     for index, (left, right) in enumerate(divide(x, count, 0.014)):
         shape.box((left, right), (y, y + 0.018), (z[0] + 0.008, z[1] - 0.008), finish)
-        shape.box(
-            (left + 0.07, right - 0.07),
-            (y + 0.018, y + 0.022),
-            (z[0] + 0.08, z[1] - 0.08),
-            finish.shaded(0.91),
-        )
+        if panelled:
+            shape.image(
+                (left + 0.055, right - 0.055),
+                y + 0.02,
+                (z[0] + 0.065, z[1] - 0.065),
+                finish.shaded(0.62),
+            )
+            shape.image(
+                (left + 0.07, right - 0.07),
+                y + 0.022,
+                (z[0] + 0.08, z[1] - 0.08),
+                finish.shaded(0.96),
+            )
         shape.box(
             about(left + 0.035 if index % 2 else right - 0.035, 0.018),
             (y + 0.018, y + 0.045),
@@ -70,23 +85,32 @@ def bed(style: Style) -> Shape:
         cover,
         0.07,
     )
-    shape.soft(
-        (x[0] - 0.02, x[1] + 0.02), (0.62, 0.86), (height - 0.16, height + 0.05), LINEN, 0.07
-    )
+    if style.chance(0.6):
+        shape.heap(
+            (x[0] + 0.03, x[1] - 0.03), (0.72, length - 0.08), height + 0.02, 0.1, cover, style.rng
+        )
+    else:
+        fold = (x[0] - 0.02, x[1] + 0.02), (0.62, 0.86), (height - 0.16, height + 0.05)
+        shape.soft(*fold, LINEN, 0.07)
     shape.top = (x[0] + 0.08, x[1] - 0.08), (0.1, 0.58), height
     return shape
 
 
 def _upholstered(style: Style, width: float, seats: int) -> Shape:
     shape = Shape()
-    cloth = style.fabric()
+    cloth = style.pick([style.fabric(), Finish(style.cloth_color(), "creases", 1.1)])
     x = about(0, width)
     depth = style.between(0.78, 1.02)
     seat = style.between(0.4, 0.48)
     arm = style.between(0.12, 0.22)
     back = seat + style.between(0.35, 0.55)
     arm_top = seat + style.between(0.12, 0.22)
-    shape.legs((x[0] + 0.04, x[1] - 0.04), (0.04, depth - 0.06), 0.11, 0.05, style.wood())
+    under = (x[0] + 0.04, x[1] - 0.04), (0.04, depth - 0.06)
+    if style.chance(0.5):
+        shape.legs(*under, 0.11, 0.05, style.wood())
+    else:
+        shape.box(*under, (0, 0.12), cloth.shaded(0.85))
+    roundness = style.between(0.025, 0.11)
     shape.soft(
         (x[0] + 0.02, x[1] - 0.02),
         (0.02, depth - 0.03),
@@ -96,7 +120,7 @@ def _upholstered(style: Style, width: float, seats: int) -> Shape:
     )
     shape.soft((x[0] + 0.02, x[1] - 0.02), (0, 0.18), (0.12, back - 0.06), cloth.shaded(0.9))
     for side in ((x[0], x[0] + arm), (x[1] - arm, x[1])):
-        shape.soft(side, (0, depth - 0.01), (0.1, arm_top), cloth.shaded(0.95), 0.06)
+        shape.soft(side, (0, depth - 0.01), (0.1, arm_top), cloth.shaded(0.95), roundness)
     for place in divide((x[0] + arm, x[1] - arm), seats, 0.01):
         shape.soft(place, (0.18, depth), (seat - 0.14, seat), cloth.shaded(1.08))
         shape.soft(place, (0.12, 0.33), (seat - 0.02, back), cloth.shaded(1.04), 0.08)
@@ -113,7 +137,22 @@ def armchair(style: Style) -> Shape:
     return _upholstered(style, style.between(0.75, 1.05), 1).settled(style.between(0.85, 1.15))
 
 
+def _tube_chair(style: Style) -> Shape:
+    shape = Shape()
+    tube = style.pick([STEEL, BLACK])
+    shell = style.pick([style.fabric(), style.wood(), style.bright()])
+    back = style.between(0.75, 0.95)
+    for side in (-0.2, 0.2):
+        shape.rod([(side, 0.46, 0), (side, 0.42, 0.43), (side, 0.06, 0.43)], 0.012, tube)
+        shape.rod([(side, 0, 0), (side, 0.06, 0.43), (side, 0.01, back - 0.03)], 0.012, tube)
+    shape.soft((-0.21, 0.21), (0.05, 0.46), (0.43, 0.475), shell, 0.02)
+    shape.soft((-0.22, 0.22), (0.02, 0.06), (style.between(0.52, 0.64), back), shell, 0.02)
+    return shape.settled(style.between(0.88, 1.12))
+
+
 def chair(style: Style) -> Shape:
+    if style.chance(0.35):
+        return _tube_chair(style)
     shape = Shape()
     frame = style.carcass()
     x = about(0, style.between(0.38, 0.48))
@@ -210,13 +249,28 @@ def _table(style: Style, width: float, depth: float, height: float) -> Shape:
     return shape
 
 
+def _round_table(style: Style, radius: float, height: float) -> Shape:
+    shape = Shape()
+    finish = style.carcass()
+    rings = [(radius * share, height) for share in (1, 0.75, 0.5, 0.25, 0)]
+    shape.turned((0, radius, 0), [(0, height - 0.035), (radius, height - 0.035), *rings], finish)
+    foot = [(0.55 * radius, 0), (0.5 * radius, 0.03), (0.05, 0.08), (0.05, height - 0.035)]
+    shape.turned((0, radius, 0), foot, style.pick([finish, DARK]))
+    shape.top = about(0, 1.36 * radius), about(radius, 1.36 * radius), height
+    return shape.settled()
+
+
 def dining_table(style: Style) -> Shape:
+    if style.chance(0.2):
+        return _round_table(style, style.between(0.42, 0.57), style.between(0.7, 0.8))
     return _table(
         style, style.between(0.85, 2.4), style.between(0.7, 1.05), style.between(0.7, 0.8)
     )
 
 
 def coffee_table(style: Style) -> Shape:
+    if style.chance(0.2):
+        return _round_table(style, style.between(0.3, 0.45), style.between(0.32, 0.48))
     return _table(
         style, style.between(0.6, 1.5), style.between(0.42, 0.7), style.between(0.32, 0.48)
     )
@@ -229,11 +283,14 @@ def desk(style: Style) -> Shape:
     depth = style.between(0.6, 0.82)
     height = style.between(0.7, 0.8)
     shape.box(x, (0, depth), (height - 0.035, height), style.wood())
+    shape.top = (x[0] + 0.03, x[1] - 0.03), (0.03, depth - 0.03), height
+    if style.chance(0.4):
+        shape.legs(*shape.top[:2], height - 0.035, 0.04, style.pick([DARK, STEEL, WHITE]))
+        return shape
     shape.box((x[0] + 0.02, x[0] + 0.05), (0.02, depth - 0.03), (0, height - 0.035), finish)
     shape.box((x[0] + 0.05, x[1] - 0.4), (0.03, 0.05), (0.35, height - 0.035), finish)
     shape.box((x[1] - 0.4, x[1] - 0.02), (0.02, depth - 0.05), (0, height - 0.035), finish)
     drawers(shape, (x[1] - 0.4, x[1] - 0.02), depth - 0.05, (0.04, height - 0.04), 3, finish, STEEL)
-    shape.top = (x[0] + 0.03, x[1] - 0.03), (0.03, depth - 0.03), height
     return shape
 
 
@@ -323,6 +380,7 @@ def wardrobe(style: Style) -> Shape:
         finish,
         STEEL,
         (0.95, 1.25),
+        style.panelled,
     )
     if base > 0.1:
         drawers(shape, x, depth, (0.08, base), 1, finish, STEEL)
@@ -338,7 +396,8 @@ def bookshelf(style: Style) -> Shape:
     shape.box(x, (0, 0.015), (0, height), finish.shaded(0.7))
     for side in ((x[0], x[0] + 0.025), (x[1] - 0.025, x[1])):
         shape.box(side, (0.015, depth), (0, height), finish)
-    spines = [style.bright() for _ in range(6)] + [LINEN, DARK]
+    spines = [style.bright() for _ in range(4)] + [LINEN, DARK]
+    spines += [Finish((1, 1, 1), "print#0", 0.35)] * 5
     inner = (x[0] + 0.025, x[1] - 0.025)
     shape.box(inner, (0.015, depth), (height - 0.025, height), finish)
     for low, high in divide((0.03, height - 0.025), round(height / 0.36)):
@@ -347,12 +406,10 @@ def bookshelf(style: Style) -> Shape:
         end = inner[1] - style.between(0.07, 0.45 * (x[1] - x[0]))
         while at < end:
             thickness = style.between(0.03, 0.065)
-            top = low + (high - low) * style.between(0.62, 0.9)
+            top = low + (high - low) * style.between(0.5, 0.9)
+            front = depth - style.between(0.01, 0.07)
             shape.box(
-                (at, at + thickness - 0.004),
-                (0.08, depth - style.between(0.02, 0.05)),
-                (low + 0.025, top),
-                style.pick(spines),
+                (at, at + thickness - 0.004), (0.12, front), (low + 0.025, top), style.pick(spines)
             )
             at += thickness
     shape.top = None
@@ -401,3 +458,17 @@ def fireplace(style: Style) -> Shape:
         )
     shape.top = (-0.7, 0.7), (0.02, 0.38), 1.07
     return shape.settled(style.between(0.75, 1.3))
+
+
+def shelf(style: Style) -> Shape:
+    """A board on brackets."""
+    shape = Shape()
+    x = about(0, style.between(0.6, 1.5))
+    depth = style.between(0.2, 0.3)
+    shape.box(x, (0, depth), (0.14, 0.165), style.carcass())
+    for side in (0.7 * x[0], 0.7 * x[1]):
+        shape.rod(
+            [(side, 0.008, 0.14), (side, 0.008, 0.008), (side, 0.8 * depth, 0.135)], 0.008, DARK
+        )
+    shape.top = x, (0.005, depth), 0.165
+    return shape.settled()

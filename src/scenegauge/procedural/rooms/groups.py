@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.boxes import CORNER_SIGNS
 from scenegauge.geometry.poses import Pose
-from scenegauge.procedural.rooms import fittings, furniture, small_objects
-from scenegauge.procedural.rooms.parts import Shape
+from scenegauge.procedural.rooms import belongings, clutter, fittings, furniture, small_objects
+from scenegauge.procedural.rooms.own_shapes import own_shape
+from scenegauge.procedural.rooms.parts import Shape, Span
+from scenegauge.procedural.rooms.plans import DOORWAY_HEIGHT_M
 from scenegauge.procedural.rooms.style import Style
 
 Maker = tuple[str, Callable[[Style], Shape]]
@@ -21,7 +23,12 @@ _LAPTOP = ("laptop", small_objects.laptop)
 _CUP = ("cup", small_objects.cup)
 _BOTTLE = ("bottle", small_objects.bottle)
 _BOWL = ("bowl", small_objects.bowl)
-_ORNAMENTS = LAMP, _VASE, _PLANT, _BOWL
+_TELEPHONE = ("telephone", belongings.telephone)
+_HEADPHONES = ("headphones", belongings.headphones)
+_SHOES = ("pair of shoes", belongings.shoes)
+_BLANKET = ("blanket", belongings.blanket)
+_COOKWARE = ("cutting board", belongings.cutting_board), ("pan", belongings.pan)
+_ORNAMENTS = _TELEPHONE, LAMP, _VASE, _PLANT, _BOWL
 _APPLIANCES = (
     ("microwave", small_objects.microwave),
     ("kettle", small_objects.kettle),
@@ -93,10 +100,18 @@ class Group:
         z: float = 0,
         yaw_rad: float = 0,
     ) -> Piece:
-        self.pieces.append(
-            piece := _piece(category, shape, Pose.from_yaw(yaw_rad, (x, y, z)), None)
+        piece = _piece(
+            category, self._or_own(category, shape), Pose.from_yaw(yaw_rad, (x, y, z)), None
         )
+        self.pieces.append(piece)
         return piece
+
+    def _or_own(self, category: str, shape: Shape) -> Shape:
+        path = self.style.own_file(self.style.assets.meshes.get(category, ()))
+        if path is None:
+            return shape
+        largest = max(shape.patches, key=lambda patch: len(patch.vertices))
+        return own_shape(path, shape, largest.finish)
 
     def put_on(
         self, base: Piece, category: str, shape: Shape, x: float, y: float, yaw_rad: float = 0
@@ -116,6 +131,7 @@ class Group:
         ]
         if overlaps(piece.bounds + np.outer((-1, 1), (0.02, 0.02, 0)), others):
             return None
+        piece = replace(piece, shape=self._or_own(category, shape))
         self.pieces.append(piece)
         return piece
 
@@ -125,13 +141,26 @@ class Group:
             shape = make(self.style)
             ((x0, x1), (y0, y1), _) = base.shape.top or ((0, 0), (0, 0), 0)
             width, depth, _ = size_of(shape)
+            skew_rad = 0.15 / max(width, depth)  # small things lie anyhow
             for _ in range(6 if width < x1 - x0 and depth < y1 - y0 else 0):
                 x, y = (
                     self.style.between(x0 + width / 2, x1 - width / 2),
                     self.style.between(y0, y1 - depth),
                 )
-                if self.put_on(base, category, shape, x, y):
+                if self.put_on(
+                    base, category, shape, x, y, self.style.between(-skew_rad, skew_rad)
+                ):
                     break
+                skew_rad /= 2
+
+    def litter(
+        self, base: Piece, makes: Sequence[clutter.Make] = clutter.ON_TOPS, per_m2: float = 6
+    ) -> None:
+        """Leave odds and ends on a piece: more on a larger one, and in a messier room."""
+        if base.shape.top:
+            (x0, x1), (y0, y1), _ = base.shape.top
+            count = int(self.style.rng.poisson(self.style.mess * per_m2 * (x1 - x0) * (y1 - y0)))
+            self.scatter(base, [(clutter.CLUTTER, self.style.pick(makes)) for _ in range(count)])
 
     def some(self, makers: Sequence[Maker], low: int, high: int) -> list[Maker]:
         return [self.style.pick(makers) for _ in range(self.style.count(low, high))]
@@ -162,21 +191,37 @@ def alone(
     def build(style: Style) -> Group:
         group = Group(style, access_m=access_m)
         base = group.add(category, make(style))
-        group.scatter(base, group.some(carries, 0, 3) if carries else ())
+        if carries:
+            group.scatter(base, group.some(carries, 0, 3))
+            group.litter(base)
         return group
 
     return build
 
 
-def hung(category: str, make: Callable[[Style], Shape]) -> Callable[[Style], Group]:
+def dropped(
+    category: str, make: Callable[[Style], Shape], skew_rad: float = 0.7
+) -> Callable[[Style], Group]:
+    """A loose thing near a wall, and not square to it."""
+
+    def build(style: Style) -> Group:
+        group = Group(style, access_m=0.25)
+        piece = group.add(category, make(style), yaw_rad=style.between(-skew_rad, skew_rad))
+        gap_m = style.between(0, 0.15) - piece.bounds[0, 1]
+        group.pieces = [piece.moved(Pose.from_yaw(0, (0, gap_m, 0)))]
+        return group
+
+    return build
+
+
+def hung(
+    category: str, make: Callable[[Style], Shape], height_m: Span = (1.35, 1.7)
+) -> Callable[[Style], Group]:
     def build(style: Style) -> Group:
         group = Group(style, access_m=0.5, hangs=True)
         shape = make(style)
-        if category == "towel":
-            centre_m = style.between(1.0, 1.2)
-        else:
-            centre_m = style.between(1.35, 1.7)
-        group.add(category, shape, z=centre_m - size_of(shape)[2] / 2)
+        piece = group.add(category, shape, z=style.between(*height_m) - size_of(shape)[2] / 2)
+        group.litter(piece, clutter.ON_WORKTOPS, per_m2=20)
         return group
 
     return build
@@ -205,8 +250,10 @@ def bed(style: Style) -> Group:
             side * (base.bounds[1, 0] + size_of(shape)[0] / 2 + style.between(0.04, 0.2)),
         )
         group.scatter(
-            stand, [LAMP] if style.chance(0.75) else group.some([_PLANT, _CUP, _VASE], 0, 1)
+            stand,
+            [LAMP] if style.chance(0.75) else group.some([_PLANT, _CUP, _VASE, _TELEPHONE], 0, 1),
         )
+        group.litter(stand)
     return group
 
 
@@ -215,7 +262,11 @@ def lounge(style: Style) -> Group:
     sofa = group.add("sofa", furniture.sofa(style))
     if style.chance(0.6):
         group.hang_above(sofa, "picture", fittings.picture(style))
-    group.scatter(sofa, [("cushion", small_objects.cushion)] * style.count(0, 6))
+    group.scatter(
+        sofa,
+        [_BLANKET] * style.count(0, 1) + [("cushion", small_objects.cushion)] * style.count(0, 6),
+    )
+    group.litter(sofa, clutter.ON_SOFT)
     table = furniture.coffee_table(style)
     front = sofa.bounds[1, 1]
     (width, depth, _) = size_of(table)
@@ -231,7 +282,8 @@ def lounge(style: Style) -> Group:
     else:
         placed = group.add("coffee table", table, style.between(-0.2, 0.2), front + gap)
     if placed:
-        group.scatter(placed, group.some([_VASE, _BOWL, _CUP, _BOTTLE, _LAPTOP], 0, 3))
+        group.scatter(placed, group.some([_VASE, _BOWL, _CUP, _BOTTLE, _LAPTOP, _HEADPHONES], 0, 3))
+        group.litter(placed)
     return group
 
 
@@ -242,6 +294,7 @@ def television(style: Style) -> Group:
         stand, "tv", small_objects.tv(style, min(1.8, size_of(stand.shape)[0] - 0.05)), 0, 0.08
     )
     group.scatter(stand, group.some([_PLANT, _VASE], 0, 1))
+    group.litter(stand)
     return group
 
 
@@ -250,18 +303,19 @@ def seating_area(style: Style) -> Group:
     group = Group(style, free_standing=True, access_m=0.4)
     table = furniture.coffee_table(style)
     (width, depth, _) = size_of(table)
-    seed = style.count(0, 1 << 30)
+    matching = style.for_a_set()
     rug = group.add(
         "rug", small_objects.rug(style, width + style.between(0.3, 0.9), depth + 0.3), 0, -0.15
     )
     placed = group.put_on(rug, "coffee table", table, 0, 0.15)
     if placed:
         group.scatter(placed, group.some([_VASE, _BOWL, _CUP, _PLANT], 0, 2))
+        group.litter(placed)
     for side in (-1, 1)[: style.count(1, 2)]:
         _seat(
             group,
             "armchair",
-            furniture.armchair(Style(np.random.default_rng(seed))),
+            furniture.armchair(matching()),
             0,
             depth / 2 + side * (depth / 2 + 0.15),
             side,
@@ -294,9 +348,18 @@ def workplace(style: Style) -> Group:
         for place in furniture.divide((-width / 2, width / 2), style.count(1, most)):
             group.put_on(desk, "monitor", small_objects.monitor(style), sum(place) / 2, 0.06)
         group.put_on(desk, "keyboard", small_objects.keyboard(style), -0.12, depth - 0.25)
+        group.put_on(desk, "computer mouse", belongings.computer_mouse(style), 0.27, depth - 0.24)
+        if style.chance(0.6):
+            tower = belongings.computer_tower(style)
+            group.add("computer tower", tower, width / 2 + size_of(tower)[0] / 2 + 0.03, 0.05)
     else:
         group.put_on(desk, "laptop", small_objects.laptop(style), -0.12, 0.15)
-    group.scatter(desk, group.some([LAMP, _CUP, _PLANT, _BOTTLE], 0, 3))
+    group.scatter(
+        desk,
+        [_TELEPHONE] * style.count(0, 1)
+        + group.some([LAMP, _CUP, _PLANT, _BOTTLE, _HEADPHONES], 0, 3),
+    )
+    group.litter(desk)
     category, make = style.pick(
         [("office chair", furniture.office_chair)] * 3 + [("chair", furniture.chair)]
     )
@@ -308,50 +371,90 @@ def dining(style: Style) -> Group:
     group = Group(style, free_standing=True, access_m=0.3)
     table = group.add("dining table", furniture.dining_table(style))
     (width, depth, _) = size_of(table.shape)
-    seed = style.count(0, 1 << 30)
+    matching = style.for_a_set()
     category, make = style.pick([("chair", furniture.chair)] * 4 + [("stool", furniture.stool)])
     columns = furniture.divide((-width / 2, width / 2), max(1, int(width / 0.58)))
     places = style.shuffled([(sum(column) / 2, side) for column in columns for side in (-1, 1)])
     for x, side in places[: style.count(max(2, len(places) - 3), len(places))]:
-        # A set.
         _seat(
             group,
             category,
-            make(Style(np.random.default_rng(seed))),
+            make(matching()),
             x,
             depth if side > 0 else 0,
             side,
         )
     group.scatter(table, group.some([style.pick([_CUP, _BOTTLE, _BOWL]), _VASE, _CUP], 1, 6))
+    group.litter(table)
     return group
+
+
+def _stock(group: Group, unit: Piece, things: Sequence[Maker]) -> None:
+    """Hang a cabinet over a kitchen unit, and fill its worktop."""
+    style = group.style
+    if style.chance(0.8):
+        cabinet = fittings.wall_cabinet(style, size_of(unit.shape)[0])
+        group.add("wall cabinet", cabinet, unit.pose.translation[0], 0, style.worktop_m + 0.58)
+    group.scatter(unit, things)
+    group.litter(unit, clutter.ON_WORKTOPS)
 
 
 def kitchen_run(style: Style) -> Group:
     group = Group(style, access_m=0.8)
+    units: list[Maker] = [("sink", fittings.kitchen_sink)]
+    if style.chance(0.55):
+        units.append(("dishwasher", fittings.dishwasher))
+    units.append(("counter", fittings.counter))
+    # A stove holds an oven too, so a question could not name either if a kitchen had both.
+    units.append(style.pick([("stove", fittings.stove)] * 3 + [("oven", fittings.oven)]))
     x = 0.0
-    units: list[Maker] = [
-        ("sink", fittings.kitchen_sink),
-        ("counter", fittings.counter),
-        ("stove", fittings.stove),
-    ]
     for category, make in units[:: style.pick([1, -1])]:
         width = size_of(shape := make(style))[0]
         unit = group.add(category, shape, x + width / 2)
         x += width + 0.01
         if category == "counter":
-            if style.chance(0.8):
-                group.add(
-                    "wall cabinet",
-                    fittings.wall_cabinet(style, width),
-                    unit.pose.translation[0],
-                    0,
-                    style.worktop_m + 0.58,
-                )
-            group.scatter(
-                unit,
-                style.shuffled(_APPLIANCES)[: style.count(1, 3)]
-                + group.some([_BOTTLE, _CUP, _BOWL], 0, 3),
-            )
+            appliances = style.shuffled(_APPLIANCES)[: style.count(1, 3)]
+            _stock(group, unit, appliances + group.some([_BOTTLE, _CUP, _BOWL], 0, 3))
+        elif category in ("dishwasher", "oven"):
+            _stock(group, unit, group.some(_COOKWARE, 0, 1))
+        elif category == "stove" and style.chance(0.6):
+            hood = fittings.range_hood(style, width)
+            group.add("range hood", hood, unit.pose.translation[0], 0, style.worktop_m + 0.65)
+    return group
+
+
+def counter(style: Style) -> Group:
+    group = Group(style)
+    unit = group.add("counter", fittings.counter(style))
+    _stock(group, unit, group.some([*_APPLIANCES, *_COOKWARE, _BOTTLE, _BOWL], 0, 3))
+    return group
+
+
+def shoe_rack(style: Style) -> Group:
+    group = Group(style, access_m=0.4)
+    group.scatter(group.add("shoe rack", belongings.shoe_rack(style)), [_SHOES] * style.count(1, 3))
+    return group
+
+
+def door(style: Style) -> Group:
+    """The way in, which is shut or stands open."""
+    if style.chance(0.6):
+        return alone("door", fittings.door, access_m=0.9)(style)
+    group = Group(style, access_m=0.3)
+    width = style.between(0.7, 0.95)
+    height = style.between(1.82, 2.3)
+    group.add("doorframe", fittings.doorframe(width + 0.15, height + 0.08))
+    leaf = fittings.door_leaf(style, width, height)
+    group.add("door", leaf, -width / 2, 0.075, yaw_rad=style.between(0.5, 1.65))
+    return group
+
+
+def folded_door(style: Style, width: float, side: int) -> Group:
+    """The leaf of a doorway, swung back towards the wall. Its hinge is at x = 0, and it lies on that `side`."""
+    group = Group(style, access_m=0.3)
+    leaf = fittings.door_leaf(style, width, DOORWAY_HEIGHT_M - 0.03)
+    swing_rad = style.between(0.12, 0.6)
+    group.add("door", leaf, 0, 0.09, yaw_rad=swing_rad if side > 0 else math.pi - swing_rad)
     return group
 
 
@@ -367,23 +470,36 @@ def window(style: Style) -> Group:
     pane = group.add("window", fittings.window(style), z=sill_m)
     if style.chance(0.35):
         group.add("radiator", fittings.radiator(style))
-    if style.chance(0.35):
-        shape = fittings.curtain(style, pane.bounds[1, 2] - 0.2)
-        reach_m = group.bounds[1, 0] + size_of(shape)[0] / 2 + 0.01
-        group.add("curtain", shape, style.pick([-1, 1]) * reach_m, 0, 0.25)
+    matching = style.for_a_set()
+    edge_m = group.bounds[1, 0] + 0.01
+    for side in style.pick([(), (), (-1,), (1,), (-1, 1)]):
+        shape = fittings.curtain(matching(), pane.bounds[1, 2] - 0.05)
+        group.add("curtain", shape, side * (edge_m + size_of(shape)[0] / 2), 0, 0.1)
     return group
 
 
 SINGLES: dict[str, Callable[[Style], Group]] = {
     "armchair": alone("armchair", furniture.armchair),
-    "backpack": alone("backpack", small_objects.backpack, access_m=0.4),
+    "backpack": dropped("backpack", small_objects.backpack),
+    "basket": dropped("basket", belongings.basket),
+    "bucket": dropped("bucket", belongings.bucket),
+    "clothes": dropped(clutter.CLUTTER, clutter.clothes),
+    "coat rack": alone("coat rack", belongings.coat_rack, access_m=0.3),
+    "crate": dropped("crate", belongings.crate, 0.3),
+    "exhaust fan": hung("exhaust fan", fittings.exhaust_fan, (1.85, 2.15)),
+    "heater": dropped("heater", belongings.heater, 0.4),
+    "mattress": alone("mattress", belongings.mattress, access_m=0.3),
+    "notes": hung(clutter.CLUTTER, clutter.notes),
+    "pantry": alone("pantry cabinet", fittings.pantry_cabinet),
+    "paper bag": dropped("paper bag", belongings.paper_bag),
+    "power strip": dropped("power strip", belongings.power_strip),
+    "shelf": hung("shelf", furniture.shelf, (1.15, 1.7)),
+    "shoes": dropped(*_SHOES),
     "bathtub": alone("bathtub", fittings.bathtub),
     "bookshelf": alone("bookshelf", furniture.bookshelf, _ORNAMENTS),
-    "box": alone("cardboard box", small_objects.cardboard_box, access_m=0.4),
-    "chair": alone("chair", furniture.chair),
+    "box": dropped("cardboard box", small_objects.cardboard_box, 0.4),
+    "chair": dropped("chair", furniture.chair, 0.5),
     "clock": hung("clock", fittings.clock),
-    "counter": alone("counter", fittings.counter, (*_APPLIANCES, _BOTTLE, _BOWL)),
-    "door": alone("door", fittings.door, access_m=0.9),
     "dresser": alone("dresser", furniture.dresser, _ORNAMENTS),
     "fan": alone("fan", small_objects.fan, access_m=0.4),
     "file cabinet": alone(
@@ -402,9 +518,9 @@ SINGLES: dict[str, Callable[[Style], Group]] = {
         "dresser", furniture.dresser, (("printer", small_objects.printer), _PLANT, LAMP)
     ),
     "stool": alone("stool", furniture.stool, access_m=0.4),
-    "suitcase": alone("suitcase", small_objects.suitcase, access_m=0.4),
+    "suitcase": dropped("suitcase", small_objects.suitcase, 0.4),
     "toilet": alone("toilet", fittings.toilet),
-    "towel": hung("towel", fittings.towel),
+    "towel": hung("towel", fittings.towel, (1.0, 1.2)),
     "trash bin": alone("trash bin", small_objects.trash_bin, access_m=0.4),
     "wardrobe": alone("wardrobe", furniture.wardrobe, access_m=0.7),
     "washing machine": alone("washing machine", fittings.washing_machine, (_BOTTLE, _PLANT)),
@@ -421,6 +537,9 @@ GROUPS = SINGLES | {
         open_desk,
         dining,
         kitchen_run,
+        counter,
+        door,
+        shoe_rack,
         washstand,
         window,
     )

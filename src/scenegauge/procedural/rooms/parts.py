@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
-from scenegauge.core.arrays import FloatArray, IntArray
+from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.geometry.poses import Pose, looking_at
 
 Span = tuple[float, float]
@@ -23,6 +23,8 @@ class Finish:
     texture: str | None = None
     repeat_m: float = 1.0
     glows: bool = False
+    # Of a texture that is not one of ours; `texture` then only tells it from others.
+    image: Image | None = field(default=None, compare=False)
 
     def shaded(self, factor: float) -> "Finish":
         return replace(
@@ -37,14 +39,12 @@ class Patch:
     uv: FloatArray
     faces: IntArray
     finish: Finish
+    tints: FloatArray | None = None  # (N, 3), which only a user's mesh has
 
     def moved(self, pose: Pose) -> "Patch":
+        normals = self.normals @ pose.rotation.T
         return Patch(
-            pose.apply(self.vertices),
-            self.normals @ pose.rotation.T,
-            self.uv,
-            self.faces,
-            self.finish,
+            pose.apply(self.vertices), normals, self.uv, self.faces, self.finish, self.tints
         )
 
 
@@ -281,6 +281,25 @@ class Shape:
         signs = np.where(normals @ (0, 0.5, 1) < 0, -1, 1)
         normals *= (signs / np.linalg.norm(normals, axis=1))[:, None]
         self._add(vertices, np.tile(normals, (2, 1)), grid / finish.repeat_m, faces, finish)
+
+    def heap(
+        self, x: Span, y: Span, z: float, height_m: float, finish: Finish, rng: np.random.Generator
+    ) -> None:
+        """A rumpled mound, whose rim lies at `z`."""
+        rows = max(8, _cells(x[1] - x[0], 0.08))
+        columns = max(8, _cells(y[1] - y[0], 0.08))
+        grid, faces = _grid(rows, columns)
+        level = (x[0], y[0]) + grid * (x[1] - x[0], y[1] - y[0])
+        folds = np.sin(level @ rng.normal(0, 11, (2, 6)) + rng.uniform(0, 7, 6)).mean(axis=1)
+        dome = np.abs(np.sin(np.pi * grid)).prod(axis=1) ** 0.5
+        heights = dome * (1.1 + folds)
+        vertices = np.column_stack([level, z + height_m * heights / heights.max()])
+        surface = vertices.reshape(rows + 1, columns + 1, 3)
+        normals = np.cross(np.gradient(surface, axis=0), np.gradient(surface, axis=1)).reshape(
+            -1, 3
+        )
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        self._add(vertices, normals, level / finish.repeat_m, faces, finish)
 
     def legs(self, x: Span, y: Span, height_m: float, thickness_m: float, finish: Finish) -> None:
         """Four square legs inside the corners of a rectangle."""

@@ -6,6 +6,7 @@ import msgspec
 
 from scenegauge.core.settings import Settings
 from scenegauge.procedural.rooms.plans import PlanKind, RoomKind
+from scenegauge.procedural.rooms.rigs import CameraName
 
 _Area = Annotated[float, msgspec.Meta(ge=1, le=400)]
 
@@ -28,10 +29,13 @@ class RoomSettings(Settings, frozen=True, kw_only=True):
     # Frames that are aimed at the objects.
     key_views: Annotated[int, msgspec.Meta(ge=2, le=256)] = 32
     steps: Annotated[int, msgspec.Meta(ge=1, le=60)] = 4  # frames from one key view to the next
-    # The width; images are 4:3.
+    camera: CameraName = "mixed"
+    # The longer side.
     image_px: Annotated[int, msgspec.Meta(ge=64, le=4096, multiple_of=8)] = 640
     supersample: Annotated[int, msgspec.Meta(ge=1, le=4)] = 1
     video: bool = True
+    meshes_folder: str | None = None
+    textures_folder: str | None = None
 
     def __post_init__(self) -> None:
         if self.area_m2 and self.area_m2[0] > self.area_m2[1]:

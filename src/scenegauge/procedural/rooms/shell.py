@@ -1,8 +1,9 @@
 """The floor, walls and ceiling of a plan, seen from inside."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from scenegauge.procedural.rooms.parts import Finish, Shape
+from scenegauge.procedural.rooms.parts import Finish, Shape, Span
 from scenegauge.procedural.rooms.plans import DOORWAY_HEIGHT_M, FloorPlan, Space, Wall
 from scenegauge.procedural.rooms.style import WHITE, Style
 
@@ -11,54 +12,96 @@ _WALL_CELL_M = 0.15
 _CEILING_CELL_M = 0.3
 
 
+@dataclass(frozen=True, slots=True)
+class _Decor:
+    """How the walls of a space are finished."""
+
+    upper: Finish
+    lower: Finish
+    dado_m: float  # where the two meet
+    trim: Finish
+    has_cornice: bool
+
+
 def _flooring(space: Space, style: Style) -> Finish:
-    if space.kind == "bathroom" or (space.kind == "kitchen" and style.chance(0.65)):
-        return Finish(style.tint((0.03, 0.22), (0.5, 0.8)), "tiles", style.between(1.0, 2.4))
-    if space.kind != "kitchen" and style.chance(0.3):
-        return Finish(style.tint((0.05, 0.22), (0.5, 0.72)), "fabric", 0.9)
+    tiled = {"bathroom": 1.0, "kitchen": 0.65}.get(space.kind, 0.15)
+    if style.chance(tiled):
+        return Finish(style.neutral((0.45, 0.92)), "tiles", style.between(1.0, 2.4))
+    if space.kind != "kitchen" and style.chance(0.45):
+        color = style.pick([style.neutral((0.3, 0.8)), style.tint((0.05, 0.25), (0.3, 0.6))])
+        return Finish(color, "carpet", 0.9)
     color = style.pick(
-        [(0.8, 0.64, 0.44), (0.64, 0.47, 0.31), (0.5, 0.36, 0.26), (0.74, 0.68, 0.6)]
+        [(0.8, 0.64, 0.44), (0.64, 0.47, 0.31), (0.45, 0.32, 0.22), (0.74, 0.68, 0.6)]
     )
     return Finish(color, "planks", style.between(1.0, 1.8))
 
 
-def _wall_finish(space: Space, style: Style) -> Finish:
-    if space.kind == "bathroom":
-        return Finish(style.tint((0.15, 0.35), (0.75, 0.9)), "tiles", style.between(0.7, 1.3))
-    return Finish(
-        style.tint((0.04, 0.24), (0.8, 0.93)), style.pick(["plaster"] * 4 + ["stripes"]), 0.8
+def _decor(space: Space, style: Style) -> _Decor:
+    color = style.neutral((0.78, 0.95))
+    if style.chance(0.25):
+        color = style.tint((0.04, 0.22), (0.6, 0.92))
+    paper = style.pick(["plaster"] * 10 + ["stripes", "ornament"])
+    upper = style.or_own("wall", Finish(color, paper, 0.8))
+    tiles = Finish(style.neutral((0.7, 0.95)), "tiles", style.between(0.5, 1.3))
+    lower = upper
+    dado_m = 1.45
+    if style.chance({"bathroom": 0.85, "kitchen": 0.4}.get(space.kind, 0)):
+        lower = tiles
+        upper = style.pick([upper, upper, tiles])
+    elif style.chance(0.12):
+        lower = style.carcass()
+        dado_m = 0.9
+    return _Decor(
+        upper, lower, dado_m, style.pick([WHITE, WHITE, style.wood()]), style.chance(0.35)
     )
 
 
-def _wall(wall: Wall, plan: FloorPlan, finish: Finish) -> Shape:
-    shape = Shape()
+def _add_stretch(shape: Shape, start: float, end: float, height_m: float, decor: _Decor) -> None:
+    """A wall between two doorways or corners."""
+
+    def band(y: float, low: float, high: float, finish: Finish) -> None:
+        shape.sheet((end, y, low), (start - end, 0, 0), (0, 0, high - low), finish, _WALL_CELL_M)
+
+    band(0, 0, decor.dado_m, decor.lower)
+    band(0, decor.dado_m, height_m, decor.upper)
+    band(0.004, 0, 0.09, decor.trim)
+    if decor.has_cornice:
+        band(0.004, height_m - 0.07, height_m, decor.trim.shaded(0.92))
+
+
+def doorways_in(wall: Wall, plan: FloorPlan) -> list[Span]:
+    """Where each begins and ends along the wall."""
     wall_from_world = wall.world_from_wall.inverse()
-    start = 0.0
     ends = (wall_from_world.apply([(x0, y0, 0), (x1, y1, 0)]) for x0, y0, x1, y1 in plan.doorways)
-    gaps = sorted(
-        sorted(e[:, 0])
+    return sorted(
+        (float(e[:, 0].min()), float(e[:, 0].max()))
         for e in ends
         if abs(e[:, 1]).min() < 1e-6 and 0 < e[:, 0].mean() < wall.length_m
     )
+
+
+def _wall(wall: Wall, plan: FloorPlan, decor: _Decor) -> Shape:
+    shape = Shape()
+    start = 0.0
     with shape.at(wall.world_from_wall):
-        for left, right in [*gaps, (wall.length_m, wall.length_m)]:
-            shape.sheet(
-                (left, 0, 0), (start - left, 0, 0), (0, 0, plan.height_m), finish, _WALL_CELL_M
-            )
-            # Skirting.
-            shape.sheet((left, 0.004, 0), (start - left, 0, 0), (0, 0, 0.09), WHITE, _WALL_CELL_M)
+        for left, right in [*doorways_in(wall, plan), (wall.length_m, wall.length_m)]:
+            _add_stretch(shape, start, left, plan.height_m, decor)
             if right > left:
                 above = 0, 0, plan.height_m - DOORWAY_HEIGHT_M
                 shape.sheet(
-                    (right, 0, DOORWAY_HEIGHT_M), (left - right, 0, 0), above, finish, _WALL_CELL_M
+                    (right, 0, DOORWAY_HEIGHT_M),
+                    (left - right, 0, 0),
+                    above,
+                    decor.upper,
+                    _WALL_CELL_M,
                 )
                 for side in ((left - 0.06, left + 0.01), (right - 0.01, right + 0.06)):
-                    shape.box(side, (-0.05, 0.015), (0, DOORWAY_HEIGHT_M - 0.01), WHITE)
+                    shape.box(side, (-0.05, 0.015), (0, DOORWAY_HEIGHT_M - 0.01), decor.trim)
                 shape.box(
                     (left - 0.06, right + 0.06),
                     (-0.05, 0.015),
                     (DOORWAY_HEIGHT_M - 0.01, DOORWAY_HEIGHT_M + 0.06),
-                    WHITE,
+                    decor.trim,
                 )
             start = right
     return shape
@@ -67,8 +110,8 @@ def _wall(wall: Wall, plan: FloorPlan, finish: Finish) -> Shape:
 def shell_of(plan: FloorPlan, space: Space, style: Style) -> Iterator[tuple[str, Shape]]:
     floor = Shape()
     ceiling = Shape()
-    flooring = _flooring(space, style)
-    finish = _wall_finish(space, style)
+    flooring = style.or_own("floor", _flooring(space, style))
+    decor = _decor(space, style)
     for x0, y0, x1, y1 in (*space.rectangles, *(plan.doorways if space is plan.spaces[0] else ())):
         floor.sheet((x0, y0, 0), (x1 - x0, 0, 0), (0, y1 - y0, 0), flooring, _FLOOR_CELL_M)
     for x0, y0, x1, y1 in space.rectangles:
@@ -76,20 +119,13 @@ def shell_of(plan: FloorPlan, space: Space, style: Style) -> Iterator[tuple[str,
             (x0, y0, plan.height_m),
             (0, y1 - y0, 0),
             (x1 - x0, 0, 0),
-            Finish((1, 1, 0.98)),
+            Finish((0.96, 0.95, 0.92), "plaster"),
             _CEILING_CELL_M,
         )
     yield "floor", floor
     yield "ceiling", ceiling
-    accent = style.count(0, 7)  # about half of the rooms have one wall in a deeper colour
+    accent = style.count(0, 15)  # about a quarter of the rooms have one wall in a deeper colour
+    deeper = Finish(style.tint((0.2, 0.45), (0.45, 0.8)), "plaster")
     for index, wall in enumerate(space.walls):
-        yield (
-            "wall",
-            _wall(
-                wall,
-                plan,
-                Finish(style.tint((0.25, 0.45), (0.6, 0.8)), "plaster")
-                if index == accent
-                else finish,
-            ),
-        )
+        own = replace(decor, upper=deeper, lower=deeper) if index == accent else decor
+        yield "wall", _wall(wall, plan, own)

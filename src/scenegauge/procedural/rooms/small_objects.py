@@ -117,7 +117,7 @@ def cushion(style: Style) -> Shape:
             about(0, side),
             (0, 0.12),
             (0, side),
-            Finish(style.bright().shaded(1.15).color, "checks", 0.3),
+            style.patterned(),
             0.07,
         )
     return shape.settled()
@@ -125,7 +125,9 @@ def cushion(style: Style) -> Shape:
 
 def rug(style: Style, width: float, depth: float) -> Shape:
     shape = Shape()
-    shape.image_on_top(about(0, width), (0, depth), 0.012, style.picture("rug"))
+    shape.image_on_top(
+        about(0, width), (0, depth), 0.012, style.or_own("rug", style.picture("rug"))
+    )
     for (x0, x1), (y0, y1) in (
         (about(0, width), (0, 0.01)),
         (about(0, width), (depth - 0.01, depth)),
@@ -147,8 +149,8 @@ def _screen(width: float, lift_m: float, face: Finish) -> Shape:
 
 
 def tv(style: Style, widest_m: float) -> Shape:
-    if style.chance(0.5):
-        face = style.picture("landscape", glows=True)
+    if style.chance(0.25):
+        face = style.picture("photograph", glows=True)
     else:
         face = Finish((0.17, 0.18, 0.2), "glass")
     return _screen(style.between(0.7, widest_m), 0.07, face)
@@ -248,7 +250,7 @@ def bowl(style: Style) -> Shape:
 
 def cup(style: Style) -> Shape:
     shape = Shape()
-    glaze = style.bright()
+    glaze = style.pick([CERAMIC, style.bright()])
     shape.turned(_ORIGIN, [(0.04, 0), (0.047, 0.11), (0.04, 0.11), (0.039, 0.09)], glaze)
     shape.drum((0, 0, 0.085), 0.04, 0.005, Finish((0.25, 0.14, 0.07)))
     shape.rod(
@@ -278,9 +280,21 @@ def bottle(style: Style) -> Shape:
 
 def trash_bin(style: Style) -> Shape:
     shape = Shape()
-    body = style.pick([STEEL, DARK, style.bright()])
+    body = style.pick([STEEL, DARK, WHITE, style.bright()])
     radius = style.between(0.13, 0.2)
     height = style.between(0.3, 0.8)
+    if style.chance(0.4):
+        tub = [
+            (0.75 * radius, 0),
+            (radius, height),
+            (0.94 * radius, height),
+            (0.7 * radius, 0.03),
+            (0, 0.03),
+        ]
+        shape.turned(_ORIGIN, tub, body, 0.8)
+        liner = [(radius, height - 0.07), (radius + 0.006, height + 0.004), (0.92 * radius, height)]
+        shape.turned(_ORIGIN, liner, Finish(style.pick([BLACK, WHITE]).color, "creases", 0.2), 0.8)
+        return shape.settled()
     shape.drum(_ORIGIN, 0.88 * radius, 0.04, BLACK)
     shape.turned(
         _ORIGIN,
@@ -328,7 +342,7 @@ def suitcase(style: Style) -> Shape:
 
 def backpack(style: Style) -> Shape:
     shape = Shape()
-    cloth = Finish(style.bright().color, "fabric", 0.4)
+    cloth = Finish(style.cloth_color(), "creases", 0.4)
     shape.soft((-0.16, 0.16), (0.05, 0.24), (0, 0.45), cloth, 0.09)
     shape.soft((-0.12, 0.12), (0.2, 0.3), (0.04, 0.24), cloth.shaded(0.72), 0.035)
     shape.box((-0.09, 0.09), (0.295, 0.302), (0.185, 0.195), LINEN)

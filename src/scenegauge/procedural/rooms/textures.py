@@ -29,7 +29,77 @@ def _blend(top: Rgb, bottom: Rgb) -> Image:
 
 
 def _grain(rng: Generator) -> FloatArray:
-    return np.asarray(0.9 + 0.05 * _noise(rng, 3, 24) + 0.045 * _noise(rng, 6, 110))
+    rings = np.sin(9 * _noise(rng, 2, 9))
+    return np.asarray(0.9 + 0.04 * rings + 0.05 * _noise(rng, 2, 12) + 0.05 * _noise(rng, 6, 110))
+
+
+def _mottle(rng: Generator, cells: int, roughness: float = 0.7) -> FloatArray:
+    """Noise at every scale from `cells` bumps across to a few texels."""
+    octaves = [cells << octave for octave in range(6) if cells << octave <= SIDE // 2]
+    layers = [roughness**number * _noise(rng, side, side) for number, side in enumerate(octaves)]
+    return np.asarray(np.sum(layers, axis=0))
+
+
+def _creases(rng: Generator) -> Image:
+    """Cloth, shaded as if lit from one side."""
+    relief = cv2.GaussianBlur(np.abs(_noise(rng, 3, 7) + 0.5 * _noise(rng, 9, 6)), (0, 0), 2)
+    slope = np.roll(relief, 2, axis=1) - relief
+    return _grey(0.88 + 1.7 * slope + 0.03 * _noise(rng, 128, 128))
+
+
+def _quilting(rng: Generator) -> Image:
+    puffs = np.sin((_ROWS + _COLUMNS) * np.pi / 64) * np.sin((_ROWS - _COLUMNS) * np.pi / 64)
+    return _grey(0.76 + 0.22 * np.abs(puffs) ** 0.35 + 0.03 * _noise(rng, 20, 20))
+
+
+def _motif(rng: Generator) -> FloatArray:
+    """Mirrored both ways, as a woven pattern is."""
+    quarter = _mottle(rng, 12, 0.5)[: SIDE // 2, : SIDE // 2]
+    half = np.hstack([quarter, quarter[:, ::-1]])
+    return np.vstack([half, half[::-1]])
+
+
+def _weave(_: Generator) -> Image:
+    over = np.sin(_COLUMNS * np.pi / 16 + _ROWS // 8 * np.pi)
+    return _grey(0.62 + 0.24 * np.abs(np.sin(_ROWS * np.pi / 8)) + 0.14 * over)
+
+
+def _print(rng: Generator) -> Image:
+    """Packaging: panels of colour with lines of lettering."""
+    image = _blend((235, 232, 225), (235, 232, 225))
+    for x, y, width, height in rng.integers(
+        (-30, -30, 25, 20), (240, 240, 130, 90), (36, 4)
+    ).tolist():
+        color = _hue(
+            rng.choice([0, 0.06, 0.13, 0.35, 0.6]), rng.uniform(0, 0.85), rng.uniform(0.2, 0.95)
+        )
+        cv2.rectangle(image, (x, y), (x + width, y + height), color, -1)
+    lettering = (_ROWS % 14 < 6) & (_noise(rng, 18, 90) > 0) & (_noise(rng, 8, 6) > 0.1)
+    return np.where(
+        lettering[..., None], 255 - image.max(axis=2, keepdims=True) // 160 * 215, image
+    ).astype(np.uint8)
+
+
+def _page(rng: Generator) -> Image:
+    inside = (abs(_ROWS - 128) < 105) & (abs(_COLUMNS - 128) < 100)
+    ink = inside & (_ROWS % 12 < 4) & (_noise(rng, 22, 50) > -0.4) & (_noise(rng, 6, 2) > -0.4)
+    return _grey(np.where(ink, 0.45, 0.95))
+
+
+def _photograph(rng: Generator) -> Image:
+    """Blots of a few colours, as a picture is from across a room."""
+    hue = rng.random()
+    colors = [
+        _hue(hue + rng.choice([0, 0.1, 0.5]), rng.uniform(0.1, 0.6), value)
+        for value in (0.15, 0.4, 0.6, 0.8, 0.95)
+    ]
+    blots = np.clip(2.5 + 2.5 * _mottle(rng, 3), 0, 4).astype(int)
+    return as_image(np.array(colors)[blots] * (1 + 0.15 * _noise(rng, 30, 30))[..., None])
+
+
+def _blinds(rng: Generator) -> Image:
+    slats = (_ROWS % 10 < 7) & (rng.uniform(0.3, 1.3) * SIDE > _ROWS)
+    return np.where(slats[..., None], _grey(0.66 + 0.03 * (_ROWS % 10)), _outdoors(rng))
 
 
 def _planks(rng: Generator) -> Image:
@@ -41,8 +111,8 @@ def _planks(rng: Generator) -> Image:
 
 def _tiles(rng: Generator) -> Image:
     tiles = rng.uniform(0.91, 0.99, (4, 4))[_ROWS // 64, _COLUMNS // 64]
-    tone = tiles + 0.025 * _noise(rng, 12, 12)
-    return _grey(np.where((_ROWS % 64 < 2) | (_COLUMNS % 64 < 2), 0.7, tone))
+    tone = tiles + rng.uniform(0.02, 0.1) * (_mottle(rng, 12) - 0.4)
+    return _grey(np.where((_ROWS % 64 < 2) | (_COLUMNS % 64 < 2), rng.uniform(0.5, 0.85), tone))
 
 
 def _bricks(rng: Generator) -> Image:
@@ -111,7 +181,9 @@ def _outdoors(rng: Generator) -> Image:
             -1,
             cv2.LINE_AA,
         )
-    return np.asarray(cv2.GaussianBlur(image, (0, 0), 2), np.uint8)
+    # Indoors, a camera shows the outside too bright.
+    glare = 0.25 + 0.25 * np.clip(_mottle(rng, 16), -1, 1)[..., None]
+    return as_image(cv2.GaussianBlur(image, (0, 0), 2) * (1 - glare) + 255 * glare)
 
 
 def _desktop(rng: Generator) -> Image:
@@ -155,14 +227,12 @@ def _piano_keys(_: Generator) -> Image:
 def _rug(rng: Generator) -> Image:
     hue = rng.random()
     inset = np.minimum(np.minimum(_ROWS, 255 - _ROWS), np.minimum(_COLUMNS, 255 - _COLUMNS))
-    colors = np.array([_hue(hue, 0.55, 0.5), (222, 208, 180), _hue(hue + 0.5, 0.35, 0.45)])
+    colors = np.array([_hue(hue, 0.35, 0.45), (165, 150, 125), _hue(hue + 0.5, 0.3, 0.3)])
     diamonds = (abs(_ROWS % 64 - 32) + abs(_COLUMNS % 64 - 32)) // 13 % 3
-    pattern = colors[
-        np.where(
-            inset < 32, inset // 11 % 2, diamonds if rng.random() < 0.6 else _COLUMNS // 16 % 3
-        )
-    ]
-    return np.asarray(pattern * (0.93 + 0.07 * _noise(rng, 128, 128))[..., None], np.uint8)
+    woven = np.digitize(_motif(rng), (0.1, 0.45))
+    middle = (diamonds, _COLUMNS // 16 % 3, woven, woven, woven)[rng.integers(5)]
+    pattern = colors[np.where(inset < 22, inset // 11 % 2, middle)]
+    return np.asarray(pattern * (0.88 + 0.12 * _noise(rng, 128, 128))[..., None], np.uint8)
 
 
 def _scribbles(rng: Generator) -> Image:
@@ -180,16 +250,27 @@ def _scribbles(rng: Generator) -> Image:
 
 def _glass(_: Generator) -> Image:
     glints = np.isin((_ROWS + _COLUMNS) // 12, (11, 12, 13, 15, 27, 29))
-    return np.where(glints[..., None], np.uint8(244), _blend((205, 222, 230), (150, 172, 184)))
+    sheen = cv2.GaussianBlur(glints.astype(np.float32), (0, 0), 5)[..., None]
+    return as_image(_blend((205, 216, 220), (150, 164, 172)) + 35 * sheen)
 
 
 TEXTURES: dict[str, Callable[[Generator], Image]] = {
     "wood": lambda rng: _grey(_grain(rng)),
-    "fabric": lambda rng: _grey(0.92 + 0.055 * _noise(rng, 128, 128) + 0.02 * _noise(rng, 8, 8)),
+    "fabric": lambda rng: _grey(0.9 + 0.08 * _noise(rng, 128, 128) + 0.04 * _mottle(rng, 4)),
     "plaster": lambda rng: _grey(0.975 + 0.012 * _noise(rng, 96, 96) + 0.008 * _noise(rng, 5, 5)),
-    "stone": lambda rng: _grey(0.86 + 0.09 * _noise(rng, 64, 64) + 0.05 * _noise(rng, 9, 9)),
+    "stone": lambda rng: _grey(0.86 + 0.1 * _mottle(rng, 8, 0.9)),
     "stripes": lambda _: _grey(np.where(_COLUMNS % 64 < 24, 0.92, 1.0)),
     "checks": lambda _: _grey(1 - 0.14 * (_COLUMNS % 64 < 24) - 0.14 * (_ROWS % 64 < 24)),
+    "brushed": lambda rng: _grey(0.82 + 0.2 * _noise(rng, 1, 7) + 0.03 * _noise(rng, 90, 3)),
+    "carpet": lambda rng: _grey(0.86 + 0.13 * _noise(rng, 128, 128) + 0.05 * _mottle(rng, 4, 0.9)),
+    "ornament": lambda rng: _grey(np.where(_motif(rng) > 0.2, 0.72, 0.97)),
+    "creases": _creases,
+    "quilting": _quilting,
+    "weave": _weave,
+    "print": _print,
+    "page": _page,
+    "photograph": _photograph,
+    "blinds": _blinds,
     "planks": _planks,
     "tiles": _tiles,
     "bricks": _bricks,

@@ -5,7 +5,7 @@ from typing import cast, get_args
 from scenegauge.core.seeding import rng_for
 from scenegauge.procedural.rooms.plans import RoomKind
 from scenegauge.scene.room import Room
-from scenegauge.suites.indoor.names import can_be_counted, could_be_taken_for
+from scenegauge.suites.indoor.names import can_be_counted, can_be_named, could_be_taken_for
 
 _ASKED_SHARE = 0.5
 
@@ -38,5 +38,7 @@ def absent_kinds(room: Room) -> list[str]:
     return [
         name
         for name in drawn
-        if can_be_counted(name) and not any(could_be_taken_for(name, each) for each in present)
+        if can_be_named(name)
+        and can_be_counted(name)
+        and not any(could_be_taken_for(name, each) for each in present)
     ]

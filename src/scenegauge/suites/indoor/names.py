@@ -56,10 +56,16 @@ _ALIKE = (
     {"plant", "vase"},
     {"picture", "mirror", "whiteboard"},
     {"backpack", "suitcase"},
-    {"microwave", "toaster", "stove"},
+    {"microwave", "toaster", "stove", "oven"},
+    {"dishwasher", "machine", "oven"},
+    {"fan", "hood"},
+    {"blanket", "towel", "cushion", "mattress"},
+    {"backpack", "bag"},
+    {"pan", "bowl"},
+    {"rack", "shelf", "bookshelf"},
     {"towel", "rug"},
-    {"box", "bin"},
-    {"radiator", "fireplace"},
+    {"box", "bin", "crate", "basket", "bucket"},
+    {"radiator", "fireplace", "heater"},
 )
 # Parts of the building, which have no clear extent.
 _STRUCTURE = frozenset(
