@@ -92,6 +92,7 @@ def train(
     batch_size: int | None = None,
     frames: int | None = None,
     image_size: int | None = None,
+    blind: bool = False,
     device: str | None = None,
     trust_remote_code: bool = False,
     seed: int = 0,
@@ -124,6 +125,7 @@ def train(
         batch_size=batch_size,
         frames=frames,
         image_size=image_size,
+        blind=blind or None,
         device=device,
         trust_remote_code=trust_remote_code or None,
     )

@@ -21,7 +21,7 @@ from scenegauge.questions.input_form import FormChoice, InputForm, usual_form
 from scenegauge.questions.item_frames import ItemFrames
 from scenegauge.questions.lessons import LessonCount, Teacher, refuse_published_reader
 from scenegauge.questions.presenting import Presenter
-from scenegauge.questions.records import QuestionBenchmark
+from scenegauge.questions.records import Question, QuestionBenchmark
 
 if TYPE_CHECKING:
     from scenegauge.questions.suite import QuestionSuite
@@ -32,6 +32,19 @@ _FORM_FILE = "input_form.json"
 class TeachingSettings(TuningSettings, frozen=True, kw_only=True):
     target: TargetName = "answer"
     coordinates: CoordinatesName | None = None  # of points and boxes; None: the model's family's
+    blind: bool = False  # the text alone
+
+    def check(self) -> None:
+        about_frames = {
+            "--frames": self.frames,
+            "--image-size": self.image_size,
+            "the setting media": self.media != "auto",
+            "the setting frame_labels": self.frame_labels,
+            "the setting image_splitting": self.image_splitting,
+        }
+        given = [flag for flag, value in about_frames.items() if value]
+        if given and self.blind:
+            raise ScenegaugeError(f"--blind shows no frame, so {given[0]} cannot apply")
 
 
 class QuestionTraining:
@@ -54,6 +67,7 @@ class QuestionTraining:
         self._benchmark = benchmark
         self._job = job
         self._settings = settings = resolve(TeachingSettings(prompt_frame=job.rules), job.changes)
+        settings.check()
         refuse_published_reader(suite, job.rules, settings.target)
         self._family = family_of(job.model)
         prompt = suite.prompt(settings.prompt_frame).with_template(settings.prompt_file)
@@ -69,10 +83,15 @@ class QuestionTraining:
         self._reasons = self._lessons.finish()
         self._form = self._usual_form()
 
+    def _positions(self, item: Question) -> list[int]:
+        if self._settings.blind:
+            return []
+        return self._frames.positions(item)
+
     def _choose_rows(self) -> None:
         for item, answer in self._benchmark.pairs("train"):
             if self._filter.keeps(item, answer):
-                positions = self._frames.positions(item)
+                positions = self._positions(item)
                 lesson = self._teacher.lesson(item, answer, positions)
                 self._lessons.add(lesson)
                 row = self._benchmark.index.row_of[item.id]
@@ -94,8 +113,8 @@ class QuestionTraining:
     def _example(self, number: int) -> tuple[ChatRequest, str]:
         (item,) = self._benchmark.items_at([self._rows[number]])
         (answer,) = self._benchmark.answers_at([self._rows[number]])
-        positions = self._frames.positions(item)
-        images = self._frames.at(item, positions)
+        positions = self._positions(item)
+        images = self._frames.at(item, positions) if positions else []
         presenter = Presenter(self._benchmark, self._frames, self._form, self._suite.frame_times)
         lesson = self._teacher.lesson(item, answer, positions)
         request = ChatRequest(lesson.prompt, images)

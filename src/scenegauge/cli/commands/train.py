@@ -22,6 +22,9 @@ def train(
     batch_size: opt.BatchSize = None,
     frames: opt.Frames = None,
     image_size: opt.ImageSize = None,
+    blind: Annotated[
+        bool, Option("--blind", help="Teach from the text alone, as a control.")
+    ] = False,
     device: opt.Device = None,
     trust_remote_code: opt.TrustCode = False,
     media: opt.Media = None,
@@ -46,6 +49,7 @@ def train(
         batch_size=batch_size,
         frames=frames,
         image_size=image_size,
+        blind=blind,
         device=device,
         trust_remote_code=trust_remote_code,
         seed=seed,
