@@ -6,7 +6,6 @@ probe on your own scans, which need measured depth or a mesh. It needs the `torc
 
 import argparse
 import tempfile
-import warnings
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -24,7 +23,7 @@ ROOMS = 32
 FRAMES_OF_A_ROOM = 8
 PATCH_PX = 14
 LONGER_SIDE_PATCHES = 20
-RIDGE = 10_000
+RIDGE = 1.0  # for each patch, so that fits on sets of any size are held back alike
 TOLERANCES = np.arange(1, 11) * 0.05
 # The sample of each preset, and the score to reach on it.
 REAL = {"scannet": ("scene0000_00", 63), "arkitscenes": ("40777060", 58)}
@@ -81,7 +80,8 @@ def accuracy(guesses, tested):
 
 
 def probe(fitted_on, tested):
-    return accuracy(Ridge(RIDGE).fit(fitted_on.features, fitted_on.log_depths).predict(tested.features), tested)
+    ridge = Ridge(RIDGE * len(fitted_on.features)).fit(fitted_on.features, fitted_on.log_depths)
+    return accuracy(ridge.predict(tested.features), tested)
 
 
 def by_row(fitted_on, tested):

@@ -71,8 +71,10 @@ class Sensor:
         """What each level of each channel becomes."""
         adapted = (_MID_GREY / max(mean_level, 20.0)) ** self.adaptation
         gain = self.exposure * adapted * math.exp(rng.normal(0, self.flicker))
-        light = np.outer(np.arange(256) * gain, self.white)
-        levels = _MID_GREY * (light / _MID_GREY) ** self.contrast
+        perfect = np.arange(256)[:, None]
+        levels = _MID_GREY * (perfect * gain * self.white / _MID_GREY) ** self.contrast
+        # What was too bright to store, such as a window, stays white under a lower gain.
+        levels += np.maximum(255 - levels[-1], 0) * (perfect / 255) ** 10
         return np.asarray(np.clip(levels.round(), 0, 255), np.uint8)[None]
 
 

@@ -17,6 +17,7 @@ _MOST_TURNS = 2.3  # times the usual one
 _BIN_RAD = math.radians(5)
 _BEAM = 32
 _CLEAR_VIEW = 0.012  # share of the image at which an object is large enough
+_NEARBY_M = 2.0
 _MEMORY = 0.88  # how much of the boredom with a heading is left after one more view
 
 
@@ -38,8 +39,9 @@ def _rate_views(
     probes: FloatArray,
     sizes: FloatArray,
     camera: Camera,
+    gait: Gait,
 ) -> tuple[FloatArray, FloatArray]:
-    """For each heading and pitch: how well each object is shown (0 to 1), and how deep the view is (0 to 1)."""
+    """For each heading and pitch: how well each object is shown (0 to 1), and how good the view is in itself."""
     azimuth, elevation, range_m = _bearings(surface - eye.astype(np.float32))
     panorama = np.full((73, 37), np.inf, np.float32)
     np.minimum.at(
@@ -58,10 +60,13 @@ def _rate_views(
     image_share = sizes / range_m.mean(axis=1) ** 2 / (4 * half_width * half_height)
     quality = share**1.5 * np.minimum(image_share / _CLEAR_VIEW, 1.0)
     ahead = np.abs(_turn((np.arange(72) + 0.5) * _BIN_RAD - _YAWS[:, None])) < half_width
-    depth = np.minimum(np.nan_to_num(panorama[:72, 14:19], posinf=1.0), 2.2).mean(axis=1) / 2.2
-    return quality.reshape(len(_YAWS) * len(pitches), -1), np.repeat(
-        ahead @ depth / ahead.sum(axis=1), len(pitches)
-    )
+    ranges_m = np.nan_to_num(panorama[:72, 14:19], posinf=1.0)
+    depth = np.minimum(ranges_m / gait.standoff_m, 1).mean(axis=1)
+    depth -= 0.4 * gait.closeness * np.clip(ranges_m - _NEARBY_M, 0, _NEARBY_M).mean(axis=1)
+    openness = 1.5 * ahead @ depth / ahead.sum(axis=1)
+    filled = np.minimum(share @ np.minimum(image_share, 0.5), 1.0)
+    appeal = openness[:, None] + gait.closeness * filled + 0.03 * quality.sum(axis=2)
+    return quality.reshape(appeal.size, -1), appeal.ravel()
 
 
 def _wanted_pitches(gait: Gait, count: int, rng: np.random.Generator) -> FloatArray:
@@ -101,9 +106,9 @@ def choose_gazes(
     boredom = np.zeros((1, len(yaws)))
     scores = np.zeros(1)
     for eye, choices, wanted_turn in zip(eyes, pitches, wanted_turns, strict=True):
-        quality, depth = _rate_views(eye, choices, surface, probes, sizes, camera)
-        appeal = 0.03 * quality.sum(axis=1) + 1.5 * depth - 0.25 * np.abs(nods)
-        gain = unseen @ quality.T + appeal - 0.3 * boredom + 0.05 * rng.random(len(yaws))
+        quality, appeal = _rate_views(eye, choices, surface, probes, sizes, camera, gait)
+        appeal = appeal - 0.25 * np.abs(nods) + 0.05 * rng.random(len(yaws))
+        gain = unseen @ quality.T + appeal - 0.3 * boredom
         total = scores[:, None] + gain
         if history.shape[1]:
             effort = too_far + 0.7 * np.abs(turn - wanted_turn) / usual_rad

@@ -15,15 +15,15 @@ def _print(style: Style) -> Finish:
 
 def packet(style: Style) -> Shape:
     shape = Shape()
-    x = about(0, style.between(0.06, 0.2))
-    shape.box(x, (0, style.between(0.04, 0.1)), (0, style.between(0.1, 0.3)), _print(style))
+    x = about(0, style.between(0.04, 0.18))
+    shape.box(x, (0, style.between(0.03, 0.08)), (0, style.between(0.07, 0.27)), _print(style))
     return shape
 
 
 def tin(style: Style) -> Shape:
     shape = Shape()
-    radius = style.between(0.04, 0.075)
-    height = style.between(0.07, 0.2)
+    radius = style.between(0.025, 0.06)
+    height = style.between(0.05, 0.18)
     shape.turned((0, 0, 0), [(radius, 0), (radius, height)], _print(style))
     lid = [(radius + 0.002, height), (radius + 0.002, height + 0.015), (0, height + 0.015)]
     shape.turned((0, 0, 0), lid, style.pick([STEEL, DARK, style.bright()]))

@@ -81,7 +81,7 @@ def _base_unit(style: Style, width: float, height: float) -> Shape:
         x,
         0.56,
         (0.1, height),
-        max(1, round(width / 0.5)),
+        max(1, round(width / style.cupboard_m)),
         style.kitchen,
         STEEL,
         (height - 0.2, height - 0.06),
@@ -96,7 +96,7 @@ def counter(style: Style) -> Shape:
     shape = _base_unit(style, width, height - 0.2)
     x = about(0, width)
     shape.box(x, (0, 0.56), (height - 0.2, height - 0.04), style.kitchen)
-    for column in divide(x, max(1, round(width / 0.5))):
+    for column in divide(x, max(1, round(width / style.cupboard_m))):
         drawers(shape, column, 0.56, (height - 0.2, height - 0.04), 1, style.kitchen, STEEL)
     shape.box(x, (0, 0.61), (height - 0.04, height), style.worktop)
     shape.top = (x[0] + 0.02, x[1] - 0.02), (0.04, 0.56), height
@@ -136,7 +136,7 @@ def washbasin(style: Style) -> Shape:
     shape.turned((0, 0.3, z), hollow, Finish((0.76, 0.8, 0.84)), 0.22 / radius, smooth=True)
     shape.soft(about(0, 1.6 * radius), (0, 0.14), (z + 0.04, z + 0.15), CERAMIC, 0.02)
     _tap(shape, 0, 0.07, z + 0.15, 0.16)
-    return shape.settled(style.between(0.85, 1.15))
+    return shape.settled(style.between(0.8, 1.2))
 
 
 def stove(style: Style) -> Shape:
@@ -233,7 +233,7 @@ def pantry_cabinet(style: Style) -> Shape:
     split = style.between(0.85, 1.4)
     shape.box(x, (0, 0.56), (0, height), style.kitchen)
     for z, grip in (((0.1, split), split - 0.14), ((split, height), split + 0.14)):
-        count = max(1, round(width / 0.5))
+        count = max(1, round(width / style.cupboard_m))
         doors(shape, x, 0.56, z, count, style.kitchen, STEEL, about(grip, 0.14), style.panelled)
     return shape
 
@@ -252,14 +252,16 @@ def exhaust_fan(style: Style) -> Shape:
 def wall_cabinet(style: Style, width: float) -> Shape:
     shape = Shape()
     x = about(0, width)
-    height = style.between(0.45, 0.75)
+    height = style.between(0.45, 0.8)
     shape.box(x, (0, 0.32), (0, height), style.kitchen)
+    if style.panelled:
+        shape.box(x, (0, 0.36), (height, height + 0.05), style.kitchen.shaded(0.7))
     doors(
         shape,
         x,
         0.32,
         (0, height),
-        max(1, round(width / 0.5)),
+        max(1, round(width / style.cupboard_m)),
         style.kitchen,
         STEEL,
         (0.04, 0.17),
@@ -278,7 +280,7 @@ def washing_machine(style: Style) -> Shape:
     shape.image((-0.25, -0.1), 0.564, (0.74, 0.79), GLASS)
     _knob(shape, 0.02, 0.56, 0.765, 0.035, DARK)
     shape.top = (-0.28, 0.28), (0.03, 0.53), 0.85
-    return shape.settled(style.between(0.82, 1.25))
+    return shape.settled(style.between(0.8, 1.2))
 
 
 def toilet(style: Style) -> Shape:
@@ -301,12 +303,12 @@ def toilet(style: Style) -> Shape:
     shape.turned(
         (0, 0.44, 0.39), [(0.125, 0), (0.08, -0.1), (0, -0.11)], Finish((0.6, 0.72, 0.8)), 1.3
     )
-    return shape.settled(style.between(0.85, 1.25))
+    return shape.settled(style.between(0.8, 1.2))
 
 
 def bathtub(style: Style) -> Shape:
     shape = Shape()
-    x = about(0, style.between(1.2, 2.1))
+    x = about(0, style.between(1.2, 1.9))
     depth = style.between(0.68, 0.9)
     height = style.between(0.48, 0.62)
     shape.box((x[0] + 0.02, x[1] - 0.02), (0, depth - 0.02), (0, 0.14), CERAMIC)
@@ -359,7 +361,7 @@ def doorframe(width: float, height: float) -> Shape:
 def door(style: Style) -> Shape:
     """Shut, with its frame."""
     width = style.between(0.8, 1.1)
-    height = style.between(1.8, 2.4)
+    height = style.between(1.85, 2.3)
     shape = doorframe(width, height)
     _add_leaf(shape, style, about(0, width - 0.156), (0.012, height - 0.078))
     return shape
@@ -437,7 +439,7 @@ def _framed(width: float, height: float, frame: Finish, face: Finish, bar_m: flo
 
 
 def picture(style: Style) -> Shape:
-    width = style.between(0.35, 1.2)
+    width = style.between(0.25, 1.0)
     art = style.or_own(
         "picture", style.picture(style.pick(["landscape", "abstract", *["photograph"] * 4]))
     )
@@ -478,12 +480,12 @@ def clock(style: Style) -> Shape:
             style.pick([BLACK, style.bright()]),
         )
     shape.round_image(0.05, 0.49, style.picture("dial"))
-    return shape.settled(style.between(0.24, 0.6))
+    return shape.settled(style.between(0.2, 0.42))
 
 
 def ceiling_light(style: Style) -> Shape:
     shape = Shape()
-    radius = style.between(0.16, 0.36)
+    radius = style.between(0.11, 0.28)
     if style.chance(0.3):
         x = about(0, 3.2 * radius)
         shape.box(x, (0, 0.28), (0.02, 0.07), WHITE)

@@ -24,19 +24,20 @@ _ANYWHERE = {
     "window": (0.55, 3),
     "plant": (0.6, 4),
     "trash bin": (0.55, 3),
-    "picture": (0.7, 5),
-    "clock": (0.5, 1),
-    "shelf": (0.6, 3),
 }
+# They come late, since nothing tall can then stand before them.
+_ON_WALLS = {"picture": (0.7, 4), "clock": (0.45, 1), "shelf": (0.6, 3)}
 _OPTIONAL: dict[RoomKind, dict[str, tuple[float, int]]] = {
     "bedroom": {
         "wardrobe": (0.85, 2),
+        "shoe_rack": (0.2, 1),
+        "coat rack": (0.15, 1),
         "workplace": (0.45, 1),
         "dresser": (0.7, 2),
         "armchair": (0.3, 1),
     }
     | {
-        "bookshelf": (0.3, 2),
+        "bookshelf": (0.6, 2),
         "floor lamp": (0.35, 1),
         "guitar": (0.35, 2),
         "suitcase": (0.45, 3),
@@ -44,13 +45,16 @@ _OPTIONAL: dict[RoomKind, dict[str, tuple[float, int]]] = {
     }
     | {"backpack": (0.4, 2), "mirror": (0.45, 1), "chair": (0.2, 2)},
     "living room": {
+        "mattress": (0.12, 1),
+        "coat rack": (0.2, 1),
+        "shoe_rack": (0.2, 1),
         "dining": (0.4, 1),
         "fireplace": (0.4, 1),
         "piano": (0.3, 1),
         "armchair": (0.75, 3),
     }
     | {
-        "bookshelf": (0.7, 3),
+        "bookshelf": (0.9, 3),
         "floor lamp": (0.75, 2),
         "dresser": (0.3, 1),
         "guitar": (0.3, 1),
@@ -62,7 +66,7 @@ _OPTIONAL: dict[RoomKind, dict[str, tuple[float, int]]] = {
         "dining": (0.9, 1),
         "window": (1, 2),
         "pantry": (0.7, 2),
-        "bookshelf": (0.3, 2),
+        "bookshelf": (0.5, 2),
         "washing machine": (0.45, 1),
     }
     | {
@@ -73,10 +77,12 @@ _OPTIONAL: dict[RoomKind, dict[str, tuple[float, int]]] = {
         "radiator": (0.2, 1),
     },
     "office": {
+        "coat rack": (0.3, 1),
+        "mattress": (0.06, 1),
         "dining": (0.2, 1),
         "workplace": (0.7, 4),
         "whiteboard": (0.8, 2),
-        "bookshelf": (0.75, 3),
+        "bookshelf": (0.9, 4),
     }
     | {
         "file cabinet": (0.8, 4),
@@ -91,7 +97,7 @@ _OPTIONAL: dict[RoomKind, dict[str, tuple[float, int]]] = {
         "towel": (0.95, 5),
         "radiator": (0.5, 1),
     }
-    | {"stool": (0.5, 1), "trash bin": (0.85, 2), "picture": (0.3, 2), "plant": (0.5, 2)},
+    | {"stool": (0.5, 1), "trash bin": (0.85, 2), "plant": (0.5, 2)},
 }
 # Small things, which fill the gaps that are left.
 _LOOSE: dict[RoomKind, dict[str, tuple[float, int]]] = {
@@ -99,8 +105,6 @@ _LOOSE: dict[RoomKind, dict[str, tuple[float, int]]] = {
         "shoes": (0.5, 3),
         "clothes": (0.7, 3),
         "basket": (0.3, 2),
-        "coat rack": (0.15, 1),
-        "shoe_rack": (0.15, 1),
         "heater": (0.15, 1),
         "power strip": (0.25, 2),
         "paper bag": (0.2, 2),
@@ -110,12 +114,9 @@ _LOOSE: dict[RoomKind, dict[str, tuple[float, int]]] = {
         "shoes": (0.3, 3),
         "clothes": (0.3, 2),
         "basket": (0.3, 2),
-        "coat rack": (0.25, 1),
-        "shoe_rack": (0.2, 1),
         "heater": (0.15, 1),
         "power strip": (0.25, 2),
         "crate": (0.15, 2),
-        "mattress": (0.08, 1),
     },
     "kitchen": {
         "paper bag": (0.4, 3),
@@ -128,11 +129,9 @@ _LOOSE: dict[RoomKind, dict[str, tuple[float, int]]] = {
     "office": {
         "notes": (0.8, 3),
         "power strip": (0.45, 2),
-        "coat rack": (0.35, 1),
         "crate": (0.25, 3),
         "heater": (0.2, 1),
         "paper bag": (0.2, 2),
-        "mattress": (0.03, 1),
     },
     "bathroom": {
         "exhaust fan": (0.55, 1),
@@ -142,6 +141,14 @@ _LOOSE: dict[RoomKind, dict[str, tuple[float, int]]] = {
         "shoes": (0.15, 1),
         "heater": (0.1, 1),
     },
+}
+# What a fuller room has more of, along the walls that are still bare.
+_FILLERS: dict[RoomKind, tuple[str, ...]] = {
+    "bedroom": ("bookshelf", "dresser", "shelf", "picture", "notes"),
+    "living room": ("bookshelf", "bookshelf", "dresser", "shelf", "picture"),
+    "kitchen": ("counter", "counter", "pantry", "shelf", "bookshelf"),
+    "office": ("bookshelf", "file cabinet", "shelf", "notes", "box"),
+    "bathroom": ("shelf", "shelf", "towel"),
 }
 # For the middle of a room that is still bare.
 _CENTREPIECES: dict[RoomKind, tuple[str, ...]] = {
@@ -190,7 +197,9 @@ def furnish(furnisher: Furnisher, with_door: bool, clutter: float) -> str | None
     for name in _CENTREPIECES.get(furnisher.space.kind, ()):
         if furnisher.open_m2() * clutter > 4.5:
             furnisher.place(name, rebuilds=3)
-    _grant(furnisher, _LOOSE[furnisher.space.kind], clutter)
+    _grant(furnisher, _LOOSE[furnisher.space.kind] | _ON_WALLS, clutter)
+    for _ in range(round(furnisher.style.mess * furnisher.space.area_m2 / 6)):
+        furnisher.place(furnisher.style.pick(_FILLERS[furnisher.space.kind]))
     _light(furnisher)
     return None
 

@@ -20,9 +20,9 @@ def drawers(
     shape.image(x, y + 0.002, z, Finish(finish.shaded(0.35).color))
     for row in divide(z, rows, 0.016):
         shape.box((x[0] + 0.008, x[1] - 0.008), (y, y + 0.018), row, finish)
-        width_m = min(0.18, 0.35 * (x[1] - x[0]))
+        width_m = min(0.13, 0.3 * (x[1] - x[0]))
         shape.box(
-            about(sum(x) / 2, width_m), (y + 0.018, y + 0.04), about(sum(row) / 2, 0.02), handle
+            about(sum(x) / 2, width_m), (y + 0.018, y + 0.04), about(sum(row) / 2, 0.014), handle
         )
 
 
@@ -387,6 +387,27 @@ def wardrobe(style: Style) -> Shape:
     return shape
 
 
+def _fill_shelf(
+    shape: Shape, style: Style, x: Span, depth: float, z: Span, covers: list[Finish]
+) -> None:
+    """Runs of upright books, piles that lie flat, and gaps."""
+    at = x[0] + 0.005
+    while at < x[1] - 0.07:
+        end = min(at + style.between(0.12, 0.45), x[1] - 0.005)
+        holds = style.pick(["run", "run", "run", "pile", "nothing"])
+        top = z[0] + (z[1] - z[0]) * style.between(0.4, 0.85)
+        front = depth - style.between(0.01, 0.07)
+        if holds == "run":
+            for book in divide((at, end), max(1, round((end - at) / 0.03)), 0.003):
+                tall = z[0], top + style.between(-0.03, 0.025)
+                shape.box(book, (0.1, front - style.between(0, 0.02)), tall, style.pick(covers))
+        elif holds == "pile":
+            for layer in divide((z[0], top), style.count(1, 4)):
+                across = at + style.between(0, 0.02), min(end, at + style.between(0.14, 0.26))
+                shape.box(across, (0.1, front), layer, style.pick(covers))
+        at = end + 0.01
+
+
 def bookshelf(style: Style) -> Shape:
     shape = Shape()
     finish = style.carcass()
@@ -400,18 +421,9 @@ def bookshelf(style: Style) -> Shape:
     spines += [Finish((1, 1, 1), "print#0", 0.35)] * 5
     inner = (x[0] + 0.025, x[1] - 0.025)
     shape.box(inner, (0.015, depth), (height - 0.025, height), finish)
-    for low, high in divide((0.03, height - 0.025), round(height / 0.36)):
+    for low, high in divide((0.03, height - 0.025), round(height / style.between(0.25, 0.36))):
         shape.box(inner, (0.015, depth), (low, low + 0.025), finish)
-        at = inner[0] + style.pick([0.005, 0.005, 0.15])
-        end = inner[1] - style.between(0.07, 0.45 * (x[1] - x[0]))
-        while at < end:
-            thickness = style.between(0.03, 0.065)
-            top = low + (high - low) * style.between(0.5, 0.9)
-            front = depth - style.between(0.01, 0.07)
-            shape.box(
-                (at, at + thickness - 0.004), (0.12, front), (low + 0.025, top), style.pick(spines)
-            )
-            at += thickness
+        _fill_shelf(shape, style, inner, depth, (low + 0.025, high), spines)
     shape.top = None
     if height < 1.35:
         shape.top = (x, (0, depth), height)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray
-from scenegauge.geometry.boxes import CORNER_SIGNS
 from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.rooms import belongings, clutter, fittings, furniture, small_objects
 from scenegauge.procedural.rooms.own_shapes import own_shape
@@ -38,8 +37,9 @@ _APPLIANCES = (
 
 def moved_bounds(bounds: FloatArray, pose: Pose) -> FloatArray:
     """(2, 3) least and greatest coordinates of moved bounds."""
-    corners = pose.apply(np.where(CORNER_SIGNS < 0, bounds[0], bounds[1]))
-    return np.array([corners.min(axis=0), corners.max(axis=0)])
+    centre = pose.rotation @ (bounds[0] + bounds[1]) / 2 + pose.translation
+    reach = np.abs(pose.rotation) @ (bounds[1] - bounds[0]) / 2
+    return np.array([centre - reach, centre + reach])
 
 
 def overlaps(bounds: FloatArray, others: Sequence[FloatArray], gap_m: float = 0.0) -> bool:
@@ -73,7 +73,7 @@ class Piece:
 
 
 def size_of(shape: Shape) -> FloatArray:
-    return np.asarray(np.ptp(shape.vertices, axis=0))
+    return np.asarray(shape.bounds[1] - shape.bounds[0])
 
 
 @dataclass(slots=True)
@@ -154,7 +154,7 @@ class Group:
                 skew_rad /= 2
 
     def litter(
-        self, base: Piece, makes: Sequence[clutter.Make] = clutter.ON_TOPS, per_m2: float = 6
+        self, base: Piece, makes: Sequence[clutter.Make] = clutter.ON_TOPS, per_m2: float = 8
     ) -> None:
         """Leave odds and ends on a piece: more on a larger one, and in a messier room."""
         if base.shape.top:
@@ -172,14 +172,7 @@ class Group:
 
 
 def _piece(category: str, shape: Shape, pose: Pose, support: Shape | None) -> Piece:
-    vertices = shape.vertices
-    return Piece(
-        category,
-        shape,
-        pose,
-        moved_bounds(np.array([vertices.min(axis=0), vertices.max(axis=0)]), pose),
-        support,
-    )
+    return Piece(category, shape, pose, moved_bounds(shape.bounds, pose), support)
 
 
 def alone(
@@ -221,7 +214,7 @@ def hung(
         group = Group(style, access_m=0.5, hangs=True)
         shape = make(style)
         piece = group.add(category, shape, z=style.between(*height_m) - size_of(shape)[2] / 2)
-        group.litter(piece, clutter.ON_WORKTOPS, per_m2=20)
+        group.litter(piece, clutter.ON_WORKTOPS, per_m2=30)
         return group
 
     return build
@@ -394,9 +387,9 @@ def _stock(group: Group, unit: Piece, things: Sequence[Maker]) -> None:
     style = group.style
     if style.chance(0.8):
         cabinet = fittings.wall_cabinet(style, size_of(unit.shape)[0])
-        group.add("wall cabinet", cabinet, unit.pose.translation[0], 0, style.worktop_m + 0.58)
+        group.add("wall cabinet", cabinet, unit.pose.translation[0], 0, style.worktop_m + 0.5)
     group.scatter(unit, things)
-    group.litter(unit, clutter.ON_WORKTOPS)
+    group.litter(unit, clutter.ON_WORKTOPS, per_m2=16)
 
 
 def kitchen_run(style: Style) -> Group:
@@ -442,7 +435,7 @@ def door(style: Style) -> Group:
         return alone("door", fittings.door, access_m=0.9)(style)
     group = Group(style, access_m=0.3)
     width = style.between(0.7, 0.95)
-    height = style.between(1.82, 2.3)
+    height = style.between(1.82, 2.15)
     group.add("doorframe", fittings.doorframe(width + 0.15, height + 0.08))
     leaf = fittings.door_leaf(style, width, height)
     group.add("door", leaf, -width / 2, 0.075, yaw_rad=style.between(0.5, 1.65))

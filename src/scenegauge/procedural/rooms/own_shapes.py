@@ -81,8 +81,7 @@ def _patch(mesh: TexturedMesh, vertices: FloatArray, faces: IntArray, finish: Fi
 def own_shape(path: Path, built_in: Shape, paint: Finish) -> Shape:
     """It fills the built-in shape's box. `paint` colours a mesh that has no colours."""
     mesh = own_mesh(path)
-    outline = built_in.vertices
-    vertices = _stretched(path, mesh, np.array([outline.min(axis=0), outline.max(axis=0)]))
+    vertices = _stretched(path, mesh, built_in.bounds)
     faces = _outward(vertices, mesh.faces)
     is_bare = not mesh.textures and bool((mesh.colors == 1).all())
     shape = Shape()

@@ -112,6 +112,7 @@ class Shape:
         # X, y and height of the surface that things can stand on.
         self.top: tuple[Span, Span, float] | None = None
         self._pose: Pose | None = None
+        self._bounds: tuple[list[Patch], FloatArray] | None = None
 
     @contextmanager
     def at(self, pose: Pose) -> Iterator[None]:
@@ -310,6 +311,18 @@ class Shape:
     @property
     def vertices(self) -> FloatArray:
         return np.concatenate([patch.vertices for patch in self.patches])
+
+    @property
+    def bounds(self) -> FloatArray:
+        """(2, 3) least and greatest coordinates."""
+        # Placing asks for them again and again.
+        if self._bounds is None or self._bounds[0] != self.patches:
+            vertices = self.vertices
+            self._bounds = (
+                list(self.patches),
+                np.array([vertices.min(axis=0), vertices.max(axis=0)]),
+            )
+        return self._bounds[1]
 
     def settled(self, scale: float = 1.0) -> "Shape":
         """Scaled, and moved so that it stands on z = 0 with its back on y = 0."""

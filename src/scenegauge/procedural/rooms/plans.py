@@ -16,12 +16,13 @@ PlanKind = Literal["rectangle", "l-shaped", "multi-room"]
 Rectangle = tuple[float, float, float, float]  # x0, y0, x1, y1
 PARTITION_M = 0.1
 DOORWAY_HEIGHT_M = 2.05
+# With these, the median plan is as large as VSI-Bench's median room.
 _AREA_M2 = {
-    "bedroom": (12, 32),
-    "living room": (17, 46),
-    "kitchen": (12, 34),
-    "office": (12, 50),
-    "bathroom": (7, 18),
+    "bedroom": (9, 24),
+    "living room": (13, 36),
+    "kitchen": (8, 24),
+    "office": (8, 40),
+    "bathroom": (5, 12),
 }
 
 
@@ -114,7 +115,7 @@ def draw_plan(
     style: Style, plan: PlanKind, kinds: Sequence[RoomKind], area_m2: tuple[float, float] | None
 ) -> FloorPlan:
     """`kinds` has one entry for each room. Without `area_m2`, each room takes a size that suits its kind."""
-    height_m = style.between(2.5, 3.0)
+    height_m = style.between(2.3, 2.8)
     areas = [math.exp(style.between(*np.log(_AREA_M2[kind]))) for kind in kinds]
     if area_m2:
         areas = (np.array(areas) * style.between(*area_m2) / sum(areas)).tolist()

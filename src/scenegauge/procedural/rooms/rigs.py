@@ -37,9 +37,11 @@ class _Preset:
     pitch_deg: Range
     turn_deg: Range
     stride_m: Range
+    closeness: Range
     height_spread_m: float = 0.08
     pitch_spread_deg: float = 9.0
     roll_spread_deg: float = 2.0
+    standoff_m: float = 1.0
     roughness: float  # of the sensor
 
 
@@ -52,6 +54,7 @@ _PRESETS = {
         pitch_deg=(-30, -18),
         turn_deg=(36, 54),
         stride_m=(0.25, 0.9),
+        closeness=(0.2, 1.4),
         roughness=1,
     ),
     "arkitscenes": _Preset(
@@ -62,6 +65,7 @@ _PRESETS = {
         pitch_deg=(-17, -6),
         turn_deg=(28, 42),
         stride_m=(0.2, 0.5),
+        closeness=(1.7, 2.5),
         roughness=0.7,
     ),
     "phone": _Preset(
@@ -72,6 +76,7 @@ _PRESETS = {
         pitch_deg=(-22, -8),
         turn_deg=(26, 40),
         stride_m=(0.2, 0.6),
+        closeness=(0.2, 1.4),
         roughness=0.5,
     ),
     "clean": _Preset(
@@ -85,6 +90,8 @@ _PRESETS = {
         height_spread_m=0.02,
         pitch_spread_deg=8,
         roll_spread_deg=0.6,
+        standoff_m=2.2,
+        closeness=(0, 0),
         roughness=0,
     ),
 }
@@ -109,6 +116,8 @@ def rig_of(name: CameraName, longer_px: int, rng: Generator) -> Rig:
         pitch_deg=rng.uniform(*preset.pitch_deg),
         pitch_spread_deg=preset.pitch_spread_deg,
         roll_spread_deg=preset.roll_spread_deg,
+        standoff_m=preset.standoff_m,
+        closeness=rng.uniform(*preset.closeness),
         turn_deg=rng.uniform(*preset.turn_deg),
         stride_m=rng.uniform(*preset.stride_m),
     )

@@ -26,14 +26,14 @@ class _Decor:
 def _flooring(space: Space, style: Style) -> Finish:
     tiled = {"bathroom": 1.0, "kitchen": 0.65}.get(space.kind, 0.15)
     if style.chance(tiled):
-        return Finish(style.neutral((0.45, 0.92)), "tiles", style.between(1.0, 2.4))
+        return Finish(style.neutral((0.45, 0.92)), "tiles", style.between(0.7, 2.0))
     if space.kind != "kitchen" and style.chance(0.45):
         color = style.pick([style.neutral((0.3, 0.8)), style.tint((0.05, 0.25), (0.3, 0.6))])
         return Finish(color, "carpet", 0.9)
     color = style.pick(
         [(0.8, 0.64, 0.44), (0.64, 0.47, 0.31), (0.45, 0.32, 0.22), (0.74, 0.68, 0.6)]
     )
-    return Finish(color, "planks", style.between(1.0, 1.8))
+    return Finish(color, "planks", style.between(0.6, 1.5))
 
 
 def _decor(space: Space, style: Style) -> _Decor:
@@ -42,7 +42,7 @@ def _decor(space: Space, style: Style) -> _Decor:
         color = style.tint((0.04, 0.22), (0.6, 0.92))
     paper = style.pick(["plaster"] * 10 + ["stripes", "ornament"])
     upper = style.or_own("wall", Finish(color, paper, 0.8))
-    tiles = Finish(style.neutral((0.7, 0.95)), "tiles", style.between(0.5, 1.3))
+    tiles = Finish(style.neutral((0.7, 0.95)), "tiles", style.between(0.35, 1.1))
     lower = upper
     dado_m = 1.45
     if style.chance({"bathroom": 0.85, "kitchen": 0.4}.get(space.kind, 0)):

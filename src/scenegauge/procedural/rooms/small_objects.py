@@ -97,7 +97,7 @@ def vase(style: Style) -> Shape:
         shape.turned(
             tip, [(0, 0), (0.026, 0.015), (0.028, 0.04), (0, 0.05)], Finish(petals), smooth=True
         )
-    return shape.settled(style.between(0.75, 1.5))
+    return shape.settled(style.between(0.6, 1.2))
 
 
 def pillow(style: Style, width: float) -> Shape:
@@ -226,7 +226,7 @@ def kettle(style: Style) -> Shape:
         0.009,
         BLACK,
     )
-    return shape.settled(style.between(0.85, 1.5))
+    return shape.settled(style.between(0.8, 1.2))
 
 
 def toaster(style: Style) -> Shape:
@@ -238,14 +238,14 @@ def toaster(style: Style) -> Shape:
             (-0.065, 0.065), about(slot, 0.016), (0.14, 0.235), Finish((0.85, 0.62, 0.3)), 0.02
         )
     shape.box((0.14, 0.17), (0.065, 0.105), (0.11, 0.125), BLACK)
-    return shape.settled(style.between(0.85, 1.45))
+    return shape.settled(style.between(0.8, 1.2))
 
 
 def bowl(style: Style) -> Shape:
     shape = Shape()
     profile = [(0.05, 0), (0.1, 0.03), (0.13, 0.085), (0.122, 0.085), (0.09, 0.035), (0, 0.015)]
     shape.turned(_ORIGIN, profile, style.bright(), smooth=True)
-    return shape.settled(style.between(0.8, 1.6))
+    return shape.settled(style.between(0.6, 1.25))
 
 
 def cup(style: Style) -> Shape:
@@ -261,7 +261,7 @@ def cup(style: Style) -> Shape:
         0.007,
         glaze,
     )
-    return shape.settled(style.between(1.0, 1.6))
+    return shape.settled(style.between(0.8, 1.25))
 
 
 def bottle(style: Style) -> Shape:
@@ -275,7 +275,7 @@ def bottle(style: Style) -> Shape:
     )
     shape.turned(_ORIGIN, [(0.0415, 0.05), (0.0415, 0.14)], LINEN)
     shape.drum((0, 0, 0.28), 0.016, 0.025, style.bright())
-    return shape.settled(style.between(0.85, 1.5))
+    return shape.settled(style.between(0.7, 1.15))
 
 
 def trash_bin(style: Style) -> Shape:
@@ -362,7 +362,7 @@ def backpack(style: Style) -> Shape:
             0.015,
             BLACK,
         )
-    return shape.settled(style.between(0.8, 1.45))
+    return shape.settled(style.between(0.75, 1.2))
 
 
 def fan(style: Style) -> Shape:

@@ -40,7 +40,8 @@ class Style:
         self.rng = rng
         self.assets = assets
         self._own_seed = self.count(0, 1 << 30)
-        self.mess = self.between(0.5, 1.5)  # scales the odds and ends that lie about
+        self.mess = self.between(0.7, 3.0)  # scales the odds and ends that lie about
+        self.cupboard_m = self.between(0.3, 0.55)  # the width of a kitchen's doors
         self.panelled = self.chance(0.65)
         self._hue = self.pick([0.03, 0.07, 0.1, 0.13, 0.3, 0.46, 0.53, 0.58, 0.62, 0.95])
         self._woods = [self.pick(_WOODS) for _ in range(2)]
