@@ -12,9 +12,13 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import collected_warnings
 from scenegauge.formats.meshes.textured_mesh import read_textured_mesh
 from scenegauge.formats.nonrigid.geometry import read_view_geometry
-from scenegauge.procedural.objects.conditions import published_plan
-from scenegauge.procedural.objects.deformation import Deformation
+from scenegauge.procedural.objects.arranging import arrange, rest_mesh
+from scenegauge.procedural.objects.conditions import ViewCondition, published_plan
+from scenegauge.procedural.objects.creases import drawn_wrinkles, wrinkled
+from scenegauge.procedural.objects.crumpling import crumpled
+from scenegauge.procedural.objects.handheld import handheld
 from scenegauge.procedural.objects.object_models import load_thing, package
+from scenegauge.procedural.objects.viewpoints import Framing
 from scenegauge.suites.matching import PairDataset, dense_correspondence, load_benchmark
 
 HARDEST = "deformation_3-illumination-viewpoint"
@@ -72,20 +76,118 @@ def test_truth_holds_in_a_pile_with_two_copies(pile):
 def test_training_pairs_show_the_same_surface_at_corresponding_pixels(pile):
     (pair,) = PairDataset(pile)
     x, y = pair["positions"][pair["visible"]].round().astype(int).T
-    grey1, grey2 = pair["image1"][pair["visible"]].mean(axis=1), pair["image2"][y, x].mean(axis=1)
-    assert np.corrcoef(grey1, grey2)[0, 1] > 0.7
+    # Shares of the brightness, which the pair's change of light and its shadows leave alone.
+    first, second = (
+        each / (each.sum(axis=1, keepdims=True) + 30.0)
+        for each in (pair["image1"][pair["visible"]], pair["image2"][y, x])
+    )
+    hues = [each - each.mean(axis=1, keepdims=True) for each in (first, second)]
+    assert min(np.corrcoef(hues[0][:, k], hues[1][:, k])[0, 1] for k in range(3)) > 0.9
     assert (pair["visible"] ^ pair["occluded"] == pair["mask1"]).all()
     assert 0.02 < pair["occluded"].sum() / pair["mask1"].sum() < 0.6
 
 
+def crumpled_package(strength=1.0):
+    rng = np.random.default_rng(4)
+    placed = arrange([package("any", np.random.default_rng(3))], rng)
+    framing = Framing.drawn(*rest_mesh(placed), False, rng)
+    return placed[0], crumpled(placed, framing, "single", strength, rng)
+
+
 def test_deformation_grows_steadily_and_hardly_stretches():
-    mesh = package("any", np.random.default_rng(3)).mesh
-    levels = Deformation(mesh.vertices, mesh.faces, np.random.default_rng(4)).at(np.linspace(0, 1, 4))
-    assert (levels[0] == mesh.vertices).all()
+    placed, arrangement = crumpled_package()
+    mesh, levels, given = arrangement.mesh, arrangement.levels, placed.thing.mesh.vertices
+    assert np.allclose(levels[0, : len(given)], given + placed.position, atol=1e-6)
     steps = np.diff(levels, axis=0).reshape(3, -1)
     assert np.corrcoef(steps).min() > 0.85
     lengths = np.linalg.norm(levels[:, mesh.faces[:, 0]] - levels[:, mesh.faces[:, 1]], axis=2)
     assert np.median(np.abs(lengths[3] / lengths[0] - 1)) < 0.05
+
+
+def test_finer_faces_along_wrinkles_open_no_crack_and_keep_the_truth():
+    placed, arrangement = crumpled_package()
+    faces = arrangement.mesh.faces
+    assert len(faces) > len(placed.thing.mesh.faces)
+    assert np.allclose(arrangement.truth_uv, arrangement.mesh.uv[faces])
+    assert trimesh.Trimesh(arrangement.levels[3], faces).is_watertight
+
+
+def test_nothing_moves_or_darkens_at_a_strength_of_zero():
+    _, arrangement = crumpled_package(0)
+    assert (arrangement.levels == arrangement.levels[0]).all()
+    assert (arrangement.light == 1).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wrinkles_overhang_a_sheet_but_never_turn_space_inside_out(seed):
+    rng = np.random.default_rng(seed)
+    sheet = np.column_stack([rng.uniform(-0.7, 0.7, (4000, 2)), np.zeros(4000)])
+    wrinkles = drawn_wrinkles(sheet, np.array([0, 0, 4]), rng)
+
+    def derivatives(points, time):
+        moved = wrinkled(points, wrinkles, time)[0]
+        return np.stack([wrinkled(points + 1e-6 * axis, wrinkles, time)[0] - moved for axis in np.eye(3)], 1) / 1e-6
+
+    along_x, along_y, _ = derivatives(sheet, 1).transpose(1, 0, 2)
+    assert np.cross(along_x, along_y)[:, 2].min() < 0
+    for time in (1, 2):
+        assert np.linalg.det(derivatives(rng.uniform(-0.7, 0.7, (4000, 3)), time)).min() > 0
+
+
+def median_move_px(pair):
+    truth = dense_correspondence(*pair, "uv")
+    moves = truth.positions[truth.visible] - np.argwhere(truth.visible)[:, ::-1]
+    return np.median(np.linalg.norm(moves, axis=1))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", ["package", "rod", "plate", "ball"])
+def test_every_last_level_moves_and_the_levels_are_in_order(tmp_path, shape):
+    """The real pair moves by 15 px; the furthest camera of a scale set is 2.4 times as far."""
+    meshes = {
+        "rod": trimesh.creation.cylinder(0.08, 2, sections=8),
+        "plate": trimesh.creation.box((2, 1.5, 0.05)),
+        "ball": trimesh.creation.icosphere(2),
+    }
+    levels = [f"deformation_{level}" for level in (1, 2, 3)]
+    settings = {"sets": "single,multiple,scale", "splits": levels[2:], "pairs": "all", "pile_size": 3}
+    if shape in meshes:
+        meshes[shape].export(tmp_path / "mesh.obj")
+        settings = {"meshes_folder": str(tmp_path / "mesh.obj"), "splits": levels}
+    folder = synth(tmp_path / "data", seed=5, image_px=512, train_share=0, **settings)
+    for found in folder.glob("test_*"):
+        splits = load_benchmark(found)
+        for pair in splits["deformation_3"]:
+            further = 2.4 if "scale" in found.name and "scenario_000" not in str(pair[0]) else 1
+            assert median_move_px(pair) > max(13 / further, 7.5)
+    if shape in meshes:
+        first, second, third = (median_move_px(splits[level][0]) for level in levels)
+        assert 0 < first < second < third
+
+
+def test_the_camera_changes_colours_alone_and_not_the_light_within_a_sequence(tmp_path):
+    settings = {"splits": "deformation_3", "image_px": 128}
+    mixed, clean = synth(tmp_path / "mixed", **settings), synth(tmp_path / "clean", camera="clean", **settings)
+    files = [path.relative_to(clean) for path in clean.glob("*/sequence*/**/*.*")]
+    changed = [file for file in files if (mixed / file).read_bytes() != (clean / file).read_bytes()]
+    assert [file.name for file in changed] == 2 * ["rgba_00000.png"]
+    first, second = (cv2.imread(str(mixed / file), cv2.IMREAD_UNCHANGED).astype(float) for file in changed)
+    assert first[..., 3].min() == 255
+    assert first[:8].mean(axis=(0, 1)) == pytest.approx(second[:8].mean(axis=(0, 1)), abs=0.5)
+    assert (first[:8] != second[:8]).any()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_camera_leaves_a_spot_where_it_is_whatever_surrounds_it(seed):
+    spot = np.full((512, 512, 3), 60, np.uint8)
+    spot[200:240, 300:340] = 180
+    filmed = handheld(spot, str(seed), ViewCondition(3, seed % 4)).mean(axis=2)
+    assert np.argwhere(filmed > (filmed.min() + filmed.max()) / 2).mean(axis=0) == pytest.approx(
+        [219.5, 319.5], abs=0.2
+    )
+    spot[300:] = 250
+    brighter = handheld(spot, str(seed), ViewCondition(0, 0))
+    assert brighter[:100].mean() == pytest.approx(filmed[:100].mean(), abs=0.3)
 
 
 def write_cube(path, uv=""):

@@ -1,7 +1,7 @@
 """Standing one object on the floor, or dropping several into a pile."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -9,10 +9,8 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from scenegauge.core.arrays import FloatArray, IntArray
-from scenegauge.formats.meshes.textured_mesh import TexturedMesh, joined
-from scenegauge.formats.nonrigid.views import BACKGROUND_ID
+from scenegauge.formats.meshes.textured_mesh import joined
 from scenegauge.geometry.poses import Pose
-from scenegauge.procedural.objects.deformation import LEVELS, Deformation
 from scenegauge.procedural.objects.object_models import ObjectModel
 
 # The map of a pile's height.
@@ -22,11 +20,9 @@ _DROPS = 14  # places tried for each object; it comes to rest in the lowest
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Arrangement:
-    mesh: TexturedMesh
-    levels: FloatArray  # (LEVELS + 1, N, 3) world positions of the mesh's vertices
-    truth_uv: FloatArray  # (M, 3, 2)
-    instances: IntArray  # (M,)
+class PlacedObject:
+    thing: ObjectModel  # turned as it lies, but still about the origin
+    position: FloatArray
 
 
 class _Heap:
@@ -72,31 +68,39 @@ def _drop(vertices: FloatArray, heap: _Heap, spread: float, rng: Generator) -> P
     return Pose(*min(tries, key=lambda each: each[:3])[3:])
 
 
-def arrange(things: Sequence[ObjectModel], strength: float, rng: Generator) -> Arrangement:
-    """Each object deforms in its own way, copies too, and settles anew on those below it at every level."""
-    heaps = [_Heap() for _ in range(LEVELS + 1)]
-    placed = list[FloatArray]()
+def arrange(things: Sequence[ObjectModel], rng: Generator) -> list[PlacedObject]:
+    heap = _Heap()
+    placed = list[PlacedObject]()
     for thing in things:
-        vertices = thing.mesh.vertices
-        deformation = Deformation(vertices, thing.mesh.faces, rng)
-        levels = deformation.at(np.linspace(0, strength, LEVELS + 1))
         if len(things) == 1:
-            world_from_thing = Pose(_yaw(rng).as_matrix(), np.zeros(3))
+            pose = Pose(_yaw(rng).as_matrix(), np.zeros(3))
         else:
-            world_from_thing = _drop(
-                vertices, heaps[0], max(0.55 * np.sqrt(len(things)), 1.2) if placed else 0.3, rng
-            )
-        levels = world_from_thing.apply(levels)
-        for heap, points in zip(heaps, levels, strict=True):
-            points[:, 2] += heap.lift(points)
-            heap.add(points)
-        placed.append(levels)
-    return Arrangement(
-        joined([thing.mesh for thing in things]),
-        # Exactly as the files keep them.
-        np.concatenate(placed, axis=1).astype(np.float32).astype(np.float64),
-        np.concatenate([thing.truth_uv for thing in things]),
-        np.repeat(
-            np.arange(len(things)) + BACKGROUND_ID + 1, [len(thing.mesh.faces) for thing in things]
-        ),
-    )
+            spread = max(0.55 * np.sqrt(len(things)), 1.2) if placed else 0.3
+            pose = _drop(thing.mesh.vertices, heap, spread, rng)
+        turned = thing.mesh.vertices @ pose.rotation.T
+        position = pose.translation + np.array([0, 0, heap.lift(turned + pose.translation)])
+        heap.add(turned + position)
+        mesh = replace(thing.mesh, vertices=turned)
+        placed.append(PlacedObject(replace(thing, mesh=mesh), position))
+    return placed
+
+
+def rest_mesh(placed: Sequence[PlacedObject]) -> tuple[FloatArray, IntArray]:
+    """The world vertices and the faces of all the objects."""
+    vertices = np.concatenate([each.thing.mesh.vertices + each.position for each in placed])
+    return vertices, joined([each.thing.mesh for each in placed]).faces
+
+
+def settled(rest: Sequence[FloatArray], moved: Sequence[FloatArray]) -> FloatArray:
+    """The moved vertices of all the objects, each raised or lowered onto those before it.
+
+    A point bears on what lay under it at rest. Otherwise an object would leap onto a neighbour that it only brushes.
+    """
+    heap = _Heap()
+    found = []
+    for before, after in zip(rest, moved, strict=True):
+        bearing = np.column_stack([before[:, :2], after[:, 2]])
+        rise = np.array([0, 0, heap.lift(bearing)])
+        heap.add(bearing + rise)
+        found.append(after + rise)
+    return np.concatenate(found)

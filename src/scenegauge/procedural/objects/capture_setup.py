@@ -1,7 +1,6 @@
-"""Surroundings, cameras and lights for an arrangement, and the images of one view."""
+"""Surroundings and lights for an arrangement, and the images of one view."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,36 +12,16 @@ from scenegauge.core.compiled import kernel
 from scenegauge.formats.media.images import fit_within, read_color
 from scenegauge.formats.meshes.textured_mesh import TexturedMesh, joined
 from scenegauge.formats.nonrigid.views import BACKGROUND_ID, ViewImages
-from scenegauge.geometry.cameras import Camera
-from scenegauge.geometry.poses import Pose, camera_pose
+from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.objects import artwork
-from scenegauge.procedural.objects.arranging import Arrangement
+from scenegauge.procedural.objects.crumpling import Arrangement
 from scenegauge.procedural.objects.object_models import grid_faces
-from scenegauge.render.raster import rasterise
+from scenegauge.procedural.objects.viewpoints import Framing, square_camera
 from scenegauge.render.shading import Lighting, Model, Renderer, Sun, vertex_normals
 from scenegauge.render.textures import pack_textures
 
-_FOCAL_PER_SIDE = 710 / 512  # as in the published sample
 _SEGMENTS = 48
 _FLOOR_TILE = 0.75  # in radii of the floor
-
-
-@dataclass(frozen=True, slots=True)
-class Viewpoint:
-    yaw_rad: float
-    pitch_rad: float
-    roll_rad: float
-    distance: float
-
-    def pose(self, target: FloatArray, further: float = 1.0) -> Pose:
-        rotation = camera_pose(target, self.yaw_rad, self.pitch_rad, self.roll_rad).rotation
-        return Pose(rotation, target - rotation[:, 2] * self.distance * further)
-
-
-def square_camera(side: int) -> Camera:
-    return Camera(
-        side, side, side * _FOCAL_PER_SIDE, side * _FOCAL_PER_SIDE, (side - 1) / 2, (side - 1) / 2
-    )
 
 
 def _lighting(
@@ -120,31 +99,20 @@ def _surface_images(
 
 
 class CaptureSetup:
-    """Two viewpoints and two lights, the second of each a clear change from the first."""
+    """Two lights, the second a clear change from the first."""
 
     def __init__(
-        self, arrangement: Arrangement, side: int, backgrounds: Sequence[Path], rng: Generator
+        self,
+        arrangement: Arrangement,
+        framing: Framing,
+        side: int,
+        backgrounds: Sequence[Path],
+        rng: Generator,
     ) -> None:
         self.camera = square_camera(side)
         self._arrangement = arrangement
-        rest = arrangement.levels[0]
-        self.target = (rest.min(axis=0) + rest.max(axis=0)) / 2
-        radius = float(np.linalg.norm(rest - self.target, axis=1).max())
-        is_pile = np.ptp(arrangement.instances) > 0
-        is_flat = np.ptp(rest[:, 2]) < 0.5 * np.ptp(rest[:, :2], axis=0).max()
-        yaw = rng.uniform(0, 2 * np.pi)
-        pitch = -rng.uniform(0.25, 0.55) - (0.35 if is_pile or is_flat else 0)
-        distance = self._framing(
-            Viewpoint(yaw, pitch, 0, 4 * radius), 0.33 if is_pile else 0.2, radius
-        )
-        turn = rng.choice([-1, 1]) * rng.uniform(0.35, 0.65)
-        tilt = rng.uniform(-0.2, 0.1)
-        self.viewpoints = (
-            Viewpoint(yaw, pitch, 0, distance),
-            Viewpoint(yaw + turn, pitch + tilt, rng.uniform(-0.15, 0.15), distance),
-        )
-        azimuth = yaw + np.pi + rng.uniform(-1.1, 1.1)
-        shadowed = (self.target, 1.4 * radius)
+        azimuth = framing.first.yaw_rad + np.pi + rng.uniform(-1.1, 1.1)
+        shadowed = (framing.target, 1.4 * framing.radius)
         self._lights = (
             _lighting(rng, azimuth, 1, shadowed),
             _lighting(
@@ -162,7 +130,7 @@ class CaptureSetup:
         else:
             floor = artwork.ground(rng)
             backdrop = artwork.skyline(rng)
-        self._around, around_uv = _surroundings(3 * distance, floor, backdrop)
+        self._around, around_uv = _surroundings(3 * framing.first.distance, floor, backdrop)
         self._mesh = joined([arrangement.mesh, self._around])
         self._textures = pack_textures(self._mesh.textures)
         self._truth_uv = np.concatenate([arrangement.truth_uv, around_uv])
@@ -170,19 +138,11 @@ class CaptureSetup:
         self._unlit = np.r_[
             np.zeros(len(arrangement.instances), bool), self._around.face_textures == 1
         ]
-        _, welded = np.unique(rest.round(5), axis=0, return_inverse=True)
+        _, welded = np.unique(arrangement.levels[0].round(5), axis=0, return_inverse=True)
         self._welded = np.r_[
             welded.ravel(), np.arange(len(self._around.vertices)) + welded.max() + 1
         ]
         self._staged: tuple[tuple[int, bool], Renderer, FloatArray] | None = None
-
-    def _framing(self, trial: Viewpoint, cover: float, radius: float) -> float:
-        """The distance at which the objects fill `cover` of the image, if they then still fit."""
-        scene = self._arrangement
-        hit = rasterise(
-            scene.levels[0], scene.mesh.faces, square_camera(96), trial.pose(self.target)
-        ).hit
-        return max(trial.distance * float(np.sqrt(hit.mean() / cover)), 2.9 * radius)
 
     def _stage(self, level: int, relit: bool) -> tuple[Renderer, FloatArray]:
         if self._staged is None or self._staged[0] != (level, relit):
@@ -192,10 +152,11 @@ class CaptureSetup:
             merged[self._welded] = vertices
             normals = vertex_normals(merged, self._welded[mesh.faces])[self._welded]
             uv = mesh.uv * (1, -1) + (0, 1)
+            light = np.r_[self._arrangement.light[level], np.ones(len(self._around.vertices))]
             model = Model(
                 vertices,
                 mesh.faces,
-                mesh.colors,
+                mesh.colors * light[:, None],
                 None,
                 normals,
                 uv,

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import product
 
-from scenegauge.procedural.objects.deformation import LEVELS
-
+LEVELS = 3
 DISTANCES = (1.0, 1.25, 1.55, 1.9, 2.4)  # of the camera, for scale_0 to scale_4
 # Of scenarios 0 to 3, against scenario 0.
 _CHANGES = ("", "illumination", "viewpoint", "illumination-viewpoint")
@@ -26,8 +25,8 @@ class ViewCondition:
 Plan = dict[str, list[tuple[ViewCondition, ViewCondition]]]
 
 
-def is_relit(scenario: int) -> bool:
-    return bool(scenario & 1)
+def is_relit(kind: str, scenario: int) -> bool:
+    return kind != "scale" and bool(scenario & 1)
 
 
 def is_moved(scenario: int) -> bool:

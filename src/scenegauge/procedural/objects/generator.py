@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,17 +21,18 @@ from scenegauge.formats.meshes.textured_mesh import find_meshes
 from scenegauge.formats.nonrigid.geometry import write_camera, write_geometry
 from scenegauge.formats.nonrigid.pairs import PAIRS, Pair, write_pairs
 from scenegauge.formats.nonrigid.views import BACKGROUND_ID, write_view
-from scenegauge.procedural.objects.arranging import arrange
+from scenegauge.procedural.objects.arranging import arrange, rest_mesh
 from scenegauge.procedural.objects.capture_setup import CaptureSetup
 from scenegauge.procedural.objects.conditions import (
-    DISTANCES,
     Plan,
     ViewCondition,
-    is_moved,
     is_relit,
     published_plan,
 )
+from scenegauge.procedural.objects.crumpling import crumpled
+from scenegauge.procedural.objects.handheld import handheld
 from scenegauge.procedural.objects.object_models import ObjectModel, load_thing, package
+from scenegauge.procedural.objects.viewpoints import Framing
 
 _SETS = {"single": "single_obj", "multiple": "multiple_obj", "scale": "scale"}
 _Share = Annotated[float, Meta(ge=0, le=1)]
@@ -43,6 +45,7 @@ class ObjectSettings(Settings, frozen=True, kw_only=True):
     splits: str | list[str] = ""  # empty: every published split
     pairs: Literal["all", "first"] = "all"  # of a sequence in each split
     image_px: Annotated[int, Meta(ge=64, le=2048)] = 512
+    camera: Literal["mixed", "clean"] = "mixed"
     pile_size: Annotated[int, Meta(ge=2, le=20)] = 5
     strength: Annotated[float, Meta(ge=0, le=2)] = 1.0
     train_share: _Share = 0.2  # of the sequences
@@ -160,20 +163,20 @@ def _write_sequence(
     key: str,
     settings: ObjectSettings,
 ) -> None:
-    arrangement = arrange(things, settings.strength, rng_for(0, key, "arrangement"))
-    setup = CaptureSetup(
-        arrangement, settings.image_px, _backgrounds(settings), rng_for(0, key, "studio")
-    )
+    placed = arrange(things, rng_for(0, key, "arrangement"))
+    studio = rng_for(0, key, "studio")
+    framing = Framing.drawn(*rest_mesh(placed), len(things) > 1, studio)
+    arrangement = crumpled(placed, framing, kind, settings.strength, rng_for(0, key, "crumpling"))
+    setup = CaptureSetup(arrangement, framing, settings.image_px, _backgrounds(settings), studio)
     for shot in sorted(
-        shots, key=lambda shot: (shot.level, is_relit(shot.scenario), shot.scenario)
+        shots, key=lambda shot: (shot.level, is_relit(kind, shot.scenario), shot.scenario)
     ):
-        if kind == "scale":
-            relit = False
-            pose = setup.viewpoints[0].pose(setup.target, DISTANCES[shot.scenario])
-        else:
-            relit = is_relit(shot.scenario)
-            pose = setup.viewpoints[is_moved(shot.scenario)].pose(setup.target)
-        write_view(folder / shot.path(sequence), setup.render(shot.level, relit, pose))
+        relit = is_relit(kind, shot.scenario)
+        pose = framing.pose(kind, shot.scenario)
+        images = setup.render(shot.level, relit, pose)
+        if settings.camera == "mixed":
+            images = replace(images, color=handheld(images.color, key, shot))
+        write_view(folder / shot.path(sequence), images)
         write_camera(folder / shot.path(sequence), sequence, shot.level, setup.camera, pose)
     write_geometry(
         folder / sequence, arrangement.levels, arrangement.mesh.faces, arrangement.instances
@@ -198,7 +201,7 @@ class ObjectGenerator(Generator[ObjectSettings]):
     default_count = 5
 
     def settings(self, rules: Rules) -> ObjectSettings:
-        return ObjectSettings()
+        return ObjectSettings(camera="clean" if rules == "published" else "mixed")
 
     def generate(self, index: int, seed: int, output: Path, settings: ObjectSettings) -> Produced:
         plans = _plans(settings)

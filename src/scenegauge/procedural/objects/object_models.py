@@ -15,9 +15,10 @@ from scenegauge.core.seeding import rng_for
 from scenegauge.formats.meshes.textured_mesh import TexturedMesh, read_textured_mesh
 from scenegauge.procedural.objects.artwork import label
 from scenegauge.procedural.objects.atlas import face_normals, fault_of, packed, unwrapped
+from scenegauge.procedural.objects.subdivision import subdivided
 
 _LONGEST_EDGE = 0.12  # in radii; longer edges would show a bend as facets
-_MOST_SUBDIVIDED_FACES = 120_000
+MOST_SUBDIVIDED_FACES = 120_000
 _CELLS = 26  # along each side of a generated package
 
 
@@ -104,27 +105,6 @@ def package(name: str, rng: Generator) -> ObjectModel:
     return ObjectModel(name, mesh, uv[faces])
 
 
-def _subdivided(thing: ObjectModel) -> ObjectModel:
-    """Each face cut into four."""
-    mesh = thing.mesh
-    quarters = np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]])
-    ends = np.sort(
-        np.stack([mesh.faces, np.roll(mesh.faces, -1, axis=1)], axis=-1).reshape(-1, 2), axis=1
-    )
-    edges, middles = np.unique(ends, axis=0, return_inverse=True)
-    six_points = np.hstack([mesh.faces, middles.reshape(-1, 3) + len(mesh.vertices)])
-    faces = six_points[:, quarters].reshape(-1, 3)
-    vertices, uv, colors = (
-        np.vstack([each, each[edges].mean(axis=1)])
-        for each in (mesh.vertices, mesh.uv, mesh.colors)
-    )
-    truth = np.hstack([thing.truth_uv, (thing.truth_uv + np.roll(thing.truth_uv, -1, axis=1)) / 2])
-    finer = TexturedMesh(
-        vertices, faces, uv, colors, mesh.textures, np.repeat(mesh.face_textures, 4)
-    )
-    return ObjectModel(thing.name, finer, truth[:, quarters].reshape(-1, 3, 2))
-
-
 def _is_coarse(mesh: TexturedMesh) -> bool:
     corners = mesh.vertices[mesh.faces]
     longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
@@ -172,8 +152,8 @@ def _prepared(path: Path, name: str, modified_ns: int) -> tuple[ObjectModel, lis
         mesh = _labelled(mesh, truth_uv, name)
         remarks.append(f"{path}: no texture was found for it, so it is given a generated label")
     thing = ObjectModel(name, mesh, truth_uv)
-    while 4 * len(thing.mesh.faces) <= _MOST_SUBDIVIDED_FACES and _is_coarse(thing.mesh):
-        thing = _subdivided(thing)
+    while 4 * len(thing.mesh.faces) <= MOST_SUBDIVIDED_FACES and _is_coarse(thing.mesh):
+        thing = ObjectModel(name, *subdivided(thing.mesh, thing.truth_uv))
     return thing, remarks
 
 
