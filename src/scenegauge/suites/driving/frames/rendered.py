@@ -7,11 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from scenegauge.core.arrays import Image
+from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.formats.driving.nuscenes import as_scenario
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose, camera_pose
 from scenegauge.render.street.appearance import cast
+from scenegauge.render.street.dashcam import recorded_color
 from scenegauge.render.street.stage import (
     FIELD_OF_VIEW_RAD,
     Stage,
@@ -83,6 +84,14 @@ def _further_images(
     }
 
 
+def _ego_path(scenario: Scenario, step: int) -> FloatArray:
+    tracks = scenario.tracks
+    first = step
+    if step and tracks.valid[scenario.ego, step - 1]:
+        first = step - 1
+    return np.array([tracks.rectangles(each)[scenario.ego] for each in (first, step)])
+
+
 def _frame(
     stage: Stage,
     number: int,
@@ -105,8 +114,12 @@ def _frame(
     ]
     names = np.full(len(moment.shown), -1)
     names[rows] = np.arange(len(rows))
+    path = _ego_path(stage.scenario, step)
     sights = {
-        view: CameraImage(shot.color, partial(shot.owners, names)) for view, shot in shots.items()
+        view: CameraImage(
+            partial(recorded_color, shot, settings.camera, path, view), partial(shot.owners, names)
+        )
+        for view, shot in shots.items()
     }
     graph = StreetGraph(ego=ego, objects=objects, world=stage.scenario.id)
     return StreetFrame(

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.render.street.appearance import VehicleClasses
+from scenegauge.render.street.dashcam import StreetLook
 from scenegauge.scene.street_graph import View
 
 GRAPH_RANGE_M = 75.0
@@ -19,6 +20,7 @@ class FrameSettings(Settings, frozen=True, kw_only=True):
     every_steps: Annotated[int, Meta(ge=1)] = 5  # of a scenario; a recording gives every key frame
     width: Side = 1600
     height: Side = 900
+    camera: StreetLook = "mixed"  # of rendered frames
     # Of a rendered object's convex outline.
     min_shown_share: Annotated[float, Meta(ge=0, le=1)] = 0.3
     vehicle_classes: VehicleClasses = "by_shape"
@@ -30,6 +32,7 @@ class FrameSettings(Settings, frozen=True, kw_only=True):
 PUBLISHED_FRAMES = {
     "width": 1920,
     "height": 1080,
+    "camera": "clean",
     "min_shown_share": 0.0,
     "vehicle_classes": "by_length",
     "ego_centre_ahead_m": 0.0,

@@ -131,7 +131,7 @@ class Driver(Predictor[Trip, DrivePrediction]):
 
     def _drive(self, trip: Trip) -> DrivePrediction:
         episode = Drive(course_of(self._benchmark, trip), trip.traffic)
-        camera_view = DriverCamera(episode.course, self._settings.camera)
+        camera_view = DriverCamera(episode.course, self._settings.camera, trip.look)
         choose = self._chooser(trip, camera_view, episode)
         decisions = list[Decision]()
         while not episode.ending:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import gymnasium
 import numpy as np
@@ -17,6 +17,7 @@ from scenegauge.core.settings import check_rules, with_changes
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.driving.traffic_inputs import find_scenarios
 from scenegauge.procedural.streets.generator import StreetSettings, make_street, street_name
+from scenegauge.render.street.dashcam import StreetLook
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive, TrafficKind
 from scenegauge.suites.driving.loop.metrics import MEASURES, reward
@@ -26,7 +27,7 @@ from scenegauge.suites.driving.loop.observation import (
     DriverCamera,
     read_prompt,
 )
-from scenegauge.suites.driving.loop.records import RUN_SETTINGS
+from scenegauge.suites.driving.loop.records import BUILD_SETTINGS, RUN_SETTINGS
 from scenegauge.suites.driving.loop.stepping import AT_FAULT, CONTACT
 from scenegauge.suites.driving.vehicle import ACTIONS
 
@@ -43,6 +44,7 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
 
     `scenarios` is anything that `build driving-loop` reads; without it, streets are generated. `reset` draws one, or
     takes `options={"scenario": index or name}`. With `images=False` nothing is rendered unless `render` is called.
+    `camera` is "mixed" or "clean", and by default that of the rules.
     Further keywords are the camera's settings: `width`, `height`, `marks` and `meshes_folder`.
     """
 
@@ -54,19 +56,23 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
         *,
         images: bool = True,
         traffic: TrafficKind = "replay",
+        camera: StreetLook | None = None,
         rules: str = "corrected",
         prompt_file: str | None = None,
         render_mode: str | None = None,
-        **camera: Any,
+        **camera_settings: Any,
     ) -> None:
         if traffic not in ("replay", "idm"):
             raise unknown_name("kind of traffic", traffic, ("replay", "idm"))
+        if camera not in (None, *get_args(StreetLook)):
+            raise unknown_name("camera", str(camera), get_args(StreetLook))
         self.render_mode = render_mode
         self._images = images
         self._traffic = traffic
         self._rules = check_rules(rules)
+        self._look = camera or BUILD_SETTINGS[self._rules].camera
         self._camera, self._template = (
-            with_changes(CameraSettings(), camera),
+            with_changes(CameraSettings(), camera_settings),
             read_prompt(prompt_file, self._rules),
         )
         if scenarios is None:
@@ -113,7 +119,7 @@ class DrivingEnv(gymnasium.Env[Observation, np.int64]):
             if message not in self._said:
                 self._said.add(message)
                 warn(message)
-        return course, DriverCamera(course, self._camera)
+        return course, DriverCamera(course, self._camera, self._look)
 
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
         episode = self.episode

@@ -140,7 +140,7 @@ def _demonstrations(
         trip = case.item
         kept = kept + 1
         episode = Drive(finished.course, trip.traffic)
-        camera_view = DriverCamera(finished.course, settings.camera)
+        camera_view = DriverCamera(finished.course, settings.camera, trip.look)
         for count, number in enumerate(actions):
             name = f"{trip.id}-{count * STEPS_PER_DECISION}"
             image = f"media/{trip.id}/{episode.step}.jpg"

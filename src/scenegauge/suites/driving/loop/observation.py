@@ -20,6 +20,7 @@ from scenegauge.geometry.rectangles import seen_from
 from scenegauge.questions.wording import check_template
 from scenegauge.render.marks import Marker, MarkStyle
 from scenegauge.render.street.appearance import cast
+from scenegauge.render.street.dashcam import StreetLook, recorded_color
 from scenegauge.render.street.stage import FIELD_OF_VIEW_RAD, Moment, Stage
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M, Side, least_pixels
 from scenegauge.suites.driving.loop.course import Course
@@ -103,9 +104,10 @@ class Bearings:
 class DriverCamera:
     """The cameras of one course. Nothing is prepared until an image is asked for."""
 
-    def __init__(self, course: Course, settings: CameraSettings) -> None:
+    def __init__(self, course: Course, settings: CameraSettings, look: StreetLook) -> None:
         self._course = course
         self._settings = settings
+        self._look = look
 
     @cached_property
     def stage(self) -> Stage:
@@ -135,7 +137,8 @@ class DriverCamera:
         )
         moment = self.moment(episode, step, with_ego=False)
         shot = self.stage.shoot(moment, camera, camera_pose(position, heading))
-        color = shot.color()
+        path = episode.trace[max(step - 1, 0) : step + 1]
+        color = recorded_color(shot, self._look, path, "driver")
         in_range = np.hypot(*(moment.rectangles[:, :2] - (x, y)).T) <= GRAPH_RANGE_M
         rows = np.flatnonzero(in_range & (shot.pixel_counts > least_pixels(*camera.size))).tolist()
         return Marker(shot.owners(), self._settings.marks).draw(

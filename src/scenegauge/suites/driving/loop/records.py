@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.predictor import RunSettings
@@ -12,6 +12,7 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonRecord
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.formats.driving.traffic_inputs import read_scenario
+from scenegauge.render.street.dashcam import StreetLook
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive, TrafficKind
 from scenegauge.suites.driving.loop.observation import CameraSettings
@@ -23,6 +24,12 @@ class Trip(Item, frozen=True, kw_only=True):
     """`media` is the one ScenarioNet file to drive through."""
 
     traffic: TrafficKind = "replay"
+    # Left out for `clean`, so that such a trip equals one from a release without the field.
+    camera: StreetLook | UnsetType = UNSET
+
+    @property
+    def look(self) -> StreetLook:
+        return self.camera or "clean"
 
 
 class Decision(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -48,6 +55,7 @@ class DrivePrediction(Prediction, frozen=True, kw_only=True):
 
 class LoopBuildSettings(Settings, frozen=True, kw_only=True):
     traffic: TrafficKind = "replay"
+    camera: StreetLook = "mixed"
     short_routes: Literal["skip", "arrive"] = "skip"
     # Scenarios whose best adversary only passes close.
     near_misses: Literal["keep", "skip"] = "keep"
@@ -77,7 +85,7 @@ class LoopScoreSettings(Settings, frozen=True, kw_only=True):
 
 BUILD_SETTINGS: dict[Rules, LoopBuildSettings] = {
     "corrected": LoopBuildSettings(),
-    "published": LoopBuildSettings(short_routes="arrive"),
+    "published": LoopBuildSettings(camera="clean", short_routes="arrive"),
 }
 RUN_SETTINGS: dict[Rules, LoopRunSettings] = {
     "corrected": LoopRunSettings(),

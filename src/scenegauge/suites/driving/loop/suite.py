@@ -275,7 +275,7 @@ class DrivingLoopSuite(
                 ("Error", prediction.error),
             )
             facts += [(label, text) for label, text in told if text]
-        camera_view = DriverCamera(episode.course, CameraSettings())
+        camera_view = DriverCamera(episode.course, CameraSettings(), item.look)
         pictures = [
             Picture(overview(camera_view, episode), LEGEND),
             Picture(camera_view.image(episode, 0, (960, 540)), "The first view"),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import UNSET
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.jobs import BuildJob
@@ -75,7 +76,12 @@ def _trip(
         "log_contact_step": log_contact_step(course),
     }
     item = Trip(
-        id=name, scene=scene, task=task, media=[f"media/{name}.pkl"], traffic=job.settings.traffic
+        id=name,
+        scene=scene,
+        task=task,
+        media=[f"media/{name}.pkl"],
+        traffic=job.settings.traffic,
+        camera=UNSET if job.settings.camera == "clean" else job.settings.camera,
     )
     return Candidate(item, Answer(id=name, evidence=evidence))
 
