@@ -11,6 +11,7 @@ import pytest
 import scenegauge
 from scenegauge.benchmark.suite import suites
 from tests.pipeline.helpers import cli
+from tests.suites.indoor.test_pairs import write_variants
 from tests.web.helpers import in_process, stand_in_github, until
 
 pytestmark = pytest.mark.slow
@@ -73,6 +74,21 @@ def test_the_viewer_walks_every_suite(suite, page, tmp_path):
         page.get_by_label("Task").select_option(index=1)
         page.wait_for_url("**/?task=*")
         assert page.locator("[data-row]").count() > 0
+
+
+def test_the_viewer_shows_a_pair_side_by_side(page, tmp_path):
+    scenes = write_variants(tmp_path / "scenes", 1)
+    scenegauge.build("indoor", scenes, tmp_path / "bench", tasks="object_counting", workers=1)
+    scenegauge.run(tmp_path / "bench", "baseline:oracle", tmp_path / "run", workers=1)
+    with in_process("view", tmp_path / "run") as (address, _):
+        page.goto(address)
+        page.locator("[data-row]").first.click()
+        page.wait_for_url("**/item?id=*")
+        look(page, "pair")
+        left, right = page.locator(".twins > section").all()
+        assert [side.locator("dd").first.inner_text() for side in (left, right)] == ["3", "1"]
+        assert left.bounding_box()["y"] == right.bounding_box()["y"]
+        assert page.locator(".strip").count() == 2
 
 
 def follow_the_demos_links(page, made):

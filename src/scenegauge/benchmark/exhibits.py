@@ -81,6 +81,8 @@ class Metric:
     bounds: tuple[float, float] | None = None  # fixes the axis of its chart
     ideal: float | None = None  # a table's best figure is the one nearest to this
     is_aside: bool = False  # another average of the headline, by which no board ranks
+    # What it is the plain share of, if not items. Strata are not weighted, and it gets a table of its own.
+    counts: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,8 @@ from scenegauge.benchmark.line_index import ItemIndex, LineIndex, scan_lines
 from scenegauge.benchmark.manifests import BenchmarkManifest, read_manifest
 from scenegauge.benchmark.ratings import RatingNotes
 from scenegauge.benchmark.records import AnswerT_co, Item, ItemT_co
+from scenegauge.benchmark.twins import find_twins
+from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError
 from scenegauge.formats.archives.finding import FileFinder
 from scenegauge.formats.archives.paths import is_named_archive, unpacked_name
@@ -73,6 +75,11 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
     def id(self) -> str:
         """The digest of the items as they are now, which is the manifest's unless they were edited."""
         return self.index.digest
+
+    @cached_property
+    def twins(self) -> IntArray:
+        """For each row, that of its twin, or `ABSENT`."""
+        return find_twins(self.index, self.manifest)
 
     def edited_files(self) -> list[str]:
         """Those of the items and the answers that are no longer as they were written."""

@@ -21,7 +21,7 @@ from scenegauge.benchmark.records import (
     Prediction,
     PredictionT_co,
 )
-from scenegauge.core.arrays import BoolArray
+from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.formats.questions.result_fields import ResultFields
@@ -49,6 +49,7 @@ class BuildJob(Generic[SettingsT]):
     # Known in `select`. The pipeline leaves out the first, and keeps the second in a training split.
     excluded_places: Collection[str] = ()
     training_places: Collection[str] = ()
+    variants: Collection[str] = ()  # the scenes that are variants of their place
     # Known when a scene is finished: its entry in `Selection.scene_notes`.
     scene_notes: JsonObject = field(default_factory=dict)
 
@@ -113,6 +114,8 @@ class Selection:
     scene_notes: dict[str, JsonObject] = field(default_factory=dict)  # what finishing a scene needs
     # It chose for `BuildJob.training_places` what is not fit for a test.
     relies_on_training_places: bool = False
+    # For each candidate, the position of the twin that it is kept or cut with, or -1.
+    twins: dict[str, IntArray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

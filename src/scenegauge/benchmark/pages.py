@@ -100,7 +100,8 @@ def _beside_headline(
 ) -> list[Metric]:
     """The other metrics that some row of this table has."""
     rows = [report.groups[group] for group in groups if shown[0].name in report.groups[group]]
-    return [metric for metric in shown[1:] if any(metric.name in row for row in rows)]
+    others = [metric for metric in shown[1:] if not metric.counts]
+    return [metric for metric in others if any(metric.name in row for row in rows)]
 
 
 def report_page(

@@ -60,6 +60,7 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=
     without_second_reader: dict[str, float] | None = None
     reading: str | None = None  # how a reply was read, for people
     details: JsonObject = {}  # small per-item figures for `Suite.summarise`
+    pair: str | None = None  # that it is a twin of
 
 
 ItemT = TypeVar("ItemT", bound=Item, default=Item)

@@ -35,6 +35,7 @@ class Weighting:
     other_means: Sequence[OtherMean] = ()
     # Groups whose figure is the plain mean over their items, such as tasks that strata cut across.
     pooled_groups: Collection[str] = ()
+    pooled_metrics: Collection[str] = ()  # likewise, in every group
 
 
 def merged_weights(
@@ -182,9 +183,10 @@ class Tally:
         first = list(order)
         weights: dict[str | None, Weights | None] = dict.fromkeys(rows, weighting.weights)
         weights |= dict.fromkeys(weighting.pooled_groups)
+        pooled = weighting.pooled_metrics
         found = {
             group: {
-                metric: Sums.of(metrics[metric], weights[group])
+                metric: Sums.of(metrics[metric], None if metric in pooled else weights[group])
                 for metric in dict.fromkeys([*first, *metrics])
                 if metric in metrics
             }

@@ -7,9 +7,10 @@ from pathlib import Path
 import msgspec
 
 from scenegauge.benchmark.folder import ANSWERS, ITEMS, MANIFEST
-from scenegauge.benchmark.line_index import count_items
+from scenegauge.benchmark.line_index import ItemIndex, count_items
 from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.benchmark.ratings import RatingNotes
+from scenegauge.benchmark.twins import VariantNotes, count_pairs
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.jsonio import JsonObject, encode, write_json
 
@@ -50,6 +51,8 @@ def write_benchmark(
     by = count_items(folder / ITEMS)
     counts: JsonObject = {"items": by["scene"].total(), "scenes": len(by["scene"])}
     counts |= {"tasks": dict(sorted(by["task"].items())), "splits": dict(by["split"])}
+    if VariantNotes.of(manifest.notes).paired_tasks:
+        counts["pairs"] = count_pairs(ItemIndex(folder / ITEMS), manifest)
     places = {
         scene: manifest.places[scene]
         for scene in by["scene"]

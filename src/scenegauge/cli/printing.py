@@ -110,7 +110,7 @@ def show_result(result: "Result", as_json: bool) -> None:
         for name, counts in result.counts.items():
             if isinstance(counts, dict) and (len(counts) > 1 or name not in ("splits", "tasks")):
                 table(
-                    (name, "items"),
+                    (name, "count" if name == "pairs" else "items"),
                     ((key, _number(value)) for key, value in list(counts.items())[:ROWS_SHOWN]),
                 )
                 say()

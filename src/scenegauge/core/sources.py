@@ -19,7 +19,7 @@ class SceneSource(Generic[T_co]):
     `load` is sent to worker processes: make it a `functools.partial` of a module-level function with small
     arguments and absolute paths. `files` (or folders) are digested to notice changed inputs. So are those that
     `more_files()` lists, such as the frames that a metadata file names. Scenes with one `place` show the same spot,
-    and stay together in a split.
+    and stay together in a split. Those that are variants of it show it with a few things changed.
     """
 
     id: str
@@ -27,6 +27,7 @@ class SceneSource(Generic[T_co]):
     files: tuple[Path, ...]
     place: str | None = None
     more_files: Callable[[], Iterable[Path]] = tuple
+    is_variant: bool = False
 
 
 def check_scene_id(name: str) -> str:

@@ -226,10 +226,12 @@ def assemble(
     )
     pool = DiskPool(suite, made, places, workers)
     training = _training_places(suite, pool, job, excluded)
+    variants = {source.id for source in sources if source.is_variant}
+    selecting = replace(
+        job, excluded_places=excluded, training_places=set(training), variants=variants
+    )
     with collected_warnings() as warnings:
-        selection = suite.select(
-            pool, replace(job, excluded_places=excluded, training_places=set(training))
-        )
+        selection = suite.select(pool, selecting)
     shortfall = thin(pool, selection, job, excluded)
     selection.revised &= {scene for scene, place in pool.places.items() if place not in excluded}
     scenes = _chosen_scenes(pool, selection, by_name)

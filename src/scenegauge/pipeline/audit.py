@@ -9,6 +9,7 @@ import msgspec
 from scenegauge.benchmark.exhibits import Table
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import AuditJob, Findings
+from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.pages import audit_page
 from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.benchmark.writing import lines_of, write_benchmark
@@ -149,6 +150,9 @@ def _write_pages(
 
 
 def _write_pruned(benchmark: Benchmark, dropped: set[str], output: Path, overwrite: bool) -> None:
+    index = benchmark.index
+    twins = benchmark.twins[[index.row_of[name] for name in dropped if name in index.row_of]]
+    dropped = dropped | {index.ids[row] for row in twins[twins != ABSENT]}
     asked = {"benchmark": benchmark.id, "dropped": digest_of(sorted(dropped))}
     request = Request(
         "audit",

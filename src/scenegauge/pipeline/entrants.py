@@ -6,6 +6,7 @@ from functools import partial
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
+from scenegauge.benchmark.pair_scoring import PairJoiner
 from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Case, Item, Outcome, Prediction
 from scenegauge.benchmark.suite import suite_of
@@ -75,14 +76,13 @@ def _outcomes_in_worker(
     return _outcomes_of_part(benchmark, job, predictors, rows)
 
 
-def outcomes_of_entrants(
+def _outcomes_by_scene(
     benchmark: Benchmark,
     job: ScoreJob,
     names: Sequence[str],
     rows: IntArray,
-    workers: Workers | None = None,
+    workers: Workers | None,
 ) -> Iterator[tuple[str, list[int], dict[str, list[Outcome]]]]:
-    """Each scene's name and rows, with the outcomes of every entrant."""
     job = replace(job, run=None, run_folder=None)  # those are the model's
     parts = chunks(benchmark, rows)
     predictors = {name: _predictor(benchmark, job, name) for name in names}
@@ -101,6 +101,19 @@ def outcomes_of_entrants(
                     raise ScenegaugeError(attempt.error or "a shortcut entrant failed")
                 yield scene, part, attempt.value
                 advance(len(part))
+
+
+def outcomes_of_entrants(
+    benchmark: Benchmark,
+    job: ScoreJob,
+    names: Sequence[str],
+    rows: IntArray,
+    workers: Workers | None = None,
+) -> Iterator[tuple[str, list[int], dict[str, list[Outcome]]]]:
+    """Each scene's name and rows, with the outcomes of every entrant."""
+    pairs = {name: PairJoiner() for name in names}
+    for scene, part, found in _outcomes_by_scene(benchmark, job, names, rows, workers):
+        yield scene, part, {name: pairs[name].joined(each) for name, each in found.items()}
 
 
 def entrant_outcomes(

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from scenegauge.benchmark.exhibits import Metric
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
+from scenegauge.benchmark.pair_scoring import PairJoiner
 from scenegauge.benchmark.records import Case, Outcome
 from scenegauge.benchmark.report import SecondReader
 from scenegauge.benchmark.statistics import Estimates, Tally
@@ -72,6 +73,7 @@ class Scoring:
         cases = Deferred(lambda position: self.predictions.cases(parts[position][1]), len(parts))
         if workers is None or not self.suite.costly_scoring:
             workers = Workers(1)
+        pairs = PairJoiner()
         with workers, progress("score", len(self.predictions.rows)) as advance:
             attempts = workers.map_in_order(partial(score_cases, self.benchmark, self.job), cases)
             for (scene, rows), attempt in zip(parts, attempts, strict=True):
@@ -80,7 +82,7 @@ class Scoring:
                 for message in attempt.warnings:
                     warn(message)
                 advance(len(rows))
-                yield scene, rows, attempt.value
+                yield scene, rows, pairs.joined(attempt.value)
 
     def estimates(self, tally: Tally, job: ScoreJob | None = None) -> Estimates:
         """Weighted as under `job`, which is this one's unless another is given."""

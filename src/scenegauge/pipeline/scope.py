@@ -25,21 +25,49 @@ def chosen_splits(benchmark: Benchmark, asked: Sequence[str] = ()) -> list[str]:
     return []
 
 
+def _in_turns(benchmark: Benchmark, rows: IntArray) -> list[list[int]]:
+    """Each row, or each two twins, in an order that takes the tasks in turn."""
+    index = benchmark.index
+    waiting = set(rows.tolist())
+    taken: dict[str, int] = defaultdict(int)
+    turns: list[tuple[int, int, list[int]]] = []
+    for row in sorted(rows.tolist(), key=lambda row: uniform_for(0, "limit", index.ids[row])):
+        together = [each for each in (row, int(benchmark.twins[row])) if each in waiting]
+        if together:
+            waiting.difference_update(together)
+            turns.append((taken[index.task[row]], len(turns), together))
+            taken[index.task[row]] += len(together)
+    return [together for *_, together in sorted(turns)]
+
+
+def _in_twos(turns: Sequence[list[int]]) -> list[list[int]]:
+    """A lone row takes the next lone one with it, so that no pair lies across an even limit."""
+    twos = []
+    lone: list[int] = []
+    for together in turns:
+        if len(together) == 2:
+            twos.append(together)
+        elif len(lone) == 1:
+            lone += together
+        else:
+            lone = list(together)
+            twos.append(lone)
+    return sorted(twos, key=len, reverse=True)
+
+
 def limited(benchmark: Benchmark, rows: IntArray, limit: int | None) -> IntArray:
-    """`limit` rows spread evenly over tasks and at random over scenes. A larger limit keeps a smaller one's rows."""
+    """`limit` rows spread evenly over tasks and at random over scenes. A larger limit keeps a smaller one's rows.
+
+    An odd limit gives one row less where it would part two twins, unless that leaves none.
+    """
     if limit is not None and limit < 1:
         raise ScenegaugeError(f"--limit must be at least 1, not {limit}")
     if limit is None or limit >= len(rows):
         return rows
-    index = benchmark.index
-    taken: dict[str, int] = defaultdict(int)
-    turns = []
-    for order, row in enumerate(
-        sorted(rows.tolist(), key=lambda row: uniform_for(0, "limit", index.ids[row]))
-    ):
-        turns.append((taken[index.task[row]], order, row))
-        taken[index.task[row]] += 1
-    return np.array(sorted(row for *_, row in sorted(turns)[:limit]))
+    order = [row for two in _in_twos(_in_turns(benchmark, rows)) for row in two]
+    if limit > 1 and benchmark.twins[order[limit - 1]] == order[limit]:
+        limit -= 1
+    return np.array(sorted(order[:limit]))
 
 
 def chunks(benchmark: Benchmark, rows: IntArray, size: int = 4096) -> list[tuple[str, list[int]]]:

@@ -6,9 +6,11 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.exhibits import Summary
+from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.pages import ReportExample, figure, report_page
 from scenegauge.benchmark.records import Outcome
 from scenegauge.benchmark.report import Comparability, Report, SecondReader
@@ -55,6 +57,9 @@ def _notes(work: Scoring, summary: Summary, edited: Sequence[str], missing: int)
         yield f"Scored on a part of the benchmark: {scored:,} of its {len(work.benchmark):,} items."
     if left_out := work.predictions.left_out:
         yield f"Only the answered items were scored (--answered-only): {left_out:,} with no prediction are left out."
+    twins = work.benchmark.twins[work.predictions.rows]
+    if lone := len(np.setdiff1d(twins[twins != ABSENT], work.predictions.rows)):
+        yield f"{lone:,} items are scored without their twins, and so count in no pair."
     yield from work.predictions.notes
     yield from summary.notes
     for name in edited:

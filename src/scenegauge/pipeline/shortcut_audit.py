@@ -1,7 +1,7 @@
 """The part of an audit that every suite shares: its shortcut entrants beside an honest baseline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -93,6 +93,18 @@ def _table(entrants: Sequence[Shortcut], metrics: Sequence[Metric], found: _Figu
     return Table("Shortcut entrants", header, rows, caption, headline.decimals)
 
 
+def _other_floors(
+    metrics: Sequence[Metric], blind: Sequence[str], found: _Figures
+) -> dict[Metric, _Floor]:
+    """Of the metrics that count something else than items."""
+    floors = {}
+    for metric in metrics:
+        if metric.counts and all(metric.name in found.entrants[name] for name in blind):
+            figures = replace(found, headline=metric)
+            floors[metric] = figures.floor({name: figures.of(name) for name in blind})
+    return floors
+
+
 def _findings(
     benchmark: Benchmark, rules: Rules, entrants: Sequence[Shortcut], found: _Figures
 ) -> Findings:
@@ -111,6 +123,11 @@ def _findings(
             f"On the {copy_floor.n:,} items of a participant copy, and so on a board, "
             f"it is {figure(copy_floor.value, headline.decimals)}."
         )
+    other_floors = _other_floors(suite.metrics_under(rules), blind, found)
+    sentences += [
+        f"The floor of {metric.name} is {figure(each.value, metric.decimals)}, by baseline:{each.entrant}."
+        for metric, each in other_floors.items()
+    ]
     paying = [
         each
         for each in entrants
@@ -126,6 +143,7 @@ def _findings(
         "rules": rules,
         "metric": headline.name,
         "floor": floor,
+        **{f"{metric.name}_floor": each for metric, each in other_floors.items()},
         "participant_floor": copy_floor,
         "entrants": found.entrants,
         "paying": [each.name for each in paying],

@@ -1,13 +1,17 @@
 """Cutting a selection to the size asked for, and splitting it by place. Draws are uniform, so a balance survives."""
 
 from collections.abc import Collection, Iterable, Mapping
+from math import ceil
 
 import numpy as np
+from numpy.random import Generator
 
 from scenegauge.benchmark.jobs import BuildJob, Pool, Selection, scene_spans
+from scenegauge.benchmark.line_index import ABSENT
+from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.sampling import cut_flags
-from scenegauge.core.seeding import uniform_for
+from scenegauge.core.seeding import rng_for, uniform_for
 
 
 def apportion(total: int, weights: Mapping[str, float]) -> dict[str, int]:
@@ -31,20 +35,74 @@ def even_shares(total: int, available: Mapping[str, int]) -> dict[str, int]:
     return shares
 
 
+def _whole_pairs(
+    shares: Mapping[str, int], available: Mapping[str, int], only_pairs: Collection[str]
+) -> dict[str, int]:
+    """A task that has only pairs cannot take an odd share, so it passes one item on."""
+    even = dict(shares)
+    odd = [task for task in shares if task in only_pairs and shares[task] % 2]
+    for position, task in enumerate(odd):
+        even[task] += 1 if position % 2 else -1
+    with_room = [task for task in shares if task not in only_pairs and even[task] < available[task]]
+    if len(odd) % 2 and with_room:
+        even[with_room[0]] += 1
+    return even
+
+
+def _cut_keeping_pairs(keep: BoolArray, twins: IntArray, most: int, seed: int, task: str) -> int:
+    """As `cut_flags`. Pairs and lone items keep their proportions."""
+    before = int(keep.sum())
+    if before <= most:
+        return 0
+    firsts = keep & (twins > np.arange(len(keep)))
+    lone = keep & (twins == ABSENT)
+    pairs = max(round(most * firsts.sum() / before), ceil((most - lone.sum()) / 2))
+    cut_flags(firsts, min(pairs, most // 2), seed, task, "pairs")
+    cut_flags(lone, most - 2 * int(firsts.sum()), seed, task)
+    keep[:] = firsts | lone
+    keep[twins[firsts]] = True
+    return before - int(keep.sum())
+
+
+def _cut_pairs_per_scene(
+    keep: BoolArray, twins: IntArray, counts: Mapping[str, int], most: int, rng: Generator
+) -> int:
+    """A pair stays while both of its scenes have room. Returns how many items went."""
+    before = int(keep.sum())
+    scene_of = np.repeat(np.arange(len(counts)), list(counts.values()))
+    taken = np.zeros(len(counts), int)
+    for first in rng.permutation(np.flatnonzero(keep & (twins > np.arange(len(keep))))):
+        both = [first, twins[first]]
+        if taken[scene_of[both]].max() < most:
+            taken[scene_of[both]] += 1
+        else:
+            keep[both] = False
+    return before - int(keep.sum())
+
+
 def _cut_to_total(pool: Pool, selection: Selection, job: BuildJob, total: int) -> dict[str, int]:
     available = {task: int(selection.keep[task].sum()) for task in pool.counts}
     if job.mix:
         shares = apportion(total, job.mix)
     else:
         shares = even_shares(total, available)
-    for task in available:
-        selection.skipped[task, "over_total"] += cut_flags(
-            selection.keep[task], shares.get(task, 0), job.seed, task
-        )
+    only_pairs = [
+        task for task, twins in selection.twins.items() if ABSENT not in twins[selection.keep[task]]
+    ]
+    possible = {task: min(count, shares.get(task, 0)) for task, count in available.items()}
+    sizes = _whole_pairs(possible, available, only_pairs)
+    for task, size in sizes.items():
+        keep = selection.keep[task]
+        if task in selection.twins:
+            cut = _cut_keeping_pairs(keep, selection.twins[task], size, job.seed, task)
+        else:
+            cut = cut_flags(keep, size, job.seed, task)
+        selection.skipped[task, "over_total"] += cut
+    lacking = {}
     if job.mix:
         lacking = {task: share - available.get(task, 0) for task, share in shares.items()}
-    else:
-        lacking = {"all": total - sum(shares.values())}
+    explained = sum(count for count in lacking.values() if count > 0)
+    lacking["all"] = total - sum(sizes.values()) - explained
     return {task: count for task, count in lacking.items() if count > 0}
 
 
@@ -58,6 +116,10 @@ def thin(
         if len(keep) != candidates:
             raise ValueError(
                 f"the selection for {task} has {len(keep)} flags for {candidates} candidates"
+            )
+        if task in selection.twins and job.per_scene is not None:
+            selection.skipped[task, "over_per_scene"] += _cut_pairs_per_scene(
+                keep, selection.twins[task], counts, job.per_scene, rng_for(job.seed, task, "pairs")
             )
         for scene, span in scene_spans(counts):
             if pool.places[scene] in excluded_places:

@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonObject, JsonRecord
 from scenegauge.core.sampling import evenly
@@ -30,14 +31,13 @@ def no_frame_check(
     return FrameVerdict("unknown", "suite_does_not_check_frames")
 
 
-def verdict_on(
+def _own_verdict(
     benchmark: QuestionBenchmark,
     item: Question,
     answer: QuestionAnswer,
     most_frames: int,
     check: FrameCheck,
 ) -> FrameVerdict:
-    """For the frames that `ItemFrames` picks. No media file is opened."""
     is_sampled = video_of(item) is not None
     if not is_sampled and len(item.media) <= most_frames:
         return HOLDS
@@ -48,6 +48,26 @@ def verdict_on(
     if item.frame_count is not None:
         return NUMBERS_ITS_FRAMES
     return check(benchmark, item, answer, evenly(range(len(item.media)), most_frames))
+
+
+def verdict_on(
+    benchmark: QuestionBenchmark,
+    item: Question,
+    answer: QuestionAnswer,
+    most_frames: int,
+    check: FrameCheck,
+) -> FrameVerdict:
+    """For the frames that `ItemFrames` picks. No media file is opened. A pair holds whole or not at all."""
+    own = _own_verdict(benchmark, item, answer, most_frames, check)
+    row = int(benchmark.twins[benchmark.index.row_of[item.id]])
+    if own.state == "fails" or row == ABSENT:
+        return own
+    (twin,) = benchmark.items_at([row])
+    (of_twin,) = benchmark.answers_at([row])
+    other = _own_verdict(benchmark, twin, of_twin, most_frames, check)
+    if other.state == "fails":
+        return FrameVerdict("fails", "twin_does_not_hold")
+    return other if own == HOLDS else own
 
 
 def _spelt(reasons: Mapping[str, int]) -> str:

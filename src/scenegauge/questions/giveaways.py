@@ -91,8 +91,8 @@ class Bids:
 class Grants:
     """The bids that are granted, over all rounds."""
 
-    def __init__(self) -> None:
-        self.claims = Claims()
+    def __init__(self, claims: Claims | None = None) -> None:
+        self.claims = claims or Claims()
         self.positions: dict[str, list[int]] = defaultdict(list)  # by task
         self._leans: dict[str, Counter[Hashable]] = defaultdict(Counter)
 

@@ -138,6 +138,10 @@ class QuestionHints(JsonRecord, frozen=True, kw_only=True):
     only_frame: int | None = None  # the one frame that it shows
     pictures: str | None = None  # a digest of the views that it shows, marks included
     words: dict[str, str] | None = None  # the fields of its template, where it may be reworded
+    # Of one of a pair
+    twin: str | None = None  # the other's id
+    subject: str | None = None  # a digest of the things that both name
+    is_spoilt: bool = False  # a correction of either scene touches those
 
 
 def categories_of(answer: QuestionAnswer) -> tuple[str, ...]:

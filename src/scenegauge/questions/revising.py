@@ -133,7 +133,7 @@ class _Reviser:
             _HERE, self._facts_of(candidate.item, candidate.answer).as_text()
         )
 
-    def _claim(self, candidate: Made) -> None:
+    def claim(self, candidate: Made) -> None:
         if self._facts_of is not None:
             self._claims.add(_HERE, self._facts_of(candidate.item, candidate.answer).as_text())
 
@@ -162,7 +162,7 @@ class _Reviser:
                 outcomes[place] = Skip("asked_already", each.item.task)
         for outcome in outcomes:
             if not isinstance(outcome, Skip):
-                self._claim(outcome)
+                self.claim(outcome)
         return outcomes
 
     def in_drawn_order(self, candidates: Iterable[Made]) -> list[Made]:
@@ -173,7 +173,7 @@ class _Reviser:
         is_barred = self._is_dropped(candidate) or subject_prefix(candidate) in self._barred
         if is_barred or self._gives_away(candidate) or not self._take(candidate):
             return False
-        self._claim(candidate)
+        self.claim(candidate)
         return True
 
     def stand_in(self, spare: list[Made], truth: str | None) -> Made | None:
@@ -223,6 +223,24 @@ def _newly_possible(
         yield from islice(filter(reviser.admits, reviser.in_drawn_order(offered)), room)
 
 
+def _twin_of(candidate: Made) -> str | None:
+    return QuestionHints.of(candidate.hints).twin
+
+
+def _of_twins(kept: Iterable[Made], job: BuildJob[QuestionSettings]) -> Revision:
+    """A pair stays as it is or goes whole. Its two scenes are revised apart, so no other takes its place."""
+    flagged = set(job.settings.corrections().drop)
+    revision = Revision()
+    for each in kept:
+        if each.item.id in flagged or _twin_of(each) in flagged:
+            revision.skips.append(Skip("dropped_by_correction", each.item.task))
+        elif QuestionHints.of(each.hints).is_spoilt:
+            revision.skips.append(Skip("spoilt_by_correction", each.item.task))
+        else:
+            revision.stay.append(each)
+    return revision
+
+
 def revise(
     kept: Sequence[Made],
     spare: Sequence[Made],
@@ -237,8 +255,13 @@ def revise(
     outweighs that. A question that was flagged leaves a gap unless such a size was asked for.
     With `facts_of`, no new question gives away one that stays, or is given away by it.
     """
-    reviser = _Reviser([*kept, *spare], drop, scene, job, facts_of)
-    revision = Revision()
+    revision = _of_twins(filter(_twin_of, kept), job)
+    twins = {each.item.id for each in (*kept, *spare) if _twin_of(each)}
+    kept = [each for each in kept if each.item.id not in twins]
+    spare = [each for each in spare if each.item.id not in twins]
+    reviser = _Reviser([*kept, *spare], set(drop) - twins, scene, job, facts_of)
+    for twin in revision.stay:
+        reviser.claim(twin)
     has_size = job.total is not None or job.per_scene is not None
     spare_of: dict[str, list[Made]] = defaultdict(list)
     for candidate in reviser.in_drawn_order(spare):

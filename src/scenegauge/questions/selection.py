@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from scenegauge.benchmark.jobs import BuildJob, Selection
 from scenegauge.benchmark.manifests import BenchmarkNotes
+from scenegauge.benchmark.twins import VariantNotes
 from scenegauge.core.jsonio import JsonRecord
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import uniform_for
@@ -18,6 +19,7 @@ from scenegauge.core.settings import Settings
 from scenegauge.questions.corrections import Corrections, combined_corrections, files_of
 from scenegauge.questions.giveaways import Facts, Grants, HintsFrom
 from scenegauge.questions.kinds import kind_of
+from scenegauge.questions.pair_choice import PairChoice, paired_scenes
 from scenegauge.questions.records import Question, QuestionAnswer, QuestionCandidate
 from scenegauge.questions.task_choice import ChoicePlan, QuestionPool, TaskChoice, choose, in_places
 
@@ -52,6 +54,7 @@ class SelectingSuite(Protocol):
 
     unbalanced_tasks: Collection[str]
     turns: Mapping[str, int]
+    pair_turns: Mapping[str, int]
     hints: Mapping[str, HintsFrom]
 
     def facts(self, item: Question, answer: QuestionAnswer) -> Facts: ...
@@ -134,8 +137,9 @@ def _plan(
     target = None
     if not (job.total or job.per_scene):
         target = max(_FEWEST_WANTED, settings.items_per_scene * len(pool.places))
+    paired = paired_scenes(pool, job.variants)
     guarded = set[str]()
-    if settings.keeps_apart and asking:
+    if settings.keeps_apart and (asking or paired):
         guarded = set(pool.places.values()).difference(job.training_places, job.excluded_places)
     rounds = [list(firsts)]
     if guarded:
@@ -144,6 +148,7 @@ def _plan(
     plan = ChoicePlan(
         job=job,
         target=target,
+        balances=settings.balance,
         balanced=balanced,
         facts_of=suite.facts,
         hints=suite.hints,
@@ -151,6 +156,7 @@ def _plan(
         asking=asking,
         followed=list(firsts) if job.total else [task for tasks in rounds[:last] for task in tasks],
         most=_most_under_total(job, firsts),
+        paired=paired,
     )
     return plan, rounds
 
@@ -167,11 +173,15 @@ def _play_round(choices: Mapping[str, TaskChoice], grants: Grants, job: BuildJob
         grants.claims.absorb(choice.told)
 
 
-def _make_up_total(choices: Mapping[str, TaskChoice], grants: Grants, total: int) -> None:
+def _make_up_total(
+    choices: Mapping[str, TaskChoice], grants: Grants, pairs: PairChoice, total: int
+) -> None:
     """Where the tasks' shares fall short of `--total`, any task may go beyond its own."""
     before = {task: len(grants.positions[task]) for task in choices}
-    if sum(before.values()) + sum(each.keep.sum() for each in choices.values()) >= total:
+    ungranted = sum(each.keep.sum() for each in choices.values())
+    if sum(before.values()) + ungranted + pairs.item_count() >= total:
         return
+    pairs.make_up(total)
     rivals = [bids for choice in choices.values() for bids in choice.bids]
     grants.top_up(rivals, dict.fromkeys(choices, total))
     for task, choice in choices.items():
@@ -188,14 +198,17 @@ def select_questions(
     settings = job.settings
     plan, rounds = _plan(pool, job, suite)
     grants = Grants()
+    pairs = PairChoice(plan, pool, grants.claims)
+    pairs.choose(sorted(plan.paired, key=lambda task: (suite.pair_turns.get(task, 0), task)))
     choices: dict[str, TaskChoice] = {}
     for tasks in rounds:
         chosen = pool.each_task(partial(choose, plan, grants.claims), tasks)
         _play_round(chosen, grants, job)
         choices |= chosen
     if job.total and not (job.mix or job.per_scene):
-        _make_up_total(choices, grants, job.total)
-    selection = Selection(relies_on_training_places=settings.keeps_apart and bool(plan.asking))
+        _make_up_total(choices, grants, pairs, job.total)
+    has_facts = bool(plan.asking or plan.paired)
+    selection = Selection(relies_on_training_places=settings.keeps_apart and has_facts)
     over_size = "over_per_scene" if job.per_scene else "over_total"
     methods = {}
     for task in pool.counts:
@@ -207,14 +220,26 @@ def select_questions(
         selection.skipped[task, over_size] = choice.over_size
         if choice.method:
             methods[task] = choice.method
+    pairs.add_to(selection, over_size)
+    methods = pairs.methods | methods
+    selection.public_notes |= _variant_notes(pool, plan).as_json()
     corrections = None
     if settings.corrections_file:
         corrections = settings.corrections()
-        _find_revised(pool, selection, corrections)
+        _find_revised(pool, selection, corrections, job.variants)
         if plan.guarded:
             _note_other_scans(pool, selection, suite)
     selection.notes |= SelectionNotes(balancing=methods, corrections=corrections).as_json()
     return selection
+
+
+def _variant_notes(pool: QuestionPool, plan: ChoicePlan) -> VariantNotes:
+    by_place = defaultdict(list)
+    for scene, place in pool.places.items():
+        if scene in plan.job.variants and place not in plan.job.excluded_places:
+            by_place[place].append(scene)
+    variants = sorted(sorted(scenes) for scenes in by_place.values() if len(scenes) > 1)
+    return VariantNotes(variants=variants, paired_tasks=sorted(plan.paired))
 
 
 def _note_other_scans(pool: QuestionPool, selection: Selection, suite: SelectingSuite) -> None:
@@ -234,7 +259,9 @@ def _note_other_scans(pool: QuestionPool, selection: Selection, suite: Selecting
     selection.scene_notes = {scene: notes.as_json() for scene, notes in found.items()}
 
 
-def _find_revised(pool: QuestionPool, selection: Selection, corrections: Corrections) -> None:
+def _find_revised(
+    pool: QuestionPool, selection: Selection, corrections: Corrections, variants: Collection[str]
+) -> None:
     """Find the scenes that they touch. An id that is no candidate's may be of a question that a correction allows."""
     flagged = set(corrections.drop)
     selection.revised = set(corrections.scenes) & set(pool.places)
@@ -243,6 +270,9 @@ def _find_revised(pool: QuestionPool, selection: Selection, corrections: Correct
             if candidate.item.id in flagged:
                 flagged.remove(candidate.item.id)
                 selection.revised.add(candidate.item.scene)
+    # A pair goes whole, so a correction of one variant reaches the others.
+    places = {pool.places[scene] for scene in selection.revised if scene in variants}
+    selection.revised |= {scene for scene in variants if pool.places.get(scene) in places}
     unknown = {name for name in flagged if name.rsplit(":", 2)[0] not in selection.revised}
     for name in sorted(unknown | set(corrections.scenes) - set(pool.places) - set(pool.failed)):
         warn(f"corrections: {name!r} is not in this build, so its correction did nothing")

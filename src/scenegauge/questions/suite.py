@@ -26,11 +26,13 @@ from scenegauge.benchmark.jobs import (
     Trained,
     TrainJob,
 )
+from scenegauge.benchmark.pair_scoring import PAIR_SCORE, TWIN_IS_RIGHT
 from scenegauge.benchmark.predictor import ModelSpec, Predictor
 from scenegauge.benchmark.records import Candidate, Case, Outcome, Skip, Status
 from scenegauge.benchmark.suite import Suite
 from scenegauge.benchmark.suite_parts.building import SceneT
 from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
+from scenegauge.benchmark.twins import PairEvidence
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.notices import warn
@@ -41,6 +43,7 @@ from scenegauge.questions.blind.baselines import (
     BASELINES,
     MARKS_SHORTCUT,
     SHORTCUTS,
+    TWINS_SHORTCUT,
     Baseline,
     right_reply,
 )
@@ -133,9 +136,11 @@ class QuestionSuite(
     unbalanced_tasks: Collection[str] = ()  # selection cannot mend them
     # They need no picture, so the audit does not hold them to chance.
     text_only_tasks: Collection[str] = ()
+    has_pairs: bool = False  # the evidence of twins names their `pair`
 
     # The round in which a task chooses its questions. By default it is 0 if it asks `facts`, and else 1.
     turns: Mapping[str, int] = {}
+    pair_turns: Mapping[str, int] = {}  # pairs choose before all rounds, the lowest first
     hints: Mapping[str, HintsFrom] = {}  # by task: what earlier rounds say of its options
 
     # What a subclass may say
@@ -392,9 +397,20 @@ class QuestionSuite(
         found: AnswerValue | None,
         marking: MarkingSettings,
     ) -> dict[str, float]:
-        """What a reading earns under the headline metric."""
-        earned = credit_of(case.item, found, case.answer.answer, marking)
-        return {self.metrics[0].name: full_marks(self.metrics[0]) * earned}
+        """What a reading earns under the headline metric, and toward its pair."""
+        truth = case.answer.answer
+        earned = credit_of(case.item, found, truth, marking)
+        values = {self.metrics[0].name: full_marks(self.metrics[0]) * earned}
+        if self._pair_of(case.answer):
+            kind = kind_of(case.item)
+            is_right = found is not None and kind.is_right(case.item, found, truth, marking)
+            values[TWIN_IS_RIGHT] = full_marks(PAIR_SCORE) * is_right
+        return values
+
+    def _pair_of(self, answer: QuestionAnswer) -> str | None:
+        if not self.has_pairs:
+            return None
+        return PairEvidence.behind(answer).pair
 
     def _outcome(
         self,
@@ -445,6 +461,7 @@ class QuestionSuite(
             without_second_reader=without_second_reader,
             reading=reading,
             details=details,
+            pair=self._pair_of(case.answer),
         )
 
     def score_scene(
@@ -461,7 +478,7 @@ class QuestionSuite(
     def shortcut_predictor(
         self, benchmark: Benchmark[QuestionT, QuestionAnswer], name: str, job: ScoreJob[MarkingT]
     ) -> Predictor[QuestionT, Response]:
-        if name not in (*BASELINES, MARKS_SHORTCUT.name):
+        if name not in (*BASELINES, MARKS_SHORTCUT.name, TWINS_SHORTCUT.name):
             return super().shortcut_predictor(benchmark, name, job)
         baseline = Baseline(name, benchmark, coordinates=self._marking(job).coordinates or USUAL)
         return cast(Predictor[QuestionT, Response], baseline)

@@ -28,6 +28,7 @@ QuestionPool = Pool[Question, QuestionAnswer]
 class ChoicePlan:
     job: BuildJob
     target: float | None  # of one task, where no flag sets the size
+    balances: bool
     balanced: Collection[str]
     facts_of: FactsOf
     hints: Mapping[str, HintsFrom]  # by task
@@ -35,6 +36,16 @@ class ChoicePlan:
     asking: Collection[str]  # the tasks that ask facts
     followed: Collection[str]  # those after which one of these may still choose
     most: Mapping[str, int]  # task -> the most that `--total` could take of it
+    paired: Mapping[str, Collection[str]]  # task -> the scenes that give it in pairs
+
+    def in_pairs(self, pool: QuestionPool, task: str) -> BoolArray:
+        counts = pool.counts[task]
+        paired = self.paired.get(task, ())
+        return np.repeat([scene in paired for scene in counts], list(counts.values()))
+
+    def share_in_pairs(self, pool: QuestionPool, task: str) -> float:
+        """Of the scenes that give the task."""
+        return len(self.paired.get(task, ())) / len(pool.counts[task])
 
 
 @dataclass(slots=True)
@@ -59,8 +70,9 @@ def in_places(pool: QuestionPool, task: str, places: Collection[str]) -> BoolArr
 
 
 def _allowed(plan: ChoicePlan, claims: Claims, pool: QuestionPool, task: str) -> BoolArray:
-    claimed = in_places(pool, task, claims.asked)
-    allowed = ~claimed
+    single = ~plan.in_pairs(pool, task)
+    claimed = single & in_places(pool, task, claims.asked)
+    allowed = single & ~claimed
     allowed[claimed] = [
         claims.allows(pool.places[each.item.scene], plan.facts_of(each.item, each.answer))
         for each in pool.read(task, claimed)
@@ -68,7 +80,7 @@ def _allowed(plan: ChoicePlan, claims: Claims, pool: QuestionPool, task: str) ->
     return allowed
 
 
-def _balanced(
+def balanced_among(
     plan: ChoicePlan, pool: QuestionPool, task: str, allowed: BoolArray
 ) -> tuple[BoolArray, BoolArray, str]:
     """Those to keep, those that are as fair whatever the size, and the method."""
@@ -85,7 +97,8 @@ def _balanced(
 
     sizes = {scene: int(allowed[span].sum()) for scene, span in scene_spans(pool.counts[task])}
     counts = {scene: size for scene, size in sizes.items() if size}
-    found = balance(task, candidates, counts, pool.places, plan.target, plan.job.seed)
+    target = plan.target and plan.target * (1 - plan.share_in_pairs(pool, task))
+    found = balance(task, candidates, counts, pool.places, target or None, plan.job.seed)
     return among_all(found.keep), among_all(found.fair), found.method
 
 
@@ -150,10 +163,10 @@ def _told(plan: ChoicePlan, pool: QuestionPool, task: str, kept: BoolArray) -> C
 
 def choose(plan: ChoicePlan, claims: Claims, pool: QuestionPool, task: str) -> TaskChoice:
     allowed = _allowed(plan, claims, pool, task)
-    choice = TaskChoice(allowed, barred=int((~allowed).sum()))
+    choice = TaskChoice(allowed, barred=int((~allowed & ~plan.in_pairs(pool, task)).sum()))
     fair = allowed
     if task in plan.balanced and allowed.any():
-        choice.keep, fair, choice.method = _balanced(plan, pool, task, allowed)
+        choice.keep, fair, choice.method = balanced_among(plan, pool, task, allowed)
         choice.balanced_away = int((allowed & ~choice.keep).sum())
     if not plan.guarded:
         return choice

@@ -89,6 +89,8 @@ class Task(Generic[SubjectT]):
     paraphrases: Sequence[str] = ()
     plain_margin: float | None = None  # a draft's `margin` at which its answer is plain at a glance
     # Indoors
+    # Variants of a room are asked it only in pairs. It names no frame, and gives a choice or a number.
+    pairs: bool = False
     # Gives the explanation of a `KeptQuestion`, which spares the drafts that are not kept.
     explain: Callable[[Any], str] | None = None
     # It shows only the `frames` of a draft, as separate images, and needs their depth too.

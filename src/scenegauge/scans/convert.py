@@ -72,6 +72,7 @@ def _room_of_boxes(
         counts=Counter(thing.category for thing in objects),
         split=found.split or layout.split,
         regions=scan.regions,
+        is_variant=found.is_variant,
     )
 
 

@@ -37,6 +37,7 @@ class FoundScan:
     more_files: tuple[Path, ...] = ()
     # The most that it seems to have. A search that finds labels passes over frames alone.
     holds: Literal["labels", "geometry", "frames"] = "labels"
+    is_variant: bool = False  # other scans of its place differ from it on purpose
 
 
 @dataclass(frozen=True, slots=True, eq=False)

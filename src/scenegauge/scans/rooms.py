@@ -1,10 +1,12 @@
 """The one way in for suites: any room input, whether ingested, generated or raw, as rooms."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
 import msgspec
+from filelock import FileLock
 
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import convert, read_json, write_json
@@ -28,6 +30,14 @@ from scenegauge.scene.room import Room
 __all__ = ["ScanSettings", "find_rooms", "load_geometry", "scan_settings"]
 
 
+def _alone(entry: RawRoom | StoredRoom, folder: Path) -> AbstractContextManager[object]:
+    """The workers of a room's variants all need it at once, and wait for the one that ingests it."""
+    if not entry.is_variant:
+        return nullcontext()
+    folder.mkdir(parents=True, exist_ok=True)
+    return FileLock(folder / "lock")
+
+
 def _load(entry: RawRoom | StoredRoom, scratch: Path, settings: ScanSettings) -> Room:
     check_scene_id(entry.id)
     if isinstance(entry, StoredRoom) and not is_archived(entry.files[0]):
@@ -35,7 +45,9 @@ def _load(entry: RawRoom | StoredRoom, scratch: Path, settings: ScanSettings) ->
     # Through the same records as `ingest` writes, so that a raw scan and its ingested copy give the same room.
     path = scratch / "cache" / digest_of(entry.id, str(entry.files[0]), settings) / "room.json"
     if not path.exists():
-        write_json(path, ingest_room(entry, path.parent, settings).record, indent=0)
+        with _alone(entry, path.parent):
+            if not path.exists():
+                write_json(path, ingest_room(entry, path.parent, settings).record, indent=0)
     record = read_json(path)
     recording = None
     scene = convert(record["scene"], SceneRecord, path)
@@ -62,7 +74,9 @@ def find_rooms(
     )
     scratch = scratch.absolute()
     return [
-        SceneSource(e.id, partial(_load, e, scratch, settings), e.files, e.place, e.more_files)
+        SceneSource(
+            e.id, partial(_load, e, scratch, settings), e.files, e.place, e.more_files, e.is_variant
+        )
         for e in entries
     ]
 

@@ -42,6 +42,10 @@ class RawRoom:
         return self.found.place or self.found.id
 
     @property
+    def is_variant(self) -> bool:
+        return self.found.is_variant
+
+    @property
     def files(self) -> tuple[Path, ...]:
         return (self.found.path, *self.found.other_files)
 

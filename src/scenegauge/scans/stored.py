@@ -51,6 +51,7 @@ class StoredRoom:
     place: str
     scene: JsonMember
     frames: JsonMember | None = None
+    is_variant: bool = False
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -118,10 +119,10 @@ def metadata_kind(path: Path) -> Kind | None:
 def _rooms_in(path: Path) -> Iterator[StoredRoom]:
     for scene_id, value, member in read_members(path):
         try:
-            place = decode(value, SceneHead, path).place
+            head = decode(value, SceneHead, path)
         except InputError:
-            place = None  # the fault is this scene's alone: reading it reports it
-        yield StoredRoom(scene_id, place or place_of(scene_id), member)
+            head = SceneHead()  # the fault is this scene's alone: reading it reports it
+        yield StoredRoom(scene_id, head.place or place_of(scene_id), member, None, head.variant)
 
 
 def stored_rooms(scene_files: Sequence[Path], frame_files: Sequence[Path]) -> list[StoredRoom]:

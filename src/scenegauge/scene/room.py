@@ -88,6 +88,7 @@ class Room:
     video_path: str | None = None  # as stated in the metadata, for exports
     split: str | None = None  # the dataset's own
     regions: tuple[RoomRegion, ...] = ()  # where the source states them, as generated rooms do
+    is_variant: bool = False  # other scenes of its place differ from it on purpose
 
     def moved(self, target_from_world: Pose) -> "Room":
         """The same room in another world frame. Stored geometry does not follow, so it is left out."""

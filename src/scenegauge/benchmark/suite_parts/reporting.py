@@ -69,7 +69,8 @@ class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
         self, benchmark: Benchmark[ItemT, AnswerT], job: ScoreJob[ScoreSettingsT]
     ) -> Weighting:
         """What every average goes by. It is `weights`, unless they depend on the benchmark."""
-        return Weighting(partial(self.weights, job=job))
+        pooled = [metric.name for metric in self.metrics if metric.counts]
+        return Weighting(partial(self.weights, job=job), pooled_metrics=pooled)
 
     def table_columns(self, groups: Collection[str], rules: Rules) -> Sequence[TableColumn]:
         """The columns of `compare --to` for reports with these groups. One without figures is left out."""

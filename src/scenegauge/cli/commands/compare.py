@@ -109,12 +109,9 @@ def _difference_cell(run: "ComparedRun", group: str, headline: "Metric") -> str:
     return f"{cell} *"
 
 
-def _show(comparison: "Comparison") -> None:
-    from scenegauge.benchmark.suite import suites
-
-    headline = suites.get(comparison.suite).metrics_under(comparison.rules)[0]
+def _show_table(comparison: "Comparison", metric: "Metric") -> None:
     first, *others = comparison.runs
-    header = [headline.name, _title(first)]
+    header = [metric.name, _title(first)]
     for run in others:
         header += [_title(run), "difference (95%)"]
     groups = {group for run in comparison.runs for group in run.scores.groups}
@@ -123,10 +120,21 @@ def _show(comparison: "Comparison") -> None:
         rows.append([group])
         for run in comparison.runs:
             scores = by_group(run.scores).get(group)
-            rows[-1].append(estimate_cell(scores, headline.name, headline.decimals))
+            rows[-1].append(estimate_cell(scores, metric.name, metric.decimals))
             if run is not first:
-                rows[-1].append(_difference_cell(run, group, headline))
-    table(header, rows)
+                rows[-1].append(_difference_cell(run, group, metric))
+    table(header, [row for row in rows if not metric.counts or any(map(str.strip, row[1:]))])
+
+
+def _show(comparison: "Comparison") -> None:
+    from scenegauge.benchmark.suite import suites
+
+    headline, *others = suites.get(comparison.suite).metrics_under(comparison.rules)
+    _show_table(comparison, headline)
+    for metric in others:
+        if metric.counts and any(metric.name in run.scores.metrics for run in comparison.runs):
+            say()
+            _show_table(comparison, metric)
     say(
         f"\nPaired on {comparison.n:,} items under the {comparison.rules} rules; * marks an interval that excludes 0."
     )

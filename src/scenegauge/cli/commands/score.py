@@ -1,5 +1,6 @@
 """`scenegauge score`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ from scenegauge.cli import options as opt
 from scenegauge.cli.printing import by_group, estimate_cell, exit_for, print_json, say, table
 
 if TYPE_CHECKING:
+    from scenegauge.benchmark.exhibits import Metric
     from scenegauge.benchmark.report import Report
 
 
@@ -81,13 +83,9 @@ def _say_next(folder: Path | None, is_in_run: bool) -> None:
         say("Next: open that page")
 
 
-def _show(report: "Report") -> None:
-    from scenegauge.benchmark.pages import shown_metrics
-    from scenegauge.benchmark.suite import suites
-
-    headline, *others = shown_metrics(report, suites.get(report.suite).metrics_under(report.rules))
-    name = headline.name
-    decimals = headline.decimals
+def _show_table(report: "Report", shown: "Metric", others: Sequence["Metric"]) -> None:
+    name = shown.name
+    decimals = shown.decimals
     beside = {
         "blind": report.blind,
         "gain": report.blind and report.blind.gain,
@@ -100,8 +98,21 @@ def _show(report: "Report") -> None:
         for group, own in by_group(report).items()
         if name in own
     ]
+    counted = shown.counts or "items"
+    table(["", counted, f"{name} (95%)", *beside, *(metric.name for metric in others)], rows)
+
+
+def _show(report: "Report") -> None:
+    from scenegauge.benchmark.pages import shown_metrics
+    from scenegauge.benchmark.suite import suites
+
+    headline, *others = shown_metrics(report, suites.get(report.suite).metrics_under(report.rules))
     say(f"{report.model} on {report.suite}, {report.rules} rules")
-    table(["", "items", f"{name} (95%)", *beside, *(metric.name for metric in others)], rows)
+    _show_table(report, headline, [metric for metric in others if not metric.counts])
+    for metric in others:
+        if metric.counts:
+            say()
+            _show_table(report, metric, [])
     say(
         "\n"
         + ", ".join(

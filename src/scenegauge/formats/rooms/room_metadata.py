@@ -47,6 +47,7 @@ class RegionRecord(_MetadataRecord, frozen=True, kw_only=True):
 class SceneHead(_MetadataRecord, frozen=True, kw_only=True):
     dataset: str | None = None
     place: str | None = None
+    variant: bool = False
     split: str | None = None
 
 
@@ -249,6 +250,7 @@ def room_from_record(
         regions=tuple(
             RoomRegion(region.name, np.array(region.outline)) for region in record.regions
         ),
+        is_variant=record.variant,
     )
 
 
@@ -359,6 +361,7 @@ def scene_record(room: Room, root: Path) -> SceneRecord:
     return SceneRecord(
         dataset=room.dataset,
         place=room.place,
+        variant=room.is_variant,
         split=room.split,
         scene_name=room.id,
         video_path=room.video_path,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from scenegauge.benchmark.predictor import CHAT_SETTINGS, FORM_SETTINGS, Predictor
 from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
 from scenegauge.questions.blind.guessing import MARKS, guesses_of
+from scenegauge.questions.blind.twin_guesses import TWINS
 from scenegauge.questions.coordinates import USUAL, in_coordinates
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.records import (
@@ -25,6 +26,8 @@ SHORTCUTS = (
 )
 # Only for a benchmark with drawn marks.
 MARKS_SHORTCUT = Shortcut(MARKS, "learns from where in the images the marks are")
+# Only for a benchmark with pairs.
+TWINS_SHORTCUT = Shortcut(TWINS, "finds twins by their text, and gives them different answers")
 BASELINES = ("random", "most_frequent", "median", "prior", "text", "scene", "oracle")
 DEMO_MODELS = tuple(f"baseline:{name}" for name in ("random", "most_frequent", "prior", "oracle"))
 

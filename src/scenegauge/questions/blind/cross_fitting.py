@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from scenegauge.benchmark.manifests import BenchmarkNotes
+from scenegauge.benchmark.twins import VariantNotes
 from scenegauge.questions.blind.counting import BlindModel, BlindQuestion
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.kinds.base import AnswerKind
@@ -27,7 +28,11 @@ class CrossFitted:
     def __init__(self, benchmark: QuestionBenchmark) -> None:
         # A subset keeps the folds of its whole benchmark, so that the two floors compare.
         left_out = SubsetNotes.of(benchmark.manifest.notes).scenes_left_out
-        self.folds = folds_of({*benchmark.index.scene.names, *left_out})
+        scenes = {*benchmark.index.scene.names, *left_out}
+        # Variants share a fold, or a model would learn a question's answer from its twin.
+        first = VariantNotes.of(benchmark.manifest.notes).first_variants()
+        folds = folds_of({first.get(scene, scene) for scene in scenes})
+        self.folds = {scene: folds[first.get(scene, scene)] for scene in scenes}
         self._parts: dict[tuple[str, AnswerKind], list[BlindModel]] = {}
         self._fitted: dict[tuple[str, AnswerKind, int | None], BlindModel] = {}
         for item, answer in benchmark.pairs():

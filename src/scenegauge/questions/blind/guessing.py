@@ -15,6 +15,7 @@ from scenegauge.questions.blind.clues import Clues, PlaceTexts
 from scenegauge.questions.blind.counting import BlindQuestion
 from scenegauge.questions.blind.cross_fitting import Counted, CrossFitted
 from scenegauge.questions.blind.mark_clues import mark_clues
+from scenegauge.questions.blind.twin_guesses import TWINS, guess_twins
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.kinds.base import AnswerKind
 from scenegauge.questions.marking import MARKING
@@ -49,6 +50,7 @@ class BlindGuesses:
         self._benchmark = benchmark
         self._training = suite_of(benchmark).training_splits
         self._learned: set[tuple[str, int]] = set()  # models and parts
+        self._tasks_of_twins: set[str] = set()  # that are learned
         self._guesses: dict[str, dict[str, AnswerValue | None]] = defaultdict(dict)
         self.confidence: dict[str, float] = {}  # id -> the probability that `text` gave the truth
 
@@ -150,12 +152,19 @@ class BlindGuesses:
             if model == "text" and found.confidence is not None:
                 self.confidence.update(zip(ids, found.confidence.tolist(), strict=True))
 
+    def _learn_twins(self, task: str) -> None:
+        if task not in self._tasks_of_twins:
+            self._guesses[TWINS] |= guess_twins(self._benchmark, task, self.counted.folds)
+            self._tasks_of_twins.add(task)
+
     def guess(self, model: str, item: Question, answer: QuestionAnswer) -> AnswerValue | None:
         """`answer` only says which things the text names. A model that has learned nothing gives the prior's guess."""
         if model in COUNTED:
             return self.counted.guess(model, BlindQuestion.of(item, answer))
         part = self._part_of[self._benchmark.place_of(item.scene)]
-        if (model, part) not in self._learned:
+        if model == TWINS:
+            self._learn_twins(item.task)
+        elif (model, part) not in self._learned:
             self._learn(model, part)
             self._learned.add((model, part))
         if item.id in self._guesses[model]:

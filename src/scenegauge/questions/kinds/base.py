@@ -41,6 +41,10 @@ class AnswerKind(ABC):
     def credit(self, item: Question, reading: Any, truth: Any, marking: MarkingSettings) -> float:
         """From 0 to 1. `reading` is a value that `read` or a blind model gave."""
 
+    def is_right(self, item: Question, reading: Any, truth: Any, marking: MarkingSettings) -> bool:
+        """For one of a pair, where there is no partial credit."""
+        return self.credit(item, reading, truth, marking) == 1
+
     def second_reader_instruction(self, item: Question, prompt: "Prompt") -> str:
         """The line that tells the model of `score --reader` how to report a reply's answer."""
         return f"Write only its answer, in the form that this asks for: {self.instruction(item, prompt)}"

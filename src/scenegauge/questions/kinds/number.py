@@ -20,6 +20,24 @@ from scenegauge.questions.records import AnswerValue, Question, QuestionCandidat
 # Counts crowd round 1 and 2, so a constant guess scores too well to be the mark.
 _COUNT_PRUNING_LEVEL = 0.4
 _ZERO_BINNED_AS = 0.5  # as far below 1 as 2 is above it, with no long run of empty bins between
+_RIGHT_WITHIN = 0.2  # of a measure's truth, for one of a pair
+# No number is that near to two truths which differ by more than this factor.
+_FAR_APART = (1 + _RIGHT_WITHIN) / (1 - _RIGHT_WITHIN)
+
+
+def right_within(item: Question) -> float:
+    """The relative error up to which one of a pair is right. A count must be exact."""
+    if unit_named(item.unit).dimension == 0:
+        return 0.0
+    return _RIGHT_WITHIN + 1e-9
+
+
+def are_far_apart(unit: str | None, first: float, second: float) -> bool:
+    """Whether no reply is right for both of these truths."""
+    low, high = sorted((first, second))
+    if unit_named(unit).dimension == 0:
+        return low != high
+    return low > 0 and high / low > _FAR_APART + 1e-6
 
 
 class NumberKind(AnswerKind):
@@ -41,6 +59,13 @@ class NumberKind(AnswerKind):
         self, item: Question, reading: AnswerValue, truth: float, marking: MarkingSettings
     ) -> float:
         return credit(reading, truth, marking.thresholds)
+
+    def is_right(
+        self, item: Question, reading: AnswerValue, truth: float, marking: MarkingSettings
+    ) -> bool:
+        if not isinstance(reading, int | float):
+            return False
+        return abs(reading - truth) <= right_within(item) * abs(truth)
 
     def check(self, item: Question, truth: AnswerValue) -> None:
         if not isinstance(truth, int | float | Real):

@@ -256,7 +256,8 @@ class CloudReader(ScanReader):
             return []
         names = _names_path(clouds[0], settings)
         outside = (names,) if names else ()
-        return [FoundScan(folder_name(path), path, described.place, None, outside, cloud, holds)]
+        found = FoundScan(folder_name(path), path, described.place, None, outside, cloud, holds)
+        return [replace(found, is_variant=described.variant)]
 
     def read(self, found: FoundScan, settings: ScanSettings) -> Scan:
         if found.path.is_dir():

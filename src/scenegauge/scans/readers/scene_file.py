@@ -30,6 +30,7 @@ class SceneFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     cloud: str | None = None
     dataset: str = "custom"
     place: str | None = None
+    variant: bool = False  # other scenes of its place differ from it on purpose
     objects: bool = True
     units: Units = "m"
     up: UpAxis | None = None
@@ -40,6 +41,10 @@ class SceneFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     depth_scale: DepthScale = MILLIMETRES
     fps: Annotated[float, msgspec.Meta(gt=0, le=1000)] | None = None
     regions: list[RegionRecord] = []  # in metres, after the scene is turned upright
+
+    def __post_init__(self) -> None:
+        if self.variant and not self.place:
+            raise ValueError("a variant needs the `place` that it shares with the others")
 
     def reads_labels(self, settings: ScanSettings) -> bool:
         if settings.objects is None:

@@ -19,6 +19,13 @@ def _room_kinds(room: Room) -> list[RoomKind]:
     return [cast(RoomKind, each.name) for each in room.regions if each.name in get_args(RoomKind)]
 
 
+def is_surely_absent(room: Room, name: str) -> bool:
+    """In a fully labelled room: it can be counted, and nothing there could be called by that name."""
+    present = {*room.counts, *(thing.category for thing in room.objects)}
+    is_countable = can_be_named(name) and can_be_counted(name)
+    return is_countable and not any(could_be_taken_for(name, each) for each in present)
+
+
 def absent_kinds(room: Room) -> list[str]:
     """Some of those that another room of its kind has, and that nothing here could be called.
 
@@ -34,11 +41,4 @@ def absent_kinds(room: Room) -> list[str]:
         design = draw_design(rng, RoomSettings(kinds=(kind,), plans=("rectangle",)))
         elsewhere.update(piece.category for piece in design.pieces[0])
     drawn = [name for name in sorted(elsewhere) if rng.random() < _ASKED_SHARE]
-    present = {*room.counts, *(thing.category for thing in room.objects)}
-    return [
-        name
-        for name in drawn
-        if can_be_named(name)
-        and can_be_counted(name)
-        and not any(could_be_taken_for(name, each) for each in present)
-    ]
+    return [name for name in drawn if is_surely_absent(room, name)]

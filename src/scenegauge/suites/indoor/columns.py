@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from scenegauge.benchmark.exhibits import TableColumn
+from scenegauge.benchmark.pair_scoring import PAIR_SCORE
 from scenegauge.suites.indoor import vsti
 from scenegauge.suites.indoor.published import DIRECTION_FAMILY, DIRECTION_LEVELS
 
@@ -48,4 +49,5 @@ def table_columns(groups: Collection[str]) -> list[TableColumn]:
     known = set(_TITLES).union(*_MEMBERS.values())
     others = [TableColumn(task, task) for task in groups if task not in known and "/" not in task]
     type_mean = TableColumn("Nine-type mean", metric=vsti.TYPE_MEAN.name)
-    return [TableColumn("Avg."), *_titled(groups), *others, type_mean]
+    pairs = TableColumn("Pair score", metric=PAIR_SCORE.name)
+    return [TableColumn("Avg."), *_titled(groups), *others, type_mean, pairs]

@@ -12,6 +12,7 @@ from scenegauge.questions.giveaways import Facts, OptionHints
 from scenegauge.questions.records import Question, QuestionAnswer
 from scenegauge.questions.wording import spoken
 from scenegauge.suites.indoor.records import IndoorEvidence
+from scenegauge.suites.indoor.tasks.direction import SECTORS
 
 TURNS = {
     # Counting goes first. The single objects that it takes are reserved for it, so 1 stays a common answer.
@@ -23,6 +24,14 @@ TURNS = {
     "object_abs_distance": 2,
     "object_counting_pair": 3,
     "obj_appearance_order": 3,
+}
+
+# The rarest pairs go first: those of a wide triangle, which no other task may then ask about.
+PAIR_TURNS = {
+    "object_counting": -3,
+    "object_rel_direction_medium": -2,
+    "object_rel_direction_hard": -1,
+    "object_rel_direction_easy": 1,
 }
 
 _Found = tuple[Hashable, ...]
@@ -79,6 +88,15 @@ def _turns(item: Question, evidence: IndoorEvidence) -> _Found:
     return ("first turn", start, facing, stops[0]), *later
 
 
+def _triangle(item: Question, evidence: IndoorEvidence) -> _Found:
+    """Of a pair. Balancing keeps more of a triangle with a wide corner, so asking twice would show that it has one."""
+    stand, *others = evidence.categories or []
+    corner = "corner", stand, *sorted(others)
+    if len(item.options or ()) == 2:  # its twins have both answers, whatever the corners
+        return (corner,)
+    return corner, ("triangle", *sorted((stand, *others)))
+
+
 def _orders(item: Question, evidence: IndoorEvidence) -> _Found:
     pairs = combinations(sorted(evidence.categories or ()), 2)
     return tuple(("before", item.scene, *pair) for pair in pairs)
@@ -133,6 +151,8 @@ def facts_of(item: Question, answer: QuestionAnswer) -> Facts:
     if task == "obj_appearance_order":
         at_the_start = (("seen", spoken(name), 1) for name in evidence.categories or ())
         return Facts(asks=(*own, *at_the_start), tells=own + _present(item, evidence))
+    if evidence.pair and task in SECTORS:
+        own += _triangle(item, evidence)
     tells = *own, *_named(item, evidence)
     if task in _COMPARING:
         tells += _COMPARING[task](item, evidence) + _present(item, evidence)

@@ -103,5 +103,7 @@ class Phrasing:
             templates = paraphrases_for(task.template, task.paraphrases, is_training)
         if templates is None:
             return item.question
-        drawn = int(uniform_for(self._seed, "wording", item.id) * len(templates))
+        drawn = int(
+            uniform_for(self._seed, "wording", kept.evidence.pair or item.id) * len(templates)
+        )
         return templates[drawn].format_map(_words(kept))

@@ -43,6 +43,7 @@ class IndoorEvidence(MarkEvidence, frozen=True, kw_only=True):
     frame_needs: FrameNeeds | None = None
     may_be_zero: bool | None = None  # of a count: kinds that the room lacks are asked about too
     path: list[list[float]] | None = None  # floor points to draw
+    pair: str | None = None  # the same for two twins
     pruned: bool | None = None  # VSI-Bench leaves it out of its Debiased subset
     # What the text of a question on views states
     walk_m: float | None = None

@@ -54,7 +54,7 @@ def _spellings(names: _Names) -> list[dict[str, str]]:
     return [many | plain | single, plain | single | many, many | single | plain]
 
 
-def _categories(survey: Survey, draft: Draft) -> list[str]:
+def named_categories(survey: Survey, draft: Draft) -> list[str]:
     """All that the question names, in its text or its options."""
     numbers = [*draft.objects, *draft.option_objects.values()]
     offered = {str(draft.truth), *draft.others}
@@ -64,7 +64,7 @@ def _categories(survey: Survey, draft: Draft) -> list[str]:
     )
 
 
-def _standing(survey: Survey, name: str) -> object:
+def standing(survey: Survey, name: str) -> object:
     """All that the survey knows of a category, but its name."""
     members = survey.members.get(name, [])
     things = [survey.objects[number] for number in members]
@@ -103,7 +103,7 @@ def _drafted_again(
             for spelling in spellings:
                 if _is_same_question(old, new, spelling):
                     return new, spelling
-            is_near = is_near or set(_categories(survey, new)) == set(names.values())
+            is_near = is_near or set(named_categories(survey, new)) == set(names.values())
         if not is_near or (attempt > 40 and len(old.objects) < 4):
             break
     return None
@@ -129,7 +129,7 @@ class CorrectedRoom:
         self._seed = seed
         self._number_after = after.number_of_instance
         self._drafts = cache(self._drafts_before)
-        self._is_as_before = cache(lambda old, new: _standing(before, old) == _standing(after, new))
+        self._is_as_before = cache(lambda old, new: standing(before, old) == standing(after, new))
 
     def _drafts_before(self, task: str) -> dict[str, Draft]:
         made = drafts_of(self._before, self._tasks[task], self.budgets[task], self._seed)
@@ -157,7 +157,7 @@ class CorrectedRoom:
         in_frame = []
         if draft.frames:
             in_frame = [*draft.objects, *draft.option_objects.values()]
-        for old in _categories(self._before, draft):
+        for old in named_categories(self._before, draft):
             members = self._before.members.get(old, [])
             # In a frame a name means that one object. Elsewhere it means its kind, which keeps it while any is left.
             meant = [number for number in members if number in in_frame] or members

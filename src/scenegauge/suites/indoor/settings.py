@@ -20,6 +20,7 @@ class IndoorSettings(QuestionSettings, frozen=True, kw_only=True):
     numeric_choices: bool = False  # numeric tasks get four options
     single_frame: bool = False  # a question about one frame shows that frame alone
     paraphrases: bool = False  # several wordings of each task, some of them never for training
+    pairs: bool = True  # of variants of a room; false asks each as a scan of its own
     keep_depth: bool = True  # under private/, for models that ask for it
     # Without balancing, a scene may give more than `candidates_per_scene` to make up `--total`.
     total_lifts_cap: bool = True

@@ -21,6 +21,7 @@ from scenegauge.benchmark.jobs import (
     Selection,
 )
 from scenegauge.benchmark.manifests import BenchmarkManifest
+from scenegauge.benchmark.pair_scoring import PAIR_SCORE
 from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.benchmark.ratings import RatingNotes
 from scenegauge.benchmark.records import Candidate, Case, Outcome, Skip
@@ -31,7 +32,12 @@ from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
-from scenegauge.questions.blind.baselines import BASELINES, DEMO_MODELS, MARKS_SHORTCUT
+from scenegauge.questions.blind.baselines import (
+    BASELINES,
+    DEMO_MODELS,
+    MARKS_SHORTCUT,
+    TWINS_SHORTCUT,
+)
 from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.coordinates import as_stated
 from scenegauge.questions.corrections import files_of, read_corrections
@@ -56,11 +62,13 @@ from scenegauge.suites.indoor.media import with_media
 from scenegauge.suites.indoor.names import can_be_named
 from scenegauge.suites.indoor.phrasing import Phrasing
 from scenegauge.suites.indoor.records import IndoorEvidence, VisibilityNotes
-from scenegauge.suites.indoor.reworking import CorrectedRoom
+from scenegauge.suites.indoor.reworking import CorrectedRoom, standing
 from scenegauge.suites.indoor.settings import BUILD_SETTINGS, IndoorSettings
 from scenegauge.suites.indoor.store import stored_room
 from scenegauge.suites.indoor.survey import Rivals, Survey, with_frames
 from scenegauge.suites.indoor.tasks import ALIASES, GROUPS, MARK_TASKS, tasks
+from scenegauge.suites.indoor.twin_drafting import TwoVariants
+from scenegauge.suites.indoor.variants import Family, with_variants
 
 _Bench = Benchmark[Question, QuestionAnswer]
 _Candidate = Candidate[Question, QuestionAnswer]
@@ -92,31 +100,58 @@ def _corrected(room: Room, settings: IndoorSettings) -> Corrected | None:
     return corrected(room, changes, Path(", ".join(map(str, files))))
 
 
+def _touched(annotated: Survey) -> set[str]:
+    """The categories about which the room's corrections change anything."""
+    changed = _corrected(annotated.room, annotated.settings)
+    if changed is None:
+        return set()
+    after = Survey(changed.room, annotated.settings, changed.counted)
+    names = {*annotated.members, *after.members}
+    return {name for name in names if standing(annotated, name) != standing(after, name)}
+
+
+def _twins(family: Family, survey: Survey, job: _Job) -> Iterator[_Candidate | Skip]:
+    partners = family.partners
+    for partner in partners:
+        both = survey, Survey(with_frames(partner, job.settings.frames), job.settings)
+        variants = TwoVariants(both, job.seed, {*_touched(both[0]), *_touched(both[1])})
+        for name, budget in budgets_of(job).items():
+            if tasks.get(name).pairs:
+                share = max(1, budget // len(partners))
+                yield from variants.twins_in(survey.room.id, tasks.get(name), share)
+
+
 class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     name = "indoor"
     item_type = Question
-    metrics = (
+    metrics: Sequence[Metric] = (
         Metric("score", "mean over tasks, from 0 to 100", decimals=1, bounds=(0, 100)),
         vsti.TYPE_MEAN,
+        PAIR_SCORE,
     )
     scorer_version = 2
     demo = Demo("rooms", 5, DEMO_MODELS, synth_changes={"steps": 2})
     task_aliases = ALIASES
     task_groups = GROUPS
-    baselines = (*BASELINES, MARKS_SHORTCUT.name)
+    baselines = (*BASELINES, MARKS_SHORTCUT.name, TWINS_SHORTCUT.name)
     import_formats = ("VSI-Bench", "VSTI-Bench")
     audits_scenes = True
     shows_video = True
     turns = giveaways.TURNS
+    pair_turns = giveaways.PAIR_TURNS
     hints = giveaways.HINTS
     unbalanced_tasks = ("object_size_estimation", "room_size_estimation")
 
     def fitted_to(self, manifest: BenchmarkManifest) -> Self:
-        """Only a benchmark with marks has the entrant that reads their places."""
-        if not any(name in manifest.counts.get("tasks", ()) for name in MARK_TASKS):
-            return self
+        """Only a benchmark with marks has the entrant that reads their places, and so for pairs."""
         fitted = copy(self)
-        fitted.shortcuts = (*self.shortcuts, MARKS_SHORTCUT)
+        if any(name in manifest.counts.get("tasks", ()) for name in MARK_TASKS):
+            fitted.shortcuts = (*fitted.shortcuts, MARKS_SHORTCUT)
+        fitted.has_pairs = bool(manifest.counts.get("pairs"))
+        if fitted.has_pairs:
+            fitted.shortcuts = (*fitted.shortcuts, TWINS_SHORTCUT)
+        else:
+            fitted.metrics = [metric for metric in self.metrics if metric is not PAIR_SCORE]
         return fitted
 
     def notes_for_reading(self, benchmark: _Bench) -> JsonObject:
@@ -132,7 +167,12 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         Phrasing(job)  # a bad file is one error now, not one for each scene
         job.settings.corrections()
         warn_of_unused_sizes(job)
-        return find_rooms(inputs, job.scratch, job.settings.for_scans())
+        sources = find_rooms(inputs, job.scratch, job.settings.for_scans())
+        if job.settings.pairs:
+            return with_variants(sources)
+        if not any(source.is_variant for source in sources):
+            warn("the setting pairs changes nothing, since no scene is a variant of another")
+        return sources
 
     def _rivals(self, source: SceneSource[Room], job: _Job) -> Rivals | None:
         is_all_training = job.splits and all(name in self.training_splits for name in job.splits)
@@ -148,17 +188,21 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         yield from survey.left_out()
         yield Skip(_NO_FRAMES, count=bool(survey.room.counts) and not survey.knows_visibility)
         yield Skip(_NO_ZEROS, count=job.settings.min_count == 0 and not survey.counts_may_be_zero)
-        for name, budget in budgets_of(job).items():
+        family = Family.of(source, survey.room)
+        if not job.splits:
+            family.check_one_split()
+        yield from _twins(family, survey, job)
+        for name, budget in family.single_budgets(budgets_of(job), job.seed).items():
             task = tasks.get(name)
             yield from questions_of(survey, task, task.template, budget, job.seed)
 
     def corrected_scene(self, source: SceneSource[Room], job: _Job) -> CorrectedRoom | None:
         room = _room(source, job.settings)
         settings = job.settings
-        budgets = budgets_of(job)
         changed = _corrected(room, settings)
         if changed is None:
             return None
+        budgets = Family.of(source, room).single_budgets(budgets_of(job), job.seed)
         rivals = self._rivals(source, job)
         before = Survey(room, settings, rivals=rivals)
         after = Survey(changed.room, settings, changed.counted, rivals)

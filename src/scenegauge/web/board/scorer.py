@@ -15,7 +15,7 @@ from scenegauge.benchmark import runs
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.records import Outcome
-from scenegauge.benchmark.statistics import Tally
+from scenegauge.benchmark.statistics import Tally, Weighting
 from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonObject, write_json
@@ -117,6 +117,7 @@ def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
             for family in families:
                 statuses[family][outcome.status] += 1
     weighting = suite_of(benchmark).weighting(benchmark, score_job(benchmark))
+    of_families = Weighting(weighting.weights, pooled_metrics=weighting.pooled_metrics)
     signs = metric_signs(benchmark)
     entries = {
         family: {
@@ -124,7 +125,7 @@ def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
             "statuses": statuses[family],
             "partial": "missing" in statuses[family],
         }
-        for family, metrics in by_family.estimates(weighting.weights, signs).groups.items()
+        for family, metrics in by_family.estimates(of_families, signs).groups.items()
         if set(statuses[family]) != {"missing"}
     }
     return {

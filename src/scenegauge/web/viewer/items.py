@@ -1,7 +1,7 @@
 """The list of a benchmark's items, and the page of each."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from scenegauge.benchmark.exhibits import Exhibit
+from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.records import Answer, Item
 from scenegauge.core.settings import as_recorded
 from scenegauge.questions.chat_predictor import AskSettings
@@ -31,6 +32,15 @@ def _without_repeats(exhibit: Exhibit, first: Exhibit) -> Exhibit:
         if not any(p.shape == each.pixels.shape and (p == each.pixels).all() for p in same)
     ]
     return replace(exhibit, pictures=own)
+
+
+@dataclass(frozen=True, slots=True)
+class _ShownItem:
+    row: int
+    item: Item
+    answer: Answer | None
+    exhibits: list[Exhibit]
+    frames: list[int]  # positions
 
 
 class _ItemPages:
@@ -84,6 +94,21 @@ class _ItemPages:
         )
         return [first, *(_without_repeats(each, first) for each in others)]
 
+    def _shown(self, row: int) -> _ShownItem:
+        (item,) = self._benchmark.items_at([row])
+        answer = None
+        if self._benchmark.has_answers:
+            answer = self._benchmark.answers_at([row])[0]
+        exhibits = self._exhibits(row, item, answer)
+        return _ShownItem(row, item, answer, exhibits, self._shown_frames(item))
+
+    def _pair(self, own: _ShownItem) -> list[_ShownItem]:
+        """Both twins, in one order on the page of either. Empty for an item that has none."""
+        row = int(self._benchmark.twins[own.row])
+        if row == ABSENT:
+            return []
+        return sorted([own, self._shown(row)], key=lambda shown: shown.row)
+
     def _neighbour(self, chosen: Filter, place: int | None, step: int) -> str | None:
         rows = self._catalog.rows(chosen)
         if place is None or not 0 <= place + step < len(rows):
@@ -110,10 +135,7 @@ class _ItemPages:
     ) -> Response:
         catalog = self._catalog
         row = self._row_of(name)
-        (item,) = self._benchmark.items_at([row])
-        answer = None
-        if self._benchmark.has_answers:
-            answer = self._benchmark.answers_at([row])[0]
+        shown = self._shown(row)
         place = catalog.place(row, chosen)
         page_number = None
         if place is not None and place >= PAGE_SIZE:
@@ -121,10 +143,11 @@ class _ItemPages:
         return self._page(
             request,
             "item.html",
-            item=item,
+            item=shown.item,
             row=row,
-            exhibits=self._exhibits(row, item, answer),
-            frames=self._shown_frames(item),
+            exhibits=shown.exhibits,
+            frames=shown.frames,
+            pair=self._pair(shown),
             control=self._asked.control,
             place=place,
             total=len(catalog.rows(chosen)),
@@ -135,7 +158,7 @@ class _ItemPages:
             can_flag="corrections_file"
             in catalog.suite.build_settings(catalog.job.rules).__struct_fields__,
             labels=catalog.suite.labels_of(
-                self._benchmark, item, answer.evidence if answer else {}
+                self._benchmark, shown.item, shown.answer.evidence if shown.answer else {}
             ),
         )
 

@@ -155,6 +155,7 @@ ONE_KIND = Task(
     check=_check,
     published=True,
     explain=_explain,
+    pairs=True,
     paraphrases=(
         "Count the {things} in the space that the video shows. An object that comes into view again still counts "
         "once.",

@@ -193,6 +193,7 @@ def _task(
         sketch="bearings",
         explain=partial(_explain, SECTORS[name]),
         plain_margin=45.0,
+        pairs=True,
         paraphrases=tuple(map(str.__add__, stances, questions)),
     )
 

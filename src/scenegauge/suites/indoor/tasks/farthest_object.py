@@ -34,6 +34,7 @@ TASK = Task(
     sketch="gaps",
     explain=partial(explain_ranking, "farthest"),
     plain_margin=2.0,
+    pairs=True,
     paraphrases=(
         "Start at the {object} and measure to each option, nearest point to nearest point. Which option is farthest?",
         "Which option is farthest from the {object}, going by the gap between their nearest points?",

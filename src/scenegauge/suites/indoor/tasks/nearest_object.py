@@ -64,6 +64,7 @@ def _task(name: str, options: int) -> Task[Survey]:
         sketch="gaps",
         explain=partial(explain_ranking, "nearest"),
         plain_margin=1.5,
+        pairs=True,
         paraphrases=_PARAPHRASES,
     )
 

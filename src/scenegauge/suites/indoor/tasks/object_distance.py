@@ -74,6 +74,7 @@ TASK = Task(
     check=_check,
     sketch="gaps",
     explain=_explain,
+    pairs=True,
     paraphrases=(
         "A taut string joins the {first} to the {second} where they come nearest to each other. How many metres long "
         "is it?",

@@ -119,6 +119,7 @@ ESTIMATE = Task(
     check=_check_estimate,
     published=True,
     explain=_explain_estimate,
+    pairs=True,
     paraphrases=(
         "Suppose you packed the {object} in the tightest box possible. How long, in centimetres, would the longest "
         "edge of that box be?",
@@ -139,6 +140,7 @@ COMPARE = Task(
     check=_check_comparison,
     explain=_explain_comparison,
     plain_margin=150.0,
+    pairs=True,
     paraphrases=(
         "Measure the {first} and the {second}, each along the longest side, be that length, width or height. Which "
         "gives the bigger figure?",

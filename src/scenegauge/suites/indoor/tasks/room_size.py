@@ -56,6 +56,7 @@ TASK = Task(
     published=True,
     check=_check,
     explain=_explain,
+    pairs=True,
     paraphrases=(
         "If the whole space in the video were emptied and carpeted, every room of it, how many square metres of "
         "carpet would that take?",
