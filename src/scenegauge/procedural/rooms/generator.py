@@ -19,6 +19,7 @@ from scenegauge.procedural.rooms.assembly import Assembly, assemble
 from scenegauge.procedural.rooms.design import Design, draw_design
 from scenegauge.procedural.rooms.filming import Rig, draw_rig, walk_in, write_recording
 from scenegauge.procedural.rooms.settings import RoomSettings
+from scenegauge.procedural.rooms.variants.varying import vary
 from scenegauge.scene.walkthrough import Walk
 
 _SHELL = "wall", "floor", "ceiling"
@@ -45,7 +46,27 @@ def generate_room(index: int, seed: int, settings: RoomSettings) -> GeneratedRoo
     return GeneratedRoom(design, assembly, rig, walk)
 
 
-def _write_geometry(room: GeneratedRoom, folder: Path) -> None:
+def generate_variant(
+    original: GeneratedRoom, index: int, variant: int, seed: int, settings: RoomSettings
+) -> GeneratedRoom:
+    """Variants count from 1, and each is the same however many there are."""
+    rig = original.rig
+
+    def plan_walk(design: Design) -> Walk | None:
+        return walk_in(assemble(design), rig, rng_for(seed, "walk", index), settings)
+
+    rng = rng_for(seed, "variant", index, variant)
+    design, walk = vary(original.design, rig.camera, original.walk, plan_walk, rng, settings)
+    return GeneratedRoom(design, assemble(design), rig, walk)
+
+
+def room_name(index: int, seed: int, variant: int = 0) -> str:
+    """Without the seed, a name does not tell which variant is the original."""
+    keys = (variant,) if variant else ()
+    return f"room_{index:04d}_{digest_of('room', seed, index, *keys, length=8)}"
+
+
+def _write_geometry(room: GeneratedRoom, folder: Path, place: str | None) -> None:
     mesh = room.assembly.mesh
     classes = ["none", *sorted(set(mesh.categories.values()))]
     class_of = np.array([classes.index(name) for name in mesh.categories.values()], np.uint16)
@@ -62,9 +83,10 @@ def _write_geometry(room: GeneratedRoom, folder: Path) -> None:
     regions = [
         {"name": space.kind, "outline": space.outline.round(6)} for space in room.design.plan.spaces
     ]
-    write_json(
-        folder / "scene.json", {"dataset": "generated", "fps": room.walk.fps, "regions": regions}
-    )
+    described = {"dataset": "generated", "fps": room.walk.fps, "regions": regions}
+    if place:
+        described |= {"place": place, "variant": True}
+    write_json(folder / "scene.json", described)
 
 
 def _write_truth(room: GeneratedRoom, folder: Path) -> None:
@@ -95,11 +117,21 @@ class RoomGenerator(Generator[RoomSettings]):
         return RoomSettings()
 
     def generate(self, index: int, seed: int, output: Path, settings: RoomSettings) -> Produced:
-        room = generate_room(index, seed, settings)
-        name = f"room_{index:04d}_{digest_of('room', seed, index, length=8)}"
-        with atomic_path(output / name) as folder:
-            _write_geometry(room, folder)
-            _write_truth(room, folder)
-            write_recording(room.assembly, room.rig, room.walk, folder, settings)
-        things = sum(thing.category not in _SHELL for thing in room.assembly.objects)
-        return Produced(name, counts={"objects": things, "frames": len(room.walk.poses)})
+        original = generate_room(index, seed, settings)
+        # The place has the original's name, so it is known in a set that was made without variants.
+        name = room_name(index, seed)
+        place = name if settings.variants > 1 else None
+        counts: Counter[str] = Counter()
+        for variant in range(settings.variants):
+            room = original
+            if variant:
+                room = generate_variant(original, index, variant, seed, settings)
+            with atomic_path(output / room_name(index, seed, variant)) as folder:
+                _write_geometry(room, folder, place)
+                _write_truth(room, folder)
+                write_recording(room.assembly, room.rig, room.walk, folder, settings)
+            things = sum(thing.category not in _SHELL for thing in room.assembly.objects)
+            counts.update(objects=things, frames=len(room.walk.poses))
+        if place:
+            counts["variants"] = settings.variants
+        return Produced(name, counts=dict(counts))

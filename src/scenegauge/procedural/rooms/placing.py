@@ -1,6 +1,8 @@
 """Furnishing a room: groups go along the walls or in the open, clear of each other, leaving a way to each."""
 
 import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -29,11 +31,25 @@ def _access_of(group: Group) -> FloatArray:
     return access
 
 
+def _reach_of(access: FloatArray) -> FloatArray:
+    return np.asarray(access + np.outer((-1, 1), (0.15, 0.15, 0)))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Placement:
+    """Where a group went."""
+
+    name: str  # in `GROUPS`; empty for one that was put there by other means
+    group: Group
+    world_from_group: Pose
+
+
 class Furnisher:
     """Fills one space."""
 
     def __init__(self, plan: FloorPlan, space: Space, style: Style) -> None:
         self.pieces: list[Piece] = []
+        self.placements: list[Placement] = []
         self.plan = plan
         self.space = space
         self.style = style
@@ -85,7 +101,27 @@ class Furnisher:
             return False
         return all(main[self._cells(zone)].any() for zone in must_reach)
 
-    def try_at(self, group: Group, pose: Pose) -> bool:
+    def _floor_under(self, pieces: Sequence[Piece]) -> Image:
+        """The free floor, once these stand on it too."""
+        floor = self._floor.copy()
+        for piece in pieces:
+            if piece.bounds[0, 2] < 1.0 and piece.bounds[1, 2] > 0.1:
+                floor[self._cells(piece.bounds)] = 0
+        return floor
+
+    def take_over(self, pieces: Sequence[Piece], placement: Placement | None) -> None:
+        """Add pieces that are known to fit, with the space that their group needs."""
+        self.pieces += pieces
+        self._floor = self._floor_under(pieces)
+        if placement is None:
+            return
+        self.placements.append(placement)
+        access = moved_bounds(_access_of(placement.group), placement.world_from_group)
+        self._kept_clear.append(access)
+        if not placement.group.hangs:
+            self._must_reach.append(_reach_of(access))
+
+    def try_at(self, group: Group, pose: Pose, name: str = "") -> bool:
         """Add a group at `world_from_group`, if it fits there."""
         body = moved_bounds(group.bounds, pose)
         access = moved_bounds(_access_of(group), pose)
@@ -96,19 +132,12 @@ class Furnisher:
         pieces = [piece.moved(pose) for piece in group.pieces]
         if self._collides(pieces, access):
             return False
-        floor = self._floor.copy()
-        for piece in pieces:
-            if piece.bounds[0, 2] < 1.0 and piece.bounds[1, 2] > 0.1:
-                floor[self._cells(piece.bounds)] = 0
         must_reach = list(self._must_reach)
         if not group.hangs:
-            must_reach.append(access + np.outer((-1, 1), (0.15, 0.15, 0)))
-        if not self._is_walkable(floor, must_reach):
+            must_reach.append(_reach_of(access))
+        if not self._is_walkable(self._floor_under(pieces), must_reach):
             return False
-        self.pieces += pieces
-        self._floor = floor
-        self._must_reach = must_reach
-        self._kept_clear.append(access)
+        self.take_over(pieces, Placement(name, group, pose))
         return True
 
     def _spot(self, name: str, group: Group, attempt: int) -> Pose | None:
@@ -153,12 +182,16 @@ class Furnisher:
             along = style.pick([first, last])
         return wall.world_from_wall @ Pose.from_yaw(0, (min(max(along, first), last), 0.005, 0))
 
+    def spots(self, name: str, group: Group) -> Iterator[Pose]:
+        """Some poses at which the group might fit."""
+        drawn = (self._spot(name, group, attempt) for attempt in range(_TRIES))
+        return (pose for pose in drawn if pose is not None)
+
     def place(self, name: str, rebuilds: int = 1) -> bool:
         """Add a group, making it anew at another size up to `rebuilds` times."""
         for _ in range(rebuilds):
             group = GROUPS[name](self.style)
-            spots = (self._spot(name, group, attempt) for attempt in range(_TRIES))
-            if any(pose is not None and self.try_at(group, pose) for pose in spots):
+            if any(self.try_at(group, pose, name) for pose in self.spots(name, group)):
                 return True
         return False
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -144,3 +144,49 @@ def draw_plan(
     return FloorPlan(
         (Space(kinds[0], outline, rectangles),), (), (width, depth), height_m, areas[0]
     )
+
+
+def with_wall_shifted(plan: FloorPlan, axis: int, area_m2: float) -> FloorPlan:
+    """The outer wall at the far end of an axis moves in or out, until the plan has that area."""
+    end = plan.size_m[axis]
+    across = 1 - axis
+    touching = [
+        each for space in plan.spaces for each in space.rectangles if each[2 + axis] > end - 1e-6
+    ]
+    length = max(each[2 + across] for each in touching) - min(each[across] for each in touching)
+    new_end = end + (area_m2 - plan.area_m2) / length
+
+    def moved(points: FloatArray) -> FloatArray:
+        points = points.reshape(-1, 2).astype(float)
+        points[points[:, axis] > end - 1e-6, axis] = new_end
+        return points
+
+    def rectangle(old: Rectangle) -> Rectangle:
+        x0, y0, x1, y1 = moved(np.array(old)).ravel().tolist()
+        return x0, y0, x1, y1
+
+    spaces = tuple(
+        replace(
+            space, outline=moved(space.outline), rectangles=tuple(map(rectangle, space.rectangles))
+        )
+        for space in plan.spaces
+    )
+    _, _, width, depth = rectangle((0, 0, *plan.size_m))
+    return replace(plan, spaces=spaces, size_m=(width, depth), area_m2=area_m2)
+
+
+def _suits_its_kind(space: Space) -> bool:
+    least_m2, most_m2 = _AREA_M2[space.kind]
+    return 0.7 * least_m2 <= space.area_m2 <= 1.45 * most_m2
+
+
+def is_believable(plan: FloorPlan, any_area: bool = False) -> bool:
+    """No room is a corridor or, unless `any_area`, far from the size of its kind. Doorways are within their walls."""
+    for space in plan.spaces:
+        narrow, long = np.sort(np.ptp(space.outline, axis=0))
+        narrowest = min(min(x1 - x0, y1 - y0) for x0, y0, x1, y1 in space.rectangles)
+        if narrow < 1.9 or long > 2.6 * narrow or narrowest < 1.0:
+            return False
+        if not (any_area or _suits_its_kind(space)):
+            return False
+    return all(y1 < plan.size_m[1] - 0.15 for *_, y1 in plan.doorways)
