@@ -179,6 +179,8 @@ FLAGS = {
         *("--model heading", "-o other", "--steps 3", "--seed 1", "--set width=6", "--config other.toml", "--json"),
         "-o taken + --overwrite",
         *(f"{TUNE} + {flag}" for flag in ("--epochs 2", "--learning-rate 0.5", "--batch-size 2", "--frames 2")),
+        f"{TUNE} + --blind",
+        ("--blind", "no setting"),
         *(
             f"{TUNE} + {flag}"
             for flag in ("--image-size 16", "--device cpu", "--trust-remote-code", "--rules published")

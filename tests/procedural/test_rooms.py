@@ -11,6 +11,7 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import rng_for
 from scenegauge.formats.media.video import count_frames
 from scenegauge.procedural.rooms.design import draw_design
+from scenegauge.procedural.rooms.kinds import KINDS
 from scenegauge.procedural.rooms.settings import RoomSettings
 from scenegauge.scans.rooms import ScanSettings, find_rooms, load_geometry
 from scenegauge.scans.vocabulary import canonical_name, is_nameable
@@ -85,8 +86,10 @@ def test_nothing_floats_overlaps_or_leaves_its_room(count):
                     )
     assert len(sizes) >= (50 if count > 6 else 30)
     assert all(canonical_name(name) == name for name in sizes)
+    assert set(sizes) - set(KINDS) <= {"object", "doorframe"}
     if count > 6:
         assert (len(plans), len(kinds)) == (3, 5)
+        assert {"dishwasher", "oven", "computer tower", "telephone", "pair of shoes", "doorframe"} <= set(sizes)
         assert all(max(lengths) > 1.25 * min(lengths) for lengths in sizes.values() if len(lengths) > 12)
 
 

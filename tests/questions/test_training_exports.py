@@ -224,3 +224,26 @@ def test_a_moved_trl_folder_has_its_images_and_fits_the_stated_context(mixed, tm
     counted = len(processor(text=text, images=row["images"])["input_ids"][0])
     stated = yaml.safe_load((moved / "context.yaml").read_text())["prompt_tokens"]["SmolVLM"]
     assert counted <= stated <= 1.05 * counted
+
+
+def test_blind_training_teaches_the_prompts_of_a_blind_run(mixed, qwen, tmp_path, monkeypatch):
+    taught = []
+
+    def fine_tune(name, example, count, *_):
+        taught.extend(request for request, _ in map(example, range(count)))
+        return TuningNotes(base_model=name, examples=count, steps=1, first_loss=1, last_loss=1, losses=[1])
+
+    class Listener(ChatModel):
+        def reply(self, request):
+            asked.add(request.text)
+            return ChatReply("A")
+
+    asked = set()
+    monkeypatch.setattr("scenegauge.questions.training.fine_tune", fine_tune)
+    monkeypatch.setattr("scenegauge.questions.chat_predictor.load_chat_model", lambda *_: Listener())
+    scenegauge.train(mixed, qwen, tmp_path / "tuned", blind=True)
+    scenegauge.run(mixed, tmp_path / "tuned", tmp_path / "run", blind=True)
+    assert taught
+    assert all(request.text in asked and not request.images for request in taught)
+    with pytest.raises(ScenegaugeError, match="--blind shows no frame, so --frames cannot apply"):
+        scenegauge.train(mixed, qwen, tmp_path / "other", blind=True, frames=2)

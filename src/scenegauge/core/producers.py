@@ -61,6 +61,9 @@ class Generator(Producer[S]):
 
     default_count: int = 10
 
+    def check(self, settings: S) -> None:
+        """Refuse, before anything is written, what would fail every scene."""
+
     @abstractmethod
     def generate(self, index: int, seed: int, output: Path, settings: S) -> Produced: ...
 

@@ -229,6 +229,7 @@ def synth(
         raise ScenegaugeError(f"--count must be at least 1, not {count}")
     usual = generator.settings(check_rules(rules))
     chosen = resolve(usual, setting_changes(config, settings))
+    generator.check(chosen)
     if rules != DEFAULT_RULES and usual == generator.settings(DEFAULT_RULES):
         warn(f"--rules is only recorded: {kind} are generated alike under both sets")
     request = {"command": "synth", "kind": kind, "rules": rules, "seed": seed, "count": count}

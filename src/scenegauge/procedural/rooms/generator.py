@@ -18,6 +18,7 @@ from scenegauge.formats.meshes.ply import write_ply
 from scenegauge.procedural.rooms.assembly import Assembly, assemble
 from scenegauge.procedural.rooms.design import Design, draw_design
 from scenegauge.procedural.rooms.filming import Rig, draw_rig, walk_in, write_recording
+from scenegauge.procedural.rooms.own_assets import find_assets
 from scenegauge.procedural.rooms.settings import RoomSettings
 from scenegauge.procedural.rooms.variants.varying import vary
 from scenegauge.scene.walkthrough import Walk
@@ -115,6 +116,9 @@ class RoomGenerator(Generator[RoomSettings]):
 
     def settings(self, rules: Rules) -> RoomSettings:
         return RoomSettings()
+
+    def check(self, settings: RoomSettings) -> None:
+        find_assets(settings.meshes_folder, settings.textures_folder)
 
     def generate(self, index: int, seed: int, output: Path, settings: RoomSettings) -> Produced:
         original = generate_room(index, seed, settings)
