@@ -80,7 +80,7 @@ def test_rooms_show_own_meshes_and_textures_and_keep_their_truth(tmp_path):
 
 def test_each_file_is_chosen_about_as_often_as_the_built_in_one(tmp_path):
     files = [tmp_path / "chair/a.obj", tmp_path / "chair/b.obj"]
-    chosen = [Style(rng_for(seed)).own_file(files) for seed in range(300)]
+    chosen = [Style(rng_for(seed)).own_file({"chair": files}, "chair") for seed in range(300)]
     assert all(75 < chosen.count(each) < 125 for each in (None, *files))
 
 

@@ -107,7 +107,7 @@ class Group:
         return piece
 
     def _or_own(self, category: str, shape: Shape) -> Shape:
-        path = self.style.own_file(self.style.assets.meshes.get(category, ()))
+        path = self.style.own_file(self.style.assets.meshes, category)
         if path is None:
             return shape
         largest = max(shape.patches, key=lambda patch: len(patch.vertices))

@@ -2,7 +2,7 @@
 
 import colorsys
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -85,15 +85,16 @@ class Style:
         strength = 0.55 if 0.72 < hue < 0.95 or 0.2 < hue < 0.42 else 1
         return colorsys.hsv_to_rgb(hue, strength * self.between(*saturation), self.between(*value))
 
-    def own_file(self, files: Sequence[Path]) -> Path | None:
+    def own_file(self, files_by_name: Mapping[str, Sequence[Path]], name: str) -> Path | None:
         """One of the user's files, each as often as ours, which is None. A room keeps to its choice."""
+        files = files_by_name.get(name)
         if not files:
             return None
-        share = uniform_for(self._own_seed, files[0].parent.name)
+        share = uniform_for(self._own_seed, name)
         return [None, *files][int(share * (len(files) + 1))]
 
     def or_own(self, surface: Surface, finish: Finish) -> Finish:
-        path = self.own_file(self.assets.textures.get(surface, ()))
+        path = self.own_file(self.assets.textures, surface)
         if path is None:
             return finish
         return Finish((1, 1, 1), str(path), _OWN_REPEAT_M, image=own_texture(path))

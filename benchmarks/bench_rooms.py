@@ -1,0 +1,67 @@
+"""The cost of generating a room, against release 0.1.0, whose rooms had no clutter and whose camera no faults."""
+
+import io
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+from measure import Figure, show
+
+ROOT = Path(__file__).resolve().parents[1]
+RELEASE = "b1d341a"
+ROOMS = 16
+MOST = 1.5
+# It generates one room for each line that it reads, so that the two versions can take turns on a machine whose speed drifts.
+_WORKER = """
+import json, pathlib, sys, tempfile, time, msgspec
+from scenegauge.procedural.rooms.generator import RoomGenerator
+generator = RoomGenerator()
+for line in sys.stdin:
+    index, changes = json.loads(line)
+    settings = msgspec.structs.replace(generator.settings("corrected"), **changes)
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.process_time()
+        generator.generate(index, 0, pathlib.Path(folder), settings)
+        print(time.process_time() - start, flush=True)
+"""
+
+
+def worker(source):
+    environment = os.environ | {"PYTHONPATH": str(source), "OMP_NUM_THREADS": "1"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return subprocess.Popen([sys.executable, "-c", _WORKER], env=environment, text=True, **pipes)
+
+
+def seconds(process, index, changes):
+    print(f"[{index}, {changes}]", file=process.stdin, flush=True)
+    return float(process.stdout.readline())
+
+
+def figures():
+    with tempfile.TemporaryDirectory() as scratch:
+        archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE, "src"], check=True, capture_output=True)
+        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(scratch, filter="data")
+        with worker(ROOT / "src") as ours, worker(Path(scratch) / "src") as released:
+            for process in (ours, released):
+                seconds(process, ROOMS, "{}")  # compiles the kernels
+            for what, changes in (
+                ("by default", "{}"),
+                ("with 32 frames and no video", '{"steps": 1, "video": false}'),
+            ):
+                times = [[seconds(process, index, changes) for process in (ours, released)] for index in range(ROOMS)]
+                now_s, before_s = (sum(each) / ROOMS for each in zip(*times, strict=True))
+                yield Figure(
+                    f"Generating a room {what}, mean of {ROOMS}",
+                    f"{now_s:.2f} s",
+                    f"release 0.1.0: {before_s:.2f} s",
+                    f"{now_s / before_s:.2f} times the cost",
+                    f"at most {MOST}",
+                    now_s <= MOST * before_s,
+                )
+
+
+if __name__ == "__main__":
+    show(figures())
