@@ -14,7 +14,8 @@ ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "b1d341a"
 ROOMS = 16
 MOST = 1.5
-# It generates one room for each line that it reads, so that the two versions can take turns on a machine whose speed drifts.
+CASES = {"by default": "{}", "with 32 frames and no video": '{"steps": 1, "video": false}'}
+# It makes one room for each line that it reads. The two versions take turns, since a machine's speed drifts.
 _WORKER = """
 import json, pathlib, sys, tempfile, time, msgspec
 from scenegauge.procedural.rooms.generator import RoomGenerator
@@ -43,14 +44,12 @@ def seconds(process, index, changes):
 def figures():
     with tempfile.TemporaryDirectory() as scratch:
         archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE, "src"], check=True, capture_output=True)
-        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(scratch, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(scratch, filter="data")
         with worker(ROOT / "src") as ours, worker(Path(scratch) / "src") as released:
             for process in (ours, released):
                 seconds(process, ROOMS, "{}")  # compiles the kernels
-            for what, changes in (
-                ("by default", "{}"),
-                ("with 32 frames and no video", '{"steps": 1, "video": false}'),
-            ):
+            for what, changes in CASES.items():
                 times = [[seconds(process, index, changes) for process in (ours, released)] for index in range(ROOMS)]
                 now_s, before_s = (sum(each) / ROOMS for each in zip(*times, strict=True))
                 yield Figure(

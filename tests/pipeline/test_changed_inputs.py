@@ -11,7 +11,9 @@ import pytest
 import scenegauge
 from scenegauge.benchmark.predictor import ChatReply
 from scenegauge.core import fingerprints
+from scenegauge.core.errors import ScenegaugeError
 from scenegauge.models.local import LocalModel
+from scenegauge.pipeline.execution.made_from import record_path
 from tests.pipeline import changes
 from tests.pipeline.changes import SCENARIOS, stopped_early
 from tests.pipeline.helpers import contents
@@ -251,3 +253,20 @@ def test_only_the_scenes_whose_images_are_unchanged_are_scored(tmp_path):
     scenes = [each["scene"] for each in lines(tmp_path / "bench/items.jsonl")]
     report = scenegauge.score(tmp_path / "bench", tmp_path / "run")
     assert (report.n, report.n_changed) == (scenes.count("room1"), scenes.count("room0"))
+
+
+def test_a_folder_from_before_a_setting_keeps_the_value_that_it_was_made_with(tmp_path):
+    settings = {"kinds": ["bathroom"], "plans": ["rectangle"], "key_views": 2, "steps": 1, "image_px": 64}
+
+    def synth(**changes):
+        return scenegauge.synth("rooms", tmp_path / "rooms", count=1, settings=settings | changes, workers=1)
+
+    synth(camera="clean")
+    path = record_path(tmp_path / "rooms")
+    record = json.loads(path.read_text())
+    del record["request"]["settings"]["camera"]
+    path.write_text(json.dumps(record))
+    for _ in range(2):
+        assert synth().counts == synth(camera="clean").counts
+        with pytest.raises(ScenegaugeError, match="camera"):
+            synth(camera="mixed")

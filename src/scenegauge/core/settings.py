@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Literal, TypeVar, get_args
+from typing import ClassVar, Literal, TypeVar, get_args
 
 import msgspec
 
@@ -28,6 +28,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     State ranges with `Annotated[int, msgspec.Meta(ge=1)]`. A setting that names a file or folder is a `str` whose
     name ends in `_file` or `_folder`: its content then counts among the inputs of a command, unless it is a cache.
     """
+
+    # What stood for a setting before it existed, where that is not its usual value.
+    formerly: ClassVar[Mapping[str, object]] = {}
 
 
 S = TypeVar("S", bound=Settings)
@@ -205,6 +208,16 @@ def as_recorded(usual: S, stored: Mapping[str, object]) -> S:
     return with_changes(
         usual, {name: value for name, value in stored.items() if name in usual.__struct_fields__}
     )
+
+
+def former_values(usual: Settings, stored: Mapping[str, object]) -> JsonObject:
+    """By dotted name, the value that each setting had which is newer than `stored`."""
+    found = {name: value for name, value in usual.formerly.items() if name not in stored}
+    for name, table in stored.items():
+        nested = getattr(usual, name, None)
+        if isinstance(nested, Settings) and isinstance(table, Mapping):
+            found |= {f"{name}.{key}": each for key, each in former_values(nested, table).items()}
+    return found
 
 
 def recorded(

@@ -16,7 +16,14 @@ from scenegauge.core.errors import InputError, ScenegaugeError, unknown_name
 from scenegauge.core.fingerprints import Fingerprint, Fingerprints
 from scenegauge.core.jsonio import JsonObject, to_plain
 from scenegauge.core.ledger import STATE
-from scenegauge.core.settings import Settings, check_rules, named_paths, recorded, resolve
+from scenegauge.core.settings import (
+    Settings,
+    check_rules,
+    named_paths,
+    recorded,
+    resolve,
+    with_changes,
+)
 from scenegauge.core.sources import SceneSource
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.assembling import BuildNotes, assemble
@@ -31,7 +38,7 @@ from scenegauge.pipeline.common import (
     name_list,
     setting_changes,
 )
-from scenegauge.pipeline.execution.made_from import record_path
+from scenegauge.pipeline.execution.made_from import former_settings, record_path
 from scenegauge.pipeline.execution.output import Request, claim, is_outside
 from scenegauge.pipeline.execution.scenewise import (
     fingerprint_sources,
@@ -184,6 +191,8 @@ def build(
         frames=frames,
     )
     usual = chosen.build_settings(check_rules(rules))
+    former = former_settings(Path(output), usual, overwrite)
+    usual = with_changes(usual, former)
     values = resolve(usual, changes)
     target = Path(output).resolve()
     scratch = target / STATE / "work" / "scratch"
@@ -215,6 +224,7 @@ def build(
         released,
         by_plugin=is_outside(chosen),
         usual_settings=usual,
+        former=former,
     )
     keep_released_build(target)
     with claim(target, request, overwrite) as folder:

@@ -23,6 +23,7 @@ from scenegauge.core.settings import (
     check_rules,
     recorded,
     resolve,
+    with_changes,
 )
 from scenegauge.core.sources import SceneSource
 from scenegauge.pipeline.arguments import checked
@@ -35,6 +36,7 @@ from scenegauge.pipeline.common import (
     existing_paths,
     setting_changes,
 )
+from scenegauge.pipeline.execution.made_from import former_settings
 from scenegauge.pipeline.execution.output import Request, claim, is_outside
 from scenegauge.pipeline.execution.scenewise import (
     SceneResults,
@@ -85,6 +87,7 @@ def _produce(
     """`sources` are those of `arguments`, or none where the scenes come from a seed."""
     command = asked["command"]
     usual = producer.settings(asked["rules"])
+    former = former_settings(Path(output), usual, overwrite)
     asked["settings"], named = recorded(settings)
     seeded = []
     if not sources:
@@ -101,7 +104,8 @@ def _produce(
         reads,
         released_inputs,
         by_plugin=is_outside(producer),
-        usual_settings=usual,
+        usual_settings=with_changes(usual, former),
+        former=former,
     )
     with claim(Path(output), request, overwrite) as folder:
         result = folder.finished(str(output))
@@ -140,7 +144,7 @@ def _produce(
 
 def _find(
     paths: list[Path], format_name: str | None, rules: Rules, changes: SettingChanges
-) -> tuple[Ingester, Settings, Sequence[SceneSource]]:
+) -> tuple[Ingester, Sequence[SceneSource]]:
     kinds = list(ingesters)
     formats = [name for kind in kinds for name in kind.formats()]
     wanted = f"any known format ({', '.join(formats)})"
@@ -154,7 +158,7 @@ def _find(
         # Until the kind of scene is known, settings of another kind are no error.
         sources = kind.find(paths, format_name, resolve(base, changes.known_to(base)))
         if sources:
-            return kind, resolve(base, changes), sources
+            return kind, sources
     if paths[0].is_dir() and not any(paths[0].iterdir()):
         raise InputError(paths[0], "the folder is empty")
     raise InputError(paths[0], f"no scene found in {wanted}")
@@ -197,7 +201,9 @@ def ingest(
         instance_field=instance_field,
         class_names_file=class_names,
     )
-    ingester, chosen, sources = _find(inputs, format, check_rules(rules), changes)
+    ingester, sources = _find(inputs, format, check_rules(rules), changes)
+    usual = ingester.settings(check_rules(rules))
+    chosen = resolve(with_changes(usual, former_settings(Path(output), usual, overwrite)), changes)
     request = {"command": "ingest", "kind": ingester.name, "rules": rules}
     step = partial(_ingest_scene, ingester, Path(output).resolve(), chosen)
     by_name = {source.id: source for source in sources}
@@ -228,7 +234,8 @@ def synth(
     if count < 1:
         raise ScenegaugeError(f"--count must be at least 1, not {count}")
     usual = generator.settings(check_rules(rules))
-    chosen = resolve(usual, setting_changes(config, settings))
+    begun = with_changes(usual, former_settings(Path(output), usual, overwrite))
+    chosen = resolve(begun, setting_changes(config, settings))
     generator.check(chosen)
     if rules != DEFAULT_RULES and usual == generator.settings(DEFAULT_RULES):
         warn(f"--rules is only recorded: {kind} are generated alike under both sets")

@@ -7,6 +7,7 @@ import msgspec
 
 from scenegauge.core.jsonio import JsonObject, encode, read_typed, write_json
 from scenegauge.core.ledger import RECORD, STATE
+from scenegauge.core.settings import Settings, former_values
 from scenegauge.pipeline.common import Result
 
 RECORD_VERSION = 2
@@ -19,6 +20,7 @@ class MadeFrom(msgspec.Struct):
     outputs: dict[str, str] = {}  # file -> digest, once the command has ended
     result: Result | None = None
     version: int = 1
+    former: JsonObject = {}  # see `former_settings`
     # Version 1 knew its output only by the entries at the top of the folder, and by how many lay below them.
     written: list[str] | None = None
     files: int = 0
@@ -43,6 +45,14 @@ def read_record(folder: Path) -> MadeFrom | None:
     if not path.is_file():
         return None
     return read_typed(path, MadeFrom)
+
+
+def former_settings(folder: Path, usual: Settings, overwrite: bool) -> JsonObject:
+    """A folder that was begun before a setting existed keeps the value that then stood for it."""
+    record = None if overwrite else read_record(folder)
+    if record is None:
+        return {}
+    return record.former | former_values(usual, record.request.get("settings", {}))
 
 
 def write_record(folder: Path, record: MadeFrom) -> None:

@@ -56,6 +56,7 @@ class Request:
     by_plugin: bool = False
     # The named set, for those that an earlier release did not have.
     usual_settings: Settings | None = None
+    former: Mapping[str, object] = field(default_factory=dict)
 
     def record(self) -> MadeFrom:
         inputs = {name: each.content for name, each in self.inputs.items()}
@@ -65,6 +66,7 @@ class Request:
             inputs,
             stamps,
             version=RECORD_VERSION,
+            former=dict(self.former),
         )
 
 

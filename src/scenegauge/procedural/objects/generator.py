@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 from threadpoolctl import threadpool_limits
@@ -50,6 +50,8 @@ class ObjectSettings(Settings, frozen=True, kw_only=True):
     strength: Annotated[float, Meta(ge=0, le=2)] = 1.0
     train_share: _Share = 0.2  # of the sequences
     train_mesh_share: _Share | None = None  # of the user's meshes; None: as `train_share`
+
+    formerly: ClassVar[Mapping[str, object]] = {"camera": "clean"}
 
 
 def _listed(names: str | list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The settings of `synth rooms`."""
 
-from typing import Annotated, get_args
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, get_args
 
 import msgspec
 
@@ -36,6 +37,8 @@ class RoomSettings(Settings, frozen=True, kw_only=True):
     video: bool = True
     meshes_folder: str | None = None
     textures_folder: str | None = None
+
+    formerly: ClassVar[Mapping[str, object]] = {"camera": "clean"}
 
     def __post_init__(self) -> None:
         if self.area_m2 and self.area_m2[0] > self.area_m2[1]:

@@ -1,7 +1,7 @@
 """Which frames are made, and what counts as visible in them."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
@@ -27,6 +27,8 @@ class FrameSettings(Settings, frozen=True, kw_only=True):
     meshes_folder: str | None = None
     ego_centre_ahead_m: float = 1.39  # of a recording's ego pose, which is at the rear axle
     twins: bool = False  # also render each photograph's view
+
+    formerly: ClassVar[Mapping[str, object]] = {"camera": "clean"}
 
 
 PUBLISHED_FRAMES = {

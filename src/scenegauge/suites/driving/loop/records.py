@@ -1,6 +1,7 @@
 """The records and settings of the closed loop."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
@@ -61,6 +62,8 @@ class LoopBuildSettings(Settings, frozen=True, kw_only=True):
     near_misses: Literal["keep", "skip"] = "keep"
     # Adversaries aim at the drives of this run, not at the log.
     against_run_folder: str | None = None
+
+    formerly: ClassVar[Mapping[str, object]] = {"camera": "clean"}
 
 
 class LoopRunSettings(RunSettings, frozen=True, kw_only=True):
