@@ -197,7 +197,7 @@ def furnish(furnisher: Furnisher, with_door: bool, clutter: float) -> str | None
     for name in _CENTREPIECES.get(furnisher.space.kind, ()):
         if furnisher.open_m2() * clutter > 4.5:
             furnisher.place(name, rebuilds=3)
-    _grant(furnisher, _LOOSE[furnisher.space.kind] | _ON_WALLS, clutter)
+    _grant(furnisher, _LOOSE[furnisher.space.kind] | {"stray": (0.7, 3)} | _ON_WALLS, clutter)
     for _ in range(round(furnisher.style.mess * furnisher.space.area_m2 / 6)):
         furnisher.place(furnisher.style.pick(_FILLERS[furnisher.space.kind]))
     _light(furnisher)

@@ -28,6 +28,15 @@ _SHOES = ("pair of shoes", belongings.shoes)
 _BLANKET = ("blanket", belongings.blanket)
 _COOKWARE = ("cutting board", belongings.cutting_board), ("pan", belongings.pan)
 _ORNAMENTS = _TELEPHONE, LAMP, _VASE, _PLANT, _BOWL
+# They turn up at any height, so that their names do not tell which of two things is the higher.
+_STRAYS: tuple[Maker, ...] = (
+    *(_VASE, _PLANT, _BOWL, _BOTTLE, _CUP, _HEADPHONES, _BLANKET),
+    ("backpack", small_objects.backpack),
+    ("basket", belongings.basket),
+    ("paper bag", belongings.paper_bag),
+    ("cardboard box", small_objects.cardboard_box),
+    ("power strip", belongings.power_strip),
+)
 _APPLIANCES = (
     ("microwave", small_objects.microwave),
     ("kettle", small_objects.kettle),
@@ -156,8 +165,9 @@ class Group:
     def litter(
         self, base: Piece, makes: Sequence[clutter.Make] = clutter.ON_TOPS, per_m2: float = 8
     ) -> None:
-        """Leave odds and ends on a piece: more on a larger one, and in a messier room."""
+        """Leave strays and odds and ends on a piece: more on a larger one, and in a messier room."""
         if base.shape.top:
+            self.scatter(base, self.some(_STRAYS, 0, min(2, math.ceil(self.style.mess))))
             (x0, x1), (y0, y1), _ = base.shape.top
             count = int(self.style.rng.poisson(self.style.mess * per_m2 * (x1 - x0) * (y1 - y0)))
             self.scatter(base, [(clutter.CLUTTER, self.style.pick(makes)) for _ in range(count)])
@@ -207,8 +217,12 @@ def dropped(
     return build
 
 
+def stray(style: Style) -> Group:
+    return dropped(*style.pick(_STRAYS))(style)
+
+
 def hung(
-    category: str, make: Callable[[Style], Shape], height_m: Span = (1.35, 1.7)
+    category: str, make: Callable[[Style], Shape], height_m: Span = (1.05, 1.9)
 ) -> Callable[[Style], Group]:
     def build(style: Style) -> Group:
         group = Group(style, access_m=0.5, hangs=True)
@@ -486,7 +500,7 @@ SINGLES: dict[str, Callable[[Style], Group]] = {
     "pantry": alone("pantry cabinet", fittings.pantry_cabinet),
     "paper bag": dropped("paper bag", belongings.paper_bag),
     "power strip": dropped("power strip", belongings.power_strip),
-    "shelf": hung("shelf", furniture.shelf, (1.15, 1.7)),
+    "shelf": hung("shelf", furniture.shelf, (0.7, 1.75)),
     "shoes": dropped(*_SHOES),
     "bathtub": alone("bathtub", fittings.bathtub),
     "bookshelf": alone("bookshelf", furniture.bookshelf, _ORNAMENTS),
@@ -513,7 +527,7 @@ SINGLES: dict[str, Callable[[Style], Group]] = {
     "stool": alone("stool", furniture.stool, access_m=0.4),
     "suitcase": dropped("suitcase", small_objects.suitcase, 0.4),
     "toilet": alone("toilet", fittings.toilet),
-    "towel": hung("towel", fittings.towel, (1.0, 1.2)),
+    "towel": hung("towel", fittings.towel, (0.75, 1.45)),
     "trash bin": alone("trash bin", small_objects.trash_bin, access_m=0.4),
     "wardrobe": alone("wardrobe", furniture.wardrobe, access_m=0.7),
     "washing machine": alone("washing machine", fittings.washing_machine, (_BOTTLE, _PLANT)),
@@ -533,6 +547,7 @@ GROUPS = SINGLES | {
         counter,
         door,
         shoe_rack,
+        stray,
         washstand,
         window,
     )
