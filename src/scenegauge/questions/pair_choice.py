@@ -12,10 +12,11 @@ from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.twins import PairEvidence
 from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.seeding import uniform_for
-from scenegauge.questions.blind.cues import traits_of
 from scenegauge.questions.giveaways import Bid, Bids, Claims, Facts, Grants, Lean, lean_of
 from scenegauge.questions.records import LETTERS, QuestionCandidate, QuestionHints
 from scenegauge.questions.task_choice import ChoicePlan, QuestionPool, balanced_among
+
+_MOST_LEVELLED = 4  # different options, over all of a task's questions
 
 
 def paired_scenes(pool: QuestionPool, variants: Collection[str]) -> dict[str, set[str]]:
@@ -57,9 +58,8 @@ class _Pair:
         return Facts(first.asks + second.asks, first.tells + second.tells)
 
     @property
-    def bid(self) -> Bid:
-        lean = {hint: own + self.second.lean[hint] for hint, own in self.first.lean.items()}
-        return Bid(self.first.position, self.facts, lean)
+    def lean(self) -> Lean:
+        return {hint: own + self.second.lean[hint] for hint, own in self.first.lean.items()}
 
 
 def _facts(plan: ChoicePlan, place: str, candidate: QuestionCandidate) -> Facts:
@@ -76,7 +76,7 @@ def _lean(plan: ChoicePlan, candidate: QuestionCandidate) -> Lean:
     item = candidate.item
     if not item.options or item.task not in plan.balanced:
         return {}
-    hints = [traits[:2] for traits in traits_of(item.options)]
+    hints = [[option] for option in item.options]
     return lean_of(hints, LETTERS.index(str(candidate.answer.answer)))
 
 
@@ -145,9 +145,14 @@ class PairChoice:
                 self._skipped[task, "place_excluded"] += 2
             else:
                 between[pair.first.scene, pair.second.scene].append(pair)
+        # Names that are levelled over few questions each would be more even than by chance, which leaks too.
+        has_fixed_options = len({hint for pair in pairs for hint in pair.lean}) <= _MOST_LEVELLED
         for scenes in sorted(between, key=lambda scenes: uniform_for(job.seed, task, scenes)):
             own = between[scenes]
-            waiting = [pair.bid for pair in own]
+            waiting = [
+                Bid(pair.first.position, pair.facts, pair.lean if has_fixed_options else {})
+                for pair in own
+            ]
             yield Bids(task, own[0].place, job.per_scene or len(own), waiting)
 
     def _most_items(self, task: str) -> float | None:

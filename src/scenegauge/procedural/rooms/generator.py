@@ -24,6 +24,8 @@ from scenegauge.procedural.rooms.variants.varying import vary
 from scenegauge.scene.walkthrough import Walk
 
 _SHELL = "wall", "floor", "ceiling"
+# Not drawn, so that any few rooms give their share of pairs on the floor area.
+_SAME_WALLS_EVERY = 6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,7 +59,10 @@ def generate_variant(
         return walk_in(assemble(design), rig, rng_for(seed, "walk", index), settings)
 
     rng = rng_for(seed, "variant", index, variant)
-    design, walk = vary(original.design, rig.camera, original.walk, plan_walk, rng, settings)
+    shifts = (index + variant) % _SAME_WALLS_EVERY != 0
+    design, walk = vary(
+        original.design, rig.camera, original.walk, plan_walk, rng, settings, shifts
+    )
     return GeneratedRoom(design, assemble(design), rig, walk)
 
 

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from scenegauge.geometry.poses import Pose
+from scenegauge.procedural.rooms.clutter import CLUTTER
 from scenegauge.procedural.rooms.furnishing import add_more
 from scenegauge.procedural.rooms.groups import GROUPS, Group, Piece, overlaps
 from scenegauge.procedural.rooms.variants.arrangement import Arrangement, Cluster, first_fit
@@ -24,18 +25,18 @@ _MOST_OF = {
     "armchair": 4,
     "backpack": 4,
     "basket": 4,
-    "bookshelf": 4,
     "bottle": 7,
     "bowl": 6,
     "bucket": 3,
     "cardboard box": 8,
     "chair": 9,
     "clock": 3,
+    "coat rack": 3,
     "crate": 5,
     "cup": 7,
     "cushion": 7,
+    "dresser": 3,
     "fan": 3,
-    "file cabinet": 5,
     "floor lamp": 3,
     "guitar": 4,
     "heater": 3,
@@ -54,6 +55,7 @@ _MOST_OF = {
     "towel": 7,
     "trash bin": 4,
     "vase": 5,
+    "wardrobe": 3,
     "whiteboard": 3,
 }
 # Groups that belong to the building, or that another is turned toward.
@@ -217,12 +219,13 @@ class Changer:
         return False
 
     def _take_away(self, category: str) -> bool:
-        """One that carries nothing."""
+        """One that carries nothing with a name."""
         if self._room.object_count <= self._least_objects:
             return False
         pieces = self._of_kind(category)
         for position in self._rng.permutation(len(pieces)):
-            if not self._room.cluster_of(pieces[position]).loads_of(pieces[position]):
+            loads = self._room.cluster_of(pieces[position]).loads_of(pieces[position])
+            if all(load.category == CLUTTER for load in loads):
                 self._room.remove(pieces[position])
                 return True
         return False

@@ -15,8 +15,8 @@ from scenegauge.scene.walkthrough import Walk
 _BODY_RADIUS_M = 0.22
 _STEPPED_OVER_M = 0.1
 _OVERHEAD_M = 0.25  # above the camera
-_LEAST_IMAGE_SHARE = 0.008
-_LEAST_SHOWN = 0.7  # of an object's probes, in one frame
+_LEAST_IMAGE_SHARE = 0.006
+_LEAST_SHOWN = 0.6  # of an object's probes, in one frame
 _LEAST_HIDING_M2 = 0.25  # a smaller piece hides nothing
 _KEY_VIEWS = 32  # as many as `ingest` samples
 

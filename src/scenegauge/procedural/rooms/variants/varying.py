@@ -15,11 +15,10 @@ from scenegauge.procedural.rooms.variants.sight import Sight
 from scenegauge.procedural.rooms.variants.walls import with_another_area
 from scenegauge.scene.walkthrough import Walk
 
-_SHIFT_CHANCE = 0.88
 # Kinds in one variant.
 _RESIZED = 4
 _MOVED = 3
-_RECOUNTED = 5
+_RECOUNTED = 2  # in each of three turns
 _LEAST_STILL_SHOWN = 0.7  # of the kinds that the walk showed, once a wall has shifted
 
 PlanWalk = Callable[[Design], Walk | None]
@@ -47,12 +46,13 @@ def vary(
     plan_walk: PlanWalk,
     rng: Generator,
     settings: RoomSettings,
+    shifts_a_wall: bool,
 ) -> tuple[Design, Walk]:
     """A changed copy of a design, and its walk. That is a new one only where a shifted wall needs it."""
     room = Arrangement.of(design, rng)
     shown = _kinds_shown(room, Sight(room.plan, camera, walk))
     shifted = None
-    if rng.random() < _SHIFT_CHANCE:
+    if shifts_a_wall:
         shifted = with_another_area(room, settings)
     if shifted and _still_serves(Sight(shifted.plan, camera, walk), room, shifted, shown):
         room = shifted
@@ -61,7 +61,10 @@ def vary(
         # The length of a video would tell which room is the larger.
         walk = replace(other, fps=walk.fps)
     changer = Changer(room, Sight(room.plan, camera, walk), shown, settings.min_objects)
+    # In turns, since all want the same kinds and the same free stretches of wall.
+    changer.recount(_RECOUNTED)
     changer.resize(_RESIZED)
+    changer.recount(_RECOUNTED)
     changer.move(_MOVED)
     changer.recount(_RECOUNTED)
     changer.add_or_remove_a_kind()

@@ -14,7 +14,7 @@ from scenegauge.procedural.rooms.variants.arrangement import Arrangement, Cluste
 
 _AREA_RATIO = (1.56, 1.75)
 _ESSENTIAL_GROUPS = 4  # a room gets what it must have first
-_LEAST_KEPT = 0.75  # of the objects, in a room that shrinks
+_LEAST_KEPT = 0.7  # of the objects, in a room that shrinks
 _SLIDE_M = 0.15
 
 
