@@ -12,6 +12,7 @@ from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.twins import PairEvidence
 from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.seeding import uniform_for
+from scenegauge.questions.blind.cues import MIN_PLACES
 from scenegauge.questions.giveaways import Bid, Bids, Claims, Facts, Grants, Lean, lean_of
 from scenegauge.questions.records import LETTERS, QuestionCandidate, QuestionHints
 from scenegauge.questions.task_choice import ChoicePlan, QuestionPool, balanced_among
@@ -114,11 +115,14 @@ class PairChoice:
         return flags
 
     def _fair(self, task: str, pairs: list[_Pair]) -> list[_Pair]:
-        """Those of which balancing would keep both twins. Two numbers are far apart already, and are left."""
-        flags = self._flags(task, pairs)
-        if not pairs or task not in self._plan.balanced:
+        """Those of which balancing would keep both twins.
+
+        Two numbers are far apart already, and of two options each wins once. Few places teach no model.
+        """
+        if task not in self._plan.balanced or len({pair.place for pair in pairs}) < MIN_PLACES:
             return pairs
-        if not next(self._pool.read(task, flags)).item.options:
+        flags = self._flags(task, pairs)
+        if len(next(self._pool.read(task, flags)).item.options or ()) <= 2:
             return pairs
         _, fair, self.methods[task] = balanced_among(self._plan, self._pool, task, flags)
         return list(compress(pairs, (fair[pair.positions].all() for pair in pairs)))

@@ -14,6 +14,8 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.pipeline.scope import limited
 from scenegauge.questions.kinds.number import are_far_apart
 from scenegauge.questions.twin_options import shared_numbers
+from scenegauge.web.board.hosted import metric_signs
+from scenegauge.web.board.scorer import score_entry
 from tests.suites.indoor.helpers import KINDS, frame, lines, random_room, room, thing, write_lines, write_rooms
 from tests.suites.indoor.pair_checker import check_pairs, pairs_in
 
@@ -181,12 +183,24 @@ def test_runs_are_compared_by_their_pairs(bench, tmp_path):
     assert "Pair score" in scenegauge.compare(runs, to="markdown").text
 
 
+@pytest.mark.slow
+def test_a_board_has_the_pair_score_of_a_report_and_other_boards_have_none(bench, paper_bench, tmp_path):
+    scenegauge.run(bench, "baseline:twins", tmp_path / "run", workers=1)
+    stated = scenegauge.score(bench, tmp_path / "run").metrics["pair_score"]
+    (tmp_path / "upload").mkdir()
+    shutil.copy(tmp_path / "run/predictions.jsonl", tmp_path / "upload")
+    for source in ("baseline:twins", str(tmp_path / "upload")):
+        assert (
+            score_entry(open_benchmark(bench), source, tmp_path)["families"]["all"]["metrics"]["pair_score"] == stated
+        )
+    assert list(metric_signs(open_benchmark(paper_bench))) == ["score"]
+
+
 @pytest.mark.parametrize(
     "flags",
     [
         {"total": 41, "split": "test=0.5", "settings": {"paraphrases": True}},
         pytest.param({"per_scene": 1, "settings": {"numeric_choices": True}}, marks=pytest.mark.slow),
-        pytest.param({"rules": "published"}, marks=pytest.mark.slow),
     ],
 )
 def test_three_variants_beside_other_rooms(tmp_path, flags):

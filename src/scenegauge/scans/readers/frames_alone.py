@@ -88,10 +88,11 @@ class FramesAloneReader(ScanReader):
             return []
         name = folder_name(path) if path.is_dir() else path.stem
         try:
-            place = read_scene_file(_home(path)).place
+            described = read_scene_file(_home(path))
         except InputError:
-            place = None  # the fault is this scene's alone: reading it reports it
-        found = FoundScan(name, path, place or place_of(name), holds="frames")
+            described = SceneFile()  # the fault is this scene's alone: reading it reports it
+        place = described.place or place_of(name)
+        found = FoundScan(name, path, place, holds="frames", is_variant=described.variant)
         others = [_alignment_file(path, name), child(_home(path), "scene.json")]
         if source:
             others += files_beside(source)

@@ -1,0 +1,60 @@
+"""The pairs that 50 generated rooms with two variants give, and what blind entrants score on them."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from measure import Figure, show
+
+import scenegauge
+
+ROOMS = 50
+LEAST_PAIRS = {
+    "object_counting": 100,
+    "object_size_estimation": 100,
+    "object_abs_distance": 100,
+    "object_rel_distance": 100,
+    "object_rel_direction_hard": 100,
+    "room_size_estimation": 30,
+}
+BY_TEXT = "prior", "most_frequent", "median", "text"
+
+
+def figures_of(bench, folder):
+    pairs = scenegauge.open_benchmark(bench).manifest.counts["pairs"]
+    yield Figure(
+        f"Pairs from {ROOMS} rooms with two variants: counting, size, distance, nearest, direction, room size",
+        ", ".join(str(pairs.get(task, 0)) for task in LEAST_PAIRS),
+        "none",
+        f"{sum(pairs.values()):,} pairs in all",
+        "100 each, and 30 of room size",
+        all(pairs.get(task, 0) >= least for task, least in LEAST_PAIRS.items()),
+    )
+    entrants = scenegauge.audit(bench, output=folder).as_json()["shortcuts"]["entrants"]
+    by_text = max(entrants[name]["pair_score"]["value"] for name in BY_TEXT)
+    scenegauge.run(bench, "baseline:oracle", folder / "oracle")
+    oracle = scenegauge.score(bench, folder / "oracle").metrics["pair_score"].value
+    yield Figure(
+        "`pair_score` on those pairs",
+        f"from one question's text {by_text:.1f}; the oracle {oracle:.1f}",
+        f"answering twins differently: {entrants['twins']['pair_score']['value']:.1f}",
+        f"{by_text:.0f} and {oracle:.0f}",
+        "0 and 100",
+        (by_text, oracle) == (0, 100),
+    )
+
+
+def figures(bench=None):
+    """`bench` is such a benchmark, where one is built already."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        if bench is None:
+            bench = folder / "bench"
+            settings = {"variants": 2, "steps": 1, "video": False}
+            scenegauge.synth("rooms", folder / "rooms", count=ROOMS, settings=settings)
+            scenegauge.build("indoor", folder / "rooms", bench)
+        yield from figures_of(bench, folder)
+
+
+if __name__ == "__main__":
+    show(figures(*sys.argv[1:]))
