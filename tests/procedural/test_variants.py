@@ -88,7 +88,7 @@ def test_variants_are_sound_and_keep_most_things(count):
     assert all(ratio == 1 or max(ratio, 1 / ratio) > 1.55 for ratio in ratios)
     if count > 1:
         assert min(ratios) < 1 < max(ratios)
-        assert kept_walks > 1
+        assert 2 * kept_walks >= sum(ratio >= 1 for ratio in ratios)
 
 
 @pytest.mark.slow
