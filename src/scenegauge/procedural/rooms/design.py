@@ -7,8 +7,8 @@ from numpy.random import Generator
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.procedural.rooms.clutter import CLUTTER
 from scenegauge.procedural.rooms.furnishing import add_more, furnish
-from scenegauge.procedural.rooms.groups import Piece
 from scenegauge.procedural.rooms.own_assets import OwnAssets, find_assets
+from scenegauge.procedural.rooms.pieces import Piece
 from scenegauge.procedural.rooms.placing import Furnisher
 from scenegauge.procedural.rooms.plans import FloorPlan, draw_plan
 from scenegauge.procedural.rooms.settings import RoomSettings

@@ -6,7 +6,9 @@ import numpy as np
 
 from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.rooms import fittings
-from scenegauge.procedural.rooms.groups import Group, folded_door, overlaps, size_of
+from scenegauge.procedural.rooms.catalogue import folded_door
+from scenegauge.procedural.rooms.groups import Group
+from scenegauge.procedural.rooms.pieces import overlaps, size_of
 from scenegauge.procedural.rooms.placing import Furnisher
 from scenegauge.procedural.rooms.plans import RoomKind
 from scenegauge.procedural.rooms.shell import doorways_in

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.seeding import rng_for
 from scenegauge.procedural.rooms.design import Design
-from scenegauge.procedural.rooms.groups import Piece
+from scenegauge.procedural.rooms.pieces import Piece
 from scenegauge.render.baking import Occluders
 
 # Points across a lamp, for soft shadows.

@@ -9,7 +9,9 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.geometry.poses import Pose
-from scenegauge.procedural.rooms.groups import GROUPS, Group, Piece, moved_bounds, overlaps
+from scenegauge.procedural.rooms.catalogue import GROUPS
+from scenegauge.procedural.rooms.groups import Group
+from scenegauge.procedural.rooms.pieces import Piece, moved_bounds, overlaps
 from scenegauge.procedural.rooms.plans import FloorPlan, Space, Wall
 from scenegauge.procedural.rooms.style import Style
 

@@ -10,8 +10,9 @@ from numpy.random import Generator
 from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.rooms.clutter import CLUTTER
 from scenegauge.procedural.rooms.design import Design
-from scenegauge.procedural.rooms.groups import Group, Piece
+from scenegauge.procedural.rooms.groups import Group
 from scenegauge.procedural.rooms.parts import Shape
+from scenegauge.procedural.rooms.pieces import Piece
 from scenegauge.procedural.rooms.placing import Furnisher, Placement
 from scenegauge.procedural.rooms.plans import FloorPlan
 from scenegauge.procedural.rooms.style import Style

@@ -7,9 +7,11 @@ from itertools import chain
 import numpy as np
 
 from scenegauge.geometry.poses import Pose
+from scenegauge.procedural.rooms.catalogue import GROUPS
 from scenegauge.procedural.rooms.clutter import CLUTTER
 from scenegauge.procedural.rooms.furnishing import add_more
-from scenegauge.procedural.rooms.groups import GROUPS, Group, Piece, overlaps
+from scenegauge.procedural.rooms.groups import Group
+from scenegauge.procedural.rooms.pieces import Piece, overlaps
 from scenegauge.procedural.rooms.variants.arrangement import Arrangement, Cluster, first_fit
 from scenegauge.procedural.rooms.variants.resizing import (
     other_scales,

@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.poses import Pose
-from scenegauge.procedural.rooms.groups import Piece, moved_bounds, overlaps, size_of
 from scenegauge.procedural.rooms.parts import Patch, Shape
+from scenegauge.procedural.rooms.pieces import Piece, moved_bounds, overlaps, size_of
 from scenegauge.procedural.rooms.variants.arrangement import Cluster
 
 _RATIO = (1.58, 1.95)  # of the longest edges

@@ -8,7 +8,7 @@ import shapely
 from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.geometry.boxes import CORNER_SIGNS
 from scenegauge.geometry.cameras import Camera
-from scenegauge.procedural.rooms.groups import Piece
+from scenegauge.procedural.rooms.pieces import Piece
 from scenegauge.procedural.rooms.plans import FloorPlan
 from scenegauge.scene.walkthrough import Walk
 

@@ -7,7 +7,7 @@ from itertools import chain, islice, product
 import numpy as np
 
 from scenegauge.geometry.poses import Pose
-from scenegauge.procedural.rooms.groups import overlaps
+from scenegauge.procedural.rooms.pieces import overlaps
 from scenegauge.procedural.rooms.plans import FloorPlan, is_believable, with_wall_shifted
 from scenegauge.procedural.rooms.settings import RoomSettings
 from scenegauge.procedural.rooms.variants.arrangement import Arrangement, Cluster, first_fit
