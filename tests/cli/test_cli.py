@@ -8,6 +8,7 @@ from tests.pipeline.helpers import cli
 from tests.suites.indoor.helpers import lines
 
 
+@pytest.mark.slow
 def test_a_real_scan_becomes_a_score(samples, tmp_path):
     steps = [
         ("ingest", samples / "scans/scannet", "-o", "scenes"),

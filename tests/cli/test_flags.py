@@ -506,6 +506,7 @@ def test_json_stays_pure_when_a_model_writes_past_python(tmp_path):
 
 
 @pytest.mark.parametrize("video", [False, True], ids=["mesh", "video"])
+@pytest.mark.slow
 def test_a_disk_that_fills_under_ingest_is_named(video, tmp_path):
     scans.own_scene(tmp_path / "in")
     noise = np.random.default_rng(0).integers(0, 255, (200, 48, 64, 3), np.uint8)

@@ -16,6 +16,7 @@ from tests.suites.indoor.helpers import lines
 SMALL = {"tasks": "object_abs_distance,object_rel_distance_v3", "workers": 1}
 
 
+@pytest.mark.slow
 def test_two_workers_give_the_same_bytes(paper_scenes, paper_bench, tmp_path):
     scenegauge.build("indoor", paper_scenes, tmp_path / "b", per_scene=1, workers=2)
     built = {name: data for name, data in contents(paper_bench).items() if not name.startswith("audit")}

@@ -65,7 +65,7 @@ def test_rooms_show_own_meshes_and_textures_and_keep_their_truth(tmp_path):
     for number in range(40):
         saved(mesh, tmp_path / f"meshes/Toilets/{number}.ply")
         PIL.Image.new("RGB", (30, 20), (0, 255, 0)).save(tmp_path / f"textures/Floors/{number}.PNG")
-    settings = {"kinds": ["bathroom"], "plans": ["rectangle"], "key_views": 8, "steps": 1, "image_px": 64}
+    settings = {"kinds": ["bathroom"], "plans": ["rectangle"], "steps": 1, "image_px": 64}
     settings |= {"meshes_folder": str(tmp_path / "meshes"), "textures_folder": str(tmp_path / "textures")}
     scenegauge.synth("rooms", tmp_path / "rooms", count=1, settings=settings, workers=1)
     (room,) = (tmp_path / "rooms").glob("room_*")

@@ -247,6 +247,7 @@ def test_github_sign_in(paper_bench, new_database, tmp_path, monkeypatch):
         ]
 
 
+@pytest.mark.slow
 def test_kept_uploads_are_scored_again_on_request_and_when_an_answer_is_mended(
     paper_bench, perfect, new_database, tmp_path
 ):
