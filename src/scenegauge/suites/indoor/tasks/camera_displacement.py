@@ -38,12 +38,14 @@ def _ask(survey: Survey, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
         (distances_m >= _RANGE_M[0]) & (distances_m <= _RANGE_M[1]), "too_close_or_too_far"
     )
 
+    # A room's size bounds the distance, and shows in how many kinds its other questions name.
+    size_cue = f"n{log_bin(1 + len(survey.categories), 1.4)}"
+
     def draft(row: int) -> Draft:
         frames = [int(starts[row]), int(ends[row])]
         distance_m = float(distances_m[row])
-        return Draft(
-            round(distance_m, 1), distance_m, frames=frames, cues=interval_cues(survey, *frames)
-        )
+        cues = [*interval_cues(survey, *frames), size_cue]
+        return Draft(round(distance_m, 1), distance_m, frames=frames, cues=cues)
 
     return sieve.draw(rng, budget, draft)
 
