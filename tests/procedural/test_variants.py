@@ -103,7 +103,7 @@ def test_variants_keep_to_the_settings():
 def test_pairs_agree_with_the_generators_truth_raw_or_ingested(tmp_path):
     settings = {"steps": 1, "video": False, "image_px": 320, "variants": 2, "plans": ["rectangle"]}
     rooms = tmp_path / "rooms"
-    scenegauge.synth("rooms", rooms, count=1, seed=1, settings=settings, workers=1)
+    scenegauge.synth("rooms", rooms, count=2, seed=1, settings=settings, workers=1)
     scenegauge.ingest(rooms, tmp_path / "scenes", settings={"video": False}, workers=1)
     tasks = "object_counting,object_size_estimation,room_size_estimation,object_abs_distance"
     scenegauge.build("indoor", rooms, tmp_path / "raw", tasks=tasks, workers=2)
