@@ -39,7 +39,7 @@ from scenegauge.questions.controls import (
 from scenegauge.questions.coordinates import in_coordinates, usual_coordinates
 from scenegauge.questions.cut_off_thoughts import ThoughtWatch
 from scenegauge.questions.explained import REPLY_TOKENS, TargetName, TargetNotes, asking_for_reasons
-from scenegauge.questions.input_form import FormChoice, InputForm, form_of_run
+from scenegauge.questions.input_form import FormChoice, InputForm, form_of_run, given_about_frames
 from scenegauge.questions.item_frames import DEFAULT_VIDEO_FRAMES, ItemFrames, video_of
 from scenegauge.questions.options import shuffled
 from scenegauge.questions.presenting import Presenter
@@ -73,13 +73,7 @@ class AskSettings(RunSettings, frozen=True, kw_only=True):
             raise ScenegaugeError(
                 f"--blind sends the text alone, so --control {self.control} cannot apply"
             )
-        about_frames = {
-            "--frames": self.frames,
-            "--image-size": self.image_size,
-            "the setting media": self.media != "auto",
-            "the setting frame_labels": self.frame_labels,
-        }
-        given = [flag for flag, value in about_frames.items() if value]
+        given = given_about_frames(self.frames, self.image_size, self.media, self.frame_labels)
         if given and (self.blind or self.control == "boxes-as-text"):
             cause = "that control"
             if self.blind:

@@ -118,3 +118,16 @@ def form_of_run(
             "to go on so, or choose another folder, or add --overwrite",
         )
     return began
+
+
+def given_about_frames(
+    frames: int | None, image_size: int | None, media: str, frame_labels: bool | None
+) -> list[str]:
+    """Those of these options that were given, as a message names them."""
+    options = {
+        "--frames": frames,
+        "--image-size": image_size,
+        "the setting media": media != "auto",
+        "the setting frame_labels": frame_labels,
+    }
+    return [name for name, value in options.items() if value]

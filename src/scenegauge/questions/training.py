@@ -17,7 +17,7 @@ from scenegauge.models.tuning import TuningSettings, fine_tune, plan_tuning
 from scenegauge.questions.coordinates import usual_coordinates
 from scenegauge.questions.explained import REPLY_TOKENS, TargetName, TargetNotes
 from scenegauge.questions.frame_subsets import FrameFilter, FrameNotes
-from scenegauge.questions.input_form import FormChoice, InputForm, usual_form
+from scenegauge.questions.input_form import FormChoice, InputForm, given_about_frames, usual_form
 from scenegauge.questions.item_frames import ItemFrames
 from scenegauge.questions.lessons import LessonCount, Teacher, refuse_published_reader
 from scenegauge.questions.presenting import Presenter
@@ -35,14 +35,9 @@ class TeachingSettings(TuningSettings, frozen=True, kw_only=True):
     blind: bool = False  # the text alone
 
     def check(self) -> None:
-        about_frames = {
-            "--frames": self.frames,
-            "--image-size": self.image_size,
-            "the setting media": self.media != "auto",
-            "the setting frame_labels": self.frame_labels,
-            "the setting image_splitting": self.image_splitting,
-        }
-        given = [flag for flag, value in about_frames.items() if value]
+        given = given_about_frames(self.frames, self.image_size, self.media, self.frame_labels)
+        if self.image_splitting:
+            given.append("the setting image_splitting")
         if given and self.blind:
             raise ScenegaugeError(f"--blind shows no frame, so {given[0]} cannot apply")
 

@@ -17,7 +17,7 @@ from scenegauge.geometry.walkable import WalkableFloor
 from scenegauge.scene.gait import Gait
 from scenegauge.scene.gazes import choose_gazes
 
-_BODY_RADIUS_M = 0.22
+BODY_RADIUS_M = 0.22
 _SPEED_M_S = 0.45
 _LEAST_KEY_GAP_S = 1.25
 _MOST_EXTRA_STOPS = 16
@@ -82,7 +82,7 @@ def plan_walk(
     Every `steps`-th frame is aimed at the `targets`, so an even sample of `key_views` frames shows them. `surface` is
     (N, 3) points spread over everything that can hide an object.
     """
-    planner = PathPlanner(floor, _BODY_RADIUS_M, comfort_m=min(0.8, gait.standoff_m / 2))
+    planner = PathPlanner(floor, BODY_RADIUS_M, comfort_m=min(0.8, gait.standoff_m / 2))
     if len(planner.positions) < 8:
         return None
     path = _tour(planner, gait.stride_m * (key_views - 1), rng)

@@ -15,8 +15,7 @@ from scenegauge.formats.tables.number_text import matrix_text
 from scenegauge.geometry.surfaces import surface_points
 from scenegauge.geometry.walkable import walkable_floor
 from scenegauge.procedural.rooms.assembly import Assembly
-from scenegauge.procedural.rooms.rigs import Rig as Rig
-from scenegauge.procedural.rooms.rigs import rig_of
+from scenegauge.procedural.rooms.rigs import Rig, rig_of
 from scenegauge.procedural.rooms.settings import RoomSettings
 from scenegauge.render.sensor import smear_between
 from scenegauge.render.shading import Renderer

@@ -17,8 +17,9 @@ from scenegauge.core.settings import Rules
 from scenegauge.formats.meshes.ply import write_ply
 from scenegauge.procedural.rooms.assembly import Assembly, assemble
 from scenegauge.procedural.rooms.design import Design, draw_design
-from scenegauge.procedural.rooms.filming import Rig, draw_rig, walk_in, write_recording
+from scenegauge.procedural.rooms.filming import draw_rig, walk_in, write_recording
 from scenegauge.procedural.rooms.own_assets import find_assets
+from scenegauge.procedural.rooms.rigs import Rig
 from scenegauge.procedural.rooms.settings import RoomSettings
 from scenegauge.procedural.rooms.variants.varying import vary
 from scenegauge.scene.walkthrough import Walk

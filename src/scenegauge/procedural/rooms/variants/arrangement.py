@@ -70,7 +70,7 @@ def _clusters(space: int, pieces: Sequence[Piece], furnisher: Furnisher) -> Iter
         yield Cluster(space, tuple(own), key if isinstance(key, Placement) else None)
 
 
-class Arrangement:
+class RoomArrangement:
     def __init__(
         self, original: Design, plan: FloorPlan, clusters: Iterable[Cluster], rng: Generator
     ) -> None:

@@ -12,7 +12,7 @@ from scenegauge.procedural.rooms.clutter import CLUTTER
 from scenegauge.procedural.rooms.furnishing import add_more
 from scenegauge.procedural.rooms.groups import Group
 from scenegauge.procedural.rooms.pieces import Piece, overlaps
-from scenegauge.procedural.rooms.variants.arrangement import Arrangement, Cluster, first_fit
+from scenegauge.procedural.rooms.variants.arrangement import Cluster, RoomArrangement, first_fit
 from scenegauge.procedural.rooms.variants.resizing import (
     other_scales,
     reshaped,
@@ -74,7 +74,7 @@ class Changer:
     """Changes an arrangement in place. It changes a kind once, so that a later change undoes no earlier one."""
 
     def __init__(
-        self, arrangement: Arrangement, sight: Sight, known: Collection[str], least_objects: int
+        self, arrangement: RoomArrangement, sight: Sight, known: Collection[str], least_objects: int
     ) -> None:
         """`known` holds the kinds that the original's walk shows in full."""
         self._room = arrangement

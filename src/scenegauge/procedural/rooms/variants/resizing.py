@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.rooms.parts import Patch, Shape
-from scenegauge.procedural.rooms.pieces import Piece, moved_bounds, overlaps, size_of
+from scenegauge.procedural.rooms.pieces import Piece, overlaps, placed, size_of
 from scenegauge.procedural.rooms.variants.arrangement import Cluster
 
 _RATIO = (1.58, 1.95)  # of the longest edges
@@ -114,9 +114,7 @@ def scaled_shape(shape: Shape, scale: FloatArray) -> Shape:
 
 
 def reshaped(piece: Piece, shape: Shape, pose: Pose) -> Piece:
-    vertices = shape.vertices
-    bounds = moved_bounds(np.array([vertices.min(axis=0), vertices.max(axis=0)]), pose)
-    return replace(piece, shape=shape, pose=pose, bounds=bounds)
+    return placed(piece.category, shape, pose, piece.support)
 
 
 def stands_on(load: Piece, base: Piece) -> bool:

@@ -10,9 +10,8 @@ from scenegauge.geometry.boxes import CORNER_SIGNS
 from scenegauge.geometry.cameras import Camera
 from scenegauge.procedural.rooms.pieces import Piece
 from scenegauge.procedural.rooms.plans import FloorPlan
-from scenegauge.scene.walkthrough import Walk
+from scenegauge.scene.walkthrough import BODY_RADIUS_M, Walk
 
-_BODY_RADIUS_M = 0.22
 _STEPPED_OVER_M = 0.1
 _OVERHEAD_M = 0.25  # above the camera
 _LEAST_IMAGE_SHARE = 0.006
@@ -51,13 +50,13 @@ class Sight:
 
     @property
     def is_within_the_walls(self) -> bool:
-        return bool(self._floor.contains(self._stops.buffer(_BODY_RADIUS_M - 0.05)))
+        return bool(self._floor.contains(self._stops.buffer(BODY_RADIUS_M - 0.05)))
 
     def is_in_the_way(self, piece: Piece) -> bool:
         (x0, y0, bottom), (x1, y1, top) = piece.bounds.tolist()
         if top < _STEPPED_OVER_M or bottom > self._highest_m:
             return False
-        return bool(self._path.distance(shapely.box(x0, y0, x1, y1)) < _BODY_RADIUS_M)
+        return bool(self._path.distance(shapely.box(x0, y0, x1, y1)) < BODY_RADIUS_M)
 
     def shows(self, piece: Piece, among: Sequence[Piece]) -> bool:
         """Whether one key view has most of it, and large enough."""

@@ -9,7 +9,7 @@ from scenegauge.geometry.cameras import Camera
 from scenegauge.procedural.rooms.clutter import CLUTTER
 from scenegauge.procedural.rooms.design import Design
 from scenegauge.procedural.rooms.settings import RoomSettings
-from scenegauge.procedural.rooms.variants.arrangement import Arrangement
+from scenegauge.procedural.rooms.variants.arrangement import RoomArrangement
 from scenegauge.procedural.rooms.variants.changes import Changer
 from scenegauge.procedural.rooms.variants.sight import Sight
 from scenegauge.procedural.rooms.variants.walls import with_another_area
@@ -24,13 +24,15 @@ _LEAST_STILL_SHOWN = 0.7  # of the kinds that the walk showed, once a wall has s
 PlanWalk = Callable[[Design], Walk | None]
 
 
-def _kinds_shown(room: Arrangement, sight: Sight) -> set[str]:
+def _kinds_shown(room: RoomArrangement, sight: Sight) -> set[str]:
     pieces = room.pieces
     missed = {piece.category for piece in pieces if not sight.shows(piece, pieces)}
     return set(room.counts) - missed - {CLUTTER}
 
 
-def _still_serves(sight: Sight, before: Arrangement, after: Arrangement, shown: set[str]) -> bool:
+def _still_serves(
+    sight: Sight, before: RoomArrangement, after: RoomArrangement, shown: set[str]
+) -> bool:
     """Whether a walk that showed these kinds will do for the room with a shifted wall."""
     stood = {piece.shape: piece.bounds for piece in before.pieces}
     moved = [each for each in after.pieces if abs(each.bounds - stood[each.shape]).max() > 1e-6]
@@ -49,7 +51,7 @@ def vary(
     shifts_a_wall: bool,
 ) -> tuple[Design, Walk]:
     """A changed copy of a design, and its walk. That is a new one only where a shifted wall needs it."""
-    room = Arrangement.of(design, rng)
+    room = RoomArrangement.of(design, rng)
     shown = _kinds_shown(room, Sight(room.plan, camera, walk))
     shifted = None
     if shifts_a_wall:

@@ -10,7 +10,7 @@ from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.rooms.pieces import overlaps
 from scenegauge.procedural.rooms.plans import FloorPlan, is_believable, with_wall_shifted
 from scenegauge.procedural.rooms.settings import RoomSettings
-from scenegauge.procedural.rooms.variants.arrangement import Arrangement, Cluster, first_fit
+from scenegauge.procedural.rooms.variants.arrangement import Cluster, RoomArrangement, first_fit
 
 _AREA_RATIO = (1.56, 1.75)
 _ESSENTIAL_GROUPS = 4  # a room gets what it must have first
@@ -21,12 +21,12 @@ _SLIDE_M = 0.15
 class _Shift:
     """Carries the clusters of one arrangement over to a plan with another wall."""
 
-    def __init__(self, before: Arrangement, plan: FloorPlan, axis: int) -> None:
+    def __init__(self, before: RoomArrangement, plan: FloorPlan, axis: int) -> None:
         self._before = before
         self._axis = axis
         self._end_m = before.plan.size_m[axis]
         self._shift_m = plan.size_m[axis] - self._end_m
-        self._after = Arrangement(before.original, plan, (), before.rng)
+        self._after = RoomArrangement(before.original, plan, (), before.rng)
 
     def _along(self, distance_m: float) -> Pose:
         return Pose.from_yaw(0, np.eye(3)[self._axis] * distance_m)
@@ -81,7 +81,7 @@ class _Shift:
             return True
         return self._shift_m > 0 and bool(cluster.placement) and not self._is_on_the_wall(cluster)
 
-    def arrangement(self) -> Arrangement | None:
+    def arrangement(self) -> RoomArrangement | None:
         """None if the room would lose something that it must have."""
         before = self._before.clusters
         self._after.clusters = [cluster for cluster in before if self._stays(cluster)]
@@ -94,7 +94,7 @@ class _Shift:
         return self._after
 
 
-def _ways(before: Arrangement) -> Iterator[tuple[float, list[int]]]:
+def _ways(before: RoomArrangement) -> Iterator[tuple[float, list[int]]]:
     """Factors of the area, each with the axes whose walls move. Shrinking comes first, since it more often fails."""
     ratio = before.rng.uniform(*_AREA_RATIO)
     axes = before.rng.permutation(2).tolist()
@@ -112,8 +112,8 @@ def _plans(plan: FloorPlan, factor: float, axes: Sequence[int]) -> Iterator[Floo
 
 
 def _carried_over(
-    room: Arrangement, plans: Sequence[FloorPlan], axes: Sequence[int]
-) -> Arrangement | None:
+    room: RoomArrangement, plans: Sequence[FloorPlan], axes: Sequence[int]
+) -> RoomArrangement | None:
     for plan, axis in zip(plans, axes, strict=True):
         shifted = _Shift(room, plan, axis).arrangement()
         if shifted is None:
@@ -122,7 +122,7 @@ def _carried_over(
     return room
 
 
-def with_another_area(before: Arrangement, settings: RoomSettings) -> Arrangement | None:
+def with_another_area(before: RoomArrangement, settings: RoomSettings) -> RoomArrangement | None:
     """What stands against a wall goes with it. What then has no room moves, or goes. None if too much would."""
     least_m2, most_m2 = settings.area_m2 or (0, np.inf)
     least_pieces = max(settings.min_objects, _LEAST_KEPT * before.object_count)
