@@ -29,6 +29,15 @@ class Body:
         vertices = (self.vertices - low) / np.maximum(high - low, 1e-9) - [0.5, 0.5, 0]
         return Body(vertices, self.faces, self.colors, self.painted, self.glowing)
 
+    def joined(self, other: "Body") -> "Body":
+        return Body(
+            np.concatenate([self.vertices, other.vertices]),
+            np.concatenate([self.faces, other.faces + len(self.vertices)]),
+            np.concatenate([self.colors, other.colors]),
+            np.concatenate([self.painted, other.painted]),
+            np.concatenate([self.glowing, other.glowing]),
+        )
+
 
 class Parts:
     def __init__(self) -> None:

@@ -83,14 +83,19 @@ def mast_reach_m(signal: Signal, road: shapely.Geometry | None) -> int:
 
 
 @cache
-def signal_body(color: str | None, reach_m: int) -> Body:
+def head_body(color: str | None) -> Body:
     parts = Parts()
-    dark = (0.1, 0.1, 0.11)
-    steel = (0.4, 0.42, 0.44)
-    parts.box((0, 0.3), (-0.27, 0.27), (4.3, 5.7), dark)
+    parts.box((0, 0.3), (-0.27, 0.27), (4.3, 5.7), (0.1, 0.1, 0.11))
     for name, z in zip(LAMPS, (5.45, 5.0, 4.55), strict=True):
         lens = [(-0.02, y, height) for y, height in circle((0, z), 0.19, 10)]
         parts.sheet(lens, LAMPS[name] if name == color else (0.2, 0.2, 0.2), glowing=True)
+    return parts.body()
+
+
+@cache
+def mast_body(reach_m: int) -> Body:
+    parts = Parts()
+    steel = (0.4, 0.42, 0.44)
     parts.box((0.1, 0.2), (-max(reach_m, 1.9), 0 if reach_m else 1.9), (5.7, 5.8), steel)
     if reach_m:
         parts.box((0.07, 0.23), (-reach_m - 0.16, -reach_m), (0, 5.8), steel)

@@ -1,8 +1,8 @@
 """A scenario set up for pictures, and one picture of it."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -16,10 +16,12 @@ from scenegauge.render.raster import Raster, rasterise
 from scenegauge.render.shading import Model, Renderer
 from scenegauge.render.street.appearance import PAINTS, Appearance
 from scenegauge.render.street.backdrop import Backdrop
+from scenegauge.render.street.brake_lights import with_brake_lights
 from scenegauge.render.street.ground import ASPHALT, VERGE, Ground
 from scenegauge.render.street.painter import Rgb, Rings
 from scenegauge.render.street.parts import Body
-from scenegauge.render.street.signals import LAMPS, mast_reach_m, signal_body, signals_of
+from scenegauge.render.street.scenery import Scenery
+from scenegauge.render.street.signals import LAMPS, head_body, mast_body, mast_reach_m, signals_of
 from scenegauge.scene.traffic import Scenario
 
 FIELD_OF_VIEW_RAD = math.radians(65)
@@ -50,6 +52,9 @@ class Moment:
     step: int
     rectangles: FloatArray  # (N, 5)
     shown: BoolArray  # (N,)
+    # The number of a signal in `Stage.signals` -> the colour that it shows instead of the log's.
+    lamps: Mapping[int, str] = field(default_factory=dict)
+    braking: frozenset[int] = frozenset()  # rows of the vehicles whose brake lights are lit
 
 
 def chase_pose(ego: FloatArray) -> Pose:
@@ -69,9 +74,20 @@ def overhead(
 
 
 class Stage:
-    """The ground is level: heights in a log are ignored, as they are by the questions."""
+    """The ground is level: heights in a log are ignored, as they are by the questions.
 
-    def __init__(self, scenario: Scenario, looks: Sequence[Appearance]) -> None:
+    No building stands on a segment of `keep_clear`: (K, 2, 2) pairs of ends on the ground.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        looks: Sequence[Appearance],
+        scenery: Scenery = "bare",
+        keep_clear: FloatArray | None = None,
+    ) -> None:
+        self.scenery = scenery
+        self._keep_clear = keep_clear
         self.scenario = scenario
         self.looks = looks
         self.ground = Ground(scenario)
@@ -89,6 +105,11 @@ class Stage:
         shown[self.scenario.ego] &= with_ego
         return Moment(step, self.scenario.tracks.rectangles(step), shown)
 
+    def signal_color(self, number: int, moment: Moment) -> str | None:
+        if number in moment.lamps:
+            return moment.lamps[number]
+        return self.signals[number].color_at(moment.step)
+
     def height_m(self, row: int, step: int) -> float:
         logged = self.scenario.tracks.size_m[row, step, 2]
         return max(float(logged or self._usual_heights_m[row]), 0.2)
@@ -102,6 +123,7 @@ class _PlacedBodies:
     row: int  # of the tracks; -1 for a traffic light
     body: Body
     vertices: FloatArray
+    head: int = -1  # the number of the signal whose head this is
 
 
 class StreetPicture:
@@ -137,15 +159,18 @@ class StreetPicture:
             if stage.looks[row].type == "Barrier" and width > length:
                 heading, length, width = heading + math.pi / 2, width, length
             body = stage.looks[row].body
+            if row in self.moment.braking:
+                body = with_brake_lights(body)
             sized = body.vertices * (length, width, stage.height_m(row, step))
             placed.append(_PlacedBodies(row, body, Pose.from_yaw(heading, (x, y, 0)).apply(sized)))
         for number, signal in enumerate(stage.signals):
             x, y, heading = signal.head
             if self._near_view(np.array([[x, y]]), np.array([15.0]))[0]:
-                body = signal_body(signal.color_at(step), stage.masts_m[number])
-                placed.append(
-                    _PlacedBodies(-1, body, Pose.from_yaw(heading, (x, y, 0)).apply(body.vertices))
-                )
+                pose = Pose.from_yaw(heading, (x, y, 0))
+                head = head_body(stage.signal_color(number, self.moment))
+                mast = mast_body(stage.masts_m[number])
+                placed.append(_PlacedBodies(-1, head, pose.apply(head.vertices), number))
+                placed.append(_PlacedBodies(-1, mast, pose.apply(mast.vertices)))
         return placed
 
     @cached_property
@@ -172,12 +197,28 @@ class StreetPicture:
         return self._raster.face_labels(rows if names is None else np.append(names, -1)[rows])
 
     @cached_property
+    def _part_pixels(self) -> IntArray:
+        """The pixels of each of `_placed`."""
+        sizes = [len(part.body.faces) for part in self._placed]
+        triangle = self._raster.triangle
+        # Unsigned, so that one comparison leaves out both the empty pixels and the buildings.
+        shown = triangle[triangle.view(np.uint32) < sum(sizes)]
+        return np.bincount(np.repeat(np.arange(len(sizes)), sizes)[shown], minlength=len(sizes))
+
+    def _pixels_by(self, numbers: list[int], count: int) -> IntArray:
+        counts = np.zeros(count + 1, int)
+        counts[numbers] = self._part_pixels
+        return counts[:-1]
+
+    @cached_property
     def pixel_counts(self) -> IntArray:
         """(N,) pixels of each track."""
-        triangle = self._raster.triangle
-        return np.bincount(
-            self._mesh[2][triangle[triangle >= 0]] + 1, minlength=len(self.moment.shown) + 1
-        )[1:]
+        return self._pixels_by([part.row for part in self._placed], len(self.moment.shown))
+
+    @cached_property
+    def signal_pixel_counts(self) -> IntArray:
+        """(signals,) pixels of each signal's head, from whichever side it is seen."""
+        return self._pixels_by([part.head for part in self._placed], len(self.stage.signals))
 
     def shown_share(self, row: int) -> float:
         """A track's pixels over the area of its convex outline, were nothing hidden or outside the image."""
@@ -225,9 +266,9 @@ class StreetPicture:
             layer.rings.paint(image, *view, layer.color, layer.reach_m)
         for name, (red, green, blue) in LAMPS.items():
             lines = [
-                [*s.line, 0.5, 3.0]
-                for s in self.stage.signals
-                if s.color_at(self.moment.step) == name
+                [*signal.line, 0.5, 3.0]
+                for number, signal in enumerate(self.stage.signals)
+                if self.stage.signal_color(number, self.moment) == name
             ]
             color = round(220 * red), round(220 * green), round(220 * blue)
             rings = Rings(list(corners_of(np.array(lines).reshape(-1, 5))))
