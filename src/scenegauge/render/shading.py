@@ -209,9 +209,13 @@ class Renderer:
         background: Color | Image = (0.0, 0.0, 0.0),
         antialias: bool = True,
         supersample: int = 1,
+        raster: Raster | None = None,
     ) -> RenderedView:
-        """One view. `supersample` draws the colour that many times larger, for detail finer than a pixel."""
-        raster = large = rasterise(
+        """One view. `supersample` draws the colour that many times larger, for detail finer than a pixel.
+
+        A caller that has the `raster` of this model and view already can pass it.
+        """
+        large = raster = raster or rasterise(
             self._vertices, self._faces, camera, world_from_camera, cull_back=self._cull_back
         )
         if supersample > 1:

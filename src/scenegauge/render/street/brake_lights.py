@@ -15,7 +15,7 @@ _USUAL_LAMPS = 0.5, 0.11
 _LAYER = 0.001  # of the body's length, between sheets that lie on each other
 
 
-def tail_lamp_faces(body: Body) -> BoolArray:
+def _tail_lamp_faces(body: Body) -> BoolArray:
     return np.asarray(body.glowing & (body.colors == TAILLAMP).all(axis=1))
 
 
@@ -28,7 +28,7 @@ def _panel(parts: Parts, layer: int, y: Span, z: Span, color: Color) -> None:
 @lru_cache(maxsize=64)
 def with_brake_lights(body: Body) -> Body:
     """A dark rim sets them off from red paint, and a pale core from the tail lamps."""
-    lamps = body.vertices[body.faces[tail_lamp_faces(body)]].reshape(-1, 3)
+    lamps = body.vertices[body.faces[_tail_lamp_faces(body)]].reshape(-1, 3)
     z, height = _USUAL_LAMPS
     spans = [(-0.48, -0.14), (0.14, 0.48)]
     if len(lamps):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.polylines import arc_lengths, offset_left, points_at, resampled
@@ -33,10 +34,12 @@ def _pieces(line: FloatArray) -> Iterator[slice]:
     )
 
 
+def _between(one: FloatArray, other: FloatArray) -> list[FloatArray]:
+    return [np.concatenate([one[piece], other[piece][::-1]]) for piece in _pieces(one)]
+
+
 def _strip(line: FloatArray, one_m: float, other_m: float) -> list[FloatArray]:
-    one = offset_left(line, one_m)
-    other = offset_left(line, other_m)
-    return [np.vstack([one[piece], other[piece][::-1]]) for piece in _pieces(line)]
+    return _between(offset_left(line, one_m), offset_left(line, other_m))
 
 
 def _dashes(line: FloatArray, middle_m: float) -> list[FloatArray]:
@@ -91,8 +94,8 @@ def _outlines(areas: object) -> list[FloatArray]:
     return [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(areas))]  # type: ignore[call-overload]
 
 
-def _raised(ring: FloatArray) -> FloatArray:
-    return np.column_stack([ring, np.full(len(ring), _KERB_HEIGHT_M)])
+def _raised(line: FloatArray, height_m: float = _KERB_HEIGHT_M) -> FloatArray:
+    return np.column_stack([line, np.full(len(line), height_m)])
 
 
 class Ground:
@@ -106,7 +109,7 @@ class Ground:
         return features_near_ego(self._scenario)
 
     @cached_property
-    def road(self) -> shapely.Geometry | None:
+    def road(self) -> BaseGeometry | None:
         return road_area(self.features)
 
     def _areas(self, kind: str) -> list[FloatArray]:
@@ -129,10 +132,8 @@ class Ground:
             if not is_kerb(feature) or feature.polyline is None:
                 continue
             line = _evenly(feature.polyline)
-            for piece in _pieces(line):
-                foot = np.pad(line[piece], ((0, 0), (0, 1)))
-                faces.append(np.vstack([foot, _raised(line[piece][::-1])]))
-            tops += [_raised(top) for top in _strip(line, 0, -0.22)]
+            faces += _between(_raised(line, 0), _raised(line))
+            tops += _between(_raised(line), _raised(offset_left(line, -0.22)))
         return faces, tops
 
     @cached_property

@@ -1,11 +1,13 @@
 """Flat polygons painted in order with smooth edges: thin lines stay clean where a z-buffer would flicker."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from scenegauge.core.arrays import FloatArray, Image
+from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 
@@ -24,9 +26,8 @@ class Rings:
         else:
             points = np.zeros((0, 3))
         self.points = np.pad(points, ((0, 0), (0, 3 - points.shape[1])))
-        sizes = np.array([len(ring) for ring in rings], int)
-        self.owner = np.repeat(np.arange(len(rings)), sizes)
-        starts = np.cumsum(sizes) - sizes
+        self.sizes = np.array([len(ring) for ring in rings], int)
+        starts = np.cumsum(self.sizes) - self.sizes
         low, high = (
             side.reduceat(self.points, starts) if len(rings) else points
             for side in (np.minimum, np.maximum)
@@ -34,23 +35,23 @@ class Rings:
         self.centres = (low + high) / 2
         self.radii = np.linalg.norm(high - low, axis=1) / 2
 
-    def in_view(self, camera: Camera, world_from_camera: Pose, reach_m: float) -> list[FloatArray]:
-        """The rings in pixels, cut to the view. Those wholly beyond `reach_m` on the ground are left out."""
-        camera_from_world = world_from_camera.inverse()
+    def _in_view(self, camera: Camera, world_from_camera: Pose, reach_m: float) -> list[IntArray]:
+        """The rings in sub-pixels, cut to the view. Those wholly beyond `reach_m` on the ground are left out."""
         planes = _view_planes(camera)
         offsets = self.centres - world_from_camera.translation
         near = np.hypot(offsets[:, 0], offsets[:, 1]) - self.radii < reach_m
         near &= (-self.radii < (offsets @ world_from_camera.rotation @ planes.T).T).all(axis=0)
-        chosen = near[self.owner]
-        points = camera_from_world.apply(self.points[chosen])
-        owner = self.owner[chosen]
+        if not near.any():
+            return []
+        points = world_from_camera.inverse().apply(self.points.compress(near.repeat(self.sizes), 0))
+        owner = np.flatnonzero(near).repeat(self.sizes[near])
         for plane in planes:
-            if not len(points):
-                return []
+            side = points @ plane
+            if (side >= 0).all():
+                continue
             starts = np.flatnonzero(np.diff(owner, prepend=-1))
             following = np.arange(1, len(points) + 1)
             following[np.append(starts[1:], len(points)) - 1] = starts
-            side = points @ plane
             crosses = (side >= 0) != (side[following] >= 0)
             share = side / np.where(crosses, side - side[following], 1)
             keep = np.stack([side >= 0, crosses], axis=1)
@@ -58,10 +59,11 @@ class Rings:
                 [points, points + share[:, None] * (points[following] - points)], axis=1
             )[keep]
             owner = np.repeat(owner, keep.sum(axis=1))
-        pixels = np.nan_to_num(camera.project(points))
         if not len(points):
             return []
-        return np.split(pixels, np.flatnonzero(np.diff(owner)) + 1)
+        pixels = (np.nan_to_num(camera.project(points)) * (1 << _SHIFT)).astype(np.int32)
+        bounds = np.flatnonzero(np.diff(owner, prepend=-1, append=-1)).tolist()
+        return [pixels[start:end] for start, end in pairwise(bounds)]
 
     def paint(
         self,
@@ -72,14 +74,12 @@ class Rings:
         reach_m: float,
         smooth: bool = True,
     ) -> None:
-        rings = [
-            (ring * (1 << _SHIFT)).astype(np.int32)
-            for ring in self.in_view(camera, world_from_camera, reach_m)
-        ]
+        rings = self._in_view(camera, world_from_camera, reach_m)
         for group in [rings] if self.holes and rings else ([ring] for ring in rings):
             cv2.fillPoly(image, group, color, cv2.LINE_AA if smooth else cv2.LINE_8, _SHIFT)
 
 
+@lru_cache(maxsize=8)
 def _view_planes(camera: Camera) -> FloatArray:
     """Inward unit normals of the four sides of the view. Together they also cut off what is behind the camera."""
     left = (-_MARGIN_PX - camera.cx) / camera.fx

@@ -17,11 +17,13 @@ from scenegauge.render.shading import Model, Renderer
 from scenegauge.render.street.appearance import PAINTS, Appearance
 from scenegauge.render.street.backdrop import Backdrop
 from scenegauge.render.street.brake_lights import with_brake_lights
+from scenegauge.render.street.facades import facade_textures
 from scenegauge.render.street.ground import ASPHALT, VERGE, Ground
 from scenegauge.render.street.painter import Rgb, Rings
 from scenegauge.render.street.parts import Body
-from scenegauge.render.street.scenery import Scenery
+from scenegauge.render.street.scenery import Scenery, Weather, weather_of
 from scenegauge.render.street.signals import LAMPS, head_body, mast_body, mast_reach_m, signals_of
+from scenegauge.render.street.town import Surfaces, Town, buildings_of
 from scenegauge.scene.traffic import Scenario
 
 FIELD_OF_VIEW_RAD = math.radians(65)
@@ -34,6 +36,7 @@ SEMANTIC_COLORS: dict[str, Rgb] = {
     "lane line": (255, 255, 255),
     "kerb": (196, 196, 196),
     "traffic light": (250, 170, 30),
+    "building": (70, 70, 70),
     "VEHICLE": (0, 0, 142),
     "PEDESTRIAN": (220, 20, 60),
     "CYCLIST": (119, 11, 32),
@@ -41,8 +44,10 @@ SEMANTIC_COLORS: dict[str, Rgb] = {
     "TRAFFIC_BARRIER": (190, 153, 153),
 }
 _SIGHT_M = 160.0
-_SUN = np.array([0.42, 0.3, 0.856])
+_FORECOURT = (164, 162, 154)
 _OVERHEAD_M = 400.0
+# From above this height a picture is a plan: it is always day, and buildings are flat.
+_PLAN_FROM_M = 100.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +92,8 @@ class Stage:
         keep_clear: FloatArray | None = None,
     ) -> None:
         self.scenery = scenery
-        self._keep_clear = keep_clear
+        self.weather = weather_of(scenario.id, scenery)
+        self._keep_clear = np.reshape(() if keep_clear is None else keep_clear, (-1, 2, 2))
         self.scenario = scenario
         self.looks = looks
         self.ground = Ground(scenario)
@@ -99,6 +105,12 @@ class Stage:
     @cached_property
     def masts_m(self) -> list[int]:
         return [mast_reach_m(signal, self.ground.road) for signal in self.signals]
+
+    @cached_property
+    def town(self) -> Town | None:
+        if self.scenery == "bare":
+            return None
+        return Town(buildings_of(self.scenario, self.ground, self.signals, self._keep_clear))
 
     def logged(self, step: int, with_ego: bool = False) -> Moment:
         shown = self.scenario.tracks.valid[:, step].copy()
@@ -136,13 +148,17 @@ class StreetPicture:
         self.moment = moment
         self.camera = camera
         self.world_from_camera = world_from_camera
+        self._is_plan = world_from_camera.translation[2] > _PLAN_FROM_M
+        self._weather = Weather() if self._is_plan else stage.weather
 
-    def _near_view(self, xy: FloatArray, radii_m: FloatArray) -> BoolArray:
-        offsets = np.pad(xy, ((0, 0), (0, 1))) - self.world_from_camera.translation
+    def _near_view(
+        self, xy: FloatArray, radii_m: FloatArray, sight_m: float = _SIGHT_M
+    ) -> BoolArray:
+        offsets = np.column_stack([xy, np.zeros(len(xy))]) - self.world_from_camera.translation
         x, _, z = (offsets @ self.world_from_camera.rotation).T
         slope = max(self.camera.cx, self.camera.width - self.camera.cx) / self.camera.fx
         return np.asarray(
-            (np.hypot(*offsets[:, :2].T) < _SIGHT_M)
+            (np.hypot(*offsets[:, :2].T) < sight_m)
             & (np.abs(x) - slope * z < radii_m * (1 + slope))
         )
 
@@ -163,19 +179,20 @@ class StreetPicture:
                 body = with_brake_lights(body)
             sized = body.vertices * (length, width, stage.height_m(row, step))
             placed.append(_PlacedBodies(row, body, Pose.from_yaw(heading, (x, y, 0)).apply(sized)))
-        for number, signal in enumerate(stage.signals):
-            x, y, heading = signal.head
-            if self._near_view(np.array([[x, y]]), np.array([15.0]))[0]:
-                pose = Pose.from_yaw(heading, (x, y, 0))
-                head = head_body(stage.signal_color(number, self.moment))
-                mast = mast_body(stage.masts_m[number])
-                placed.append(_PlacedBodies(-1, head, pose.apply(head.vertices), number))
-                placed.append(_PlacedBodies(-1, mast, pose.apply(mast.vertices)))
+        heads = np.reshape([signal.head for signal in stage.signals], (-1, 3))
+        in_view = self._near_view(heads[:, :2], np.full(len(heads), 15.0))
+        for number in np.flatnonzero(in_view).tolist():
+            x, y, heading = heads[number]
+            pose = Pose.from_yaw(heading, (x, y, 0))
+            head = head_body(stage.signal_color(number, self.moment))
+            mast = mast_body(stage.masts_m[number])
+            placed.append(_PlacedBodies(-1, head, pose.apply(head.vertices), number))
+            placed.append(_PlacedBodies(-1, mast, pose.apply(mast.vertices)))
         return placed
 
     @cached_property
     def _mesh(self) -> tuple[FloatArray, IntArray, IntArray]:
-        """Vertices, faces, and the track row of each face."""
+        """Road users and lights: vertices, faces, and the track row of each face."""
         starts = np.cumsum([0, *(len(part.vertices) for part in self._placed)])
         vertices = np.concatenate([np.zeros((0, 3)), *(part.vertices for part in self._placed)])
         faces = [
@@ -188,12 +205,39 @@ class StreetPicture:
         return vertices, np.concatenate([np.zeros((0, 3), np.int32), *faces]), rows.astype(np.int32)
 
     @cached_property
+    def _walls(self) -> Surfaces | None:
+        town = self.stage.town
+        if town is None:
+            return None
+        footprints = town.buildings.footprints
+        # A tilted camera can have a roof in view, and not the ground below it.
+        radii_m = np.hypot(footprints[:, 3], footprints[:, 4]) / 2 + 10
+        in_view = self._near_view(footprints[:, :2], radii_m, math.inf)
+        walls = town.facing(self.world_from_camera.translation, in_view)
+        return walls.flattened() if self._is_plan else walls
+
+    @cached_property
+    def _triangles(self) -> tuple[FloatArray, IntArray]:
+        """The vertices and faces of `_mesh`, and after them those of the buildings."""
+        vertices, faces, _ = self._mesh
+        if self._walls is None:
+            return vertices, faces
+        return (
+            np.concatenate([vertices, self._walls.corners.reshape(-1, 3)]),
+            np.concatenate([faces, self._walls.faces + len(vertices)]),
+        )
+
+    def _face_rows(self, of_buildings: int = -1) -> IntArray:
+        rows = self._mesh[2]
+        return np.append(rows, np.full(len(self._triangles[1]) - len(rows), of_buildings))
+
+    @cached_property
     def _raster(self) -> Raster:
-        return rasterise(self._mesh[0], self._mesh[1], self.camera, self.world_from_camera)
+        return rasterise(*self._triangles, self.camera, self.world_from_camera)
 
     def owners(self, names: IntArray | None = None) -> IntArray:
         """(H, W) the track row that each pixel shows, or that row's entry in `names`; -1 for none."""
-        rows = self._mesh[2]
+        rows = self._face_rows()
         return self._raster.face_labels(rows if names is None else np.append(names, -1)[rows])
 
     @cached_property
@@ -232,7 +276,9 @@ class StreetPicture:
         )
 
     def _face_colors(self) -> FloatArray:
+        """Of `_mesh`."""
         vertices, faces, _ = self._mesh
+        weather = self._weather
         colors = [np.zeros((0, 3))]
         glowing = [np.zeros(0, bool)]
         for part in self._placed:
@@ -248,22 +294,38 @@ class StreetPicture:
             np.einsum("ij,ij->i", normals, self.world_from_camera.translation - corner)
         )
         normals *= (towards / np.maximum(np.linalg.norm(normals, axis=1), 1e-12))[:, None]
-        light = np.where(np.concatenate(glowing), 1, 0.82 + 0.2 * normals @ _SUN)
+        lit = weather.ambient + weather.direct * normals @ np.array(weather.sun)
+        light = np.where(np.concatenate(glowing), 1, lit)
         return np.asarray(np.concatenate(colors) * light[:, None])
 
-    def _backdrop(self) -> Backdrop:
-        return Backdrop(
-            self.camera,
-            self.world_from_camera,
-            ASPHALT if self.stage.ground.road is None else VERGE,
+    def _model(self) -> Model:
+        vertices, faces = self._triangles
+        colors = self._face_colors()
+        walls = self._walls
+        if walls is None:
+            return Model(vertices, faces, face_colors=colors)
+        return Model(
+            vertices,
+            faces,
+            face_colors=np.concatenate([colors, walls.lit_colors(self._weather).repeat(2, axis=0)]),
+            uv=np.concatenate([np.zeros((len(self._mesh[0]), 2)), walls.uv.reshape(-1, 2)]),
+            textures=facade_textures(self._weather.is_dusk),
+            face_textures=np.concatenate([np.full(len(colors), -1), walls.textures.repeat(2)]),
         )
 
+    def _backdrop(self) -> Backdrop:
+        return Backdrop(self.camera, self.world_from_camera)
+
     def _painted_ground(self) -> Image:
+        stage = self.stage
+        lit = self._weather.on_ground
         backdrop = self._backdrop()
         view = (self.camera, self.world_from_camera)
-        image = backdrop.canvas()
-        for layer in self.stage.ground.layers:
-            layer.rings.paint(image, *view, layer.color, layer.reach_m)
+        image = backdrop.canvas(self._weather, lit(ASPHALT if stage.ground.road is None else VERGE))
+        if stage.town is not None:
+            stage.town.forecourts.paint(image, *view, lit(_FORECOURT), _SIGHT_M)
+        for layer in stage.ground.layers:
+            layer.rings.paint(image, *view, lit(layer.color), layer.reach_m)
         for name, (red, green, blue) in LAMPS.items():
             lines = [
                 [*signal.line, 0.5, 3.0]
@@ -275,18 +337,16 @@ class StreetPicture:
             rings.paint(image, *view, color, _SIGHT_M)
         footprints = self.moment.rectangles[self.moment.shown]
         shadows = corners_of(footprints[footprints[:, 3] * footprints[:, 4] > 3])
-        Rings(list(shadows)).paint(image, *view, (44, 45, 50), _SIGHT_M - 20)
-        backdrop.add_haze(image)
+        Rings(list(shadows)).paint(image, *view, lit((44, 45, 50)), _SIGHT_M - 20)
+        backdrop.add_haze(image, self._weather)
         return image
 
     def color(self) -> Image:
-        vertices, faces, _ = self._mesh
-        if not len(faces):
+        if not len(self._triangles[1]):
             return self._painted_ground()
-        renderer = Renderer(Model(vertices, faces, face_colors=self._face_colors()))
-        view = renderer.render(self.camera, self.world_from_camera, self._painted_ground())
-        self._raster = view.raster
-        return view.color
+        renderer = Renderer(self._model())
+        view = self.camera, self.world_from_camera
+        return renderer.render(*view, self._painted_ground(), raster=self._raster).color
 
     def depth_m(self) -> FloatArray:
         """(H, W) z along the camera's axis; 0 in the sky."""
@@ -310,10 +370,10 @@ class StreetPicture:
         classes = np.array(
             [
                 SEMANTIC_COLORS[kind]
-                for kind in (*self.stage.scenario.tracks.kinds, "traffic light")
+                for kind in (*self.stage.scenario.tracks.kinds, "building", "traffic light")
             ],
             np.uint8,
         )
         hit = self._raster.hit
-        image[hit] = classes[self._mesh[2][self._raster.triangle[hit]]]
+        image[hit] = classes[self._face_rows(of_buildings=-2)[self._raster.triangle[hit]]]
         return image
