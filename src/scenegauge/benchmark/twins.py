@@ -1,4 +1,7 @@
-"""Twins are two items with the same text and different answers, about two variants of one place. They make a pair."""
+"""Twins are two items with the same text, about two variants of one place. They make a pair.
+
+Their answers differ, unless one variant is a copy of the other, as a rendering is of a photograph.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -21,6 +24,7 @@ class VariantNotes(BenchmarkNotes, frozen=True, kw_only=True):
 
     variants: list[list[str]] = []  # the scenes of each place that has several, by name
     paired_tasks: list[str] = []
+    are_copies: bool = False  # then twins have the same answer, and name their `pair`
 
     def first_variants(self) -> dict[str, str]:
         """Scene -> the first of its place."""
@@ -30,6 +34,7 @@ class VariantNotes(BenchmarkNotes, frozen=True, kw_only=True):
 class _Text(msgspec.Struct, frozen=True):
     question: str
     options: tuple[str, ...] | None = None
+    pair: str | None = None  # where one text can be asked about several images
 
 
 def find_twins(index: ItemIndex, manifest: BenchmarkManifest) -> IntArray:

@@ -223,14 +223,21 @@ def select_questions(
     pairs.add_to(selection, over_size)
     methods = pairs.methods | methods
     selection.public_notes |= _variant_notes(pool, plan).as_json()
-    corrections = None
+    selection.notes |= SelectionNotes(balancing=methods).as_json()
+    note_corrections(pool, selection, settings, job.variants)
+    if settings.corrections_file and plan.guarded:
+        _note_other_scans(pool, selection, suite)
+    return selection
+
+
+def note_corrections(
+    pool: QuestionPool, selection: Selection, settings: QuestionSettings, variants: Collection[str]
+) -> None:
+    """Record the user's corrections, if there are any, and the scenes that they touch."""
     if settings.corrections_file:
         corrections = settings.corrections()
-        _find_revised(pool, selection, corrections, job.variants)
-        if plan.guarded:
-            _note_other_scans(pool, selection, suite)
-    selection.notes |= SelectionNotes(balancing=methods, corrections=corrections).as_json()
-    return selection
+        _find_revised(pool, selection, corrections, variants)
+        selection.notes |= SelectionNotes(corrections=corrections).as_json()
 
 
 def _variant_notes(pool: QuestionPool, plan: ChoicePlan) -> VariantNotes:

@@ -9,6 +9,8 @@ import msgspec
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image, IntArray
+from scenegauge.geometry.cameras import Camera
+from scenegauge.geometry.poses import Pose
 
 Domain = Literal["sim", "real"]
 View = Literal["front", "leftf", "leftb", "back", "rightb", "rightf"]
@@ -55,6 +57,15 @@ class StreetGraph(msgspec.Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True, slots=True)
+class Rendering:
+    """What is known of an image that was rendered here."""
+
+    camera: Camera
+    world_from_camera: Pose
+    pixel_counts: IntArray  # of each of the graph's objects
+
+
+@dataclass(frozen=True, slots=True)
 class CameraImage:
     """What one camera shows. Images are made or read only when asked for."""
 
@@ -63,6 +74,7 @@ class CameraImage:
     owners: Callable[[], IntArray]
     # Photographs: row -> left, top, right, bottom.
     boxes: Mapping[int, FloatArray] = field(default_factory=dict)
+    rendering: Rendering | None = None
 
 
 @dataclass(frozen=True, slots=True)

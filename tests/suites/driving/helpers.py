@@ -19,7 +19,7 @@ def lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def street(*objects, rules="corrected", **changes):
+def street(*objects, rules="corrected", showings=None, **changes):
     """Objects are (x, y[, heading in degrees[, type[, colour]]]) in the frame of a 4 x 2 m ego, and 4 x 2 m too.
 
     The whole is turned and moved, so that nothing passes by taking the world's axes for the ego's.
@@ -32,7 +32,7 @@ def street(*objects, rules="corrected", **changes):
 
     graph = StreetGraph(ego=node("EGO", 0, 0), objects=[node(n, *each) for n, each in enumerate(objects)])
     settings = with_changes(BUILD_SETTINGS[rules], changes)
-    return Street.of(graph, {n: n for n in range(len(objects))}, "front", "sim", settings)
+    return Street.of(graph, {n: n for n in range(len(objects))}, "front", "sim", settings, showings)
 
 
 def drafts(task, scene, seed=0):

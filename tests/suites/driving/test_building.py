@@ -17,6 +17,9 @@ from scenegauge.scene.street_graph import StreetGraph
 from scenegauge.suites.driving.relations import SECTOR_CODES, heading_sector, sector
 from tests.suites.driving.helpers import SMALL, lines
 
+# Small images, asked about as if they had the usual width.
+SCALED_DOWN = SMALL | {"margins": {"legibility": 480 / 1600}}
+
 
 def refuse(name):
     raise AssertionError(f"{name} is not JSON")
@@ -28,7 +31,8 @@ def photo_episodes(data, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SCENEGAUGE_CACHE", str(folder / "cache"))
         for rules in ("published", "corrected"):
-            scenegauge.ingest(data / "nuscenes_rebuilt", folder / rules, rules=rules, workers=1)
+            settings = {"photo_boxes": "published"}  # the expected graphs list those
+            scenegauge.ingest(data / "nuscenes_rebuilt", folder / rules, rules=rules, settings=settings, workers=1)
     return folder
 
 
@@ -91,7 +95,7 @@ def test_a_missing_photograph_is_named_and_counted(data, tmp_path):
 
 
 def test_twins_share_a_split_and_domains_come_in_given_shares(data, tmp_path):
-    settings = {"frames.twins": True, "real_share": 0.25, "balance": False}
+    settings = {"frames.twins": True, "real_share": 0.25, "balance": False, "pair_twins": False}
     tasks, split = "identify_distance,identify_type,identify_position", {"test": 0.5}
     scenegauge.build(
         "driving", data / "nuscenes_rebuilt", tmp_path / "b", tasks=tasks, split=split, settings=settings, workers=1
@@ -109,7 +113,7 @@ def test_twins_share_a_split_and_domains_come_in_given_shares(data, tmp_path):
 @pytest.fixture(scope="module")
 def bench(streets, tmp_path_factory):
     folder = tmp_path_factory.mktemp("driving") / "bench"
-    scenegauge.build("driving", streets, folder, per_scene=2, settings=SMALL, workers=1)
+    scenegauge.build("driving", streets, folder, per_scene=2, settings=SCALED_DOWN, workers=1)
     return folder
 
 
@@ -199,7 +203,7 @@ def test_a_share_of_photographs_needs_photographs(streets, tmp_path):
 @pytest.mark.slow
 def test_the_same_seed_gives_the_same_bytes_at_any_worker_count(streets, bench, tmp_path):
     scenegauge.synth("streets", tmp_path / "scenes", count=2, settings={"steps": 31}, workers=2)
-    scenegauge.build("driving", tmp_path / "scenes", tmp_path / "bench", per_scene=2, settings=SMALL, workers=2)
+    scenegauge.build("driving", tmp_path / "scenes", tmp_path / "bench", per_scene=2, settings=SCALED_DOWN, workers=2)
     for first, second, pattern in (
         (streets, "scenes", "*.pkl"),
         (bench, "bench", "*.jsonl"),

@@ -10,6 +10,8 @@ from scenegauge.scene.street_graph import Domain, View
 
 class DrivingQuestion(Question, frozen=True, kw_only=True):
     domain: Domain = "sim"
+    # The same for a question about a photograph and for the one about its twin.
+    pair: str | msgspec.UnsetType = msgspec.UNSET
 
 
 DrivingBenchmark = Benchmark[DrivingQuestion, QuestionAnswer]

@@ -1,6 +1,7 @@
 """The named sets of settings of the driving suite."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
@@ -22,6 +23,10 @@ class Margins(Settings, frozen=True, kw_only=True):
     heading_deg: Margin = 5.0
     contact_m: Margin = 0.4  # a hit survives shrinking by this, and a miss growing by twice this
     contact_deg: Margin = 1.0  # and either survives a turn of this much
+    # Scales what a small or partly hidden object adds to these, and how plain one must be to be asked about.
+    legibility: Margin = 1.0
+
+    formerly: ClassVar[Mapping[str, object]] = {"legibility": 0.0}
 
 
 class DrivingSettings(QuestionSettings, frozen=True, kw_only=True):
@@ -35,10 +40,15 @@ class DrivingSettings(QuestionSettings, frozen=True, kw_only=True):
     draw: Literal["each_answer", "uniform"] = "each_answer"
     options: Literal["possible", "published"] = "possible"
     state_speed: bool = True
+    # The first states our size and the radius of a turn, and names directions as each camera sees them.
+    wording: Literal["explicit", "brief"] = "explicit"
+    pair_twins: bool = True  # a photograph and its twin get the same marks and questions
     sweep_m: Annotated[float, Meta(gt=0, le=1000)] = 100.0
     real_share: Annotated[float, Meta(ge=0, le=1)] | None = None
     image_format: Literal["jpg", "png"] = "jpg"
     added_tasks: bool = True  # by default, also build the tasks of plug-ins
+
+    formerly: ClassVar[Mapping[str, object]] = {"wording": "brief", "pair_twins": False}
 
 
 class DrivingMarking(MarkingSettings, frozen=True, kw_only=True):
@@ -54,6 +64,8 @@ _PUBLISHED = {
     "draw": "uniform",
     "options": "published",
     "state_speed": False,
+    "wording": "brief",
+    "pair_twins": False,
     "sweep_m": 49.0,
     "added_tasks": False,
 }

@@ -15,7 +15,6 @@ from scenegauge.benchmark.jobs import (
     Findings,
     Imported,
     ImportJob,
-    Pool,
     ReadJob,
     ScoreJob,
     Selection,
@@ -31,13 +30,14 @@ from scenegauge.questions.giveaways import Facts
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.records import Question, QuestionAnswer, Response
 from scenegauge.questions.revising import Revision
+from scenegauge.questions.selection import note_corrections
 from scenegauge.questions.suite import QuestionSuite
 from scenegauge.suites.driving import published
 from scenegauge.suites.driving.auditing import audit_answers
 from scenegauge.suites.driving.candidates import episode_candidates, templates
 from scenegauge.suites.driving.drawing import evidence_plan
 from scenegauge.suites.driving.exporting import EXPORTERS
-from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes
+from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes, in_pairs
 from scenegauge.suites.driving.giveaways import TURNS, facts_of
 from scenegauge.suites.driving.images import with_images
 from scenegauge.suites.driving.importing import import_questions, responses_of
@@ -55,6 +55,13 @@ from scenegauge.suites.driving.settings import (
     DrivingSettings,
 )
 from scenegauge.suites.driving.tasks import TEXT_ONLY_TASKS, tasks
+from scenegauge.suites.driving.twins import (
+    DrivingPool,
+    PoolWithoutTwins,
+    add_twins,
+    find_pairs,
+    twin_gap,
+)
 
 
 @dataclass(frozen=True)
@@ -113,7 +120,10 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
     ) -> Sequence[SceneSource[StreetEpisode]]:
         templates(job.settings)  # a bad file is refused before any work
         job.settings.corrections()
-        return find_episodes(inputs, job.settings.frames)
+        sources = find_episodes(inputs, job.settings.frames)
+        if job.settings.frames.twins and job.settings.pair_twins:
+            return in_pairs(sources)
+        return sources
 
     def candidates(
         self, source: SceneSource[StreetEpisode], job: BuildJob[DrivingSettings]
@@ -123,12 +133,28 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
     def facts(self, item: Question, answer: QuestionAnswer) -> Facts:
         return facts_of(item, answer)
 
-    def select(
-        self, pool: Pool[DrivingQuestion, QuestionAnswer], job: BuildJob[DrivingSettings]
-    ) -> Selection:
+    def _select_singly(self, pool: DrivingPool, job: BuildJob[DrivingSettings]) -> Selection:
         selection = super().select(pool, job)
         if job.settings.balance and not (job.total or job.per_scene):
             thin_descriptions(pool, selection, job)
+        return selection
+
+    def _select_in_pairs(
+        self, pool: DrivingPool, pairs: Mapping[str, str], job: BuildJob[DrivingSettings]
+    ) -> Selection:
+        """Corrections are looked up last, since one may name a twin's question."""
+        without_twins = PoolWithoutTwins(pool, pairs)
+        uncorrected = msgspec.structs.replace(job.settings, corrections_file=None)
+        selection = self._select_singly(without_twins, replace(job, settings=uncorrected))
+        add_twins(selection, without_twins, pairs)
+        note_corrections(pool, selection, job.settings, {*pairs, *pairs.values()})
+        return selection
+
+    def select(self, pool: DrivingPool, job: BuildJob[DrivingSettings]) -> Selection:
+        if pairs := find_pairs(pool):
+            selection = self._select_in_pairs(pool, pairs, job)
+        else:
+            selection = self._select_singly(pool, job)
         if job.settings.real_share is not None and pool.counts:
             mix_domains(pool, selection, job.settings.real_share, job.seed)
         return selection
@@ -233,10 +259,12 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
             tables = [
                 Table("Text-only types", ("domain and type", "items", "accuracy"), rows, caption)
             ]
+        gap = twin_gap(benchmark, outcomes(), "accuracy")
         return replace(
             summary,
-            details=summary.details | {"statistics": statistics},
-            tables=[*summary.tables, *tables],
+            details=summary.details | {"statistics": statistics} | gap.details,
+            notes=[*gap.notes, *summary.notes],
+            tables=[*gap.tables, *summary.tables, *tables],
         )
 
     def differences_from_paper(

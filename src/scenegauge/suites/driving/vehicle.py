@@ -104,3 +104,24 @@ def roll_out(action: Action, speed_mps: float, steps: int) -> FloatArray:
         states[step] = states[step - 1]
         move(states[step], action.steering, action.throttle)
     return states
+
+
+def turn_radius_m(action: Action, speed_mps: float) -> float:
+    """Of a turning action: what its steering gives, or wider where the tyres cannot hold that."""
+    steered_m = _WHEELBASE_M / math.tan(abs(action.steering) * _FULL_LOCK_RAD)
+    return max(steered_m, speed_mps**2 / _MAX_LATERAL_MPS2)
+
+
+def effect_at(action: Action, speed_mps: float, steps: int) -> str:
+    """As `Action.effect`, for one run of it: with the radius at that speed, and the top speed if it is reached."""
+    speeds_mps = roll_out(action, speed_mps, steps)[:, 3]
+    effect = action.effect
+    if action.steering:
+        first, last = (f"{turn_radius_m(action, speed):.0f} m" for speed in speeds_mps[[0, -1]])
+        curve = f"curve {'left' if action.steering > 0 else 'right'} on a {first} radius"
+        if last != first:
+            curve += f" that widens to {last} by the end"
+        effect = f"{curve}, and gain {action.throttle * _DRIVE_MPS2:.1f} m/s each second"
+    if action.throttle > 0 and speeds_mps.max() >= _TOP_SPEED_MPS:
+        effect += f", up to our top speed of {_TOP_SPEED_MPS:.1f} m/s"
+    return effect

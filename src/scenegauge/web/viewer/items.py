@@ -11,6 +11,7 @@ from fastapi.responses import FileResponse
 from scenegauge.benchmark.exhibits import Exhibit
 from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.records import Answer, Item
+from scenegauge.benchmark.twins import VariantNotes
 from scenegauge.core.settings import as_recorded
 from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.item_frames import ItemFrames
@@ -148,6 +149,7 @@ class _ItemPages:
             exhibits=shown.exhibits,
             frames=shown.frames,
             pair=self._pair(shown),
+            are_copies=VariantNotes.of(self._benchmark.manifest.notes).are_copies,
             control=self._asked.control,
             place=place,
             total=len(catalog.rows(chosen)),

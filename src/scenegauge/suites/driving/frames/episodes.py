@@ -1,8 +1,9 @@
 """Any driving input as a series of frames."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -18,6 +19,17 @@ from scenegauge.suites.driving.frames.photographed import photographed_frames
 from scenegauge.suites.driving.frames.rendered import frame_steps, rendered_frames, twin_frames
 from scenegauge.suites.driving.frames.settings import FrameSettings
 
+# As `build` names a twin, and as `ingest` does, with its first and last frame.
+_TWIN_NAME = re.compile(r"(.+)_twin(_\d+_\d+)?")
+
+
+def photographs_of(name: str) -> str | None:
+    """The scene whose twin would have this name."""
+    match = _TWIN_NAME.fullmatch(name)
+    if match is None:
+        return None
+    return match[1] + (match[2] or "")
+
 
 @dataclass(frozen=True, slots=True)
 class Twin:
@@ -32,6 +44,8 @@ class StreetEpisode:
     scene: StreetScene | Twin
     # What was repaired or left out; grows as frames are read.
     notes: Counter[str] = field(default_factory=Counter)
+    # Of photographs, their twin; of a twin, its photographs.
+    partner: Callable[[], "StreetEpisode"] | None = None
 
     def frames(
         self, settings: FrameSettings, only: Collection[int] | None = None
@@ -111,3 +125,23 @@ def find_episodes(
                 SceneSource(f"{source.id}_twin", twin, files, source.place, source.more_files)
             )
     return sources
+
+
+def _with_partner(
+    source: SceneSource[StreetEpisode], partner: SceneSource[StreetEpisode]
+) -> StreetEpisode:
+    return replace(source.load(), partner=partner.load)
+
+
+def in_pairs(sources: Sequence[SceneSource[StreetEpisode]]) -> list[SceneSource[StreetEpisode]]:
+    """Photographs and their twin each know the other, and depend on its files."""
+    by_name = {source.id: source for source in sources}
+    for twin in sources:
+        photographs = by_name.get(photographs_of(twin.id) or "")
+        if photographs is None:
+            continue
+        files = tuple(dict.fromkeys(photographs.files + twin.files))
+        for own, other in ((twin, photographs), (photographs, twin)):
+            load = partial(_with_partner, own, other)
+            by_name[own.id] = replace(own, load=load, files=files, place=photographs.place)
+    return list(by_name.values())

@@ -4,8 +4,10 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 
+import cv2
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image, IntArray
@@ -13,6 +15,7 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
 from scenegauge.formats.driving.nuscenes import CATEGORIES, EGO_SIZE_M
 from scenegauge.formats.media.images import read_color
+from scenegauge.geometry.rectangles import corners_of
 from scenegauge.scene.street_graph import CameraImage, Node, StreetFrame, StreetGraph, View
 from scenegauge.scene.street_photos import AnnotatedBox, KeyFrame, Photo, StreetRecording
 from scenegauge.suites.driving.frames.nodes import node_at
@@ -20,7 +23,9 @@ from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M, MIN_PIXELS,
 
 _UNIT_CORNERS = np.array([[*signs, 1.0] for signs in itertools.product((-0.5, 0.5), repeat=3)])
 _MIN_LIDAR_POINTS = 5
+_ALL_POINTS_WITHIN_M = 20.0
 _MIN_VISIBILITY = 3
+_NEAR_M = 0.1
 _MAX_GAP_S = 1.5  # between annotations that give a speed
 
 
@@ -32,19 +37,34 @@ def _footprint(
     return np.array([x, y, heading, *size_m[:2]])
 
 
-def _image_box(box: AnnotatedBox, photo: Photo, camera_from_world: FloatArray) -> FloatArray | None:
-    """Left, top, right and bottom of a box that is in view, well annotated, near and large enough."""
-    if (box.visibility or 4) < _MIN_VISIBILITY or (
-        box.lidar_points is not None and box.lidar_points < _MIN_LIDAR_POINTS
-    ):
+def _corners(box: AnnotatedBox, camera_from_world: FloatArray) -> FloatArray:
+    """(8, 3) in the camera's frame."""
+    camera_from_box = camera_from_world @ box.world_from_box
+    return np.asarray(_UNIT_CORNERS * (*box.size_m, 1) @ camera_from_box.T)[:, :3]
+
+
+def _projected(points: FloatArray, photo: Photo) -> FloatArray:
+    return np.asarray((points @ photo.intrinsics.T)[:, :2] / points[:, 2:])
+
+
+def _least_lidar_points(distance_m: float, settings: FrameSettings) -> float:
+    """Returns thin out with the square of the distance: a car in plain view at 40 m gets two to four."""
+    if settings.photo_boxes == "published" or distance_m <= _ALL_POINTS_WITHIN_M:
+        return _MIN_LIDAR_POINTS
+    return _MIN_LIDAR_POINTS * (_ALL_POINTS_WITHIN_M / distance_m) ** 2
+
+
+def _is_well_annotated(box: AnnotatedBox, distance_m: float, settings: FrameSettings) -> bool:
+    if distance_m > GRAPH_RANGE_M or (box.visibility or 4) < _MIN_VISIBILITY:
+        return False
+    return box.lidar_points is None or box.lidar_points >= _least_lidar_points(distance_m, settings)
+
+
+def _rectangle(corners: FloatArray, photo: Photo) -> FloatArray | None:
+    """Left, top, right and bottom of a box that is in view and large enough."""
+    if corners[:, 2].min() <= _NEAR_M:
         return None
-    corners = (_UNIT_CORNERS * (*box.size_m, 1) @ (camera_from_world @ box.world_from_box).T)[:, :3]
-    if (
-        corners[:, 2].min() <= 0.1
-        or math.dist(box.world_from_box[:2, 3], photo.world_from_ego[:2, 3]) > GRAPH_RANGE_M
-    ):
-        return None
-    pixels = (corners @ photo.intrinsics.T)[:, :2] / corners[:, 2:]
+    pixels = _projected(corners, photo)
     size = (photo.width, photo.height)
     if not (((pixels > 0) & (pixels < size)).all(axis=1) & (corners[:, 2] > 1)).any():
         return None
@@ -54,33 +74,81 @@ def _image_box(box: AnnotatedBox, photo: Photo, camera_from_world: FloatArray) -
     return clipped.ravel() if area >= max(MIN_PIXELS, np.prod(whole[1] - whole[0]) / 2) else None
 
 
-def _painted(
-    photo: Photo, far_to_near: Mapping[int, FloatArray], names: Mapping[int, int]
-) -> IntArray:
-    owners = np.full((photo.height, photo.width), -1, np.int32)
-    for index, box in far_to_near.items():
-        left, top, right, bottom = box.astype(int)
-        owners[top:bottom, left:right] = names.get(index, -1)
-    return owners
+def _outline(corners: FloatArray, photo: Photo) -> IntArray | None:
+    """The convex outline of the part of a box that is ahead of the camera."""
+    is_ahead = corners[:, 2] > _NEAR_M
+    if not is_ahead.any():
+        return None
+    cuts = [
+        ahead + (behind - ahead) * (ahead[2] - _NEAR_M) / (ahead[2] - behind[2])
+        for ahead, behind in itertools.product(corners[is_ahead], corners[~is_ahead])
+    ]
+    pixels = _projected(np.array([*corners[is_ahead], *cuts]), photo)
+    if (pixels < 0).all(axis=0).any() or (pixels > (photo.width, photo.height)).all(axis=0).any():
+        return None
+    return np.asarray(cv2.convexHull(pixels.round().astype(np.int32)), np.int32)
 
 
-def _in_view(frame: KeyFrame, photo: Photo) -> tuple[dict[int, FloatArray], list[int]]:
-    """The rectangles that pass, from far to near, and those of them that the graph lists."""
+@dataclass(frozen=True, slots=True)
+class _BoxesInView:
+    """By their indices in the key frame."""
+
+    photo: Photo
+    far_to_near: list[int]
+    rectangles: dict[int, FloatArray]  # of those that could be marked
+    outlines: dict[int, IntArray]  # of the others, which only hide
+
+    def painted(self, names: Mapping[int, int]) -> IntArray:
+        owners = np.full((self.photo.height, self.photo.width), -1, np.int32)
+        for index in self.far_to_near:
+            if index in self.rectangles:
+                left, top, right, bottom = self.rectangles[index].astype(int)
+                owners[top:bottom, left:right] = names.get(index, -1)
+            elif index in self.outlines:
+                cv2.fillConvexPoly(owners, self.outlines[index], (-1,))
+        return owners
+
+
+def _in_view(
+    frame: KeyFrame, photo: Photo, settings: FrameSettings
+) -> tuple[_BoxesInView, list[int]]:
+    """With the boxes that the graph lists."""
     camera_from_world = np.linalg.inv(photo.world_from_ego @ photo.ego_from_camera)
-    distances = [
+    distances_m = [
         math.dist(box.world_from_box[:2, 3], photo.world_from_ego[:2, 3]) for box in frame.boxes
     ]
-    order = sorted(range(len(distances)), key=lambda index: -distances[index])
-    boxes = {
-        n: box
-        for n in order
-        if (box := _image_box(frame.boxes[n], photo, camera_from_world)) is not None
-    }
-    owners = _painted(photo, boxes, {index: index for index in boxes})
+    order = sorted(range(len(distances_m)), key=lambda index: -distances_m[index])
+    seen = _BoxesInView(photo, order, {}, {})
+    for index in order:
+        box = frame.boxes[index]
+        corners = _corners(box, camera_from_world)
+        rectangle = _rectangle(corners, photo)
+        if rectangle is not None and _is_well_annotated(box, distances_m[index], settings):
+            seen.rectangles[index] = rectangle
+        elif settings.photo_boxes == "in_sight" and (ring := _outline(corners, photo)) is not None:
+            seen.outlines[index] = ring
+    owners = seen.painted({index: index for index in seen.rectangles})
     areas = np.bincount(owners[owners >= 0], minlength=len(frame.boxes))
-    return boxes, [
-        n for n in boxes if areas[n] >= MIN_PIXELS and frame.boxes[n].category in CATEGORIES
+    return seen, [
+        n
+        for n in seen.rectangles
+        if areas[n] >= MIN_PIXELS and frame.boxes[n].category in CATEGORIES
     ]
+
+
+def sight_lines(recording: StreetRecording, settings: FrameSettings) -> FloatArray:
+    """(K, 2, 2) on the ground, from each camera to the centre and corners of each box that it could mark."""
+    lines = []
+    for frame in recording.key_frames:
+        for photo in (frame.photos[view] for view in settings.views if view in frame.photos):
+            world_from_camera = photo.world_from_ego @ photo.ego_from_camera
+            camera_from_world = np.linalg.inv(world_from_camera)
+            for box in frame.boxes:
+                if _rectangle(_corners(box, camera_from_world), photo) is not None:
+                    footprint = _footprint(box.world_from_box, box.size_m)
+                    ends = (footprint[:2], *corners_of(footprint))
+                    lines += [(world_from_camera[:2, 3], end) for end in ends]
+    return np.array(lines).reshape(-1, 2, 2)
 
 
 def _speed_mps(
@@ -152,7 +220,7 @@ def photographed_frames(
         photos = _usable_photos(recording, number, settings, notes)
         if not photos:
             continue
-        seen = {view: _in_view(frame, photo) for view, photo in photos.items()}
+        seen = {view: _in_view(frame, photo, settings) for view, photo in photos.items()}
         rows = {
             index: row
             for row, index in enumerate(sorted({n for _, listed in seen.values() for n in listed}))
@@ -174,8 +242,8 @@ def photographed_frames(
         sights = {
             view: CameraImage(
                 partial(read_photo, photos[view]),
-                partial(_painted, photos[view], boxes, {index: rows[index] for index in listed}),
-                {rows[index]: boxes[index] for index in sorted(listed)},
+                partial(boxes.painted, {index: rows[index] for index in listed}),
+                {rows[index]: boxes.rectangles[index] for index in sorted(listed)},
             )
             for view, (boxes, listed) in seen.items()
         }

@@ -10,7 +10,7 @@ import numpy as np
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.formats.driving.nuscenes import as_scenario
 from scenegauge.geometry.cameras import Camera
-from scenegauge.geometry.poses import Pose, camera_pose
+from scenegauge.geometry.poses import Pose
 from scenegauge.render.street.appearance import cast
 from scenegauge.render.street.dashcam import recorded_color
 from scenegauge.render.street.stage import (
@@ -21,9 +21,9 @@ from scenegauge.render.street.stage import (
     overhead,
 )
 from scenegauge.scene.street_graph import (
-    VIEW_YAW_DEG,
     CameraImage,
     Node,
+    Rendering,
     StreetFrame,
     StreetGraph,
     View,
@@ -31,10 +31,10 @@ from scenegauge.scene.street_graph import (
 from scenegauge.scene.street_photos import Photo, StreetRecording
 from scenegauge.scene.traffic import STEP_S, Scenario
 from scenegauge.suites.driving.frames.nodes import node_at
-from scenegauge.suites.driving.frames.photographed import ego_node, read_photo
+from scenegauge.suites.driving.frames.photographed import ego_node, read_photo, sight_lines
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M, FrameSettings, least_pixels
+from scenegauge.suites.driving.frames.showing import ego_camera
 
-_CAMERA_HEIGHT_M = 1.5
 _DEPTH_RANGE_M = 100.0
 
 
@@ -117,7 +117,9 @@ def _frame(
     path = _ego_path(stage.scenario, step)
     sights = {
         view: CameraImage(
-            partial(recorded_color, shot, settings.camera, path, view), partial(shot.owners, names)
+            partial(recorded_color, shot, settings.camera, path, view),
+            partial(shot.owners, names),
+            rendering=Rendering(shot.camera, shot.world_from_camera, shot.pixel_counts[rows]),
         )
         for view, shot in shots.items()
     }
@@ -127,8 +129,11 @@ def _frame(
     )
 
 
-def _stage(scenario: Scenario, settings: FrameSettings) -> Stage:
-    return Stage(scenario, cast(scenario, settings.vehicle_classes, settings.meshes_folder))
+def _stage(
+    scenario: Scenario, settings: FrameSettings, keep_clear: FloatArray | None = None
+) -> Stage:
+    looks = cast(scenario, settings.vehicle_classes, settings.meshes_folder)
+    return Stage(scenario, looks, settings.scenery, keep_clear)
 
 
 def frame_steps(scenario: Scenario, settings: FrameSettings) -> list[int]:
@@ -143,18 +148,12 @@ def rendered_frames(
     scenario: Scenario, settings: FrameSettings, only: Collection[int] | None
 ) -> Iterator[StreetFrame]:
     stage = _stage(scenario, settings)
-    camera = Camera.from_fov(settings.width, settings.height, FIELD_OF_VIEW_RAD)
     for step in frame_steps(scenario, settings):
         if only is None or step in only:
             ego = _node(stage, scenario.ego, step, [])
             heading = scenario.tracks.heading_rad[scenario.ego, step]
             cameras = {
-                view: (
-                    camera,
-                    camera_pose(
-                        (*ego.pos, _CAMERA_HEIGHT_M), heading + math.radians(VIEW_YAW_DEG[view])
-                    ),
-                )
+                view: ego_camera(ego, heading, view, settings.width, settings.height)
                 for view in settings.views
             }
             yield _frame(stage, step, step, ego, cameras, settings, {})
@@ -173,7 +172,7 @@ def twin_frames(
 ) -> Iterator[StreetFrame]:
     """The recording's boxes through its own cameras, on the map of its scenario if there is one."""
     scenario = replace(as_scenario(recording), features=mapped.features if mapped else ())
-    stage = _stage(scenario, settings)
+    stage = _stage(scenario, settings, sight_lines(recording, settings))
     for number, key_frame in enumerate(recording.key_frames):
         photos = {
             view: key_frame.photos[view] for view in settings.views if view in key_frame.photos

@@ -1,13 +1,14 @@
 """Which frames are made, and what counts as visible in them."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.render.street.appearance import VehicleClasses
 from scenegauge.render.street.dashcam import StreetLook
+from scenegauge.render.street.scenery import Scenery
 from scenegauge.scene.street_graph import View
 
 GRAPH_RANGE_M = 75.0
@@ -21,21 +22,31 @@ class FrameSettings(Settings, frozen=True, kw_only=True):
     width: Side = 1600
     height: Side = 900
     camera: StreetLook = "mixed"  # of rendered frames
+    scenery: Scenery = "town"
     # Of a rendered object's convex outline.
     min_shown_share: Annotated[float, Meta(ge=0, le=1)] = 0.3
+    # Which boxes of a photograph count as seen. The first asks fewer lidar points of a distant one,
+    # and lets every box hide those behind it.
+    photo_boxes: Literal["in_sight", "published"] = "in_sight"
     vehicle_classes: VehicleClasses = "by_shape"
     meshes_folder: str | None = None
     ego_centre_ahead_m: float = 1.39  # of a recording's ego pose, which is at the rear axle
     twins: bool = False  # also render each photograph's view
 
-    formerly: ClassVar[Mapping[str, object]] = {"camera": "clean"}
+    formerly: ClassVar[Mapping[str, object]] = {
+        "camera": "clean",
+        "scenery": "bare",
+        "photo_boxes": "published",
+    }
 
 
 PUBLISHED_FRAMES = {
     "width": 1920,
     "height": 1080,
     "camera": "clean",
+    "scenery": "bare",
     "min_shown_share": 0.0,
+    "photo_boxes": "published",
     "vehicle_classes": "by_length",
     "ego_centre_ahead_m": 0.0,
 }

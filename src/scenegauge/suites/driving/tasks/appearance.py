@@ -9,7 +9,14 @@ from scenegauge.questions.options import shuffled
 from scenegauge.questions.tasks import Draft, Task
 from scenegauge.questions.wording import with_article
 from scenegauge.render.street.appearance import PAINTS
-from scenegauge.suites.driving.tasks.street import Street, draft_of, sentence, spoken_type
+from scenegauge.suites.driving.tasks.street import (
+    MarkedObject,
+    Street,
+    draft_of,
+    seeing,
+    sentence,
+    spoken_type,
+)
 
 _COLORS = tuple(name.lower() for name in PAINTS)
 # Types that have one plain colour, and that anyone would call by one of a few names.
@@ -101,9 +108,7 @@ def _type(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]
                 rng,
                 _overlap,
             )
-        elif thing.node.type in _PLAIN_NAMES and not _could_be_a_van(
-            thing.node.type, thing.node.height
-        ):
+        elif _has_plain_name(thing):
             truth = _PLAIN_NAMES[thing.node.type]
             options = list(dict.fromkeys(_PLAIN_NAMES.values()))
         else:
@@ -121,6 +126,14 @@ def _type(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]
 def _could_be_a_van(kind: str, height_m: float) -> bool:
     """Datasets file vans and pickups under either name."""
     return (kind == "Car" and height_m > 2.05) or (kind == "Truck" and height_m < 2.4)
+
+
+def _has_plain_name(thing: MarkedObject) -> bool:
+    """The same one in a photograph and in its twin."""
+    kind = thing.node.type
+    if kind not in _PLAIN_NAMES or _could_be_a_van(kind, thing.node.height):
+        return False
+    return _PLAIN_NAMES.get(thing.drawn_type or kind) == _PLAIN_NAMES[kind]
 
 
 def _grounding(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -147,9 +160,9 @@ TASKS = (
     Task(
         "identify_color",
         "What is the main colour of {object} itself, leaving its mark aside?",
-        _color,
+        seeing("colour", _color),
     ),
-    Task("identify_type", "What kind of thing is {object}?", _type),
+    Task("identify_type", "What kind of thing is {object}?", seeing("type", _type)),
     Task(
         "grounding",
         "Several objects bear a number, but only one is highlighted in magenta. What is its number?",

@@ -16,9 +16,16 @@ from scenegauge.suites.driving.tasks.street import (
     MarkedObject,
     Street,
     draft_of,
+    heading_doubt_deg,
+    our_size,
+    place_doubt,
+    seeing,
     sentence,
     yes_or_no,
 )
+
+_PLAIN_DOUBT_DEG = 10.0  # in the heading of a car in plain view, about 30 m away
+_TURN_STEP_DEG = 3.0  # between the headings that are tried
 
 
 def resized(rectangles: FloatArray, by_m: float) -> FloatArray:
@@ -28,22 +35,41 @@ def resized(rectangles: FloatArray, by_m: float) -> FloatArray:
     return changed
 
 
+def _turn_deg(street: Street, things: list[MarkedObject], other_moves: bool, hits: bool) -> float:
+    """The error in a heading that an answer must survive."""
+    turn_deg = street.settings.margins.contact_deg
+    # Whether something points at the camera is easier to see than whether it points at something else.
+    if len(things) > 1:
+        turn_deg *= 3
+    elif hits:
+        # It is seen head on. The doubt goes to the misses, so that none of them looks like that.
+        return turn_deg
+    movers = things if other_moves else things[:1]
+    turn_deg *= max(1.0, heading_doubt_deg(*movers) / _PLAIN_DOUBT_DEG)
+    # Lanes help to judge where a vehicle points, and nothing does for a person.
+    people = [thing for thing in movers if thing.legibility.build == "person"]
+    if people:
+        return max(turn_deg, heading_doubt_deg(*people))
+    return turn_deg
+
+
 def _sure_contact_m(
-    street: Street, mover: FloatArray, other: FloatArray, other_moves: bool, doubt: float
+    street: Street, things: list[MarkedObject], other: FloatArray, other_moves: bool
 ) -> float | None:
     """The distance to contact, or infinity; None if a small error in size or heading would change which."""
-    margins = street.settings.margins
+    mover = things[0].rectangle
+    margin_m = street.settings.margins.contact_m * place_doubt(*things)
     reach_m = street.settings.sweep_m
     contact_m = sweep_contact_m(mover, other, other_moves, reach_m)
-    if contact_m == 0 and margins.contact_m:
+    if contact_m == 0 and margin_m:
         return None
     hits = math.isfinite(contact_m)
-    mover, other = (
-        resized(each, margins.contact_m * (-1 if hits else 2)) for each in (mover, other)
-    )
+    mover, other = (resized(each, margin_m * (-1 if hits else 2)) for each in (mover, other))
     heading = mover[2]
-    for turn in (-1, 0, 1):
-        mover[2] = heading + turn * math.radians(doubt * margins.contact_deg)
+    turn_deg = _turn_deg(street, things, other_moves, hits)
+    steps = max(1, math.ceil(turn_deg / _TURN_STEP_DEG))
+    for step in range(-steps, steps + 1):
+        mover[2] = heading + math.radians(turn_deg * step / steps)
         if math.isfinite(sweep_contact_m(mover, other, other_moves, reach_m)) != hits:
             return None
     return contact_m
@@ -58,10 +84,7 @@ def _draft(street: Street, things: list[MarkedObject], other_moves: bool) -> Dra
     else:
         other = street.ego
         whom = "us"
-    # Whether something points at the camera is easier to see than whether it points at something else.
-    contact_m = _sure_contact_m(
-        street, mover.rectangle, other, other_moves, doubt=3 if len(things) > 1 else 1
-    )
+    contact_m = _sure_contact_m(street, things, other, other_moves)
     if contact_m is None:
         return Skip("near_a_graze")
     why = f"{mover.described} faces our {heading_sector(mover.rectangle[2])[0]} and would "
@@ -73,6 +96,8 @@ def _draft(street: Street, things: list[MarkedObject], other_moves: bool) -> Dra
     else:
         why += f"miss {whom}"
     fields = {"first": mover, "second": things[-1], "reach": f"{reach_m:g} m"}
+    if len(things) == 1:
+        fields["our_size"] = our_size(street, street.ego)
     return draft_of(
         fields, yes_or_no(hits), YES_NO, sentence(why), things, contact_m if hits else None
     )
@@ -88,27 +113,27 @@ TASKS = (
     Task(
         "predict_crash_ego_still",
         "Suppose that we stand still while {first} moves straight on, the way that it faces, for {reach}. Does it "
-        "hit us?",
-        partial(_crash, 1, False),
+        "hit us?{our_size}",
+        seeing("heading", partial(_crash, 1, False)),
         group="embodied",
     ),
     Task(
         "predict_crash_ego_dynamic",
         "Suppose that we and {first} set off together at one speed, each straight on the way that it faces, for "
-        "{reach}. Do we collide?",
-        partial(_crash, 1, True),
+        "{reach}. Do we collide?{our_size}",
+        seeing("heading", partial(_crash, 1, True)),
         group="embodied",
     ),
     Task(
         "relative_predict_crash_still",
         "Suppose that {second} stands still while {first} moves straight on, the way that it faces, for {reach}. "
         "Does {first} hit {second}?",
-        partial(_crash, 2, False),
+        seeing("heading", partial(_crash, 2, False)),
     ),
     Task(
         "relative_predict_crash_dynamic",
         "Suppose that {first} and {second} set off together at one speed, each straight on the way that it faces, "
         "for {reach}. Do they collide?",
-        partial(_crash, 2, True),
+        seeing("heading", partial(_crash, 2, True)),
     ),
 )

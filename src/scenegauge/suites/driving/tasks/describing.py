@@ -18,9 +18,19 @@ from scenegauge.suites.driving.tasks.placement import (
     SECTOR_RULE,
     SECTORS_IN_VIEW,
     bins_from_ego,
+    distance_share,
     sector_margin_m,
 )
-from scenegauge.suites.driving.tasks.street import MarkedObject, Street, draft_of, named, sentence
+from scenegauge.suites.driving.tasks.street import (
+    MarkedObject,
+    Street,
+    draft_of,
+    if_explicit,
+    marked_only,
+    named,
+    seeing,
+    sentence,
+)
 
 _MOST_NAMED = 6
 _MOST_LISTED = 4
@@ -132,7 +142,7 @@ def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
     clear = [
         thing
         for thing in street.things
-        if distance_margin(thing.distance_m) >= street.settings.margins.distance_share
+        if distance_margin(thing.distance_m) >= distance_share(street, thing)
     ]
     make = _some_members if street.settings.options == "published" else _whole_set
     for name in shuffled(bins_from_ego(street), rng) if clear else ():
@@ -146,14 +156,18 @@ def _scenario(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
     lines = []
     for thing in street.things:
         facing = ""
-        if thing.is_headed:
+        if thing.is_headed and thing.legibility.tells("heading"):
             facing = f" and faces our {heading_sector(thing.rectangle[2])[0]}"
         lines.append(
             sentence(f"{thing.described} is {_in_bin(distance_bin(thing.distance_m))}{facing}")
         )
     if lines:
         yield draft_of(
-            {"colour": "colour, " if street.domain == "sim" else ""},
+            {
+                "colour": "colour, " if street.domain == "sim" else "",
+                "unseen": if_explicit(street, "Give only what the picture shows plainly."),
+                "marked_only": marked_only(street),
+            },
             "",
             (),
             "\n".join(lines),
@@ -170,7 +184,7 @@ TASKS = (
     Task(
         "describe_sector",
         f"Of {{objects}}, which are in our {{sector}} sector? {_RULE}",
-        _sector,
+        seeing("place", _sector),
         marks="all",
         per_frame=3,
         answers_are_labels=True,
@@ -179,7 +193,7 @@ TASKS = (
     Task(
         "describe_distance",
         "Of {objects}, which are at {range}?",
-        _distance,
+        seeing("place", _distance),
         marks="all",
         per_frame=4,
         answers_are_labels=True,
@@ -188,7 +202,8 @@ TASKS = (
     Task(
         "describe_scenario",
         "Describe every marked object, in the order of the numbers: its {colour}type, our sector that it is in, its "
-        "range (very close, close, medium or far) and, if it has a front, which of our directions it faces.",
+        "range (very close, close, medium or far) and, if it has a front, which of our directions it faces."
+        "{unseen}{marked_only}",
         _scenario,
         marks="all",
         answers_are_labels=True,

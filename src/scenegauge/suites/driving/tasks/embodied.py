@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -13,16 +13,28 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.rectangles import separations
 from scenegauge.questions.tasks import Draft, Task
 from scenegauge.scene.traffic import STEP_S
+from scenegauge.suites.driving.records import DrivingEvidence
 from scenegauge.suites.driving.relations import DISTANCE_BINS, distance_bin, distance_margin, sector
 from scenegauge.suites.driving.tasks.crashes import resized
-from scenegauge.suites.driving.tasks.placement import ranges_of
-from scenegauge.suites.driving.tasks.street import YES_NO, Street, draft_of, sentence, yes_or_no
+from scenegauge.suites.driving.tasks.placement import distance_share, ranges_of
+from scenegauge.suites.driving.tasks.street import (
+    YES_NO,
+    Phrase,
+    Street,
+    draft_of,
+    our_size,
+    place_doubt,
+    seeing,
+    sentence,
+    yes_or_no,
+)
 from scenegauge.suites.driving.vehicle import (
     ACTIONS,
     EGO_LENGTH_M,
     EGO_WIDTH_M,
     SPEED_CLASSES,
     Action,
+    effect_at,
     roll_out,
 )
 
@@ -32,6 +44,8 @@ _SIDES = ("left-front", "front", "right-front")
 _FINER = 10  # poses to a step, so that nothing is jumped over
 _TRIES = 16
 _START = np.array([0, 0, 0, EGO_LENGTH_M, EGO_WIDTH_M])
+# The vehicle model drives these questions, whatever the size of the logged ego.
+_STATED_EGO = DrivingEvidence(ego_size_m=[EGO_LENGTH_M, EGO_WIDTH_M]).as_json()
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +55,21 @@ class Manoeuvre:
     speed: str  # as the question words it
     speeds_mps: tuple[float, ...]  # the one that is stated, or ten across a class
 
-    @property
-    def fields(self) -> dict[str, str]:
+    def fields(self, street: Street) -> dict[str, str]:
+        brief = f"{self.action.name} ({self.action.effect})"
+        action = brief
+        if street.settings.wording == "explicit" and len(self.speeds_mps) == 1:
+            action = f"{self.action.name} ({_effect(self)})"
         return {
             "speed": self.speed,
-            "action": f"{self.action.name} ({self.action.effect})",
+            "action": Phrase(action, key=brief),
             "duration": f"{self.seconds:g} s",
         }
+
+
+@cache
+def _effect(manoeuvre: Manoeuvre) -> str:
+    return effect_at(manoeuvre.action, manoeuvre.speeds_mps[0], round(manoeuvre.seconds / STEP_S))
 
 
 @cache
@@ -111,7 +133,7 @@ def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
             continue
         why = sentence(f"we end about {distance_m:.1f} m from where we began, which is {truth}")
         yield draft_of(
-            manoeuvre.fields | {"ranges": ranges_of(DISTANCE_BINS)},
+            manoeuvre.fields(street) | {"ranges": ranges_of(DISTANCE_BINS)},
             truth,
             DISTANCE_BINS,
             why,
@@ -134,7 +156,14 @@ def _sideness(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
             side = f"{abs(end[1]):.1f} m to the {'left' if end[1] > 0 else 'right'}"
         why = sentence(f"our centre ends {end[0]:.1f} m ahead and {side}, so the sector is {truth}")
         yield draft_of(
-            manoeuvre.fields, truth, _SIDES, why, (), end[:2].tolist(), margin, keep_order=True
+            manoeuvre.fields(street),
+            truth,
+            _SIDES,
+            why,
+            (),
+            end[:2].tolist(),
+            margin,
+            keep_order=True,
         )
 
 
@@ -143,7 +172,8 @@ def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterato
     margins = street.settings.margins
     for (thing,) in street.groups(1, rng):
         # Depth is judged less surely than a sideways offset, so the end of the run needs a margin of its own.
-        doubt_m = margins.distance_share * thing.distance_m
+        share = distance_share(street, thing)
+        doubt_m = share * thing.distance_m
         reach_m = (
             float(np.hypot(*swept[:, -1, :2].T).max())
             + EGO_LENGTH_M
@@ -155,8 +185,9 @@ def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterato
         if thing.distance_m < reach_m:
             touching = separations(swept, thing.rectangle) <= 0
             hits = bool(touching.any())
-            other = resized(thing.rectangle, 2 * margins.contact_m * (-1 if hits else 2))
-            other[:2] *= 1 + margins.distance_share * (1 if hits else -1)
+            margin_m = margins.contact_m * place_doubt(thing)
+            other = resized(thing.rectangle, 2 * margin_m * (-1 if hits else 2))
+            other[:2] *= 1 + share * (1 if hits else -1)
             if (touching[:, 0].any() and margins.contact_m) or (
                 separations(swept, other) <= 0
             ).any() != hits:
@@ -169,8 +200,8 @@ def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterato
             why = f"we miss {thing.described}"
         else:
             why = f"we hit {thing.described} after {impact_s:.1f} s"
-        fields = {**manoeuvre.fields, "object": thing}
-        yield draft_of(
+        fields = {**manoeuvre.fields(street), "object": thing, "our_size": our_size(street, _START)}
+        draft = draft_of(
             fields,
             yes_or_no(impact_s is not None),
             YES_NO,
@@ -179,6 +210,9 @@ def _collisions(street: Street, manoeuvre: Manoeuvre, rng: Generator) -> Iterato
             impact_s,
             keep_order=True,
         )
+        if street.settings.wording == "explicit":
+            draft = replace(draft, evidence=_STATED_EGO)
+        yield draft
 
 
 def _collision(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -214,8 +248,8 @@ TASKS = (
     ),
     Task(
         "embodied_collision",
-        _SUPPOSE + " If {object} stays where it is, do we hit it in that time?",
-        _collision,
+        _SUPPOSE + " If {object} stays where it is, do we hit it in that time?{our_size}",
+        seeing("place", _collision),
         group="embodied",
         per_frame=4,
     ),

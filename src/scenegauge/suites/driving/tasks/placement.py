@@ -24,12 +24,16 @@ from scenegauge.suites.driving.tasks.street import (
     MarkedObject,
     Street,
     draft_of,
+    heading_doubt_deg,
+    place_doubt,
+    seeing,
     sentence,
     yes_or_no,
 )
 
 _ALIKE_DEG = 20.0
 _EQUAL_M = 2.0
+_OPTION_REACH_DEG = 45.0  # the headings on offer are 90 degrees apart
 # The sectors in which a camera can plainly show something.
 SECTORS_IN_VIEW: dict[View, tuple[str, ...]] = {
     "front": ("left-front", "front", "right-front"),
@@ -57,9 +61,13 @@ def bins_from_ego(street: Street) -> tuple[str, ...]:
 
 def sector_margin_m(street: Street, *things: MarkedObject) -> float:
     """A sideways position is harder to judge far away."""
-    return street.settings.margins.sector_m * max(
-        1.0, max(thing.distance_m for thing in things) / 30
-    )
+    farness = max(1.0, max(thing.distance_m for thing in things) / 30)
+    return street.settings.margins.sector_m * farness * place_doubt(*things)
+
+
+def distance_share(street: Street, *things: MarkedObject) -> float:
+    """By how much of itself a distance could be misjudged."""
+    return street.settings.margins.distance_share * place_doubt(*things)
 
 
 def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
@@ -67,7 +75,7 @@ def _distance(street: Street, rng: Generator, budget: int) -> Iterator[Draft | S
     for (thing,) in street.groups(1, rng):
         truth = distance_bin(thing.distance_m)
         margin = distance_margin(thing.distance_m)
-        if margin < street.settings.margins.distance_share or truth not in bins:
+        if margin < distance_share(street, thing) or truth not in bins:
             yield Skip("near_a_boundary")
             continue
         why = sentence(
@@ -104,7 +112,11 @@ def _offsets(ahead_m: float, left_m: float) -> str:
 def _heading(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     for (thing,) in street.groups(1, rng, headed=True):
         truth, margin = heading_sector(thing.rectangle[2])
-        if margin < street.settings.margins.heading_deg:
+        option_rad = -COMPASS.index(truth) * math.tau / len(COMPASS)
+        to_next_option = _OPTION_REACH_DEG - heading_difference_deg(thing.rectangle[2], option_rad)
+        if margin < street.settings.margins.heading_deg or to_next_option < heading_doubt_deg(
+            thing
+        ):
             yield Skip("near_a_boundary")
             continue
         degrees = math.degrees(thing.rectangle[2])
@@ -128,7 +140,7 @@ def _closer(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Ski
         near, far = sorted((first, second), key=lambda thing: thing.distance_m)
         gap_m = far.distance_m - near.distance_m
         is_equal = gap_m <= _EQUAL_M
-        doubt_m = margins.distance_share * near.distance_m
+        doubt_m = distance_share(street, first, second) * near.distance_m
         # Far away, neither a gap of 1 m nor one of 3 m can be told from one of 2 m.
         if abs(gap_m - _EQUAL_M) < max(margins.gap_m, doubt_m / 3 if is_equal else doubt_m):
             yield Skip("near_a_boundary")
@@ -162,7 +174,7 @@ def _relative_distance(street: Street, rng: Generator, budget: int) -> Iterator[
         distance_m = math.dist(first.rectangle[:2], second.rectangle[:2])
         truth = distance_bin(distance_m)
         margin = distance_margin(distance_m)
-        if margin < 1.5 * street.settings.margins.distance_share:
+        if margin < 1.5 * distance_share(street, first, second):
             yield Skip("near_a_boundary")
             continue
         why = sentence(
@@ -200,7 +212,12 @@ def _relative_heading(street: Street, rng: Generator, budget: int) -> Iterator[D
     for first, second in street.groups(2, rng, headed=True):
         degrees = heading_difference_deg(first.rectangle[2], second.rectangle[2])
         margin = abs(degrees - _ALIKE_DEG)
-        if margin < 2 * street.settings.margins.heading_deg:
+        doubt_deg = heading_doubt_deg(first, second)
+        # Where Yes could never be told, No is not asked either, or the objects' kind would give it away.
+        if doubt_deg >= _ALIKE_DEG:
+            yield Skip("heading_too_doubtful")
+            continue
+        if margin < max(2 * street.settings.margins.heading_deg, doubt_deg):
             yield Skip("near_a_boundary")
             continue
         why = sentence(
@@ -221,38 +238,38 @@ TASKS = (
     Task(
         "identify_distance",
         "How far is {object} from us, centre to centre? Here {ranges}.",
-        _distance,
+        seeing("place", _distance),
     ),
     Task(
         "identify_position",
         f"In which of our sectors is {{object}}? {SECTOR_RULE.format('our vehicle')}",
-        _position,
+        seeing("place", _position),
     ),
     Task(
         "identify_heading",
         "Which way does {object} face, in terms of our own directions? Front is the way that we face, and back is "
         "the opposite way.",
-        _heading,
+        seeing("heading", _heading),
     ),
     Task(
         "pick_closer",
         "Is {first} or {second} closer to us, centre to centre? A difference of up to 2 m counts as the same distance.",
-        _closer,
+        seeing("place", _closer),
     ),
     Task(
         "relative_distance",
         "How far apart are the centres of {first} and {second}? Here {ranges}.",
-        _relative_distance,
+        seeing("place", _relative_distance),
     ),
     Task(
         "relative_position",
         "Where is {first} in relation to {second}? Use the directions of our own vehicle. "
         + SECTOR_RULE.format("{second}"),
-        _relative_position,
+        seeing("place", _relative_position),
     ),
     Task(
         "relative_heading",
         "Do {first} and {second} face the same way, to within 20 degrees?",
-        _relative_heading,
+        seeing("heading", _relative_heading),
     ),
 )

@@ -1,22 +1,26 @@
 """What a task sees of one image, and what it hands back."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.random import Generator
 
+from scenegauge.benchmark.records import Skip
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.rectangles import seen_from
 from scenegauge.questions.tasks import Draft
 from scenegauge.questions.wording import listed
 from scenegauge.scene.street_graph import Domain, Node, StreetGraph, View
+from scenegauge.suites.driving.frames.showing import Showing, build_of
+from scenegauge.suites.driving.legibility import Aspect, Legibility
 from scenegauge.suites.driving.relations import sector
 from scenegauge.suites.driving.settings import DrivingSettings
 
 _TRIES = 48  # groups of objects that a task looks at in one image
 _UNHEADED = frozenset({"Cone", "Barrier", "Warning", "TrafficLight", "Trailer"})
+_PLAIN = Legibility("vehicle", Showing(), 0.0)
 _SPOKEN = {
     "Barrier": "traffic barrier",
     "Cone": "traffic cone",
@@ -44,6 +48,8 @@ class MarkedObject:
     rectangle: FloatArray  # in the ego's frame
     sector: str
     sector_margin_m: float
+    legibility: Legibility = _PLAIN
+    drawn_type: str | None = None  # where a photograph has a twin: what that shows in its place
 
     def __str__(self) -> str:
         return f"<{self.label}>"
@@ -60,6 +66,12 @@ class MarkedObject:
     def color(self) -> str:
         return (self.node.color or "").lower().replace("gray", "grey")
 
+    @property
+    def seen_color(self) -> str:
+        if self.legibility.tells("colour"):
+            return self.color
+        return ""
+
     @cached_property
     def described(self) -> str:
         """ "the red car <3> in our left-front sector"."""
@@ -67,7 +79,7 @@ class MarkedObject:
         if self.sector != "next-to":
             place = f"in our {self.sector} sector"
         return " ".join(
-            filter(None, ("the", self.color, spoken_type(self.node.type), str(self), place))
+            filter(None, ("the", self.seen_color, spoken_type(self.node.type), str(self), place))
         )
 
 
@@ -87,17 +99,22 @@ class Street:
         view: View,
         domain: Domain,
         settings: DrivingSettings,
+        showings: Mapping[int, Showing] | None = None,
+        drawn_types: Mapping[int, str] | None = None,
     ) -> "Street":
-        """`labels` maps rows of the graph's objects to their numbers."""
+        """The mappings go by the rows of the graph's objects. Without `showings`, all are in plain view."""
         pose = graph.ego.rectangle()
         ego = seen_from(pose, pose)
         things = []
         for row in sorted(labels, key=labels.__getitem__):
-            rectangle = seen_from(pose, graph.objects[row].rectangle())
+            node = graph.objects[row]
+            rectangle = seen_from(pose, node.rectangle())
+            showing = (showings or {}).get(row, Showing())
+            legibility = Legibility(build_of(node.type), showing, settings.margins.legibility)
+            drawn_type = (drawn_types or {}).get(row)
+            place = sector(ego, rectangle)
             things.append(
-                MarkedObject(
-                    row, labels[row], graph.objects[row], rectangle, *sector(ego, rectangle)
-                )
+                MarkedObject(row, labels[row], node, rectangle, *place, legibility, drawn_type)
             )
         return cls(things, ego, view, domain, settings)
 
@@ -117,6 +134,62 @@ class Street:
                 draws = rng.random((_TRIES, len(things))).argsort()
             for group in dict.fromkeys(map(tuple, draws[:, :size].tolist())):
                 yield [things[index] for index in group]
+
+
+Ask = Callable[[Street, Generator, int], Iterable[Draft | Skip]]
+
+
+def _among_legible(
+    aspect: Aspect, ask: Ask, street: Street, rng: Generator, budget: int
+) -> Iterator[Draft | Skip]:
+    legible = []
+    for thing in street.things:
+        obstacle = thing.legibility.obstacle(aspect)
+        if obstacle is None:
+            legible.append(thing)
+        elif thing.is_headed or aspect != "heading":
+            yield Skip(obstacle)
+    yield from ask(replace(street, things=legible), rng, budget)
+
+
+def seeing(aspect: Aspect, ask: Ask) -> Ask:
+    """`ask`, given only the objects of which the picture tells this."""
+    return partial(_among_legible, aspect, ask)
+
+
+def place_doubt(*things: MarkedObject) -> float:
+    """Each brings its part of the error in a comparison."""
+    return sum(thing.legibility.place_doubt for thing in things) / len(things)
+
+
+def heading_doubt_deg(*things: MarkedObject) -> float:
+    return max(thing.legibility.heading_doubt_deg for thing in things)
+
+
+class Phrase(str):
+    """Words that depend on the setting `wording`. An item's id goes by `key`, so that it does not."""
+
+    key: str | None
+
+    def __new__(cls, text: str, key: str | None = None) -> "Phrase":
+        phrase = super().__new__(cls, text)
+        phrase.key = key
+        return phrase
+
+
+def if_explicit(street: Street, text: str) -> Phrase:
+    """A sentence that the brief wording leaves out. Its field follows the one before without a space."""
+    if street.settings.wording == "brief":
+        return Phrase("")
+    return Phrase(f" {text}")
+
+
+def our_size(street: Street, ego: FloatArray) -> Phrase:
+    return if_explicit(street, f"Our vehicle is {ego[3]:.1f} m long and {ego[4]:.1f} m wide.")
+
+
+def marked_only(street: Street) -> Phrase:
+    return if_explicit(street, "Leave out anything that has no mark.")
 
 
 def draft_of(
