@@ -79,6 +79,11 @@ def test_a_person_who_nearly_faces_us_is_no_miss():
     assert not drafts("predict_crash_ego_still", street((20, 0, 165, "Pedestrian"), showings={0: Showing(110)}))
 
 
+def test_a_crash_across_the_view_is_asked_only_where_depth_can_be_judged():
+    assert truths("relative_predict_crash_still", street((12, -4, 90), (12, 4, 90)))[0, 1] == "Yes"
+    assert (0, 1) not in truths("relative_predict_crash_still", street((45, -4, 90), (45, 4, 90)))
+
+
 def test_a_description_leaves_out_what_cannot_be_seen():
     (draft,) = drafts("describe_scenario", street((50, 9, 90, "Pedestrian"), showings={0: Showing(42)}))
     assert draft.explanation == "The pedestrian <0> in our left-front sector is at far range."

@@ -39,6 +39,8 @@ _FILL: dict[Build, float] = {
 }
 # A photograph's box is marked when between half and all of it is in the image.
 _SHARE_AT_THE_EDGE = 0.75
+# An annotated box is larger than its object, and a photograph is softer and has deep shadows.
+_PHOTO_HEIGHT_SHARE = 0.75
 _USUAL_HEIGHT_M = 1.5  # for a graph that gives none
 
 
@@ -81,10 +83,12 @@ def _of_silhouette(node: Node, pixels: int, camera: Camera, camera_from_world: P
 
 def _of_rectangle(box: FloatArray, pixels: int, width: int) -> Showing:
     left, top, right, bottom = box.astype(int).tolist()
-    share = min(1.0, pixels / max((right - left) * (bottom - top), 1))
+    free = min(1.0, pixels / max((right - left) * (bottom - top), 1))
+    # What stays free of a partly covered rectangle is often just its empty rim.
+    share = free**2
     if left <= 0 or right >= width - 1:
         share *= _SHARE_AT_THE_EDGE
-    return Showing(bottom - top, share)
+    return Showing(_PHOTO_HEIGHT_SHARE * (bottom - top), share)
 
 
 @dataclass(frozen=True, slots=True)

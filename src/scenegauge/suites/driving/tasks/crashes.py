@@ -11,6 +11,7 @@ from scenegauge.benchmark.records import Skip
 from scenegauge.core.arrays import FloatArray
 from scenegauge.questions.tasks import Draft, Task
 from scenegauge.suites.driving.relations import heading_sector, paths_cross, sweep_contact_m
+from scenegauge.suites.driving.tasks.placement import distance_share
 from scenegauge.suites.driving.tasks.street import (
     YES_NO,
     MarkedObject,
@@ -25,6 +26,7 @@ from scenegauge.suites.driving.tasks.street import (
 )
 
 _PLAIN_DOUBT_DEG = 10.0  # in the heading of a car in plain view, about 30 m away
+_DEPTH_PART = 0.5  # of the margin of a distance, by which the mover is shifted
 _TURN_STEP_DEG = 3.0  # between the headings that are tried
 
 
@@ -53,10 +55,22 @@ def _turn_deg(street: Street, things: list[MarkedObject], other_moves: bool, hit
     return turn_deg
 
 
+def _misjudged(
+    street: Street, things: list[MarkedObject], mover: FloatArray, turn_deg: float
+) -> Iterator[FloatArray]:
+    """The mover as it could be taken to be: turned either way, or nearer or farther."""
+    steps = max(1, math.ceil(turn_deg / _TURN_STEP_DEG))
+    for step in range(-steps, steps + 1):
+        yield mover + np.array([0, 0, math.radians(turn_deg * step / steps), 0, 0])
+    share = _DEPTH_PART * street.settings.margins.legibility * distance_share(street, *things)
+    for scale in (1 - share, 1 + share):
+        yield mover * np.array([scale, scale, 1, 1, 1])
+
+
 def _sure_contact_m(
     street: Street, things: list[MarkedObject], other: FloatArray, other_moves: bool
 ) -> float | None:
-    """The distance to contact, or infinity; None if a small error in size or heading would change which."""
+    """The distance to contact, or infinity; None if a small error in size, heading or depth would change which."""
     mover = things[0].rectangle
     margin_m = street.settings.margins.contact_m * place_doubt(*things)
     reach_m = street.settings.sweep_m
@@ -65,12 +79,10 @@ def _sure_contact_m(
         return None
     hits = math.isfinite(contact_m)
     mover, other = (resized(each, margin_m * (-1 if hits else 2)) for each in (mover, other))
-    heading = mover[2]
-    turn_deg = _turn_deg(street, things, other_moves, hits)
-    steps = max(1, math.ceil(turn_deg / _TURN_STEP_DEG))
-    for step in range(-steps, steps + 1):
-        mover[2] = heading + math.radians(turn_deg * step / steps)
-        if math.isfinite(sweep_contact_m(mover, other, other_moves, reach_m)) != hits:
+    for misjudged in _misjudged(
+        street, things, mover, _turn_deg(street, things, other_moves, hits)
+    ):
+        if math.isfinite(sweep_contact_m(misjudged, other, other_moves, reach_m)) != hits:
             return None
     return contact_m
 
