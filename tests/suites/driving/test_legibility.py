@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 
 import scenegauge
+from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.records import Skip
 from scenegauge.core.settings import former_values, with_changes
 from scenegauge.formats.driving.nuscenes import read_recording
 from scenegauge.formats.driving.street_episodes import StoredEpisode, write_frame
 from scenegauge.scene.street_photos import AnnotatedBox, KeyFrame, Photo, StreetRecording
-from scenegauge.suites.driving.candidates import templates
+from scenegauge.suites.driving.candidates import episode_candidates, templates
 from scenegauge.suites.driving.frames.episodes import StreetEpisode
 from scenegauge.suites.driving.frames.marked import marked_frames
 from scenegauge.suites.driving.frames.settings import FrameSettings
@@ -151,6 +152,14 @@ def test_templates_without_the_new_fields_work_and_ids_do_not_follow_the_wording
     own, brief = (lines(tmp_path / name / "items.jsonl") for name in changes)
     assert [item["id"] for item in own] == [item["id"] for item in brief]
     assert any(item["question"].endswith("hit us within 100 m?") for item in own)
+
+
+def test_one_vehicle_is_not_asked_about_in_every_frame(tmp_path):
+    following = StreetEpisode("made", 0, scenario((12, 0, 0, 10)))
+    settings = with_changes(BUILD_SETTINGS["corrected"], {"frames": SMALL["frames"] | {"scenery": "bare"}})
+    job = BuildJob(settings, "corrected", 0, tmp_path, tmp_path, ("identify_type",), scene_count=50)
+    *asked, left_out = episode_candidates(following, job)
+    assert len(asked) == 5 and left_out == Skip("type_asked_enough", "identify_type", 8)
 
 
 def test_a_folder_from_before_these_settings_keeps_its_questions():

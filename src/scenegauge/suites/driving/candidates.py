@@ -1,7 +1,7 @@
 """One episode's candidate questions. Their labels are those of the image with every mark."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from scenegauge.benchmark.records import Candidate, Skip
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.seeding import digest_of, rng_for, uniform_for
 from scenegauge.questions.options import arrange, sampled, shuffled
-from scenegauge.questions.records import QuestionAnswer
+from scenegauge.questions.records import QuestionAnswer, truth_text
 from scenegauge.questions.selection import candidate_budget
 from scenegauge.questions.tasks import Draft, Task, pose, stored_measure, tasks_to_build
 from scenegauge.questions.wording import read_templates
@@ -38,6 +38,7 @@ from scenegauge.suites.driving.tasks.street import Phrase, Street
 _ORDERS_TO_CHOOSE_FROM = 8  # of one image, so that some share no objects with its other questions
 # An image has many orders but one extreme, which they would rule out. This share of images gets none of them.
 _LEFT_TO_EXTREMES = 0.25
+_BUDGET_PER_TYPE = 1 / 24  # of a scene's candidates for `identify_type`, for each answer
 _RANKINGS = frozenset(task.name for task in ranking.TASKS)
 _CAMERAS: dict[View, str] = {
     "leftf": "front left",
@@ -227,6 +228,16 @@ def _pictures(episode: StreetEpisode, settings: FrameSettings) -> tuple[_Names, 
     return _Names(episode.name, partner.name, photographs.name), pictures
 
 
+def _few_of_each_type(
+    candidates: Sequence[DrivingCandidate], most: int, rng: Generator
+) -> list[DrivingCandidate]:
+    """Balancing would keep a rare bus from every frame, and the number of its scene's questions would tell."""
+    by_type = defaultdict(list)
+    for each in candidates:
+        by_type[truth_text(each.item, each.answer)].append(each)
+    return [each for alike in by_type.values() for each in sampled(alike, most, rng)]
+
+
 def episode_candidates(
     episode: StreetEpisode, job: BuildJob[DrivingSettings]
 ) -> Iterator[DrivingCandidate | Skip]:
@@ -237,9 +248,11 @@ def episode_candidates(
     crowding: Collection[str] = ()
     if settings.keeps_apart:
         crowding = crowding_orders([task.name for task in chosen])
+    budget = candidate_budget(job, len(chosen))
+    of_types = []
     rounds = 1
     if settings.balance:
-        rounds = math.ceil(candidate_budget(job, len(chosen)) / (8 * max(len(pictures), 1)))
+        rounds = math.ceil(budget / (8 * max(len(pictures), 1)))
     skipped = Counter({("all", reason): count for reason, count in episode.notes.items()})
     skipped["all", "scenes_without_a_frame"] += not pictures
     for picture, labels in zip(pictures, _labels(pictures, names.drawn_as, job), strict=True):
@@ -265,5 +278,13 @@ def episode_candidates(
                 offers = max(rounds, _ORDERS_TO_CHOOSE_FROM)
             for draft in _chosen(task, street, rng, offers, skipped):
                 text = wording[task.name].format_map(draft.words)
-                yield _candidate(task, draft, text, street, names, picture, rng)
+                candidate = _candidate(task, draft, text, street, names, picture, rng)
+                if settings.balance and task.name == "identify_type":
+                    of_types.append(candidate)
+                else:
+                    yield candidate
+    rng = rng_for(job.seed, names.drawn_as, "types")
+    few = _few_of_each_type(of_types, math.ceil(budget * _BUDGET_PER_TYPE), rng)
+    skipped["identify_type", "type_asked_enough"] += len(of_types) - len(few)
+    yield from few
     yield from (Skip(reason, task, count) for (task, reason), count in (+skipped).items())
