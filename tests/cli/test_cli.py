@@ -61,6 +61,17 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 
+def test_a_suite_loads_no_library_that_only_its_scenes_need():
+    code = "import sys, scenegauge.suites.indoor.suite; assert not {'numba', 'av', 'scipy.linalg'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_file_that_a_model_leaves_open_is_written_out(paper_bench, tmp_path):
+    (tmp_path / "m.py").write_text("log = open('log', 'w')\ndef answer(prompt): return str(log.write('asked'))")
+    assert cli("run", paper_bench, "--model", "py:m.py", "-o", "run", "--limit", 1, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "log").read_text() == "asked"
+
+
 def test_a_missing_extra_names_the_install_command(paper_bench, tmp_path):
     code = "import sys; sys.modules['torch'] = None; from scenegauge.cli import main; main()"
     arguments = ["run", str(paper_bench), "--model", "hf:some/model", "-o", str(tmp_path / "run")]

@@ -31,6 +31,7 @@ from scenegauge.cli.printing import (
     show_warnings,
 )
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.garbage_collection import skip_last_collection
 
 app = typer.Typer(
     name="scenegauge",
@@ -115,3 +116,4 @@ def main() -> None:
     finally:
         if is_own_process:
             release_stdout()
+            skip_last_collection()

@@ -1,14 +1,16 @@
-"""Collecting cycles between scenes, not within them.
+"""Collecting cycles between scenes, and neither within them nor on the way out.
 
 By default Python looks for cycles after every 700 new lists or dictionaries. A scene's records are hundreds of
 thousands of those and hold no cycle, so the search would take longer than decoding them.
 """
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _NEW_CONTAINERS = 500_000
+_outside_code: set[str] = set()
 
 
 @contextmanager
@@ -23,3 +25,18 @@ def rare_collections() -> Iterator[None]:
     finally:
         if is_first:
             gc.set_threshold(*usual)
+
+
+def note_outside_code(name: str) -> None:
+    """To be called before a user's model or plug-in is loaded."""
+    _outside_code.add(name)
+
+
+def skip_last_collection() -> None:
+    """For a process that is about to end: taking every loaded library apart can cost more than the command did.
+
+    Our own code closes what it opens. Other code may leave a file to be flushed by that collection, so it gets one.
+    """
+    # Where transformers puts the code that comes with a checkpoint.
+    if not _outside_code and "transformers_modules" not in sys.modules:
+        gc.freeze()

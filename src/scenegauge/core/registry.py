@@ -5,6 +5,7 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import Generic, TypeVar, cast
 
 from scenegauge.core.errors import ScenegaugeError, describe, unknown_name
+from scenegauge.core.garbage_collection import note_outside_code, rare_collections
 from scenegauge.core.notices import warn
 
 T = TypeVar("T")
@@ -64,8 +65,12 @@ class Registry(Generic[T]):
         if name not in self._loaded:
             if name not in self._entry_points():
                 raise unknown_name(self._kind, name, self.names())
+            point = self._entry_points()[name]
+            if point.module.partition(".")[0] != "scenegauge":
+                note_outside_code(point.module)
             try:
-                target = self._entry_points()[name].load()
+                with rare_collections():
+                    target = point.load()
             except (ImportError, AttributeError) as error:
                 raise ScenegaugeError(
                     f"the {self._kind} {name!r} cannot be loaded: {describe(error)}"

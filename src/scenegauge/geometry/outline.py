@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial import cKDTree
+import scipy
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.grids import cells_to_nearest_zero
@@ -51,7 +51,7 @@ def trace_outline(xy: FloatArray, radius_m: float = 0.2) -> Outline:
     tracks, _ = cv2.findContours(covered, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     cv2.drawContours(covered, tracks, -1, (1,), cv2.FILLED)
     rim = xy[cells_to_nearest_zero(covered)[rows, columns] <= reach + 4]
-    touched = cKDTree(rim, balanced_tree=False).query(
+    touched = scipy.spatial.cKDTree(rim, balanced_tree=False).query(
         np.concatenate(tracks)[:, 0] * cell_m + origin
     )[1]
     return Outline(tuple(np.split(rim[touched], np.cumsum([len(track) for track in tracks])[:-1])))

@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.geometry.grids import largest_part
@@ -44,7 +43,7 @@ class PathPlanner:
             length_m = stride * CELL_M * np.hypot(down, right)
             costs.append(length_m * (toll[starts[-1]] + toll[ends[-1]]) / 2)
         edges = np.concatenate(costs), (np.concatenate(starts), np.concatenate(ends))
-        self._graph = csr_array(edges, shape=(len(rows), len(rows)))
+        self._graph = scipy.sparse.csr_array(edges, shape=(len(rows), len(rows)))
         self._trees: dict[int, tuple[FloatArray, IntArray]] = {}
 
     def nearest(self, xy: ArrayLike) -> int:
@@ -54,7 +53,7 @@ class PathPlanner:
     def costs_from(self, start: int) -> FloatArray:
         """The cost of reaching each cell: metres, counted up to four times over where the way is tight."""
         if start not in self._trees:
-            costs, parents = dijkstra(self._graph, False, [start], True)
+            costs, parents = scipy.sparse.csgraph.dijkstra(self._graph, False, [start], True)
             self._trees[start] = costs[0], parents[0]
         return self._trees[start][0]
 

@@ -6,7 +6,7 @@ separates two places only if it closes a narrow lane between them.
 
 import cv2
 import numpy as np
-from scipy.ndimage import distance_transform_edt
+import scipy
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.geometry.walkable import CELL_M, WalkableFloor
@@ -49,7 +49,7 @@ class WallPlan:
         at_wall = self._covered(_in_band(floor, wall_points))
         self._open = self._spaces(self._inside(floor) & ~at_wall)
         self._has_open_floor = bool(self._open.any())
-        self._nearest_open = distance_transform_edt(
+        self._nearest_open = scipy.ndimage.distance_transform_edt(
             ~self._open, return_distances=False, return_indices=True
         )
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.core.errors import InputError, describe
+from scenegauge.core.garbage_collection import note_outside_code
 from scenegauge.core.seeding import digest_of
 from scenegauge.models.loaded_once import loaded_once
 from scenegauge.models.own_code import importing
@@ -61,6 +62,7 @@ def load_python(spec: ModelSpec) -> Any:
     else:
         folder = Path.cwd()
     _search_first(folder)
+    note_outside_code(target)
     try:
         with importing(target, folder):
             if is_file:

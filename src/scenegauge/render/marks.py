@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 import cv2
 import numpy as np
+import scipy
 from msgspec import Meta
-from scipy.ndimage import find_objects
 
 from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.core.errors import ScenegaugeError
@@ -76,7 +76,7 @@ class Marker:
             owner: np.array([found[1].start, found[0].start, found[1].stop, found[0].stop])
             * _CELL_PX
             - [1, 1, 0, 0]
-            for owner, found in enumerate(find_objects(self._cells))
+            for owner, found in enumerate(scipy.ndimage.find_objects(self._cells))
             if found is not None
         }
         self.boxes |= {owner: np.round(box).astype(int) for owner, box in (boxes or {}).items()}

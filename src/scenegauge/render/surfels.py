@@ -1,7 +1,7 @@
 """A point cloud as small discs that face along its surface, so that it can be drawn like a mesh."""
 
 import numpy as np
-from scipy.spatial import cKDTree
+import scipy
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.geometry.surfaces import thin_out
@@ -32,7 +32,10 @@ def drawable(mesh: LabelledMesh) -> LabelledMesh:
     kept = thin_out(mesh.vertices, 0.004, MAX_SURFELS)
     points = mesh.vertices[kept]
     gaps_m, neighbours = map(
-        np.asarray, cKDTree(points).query(points, np.arange(1, min(_NEIGHBOURS, len(points)) + 1))
+        np.asarray,
+        scipy.spatial.cKDTree(points).query(
+            points, np.arange(1, min(_NEIGHBOURS, len(points)) + 1)
+        ),
     )
     offsets = (points[neighbours] - points[:, None]).astype(np.float32)
     around = offsets - offsets.mean(axis=1, keepdims=True)

@@ -5,19 +5,20 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-import av
 import numpy as np
-from av.container import InputContainer
-from av.video.frame import VideoFrame
-from av.video.stream import VideoStream
 
 from scenegauge.core.arrays import Image
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
 from scenegauge.core.limits import MAX_IMAGE_PIXELS
 from scenegauge.formats.archives.paths import is_archived
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+    from av.video.frame import VideoFrame
+    from av.video.stream import VideoStream
 
 VideoSource = Path | IO[bytes]
 # Playlists and scripts, which FFmpeg also opens, can name other files and addresses.
@@ -40,6 +41,8 @@ def video_writer(
     path: Path, fps: float, preset: str = "veryfast"
 ) -> Iterator[Callable[[Image], None]]:
     """Yield a function that adds a frame. The same frames give the same bytes; an odd side loses its last pixel."""
+    import av
+
     with (
         atomic_path(path) as scratch,
         av.open(str(scratch), "w", "mp4", options={"movflags": "+faststart"}) as file,
@@ -48,7 +51,7 @@ def video_writer(
         # Without `cpu-independent`, x264 encodes small frames differently from one process to the next.
         options = {"crf": "23", "preset": preset, "x264-params": "cpu-independent=1"}
         stream = file.add_stream("libx264", rate=rate, options=options)
-        assert isinstance(stream, VideoStream)
+        assert isinstance(stream, av.VideoStream)
         stream.pix_fmt = "yuv420p"
         stream.codec_context.thread_count = 1
         count = 0
@@ -74,7 +77,11 @@ def write_video(path: Path, images: Iterable[Image], fps: float) -> None:
 
 
 @contextmanager
-def _opened(source: VideoSource, name: str | None) -> Iterator[tuple[InputContainer, VideoStream]]:
+def _opened(
+    source: VideoSource, name: str | None
+) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+    import av
+
     where = name or (source if isinstance(source, Path) else "video")
     if not isinstance(source, Path):
         source.seek(0)
@@ -101,7 +108,7 @@ def _opened(source: VideoSource, name: str | None) -> Iterator[tuple[InputContai
         ) from error
 
 
-def _stamps(file: InputContainer, stream: VideoStream) -> list[int | None]:
+def _stamps(file: "InputContainer", stream: "VideoStream") -> list[int | None]:
     """The time stamp of every frame, in the order shown, without decoding any."""
     stamps = [packet.pts for packet in file.demux(stream) if packet.size and not packet.is_discard]
     if None in stamps:
@@ -133,14 +140,14 @@ def played_turns(path: Path) -> int:
         return -round(frame.rotation / 90) % 4 if frame else 0
 
 
-def _as_image(frame: VideoFrame, as_played: bool) -> Image:
+def _as_image(frame: "VideoFrame", as_played: bool) -> Image:
     image = np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
     if as_played:
         image = np.rot90(image, round(frame.rotation / 90))
     return np.ascontiguousarray(image)
 
 
-def _can_seek(file: InputContainer, stamps: list[int | None]) -> bool:
+def _can_seek(file: "InputContainer", stamps: list[int | None]) -> bool:
     """Only where every frame has a time stamp of its own, in a container that has an index."""
     is_stamped = None not in stamps and len(set(stamps)) == len(stamps)
     return is_stamped and any(kind in file.format.name for kind in ("mp4", "matroska"))

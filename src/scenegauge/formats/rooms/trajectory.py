@@ -9,9 +9,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import scipy
 import yaml
 from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation
 
 from scenegauge.core.arrays import Image
 from scenegauge.core.atomic import atomic_path
@@ -156,7 +156,9 @@ def _read_poses(path: Path) -> list[Pose]:
             raise row.error(
                 f"the quaternion has length {math.hypot(*quaternion):.4g}; a rotation needs unit length"
             )
-        rotation = Rotation.from_quat(quaternion, scalar_first=True).as_matrix()
+        rotation = scipy.spatial.transform.Rotation.from_quat(
+            quaternion, scalar_first=True
+        ).as_matrix()
         poses.append(Pose(rotation, np.array([row.measured(name) for name in _MEASURES])))
     return poses
 
@@ -265,7 +267,7 @@ def write_trajectory(folder: Path, camera: Camera, shots: Iterable[TrajectoryFra
             for (kind, name), data in zip(_FILES.items(), files, strict=True):
                 (scratch / kind / name.format(frame)).write_bytes(data)
             pose = back @ shot.world_from_camera
-            rotation = Rotation.from_matrix(pose.rotation)
+            rotation = scipy.spatial.transform.Rotation.from_matrix(pose.rotation)
             quaternion = rotation.as_quat(canonical=True, scalar_first=True)
             rows.append(
                 [round(shot.time_s * 1e9), *np.round([*pose.translation, *quaternion], 9).tolist()]

@@ -8,12 +8,15 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
+from threadpoolctl import ThreadpoolController
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 
 # Of one question: for each option, the features that it has.
 Features = Sequence[Sequence[Hashable]]
 Vocabulary = dict[Hashable, int]
+# Sums must not depend on the number of threads, and SciPy may have been loaded after a worker set its limit.
+_THREADS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -102,12 +105,13 @@ class Choices:
             surplus[right] -= 1
             return float(cost), scale * (transposed @ (by_option * surplus) + penalties * values)
 
-        result = minimize(
-            loss,
-            np.zeros(len(scale)),
-            jac=True,
-            method="L-BFGS-B",
-            options={"maxiter": 30, "ftol": 1e-5, "maxcor": 5},
-        )
+        with _THREADS.limit(limits=1):
+            result = minimize(
+                loss,
+                np.zeros(len(scale)),
+                jac=True,
+                method="L-BFGS-B",
+                options={"maxiter": 30, "ftol": 1e-5, "maxcor": 5},
+            )
         full[used] = result.x * scale
         return full

@@ -1,7 +1,7 @@
 """The approximate distance behind the official answers. It serves only to explain them, never to make new ones."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.boxes import OrientedBox
@@ -35,6 +35,6 @@ def grid_points(box: OrientedBox) -> FloatArray:
 def grid_distance(first: OrientedBox, second: OrientedBox) -> float:
     """The least distance between 5 cm grids in the two boxes. It is never below the true distance."""
     small, large = sorted((grid_points(first), grid_points(second)), key=len)
-    tree = KDTree(large, balanced_tree=False, compact_nodes=False)
+    tree = scipy.spatial.KDTree(large, balanced_tree=False, compact_nodes=False)
     bound_m = np.min(tree.query(small[:: max(1, len(small) // 32)])[0])
     return float(np.min(tree.query(small, distance_upper_bound=bound_m + 1e-9)[0]))
