@@ -3,12 +3,13 @@
 import json
 import os
 import shutil
+from itertools import islice
 
 import pytest
 from filelock import FileLock
 
 import scenegauge
-from scenegauge.pipeline.execution.workers import Workers
+from scenegauge.pipeline.execution.workers import Workers, processes_kept
 from scenegauge.suites.indoor.suite import IndoorSuite
 from tests.pipeline.helpers import contents
 from tests.suites.indoor.helpers import lines
@@ -117,3 +118,20 @@ def test_a_scene_that_kills_its_worker_costs_only_itself():
         found = list(workers.map_in_order(work, range(6)))
     assert [each.value for each in found] == [0, 10, None, 30, 40, 50]
     assert "died" in found[2].error
+
+
+def test_idle_workers_are_handed_on_within_a_block_and_end_with_it():
+    def processes(calls=4):
+        with Workers(2) as workers:
+            attempts = workers.map(lambda _: os.getpid(), range(4))
+            return {attempt.value for _, attempt in islice(attempts, calls)}
+
+    with processes_kept():
+        kept = processes() | processes() | processes()
+        assert len(kept) <= 2
+        processes(calls=1)  # it leaves work behind, which must not run beside the next command
+        later = processes()
+    assert not kept & later
+    for process in kept | later:
+        with pytest.raises(ProcessLookupError):
+            os.kill(process, 0)

@@ -21,6 +21,7 @@ from scenegauge.pipeline.audit import NothingToAudit, audit
 from scenegauge.pipeline.build import build
 from scenegauge.pipeline.common import Changes, PathLike
 from scenegauge.pipeline.execution.staleness import record_sources
+from scenegauge.pipeline.execution.workers import processes_kept
 from scenegauge.pipeline.export import export
 from scenegauge.pipeline.importing import import_benchmark
 from scenegauge.pipeline.outcomes import Scoring, score_cases, scoring
@@ -106,6 +107,7 @@ def _plan_of(suite: str) -> Demo:
 
 
 @checked
+@processes_kept()
 def demo(
     suite: str = "indoor",
     output: PathLike = "demo",

@@ -7,7 +7,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
@@ -24,6 +25,8 @@ R = TypeVar("R")
 _WORTH_PROCESSES_S = 6.0  # starting workers takes a second or two
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _LOST = "its worker process died twice, perhaps for lack of memory"
+# Within `processes_kept`: the idle pools, by their number of processes.
+_spare_pools: ContextVar[dict[int, Any] | None] = ContextVar("spare_pools", default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +80,19 @@ def start_worker(parent: int) -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
+@contextmanager
+def processes_kept() -> Iterator[None]:
+    """Commands in the block hand their worker processes on, so that those start and load their libraries once."""
+    spare: dict[int, Any] = {}
+    token = _spare_pools.set(spare)
+    try:
+        yield
+    finally:
+        _spare_pools.reset(token)
+        for pool in spare.values():
+            pool.shutdown(kill_workers=True)
+
+
 class Workers:
     """With `count` None, work starts in this process and moves to one process per core if it proves long."""
 
@@ -90,13 +106,14 @@ class Workers:
         self._count = count
         self._scheduler = scheduler
         self._pool: Any = None
+        self._unfinished = 0  # calls that the pool was given
         self._cluster: Cluster | None = None
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
         if self._scheduler:
             self._cluster = self._stack.enter_context(Cluster(self._scheduler))
-        self._stack.callback(self._stop_pool)
+        self._stack.callback(self._leave_pool)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -171,8 +188,10 @@ class Workers:
                         self._started_pool().submit(attempt, function, arguments[waiting[0]])
                     ] = waiting[0]
                     waiting.popleft()
+                    self._unfinished += 1
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     outcome = future.result()
+                    self._unfinished -= 1
                     yield running.pop(future), outcome
             except BrokenExecutor:
                 lost.extend(running.values())
@@ -180,6 +199,8 @@ class Workers:
                 self._stop_pool()
 
     def _started_pool(self) -> Any:
+        if self._pool is None:
+            self._pool = (_spare_pools.get() or {}).pop(self._count or _cores(), None)
         if self._pool is None:
             from loky import ProcessPoolExecutor
 
@@ -191,7 +212,16 @@ class Workers:
             )
         return self._pool
 
+    def _leave_pool(self) -> None:
+        spare = _spare_pools.get()
+        if self._pool is not None and spare is not None and not self._unfinished:
+            # Any that another command left meanwhile is stopped in its place.
+            size = self._count or _cores()
+            spare[size], self._pool = self._pool, spare.get(size)
+        self._stop_pool()
+
     def _stop_pool(self) -> None:
+        self._unfinished = 0
         if self._pool is not None:
             self._pool.shutdown(kill_workers=True)
             self._pool = None
