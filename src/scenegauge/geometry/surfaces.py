@@ -5,12 +5,13 @@ import numpy as np
 from scenegauge.core.arrays import FloatArray, IntArray
 
 _CHUNK = 200_000
+_GOLDEN_STEPS = 0.7548776662466927, 0.5698402909980532
 
 
 def face_areas(vertices: FloatArray, faces: IntArray) -> FloatArray:
     areas = np.empty(len(faces))
     for start in range(0, len(faces), _CHUNK):
-        a, b, c = (vertices[corner] for corner in faces[start : start + _CHUNK].T)
+        a, b, c = (vertices.take(corner, 0) for corner in faces[start : start + _CHUNK].T)
         crossed = np.cross(b - a, c - a)
         areas[start : start + _CHUNK] = np.sqrt(np.einsum("ij,ij->i", crossed, crossed)) / 2
     return areas
@@ -22,14 +23,15 @@ def spread_on_faces(
     """`count` points spread evenly by area, with no randomness, and the nearest corner of each."""
     totals = np.cumsum(areas)
     steps = np.arange(count) + 0.5
-    corners = faces[np.minimum(np.searchsorted(totals, steps * totals[-1] / count), len(faces) - 1)]
+    chosen = np.minimum(np.searchsorted(totals, steps * totals[-1] / count), len(faces) - 1)
+    corners = faces.take(chosen, axis=0)
     # A sequence that fills a square evenly.
-    s, t = steps * 0.7548776662466927 % 1, steps * 0.5698402909980532 % 1
-    s, t = np.where(s + t > 1, 1 - s, s), np.where(s + t > 1, 1 - t, t)
+    s, t = (each - np.floor(each) for each in np.outer(_GOLDEN_STEPS, steps))
+    is_beyond = s + t > 1
+    s, t = np.where(is_beyond, 1 - s, s), np.where(is_beyond, 1 - t, t)
     weights = np.column_stack([1 - s - t, s, t])
-    return np.einsum("nk,nki->ni", weights, vertices[corners]), corners[
-        np.arange(count), weights.argmax(axis=1)
-    ]
+    points = np.einsum("nk,nki->ni", weights, vertices.take(corners, axis=0))
+    return points, corners.take(3 * np.arange(count) + weights.argmax(axis=1))
 
 
 def surface_points(

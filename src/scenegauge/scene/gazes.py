@@ -22,8 +22,8 @@ _MEMORY = 0.88  # how much of the boredom with a heading is left after one more 
 
 
 def _bearings(offsets: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """Azimuth from 0 to 2 pi, elevation and range of (..., 3) offsets."""
-    x, y, z = np.moveaxis(offsets, -1, 0)
+    """Azimuth from 0 to 2 pi, elevation and range of (3, ...) offsets."""
+    x, y, z = offsets
     level = np.sqrt(x * x + y * y)
     return np.arctan2(-y, -x) + np.pi, np.arctan2(z, level), np.sqrt(level * level + z * z)
 
@@ -41,15 +41,16 @@ def _rate_views(
     camera: Camera,
     gait: Gait,
 ) -> tuple[FloatArray, FloatArray]:
-    """For each heading and pitch: how well each object is shown (0 to 1), and how good the view is in itself."""
-    azimuth, elevation, range_m = _bearings(surface - eye.astype(np.float32))
+    """For each heading and pitch: how well each object is shown (0 to 1), and how good the view is in itself.
+
+    `surface` is (3, N).
+    """
+    azimuth, elevation, range_m = _bearings(surface - eye.astype(np.float32)[:, None])
     panorama = np.full((73, 37), np.inf, np.float32)
-    np.minimum.at(
-        panorama,
-        ((azimuth / _BIN_RAD).astype(int), (elevation / _BIN_RAD + 18).astype(int)),
-        range_m,
-    )
-    azimuth, elevation, range_m = _bearings(probes - eye)
+    bins = (azimuth / _BIN_RAD).astype(int) * 37 + (elevation / _BIN_RAD + 18).astype(int)
+    # One index and one type take NumPy's fast path.
+    np.minimum.at(panorama.reshape(-1), bins, range_m.astype(np.float32, copy=False))
+    azimuth, elevation, range_m = _bearings(np.moveaxis(probes - eye, -1, 0))
     nearest_m = panorama[(azimuth / _BIN_RAD).astype(int), (elevation / _BIN_RAD + 18).astype(int)]
     unhidden = range_m <= nearest_m * 1.1 + 0.1 + np.sqrt(sizes)[:, None] / 2
     half_width = math.atan(camera.width / 2 / camera.fx)
@@ -92,6 +93,7 @@ def choose_gazes(
         [box.centre + (CORNER_SIGNS * box.lengths * 0.35) @ box.axes for box in targets]
     ).reshape(-1, 8, 3)
     sizes = np.array([np.prod(np.sort(box.lengths)[1:]) * 0.5 for box in targets])
+    coordinates = np.ascontiguousarray(surface.T)
     yaws = np.repeat(_YAWS, len(_NODS))
     nods = np.tile(_NODS, len(_YAWS))
     turn = np.abs(_turn(yaws - yaws[:, None]))
@@ -106,7 +108,7 @@ def choose_gazes(
     boredom = np.zeros((1, len(yaws)))
     scores = np.zeros(1)
     for eye, choices, wanted_turn in zip(eyes, pitches, wanted_turns, strict=True):
-        quality, appeal = _rate_views(eye, choices, surface, probes, sizes, camera, gait)
+        quality, appeal = _rate_views(eye, choices, coordinates, probes, sizes, camera, gait)
         appeal = appeal - 0.25 * np.abs(nods) + 0.05 * rng.random(len(yaws))
         gain = unseen @ quality.T + appeal - 0.3 * boredom
         total = scores[:, None] + gain

@@ -30,6 +30,7 @@ STRAYS: tuple[Maker, ...] = (
     ("cardboard box", small_objects.cardboard_box),
     ("power strip", belongings.power_strip),
 )
+_ELBOW_ROOM_M = np.outer((-1, 1), (0.02, 0.02, 0))  # added to the bounds of a thing on a piece
 
 
 @dataclass(slots=True)
@@ -77,15 +78,14 @@ class Group:
             return None
         (x0, x1), (y0, y1), z = base.shape.top
         piece = placed(category, shape, Pose.from_yaw(yaw_rad, (x, y, z)), base.shape)
-        if not (
-            np.all(piece.bounds[0, :2] >= (x0, y0)) and np.all(piece.bounds[1, :2] <= (x1, y1))
-        ):
+        (left, back, _), (right, front, _) = piece.bounds.tolist()
+        if not (left >= x0 and back >= y0 and right <= x1 and front <= y1):
             return None
         piece = piece.moved(base.pose)
         others = [
             other.bounds for other in self.pieces if other.shape not in (base.shape, base.support)
         ]
-        if overlaps(piece.bounds + np.outer((-1, 1), (0.02, 0.02, 0)), others):
+        if overlaps(piece.bounds + _ELBOW_ROOM_M, others):
             return None
         piece = replace(piece, shape=self._or_own(category, shape))
         self.pieces.append(piece)

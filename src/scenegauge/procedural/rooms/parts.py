@@ -78,7 +78,7 @@ def _grid(rows: int, columns: int) -> tuple[FloatArray, IntArray]:
 
 @cache
 def _cube(cells: tuple[int, int, int]) -> tuple[FloatArray, FloatArray, IntArray, IntArray]:
-    """Positions from 0 to 1, normals, the two axes along each vertex's face, and triangles."""
+    """Positions from 0 to 1, normals, the flat indices of each vertex's two coordinates on its face, and triangles."""
     positions = []
     normals = []
     along = []
@@ -97,9 +97,23 @@ def _cube(cells: tuple[int, int, int]) -> tuple[FloatArray, FloatArray, IntArray
     return (
         np.concatenate(positions),
         np.concatenate(normals),
-        np.concatenate(along),
+        np.concatenate(along) + 3 * np.arange(count)[:, None],
         np.concatenate(faces),
     )
+
+
+@cache
+def _spindle(
+    sides: int, rings: int, smooth: bool
+) -> tuple[IntArray, FloatArray, FloatArray, IntArray]:
+    """Of a turned part: each vertex's ring, the cosine and sine of its turn, and triangles."""
+    grid, faces = _grid(sides, rings - 1)
+    ring = np.tile(np.arange(rings), sides + 1)
+    # Flats face the axes.
+    turn = (2 * grid[:, 0] + 1 / sides) * np.pi
+    if not smooth:
+        faces = faces[ring[faces].min(axis=1) % 2 == 0]
+    return ring, np.cos(turn), np.sin(turn), faces
 
 
 def _cells(length_m: float, cell_m: float = CELL_M) -> int:
@@ -144,7 +158,7 @@ class Shape:
         self._add(
             vertices,
             normals,
-            np.take_along_axis(vertices, along, 1) / finish.repeat_m,
+            vertices.take(along) / finish.repeat_m,
             faces,
             finish,
         )
@@ -166,7 +180,7 @@ class Shape:
         self._add(
             low + core + normals * radii,
             normals,
-            np.take_along_axis(flat, along, 1) / finish.repeat_m,
+            flat.take(along) / finish.repeat_m,
             faces,
             finish,
         )
@@ -194,18 +208,11 @@ class Shape:
             sides = 12
         else:
             sides = 8
-        grid, faces = _grid(sides, len(points) - 1)
-        # Flats face the axes.
-        ring = np.tile(np.arange(len(points)), sides + 1)
-        turn = (2 * grid[:, 0] + 1 / sides) * np.pi
-        if not smooth:
-            faces = faces[ring[faces].min(axis=1) % 2 == 0]
+        ring, cos, sin, faces = _spindle(sides, len(points), smooth)
         (radius, height) = points[ring].T
         (out, up) = outward[ring].T
-        vertices = np.column_stack(
-            [radius * np.cos(turn), radius * np.sin(turn) * depth_ratio, height]
-        )
-        normals = np.column_stack([out * np.cos(turn), out * np.sin(turn), up])
+        vertices = np.column_stack([radius * cos, radius * sin * depth_ratio, height])
+        normals = np.column_stack([out * cos, out * sin, up])
         normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-9)
         uv = (vertices[:, :2] + height[:, None] * (0, 1)) / finish.repeat_m
         self._add(vertices + centre, normals, uv, faces, finish)

@@ -17,10 +17,12 @@ def moved_bounds(bounds: FloatArray, pose: Pose) -> FloatArray:
     return np.array([centre - reach, centre + reach])
 
 
-def overlaps(bounds: FloatArray, others: Sequence[FloatArray], gap_m: float = 0.0) -> bool:
-    if not others:
+def overlaps(
+    bounds: FloatArray, others: Sequence[FloatArray] | FloatArray, gap_m: float = 0.0
+) -> bool:
+    if not len(others):
         return False
-    stacked = np.array(others)
+    stacked = np.asarray(others)
     return bool(
         ((bounds[0] < stacked[:, 1] + gap_m - 1e-6) & (stacked[:, 0] < bounds[1] + gap_m - 1e-6))
         .all(axis=1)

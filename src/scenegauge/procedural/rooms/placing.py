@@ -86,14 +86,13 @@ class Furnisher:
             space.holds(np.array([behind - 0.01, behind + 0.01])) for space in self.plan.spaces
         )
 
-    def _collides(self, pieces: list[Piece], access: FloatArray) -> bool:
-        standing = [piece.bounds for piece in self.pieces]
+    def _collides(self, group: Group, pose: Pose, access: FloatArray) -> bool:
+        standing = np.array([piece.bounds for piece in self.pieces])
         if overlaps(access, standing):
             return True
-        return any(
-            overlaps(piece.bounds, standing, 0.06) or overlaps(piece.bounds, self._kept_clear)
-            for piece in pieces
-        )
+        kept_clear = np.array(self._kept_clear)
+        moved = (moved_bounds(piece.bounds, pose) for piece in group.pieces)
+        return any(overlaps(each, standing, 0.06) or overlaps(each, kept_clear) for each in moved)
 
     def _is_walkable(self, floor: Image, must_reach: list[FloatArray]) -> bool:
         """Whether the largest stretch of free floor is large enough, and touches every zone."""
@@ -131,9 +130,9 @@ class Furnisher:
             return False
         if not (self.space.holds(body) and self.space.holds(access)):
             return False
-        pieces = [piece.moved(pose) for piece in group.pieces]
-        if self._collides(pieces, access):
+        if self._collides(group, pose, access):
             return False
+        pieces = [piece.moved(pose) for piece in group.pieces]
         must_reach = list(self._must_reach)
         if not group.hangs:
             must_reach.append(_reach_of(access))

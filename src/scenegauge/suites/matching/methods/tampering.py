@@ -1,13 +1,15 @@
 """Entrants that rearrange SIFT's output for a better score, without matching any better."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.formats.nonrigid.matches import MAX_ROWS, Matched
-from scenegauge.suites.matching.methods.classical import extractor, mutual_nearest
+from scenegauge.suites.matching.methods.classical import Features, extractor, mutual_nearest
 from scenegauge.suites.matching.methods.masks_only import lattice
 from scenegauge.suites.matching.methods.method import Method
 from scenegauge.suites.matching.samples import Sample
@@ -96,11 +98,21 @@ TAMPERINGS: dict[str, Callable[[_View, _View], Matched]] = {
 }
 
 
+@lru_cache(maxsize=64)
+def _found_in(_digest: bytes, _shape: tuple[int, ...]) -> dict[int, Features]:
+    """SIFT's features of one picture, by their greatest number. An audit shows it to each entrant in turn."""
+    return {}
+
+
 def tampering_method(name: str, max_keypoints: int) -> Method:
     detect = extractor("sift", max_keypoints)
 
     def extract(sample: Sample) -> _View:
-        keypoints, descriptors = detect(sample)
+        digest = hashlib.sha256(sample["image"].tobytes() + sample["mask"].tobytes()).digest()
+        found = _found_in(digest, sample["image"].shape)
+        if max_keypoints not in found:
+            found[max_keypoints] = detect(sample)
+        keypoints, descriptors = found[max_keypoints]
         mask = sample["mask"] > 0
         return _View(keypoints, descriptors, lattice(mask), mask.shape[::-1])
 
