@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -22,6 +23,13 @@ def host_files(tmp_path_factory):
         patch.setenv("SCENEGAUGE_CACHE", str(folder / "cache"))
         patch.setenv("SCENEGAUGE_SECRET_FILE", str(folder / "participants.sqlite"))
         yield folder
+
+
+@pytest.fixture(scope="session")
+def common_folder(tmp_path_factory):
+    """A folder that all workers of this run of the tests share."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
 
 
 @pytest.fixture(scope="session")
@@ -60,14 +68,16 @@ def paper_bench(paper_scenes):
 
 
 @pytest.fixture(scope="session", params=[2, pytest.param(16, marks=pytest.mark.slow)])
-def generated(request, tmp_path_factory):
-    """The room generator's folder, and the same rooms ingested."""
+def generated(request, common_folder):
+    """The room generator's folder, and the same rooms ingested. Tests must not change them."""
     import scenegauge
 
-    root = tmp_path_factory.mktemp("generated")
+    root = common_folder / f"generated-{request.param}"
     quick = {"steps": 1, "video": False, "image_px": 320}
-    scenegauge.synth("rooms", root / "rooms", count=request.param, seed=request.param, settings=quick, workers=1)
-    scenegauge.ingest([root / "rooms"], root / "scenes", settings={"video": False}, workers=1)
+    # The second worker finds both complete.
+    with FileLock(f"{root}.lock"):
+        scenegauge.synth("rooms", root / "rooms", count=request.param, seed=request.param, settings=quick, workers=1)
+        scenegauge.ingest([root / "rooms"], root / "scenes", settings={"video": False}, workers=1)
     return root / "rooms", root / "scenes"
 
 

@@ -56,7 +56,7 @@ def test_an_install_from_git_has_the_bytes_of_the_wheel(wheel, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def demos(wheel, tmp_path_factory):
+def demos(wheel, tmp_path_factory, common_folder):
     """The home folder of a clean install that cannot be written to, after every demo has run there."""
     tmp_path = tmp_path_factory.mktemp("clean")
     call(os.environ.get("SCENEGAUGE_TEST_PYTHON", sys.executable), "-m", "venv", tmp_path / "env")
@@ -76,7 +76,8 @@ def demos(wheel, tmp_path_factory):
         )
         assert "overall" in printed
     assert sorted(package.rglob("*")) == before
-    return tmp_path / "home"
+    yield tmp_path / "home"
+    (common_folder / "demos").symlink_to(tmp_path / "home")  # for the browser's tests
 
 
 def test_every_demo_runs_from_a_clean_read_only_install(demos):
@@ -85,13 +86,16 @@ def test_every_demo_runs_from_a_clean_read_only_install(demos):
 
 
 @pytest.mark.parametrize("suite", ["indoor", "driving", "grounding", "grounding-loop", "matching", "motion"])
-def test_no_blind_entrant_gains_in_a_demo(demos, suite, tmp_path):
+def test_no_blind_entrant_gains_in_a_demo(demos, suite, tmp_path, monkeypatch):
+    """Each entrant's own run is held against the floor that the demo measured, and against the demo's audit."""
+    monkeypatch.setenv("SCENEGAUGE_CACHE", str(demos / ".cache/scenegauge"))
     bench = demos / suite / "bench"
-    floor = scenegauge.audit(bench).as_json()["shortcuts"]
+    floor = json.loads((bench / "audit.json").read_text())["shortcuts"]
+    settings = {"videos": 0} if suite == "grounding-loop" else None
     entrants = [each.name for each in suites.get(suite).blind_entrants()]
     assert entrants
     for name in entrants:
-        scenegauge.run(bench, f"baseline:{name}", tmp_path / name, workers=1)
+        scenegauge.run(bench, f"baseline:{name}", tmp_path / name, settings=settings, workers=1)
         report = scenegauge.score(bench, tmp_path / name)
         # A sentence encoder and plain names differ in the eighth decimal.
         assert report.blind.gain.metrics[floor["metric"]].value <= 1e-6

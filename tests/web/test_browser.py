@@ -10,6 +10,7 @@ import pytest
 
 import scenegauge
 from scenegauge.benchmark.suite import suites
+from scenegauge.pipeline.demo import _run_folder
 from tests.pipeline.helpers import cli
 from tests.suites.indoor.test_pairs import write_variants
 from tests.web.helpers import in_process, stand_in_github, until
@@ -54,18 +55,28 @@ def look(page, name):
             page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
 
 
+def demo_of(suite, common_folder, tmp_path):
+    """The clean install's demo if the tests of packaging have finished with it, and otherwise a small one."""
+    if (common_folder / "demos").exists():
+        return (common_folder / "demos" / suite).resolve()
+    scenegauge.demo(suite, tmp_path / "demo", count=None if suite in ("motion", "grounding") else 2, workers=1)
+    return tmp_path / "demo"
+
+
 @pytest.mark.parametrize("suite", suites.names())
-def test_the_viewer_walks_every_suite(suite, page, tmp_path):
-    made = scenegauge.demo(suite, tmp_path / "demo", count=None if suite in ("motion", "grounding") else 2, workers=1)
-    follow_the_demos_links(page, made)
-    with in_process("view", *list(made.runs.values())[:2]) as (address, _):
+def test_the_viewer_walks_every_suite(suite, page, common_folder, tmp_path):
+    demo = demo_of(suite, common_folder, tmp_path)
+    runs = {model: _run_folder(demo, model) for model in suites.get(suite).demo.models}
+    moved = shutil.copytree(demo, tmp_path / "moved", ignore=shutil.ignore_patterns("scenes"))
+    follow_the_demos_links(page, suite, moved, runs)
+    with in_process("view", *list(runs.values())[:2]) as (address, _):
         page.goto(address)
         look(page, f"{suite}-list")
         page.keyboard.press("j")
         page.keyboard.press("Enter")
         page.wait_for_url("**/item?id=*")
         assert page.locator("figure img, figure video").count() > 0
-        assert page.locator(".sides > section").count() == min(2, len(made.runs))
+        assert page.locator(".sides > section").count() == min(2, len(runs))
         look(page, f"{suite}-item")
         page.keyboard.press("ArrowRight")
         page.get_by_text("2 of ", exact=False).first.wait_for()
@@ -91,16 +102,15 @@ def test_the_viewer_shows_a_pair_side_by_side(page, tmp_path):
         assert page.locator(".strip").count() == 2
 
 
-def follow_the_demos_links(page, made):
-    """From a copy of the folder, so that only relative links can work."""
-    home = Path(shutil.copytree(made.output, f"{made.output}-moved", ignore=shutil.ignore_patterns("scenes")))
+def follow_the_demos_links(page, suite, home, models):
+    """`home` is a copy of the folder, so that only relative links can work."""
     page.goto((home / "report.html").as_uri())
-    look(page, f"{made.suite}-demo")
+    look(page, f"{suite}-demo")
     assert page.locator("article img").count() > 0
     for video in page.locator("video").all():
         assert (home / unquote(video.get_attribute("src"))).is_file()
-    titles = {model: model for model in made.runs}
-    if made.suite != "driving-loop":  # it has nothing to audit
+    titles = {model: model for model in models}
+    if suite != "driving-loop":  # it has nothing to audit
         titles["The audit"] = "bench"
     for link, title in titles.items():
         page.get_by_role("link", name=link, exact=True).click()
