@@ -53,18 +53,17 @@ def _rendering() -> Figure:
         DATA / "nuscenes_source/sd_nuscenes_v1.0-mini_scene-0061.pkl.xz",
     ]
     scenarios, frames = [read_scenario(path) for path in paths], []
+    settings = FrameSettings(every_steps=10, scenery="town", camera="mixed")
 
     def render() -> None:
         frames[:] = [
-            each.sights["front"].color().shape
-            for s in scenarios
-            for each in rendered_frames(s, FrameSettings(every_steps=10), None)
+            each.sights["front"].color().shape for s in scenarios for each in rendered_frames(s, settings, None)
         ]
 
     seconds = cpu_seconds(render, 2)
     rate = len(frames) / seconds
-    what = "Driving: street camera at 1600x900, with scene graphs and map set-up"
-    return Figure(what, f"{rate:.0f} frames/s", "none", f"{rate:.0f} frames/s", "8 frames/s", rate >= 8)
+    what = "Driving: street camera at 1600x900 in a town, with scene graphs and the set-up of map and buildings"
+    return Figure(what, f"{rate:.0f} frames/s", "none", f"{rate:.0f} frames/s", "12 frames/s", rate >= 12)
 
 
 def _memory(scratch: Path) -> Figure:
