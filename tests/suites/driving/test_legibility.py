@@ -85,6 +85,11 @@ def test_a_crash_across_the_view_is_asked_only_where_depth_can_be_judged():
     assert (0, 1) not in truths("relative_predict_crash_still", street((45, -4, 90), (45, 4, 90)))
 
 
+def test_one_metre_of_depth_decides_a_sector_only_nearby():
+    assert truths("relative_position", street((9, 4), (4, -4)))[0, 1] == "left-front"
+    assert not drafts("relative_position", street((29, 4), (24, -4)))
+
+
 def test_a_description_leaves_out_what_cannot_be_seen():
     (draft,) = drafts("describe_scenario", street((50, 9, 90, "Pedestrian"), showings={0: Showing(42)}))
     assert draft.explanation == "The pedestrian <0> in our left-front sector is at far range."

@@ -186,12 +186,22 @@ def _relative_distance(street: Street, rng: Generator, budget: int) -> Iterator[
         )
 
 
+def _rests_on_depth(street: Street, first: MarkedObject, second: MarkedObject, truth: str) -> bool:
+    """Whether the sector would change if the first were taken to be a little nearer or farther."""
+    share = street.settings.margins.legibility * distance_share(street, first, second)
+    moved = (first.rectangle * [scale, scale, 1, 1, 1] for scale in (1 - share, 1 + share))
+    return any(sector(second.rectangle, each)[0] != truth for each in moved)
+
+
 def _relative_position(street: Street, rng: Generator, budget: int) -> Iterator[Draft | Skip]:
     options = SECTORS if street.settings.options == "published" else COMPASS
     for first, second in street.groups(2, rng):
         truth, margin = sector(second.rectangle, first.rectangle)
         if margin < sector_margin_m(street, first, second) or truth not in options:
             yield Skip("near_a_boundary")
+            continue
+        if _rests_on_depth(street, first, second, truth):
+            yield Skip("rests_on_depth")
             continue
         offset = first.rectangle[:2] - second.rectangle[:2]
         why = sentence(
