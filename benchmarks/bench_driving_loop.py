@@ -2,16 +2,23 @@
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from measure import SAMPLES, Figure, cpu_seconds, show
 
+import scenegauge
+from scenegauge.benchmark.suite import open_benchmark
 from scenegauge.core.notices import collected_warnings
 from scenegauge.formats.driving.traffic_inputs import find_scenarios
 from scenegauge.suites.driving.loop.course import Course
-from scenegauge.suites.driving.loop.drive import driven
+from scenegauge.suites.driving.loop.drive import driven, driven_by
+from scenegauge.suites.driving.loop.expert import expert_for
+from scenegauge.suites.driving.loop.records import courses_of
 from scenegauge.suites.driving.loop.stepping import CONTACT
 
+_LEAST = 23  # half of the 45 that release 0.1.0 measured
 _KEEP_STRAIGHT, _STEERING, _THROTTLE = 4, 0.0, 0.15
 _HALF_LENGTH_M, _HALF_WIDTH_M = 4.515 / 2, 1.852 / 2
 
@@ -60,6 +67,16 @@ def _ours(course: Course) -> tuple[int, bool]:
     return episode.step, bool(episode.trace[:, CONTACT].any())
 
 
+def _steps_of_hazards() -> float:
+    with TemporaryDirectory() as scratch:
+        scenegauge.synth("streets", Path(scratch) / "streets", count=5, workers=1)
+        scenegauge.build("driving-loop", Path(scratch) / "streets", Path(scratch) / "bench", tasks="hazard", workers=1)
+        benchmark = open_benchmark(Path(scratch) / "bench")
+        episodes = [driven_by(expert_for(course), course) for course in courses_of(benchmark, benchmark.items())]
+    seconds = cpu_seconds(lambda: [driven(episode.course, episode.actions) for episode in episodes])
+    return sum(episode.step for episode in episodes) / seconds
+
+
 def figures() -> Iterator[Figure]:
     sources = find_scenarios(sorted((SAMPLES / "driving/scenarios").glob("*.tar.xz")))[::3]
     with collected_warnings():
@@ -74,8 +91,17 @@ def figures() -> Iterator[Figure]:
         f"{ours:,.0f} steps/s",
         f"plain NumPy: {plain:,.0f} steps/s",
         f"{ours / plain:.0f}x",
-        "3x",
-        ours >= 3 * plain,
+        f"{_LEAST}x",
+        ours >= _LEAST * plain,
+    )
+    staged = _steps_of_hazards()
+    yield Figure(
+        "Driving loop: steps without images, the expert's drives through the hazards of 5 streets",
+        f"{staged:,.0f} steps/s",
+        f"logged scenarios: {ours:,.0f} steps/s",
+        f"{staged / ours:.2f}x",
+        "0.5x",
+        staged >= ours / 2,
     )
 
 

@@ -85,13 +85,15 @@ def test_every_demo_runs_from_a_clean_read_only_install(demos):
         assert "data:image/jpeg" in (demos / suite / "report.html").read_text()
 
 
-@pytest.mark.parametrize("suite", ["indoor", "driving", "grounding", "grounding-loop", "matching", "motion"])
+@pytest.mark.parametrize(
+    "suite", ["indoor", "driving", "driving-loop", "grounding", "grounding-loop", "matching", "motion"]
+)
 def test_no_blind_entrant_gains_in_a_demo(demos, suite, tmp_path, monkeypatch):
     """Each entrant's own run is held against the floor that the demo measured, and against the demo's audit."""
     monkeypatch.setenv("SCENEGAUGE_CACHE", str(demos / ".cache/scenegauge"))
     bench = demos / suite / "bench"
     floor = json.loads((bench / "audit.json").read_text())["shortcuts"]
-    settings = {"videos": 0} if suite == "grounding-loop" else None
+    settings = suites.get(suite).figures_only_changes
     entrants = [each.name for each in suites.get(suite).blind_entrants()]
     assert entrants
     for name in entrants:

@@ -109,9 +109,7 @@ def follow_the_demos_links(page, suite, home, models):
     assert page.locator("article img").count() > 0
     for video in page.locator("video").all():
         assert (home / unquote(video.get_attribute("src"))).is_file()
-    titles = {model: model for model in models}
-    if suite != "driving-loop":  # it has nothing to audit
-        titles["The audit"] = "bench"
+    titles = {model: model for model in models} | {"The audit": "bench"}
     for link, title in titles.items():
         page.get_by_role("link", name=link, exact=True).click()
         assert page.url.startswith(home.as_uri())

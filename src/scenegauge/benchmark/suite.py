@@ -21,6 +21,7 @@ from scenegauge.benchmark.suite_parts.running import ModelSettingsT, Running
 from scenegauge.benchmark.suite_parts.sharing import Auditing, Sharing
 from scenegauge.benchmark.suite_parts.shortcuts import Shortcuts
 from scenegauge.core.registry import Registry
+from scenegauge.core.settings import with_changes
 
 
 class Suite(
@@ -58,7 +59,7 @@ class Suite(
     def shortcut_predictor(
         self, benchmark: Benchmark[ItemT, AnswerT], name: str, job: ScoreJob[ScoreSettingsT]
     ) -> Predictor[ItemT, PredictionT]:
-        settings = self.run_settings(job.rules)
+        settings = with_changes(self.run_settings(job.rules), self.figures_only_changes)
         return self.predictor(
             benchmark, RunJob(ModelSpec("baseline", name), settings, job.rules, 0, benchmark.folder)
         )

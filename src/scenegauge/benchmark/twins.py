@@ -32,7 +32,7 @@ class VariantNotes(BenchmarkNotes, frozen=True, kw_only=True):
 
 
 class _Text(msgspec.Struct, frozen=True):
-    question: str
+    question: str | None = None
     options: tuple[str, ...] | None = None
     pair: str | None = None  # where one text can be asked about several images
 

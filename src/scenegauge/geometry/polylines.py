@@ -1,5 +1,7 @@
 """Open lines of (K, 2) points on the ground."""
 
+import math
+
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray
@@ -30,6 +32,29 @@ def directions(points: FloatArray) -> FloatArray:
     """(K, 2) unit tangents; zero where the line stands still."""
     steps = np.gradient(points, axis=0)
     return np.asarray(steps / np.maximum(np.hypot(*steps.T), 1e-12)[:, None])
+
+
+def poses_at(points: FloatArray, distances_m: FloatArray) -> FloatArray:
+    """(..., 3) x, y and the line's heading at given distances along it, held at its ends."""
+    ways = directions(points)
+    headings = np.unwrap(np.arctan2(ways[:, 1], ways[:, 0]))
+    along = arc_lengths(points)
+    return np.stack(
+        [np.interp(distances_m, along, each) for each in (*points.T, headings)], axis=-1
+    )
+
+
+def joining_curve(start: FloatArray, end: FloatArray) -> FloatArray:
+    """A smooth join from the end of one line to the start of another."""
+    reach = 0.39 * math.dist(start[-1], end[0])
+    out = start[-1] - start[-2]
+    back = end[0] - end[1]
+    a, d = start[-1], end[0]
+    b, c = a + reach * out / np.hypot(*out), d + reach * back / np.hypot(*back)
+    t = np.linspace(0, 1, 40)[:, None]
+    return resampled(
+        (1 - t) ** 3 * a + 3 * (1 - t) ** 2 * t * b + 3 * (1 - t) * t**2 * c + t**3 * d, 1.0
+    )
 
 
 def offset_left(points: FloatArray, distance_m: float) -> FloatArray:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scenegauge.core.arrays import FloatArray
+from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.core.compiled import kernel
 
 _SIGNS = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) / 2
@@ -13,6 +13,14 @@ _SIGNS = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) / 2
 def wrapped(angle_rad: FloatArray | float) -> FloatArray:
     """The same angle within [-pi, pi)."""
     return np.asarray((angle_rad + math.pi) % math.tau - math.pi)
+
+
+def with_size(poses: FloatArray, length_m: float, width_m: float) -> FloatArray:
+    """(..., 5) rectangles of one size, from rows that begin with x, y and heading."""
+    rectangles = np.empty((*poses.shape[:-1], 5))
+    rectangles[..., :3] = poses[..., :3]
+    rectangles[..., 3:] = length_m, width_m
+    return rectangles
 
 
 def corners_of(rectangles: FloatArray) -> FloatArray:
@@ -94,3 +102,13 @@ def separations(first: FloatArray, second: FloatArray) -> FloatArray:
     out = np.empty(len(one))
     _separations(one, other, out)
     return out.reshape(shape[:-1])
+
+
+def touching(first: FloatArray, second: FloatArray) -> BoolArray:
+    """Whether rectangles touch, for two arrays that are broadcast against each other. Far ones cost little."""
+    apart_m = np.hypot(first[..., 0] - second[..., 0], first[..., 1] - second[..., 1])
+    reach_m = (first[..., 3] + first[..., 4]) / 2 + (second[..., 3] + second[..., 4]) / 2
+    found = np.asarray(apart_m <= reach_m)
+    one, other = np.broadcast_arrays(first, second)
+    found[found] = separations(one[found], other[found]) <= 0
+    return found

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+import msgspec
+
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.records import Outcome
@@ -30,6 +32,7 @@ class FloorTally:
             metric.name: 1 if metric.higher_is_better else -1
             for metric in suite.metrics_under(job.rules)
         }
+        self._groups_by_floor = suite.groups_by_floor
         self._values = BlindValues(rows, {})
         self.notes: list[str] = []
         try:
@@ -44,6 +47,16 @@ class FloorTally:
     def _sign(self, metric: str) -> int:
         """A figure that the suite does not declare goes the way of its headline."""
         return self._signs.get(metric) or next(iter(self._signs.values()))
+
+    def regrouped(self, rows: Sequence[int], outcomes: list[Outcome]) -> list[Outcome]:
+        """With the groups that the suite makes of how its floor does."""
+        if not self._scores or not self._groups_by_floor:
+            return outcomes
+        floors = self._values.at(next(iter(self._scores)), rows)
+        return [
+            msgspec.structs.replace(outcome, groups=outcome.groups + self._groups_by_floor(floor))
+            for outcome, floor in zip(outcomes, floors, strict=True)
+        ]
 
     def add(self, place: str, rows: Sequence[int], outcomes: Sequence[Outcome]) -> None:
         for name, scores in self._scores.items():

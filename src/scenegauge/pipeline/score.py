@@ -129,7 +129,8 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
     predictions = work.predictions
     tallies = Tallies(work, workers)
     with (work.scratch / "outcomes.jsonl").open("wb") as stream:
-        for scene, rows, outcomes in work.scenes(workers):
+        for scene, rows, scored in work.scenes(workers):
+            outcomes = tallies.floor.regrouped(rows, scored)
             stream.write(lines_of(outcomes))
             tallies.add(scene, rows, outcomes)
     found = work.estimates(tallies.own)

@@ -67,14 +67,15 @@ def _cut_keeping_pairs(keep: BoolArray, twins: IntArray, most: int, seed: int, t
 def _cut_pairs_per_scene(
     keep: BoolArray, twins: IntArray, counts: Mapping[str, int], most: int, rng: Generator
 ) -> int:
-    """A pair stays while both of its scenes have room. Returns how many items went."""
+    """A pair stays while its scene, or both of its scenes, have room. Returns how many items went."""
     before = int(keep.sum())
     scene_of = np.repeat(np.arange(len(counts)), list(counts.values()))
     taken = np.zeros(len(counts), int)
     for first in rng.permutation(np.flatnonzero(keep & (twins > np.arange(len(keep))))):
         both = [first, twins[first]]
-        if taken[scene_of[both]].max() < most:
-            taken[scene_of[both]] += 1
+        scenes, wanted = np.unique(scene_of[both], return_counts=True)
+        if (taken[scenes] + wanted).max() <= most:
+            taken[scenes] += wanted
         else:
             keep[both] = False
     return before - int(keep.sum())

@@ -121,7 +121,8 @@ def test_a_released_loop_stays_clean(tmp_path, monkeypatch):
     released = shutil.copytree(ROOT / "tests/released/0.1.0/driving-loop-bench", tmp_path / "released")
     monkeypatch.delattr(Sensor, "develop")
     assert seen_in(released, tmp_path)
-    scenegauge.build("driving-loop", released / "media", tmp_path / "again", settings={"camera": "clean"}, workers=1)
+    settings = {"camera": "clean", "scenery": "bare"}
+    scenegauge.build("driving-loop", released / "media", tmp_path / "again", settings=settings, workers=1)
     assert (tmp_path / "again/items.jsonl").read_bytes() == (released / "items.jsonl").read_bytes()
 
 
@@ -129,8 +130,9 @@ def test_the_environment_takes_the_camera_of_its_rules(log):
     def first_image(**keywords):
         return DrivingEnv(log, **TINY, **keywords).reset(seed=0)[0]["image"]
 
-    assert (first_image() == first_image(camera="mixed", rules="published")).all()
-    assert (first_image(camera="clean") == first_image(rules="published")).all()
+    assert (first_image() == first_image(camera="mixed", scenery="town", rules="published")).all()
+    assert (first_image(camera="clean", scenery="bare") == first_image(rules="published")).all()
     assert (first_image() != first_image(camera="clean")).any()
+    assert (first_image() != first_image(scenery="bare")).any()
     with pytest.raises(ScenegaugeError, match="mixed"):
         first_image(camera="phone")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import scenegauge
+from scenegauge.formats.driving.scenarionet import write_scenario
 from scenegauge.formats.driving.traffic_inputs import find_scenarios
 from scenegauge.suites.driving.loop.adversary import find_attack, with_attack
 from scenegauge.suites.driving.loop.course import Course
@@ -62,6 +63,16 @@ def test_an_adversary_is_found_for_four_in_five_real_scenarios(real):
     for course, attack in hits:
         assert_is_fair_attack(course, with_attack(course.scenario, attack), course.logged)
     assert len(hits) >= 0.8 * len(real)
+
+
+def test_hazards_on_real_logs_need_eyes(real, tmp_path):
+    """A ninth of the scenarios; benchmarks/bench_hazards.py takes them all."""
+    for course in real[::9]:
+        write_scenario(tmp_path / "logs" / f"sd_{course.scenario.id}.pkl", course.scenario)
+    scenegauge.build("driving-loop", tmp_path / "logs", tmp_path / "bench", tasks="hazard", workers=1)
+    found = scenegauge.audit(tmp_path / "bench").as_json()["shortcuts"]["entrants"]
+    assert found["seeing"]["success_rate"]["n"] >= 2 * 100 / 9
+    assert found["seeing"]["success_rate"]["value"] >= 0.8 and found["blind"]["success_rate"]["value"] <= 0.5
 
 
 def test_every_type_that_needs_the_picture_is_at_chance(data, tmp_path, monkeypatch):

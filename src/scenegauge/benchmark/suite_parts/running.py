@@ -1,6 +1,6 @@
 """What a suite may say about its models."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Generic, cast
 
 from typing_extensions import TypeVar
@@ -22,6 +22,8 @@ class Running(Generic[ItemT, AnswerT, ModelSettingsT]):
     # Passed over by `run` and `score` unless asked for.
     training_splits: Collection[str] = ("train",)
     takes_models_of: Collection[str] = ()  # other suites whose trained models it runs
+    # To the settings of a baseline that is run for its figures alone, as for a floor or a board.
+    figures_only_changes: Mapping[str, object] = {}
 
     def run_settings(self, rules: Rules) -> ModelSettingsT:
         """The named set of settings for `run`."""

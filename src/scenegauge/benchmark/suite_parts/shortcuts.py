@@ -1,7 +1,7 @@
 """Entrants that try for a score without doing the task. A suite names them; floors and audits follow."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic
 
@@ -28,6 +28,8 @@ class Shortcuts(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
     honest_baseline: str | None = None
     floor_baseline: str | None = None  # a short way to name one entrant of the floor
     floor_is_text_only: bool = False  # it rests on the items and answers, and on no other file
+    # Further groups of a report for an item, from what the first blind entrant scores on it.
+    groups_by_floor: Callable[[Mapping[str, float]], tuple[str, ...]] | None = None
 
     @abstractmethod
     def shortcut_predictor(

@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray
-from scenegauge.geometry.polylines import offset_left, resampled
+from scenegauge.geometry.polylines import joining_curve, offset_left
 from scenegauge.scene.traffic import MapFeature
 
 LANE_M = 3.6
@@ -26,19 +26,6 @@ class Way:
     turn: int  # quarter turns to the left
     points: FloatArray
     connector: MapFeature
-
-
-def _curve(start: FloatArray, end: FloatArray) -> FloatArray:
-    """A smooth join from the end of one line to the start of another."""
-    reach = 0.39 * math.dist(start[-1], end[0])
-    out = start[-1] - start[-2]
-    back = end[0] - end[1]
-    a, d = start[-1], end[0]
-    b, c = a + reach * out / np.hypot(*out), d + reach * back / np.hypot(*back)
-    t = np.linspace(0, 1, 40)[:, None]
-    return resampled(
-        (1 - t) ** 3 * a + 3 * (1 - t) ** 2 * t * b + 3 * (1 - t) * t**2 * c + t**3 * d, 1.0
-    )
 
 
 class StreetLayout:
@@ -101,7 +88,7 @@ class StreetLayout:
                 start = (arm, lane, 1)
                 end = ((arm + 2 + turn) % 4, lane, -1)
                 if end in ends and self._allowed(lane, turn):
-                    line = _curve(lines[start], lines[end])
+                    line = joining_curve(lines[start], lines[end])
                     links = (ends[start],), (ends[end],)
                     connector = MapFeature(
                         next(self._ids), "LANE_SURFACE_STREET", line, None, *links, _SPEED_LIMIT_MPS
@@ -157,7 +144,8 @@ class StreetLayout:
             for arm, after in pairs
         ]
         return [
-            np.vstack([inward, _curve(inward, outward)[1:-1], outward]) for inward, outward in sides
+            np.vstack([inward, joining_curve(inward, outward)[1:-1], outward])
+            for inward, outward in sides
         ]
 
     def _kerbs(self) -> Iterator[MapFeature]:

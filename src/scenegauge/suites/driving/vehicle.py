@@ -53,6 +53,7 @@ ACTIONS = (
     Action("H", "BIG_RIGHT", -0.6, 0.2),
 )
 ACTION_NUMBERS = {action.name: number for number, action in enumerate(ACTIONS)}
+BRAKING_MPS2 = -_BRAKE_MPS2 * ACTIONS[ACTION_NUMBERS["BRAKE"]].throttle
 
 
 @dataclass(frozen=True, slots=True)

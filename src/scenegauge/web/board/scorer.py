@@ -96,7 +96,8 @@ def _outcomes(
         rows = np.intersect1d(held_out, shareable_rows(benchmark))
         return entrant_outcomes(benchmark, job, source.removeprefix("baseline:"), rows)
     else:
-        run(benchmark.folder, source, scratch / "run", workers=1)
+        changes = suite_of(benchmark).figures_only_changes
+        run(benchmark.folder, source, scratch / "run", settings=changes, workers=1)
         found = read_predictions(benchmark, [scratch / "run"], scratch)
         found = replace(found, rows=np.intersect1d(found.rows, shareable_rows(benchmark)))
     return Scoring(suite_of(benchmark), found, job, scratch).scenes()

@@ -1,7 +1,6 @@
 """Safety-critical scenarios: one logged vehicle is given the likeliest future that runs into the ego."""
 
 import copy
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.core.compiled import kernel
 from scenegauge.geometry.rectangles import seen_from, separation
-from scenegauge.scene.traffic import STEP_S, Scenario
+from scenegauge.scene.traffic import Scenario
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.futures import Futures, LaneGraph, propose
 from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, EGO_WIDTH_M
@@ -98,14 +97,6 @@ def _meetings(
     return out[:, 0].astype(int), out[:, 1]
 
 
-def _start_state(course: Course, row: int, step: int) -> FloatArray:
-    """A moving vehicle goes on as its last two positions point, whichever way its box is turned."""
-    x, y, heading = course.traffic[step, row, :3]
-    dx, dy = course.traffic[step, row, :2] - course.traffic[step - 1, row, :2]
-    speed = math.hypot(dx, dy) / STEP_S
-    return np.array([x, y, math.atan2(dy, dx) if speed > 1 else heading, speed])
-
-
 def _shortlist(
     course: Course, graph: LaneGraph, row: int, step: int, futures: Futures, ego: FloatArray
 ) -> Attack | None:
@@ -179,13 +170,11 @@ def find_attack(course: Course, ego_path: FloatArray | None = None) -> Attack | 
     # A hit on this is a hit at either size.
     size_m = np.minimum(logged_size, (EGO_LENGTH_M, EGO_WIDTH_M))
     ego = np.column_stack([path, np.tile(size_m, (len(path), 1))])
-    graph = LaneGraph(course.scenario)
+    graph = LaneGraph(course.road_map.lanes, course.road_map.road)
     attacks = []
     for row, step in _candidates(course, ego):
         logged_path = course.traffic[step:, row, :2][course.present[step:, row]]
-        futures = propose(
-            graph, _start_state(course, row, step), logged_path, course.steps - 1 - step
-        )
+        futures = propose(graph, course.state_of(row, step), logged_path, course.steps - 1 - step)
         if len(futures.poses) and (attack := _shortlist(course, graph, row, step, futures, ego)):
             attacks.append(attack)
     hits = [attack for attack in attacks if attack.contact_step is not None]
@@ -197,15 +186,6 @@ def find_attack(course: Course, ego_path: FloatArray | None = None) -> Attack | 
 def with_attack(scenario: Scenario, attack: Attack) -> Scenario:
     """The scenario with the adversary's future overwritten. Every other track stays."""
     tracks = copy.deepcopy(scenario.tracks)
-    row = attack.row
-    start = attack.start_step
-    ahead = slice(start + 1, None)
-    tracks.xy_m[row, ahead] = attack.poses[:, :2]
-    tracks.heading_rad[row, ahead] = attack.poses[:, 2]
-    tracks.velocity_mps[row, ahead] = np.diff(tracks.xy_m[row, start:], axis=0) / STEP_S
-    tracks.size_m[row, ahead], tracks.z_m[row, ahead] = (
-        tracks.size_m[row, start],
-        tracks.z_m[row, start],
-    )
-    tracks.valid[row, ahead] = True
-    return replace(scenario, id=f"{scenario.id}_adv", tracks=tracks, adversary=tracks.ids[row])
+    tracks.move(attack.row, attack.start_step + 1, attack.poses)
+    adversary = tracks.ids[attack.row]
+    return replace(scenario, id=f"{scenario.id}_adv", tracks=tracks, adversary=adversary)

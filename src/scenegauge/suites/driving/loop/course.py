@@ -9,6 +9,8 @@ from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.core.errors import InputError
 from scenegauge.geometry.polylines import arc_lengths
 from scenegauge.scene.traffic import STEP_S, Scenario
+from scenegauge.suites.driving.loop.hazards.script import Script
+from scenegauge.suites.driving.loop.road_map import RoadMap
 
 SHORT_ROUTE_M = 2.0
 _THINNING_M = 1.0
@@ -27,15 +29,7 @@ def while_ego_is_logged(scenario: Scenario) -> Scenario:
         raise InputError(
             scenario.id, f"has a step every {period_s:g} s, but the closed loop needs {STEP_S} s"
         )
-    span = slice(steps[0], steps[-1] + 1)
-    tracks = scenario.tracks
-    names = ("xy_m", "z_m", "heading_rad", "velocity_mps", "size_m", "valid")
-    return replace(
-        scenario,
-        times_s=scenario.times_s[span] - scenario.times_s[span.start],
-        tracks=replace(tracks, **{name: getattr(tracks, name)[:, span].copy() for name in names}),
-        lights=tuple(replace(light, states=light.states[span]) for light in scenario.lights),
-    )
+    return scenario.during(slice(steps[0], steps[-1] + 1))
 
 
 def _thinned(path: FloatArray) -> FloatArray:
@@ -46,6 +40,12 @@ def _thinned(path: FloatArray) -> FloatArray:
     return np.array([*kept, path[-1]])
 
 
+def _others(scenario: Scenario) -> tuple[FloatArray, BoolArray]:
+    present = scenario.tracks.valid.T.copy()
+    present[:, scenario.ego] = False
+    return np.ascontiguousarray(scenario.tracks.rectangles().swapaxes(0, 1)), present
+
+
 @dataclass(frozen=True, slots=True)
 class Course:
     scenario: Scenario
@@ -54,6 +54,9 @@ class Course:
     route: FloatArray  # (K, 3) x, y and distance along it
     traffic: FloatArray  # (T, N, 5) footprints
     present: BoolArray  # (T, N); never the ego
+    road_map: RoadMap
+    script: Script | None = None  # of a hazard or its twin
+    actor_path: FloatArray | None = None  # of that script's actor, as `acting` follows it
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Course":
@@ -66,18 +69,29 @@ class Course:
             [np.interp(np.arange(scenario.steps), known, column) for column in columns]
         )
         points = _thinned(logged[:, :2])
-        present = tracks.valid.T.copy()
-        present[:, ego] = False
         start = np.array([*logged[0], math.hypot(*tracks.velocity_mps[ego, 0])])
-        traffic = np.ascontiguousarray(tracks.rectangles().swapaxes(0, 1))
-        return cls(
-            scenario,
-            start,
-            logged,
-            np.column_stack([points, arc_lengths(points)]),
-            traffic,
-            present,
+        route = np.column_stack([points, arc_lengths(points)])
+        return cls(scenario, start, logged, route, *_others(scenario), RoadMap(scenario, points))
+
+    def among(self, scenario: Scenario, script: Script, actor_path: FloatArray | None) -> "Course":
+        """The same route and map with other traffic, which may end sooner."""
+        traffic, present = _others(scenario)
+        return replace(
+            self,
+            scenario=scenario,
+            logged=self.logged[: scenario.steps],
+            traffic=traffic,
+            present=present,
+            script=script,
+            actor_path=actor_path,
         )
+
+    def state_of(self, row: int, step: int) -> FloatArray:
+        """X, y, heading and speed. What moves goes as its last two positions point, however its box is turned."""
+        x, y, heading = self.traffic[step, row, :3]
+        dx, dy = self.traffic[step, row, :2] - self.traffic[step - 1, row, :2]
+        speed = math.hypot(dx, dy) / STEP_S
+        return np.array([x, y, math.atan2(dy, dx) if speed > 1 else heading, speed])
 
     @property
     def steps(self) -> int:

@@ -8,17 +8,25 @@ from functools import partial
 
 from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.manifests import RunNotes
-from scenegauge.benchmark.predictor import CHAT_SETTINGS, ChatModel, ChatRequest, Predictor
-from scenegauge.core.errors import ScenegaugeError
+from scenegauge.benchmark.predictor import (
+    CHAT_SETTINGS,
+    ChatModel,
+    ChatRequest,
+    ModelSpec,
+    Predictor,
+)
 from scenegauge.core.jsonio import JsonObject, to_plain
 from scenegauge.core.seeding import rng_for
 from scenegauge.core.settings import Rules
 from scenegauge.formats.media.images import encode_image
 from scenegauge.models import chat_settings, load_chat_model
 from scenegauge.questions.reading import READER_VERSION, read_choice
+from scenegauge.suites.driving.loop.cruising import best_cruise_mps
 from scenegauge.suites.driving.loop.drive import Drive
-from scenegauge.suites.driving.loop.expert import Expert
-from scenegauge.suites.driving.loop.observation import Bearings, DriverCamera, read_prompt
+from scenegauge.suites.driving.loop.expert import expert_for
+from scenegauge.suites.driving.loop.followers import BlindDriver, SeeingDriver
+from scenegauge.suites.driving.loop.observation import DriverCamera
+from scenegauge.suites.driving.loop.prompting import Bearings, Prompter
 from scenegauge.suites.driving.loop.records import (
     Decision,
     DrivePrediction,
@@ -26,13 +34,14 @@ from scenegauge.suites.driving.loop.records import (
     LoopRunSettings,
     Trip,
     course_of,
+    has_hazards,
 )
 from scenegauge.suites.driving.loop.replay import replay_name, write_replay
 from scenegauge.suites.driving.published import published_choice
 from scenegauge.suites.driving.relations import SECTOR_CODES
 from scenegauge.suites.driving.vehicle import ACTION_NUMBERS, ACTIONS
 
-BASELINES = ("expert", "always_straight", "always_stop", "random")
+BASELINES = ("expert", "seeing", "blind", "always_straight", "always_stop", "random")
 _NAMES = [action.name for action in ACTIONS]
 _NUMBERS = {action.letter: number for number, action in enumerate(ACTIONS)}
 # The action, None if unreadable, and the reply.
@@ -41,6 +50,7 @@ Choose = Callable[[Drive], tuple[int | None, str | None]]
 
 class DriverNotes(RunNotes, frozen=True, kw_only=True):
     reader_version: int | None = None  # a reply is read as the car drives, and not by `score`
+    cruise_mps: float | str | None = None  # of the blind driver
 
 
 class _ModelFailed(Exception):
@@ -53,6 +63,10 @@ def read_action(reply: str, reader: Rules, cut_off: bool = False) -> int | None:
     return _NUMBERS.get(read_choice(reply, _NAMES, cut_off) or "")
 
 
+def _without_reply(choose: Callable[[Drive], int]) -> Choose:
+    return lambda episode: (choose(episode), None)
+
+
 class Driver(Predictor[Trip, DrivePrediction]):
     """Each scenario is one unit of work, so `threads` of them are driven side by side."""
 
@@ -60,7 +74,12 @@ class Driver(Predictor[Trip, DrivePrediction]):
         self._benchmark = benchmark
         self._job = job
         self._settings = job.settings
-        self._template = read_prompt(job.settings.prompt_file, job.settings.prompt_frame)
+        self._prompter = Prompter(
+            job.settings.prompt_file,
+            job.settings.prompt_frame,
+            job.settings.names_back_sector,
+            has_hazards(benchmark),
+        )
         self._model = None
         if job.model.kind != "baseline":
             self._model = load_chat_model(job.model, job.settings)
@@ -88,15 +107,15 @@ class Driver(Predictor[Trip, DrivePrediction]):
 
     def check(self, items: Sequence[Trip]) -> dict[str, int]:
         for item in items:
-            if len(item.media) != 1:
-                raise ScenegaugeError(f"item {item.id}: media must name one scenario file")
-            self._benchmark.path(item.media[0])
+            item.check_media()
+            for name in item.media:
+                self._benchmark.path(name)
         return {"episodes": len(items)}
 
     def _ask(
         self, model: ChatModel, trip: Trip, camera_view: DriverCamera, episode: Drive
     ) -> tuple[int | None, str | None]:
-        prompt = Bearings.of(episode).prompt(self._template, self._settings.names_back_sector)
+        prompt = self._prompter.prompt(episode)
         with self._rendering:
             images = []
             if self._sees:
@@ -114,13 +133,24 @@ class Driver(Predictor[Trip, DrivePrediction]):
             return None, text
         return read_action(text, self._settings.reader, reply.status == "cut_off"), text
 
+    def _cruise_mps(self) -> float | None:
+        return best_cruise_mps(self._benchmark, self._settings.prompt_frame)
+
     def _chooser(self, trip: Trip, camera_view: DriverCamera, episode: Drive) -> Choose:
         name = self._job.model.name
         if self._model is not None:
             return partial(self._ask, self._model, trip, camera_view)
         if name == "expert":
-            expert = Expert(episode.course)
-            return lambda now: (expert.choose(now), None)
+            return _without_reply(expert_for(episode.course))
+        frame = self._settings.prompt_frame
+        if name == "blind":
+            return _without_reply(BlindDriver(episode.course, self._cruise_mps(), frame).choose)
+        if name == "seeing":
+            # Where no pace is named, it differs from the blind driver in sight alone.
+            cruise_mps = None if episode.course.script else self._cruise_mps()
+            return _without_reply(
+                SeeingDriver(episode.course, cruise_mps, frame, camera_view).choose
+            )
         if name == "random":
             rng = rng_for(self._job.seed, "driver", trip.id)
             return lambda _: (int(rng.integers(len(ACTIONS))), None)
@@ -178,9 +208,12 @@ class Driver(Predictor[Trip, DrivePrediction]):
         return map(self._drive, items)
 
     def describe(self) -> JsonObject:
+        if self._job.model == ModelSpec("baseline", "blind"):
+            return DriverNotes(cruise_mps=self._cruise_mps() or "named or starting").as_json()
         if self._model is None:
             return {}
         camera = self._settings.camera
         frames = {"per_decision": int(self._sees), "width": camera.width, "height": camera.height}
         notes = DriverNotes(reader_version=READER_VERSION).as_json()
-        return {"prompt": self._template, "frames": frames, **notes, **self._model.describe()}
+        prompt = self._prompter.hazard_template
+        return {"prompt": prompt, "frames": frames, **notes, **self._model.describe()}

@@ -1,22 +1,26 @@
 """The expert: a beam search over the eight actions that knows the route and where the traffic will be."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.core.compiled import kernel
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive
+from scenegauge.suites.driving.loop.followers import HazardExpert
 from scenegauge.suites.driving.loop.road_rules import RedLights
 from scenegauge.suites.driving.loop.stepping import (
     ALONG,
-    AT_FAULT,
     COLUMNS,
     CONTACT,
+    CONTROLS,
     END,
     HEADING,
     HORIZON,
     OFF_ROUTE,
     OFFSET,
+    RAN_INTO,
     SPEED,
     STEPS_PER_DECISION,
     drive,
@@ -26,9 +30,8 @@ from scenegauge.suites.driving.vehicle import ACTIONS
 
 _WIDTH = 120
 _REACTIVE_DEPTH = 10  # decisions; traffic that reacts is forecast afresh each time
-_CONTROLS = np.array([(action.steering, action.throttle) for action in ACTIONS])
-_EFFORT = 0.3 * np.abs(_CONTROLS[:, 0]) ** 0.5
-_FAULT = 3000.0
+_EFFORT = 0.3 * np.abs(CONTROLS[:, 0]) ** 0.5
+_RUNNING_INTO = 3000.0
 _OFF_ROUTE = 6000.0
 _RED_LIGHT = 1000.0
 _TOUCH = 6.0
@@ -78,9 +81,9 @@ class Expert:
             3 * last[..., OFFSET] ** 2 + 40 * (1 - np.cos(last[..., HEADING] - heading)) + _EFFORT
         )
         costs += 0.3 * lag_m + 0.1 * (last[..., SPEED] - self._speeds[until]) ** 2
-        is_at_fault = traces[..., 1:, AT_FAULT].any(axis=-1)
+        runs_into = traces[..., 1:, RAN_INTO].any(axis=-1)
         touches = traces[..., 1:, CONTACT].sum(axis=-1)
-        costs += _FAULT * is_at_fault + _TOUCH * touches
+        costs += _RUNNING_INTO * runs_into + _TOUCH * touches
         red_lights_run = self._red_lights.run_by(traces, step)
         costs += _OFF_ROUTE * (last[..., END] == OFF_ROUTE) + _RED_LIGHT * red_lights_run
         left_over = 1 - last[..., ALONG] / max(self._course.route_m, 1e-9)
@@ -97,7 +100,7 @@ class Expert:
             rows = min(STEPS_PER_DECISION, self._course.steps - 1 - step) + 1
             traces = np.zeros((len(states), len(ACTIONS), rows, COLUMNS))
             traces[:, :, 0] = states[:, None]
-            _expand(traces, step, _CONTROLS, traffic, present, self._course.route)
+            _expand(traces, step, CONTROLS, traffic, present, self._course.route)
             totals = (costs[:, None] + self._costs(traces, step)).ravel()
             ends = traces[:, :, -1].reshape(-1, COLUMNS)
             order = np.argsort(totals, kind="stable")
@@ -123,3 +126,9 @@ class Expert:
                 episode, _REACTIVE_DEPTH if episode.is_reactive else self._course.steps
             )
         return self._plan.pop(0)
+
+
+def expert_for(course: Course) -> Callable[[Drive], int]:
+    if course.script:
+        return HazardExpert(course, course.script.pace_mps).choose
+    return Expert(course).choose

@@ -17,26 +17,30 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonObject, write_json
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import Settings, resolve
-from scenegauge.formats.driving.scenarionet import write_summary
+from scenegauge.core.sources import check_scene_id
+from scenegauge.formats.driving.scenarionet import write_scenario, write_summary
 from scenegauge.formats.media.images import write_image
 from scenegauge.questions.records import QuestionAnswer
-from scenegauge.suites.driving.loop.drive import Drive
-from scenegauge.suites.driving.loop.expert import Expert
+from scenegauge.suites.driving.loop.drive import Drive, driven_by
+from scenegauge.suites.driving.loop.expert import expert_for
+from scenegauge.suites.driving.loop.fault import collisions
+from scenegauge.suites.driving.loop.metrics import succeeds
 from scenegauge.suites.driving.loop.observation import (
-    Bearings,
     CameraSettings,
     DriverCamera,
-    read_prompt,
 )
+from scenegauge.suites.driving.loop.prompting import Prompter
 from scenegauge.suites.driving.loop.records import (
+    HAZARD,
     RUN_SETTINGS,
     DriveDetails,
     DrivePrediction,
     Trip,
     course_of,
+    has_hazards,
     replayed,
 )
-from scenegauge.suites.driving.loop.stepping import AT_FAULT, STEPS_PER_DECISION
+from scenegauge.suites.driving.loop.stepping import STEPS_PER_DECISION
 from scenegauge.suites.driving.records import DrivingQuestion
 from scenegauge.suites.driving.suite import DrivingSuite
 from scenegauge.suites.driving.vehicle import ACTIONS
@@ -47,6 +51,7 @@ class DemonstrationSettings(Settings, frozen=True, kw_only=True):
     prompt_file: str | None = None
 
 
+_UNFIT = "left the route, caused a collision, failed a hazard or had an unreadable reply"
 _Job = ExportJob[Trip, Answer, DrivePrediction]
 
 
@@ -89,59 +94,63 @@ def _write_results(job: _Job) -> int:
     return len(outcomes)
 
 
+def _drive_of(job: _Job, case: Case[Trip, Answer, DrivePrediction]) -> Drive | None:
+    """The run's drive if it has one, or without a run the expert's."""
+    course = course_of(job.benchmark, case.item)
+    if job.run is None:
+        return driven_by(expert_for(course), course, case.item.traffic)
+    if case.status == "ok" and case.prediction:
+        return replayed(course, case.item, case.prediction)
+    return None
+
+
 def _write_dataset(job: _Job) -> int:
+    """Other tools cannot play a script, so a hazard is written as it went in one drive."""
     names = []
+    undriven = 0
     for case in job.each_case():
-        stem = Path(case.item.media[0]).name
-        names.append(stem if stem.startswith("sd_") else f"sd_scenegauge_v1_{stem}")
-        copy_file(job.benchmark.path(case.item.media[0]), job.output / names[-1])
+        trip = case.item
+        stem = f"{check_scene_id(trip.id)}.pkl" if trip.task == HAZARD else Path(trip.media[0]).name
+        name = stem if stem.startswith("sd_") else f"sd_scenegauge_v1_{stem}"
+        if trip.task != HAZARD:
+            copy_file(job.benchmark.path(trip.media[0]), job.output / name)
+        elif episode := _drive_of(job, case):
+            write_scenario(job.output / name, replace(episode.as_played(), id=trip.id))
+        else:
+            undriven += 1
+            continue
+        names.append(name)
+    if undriven:
+        warn(f"{undriven} hazard(s) or twin(s) were not driven in this run, and are left out")
     write_summary(job.output, names)
     return len(names)
 
 
-def _good_drive(
-    job: _Job, case: Case[Trip, Answer, DrivePrediction]
-) -> tuple[Drive, list[int]] | None:
-    """The run's drive, or without a run the expert's; None unless it stays on its route and causes no collision."""
-    course = course_of(job.benchmark, case.item)
-    if job.run is None:
-        episode = Drive(course, case.item.traffic)
-        expert = Expert(course)
-        actions = []
-        while not episode.ending:
-            actions.append(expert.choose(episode))
-            episode.act(actions[-1])
-    elif (
-        case.status == "ok"
-        and case.prediction
-        and not any(step.unreadable for step in case.prediction.steps)
-    ):
-        episode = replayed(course, case.item, case.prediction)
-        actions = [step.number for step in case.prediction.steps]
-    else:
-        return None
-    if episode.ending == "off_route" or episode.trace[:, AT_FAULT].any():
-        return None
-    return (episode, actions)
+def _is_fit_to_learn_from(episode: Drive, case: Case[Trip, Answer, DrivePrediction]) -> bool:
+    if case.prediction and any(step.unreadable for step in case.prediction.steps):
+        return False
+    if episode.course.script:
+        return succeeds(episode)
+    return episode.ending != "off_route" and not any(hit.at_fault for hit in collisions(episode))
 
 
 def _demonstrations(
     job: _Job, folder: Path, settings: DemonstrationSettings
 ) -> Iterator[tuple[bytes, bytes]]:
-    template = read_prompt(settings.prompt_file, job.rules)
+    names_back = RUN_SETTINGS[job.rules].names_back_sector
+    prompter = Prompter(settings.prompt_file, job.rules, names_back, has_hazards(job.benchmark))
     left_out = 0
     kept = 0
     for case in job.each_case():
-        found = _good_drive(job, case)
-        if found is None:
+        finished = _drive_of(job, case)
+        if finished is None or not _is_fit_to_learn_from(finished, case):
             left_out += 1
             continue
-        (finished, actions) = found
         trip = case.item
         kept = kept + 1
         episode = Drive(finished.course, trip.traffic)
         camera_view = DriverCamera(finished.course, settings.camera, trip.look)
-        for count, number in enumerate(actions):
+        for count, number in enumerate(finished.actions):
             name = f"{trip.id}-{count * STEPS_PER_DECISION}"
             image = f"media/{trip.id}/{episode.step}.jpg"
             write_image(folder / image, camera_view.image(episode, episode.step))
@@ -150,9 +159,7 @@ def _demonstrations(
                 scene=trip.scene,
                 task="drive",
                 split=trip.split if len(job.benchmark.index.split.names) > 1 else "train",
-                question=Bearings.of(episode).prompt(
-                    template, RUN_SETTINGS[job.rules].names_back_sector
-                ),
+                question=prompter.prompt(episode),
                 options=[action.name for action in ACTIONS],
                 media=[image],
                 verbatim=True,
@@ -163,13 +170,9 @@ def _demonstrations(
             )
             episode.act(number)
     if not kept:
-        raise ScenegaugeError(
-            "every drive left its route, caused a collision or had an unreadable reply; none is fit to learn from"
-        )
+        raise ScenegaugeError(f"every drive {_UNFIT}; none is fit to learn from")
     if left_out:
-        warn(
-            f"{left_out} drive(s) left the route, caused a collision or had an unreadable reply, and are left out"
-        )
+        warn(f"{left_out} drive(s) {_UNFIT}, and are left out")
 
 
 def _write_demonstrations(job: _Job) -> int:
@@ -198,6 +201,14 @@ def _write_for_trainer(name: str, job: _Job) -> int:
         return DrivingSuite().exporters()[name].write(as_questions)
 
 
+_TRAINERS = {
+    "llava": "LLaVA conversations",
+    "sharegpt": "ShareGPT records",
+    "trl": "prompts for TRL",
+    "verl": "prompts for verl",
+    "easyr1": "prompts for EasyR1",
+    "swift": "records for ms-swift",
+}
 EXPORTERS: Mapping[str, Exporter] = {
     "metavqa": Exporter(
         _write_results, "MetaVQA's closed-loop result file", needs_run=True, takes_settings=False
@@ -208,10 +219,8 @@ EXPORTERS: Mapping[str, Exporter] = {
     "questions": Exporter(
         _write_demonstrations, "a driving benchmark with one question to a decision"
     ),
-    "llava": Exporter(
-        partial(_write_for_trainer, "llava"), "LLaVA conversations, one to a decision"
-    ),
-    "sharegpt": Exporter(
-        partial(_write_for_trainer, "sharegpt"), "ShareGPT records, one to a decision"
-    ),
+    **{
+        name: Exporter(partial(_write_for_trainer, name), f"{records}, one to a decision")
+        for name, records in _TRAINERS.items()
+    },
 }

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
+from shapely.geometry.base import BaseGeometry
 
 from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.core.compiled import kernel
 from scenegauge.geometry.polylines import arc_lengths, directions, offset_left, points_at, resampled
-from scenegauge.scene.road_area import features_near_ego, road_area
-from scenegauge.scene.traffic import STEP_S, Scenario
+from scenegauge.scene.traffic import STEP_S, MapFeature
+from scenegauge.suites.driving.loop.pacing import bend_speeds
 
 MAX_ACCELERATION_MPS2 = 3.0
 MAX_BRAKING_MPS2 = 6.0
@@ -40,11 +41,9 @@ class Futures:
 
 
 class LaneGraph:
-    def __init__(self, scenario: Scenario) -> None:
-        features = features_near_ego(scenario)
-        self._road = road_area(features)
-        shapely.prepare(self._road)
-        lanes = [lane for lane in features if lane.is_lane and lane.type != "LANE_BIKE_LANE"]
+    def __init__(self, lanes: list[MapFeature], road: BaseGeometry | None) -> None:
+        self._road = road
+        lanes = [lane for lane in lanes if lane.type != "LANE_BIKE_LANE"]
         self._exits = {lane.id: lane.exits for lane in lanes}
         self._lines = {
             lane.id: resampled(lane.polyline, max(1.0, arc_lengths(lane.polyline)[-1] / 5000))
@@ -72,6 +71,13 @@ class LaneGraph:
             for route in group
             if route is not None
         )
+
+    def through_lines(self) -> Iterator[tuple[FloatArray, FloatArray]]:
+        """Each lane, and the same with a lane that leads into it and a way on from it."""
+        before = {name: entry for entry, exits in self._exits.items() for name in exits}
+        for name, line in self._lines.items():
+            lead_in = self._lines.get(before.get(name, ""), line[:0])
+            yield line, next(self._onward((name,), np.vstack([lead_in, line])))
 
     def keeps_to_road(self, poses: FloatArray) -> BoolArray:
         """Whether each of (F, steps, 3) paths stays on the road once it has reached it."""
@@ -143,19 +149,16 @@ def _follow(
             poses[future, step, 0], poses[future, step, 1], poses[future, step, 2] = x, y, heading
 
 
-def _speed_limits(line: FloatArray) -> FloatArray:
-    """The most that lets a vehicle take every bend ahead and stop before the line ends."""
-    bends = np.abs(np.gradient(np.unwrap(np.arctan2(*directions(line).T[::-1]))))
-    squares = (
-        0.8
-        * MAX_LATERAL_MPS2
-        / np.maximum(np.convolve(np.pad(bends, 2), np.ones(5) / 5, "valid"), 1e-4)
-    )
-    squares[-3:] = 0
-    braking = MAX_BRAKING_MPS2 * np.arange(len(line))
-    return np.asarray(
-        np.sqrt(np.maximum(np.minimum.accumulate((squares + braking)[::-1])[::-1] - braking, 0))
-    )
+def along_line(line: FloatArray, start: FloatArray, paces: FloatArray, steps: int) -> FloatArray:
+    """(paces, steps, 3) poses of a vehicle that follows a line from a state, and stops before its end."""
+    line = points_at(line, np.arange(0, min(max(arc_lengths(line)[-1], 2), 2000), 1.0))
+    poses = np.empty((len(paces), steps, 3))
+    _follow(line, bend_speeds(line, 0.8 * MAX_LATERAL_MPS2, stops=True), start, paces, poses)
+    return poses
+
+
+def steady_pace(speed_mps: float) -> tuple[float, float, float]:
+    return 0.0, speed_mps, _VIGOURS[0]
 
 
 def propose(graph: LaneGraph, start: FloatArray, logged_path: FloatArray, steps: int) -> Futures:
@@ -172,12 +175,9 @@ def propose(graph: LaneGraph, start: FloatArray, logged_path: FloatArray, steps:
         ]
     delays = [delay for delay in _DELAYS_S if delay < steps * STEP_S]
     paces = np.array(
-        [(0.0, start[3], _VIGOURS[0]), *itertools.product(delays, _TARGET_SPEEDS_MPS, _VIGOURS)]
+        [steady_pace(start[3]), *itertools.product(delays, _TARGET_SPEEDS_MPS, _VIGOURS)]
     )
-    poses = np.empty((len(routes), len(paces), steps, 3))
-    for number, (route, _) in enumerate(routes):
-        line = points_at(route, np.arange(0, min(max(arc_lengths(route)[-1], 2), 2000), 1.0))
-        _follow(line, _speed_limits(line), start, paces, poses[number])
+    poses = np.array([along_line(route, start, paces, steps) for route, _ in routes])
     # Staying in lane at a steady speed is likeliest.
     pace_costs = np.abs(paces[:, 1] - start[3]) / 4 * (0.5 + paces[:, 2])
     costs = np.array([distance_m / 2.5 for _, distance_m in routes])[:, None] + pace_costs

@@ -1,16 +1,21 @@
 """The measures of one finished episode."""
 
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from scenegauge.benchmark.exhibits import Metric, TableColumn
+from scenegauge.benchmark.pair_scoring import PAIR_SCORE
 from scenegauge.core.arrays import FloatArray
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive
-from scenegauge.suites.driving.loop.road_rules import RedLights, drives_wrong_way, leaves_road
+from scenegauge.suites.driving.loop.fault import collisions
+from scenegauge.suites.driving.loop.road_rules import drives_wrong_way, leaves_road, runs_red_light
 from scenegauge.suites.driving.loop.stepping import (
     ALONG,
     ARRIVED,
-    AT_FAULT,
     CONTACT,
     END,
     OFF_ROUTE,
@@ -18,8 +23,13 @@ from scenegauge.suites.driving.loop.stepping import (
 )
 
 _SHARE = (0.0, 1.0)
+_COMPLETION = Metric("route_completion", "Share of the route that was driven", bounds=_SHARE)
 METRICS = (
-    Metric("route_completion", "Share of the logged route that was driven", bounds=_SHARE),
+    Metric(
+        "driving_score", "Route completion, less a share for each kind of offence", bounds=_SHARE
+    ),
+    Metric("success_rate", "Episodes that arrived in time with no offence", bounds=_SHARE),
+    _COMPLETION,
     Metric(
         "off_road_rate", "Episodes that ended over 4 m from the logged route", False, bounds=_SHARE
     ),
@@ -27,11 +37,8 @@ METRICS = (
     Metric("ade", "Mean distance from the logged ego, in metres", False, 2),
     Metric("fde", "Last distance from the logged ego's end, in metres", False, 2),
     Metric(
-        "driving_score", "Route completion, less a share for each kind of offence", bounds=_SHARE
-    ),
-    Metric(
         "at_fault_collision_rate",
-        "Episodes in which the moving ego hit something",
+        "Episodes with a collision that was the ego's fault",
         False,
         bounds=_SHARE,
     ),
@@ -48,8 +55,13 @@ METRICS = (
         False,
         bounds=_SHARE,
     ),
+    replace(PAIR_SCORE, description="Hazards passed together with their twins, from 0 to 100"),
 )
-# The paper's, and then the score that the corrected rules add.
+METRICS_UNDER = {
+    "corrected": METRICS,
+    "published": (_COMPLETION, *(metric for metric in METRICS if metric is not _COMPLETION)),
+}
+# The paper's, and then the scores that the corrected rules add.
 COLUMNS = (
     TableColumn("Route Completion", metric="route_completion"),
     TableColumn("Off-Road Rate", metric="off_road_rate"),
@@ -57,6 +69,7 @@ COLUMNS = (
     TableColumn("ADE", metric="ade"),
     TableColumn("FDE", metric="fde"),
     TableColumn("Driving Score", metric="driving_score"),
+    TableColumn("Success Rate", metric="success_rate"),
 )
 # What is left of the score after each offence. Leaving the route costs most, so it is never a way out of a crash.
 _FACTORS = {
@@ -66,6 +79,19 @@ _FACTORS = {
     "wrong_way_rate": 0.7,
     "red_light_rate": 0.7,
 }
+
+
+# Each gives None where it needs a map and there is none.
+_OFFENCES: dict[str, Callable[[Drive], bool | None]] = {
+    "at_fault_collision_rate": lambda episode: any(each.at_fault for each in collisions(episode)),
+    "left_road_rate": lambda episode: leaves_road(episode.course, episode.trace),
+    "wrong_way_rate": lambda episode: drives_wrong_way(episode.course, episode.trace),
+    "red_light_rate": runs_red_light,
+}
+
+
+def succeeds(episode: Drive) -> bool:
+    return episode.ending == "arrived" and not any(done(episode) for done in _OFFENCES.values())
 
 
 def errors_m(course: Course, path: FloatArray) -> dict[str, float]:
@@ -85,36 +111,26 @@ def published_values(episode: Drive) -> dict[str, float]:
 
 def corrected_values(episode: Drive) -> dict[str, float]:
     """A measure that needs a map is left out where there is none."""
-    course = episode.course
-    trace = episode.trace
-    offences = {
-        "at_fault_collision_rate": bool(trace[:, AT_FAULT].any()),
-        "left_road_rate": leaves_road(course, trace),
-        "wrong_way_rate": drives_wrong_way(course, trace),
-        "red_light_rate": bool(RedLights(course).run_by(trace)),
-    }
+    offences = {name: done(episode) for name, done in _OFFENCES.items()}
     values = published_values(episode) | {
         name: float(done) for name, done in offences.items() if done is not None
     }
     values["route_completion"] = min(max(episode.completion, 0.0), 1.0)
-    progress = 1.0
-    if episode.ending != "arrived":
-        progress = values["route_completion"]
-    return values | {
-        "driving_score": progress
-        * float(np.prod([f for name, f in _FACTORS.items() if values.get(name)]))
-    }
+    has_arrived = episode.ending == "arrived"
+    progress = 1.0 if has_arrived else values["route_completion"]
+    factors = [factor for name, factor in _FACTORS.items() if values.get(name)]
+    values["driving_score"] = progress * math.prod(factors)
+    values["success_rate"] = float(has_arrived and not factors)
+    return values
 
 
 def forfeit_values(course: Course, with_offences: bool) -> dict[str, float]:
     """For an episode that was not driven: no progress, every offence, and the errors of standing at the start."""
     offences = _FACTORS if with_offences else ("off_road_rate",)
     values = {"route_completion": 0.0, "collision_rate": 1.0, **dict.fromkeys(offences, 1.0)}
-    return (
-        values
-        | errors_m(course, course.start[None])
-        | ({"driving_score": 0.0} if with_offences else {})
-    )
+    if with_offences:
+        values |= {"driving_score": 0.0, "success_rate": 0.0}
+    return values | errors_m(course, course.start[None])
 
 
 def reward(trace: FloatArray) -> float:

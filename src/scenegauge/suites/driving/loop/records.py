@@ -1,12 +1,14 @@
 """The records and settings of the closed loop."""
 
-from collections.abc import Mapping
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, ClassVar, Literal, get_args
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.jobs import BuildJob
+from scenegauge.benchmark.manifests import BenchmarkNotes
 from scenegauge.benchmark.predictor import RunSettings
 from scenegauge.benchmark.records import Answer, Evidence, Item, Prediction
 from scenegauge.core.errors import ScenegaugeError
@@ -14,23 +16,36 @@ from scenegauge.core.jsonio import JsonRecord
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.formats.driving.traffic_inputs import read_scenario
 from scenegauge.render.street.dashcam import StreetLook
+from scenegauge.render.street.scenery import Scenery
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive, TrafficKind
-from scenegauge.suites.driving.loop.observation import CameraSettings
+from scenegauge.suites.driving.loop.fault import Collision
+from scenegauge.suites.driving.loop.hazards.acting import staged
+from scenegauge.suites.driving.loop.hazards.script import HazardKind, read_script
+from scenegauge.suites.driving.loop.observation import CameraSettings, TripLook
 
+HAZARD = "hazard"
 Letter = Literal["A", "B", "C", "D", "E", "F", "G", "H"]
 
 
 class Trip(Item, frozen=True, kw_only=True):
-    """`media` is the one ScenarioNet file to drive through."""
+    """`media` is the ScenarioNet file to drive through and, for a hazard or its twin, its script."""
 
     traffic: TrafficKind = "replay"
-    # Left out for `clean`, so that such a trip equals one from a release without the field.
+    # Left out for `clean` and `bare`, so that such a trip equals one from a release without the fields.
     camera: StreetLook | UnsetType = UNSET
+    scenery: Scenery | UnsetType = UNSET
+    pair: str | UnsetType = UNSET  # the same for a hazard and its twin
 
     @property
-    def look(self) -> StreetLook:
-        return self.camera or "clean"
+    def look(self) -> TripLook:
+        return TripLook(self.camera or "clean", self.scenery or "bare")
+
+    def check_media(self) -> None:
+        if self.task == HAZARD and len(self.media) != 2:
+            raise ScenegaugeError(f"item {self.id}: media must name a scenario file and a script")
+        if self.task != HAZARD and len(self.media) != 1:
+            raise ScenegaugeError(f"item {self.id}: media must name one scenario file")
 
 
 class Decision(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -57,13 +72,39 @@ class DrivePrediction(Prediction, frozen=True, kw_only=True):
 class LoopBuildSettings(Settings, frozen=True, kw_only=True):
     traffic: TrafficKind = "replay"
     camera: StreetLook = "mixed"
+    scenery: Scenery = "town"
     short_routes: Literal["skip", "arrive"] = "skip"
+    hazard_kinds: Annotated[tuple[HazardKind, ...], Meta(min_length=1)] = get_args(HazardKind)
     # Scenarios whose best adversary only passes close.
     near_misses: Literal["keep", "skip"] = "keep"
     # Adversaries aim at the drives of this run, not at the log.
     against_run_folder: str | None = None
 
-    formerly: ClassVar[Mapping[str, object]] = {"camera": "clean"}
+    formerly: ClassVar[Mapping[str, object]] = {"camera": "clean", "scenery": "bare"}
+
+    @property
+    def look(self) -> TripLook:
+        return TripLook(self.camera, self.scenery)
+
+
+def new_trip(
+    name: str,
+    scene: str,
+    task: str,
+    media: list[str],
+    settings: LoopBuildSettings,
+    pair: str | UnsetType = UNSET,
+) -> Trip:
+    return Trip(
+        id=name,
+        scene=scene,
+        task=task,
+        media=media,
+        traffic=settings.traffic,
+        camera=UNSET if settings.camera == "clean" else settings.camera,
+        scenery=UNSET if settings.scenery == "bare" else settings.scenery,
+        pair=pair,
+    )
 
 
 class LoopRunSettings(RunSettings, frozen=True, kw_only=True):
@@ -79,6 +120,7 @@ class LoopRunSettings(RunSettings, frozen=True, kw_only=True):
 
 
 LoopBenchmark = Benchmark[Trip, Answer]
+LoopBuildJob = BuildJob[LoopBuildSettings]
 
 
 class LoopScoreSettings(Settings, frozen=True, kw_only=True):
@@ -88,7 +130,7 @@ class LoopScoreSettings(Settings, frozen=True, kw_only=True):
 
 BUILD_SETTINGS: dict[Rules, LoopBuildSettings] = {
     "corrected": LoopBuildSettings(),
-    "published": LoopBuildSettings(camera="clean", short_routes="arrive"),
+    "published": LoopBuildSettings(camera="clean", scenery="bare", short_routes="arrive"),
 }
 RUN_SETTINGS: dict[Rules, LoopRunSettings] = {
     "corrected": LoopRunSettings(),
@@ -109,10 +151,36 @@ class DriveDetails(JsonRecord, frozen=True, kw_only=True):
     unreadable: int
     reward: float
     log_collides: bool
+    collisions: list[Collision] = []
+    hazard_kind: HazardKind | None = None
+    is_harmless: bool = False
+
+
+class HazardNotes(BenchmarkNotes, frozen=True, kw_only=True):
+    hazards_tried: int = 0
+    hazards_discarded: int = 0
+
+
+def has_hazards(benchmark: Benchmark) -> bool:
+    return HAZARD in benchmark.index.task.names
+
+
+def courses_of(benchmark: Benchmark, trips: Iterable[Trip]) -> Iterator[Course]:
+    """Trips in a row that share a scenario file share its reading and its map."""
+    read: dict[str, Course] = {}
+    for trip in trips:
+        trip.check_media()
+        name = trip.media[0]
+        if name not in read:
+            read = {name: Course.of(read_scenario(benchmark.path(name)))}
+        if trip.task == HAZARD:
+            yield staged(read[name], read_script(benchmark.path(trip.media[1])))
+        else:
+            yield read[name]
 
 
 def course_of(benchmark: Benchmark, trip: Trip) -> Course:
-    return Course.of(read_scenario(benchmark.path(trip.media[0])))
+    return next(courses_of(benchmark, [trip]))
 
 
 def replayed(course: Course, trip: Trip, prediction: DrivePrediction) -> Drive:

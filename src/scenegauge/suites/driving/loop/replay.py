@@ -16,9 +16,10 @@ from scenegauge.geometry.rectangles import corners_of
 from scenegauge.render.street.stage import overhead
 from scenegauge.scene.traffic import STEP_S
 from scenegauge.suites.driving.loop.drive import Drive
+from scenegauge.suites.driving.loop.fault import Collision, collisions
 from scenegauge.suites.driving.loop.observation import DriverCamera
 from scenegauge.suites.driving.loop.records import Decision
-from scenegauge.suites.driving.loop.stepping import AT_FAULT, CONTACT, SPEED, STEPS_PER_DECISION
+from scenegauge.suites.driving.loop.stepping import CONTACT, SPEED, STEPS_PER_DECISION
 from scenegauge.suites.driving.vehicle import ACTIONS
 
 _WIDTH = 832
@@ -29,9 +30,7 @@ _DRIVEN = (255, 255, 255)
 _ADVERSARY = (255, 0, 255)
 _TEXT = (235, 235, 235)
 _ALARM = (255, 110, 90)
-LEGEND = (
-    "blue: the logged route; white: the ego and its path; red dots: contact; magenta: the adversary"
-)
+LEGEND = "blue: the logged route; white: the ego and its path; red dots: contact; magenta: the adversary or hazard"
 
 
 def replay_name(trip_id: str) -> str:
@@ -75,20 +74,15 @@ def overview(camera_view: DriverCamera, episode: Drive) -> Image:
     return _from_above(camera_view, episode, episode.step, overhead(centre, 640, side_m))
 
 
-def _caption(episode: Drive, step: int, decision: Decision) -> Image:
+def _caption(episode: Drive, step: int, decision: Decision, hits: Sequence[Collision]) -> Image:
     so_far = episode.trace[: step + 1]
     is_last = step == episode.step
     if is_last:
-        doing = f"end: {episode.ending.replace('_', ' ')}"
+        doing = f"end: {episode.ending_in_words}"
     else:
         doing = f"({decision.action}) {ACTIONS[decision.number].name}"
     doing += "   (the reply was unreadable)" * (decision.unreadable and not is_last)
-    if so_far[:, AT_FAULT].any():
-        alarm = "collision, at fault"
-    elif so_far[:, CONTACT].any():
-        alarm = "collision"
-    else:
-        alarm = ""
+    alarm = next((hit.words for hit in reversed(hits) if hit.step <= step), "")
     reply = " ".join((decision.response or "").split()).encode("ascii", "replace").decode()
     lines = []
     if decision.response is not None and not is_last:
@@ -97,7 +91,7 @@ def _caption(episode: Drive, step: int, decision: Decision) -> Image:
     headline = f"{step * STEP_S:4.1f} s    {so_far[-1, SPEED]:4.1f} m/s    {doing}"
     cv2.putText(strip, headline, (12, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.7, _TEXT, 1, cv2.LINE_AA)
     cv2.putText(
-        strip, alarm, (_WIDTH + 12, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.7, _ALARM, 1, cv2.LINE_AA
+        strip, alarm, (_WIDTH + 12, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.55, _ALARM, 1, cv2.LINE_AA
     )
     for number, line in enumerate(lines):
         cv2.putText(
@@ -121,6 +115,7 @@ def write_replay(
     every_steps: int,
 ) -> None:
     """The camera beside a top-down view, over the reply and the action. It plays in real time."""
+    hits = collisions(episode)
 
     def frames() -> Iterator[Image]:
         for step in (*range(0, episode.step, every_steps), episode.step):
@@ -129,6 +124,6 @@ def write_replay(
             )
             views = np.hstack([camera_view.image(episode, step, (_WIDTH, _HEIGHT)), above])
             decision = decisions[min(step // STEPS_PER_DECISION, len(decisions) - 1)]
-            yield np.vstack([views, _caption(episode, step, decision)])
+            yield np.vstack([views, _caption(episode, step, decision, hits)])
 
     write_video(path, frames(), 1 / (every_steps * STEP_S))

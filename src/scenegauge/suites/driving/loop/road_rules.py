@@ -4,17 +4,15 @@ import math
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from scenegauge.core.arrays import BoolArray, FloatArray
-from scenegauge.geometry.polylines import arc_lengths, directions, resampled
 from scenegauge.geometry.rectangles import seen_from
 from scenegauge.render.street.signals import signals_of
-from scenegauge.scene.road_area import features_near_ego, road_area
 from scenegauge.suites.driving.loop.course import Course
-from scenegauge.suites.driving.loop.stepping import HEADING, SPEED
+from scenegauge.suites.driving.loop.drive import Drive
+from scenegauge.suites.driving.loop.road_map import HALF_LANE_M
+from scenegauge.suites.driving.loop.stepping import SPEED
 
-_HALF_LANE_M = 1.8
 _BESIDE_LOG_M = 1.5
 _WRONG_WAY_STEPS = 10
 _WRONG_WAY_MPS = 1.0
@@ -42,7 +40,7 @@ class RedLights:
         before = local[..., :-1, :]
         after = local[..., 1:, :]
         crosses = (
-            (before[..., 0] < 0) & (after[..., 0] >= 0) & (np.abs(after[..., 1]) <= _HALF_LANE_M)
+            (before[..., 0] < 0) & (after[..., 0] >= 0) & (np.abs(after[..., 1]) <= HALF_LANE_M)
         )
         crosses &= np.abs(after[..., 2]) < math.pi / 4
         return np.asarray((crosses & red[first_step : first_step + crosses.shape[-1]]).any(axis=-1))
@@ -55,46 +53,34 @@ class RedLights:
         return ran
 
 
+def runs_red_light(episode: Drive) -> bool:
+    if episode.performance and episode.performance.is_red_light_run(episode.trace):
+        return True
+    return bool(RedLights(episode.course).run_by(episode.trace))
+
+
 def leaves_road(course: Course, trace: FloatArray) -> bool | None:
     """Whether the ego's centre leaves the paved area; None without a map."""
-    road = road_area(features_near_ego(course.scenario))
+    road = course.road_map.road
     if road is None:
         return None
     outside = trace[~shapely.contains_xy(road, trace[:, 0], trace[:, 1]), :2]
-    return bool(
-        (
-            shapely.distance(shapely.points(outside), shapely.LineString(course.route[:, :2]))
-            > _BESIDE_LOG_M
-        ).any()
-    )
+    route = shapely.LineString(course.route[:, :2])
+    return bool((shapely.distance(shapely.points(outside), route) > _BESIDE_LOG_M).any())
 
 
 def drives_wrong_way(course: Course, trace: FloatArray) -> bool | None:
     """Whether, for a whole second, the ego moves in an opposing lane and in no other; None without a map."""
-    lanes = [
-        lane.polyline
-        for lane in features_near_ego(course.scenario)
-        if lane.is_lane and lane.polyline is not None
-    ]
-    if not lanes:
+    if not course.road_map.lanes:
         return None
-    lines = [
-        resampled(line, max(0.5, arc_lengths(line)[-1] / 5000))
-        for line in (*lanes, course.route[:, :2])
-    ]
-    ways = np.concatenate([directions(line) for line in lines])
     run = 0
-    for row, near in zip(
-        trace,
-        KDTree(np.concatenate(lines)).query_ball_point(trace[:, :2], _HALF_LANE_M),
-        strict=True,
-    ):
-        agreement = ways[near] @ (math.cos(row[HEADING]), math.sin(row[HEADING]))
+    agreements = course.road_map.mapped_ways.agreements(trace, HALF_LANE_M)
+    for speed_mps, agreement in zip(trace[:, SPEED].tolist(), agreements, strict=True):
         is_wrong = (
-            row[SPEED] > _WRONG_WAY_MPS
+            speed_mps > _WRONG_WAY_MPS
             and agreement.size > 0
-            and agreement.min() < -0.5
             and agreement.max() < 0.5
+            and agreement.min() < -0.5
         )
         if is_wrong:
             run = run + 1

@@ -9,11 +9,13 @@ from scenegauge.core.compiled import kernel
 from scenegauge.geometry.rectangles import separation
 from scenegauge.scene.traffic import STEP_S
 from scenegauge.suites.driving.loop.course import SHORT_ROUTE_M
-from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, EGO_WIDTH_M, move
+from scenegauge.suites.driving.vehicle import ACTIONS, EGO_LENGTH_M, EGO_WIDTH_M, move
 
 STEPS_PER_DECISION = 5
-# Columns of a trace, which has one row to a step. CONTACT and AT_FAULT are 0 or 1; END indexes ENDINGS.
-X, Y, HEADING, SPEED, ALONG, OFFSET, CONTACT, AT_FAULT, END = range(9)
+CONTROLS = np.array([(action.steering, action.throttle) for action in ACTIONS])
+# Columns of a trace, which has one row to a step. CONTACT and RAN_INTO are 0 or 1; END indexes ENDINGS.
+# RAN_INTO is a contact that the moving ego began, which a planner shuns. Fault is judged in `fault`.
+X, Y, HEADING, SPEED, ALONG, OFFSET, CONTACT, RAN_INTO, END = range(9)
 COLUMNS = 9
 ENDINGS = ("", "arrived", "off_route", "horizon")
 ARRIVED = 1
@@ -22,7 +24,7 @@ HORIZON = 3
 _ARRIVAL = 0.95
 _BACKED_OFF = -0.1
 _MAX_OFFSET_M = 4.0
-_MOVING_MPS = 0.1
+MOVING_MPS = 0.1
 
 
 @kernel
@@ -45,7 +47,7 @@ def project(route: FloatArray, x: float, y: float) -> tuple[float, float]:
 
 
 @kernel
-def _strikes_from_behind(row: FloatArray, before: FloatArray, other: FloatArray) -> bool:
+def strikes_from_behind(row: FloatArray, before: FloatArray, other: FloatArray) -> bool:
     """Its centre is behind the ego's rear bumper, and it is the faster along the ego's heading."""
     cos, sin = math.cos(row[HEADING]), math.sin(row[HEADING])
     is_behind = (other[0] - row[X]) * cos + (other[1] - row[Y]) * sin < -EGO_LENGTH_M / 2
@@ -65,7 +67,7 @@ def _mark_contacts(
     present: BoolArray,
 ) -> None:
     """`ego` and `earlier` are the ego's rectangles at this step and at the one before."""
-    row[CONTACT] = row[AT_FAULT] = 0
+    row[CONTACT] = row[RAN_INTO] = 0
     for n in range(traffic.shape[1]):
         if not present[step, n]:
             continue
@@ -74,15 +76,14 @@ def _mark_contacts(
             continue
         if separation(ego, traffic[step, n]) <= 0:
             row[CONTACT] = 1
-            # Fault is settled when a contact begins. A track that appears on top of the ego is nobody's.
             began = present[step - 1, n] and separation(earlier, traffic[step - 1, n]) > 0
-            is_moving = row[SPEED] > _MOVING_MPS
+            is_moving = row[SPEED] > MOVING_MPS
             if (
                 began
                 and is_moving
-                and not _strikes_from_behind(row, traffic[step - 1, n], traffic[step, n])
+                and not strikes_from_behind(row, traffic[step - 1, n], traffic[step, n])
             ):
-                row[AT_FAULT] = 1
+                row[RAN_INTO] = 1
 
 
 @kernel

@@ -1,13 +1,14 @@
 """The `driving-loop` suite."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary, Table, TableColumn
-from scenegauge.benchmark.jobs import Demo, Exporter, RunJob, ScoreJob
-from scenegauge.benchmark.records import Answer, Candidate, Case, Outcome, Skip, Status
+from scenegauge.benchmark.exhibits import Exhibit, Metric, Picture, Summary, TableColumn
+from scenegauge.benchmark.jobs import Demo, Exporter, Pool, RunJob, ScoreJob, Selection
+from scenegauge.benchmark.records import Answer, Candidate, Case, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
+from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
+from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.driving.traffic_inputs import find_scenarios
@@ -15,121 +16,33 @@ from scenegauge.scene.traffic import STEP_S, Scenario
 from scenegauge.suites.driving.loop import trips
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.drivers import BASELINES, Driver, DriverNotes
-from scenegauge.suites.driving.loop.exporting import EXPORTERS, result_file
+from scenegauge.suites.driving.loop.exporting import EXPORTERS
+from scenegauge.suites.driving.loop.fault import collisions, in_words
+from scenegauge.suites.driving.loop.hazards.items import select_in_pairs
 from scenegauge.suites.driving.loop.metrics import (
     COLUMNS,
-    MEASURES,
     METRICS,
-    forfeit_values,
-    published_values,
-    reward,
+    METRICS_UNDER,
 )
 from scenegauge.suites.driving.loop.observation import CameraSettings, DriverCamera
 from scenegauge.suites.driving.loop.records import (
     BUILD_SETTINGS,
+    HAZARD,
     RUN_SETTINGS,
-    DriveDetails,
     DrivePrediction,
     LoopBenchmark,
+    LoopBuildJob,
     LoopBuildSettings,
     LoopRunSettings,
     LoopScoreSettings,
     Trip,
-    TripEvidence,
     course_of,
-    replayed,
+    courses_of,
+    has_hazards,
 )
-from scenegauge.suites.driving.loop.replay import LEGEND, overview, replay_name
-from scenegauge.suites.driving.vehicle import ACTIONS
-
-_EPISODES_LISTED = 5000
-_OFFENCES = {
-    "at_fault_collision_rate": "at fault",
-    "collision_rate": "collision",
-    "left_road_rate": "left the road",
-    "wrong_way_rate": "wrong way",
-    "red_light_rate": "red light",
-}
-
-
-def _replay(trip_id: str, job: ScoreJob[LoopScoreSettings]) -> str | None:
-    """Taken from the item's id and not from the prediction, which anyone may have written."""
-    name = replay_name(trip_id)
-    if job.run_folder and (job.run_folder / name).is_file():
-        return name
-    return None
-
-
-def _reading(episode: Drive, values: Mapping[str, float]) -> str:
-    ending = f"{episode.ending.replace('_', ' ')} after {episode.step * STEP_S:.1f} s"
-    offences = [words for name, words in _OFFENCES.items() if values.get(name)]
-    return ", ".join([ending, *offences])
-
-
-def _outcome(
-    benchmark: LoopBenchmark, case: Case[Trip, Answer, DrivePrediction], settings: LoopScoreSettings
-) -> Outcome:
-    course = course_of(benchmark, case.item)
-    is_corrected = settings.measures == "corrected"
-    status: Status = case.status
-    driven = None
-    if status == "ok":
-        driven = case.prediction
-    steps = driven.steps if driven else []
-    unreadable = sum(step.unreadable for step in steps)
-    values = forfeit_values(course, with_offences=is_corrected)
-    theirs = forfeit_values(course, with_offences=False)
-    earned = 0.0
-    reading = None
-    if driven:
-        episode = replayed(course, case.item, driven)
-        theirs = published_values(episode)
-        earned = reward(episode.trace)
-        if is_corrected and unreadable == len(steps):
-            status = "unreadable"  # the fallback action drove, not the model
-        else:
-            values = MEASURES[settings.measures](episode)
-            reading = _reading(episode, values)
-        values["unreadable_rate"] = unreadable / len(steps)
-    details = DriveDetails(
-        actions="".join(step.action for step in steps),
-        unreadable=unreadable,
-        reward=earned,
-        log_collides=TripEvidence.behind(case.answer).log_contact_step is not None,
-    )
-    return Outcome(
-        id=case.item.id,
-        status=status,
-        values=values,
-        groups=(case.item.task,),
-        published=theirs if is_corrected else None,
-        reading=reading,
-        details=details.as_json(),
-    )
-
-
-def _episode_tables(
-    outcomes: Sequence[Outcome], job: ScoreJob[LoopScoreSettings]
-) -> Iterator[Table]:
-    worst = sorted(
-        outcomes, key=lambda each: each.values.get("driving_score", each.values["route_completion"])
-    )
-    rows = [
-        (
-            _replay(each.id, job),
-            each.id,
-            each.reading or each.status,
-            *map(each.values.get, ("route_completion", "driving_score")),
-        )
-        for each in worst[:_EPISODES_LISTED]
-    ]
-    header = "outcome", "route completion", "driving score"
-    filmed = [(replay, *rest) for replay, _, *rest in rows if replay]
-    if filmed:
-        yield Table("Replays, the worst first", ("episode", *header), filmed, link_column=0)
-    others = [rest for replay, *rest in rows if not replay]
-    if others:
-        yield Table("Episodes without a replay, the worst first", ("episode", *header), others)
+from scenegauge.suites.driving.loop.replay import LEGEND, overview
+from scenegauge.suites.driving.loop.reporting import replay_of, summary
+from scenegauge.suites.driving.loop.scoring import groups_by_blind_driver, outcome_of
 
 
 class DrivingLoopSuite(
@@ -149,7 +62,12 @@ class DrivingLoopSuite(
     prediction_type = DrivePrediction
     metrics = METRICS
     baselines = BASELINES
-    oracles = ("expert",)
+    oracles = ("expert", "seeing")
+    shortcuts = (Shortcut("blind", "steers by the prompt alone, at the speed that does best"),)
+    honest_baseline = "seeing"
+    groups_by_floor = staticmethod(groups_by_blind_driver)
+    figures_only_changes = {"replays": False}
+    scorer_version = 2
     demo = Demo("streets", 5, ("baseline:expert", "baseline:always_straight"), {"steps": 91})
     costly_scoring = True
     self_reported = True
@@ -162,20 +80,28 @@ class DrivingLoopSuite(
         return trips.TASKS
 
     def find_scenes(
-        self, inputs: Sequence[Path], job: trips.Job
+        self, inputs: Sequence[Path], job: LoopBuildJob
     ) -> Sequence[SceneSource[Scenario]]:
+        if (
+            HAZARD not in job.tasks
+            and job.settings.hazard_kinds != LoopBuildSettings().hazard_kinds
+        ):
+            raise ScenegaugeError(f"hazard_kinds has no effect without --tasks {HAZARD}")
         if job.settings.against_run_folder:
             # A bad folder is refused before any work.
             trips.drives_of(Path(job.settings.against_run_folder))
         return find_scenarios(inputs)
 
     def candidates(
-        self, source: SceneSource[Scenario], job: trips.Job
+        self, source: SceneSource[Scenario], job: LoopBuildJob
     ) -> Iterable[Candidate[Trip, Answer] | Skip]:
         return trips.trips(source, job)
 
+    def select(self, pool: Pool[Trip, Answer], job: LoopBuildJob) -> Selection:
+        return select_in_pairs(pool)
+
     def finish_scene(
-        self, source: SceneSource[Scenario], kept: list[Candidate[Trip, Answer]], job: trips.Job
+        self, source: SceneSource[Scenario], kept: list[Candidate[Trip, Answer]], job: LoopBuildJob
     ) -> list[Candidate[Trip, Answer]]:
         trips.keep_files(kept, job)
         return kept
@@ -198,7 +124,14 @@ class DrivingLoopSuite(
         cases: Sequence[Case[Trip, Answer, DrivePrediction]],
         job: ScoreJob[LoopScoreSettings],
     ) -> Iterable[Outcome]:
-        return [_outcome(benchmark, case, job.settings) for case in cases]
+        courses = courses_of(benchmark, [case.item for case in cases])
+        return [
+            outcome_of(course, case, job.settings)
+            for course, case in zip(courses, cases, strict=True)
+        ]
+
+    def metrics_under(self, rules: Rules) -> Sequence[Metric]:
+        return METRICS_UNDER[rules]
 
     def table_columns(self, groups: Collection[str], rules: Rules) -> Sequence[TableColumn]:
         return COLUMNS
@@ -209,31 +142,7 @@ class DrivingLoopSuite(
         outcomes: Callable[[], Iterator[Outcome]],
         job: ScoreJob[LoopScoreSettings],
     ) -> Summary:
-        every = list(outcomes())
-        details = [DriveDetails.of(outcome.details) for outcome in every]
-        actions = Counter(letter for each in details for letter in each.actions)
-        unreadable = sum(each.unreadable for each in details)
-        notes = []
-        if unreadable:
-            notes = [
-                f"{unreadable:,} of {actions.total():,} replies named no action and were driven as the fallback."
-            ]
-        forfeits = sum(outcome.status != "ok" for outcome in every)
-        if forfeits:
-            notes.append(
-                f"{forfeits:,} episodes were not driven by the model; each counts as no progress with every offence."
-            )
-        counts = [str(actions[action.letter]) for action in ACTIONS]
-        tables = [
-            Table("Actions", [action.name for action in ACTIONS], [counts]),
-            *_episode_tables(every, job),
-        ]
-        results = result_file(every, job.run.model if job.run else "", benchmark.folder.name)
-        return Summary(
-            {"decisions": actions.total(), "unreadable_replies": unreadable, "results": results},
-            notes,
-            tables=tables,
-        )
+        return summary(benchmark, list(outcomes()), job)
 
     def differences_from_paper(
         self, benchmark: LoopBenchmark, job: ScoreJob[LoopScoreSettings]
@@ -243,6 +152,8 @@ class DrivingLoopSuite(
             "prompt": "the prompt is in our own words",
             "vehicle": "the ego is a planar model that contact does not move, not MetaDrive's rigid body",
         }
+        if has_hazards(benchmark):
+            found["items"] = "the paper has no hazards that are timed to the ego"
         if job.settings.measures == "corrected":
             found["scorer"] = (
                 "route completion is clipped to 0..1, and replies are read by the corrected parser"
@@ -264,8 +175,15 @@ class DrivingLoopSuite(
                 f"{episode.course.route_m:.0f} m in {(episode.course.steps - 1) * STEP_S:.1f} s",
             )
         ]
+        if script := episode.course.script:
+            role = "Harmless twin of" if script.is_harmless else "Hazard"
+            facts.append((role, f"{in_words(script.kind)}, {script.stop_m:.0f} m along the route"))
         for decision in prediction.steps if prediction else ():
             episode.act(decision.number)
+        facts += [
+            (f"At {each.step * STEP_S:.1f} s", f"{each.words}: {in_words(each.cause)}")
+            for each in collisions(episode)
+        ]
         if prediction is not None:
             told = (
                 (
@@ -281,7 +199,7 @@ class DrivingLoopSuite(
             Picture(camera_view.image(episode, 0, (960, 540)), "The first view"),
         ]
         videos = []
-        if prediction and (replay := _replay(item.id, job)):
+        if prediction and (replay := replay_of(item.id, job)):
             videos = [replay]
         return Exhibit(f"Drive through {item.id}", facts, pictures, videos)
 

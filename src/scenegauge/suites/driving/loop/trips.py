@@ -1,4 +1,4 @@
-"""A scenario's items: as it was logged, or with an adversary put in."""
+"""A scenario's items: as it was logged, with an adversary put in, or with hazards."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec import UNSET
 
 from scenegauge.benchmark import runs
-from scenegauge.benchmark.jobs import BuildJob
 from scenegauge.benchmark.records import Answer, Candidate, Skip
 from scenegauge.core.atomic import copy_file
 from scenegauge.core.errors import InputError
@@ -19,17 +17,23 @@ from scenegauge.core.jsonio import decode
 from scenegauge.core.notices import warn
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.driving.scenarionet import write_scenario
-from scenegauge.geometry.rectangles import separations
+from scenegauge.geometry.rectangles import touching, with_size
 from scenegauge.scene.road_area import features_near_ego
 from scenegauge.scene.traffic import Scenario
 from scenegauge.suites.driving.loop.adversary import find_attack, with_attack
 from scenegauge.suites.driving.loop.course import SHORT_ROUTE_M, Course
 from scenegauge.suites.driving.loop.drive import driven
-from scenegauge.suites.driving.loop.records import DrivePrediction, LoopBuildSettings, Trip
+from scenegauge.suites.driving.loop.hazards.items import hazard_trips
+from scenegauge.suites.driving.loop.records import (
+    HAZARD,
+    DrivePrediction,
+    LoopBuildJob,
+    Trip,
+    new_trip,
+)
 from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, EGO_WIDTH_M
 
-TASKS = ("logged", "safety_critical", "adversarial")
-Job = BuildJob[LoopBuildSettings]
+TASKS = ("logged", "safety_critical", "adversarial", HAZARD)
 
 
 @lru_cache(maxsize=1)
@@ -53,21 +57,19 @@ def drives_of(folder: Path) -> dict[str, list[int]]:
 
 def log_contact_step(course: Course) -> int | None:
     """The first step at which an ego that follows the log touches something."""
-    ego = np.column_stack([course.logged, np.tile([EGO_LENGTH_M, EGO_WIDTH_M], (course.steps, 1))])
-    steps, rows = np.nonzero(
-        course.present & (np.abs(course.traffic[..., :2] - ego[:, None, :2]).max(axis=2) < 30)
-    )
-    touching = steps[separations(ego[steps], course.traffic[steps, rows]) <= 0]
-    if not len(touching):
+    ego = with_size(course.logged, EGO_LENGTH_M, EGO_WIDTH_M)
+    steps = np.flatnonzero((course.present & touching(ego[:, None], course.traffic)).any(axis=1))
+    if not len(steps):
         return None
-    return int(touching[0])
+    return int(steps[0])
 
 
 def _trip(
-    name: str, scene: str, task: str, scenario: Scenario, job: Job, **evidence: Any
+    name: str, scene: str, task: str, scenario: Scenario, job: LoopBuildJob, **evidence: Any
 ) -> Candidate[Trip, Answer]:
     """The file waits in the scratch folder until the item is known to be kept."""
-    write_scenario(job.scratch / f"{name}.pkl", scenario)
+    item = new_trip(name, scene, task, [f"media/{name}.pkl"], job.settings)
+    write_scenario(job.scratch / item.media[0], scenario)
     course = Course.of(scenario)
     evidence |= {
         "route_m": course.route_m,
@@ -75,18 +77,10 @@ def _trip(
         "adversary": scenario.adversary,
         "log_contact_step": log_contact_step(course),
     }
-    item = Trip(
-        id=name,
-        scene=scene,
-        task=task,
-        media=[f"media/{name}.pkl"],
-        traffic=job.settings.traffic,
-        camera=UNSET if job.settings.camera == "clean" else job.settings.camera,
-    )
     return Candidate(item, Answer(id=name, evidence=evidence))
 
 
-def _adversarial(scene: str, course: Course, job: Job) -> Candidate[Trip, Answer] | Skip:
+def _adversarial(scene: str, course: Course, job: LoopBuildJob) -> Candidate[Trip, Answer] | Skip:
     folder = job.settings.against_run_folder
     path = None
     if folder is not None:
@@ -109,7 +103,9 @@ def _adversarial(scene: str, course: Course, job: Job) -> Candidate[Trip, Answer
     )
 
 
-def trips(source: SceneSource[Scenario], job: Job) -> Iterator[Candidate[Trip, Answer] | Skip]:
+def trips(
+    source: SceneSource[Scenario], job: LoopBuildJob
+) -> Iterator[Candidate[Trip, Answer] | Skip]:
     scenario = source.load()
     yield from (Skip(reason, count=count) for reason, count in scenario.notes.items())
     course = Course.of(replace(scenario, features=tuple(features_near_ego(scenario))))
@@ -118,13 +114,17 @@ def trips(source: SceneSource[Scenario], job: Job) -> Iterator[Candidate[Trip, A
             f"{source.id}: the ego is not valid at the start or the end, so {course.steps} of {scenario.steps} "
             "steps are driven"
         )
-    if course.route_m < SHORT_ROUTE_M and job.settings.short_routes == "skip":
-        yield Skip("route_under_2_m")
-        return
     own_task = "safety_critical"
     if scenario.adversary is None:
         own_task = "logged"
     wanted = job.tasks or (("adversarial",) if job.settings.against_run_folder else (own_task,))
+    if HAZARD in wanted:
+        yield from hazard_trips(source.id, course, job)
+        if len(wanted) == 1:
+            return
+    if course.route_m < SHORT_ROUTE_M and job.settings.short_routes == "skip":
+        yield Skip("route_under_2_m")
+        return
     if own_task in wanted:
         yield _trip(source.id, source.id, own_task, course.scenario, job)
     if "adversarial" in wanted:
@@ -134,6 +134,6 @@ def trips(source: SceneSource[Scenario], job: Job) -> Iterator[Candidate[Trip, A
             yield Skip("has_an_adversary", "adversarial")
 
 
-def keep_files(kept: list[Candidate[Trip, Answer]], job: Job) -> None:
-    for candidate in kept:
-        copy_file(job.scratch / f"{candidate.item.id}.pkl", job.output / candidate.item.media[0])
+def keep_files(kept: list[Candidate[Trip, Answer]], job: LoopBuildJob) -> None:
+    for name in sorted({name for candidate in kept for name in candidate.item.media}):
+        copy_file(job.scratch / name, job.output / name)

@@ -80,6 +80,7 @@ class GroundingLoopSuite(
         Shortcut("vision", "vision alone, with no language"),
     )
     sense = "the relation's words"
+    figures_only_changes = {"videos": 0}
     honest_baseline = "prior"
     default_input_env = "CLOSED_LOOP_ROOT"
     self_reported = True
