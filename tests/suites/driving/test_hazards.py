@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import gymnasium
@@ -165,11 +166,11 @@ def test_a_report_gives_the_floor_the_kinds_and_the_collisions(bench, tmp_path):
     assert (report.blind.entrant, report.blind.metrics["success_rate"].value) == ("blind", 0.5)
     rates = {name: each["success_rate"].value for name, each in report.groups.items()}
     halves = dict.fromkeys(["hazard", *(f"kind/{kind}" for kind in KINDS)], 0.5)
-    assert rates == halves | {"role/hazard": 0, "role/twin": 1, "blind/fails": 0, "blind/passes": 1}
-    assert (report.metrics["pair_score"].value, report.metrics["pair_score"].n) == (0, 6)
+    assert rates == halves | {"role/hazard": 0, "role/twin": 1, "blind driver/fails": 0, "blind driver/passes": 1}
     kinds = Counter(hits[0]["kind"] for hits in report.details["collisions"].values())
     assert kinds == {"VEHICLE": 4, "PEDESTRIAN": 1}
-    assert "Success by kind of hazard" in (tmp_path / "run/report.html").read_text()
+    page = " ".join(re.sub("<[^>]+>", " ", (tmp_path / "run/report.html").read_text()).split())
+    assert "both passed crossing_traffic 1 0.000 1.000 0.000" in page and "all 6 0.000 1.000 0.000" in page
     assert not list(bench.rglob("*.mp4"))
 
 
@@ -192,7 +193,8 @@ def test_a_limit_a_size_and_a_participant_copy_keep_twins_together(log, bench, t
     settings = {"replays": False}
     scenegauge.run(tmp_path / "copy", "baseline:expert", tmp_path / "run", limit=4, settings=settings, workers=1)
     report = scenegauge.score(bench, tmp_path / "run", workers=1)
-    assert (report.n, report.metrics["pair_score"].value, report.metrics["pair_score"].n) == (4, 100, 2)
+    assert report.metrics["success_rate"].value == 1
+    assert [each["success_rate"].n for name, each in report.groups.items() if name.startswith("kind/")] == [2, 2]
     settings = {"hazard_kinds": ["red_light", "pedestrian"], "scenery": "bare"}
     scenegauge.build("driving-loop", log, tmp_path / "few", tasks="hazard", per_scene=3, settings=settings, workers=1)
     assert list(Counter(item["pair"] for item in lines(tmp_path / "few/items.jsonl")).values()) == [2]

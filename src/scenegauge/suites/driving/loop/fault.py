@@ -60,7 +60,7 @@ class Collision(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def words(self) -> str:
         whose = "at fault" if self.at_fault else "not at fault"
-        return f"hit a {in_words(self.kind)} at {self.closing_mps:.1f} m/s, {whose}"
+        return f"contact with a {in_words(self.kind)} at {self.closing_mps:.1f} m/s, {whose}"
 
 
 def in_words(name: str) -> str:

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from scenegauge.benchmark.exhibits import Metric, TableColumn
-from scenegauge.benchmark.pair_scoring import PAIR_SCORE
 from scenegauge.core.arrays import FloatArray
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive
@@ -55,7 +53,6 @@ METRICS = (
         False,
         bounds=_SHARE,
     ),
-    replace(PAIR_SCORE, description="Hazards passed together with their twins, from 0 to 100"),
 )
 METRICS_UNDER = {
     "corrected": METRICS,

@@ -154,6 +154,7 @@ class DriveDetails(JsonRecord, frozen=True, kw_only=True):
     collisions: list[Collision] = []
     hazard_kind: HazardKind | None = None
     is_harmless: bool = False
+    pair: str | None = None
 
 
 class HazardNotes(BenchmarkNotes, frozen=True, kw_only=True):

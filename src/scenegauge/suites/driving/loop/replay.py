@@ -91,7 +91,7 @@ def _caption(episode: Drive, step: int, decision: Decision, hits: Sequence[Colli
     headline = f"{step * STEP_S:4.1f} s    {so_far[-1, SPEED]:4.1f} m/s    {doing}"
     cv2.putText(strip, headline, (12, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.7, _TEXT, 1, cv2.LINE_AA)
     cv2.putText(
-        strip, alarm, (_WIDTH + 12, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.55, _ALARM, 1, cv2.LINE_AA
+        strip, alarm, (_WIDTH + 12, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.45, _ALARM, 1, cv2.LINE_AA
     )
     for number, line in enumerate(lines):
         cv2.putText(

@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from scenegauge.benchmark.exhibits import Summary, Table
+from scenegauge.benchmark.exhibits import Cells, Summary, Table
 from scenegauge.benchmark.jobs import ScoreJob
-from scenegauge.benchmark.pair_scoring import PAIR_SCORE
 from scenegauge.benchmark.records import Outcome
 from scenegauge.core.jsonio import to_plain
 from scenegauge.scene.traffic import STEP_S
@@ -47,32 +46,29 @@ def _notes(benchmark: LoopBenchmark, episodes: _Episodes, decisions: int) -> Ite
         )
 
 
-def _hazard_tables(episodes: _Episodes) -> Iterator[Table]:
-    found: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+def _hazard_row(kind: str, episodes: _Episodes) -> Cells:
+    # Whether it is the twin -> pair -> success.
+    passed: dict[bool, dict[str | None, float]] = {False: {}, True: {}}
     for outcome, details in episodes:
-        if details.hazard_kind is None or "success_rate" not in outcome.values:
-            continue
-        of_kind = found[details.hazard_kind]
-        of_kind["twins" if details.is_harmless else "hazards"].append(
-            outcome.values["success_rate"]
-        )
-        if PAIR_SCORE.name in outcome.values:
-            of_kind["both"].append(outcome.values[PAIR_SCORE.name] / 100)
-    rows = [
-        (
-            kind,
-            str(len(values["hazards"])),
-            *(
-                fmean(values[name]) if values[name] else None
-                for name in ("hazards", "twins", "both")
-            ),
-        )
-        for kind, values in sorted(found.items())
-    ]
-    if rows:
-        header = "kind", "hazards", "hazards passed", "twins passed", "both passed"
-        caption = "A driver that never stops passes the twins, and one that crawls passes neither."
-        yield Table("Success by kind of hazard", header, rows, caption)
+        passed[details.is_harmless][details.pair] = outcome.values["success_rate"]
+    hazards, twins = passed[False], passed[True]
+    both = [min(hazards[pair], twins[pair]) for pair in hazards if pair in twins]
+    shares = (fmean(each) if each else None for each in (hazards.values(), twins.values(), both))
+    return kind, str(len(hazards)), *shares
+
+
+def _hazard_tables(episodes: _Episodes) -> Iterator[Table]:
+    by_kind: dict[str, list[tuple[Outcome, DriveDetails]]] = defaultdict(list)
+    for outcome, details in episodes:
+        if details.hazard_kind and "success_rate" in outcome.values:
+            by_kind[details.hazard_kind].append((outcome, details))
+    if not by_kind:
+        return
+    rows = [_hazard_row(kind, by_kind[kind]) for kind in sorted(by_kind)]
+    rows.append(_hazard_row("all", [each for of_kind in by_kind.values() for each in of_kind]))
+    header = "kind", "hazards", "hazards passed", "twins passed", "both passed"
+    caption = "A driver that never stops passes the twins, and one that crawls passes neither."
+    yield Table("Success by kind of hazard", header, rows, caption)
 
 
 def _collision_tables(episodes: _Episodes) -> Iterator[Table]:

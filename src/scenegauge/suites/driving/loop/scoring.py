@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from scenegauge.benchmark.pair_scoring import TWIN_IS_RIGHT
 from scenegauge.benchmark.records import Answer, Case, Outcome, Status
 from scenegauge.scene.traffic import STEP_S
 from scenegauge.suites.driving.loop.course import Course
@@ -49,7 +48,7 @@ def _groups(course: Course, trip: Trip) -> Iterator[str]:
 def groups_by_blind_driver(values: Mapping[str, float]) -> tuple[str, ...]:
     if "success_rate" not in values:
         return ()
-    return ("blind/passes" if values["success_rate"] else "blind/fails",)
+    return ("blind driver/passes" if values["success_rate"] else "blind driver/fails",)
 
 
 def outcome_of(
@@ -79,8 +78,6 @@ def outcome_of(
             reading = _reading(episode, values, hits)
         values["unreadable_rate"] = unreadable / len(steps)
     script = course.script
-    if script and case.item.pair and is_corrected:
-        values[TWIN_IS_RIGHT] = 100 * values["success_rate"]
     details = DriveDetails(
         actions="".join(step.action for step in steps),
         unreadable=unreadable,
@@ -89,6 +86,7 @@ def outcome_of(
         collisions=hits,
         hazard_kind=script.kind if script else None,
         is_harmless=bool(script and script.is_harmless),
+        pair=case.item.pair or None,
     )
     return Outcome(
         id=case.item.id,
@@ -98,5 +96,4 @@ def outcome_of(
         published=theirs if is_corrected else None,
         reading=reading,
         details=details.as_json(),
-        pair=case.item.pair or None,
     )

@@ -88,7 +88,7 @@ def _is_clean(episode: Drive) -> bool:
 
 
 def _fault_of_timing(staging: Staging, episode: Drive, script: Script) -> str | None:
-    """It must be in view at the first decision that can answer it, and the next must still be in time."""
+    """It must be in view from the first decision that can answer it, and the next must still be in time."""
     assert episode.performance
     decisions = range(0, episode.step, STEPS_PER_DECISION)
     step = next(filter(episode.performance.is_in_the_way, decisions), None)
@@ -99,7 +99,8 @@ def _fault_of_timing(staging: Staging, episode: Drive, script: Script) -> str | 
     if along_m + late_m + speed_mps**2 / (2 * BRAKING_MPS2) > script.stop_m:
         return "too_late_to_answer"
     camera_view = DriverCamera(episode.course, CameraSettings(), staging.look)
-    steps = step, step + STEPS_PER_DECISION
+    last_held_step = step - script.entry_steps + script.hold_steps - STEPS_PER_DECISION
+    steps = step, step + STEPS_PER_DECISION, last_held_step
     if not all(camera_view.shows_hazard(episode, each) for each in steps):
         return "not_in_plain_view"
     return None
