@@ -23,6 +23,7 @@ A = TypeVar("A")
 R = TypeVar("R")
 
 _WORTH_PROCESSES_S = 6.0  # starting workers takes a second or two
+_FIRST_CALL_S = 4.0  # what loading libraries and kernels may add to it
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _LOST = "its worker process died twice, perhaps for lack of memory"
 # Within `processes_kept`: the idle pools, by their number of processes.
@@ -168,7 +169,7 @@ class Workers:
                 if len(times) > 1:
                     usual_s = sum(times[1:][-8:]) / len(times[1:][-8:])
                 else:
-                    usual_s = times[0] - 3.0
+                    usual_s = times[0] - _FIRST_CALL_S
                 if not patient and len(waiting) > 1 and usual_s * len(waiting) > _WORTH_PROCESSES_S:
                     return
 
