@@ -212,6 +212,11 @@ def test_the_experts_drives_export_as_training_data_and_as_logs(one_pair, tmp_pa
     logs = [source.load().tracks for source in find_scenarios([tmp_path / "logs"])]
     nearest_m = sorted(np.abs(tracks.xy_m[tracks.ids.index("hazard"), :, 1]).min() for tracks in logs)
     assert nearest_m == pytest.approx([0, 2.3], abs=0.1)
+    settings = {"hazard_kinds": ["red_light"], "scenery": "bare"}
+    scenegauge.build(
+        "driving-loop", tmp_path / "logs", tmp_path / "again", tasks="hazard", settings=settings, workers=1
+    )
+    assert {source.load().tracks.ids for source in find_scenarios([tmp_path / "again/media"])} == {("ego", "2", "3")}
 
 
 def test_the_environment_drives_a_benchmarks_hazards(one_pair):

@@ -15,6 +15,7 @@ from scenegauge.render.street.signals import signals_of
 from scenegauge.scene.traffic import LANE_STATES, STEP_S, MapFeature, Scenario, TrafficLight
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.futures import LaneGraph, along_line, steady_pace
+from scenegauge.suites.driving.loop.hazards.acting import ACTOR_ID
 from scenegauge.suites.driving.loop.hazards.onward import lane_ahead, prolonged
 from scenegauge.suites.driving.loop.pacing import curvatures_per_m, route_speeds
 from scenegauge.suites.driving.loop.road_map import HALF_LANE_M
@@ -107,8 +108,11 @@ def _cleared(scenario: Scenario, line: FloatArray) -> Scenario:
     start = poses_at(line, np.zeros(1))[0]
     behind = start[:2] - EGO_LENGTH_M / 2 * np.array([math.cos(start[2]), math.sin(start[2])])
     corridor = shapely.LineString([behind, *line]).buffer(_CLEAR_HALF_WIDTH_M)
-    kept = np.flatnonzero(~tracks_touching(scenario, corridor)).tolist()
-    return scenario.with_tracks(kept)
+    is_left_out = tracks_touching(scenario, corridor)
+    is_left_out |= (
+        np.array(scenario.tracks.ids) == ACTOR_ID
+    )  # in a log that was exported from a hazard
+    return scenario.with_tracks(np.flatnonzero(~is_left_out).tolist())
 
 
 def _crossings(course: Course, graph: LaneGraph) -> list[LaneCrossing]:
