@@ -20,6 +20,7 @@ def files(folder):
     return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*.*") if file.name != "scene.json"}
 
 
+@pytest.mark.slow
 def test_a_variant_depends_on_its_seed_and_numbers_alone(tmp_path):
     made = {}
     for count in (1, 2, 3):

@@ -65,6 +65,7 @@ def test_a_preprocessed_copy_yields_to_its_original(cases):
     assert "1 preprocessed scenes" in warnings[0]
 
 
+@pytest.mark.slow
 def test_questions_are_built_straight_from_a_download(cases, tmp_path):
     scenegauge.build("grounding", [cases / "s3dis"], tmp_path / "bench", workers=1)
     items = (tmp_path / "bench/items.jsonl").read_text().splitlines()

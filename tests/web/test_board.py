@@ -169,6 +169,7 @@ def test_a_published_format_is_scored_and_a_pickle_that_names_anything_else_is_n
         assert ada.settled(sound.json())["metrics"]["fde"]["value"] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_a_downloaded_copy_is_run_and_submitted(site, paper_bench, tmp_path):
     zipfile.ZipFile(io.BytesIO(site.ada.web.get("/boards/bench/download").content)).extractall(tmp_path)
     scenegauge.run(tmp_path / "bench", "baseline:random", tmp_path / "run")
@@ -214,6 +215,7 @@ def test_the_quota_holds_under_concurrent_uploads_and_the_deadline_closes(paper_
 @pytest.mark.parametrize(
     ("limit", "cause"), [({"scoring_timeout_s": 0.05}, "took longer"), ({"scoring_memory_mb": 1}, "memory")]
 )
+@pytest.mark.slow
 def test_scoring_has_limits_and_a_failure_says_why(limit, cause, paper_bench, perfect, new_database, tmp_path):
     database = new_database()
     with board_in_thread([paper_bench], tmp_path, database, daily_quota=1, **limit) as address:

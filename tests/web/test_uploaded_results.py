@@ -24,6 +24,7 @@ def copy(paper_bench, tmp_path_factory):
     return lines(folder / "items.jsonl")
 
 
+@pytest.mark.slow
 def test_a_stated_truth_is_no_oracle_and_a_part_is_no_whole(ada, copy, paper_bench, tmp_path):
     item = next(each for each in copy if each["options"])
     row = {"id": item["id"], "scene": item["scene"], "question": item["question"], "prediction": "A"}

@@ -159,6 +159,7 @@ def test_traffic_that_goes_on_stops_for_what_stands_in_its_lane():
     assert tracks.valid[1:].all() and 0 < shapely.distance(moving, standing).min() < 8
 
 
+@pytest.mark.slow
 def test_a_report_gives_the_floor_the_kinds_and_the_collisions(bench, tmp_path):
     scenegauge.run(bench, "baseline:always_straight", tmp_path / "run", settings={"replays": False}, workers=1)
     report = scenegauge.score(bench, tmp_path / "run", workers=1)
@@ -182,12 +183,14 @@ def test_the_audit_finds_that_seeing_beats_the_floor(one_pair):
     }
 
 
+@pytest.mark.slow
 def test_the_seeing_baseline_fails_when_the_camera_shows_nothing(one_pair, tmp_path, monkeypatch):
     monkeypatch.setattr("scenegauge.suites.driving.loop.observation.least_pixels", lambda *_: np.inf)
     scenegauge.run(one_pair, "baseline:seeing", tmp_path / "run", settings={"replays": False}, workers=1)
     assert scenegauge.score(one_pair, tmp_path / "run", workers=1).groups["role/hazard"]["success_rate"].value == 0
 
 
+@pytest.mark.slow
 def test_a_limit_a_size_and_a_participant_copy_keep_twins_together(log, bench, tmp_path):
     scenegauge.export(bench, "participant", tmp_path / "copy")
     settings = {"replays": False}
@@ -200,6 +203,7 @@ def test_a_limit_a_size_and_a_participant_copy_keep_twins_together(log, bench, t
     assert list(Counter(item["pair"] for item in lines(tmp_path / "few/items.jsonl")).values()) == [2]
 
 
+@pytest.mark.slow
 def test_the_experts_drives_export_as_training_data_and_as_logs(one_pair, tmp_path):
     scenegauge.export(one_pair, "questions", tmp_path / "lessons", settings={"camera": SMALL})
     harmless = {each["id"]: each["evidence"]["is_harmless"] for each in lines(one_pair / "answers.jsonl")}

@@ -95,6 +95,7 @@ def test_a_description_leaves_out_what_cannot_be_seen():
     assert draft.explanation == "The pedestrian <0> in our left-front sector is at far range."
 
 
+@pytest.mark.slow
 def test_height_and_share_follow_the_picture_in_a_scenario_and_in_its_episode_folder(tmp_path):
     settings = FrameSettings(width=800, height=450, scenery="bare", camera="clean")
     # The second stands behind the first, with its centre on the line of sight past that one's corner.

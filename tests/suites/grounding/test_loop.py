@@ -85,6 +85,7 @@ def test_published_layout(root):
         assert [said.timestep for said in episode.utterances] == [0, 6][: len(episode.utterances)]
 
 
+@pytest.mark.slow
 def test_a_published_root_replays_like_the_benchmark_that_wrote_it(loop, root, tmp_path, monkeypatch):
     monkeypatch.setenv("CLOSED_LOOP_ROOT", str(root))
     again = build([], tmp_path / "again")

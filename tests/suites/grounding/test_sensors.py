@@ -174,6 +174,7 @@ def test_a_malformed_prediction_names_its_item_and_field(bench, tmp_path):
         scenegauge.score(bench, tmp_path / "p.jsonl")
 
 
+@pytest.mark.slow
 def test_official_scenes_and_generated_rooms_give_queries_that_the_rules_can_read(samples, tmp_path):
     quick = {"plans": ["multi-room"], "key_views": 2, "steps": 1, "image_px": 64, "video": False}
     scenegauge.synth("rooms", tmp_path / "rooms", count=1, settings=quick, workers=1)

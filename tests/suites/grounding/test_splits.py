@@ -19,6 +19,7 @@ def build(root, output, rules="corrected", **settings):
 
 
 @pytest.mark.parametrize("number", [0, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_canonical_split_of_the_samples(vla3d, expected, tmp_path, number, monkeypatch):
     wanted = expected["splits"][number]
     monkeypatch.setenv("VLA3D_ROOT", str(vla3d))

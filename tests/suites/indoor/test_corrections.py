@@ -237,6 +237,7 @@ def test_dropping_a_driving_question_leaves_the_marks_of_the_others(tmp_path):
 
 
 @pytest.mark.parametrize("through", ["the benchmark", "a participant copy"])
+@pytest.mark.slow
 def test_a_run_on_the_earlier_build_is_scored_on_what_is_unchanged(through, tmp_path):
     scenes, bench = write_rooms(tmp_path / "in", [random_room(k, f"room{k}") for k in range(2)]), tmp_path / "bench"
     before, shown = build(scenes, bench, per_scene=2), bench

@@ -80,6 +80,7 @@ def test_numbers_offered_for_a_size_are_offered_once_and_beside_no_comparison(sc
         assert not set(sized) & set(named["object_size_comparison"])
 
 
+@pytest.mark.slow
 def test_a_triangle_that_is_asked_about_often_has_no_likelier_answer(scenes, tmp_path):
     def back_shares(bench):
         asked = defaultdict(list)

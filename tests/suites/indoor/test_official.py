@@ -71,6 +71,7 @@ def test_constant_answers(subset, official, expected, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_threshold_edge_and_the_published_figure_beside_the_corrected_one(official, expected, tmp_path):
     truths = lines(official / "full/answers.jsonl")
     replies = [
@@ -147,6 +148,7 @@ def test_audit_reproduces_the_floors_and_finds_the_wrong_answers(official, expec
     assert len(doors) == 28
 
 
+@pytest.mark.slow
 def test_the_floor_is_the_best_blind_entrant_and_the_prior_is_one(official, expected, tmp_path):
     scenegauge.run(official / "debiased", "baseline:prior", tmp_path / "run", rules="published")
     report = scenegauge.score(official / "debiased", tmp_path / "run")

@@ -185,6 +185,7 @@ def test_an_lmms_eval_task_credits_what_the_sets_ask_for(tmp_path, truth, reply,
     assert process_results(doc, [reply])["quick_score"]["credit"] == credit
 
 
+@pytest.mark.slow
 def test_the_viewer_and_the_board(tmp_path):
     tasks = [("Counting", "B"), ("Counting", "B"), ("Jigsaw", "A")]
     rows = [helpers.blink_row(n, truth, "Which <b>colour</b>?", task=task) for n, (task, truth) in enumerate(tasks)]

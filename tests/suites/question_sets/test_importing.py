@@ -415,6 +415,7 @@ def test_our_exports_come_back(tmp_path, to):
     assert back.column("options") == [helpers.OPTIONS] * 3 and back.echoed("len(images)") == ["2"] * 3
 
 
+@pytest.mark.slow
 def test_a_dataset_of_the_hub(tmp_path):
     """From the hub's own cache, as when it was downloaded before."""
     home = tmp_path / "hub/datasets--acme--quiz"
