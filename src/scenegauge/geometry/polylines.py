@@ -34,10 +34,15 @@ def directions(points: FloatArray) -> FloatArray:
     return np.asarray(steps / np.maximum(np.hypot(*steps.T), 1e-12)[:, None])
 
 
+def headings_along(points: FloatArray) -> FloatArray:
+    """(K,) radians, with no jump of a whole turn from one point to the next."""
+    ways = directions(points)
+    return np.asarray(np.unwrap(np.arctan2(ways[:, 1], ways[:, 0])))
+
+
 def poses_at(points: FloatArray, distances_m: FloatArray) -> FloatArray:
     """(..., 3) x, y and the line's heading at given distances along it, held at its ends."""
-    ways = directions(points)
-    headings = np.unwrap(np.arctan2(ways[:, 1], ways[:, 0]))
+    headings = headings_along(points)
     along = arc_lengths(points)
     return np.stack(
         [np.interp(distances_m, along, each) for each in (*points.T, headings)], axis=-1

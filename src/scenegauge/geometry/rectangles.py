@@ -49,6 +49,12 @@ def seen_from(pose: FloatArray, placed: FloatArray) -> FloatArray:
     return local
 
 
+def in_world(pose: FloatArray, ahead_m: FloatArray, left_m: FloatArray) -> FloatArray:
+    """(K, 2) points that lie so far ahead of a pose and to its left. It undoes `seen_from`."""
+    world = complex(pose[0], pose[1]) + (ahead_m + 1j * left_m) * np.exp(1j * pose[2])
+    return np.column_stack([world.real, world.imag])
+
+
 @kernel
 def _axis(first: FloatArray, second: FloatArray, index: int) -> tuple[float, float, float]:
     """One of the four separating axes, and the distance along it at which the centres are just apart."""

@@ -3,8 +3,8 @@ import pytest
 import shapely
 
 from scenegauge.geometry.rectangles import corners_of
-from scenegauge.suites.driving.loop.drive import Drive, driven
-from scenegauge.suites.driving.loop.expert import Expert
+from scenegauge.suites.driving.loop.drive import driven, driven_by
+from scenegauge.suites.driving.loop.expert import expert_for
 from scenegauge.suites.driving.loop.metrics import published_values
 
 FIXED = {"always_stop": 3, "always_straight": 4}
@@ -25,10 +25,7 @@ def assert_baselines_agree(course, known):
 
 
 def expert_drive(course, traffic="replay"):
-    episode, expert = Drive(course, traffic), Expert(course)
-    while not episode.ending:
-        episode.act(expert.choose(episode))
-    return episode
+    return driven_by(expert_for(course), course, traffic)
 
 
 def assert_is_fair_attack(course, attacked, ego_path):

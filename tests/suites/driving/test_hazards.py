@@ -17,7 +17,6 @@ from scenegauge.scene.traffic import MapFeature
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive, driven, driven_by
 from scenegauge.suites.driving.loop.env import ENV_ID
-from scenegauge.suites.driving.loop.expert import expert_for
 from scenegauge.suites.driving.loop.fault import collisions
 from scenegauge.suites.driving.loop.followers import BlindDriver
 from scenegauge.suites.driving.loop.futures import LaneGraph
@@ -28,6 +27,7 @@ from scenegauge.suites.driving.loop.prompting import Prompter
 from scenegauge.suites.driving.loop.records import courses_of
 from tests.suites.driving.blind_patterns import BRAKE
 from tests.suites.driving.helpers import lines, scenario
+from tests.suites.driving.loop_checks import expert_drive
 
 KINDS = {"lead_brakes", "stopped_vehicle", "cut_in", "pedestrian", "crossing_traffic", "red_light"}
 SMALL = {"width": 160, "height": 90}
@@ -78,10 +78,6 @@ def pairs(bench):
     for course in sorted(courses_of(benchmark, benchmark.items()), key=lambda each: each.script.is_harmless):
         found.setdefault(course.script.kind, []).append(course)
     return found
-
-
-def expert_drive(course):
-    return driven_by(expert_for(course), course)
 
 
 def test_every_kind_is_made_and_no_item_tells_which_it_is(bench, pairs):

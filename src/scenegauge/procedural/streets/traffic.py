@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenegauge.core.arrays import BoolArray, FloatArray
-from scenegauge.geometry.polylines import arc_lengths, directions, offset_left, points_at
-from scenegauge.geometry.rectangles import separations
+from scenegauge.geometry.polylines import arc_lengths, offset_left, poses_at
+from scenegauge.geometry.rectangles import separations, with_size
 from scenegauge.procedural.streets.layout import ARM_M, LANE_M, PARKING_M, StreetLayout, Way
 from scenegauge.scene.traffic import STEP_S, Tracks, TrafficLight
 
@@ -74,12 +74,8 @@ class Traffic:
     def _add(
         self, category: str, size_m: FloatArray, line: FloatArray, along_m: FloatArray
     ) -> bool:
-        lengths = arc_lengths(line)
-        headings = np.interp(along_m, lengths, np.unwrap(np.arctan2(*directions(line).T[::-1])))
-        rectangles = np.column_stack(
-            [points_at(line, along_m), headings, np.tile(size_m[:2], (len(along_m), 1))]
-        )
-        valid = (along_m >= 0) & (along_m <= lengths[-1])
+        rectangles = with_size(poses_at(line, along_m), *size_m[:2])
+        valid = (along_m >= 0) & (along_m <= arc_lengths(line)[-1])
         for other in self._users:
             near = (
                 valid

@@ -36,7 +36,7 @@ class Action:
         pace = f"{'gain' if rate > 0 else 'lose'} {abs(rate):.1f} m/s each second"
         if not self.steering:
             return f"go straight and {pace}"
-        radius_m = _WHEELBASE_M / math.tan(abs(self.steering) * _FULL_LOCK_RAD)
+        radius_m = turn_radius_m(self, 0.0)
         side = "left" if self.steering > 0 else "right"
         limit_mps = math.sqrt(_MAX_LATERAL_MPS2 * radius_m)
         return f"curve {side} on a {radius_m:.0f} m radius, or wider above {limit_mps:.0f} m/s, and {pace}"
@@ -53,7 +53,7 @@ ACTIONS = (
     Action("H", "BIG_RIGHT", -0.6, 0.2),
 )
 ACTION_NUMBERS = {action.name: number for number, action in enumerate(ACTIONS)}
-BRAKING_MPS2 = -_BRAKE_MPS2 * ACTIONS[ACTION_NUMBERS["BRAKE"]].throttle
+_HARDEST_BRAKING_MPS2 = -_BRAKE_MPS2 * ACTIONS[ACTION_NUMBERS["BRAKE"]].throttle
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +74,12 @@ SPEED_CLASSES = (
 
 def speed_class(speed_mps: float) -> SpeedClass:
     return next((each for each in SPEED_CLASSES if speed_mps < each.high_mps), SPEED_CLASSES[-1])
+
+
+@kernel
+def braking_distance_m(speed_mps: float) -> float:
+    """How far BRAKE takes to stop the ego."""
+    return speed_mps**2 / (2 * _HARDEST_BRAKING_MPS2)
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.core.compiled import kernel
-from scenegauge.geometry.rectangles import seen_from, separation
+from scenegauge.geometry.rectangles import seen_from, separation, with_size
 from scenegauge.scene.traffic import Scenario
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.futures import Futures, LaneGraph, propose
@@ -169,7 +169,7 @@ def find_attack(course: Course, ego_path: FloatArray | None = None) -> Attack | 
     logged_size = course.scenario.tracks.size_m[course.scenario.ego, 0, :2]
     # A hit on this is a hit at either size.
     size_m = np.minimum(logged_size, (EGO_LENGTH_M, EGO_WIDTH_M))
-    ego = np.column_stack([path, np.tile(size_m, (len(path), 1))])
+    ego = with_size(path, *size_m)
     graph = LaneGraph(course.road_map.lanes, course.road_map.road)
     attacks = []
     for row, step in _candidates(course, ego):

@@ -98,5 +98,10 @@ class Course:
         return len(self.logged)
 
     @property
+    def logged_mps(self) -> FloatArray:
+        """(T - 1,) the logged ego's speed from each step to the next."""
+        return np.asarray(np.hypot(*np.diff(self.logged[:, :2], axis=0).T) / STEP_S)
+
+    @property
     def route_m(self) -> float:
         return float(self.route[-1, 2])

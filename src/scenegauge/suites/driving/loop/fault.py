@@ -20,7 +20,7 @@ from scenegauge.suites.driving.loop.stepping import (
     STEPS_PER_DECISION,
     strikes_from_behind,
 )
-from scenegauge.suites.driving.vehicle import BRAKING_MPS2, EGO_LENGTH_M, EGO_WIDTH_M
+from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, EGO_WIDTH_M, braking_distance_m
 
 Cause = Literal[
     "appeared_on_the_ego",
@@ -129,11 +129,11 @@ def _could_have_stopped(episode: Drive, row: int, step: int) -> bool:
     if first_step == 0:
         return True  # it was there from the start
     braking_step = (math.ceil(first_step / STEPS_PER_DECISION) + 1) * STEPS_PER_DECISION
-    logged_mps = np.hypot(*np.diff(episode.course.logged[:, :2], axis=0).T).max() / STEP_S
+    logged_mps = episode.course.logged_mps.max()
     # As fast as it went until then, but no faster than is fair on this road.
     until_then = np.minimum(np.arange(first_step + 1, braking_step + 1), step)
     speeds_mps = np.minimum(episode.trace[until_then, SPEED], logged_mps + _SPEEDING_MPS)
-    needed_m = speeds_mps.sum() * STEP_S + speeds_mps[-1] ** 2 / (2 * BRAKING_MPS2)
+    needed_m = speeds_mps.sum() * STEP_S + braking_distance_m(speeds_mps[-1])
     return bool(needed_m < arc_lengths(episode.trace[first_step : step + 1, :2])[-1])
 
 

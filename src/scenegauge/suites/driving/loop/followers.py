@@ -7,7 +7,7 @@ import numpy as np
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.settings import Rules
 from scenegauge.geometry.polylines import arc_lengths, poses_at
-from scenegauge.geometry.rectangles import touching, with_size
+from scenegauge.geometry.rectangles import in_world, touching, with_size
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.observation import DriverCamera, Sighted
@@ -16,7 +16,7 @@ from scenegauge.suites.driving.loop.prompting import Bearings
 from scenegauge.suites.driving.loop.road_map import HALF_LANE_M
 from scenegauge.suites.driving.loop.steering import steer
 from scenegauge.suites.driving.loop.stepping import ALONG, SPEED, project
-from scenegauge.suites.driving.vehicle import BRAKING_MPS2, EGO_LENGTH_M, EGO_WIDTH_M
+from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, EGO_WIDTH_M, braking_distance_m
 
 # None is the speed that a hazard's prompt names, or else the one at the start.
 CRUISES_MPS = (None, 3.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 12.0, 15.0, 20.0)
@@ -31,15 +31,10 @@ _HALT_WITHIN_M = 2.5
 _LOOK_AHEAD_S = 1.0
 
 
-def _in_world(state: FloatArray, ahead_m: FloatArray, left_m: FloatArray) -> FloatArray:
-    world = complex(state[0], state[1]) + (ahead_m + 1j * left_m) * np.exp(1j * state[2])
-    return np.column_stack([world.real, world.imag])
-
-
 def _curve_to(state: FloatArray, ahead_m: float, left_m: float) -> FloatArray:
     """Rows of x, y and distance, from the ego along its heading to a point."""
     shares = np.linspace(0, 1, 6)
-    points = _in_world(state, max(ahead_m, 1.0) * shares, left_m * shares**2)
+    points = in_world(state, max(ahead_m, 1.0) * shares, left_m * shares**2)
     return np.column_stack([points, arc_lengths(points)])
 
 
@@ -70,7 +65,7 @@ class BlindDriver:
         ahead_m, left_m = round(bearings.waypoint[0]), round(bearings.waypoint[1], 1)
         if not len(self._line):
             self._line = _curve_to(now, ahead_m, left_m)
-        ((x, y),) = _in_world(now, np.array([ahead_m]), np.array([left_m]))
+        ((x, y),) = in_world(now, np.array([ahead_m]), np.array([left_m]))
         last = self._line[-1]
         if project(self._line, x, y)[0] > last[2] + _NEW_POINT_M:
             self._line = np.vstack([self._line, (x, y, last[2] + math.dist(last[:2], (x, y)))])
@@ -117,7 +112,7 @@ class SeeingDriver(BlindDriver):
     def _stop_m(self, episode: Drive, along_m: float) -> float:
         seen = self._camera_view.sighted(episode)
         speed_mps = episode.now[SPEED]
-        braking_m = speed_mps**2 / (2 * BRAKING_MPS2)
+        braking_m = braking_distance_m(speed_mps)
         reach_m = braking_m + _LOOK_AHEAD_S * speed_mps + _KEPT_GAP_M + _HALT_WITHIN_M
         return min(
             self._short_of_boxes_m(seen, along_m, reach_m),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray
-from scenegauge.geometry.polylines import arc_lengths, directions
+from scenegauge.geometry.polylines import arc_lengths, headings_along
 
 _SMOOTHED_POINTS = 5
 _STANDING_POINTS = 3
@@ -13,8 +13,7 @@ _ROUTE_LATERAL_MPS2 = 3.5
 
 def curvatures_per_m(points: FloatArray) -> FloatArray:
     """(K,) how sharply an evenly spaced line bends at each point, to either side."""
-    ways = directions(points)
-    turns = np.abs(np.gradient(np.unwrap(np.arctan2(ways[:, 1], ways[:, 0]))))
+    turns = np.abs(np.gradient(headings_along(points)))
     return np.asarray(turns / np.maximum(np.gradient(arc_lengths(points)), 1e-9))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.compiled import kernel
 from scenegauge.suites.driving.loop.stepping import CONTROLS, STEPS_PER_DECISION, project
-from scenegauge.suites.driving.vehicle import ACTIONS, BRAKING_MPS2, move
+from scenegauge.suites.driving.vehicle import ACTIONS, braking_distance_m, move
 
 _SPEED_STEP_MPS = 0.1
 _SPEEDS = 400
@@ -80,7 +80,7 @@ def _tried(
     # An ego that stands askew must first get worse off, and would rather stay.
     stalling = max(1 - speed / _STALLING_MPS, 0.0)
     cost += (_LAG_COST + _STALL_COST * stalling) * lag_mps
-    overrun_m = along_m + after[3] ** 2 / (2 * BRAKING_MPS2) - stop_m
+    overrun_m = along_m + braking_distance_m(after[3]) - stop_m
     return after, cost + _OVERRUN_COST * max(overrun_m, 0.0)
 
 

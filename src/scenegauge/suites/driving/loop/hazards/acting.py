@@ -14,7 +14,7 @@ from scenegauge.suites.driving.loop.futures import MAX_ACCELERATION_MPS2, MAX_BR
 from scenegauge.suites.driving.loop.hazards.script import Actor, Script
 from scenegauge.suites.driving.loop.pacing import bend_speeds
 from scenegauge.suites.driving.loop.stepping import ALONG, END, SPEED, drive
-from scenegauge.suites.driving.vehicle import BRAKING_MPS2, EGO_LENGTH_M
+from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, braking_distance_m
 
 ACTOR_ID = "hazard"
 YELLOW_STEPS = 15
@@ -54,7 +54,7 @@ _PATH_AT, _PATH_X, _PATH_Y, _PATH_HEADING, _PATH_LIMIT = range(5)
 @kernel
 def reach_m(speed_mps: float, warning_s: float) -> float:
     """The distance from which an ego at this speed sets a hazard off."""
-    return max(_LEAST_REACH_M, speed_mps * warning_s + speed_mps**2 / (2 * BRAKING_MPS2))
+    return max(_LEAST_REACH_M, speed_mps * warning_s + braking_distance_m(speed_mps))
 
 
 @kernel

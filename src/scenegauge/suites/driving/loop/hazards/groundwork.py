@@ -109,9 +109,8 @@ def _cleared(scenario: Scenario, line: FloatArray) -> Scenario:
     behind = start[:2] - EGO_LENGTH_M / 2 * np.array([math.cos(start[2]), math.sin(start[2])])
     corridor = shapely.LineString([behind, *line]).buffer(_CLEAR_HALF_WIDTH_M)
     is_left_out = tracks_touching(scenario, corridor)
-    is_left_out |= (
-        np.array(scenario.tracks.ids) == ACTOR_ID
-    )  # in a log that was exported from a hazard
+    # A log that was exported from a hazard still has its actor.
+    is_left_out |= np.array(scenario.tracks.ids) == ACTOR_ID
     return scenario.with_tracks(np.flatnonzero(~is_left_out).tolist())
 
 
@@ -183,8 +182,7 @@ def _with_a_light(course: Course, along_m: float) -> Scenario:
 
 def lay_groundwork(logged: Course, rng: Generator) -> Groundwork | None:
     """None where the log and the lanes beyond it give too short a route."""
-    logged_mps = np.hypot(*np.diff(logged.logged[:, :2], axis=0).T) / STEP_S
-    pace_mps = float(np.clip(np.percentile(logged_mps, 90), *_PACES_MPS).round())
+    pace_mps = float(np.clip(np.percentile(logged.logged_mps, 90), *_PACES_MPS).round())
     graph = LaneGraph(logged.road_map.joined_lanes, None)
     line = _line(logged, graph, pace_mps * _ROUTE_S + _RUN_OUT_M)
     along_m = arc_lengths(line)

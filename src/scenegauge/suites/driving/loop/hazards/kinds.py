@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.polylines import arc_lengths, offset_left, poses_at, resampled
-from scenegauge.geometry.rectangles import touching, with_size
+from scenegauge.geometry.rectangles import in_world, touching, with_size
 from scenegauge.suites.driving.loop.hazards.acting import headway_m
 from scenegauge.suites.driving.loop.hazards.groundwork import Groundwork
 from scenegauge.suites.driving.loop.hazards.script import Actor, HazardKind
@@ -171,15 +171,14 @@ def _stepping_in(ground: Groundwork, actor: Actor) -> Design:
 
 def pedestrian(ground: Groundwork, place_m: float, rng: Generator) -> Design | None:
     """Steps into the lane, stands there, and turns back."""
-    ((x, y, heading),) = poses_at(ground.line, np.array([place_m]))
+    (pose,) = poses_at(ground.line, np.array([place_m]))
     walk_m = rng.uniform(0.5, 2.0)
     start_m = _KERB_M + walk_m
     turn = np.linspace(0, math.pi, 9)
     radius_m = 0.3
     ahead_m = np.array([0, *(radius_m * (1 - np.cos(turn))), 2 * radius_m])
     aside_m = np.array([start_m, *(-radius_m * np.sin(turn)), start_m])
-    world = complex(x, y) + (ahead_m + 1j * _side(rng) * aside_m) * np.exp(1j * heading)
-    path = resampled(np.column_stack([world.real, world.imag]), 0.1)
+    path = resampled(in_world(pose, ahead_m, _side(rng) * aside_m), 0.1)
     waiting = poses_at(path, np.array([0, walk_m]))
     if any(map(len, ground.course.road_map.ways.agreements(waiting, 1.5))):
         return None  # nobody waits in a lane

@@ -13,7 +13,8 @@ from scenegauge.geometry.polylines import arc_lengths, poses_at
 from scenegauge.geometry.rectangles import corners_of, with_size
 from scenegauge.scene.traffic import STEP_S
 from scenegauge.suites.driving.loop.drive import Drive, TrafficKind, driven_by
-from scenegauge.suites.driving.loop.followers import CRUISES_MPS, BlindDriver, HazardExpert
+from scenegauge.suites.driving.loop.expert import expert_for
+from scenegauge.suites.driving.loop.followers import CRUISES_MPS, BlindDriver
 from scenegauge.suites.driving.loop.futures import MAX_CURVATURE_PER_M
 from scenegauge.suites.driving.loop.hazards.acting import reach_m, staged
 from scenegauge.suites.driving.loop.hazards.groundwork import (
@@ -27,7 +28,7 @@ from scenegauge.suites.driving.loop.metrics import succeeds
 from scenegauge.suites.driving.loop.observation import CameraSettings, DriverCamera, TripLook
 from scenegauge.suites.driving.loop.pacing import curvatures_per_m
 from scenegauge.suites.driving.loop.stepping import ALONG, CONTACT, SPEED, STEPS_PER_DECISION
-from scenegauge.suites.driving.vehicle import BRAKING_MPS2
+from scenegauge.suites.driving.vehicle import braking_distance_m
 
 # The reasons for which a hazard that was tried is discarded.
 DISCARDS = ("expert_fails", "too_late_to_answer", "not_in_plain_view", "blind_driver_passes")
@@ -80,7 +81,7 @@ def _in_actors_way(ground: Groundwork, design: Design) -> list[str] | None:
 
 def _expert_drive(staging: Staging, script: Script) -> Drive:
     course = staged(staging.ground.course, script)
-    return driven_by(HazardExpert(course, script.pace_mps).choose, course, staging.traffic)
+    return driven_by(expert_for(course), course, staging.traffic)
 
 
 def _is_clean(episode: Drive) -> bool:
@@ -96,7 +97,7 @@ def _fault_of_timing(staging: Staging, episode: Drive, script: Script) -> str | 
         return "too_late_to_answer"
     along_m, speed_mps = episode.trace[step, [ALONG, SPEED]]
     late_m = speed_mps * STEPS_PER_DECISION * STEP_S
-    if along_m + late_m + speed_mps**2 / (2 * BRAKING_MPS2) > script.stop_m:
+    if along_m + late_m + braking_distance_m(speed_mps) > script.stop_m:
         return "too_late_to_answer"
     camera_view = DriverCamera(episode.course, CameraSettings(), staging.look)
     last_held_step = step - script.entry_steps + script.hold_steps - STEPS_PER_DECISION
