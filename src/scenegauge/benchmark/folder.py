@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Generic
 
-from scenegauge.benchmark.line_index import ItemIndex, LineIndex, scan_lines
+from scenegauge.benchmark.line_index import ItemIndex, LineIndex, scan_blocks
 from scenegauge.benchmark.manifests import BenchmarkManifest, read_manifest
 from scenegauge.benchmark.ratings import RatingNotes
 from scenegauge.benchmark.records import AnswerT_co, Item, ItemT_co
@@ -88,14 +88,14 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
             edited.append(ITEMS)
         if self.manifest.answers_digest and self.has_answers:
             digest = hashlib.sha256()
-            for _, _, line in scan_lines(self.folder / ANSWERS):
-                digest.update(line.rstrip() + b"\n")
+            for block in scan_blocks(self.folder / ANSWERS):
+                digest.update(block.plain())
             if digest.hexdigest()[:16] != self.manifest.answers_digest:
                 edited.append(ANSWERS)
         return edited
 
     @cached_property
-    def _answer_index(self) -> LineIndex:
+    def answer_lines(self) -> LineIndex:
         self.require_answers()
         return self.index.align(self.folder / ANSWERS)
 
@@ -124,7 +124,7 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
         return self.index.lines.read(rows, self.item_type)
 
     def answers_at(self, rows: Sequence[int]) -> list[AnswerT_co]:
-        return self._answer_index.read(rows, self.answer_type)
+        return self.answer_lines.read(rows, self.answer_type)
 
     def answers_for(self, items: Sequence[Item]) -> list[AnswerT_co]:
         return self.answers_at([self.index.row_of[item.id] for item in items])

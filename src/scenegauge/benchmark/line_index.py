@@ -2,22 +2,27 @@
 
 import codecs
 import hashlib
+import io
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import accumulate, compress, count
+from operator import attrgetter
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, unknown_name
-from scenegauge.core.jsonio import decode
+from scenegauge.core.jsonio import decode, decode_each
 from scenegauge.core.limits import MAX_LINE_BYTES, spoken_size
 
 T = TypeVar("T")
 ABSENT = -1
+_BLOCK_BYTES = 1 << 16
+_COLUMNS = ("scene", "task", "split", "fold")
 
 
 class Identified(msgspec.Struct, gc=False):
@@ -31,25 +36,71 @@ class _ItemHead(Identified, gc=False):
     fold: str | None = None
 
 
-def scan_lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
-    """Line number, byte offset and content of each line of one of our own files that is not blank."""
+class LineBlock(NamedTuple):
+    """Lines that are not blank, each with its end."""
+
+    numbers: Sequence[int]
+    offsets: Sequence[int]
+    lines: list[bytes]
+
+    def decoded(self, kind: type[T], path: Path) -> list[T]:
+        return decode_each(self.lines, kind, path, self.numbers)
+
+    def plain(self) -> bytes:
+        """For a digest, to which other line ends are no edit."""
+        return b"\n".join([*map(bytes.rstrip, self.lines), b""])
+
+
+def scan_blocks(path: Path) -> Iterator[LineBlock]:
+    """The lines of one of our own files, many at a time, since a step of Python for each would outlast parsing."""
     if not path.is_file():
         raise InputError(path, "no such file")
     with path.open("rb") as stream:
-        offset = 0
-        if stream.read(3) == codecs.BOM_UTF8:
-            offset = len(codecs.BOM_UTF8)
+        if stream.read(3) != codecs.BOM_UTF8:
+            stream.seek(0)
+        offset = stream.tell()
+        number = 1
+        while data := stream.read(_BLOCK_BYTES):
+            lines = io.BytesIO(data + stream.readline(MAX_LINE_BYTES + 1)).readlines()
+            offsets = list(accumulate(map(len, lines), initial=offset))
+            offset = offsets.pop()
+            block = LineBlock(range(number, number + len(lines)), offsets, lines)
+            number += len(lines)
+            if max(map(len, lines)) > MAX_LINE_BYTES:
+                longest = block.numbers[lines.index(max(lines, key=len))]
+                cause = f"the line is longer than {spoken_size(MAX_LINE_BYTES)}"
+                raise InputError(path, cause, longest)
+            if any(map(bytes.isspace, lines)):
+                is_filled = [not line.isspace() for line in lines]
+                block = LineBlock._make(list(compress(each, is_filled)) for each in block)
+            if block.lines:
+                yield block
+
+
+def scan_lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
+    """Line number, byte offset and content of each line of one of our own files that is not blank."""
+    for block in scan_blocks(path):
+        yield from zip(*block, strict=True)
+
+
+def _adjoining_lines(stream: IO[bytes], offsets: list[int]) -> list[bytes]:
+    """With one read, if the lines lie close together and in order; otherwise none."""
+    size = offsets[-1] - offsets[0]
+    if not 0 < size < _BLOCK_BYTES:
+        return []
+    stream.seek(offsets[0])
+    lines = io.BytesIO(stream.read(size)).readlines()
+    if list(accumulate(map(len, lines), initial=offsets[0])) != offsets:
+        return []
+    return [*lines, stream.readline()]
+
+
+def _scattered_lines(stream: IO[bytes], offsets: list[int]) -> list[bytes]:
+    lines = []
+    for offset in offsets:
         stream.seek(offset)
-        number = 0
-        while line := stream.readline(MAX_LINE_BYTES + 1):
-            number += 1
-            if len(line) > MAX_LINE_BYTES:
-                raise InputError(
-                    path, f"the line is longer than {spoken_size(MAX_LINE_BYTES)}", number
-                )
-            if not line.isspace():
-                yield number, offset, line
-            offset += len(line)
+        lines.append(stream.readline())
+    return lines
 
 
 class LineIndex:
@@ -60,13 +111,14 @@ class LineIndex:
         self.offsets = offsets
         self.numbers = numbers
 
-    def read(self, rows: Iterable[int], kind: type[T]) -> list[T]:
-        records = []
+    def read(self, rows: Iterable[int] | IntArray, kind: type[T]) -> list[T]:
+        chosen = rows if isinstance(rows, np.ndarray) else np.fromiter(rows, np.int64)
+        if not len(chosen):
+            return []
         with self.path.open("rb") as stream:
-            for row in rows:
-                stream.seek(self.offsets[row])
-                records.append(decode(stream.readline(), kind, self.path, int(self.numbers[row])))
-        return records
+            offsets = self.offsets[chosen].tolist()
+            lines = _adjoining_lines(stream, offsets) or _scattered_lines(stream, offsets)
+        return decode_each(lines, kind, self.path, self.numbers[chosen])
 
 
 class Column:
@@ -101,9 +153,9 @@ def count_items(path: Path) -> dict[str, Counter[str]]:
     if (np.diff(np.sort(hashes)) == 0).any():
         ItemIndex(path)  # names the id, unless two merely hash alike
     counts = {name: Counter[str]() for name in ("scene", "task", "split")}
-    for group, count in groups.items():
+    for group, items in groups.items():
         for tally, name in zip(counts.values(), group, strict=True):
-            tally[name] += count
+            tally[name] += items
     return counts
 
 
@@ -114,30 +166,26 @@ class ItemIndex:
         self.row_of: dict[str, int] = {}
         offsets = array("q")
         numbers = array("q")
-        codes = array("i")
-        names: list[dict[str, int]] = [{}, {}, {}, {}]
+        codes = {name: array("i") for name in _COLUMNS}
+        names = {name: defaultdict[str, int](count().__next__) for name in _COLUMNS}
         digest = hashlib.sha256()
-        for number, offset, line in scan_lines(path):
-            digest.update(as_digested(line.rstrip() + b"\n"))  # other line ends are no edit
-            head = decode(line, _ItemHead, path, number)
-            if self.row_of.setdefault(head.id, len(offsets)) != len(offsets):
-                raise InputError(
-                    path,
-                    f"the id {head.id!r} is also on line {numbers[self.row_of[head.id]]}",
-                    number,
-                )
-            offsets.append(offset)
-            numbers.append(number)
-            for known, name in zip(
-                names, (head.scene, head.task, head.split, head.fold or ""), strict=True
-            ):
-                codes.append(known.setdefault(name, len(known)))
+        for block in scan_blocks(path):
+            digest.update(as_digested(block.plain()))
+            heads = block.decoded(_ItemHead, path)
+            numbers.extend(block.numbers)
+            for row, head in enumerate(heads, len(offsets)):
+                if self.row_of.setdefault(head.id, row) != row:
+                    cause = f"the id {head.id!r} is also on line {numbers[self.row_of[head.id]]}"
+                    raise InputError(path, cause, numbers[row])
+            offsets.extend(block.offsets)
+            for name in _COLUMNS:
+                known = names[name]
+                codes[name].extend([known[each or ""] for each in map(attrgetter(name), heads)])
         self.ids = list(self.row_of)
         self.digest = digest.hexdigest()[:16]
         self.lines = LineIndex(path, np.asarray(offsets), np.asarray(numbers))
-        table = np.asarray(codes).reshape(-1, 4)
         self.scene, self.task, self.split, self.fold = (
-            Column(names[k], table[:, k]) for k in range(4)
+            Column(names[name], np.asarray(codes[name])) for name in _COLUMNS
         )
 
     def __len__(self) -> int:
@@ -161,21 +209,24 @@ class ItemIndex:
 
     def align(self, path: Path) -> LineIndex:
         """Index a file that must hold exactly one line for each item, in any order."""
-        offsets = np.full(len(self), ABSENT)
-        numbers = np.zeros(len(self), np.int64)
-        for number, offset, line in scan_lines(path):
-            name = decode(line, Identified, path, number).id
-            row = self.row_of.get(name)
-            if row is None:
-                raise InputError(path, f"no item has the id {name!r}", number)
-            if offsets[row] != ABSENT:
-                raise InputError(path, f"the id {name!r} is also on line {numbers[row]}", number)
-            offsets[row] = offset
-            numbers[row] = number
-        absent = np.flatnonzero(offsets == ABSENT)
+        # Arrays of the standard library, whose single entries are quicker to reach than NumPy's.
+        offsets = array("q", [ABSENT]) * len(self)
+        numbers = array("q", [0]) * len(self)
+        for block in scan_blocks(path):
+            heads = block.decoded(Identified, path)
+            for number, offset, head in zip(block.numbers, block.offsets, heads, strict=True):
+                row = self.row_of.get(head.id)
+                if row is None:
+                    raise InputError(path, f"no item has the id {head.id!r}", number)
+                if offsets[row] != ABSENT:
+                    cause = f"the id {head.id!r} is also on line {numbers[row]}"
+                    raise InputError(path, cause, number)
+                offsets[row] = offset
+                numbers[row] = number
+        absent = np.flatnonzero(np.asarray(offsets) == ABSENT)
         if len(absent):
             raise InputError(
                 path,
                 f"has no line for {len(absent)} items, the first being {self.ids[absent[0]]!r}",
             )
-        return LineIndex(path, offsets, numbers)
+        return LineIndex(path, np.asarray(offsets), np.asarray(numbers))

@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from scenegauge.benchmark.manifests import ModelManifest, read_manifest
 from scenegauge.benchmark.records import ItemT, PredictionT, ReplyStatus
+from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.settings import Settings
@@ -159,6 +160,10 @@ class Predictor(ABC, Generic[ItemT, PredictionT]):
     # Limits on the pictures of a model that looks at none; they cost a warning.
     needless: Collection[str] = ()
     reads_truth: bool = True  # its answers may depend on `answers.jsonl` or `private/`
+
+    def in_order(self, rows: IntArray) -> Sequence[list[int]] | None:
+        """The benchmark's rows in parts, for a model that must meet them in another order than scene by scene."""
+        return None
 
     def batches(self, items: Sequence[ItemT]) -> Iterable[Sequence[ItemT]]:
         """Cut the unanswered items of one scene into units of work."""

@@ -171,6 +171,15 @@ class Tally:
                 totals[0] += value
                 totals[1] += 1
 
+    def add_columns(
+        self, place: str, stratum: str, groups: tuple[str, ...], columns: Mapping[str, FloatArray]
+    ) -> None:
+        """For many items. The sums are those of `add`, to the last bit."""
+        cell = self._cells[place, groups, stratum]
+        for metric, column in columns.items():
+            total, count = cell.get(metric, (0.0, 0))
+            cell[metric] = [float(np.append(total, column).cumsum()[-1]), count + len(column)]
+
     def sums(self, weighting: Weighting | Weights, order: Iterable[str] = ()) -> SumsByGroup:
         """With the metrics named in `order` first."""
         if not isinstance(weighting, Weighting):

@@ -12,11 +12,11 @@ from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.benchmark.ratings import RatingNotes
 from scenegauge.benchmark.twins import VariantNotes, count_pairs
 from scenegauge.core.atomic import atomic_path
-from scenegauge.core.jsonio import JsonObject, encode, write_json
+from scenegauge.core.jsonio import JsonObject, encode_lines, write_json
 
 
 def lines_of(records: Iterable[object]) -> bytes:
-    return b"".join(encode(record) + b"\n" for record in records)
+    return encode_lines(records)
 
 
 def nested_counts(skipped: Mapping[tuple[str, str], int]) -> dict[str, dict[str, int]]:

@@ -4,7 +4,8 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import IO, Any, ClassVar, Self, TypeVar, cast
@@ -67,7 +68,7 @@ def write_json(path: Path, value: object, indent: int = 2) -> None:
     write_bytes(path, data + b"\n")
 
 
-def _too_deep(data: bytes) -> bool:
+def is_too_deep(data: bytes) -> bool:
     if data.count(b"[") + data.count(b"{") <= MAX_JSON_DEPTH:
         return False
     marks = np.frombuffer(_ESCAPE.sub(b"", data).translate(None, _NOT_STRUCTURE), np.uint8)
@@ -94,7 +95,7 @@ def is_strict_json(data: bytes) -> bool:
 
 
 def _check_depth(data: bytes, path: Path | str, line: int | None) -> None:
-    if _too_deep(data):
+    if is_too_deep(data):
         raise InputError(path, f"JSON is nested more than {MAX_JSON_DEPTH} levels deep", line)
 
 
@@ -196,6 +197,22 @@ def decode(data: bytes, kind: type[T], path: Path | str, line: int | None = None
         raise InputError(
             path, f"JSON is nested more than {MAX_JSON_DEPTH} levels deep", line
         ) from None
+
+
+def decode_each(
+    lines: Sequence[bytes], kind: type[T], path: Path | str, numbers: Iterable[int]
+) -> list[T]:
+    """`decode` for many lines of a file."""
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return list(map(_decoder(cast(Hashable, kind)).decode, lines))
+    # Once more, to name the line.
+    return [
+        decode(line, kind, path, int(number)) for line, number in zip(lines, numbers, strict=True)
+    ]
+
+
+def encode_lines(records: Iterable[object]) -> bytes:
+    return _encoder.encode_lines(records)
 
 
 def read_typed(path: Path, kind: type[T], limit: int = MAX_FILE_BYTES) -> T:

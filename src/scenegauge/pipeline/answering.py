@@ -46,12 +46,15 @@ class Answering:
         self._workers = workers
         self.journal = runs.Journal(job.output, benchmark.index)
 
+    def _in_order(self, rows: IntArray) -> Sequence[list[int]]:
+        return self._predictor.in_order(rows) or [each for _, each in chunks(self._benchmark, rows)]
+
     def _ask(self, waiting: IntArray, total: int, watch: ModelWatch) -> None:
         benchmark = self._benchmark
         # Items that fail every time could stop the run again, so the untried ones go first.
         has_failed = np.isin(waiting, self.journal.dropped)
         parts = [part for part in (waiting[~has_failed], waiting[has_failed]) if len(part)]
-        scenes = [each for part in parts for _, each in chunks(benchmark, part)]
+        scenes = [each for part in parts for each in self._in_order(part)]
         with self.journal.appending(), progress("run", total, total - len(waiting)) as advance:
 
             def keep(predictions: Sequence[Prediction]) -> None:

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import msgspec
+import numpy as np
 
+from scenegauge.benchmark.bulk import OutcomeBlock
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.records import Outcome
@@ -23,26 +25,29 @@ from scenegauge.pipeline.outcomes import difference
 class FloorTally:
     """Running sums of the blind entrants, in the groups and strata of a model's outcomes, and of its gains."""
 
-    def __init__(
-        self, benchmark: Benchmark, job: ScoreJob, rows: IntArray, workers: Workers | None = None
-    ) -> None:
+    def __init__(self, benchmark: Benchmark, job: ScoreJob) -> None:
         suite = suite_of(benchmark)
+        self._benchmark = benchmark
+        self._job = job
         self._weighting = suite.weighting(benchmark, job)
         self._signs = {
             metric.name: 1 if metric.higher_is_better else -1
             for metric in suite.metrics_under(job.rules)
         }
         self._groups_by_floor = suite.groups_by_floor
-        self._values = BlindValues(rows, {})
+        self._values = BlindValues(np.zeros(0, int), {})
         self.notes: list[str] = []
+        self._scores: dict[str, Tally] = defaultdict(Tally)
+        self._gains: dict[str, Tally] = defaultdict(Tally)
+
+    def run_entrants(self, rows: IntArray, workers: Workers | None) -> None:
+        """Before `add`."""
         try:
-            if has_entrants(benchmark, job):
-                self._values = blind_values(benchmark, job, rows, workers)
+            if has_entrants(self._benchmark, self._job):
+                self._values = blind_values(self._benchmark, self._job, rows, workers)
         except ScenegaugeError as error:  # the model's own figures still stand
             self.notes.append(f"The blind floor could not be worked out: {error}")
             warn(self.notes[-1])
-        self._scores = {name: Tally() for name in self._values.columns}
-        self._gains = {name: Tally() for name in self._values.columns}
 
     def _sign(self, metric: str) -> int:
         """A figure that the suite does not declare goes the way of its headline."""
@@ -50,22 +55,29 @@ class FloorTally:
 
     def regrouped(self, rows: Sequence[int], outcomes: list[Outcome]) -> list[Outcome]:
         """With the groups that the suite makes of how its floor does."""
-        if not self._scores or not self._groups_by_floor:
+        if not self._values.columns or not self._groups_by_floor:
             return outcomes
-        floors = self._values.at(next(iter(self._scores)), rows)
+        floors = self._values.at(next(iter(self._values.columns)), rows)
         return [
             msgspec.structs.replace(outcome, groups=outcome.groups + self._groups_by_floor(floor))
             for outcome, floor in zip(outcomes, floors, strict=True)
         ]
 
     def add(self, place: str, rows: Sequence[int], outcomes: Sequence[Outcome]) -> None:
-        for name, scores in self._scores.items():
+        for name in self._values.columns:
+            scores = self._scores[name]
             gains = self._gains[name]
             for outcome, values in zip(outcomes, self._values.at(name, rows), strict=True):
                 scores.add(place, outcome.stratum, outcome.groups, values)
                 gains.add(
                     place, outcome.stratum, outcome.groups, difference(outcome.values, values)
                 )
+
+    def add_block(self, place: str, block: OutcomeBlock) -> None:
+        for name, columns in block.blind.items():
+            gains = {metric: block.values[metric] - each for metric, each in columns.items()}
+            self._scores[name].add_columns(place, block.stratum, block.groups, columns)
+            self._gains[name].add_columns(place, block.stratum, block.groups, gains)
 
     def _best(self, scores: dict[str, SumsByGroup]) -> dict[tuple[str | None, str], str]:
         """Group and metric -> the entrant that does best there; of equals, the first."""

@@ -133,12 +133,25 @@ def _numbers(lines: Iterator[bytes], path: Path) -> Iterator[int]:
             ) from None
 
 
+def _heading(line: bytes) -> tuple[str, str]:
+    build, _, media = line.strip().decode(errors="replace").partition(" ")
+    return build, media
+
+
+def asked_media(run: Path) -> str:
+    """`AskedItems.media`, without reading the items. Empty for a run of release 0.1.0."""
+    if not (run / ASKED).is_file():
+        return ""
+    with (run / ASKED).open("rb") as stream:
+        return _heading(stream.readline())[1]
+
+
 def read_asked(run: Path) -> AskedItems | None:
     """None for a run of release 0.1.0."""
     path = run / ASKED
     if not path.is_file():
         return None
     with path.open("rb") as stream:
-        build, _, media = stream.readline().strip().decode(errors="replace").partition(" ")
+        build, media = _heading(stream.readline())
         table = np.fromiter(_numbers(stream, path), np.int64).reshape(-1, 2)
     return AskedItems(build, ItemDigests(table[:, 0], table[:, 1]), media)

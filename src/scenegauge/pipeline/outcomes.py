@@ -122,7 +122,8 @@ def scoring(
         predictions = read_predictions(benchmark, paths, Path(scratch), splits, options=options)
         run = predictions.run
         chosen = check_rules(rules or predictions.rules or benchmark.manifest.rules)
-        settings = resolve(suite.score_settings(chosen), for_scoring)
+        usual = suite.score_settings_of_run(chosen, run) if run else suite.score_settings(chosen)
+        settings = resolve(usual, for_scoring)
         yield Scoring(
             suite,
             predictions,

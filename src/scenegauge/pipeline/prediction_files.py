@@ -18,7 +18,7 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import JsonObject, convert, id_text, parse_json, read_records
 from scenegauge.core.settings import changed_names
 from scenegauge.formats.questions.result_fields import ResultFields
-from scenegauge.pipeline.spool import Spool
+from scenegauge.pipeline.spool import Spool, own_fields
 
 _ENDINGS = re.compile(r"(\.(jsonl?|ndjson|[ct]sv|txt|xlsx|gz|xz|zip))+$", re.IGNORECASE)
 _DATED_LOG = re.compile(r"[\d_T.-]+_samples_.+")  # lmms-eval's, in a folder named after the model
@@ -53,10 +53,8 @@ def _with_text_for_numbers(record: JsonObject, text_fields: Sequence[str]) -> No
 
 
 def own_records(path: Path, kind: type[Prediction]) -> Iterator[LocatedPrediction]:
-    own_fields = [
-        name for name in kind.__struct_fields__ if name not in Prediction.__struct_fields__
-    ]
-    text_fields = [name for name in _text_fields(kind) if name in own_fields]
+    fields = own_fields(kind)
+    text_fields = [name for name in _text_fields(kind) if name in fields]
     records: Iterable[tuple[str | int, Any]]
     if path.is_dir():
         path = path / runs.PREDICTIONS
@@ -69,10 +67,10 @@ def own_records(path: Path, kind: type[Prediction]) -> Iterator[LocatedPredictio
         if isinstance(record, dict):
             _with_text_for_numbers(record, text_fields)
         prediction = convert(record, kind, path, place)
-        if prediction.status == "ok" and record.keys().isdisjoint(own_fields):
+        if prediction.status == "ok" and record.keys().isdisjoint(fields):
             raise InputError(
                 path,
-                f"the prediction has none of this suite's fields ({', '.join(own_fields)})",
+                f"the prediction has none of this suite's fields ({', '.join(fields)})",
                 place,
             )
         yield path, place, prediction
@@ -113,7 +111,8 @@ def take_files(spool: Spool, paths: Sequence[Path], options: ReadOptions) -> Sub
             path = path / runs.PREDICTIONS
         if reader is None or path.is_dir():
             options.refuse_fields(path, "is read in our own format")
-            spool.take(_own_file(path, suite))
+            if not spool.take_as_it_is(path, suite.prediction_type):
+                spool.take(_own_file(path, suite))
         else:
             spool.take(reader.read(path))
     if reader is None:

@@ -16,9 +16,11 @@ from scenegauge.benchmark.records import Case, Prediction
 from scenegauge.benchmark.suite import open_benchmark, suite_of
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.garbage_collection import rare_collections
 from scenegauge.core.settings import Rules
 from scenegauge.pipeline.item_digests import (
     AskedItems,
+    asked_media,
     build_of,
     item_digests,
     own_media_state,
@@ -129,13 +131,15 @@ def _take_run(spool: Spool, folder: Path, run: RunManifest, kind: type[Predictio
         if run.item_ids is None:
             return _Scope(_rows_set_out(benchmark, run), run.item_count)
         return _Scope(spool.rows_of(run.item_ids), run.item_count)
-    recorded = read_asked(folder)
     is_same_file = run.benchmark_id == benchmark.id
-    asked = recorded or _build_that_was_run(folder, run, benchmark)
-    if asked is None or (
-        is_same_file and asked.media and asked.media == own_media_state(benchmark)
-    ):
-        spool.take(own_records(folder, kind))
+    media = asked_media(folder)
+    recorded = asked = None
+    if not (is_same_file and media and media == own_media_state(benchmark)):
+        recorded = read_asked(folder)
+        asked = recorded or _build_that_was_run(folder, run, benchmark)
+    if asked is None:
+        if not spool.take_as_it_is(folder / runs.PREDICTIONS, kind):
+            spool.take(own_records(folder, kind))
         return _Scope(_rows_set_out(benchmark, run))
     if is_same_file or recorded is None:
         rows = _rows_set_out(benchmark, run)
@@ -250,6 +254,7 @@ def _answered(spool: Spool, rows: IntArray, source: Path) -> IntArray:
     return answered
 
 
+@rare_collections()
 def read_predictions(
     benchmark: Benchmark,
     paths: Sequence[Path],

@@ -1,8 +1,10 @@
 """`score`: a report from predictions."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -10,7 +12,7 @@ import numpy as np
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.exhibits import Summary
-from scenegauge.benchmark.line_index import ABSENT
+from scenegauge.benchmark.line_index import ABSENT, scan_blocks
 from scenegauge.benchmark.pages import ReportExample, figure, report_page
 from scenegauge.benchmark.records import Outcome
 from scenegauge.benchmark.report import Comparability, Report, SecondReader
@@ -23,6 +25,7 @@ from scenegauge.core.garbage_collection import rare_collections
 from scenegauge.core.jsonio import to_plain, write_json
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.arguments import checked
+from scenegauge.pipeline.bulk_scoring import WORST_EXAMPLES, example_rank, tally_in_bulk
 from scenegauge.pipeline.common import (
     Changes,
     Names,
@@ -39,16 +42,15 @@ from scenegauge.pipeline.outcomes import Scoring, scoring
 from scenegauge.pipeline.tallies import Tallies
 
 _MOST_EXAMPLES = 28
-_WORST_EXAMPLES = 4
+_OUTCOMES = "outcomes.jsonl"
 # Beyond this share, a score says more about the budget than about the model.
 _MOST_CUT_OFF = 0.05
 
 
 def stored_outcomes(work: Scoring) -> Iterator[Outcome]:
-    """The outcomes that `measure` left in the scratch folder."""
-    decode = msgspec.json.Decoder(Outcome).decode
-    with (work.scratch / "outcomes.jsonl").open("rb") as stream:
-        yield from map(decode, stream)
+    """The outcomes that `measure` left in the scratch folder: all, or after bulk scoring those worth drawing."""
+    path = work.scratch / _OUTCOMES
+    return chain.from_iterable(block.decoded(Outcome, path) for block in scan_blocks(path))
 
 
 def _notes(work: Scoring, summary: Summary, edited: Sequence[str], missing: int) -> Iterator[str]:
@@ -58,7 +60,7 @@ def _notes(work: Scoring, summary: Summary, edited: Sequence[str], missing: int)
     if left_out := work.predictions.left_out:
         yield f"Only the answered items were scored (--answered-only): {left_out:,} with no prediction are left out."
     twins = work.benchmark.twins[work.predictions.rows]
-    if lone := len(np.setdiff1d(twins[twins != ABSENT], work.predictions.rows)):
+    if lone := int(np.isin(twins[twins != ABSENT], work.predictions.rows, invert=True).sum()):
         yield f"{lone:,} items are scored without their twins, and so count in no pair."
     yield from work.predictions.notes
     yield from summary.notes
@@ -123,22 +125,42 @@ def _comparability(work: Scoring, edited: Sequence[str], tallies: Tallies) -> Co
     return Comparability(not differences, differences)
 
 
-@rare_collections()
-def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summary]:
-    benchmark = work.benchmark
-    predictions = work.predictions
-    tallies = Tallies(work, workers)
-    with (work.scratch / "outcomes.jsonl").open("wb") as stream:
+def _tally_each(work: Scoring, workers: Workers | None) -> tuple[Tallies, Callable[[], Summary]]:
+    tallies = Tallies(work)
+    tallies.floor.run_entrants(work.predictions.rows, workers)
+    with (work.scratch / _OUTCOMES).open("wb") as stream:
         for scene, rows, scored in work.scenes(workers):
             outcomes = tallies.floor.regrouped(rows, scored)
             stream.write(lines_of(outcomes))
             tallies.add(scene, rows, outcomes)
+    stored = partial(stored_outcomes, work)
+    return tallies, partial(work.suite.summarise, work.benchmark, stored, work.job)
+
+
+def _tally_in_bulk(work: Scoring) -> tuple[Tallies, Callable[[], Summary]] | None:
+    scorer = work.suite.bulk_scorer(work.benchmark, work.job)
+    if scorer is None:
+        return None
+    tallies = Tallies(work)
+    shortlist = tally_in_bulk(work, scorer, tallies)
+    if shortlist is None:
+        return None
+    few = replace(work, predictions=replace(work.predictions, rows=shortlist))
+    (work.scratch / _OUTCOMES).write_bytes(lines_of(few.outcomes()))
+    return tallies, scorer.summary
+
+
+@rare_collections()
+def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summary]:
+    benchmark = work.benchmark
+    predictions = work.predictions
+    tallies, summarise = _tally_in_bulk(work) or _tally_each(work, workers)
     found = work.estimates(tallies.own)
     if not found.metrics:
         raise InputError(
             predictions.source, "there is nothing to score: none of its items has a right answer"
         )
-    summary = work.suite.summarise(benchmark, partial(stored_outcomes, work), work.job)
+    summary = summarise()
     edited = benchmark.edited_files()
     scenes = benchmark.index.scene.counts(predictions.rows)
     second_reader = work.second_reader
@@ -187,13 +209,13 @@ def _examples(work: Scoring) -> Iterator[ReportExample]:
         group = "example"
         if outcome.groups:
             group = outcome.groups[0]
-        rank = outcome.id[::-1]  # ids end in a digest or a counter, so this favours no scene
+        rank = example_rank(outcome.id)
         if group not in chosen or rank < chosen[group][0]:
             chosen[group] = rank, outcome
     titled = [(group, chosen[group][1]) for group in sorted(chosen)][:_MOST_EXAMPLES]
     if not headline.higher_is_better:
         errors = heapq.nlargest(
-            _WORST_EXAMPLES, stored_outcomes(work), lambda each: each.values.get(headline.name, 0)
+            WORST_EXAMPLES, stored_outcomes(work), lambda each: each.values.get(headline.name, 0)
         )
         titled += [("among the worst", outcome) for outcome in errors]
     for title, outcome in titled:

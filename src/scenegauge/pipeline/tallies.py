@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
 
+from scenegauge.benchmark.bulk import OutcomeBlock
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.records import Outcome, Status
 from scenegauge.benchmark.statistics import Estimates, Tally
 from scenegauge.core.settings import Rules
-from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.pipeline.floor import FloorTally
 from scenegauge.pipeline.outcomes import Scoring
 
@@ -24,12 +24,12 @@ def _unless_same(figures: Estimates, usual: Estimates) -> Estimates | None:
 
 
 class Tallies:
-    def __init__(self, work: Scoring, workers: Workers | None) -> None:
+    def __init__(self, work: Scoring) -> None:
         self._work = work
         self._published = Tally()
         self._read_in_full = Tally()
         self._without_second_reader = Tally()
-        self.floor = FloorTally(work.benchmark, work.job, work.predictions.rows, workers)
+        self.floor = FloorTally(work.benchmark, work.job)
         self.own = Tally()
         self.has_read_in_full = False  # beside the published reading
         self.statuses: Counter[str] = Counter(dict.fromkeys(get_args(Status), 0))
@@ -48,6 +48,12 @@ class Tallies:
                 if values is not None:
                     tally.add(place, outcome.stratum, outcome.groups, values)
         self.floor.add(place, rows, outcomes)
+
+    def add_block(self, scene: str, block: OutcomeBlock) -> None:
+        place = self._work.benchmark.place_of(scene)
+        self.statuses.update(block.statuses)
+        self.own.add_columns(place, block.stratum, block.groups, block.values)
+        self.floor.add_block(place, block)
 
     def _under(self, rules: Rules) -> ScoreJob:
         work = self._work

@@ -7,9 +7,11 @@ from typing import Generic, cast
 
 from typing_extensions import TypeVar
 
+from scenegauge.benchmark.bulk import BulkScorer
 from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary, TableCells, TableColumn
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ReadJob, ResultReader, ScoreJob, Submission
+from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import AnswerT, Case, ItemT, Outcome, PredictionT
 from scenegauge.benchmark.statistics import Weighting
 from scenegauge.core.jsonio import encode
@@ -43,6 +45,10 @@ class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
         """The named set of settings for `score`."""
         return cast(ScoreSettingsT, Settings())
 
+    def score_settings_of_run(self, rules: Rules, run: RunManifest) -> ScoreSettingsT:
+        """The same for a run, whose model may have given more to score than others do."""
+        return self.score_settings(rules)
+
     def reader_version(self, job: ScoreJob[ScoreSettingsT]) -> int | None:
         """Of the code that reads replies in text, for the report."""
         return None
@@ -57,6 +63,12 @@ class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
         self, benchmark: Benchmark[ItemT, AnswerT], job: ReadJob
     ) -> ResultReader | None:
         """For the files that `read_submission` leaves. Without one, they must be in our own format."""
+        return None
+
+    def bulk_scorer(
+        self, benchmark: Benchmark[ItemT, AnswerT], job: ScoreJob[ScoreSettingsT]
+    ) -> BulkScorer | None:
+        """A quicker way to a report's figures, where these settings allow one."""
         return None
 
     def weights(

@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
 from scenegauge.benchmark.exhibits import Metric
 from scenegauge.benchmark.manifests import RunManifest
-from scenegauge.core.jsonio import to_plain
+from scenegauge.benchmark.report import Report
+from scenegauge.core.jsonio import JsonObject, to_plain
 from scenegauge.core.seeding import digest_of
 from scenegauge.pipeline.execution.made_from import differing
 from scenegauge.pipeline.run_conditions import conditions, unlike
@@ -146,13 +147,19 @@ class Peers:
     def _unanswered(entry: Scored) -> int:
         return sum(entry.report.statuses.get(status, 0) for status in ("failed", "missing"))
 
+    def _settings(self, report: Report) -> JsonObject:
+        """With those that were added after the report was written."""
+        usual = self.suite.score_settings(report.rules)
+        known: JsonObject = to_plain(usual) | dict(usual.formerly)
+        return known | report.settings
+
     def _scorer_notes(self, entry: Scored) -> Iterator[str]:
         ours = entry.report
         usual = self.standard.report
         other = self._names[self.standard]
         if ours.rules != usual.rules:
             yield f"Scored under the {ours.rules} rules, and {other} under the {usual.rules} rules."
-        elif changed := differing(ours.settings, usual.settings):
+        elif changed := differing(self._settings(ours), self._settings(usual)):
             yield f"Not scored like {other}: {'; '.join(changed)}."
 
     def _reader_notes(self, entry: Scored) -> Iterator[str]:
