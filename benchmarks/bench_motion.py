@@ -1,5 +1,6 @@
-"""Motion: constant velocity and scoring against a pandas loop, memory at a million windows, and accuracy."""
+"""Motion: accuracy, and time and memory at a million windows."""
 
+import json
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,48 +8,29 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from measure import SAMPLES, Figure, cpu_seconds, python_usage, show
+from measure import SAMPLES, Figure, python_usage, show
 
 import scenegauge
-from scenegauge.suites.motion import ade_fde, constant_velocity, load_windows
 
 DATA = SAMPLES / "motion"
 
 
-def _pandas_loop(tracklets: list[pd.DataFrame]) -> tuple[float, float]:
-    errors = []
-    for tracklet in tracklets:
-        past, future = tracklet.iloc[:8], tracklet.iloc[8:]
-        step = past[["x_speed", "y_speed"]].iloc[-1].to_numpy() * past["Time_delta"].median()
-        path = past[["x", "y"]].iloc[-1].to_numpy() + np.arange(1, 13)[:, None] * step
-        errors.append(np.linalg.norm(path - future[["x", "y"]].to_numpy(), axis=1))
-    return float(np.mean(errors)), float(np.mean(errors, axis=0)[-1])
+# The least that gives the two figures: no check, no floor, no groups and no report.
+PLAIN_SCORER = """
+import json, sys
+from itertools import islice
+import numpy as np
+with open(sys.argv[1]) as answers, open(sys.argv[2]) as predictions:
+    parts = []
+    while truth := [json.loads(line)["answer"] for line in islice(answers, 128)]:
+        paths = [json.loads(line)["path"] for line in islice(predictions, 128)]
+        errors = np.linalg.norm(np.subtract(paths, truth), axis=2)
+        parts.append(np.c_[errors.mean(axis=1), errors[:, -1]])
+open(sys.argv[3], "w").write(json.dumps(np.concatenate(parts).mean(axis=0).tolist()))
+"""
 
 
-def speed(scratch: Path) -> Iterator[Figure]:
-    scenegauge.build("motion", DATA / "thor_magni", scratch / "thor_magni", workers=1)
-    windows = load_windows(scratch / "thor_magni")
-    tracklets = [part for _, part in pd.read_csv(DATA / "thor_magni/Scenario_5.csv").groupby("tracklet_id")]
-
-    def ours() -> tuple[float, float]:
-        return ade_fde(constant_velocity(windows.observed), windows.future)
-
-    assert np.allclose(ours(), _pandas_loop(tracklets))
-    ours_s, loop_s = (
-        cpu_seconds(lambda: [ours() for _ in range(100)]) / 100,
-        cpu_seconds(lambda: _pandas_loop(tracklets)),
-    )
-    yield Figure(
-        "Motion: CVM and scoring of 502 tracklets in memory",
-        f"{ours_s * 1000:.2f} ms",
-        f"a pandas loop over tracklets: {loop_s * 1000:.0f} ms",
-        f"{loop_s / ours_s:.0f}x",
-        "50x",
-        loop_s / ours_s >= 50,
-    )
-
-
-def memory(scratch: Path, people: int = 2000, windows_each: int = 500) -> Iterator[Figure]:
+def million(scratch: Path, people: int = 2000, windows_each: int = 500) -> Iterator[Figure]:
     rng, steps = np.random.default_rng(0), windows_each + 19
     xy = rng.normal(0, 0.02, (people, steps, 2)).cumsum(axis=1).cumsum(axis=1).reshape(-1, 2).round(3)
     columns = {"time": np.tile(np.arange(steps) * 4 / 10, people), "person": np.repeat(np.arange(people), steps)}
@@ -68,6 +50,19 @@ def memory(scratch: Path, people: int = 2000, windows_each: int = 500) -> Iterat
         f"{peak_mb:.0f} MB",
         "under 1 GB",
         peak_mb < 1000,
+    )
+    files = bench / "answers.jsonl", run / "predictions.jsonl", scratch / "plain.json"
+    plain = python_usage(["-c", PLAIN_SCORER, *files])
+    metrics = json.loads((run / "report.json").read_text())["metrics"]
+    assert np.allclose([metrics["ade"]["value"], metrics["fde"]["value"]], json.loads(files[2].read_text()))
+    ours = used["score"]
+    yield Figure(
+        f"Motion: `score` of {people * windows_each:,} windows, with its checks, floor and report",
+        f"{ours.cpu_s:.0f} s, {ours.peak_mb:.0f} MB",
+        f"`json` and NumPy, for ADE and FDE alone: {plain.cpu_s:.0f} s, {plain.peak_mb:.0f} MB",
+        f"{ours.cpu_s:.0f} s",
+        "under 30 s, at most 394 MB",
+        ours.cpu_s < 30 and ours.peak_mb <= 394,
     )
 
 
@@ -96,7 +91,7 @@ def accuracy(scratch: Path) -> Iterator[Figure]:
 
 def figures() -> Iterator[Figure]:
     with TemporaryDirectory() as scratch:
-        for measured in (speed, accuracy, memory):
+        for measured in (accuracy, million):
             yield from measured(Path(scratch))
 
 

@@ -163,6 +163,10 @@ class Scenario:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     # What the reader repaired or left out, counted.
     notes: Mapping[str, int] = field(default_factory=dict)
+    # By track id and step, the positions that were given up as jumps. Later steps have a say in which those are.
+    jumped_xy_m: Mapping[str, Mapping[int, FloatArray]] = field(default_factory=dict)
+    # Where the reader interpolated: the steps that were recorded.
+    key_steps: tuple[int, ...] | None = None
 
     @property
     def steps(self) -> int:

@@ -7,6 +7,7 @@ from scenegauge.formats.motion.thor_magni import write_scenario
 from scenegauge.scene.tracks import Track
 
 QUICK = {"members": 1, "steps": 20, "width": 8, "samples": 300}
+SOCIAL = {"steps": 6, "width": 8, "depth": 1, "futures": 3, "batch_size": 32, "neighbours": 2, "device": "cpu"}
 
 
 def lines(path):
@@ -42,3 +43,28 @@ def save_objects(path, blocks):
         content[number] = block
     np.save(path, content)
     return path
+
+
+def write_table(path, tracks):
+    """`tracks` maps a person to rows of time, x and y."""
+    rows = [f"{t!r},{person},{x!r},{y!r}\n" for person, own in tracks.items() for t, x, y in np.asarray(own).tolist()]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("time,person,x,y\n" + "".join(rows))
+    return path
+
+
+def walk(steps, y, first=0, x=0.0, pace=0.4):
+    """Rows 0.4 s apart from the step `first`, along x."""
+    numbers = np.arange(first, first + steps)
+    return np.c_[(0.4 * numbers).round(6), x + pace * numbers, np.full(steps, y)]
+
+
+def run_python(bench, folder, code, **options):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "model.py").write_text(f"import numpy as np\nfrom scenegauge.suites.motion import *\n{code}")
+    scenegauge.run(bench, f"py:{folder / 'model.py'}", folder / "run", **options)
+    return folder / "run"
+
+
+def predictions(run):
+    return {each["id"]: each for each in lines(run / "predictions.jsonl")}

@@ -286,5 +286,11 @@ def as_scenario(recording: StreetRecording) -> Scenario:
         _fill_between(tracks, row, seen[name], keys_s)
     tracks.clear_invalid()
     return Scenario(
-        recording.name, "nuscenes", np.arange(steps) * STEP_S, tracks, 0, notes=recording.notes
+        recording.name,
+        "nuscenes",
+        np.arange(steps) * STEP_S,
+        tracks,
+        0,
+        notes=recording.notes,
+        key_steps=tuple(round(key_s / STEP_S) for key_s in keys_s),
     )

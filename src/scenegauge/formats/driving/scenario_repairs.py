@@ -98,9 +98,9 @@ def _drop_origin_steps(scenario: Scenario) -> int:
     return count
 
 
-def _drop_jumps(scenario: Scenario) -> int:
+def _drop_jumps(scenario: Scenario) -> dict[str, dict[int, FloatArray]]:
     tracks = scenario.tracks
-    count = 0
+    dropped = {}
     for row, kind in enumerate(tracks.kinds):
         known = np.flatnonzero(tracks.valid[row])
         times_s = scenario.times_s[known]
@@ -109,7 +109,7 @@ def _drop_jumps(scenario: Scenario) -> int:
         if not jumped.any():
             continue
         tracks.valid[row, known[jumped]] = False
-        count += int(jumped.sum())
+        dropped[tracks.ids[row]] = dict(zip(known[jumped].tolist(), xy_m[jumped], strict=True))
         # A velocity that was taken from differences is wrong beside a jump.
         for run in np.split(np.arange(len(known)), np.flatnonzero(np.diff(jumped)) + 1):
             velocity = np.zeros((len(run), 2))
@@ -120,7 +120,7 @@ def _drop_jumps(scenario: Scenario) -> int:
             ]
             tracks.velocity_mps[row, known[run[ends]]] = velocity[ends]
     tracks.clear_invalid()
-    return count
+    return dropped
 
 
 def _lane_shift(features: list[MapFeature], start_xy: FloatArray) -> bool:
@@ -150,7 +150,8 @@ def repaired(scenario: Scenario) -> Scenario:
     found.update(
         ego_size_swapped=_unswap_ego(scenario), steps_at_origin=_drop_origin_steps(scenario)
     )
-    found[JUMPS] = _drop_jumps(scenario)
+    jumped_xy_m = _drop_jumps(scenario)
+    found[JUMPS] = sum(map(len, jumped_xy_m.values()))
     features = [feature for feature in scenario.features if _is_usable(feature)]
     found.update(unusable_map_features=len(scenario.features) - len(features))
     start_xy = scenario.tracks.xy_m[scenario.ego, scenario.tracks.valid[scenario.ego].argmax()]
@@ -172,4 +173,5 @@ def repaired(scenario: Scenario) -> Scenario:
         features=tuple(features),
         lights=lights,
         notes=dict(Counter(scenario.notes) + found),
+        jumped_xy_m=jumped_xy_m,
     )

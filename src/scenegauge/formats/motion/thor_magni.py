@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from scenegauge.core.arrays import FloatArray
+from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
@@ -60,6 +61,8 @@ class ScenarioTable:
     name: str
     tracks: list[Track]
     published: bool  # recorded on the dataset's days, not generated
+    # The recording and helmet of those whom the order of the table would fit into another recording too.
+    in_doubt: frozenset[tuple[str, str]] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,22 +111,47 @@ def _tracklets(path: Path) -> list[_Tracklet]:
     return tracklets
 
 
-def _recordings(tracklets: Sequence[_Tracklet]) -> Iterator[int]:
-    """The tables list a recording helmet by helmet, so a helmet that starts over, or another map, begins a new one."""
+def _goes_on(before: _Tracklet, after: _Tracklet) -> bool:
+    is_same = all(
+        before.first.text(column) == after.first.text(column) for column in ("ag_id", "map_name")
+    )
+    return is_same and after.values[0, 0] > before.values[0, 0]
+
+
+def _longest_recordings(listed: Sequence[TableRow]) -> Iterator[int]:
+    """Numbers from 1 for helmets in turn: one that comes again, or another map, begins a new recording."""
     recording = 1
     helmets = set[str]()
-    for before, tracklet in zip([None, *tracklets], tracklets, strict=False):
-        helmet = tracklet.first.text("ag_id")
-        if before is not None:
-            goes_on = (
-                helmet == before.first.text("ag_id") and tracklet.values[0, 0] > before.values[0, 0]
-            )
-            is_other_map = tracklet.first.text("map_name") != before.first.text("map_name")
-            if is_other_map or (helmet in helmets and not goes_on):
-                recording = recording + 1
-                helmets = set()
-        helmets.add(helmet)
+    map_name = listed[0].text("map_name")
+    for row in listed:
+        if row.text("ag_id") in helmets or row.text("map_name") != map_name:
+            recording += 1
+            helmets = set()
+        helmets.add(row.text("ag_id"))
+        map_name = row.text("map_name")
         yield recording
+
+
+def _recordings(tracklets: Sequence[_Tracklet]) -> tuple[IntArray, BoolArray]:
+    """Each tracklet's recording, and whether that is in doubt. The tables list a recording helmet by helmet.
+
+    Read forward, each recording ends as late as it can, and read backward, as early. A helmet for which the two
+    differ fits either side.
+    """
+    begins = [True, *(not _goes_on(*pair) for pair in pairwise(tracklets))]
+    listed = [each.first for each, is_first in zip(tracklets, begins, strict=True) if is_first]
+    forward = np.fromiter(_longest_recordings(listed), int)
+    from_the_end = np.fromiter(_longest_recordings(listed[::-1]), int)[::-1]
+    is_in_doubt = forward != forward[-1] + 1 - from_the_end
+    turns = np.cumsum(begins) - 1
+    # A table in which helmets seldom go on, though they come again, is in some other order.
+    if forward[-1] > 1 and np.mean(begins) > 0.5 and np.ptp(_starts_s(tracklets)) > ROWS * STEP_S:
+        is_in_doubt[:] = True
+    return forward[turns], is_in_doubt[turns]
+
+
+def _starts_s(tracklets: Sequence[_Tracklet]) -> list[float]:
+    return [each.values[0, 0] for each in tracklets]
 
 
 def read_scenario(path: Path, check_counts: bool = True) -> ScenarioTable:
@@ -154,9 +182,12 @@ def read_scenario(path: Path, check_counts: bool = True) -> ScenarioTable:
         else:
             name = stem
     runs: list[tuple[tuple[str, ...], int, list[FloatArray]]] = []
-    for number, (tracklet, recording) in enumerate(
-        zip(tracklets, _recordings(tracklets), strict=True)
-    ):
+    recordings, is_in_doubt = _recordings(tracklets)
+    in_doubt = frozenset(
+        (f"{name}-r{recordings[number]}", tracklets[number].first.label("ag_id"))
+        for number in np.flatnonzero(is_in_doubt).tolist()
+    )
+    for number, (tracklet, recording) in enumerate(zip(tracklets, recordings, strict=True)):
         labels = (
             f"{name}-r{recording}",
             *map(tracklet.first.label, ("ag_id", "data_label")),
@@ -177,7 +208,7 @@ def read_scenario(path: Path, check_counts: bool = True) -> ScenarioTable:
         tracks.append(
             Track(place, helmet, times_s, rows[:, 1:], role or None, map_name or None, number)
         )
-    return ScenarioTable(name, tracks, published)
+    return ScenarioTable(name, tracks, published, in_doubt)
 
 
 def write_scenario(path: Path, tracks: Iterable[Track]) -> int:

@@ -18,8 +18,16 @@ from scenegauge.formats.archives.paths import copy_out
 from scenegauge.formats.folders import child
 from scenegauge.formats.media.images import image_size
 from scenegauge.formats.motion import thor_magni
+from scenegauge.scene.crowds import Crowd
 from scenegauge.scene.tracks import Track, cut_windows
-from scenegauge.suites.motion.inputs import safe_name
+from scenegauge.suites.motion.crowd_files import (
+    OBSERVED,
+    WHOLE,
+    crowd_name,
+    crowd_path,
+    write_crowd,
+)
+from scenegauge.suites.motion.names import person_name, safe_name
 from scenegauge.suites.motion.people import People
 from scenegauge.suites.motion.records import (
     LogNotes,
@@ -90,6 +98,50 @@ def _windows_ending(
     return starts_s[sorted(chosen)], windows[sorted(chosen)]
 
 
+def _usual_stride(people: People, settings: MotionBuildSettings) -> int:
+    if people.source == "eth_ucy":
+        return 1
+    return settings.observed + settings.predicted
+
+
+def _windows(
+    people: People, track: Track, settings: MotionBuildSettings
+) -> tuple[FloatArray, FloatArray]:
+    if people.spans_s:
+        return _windows_ending(track, people.spans_s[track.person], settings)
+    stride = settings.stride or _usual_stride(people, settings)
+    return cut_windows(track, settings.step_s, settings.observed, settings.predicted, stride)
+
+
+def _write_crowd(scene: str, people: People, job: BuildJob[MotionBuildSettings]) -> None:
+    """Whoever may have been in another recording is left out, and so has no neighbours and is none."""
+    if not people.crowd:
+        return
+    settings = job.settings
+    owned = [(name, track) for name, tracks in people.crowd.items() for track in tracks]
+    # A log's crowd is not repaired, so its windows are those of the scene's own tracks.
+    cut = people.tracks if people.source == "driving" else [track for _, track in owned]
+    starts_s = np.concatenate([[], *(_windows(people, track, settings)[0] for track in cut)])
+    if not len(starts_s):
+        return
+    owned += [("", track) for track in people.bystanders]
+    crowd = Crowd.of([(person_name(name, track.person), track) for name, track in owned])
+    doubtful = {
+        person_name(name, track.person)
+        for name, track in owned
+        if (track.recording, track.person) in people.in_doubt
+    }
+    crowd = crowd.of_people(np.array([name not in doubtful for name in crowd.names]))
+    ends_s = starts_s + (settings.observed - 1) * settings.step_s
+    name = crowd_name(people.source == "driving", scene, people.tracks[0].recording)
+    write_crowd(crowd_path(job.output, WHOLE, name), crowd)
+    observed = crowd.within(starts_s - settings.step_s, ends_s)
+    write_crowd(crowd_path(job.output, OBSERVED, name), observed)
+    if people.in_doubt:
+        cause = f"the order of the table leaves the recording of {len(people.in_doubt)} helmet(s) in doubt"
+        warn(f"{people.scenario}: {cause}, so they have no known neighbours, and are nobody's")
+
+
 def candidates(
     source: SceneSource[People], job: BuildJob[MotionBuildSettings]
 ) -> Iterator[Candidate[MotionItem, Answer] | Skip]:
@@ -97,29 +149,23 @@ def candidates(
     settings = job.settings
     seen = settings.observed
     length = settings.observed + settings.predicted
-    usual_stride = 1
-    if people.source != "eth_ucy":
-        usual_stride = length
-    stride = settings.stride or usual_stride
+    is_usual_stride = settings.stride in (None, _usual_stride(people, settings))
+    _write_crowd(source.id, people, job)
     names = dict.fromkeys(track.map_name for track in people.tracks)
     surroundings = {name: _surroundings(people.folder, name, job.output) for name in names}
-    hints = SourceHints(source=people.source).as_json()
+    hints = SourceHints(source=people.source, people_in_doubt=len(people.in_doubt)).as_json()
     yield from (Skip(reason, count=count) for reason, count in people.notes.items())
     spans_s = people.spans_s or {}
     persons = {track.person for track in people.tracks}
     unmet_spans = sum(len(spans_s.get(person, ())) for person in persons)
     for track in people.tracks:
+        starts_s, windows = _windows(people, track, settings)
         if spans_s:
-            starts_s, windows = _windows_ending(track, spans_s[track.person], settings)
             unmet_spans -= len(windows)
-        else:
-            starts_s, windows = cut_windows(
-                track, settings.step_s, seen, settings.predicted, stride
-            )
-            if not len(windows):
-                yield Skip("track_shorter_than_a_window", people.scenario)
+        elif not len(windows):
+            yield Skip("track_shorter_than_a_window", people.scenario)
         first = None
-        if settings.has_published_windows and stride == usual_stride:
+        if settings.has_published_windows and is_usual_stride:
             first = track.first_tracklet
         around = surroundings[track.map_name]
         has_heights = windows.shape[2] == 3
@@ -215,5 +261,7 @@ def select(pool: Pool[MotionItem, Answer], settings: MotionBuildSettings) -> Sel
     for task, source in public.sources.items():
         if source == "driving":
             sizes[task] -= _drop_repeats(pool, task, settings, selection)
-    selection.notes = MotionNotes(windows=sizes, numbered=numbered).as_json()
+    in_doubt = sum(SourceHints.of(first.hints).people_in_doubt for first in firsts.values())
+    notes = MotionNotes(windows=sizes, numbered=numbered, has_crowds=True, people_in_doubt=in_doubt)
+    selection.notes = notes.as_json()
     return selection

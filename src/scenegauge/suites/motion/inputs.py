@@ -1,6 +1,5 @@
 """Tracks of every format, divided into scenes and folds."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,9 +11,9 @@ import numpy as np
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import file_version
 from scenegauge.core.jsonio import decode, encode
-from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource
 from scenegauge.scene.tracks import Track
+from scenegauge.suites.motion.names import safe_name
 from scenegauge.suites.motion.people import People, companions, pedestrians, read_people
 from scenegauge.suites.motion.records import MotionBuildSettings
 from scenegauge.suites.motion.track_files import TrackLayout, check_settings_apply, tables_under
@@ -35,14 +34,6 @@ class _FoundPeople:
     training_only: bool = False
 
 
-def safe_name(text: str) -> str:
-    """`text` as part of an id or a file name; two texts never share one."""
-    plain = re.sub(r"[^\w.-]+", "_", text).lstrip(".")[:40]
-    if plain == text:
-        return plain
-    return f"{plain}-{digest_of(text, length=6)}"
-
-
 @lru_cache(maxsize=2)
 def _scenes_of(
     path: Path, layout: TrackLayout, settings: bytes, versions: tuple[int, ...]
@@ -59,12 +50,15 @@ def _scenes_of(
             people.sort(key=lambda tracks: (tracks[0].times_s[0], tracks[0].person))
         rows = sum(len(track.times_s) for tracks in people for track in tracks)
         count = min(len(people), max(_SCENES_PER_RECORDING, rows // _ROWS_PER_SCENE))
-        for number, part in enumerate(np.array_split(np.arange(len(people)), count), 1):
-            tracks = [track for position in part for track in people[position]]
-            # The file's counts go with its first scene.
+        parts = {
+            f"{safe_name(recording)}-{number:02d}": [track for at in part for track in people[at]]
+            for number, part in enumerate(np.array_split(np.arange(len(people)), count), 1)
+        }
+        for number, (name, tracks) in enumerate(parts.items()):
+            # The file's counts go with its first scene, and a recording's crowd with its first.
             notes = {} if scenes else whole.notes
-            scene = replace(whole, tracks=tracks, notes=notes)
-            scenes[f"{safe_name(recording)}-{number:02d}"] = scene
+            crowd = {} if number else parts
+            scenes[name] = replace(whole, tracks=tracks, notes=notes, crowd=crowd)
     return scenes
 
 

@@ -1,9 +1,11 @@
-"""Displacement errors."""
+"""Displacement errors, and the energy score."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from scenegauge.core.arrays import FloatArray
+
+_BLOCK = 500  # futures whose distances to all others are held at once
 
 
 def step_errors_m(predicted: FloatArray, truth: FloatArray) -> FloatArray:
@@ -26,3 +28,19 @@ def ade_fde(predicted: ArrayLike, truth: ArrayLike) -> tuple[float, float]:
             f"path {np.isfinite(errors).all(axis=1).argmin()} has a value that is not finite"
         )
     return float(errors.mean()), float(errors[:, -1].mean())
+
+
+def energy_score(paths: ArrayLike, truth: ArrayLike, weights: ArrayLike | None = None) -> float:
+    """Of one window's (K, steps, 2) futures, in metres: their mean distance to the truth, less half their own.
+
+    A distance is the root mean square over the steps. The score is strictly proper: its expectation is least for the
+    true distribution of paths, and for no other.
+    """
+    from scipy.spatial.distance import cdist
+
+    true = np.asarray(truth, float)
+    flat = (np.asarray(paths, float) - true).reshape(-1, true.size) / np.sqrt(len(true))
+    shares = np.full(len(flat), 1 / len(flat)) if weights is None else np.asarray(weights, float)
+    blocks = (slice(at, at + _BLOCK) for at in range(0, len(flat), _BLOCK))
+    spread = sum(shares[block] @ cdist(flat[block], flat) @ shares for block in blocks)
+    return float(shares @ np.linalg.norm(flat, axis=1) - spread / 2)

@@ -1,11 +1,12 @@
 """The people of a file of tracks, or of a driving log."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
+from scenegauge.core.arrays import IntArray
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.folders import child, entries
 from scenegauge.formats.motion import eth_ucy, stanford_drone, thor_magni, track_tables, trajnet
@@ -16,6 +17,7 @@ from scenegauge.suites.motion.records import MotionBuildSettings, Source
 from scenegauge.suites.motion.track_files import TrackLayout, header_of, positions_of, stem_of
 
 _DRIVING_GAP_S = 0.6
+_KEY_FRAME_GAP_S = 0.75  # key frames are half a second apart
 _SPRINT_MPS = 12.0
 
 
@@ -33,6 +35,11 @@ class People:
     spans_s: Mapping[str, Sequence[tuple[float, float]]] | None = None
     # What the reader repaired or left out, counted.
     notes: Mapping[str, int] = field(default_factory=dict)
+    # For the one scene that stores it: the tracks of all who share its clock, by scene.
+    crowd: Mapping[str, Sequence[Track]] = field(default_factory=dict)
+    bystanders: Sequence[Track] = ()  # in the file's crowd, but with no window of their own
+    # The recording and the name of each person who may have been in another recording.
+    in_doubt: Collection[tuple[str, str]] = ()
 
 
 def _own_name(path: Path, common: str) -> str:
@@ -70,7 +77,8 @@ def _trajnet(path: Path, settings: MotionBuildSettings, options: TableOptions) -
     untracked = sum(len(spans) for person, spans in read.spans_s.items() if person not in tracked)
     notes = {"repeated_scenes": read.repeated_scenes, "scene_without_a_whole_window": untracked}
     primary = [track for track in read.tracks if track.person in read.spans_s]
-    return People("trajnet", name, primary, spans_s=read.spans_s, notes=notes)
+    others = [track for track in read.tracks if track.person not in read.spans_s]
+    return People("trajnet", name, primary, spans_s=read.spans_s, notes=notes, bystanders=others)
 
 
 def read_people(path: Path, layout: TrackLayout, settings: MotionBuildSettings) -> People:
@@ -81,7 +89,7 @@ def read_people(path: Path, layout: TrackLayout, settings: MotionBuildSettings) 
         case "challenge":
             table = thor_magni.read_scenario(path, settings.check_counts)
             source: Source = "thor_magni" if table.published else "walkers"
-            return People(source, table.name, table.tracks, path.parent)
+            return People(source, table.name, table.tracks, path.parent, in_doubt=table.in_doubt)
         case "table":
             tracks = track_tables.read_track_table(path, name, header_of(path, settings), options)
             return People("table", name, tracks)
@@ -112,20 +120,37 @@ def companions(people: People) -> list[Path]:
     return [*([goals] if goals else []), *sorted(file for file in entries(maps) if file.is_file())]
 
 
+def _stretches(whole: Track, steps: IntArray, max_gap_s: float) -> Iterator[Track]:
+    """`whole` has a row for every step of a log, of which `steps` are known."""
+    speeds_mps = np.hypot(*np.diff(whole.positions_m[steps], axis=0).T)
+    speeds_mps /= np.diff(whole.times_s[steps])
+    # A pause is not bridged where nobody could have run that far in it.
+    leaps = np.flatnonzero((np.diff(steps) > 1) & (speeds_mps > _SPRINT_MPS)) + 1
+    for run in np.split(steps, leaps):
+        times_s = whole.times_s[run]
+        xy_m = whole.positions_m[run]
+        for part in unbroken_stretches(times_s, xy_m, max_gap_s):
+            yield replace(whole, times_s=times_s[part], positions_m=xy_m[part])
+
+
 def pedestrians(source: SceneSource[Scenario], settings: MotionBuildSettings) -> People:
+    """Nothing that rests on later steps is observed: no interpolated row, and no repair of a neighbour."""
     scenario = source.load()
     users = scenario.tracks
-    recording = source.place or source.id
-    tracks = []
+    max_gap_s = settings.max_gap_s or _DRIVING_GAP_S
+    is_recorded = np.ones(scenario.steps, bool)
+    if scenario.key_steps is not None:
+        is_recorded = np.isin(np.arange(scenario.steps), scenario.key_steps)
+        max_gap_s = settings.max_gap_s or _KEY_FRAME_GAP_S
+    tracks = list[Track]()
+    unrepaired = list[Track]()
     for row in np.flatnonzero(np.array(users.kinds) == "PEDESTRIAN"):
-        known = np.flatnonzero(users.valid[row])
-        speeds_mps = np.hypot(*np.diff(users.xy_m[row, known], axis=0).T)
-        speeds_mps /= np.diff(scenario.times_s[known])
-        # A pause is not bridged where nobody could have run that far in it.
-        leaps = np.flatnonzero((np.diff(known) > 1) & (speeds_mps > _SPRINT_MPS)) + 1
-        for steps in np.split(known, leaps):
-            times_s = scenario.times_s[steps]
-            xy_m = users.xy_m[row, steps]
-            for part in unbroken_stretches(times_s, xy_m, settings.max_gap_s or _DRIVING_GAP_S):
-                tracks.append(Track(recording, users.ids[row], times_s[part], xy_m[part]))
-    return People("driving", "driving", tracks, notes=scenario.notes)
+        name = users.ids[row]
+        whole = Track(source.place or source.id, name, scenario.times_s, users.xy_m[row].copy())
+        is_known = users.valid[row] & is_recorded
+        tracks += _stretches(whole, np.flatnonzero(is_known), max_gap_s)
+        for step, xy_m in scenario.jumped_xy_m.get(name, {}).items():
+            whole.positions_m[step] = xy_m
+            is_known[step] = True
+        unrepaired += _stretches(whole, np.flatnonzero(is_known), max_gap_s)
+    return People("driving", "driving", tracks, notes=scenario.notes, crowd={source.id: unrepaired})

@@ -1,30 +1,25 @@
-"""Putting windows to baselines, trained models and users' code."""
+"""Putting windows to baselines and trained models, and choosing the predictor for a run."""
 
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from itertools import groupby
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
-from msgspec.structs import replace
 
 from scenegauge.benchmark.jobs import RunJob
-from scenegauge.benchmark.predictor import CHAT_SETTINGS, ModelSpec, Predictor
+from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.core.arrays import FloatArray
-from scenegauge.core.errors import InputError, ScenegaugeError, StopRun, describe
-from scenegauge.core.jsonio import JsonObject, convert
-from scenegauge.models.loaded_once import loaded_once
-from scenegauge.models.python_code import ModelProtocol, UserModel
+from scenegauge.core.errors import InputError, ScenegaugeError, StopRun
+from scenegauge.core.jsonio import convert
 from scenegauge.suites.motion.models.cvm import constant_velocity
 from scenegauge.suites.motion.models.learner import Learner
+from scenegauge.suites.motion.models.social import SocialModel
+from scenegauge.suites.motion.predicting import MotionPredictor
 from scenegauge.suites.motion.records import (
     MotionBenchmark,
     MotionItem,
     MotionPrediction,
     MotionRunSettings,
-    ProtocolNotes,
 )
 from scenegauge.suites.motion.training import (
     LEARNERS,
@@ -36,39 +31,28 @@ from scenegauge.suites.motion.training import (
     training_rows,
     training_windows,
 )
-from scenegauge.suites.motion.windows import Observed, windows_of
+from scenegauge.suites.motion.user_models import PythonModel
+from scenegauge.suites.motion.windows import observed_paths, windows_of
 
-# `cvm` under its other weightings, by names of their own so that the floor can have them.
-_WEIGHTED = {
-    "cvm-gaussian": MotionRunSettings(v0_mode="gaussian"),
-    "cvm-linear": MotionRunSettings(v0_mode="linear"),
+Guess = Callable[[FloatArray, int], FloatArray]  # from (N, observed, 2) positions and the horizon
+
+
+def _going_on(observed: FloatArray, horizon: int, settings: MotionRunSettings) -> FloatArray:
+    return constant_velocity(observed, horizon, settings.v0_mode, settings.v0_sigma).round(12)
+
+
+def _standing(observed: FloatArray, horizon: int) -> FloatArray:
+    return np.repeat(observed[:, -1:], horizon, axis=1)
+
+
+# The other weightings of `cvm` have names of their own, so that the floor can have them.
+BLIND: dict[str, Guess] = {
+    "cvm": partial(_going_on, settings=MotionRunSettings()),
+    "cvm-gaussian": partial(_going_on, settings=MotionRunSettings(v0_mode="gaussian")),
+    "cvm-linear": partial(_going_on, settings=MotionRunSettings(v0_mode="linear")),
+    "still": _standing,
 }
-BASELINES = ("cvm", *_WEIGHTED, "still", *LEARNERS)
-NOT_LEARNED = "nothing is learned"
-FITTED = "fitted afresh for each fold, on the other folds alone"
-ON_SPLIT = "fitted on the training split alone"
-UNKNOWN = ProtocolNotes().protocol
-_PROTOCOL = ModelProtocol(("predict",), "no predict(observed)")
-
-
-class _MotionPredictor(Predictor[MotionItem, MotionPrediction]):
-    protocol = NOT_LEARNED
-    ignores = CHAT_SETTINGS | {"v0_mode", "v0_sigma"}
-    reads_truth = False
-
-    def __init__(self, benchmark: MotionBenchmark) -> None:
-        self.benchmark = benchmark
-
-    def batches(self, items: Sequence[MotionItem]) -> Iterable[Sequence[MotionItem]]:
-        return [list(part) for _, part in groupby(items, lambda item: (item.fold, item.recording))]
-
-    def describe(self) -> JsonObject:
-        return {"protocol": self.protocol}
-
-    def _fitted_protocol(self) -> str:
-        if any(self.benchmark.index.fold.names):
-            return FITTED
-        return ON_SPLIT
+BASELINES = (*BLIND, *LEARNERS)
 
 
 def _predictions(items: Sequence[MotionItem], paths: FloatArray) -> Iterator[MotionPrediction]:
@@ -78,40 +62,30 @@ def _predictions(items: Sequence[MotionItem], paths: FloatArray) -> Iterator[Mot
     )
 
 
-class Still(_MotionPredictor):
-    def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
-        return _predictions(items, np.array([[item.observed[-1]] * item.horizon for item in items]))
-
-
-class Repeated(Predictor[MotionItem, MotionPrediction]):
-    """A model of one path, which it also gives as each of its `samples`."""
-
-    def __init__(self, model: Predictor[MotionItem, MotionPrediction], samples: int) -> None:
-        self._model = model
-        self._samples = samples
-
-    def batches(self, items: Sequence[MotionItem]) -> Iterable[Sequence[MotionItem]]:
-        return self._model.batches(items)
-
-    def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
-        for each in self._model.predict(items):
-            yield replace(each, samples=[each.path] * self._samples)
-
-
-class ConstantVelocity(_MotionPredictor):
-    def __init__(self, benchmark: MotionBenchmark, settings: MotionRunSettings) -> None:
+class BlindBaseline(MotionPredictor):
+    def __init__(self, benchmark: MotionBenchmark, name: str, settings: MotionRunSettings) -> None:
         super().__init__(benchmark)
-        self._settings = settings
-        self.ignores = CHAT_SETTINGS | (set() if settings.v0_mode == "gaussian" else {"v0_sigma"})
+        self._guess = BLIND[name]
+        if name == "cvm":
+            self._guess = partial(_going_on, settings=settings)
+            self.ignores = self.ignores - {"v0_mode"}
+        if name == "cvm" and settings.v0_mode == "gaussian":
+            self.ignores = self.ignores - {"v0_sigma"}
 
     def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
-        observed = [item.observed for item in items]
-        settings = self._settings
-        paths = constant_velocity(observed, items[0].horizon, settings.v0_mode, settings.v0_sigma)
-        return _predictions(items, paths.round(12))
+        observed = observed_paths(self.benchmark, items)
+        return _predictions(items, self._guess(observed, items[0].horizon))
 
 
-class FittedHere(_MotionPredictor):
+class _Learned(MotionPredictor):
+    def _by(self, learner: Learner, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
+        windows = windows_of(self.benchmark, items)
+        if isinstance(learner, SocialModel):
+            return map(self._several, items, *learner.futures(windows))
+        return _predictions(items, learner.predict(windows))
+
+
+class FittedHere(_Learned):
     """A trainable baseline with its default settings, fitted as the run reaches each fold."""
 
     reads_truth = True
@@ -135,12 +109,10 @@ class FittedHere(_MotionPredictor):
         return {}
 
     def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
-        return _predictions(
-            items, self._learner(items[0].fold or "").predict(windows_of(self.benchmark, items))
-        )
+        return self._by(self._learner(items[0].fold or ""), items)
 
 
-class TrainedFolds(_MotionPredictor):
+class TrainedFolds(_Learned):
     """A folder that `train` wrote. A window goes to a model that has not seen its recording: its own fold's, if any."""
 
     protocol = "each window was predicted by a model that was not trained on its recording"
@@ -158,6 +130,8 @@ class TrainedFolds(_MotionPredictor):
         self._learner = cache(
             lambda k: load_learner(self._folder, name, manifest.settings, self._entries[k])
         )
+        # Neighbours can change while the items do not, and `private/` changes with them.
+        self.reads_truth = bool(manifest.settings.get("neighbours"))
         if manifest.benchmark_id == benchmark.id:
             self.protocol = self._fitted_protocol()
 
@@ -188,93 +162,19 @@ class TrainedFolds(_MotionPredictor):
         return {}
 
     def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
-        return _predictions(
-            items, self._learner_for(items[0]).predict(windows_of(self.benchmark, items))
-        )
+        return self._by(self._learner_for(items[0]), items)
 
 
-class PythonModel(_MotionPredictor):
-    """`predict(observed)` gets one window at a time, and a person's windows in the order of time."""
-
-    def __init__(self, benchmark: MotionBenchmark, spec: ModelSpec) -> None:
-        super().__init__(benchmark)
-        self._spec = spec
-        self._unused: UserModel | None = _PROTOCOL.load(spec)
-        self._can_fit = callable(getattr(self._unused.owner, "fit", None))
-        if self._can_fit and loaded_once(("first to fit", spec), lambda: self) is not self:
-            self._unused = None  # an earlier benchmark of this command will fit the same module
-        self.reads_truth = self._can_fit
-        self.protocol, self._function = (
-            self._fitted_protocol() if self._can_fit else UNKNOWN,
-            cache(self._prepare),
-        )
-
-    def _prepare(self, fold: str) -> Callable[[Observed], Any]:
-        model = self._unused
-        self._unused = None
-        if model is None:
-            # The module is run again, so that nothing it has kept from another fold's training survives.
-            sys.modules.pop(self._spec.name.partition(":")[0], None)
-            model = _PROTOCOL.load(self._spec)
-        if self._can_fit:
-            training = training_windows(self.benchmark, fold)
-            try:
-                cast(Learner, model.owner).fit(training)
-            except Exception as error:
-                raise StopRun(
-                    f"{self._spec.name}: fit(training) failed: {describe(error)}"
-                ) from error
-        return model.function
-
-    def check(self, items: Sequence[MotionItem]) -> dict[str, int]:
-        if self._can_fit:
-            training_rows(self.benchmark, items[0].fold or "")
-        return {}
-
-    def predict(self, items: Sequence[MotionItem]) -> Iterator[MotionPrediction]:
-        function = self._function((items[0].fold or "") if self._can_fit else "")
-        windows = windows_of(self.benchmark, items)
-        for row, item in enumerate(items):
-            try:
-                yield _checked(item, function(windows.past(row)))
-            except StopRun:
-                raise
-            except Exception as error:
-                yield MotionPrediction(id=item.id, status="failed", error=describe(error))
-
-
-def _checked(item: MotionItem, value: Any) -> MotionPrediction:
-    paths = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value, float)
-    if paths.ndim not in (2, 3) or paths.shape[-2:] != (item.horizon, 2) or not paths.size:
-        wanted = f"({item.horizon}, 2), or (K, {item.horizon}, 2) with the most likely path first"
-        raise ScenegaugeError(
-            f"{item.task}: predict returned the shape {paths.shape}, expected {wanted}"
-        )
-    if not np.isfinite(paths).all():
-        raise ScenegaugeError(f"{item.task}: predict returned a value that is not finite")
-    if paths.ndim == 2:
-        return MotionPrediction(id=item.id, path=paths.tolist())
-    return MotionPrediction(id=item.id, path=paths[0].tolist(), samples=paths.tolist())
-
-
-def make_predictor(
-    benchmark: MotionBenchmark, job: RunJob[MotionRunSettings]
-) -> Predictor[MotionItem, MotionPrediction]:
+def make_predictor(benchmark: MotionBenchmark, job: RunJob[MotionRunSettings]) -> MotionPredictor:
     spec = job.model
     if spec.kind == "trained":
         return TrainedFolds(benchmark, spec)
     if spec.kind == "py":
-        return PythonModel(benchmark, spec)
+        return PythonModel(benchmark, spec, job.settings.batch_size)
     if spec.kind != "baseline":
         raise ScenegaugeError(
             f"{spec} answers in text; motion takes baseline:NAME, py:FILE or a trained folder"
         )
     if spec.name in LEARNERS:
         return FittedHere(benchmark, spec.name, job.seed)
-    if spec.name == "still":
-        return Still(benchmark)
-    if spec.name in _WEIGHTED:
-        weighted = ConstantVelocity(benchmark, _WEIGHTED[spec.name])
-        weighted.ignores = _MotionPredictor.ignores
-        return weighted
-    return ConstantVelocity(benchmark, job.settings)
+    return BlindBaseline(benchmark, spec.name, job.settings)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.manifests import BenchmarkNotes, RunNotes
@@ -10,6 +10,7 @@ from scenegauge.benchmark.predictor import RunSettings
 from scenegauge.benchmark.records import Answer, Evidence, Item, Prediction
 from scenegauge.core.jsonio import JsonRecord
 from scenegauge.core.settings import Settings
+from scenegauge.suites.motion.futures import MOST_FUTURES
 
 Source = Literal[
     "thor_magni", "walkers", "eth_ucy", "table", "driving", "trajnet", "stanford_drone"
@@ -17,10 +18,12 @@ Source = Literal[
 Weighting = Literal["constant", "linear", "gaussian"]
 Column = Literal["time", "person", "x", "y", "z", "role", "recording"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
+# For each neighbour and each observed step, a position or None.
+NeighbourPasts = tuple[tuple[tuple[float, float] | None, ...], ...]
 
 
 class MotionItem(Item, frozen=True, kw_only=True):
-    """`task` is the scenario. The last three fields place a window among the others, and no model is given them."""
+    """`task` is the scenario. `person`, `start_s` and `tracklet` place a window, and no model is given them."""
 
     observed: list[tuple[float, float]]
     heights: list[float] | None = None
@@ -33,6 +36,8 @@ class MotionItem(Item, frozen=True, kw_only=True):
     person: str | None = None
     start_s: float | None = None
     tracklet: int | None = None  # its place in a challenge submission
+    # Only in a participant copy; elsewhere they come from the benchmark's crowds. None: not known.
+    neighbours: NeighbourPasts | UnsetType | None = UNSET
 
 
 class MotionPrediction(Prediction, frozen=True, kw_only=True):
@@ -40,6 +45,9 @@ class MotionPrediction(Prediction, frozen=True, kw_only=True):
 
     path: list[list[float | None]] | None = None
     samples: list[list[list[float | None]]] | None = None
+    weights: list[float | None] | UnsetType | None = (
+        UNSET  # of `samples`; without, they count alike
+    )
 
 
 MotionBenchmark = Benchmark[MotionItem, Answer]
@@ -72,7 +80,9 @@ class MotionRunSettings(RunSettings, frozen=True, kw_only=True):
 
 
 class MotionScoreSettings(Settings, frozen=True, kw_only=True):
-    best_of: Annotated[int, Meta(ge=2, le=10_000)] | None = None
+    best_of: Annotated[int, Meta(ge=2, le=MOST_FUTURES)] | None = None
+    miss_m: Positive = 1.0
+    collision_m: Positive = 0.2
 
 
 class PackageSettings(Settings, frozen=True, kw_only=True):
@@ -88,6 +98,7 @@ class WindowEvidence(Evidence, frozen=True, kw_only=True):
 class SourceHints(JsonRecord, frozen=True, kw_only=True):
     source: Source
     marks: list[int] = []  # of a driving log's rows, by which another clip's window is known
+    people_in_doubt: int = 0  # in the whole table
 
 
 class LogNotes(JsonRecord, frozen=True, kw_only=True):
@@ -103,13 +114,17 @@ class MotionNotes(BenchmarkNotes, frozen=True, kw_only=True):
     sources: dict[str, Source] = {}
     windows: dict[str, int] = {}  # before any thinning
     numbered: list[str] | None = None  # those whose windows are the challenge's tracklets
+    has_crowds: bool = False
+    people_in_doubt: int = 0  # of whom the challenge's tables do not say with whom they were
 
 
 class ProtocolNotes(RunNotes, frozen=True, kw_only=True):
     protocol: str = "not known to be leave-one-out"  # what the model was fitted on
+    futures: int = 1  # the most that it gave for a window
 
 
 class WindowDetails(JsonRecord, frozen=True, kw_only=True):
     """The `details` of an outcome."""
 
     errors_m: list[float]  # at each step
+    futures: int = 1  # that the prediction holds

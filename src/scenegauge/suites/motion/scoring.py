@@ -2,109 +2,73 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from scenegauge.benchmark.records import Answer, Case, Outcome
+from scenegauge.benchmark.records import Outcome
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.settings import changed_names
+from scenegauge.suites.motion.future_scores import future_values, futures_of
 from scenegauge.suites.motion.metrics import step_errors_m
+from scenegauge.suites.motion.predicted_paths import MotionCase, predicted_paths
 from scenegauge.suites.motion.records import (
     MotionBenchmark,
-    MotionItem,
     MotionNotes,
-    MotionPrediction,
     MotionScoreSettings,
     WindowDetails,
 )
 from scenegauge.suites.motion.windows import true_paths
-
-MotionCase = Case[MotionItem, Answer, MotionPrediction]
-MAX_COORDINATE_M = 1e9
 
 
 def sources_of(benchmark: MotionBenchmark) -> set[str]:
     return set(MotionNotes.of(benchmark.manifest.notes).sources.values())
 
 
-def _checked(item: MotionItem, field: str, value: object, shape: tuple[int, ...]) -> FloatArray:
-    where = f"{item.task}, item {item.id}"
-    try:
-        array = np.array([] if value is None else value, float)
-    except ValueError:
-        raise ScenegaugeError(
-            f"{where}: `{field}` has rows of different lengths, expected the shape {shape}"
-        ) from None
-    if array.shape != shape:
-        raise ScenegaugeError(f"{where}: `{field}` has the shape {array.shape}, expected {shape}")
-    if not (np.abs(array) < MAX_COORDINATE_M).all():
-        raise ScenegaugeError(
-            f"{where}: `{field}` has a value that is not finite, or is past {MAX_COORDINATE_M:g} m"
-        )
-    return array
+def averages_scenarios(benchmark: MotionBenchmark) -> bool:
+    """The papers on ETH/UCY average its scenes; the challenge pools windows."""
+    return sources_of(benchmark) == {"eth_ucy"}
 
 
-def predicted_paths(cases: Sequence[MotionCase]) -> FloatArray:
-    """(N, horizon, 2). Whoever has no usable prediction is taken to stand still."""
-    shape = cases[0].item.horizon, 2
-    paths: list[object] = [
-        case.prediction.path
-        if case.prediction and case.status == "ok"
-        else [case.item.observed[-1]] * shape[0]
-        for case in cases
-    ]
-    try:
-        array = np.array(paths, float)
-        if array.shape[1:] == shape and (np.abs(array) < MAX_COORDINATE_M).all():
-            return array
-    except ValueError:
-        pass
-    return np.array(
-        [_checked(case.item, "path", path, shape) for case, path in zip(cases, paths, strict=True)]
-    )
+def top_1(errors_m: FloatArray) -> dict[str, FloatArray]:
+    """Of (N, horizon) errors."""
+    return {"fde": errors_m[:, -1], "ade": errors_m.mean(axis=1)}
 
 
-def _best_of(
-    case: MotionCase, truth: FloatArray, errors: FloatArray, count: int
-) -> dict[str, float]:
-    if case.prediction and case.status == "ok":
-        samples = _checked(
-            case.item, "samples", (case.prediction.samples or [])[:count], (count, *truth.shape)
-        )
-        errors = step_errors_m(samples, truth)
-    each = errors.reshape(-1, len(truth))
-    return {
-        f"best_of_{count}_fde": float(each[:, -1].min()),
-        f"best_of_{count}_ade": float(each.mean(axis=1).min()),
-    }
+def groups_of(task: str, role: str | None, fold: str | None) -> tuple[str, ...]:
+    groups = [task]
+    if role:
+        groups.append(f"role/{role}")
+    if fold not in (None, task):
+        groups.append(f"fold/{fold}")
+    return tuple(groups)
+
+
+def _refuse_idle(settings: MotionScoreSettings) -> None:
+    for name in changed_names(settings, MotionScoreSettings()):
+        raise ScenegaugeError(f"the setting {name} is for several futures; add --set best_of=20")
 
 
 def score_cases(
     benchmark: MotionBenchmark, cases: Sequence[MotionCase], settings: MotionScoreSettings
 ) -> Iterator[Outcome]:
     truth = true_paths(benchmark, [case.item for case in cases], [case.answer for case in cases])
-    errors = step_errors_m(predicted_paths(cases), truth)
-    # Its papers average the scenes; the challenge pools windows.
-    by_scenario = sources_of(benchmark) == {"eth_ucy"}
-    columns = zip(
-        cases,
-        errors[:, -1].tolist(),
-        errors.mean(axis=1).tolist(),
-        errors.round(6).tolist(),
-        strict=True,
-    )
-    for row, (case, fde, ade, by_step) in enumerate(columns):
+    paths = predicted_paths(cases)
+    errors = step_errors_m(paths, truth)
+    fdes, ades = (column.tolist() for column in top_1(errors).values())
+    values = [{"fde": fde, "ade": ade} for fde, ade in zip(fdes, ades, strict=True)]
+    if count := settings.best_of:
+        futures = [futures_of(case, path, count) for case, path in zip(cases, paths, strict=True)]
+        further = future_values(benchmark, cases, futures, count, settings)
+        values = [first | second for first, second in zip(values, further, strict=True)]
+    else:
+        _refuse_idle(settings)
+    by_scenario = averages_scenarios(benchmark)
+    for case, own, by_step in zip(cases, values, errors.round(6).tolist(), strict=True):
         item = case.item
-        values = {"fde": fde, "ade": ade}
-        if settings.best_of:
-            values |= _best_of(case, truth[row], errors[row], settings.best_of)
-        groups = [item.task, *([f"role/{item.role}"] if item.role else [])]
-        if item.fold not in (None, item.task):
-            groups.append(f"fold/{item.fold}")
+        samples = case.prediction and case.prediction.samples
         yield Outcome(
             id=item.id,
             status=case.status,
-            values=values,
-            groups=tuple(groups),
+            values=own,
+            groups=groups_of(item.task, item.role, item.fold),
             stratum=item.task if by_scenario else "",
-            details=WindowDetails(errors_m=by_step).as_json(),
+            details=WindowDetails(errors_m=by_step, futures=len(samples or [None])).as_json(),
         )

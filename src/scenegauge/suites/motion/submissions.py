@@ -20,6 +20,7 @@ from scenegauge.formats.motion.motion_submission import (
     write_challenge_file,
 )
 from scenegauge.formats.motion.thor_magni import PUBLISHED_COUNTS
+from scenegauge.suites.motion.predicted_paths import MAX_COORDINATE_M, predicted_paths
 from scenegauge.suites.motion.records import (
     MotionBenchmark,
     MotionItem,
@@ -27,7 +28,7 @@ from scenegauge.suites.motion.records import (
     MotionPrediction,
     PackageSettings,
 )
-from scenegauge.suites.motion.scoring import MAX_COORDINATE_M, predicted_paths, sources_of
+from scenegauge.suites.motion.scoring import sources_of
 
 _SCENARIOS = tuple(PUBLISHED_COUNTS)
 _HORIZON = 12

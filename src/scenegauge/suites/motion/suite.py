@@ -4,8 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import partial
 from pathlib import Path
 
-import msgspec
-
+from scenegauge.benchmark.bulk import BulkScorer
 from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary, TableColumn
 from scenegauge.benchmark.jobs import (
     BuildJob,
@@ -19,6 +18,7 @@ from scenegauge.benchmark.jobs import (
     Trained,
     TrainJob,
 )
+from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Answer, Candidate, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
@@ -30,13 +30,17 @@ from scenegauge.suites.motion import (
     drawing,
     predictors,
     scoring,
+    sharing,
     submissions,
     summary,
     training,
 )
+from scenegauge.suites.motion.bulk import MotionBulkScorer
 from scenegauge.suites.motion.columns import table_columns
+from scenegauge.suites.motion.futures import USUAL_FUTURES
 from scenegauge.suites.motion.inputs import find_people
 from scenegauge.suites.motion.people import People
+from scenegauge.suites.motion.predicted_paths import MotionCase
 from scenegauge.suites.motion.records import (
     MotionBenchmark,
     MotionBuildSettings,
@@ -44,6 +48,7 @@ from scenegauge.suites.motion.records import (
     MotionPrediction,
     MotionRunSettings,
     MotionScoreSettings,
+    ProtocolNotes,
 )
 
 
@@ -86,7 +91,6 @@ class MotionSuite(
     sense = "any knowledge of how people move"
     honest_baseline = "heading-small"
     floor_baseline = "still"
-    floor_is_text_only = True
     demo = Demo(
         "walkers",
         5,
@@ -134,6 +138,12 @@ class MotionSuite(
     def score_settings(self, rules: Rules) -> MotionScoreSettings:
         return MotionScoreSettings()
 
+    def score_settings_of_run(self, rules: Rules, run: RunManifest) -> MotionScoreSettings:
+        futures = ProtocolNotes.of(run.notes).futures
+        if futures < 2:
+            return MotionScoreSettings()
+        return MotionScoreSettings(best_of=min(futures, USUAL_FUTURES))
+
     def read_submission(
         self, paths: Sequence[Path], benchmark: MotionBenchmark
     ) -> Submission[MotionPrediction] | None:
@@ -142,18 +152,17 @@ class MotionSuite(
     def score_scene(
         self,
         benchmark: MotionBenchmark,
-        cases: Sequence[scoring.MotionCase],
+        cases: Sequence[MotionCase],
         job: ScoreJob[MotionScoreSettings],
     ) -> Iterable[Outcome]:
         return scoring.score_cases(benchmark, cases, job.settings)
 
-    def shortcut_predictor(
-        self, benchmark: MotionBenchmark, name: str, job: ScoreJob[MotionScoreSettings]
-    ) -> Predictor[MotionItem, MotionPrediction]:
-        model = super().shortcut_predictor(benchmark, name, job)
-        if job.settings.best_of:
-            return predictors.Repeated(model, job.settings.best_of)
-        return model
+    def bulk_scorer(
+        self, benchmark: MotionBenchmark, job: ScoreJob[MotionScoreSettings]
+    ) -> BulkScorer | None:
+        if job.settings != MotionScoreSettings():
+            return None
+        return MotionBulkScorer(benchmark, job)
 
     def table_columns(self, groups: Collection[str], rules: Rules) -> Sequence[TableColumn]:
         return table_columns(groups)
@@ -175,9 +184,9 @@ class MotionSuite(
         item: MotionItem,
         answer: Answer | None,
         prediction: MotionPrediction | None,
-        job: ScoreJob,
+        job: ScoreJob[MotionScoreSettings],
     ) -> Exhibit:
-        return drawing.draw(benchmark, item, answer, prediction)
+        return drawing.draw(benchmark, item, answer, prediction, job.settings.best_of)
 
     def substance(self, benchmark: MotionBenchmark, item: MotionItem) -> object:
         return item.observed
@@ -202,17 +211,7 @@ class MotionSuite(
     def participant_items(
         self, benchmark: MotionBenchmark, items: Sequence[MotionItem]
     ) -> Sequence[MotionItem]:
-        """A whole window's time passes between two of one person, and nothing says which of them came next."""
-        kept = []
-        free_from_s = dict[str | None, float]()
-        for item in sorted(items, key=lambda item: item.start_s or 0.0):
-            start_s = item.start_s or 0.0
-            if start_s >= free_from_s.get(item.person, start_s):
-                free_from_s[item.person] = (
-                    start_s + (2 * (len(item.observed) + item.horizon) - 0.5) * item.step_s
-                )
-                kept.append(msgspec.structs.replace(item, person=None, start_s=None, tracklet=None))
-        return kept
+        return sharing.participant_items(benchmark, items)
 
     def truth_is_public(self, benchmark: MotionBenchmark) -> bool:
         """Driving logs count as public, since nothing tells a private one from a downloaded one."""

@@ -1,25 +1,27 @@
 """What a report says about all windows: tables, charts, and how far it compares with the papers."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 
-from scenegauge.benchmark.exhibits import Cells, Chart, Line, Summary, Table
+from scenegauge.benchmark.exhibits import Chart, Line, Summary, Table
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.records import Outcome
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.settings import as_recorded
 from scenegauge.formats.motion.thor_magni import PUBLISHED_COUNTS
+from scenegauge.suites.motion.future_summary import FutureSummary
 from scenegauge.suites.motion.records import (
     MotionBenchmark,
     MotionBuildSettings,
+    MotionNotes,
     MotionScoreSettings,
     ProtocolNotes,
     WindowDetails,
 )
-from scenegauge.suites.motion.scoring import sources_of
+from scenegauge.suites.motion.scoring import averages_scenarios, sources_of
 
 _ETH_UCY_WINDOWS = {"eth": 364, "hotel": 1197, "univ": 24334, "zara1": 2356, "zara2": 5910}
 _MOST_LINES = 6
@@ -48,7 +50,7 @@ def _horizon_chart(
 
 def _notes(benchmark: MotionBenchmark, scenarios: Collection[str], protocol: str) -> Iterator[str]:
     yield f"Training: {protocol}."
-    if len(scenarios) > 1 and sources_of(benchmark) == {"eth_ucy"}:
+    if len(scenarios) > 1 and averages_scenarios(benchmark):
         yield "The headline figures are the plain mean of the scenes."
     elif len(scenarios) > 1:
         yield "The headline figures are pooled over all windows."
@@ -57,59 +59,81 @@ def _notes(benchmark: MotionBenchmark, scenarios: Collection[str], protocol: str
         yield f"Only {', '.join(scenarios)} scored; the challenge's total also covers {', '.join(absent)}."
 
 
-def _best_of_table(count: int, sums: Mapping[str, Counter[str]], counts: Counter[str]) -> Table:
-    keys = [f"best_of_{count}_fde", f"best_of_{count}_ade"]
-    rows: list[Cells] = [
-        (name, *(sums[name][key] / counts[name] for key in keys)) for name in sorted(sums)
-    ]
-    caption = "The best sample is chosen with the truth in hand, so these do not compare with top-1 figures."
-    return Table(f"Best of {count}", ["scenario", *keys], rows, caption, 4)
+def _company_notes(benchmark: MotionBenchmark) -> Iterator[str]:
+    if in_doubt := MotionNotes.of(benchmark.manifest.notes).people_in_doubt:
+        yield (
+            f"The tables leave the recording of {in_doubt:,} helmet(s) in doubt. "
+            "They have no known neighbours, and are nobody's."
+        )
+
+
+class Summariser:
+    """Running sums by scenario."""
+
+    def __init__(self, benchmark: MotionBenchmark, job: ScoreJob[MotionScoreSettings]) -> None:
+        self._benchmark = benchmark
+        self._job = job
+        self._sums: dict[str, FloatArray] = {}
+        self._counts: Counter[str] = Counter()
+        self._has_samples = False
+        self._futures = FutureSummary(job.settings, averages_scenarios(benchmark))
+
+    def add_errors(self, scenario: str, errors_m: FloatArray, has_samples: bool) -> None:
+        """Of (N, horizon). They are added row after row, so the sums do not depend on how windows are divided."""
+        so_far = self._sums.get(scenario, np.zeros(errors_m.shape[1]))
+        self._sums[scenario] = np.vstack([so_far, errors_m]).cumsum(axis=0)[-1].copy()
+        self._counts[scenario] += len(errors_m)
+        self._has_samples |= has_samples
+
+    def add(self, outcome: Outcome) -> None:
+        details = WindowDetails.of(outcome.details)
+        self.add_errors(outcome.groups[0], np.array([details.errors_m]), details.futures > 1)
+        if self._job.settings.best_of:
+            self._futures.add(outcome, details.futures)
+
+    def summary(self) -> Summary:
+        benchmark = self._benchmark
+        curves = {name: self._sums[name] / self._counts[name] for name in sorted(self._sums)}
+        pooled = np.sum(list(self._sums.values()), axis=0) / self._counts.total()
+        averages = {"pooled": pooled, "mean_of_scenarios": np.mean(list(curves.values()), axis=0)}
+        step_s = benchmark.items_at([0])[0].step_s
+        times_s = (step_s * np.arange(1, len(pooled) + 1)).round(6).tolist()
+        protocol = ProtocolNotes.of(self._job.run_notes).protocol
+        details: JsonObject = {
+            name: {"ade": curve.mean(), "fde": curve[-1]} for name, curve in averages.items()
+        }
+        details |= {
+            "protocol": protocol,
+            "horizon": {"seconds": times_s, "pooled": pooled, "scenarios": curves},
+        }
+        challenge = _leaderboard_row(curves, pooled)
+        if challenge:
+            details["challenge"] = challenge
+        tables = []
+        notes = [*_notes(benchmark, curves, protocol), *_company_notes(benchmark)]
+        if self._job.settings.best_of:
+            tables.append(self._futures.table())
+            notes += self._futures.notes()
+        elif self._has_samples:
+            notes.append(
+                "These predictions hold several futures; --set best_of=20 scores them too."
+            )
+        if len(curves) > 1:
+            rows = [
+                (name.replace("_", " "), float(curve[-1]), float(curve.mean()))
+                for name, curve in averages.items()
+            ]
+            tables.append(Table("Two ways to average", ["", "fde", "ade"], rows, decimals=4))
+        return Summary(details, notes, [_horizon_chart(times_s, curves, pooled)], tables)
 
 
 def summarise(
     benchmark: MotionBenchmark, outcomes: Iterable[Outcome], job: ScoreJob[MotionScoreSettings]
 ) -> Summary:
-    sums: dict[str, FloatArray] = {}
-    counts: Counter[str] = Counter()
-    best: dict[str, Counter[str]] = defaultdict(Counter)
+    summariser = Summariser(benchmark, job)
     for outcome in outcomes:
-        scenario = outcome.groups[0]
-        sums[scenario] = sums.get(scenario, 0.0) + np.array(
-            WindowDetails.of(outcome.details).errors_m
-        )
-        counts[scenario] += 1
-        if job.settings.best_of:
-            best[scenario].update(outcome.values)
-    curves = {name: sums[name] / counts[name] for name in sorted(sums)}
-    pooled = np.sum(list(sums.values()), axis=0) / counts.total()
-    averages = {"pooled": pooled, "mean_of_scenarios": np.mean(list(curves.values()), axis=0)}
-    times_s = (benchmark.items_at([0])[0].step_s * np.arange(1, len(pooled) + 1)).round(6).tolist()
-    protocol = ProtocolNotes.of(job.run_notes).protocol
-    details: JsonObject = {
-        name: {"ade": curve.mean(), "fde": curve[-1]} for name, curve in averages.items()
-    }
-    details |= {
-        "protocol": protocol,
-        "horizon": {"seconds": times_s, "pooled": pooled, "scenarios": curves},
-    }
-    challenge = _leaderboard_row(curves, pooled)
-    if challenge:
-        details["challenge"] = challenge
-    tables = []
-    if len(curves) > 1:
-        rows = [
-            (name.replace("_", " "), float(curve[-1]), float(curve.mean()))
-            for name, curve in averages.items()
-        ]
-        tables.append(Table("Two ways to average", ["", "fde", "ade"], rows, decimals=4))
-    if job.settings.best_of:
-        tables.append(_best_of_table(job.settings.best_of, best, counts))
-    return Summary(
-        details,
-        list(_notes(benchmark, curves, protocol)),
-        [_horizon_chart(times_s, curves, pooled)],
-        tables,
-    )
+        summariser.add(outcome)
+    return summariser.summary()
 
 
 def differences_from_paper(benchmark: MotionBenchmark) -> dict[str, str]:

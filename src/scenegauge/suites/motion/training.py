@@ -21,13 +21,16 @@ from scenegauge.suites.motion.inputs import PEOPLE_FOLD
 from scenegauge.suites.motion.models.heading import HeadingModel
 from scenegauge.suites.motion.models.learner import Learner
 from scenegauge.suites.motion.models.mlp import Mlp
+from scenegauge.suites.motion.models.social import SocialModel
 from scenegauge.suites.motion.records import MotionBenchmark
-from scenegauge.suites.motion.windows import Windows, read_windows
+from scenegauge.suites.motion.windows import Windows, training_part
 
-_LEARNERS: dict[str, tuple[type[HeadingModel] | type[Mlp], JsonObject]] = {
+_BuiltIn = HeadingModel | Mlp | SocialModel
+_LEARNERS: dict[str, tuple[type[_BuiltIn], JsonObject]] = {
     "heading": (HeadingModel, {}),
     "heading-small": (HeadingModel, {"members": 1, "steps": 600, "width": 64, "samples": 6000}),
     "mlp": (Mlp, {}),
+    "social": (SocialModel, {}),
 }
 LEARNERS = tuple(_LEARNERS)
 
@@ -49,7 +52,7 @@ class FoldNotes(ModelNotes, frozen=True, kw_only=True):
     folds: list[FoldModel]
 
 
-def make_learner(name: str, seed: int, changes: Mapping[str, Any]) -> HeadingModel | Mlp:
+def make_learner(name: str, seed: int, changes: Mapping[str, Any]) -> _BuiltIn:
     if name not in _LEARNERS:
         raise unknown_name("trainable motion model", name, _LEARNERS)
     if "seed" in changes:
@@ -92,7 +95,7 @@ def training_rows(benchmark: MotionBenchmark, fold: str) -> IntArray:
 
 
 def training_windows(benchmark: MotionBenchmark, fold: str) -> Windows:
-    return read_windows(benchmark, training_rows(benchmark, fold))
+    return training_part(benchmark, training_rows(benchmark, fold))
 
 
 def _fit_fold(benchmark: MotionBenchmark, job: TrainJob, fold: str, number: int) -> FoldModel:
@@ -102,6 +105,8 @@ def _fit_fold(benchmark: MotionBenchmark, job: TrainJob, fold: str, number: int)
     if record.is_file() and weights.is_file():
         return read_typed(record, FoldModel)
     learner = make_learner(job.model.name, job.seed, job.changes)
+    if isinstance(learner, SocialModel):
+        learner.checkpoints = job.output
     training = training_windows(benchmark, fold)
     validation = learner.fit(training)
     write_bytes(

@@ -1,13 +1,14 @@
 """What models are given: one window's past, or many windows as arrays."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import UNSET
 from numpy.typing import NDArray
 
 from scenegauge.benchmark.folder import ITEMS, Benchmark
@@ -17,9 +18,14 @@ from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.motion.thor_magni import read_map
 from scenegauge.scene.floor_map import FloorMap
+from scenegauge.suites.motion.crowd_files import OBSERVED, WHOLE, CrowdFile, CrowdFiles
+from scenegauge.suites.motion.names import person_name, scene_of
+from scenegauge.suites.motion.neighbours import MOST_NEIGHBOURS, Moment, Neighbours, moments
 from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, WindowEvidence
+from scenegauge.suites.motion.stacking import stacked
 
 _CHUNK = 8192
+_PASTS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +55,7 @@ class Observed:
     horizon: int  # steps to predict
     role: str | None
     site: Venue
+    neighbours: Neighbours = field(default_factory=lambda: Neighbours.unknown(0))
 
     @property
     def goals(self) -> FloatArray:
@@ -95,11 +102,69 @@ class Windows:
     start_s: FloatArray
     step_s: float
     horizon: int
+    # (N,) where neighbours come from: a `CrowdFile`, the `Neighbours` themselves, or None.
+    company: NDArray[Any] | None = None
 
     def __len__(self) -> int:
         return len(self.observed)
 
+    @property
+    def last_s(self) -> FloatArray:
+        """The time of each window's last observed step."""
+        return self.start_s + float(self.observed.shape[1] - 1) * self.step_s
+
+    def _company(self) -> Sequence[Any]:
+        if self.company is None:
+            return [None] * len(self)
+        return list(self.company)
+
+    @property
+    def may_know_neighbours(self) -> bool:
+        """False for a benchmark, or its participant copy, that was built without them."""
+        return any(source is not None for source in self._company())
+
+    def moments(self) -> Iterator[Moment]:
+        """The windows whose crowd is at hand, grouped by crowd and last observed time."""
+        rows_of: dict[CrowdFile, list[int]] = {}
+        for row, source in enumerate(self._company()):
+            if isinstance(source, CrowdFile):
+                rows_of.setdefault(source, []).append(row)
+        last_s = self.last_s
+        for file, listed in rows_of.items():
+            rows = np.array(listed)
+            for moment in moments(
+                file.read(), self.people[rows].tolist(), last_s[rows], self.step_s
+            ):
+                yield replace(moment, rows=rows[moment.rows])
+
+    def _each_neighbours(self, most: int) -> list[Neighbours]:
+        steps = self.observed.shape[1]
+        found = [Neighbours.unknown(steps)] * len(self)
+        if not most:
+            return found
+        for row, source in enumerate(self._company()):
+            if isinstance(source, Neighbours):
+                found[row] = replace(
+                    source, xy=source.xy[:most].copy(), valid=source.valid[:most].copy()
+                )
+        for moment in self.moments():
+            pasts = moment.pasts(self.observed[moment.rows, -1], steps, most)
+            for row, neighbours in zip(moment.rows.tolist(), pasts, strict=True):
+                found[row] = neighbours
+        return found
+
+    def neighbours(self, most: int = MOST_NEIGHBOURS) -> Neighbours:
+        """The `most` nearest of each window, as padded arrays (N, M, ...)."""
+        return Neighbours.stacked(self._each_neighbours(most))
+
+    def pasts(self, most_neighbours: int = MOST_NEIGHBOURS) -> list[Observed]:
+        each = self._each_neighbours(most_neighbours)
+        return [self._past(row, neighbours) for row, neighbours in enumerate(each)]
+
     def past(self, row: int) -> Observed:
+        return self.take([row]).pasts()[0]
+
+    def _past(self, row: int, neighbours: Neighbours) -> Observed:
         z = None
         if self.has_z[row]:
             z = self.observed_z[row].copy()
@@ -110,18 +175,30 @@ class Windows:
             self.horizon,
             self.roles[row],
             self.sites[row],
+            neighbours,
         )
 
     def __getitem__(self, row: int) -> tuple[Observed, FloatArray]:
         return self.past(row), self.future[row].copy()
 
     def __iter__(self) -> Iterator[tuple[Observed, FloatArray]]:
-        return (self[row] for row in range(len(self)))
+        for start in range(0, len(self), _PASTS_AT_ONCE):
+            part = self.take(slice(start, start + _PASTS_AT_ONCE))
+            yield from zip(part.pasts(), part.future.copy(), strict=True)
 
     def take(self, rows: Any) -> "Windows":
         """The windows that an index array, a mask or a slice picks."""
-        picked: list[Any] = [getattr(self, name)[rows] for name in _ARRAYS]
-        return Windows(*picked, step_s=self.step_s, horizon=self.horizon)  # type: ignore[misc]
+        columns = {name: getattr(self, name) for name in _ARRAYS}
+        return replace(
+            self, **{name: each[rows] for name, each in columns.items() if each is not None}
+        )
+
+    def apart_from(self, scenes: Collection[str]) -> "Windows":
+        """For training: the people of those scenes are no neighbours, since their pasts hold tested futures."""
+        company = self._company()
+        absent = frozenset(scenes)
+        files = {each: each.without(absent) for each in set(company) if isinstance(each, CrowdFile)}
+        return replace(self, company=_objects([files.get(each, each) for each in company]))
 
     def leave_out(self, fold: str) -> tuple["Windows", "Windows"]:
         """The training part and the test part of a fold."""
@@ -130,7 +207,8 @@ class Windows:
             raise ScenegaugeError(
                 f"no fold {fold!r}; available: {', '.join(sorted(set(self.folds) - {None}))}"
             )
-        return self.take(~tested), self.take(tested)
+        scenes = set(map(scene_of, set(self.people[tested])))
+        return self.take(~tested).apart_from(scenes), self.take(tested)
 
     def xyz(self) -> FloatArray:
         """(N, observed + horizon, 3): past and future with heights."""
@@ -138,7 +216,7 @@ class Windows:
         return np.dstack([np.concatenate([self.observed, self.future], axis=1), heights])
 
 
-_ARRAYS = [field.name for field in fields(Windows)][:-2]
+_ARRAYS = [each.name for each in fields(Windows) if each.name not in ("step_s", "horizon")]
 
 
 def _objects(values: Sequence[Any]) -> NDArray[Any]:
@@ -150,15 +228,21 @@ def _objects(values: Sequence[Any]) -> NDArray[Any]:
 def _stacked(
     values: Sequence[Any], shape: tuple[int, ...], benchmark: MotionBenchmark, first: str
 ) -> FloatArray:
-    try:
-        array = np.array(values, float)
-    except (ValueError, TypeError):
-        array = np.zeros(0)
-    if array.shape != (len(values), *shape) or not np.isfinite(array).all():
+    array = stacked(values, shape)
+    if array is None or not np.isfinite(array).all():
         raise InputError(
             benchmark.folder, f"a window at or after {first!r} is not {shape[0]} finite steps"
         )
     return array
+
+
+def observed_paths(benchmark: MotionBenchmark, items: Sequence[MotionItem]) -> FloatArray:
+    first = items[0]
+    seen = len(first.observed)
+    if seen < 2:
+        cause = f"{first.id!r} has {seen} observed steps; at least 2 are needed"
+        raise InputError(benchmark.folder / ITEMS, cause)
+    return _stacked([item.observed for item in items], (seen, 2), benchmark, first.id)
 
 
 def true_paths(
@@ -181,6 +265,23 @@ def _venues(benchmark: MotionBenchmark, items: Sequence[MotionItem]) -> NDArray[
     return np.fromiter((venues[key] for key in keys), object, len(items))
 
 
+def _company(
+    benchmark: MotionBenchmark, items: Sequence[MotionItem], with_futures: bool
+) -> NDArray[Any]:
+    files = CrowdFiles(benchmark, WHOLE if with_futures else OBSERVED)
+    found: list[CrowdFile | Neighbours | None] = []
+    for item in items:
+        if item.neighbours is UNSET:
+            found.append(files.of(item))
+            continue
+        steps = len(item.observed)
+        if any(len(past) != steps for past in item.neighbours or ()):
+            cause = f"a neighbour of {item.id!r} does not have {steps} steps"
+            raise InputError(benchmark.folder / ITEMS, cause)
+        found.append(Neighbours.from_lists(item.neighbours, steps))
+    return _objects(found)
+
+
 def _futures(
     benchmark: MotionBenchmark, items: Sequence[MotionItem], answers: Sequence[Answer] | None
 ) -> tuple[FloatArray, FloatArray]:
@@ -200,14 +301,10 @@ def windows_of(
     first = items[0]
     seen = len(first.observed)
     horizon = first.horizon
-    if seen < 2:
-        raise InputError(
-            benchmark.folder / ITEMS,
-            f"{first.id!r} has {seen} observed steps; at least 2 are needed",
-        )
+    observed = observed_paths(benchmark, items)
     future, future_z = _futures(benchmark, items, answers)
     return Windows(
-        observed=_stacked([item.observed for item in items], (seen, 2), benchmark, first.id),
+        observed=observed,
         future=future,
         observed_z=_stacked(
             [item.heights or [0.0] * seen for item in items], (seen,), benchmark, first.id
@@ -218,11 +315,12 @@ def windows_of(
         scenarios=_objects([item.task for item in items]),
         recordings=_objects([item.recording for item in items]),
         folds=_objects([item.fold for item in items]),
-        people=_objects([f"{item.scene}/{item.person}" for item in items]),
+        people=_objects([person_name(item.scene, item.person) for item in items]),
         sites=_venues(benchmark, items),
         start_s=np.array([item.start_s or 0.0 for item in items]),
         step_s=first.step_s,
         horizon=horizon,
+        company=_company(benchmark, items, with_futures=answers is not None),
     )
 
 
@@ -243,6 +341,13 @@ def read_windows(benchmark: MotionBenchmark, rows: IntArray) -> Windows:
     return Windows(**columns, step_s=part.step_s, horizon=part.horizon)
 
 
+def training_part(benchmark: MotionBenchmark, rows: IntArray) -> Windows:
+    """Those rows, with no neighbour who has a window outside them."""
+    index = benchmark.index
+    tested = index.scene.counts(np.setdiff1d(index.rows(), rows))
+    return read_windows(benchmark, rows).apart_from(tested)
+
+
 def load_windows(folder: str | PathLike[str], split: str | None = None) -> Windows:
     """The windows of a folder that `build motion` wrote, in the order of its items."""
     benchmark = Benchmark(Path(folder), MotionItem, Answer)
@@ -250,4 +355,7 @@ def load_windows(folder: str | PathLike[str], split: str | None = None) -> Windo
         raise InputError(
             folder, f"is a benchmark of the {benchmark.manifest.suite} suite, not of motion"
         )
-    return read_windows(benchmark, benchmark.index.rows([split] if split else []))
+    rows = benchmark.index.rows([split] if split else [])
+    if split == "train":
+        return training_part(benchmark, rows)
+    return read_windows(benchmark, rows)

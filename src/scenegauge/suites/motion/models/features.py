@@ -13,6 +13,7 @@ from scenegauge.scene.floor_map import FloorMap
 _RAYS = np.exp(1j * np.radians([0, 15, -15, 35, -35, 60, -60, 90, -90, 135, -135, 180]))
 _RAY_STEPS_M = np.arange(1, 25) * 0.25
 _FAR_M = 12.0
+FEATURE_LIMIT = 8.0  # standard deviations; a glitch in a track must not throw the path far off
 
 Points = NDArray[np.complexfloating[Any, Any]]  # x + iy, so that turning is multiplying
 
@@ -87,18 +88,9 @@ def _goal_features(frames: HeadingFrames, goals: Points) -> FloatArray:
 
 def _free_distances(frames: HeadingFrames, floor: FloorMap) -> FloatArray:
     """How far along each ray the map keeps the shade that it has under the person, whatever its colours mean."""
-
-    def shade(points: Points) -> FloatArray:
-        pixel = np.clip(
-            floor.to_pixels(as_xy(points)), 0, np.array(floor.pixels.shape[1::-1]) - 1
-        ).astype(int)
-        return floor.pixels[pixel[..., 1], pixel[..., 0]].sum(axis=-1, dtype=np.float32)  # type: ignore[no-any-return]
-
-    own = shade(frames.origin)
-    least_change = 0.5 * int(floor.pixels[::4, ::4].max())
-    same = (
-        np.abs(shade(frames.world(ray * _RAY_STEPS_M[None])) - own) <= least_change for ray in _RAYS
-    )
+    own = floor.shades(as_xy(frames.origin))
+    rays = (as_xy(frames.world(ray * _RAY_STEPS_M[None])) for ray in _RAYS)
+    same = (~floor.differs(ray, own) for ray in rays)
     return np.column_stack([np.cumprod(each, axis=1).mean(axis=1) for each in same])
 
 
@@ -116,6 +108,18 @@ def features(
     turns = np.diff(steps, axis=1)
     parts = [_flat(local[:, :-1]), _flat(steps), np.abs(steps), _flat(turns)]
     parts.append(np.sqrt(np.abs(turns).sum(axis=1, keepdims=True)))
+    return np.hstack([*parts, *site_features(heights, sites, frames, inputs, stops)])
+
+
+def site_features(
+    heights: FloatArray,
+    sites: NDArray[Any],
+    frames: HeadingFrames,
+    inputs: Collection[str],
+    stops: Points,
+) -> list[FloatArray]:
+    """(N, F) blocks for those of height, position, goals and map that are among `inputs`."""
+    parts = []
     if "height" in inputs:
         parts.append(np.tanh(10 * (heights[:, :-1] - heights[:, -1:])))
     if "position" in inputs:
@@ -144,4 +148,4 @@ def features(
                 )
             )
         parts.append(np.vstack(blocks)[np.argsort(np.concatenate(list(rows_of.values())))])
-    return np.hstack(parts)
+    return parts

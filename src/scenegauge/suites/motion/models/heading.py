@@ -1,39 +1,37 @@
 """Our model: a few small networks that correct constant velocity, in the frame of the person's heading."""
 
 from collections.abc import Collection
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
 from threadpoolctl import threadpool_limits
 
-from scenegauge.core.arrays import FloatArray, IntArray
-from scenegauge.core.errors import ScenegaugeError
+from scenegauge.core.arrays import FloatArray
 from scenegauge.core.seeding import rng_for
 from scenegauge.core.settings import Settings, with_changes
 from scenegauge.suites.motion.metrics import ade_fde
 from scenegauge.suites.motion.models.features import (
+    FEATURE_LIMIT,
     HeadingFrames,
     Points,
     as_points,
     as_xy,
     features,
-    usual_stops,
 )
-from scenegauge.suites.motion.models.learner import (
-    Arrays,
-    check_shape,
-    validation_mask,
-    window_shape,
-)
+from scenegauge.suites.motion.models.learner import Arrays, validation_mask
 from scenegauge.suites.motion.models.network import fit_network, forward
+from scenegauge.suites.motion.models.recutting import Recutting
+from scenegauge.suites.motion.models.site_inputs import (
+    check_inputs,
+    first_arrays,
+    inputs_of,
+    is_tied_to_site,
+)
 from scenegauge.suites.motion.scalers import Scaler
 from scenegauge.suites.motion.windows import Windows
 
-Input = Literal["motion", "height", "position", "goals", "map"]
-_INPUTS: tuple[str, ...] = get_args(Input)
 _DEPTH = 3
-_FEATURE_LIMIT = 8.0  # standard deviations; a glitch in a track must not throw the path far off
 _STEP_SCALE_M = 0.25
 
 
@@ -45,56 +43,9 @@ class HeadingSettings(Settings, frozen=True, kw_only=True):
     samples: Annotated[int, Meta(ge=100)] = 60_000
 
 
-def _available(windows: Windows) -> set[str]:
-    sites = set(windows.sites)
-    present = {
-        "height": windows.has_z.all(),
-        "goals": all(site.goals for site in sites),
-        "map": all(site.map_file for site in sites),
-    }
-    return {"motion", "position", *(name for name, is_there in present.items() if is_there)}
-
-
-def _chosen_inputs(asked: str, training: Windows) -> set[str]:
-    available = _available(training)
-    if asked == "auto":
-        # Position helps only where the coordinates of all recordings mean the same, as equal goals show.
-        one_site = "goals" in available and len(set(training.sites)) == 1
-        if one_site:
-            return available
-        return available - {"position"}
-    names = {"motion", *(name.strip() for name in asked.split(","))}
-    lacking = names - available
-    if lacking:
-        raise ScenegaugeError(
-            f"inputs: this data has no {min(lacking)!r}; it has {', '.join(sorted(available))}"
-        )
-    return names
-
-
-def _recut(windows: Windows, most: int, rng: np.random.Generator) -> tuple[FloatArray, IntArray]:
-    """`most` windows that start anywhere along adjoining ones, each with the row that it starts in."""
-    length = windows.observed.shape[1] + windows.horizon
-    order = np.lexsort((windows.start_s, np.unique(windows.people, return_inverse=True)[1]))
-    gaps_s = np.diff(windows.start_s[order]) - length * windows.step_s
-    adjoins = (np.abs(gaps_s) < 0.1 * windows.step_s) & (
-        windows.people[order[1:]] == windows.people[order[:-1]]
-    )
-    following = np.arange(len(windows))
-    following[order[:-1][adjoins]] = order[1:][adjoins]
-    starts = np.where(following == np.arange(len(windows)), 1, length)
-    # A crowded scenario counts by the root of its size, so that it does not drown out the others.
-    codes = np.unique(windows.scenarios, return_inverse=True)[1]
-    weights = starts / np.sqrt(np.bincount(codes, starts))[codes]
-    rows = rng.choice(len(windows), most, p=weights / weights.sum())
-    pairs = np.concatenate([windows.take(rows).xyz(), windows.take(following[rows]).xyz()], axis=1)
-    steps = rng.integers(starts[rows])[:, None] + np.arange(length)
-    return pairs[np.arange(most)[:, None], steps], rows
-
-
 def _varied(paths: Points, inputs: Collection[str], rng: np.random.Generator) -> Points:
     """Other paces and other trackers' jitter, for a model that must carry over to other places."""
-    if not {"position", "goals", "map"}.isdisjoint(inputs):
+    if is_tied_to_site(inputs):
         return paths
     count = (len(paths), 1)
     jitter_m = rng.uniform(0, 0.05, count) * (rng.random(count) < 0.3)
@@ -113,7 +64,7 @@ class HeadingModel:
     @property
     def inputs(self) -> list[str]:
         """What the fitted model uses."""
-        return [name for name, used in zip(_INPUTS, self.arrays["inputs"], strict=True) if used]
+        return inputs_of(self.arrays)
 
     def _encoded(
         self, past: Points, heights: FloatArray, sites: Any, mirrored: Any
@@ -129,20 +80,18 @@ class HeadingModel:
 
     def _scaled(self, values: FloatArray) -> FloatArray:
         scaled = Scaler(self.arrays["mean"], self.arrays["std"]).scale(values)
-        return np.clip(scaled, -_FEATURE_LIMIT, _FEATURE_LIMIT)
+        return np.clip(scaled, -FEATURE_LIMIT, FEATURE_LIMIT)
 
     def fit(self, training: Windows) -> dict[str, float]:
         """Each network keeps back other people of `training`; returns their mean `ade` and `fde` on those."""
         settings = self.settings
         seen = training.observed.shape[1]
         rng = rng_for(self.seed, "heading")
-        inputs = _chosen_inputs(settings.inputs, training)
-        self.arrays = {
-            "shape": window_shape(training),
-            "stops": as_xy(usual_stops(as_points(training.observed))),
-        }
-        self.arrays["inputs"] = np.array([name in inputs for name in _INPUTS])
-        xyz, rows = _recut(training, settings.samples, rng)
+        self.arrays = first_arrays(settings.inputs, training)
+        inputs = self.inputs
+        recutting = Recutting.of(training)
+        rows, steps = recutting.drawn(settings.samples, rng)
+        xyz = recutting.cut(rows, steps).xyz()
         paths = _varied(as_points(xyz), inputs, rng)
         mirrored = rng.random(len(rows)) < 0.5
         if "position" in inputs:
@@ -187,11 +136,5 @@ class HeadingModel:
 
     def predict(self, windows: Windows) -> FloatArray:
         """(N, horizon, 2), each from its own window's past alone."""
-        check_shape(self.arrays, windows)
-        lacking = set(self.inputs) - _available(windows)
-        if lacking:
-            cure = "train it with --set inputs=motion"
-            raise ScenegaugeError(
-                f"the model uses {' and '.join(sorted(lacking))}, which these windows lack; {cure}"
-            )
+        check_inputs(self.arrays, windows)
         return self._predict(windows, range(self.settings.members)).round(6)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.core.errors import ScenegaugeError
+from scenegauge.suites.motion.metrics import ade_fde
 from scenegauge.suites.motion.windows import Windows
 
 Arrays = dict[str, NDArray[Any]]
@@ -30,6 +31,10 @@ def validation_mask(people: NDArray[Any], share: float, rng: np.random.Generator
             f"training needs at least 2 people, one of them for validation, but has {len(names)}"
         )
     return np.isin(codes, rng.permutation(len(names))[: max(1, round(share * len(names)))])
+
+
+def validation_errors(paths: FloatArray, validation: Windows) -> dict[str, float]:
+    return dict(zip(("ade", "fde"), ade_fde(paths, validation.future), strict=True))
 
 
 def window_shape(windows: Windows) -> FloatArray:

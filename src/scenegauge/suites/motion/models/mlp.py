@@ -10,20 +10,20 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.extras import require
 from scenegauge.core.seeding import rng_for
 from scenegauge.core.settings import Settings, with_changes
-from scenegauge.suites.motion.metrics import ade_fde
 from scenegauge.suites.motion.models.learner import (
     Arrays,
     check_shape,
+    validation_errors,
     validation_mask,
     window_shape,
 )
+from scenegauge.suites.motion.models.torch_learning import arrays_of, load_arrays, repeatable
 from scenegauge.suites.motion.scalers import Scaler, speeds_of
 from scenegauge.suites.motion.windows import Windows
 
 _VALIDATE_EVERY = 2
 _PATIENCE = 10
 _LEAST_GAIN = 0.01
-_NETWORK = "network."
 
 
 class MlpSettings(Settings, frozen=True, kw_only=True):
@@ -94,7 +94,6 @@ class Mlp:
 
     def fit(self, training: Windows) -> dict[str, float]:
         """Returns `ade` and `fde` on the people of `training` who were kept back."""
-        torch = self._torch
         rng = rng_for(self.seed, "mlp")
         kept_back = validation_mask(training.people, self.settings.validation_share, rng)
         training, validation = training.take(~kept_back), training.take(kept_back)
@@ -110,17 +109,9 @@ class Mlp:
         ):
             scaler = Scaler.fit(values)
             self.arrays[name] = np.array([scaler.mean, scaler.std])
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # faster for so small a network, and the same on every machine
-        try:
-            with torch.random.fork_rng(devices=[]):
-                torch.manual_seed(int(rng.integers(2**31)))
-                self._optimise(training, validation)
-        finally:
-            torch.set_num_threads(threads)
-        return dict(
-            zip(("ade", "fde"), ade_fde(self.predict(validation), validation.future), strict=True)
-        )
+        with repeatable(int(rng.integers(2**31))):
+            self._optimise(training, validation)
+        return validation_errors(self.predict(validation), validation)
 
     def _optimise(self, training: Windows, validation: Windows) -> None:
         torch = self._torch
@@ -157,16 +148,12 @@ class Mlp:
                 raise ScenegaugeError("training diverged; lower learning_rate")
             if error < least:
                 least = error
-                self.arrays |= {
-                    _NETWORK + name: value.numpy().copy()
-                    for name, value in network.state_dict().items()
-                }
+                self.arrays |= arrays_of(network)
             if error < to_beat:
                 to_beat = error - _LEAST_GAIN
                 stalled = 0
             else:
-                to_beat = to_beat
-                stalled = stalled + 1
+                stalled += 1
             if stalled >= _PATIENCE:
                 return
 
@@ -177,10 +164,7 @@ class Mlp:
     def predict(self, windows: Windows) -> FloatArray:
         """(N, horizon, 2), each from its own window's past alone."""
         check_shape(self.arrays, windows)
-        with self._torch.random.fork_rng(devices=[]):
+        with repeatable():
             network = self.network(windows.observed.shape[1], windows.horizon)
-        state = {
-            name: self._torch.tensor(self.arrays[_NETWORK + name]) for name in network.state_dict()
-        }
-        network.load_state_dict(state)
+        load_arrays(network, self.arrays)
         return self._evaluate(network, windows).round(6)
