@@ -9,7 +9,7 @@ import scenegauge
 from scenegauge.benchmark.predictor import ChatModel, ChatReply
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.models import cached_chat
-from scenegauge.suites.grounding import LanguageSensor, Mixture
+from scenegauge.suites.grounding import LanguageSensor, Mixture, Speaker
 from scenegauge.suites.grounding.sensors.llm import placers
 from tests.suites.grounding.helpers import lines, study
 
@@ -88,6 +88,41 @@ def test_no_hypothesis_falls_back_on_the_first_room(model, caplog):
     sensor = LanguageSensor(proposer="llm", proposer_model="openai:fake")
     assert sensor.locate(study(), "There is a mug on the desk").mean == pytest.approx([3, 2.5, 1.4])
     assert "no_hypothesis" in caplog.text
+
+
+def term(relation, name, *picks, **more):
+    return {"relation": relation, "things": [{"name": name, "terms": picks, "ids": None}], **more}
+
+
+def test_a_chat_model_gives_the_same_tree_as_the_parser(model, caplog):
+    places = [[term("on", "The Nightstand", term("closest", "desk"))], [term("near", "bed", distance_m="1")]]
+    model.answer = lambda request: f"Here it is: {json.dumps({'target': 'mug', 'places': places})}"
+    sensor = LanguageSensor(proposer="llm", proposer_model="openai:fake")
+    asked = sensor.locate(study(), "Die Tasse steht ...", Speaker((1, 3), 0))
+    said = "The mug is on the nightstand closest to the desk, or 1 m from the bed"
+    parsed = LanguageSensor().locate(study(), said, Speaker((1, 3), 0))
+    assert asked.means == pytest.approx(parsed.means) and asked.weights == pytest.approx(parsed.weights)
+    assert not caplog.text and '"faces":[1.0,0.0]' in model.requests[0].text
+    model.answer = lambda request: {"places": [[term("on", "desk")]], "unread": ["yonder"]}
+    assert sensor.locate(study(), "on yonder desk").weights == pytest.approx([0.75, 0.25]) and "yonder" in caplog.text
+
+
+def nested(depth):
+    return term("near", "bed", *([nested(depth - 1)] if depth else []))
+
+
+@pytest.mark.parametrize("bad", [term("atop", "desk"), term("on", "desk", negate=True), {"things": []}, nested(20)])
+def test_a_tree_with_a_fault_is_not_used_in_part(model, caplog, bad):
+    model.answer = lambda request: {"places": [[term("on", "bed"), bad]]}
+    mixture = LanguageSensor(proposer="llm", proposer_model="openai:fake").locate(study(), "a mug")
+    assert mixture.mean == pytest.approx([3, 2.5, 1.4]) and "no_hypothesis" in caplog.text
+
+
+def test_the_papers_proposer_is_asked_for_anchors(model):
+    model.answer = lambda request: {"hypotheses": [{"anchor_ids": [0]}]}
+    for proposal in ("tree", "anchors"):
+        LanguageSensor(proposer="llm", proposer_model="openai:fake", proposal=proposal).locate(study(), "a mug")
+    assert ["anchor_ids" in request.system for request in model.requests] == [False, True]
 
 
 def test_end_to_end(model):

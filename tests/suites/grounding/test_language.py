@@ -13,7 +13,6 @@ from scenegauge.formats.vla3d.statements import read_statements
 from scenegauge.formats.vla3d.tables import read_tables
 from scenegauge.questions.wording import plural
 from scenegauge.suites.grounding.language.colors import main_colors
-from scenegauge.suites.grounding.language.parsing import read_sentence
 from scenegauge.suites.grounding.language.relations import region_relations, scene_relations, with_ranks
 from scenegauge.suites.grounding.language.statements import make_statements
 from scenegauge.suites.grounding.language.wording import RELATIONS, announcement
@@ -109,27 +108,3 @@ def test_wording():
 def test_colour_words():
     rgb = np.array([(120, 72, 30)] * 60 + [(245, 245, 240)] * 35 + [(200, 20, 20)] * 5, np.uint8)
     assert [(color.word, color.share) for color in main_colors(rgb)] == [("brown", 0.6), ("white", 0.35)]
-
-
-@pytest.mark.parametrize(
-    ("sentence", "target", "relation", "anchors"),
-    [
-        ("There is a lamp on the desk.", "lamp", "on", ("desk",)),
-        ("There is a e is a e is a table that is between both of the chairs", "table", "between", ("chairs", "chairs")),
-        ("There is a walk in closet that is next to the other big bed", "walk in closet", "near", ("big bed",)),
-        ("My keys are on top of the TV stand in the hall", "keys", "on", ("tv stand",)),
-        ("the bin is in front of the sofa", "bin", "near", ("sofa",)),
-        ("A cat sits in between the sofa and a lamp", "cat sits", "between", ("sofa", "lamp")),
-        ("There is a rug that is in the middle of the bed and the door", "rug", "between", ("bed", "door")),
-        ("lamp", "lamp", None, ()),
-        ("The lamp is not on the desk", "lamp is", None, ()),
-        ("The lamp isn't anywhere near the desk", "lamp", None, ()),
-        ("A green t-shirt is on the no smoking sign", "green t shirt", "on", ("no smoking sign",)),
-        ("There is no lamp on the desk", "", None, ()),
-        ("The lamp is not on the desk but under the bed", "lamp", "below", ("bed",)),
-        ("The lamp is on the bed, not on the desk", "lamp", "on", ("bed",)),
-    ],
-)
-def test_reading(sentence, target, relation, anchors):
-    reading = read_sentence(sentence)
-    assert (reading.target, reading.relation, reading.anchors) == (target, relation, anchors)

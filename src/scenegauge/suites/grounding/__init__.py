@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         Mixture,
         Region,
         SceneGraph,
+        Speaker,
         load_graph,
         make_graph,
     )
@@ -21,6 +22,7 @@ __all__ = [
     "Mixture",
     "Region",
     "SceneGraph",
+    "Speaker",
     "load_graph",
     "make_graph",
 ]

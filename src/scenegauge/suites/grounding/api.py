@@ -15,10 +15,11 @@ from scenegauge.core.jsonio import convert, read_json, to_plain
 from scenegauge.core.notices import warn
 from scenegauge.core.settings import with_changes
 from scenegauge.formats.vla3d.graphs import read_graph_file
-from scenegauge.geometry.boxes import OrientedBox
 from scenegauge.scene.graph import Color, GraphObject, Region, SceneGraph, fitted_region
 from scenegauge.suites.grounding.language.labels import plain_name
 from scenegauge.suites.grounding.mixture import Mixture
+from scenegauge.suites.grounding.places.viewpoints import Speaker, as_speaker
+from scenegauge.suites.grounding.places.zones import gaps_m
 from scenegauge.suites.grounding.sensors.base import SensorInput
 from scenegauge.suites.grounding.sensors.factory import SensorRequest, make_sensor
 from scenegauge.suites.grounding.settings import SensorSettings
@@ -29,6 +30,7 @@ __all__ = [
     "Mixture",
     "Region",
     "SceneGraph",
+    "Speaker",
     "load_graph",
     "make_graph",
 ]
@@ -58,10 +60,7 @@ def _home(thing: GraphObject, regions: Sequence[Region]) -> int:
     """The region that it is in or nearest to; of several that hold it, the smallest."""
 
     def outside_m(region: Region) -> float:
-        box = OrientedBox.upright(region.center, region.size, region.heading)
-        return float(
-            np.linalg.norm(np.maximum(np.abs(box.to_local(thing.center)) - box.lengths / 2, 0))
-        )
+        return float(gaps_m(region, np.array(thing.center)))
 
     return min(regions, key=lambda region: (outside_m(region), region.volume)).id
 
@@ -119,6 +118,15 @@ def load_graph(path: str | os.PathLike[str], scene: str | None = None) -> SceneG
         return sources[0].load().graph
 
 
+def _fallback_warning(question: SensorInput) -> str:
+    fallbacks = ", ".join(dict.fromkeys(question.fallbacks))
+    message = f"{question.text[:80]!r} was answered with a fallback: {fallbacks}"
+    if not question.unread:
+        return message
+    words = ", ".join(repr(words[:80]) for words in question.unread[:12])
+    return f"{message}; these words were not understood, or fit nothing in the scene: {words}"
+
+
 class LanguageSensor:
     """`model` is written as for `scenegauge run`, and `settings` are those of that command."""
 
@@ -130,12 +138,13 @@ class LanguageSensor:
             )
         self._sensor = make_sensor(SensorRequest(ModelSpec.parse(os.fspath(model)), values))
 
-    def locate(self, graph: SceneGraph, sentence: str) -> Mixture:
-        """Where the object that `sentence` describes is. The object itself need not be in the graph."""
-        question = SensorInput(graph, sentence)
+    def locate(self, graph: SceneGraph, sentence: str, speaker: Any = None) -> Mixture:
+        """Where the object that `sentence` describes is. The object itself need not be in the graph.
+
+        `speaker` is a `Speaker` or a pose; "left" and "behind" are then as seen from there.
+        """
+        question = SensorInput(graph, sentence, speaker=as_speaker(speaker))
         mixture, _ = self._sensor.sense(question)
         if question.fallbacks:
-            warn(
-                f"{sentence[:80]!r} was answered with a fallback: {', '.join(dict.fromkeys(question.fallbacks))}"
-            )
+            warn(_fallback_warning(question))
         return mixture

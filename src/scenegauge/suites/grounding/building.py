@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from msgspec import UNSET
 
 from scenegauge.benchmark.jobs import BuildJob, Pool, Selection
 from scenegauge.benchmark.records import Answer, Candidate, Skip
@@ -13,6 +14,7 @@ from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.seeding import digest_of
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.tables.csv_table import write_table
+from scenegauge.suites.grounding.everyday.tasks import EVERYDAY_TASKS, everyday_records
 from scenegauge.suites.grounding.facts import listed_records, scene_records
 from scenegauge.suites.grounding.records import (
     GroundingNotes,
@@ -37,6 +39,12 @@ Made = Candidate[Query, Answer]
 
 def find_scenes(inputs: Sequence[Path], job: Job) -> list[SceneSource[Scene]]:
     settings = job.settings
+    is_canonical = settings.split_by == "scan" or settings.sample != "all"
+    if is_canonical and (asked := sorted(EVERYDAY_TASKS.keys() & set(job.tasks))):
+        raise ScenegaugeError(
+            f"the canonical split and its samples have no {asked[0]} task; "
+            "build it with split_by=place and sample=all"
+        )
     found = find_sources(inputs, job.scratch, settings.places_file)
     check_choice([entry for entry, _ in found], settings)
     sources = [source for _, source in found]
@@ -55,6 +63,7 @@ def candidates(source: SceneSource[Scene], job: Job) -> Iterator[Made | Skip]:
     write_json(job.scratch / "pool" / f"{source.id}.json", scene.entry)
     graph = scene.graph
     everything = scene_records(scene, job.settings, job.seed)
+    everything += everyday_records(graph, job.tasks, job.settings.near_gap_m, job.seed)
     records = listed_records(everything, graph, job.settings.repair_labels)
     write_index(job.scratch, source.id, records, job.seed)
     if not is_chosen(scene.entry, job.settings):
@@ -82,6 +91,7 @@ def candidates(source: SceneSource[Scene], job: Job) -> Iterator[Made | Skip]:
             task=record.relation,
             media=[graphs[record.target]],
             text=record.text,
+            speaker=record.speaker or UNSET,
         )
         truth = Truth(
             target_id=record.target,
@@ -90,6 +100,7 @@ def candidates(source: SceneSource[Scene], job: Job) -> Iterator[Made | Skip]:
             region_id=record.region,
             ambiguity=record.ambiguity,
             box=boxes[record.target],
+            tree=record.tree,
         )
         answer = Answer(id=name, answer=targets[record.target].center, evidence=truth.as_json())
         yield Candidate(item, answer, RecordHints(row=row).as_json())

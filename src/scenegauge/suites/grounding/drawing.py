@@ -11,6 +11,8 @@ from scenegauge.render.top_view import INK, MARGIN_PX, WHITE, Rgb, TopView
 from scenegauge.scene.graph import GraphObject, Region, SceneGraph, UprightBox, box_corners
 from scenegauge.suites.grounding.language.labels import NEVER_MENTIONED
 from scenegauge.suites.grounding.mixture import Mixture
+from scenegauge.suites.grounding.places.viewpoints import Speaker
+from scenegauge.suites.grounding.places.zones import world_from_box
 
 ANCHOR = (226, 113, 20)
 TARGET = (16, 140, 70)
@@ -56,12 +58,24 @@ def _density_from_above(mixture: Mixture, plan: TopView) -> FloatArray:
     return np.maximum(cv2.resize(total, plan.pixels.shape[1::-1]), 0).astype(np.float64)
 
 
+def _draw_speaker(plan: TopView, speaker: Speaker) -> None:
+    """A triangle that points the way they face."""
+    at = np.array([*speaker.position[:2], 0.0])
+    if speaker.heading is None:
+        plan.cross(at, INK)
+    else:
+        triangle = np.array([(0.25, 0, 0), (-0.12, 0.12, 0), (-0.12, -0.12, 0)])
+        plan.fill(at + triangle @ world_from_box(speaker.heading).T, INK)
+    plan.write("speaker", at, INK, lift_px=18)
+
+
 def mixture_over_plan(
     graph: SceneGraph,
     regions: Sequence[Region],
     mixture: Mixture | None,
     anchors: Collection[int],
     target: GraphObject | None,
+    speaker: Speaker | None = None,
 ) -> Image:
     plan = plan_of(graph, regions, 640, target.center if target else ())
     if mixture is not None:
@@ -77,6 +91,8 @@ def mixture_over_plan(
         plan.cross(mixture.mean, BELIEF, upright=True)
     if target:
         plan.cross(target.center, TARGET)
+    if speaker:
+        _draw_speaker(plan, speaker)
     return plan.pixels
 
 

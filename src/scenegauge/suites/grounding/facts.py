@@ -14,6 +14,8 @@ from scenegauge.suites.grounding.language.labels import BENCHMARK_LABELS, listed
 from scenegauge.suites.grounding.language.relations import by_class, scene_relations
 from scenegauge.suites.grounding.language.statements import make_statements
 from scenegauge.suites.grounding.language.wording import RELATIONS, announcement
+from scenegauge.suites.grounding.places.viewpoints import Speaker
+from scenegauge.suites.grounding.sentences.tree import ParsedSentence
 from scenegauge.suites.grounding.settings import LanguageSettings
 from scenegauge.suites.grounding.sources import Scene
 
@@ -21,10 +23,12 @@ from scenegauge.suites.grounding.sources import Scene
 class StatementRecord(msgspec.Struct, frozen=True, gc=False):
     text: str
     region: int
-    relation: str
+    relation: str  # or the name of an everyday task
     target: int
     anchors: tuple[int, ...]
     ambiguity: int
+    tree: ParsedSentence | None = None  # of an everyday sentence
+    speaker: Speaker | None = None
 
 
 def _statements(scene: Scene, settings: LanguageSettings) -> Iterable[Statement]:

@@ -86,6 +86,10 @@ class Mixture:
         covariances = [part.covariances for part in parts]
         return cls(np.concatenate(weights), np.concatenate(means), np.concatenate(covariances))
 
+    def moved(self, turn: FloatArray, shift: FloatArray) -> "Mixture":
+        """Turned by a (3, 3) matrix, and then shifted."""
+        return Mixture(self.weights, self.means @ turn.T + shift, turn @ self.covariances @ turn.T)
+
     @property
     def mean(self) -> FloatArray:
         return self.weights @ self.means

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec import UNSET
+
 from scenegauge.benchmark.jobs import RunJob
 from scenegauge.benchmark.predictor import Predictor
 from scenegauge.core.errors import ScenegaugeError, StopRun, describe
@@ -52,7 +54,9 @@ class QueryPredictor(Predictor[Query, Located]):
         known = None
         if self.oracle:
             known = true_hypothesis(item.text, truth_of(self.benchmark.answers_for([item])[0]))
-        question = SensorInput(graph_of(self.benchmark, item), item.text)
+        question = SensorInput(
+            graph_of(self.benchmark, item), item.text, speaker=item.speaker or None
+        )
         mixture, hypotheses = self.sensor.sense(question, known)
         return Located(
             id=item.id,
@@ -63,6 +67,7 @@ class QueryPredictor(Predictor[Query, Located]):
             if hypotheses is None
             else [list(hypothesis.anchors) for hypothesis in hypotheses],
             fallbacks=question.fallbacks,
+            unread=question.unread or UNSET,
         )
 
     def predict(self, items: Sequence[Query]) -> Iterator[Located]:
@@ -76,5 +81,4 @@ class QueryPredictor(Predictor[Query, Located]):
                 yield Located(id=item.id, **failure_of(error))
 
     def describe(self) -> JsonObject:
-
         return self.sensor.describe().as_json()

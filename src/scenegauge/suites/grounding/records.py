@@ -15,6 +15,8 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.files import file_version
 from scenegauge.core.jsonio import JsonRecord, convert, encode, read_typed
 from scenegauge.scene.graph import SceneGraph, Vector
+from scenegauge.suites.grounding.places.viewpoints import Speaker
+from scenegauge.suites.grounding.sentences.tree import ParsedSentence
 
 TRAIN = "train"
 VAL_SEEN = "val_seen"
@@ -26,6 +28,7 @@ class Query(Item, frozen=True, kw_only=True):
     """`media` starts with the scene graph, from which the target has been taken."""
 
     text: str
+    speaker: Speaker | msgspec.UnsetType = msgspec.UNSET
 
 
 class Located(Prediction, frozen=True, kw_only=True):
@@ -35,6 +38,7 @@ class Located(Prediction, frozen=True, kw_only=True):
     # Of each hypothesis; None for a model without a proposer.
     anchors: list[list[int]] | None = None
     fallbacks: list[str] = []  # one entry each time that a reply had to be repaired or replaced
+    unread: list[str] | msgspec.UnsetType = msgspec.UNSET  # the words that could not be used
 
 
 class Truth(Evidence, frozen=True, kw_only=True):
@@ -47,6 +51,7 @@ class Truth(Evidence, frozen=True, kw_only=True):
     ambiguity: int
     # Least and greatest corner.
     box: Annotated[list[Vector], msgspec.Meta(min_length=2, max_length=2)]
+    tree: ParsedSentence | None = None  # of an everyday sentence
 
 
 class RecordHints(JsonRecord, frozen=True, kw_only=True):
@@ -57,6 +62,7 @@ class QueryDetails(JsonRecord, frozen=True, kw_only=True):
     """The `details` of an outcome."""
 
     fallbacks: list[str] = []
+    unread: list[str] = []
 
 
 class PoolSummary(msgspec.Struct, frozen=True, kw_only=True):

@@ -101,7 +101,7 @@ def score_case(benchmark: GroundingBenchmark, case: Case[Query, Answer, Located]
         raise ScenegaugeError(
             f"item {case.item.id}: field means: they are too far apart for their spread"
         ) from None
-    if prediction is not None and prediction.anchors is not None:
+    if prediction is not None and prediction.anchors is not None and truth.anchor_ids:
         proposed = {key for anchors in prediction.anchors for key in anchors}
         right = len(proposed.intersection(truth.anchor_ids))
         values["proposer_precision"] = right / max(1, len(proposed))
@@ -110,12 +110,15 @@ def score_case(benchmark: GroundingBenchmark, case: Case[Query, Answer, Located]
         ambiguity = "5+"
     else:
         ambiguity = str(truth.ambiguity)
+    details = QueryDetails()
+    if prediction is not None:
+        details = QueryDetails(fallbacks=prediction.fallbacks, unread=prediction.unread or [])
     return Outcome(
         id=case.item.id,
         status=case.status,
         values=values,
         groups=(case.item.task, f"ambiguity/{ambiguity}", f"split/{case.item.split}"),
-        details=QueryDetails(fallbacks=prediction.fallbacks).as_json() if prediction else {},
+        details=details.as_json(),
     )
 
 
@@ -155,9 +158,12 @@ def fallback_note(fallbacks: Counter[str]) -> list[str]:
 def summarise(outcomes: Iterable[Outcome], proposer: str | None) -> Summary:
     columns: dict[str, array[float]] = {}
     fallbacks: Counter[str] = Counter()
+    unread: Counter[str] = Counter()
     unanswered = 0
     for outcome in outcomes:
-        fallbacks.update(QueryDetails.of(outcome.details).fallbacks)
+        details = QueryDetails.of(outcome.details)
+        fallbacks.update(details.fallbacks)
+        unread.update(details.unread)
         unanswered += outcome.status != "ok"
         for group in ("all", *outcome.groups):
             columns.setdefault(group, array("d")).extend(
@@ -174,6 +180,9 @@ def summarise(outcomes: Iterable[Outcome], proposer: str | None) -> Summary:
         for group, table in tables.items()
     }
     notes = fallback_note(fallbacks)
+    if unread:
+        words = ", ".join(f'"{each[:40]}" {count:,}' for each, count in unread.most_common(8))
+        notes.append(f"The words that were most often not understood, or fitted nothing: {words}.")
     if proposer == "oracle":
         notes.append(
             "The oracle proposer gave the model the true anchors, which a robot does not have."

@@ -1,12 +1,14 @@
 """The named sets of settings."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
 from scenegauge.benchmark.predictor import ModelSpec, RunSettings
 from scenegauge.core.settings import Rules, Settings, with_changes
 
+MAX_READINGS = 256  # of one sentence
 Share = Annotated[float, Meta(ge=0, lt=1)]
 Names = list[str | int] | str | int  # some scenes are named by a number
 
@@ -43,10 +45,13 @@ Form = Literal["scaffolded", "rescaled", "rescaled-per-axis", "in-context", "end
 class SensorSettings(RunSettings, frozen=True, kw_only=True):
     proposer: Literal["rules", "oracle", "llm"] = "rules"
     proposer_model: str | None = None  # None: the model under test, which must then be a chat model
-    max_hypotheses: Annotated[int, Meta(ge=1, le=256)] = 64  # of the rule-based proposer
+    # What the llm proposer is asked for: the sentence's tree, or the paper's list of anchors.
+    proposal: Literal["tree", "anchors"] = "tree"
+    max_hypotheses: Annotated[int, Meta(ge=1, le=MAX_READINGS)] = 64  # for one tree
     form: Form = "scaffolded"  # how a chat model is asked
     cache_folder: str | None = None  # replies that runs may share; None: one inside the run
     offline: bool = False  # a reply that is not in the cache stops the run
+    formerly: ClassVar[Mapping[str, object]] = {"proposal": "anchors"}
 
     def further_models(self) -> dict[str, ModelSpec]:
         proposer = {}
@@ -68,7 +73,7 @@ BUILD_SETTINGS: dict[Rules, GroundingBuildSettings] = {
 
 SENSOR_SETTINGS: dict[Rules, SensorSettings] = {
     "corrected": SensorSettings(),
-    "published": SensorSettings(proposer="oracle"),
+    "published": SensorSettings(proposer="oracle", proposal="anchors"),
 }
 SEEDS: dict[Rules, int] = {"corrected": 0, "published": 42}  # the second gives the canonical split
 

@@ -28,6 +28,7 @@ from scenegauge.core.sources import SceneSource
 from scenegauge.suites.grounding import auditing, building, scoring, settings
 from scenegauge.suites.grounding.building import Job, Made
 from scenegauge.suites.grounding.drawing import mixture_over_plan
+from scenegauge.suites.grounding.everyday.tasks import EVERYDAY_TASKS
 from scenegauge.suites.grounding.exporting import EXPORTERS
 from scenegauge.suites.grounding.language.wording import RELATIONS
 from scenegauge.suites.grounding.predictor import QueryPredictor
@@ -111,6 +112,10 @@ class GroundingSuite(
     metrics = scoring.METRICS
     baselines = BASELINES
     default_input_env = "VLA3D_ROOT"
+    task_groups: Mapping[str, Sequence[str]] = {
+        "plain": RELATIONS,
+        "everyday": tuple(EVERYDAY_TASKS),
+    }
     training_splits = (TRAIN, CALIBRATION)
     shortcuts = (
         Shortcut("anchor", "a blob at the anchors, whatever the relation"),
@@ -134,7 +139,7 @@ class GroundingSuite(
         return settings.BUILD_SETTINGS[rules]
 
     def tasks(self) -> Sequence[str]:
-        return RELATIONS
+        return (*RELATIONS, *EVERYDAY_TASKS)
 
     def find_scenes(self, inputs: Sequence[Path], job: Job) -> Sequence[SceneSource[Scene]]:
         return building.find_scenes(inputs, job)
@@ -238,13 +243,18 @@ class GroundingSuite(
             facts.append(("Predicted mean", _metres(mixture.mean)))
             if prediction.fallbacks:
                 facts.append(("Fallbacks", ", ".join(prediction.fallbacks)))
+            if prediction.unread:
+                facts.append(("Words not used", ", ".join(prediction.unread)))
+        speaker = item.speaker or None
+        if speaker is not None:
+            facts.append(("Speaker", f"at {_metres(speaker.position)}"))
         captions = [
             "Every room.",
             "Blue: the mixture from above, + its mean. Orange: anchors. Green: the target.",
         ]
         pictures = [
             Picture(
-                mixture_over_plan(graph, regions, mixture, anchors, target),
+                mixture_over_plan(graph, regions, mixture, anchors, target, speaker),
                 captions[number == 0],
                 wide=number == 0,
             )

@@ -4,27 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from scenegauge.questions.wording import plural
-from scenegauge.scene.graph import GraphObject, SceneGraph
-from scenegauge.suites.grounding.language.labels import plain_name, usual_name
+from scenegauge.scene.graph import GraphObject
 from scenegauge.suites.grounding.language.wording import size_word
-
-_WORDS = {
-    word: word
-    for word in ("aqua", "black", "blue", "brown", "gray", "green", "maroon", "navy", "olive")
-}
-_WORDS |= {
-    word: word for word in ("orange", "pink", "purple", "red", "white", "yellow", "big", "small")
-}
-_WORDS |= {
-    "grey": "gray",
-    "large": "big",
-    "larger": "big",
-    "bigger": "big",
-    "largest": "big",
-    "biggest": "big",
-}
-_WORDS |= {"little": "small", "smaller": "small", "smallest": "small"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,39 +49,3 @@ def anchor_choices(
                 choices.setdefault(ids, choice)
         if choices:
             yield list(choices.values())
-
-
-class Nouns:
-    """The names by which a graph's objects can be called, from the most exact to the loosest."""
-
-    def __init__(self, graph: SceneGraph) -> None:
-        groups: dict[tuple[str, str, str], list[GraphObject]] = {}
-        for thing in graph.objects:
-            labels_of_thing = (thing.label, thing.own_label, thing.semantic_label)
-            groups.setdefault(labels_of_thing, []).append(thing)
-        self._levels: list[dict[str, list[GraphObject]]] = [{}, {}, {}]
-        for (label, own, semantic), things in groups.items():
-            exact = plain_name(label)
-            usual = usual_name(label)
-            loose = {usual_name(semantic), usual_name(exact.rpartition(" ")[2])}
-            for level, names in zip(
-                self._levels, ({exact}, {usual, usual_name(own)}, loose), strict=True
-            ):
-                for name in names | {plural(name) for name in names}:
-                    level.setdefault(name, []).extend(things)
-
-    def _named(self, name: str) -> list[GraphObject]:
-        spellings = (name, usual_name(name), usual_name(name.removesuffix("s")), f"{name}s")
-        return next((level[key] for level in self._levels for key in spellings if key in level), [])
-
-    def describe(self, phrase: str) -> Description | None:
-        """By the longest run of words that names something; of equal runs, the last."""
-        words = phrase.split()[:12]
-        for length in range(len(words), 0, -1):
-            for start in range(len(words) - length, -1, -1):
-                kind = self._named(" ".join(words[start : start + length]))
-                if kind:
-                    return Description(
-                        kind, next((_WORDS[word] for word in words[:start] if word in _WORDS), "")
-                    )
-        return None

@@ -105,7 +105,7 @@ _SAME_THING = (
     "picture, painting",
     "rug, carpet",
 )
-_USUAL_NAME = {name: names.split(", ")[0] for names in _SAME_THING for name in names.split(", ")}
+USUAL_NAMES = {name: names.split(", ")[0] for names in _SAME_THING for name in names.split(", ")}
 
 NEVER_MENTIONED = frozenset({"floor", "wall", "ceiling", "space"})
 BENCHMARK_LABELS = frozenset(
@@ -147,6 +147,8 @@ BENCHMARK_LABELS = frozenset(
     }
     | {"bag", "otherprop", "otherfurniture", "otherstructure", "person"}
 )
+_HUNG_KINDS = ("door", "window", "wall", "picture", "mirror", "curtain", "blinds")
+_TALL_SHELVES_M = 0.7
 _MISSPELT = {"refridgerator": "refrigerator", "excercise equipment": "exercise equipment"}
 
 
@@ -163,7 +165,7 @@ def spelt_right(label: str) -> str:
 def usual_name(label: str) -> str:
     """One name for all synonyms: "couch" and "Sofa" both give "sofa"."""
     name = spelt_right(plain_name(label))
-    return _USUAL_NAME.get(name, name)
+    return USUAL_NAMES.get(name, name)
 
 
 @lru_cache(maxsize=8192)
@@ -185,6 +187,28 @@ def _roles(nyu_id: int) -> int:
 
 def roles_of(thing: GraphObject) -> int:
     return _roles(thing.nyu_id if thing.nyu_id >= 0 else kind_of(thing.label)[0])
+
+
+@lru_cache(maxsize=8192)
+def _holds(label: str, is_container: bool, is_tall: bool) -> str:
+    kind = kind_of(label)[1]
+    if kind in ("shelves", "bookshelf"):
+        return "shelves" if is_tall else "top"
+    if kind in _HUNG_KINDS:
+        return "face"
+    if kind in ("chair", "sofa"):
+        return "seat"
+    return "inside" if is_container and kind not in ("dresser", "nightstand") else "top"
+
+
+def how_it_holds(thing: GraphObject) -> str:
+    """Where it usually has things: "top", "inside", "shelves", "seat", or hung on its "face"."""
+    is_container = bool(roles_of(thing) & (CONTAINER | CABINET))
+    return _holds(thing.label, is_container, thing.size[2] > _TALL_SHELVES_M)
+
+
+def is_door(thing: GraphObject) -> bool:
+    return kind_of(thing.label)[1] == "door"
 
 
 def listed_label(thing: GraphObject, repair: bool) -> str:

@@ -8,11 +8,11 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.scene.graph import GraphObject, SceneGraph, box_table, table_corners
 from scenegauge.suites.grounding.language.colors import COLOR_WORDS
 from scenegauge.suites.grounding.language.labels import plain_name
-from scenegauge.suites.grounding.language.parsing import read_sentence
 from scenegauge.suites.grounding.language.wording import RELATIONS
 from scenegauge.suites.grounding.lsm.settings import ModelSettings
 from scenegauge.suites.grounding.sensors.anchor_frame import anchor_frame
 from scenegauge.suites.grounding.sensors.base import Hypothesis
+from scenegauge.suites.grounding.sentences.parsing import target_in
 
 ANCHOR_CONTEXT = 15 + len(RELATIONS)
 OBJECT_COLUMNS = 8  # centre, extents, is an anchor, colour (0 for none)
@@ -86,7 +86,7 @@ def _at_anchor(graph: SceneGraph, hypothesis: Hypothesis, limit: int) -> Feature
             [frame.relation == name for name in RELATIONS],
         ]
     )
-    words = read_sentence(hypothesis.text).target.split()
+    words = target_in(hypothesis.text).split()
     sought = " ".join(
         words[1:] if len(words) > 1 and words[0] in (*COLOR_WORDS, "big", "small") else words
     )

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray
-from scenegauge.scene.graph import SceneGraph, UprightBox, box_corners
-from scenegauge.suites.grounding.language.parsing import read_sentence
+from scenegauge.scene.graph import GraphObject, SceneGraph, UprightBox, box_corners
+from scenegauge.suites.grounding.language.labels import how_it_holds
 from scenegauge.suites.grounding.mixture import Mixture
+from scenegauge.suites.grounding.places.zones import world_from_box
 from scenegauge.suites.grounding.sensors.base import Hypothesis
+from scenegauge.suites.grounding.sentences.parsing import plain_relation
 
 _TIE_M = 1e-3
 MIN_SIZE_M = 0.02
@@ -25,15 +27,13 @@ class AnchorFrame:
     room_bounds: FloatArray  # (2, 3) local
     room_size: FloatArray  # (3,) long side, short side, height
     relation: str | None
+    holds: str = "top"  # where the first anchor usually has things
 
     def to_local(self, points: FloatArray) -> FloatArray:
         return (points - self.origin) @ self.world_from_local
 
     def to_world(self, local: Mixture) -> Mixture:
-        turn = self.world_from_local
-        return Mixture(
-            local.weights, local.means @ turn.T + self.origin, turn @ local.covariances @ turn.T
-        )
+        return local.moved(self.world_from_local, self.origin)
 
 
 def _long_side(box: UprightBox) -> float:
@@ -50,12 +50,10 @@ def anchor_frame(graph: SceneGraph, hypothesis: Hypothesis) -> AnchorFrame:
         angle = math.atan2(step[1], step[0])
     else:
         angle = _long_side(anchors[0])
-    turn = np.array(
-        [[math.cos(angle), -math.sin(angle), 0], [math.sin(angle), math.cos(angle), 0], [0, 0, 1]]
-    )
+    turn = world_from_box(angle)
     turn[:, :2] *= np.where(((region.center - origin) @ turn)[:2] < -_TIE_M, -1, 1)
     corners = (box_corners([region, *anchors]) - origin) @ turn
-    relation = read_sentence(hypothesis.text).relation or "near"
+    relation = plain_relation(hypothesis.text) or "near"
     if (relation == "between") != (len(anchors) > 1):
         relation = "near"
         if len(anchors) > 1:
@@ -67,14 +65,13 @@ def anchor_frame(graph: SceneGraph, hypothesis: Hypothesis) -> AnchorFrame:
         np.array([corners[0].min(axis=0), corners[0].max(axis=0)]),
         np.maximum([*sorted(region.size[:2], reverse=True), region.size[2]], MIN_SIZE_M),
         relation if hypothesis.anchors else None,
+        how_it_holds(anchors[0]) if isinstance(anchors[0], GraphObject) else "top",
     )
 
 
 def spread_over(box: UprightBox) -> Mixture:
     """The Gaussian with the mean and spread of a point anywhere in a box, and at least 0.25 m wide."""
-    cos = math.cos(box.heading)
-    sin = math.sin(box.heading)
-    turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+    turn = world_from_box(box.heading)
     return Mixture.gaussian(
         box.center, turn @ np.diag(np.maximum(np.square(box.size) / 12, 0.25**2)) @ turn.T
     )

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import msgspec
@@ -11,7 +11,11 @@ import msgspec
 from scenegauge.benchmark.manifests import RunNotes
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.scene.graph import SceneGraph
-from scenegauge.suites.grounding.mixture import Mixture
+from scenegauge.suites.grounding.mixture import Mixture, shares
+from scenegauge.suites.grounding.places.spots import Spot, narrowed
+from scenegauge.suites.grounding.places.viewpoints import Speaker
+
+_PIECES = 64  # Gaussians, shared out among the hypotheses that are narrowed
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +26,11 @@ class Hypothesis:
     region: int
     anchors: tuple[int, ...] = ()
     confidence: float = 1.0
+    spot: Spot | None = None  # what else the sentence says, which no predictor is told
+
+    @property
+    def needs_predictor(self) -> bool:
+        return self.spot is None or self.spot.zone is None
 
 
 @dataclass(slots=True)
@@ -31,9 +40,16 @@ class SensorInput:
     graph: SceneGraph
     text: str
     fallbacks: list[str] = field(default_factory=list)
+    speaker: Speaker | None = None
+    unread: list[str] = field(default_factory=list)  # the words that could not be used
 
 
-Proposer = Callable[[SensorInput], list[Hypothesis]]
+class Proposer(Protocol):
+    def __call__(self, question: SensorInput) -> list[Hypothesis]:
+        """What the sentence could mean."""
+
+    def as_meant(self, question: SensorInput, true: Hypothesis) -> list[Hypothesis]:
+        """The same, for someone who is told the true anchors."""
 
 
 class Placer(Protocol):
@@ -68,7 +84,15 @@ class Sensor(ABC):
         """The mixture and the hypotheses behind it. `known` takes the place of the proposer."""
 
 
+def _at_anchors_only(hypothesis: Hypothesis) -> Hypothesis:
+    if hypothesis.anchors:
+        return replace(hypothesis, spot=None)
+    return hypothesis
+
+
 class TwoStageSensor(Sensor):
+    narrows: bool = True  # False for a baseline that is to know the anchors and nothing else
+
     def __init__(
         self, proposer: Proposer, placer: Placer, notes: SensorNotes, threads: int = 1
     ) -> None:
@@ -86,14 +110,24 @@ class TwoStageSensor(Sensor):
         self, question: SensorInput, known: Hypothesis | None = None
     ) -> tuple[Mixture, list[Hypothesis]]:
         if known:
-            hypotheses = [known]
+            hypotheses = self.proposer.as_meant(question, known)
         else:
             hypotheses = self.proposer(question)
-        parts = self.placer.place(question, hypotheses)
+        if not self.narrows:
+            hypotheses = [_at_anchors_only(hypothesis) for hypothesis in hypotheses]
         confidences = [hypothesis.confidence for hypothesis in hypotheses]
-        return Mixture.blend(
-            parts, [math.exp(c) for c in confidences] if self.softmax else confidences
-        ), hypotheses
+        if self.softmax:
+            confidences = [math.exp(confidence) for confidence in confidences]
+        asked = [hypothesis for hypothesis in hypotheses if hypothesis.needs_predictor]
+        placed = iter(self.placer.place(question, asked) if asked else ())
+        parts = []
+        narrow = shares([each.confidence * (each.spot is not None) for each in hypotheses])
+        for hypothesis, share in zip(hypotheses, narrow, strict=True):
+            part = next(placed) if hypothesis.needs_predictor else None
+            if hypothesis.spot is not None:
+                part = narrowed(hypothesis.spot, part, _PIECES * share)
+            parts.append(part)
+        return Mixture.blend(list(filter(None, parts)), confidences), hypotheses
 
 
 class DirectSensor(Sensor):

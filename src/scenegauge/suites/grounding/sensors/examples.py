@@ -17,7 +17,9 @@ from scenegauge.suites.grounding.records import (
     position_of,
     truth_of,
 )
-from scenegauge.suites.grounding.sensors.base import Hypothesis
+from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
+from scenegauge.suites.grounding.sensors.rule_proposer import RuleProposer
+from scenegauge.suites.grounding.settings import MAX_READINGS
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,19 @@ class SolvedQuery:
 
 def true_hypothesis(text: str, truth: Truth) -> Hypothesis:
     return Hypothesis(text, truth.region_id, tuple(truth.anchor_ids))
+
+
+def _lesson(
+    graph: SceneGraph, item: Query, truth: Truth, proposer: RuleProposer
+) -> Hypothesis | None:
+    """What a predictor is asked. Of an everyday sentence that is one plain relation, or nothing."""
+    true = true_hypothesis(item.text, truth)
+    if truth.tree is None:
+        return true
+    question = SensorInput(graph, item.text, speaker=item.speaker or None)
+    readings = proposer.resolve(question, truth.tree)
+    asked = (each for each in readings if each.anchors and each.needs_predictor)
+    return next((each for each in asked if each.anchors == true.anchors), None)
 
 
 def has_split(benchmark: GroundingBenchmark | None, split: str) -> bool:
@@ -50,10 +65,11 @@ def examples(
     rows = benchmark.index.rows(splits=[split])
     if limit is not None and len(rows) > limit:
         rows = np.sort(rng_for(seed, "examples", split).choice(rows, limit, replace=False))
+    proposer = RuleProposer(MAX_READINGS)
     for scene, part in benchmark.index.by_scene(rows).items():
         pairs = zip(benchmark.items_at(part), benchmark.answers_at(part), strict=True)
         for item, answer in sorted(pairs, key=lambda pair: pair[0].media):
-            hypothesis = true_hypothesis(item.text, truth_of(answer))
-            yield SolvedQuery(
-                scene, graph_of(benchmark, item), hypothesis, np.array(position_of(answer))
-            )
+            graph = graph_of(benchmark, item)
+            hypothesis = _lesson(graph, item, truth_of(answer), proposer)
+            if hypothesis is not None:
+                yield SolvedQuery(scene, graph, hypothesis, np.array(position_of(answer)))

@@ -1,5 +1,6 @@
 """From a model's name and settings to a sensor."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -72,12 +73,13 @@ class SensorRequest:
 def _proposer(request: SensorRequest) -> tuple[Proposer, int]:
     """With its number of threads. The oracle is no proposer of its own: the caller hands the sensor the truth."""
     settings = request.settings
+    rules = RuleProposer(settings.max_hypotheses)
     if settings.proposer != "llm":
         if settings.proposer_model:
             raise ScenegaugeError(
                 "proposer_model is set, but the proposer is not; add --set proposer=llm"
             )
-        return RuleProposer(settings.max_hypotheses), 1
+        return rules, 1
     if settings.proposer_model:
         spec = ModelSpec.parse(settings.proposer_model)
     else:
@@ -87,7 +89,8 @@ def _proposer(request: SensorRequest) -> tuple[Proposer, int]:
             "the llm proposer needs a chat model, such as --set proposer_model=openai:NAME"
         )
     chat = request.chat(spec)
-    return ChatProposer(chat, request.prefer_free_anchors), chat.threads
+    asks_tree = settings.proposal == "tree"
+    return ChatProposer(chat, rules, asks_tree, request.prefer_free_anchors), chat.threads
 
 
 def _chat_placer(request: SensorRequest, proposer: Proposer) -> tuple[Placer, str]:
@@ -165,13 +168,20 @@ def _two_stage_sensor(request: SensorRequest) -> Sensor:
     if spec.name == "prior":
         return TwoStageSensor(proposer, GaussianPlacer(), notes(), threads)
     if spec.name == "anchor":
-        return TwoStageSensor(proposer, _anchor_blob(request.teacher), notes(), threads)
+        blob = TwoStageSensor(proposer, _anchor_blob(request.teacher), notes(), threads)
+        blob.narrows = False
+        return blob
     fitted = _fitted_placer(request)
     return TwoStageSensor(proposer, fitted, notes(fitted_relations=list(fitted.fits)), threads)
 
 
 def _ask_python(model: Callable[..., Any], question: SensorInput) -> Mixture:
-    given = model(question.graph, question.text)
+    told = {}
+    if question.speaker is not None and "speaker" in inspect.signature(model).parameters:
+        told = {"speaker": question.speaker}
+    elif question.speaker is not None:
+        question.fallbacks.append("speaker_not_used")
+    given = model(question.graph, question.text, **told)
     fields = ("weights", "means", "covariances")
     if isinstance(given, tuple) and len(given) == 3:
         return Mixture.checked(*given)
@@ -223,6 +233,8 @@ def ignored_settings(spec: ModelSpec, settings: SensorSettings, sensor: Sensor |
         ignored |= {"cache_folder", "offline", "form"}
     if proposer is None:
         ignored |= {"proposer", "proposer_model"}
-    if proposer != "rules":
+    if proposer != "llm":
+        ignored.add("proposal")
+    if proposer != "rules" and (proposer != "llm" or settings.proposal != "tree"):
         ignored.add("max_hypotheses")
     return ignored

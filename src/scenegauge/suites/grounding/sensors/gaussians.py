@@ -23,6 +23,8 @@ def rule_of_thumb(frame: AnchorFrame) -> tuple[float, FloatArray]:
     half = frame.anchor_size / 2
     floor_m = float(frame.room_bounds[0, 2])
     within = half / np.sqrt(3) + 0.1
+    if frame.relation == "on" and frame.holds in ("shelves", "face"):
+        return 0.0, half / np.sqrt(3) + (0.1, 0.1, 0.0)  # at any height, and not only on top
     rise_m, sigma_m = {
         "on": (half[2], (within[0], within[1], 0.25)),
         "above": (half[2] + 0.55, (within[0] + 0.05, within[1] + 0.05, 0.4)),

@@ -1,99 +1,121 @@
-"""A proposer that needs no model: it reads the sentence and lists the objects that fit."""
+"""A proposer that needs no model: it reads the sentence and lists the places that fit."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 
-from scenegauge.scene.graph import GraphObject, SceneGraph
-from scenegauge.suites.grounding.language.anchors import Description, Nouns, anchor_choices
+from scenegauge.scene.graph import SceneGraph, box_corners, box_round
 from scenegauge.suites.grounding.language.labels import plain_name
-from scenegauge.suites.grounding.language.parsing import ParsedSentence, read_sentence
+from scenegauge.suites.grounding.language.wording import PHRASES, announcement
+from scenegauge.suites.grounding.places.drafts import Meaning
+from scenegauge.suites.grounding.places.meanings import meanings_of, normalised
+from scenegauge.suites.grounding.places.spots import Spot
+from scenegauge.suites.grounding.places.surroundings import (
+    NOT_UNDERSTOOD,
+    WORD_DOUBT,
+    Layout,
+    Surroundings,
+)
+from scenegauge.suites.grounding.places.zones import Zone
 from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
+from scenegauge.suites.grounding.sentences.parsing import read_sentence
+from scenegauge.suites.grounding.sentences.tree import ParsedSentence
+from scenegauge.suites.grounding.settings import MAX_READINGS
 
-# A speaker seldom says "the chair" among several, or "the big chair" of the only one.
-_ODD_WORDING = 0.1
-_PAIR_REACH_M = 1.5
-
-
-def _named_regions(graph: SceneGraph, reading: ParsedSentence) -> list[int]:
-    ending = reading.ending.replace(" ", "")
-    return [
-        region.id
-        for region in graph.regions
-        if ending and plain_name(region.name).replace(" ", "") == ending
-    ]
+NO_ANCHOR = "no_anchor_found"
+_ELSEWHERE = 0.3  # of the doubt, for the rooms that no reading is in
+_STATEMENT = re.compile(r"There (is|are) .* that (is|are) ")
 
 
-def _confidence(
-    choice: Sequence[GraphObject], descriptions: Sequence[Description], reading: ParsedSentence
-) -> float:
-    confidence = 1.0
-    for anchor, description in zip(choice, descriptions, strict=True):
-        alone = sum(thing.region == anchor.region for thing in description.kind) == 1
-        if description.word and alone and not reading.target.endswith(plain_name(anchor.label)):
-            confidence *= _ODD_WORDING
-    if len(choice) == 2:
-        confidence *= math.exp(
-            -min(50.0, math.dist(choice[0].center, choice[1].center) / _PAIR_REACH_M)
-        )
-    return confidence
+def _is_statement(text: str, sentence: ParsedSentence) -> bool:
+    """Whether it has the form that predictors learn from: one relation to plainly named anchors."""
+    terms = [term for place in sentence.places for term in place]
+    is_simple = len(terms) == 1 and not any(thing.terms for thing in terms[0].things)
+    return is_simple and terms[0].relation == sentence.relation and bool(_STATEMENT.match(text))
 
 
-def _anchored(
-    text: str, descriptions: Sequence[Description], reading: ParsedSentence
-) -> Iterator[Hypothesis]:
-    for choices in anchor_choices(descriptions):
-        share = 1.0
-        if len(choices) != 1:
-            share = _ODD_WORDING / len(choices)
-        for choice in choices:
-            ids = tuple(thing.id for thing in choice)
-            yield Hypothesis(
-                text, choice[0].region, ids, share * _confidence(choice, descriptions, reading)
-            )
+def _restated(target: str, meaning: Meaning) -> str:
+    anchors = " and ".join(f"the {plain_name(thing.label)}" for thing in meaning.anchors)
+    return announcement(f"{target or 'thing'} that is {PHRASES[meaning.relation][0]} {anchors}")
 
 
-def _whole_regions(question: SensorInput, named: Iterable[int]) -> list[Hypothesis]:
-    """The named regions, or all of them, each weighted by its floor."""
-    graph = question.graph
-    regions = [graph.region_by_id[key] for key in named] or list(graph.regions)
-    regions.sort(key=lambda region: -region.volume)
-    return [
-        Hypothesis(question.text, region.id, (), region.size[0] * region.size[1])
-        for region in regions[:256]
-    ]
+def _widened(meanings: Sequence[Meaning], scene: Surroundings) -> list[Meaning]:
+    """The doubt goes to the rooms that the readings are in, and some of it to the whole house."""
+    graph = scene.graph
+    doubt = scene.total_doubt
+    weights = {room.id: 1.0 for room in scene.empty_rooms}
+    for meaning in () if weights else meanings:
+        weights[meaning.room.id] = weights.get(meaning.room.id, 0.0) + meaning.weight
+    rooms = [Meaning(weight, graph.region_by_id[key]) for key, weight in weights.items()]
+    if len(graph.regions) > 1:
+        house = box_round(box_corners(graph.regions).reshape(-1, 3))
+        spot = Spot(Zone(house), heading=house.heading, is_coarse=True)
+        rooms = normalised(rooms, 1 - _ELSEWHERE)
+        rooms.append(Meaning(_ELSEWHERE, rooms[0].room, spot=spot))
+    return normalised(meanings, 1 - doubt) + normalised(rooms, doubt)
 
 
 class RuleProposer:
     def __init__(self, limit: int) -> None:
         self.limit = limit
-        self._last: tuple[SceneGraph, Nouns] | None = None
+        self._last: Layout | None = None
 
-    def _nouns(self, graph: SceneGraph) -> Nouns:
-        last = self._last
-        if last is None or last[0] is not graph:
-            last = self._last = graph, Nouns(graph)
-        return last[1]
+    def _layout(self, graph: SceneGraph) -> Layout:
+        layout = self._last
+        if layout is None or layout.graph is not graph:
+            layout = self._last = Layout(graph)
+        return layout
+
+    def read(self, question: SensorInput) -> ParsedSentence:
+        return read_sentence(question.text, self._layout(question.graph).vocabulary)
+
+    def _meanings(self, sentence: ParsedSentence, scene: Surroundings) -> list[Meaning]:
+        choices = [meanings_of(place, scene) for place in sentence.places or [()]]
+        meanings = sorted(
+            (each for part in choices for each in part), key=lambda each: -each.weight
+        )
+        if any(meaning.anchors for meaning in meanings):
+            return meanings[: self.limit]
+        return meanings[:MAX_READINGS]
+
+    def resolve(self, question: SensorInput, sentence: ParsedSentence) -> list[Hypothesis]:
+        """What a tree could mean in the question's graph. What it cannot use is noted in `question`."""
+        is_statement = _is_statement(question.text, sentence)
+        layout = self._layout(question.graph)
+        scene = Surroundings(layout, question.speaker, sentence.target, is_statement)
+        for words in sentence.unread:
+            # They are mostly one remark, so their doubts do not add up.
+            scene.doubt(words, NOT_UNDERSTOOD, WORD_DOUBT * (not scene.doubts))
+        meanings = normalised(self._meanings(sentence, scene))
+        question.unread += [doubt.words for doubt in scene.doubts]
+        if not scene.has_place:
+            question.fallbacks.append(NO_ANCHOR)
+        elif scene.doubts:
+            question.fallbacks += dict.fromkeys(doubt.fallback for doubt in scene.doubts)
+            meanings = _widened(meanings, scene)
+        hypotheses = []
+        for meaning in meanings:
+            ids = tuple(thing.id for thing in meaning.anchors)
+            hypothesis = Hypothesis(
+                question.text, meaning.room.id, ids, meaning.weight, meaning.spot
+            )
+            if ids and not is_statement:
+                hypothesis = replace(hypothesis, text=_restated(sentence.target, meaning))
+            hypotheses.append(hypothesis)
+        return hypotheses
 
     def __call__(self, question: SensorInput) -> list[Hypothesis]:
-        graph = question.graph
-        sentence = read_sentence(question.text)
-        rooms = _named_regions(graph, sentence)
-        nouns = self._nouns(graph)
-        phrases = sentence.anchors
-        if rooms and phrases == (sentence.ending,):
-            phrases = ()
-        exact = list(filter(None, map(nouns.describe, phrases)))
-        kinds_only = [Description(description.kind) for description in exact]
-        for descriptions in (exact, kinds_only, kinds_only[:1]):
-            found = list(_anchored(question.text, descriptions, sentence))
-            if not found:
-                continue
-            in_room = [hypothesis for hypothesis in found if hypothesis.region in rooms]
-            is_loosened = descriptions is not exact or len(exact) < len(phrases)
-            if is_loosened or (rooms and not in_room):
-                question.fallbacks.append("description_fits_in_part")
-            ranked = sorted(in_room or found, key=lambda hypothesis: -hypothesis.confidence)
-            return ranked[: self.limit]
-        if not rooms:
-            question.fallbacks.append("no_anchor_found")
-        return _whole_regions(question, rooms)
+        return self.resolve(question, self.read(question))
+
+    def as_meant(self, question: SensorInput, true: Hypothesis) -> list[Hypothesis]:
+        """The readings that have the true anchors, which keep what else the sentence says."""
+        if _STATEMENT.match(true.text):
+            return [true]
+        readings = self(SensorInput(question.graph, true.text, speaker=question.speaker))
+        fitting = [
+            each
+            for each in readings
+            if set(each.anchors) == set(true.anchors)
+            and (true.anchors or each.region == true.region)
+        ]
+        return fitting or [true]

@@ -172,7 +172,7 @@ class RescaledPlacer:
 
 def locate_end_to_end(chat: Chat, question: SensorInput) -> Mixture:
     graph = question.graph
-    request = ChatRequest(prompts.whole_scene(graph, question.text), system=prompts.END_TO_END)
+    request = ChatRequest(prompts.whole_scene(question), system=prompts.END_TO_END)
     parts = []
     weights = []
     for entry in entries_in(chat.ask(request, ("components", "mu")), "components")[:MAX_HYPOTHESES]:

@@ -1,9 +1,11 @@
 """What chat models are told."""
 
+import math
 from collections.abc import Iterable
 
 from scenegauge.core.jsonio import JsonObject, encode
 from scenegauge.scene.graph import GraphObject, Region, SceneGraph
+from scenegauge.suites.grounding.sensors.base import SensorInput
 
 _SETTING = (
     "A robot has a list of the objects in a building. Someone tells it about one more object, the target, which is "
@@ -25,6 +27,27 @@ PROPOSE = (
     '{"hypotheses": [{"utterance": "There is a bag near the sofa", "anchor_ids": [7], "region_id": 0, '
     '"confidence": 0.5}, {"utterance": "There is a bag near the sofa", "anchor_ids": [31], "region_id": 2, '
     '"confidence": 0.5}]}'
+)
+PARSE = (
+    _SETTING
+    + "Write what the sentence says of the target's place as a tree, and leave the geometry to the robot. "
+    "Reply with JSON only:\n"
+    '{"target": its name, "places": [[term, ...], ...], "unread": [words]}\n'
+    "One of `places` holds, and all the terms of that one. Leave out a place that the speaker takes back. `unread` has "
+    "the words that bear on the place and that the tree cannot hold.\n"
+    'A term is {"relation": ..., "things": [thing]}, with two things for "between". It may add "distance_m", '
+    '"bound" ("at_most" or "at_least"), "rank" (2 for second closest) and "negated": true.\n'
+    "Relations: on, in, at (on or in), near, above, below, between, left, right, front, behind, opposite, far, toward, "
+    "closest, farthest, with, of. A stated distance from something is `near`.\n"
+    'A thing is {"name": ...}: an object with its adjectives, a room, a part such as "bottom shelf", "floor", or "me" '
+    'for the speaker. It may add "terms" that pick it out. Add "ids" only for listed objects that you can tell by '
+    "knowledge that the tree cannot hold.\n\n"
+    'Example. "Get my mug from the table next to the sofa, or else the kitchen" gives\n'
+    '{"target": "mug", "places": [[{"relation": "at", "things": [{"name": "table", "terms": [{"relation": "near", '
+    '"things": [{"name": "sofa"}]}]}]}], [{"relation": "in", "things": [{"name": "kitchen"}]}]]}\n'
+    'Example. "It is in a top drawer, but not in the office" gives\n'
+    '{"target": "", "places": [[{"relation": "in", "things": [{"name": "top drawer"}]}, {"relation": "in", '
+    '"things": [{"name": "office"}], "negated": true}]]}'
 )
 PREFER_FREE_ANCHORS = "\n\nPrefer anchors that do not already stand in this relation to an object of the target's kind."
 PLACE = (
@@ -68,8 +91,15 @@ def as_text(value: object) -> str:
     return encode(value).decode()
 
 
-def whole_scene(graph: SceneGraph, sentence: str) -> str:
+def whole_scene(question: SensorInput) -> str:
     """Regions are listed, not keyed by name, since names repeat."""
-    return as_text(
-        {"regions": [region_view(graph, region) for region in graph.regions], "sentence": sentence}
-    )
+    graph = question.graph
+    view: JsonObject = {"regions": [region_view(graph, region) for region in graph.regions]}
+    speaker = question.speaker
+    if speaker is not None:
+        view["speaker"] = {"position": rounded(speaker.position)}
+        if speaker.heading is not None:
+            view["speaker"]["faces"] = rounded(
+                [math.cos(speaker.heading), math.sin(speaker.heading)]
+            )
+    return as_text(view | {"sentence": question.text})
