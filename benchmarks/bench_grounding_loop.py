@@ -1,4 +1,4 @@
-"""Closed-loop replay: frames a second against a plain NumPy fusion, and memory on a 30 x 30 m floor."""
+"""Closed-loop grounding: the speed of a live belief and of a replay, and memory on a 30 x 30 m floor."""
 
 import math
 import time
@@ -18,12 +18,21 @@ from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import camera_pose
 from scenegauge.render.raster import rasterise
 from scenegauge.scene.graph import GraphObject, Region, SceneGraph
-from scenegauge.suites.grounding import LanguageSensor
-from scenegauge.suites.grounding.loop.classes import OTHER_OBJECT, ClassSimilarity, class_of
-from scenegauge.suites.grounding.loop.recording import mesh_of_boxes
+from scenegauge.suites.grounding import LanguageSensor, LiveBelief, Mixture
+from scenegauge.suites.grounding.loop.classes import ClassSimilarity
+from scenegauge.suites.grounding.loop.recording import mesh_of_boxes, vertex_classes
+from scenegauge.suites.grounding.loop.settings import PLAIN_EPISODES
 from scenegauge.suites.grounding.records import graph_of
 
 FURNITURE = ("bed", "sofa", "desk", "cabinet", "table", "chair", "bookshelf", "dresser")
+SENTENCES = (
+    "There is a cup that is on the table",
+    "the cup is near the book",
+    "the cup is between the bed and the sofa",
+    "go get the cup from the desk next to the cabinet",
+    "the cup is not on the bed",
+    "the cup is somewhere in the house",
+)
 ROOM_M, HEIGHT_M = 6.0, 2.8
 
 
@@ -52,8 +61,7 @@ def _benchmark(folder, rooms_across, frames_per_room, width):
     """Ten episodes, and a trajectory that makes a full turn in every room."""
     graph, camera = _floor(rooms_across), Camera.from_fov(width, width * 3 // 4, math.pi / 2)
     mesh, rng = mesh_of_boxes(graph), np.random.default_rng(0)
-    names = {thing.id: thing.label for thing in graph.objects} | dict(mesh.categories)
-    classes = np.array([class_of(names[key]) or OTHER_OBJECT for key in mesh.instance_ids])
+    classes = vertex_classes(mesh, graph)
 
     def shots():
         for number in range(len(graph.regions) * frames_per_room):
@@ -67,7 +75,9 @@ def _benchmark(folder, rooms_across, frames_per_room, width):
 
     write_tables(SceneFolder(folder / "scenes" / "floor", "scenes", "floor"), graph)
     write_trajectory(folder / "root" / "floor" / "trajectory", camera, shots())
-    scenegauge.build("grounding-loop", [folder / "scenes", folder / "root"], folder / "bench", workers=1)
+    scenegauge.build(
+        "grounding-loop", [folder / "scenes", folder / "root"], folder / "bench", settings=PLAIN_EPISODES, workers=1
+    )
     bench = scenegauge.open_benchmark(folder / "bench")
     assert len(bench) == 10
     return bench
@@ -126,7 +136,57 @@ def memory_figure(folder):
     return Figure(what, f"{usage.peak_mb:.0f} MB", "-", f"{usage.peak_mb:.0f} MB", "under 1 GB", usage.peak_mb < 1024)
 
 
+def _house():
+    """Nine rooms on 18 x 18 m, with small things on the furniture to make 300 objects."""
+    graph, rng = _floor(3), np.random.default_rng(0)
+    furniture = [thing for thing in graph.objects if thing.label in FURNITURE]
+    objects = list(graph.objects)
+    while len(objects) < 300:
+        under = furniture[len(objects) % len(furniture)]
+        centre = tuple(np.add(under.center, (rng.uniform(-0.5, 0.5), rng.uniform(-0.3, 0.3), 0.53)).tolist())
+        label = str(rng.choice(("cup", "book", "bottle", "lamp", "plant", "bowl")))
+        objects.append(GraphObject(id=len(objects), region=under.region, label=label, center=centre, size=(0.15,) * 3))
+    return SceneGraph(id="house", objects=tuple(objects), regions=graph.regions)
+
+
+def _milliseconds(call, *arguments):
+    start = time.process_time()
+    call(*arguments)
+    return 1000 * (time.process_time() - start)
+
+
+def live_figures():
+    """Each call is timed once, the first too. The walls here share the class of the target, which is the worst case."""
+    graph, camera, rng = _house(), Camera.from_fov(640, 480, math.pi / 2), np.random.default_rng(0)
+    mesh = mesh_of_boxes(graph)
+    classes = vertex_classes(mesh, graph)
+    belief, seeing = LiveBelief(graph, "cup"), []
+    for number in range(180):
+        pose = camera_pose(np.add(graph.regions[number // 20].center, (number % 20 / 40, 0, 0)), number / 3, -0.2)
+        raster = rasterise(mesh.vertices, mesh.faces, camera, pose)
+        depth_m = raster.depth_m * rng.normal(1, 0.005, raster.depth_m.shape).astype(np.float32)
+        labels = raster.vertex_labels(classes, empty=0)
+        seeing.append(_milliseconds(belief.see, depth_m, labels, pose.matrix, camera.matrix))
+    rate = 1000 / np.mean(seeing)
+    where = "in an 18 x 18 m house of 300 objects"
+    ours = f"{rate:.0f} frames/s; 95% within {np.percentile(seeing, 95):.0f} ms"
+    yield Figure(f"`LiveBelief.see`: 640x480, {where}", ours, "-", f"{rate:.0f} frames/s", "30 frames/s", rate >= 30)
+    hearing = [_milliseconds(belief.hear, sentence) for sentence in SENTENCES]
+    hearing += [_milliseconds(LiveBelief(graph).hear, sentence) for sentence in SENTENCES]
+    ours = f"median {np.median(hearing):.0f} ms"
+    what = f"`LiveBelief.hear`: {len(SENTENCES)} sentences, each first and in a row, {where}"
+    yield Figure(what, ours, "-", f"slowest {max(hearing):.0f} ms", "50 ms", max(hearing) <= 50)
+    tiles = np.column_stack([rng.uniform(0, 18, (300, 2)), np.full(300, 1.2)])
+    tiled_ms = _milliseconds(belief.hear, Mixture.checked(np.ones(300), tiles, [0.6**2 * np.eye(3)] * 300))
+    what = "`LiveBelief.hear`: a mixture of 300 Gaussians that fill that house"
+    yield Figure(what, f"{tiled_ms:.0f} ms", "-", f"{tiled_ms:.0f} ms", "50 ms", tiled_ms <= 50)
+    belief.next_view()
+    ours = f"{_milliseconds(belief.best):.0f} ms and {_milliseconds(belief.next_view):.0f} ms"
+    yield Figure("`LiveBelief.best` and `next_view` in that house", ours, "-", ours, "-", True)
+
+
 def figures():
+    yield from live_figures()
     with TemporaryDirectory() as scratch:
         yield from speed_figures(Path(scratch, "speed"))
         yield memory_figure(Path(scratch, "memory"))

@@ -6,52 +6,39 @@ import pytest
 from benchmarks.plain_grounding import PlainFusion
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.formats.rooms.trajectory import CLASSES
-from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import camera_pose
-from scenegauge.render.raster import rasterise
 from scenegauge.suites.grounding import Mixture
 from scenegauge.suites.grounding.loop import tsdf
-from scenegauge.suites.grounding.loop.belief import Target
-from scenegauge.suites.grounding.loop.classes import OTHER_OBJECT, ClassSimilarity, class_of
+from scenegauge.suites.grounding.loop.classes import ClassSimilarity
 from scenegauge.suites.grounding.loop.episodes import target_surface
 from scenegauge.suites.grounding.loop.grid import Grid
-from scenegauge.suites.grounding.loop.recording import mesh_of_boxes
-from scenegauge.suites.grounding.loop.replay import Fusion, SearchTask
+from scenegauge.suites.grounding.loop.language_factor import LanguageFactor
+from scenegauge.suites.grounding.loop.replay import EpisodeReplay, SearchTask
 from scenegauge.suites.grounding.loop.settings import PUBLISHED_FUSION, FusionSettings
-from tests.suites.grounding.helpers import room_of, study, thing
-
-CAMERA = Camera.from_fov(160, 120, math.pi / 2)
-BOUNDS = (-0.03, -0.02, -0.51), (6, 5, 3.3)
-WALLS = [((0, 2.5), (0.05, 5)), ((6, 2.5), (0.05, 5)), ((3, 0), (6, 0.05)), ((3, 5), (6, 0.05))]
-ROOM = room_of(
-    *study().objects, *(thing(10 + n, "panel", (*at, 1.4), (*size, 2.8)) for n, (at, size) in enumerate(WALLS))
+from scenegauge.suites.grounding.loop.target import Target
+from scenegauge.suites.grounding.loop.view_map import LabelledDepth
+from tests.suites.grounding.walled_study import (
+    BED,
+    BOUNDS,
+    CAMERA,
+    EMPTY_CORNER,
+    MESH,
+    TOWARDS_BED,
+    TOWARDS_CORNER,
+    UPWARDS,
+    at,
+    frame,
 )
-MESH, BED, EMPTY_CORNER = mesh_of_boxes(ROOM), ROOM.object_by_id[4], (5, 1, 0.5)
-TOWARDS_CORNER, TOWARDS_BED = camera_pose((3, 2.3, 1.5), -0.8, -0.4), camera_pose((3.5, 1.5, 1.5), 1.35, -0.45)
-
-
-def frame(pose):
-    names = {each.id: each.label for each in ROOM.objects} | MESH.categories
-    classes = np.array([class_of(names[key]) or OTHER_OBJECT for key in MESH.instance_ids])
-    raster = rasterise(MESH.vertices, MESH.faces, CAMERA, pose)
-    return CAMERA, pose, raster.depth_m, raster.vertex_labels(classes, empty=0).astype(np.uint8)
-
-
-def at(point, sigma_m=0.35):
-    return Mixture.gaussian(point, sigma_m**2 * np.eye(3))
 
 
 def replayed(poses, heard, settings):
     grid = Grid(BOUNDS)
     quest = SearchTask("bed", Target(grid, np.array(BED.center), target_surface(MESH, BED.id)), heard)
-    world, fusion, views = (
-        tsdf.SemanticMap(grid),
-        Fusion(grid, [quest], settings, ClassSimilarity()),
-        {p: frame(p) for p in set(poses)},
-    )
+    replay = EpisodeReplay(grid, [quest], settings, ClassSimilarity())
+    views = {pose: LabelledDepth(*frame(pose)) for pose in set(poses)}
     for number, pose in enumerate(poses):
-        fusion.advance(number, world, world.integrate(*views[pose]))
-    return fusion
+        replay.advance(number, views[pose])
+    return replay
 
 
 def test_a_wall_seen_head_on():
@@ -90,7 +77,7 @@ def test_published_fusion_equals_a_dense_computation():
 
 
 def test_corrected_fusion_recovers_from_a_misleading_sentence_and_the_published_one_does_not():
-    poses, heard = [TOWARDS_CORNER] * 12 + [TOWARDS_BED] * 12, [(0, at(EMPTY_CORNER))]
+    poses, heard = [UPWARDS] + [TOWARDS_CORNER] * 12 + [TOWARDS_BED] * 12, [(0, at(EMPTY_CORNER))]
     corrected, published = (replayed(poses, heard, rules).steps[0] for rules in (FusionSettings(), PUBLISHED_FUSION))
     assert corrected[0].surface_mass < 0.01 and corrected[-1].surface_mass > 0.8
     assert corrected[-1].argmax_dist_to_surface < 0.15
@@ -99,20 +86,34 @@ def test_corrected_fusion_recovers_from_a_misleading_sentence_and_the_published_
 
 def test_a_place_seen_to_be_empty_loses_belief_to_one_not_yet_seen():
     either = [(0, Mixture.blend([at(EMPTY_CORNER), at(BED.center)], [0.9, 0.1]))]
-    corrected, published = (
-        replayed([TOWARDS_CORNER] * 12, either, r).steps[0] for r in (FusionSettings(), PUBLISHED_FUSION)
-    )
+    poses = [UPWARDS, *[TOWARDS_CORNER] * 12]
+    corrected, published = (replayed(poses, either, r).steps[0] for r in (FusionSettings(), PUBLISHED_FUSION))
     assert corrected[-1].surface_mass > 3 * corrected[0].surface_mass
     assert published[-1].surface_mass < 1e-5
 
 
 @pytest.mark.parametrize(("sentences", "x_m"), [("multiply", 2.0), ("replace", 2.5)])
 def test_a_later_sentence_counts_from_its_frame(sentences, x_m):
-    upwards, heard = [camera_pose((5, 4, 2.7), 0, 1.5)] * 3, [(0, at((1.5, 2, 1), 0.5)), (2, at((2.5, 2, 1), 0.5))]
+    upwards, heard = [UPWARDS] * 3, [(0, at((1.5, 2, 1), 0.5)), (2, at((2.5, 2, 1), 0.5))]
     for frames, wanted_m in ((2, 1.5), (3, x_m)):
         above = replayed(upwards[:frames], heard, FusionSettings(sentences=sentences)).beliefs[0].from_above()
         assert above.sum() == pytest.approx(1, abs=1e-4)
         assert BOUNDS[0][0] + 0.1 * above.sum(axis=1).argmax() == pytest.approx(wanted_m, abs=0.06)
+
+
+@pytest.mark.parametrize("tilt", [0, 0.02])
+def test_the_language_factor_is_the_product_of_the_doubted_densities(tilt):
+    grid, rng = Grid(BOUNDS), np.random.default_rng(0)
+    spread = np.array([[0.3, 0.1, tilt], [0.1, 0.08, 0], [tilt, 0, 0.05]])
+    means = [rng.uniform(-1, 6, (9, 3)) * (1, 1, 0.5) for _ in range(3)]
+    said = [Mixture.checked(rng.random(9), each, [spread * 0.5**k for k in range(9)]) for each in means]
+    points = grid.positions(grid.within(*BOUNDS))
+    language = LanguageFactor(grid, FusionSettings())
+    for heard in (said[:1], said[:2], [said[0], said[2]]):  # the last takes a sentence back
+        blurred = [Mixture(m.weights, m.means, m.covariances + 0.05**2 * np.eye(3)) for m in heard]
+        wanted = np.prod([0.95 * np.exp(m.log_density(points)) + 0.05 / (grid.points * 0.001) for m in blurred], axis=0)
+        factor = language.of(heard)
+        assert np.allclose(grid.dense(factor.rows[factor.row_of]), wanted / wanted.max(), rtol=0.01, atol=0)
 
 
 def test_names_match_classes():

@@ -17,7 +17,7 @@ from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.suites.grounding.facts import scene_records
 from scenegauge.suites.grounding.loop.episodes import choose_episodes, eligible_records, target_surface
 from scenegauge.suites.grounding.loop.grid import Grid
-from scenegauge.suites.grounding.loop.settings import EPISODE_SETTINGS
+from scenegauge.suites.grounding.loop.settings import EPISODE_SETTINGS, PLAIN_EPISODES
 from scenegauge.suites.grounding.loop.tsdf import SemanticMap
 from scenegauge.suites.grounding.sources import find_sources
 from tests.suites.grounding.helpers import items_and_answers, lines, room_of, study, thing
@@ -27,13 +27,13 @@ SMALL = {"frames": 12, "image_width_px": 96, "sentences_per_episode": 2}
 
 
 def build(inputs, output, **settings):
-    scenegauge.build("grounding-loop", inputs, output, settings=settings, workers=1)
+    scenegauge.build("grounding-loop", inputs, output, settings=PLAIN_EPISODES | settings, workers=1)
     return output
 
 
 def run(bench, folder, model="baseline:prior", rules=None, **settings):
     scenegauge.run(bench, model, folder, rules=rules, settings=NAMES | settings, workers=1)
-    return scenegauge.score(bench, folder)
+    return scenegauge.score(bench, folder, workers=1)
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ import scenegauge
 from scenegauge.benchmark.jobs import ScoreJob
 from scenegauge.benchmark.suite import suite_of
 from scenegauge.suites.grounding import LanguageSensor
+from scenegauge.suites.grounding.loop.settings import PLAIN_EPISODES
 from scenegauge.suites.grounding.suite import UNFILMED_ROOMS
 from tests.suites.grounding.helpers import study, write_root
 
@@ -111,7 +112,7 @@ def homes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("homes")
     plans = {**UNFILMED_ROOMS, "plans": ["multi-room"]}
     scenegauge.synth("rooms", folder / "rooms", count=4, seed=UNTUNED_SEED, settings=plans, workers=1)
-    small = {"frames": 16, "image_width_px": 96}
+    small = {"frames": 16, "image_width_px": 96, "episodes": 6, "search": False}
     scenegauge.build("grounding-loop", folder / "rooms", folder / "bench", settings=small, workers=1)
     return folder / "bench"
 
@@ -138,7 +139,7 @@ def test_the_loop_s_entrants_report_no_figures_of_their_own(homes):
 
 def test_rescans_in_a_closed_loop_root_are_one_place(tmp_path):
     write_root(tmp_path / "scenes", ["scene0001_00", "scene0001_01", "41000001", "41000002"])
-    small = {"frames": 4, "image_width_px": 64}
+    small = {"frames": 4, "image_width_px": 64, **PLAIN_EPISODES}
     scenegauge.build("grounding-loop", tmp_path / "scenes", tmp_path / "first", settings=small, workers=1)
     scenegauge.export(tmp_path / "first", "closed-loop", tmp_path / "root")
     (tmp_path / "places.csv").write_text("scene,place\n41000001,flat\n41000002,flat\n")

@@ -76,7 +76,7 @@ _TIME_COLUMNS = ("timestamp", "time")
 _MEASURES = dict.fromkeys(_COLUMNS[1:4], LENGTH)
 _FILES = {"color": "rgb_{:07d}.png", "depth": "depth_{:07d}.tiff", "labels": "labels_{:07d}.png"}
 _UNIT_TOLERANCE = 5e-3
-_MILLIMETRES_FROM = 100.0  # no indoor frame has a median depth of this many metres
+MILLIMETRES_FROM = 100.0  # no indoor frame has a median depth of this many metres
 _MAX_CAMERA_BYTES = 1 << 16
 
 
@@ -89,6 +89,15 @@ class TrajectoryFrame:
     color: Image
     depth_m: NDArray[np.float32]  # along z; 0 for a hole
     labels: NDArray[np.uint8]  # indices into CLASSES
+
+
+def typical_depth(depth: np.ndarray) -> float:
+    """The median of some of an image's readings; 0 if they are all holes."""
+    for some in (depth[::8, ::8], depth):
+        readings = some[(some > 0) & (some < np.inf)]
+        if len(readings):
+            return float(np.median(readings))
+    return 0.0
 
 
 def _read_camera(path: Path) -> Camera:
@@ -216,11 +225,8 @@ class Trajectory:
         stored = self._one_channel(path)
         depth = stored.astype(np.float32, copy=False)
         depth[~((depth > 0) & (depth < np.inf))] = 0
-        some = depth[::8, ::8]
-        typical = 0.0
-        if some.any():
-            typical = float(np.median(some[some > 0]))
-        if typical >= _MILLIMETRES_FROM or stored.dtype.kind != "f":
+        typical = typical_depth(depth)
+        if typical >= MILLIMETRES_FROM or stored.dtype.kind != "f":
             raise InputError(
                 path, f"holds {stored.dtype} with a median of {typical:g}, which looks like millimetres; "
                 "depth must be float32 metres"

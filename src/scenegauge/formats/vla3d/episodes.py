@@ -37,6 +37,8 @@ class Utterance(msgspec.Struct, frozen=True, kw_only=True):
     ambiguity: int = 0
     relation: str = "near"
     region_id: int = 0
+    # Not of the published layout, and so written only of a sentence that was made to mislead.
+    is_false: bool | msgspec.UnsetType = msgspec.UNSET
 
 
 class SearchEpisode(msgspec.Struct, frozen=True, kw_only=True):

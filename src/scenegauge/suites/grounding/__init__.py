@@ -15,10 +15,12 @@ if TYPE_CHECKING:
         load_graph,
         make_graph,
     )
+    from scenegauge.suites.grounding.loop.live import LiveBelief
 
 __all__ = [
     "GraphObject",
     "LanguageSensor",
+    "LiveBelief",
     "Mixture",
     "Region",
     "SceneGraph",
@@ -26,4 +28,4 @@ __all__ = [
     "load_graph",
     "make_graph",
 ]
-__getattr__ = lazy_names(__name__, dict.fromkeys(__all__, "api"))
+__getattr__ = lazy_names(__name__, dict.fromkeys(__all__, "api") | {"LiveBelief": "loop.live"})

@@ -1,86 +1,82 @@
-"""The belief of one episode: vision times language, kept as sums over blocks so that a frame costs what it changed."""
+"""Where one thing is: vision times language, kept as sums over blocks so that a frame costs what it changed."""
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import gaussian_filter
 from scipy.spatial import KDTree
 
-from scenegauge.core.arrays import FloatArray
+from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.suites.grounding.loop.grid import BLOCK, SIDE, VOXEL_M, Grid
-from scenegauge.suites.grounding.loop.records import Step
-from scenegauge.suites.grounding.loop.sums import PEAK, WEIGHTED_LOG, BlockSums, Factor
+from scenegauge.suites.grounding.loop.language_factor import LanguageFactor
+from scenegauge.suites.grounding.loop.settings import FusionSettings
+from scenegauge.suites.grounding.loop.sums import PEAK, TOTAL, BlockSums
+from scenegauge.suites.grounding.mixture import Mixture
 
-ON_TARGET_M = 0.15
+PLACE_M = 1.0  # the radius of what counts as one place
+_RIVAL_BLOCKS = 12
+_SMOOTHING_M = 0.12
 
 
-class Target:
-    """Which grid points count as finding it. Without a surface, only the one nearest to its centre does."""
-
-    def __init__(self, grid: Grid, centre: FloatArray, surface: FloatArray) -> None:
-        self.centre = centre
-        self.centre_cell = int(grid.cells(grid.nearest([centre]))[0])
-        self.tree = KDTree(surface if len(surface) else centre[None])
-        low, high = grid.nearest(
-            [self.tree.mins - ON_TARGET_M - VOXEL_M, self.tree.maxes + ON_TARGET_M + VOXEL_M]
-        )
-        around = np.indices(tuple(high - low + 1)).reshape(3, -1).T + low
-        near = (
-            self.tree.query(grid.positions(around), distance_upper_bound=2 * ON_TARGET_M)[0]
-            <= ON_TARGET_M
-        )
-        if len(surface) and np.any(near):
-            self.cells = np.sort(grid.cells(around[near]))
-        else:
-            self.cells = np.array([self.centre_cell])
+def cells_near(grid: Grid, points: KDTree, radius_m: float) -> IntArray:
+    """In order, the cells within `radius_m` of any of the points."""
+    around = grid.within(points.mins - radius_m - VOXEL_M, points.maxes + radius_m + VOXEL_M)
+    around = around.reshape(-1, 3)
+    gaps_m = points.query(grid.positions(around), distance_upper_bound=radius_m + VOXEL_M)[0]
+    return np.sort(grid.cells(around[gaps_m <= radius_m]))
 
 
 class Belief:
-    """`vision` (B, BLOCK) is shared with other episodes and changes in place; `sums.refresh` is told where."""
+    """`vision` (B, BLOCK) may be shared with other beliefs, and changes in place; `sums.refresh` is told where."""
 
-    def __init__(self, grid: Grid, vision: FloatArray, target: Target, language: Factor) -> None:
+    def __init__(self, grid: Grid, vision: FloatArray, settings: FusionSettings) -> None:
         self.grid = grid
-        self.target = target
-        self.sums = BlockSums(vision, language)
-        self._cells = np.append(target.cells, target.centre_cell)
-        self._heard = language.at(self._cells).astype(np.float64)
-        self._best = -1, 0.0, 0.0
+        self._language = LanguageFactor(grid, settings)
+        self.sums = BlockSums(vision, self._language.silence)
 
-    def _most_likely(self, peak: float) -> tuple[int, float, float]:
-        """The first such cell, x varying slowest, and its distances to the target's surface and centre."""
+    def listen(self, heard: Sequence[Mixture]) -> None:
+        """Go by these sentences, in place of those before."""
+        self.sums = BlockSums(self.sums.scores, self._language.of(heard))
+
+    def at(self, cells: IntArray) -> FloatArray:
+        """The probability of each cell."""
+        seen = self.sums.scores.reshape(-1)[cells].astype(np.float64)
+        return np.asarray(seen * self.sums.factor.at(cells) / self.sums.total)
+
+    def everywhere(self) -> FloatArray:
+        """(B, BLOCK) probabilities."""
+        products = self.sums.products(np.arange(len(self.sums.scores)))
+        return np.asarray(products / self.sums.total)
+
+    def mass_near(self, points: ArrayLike, radius_m: float) -> float:
+        cells = cells_near(self.grid, KDTree(np.reshape(points, (-1, 3))), radius_m)
+        return min(1.0, float(self.at(cells).sum()))
+
+    def most_likely_cell(self) -> int:
+        """The first of them, x varying slowest."""
         grid = self.grid
-        tied = np.flatnonzero(self.sums.table[PEAK] == peak)
+        peaks = self.sums.table[PEAK]
+        tied = np.flatnonzero(peaks == peaks.max())
         tied = tied[grid.block_starts[tied, 0] == grid.block_starts[tied[0], 0]]
         cells = tied * BLOCK + self.sums.products(tied).argmax(axis=1)
-        cell = int(cells[np.lexsort(grid.indices(cells).T[::-1])[0] if len(cells) > 1 else 0])
-        if cell != self._best[0]:
-            point = grid.positions(grid.indices(np.array(cell)))
-            self._best = (
-                cell,
-                float(self.target.tree.query(point)[0]),
-                math.dist(point, self.target.centre),
-            )
-        return self._best
+        return int(cells[np.lexsort(grid.indices(cells).T[::-1])[0] if len(cells) > 1 else 0])
 
-    def step(self, vision_total: float) -> Step:
-        """`vision_total` is the sum of the vision scores over the grid."""
-        total = self.sums.total
-        peak = float(self.sums.table[PEAK].max())
-        seen = self.sums.scores.reshape(-1)[self._cells].astype(np.float64)
-        mass = min(1.0, float(seen[:-1] @ self._heard[:-1]) / total)
-        _, to_surface_m, to_centre_m = self._most_likely(peak)
-        figures = {
-            "surface_mass": mass,
-            "vision_surface_mass": min(1.0, float(seen[:-1].sum()) / vision_total),
-            "info_gain_at_surface": math.log(
-                max(mass, 1e-12) * self.grid.points / len(self.target.cells)
-            ),
-            "argmax_dist_to_surface": to_surface_m,
-            "argmax_dist_to_gt": to_centre_m,
-            "argmax_value": peak / total,
-            "entropy": math.log(total) - float(self.sums.table[WEIGHTED_LOG].sum()) / total,
-            "gt_likelihood": float(seen[-1] * self._heard[-1]) / total,
-        }
-        return Step(**{name: float(f"{value:.6g}") for name, value in figures.items()})
+    def _ball(self, centre: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The positions in a box round a place, and their probabilities, which are 0 outside the place."""
+        indices = self.grid.within(centre - PLACE_M, centre + PLACE_M)
+        positions = self.grid.positions(indices)
+        masses = self.at(self.grid.cells(indices.reshape(-1, 3))).reshape(indices.shape[:3])
+        return positions, masses * (np.linalg.norm(positions - centre, axis=-1) <= PLACE_M)
+
+    def best_place(self) -> FloatArray:
+        """(3,): the likeliest point of the place with the most belief. A single cell may be likelier, but a speck."""
+        blocks = np.argsort(-self.sums.table[TOTAL], kind="stable")[:_RIVAL_BLOCKS]
+        peaks = blocks * BLOCK + self.sums.products(blocks).argmax(axis=1)
+        balls = map(self._ball, self.grid.positions(self.grid.indices(peaks)))
+        positions, masses = max(balls, key=lambda ball: ball[1].sum())
+        smooth = gaussian_filter(masses, _SMOOTHING_M / VOXEL_M, mode="constant")
+        return np.asarray(positions.reshape(-1, 3)[np.argmax(smooth * np.sqrt(masses))])
 
     def from_above(self) -> FloatArray:
         """(X, Y): the belief summed over height."""

@@ -11,9 +11,10 @@ from scenegauge.formats.rooms.trajectory import Trajectory
 from scenegauge.render.top_view import INK
 from scenegauge.scene.graph import SceneGraph
 from scenegauge.suites.grounding.drawing import ANCHOR, BELIEF, TARGET, plan_of
-from scenegauge.suites.grounding.loop.belief import Belief, Target
+from scenegauge.suites.grounding.loop.belief import Belief
 from scenegauge.suites.grounding.loop.grid import VOXEL_M, Grid
 from scenegauge.suites.grounding.loop.records import Search, Step
+from scenegauge.suites.grounding.loop.target import Target
 
 FPS = 10
 MAX_FRAMES = 200

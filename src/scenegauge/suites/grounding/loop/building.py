@@ -12,6 +12,8 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.core.atomic import copy_file
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
+from scenegauge.core.seeding import rng_for
+from scenegauge.core.settings import changed_names
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.rooms.trajectory import PUBLISHED_TURN_DEG, Trajectory
 from scenegauge.formats.vla3d import episodes as layout
@@ -24,23 +26,34 @@ from scenegauge.scene.graph import SceneGraph, vector
 from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.suites.grounding.exporting import all_relations
 from scenegauge.suites.grounding.facts import scene_records
+from scenegauge.suites.grounding.language.relations import scene_relations
 from scenegauge.suites.grounding.loop.episodes import (
     choose_episodes,
     eligible_records,
     target_surface,
 )
 from scenegauge.suites.grounding.loop.grid import Grid
+from scenegauge.suites.grounding.loop.hard_episodes import episode_groups
+from scenegauge.suites.grounding.loop.noise import noise_of
 from scenegauge.suites.grounding.loop.recording import mesh_of_boxes, record_frames, record_walk
 from scenegauge.suites.grounding.loop.records import (
     EpisodeHints,
     Search,
     SearchEvidence,
+    SearchStart,
     Sentence,
     scene_folder,
+    search_folder,
 )
-from scenegauge.suites.grounding.loop.settings import EpisodeSettings
+from scenegauge.suites.grounding.loop.search_world import SearchWorld, choose_start
+from scenegauge.suites.grounding.loop.settings import (
+    EPISODE_SETTINGS,
+    PLAIN_EPISODES,
+    EpisodeSettings,
+)
 from scenegauge.suites.grounding.loop.sightings import check_fit, first_sightings
 from scenegauge.suites.grounding.loop.sources import LoopScene
+from scenegauge.suites.grounding.loop.stowing import StowedScene
 from scenegauge.suites.grounding.records import write_graph
 from scenegauge.suites.grounding.sources import FolderScene, RoomScene
 
@@ -48,23 +61,48 @@ Job = BuildJob[EpisodeSettings]
 Made = Candidate[Search, Answer]
 _HEADROOM_M = 0.5
 _CLOUD_SPACING_M = 0.04
+_OF_CHOSEN_EPISODES = ("targets", "false_share")
+_OF_A_WALK = ("key_views", "walk_share", "noisy_share", "label_noise", "depth_noise_m")
+
+
+def _warn_if_changed(names: Sequence[str], job: Job, cause: str) -> None:
+    for name in changed_names(job.settings, EPISODE_SETTINGS[job.rules]):
+        if name in names and getattr(job.settings, name) != PLAIN_EPISODES.get(name):
+            warn(f"{name} has no effect {cause}")
+
+
+def check_settings(scenes: Sequence[str], job: Job) -> None:
+    if not any(noise_of(job.settings, job.seed, scene) for scene in scenes):
+        cause = "since no scene was drawn to be noisy; raise noisy_share"
+        _warn_if_changed(("label_noise", "depth_noise_m"), job, cause)
+    if not job.settings.search:
+        _warn_if_changed(("search_limit_m",), job, "without search=true")
+
+
+def _loaded(source: SceneSource[LoopScene], job: Job) -> LoopScene:
+    loop = source.load()
+    scene = loop.scene
+    if job.settings.targets == "furniture" or loop.replay_folder:
+        return loop
+    if not (isinstance(scene, RoomScene) and scene.room.dataset == "generated"):
+        return loop
+    return LoopScene(StowedScene(scene, job.seed), None)
 
 
 def candidates(source: SceneSource[LoopScene], job: Job) -> Iterator[Made | Skip]:
     """What depends on geometry and frames is filled in by `finish_scene`."""
-    loop = source.load()
+    loop = _loaded(source, job)
     if loop.has_episodes and loop.replay_folder:
+        _warn_if_changed(_OF_CHOSEN_EPISODES, job, "on a scene that brings its own episodes")
         listed = [
             (episode, str(folder)) for episode, folder in layout.read_episodes(loop.replay_folder)
         ]
     else:
         graph = loop.scene.graph
-        groups = eligible_records(
-            scene_records(loop.scene, job.settings, job.seed), graph, job.settings
-        )
-        listed = [
-            (episode, "") for episode in choose_episodes(groups, graph, job.settings, job.seed)
-        ]
+        records = scene_records(loop.scene, job.settings, job.seed)
+        groups = eligible_records(records, graph, job.settings)
+        chosen = choose_episodes(groups, graph, job.settings, job.seed, records)
+        listed = [(episode, "") for episode in chosen]
     if not listed:
         yield Skip("no_eligible_target")
     heights = [episode.target_xyz[2] for episode, _ in listed]
@@ -176,8 +214,40 @@ def _surface(hints: EpisodeHints, geometry: LabelledMesh) -> FloatArray:
     return target_surface(geometry, hints.episode.target_object_id)
 
 
+def _groups(episode: SearchEpisode, graph: SceneGraph, origin: str, job: Job) -> list[str]:
+    """None for plain episodes, whose reports have the paper's groups alone."""
+    settings = job.settings
+    if all(getattr(settings, name) == value for name, value in PLAIN_EPISODES.items()):
+        return []
+    groups = episode_groups(episode, graph)
+    if origin != "walk":
+        return groups
+    if noise_of(settings, job.seed, graph.id):
+        return [*groups, "camera/noisy"]
+    return [*groups, "camera/exact"]
+
+
+def _starts(
+    episodes: Sequence[SearchEpisode], geometry: LabelledMesh, graph: SceneGraph, job: Job
+) -> list[SearchStart | None]:
+    world = None
+    if job.settings.search:
+        world = SearchWorld.of(geometry, graph)
+    if world is None:
+        return [None] * len(episodes)
+    world.write(search_folder(job.output, episodes[0].scene_id))
+    relations = scene_relations(graph, job.settings.near_gap_m).values()
+    contents = {key: inside for each in relations for key, inside in each.targets["in"].items()}
+    starts = []
+    for episode in episodes:
+        holders = [key for key, inside in contents.items() if episode.target_object_id in inside]
+        rng = rng_for(job.seed, "start", episode.episode_id)
+        starts.append(choose_start(world, episode, holders, job.settings.search_limit_m, rng))
+    return starts
+
+
 def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> list[Made]:
-    loop = source.load()
+    loop = _loaded(source, job)
     private = scene_folder(job.output, source.id)
     name = f"media/{source.id}/{layout.TRAJECTORY}"
     graph = _graph(loop, kept[0])
@@ -198,11 +268,15 @@ def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> 
         origin = _record(loop, job.output / name, geometry, graph, job)
         trajectory = Trajectory(job.output / name)
         turn_deg = PUBLISHED_TURN_DEG
+    if origin != "walk":
+        _warn_if_changed(_OF_A_WALK, job, "on a trajectory that was recorded")
     episodes = [_timed(made, len(trajectory)) for made in kept]
     surfaces = [_surface(EpisodeHints.of(made.hints), geometry) for made in kept]
+    sightings = first_sightings(trajectory, surfaces)
+    starts = _starts(episodes, geometry, graph, job)
     finished = []
-    for made, episode, surface, seen in zip(
-        kept, episodes, surfaces, first_sightings(trajectory, surfaces), strict=True
+    for made, episode, surface, seen, start in zip(
+        kept, episodes, surfaces, sightings, starts, strict=True
     ):
         if not len(surface):
             warn(
@@ -233,6 +307,8 @@ def finish_scene(source: SceneSource[LoopScene], kept: list[Made], job: Job) -> 
             surface_points=len(surface),
             trajectory=origin,
             geometry="scene" if real else "boxes",
+            groups=_groups(episode, graph, origin, job),
+            start=start,
         ).as_json()
         finished.append(Candidate(item, msgspec.structs.replace(made.answer, evidence=evidence)))
     layout.write_manifest(private, episodes)

@@ -13,6 +13,7 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.formats.rooms.trajectory import CLASSES
+from scenegauge.scene.graph import GraphObject
 from scenegauge.suites.grounding.encoders import encoder
 from scenegauge.suites.grounding.language.labels import kind_of, plain_name, usual_name
 
@@ -51,6 +52,23 @@ def class_of(*labels: str) -> int | None:
     return next(
         (_CLASS_OF[usual_name(name)] for name in names if usual_name(name) in _CLASS_OF), None
     )
+
+
+def drawn_class(thing: GraphObject) -> int:
+    """Its label in a frame that is rendered."""
+    return class_of(thing.semantic_label, thing.label, thing.nyu40_label) or OTHER_OBJECT
+
+
+def shorter_names(name: str) -> list[str]:
+    """The name, and then its last words alone: "big red cup", "red cup", "cup"."""
+    words = plain_name(name).split()
+    return [" ".join(words[start:]) for start in range(len(words))]
+
+
+def sought_class(name: str) -> int:
+    """The class of a thing as people name it; `objects` if it has none of its own."""
+    names = (each for name in shorter_names(name) for each in (name, name.removesuffix("s")))
+    return class_of(*names) or OTHER_OBJECT
 
 
 def _cosines(labels: Sequence[str]) -> dict[str, list[float]]:
@@ -103,6 +121,8 @@ class ClassSimilarity:
             scores = np.zeros(len(CLASSES))
         else:
             scores = np.array(self.cosines[label])
-        if (self.cosines is None or trust_names) and (own := class_of(label)) is not None:
+        if trust_names:
+            scores[sought_class(label)] = 1.0
+        elif self.cosines is None and (own := class_of(label)) is not None:
             scores[own] = 1.0
         return scores

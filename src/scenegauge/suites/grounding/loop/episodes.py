@@ -4,16 +4,20 @@ import random
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from scenegauge.core.arrays import FloatArray
-from scenegauge.core.seeding import uniform_for
+from scenegauge.core.seeding import rng_for, uniform_for
+from scenegauge.formats.rooms.trajectory import CLASSES
 from scenegauge.formats.vla3d.episodes import SearchEpisode, Utterance
 from scenegauge.geometry.surfaces import surface_points
-from scenegauge.scene.graph import SceneGraph
+from scenegauge.scene.graph import GraphObject, SceneGraph
 from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.suites.grounding.facts import StatementRecord
 from scenegauge.suites.grounding.language.labels import listed_label
-from scenegauge.suites.grounding.loop.settings import EpisodeSettings
+from scenegauge.suites.grounding.loop.classes import drawn_class, sought_class
+from scenegauge.suites.grounding.loop.hard_episodes import false_record, hard_draw
+from scenegauge.suites.grounding.loop.settings import FURNITURE_M3, EpisodeSettings
 
 RELATIONS = ("above", "below", "between", "near", "on")
 TARGET_LABELS = frozenset(
@@ -33,27 +37,54 @@ TARGET_LABELS = frozenset(
     | {"refrigerator"}
 )
 SURFACE_CELL_M = 0.025
+_BUILT_IN = ("wall", "floor", "ceiling", "door", "stairs", "misc")
+
+
+def _can_be_sought(thing: GraphObject, settings: EpisodeSettings) -> bool:
+    least_m3 = settings.min_volume_m3
+    if settings.targets == "furniture":
+        is_listed = listed_label(thing, settings.repair_labels) in TARGET_LABELS
+        if least_m3 is None:
+            least_m3 = FURNITURE_M3
+    else:
+        own = drawn_class(thing)
+        is_listed = CLASSES[own] not in _BUILT_IN and own == sought_class(thing.semantic_label)
+    volume_m3 = np.prod(np.ptp(thing.corners().astype(np.float32), axis=0))
+    return bool(is_listed and volume_m3 >= (least_m3 or 0))
 
 
 def eligible_records(
     records: Sequence[StatementRecord], graph: SceneGraph, settings: EpisodeSettings
 ) -> dict[int, list[StatementRecord]]:
     """By target, in order of first appearance."""
-    large = {
-        thing.id
-        for thing in graph.objects
-        if listed_label(thing, settings.repair_labels) in TARGET_LABELS
-        and np.prod(np.ptp(thing.corners().astype(np.float32), axis=0)) >= settings.min_volume_m3
-    }
+    sought = {thing.id for thing in graph.objects if _can_be_sought(thing, settings)}
     groups: dict[int, list[StatementRecord]] = {}
     for record in records:
         if (
-            record.target in large
-            and record.relation in RELATIONS
+            record.target in sought
+            and (settings.targets == "all" or record.relation in RELATIONS)
             and 1 <= record.ambiguity <= settings.max_ambiguity
         ):
             groups.setdefault(record.target, []).append(record)
     return groups
+
+
+def _published_draw(
+    groups: dict[int, list[StatementRecord]], count: int, seed: int
+) -> list[StatementRecord]:
+    generator = random.Random(seed)
+    one_each = [generator.choice(group) for group in groups.values()]
+    return generator.sample(one_each, min(count, len(one_each)))
+
+
+def _utterance(record: StatementRecord) -> Utterance:
+    return Utterance(
+        text=record.text,
+        anchor_object_ids=list(record.anchors),
+        ambiguity=record.ambiguity,
+        relation=record.relation,
+        region_id=record.region,
+    )
 
 
 def _said(
@@ -73,24 +104,26 @@ def choose_episodes(
     graph: SceneGraph,
     settings: EpisodeSettings,
     seed: int,
+    records: Sequence[StatementRecord] = (),
 ) -> list[SearchEpisode]:
-    generator = random.Random(seed)
-    one_each = [generator.choice(group) for group in groups.values()]
+    """False sentences are made from `records`, which are those of the whole scene."""
+    if settings.targets == "furniture":
+        firsts = _published_draw(groups, settings.episodes, seed)
+    else:
+        firsts = hard_draw(groups, graph, settings.episodes, rng_for(seed, "episodes", graph.id))
     episodes = []
-    for number, first in enumerate(
-        generator.sample(one_each, min(settings.episodes, len(one_each)))
-    ):
+    for number, first in enumerate(firsts):
         target = graph.object_by_id[first.target]
-        utterances = [
-            Utterance(
-                text=r.text,
-                anchor_object_ids=list(r.anchors),
-                ambiguity=r.ambiguity,
-                relation=r.relation,
-                region_id=r.region,
-            )
-            for r in _said(first, groups[first.target], settings.sentences_per_episode, seed)
-        ]
+        utterances = []
+        for true in _said(first, groups[first.target], settings.sentences_per_episode, seed):
+            rng = rng_for(seed, "false", graph.id, true.target, true.anchors)
+            false = None
+            if rng.random() < settings.false_share:
+                false = false_record(true, records, graph, rng)
+            if false:
+                utterances.append(replace(_utterance(false), is_false=True))
+            else:
+                utterances.append(_utterance(true))
         episodes.append(
             SearchEpisode(
                 episode_id=f"{graph.id}_{number:07d}",

@@ -64,3 +64,8 @@ class Grid:
     def nearest(self, points: ArrayLike) -> IntArray:
         steps = np.round((np.asarray(points) - self.origin) / VOXEL_M)
         return np.asarray(np.clip(steps, 0, self.shape - 1).astype(np.int64))
+
+    def within(self, low: ArrayLike, high: ArrayLike) -> IntArray:
+        """(X, Y, Z, 3) indices of the box between the points nearest to two corners."""
+        first, last = self.nearest(np.array([low, high]))
+        return np.asarray(np.moveaxis(np.indices(tuple(last - first + 1)), 0, -1) + first)

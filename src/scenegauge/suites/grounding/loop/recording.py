@@ -26,17 +26,19 @@ from scenegauge.scans.rendered import mesh_renderer
 from scenegauge.scene.graph import SceneGraph, UprightBox
 from scenegauge.scene.mesh import NO_INSTANCE, LabelledMesh
 from scenegauge.scene.room import Frame
-from scenegauge.scene.walkthrough import plan_walk, why_no_walk
+from scenegauge.scene.walkthrough import Walk, plan_walk, why_no_walk
 from scenegauge.suites.grounding.language.labels import NEVER_MENTIONED
-from scenegauge.suites.grounding.loop.classes import OTHER_OBJECT, class_of
+from scenegauge.suites.grounding.loop.classes import OTHER_OBJECT, class_of, drawn_class
+from scenegauge.suites.grounding.loop.noise import Labeller, noise_of
 from scenegauge.suites.grounding.loop.settings import EpisodeSettings
 
 _MAX_CLOUD_POINTS = 600_000
 _FRAMES_PER_KEY_VIEW = 4
+_LEAST_POSES = 1200  # of the walk that frames are taken from
 _DEPTH_STEPS = 1024  # to a metre; floats that are rounded in binary compress several times better
 
 
-def _solid(box: UprightBox) -> OrientedBox:
+def solid_box(box: UprightBox) -> OrientedBox:
     return OrientedBox.upright(box.center, box.size, box.heading)
 
 
@@ -50,13 +52,13 @@ def mesh_of_boxes(graph: SceneGraph) -> LabelledMesh:
         )
         for r in graph.regions
     ]
-    corners = np.concatenate([box.corners for box in (*map(_solid, things), *floors)])
+    corners = np.concatenate([box.corners for box in (*map(solid_box, things), *floors)])
     faces = np.concatenate([BOX_TRIANGLES + start for start in range(0, len(corners), 8)])
     ids = np.repeat([thing.id for thing in things] + [slab] * len(floors), 8)
     return LabelledMesh(corners, faces, ids, {slab: "floor"})
 
 
-def _prepared(geometry: LabelledMesh, graph: SceneGraph) -> LabelledMesh:
+def prepared(geometry: LabelledMesh, graph: SceneGraph) -> LabelledMesh:
     names = {**geometry.categories, **{thing.id: thing.label for thing in graph.objects}}
     if len(geometry.faces) or len(geometry.vertices) <= _MAX_CLOUD_POINTS:
         return replace(geometry, categories=names)
@@ -69,17 +71,13 @@ def _prepared(geometry: LabelledMesh, graph: SceneGraph) -> LabelledMesh:
     )
 
 
-def _vertex_classes(mesh: LabelledMesh, graph: SceneGraph) -> IntArray:
+def vertex_classes(mesh: LabelledMesh, graph: SceneGraph) -> IntArray:
     def class_id(key: int) -> int:
-        thing = graph.object_by_id.get(key)
-        names = (
-            (thing.semantic_label, thing.label, thing.nyu40_label)
-            if thing
-            else (mesh.categories.get(key, ""),)
-        )
         if key == NO_INSTANCE:
             return 0
-        return class_of(*names) or OTHER_OBJECT
+        if key in graph.object_by_id:
+            return drawn_class(graph.object_by_id[key])
+        return class_of(mesh.categories.get(key, "")) or OTHER_OBJECT
 
     present, codes = np.unique(mesh.instance_ids, return_inverse=True)
     return np.asarray(np.array([class_id(key) for key in present.tolist()], np.int32)[codes])
@@ -95,39 +93,60 @@ def _look_around(graph: SceneGraph, frames: int) -> list[Pose]:
     return poses
 
 
-def record_walk(
-    folder: Path, geometry: LabelledMesh, graph: SceneGraph, settings: EpisodeSettings, seed: int
-) -> None:
-    """The walk is planned for all the objects, so it does not favour any episode's target."""
-    width = settings.image_width_px
-    geometry = _prepared(geometry, graph)
-    camera = Camera(width, width * 3 // 4, width / 2, width / 2, width / 2, width * 3 / 8)
+def _frames_of(walk: Walk, frames: int, share: float) -> Walk:
+    """Evenly along its first part. Four times as many frames include these."""
+    step = share * len(walk.poses) / frames
+    return Walk(tuple(walk.poses[int(step * n + 1e-9)] for n in range(frames)), walk.fps / step)
+
+
+def _walk(
+    geometry: LabelledMesh, graph: SceneGraph, camera: Camera, settings: EpisodeSettings, seed: int
+) -> Walk:
     floor, points, _ = scan_floor(geometry)
-    boxes = [_solid(thing) for thing in graph.objects if thing.label not in NEVER_MENTIONED][:500]
-    steps = max(_FRAMES_PER_KEY_VIEW, math.ceil(settings.frames / 100))
-    keys = math.ceil((settings.frames - 1) / steps) + 1
+    things = [thing for thing in graph.objects if thing.label not in NEVER_MENTIONED]
+    boxes = [solid_box(thing) for thing in things[:500]]
+    toured = round(settings.frames / settings.walk_share)
+    if settings.key_views:
+        keys = max(2, settings.key_views)
+        steps = math.ceil(max(_LEAST_POSES, toured) / (keys - 1))
+    else:
+        steps = max(_FRAMES_PER_KEY_VIEW, math.ceil(toured / 100))
+        keys = math.ceil((toured - 1) / steps) + 1
     walk = None
     if floor:
         walk = plan_walk(floor, points, boxes, camera, rng_for(seed, "walk", graph.id), keys, steps)
     if walk is None:
         warn(f"{graph.id}: {why_no_walk(points)}, so the camera turns on the spot in each room")
-    if walk:
-        poses = list(walk.poses[: settings.frames])
-        fps = walk.fps
-    else:
-        poses = _look_around(graph, settings.frames)
-        fps = 5.0
+        return Walk(tuple(_look_around(graph, toured)[: settings.frames]), 5.0)
+    if settings.key_views:
+        return _frames_of(walk, settings.frames, settings.walk_share)
+    return Walk(walk.poses[: settings.frames], walk.fps)
+
+
+def walk_camera(width: int) -> Camera:
+    return Camera(width, width * 3 // 4, width / 2, width / 2, width / 2, width * 3 / 8)
+
+
+def record_walk(
+    folder: Path, geometry: LabelledMesh, graph: SceneGraph, settings: EpisodeSettings, seed: int
+) -> None:
+    """The walk is planned for all the objects, so it does not favour any episode's target."""
+    geometry = prepared(geometry, graph)
+    camera = walk_camera(settings.image_width_px)
+    walk = _walk(geometry, graph, camera, settings, seed)
+    noise = noise_of(settings, seed, graph.id)
     mesh = drawable(geometry)
     renderer = mesh_renderer(mesh)
-    classes = _vertex_classes(mesh, graph)
+    labeller = Labeller(mesh, vertex_classes(mesh, graph), noise)
 
     def shots() -> Iterator[TrajectoryFrame]:
-        for number, pose in enumerate(poses):
+        for number, pose in enumerate(walk.poses):
             view = renderer.render(camera, pose, (0.12, 0.12, 0.13))
-            labels = view.raster.vertex_labels(classes, empty=0).astype(np.uint8)
-            rounded = np.round(view.raster.depth_m * _DEPTH_STEPS)
+            frame = labeller.frame(view.raster, pose)
+            rounded = np.round(frame.depth_m * _DEPTH_STEPS)
             depth_m = (rounded / _DEPTH_STEPS).astype(np.float32)
-            yield TrajectoryFrame(number / fps, pose, view.color, depth_m, labels)
+            labels = frame.labels.astype(np.uint8)
+            yield TrajectoryFrame(number / walk.fps, pose, view.color, depth_m, labels)
 
     write_trajectory(folder, camera, shots())
 
@@ -152,11 +171,11 @@ def record_frames(
         raise ScenegaugeError(f"{graph.id} has no posed frames; use trajectory=walk")
     frames = evenly(frames, settings.frames)
     first = frames[0].camera
-    mesh = drawable(_prepared(geometry, graph))
+    mesh = drawable(prepared(geometry, graph))
     camera = first.resized(
         settings.image_width_px, max(1, round(settings.image_width_px * first.height / first.width))
     )
-    classes = _vertex_classes(mesh, graph)
+    classes = vertex_classes(mesh, graph)
 
     def shots() -> Iterator[TrajectoryFrame]:
         for number, frame in enumerate(frames):

@@ -13,6 +13,8 @@ from scenegauge.formats.vla3d.episodes import EPISODES, SearchEpisode, Utterance
 from scenegauge.scene.graph import Vector
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+# In the first, which release 0.1.0 has, evidence grew with the number of frames.
+FUSION_VERSION = 2
 
 
 class Sentence(msgspec.Struct, frozen=True, kw_only=True):
@@ -59,6 +61,7 @@ class Replayed(Prediction, frozen=True, kw_only=True):
     published_steps: list[Step] = []  # the same mixtures under the published fusion
     fallbacks: list[str] = []
     video: str | None = None  # relative to the run
+    fusion_version: int = 1  # that gave the steps
 
 
 LoopBenchmark = Benchmark[Search, Answer]
@@ -70,8 +73,21 @@ def scene_folder(benchmark_folder: Path, scene: str) -> Path:
     return benchmark_folder / "private" / scene
 
 
+def search_folder(benchmark_folder: Path, scene: str) -> Path:
+    return scene_folder(benchmark_folder, scene) / "search"
+
+
 def truth_folder(benchmark: LoopBenchmark, item: Search) -> Path | None:
     return benchmark.find(f"private/{item.scene}/{EPISODES}/{item.scene}/{item.id}")
+
+
+class SearchStart(msgspec.Struct, frozen=True, kw_only=True):
+    """Where an episode's active search begins."""
+
+    position: Vector  # of the camera
+    yaw_rad: float
+    shortest_m: float  # the least walk to a place from which the target is found
+    goal_ids: list[int]  # the target, and whatever it is shut in
 
 
 class SearchEvidence(Evidence, frozen=True, kw_only=True):
@@ -81,6 +97,8 @@ class SearchEvidence(Evidence, frozen=True, kw_only=True):
     surface_points: int
     trajectory: str  # "given", "recorded" or "walk"
     geometry: str  # "scene" or "boxes"
+    groups: list[str] = []  # of the report, such as "size/small"
+    start: SearchStart | None = None  # None: the episode has no active search
 
 
 class EpisodeHints(JsonRecord, frozen=True, kw_only=True):
@@ -95,3 +113,4 @@ class SearchDetails(JsonRecord, frozen=True, kw_only=True):
 
     curves: dict[str, list[list[float]]] = {}  # by "own" or "published" fusion
     fallbacks: list[str] = []
+    has_old_steps: bool = False  # from a fusion before today's

@@ -10,12 +10,14 @@ from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table, T
 from scenegauge.benchmark.records import Answer, Case, Outcome
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.suites.grounding.loop.records import (
+    FUSION_VERSION,
     Replayed,
     Search,
     SearchDetails,
     SearchEvidence,
     Step,
 )
+from scenegauge.suites.grounding.loop.search import Searched
 from scenegauge.suites.grounding.loop.settings import SearchScoreSettings
 from scenegauge.suites.grounding.records import position_of
 from scenegauge.suites.grounding.scoring import fallback_note
@@ -55,6 +57,18 @@ METRICS = (
     Metric(
         "time_saved", "Share of the trajectory by which success comes before that of vision alone"
     ),
+    Metric(
+        "spl",
+        "Active search: success, times the shortest path over the path that was walked",
+        bounds=(0, 1),
+    ),
+    Metric(
+        "search_success_rate",
+        "Active search: percent of episodes that reach the target",
+        decimals=1,
+        bounds=(0, 100),
+    ),
+    Metric("path_length", "Active search: metres walked; a failure counts as the limit", False, 2),
 )
 _CURVE_POINTS = 41
 _SERIES = ("surface_mass", "vision_surface_mass", "info_gain_at_surface")
@@ -74,6 +88,9 @@ COLUMNS = (
         for group in _GROUPS
         for metric, title in _TITLES.items()
     ),
+    TableColumn("SPL", metric="spl", over="Active search"),
+    TableColumn("Success", metric="search_success_rate", over="Active search"),
+    TableColumn("Path", metric="path_length", over="Active search"),
 )
 
 
@@ -110,6 +127,16 @@ def _unanswered(item: Search, answer: Answer) -> dict[str, float]:
     return nothing | {"miss_rate": 100.0, "distance": distance_m}
 
 
+def _search_values(search: Searched | None) -> dict[str, float]:
+    if search is None:
+        return {}
+    return {
+        "spl": search.spl,
+        "search_success_rate": 100.0 * search.found,
+        "path_length": search.counted_m,
+    }
+
+
 def _curves(steps: Sequence[Step]) -> list[list[float]]:
     rows = np.linspace(0, len(steps) - 1, _CURVE_POINTS).round().astype(int)
     return [_series(steps, name)[rows].tolist() for name in _SERIES]
@@ -119,17 +146,19 @@ def score_episode(
     case: Case[Search, Answer, Replayed],
     settings: SearchScoreSettings,
     never_observed: Collection[str] | None,
+    search: Searched | None,
 ) -> Outcome:
     item = case.item
     prediction = case.prediction
-    hidden = SearchEvidence.behind(case.answer).first_seen_frame is None
+    evidence = SearchEvidence.behind(case.answer)
+    hidden = evidence.first_seen_frame is None
     if never_observed is not None:
         hidden = item.id in never_observed
-    groups = _GROUPS[hidden], f"relation/{item.task}"
+    groups = _GROUPS[hidden], f"relation/{item.task}", *evidence.groups
+    searched = _search_values(search)
     if prediction is None or prediction.status != "ok":
-        return Outcome(
-            id=item.id, status=case.status, values=_unanswered(item, case.answer), groups=groups
-        )
+        values = _unanswered(item, case.answer) | searched
+        return Outcome(id=item.id, status=case.status, values=values, groups=groups)
     steps = prediction.steps
     published = prediction.published_steps
     for field, count in (("steps", len(steps)), ("published_steps", len(published) or item.frames)):
@@ -138,13 +167,18 @@ def score_episode(
                 f"item {item.id}: field {field}: has {count} entries for {item.frames} frames"
             )
     curves = {"own": _curves(steps)} | ({"published": _curves(published)} if published else {})
+    details = SearchDetails(
+        curves=curves,
+        fallbacks=prediction.fallbacks,
+        has_old_steps=prediction.fusion_version < FUSION_VERSION,
+    )
     return Outcome(
         id=item.id,
         status="ok",
-        values=episode_values(steps, settings),
+        values=episode_values(steps, settings) | searched,
         groups=groups,
         published=episode_values(published, settings) if published else None,
-        details=SearchDetails(curves=curves, fallbacks=prediction.fallbacks).as_json(),
+        details=details.as_json(),
     )
 
 
@@ -193,14 +227,42 @@ def _paper_table(outcomes: Sequence[Outcome]) -> Table:
     return Table("Observed and never observed", ("episodes", "n", *names), rows, caption)
 
 
+def _search_notes(outcomes: Sequence[Outcome]) -> list[str]:
+    searched = sum("spl" in outcome.values for outcome in outcomes)
+    if not searched:
+        return []
+    notes = ["The scorer walks each active search itself, from the mixtures that were handed in."]
+    if searched < len(outcomes):
+        notes.append(
+            f"{len(outcomes) - searched:,} episodes have no active search, "
+            "since their target cannot be found from the floor."
+        )
+    return notes
+
+
+def _old_steps_notes(outcomes: Sequence[Outcome]) -> list[str]:
+    old = sum(SearchDetails.of(outcome.details).has_old_steps for outcome in outcomes)
+    if not old:
+        return []
+    return [
+        f"The steps of {old:,} episodes come from release 0.1.0, whose evidence grew with the number of "
+        "frames. They do not compare with the floor or with a new run; run the model again."
+    ]
+
+
 def summarise(
-    each: Iterable[Outcome], similarity: str | None, settings: SearchScoreSettings
+    each: Iterable[Outcome],
+    similarity: str | None,
+    settings: SearchScoreSettings,
+    is_run_by_evidence: bool,
 ) -> Summary:
     outcomes = list(each)
     fallbacks = Counter(
         name for outcome in outcomes for name in SearchDetails.of(outcome.details).fallbacks
     )
-    notes = fallback_note(fallbacks)
+    notes = fallback_note(fallbacks) + _search_notes(outcomes)
+    if is_run_by_evidence:
+        notes += _old_steps_notes(outcomes)
     if (settings.success_mass, settings.miss_mass) != (
         SearchScoreSettings().success_mass,
         SearchScoreSettings().miss_mass,

@@ -1,6 +1,7 @@
 """The named sets of settings."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
@@ -9,13 +10,30 @@ from scenegauge.formats.rooms.trajectory import PUBLISHED_TURN_DEG
 from scenegauge.suites.grounding.settings import (
     LanguageSettings,
     SensorSettings,
+    Share,
     published_language,
 )
 
+FURNITURE_M3 = 0.4
+# Large furniture, true sentences and an exact camera on a whole walk, as the paper has them.
+PLAIN_EPISODES: Mapping[str, object] = {
+    "targets": "furniture",
+    "false_share": 0.0,
+    "noisy_share": 0.0,
+    "walk_share": 1.0,
+    "key_views": 0,
+    "search": False,
+}
+
 
 class EpisodeSettings(LanguageSettings, frozen=True, kw_only=True):
+    formerly: ClassVar[Mapping[str, object]] = PLAIN_EPISODES
+
     episodes: Annotated[int, Meta(ge=1, le=100)] = 10  # to a scene
-    min_volume_m3: Annotated[float, Meta(ge=0)] = 0.4
+    # "furniture": the paper's twelve classes, drawn as it draws them.
+    targets: Literal["all", "furniture"] = "all"
+    # None: 0.4 for furniture, and otherwise any size.
+    min_volume_m3: Annotated[float, Meta(ge=0)] | None = None
     max_ambiguity: Annotated[int, Meta(ge=1)] = 4
     # Later ones arrive evenly along the trajectory.
     sentences_per_episode: Annotated[int, Meta(ge=1, le=20)] = 1
@@ -26,6 +44,16 @@ class EpisodeSettings(LanguageSettings, frozen=True, kw_only=True):
     frames: Annotated[int, Meta(ge=2, le=10_000)] = 160
     image_width_px: Annotated[int, Meta(ge=32, le=2048)] = 320
     places_file: str | None = None  # which scans show one place
+    false_share: Annotated[float, Meta(ge=0, le=1)] = 0.12  # of the sentences
+    # A walk is aimed this often, whatever its frames; 0 is once in four frames.
+    key_views: Annotated[int, Meta(ge=0, le=1000)] = 24
+    # The walk ends after this much of its tour, so that some targets are never seen.
+    walk_share: Annotated[float, Meta(ge=0.05, le=1)] = 0.6
+    noisy_share: Annotated[float, Meta(ge=0, le=1)] = 0.5  # of the scenes
+    label_noise: Share = 0.1  # the chance that a thing is mistaken from one side, or a pixel
+    depth_noise_m: Annotated[float, Meta(ge=0, le=0.5)] = 0.01  # at 2 m; it grows with the square
+    search: bool = True
+    search_limit_m: Annotated[float, Meta(ge=1, le=1000)] = 40.0
 
 
 class FusionSettings(Settings, frozen=True, kw_only=True):
@@ -62,7 +90,10 @@ class SearchScoreSettings(Settings, frozen=True, kw_only=True):
 
 EPISODE_SETTINGS: dict[Rules, EpisodeSettings] = {
     "corrected": EpisodeSettings(),
-    "published": with_changes(EpisodeSettings(image_width_px=640), published_language()),
+    "published": with_changes(
+        EpisodeSettings(image_width_px=640, min_volume_m3=FURNITURE_M3),
+        {**published_language(), **PLAIN_EPISODES},
+    ),
 }
 
 

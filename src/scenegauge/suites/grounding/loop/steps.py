@@ -16,24 +16,24 @@ from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.media.video import video_writer
 from scenegauge.formats.rooms.trajectory import Trajectory
 from scenegauge.formats.vla3d.episodes import METADATA, SearchEpisode, read_surface
-from scenegauge.suites.grounding.loop.belief import Target
 from scenegauge.suites.grounding.loop.belief_video import FPS, BeliefVideo
 from scenegauge.suites.grounding.loop.classes import ClassSimilarity
 from scenegauge.suites.grounding.loop.grid import Grid
 from scenegauge.suites.grounding.loop.records import (
+    FUSION_VERSION,
     LoopBenchmark,
     LoopCase,
     Replayed,
     Search,
     truth_folder,
 )
-from scenegauge.suites.grounding.loop.replay import Fusion, SearchTask, replay
+from scenegauge.suites.grounding.loop.replay import EpisodeReplay, SearchTask, replay
 from scenegauge.suites.grounding.loop.settings import (
     PUBLISHED_FUSION,
     REPLAY_SETTINGS,
     ReplaySettings,
 )
-from scenegauge.suites.grounding.loop.tsdf import SemanticMap
+from scenegauge.suites.grounding.loop.target import Target
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.records import graph_of
 from scenegauge.suites.grounding.sensors.base import SensorNotes
@@ -48,19 +48,24 @@ def read_truth(benchmark: LoopBenchmark, item: Search) -> tuple[SearchEpisode, P
     return read_typed(folder / METADATA, SearchEpisode), folder
 
 
-def _search_task(
-    benchmark: LoopBenchmark, grid: Grid, item: Search, prediction: Replayed
-) -> SearchTask:
-    episode, folder = read_truth(benchmark, item)
+def mixtures_of(item: Search, prediction: Replayed) -> list[Mixture]:
+    """One for each sentence, or none."""
     given = prediction.mixtures or []
     try:
         if len(given) not in (0, len(item.sentences)):
             raise ScenegaugeError(
                 f"field mixtures: has {len(given)} entries for {len(item.sentences)} sentences"
             )
-        mixtures = [Mixture.checked(each.weights, each.means, each.covariances) for each in given]
+        return [Mixture.checked(each.weights, each.means, each.covariances) for each in given]
     except ScenegaugeError as error:
         raise ScenegaugeError(f"item {item.id}: {error}") from None
+
+
+def _search_task(
+    benchmark: LoopBenchmark, grid: Grid, item: Search, prediction: Replayed
+) -> SearchTask:
+    episode, folder = read_truth(benchmark, item)
+    mixtures = mixtures_of(item, prediction)
     heard = [
         (sentence.timestep, mixture)
         for sentence, mixture in zip(item.sentences, mixtures, strict=False)
@@ -89,7 +94,7 @@ def replay_scene(
     rules = [settings.fusion] + [PUBLISHED_FUSION] * (
         settings.also_published and settings.fusion != PUBLISHED_FUSION
     )
-    fusions = [Fusion(grid, tasks, each, similarity) for each in rules]
+    replays = [EpisodeReplay(grid, tasks, each, similarity) for each in rules]
     videos = {
         row: f"videos/{check_scene_id(pairs[row][0].id)}.mp4"
         for row in range(len(pairs))[: settings.videos]
@@ -108,20 +113,21 @@ def replay_scene(
                     add,
                 )
             )
-        for frame in replay(trajectory, SemanticMap(grid), fusions):
+        for frame in replay(trajectory, replays):
             for row, (belief_video, add) in enumerate(videos_in_hand):
                 if belief_video.shows(frame):
                     add(
                         belief_video.picture(
-                            frame, fusions[0].beliefs[row], fusions[0].steps[row][-1]
+                            frame, replays[0].beliefs[row], replays[0].steps[row][-1]
                         )
                     )
     return [
         msgspec.structs.replace(
             prediction,
-            steps=fusions[0].steps[row],
-            published_steps=fusions[1].steps[row] if len(fusions) > 1 else [],
+            steps=replays[0].steps[row],
+            published_steps=replays[1].steps[row] if len(replays) > 1 else [],
             video=videos.get(row),
+            fusion_version=FUSION_VERSION,
         )
         for row, (_, prediction) in enumerate(pairs)
     ]

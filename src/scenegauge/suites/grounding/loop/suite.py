@@ -1,24 +1,24 @@
 """The `grounding-loop` suite."""
 
+import dataclasses
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary, TableColumn
+from scenegauge.benchmark.exhibits import Exhibit, Summary, TableColumn
 from scenegauge.benchmark.jobs import Demo, Exporter, Pool, RunJob, ScoreJob, Selection
 from scenegauge.benchmark.predictor import ModelSpec
-from scenegauge.benchmark.records import Answer, Outcome, Skip
+from scenegauge.benchmark.records import Answer, Case, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
 from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_names
 from scenegauge.core.settings import Rules, as_recorded, changed_names
 from scenegauge.core.sources import SceneSource
-from scenegauge.scene.graph import GraphObject
-from scenegauge.suites.grounding.drawing import mixture_over_plan
 from scenegauge.suites.grounding.loop import building, scoring, settings
 from scenegauge.suites.grounding.loop.building import Job, Made
+from scenegauge.suites.grounding.loop.exhibit import episode_exhibit
 from scenegauge.suites.grounding.loop.exporting import EXPORTERS
 from scenegauge.suites.grounding.loop.predictor import LoopPredictor
 from scenegauge.suites.grounding.loop.records import (
@@ -26,12 +26,11 @@ from scenegauge.suites.grounding.loop.records import (
     LoopCase,
     Replayed,
     Search,
-    SearchEvidence,
 )
+from scenegauge.suites.grounding.loop.search import SceneSearches
 from scenegauge.suites.grounding.loop.sources import LoopScene, find_loop_scenes
 from scenegauge.suites.grounding.loop.steps import scored_settings, with_steps
-from scenegauge.suites.grounding.mixture import Mixture
-from scenegauge.suites.grounding.records import graph_of, position_of
+from scenegauge.suites.grounding.records import graph_of
 from scenegauge.suites.grounding.sensors.base import SensorNotes
 from scenegauge.suites.grounding.settings import published_language
 from scenegauge.suites.grounding.suite import UNFILMED_ROOMS, one_target_of_each_place
@@ -42,6 +41,8 @@ _CHOOSING = (
     "min_volume_m3",
     "max_ambiguity",
     "sentences_per_episode",
+    "targets",
+    "false_share",
 )
 
 
@@ -56,6 +57,10 @@ def _never_observed(benchmark: LoopBenchmark, file: str | None) -> set[str] | No
     if unknown:
         raise InputError(file, f"lists {unknown[0]!r}, which is no episode of this benchmark")
     return names
+
+
+def _searches(benchmark: LoopBenchmark, scene: str, job: _ScoreJob) -> SceneSearches:
+    return SceneSearches(benchmark, scene, scored_settings(job.settings.fusion, job.run).fusion)
 
 
 class GroundingLoopSuite(
@@ -84,6 +89,8 @@ class GroundingLoopSuite(
     honest_baseline = "prior"
     default_input_env = "CLOSED_LOOP_ROOT"
     self_reported = True
+    costly_scoring = True
+    scorer_version = 2
     takes_models_of = ("grounding",)
     demo = Demo(
         "rooms",
@@ -103,7 +110,9 @@ class GroundingLoopSuite(
         return ()
 
     def find_scenes(self, inputs: Sequence[Path], job: Job) -> Sequence[SceneSource[LoopScene]]:
-        return find_loop_scenes(inputs, job.scratch, job.settings)
+        sources = find_loop_scenes(inputs, job.scratch, job.settings)
+        building.check_settings([source.id for source in sources], job)
+        return sources
 
     def candidates(self, source: SceneSource[LoopScene], job: Job) -> Iterable[Made | Skip]:
         return building.candidates(source, job)
@@ -142,8 +151,9 @@ class GroundingLoopSuite(
         self, benchmark: LoopBenchmark, cases: Sequence[LoopCase], job: _ScoreJob
     ) -> Iterable[Outcome]:
         hidden = _never_observed(benchmark, job.settings.never_observed_file)
+        searches = _searches(benchmark, cases[0].item.scene, job)
         return [
-            scoring.score_episode(case, job.settings, hidden)
+            scoring.score_episode(case, job.settings, hidden, searches.walk(case))
             for case in with_steps(benchmark, cases, job.settings.fusion, job.run)
         ]
 
@@ -153,9 +163,10 @@ class GroundingLoopSuite(
     def summarise(
         self, benchmark: LoopBenchmark, outcomes: Callable[[], Iterator[Outcome]], job: _ScoreJob
     ) -> Summary:
-        return scoring.summarise(
-            outcomes(), SensorNotes.of(job.run_notes).label_similarity, job.settings
-        )
+        similarity = SensorNotes.of(job.run_notes).label_similarity
+        fusion = scored_settings(job.settings.fusion, job.run).fusion
+        is_run_by_evidence = job.run is not None and fusion.vision == "evidence"
+        return scoring.summarise(outcomes(), similarity, job.settings, is_run_by_evidence)
 
     def differences_from_paper(self, benchmark: LoopBenchmark, job: _ScoreJob) -> dict[str, str]:
         differences = {
@@ -184,39 +195,14 @@ class GroundingLoopSuite(
         prediction: Replayed | None,
         job: _ScoreJob,
     ) -> Exhibit:
-        graph = graph_of(benchmark, item)
-        target = None
-        mixture = None
-        facts = [(f"From frame {each.timestep}", each.text) for each in item.sentences[1:]]
-        anchors: list[int] = []
-        if answer is not None:
-            target = GraphObject(
-                id=-1, label=item.target_label, center=position_of(answer), size=(0, 0, 0)
-            )
-            evidence = SearchEvidence.behind(answer)
-            anchors = [key for said in evidence.utterances for key in said.anchor_object_ids]
-            seen = evidence.first_seen_frame
-            facts.append(
-                ("First seen", "never" if seen is None else f"frame {seen + 1} of {item.frames}")
-            )
-        if prediction is not None and prediction.mixtures:
-            first = prediction.mixtures[0]
-            mixture = Mixture.checked(first.weights, first.means, first.covariances)
-        if prediction is not None and prediction.steps:
-            last = prediction.steps[-1]
-            facts.append(
-                (
-                    "Last mass",
-                    f"{last.surface_mass:.3f}, and {last.vision_surface_mass:.3f} by vision alone",
-                )
-            )
-        plan = mixture_over_plan(graph, graph.regions, mixture, anchors, target)
-        caption = "Blue: what the first sentence says, before any frame. Orange: anchors. Green: the target."
+        search = None
+        if answer is not None and prediction is not None:
+            search = _searches(benchmark, item.scene, job).walk(Case(item, answer, prediction))
+        exhibit = episode_exhibit(graph_of(benchmark, item), item, answer, prediction, search)
         video = f"videos/{item.id}.mp4"
-        videos = []
         if job.run_folder and prediction and prediction.video == video:
-            videos = [video]
-        return Exhibit(item.sentences[0].text, facts, [Picture(plan, caption, wide=True)], videos)
+            return dataclasses.replace(exhibit, videos=[video])
+        return exhibit
 
     def exporters(self) -> Mapping[str, Exporter]:
         return EXPORTERS

@@ -9,20 +9,21 @@ from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.compiled import kernel
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
+from scenegauge.render.raster import lens_of
 from scenegauge.suites.grounding.loop.grid import BLOCK, SIDE, VOXEL_M, Grid
 
 TRUNCATION_M = 0.3
 MIN_DEPTH_M = 0.1
 MAX_DEPTH_M = 10.0
 MAX_LABELS = 15
-DISTANCE, WEIGHT, VIEWS = range(3)  # planes of a block
+DISTANCE, WEIGHT = range(2)  # planes of a block
 _TILE_PX = 16
 _BLOCK_RADIUS_M = math.sqrt(3) * (SIDE - 1) * VOXEL_M / 2
 Lens = tuple[float, float, float, float]
 
 
 @kernel
-def _blocks_in_view(centres: FloatArray, lens: Lens, depth_m: FloatArray) -> IntArray:
+def blocks_in_view(centres: FloatArray, lens: Lens, depth_m: FloatArray) -> IntArray:
     """Blocks, given by their centres in the camera's frame, that some reading passes through or ends near."""
     fx, fy, cx, cy = lens
     height, width = depth_m.shape
@@ -127,7 +128,6 @@ def _integrate(
             change = min(reading - z, TRUNCATION_M) - planes[slot, DISTANCE, cell]
             planes[slot, DISTANCE, cell] += change * weight / total
             planes[slot, WEIGHT, cell] = total
-            planes[slot, VIEWS, cell] += 1
             touched[number] = True
             if reading - z < TRUNCATION_M:
                 if label_rows[slot, cell] == 0:
@@ -139,7 +139,7 @@ def _integrate(
     return used_rows
 
 
-def _grow(rows: int, *arrays: np.ndarray) -> None:
+def grow(rows: int, *arrays: np.ndarray) -> None:
     """In place, so that a large map is never held twice."""
     for array in (array for array in arrays if rows > len(array)):
         array.resize((rows + len(array) // 8, *array.shape[1:]), refcheck=False)
@@ -151,7 +151,7 @@ class SemanticMap:
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
         self.slot_of = np.full(len(grid.block_starts), -1, np.int64)
-        self.planes = np.zeros((0, 3, BLOCK), np.float32)
+        self.planes = np.zeros((0, 2, BLOCK), np.float32)
         self.label_rows = np.zeros((0, BLOCK), np.int32)
         self.label_ids = np.zeros((1, MAX_LABELS), np.uint8)
         self.label_weights = np.zeros((1, MAX_LABELS), np.float32)
@@ -165,17 +165,17 @@ class SemanticMap:
         """Add one frame, and return the blocks that it changed. NaN and zero depth are holes."""
         if not depth_m.shape == labels.shape == (camera.height, camera.width):
             raise ValueError("depth and labels must have the camera's size")
-        lens = float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)
+        lens = lens_of(camera)
         depth_m = np.require(depth_m, np.float32, ("C", "W"))
         labels = np.require(labels, np.uint8, ("C", "W"))
         corners = np.ascontiguousarray(world_from_camera.inverse().apply(self._corners_m))
         steps = np.ascontiguousarray(world_from_camera.rotation * VOXEL_M)
-        blocks = _blocks_in_view(corners + steps.sum(axis=0) * (SIDE - 1) / 2, lens, depth_m)
+        blocks = blocks_in_view(corners + steps.sum(axis=0) * (SIDE - 1) / 2, lens, depth_m)
         new = blocks[self.slot_of[blocks] < 0]
         self.slot_of[new] = self._used_slots + np.arange(len(new))
         self._used_slots += len(new)
-        _grow(self._used_slots, self.planes, self.label_rows)
-        _grow(self._used_rows + len(blocks) * BLOCK, self.label_ids, self.label_weights)
+        grow(self._used_slots, self.planes, self.label_rows)
+        grow(self._used_rows + len(blocks) * BLOCK, self.label_ids, self.label_weights)
         touched = np.zeros(len(blocks), bool)
         stores = (self.planes, self.label_rows, self.label_ids, self.label_weights)
         self._used_rows = _integrate(
@@ -192,7 +192,7 @@ class SemanticMap:
         return blocks[touched]
 
     def plane(self, which: int) -> FloatArray:
-        """(X, Y, Z) of DISTANCE, WEIGHT or VIEWS; 0 where nothing was seen."""
+        """(X, Y, Z) of DISTANCE or WEIGHT; 0 where nothing was seen."""
         blocked = np.zeros((len(self.slot_of), BLOCK), np.float32)
         mapped = self.slot_of >= 0
         blocked[mapped] = self.planes[self.slot_of[mapped], which]

@@ -1,4 +1,4 @@
-"""What the map says about where an object of one kind is: a positive score for each grid point."""
+"""What the camera says of where an object of one kind is, as a score for each grid point; and the published score."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,14 +9,9 @@ import numpy as np
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.core.compiled import kernel
 from scenegauge.suites.grounding.loop.grid import BLOCK, VOXEL_M, Grid
-from scenegauge.suites.grounding.loop.tsdf import DISTANCE, MAX_LABELS, VIEWS, WEIGHT, SemanticMap
+from scenegauge.suites.grounding.loop.tsdf import DISTANCE, MAX_LABELS, WEIGHT, SemanticMap
+from scenegauge.suites.grounding.loop.view_map import LabelledDepth
 
-# Log-odds that one view adds to a voxel on a matching surface, or takes from any other, and their limits.
-HIT = 1.5
-MISS = -0.7
-MOST = 9.0
-LEAST = -7.0
-_SURFACE_M = 0.12
 _SMOOTHING = 0.25
 _SETTLED = 1e-4  # a score this close to its goal, relatively, is left alone
 _OCCUPANCY_SCALE_M = 0.15
@@ -38,44 +33,6 @@ def _mean_by_label(
             out[kind] += weights[row, k] * values[ids[row, k], kind]
     for kind in range(len(out)):
         out[kind] /= total
-
-
-@kernel
-def _weigh_evidence(
-    blocks: IntArray,
-    slot_of: IntArray,
-    planes: FloatArray,
-    label_rows: IntArray,
-    ids: IntArray,
-    weights: FloatArray,
-    evidence: FloatArray,
-    scores: FloatArray,
-) -> None:
-    kinds = len(scores)
-    per_view, most, least = np.zeros(kinds), math.exp(MOST), math.exp(LEAST)
-    for block in blocks:
-        slot = slot_of[block]
-        for cell in range(BLOCK):
-            views, distance_m = planes[slot, VIEWS, cell], planes[slot, DISTANCE, cell]
-            if views == 0:
-                continue
-            if distance_m > _SURFACE_M or label_rows[slot, cell] == 0:
-                empty = least if views * MISS <= LEAST else math.exp(views * MISS)
-                for kind in range(kinds):
-                    scores[kind, block, cell] = empty
-                continue
-            _mean_by_label(ids, weights, label_rows[slot, cell], evidence, per_view)
-            for kind in range(kinds):
-                # Well behind a surface nothing was seen, so a match there is no evidence for the target.
-                odds = views * (
-                    min(per_view[kind], 0.0) if distance_m < -_SURFACE_M else per_view[kind]
-                )
-                if odds <= LEAST:
-                    scores[kind, block, cell] = least
-                elif odds >= MOST:
-                    scores[kind, block, cell] = most
-                else:
-                    scores[kind, block, cell] = math.exp(odds)
 
 
 @kernel
@@ -129,54 +86,56 @@ def _smooth_scores(
 
 
 class Vision(ABC):
-    """`scores` is (kinds, blocks, BLOCK), for the kinds whose class similarities were given."""
+    """A map, and its positive `scores` (kinds, blocks, BLOCK), which change in place."""
 
-    def __init__(self, grid: Grid, kinds: int, unmapped: float) -> None:
+    def __init__(self, grid: Grid, kinds: int) -> None:
         self.grid = grid
-        self.scores = np.full((kinds, *grid.valid.shape), unmapped, np.float32)
+        self.scores = np.empty((kinds, *grid.valid.shape), np.float32)
 
     @abstractmethod
-    def update(self, world: SemanticMap, touched: IntArray) -> IntArray:
-        """Call after each frame. Returns the blocks whose scores changed."""
+    def seek(self, similarities: Sequence[FloatArray]) -> None:
+        """Score all that is mapped for these kinds, each given by how like it every class is. Call it first."""
 
+    @abstractmethod
+    def see(self, frame: LabelledDepth) -> IntArray:
+        """Returns the blocks whose scores changed."""
 
-def _stores(world: SemanticMap) -> tuple[IntArray, FloatArray, IntArray, IntArray, FloatArray]:
-    return world.slot_of, world.planes, world.label_rows, world.label_ids, world.label_weights
-
-
-class EvidenceVision(Vision):
-    """Odds that start at 1 and move with every view, so a place seen to be empty falls below one not yet seen."""
-
-    def __init__(self, grid: Grid, similarities: Sequence[FloatArray]) -> None:
-        super().__init__(grid, len(similarities), 1.0)
-        table = np.array(similarities).T
-        best = table.max(axis=0)
-        match = np.clip((table / np.maximum(best, 0.5) - 0.7) / 0.3, 0, 1)
-        # Where no class resembles the target it may bear any label, and only empty space speaks against it.
-        self._evidence = np.ascontiguousarray(
-            (MISS + match * (HIT - MISS)) * (match.max(axis=0) > 0)
-        )
-        self._evidence[0] = 0  # void
-
-    def update(self, world: SemanticMap, touched: IntArray) -> IntArray:
-        _weigh_evidence(touched, *_stores(world), self._evidence, self.scores)
-        return touched
+    @abstractmethod
+    def solid(self) -> BoolArray:
+        """(X, Y, Z): where a surface has been seen."""
 
 
 class PublishedVision(Vision):
     """Label similarity times occupancy, smoothed over frames; space that is not mapped scores next to nothing."""
 
-    def __init__(self, grid: Grid, similarities: Sequence[FloatArray]) -> None:
+    def __init__(self, grid: Grid, kinds: int) -> None:
+        super().__init__(grid, kinds)
+        self.world = SemanticMap(grid)
+
+    def seek(self, similarities: Sequence[FloatArray]) -> None:
+        grid = self.grid
         ends = np.floor(np.array([grid.origin, grid.positions(grid.shape)]) / VOXEL_M)
         padded_voxels = np.prod(np.ceil((ends[1] - ends[0] + 32) / 16) * 16)
-        super().__init__(grid, len(similarities), 1 / float(padded_voxels))
+        self.scores.fill(1 / float(padded_voxels))
         self._likeness = np.ascontiguousarray(np.exp(np.array(similarities).T))
         self._scored = np.zeros(grid.valid.shape, bool)
         self._moving: IntArray = np.zeros(0, np.int64)
+        self._smooth(np.flatnonzero(self.world.slot_of >= 0))
 
-    def update(self, world: SemanticMap, touched: IntArray) -> IntArray:
+    def _smooth(self, touched: IntArray) -> IntArray:
+        world = self.world
         blocks = np.union1d(self._moving, touched)
         moved = np.zeros(len(blocks), bool)
-        _smooth_scores(blocks, *_stores(world), self._likeness, self.scores, self._scored, moved)
+        stores = world.slot_of, world.planes, world.label_rows, world.label_ids, world.label_weights
+        _smooth_scores(blocks, *stores, self._likeness, self.scores, self._scored, moved)
         self._moving = blocks[moved]
         return self._moving
+
+    def see(self, frame: LabelledDepth) -> IntArray:
+        return self._smooth(
+            self.world.integrate(frame.camera, frame.world_from_camera, frame.depth_m, frame.labels)
+        )
+
+    def solid(self) -> BoolArray:
+        is_near = np.abs(self.world.plane(DISTANCE)) < VOXEL_M
+        return np.ascontiguousarray(is_near & (self.world.plane(WEIGHT) > 0))
