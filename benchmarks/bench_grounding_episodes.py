@@ -108,7 +108,7 @@ def _in_plain_view(folder):
 
 
 def rate_figures(folder):
-    homes = _homes(folder / "rate-homes", RATE_HOMES, SEED + 1)
+    homes = _homes(folder / "rate-homes", RATE_HOMES, SEED + 2)
     for camera, noisy_share in (("exact", 0), ("noisy", 1)):
         masses = []
         for frames in (60, 240):
@@ -128,8 +128,8 @@ def rate_figures(folder):
 
 def figures(folder=None):
     with TemporaryDirectory() as scratch:
-        yield from rate_figures(Path(folder or scratch))
         yield from episode_figures(Path(folder or scratch))
+        yield from rate_figures(Path(folder or scratch))
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Grounding in closed loop: what a robot heard, fused with what it sees along a recorded trajectory."""
+"""Grounding in closed loop: what a robot heard, fused with what it sees, live or in a benchmark."""

@@ -66,6 +66,7 @@ _OF_A_WALK = ("key_views", "walk_share", "noisy_share", "label_noise", "depth_no
 
 
 def _warn_if_changed(names: Sequence[str], job: Job, cause: str) -> None:
+    """A setting that is turned off does what was asked."""
     for name in changed_names(job.settings, EPISODE_SETTINGS[job.rules]):
         if name in names and getattr(job.settings, name) != PLAIN_EPISODES.get(name):
             warn(f"{name} has no effect {cause}")

@@ -17,7 +17,7 @@ from scenegauge.suites.grounding.facts import StatementRecord
 from scenegauge.suites.grounding.language.labels import listed_label
 from scenegauge.suites.grounding.loop.classes import drawn_class, sought_class
 from scenegauge.suites.grounding.loop.hard_episodes import false_record, hard_draw
-from scenegauge.suites.grounding.loop.settings import FURNITURE_M3, EpisodeSettings
+from scenegauge.suites.grounding.loop.settings import EpisodeSettings
 
 RELATIONS = ("above", "below", "between", "near", "on")
 TARGET_LABELS = frozenset(
@@ -41,16 +41,13 @@ _BUILT_IN = ("wall", "floor", "ceiling", "door", "stairs", "misc")
 
 
 def _can_be_sought(thing: GraphObject, settings: EpisodeSettings) -> bool:
-    least_m3 = settings.min_volume_m3
     if settings.targets == "furniture":
         is_listed = listed_label(thing, settings.repair_labels) in TARGET_LABELS
-        if least_m3 is None:
-            least_m3 = FURNITURE_M3
     else:
         own = drawn_class(thing)
         is_listed = CLASSES[own] not in _BUILT_IN and own == sought_class(thing.semantic_label)
     volume_m3 = np.prod(np.ptp(thing.corners().astype(np.float32), axis=0))
-    return bool(is_listed and volume_m3 >= (least_m3 or 0))
+    return bool(is_listed and volume_m3 >= (settings.min_volume_m3 or 0))
 
 
 def eligible_records(

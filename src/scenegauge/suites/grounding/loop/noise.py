@@ -12,10 +12,11 @@ from scenegauge.geometry.poses import Pose
 from scenegauge.render.raster import Raster
 from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.suites.grounding.loop.settings import EpisodeSettings
-from scenegauge.suites.grounding.loop.view_map import LabelledDepth
+from scenegauge.suites.grounding.loop.view_map import VOID, LabelledDepth
 
 _SIDES = 6
 _NEVER_MISTAKEN = [CLASSES.index(name) for name in ("void", "wall", "floor", "ceiling")]
+_CLEAR_SHARE = 0.01  # a thing that fills this much of the image is not mistaken
 _STATED_AT_M = 2.0
 _EDGE_SHARE = 0.1  # a step in depth of more than this share leaves a hole
 _EDGE_HOLES = 0.5
@@ -48,7 +49,7 @@ def _noisy_depth(depth_m: FloatArray, spread_m: float, rng: np.random.Generator)
 
 
 class Labeller:
-    """A segmenter errs in the same way when it looks again, so a thing is mistaken for all the frames from one side.
+    """A segmenter errs in the same way when it looks again, so a thing is mistaken in all poor views from one side.
 
     The rest of the noise is drawn from the pose, so that two walks agree in the frames that they share.
     """
@@ -61,7 +62,7 @@ class Labeller:
         _, first, self._thing_of = np.unique(mesh.instance_ids, True, True)
         sums = [np.bincount(self._thing_of, axis) for axis in mesh.vertices.T[:2]]
         self._centres_xy = (np.array(sums) / np.bincount(self._thing_of)).T
-        own = classes[first]
+        own = self._own = classes[first]
         can_err = ~np.isin(own, _NEVER_MISTAKEN)
         rng = rng_for(noise.seed, "mistakes", noise.scene)
         self._turns = rng.random(len(own))
@@ -72,18 +73,24 @@ class Labeller:
         wrong = choices[(np.searchsorted(choices, own) + shifts) % len(choices)]
         self._seen_as = np.where(errs, wrong, own)
 
-    def _classes_from(self, eye: FloatArray) -> IntArray:
+    def _labels(self, raster: Raster, eye: FloatArray) -> IntArray:
         x, y = (eye[:2] - self._centres_xy).T
         sides = np.floor((np.arctan2(y, x) / math.tau + self._turns) * _SIDES).astype(int) % _SIDES
-        return np.asarray(self._seen_as[sides, np.arange(len(sides))][self._thing_of])
+        count = len(sides)
+        things = raster.vertex_labels(self._thing_of, empty=count)
+        is_clear = (
+            np.bincount(things.ravel(), minlength=count)[:count] >= _CLEAR_SHARE * things.size
+        )
+        seen_as = np.where(is_clear, self._own, self._seen_as[sides, np.arange(count)])
+        return np.asarray(np.append(seen_as, VOID)[things])
 
     def frame(self, raster: Raster, pose: Pose) -> LabelledDepth:
         noise = self._noise
         if noise is None:
-            labels = raster.vertex_labels(self._classes, empty=0)
-            return LabelledDepth(raster.camera, pose, raster.depth_m, labels)
+            exact = raster.vertex_labels(self._classes, empty=VOID)
+            return LabelledDepth(raster.camera, pose, raster.depth_m, exact)
         rng = rng_for(noise.seed, "noise", noise.scene, pose.matrix.round(4).tolist())
-        labels = raster.vertex_labels(self._classes_from(pose.translation), empty=0)
+        labels = self._labels(raster, pose.translation)
         specks = rng.random(labels.shape, np.float32) < noise.label_chance
         labels[specks] = rng.integers(1, len(CLASSES), int(specks.sum()))
         depth_m = _noisy_depth(raster.depth_m, noise.depth_m, rng)

@@ -234,8 +234,8 @@ def _search_notes(outcomes: Sequence[Outcome]) -> list[str]:
     notes = ["The scorer walks each active search itself, from the mixtures that were handed in."]
     if searched < len(outcomes):
         notes.append(
-            f"{len(outcomes) - searched:,} episodes have no active search, "
-            "since their target cannot be found from the floor."
+            f"The search is scored on {searched:,} of {len(outcomes):,} episodes. "
+            "The other targets cannot be found from the floor."
         )
     return notes
 
@@ -245,8 +245,8 @@ def _old_steps_notes(outcomes: Sequence[Outcome]) -> list[str]:
     if not old:
         return []
     return [
-        f"The steps of {old:,} episodes come from release 0.1.0, whose evidence grew with the number of "
-        "frames. They do not compare with the floor or with a new run; run the model again."
+        f"Steps ({old:,} of {len(outcomes):,} episodes) come from release 0.1.0, whose evidence grew with the "
+        "number of frames. They do not compare with the floor or with a new run; run the model again."
     ]
 
 

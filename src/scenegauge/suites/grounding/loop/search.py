@@ -12,6 +12,7 @@ from scenegauge.core.jsonio import to_plain
 from scenegauge.core.settings import as_recorded
 from scenegauge.geometry.polylines import arc_lengths
 from scenegauge.geometry.poses import Pose, camera_pose
+from scenegauge.suites.grounding.loop.grid import VOXEL_M
 from scenegauge.suites.grounding.loop.live import LiveBelief
 from scenegauge.suites.grounding.loop.noise import Labeller, noise_of
 from scenegauge.suites.grounding.loop.records import (
@@ -126,14 +127,17 @@ class SceneSearches:
     def _world(self) -> SearchWorld:
         return SearchWorld.read(search_folder(self.benchmark.folder, self.scene))
 
-    @cached_property
-    def _labeller(self) -> Labeller:
-        noise = noise_of(self._built, self.benchmark.manifest.seed or 0, self.scene)
+    def _labeller(self, evidence: SearchEvidence) -> Labeller:
+        """With the camera of the scene's walk. A recorded trajectory has no noise of ours."""
+        noise = None
+        if evidence.trajectory == "walk":
+            noise = noise_of(self._built, self.benchmark.manifest.seed or 0, self.scene)
         return Labeller(self._world.mesh, self._world.classes, noise)
 
     def walk(self, case: LoopCase) -> Searched | None:
         """None for an episode that has no search. One without mixtures fails where it stands."""
-        start = SearchEvidence.behind(case.answer).start
+        evidence = SearchEvidence.behind(case.answer)
+        start = evidence.start
         if start is None:
             return None
         item = case.item
@@ -142,10 +146,10 @@ class SceneSearches:
             return Searched(start.shortest_m, limit_m)
         # A robot on the floor of a low scan has its camera above all of it.
         low, high = np.array(item.bounds)
-        high[2] = max(high[2], start.position[2])
+        high[2] = max(high[2], start.position[2] + VOXEL_M)
         graph = graph_of(self.benchmark, item)
         fusion = to_plain(self.fusion)
         belief = LiveBelief(graph, item.target_label, bounds=(low, high), fusion=fusion)
         for mixture in mixtures_of(item, case.prediction):
             belief.hear(mixture)
-        return walk_search(self._world, self._labeller, belief, start, limit_m)
+        return walk_search(self._world, self._labeller(evidence), belief, start, limit_m)

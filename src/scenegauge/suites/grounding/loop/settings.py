@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from scenegauge.core.settings import Rules, Settings, with_changes
 from scenegauge.formats.rooms.trajectory import PUBLISHED_TURN_DEG
@@ -14,7 +15,7 @@ from scenegauge.suites.grounding.settings import (
     published_language,
 )
 
-FURNITURE_M3 = 0.4
+_FURNITURE_M3 = 0.4
 # Large furniture, true sentences and an exact camera on a whole walk, as the paper has them.
 PLAIN_EPISODES: Mapping[str, object] = {
     "targets": "furniture",
@@ -55,6 +56,10 @@ class EpisodeSettings(LanguageSettings, frozen=True, kw_only=True):
     search: bool = True
     search_limit_m: Annotated[float, Meta(ge=1, le=1000)] = 40.0
 
+    def __post_init__(self) -> None:
+        if self.min_volume_m3 is None and self.targets == "furniture":
+            force_setattr(self, "min_volume_m3", _FURNITURE_M3)
+
 
 class FusionSettings(Settings, frozen=True, kw_only=True):
     """The defaults are the corrected rules."""
@@ -91,7 +96,7 @@ class SearchScoreSettings(Settings, frozen=True, kw_only=True):
 EPISODE_SETTINGS: dict[Rules, EpisodeSettings] = {
     "corrected": EpisodeSettings(),
     "published": with_changes(
-        EpisodeSettings(image_width_px=640, min_volume_m3=FURNITURE_M3),
+        EpisodeSettings(image_width_px=640),
         {**published_language(), **PLAIN_EPISODES},
     ),
 }

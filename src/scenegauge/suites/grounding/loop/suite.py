@@ -97,7 +97,7 @@ class GroundingLoopSuite(
         5,
         ("baseline:prior",),
         synth_changes={**UNFILMED_ROOMS, "plans": ["multi-room"]},
-        build_changes={"frames": 80, "image_width_px": 256, "episodes": 6},
+        build_changes={"frames": 48, "image_width_px": 256, "episodes": 4},
     )
 
     def default_seed(self, rules: Rules) -> int:
@@ -171,7 +171,7 @@ class GroundingLoopSuite(
     def differences_from_paper(self, benchmark: LoopBenchmark, job: _ScoreJob) -> dict[str, str]:
         differences = {
             "frames": "the paper's trajectories were never released",
-            "renderer": "the map is this tool's TSDF, not the paper's branch of Hydra",
+            "renderer": "the map is this tool's own, not the paper's branch of Hydra",
         }
         published = settings.EPISODE_SETTINGS["published"]
         changed = changed_names(as_recorded(published, benchmark.manifest.settings), published)

@@ -34,13 +34,14 @@ _PLAIN_VIEW_PX = 16
 _PLAIN_VIEW_SHARE = 3e-4
 _SHARP_PX = 1.5  # across a voxel, for it to be seen as empty beyond doubt
 _CLEAR_M = 0.03
-_PASSED_M = 0.15
+_PASSED_M = 0.07  # a ray that ends this far behind a voxel has passed through it
 _PASSED_SHARE = 0.25  # a ray through a voxel's centre may miss a small thing in it
 # A label is absent from a voxel below the first share of its pixels, and present from the second.
 _STRAY_SHARE = 0.08
 _PRESENT_SHARE = 0.25
 _REMEMBERED_FRAMES = 60  # of one side, so that a thing that is moved is noticed in the end
 _MOST_PIXELS = 500_000  # a larger image is thinned
+_MOST_DIGESTS = 100_000
 _HALF_SIDE_SLOPE = math.tan(math.pi / SIDES)
 
 
@@ -271,6 +272,8 @@ class ViewMap:
         pose = frame.world_from_camera.matrix
         digest = hash((frame.camera, pose.tobytes(), depth_m[::3].tobytes(), labels.tobytes()))
         is_repeat = digest in self._digests
+        if len(self._digests) >= _MOST_DIGESTS:
+            self._digests.clear()
         self._digests.add(digest)
         return is_repeat
 

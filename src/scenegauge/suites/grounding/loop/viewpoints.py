@@ -31,6 +31,7 @@ _SECOND_LOOK = 0.1
 _STOPPING_M = 1.0  # the walk that is as costly as a view
 _SAMPLES = 400
 _AIMS = 10
+_MOST_PAST_VIEWS = 4000
 _FRAMING = 0.9  # of the image, in which a point counts as shown
 _USUAL_CAMERA = Camera.from_fov(640, 480, math.radians(70))
 _SAME_POSE = 0.25  # metres, and entries of the rotation
@@ -79,7 +80,7 @@ def _framed(camera: Camera, rotations: FloatArray, offsets: FloatArray) -> BoolA
 
 
 @dataclass(slots=True)
-class _Visit:
+class _PastView:
     pose: Pose
     frames: int = 1
 
@@ -93,15 +94,17 @@ class ViewChooser:
         self._camera = _USUAL_CAMERA
         # A room that is drawn round its objects says nothing of where the walls are.
         self._rooms = () if any(room.fitted for room in graph.regions) else graph.regions
-        self._visits: dict[bytes, _Visit] = {}
+        self._visits: dict[bytes, _PastView] = {}
 
     def remember(self, camera: Camera, pose: Pose) -> None:
         self.last_pose = pose
         self._camera = camera
         key = np.round(pose.matrix / _SAME_POSE).astype(np.int64).tobytes()
-        visit = self._visits.setdefault(key, _Visit(pose, 0))
+        visit = self._visits.setdefault(key, _PastView(pose, 0))
         visit.pose = pose
         visit.frames += 1
+        if len(self._visits) > _MOST_PAST_VIEWS:
+            del self._visits[next(iter(self._visits))]
 
     def _rooms_of(self, points: FloatArray) -> IntArray:
         """The nearest to each point."""
