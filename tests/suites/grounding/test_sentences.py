@@ -7,13 +7,13 @@ import pytest
 from scenegauge.suites.grounding import make_graph
 from scenegauge.suites.grounding.language.labels import NEVER_MENTIONED, plain_name
 from scenegauge.suites.grounding.language.wording import announcement
-from scenegauge.suites.grounding.places.surroundings import Layout
+from scenegauge.suites.grounding.places.surroundings import GraphLookup
 from scenegauge.suites.grounding.sensors.base import SensorInput
 from scenegauge.suites.grounding.sensors.rule_proposer import RuleProposer
 from scenegauge.suites.grounding.sentences.parsing import plain_relation, read_sentence, target_in
 from tests.suites.grounding.everyday import house
 
-NAMES = Layout(house()).vocabulary
+NAMES = GraphLookup(house()).vocabulary
 
 
 def written(term):

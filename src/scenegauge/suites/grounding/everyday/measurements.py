@@ -8,7 +8,7 @@ import numpy as np
 from scenegauge.scene.graph import GraphObject, UprightBox
 from scenegauge.suites.grounding.everyday.room_facts import (
     Fact,
-    Named,
+    NamedAnchor,
     RoomFacts,
     Saying,
     one_of,
@@ -158,7 +158,9 @@ def part(room: RoomFacts) -> Iterator[Saying]:
             yield Saying(target, text, ((Term("on", (Thing("floor"),)), fact.term()),), fact.anchor)
 
 
-def _speaker_facing(anchor: Named, room: RoomFacts, rng: np.random.Generator) -> Speaker | None:
+def _speaker_facing(
+    anchor: NamedAnchor, room: RoomFacts, rng: np.random.Generator
+) -> Speaker | None:
     """One who stands clear of the furniture. The draw does not look at the target."""
     box = anchor.thing
     angle = rng.uniform(0, math.tau)

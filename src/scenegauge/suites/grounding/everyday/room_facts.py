@@ -14,7 +14,7 @@ from scenegauge.suites.grounding.language.labels import NEVER_MENTIONED, plain_n
 from scenegauge.suites.grounding.language.relations import by_class
 from scenegauge.suites.grounding.language.wording import PHRASES, telling_word
 from scenegauge.suites.grounding.places.viewpoints import Speaker
-from scenegauge.suites.grounding.sentences.tree import Place, Relation, Term, Thing
+from scenegauge.suites.grounding.sentences.tree import Relation, StatedPlace, Term, Thing
 from scenegauge.suites.grounding.sentences.vocabulary import ROOMS
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ def name_of(thing: GraphObject) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Named:
+class NamedAnchor:
     """An object, with the colour or size that tells it from the rest of its room."""
 
     thing: GraphObject
@@ -45,7 +45,7 @@ class Named:
 class Fact:
     target: GraphObject
     relation: str
-    anchor: Named
+    anchor: NamedAnchor
 
     def phrase(self, rng: np.random.Generator) -> str:
         return f"{one_of(PHRASES[self.relation], rng)} the {self.anchor.text}"
@@ -61,8 +61,8 @@ class Saying:
 
     target: GraphObject
     text: str
-    places: tuple[Place, ...]
-    anchor: Named | None  # the one that the target is really by
+    places: tuple[StatedPlace, ...]
+    anchor: NamedAnchor | None  # the one that the target is really by
     speaker: Speaker | None = None
     ambiguity: int | None = None  # None: as many as fit the anchor's name
 
@@ -109,13 +109,13 @@ class RoomFacts:
     def rivals(self, thing: GraphObject, target: GraphObject) -> list[GraphObject]:
         return [each for each in self.classes[thing.label] if each.id not in (thing.id, target.id)]
 
-    def named(self, thing: GraphObject, target: GraphObject) -> Named | None:
+    def named(self, thing: GraphObject, target: GraphObject) -> NamedAnchor | None:
         word = telling_word(thing, self.rivals(thing, target))
         if word is None or thing.label == target.label:
             return None
-        return Named(thing, word)
+        return NamedAnchor(thing, word)
 
-    def landmarks(self, target: GraphObject) -> list[Named]:
+    def landmarks(self, target: GraphObject) -> list[NamedAnchor]:
         """All the objects that can be named."""
         return list(filter(None, (self.named(thing, target) for thing in self.objects)))
 
@@ -128,7 +128,7 @@ class RoomFacts:
                 groups = by_class([known[key] for key in keys if key in known])
                 for label, group in groups.items():
                     if len(group) == 1 and label != anchor.label:
-                        yield Fact(group[0], relation, Named(anchor))
+                        yield Fact(group[0], relation, NamedAnchor(anchor))
 
     def facts(self) -> Iterator[Fact]:
         for pair in self.pairs():

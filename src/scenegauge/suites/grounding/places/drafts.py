@@ -14,9 +14,7 @@ from scenegauge.suites.grounding.places.found_terms import FoundTerm
 from scenegauge.suites.grounding.places.picking import Reading
 from scenegauge.suites.grounding.places.relation_zones import HOLDING, settled
 from scenegauge.suites.grounding.places.spots import Condition, Spot
-from scenegauge.suites.grounding.places.surroundings import (
-    Surroundings,
-)
+from scenegauge.suites.grounding.places.surroundings import Surroundings
 from scenegauge.suites.grounding.places.zones import Zone, bottom_m, least_miss_m, slab, top_m
 from scenegauge.suites.grounding.sentences.tree import DIRECTIONS
 
@@ -27,7 +25,7 @@ _CLOSE_BY = (*DIRECTIONS, "toward", "closest", "with", "of")
 
 
 @dataclass(frozen=True, slots=True)
-class Meaning:
+class PlaceMeaning:
     weight: float
     room: Region
     anchors: tuple[GraphObject, ...] = ()
@@ -44,7 +42,7 @@ def _walls(rooms: Sequence[Region]) -> Condition:
     return Condition(tuple(map(Zone, boxes)), soft_m=0.05)
 
 
-class Draft:
+class SpotDraft:
     def __init__(
         self, main: FoundTerm, reading: Reading, weight: float, scene: Surroundings
     ) -> None:
@@ -159,7 +157,7 @@ class Draft:
         """The words "next to the sink" pick a counter, and tell where on it to look."""
         box = self.first.box
         if self.first.is_room and self.relation == "near":
-            doors = self.scene.layout.doors_of(self.first.room.id)
+            doors = self.scene.lookup.doors_of(self.first.room.id)
             zones = tuple(Zone(door, most_m=0.5) for door in doors)
             self.conditions += [Condition(zones, soft_m=0.3, doubt=0.05)] if zones else []
         if self.first.thing is None:
@@ -199,7 +197,7 @@ class Draft:
         self.weight *= min(1.0, max(3 * inside, 0.02))
         return walls
 
-    def meaning(self) -> Meaning:
+    def meaning(self) -> PlaceMeaning:
         anchors = tuple(each.thing for each in self.reading.referents if each.thing)
         room = self.first.room
         relation = self.relation if self.relation in RELATIONS else "near"
@@ -210,7 +208,7 @@ class Draft:
         is_whole_room = self.first.is_room and self.relation in ("in", "on", "maybe_in")
         is_plain = is_plain and self.rooms == self.reading.rooms
         if is_plain and (self.is_for_predictor or is_whole_room):
-            return Meaning(self.weight, room, anchors, relation)
+            return PlaceMeaning(self.weight, room, anchors, relation)
         own = Condition((self.zone,), soft_m=0.1 + 0.03 * (self.term.distance_m or 0.0))
         zone: Zone | None = replace(self.zone, most_m=self.zone.most_m and self.zone.most_m + 0.3)
         if self.is_for_predictor:
@@ -220,4 +218,4 @@ class Draft:
         if self.term.distance_m is not None and self.term.relation == "near":
             conditions.insert(2, Condition((Zone(self.first.box),), 0.02, excludes=True))
         spot = Spot(zone, tuple(conditions), self.height_m, self.zone.box.heading)
-        return Meaning(self.weight, room, anchors, relation, spot)
+        return PlaceMeaning(self.weight, room, anchors, relation, spot)

@@ -9,7 +9,7 @@ import msgspec
 from scenegauge.suites.grounding.mixture import shares
 from scenegauge.suites.grounding.places import picking
 from scenegauge.suites.grounding.places.adjectives import ODD_WORDING
-from scenegauge.suites.grounding.places.drafts import Draft, Meaning
+from scenegauge.suites.grounding.places.drafts import PlaceMeaning, SpotDraft
 from scenegauge.suites.grounding.places.found_terms import FoundTerm, looked_up
 from scenegauge.suites.grounding.places.picking import readings_of, spoken
 from scenegauge.suites.grounding.places.relation_zones import HOLDING
@@ -18,7 +18,7 @@ from scenegauge.suites.grounding.places.surroundings import (
     WORD_DOUBT,
     Surroundings,
 )
-from scenegauge.suites.grounding.sentences.tree import DIRECTIONS, SPEAKER, Place, Term, Thing
+from scenegauge.suites.grounding.sentences.tree import DIRECTIONS, SPEAKER, StatedPlace, Term, Thing
 
 _PAIR_REACH_M = 1.5
 _OUT_OF_SIGHT = 0.25  # for a thing in another room than the speaker's
@@ -60,12 +60,12 @@ def _anywhere(scene: Surroundings) -> FoundTerm:
     return FoundTerm(term, [rooms], readings_of(term, [rooms], scene))
 
 
-def _drafts(main: FoundTerm, others: Sequence[FoundTerm], scene: Surroundings) -> list[Draft]:
+def _drafts(main: FoundTerm, others: Sequence[FoundTerm], scene: Surroundings) -> list[SpotDraft]:
     has_room = main.names_rooms or any(each.names_rooms for each in others)
     is_alone = all(each.names_rooms or each.surface for each in others)
     priors = _priors(main, scene, has_room, is_alone)
     drafts = [
-        Draft(main, reading, prior, scene)
+        SpotDraft(main, reading, prior, scene)
         for reading, prior in zip(main.readings, priors, strict=True)
     ]
     for said in sorted(others, key=lambda each: not each.names_rooms):
@@ -83,13 +83,13 @@ def _drafts(main: FoundTerm, others: Sequence[FoundTerm], scene: Surroundings) -
     return drafts
 
 
-def normalised(meanings: Sequence[Meaning], total: float = 1.0) -> list[Meaning]:
+def normalised(meanings: Sequence[PlaceMeaning], total: float = 1.0) -> list[PlaceMeaning]:
     weights = shares([meaning.weight for meaning in meanings]).tolist()
     pairs = zip(meanings, weights, strict=True)
     return [replace(meaning, weight=total * weight) for meaning, weight in pairs]
 
 
-def _possible(said: FoundTerm, scene: Surroundings) -> list[Meaning]:
+def _possible(said: FoundTerm, scene: Surroundings) -> list[PlaceMeaning]:
     """What one term could mean on its own; nothing if it lies outside the house."""
     drafts = _drafts(said, [], scene)
     meanings = [draft.meaning() for draft in drafts]
@@ -100,16 +100,16 @@ def _possible(said: FoundTerm, scene: Surroundings) -> list[Meaning]:
 
 def _within(term: Term, rooms: Sequence[Term], scene: Surroundings) -> Term:
     """Tells an object of its room, so that "the big table" and "closest" are judged within it."""
-    is_object = not scene.layout.vocabulary.is_setting(term.thing.name)
+    is_object = not scene.lookup.vocabulary.is_setting(term.thing.name)
     if term.negated or not is_object or term.thing.name == SPEAKER or term.distance_m is not None:
         return term
     things = (msgspec.structs.replace(each, terms=(*each.terms, *rooms)) for each in term.things)
     return msgspec.structs.replace(term, things=tuple(things))
 
 
-def meanings_of(place: Place, scene: Surroundings) -> list[Meaning]:
+def meanings_of(place: StatedPlace, scene: Surroundings) -> list[PlaceMeaning]:
     """Their weights sum to 1. Without a term that is affirmed and found, they are whole rooms."""
-    is_room = scene.layout.vocabulary.is_room
+    is_room = scene.lookup.vocabulary.is_room
     rooms = [each for each in place if each.relation in HOLDING and is_room(each.thing.name)]
     said = [each for term in place for each in looked_up(_within(term, rooms, scene), scene)]
     affirmed = [each for each in said if not each.term.negated]

@@ -13,7 +13,7 @@ from scenegauge.suites.grounding.language.labels import (
     plain_name,
     usual_name,
 )
-from scenegauge.suites.grounding.sentences.lexicon import listed
+from scenegauge.suites.grounding.sentences.lexicon import comma_list
 
 _MAX_WORDS = 12
 # Any name of a group will do for another.
@@ -79,8 +79,8 @@ _KINDS_OF = {
     "chair": "dining, swivel",
     "plant": "potted, house",
 }
-_SYNONYMS = {name: listed(group) for group in _EVERYDAY for name in listed(group)}
-_LIKE = {listed(group)[0]: listed(group)[1:] for group in _ALIKE}
+_SYNONYMS = {name: comma_list(group) for group in _EVERYDAY for name in comma_list(group)}
+_LIKE = {comma_list(group)[0]: comma_list(group)[1:] for group in _ALIKE}
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,7 +151,7 @@ class Nouns:
         if not kind:
             return None
         before = list(words[:start])
-        if before and before[-1] in listed(_KINDS_OF.get(usual_name(text), "")):
+        if before and before[-1] in comma_list(_KINDS_OF.get(usual_name(text), "")):
             before.pop()
         return Noun(kind, self._kin(text, kind), text, before, words[end:])
 

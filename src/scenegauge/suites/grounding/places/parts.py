@@ -18,11 +18,11 @@ from scenegauge.suites.grounding.places.surroundings import (
 from scenegauge.suites.grounding.places.zones import bottom_m, slab, top_m, world_from_box
 from scenegauge.suites.grounding.sentences.vocabulary import ORDINALS, PARTS, POSITIONS
 
-Cell = tuple[int, int]  # -1, 0 or 1 along each side of the footprint
+FootprintCell = tuple[int, int]  # -1, 0 or 1 along each side of the footprint
 Heights = tuple[float, float]
 
-_SIDES: list[Cell] = [(1, 0), (0, 1), (-1, 0), (0, -1)]
-_CORNERS: list[Cell] = [(1, 1), (-1, 1), (-1, -1), (1, -1)]
+_SIDES: list[FootprintCell] = [(1, 0), (0, 1), (-1, 0), (0, -1)]
+_CORNERS: list[FootprintCell] = [(1, 1), (-1, 1), (-1, -1), (1, -1)]
 # Which way a part or an adjective lies, for someone who looks at the thing.
 _LIES = {"left": "left", "right": "right", "front": "front", "near": "front", "back": "behind"}
 _LIES |= {"far": "behind", "other": "behind", "foot": "front", "head": "behind", "door": "front"}
@@ -32,7 +32,7 @@ _PITCH_M = {"shelf": 0.35, "drawer": 0.22}
 _LYING_M = 0.2  # how high a small thing reaches above what it lies on
 
 
-def _cells(part: str, box: UprightBox, lies: Sequence[str]) -> list[Cell]:
+def _cells(part: str, box: UprightBox, lies: Sequence[str]) -> list[FootprintCell]:
     ends = _SIDES[box.size[1] > box.size[0] :: 2]
     if part == "corner":
         return _CORNERS
@@ -44,7 +44,11 @@ def _cells(part: str, box: UprightBox, lies: Sequence[str]) -> list[Cell]:
 
 
 def _cell_weights(
-    cells: Sequence[Cell], lies: Sequence[str], owner: Referent, part: str, scene: Surroundings
+    cells: Sequence[FootprintCell],
+    lies: Sequence[str],
+    owner: Referent,
+    part: str,
+    scene: Surroundings,
 ) -> list[float]:
     box = owner.box
     bearings = np.array([box.heading + math.atan2(y, x) for x, y in cells])
@@ -66,7 +70,7 @@ def _cell_weights(
     return [float(weight) for weight in weights / weights.sum()]
 
 
-def _footprint(cell: Cell, part: str, owner: Referent) -> UprightBox:
+def _footprint(cell: FootprintCell, part: str, owner: Referent) -> UprightBox:
     box = owner.box
     size = np.array(box.size)
     most_m = {"wall": 0.15, "edge": 0.3, "corner": 0.7}.get(part, 1.5)

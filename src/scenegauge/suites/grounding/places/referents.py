@@ -17,7 +17,7 @@ from scenegauge.suites.grounding.places.surroundings import (
     Referent,
     Surroundings,
 )
-from scenegauge.suites.grounding.sentences.lexicon import listed
+from scenegauge.suites.grounding.sentences.lexicon import comma_list
 from scenegauge.suites.grounding.sentences.tree import SPEAKER, Relation, Term, Thing
 from scenegauge.suites.grounding.sentences.vocabulary import (
     ADJECTIVES,
@@ -55,7 +55,7 @@ _USUAL_OWNERS = {
 
 def _modifying_terms(words: Sequence[str], scene: Surroundings) -> tuple[list[str], list[Term]]:
     """Parts "big kitchen" into an adjective and a room, and takes "piano" of "piano stool" for a pick."""
-    vocabulary = scene.layout.vocabulary
+    vocabulary = scene.lookup.vocabulary
     for end in range(len(words), 0, -1):
         name = " ".join(words[:end])
         start = next((n for n, word in enumerate(words) if word not in ADJECTIVES), 0)
@@ -65,7 +65,7 @@ def _modifying_terms(words: Sequence[str], scene: Surroundings) -> tuple[list[st
             # In "the master bedroom door" the size is the room's.
             start -= start > 0 and words[start - 1] in ("master", "main", "guest", "spare")
             relation: Relation = "in"
-        elif scene.layout.nouns.ending(words[:end]):
+        elif scene.lookup.nouns.ending(words[:end]):
             relation = "near"
         else:
             continue
@@ -84,7 +84,7 @@ def _picked_by(
 
 
 def _room_terms(terms: Sequence[Term], scene: Surroundings) -> list[Term]:
-    is_room = scene.layout.vocabulary.is_room
+    is_room = scene.lookup.vocabulary.is_room
     named = ("in", "at", "of")
     return [term for term in terms if term.relation in named and is_room(term.thing.name)]
 
@@ -115,8 +115,8 @@ def _rooms(thing: Thing, scene: Surroundings) -> list[Referent]:
 def _usual_owners(word: str, part: str, scene: Surroundings) -> list[Referent]:
     if part in SHARED_PARTS or word in SURFACES:
         return [scene.of_room(region) for region in scene.graph.regions]
-    names = listed(_USUAL_OWNERS.get(word) or _USUAL_OWNERS.get(part, ""))
-    things = {thing.id: thing for name in names for thing in scene.layout.nouns.named(name)}
+    names = comma_list(_USUAL_OWNERS.get(word) or _USUAL_OWNERS.get(part, ""))
+    things = {thing.id: thing for name in names for thing in scene.lookup.nouns.named(name)}
     return [scene.of_object(thing) for thing in things.values()]
 
 
@@ -152,12 +152,12 @@ def _is_part(thing: Thing, noun: Noun | None, scene: Surroundings) -> bool:
     if word not in PARTS or (noun and " " in noun.text):
         return False
     owners = [term.thing.name for term in thing.terms if term.relation == "of"]
-    has_owner = any(not scene.layout.vocabulary.is_room(name) for name in owners)
-    is_compound = bool(before and scene.layout.nouns.ending(before))
+    has_owner = any(not scene.lookup.vocabulary.is_room(name) for name in owners)
+    is_compound = bool(before and scene.lookup.nouns.ending(before))
     if (
         noun is None
         or has_owner
-        or (is_compound and not scene.layout.vocabulary.is_room(before[-1]))
+        or (is_compound and not scene.lookup.vocabulary.is_room(before[-1]))
     ):
         return True
     has_level = any(POSITIONS.get(each) in ("top", "bottom", "middle") for each in before)
@@ -188,16 +188,16 @@ def _candidates(thing: Thing, relation: str, scene: Surroundings) -> list[Refere
 
 
 def _by_name(thing: Thing, relation: str, scene: Surroundings) -> list[Referent]:
-    nouns = scene.layout.nouns
+    nouns = scene.lookup.nouns
     words = thing.name.split()
-    if scene.layout.vocabulary.is_room(thing.name):
+    if scene.lookup.vocabulary.is_room(thing.name):
         return _rooms(thing, scene)
     noun = nouns.ending(words)
     if _is_part(thing, noun, scene):
         return _parts(thing, relation, scene) or _unknown(thing, relation, scene)
     if noun is None and words[-1] in ("thing", "furniture") and thing.terms:
         noun = Noun(nouns.everything, (), words[-1], words[:-1], ())
-    if noun is None and scene.layout.vocabulary.is_room(" ".join(words[:-1])):
+    if noun is None and scene.lookup.vocabulary.is_room(" ".join(words[:-1])):
         scene.doubt(words[-1], NOT_UNDERSTOOD, WORD_DOUBT)  # "bedroom 2"
         return _rooms(Thing(" ".join(words[:-1]), thing.terms), scene)
     noun = noun or nouns.guessed(words)

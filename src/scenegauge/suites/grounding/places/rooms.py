@@ -8,7 +8,7 @@ from scenegauge.suites.grounding.places.surroundings import (
     Surroundings,
 )
 from scenegauge.suites.grounding.places.zones import bottom_m
-from scenegauge.suites.grounding.sentences.lexicon import listed
+from scenegauge.suites.grounding.sentences.lexicon import comma_list
 from scenegauge.suites.grounding.sentences.vocabulary import ROOMS, ending
 
 _STOREY_M = 1.5
@@ -54,14 +54,14 @@ def _of_kind(kind: str, scene: Surroundings) -> list[Region]:
 
 
 def _by_furniture(kind: str, scene: Surroundings) -> list[Region]:
-    names = listed(_FURNISHED_WITH.get(kind, ""))
-    held = {thing.region for name in names for thing in scene.layout.nouns.named(name)}
+    names = comma_list(_FURNISHED_WITH.get(kind, ""))
+    held = {thing.region for name in names for thing in scene.lookup.nouns.named(name)}
     return [region for region in scene.graph.regions if region.id in held]
 
 
 def rooms_named(name: str, scene: Surroundings) -> tuple[list[Region], list[str]]:
     """With the words before the room's name, which are still to be read."""
-    own = ending(name, scene.layout.vocabulary.rooms)
+    own = ending(name, scene.lookup.vocabulary.rooms)
     usual = ending(name, ROOMS)
     said = max(own, usual, key=len)
     before = name.removesuffix(said).split()

@@ -11,7 +11,7 @@ from scenegauge.suites.grounding.places import viewpoints
 from scenegauge.suites.grounding.places.nouns import Nouns
 from scenegauge.suites.grounding.places.viewpoints import Angles, Speaker
 from scenegauge.suites.grounding.places.zones import Zone, bottom_m, gaps_m
-from scenegauge.suites.grounding.sentences.vocabulary import Vocabulary
+from scenegauge.suites.grounding.sentences.vocabulary import SceneVocabulary
 
 NOT_UNDERSTOOD = "words_not_understood"
 FITS_IN_PART = "description_fits_in_part"
@@ -24,14 +24,14 @@ _DOORWAY_M = 0.35  # a door is in each room that it comes this near to
 _BODY_M = (0.4, 0.4, 1.7)
 
 
-class Layout:
+class GraphLookup:
     """What is worked out once for a graph."""
 
     def __init__(self, graph: SceneGraph) -> None:
         self.graph = graph
         self.nouns = Nouns(graph)
         rooms = frozenset(plain_name(region.name) for region in graph.regions)
-        self.vocabulary = Vocabulary(self.nouns.names, rooms - {""})
+        self.vocabulary = SceneVocabulary(self.nouns.names, rooms - {""})
 
     @cached_property
     def rooms_of_doors(self) -> dict[int, frozenset[int]]:
@@ -85,7 +85,7 @@ class Doubt:
 
 @dataclass(slots=True)
 class Surroundings:
-    layout: Layout
+    lookup: GraphLookup
     speaker: Speaker | None = None
     target: str = ""
     # It has the benchmark's own form, so it keeps to one region and the predictor's answer stands.
@@ -96,7 +96,7 @@ class Surroundings:
 
     @property
     def graph(self) -> SceneGraph:
-        return self.layout.graph
+        return self.lookup.graph
 
     def doubt(self, words: str, fallback: str, share: float) -> None:
         if all(words != each.words for each in self.doubts):
@@ -109,7 +109,7 @@ class Surroundings:
     def of_object(self, thing: GraphObject, weight: float = 1.0) -> Referent:
         rooms = frozenset({thing.region})
         if is_door(thing) and not self.is_statement:
-            rooms = self.layout.rooms_of_doors[thing.id]
+            rooms = self.lookup.rooms_of_doors[thing.id]
         return Referent(weight, thing, self.graph.region_by_id[thing.region], thing, rooms)
 
     def of_room(self, room: Region, weight: float = 1.0) -> Referent:
@@ -136,7 +136,7 @@ class Surroundings:
             return viewpoints.seen_from(referent.owner or referent.box, self.speaker)
         if referent.thing is not None:
             return viewpoints.facings(referent.thing, referent.room)
-        return viewpoints.entrances(referent.room, self.layout.doors_of(referent.room.id))
+        return viewpoints.entrances(referent.room, self.lookup.doors_of(referent.room.id))
 
     def directions(self, word: str, referent: Referent) -> Angles:
         """Empty for "my left" where the speaker's heading is not known."""

@@ -1,6 +1,5 @@
 """Zones: the parts of space that a relation allows, and how far a point lies outside one."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -8,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray
+from scenegauge.geometry.poses import Pose
 from scenegauge.scene.graph import UprightBox
 
 # The steps of a sequence that fills the unit cube evenly, however much of it is taken.
@@ -21,9 +21,7 @@ def even_points(count: int) -> FloatArray:
 
 
 def world_from_box(heading: float) -> FloatArray:
-    cos = math.cos(heading)
-    sin = math.sin(heading)
-    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+    return Pose.from_yaw(heading).rotation
 
 
 def bottom_m(box: UprightBox) -> float:

@@ -7,13 +7,13 @@ from dataclasses import replace
 from scenegauge.scene.graph import SceneGraph, box_corners, box_round
 from scenegauge.suites.grounding.language.labels import plain_name
 from scenegauge.suites.grounding.language.wording import PHRASES, announcement
-from scenegauge.suites.grounding.places.drafts import Meaning
+from scenegauge.suites.grounding.places.drafts import PlaceMeaning
 from scenegauge.suites.grounding.places.meanings import meanings_of, normalised
 from scenegauge.suites.grounding.places.spots import Spot
 from scenegauge.suites.grounding.places.surroundings import (
     NOT_UNDERSTOOD,
     WORD_DOUBT,
-    Layout,
+    GraphLookup,
     Surroundings,
 )
 from scenegauge.suites.grounding.places.zones import Zone
@@ -34,42 +34,42 @@ def _is_statement(text: str, sentence: ParsedSentence) -> bool:
     return is_simple and terms[0].relation == sentence.relation and bool(_STATEMENT.match(text))
 
 
-def _restated(target: str, meaning: Meaning) -> str:
+def _restated(target: str, meaning: PlaceMeaning) -> str:
     anchors = " and ".join(f"the {plain_name(thing.label)}" for thing in meaning.anchors)
     return announcement(f"{target or 'thing'} that is {PHRASES[meaning.relation][0]} {anchors}")
 
 
-def _widened(meanings: Sequence[Meaning], scene: Surroundings) -> list[Meaning]:
+def _widened(meanings: Sequence[PlaceMeaning], scene: Surroundings) -> list[PlaceMeaning]:
     """The doubt goes to the rooms that the readings are in, and some of it to the whole house."""
     graph = scene.graph
     doubt = scene.total_doubt
     weights = {room.id: 1.0 for room in scene.empty_rooms}
     for meaning in () if weights else meanings:
         weights[meaning.room.id] = weights.get(meaning.room.id, 0.0) + meaning.weight
-    rooms = [Meaning(weight, graph.region_by_id[key]) for key, weight in weights.items()]
+    rooms = [PlaceMeaning(weight, graph.region_by_id[key]) for key, weight in weights.items()]
     if len(graph.regions) > 1:
         house = box_round(box_corners(graph.regions).reshape(-1, 3))
         spot = Spot(Zone(house), heading=house.heading, is_coarse=True)
         rooms = normalised(rooms, 1 - _ELSEWHERE)
-        rooms.append(Meaning(_ELSEWHERE, rooms[0].room, spot=spot))
+        rooms.append(PlaceMeaning(_ELSEWHERE, rooms[0].room, spot=spot))
     return normalised(meanings, 1 - doubt) + normalised(rooms, doubt)
 
 
 class RuleProposer:
     def __init__(self, limit: int) -> None:
         self.limit = limit
-        self._last: Layout | None = None
+        self._last: GraphLookup | None = None
 
-    def _layout(self, graph: SceneGraph) -> Layout:
-        layout = self._last
-        if layout is None or layout.graph is not graph:
-            layout = self._last = Layout(graph)
-        return layout
+    def _lookup(self, graph: SceneGraph) -> GraphLookup:
+        lookup = self._last
+        if lookup is None or lookup.graph is not graph:
+            lookup = self._last = GraphLookup(graph)
+        return lookup
 
     def read(self, question: SensorInput) -> ParsedSentence:
-        return read_sentence(question.text, self._layout(question.graph).vocabulary)
+        return read_sentence(question.text, self._lookup(question.graph).vocabulary)
 
-    def _meanings(self, sentence: ParsedSentence, scene: Surroundings) -> list[Meaning]:
+    def _meanings(self, sentence: ParsedSentence, scene: Surroundings) -> list[PlaceMeaning]:
         choices = [meanings_of(place, scene) for place in sentence.places or [()]]
         meanings = sorted(
             (each for part in choices for each in part), key=lambda each: -each.weight
@@ -81,8 +81,8 @@ class RuleProposer:
     def resolve(self, question: SensorInput, sentence: ParsedSentence) -> list[Hypothesis]:
         """What a tree could mean in the question's graph. What it cannot use is noted in `question`."""
         is_statement = _is_statement(question.text, sentence)
-        layout = self._layout(question.graph)
-        scene = Surroundings(layout, question.speaker, sentence.target, is_statement)
+        lookup = self._lookup(question.graph)
+        scene = Surroundings(lookup, question.speaker, sentence.target, is_statement)
         for words in sentence.unread:
             # They are mostly one remark, so their doubts do not add up.
             scene.doubt(words, NOT_UNDERSTOOD, WORD_DOUBT * (not scene.doubts))

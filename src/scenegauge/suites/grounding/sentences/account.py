@@ -4,31 +4,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from dataclasses import replace as changed
 
-from scenegauge.suites.grounding.sentences.clauses import Step
+from scenegauge.suites.grounding.sentences.clauses import PlaceStep
 from scenegauge.suites.grounding.sentences.nesting import denial_of, is_setting, place_of
-from scenegauge.suites.grounding.sentences.tree import Place
-from scenegauge.suites.grounding.sentences.vocabulary import Vocabulary
+from scenegauge.suites.grounding.sentences.tree import StatedPlace
+from scenegauge.suites.grounding.sentences.vocabulary import SceneVocabulary
 
-Steps = list[Step]
+Steps = list[PlaceStep]
 
 
 @dataclass(slots=True)
 class Account:
-    vocabulary: Vocabulary
+    vocabulary: SceneVocabulary
     choices: list[Steps] = field(default_factory=list)  # one of which holds
     denied: list[Steps] = field(default_factory=list)
     is_dated: bool = False  # the choices are where it was, or usually is
 
-    def _is_room(self, step: Step) -> bool:
+    def _is_room(self, step: PlaceStep) -> bool:
         return is_setting(step, self.vocabulary) and self.vocabulary.is_room(step.thing.name)
 
-    def _room_kept(self, source: Sequence[Step], steps: Sequence[Step]) -> Steps:
+    def _room_kept(self, source: Sequence[PlaceStep], steps: Sequence[PlaceStep]) -> Steps:
         """A room that was named with one object probably holds for the next as well."""
         if any(map(self._is_room, steps)) or all(map(self._is_room, source)):
             return []
         return [changed(step, word="maybe_in") for step in source if self._is_room(step)]
 
-    def _stem(self, steps: Sequence[Step]) -> Steps | None:
+    def _stem(self, steps: Sequence[PlaceStep]) -> Steps | None:
         """What stays of the last choice when `steps` stand in for its end.
 
         After "on the table by the window", the words "by the door" keep "on the table".
@@ -77,7 +77,7 @@ class Account:
         self.denied = [each for each in self.denied if each != steps]
         self.is_dated = False
 
-    def suggest_room(self, step: Step) -> None:
+    def suggest_room(self, step: PlaceStep) -> None:
         """Such as the one that the speaker is in."""
         for choice in self.choices:
             if self._is_room(step) and not any(map(self._is_room, choice)):
@@ -97,7 +97,7 @@ class Account:
         if self.choices:
             self.denied.append(self.choices.pop())
 
-    def places(self) -> tuple[Place, ...]:
+    def places(self) -> tuple[StatedPlace, ...]:
         denials = tuple(denial_of(steps, self.vocabulary) for steps in self.denied)
         choices = self.choices
         if denials and not choices:

@@ -3,7 +3,7 @@
 from dataclasses import replace as changed
 
 from scenegauge.suites.grounding.sentences.account import Steps
-from scenegauge.suites.grounding.sentences.clauses import Clause, Step
+from scenegauge.suites.grounding.sentences.clauses import PlaceStep, SpokenClause
 from scenegauge.suites.grounding.sentences.discourse import Discourse
 from scenegauge.suites.grounding.sentences.references import main_step
 from scenegauge.suites.grounding.sentences.tree import SPEAKER, Thing
@@ -11,10 +11,10 @@ from scenegauge.suites.grounding.sentences.vocabulary import is_bare_part
 
 _HOLDS = ("on", "in", "at", "to", "below")
 _SOURCES = ("from", "off")
-_ON_THE_FLOOR = Step("on", (Thing("floor"),), opens=True)
+_ON_THE_FLOOR = PlaceStep("on", (Thing("floor"),), opens=True)
 
 
-def _describes_target(step: Step, clause: Clause) -> bool:
+def _describes_target(step: PlaceStep, clause: SpokenClause) -> bool:
     """As in "the key to the door is ..." and "get the mug with the red handle ..."."""
     if step.word not in ("with", "from", "to", "of") or step.distance_m is not None:
         return False
@@ -23,7 +23,7 @@ def _describes_target(step: Step, clause: Clause) -> bool:
     return step.before_verb and bool(clause.verbs)
 
 
-def _after_moving(clause: Clause, steps: Steps, source: int, heard: Discourse) -> Steps:
+def _after_moving(clause: SpokenClause, steps: Steps, source: int, heard: Discourse) -> Steps:
     """Where a thing is that was taken, or fell, from somewhere."""
     for number in range(source + 1, len(steps)):
         if steps[number].word == "to" or steps[number].opens:
@@ -37,7 +37,7 @@ def _after_moving(clause: Clause, steps: Steps, source: int, heard: Discourse) -
     return []
 
 
-def _present(clause: Clause, steps: Steps, heard: Discourse) -> Steps:
+def _present(clause: SpokenClause, steps: Steps, heard: Discourse) -> Steps:
     """Those steps that say where the target is now."""
     while len(steps) > 1 and clause.names and _describes_target(steps[0], clause):
         steps = steps[1:]
@@ -57,13 +57,13 @@ def _present(clause: Clause, steps: Steps, heard: Discourse) -> Steps:
     return steps
 
 
-def _is_about_a_person(clause: Clause, heard: Discourse) -> bool:
+def _is_about_a_person(clause: SpokenClause, heard: Discourse) -> bool:
     if clause.names or clause.has_pronoun:
         return clause.link == "aside" and bool(heard.account.choices) and not clause.has("be")
     return bool(clause.person) and clause.has("be", "was") and not clause.has("fetch")
 
 
-def _is_an_order_to_put(clause: Clause, heard: Discourse) -> bool:
+def _is_an_order_to_put(clause: SpokenClause, heard: Discourse) -> bool:
     has_agent = clause.person == "speaker" or clause.subjects or clause.has("have", "be", "was")
     is_report = heard.is_story or heard.is_corrected or "now" in clause.times
     return clause.has("put") and not has_agent and not is_report
@@ -78,7 +78,7 @@ def _take_order(steps: Steps, heard: Discourse) -> None:
         heard.unread.append("put")
 
 
-def _is_further_guess(clause: Clause, step: Step, link: str, heard: Discourse) -> bool:
+def _is_further_guess(clause: SpokenClause, step: PlaceStep, link: str, heard: Discourse) -> bool:
     """For "maybe on the desk, maybe on the piano", and "try the desk, then the piano"."""
     account = heard.account
     is_guess = "maybe" in clause.times or (heard.is_search and link == "then")
@@ -90,7 +90,7 @@ def _is_further_guess(clause: Clause, step: Step, link: str, heard: Discourse) -
     return is_alike and step.word in _HOLDS and not is_bare_part(step.thing.name)
 
 
-def _replaces(clause: Clause, step: Step, link: str, heard: Discourse) -> bool:
+def _replaces(clause: SpokenClause, step: PlaceStep, link: str, heard: Discourse) -> bool:
     account = heard.account
     is_room = heard.vocabulary.is_room
     if heard.is_corrected:
@@ -107,13 +107,13 @@ def _replaces(clause: Clause, step: Step, link: str, heard: Discourse) -> bool:
     return is_next and step.word in _HOLDS
 
 
-def _is_denial(clause: Clause, link: str, heard: Discourse) -> bool:
+def _is_denial(clause: SpokenClause, link: str, heard: Discourse) -> bool:
     goes_on = heard.last_was_denied and clause.is_fragment and link in ("or", "and")
     was_once = not {"used to", "used to be"}.isdisjoint(clause.words)
     return clause.is_negated or clause.has("searched") or goes_on or was_once
 
 
-def _affirm(clause: Clause, steps: Steps, link: str, heard: Discourse) -> None:
+def _affirm(clause: SpokenClause, steps: Steps, link: str, heard: Discourse) -> None:
     account = heard.account
     if "former" in clause.times and account.choices and not account.is_dated:
         return
@@ -131,7 +131,7 @@ def _affirm(clause: Clause, steps: Steps, link: str, heard: Discourse) -> None:
         account.is_dated = clause.has("was") or not {"former", "usual"}.isdisjoint(clause.times)
 
 
-def take_place(clause: Clause, steps: Steps, link: str, heard: Discourse) -> None:
+def take_place(clause: SpokenClause, steps: Steps, link: str, heard: Discourse) -> None:
     """`link` stands for the clause's own."""
     if _is_about_a_person(clause, heard):
         heard.aside = steps
@@ -150,7 +150,7 @@ def take_place(clause: Clause, steps: Steps, link: str, heard: Discourse) -> Non
         heard.is_corrected = False
 
 
-def take_remark(clause: Clause, heard: Discourse) -> None:
+def take_remark(clause: SpokenClause, heard: Discourse) -> None:
     """A clause without steps may still bear on the place that was named last."""
     choices = heard.account.choices
     distance = clause.distance

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 
 from scenegauge.suites.grounding.sentences.account import Account, Steps
-from scenegauge.suites.grounding.sentences.clauses import Clause
+from scenegauge.suites.grounding.sentences.clauses import SpokenClause
 from scenegauge.suites.grounding.sentences.tree import Thing
-from scenegauge.suites.grounding.sentences.vocabulary import Vocabulary
+from scenegauge.suites.grounding.sentences.vocabulary import SceneVocabulary
 
 
 @dataclass(slots=True)
 class Discourse:
-    vocabulary: Vocabulary
+    vocabulary: SceneVocabulary
     account: Account
     target: Thing | None = None
     unread: list[str] = field(default_factory=list)
@@ -22,5 +22,5 @@ class Discourse:
     is_story: bool = False  # the sentence has told of the past, so "put" is no order
     is_search: bool = False  # it tells where to look, so "then" offers another place
 
-    def pass_over(self, clause: Clause) -> None:
+    def pass_over(self, clause: SpokenClause) -> None:
         self.unread.append(" ".join(clause.words))

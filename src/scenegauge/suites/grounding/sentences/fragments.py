@@ -4,7 +4,7 @@ from dataclasses import replace as changed
 
 from msgspec.structs import replace
 
-from scenegauge.suites.grounding.sentences.clauses import IT, Clause, Step
+from scenegauge.suites.grounding.sentences.clauses import IT, PlaceStep, SpokenClause
 from scenegauge.suites.grounding.sentences.discourse import Discourse
 from scenegauge.suites.grounding.sentences.references import lacks_noun, main_step, mentions_it
 from scenegauge.suites.grounding.sentences.tree import DIRECTIONS, Thing
@@ -21,7 +21,7 @@ def _could_be_place(name: Thing, heard: Discourse) -> bool:
     return any(map(heard.vocabulary.is_known, names)) or heard.vocabulary.is_setting(name.name)
 
 
-def _goes_on(clause: Clause, name: Thing, heard: Discourse, or_follows: bool) -> bool:
+def _goes_on(clause: SpokenClause, name: Thing, heard: Discourse, or_follows: bool) -> bool:
     """Whether the name goes on from an earlier place, and is not the clause's subject."""
     if name is not clause.names[0] or clause.subjects:
         return False
@@ -35,13 +35,13 @@ def _goes_on(clause: Clause, name: Thing, heard: Discourse, or_follows: bool) ->
     return bool(heard.last) or heard.target is not None or or_follows
 
 
-def _step_like(name: Thing, heard: Discourse) -> Step:
+def _step_like(name: Thing, heard: Discourse) -> PlaceStep:
     """With the relation of the earlier step that it stands in for."""
     vocabulary = heard.vocabulary
     if vocabulary.is_room(name.name):
-        return Step("in", (name,), opens=True)
+        return PlaceStep("in", (name,), opens=True)
     if not heard.last or vocabulary.is_setting(name.name):
-        return Step("at", (name,), opens=True)
+        return PlaceStep("at", (name,), opens=True)
     model = main_step(heard.last, vocabulary)
     side = name.name.removeprefix("other ")
     if model.word in DIRECTIONS and side in DIRECTIONS:
@@ -53,30 +53,30 @@ def _step_like(name: Thing, heard: Discourse) -> Step:
     # A thing is not in the sofa because it was thought to be in the fridge.
     is_held = model.word in ("in", "from", "to", "off") or vocabulary.is_room(model.thing.name)
     if is_held or len(model.things) > 1:
-        return Step("at", (name,), opens=True)
+        return PlaceStep("at", (name,), opens=True)
     return changed(model, things=(name,))
 
 
-def _is_visited(clause: Clause) -> bool:
+def _is_visited(clause: SpokenClause) -> bool:
     """For "the fridge holds milk" and "check the fridge"."""
     if clause.has("have") and clause.subjects and len(clause.names) > 1:
         return True
     return clause.has("search", "searched", "go") and not clause.has("fetch")
 
 
-def _tells_of_target(clause: Clause, heard: Discourse) -> bool:
+def _tells_of_target(clause: SpokenClause, heard: Discourse) -> bool:
     """Whether "where" leads to a thing that the scene lacks, which is then what is sought."""
     unknown = [not heard.vocabulary.is_known(step.thing.name) for step in clause.steps]
     return "where" in clause.words and bool(clause.verbs) and unknown == [True]
 
 
-def make_steps(clause: Clause, heard: Discourse, or_follows: bool) -> None:
+def make_steps(clause: SpokenClause, heard: Discourse, or_follows: bool) -> None:
     """Moves such a name from the clause's names to its steps."""
     if not clause.names and _tells_of_target(clause, heard):
         # "The desk, that's where the laptop is."
         clause.names = [clause.steps.pop().thing]
         if heard.topics and heard.topics[-1] is heard.target:
-            clause.steps = [Step("at", (IT,), opens=True)]
+            clause.steps = [PlaceStep("at", (IT,), opens=True)]
         return
     known = [name for name in clause.names if _could_be_place(name, heard)]
     if not known or any(mentions_it(step.thing) for step in clause.steps):
@@ -86,15 +86,15 @@ def make_steps(clause: Clause, heard: Discourse, or_follows: bool) -> None:
     if is_first and clause.subjects and _tells_of_target(clause, heard):
         # "The hamper is where the sock went."
         clause.names[0] = clause.steps[0].thing
-        clause.steps[0] = Step("at", (name,), opens=True)
+        clause.steps[0] = PlaceStep("at", (name,), opens=True)
         return
     if is_first and _is_visited(clause):
-        step = Step("at", (name,), opens=True)
+        step = PlaceStep("at", (name,), opens=True)
     elif _goes_on(clause, name, heard, or_follows):
         step = _step_like(name, heard)
     elif clause.has("be") and not clause.steps and not is_first:
         name = known[-1]
-        step = Step("near", (name,), opens=True)  # by a word that the lexicon lacks
+        step = PlaceStep("near", (name,), opens=True)  # by a word that the lexicon lacks
     else:
         return
     clause.names = [other for other in clause.names if other is not name]
@@ -103,7 +103,7 @@ def make_steps(clause: Clause, heard: Discourse, or_follows: bool) -> None:
     clause.steps.insert(0, step)
 
 
-def is_apposed(clause: Clause, heard: Discourse) -> bool:
+def is_apposed(clause: SpokenClause, heard: Discourse) -> bool:
     """For "on the table, the one by the window"."""
     if clause.is_negated or heard.last_was_denied or heard.is_corrected:
         return False
@@ -113,7 +113,7 @@ def is_apposed(clause: Clause, heard: Discourse) -> bool:
     )
 
 
-def appose(clause: Clause, heard: Discourse) -> None:
+def appose(clause: SpokenClause, heard: Discourse) -> None:
     """Adds the clause's words to the thing that was just named."""
     choice = heard.account.choices[-1]
     main = main_step(choice, heard.vocabulary)

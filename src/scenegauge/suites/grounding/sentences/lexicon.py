@@ -25,7 +25,7 @@ class Role(Enum):
     FILLER = auto()
 
 
-def listed(text: str) -> list[str]:
+def comma_list(text: str) -> list[str]:
     """The phrases of a text that parts them with commas."""
     return [" ".join(phrase.split()) for phrase in text.split(",")]
 
@@ -209,12 +209,12 @@ MEANINGS: dict[tuple[str, ...], tuple[Role, str]] = {
     for role, table in _PHRASES.items()
     if role is not Role.BOUND
     for value, phrases in table.items()
-    for phrase in listed(phrases)
+    for phrase in comma_list(phrases)
 }
 BOUNDS = {
     tuple(phrase.split()): bound
     for bound, phrases in _PHRASES[Role.BOUND].items()
-    for phrase in listed(phrases)
+    for phrase in comma_list(phrases)
 }
 # Said again in words that the rest of the parser knows.
 REWORDINGS = {
@@ -245,7 +245,7 @@ REWORDINGS = {
     r"on top of": "on the top of",
 }
 # Names that hold words of the lists above. Those of the scene's own objects are known as well.
-NAMES = listed(
+NAMES = comma_list(
     """
     walk in closet, built in wardrobe, built in closet, no smoking sign, food wrapped on a tray,
     shirts in hanger, salt and pepper, mortar and pestle, charger and wire, chest of drawers,

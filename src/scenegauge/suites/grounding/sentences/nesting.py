@@ -5,12 +5,12 @@ from dataclasses import replace as changed
 
 from msgspec.structs import replace
 
-from scenegauge.suites.grounding.sentences.clauses import Step
-from scenegauge.suites.grounding.sentences.tree import Place, Term, Thing
+from scenegauge.suites.grounding.sentences.clauses import PlaceStep
+from scenegauge.suites.grounding.sentences.tree import StatedPlace, Term, Thing
 from scenegauge.suites.grounding.sentences.vocabulary import (
     PARTS,
     POSITIONS,
-    Vocabulary,
+    SceneVocabulary,
     is_bare_part,
 )
 
@@ -20,12 +20,12 @@ _HOLDS = ("on", "in", "at", "to")
 _NOT_OF_THE_ANCHOR = ("corner", "door", "doors", "pillow", "cushion", "rack", "shelves", "sill")
 
 
-def is_setting(step: Step, vocabulary: Vocabulary) -> bool:
+def is_setting(step: PlaceStep, vocabulary: SceneVocabulary) -> bool:
     """Whether it says "in the kitchen" or "on the floor", which hold for the whole place."""
     return step.word in (*_HOLDS, "maybe_in") and vocabulary.is_setting(step.thing.name)
 
 
-def _needs_owner(step: Step) -> bool:
+def _needs_owner(step: PlaceStep) -> bool:
     thing = step.thing
     return step.word in _HOLDS and not thing.terms and is_bare_part(thing.name)
 
@@ -34,7 +34,7 @@ def _with_owner(part: Thing, owner: Thing) -> tuple[Thing]:
     return (replace(part, terms=(Term("of", (owner,)),)),)
 
 
-def _joined(last: Step, step: Step, vocabulary: Vocabulary) -> Step | None:
+def _joined(last: PlaceStep, step: PlaceStep, vocabulary: SceneVocabulary) -> PlaceStep | None:
     """One step for "in the fridge, on the top shelf", or for "the chair on the left"."""
     name = step.thing.name
     if is_setting(last, vocabulary) or is_setting(step, vocabulary) or len(last.things) > 1:
@@ -56,8 +56,8 @@ def _joined(last: Step, step: Step, vocabulary: Vocabulary) -> Step | None:
     return None
 
 
-def _with_parts_joined(steps: Sequence[Step], vocabulary: Vocabulary) -> list[Step]:
-    joined: list[Step] = []
+def _with_parts_joined(steps: Sequence[PlaceStep], vocabulary: SceneVocabulary) -> list[PlaceStep]:
+    joined: list[PlaceStep] = []
     for step in steps:
         both = _joined(joined[-1], step, vocabulary) if joined else None
         if both:
@@ -67,7 +67,9 @@ def _with_parts_joined(steps: Sequence[Step], vocabulary: Vocabulary) -> list[St
     return joined
 
 
-def _run_for(step: Step, runs: list[list[Step]], vocabulary: Vocabulary) -> list[Step] | None:
+def _run_for(
+    step: PlaceStep, runs: list[list[PlaceStep]], vocabulary: SceneVocabulary
+) -> list[PlaceStep] | None:
     """The run of steps whose last thing this one picks out."""
     if not runs or is_setting(step, vocabulary):
         return None
@@ -88,7 +90,7 @@ def _run_for(step: Step, runs: list[list[Step]], vocabulary: Vocabulary) -> list
     return None
 
 
-def _nested(run: Sequence[Step]) -> Term:
+def _nested(run: Sequence[PlaceStep]) -> Term:
     """Each step picks out the thing of the one before."""
     term = run[-1].term()
     for step in reversed(run[:-1]):
@@ -96,8 +98,8 @@ def _nested(run: Sequence[Step]) -> Term:
     return term
 
 
-def place_of(steps: Sequence[Step], vocabulary: Vocabulary) -> Place:
-    runs: list[list[Step]] = []
+def place_of(steps: Sequence[PlaceStep], vocabulary: SceneVocabulary) -> StatedPlace:
+    runs: list[list[PlaceStep]] = []
     for step in _with_parts_joined(steps, vocabulary):
         run = _run_for(step, runs, vocabulary)
         if run is None:
@@ -107,7 +109,7 @@ def place_of(steps: Sequence[Step], vocabulary: Vocabulary) -> Place:
     return tuple(map(_nested, runs))
 
 
-def denial_of(steps: Sequence[Step], vocabulary: Vocabulary) -> Term:
+def denial_of(steps: Sequence[PlaceStep], vocabulary: SceneVocabulary) -> Term:
     """The words "not on the table in the kitchen" rule out that table, not all tables or the room."""
     terms = place_of(steps, vocabulary)
     main = min(terms, key=lambda term: vocabulary.is_setting(term.thing.name))

@@ -5,18 +5,19 @@ from functools import lru_cache
 
 from scenegauge.suites.grounding.sentences import assertions, fragments, references, targets
 from scenegauge.suites.grounding.sentences.account import Account
-from scenegauge.suites.grounding.sentences.clauses import Clause, clauses_of
+from scenegauge.suites.grounding.sentences.clause_reader import clauses_of
+from scenegauge.suites.grounding.sentences.clauses import SpokenClause
 from scenegauge.suites.grounding.sentences.discourse import Discourse
 from scenegauge.suites.grounding.sentences.tokens import stated, tokens_of
 from scenegauge.suites.grounding.sentences.tree import MAX_DEPTH, MAX_TERMS, ParsedSentence
-from scenegauge.suites.grounding.sentences.vocabulary import Vocabulary
+from scenegauge.suites.grounding.sentences.vocabulary import SceneVocabulary
 
 MAX_SENTENCE_CHARACTERS = 2000
 _APOLOGIES = ("sorry", "apologies", "pardon", "oops")
-_NO_NAMES = Vocabulary()
+_NO_NAMES = SceneVocabulary()
 
 
-def _link_of(clause: Clause, following: Sequence[Clause], heard: Discourse) -> str:
+def _link_of(clause: SpokenClause, following: Sequence[SpokenClause], heard: Discourse) -> str:
     """Makes steps of the clause's bare names. The commas of "the desk, the bed or the sofa" mean "or"."""
     or_follows = any(each.link == "or" and not each.has("have") for each in following[:2])
     had_steps = bool(clause.steps)
@@ -27,7 +28,7 @@ def _link_of(clause: Clause, following: Sequence[Clause], heard: Discourse) -> s
     return clause.link
 
 
-def _take_places(clause: Clause, link: str, heard: Discourse) -> None:
+def _take_places(clause: SpokenClause, link: str, heard: Discourse) -> None:
     readings = references.settled_steps(clause, heard)
     if not targets.take_names(clause, bool(readings[0]), heard):
         return
@@ -42,7 +43,7 @@ def _take_places(clause: Clause, link: str, heard: Discourse) -> None:
         link = "or"
 
 
-def _take(clause: Clause, following: Sequence[Clause], heard: Discourse) -> None:
+def _take(clause: SpokenClause, following: Sequence[SpokenClause], heard: Discourse) -> None:
     heard.is_story |= clause.has("was", "moved", "fell") or "found" in clause.words
     heard.is_search |= clause.has("search")
     heard.is_corrected |= clause.link == "instead" and bool(heard.account.choices)
@@ -58,7 +59,7 @@ def _take(clause: Clause, following: Sequence[Clause], heard: Discourse) -> None
         following[0].link = "or"
 
 
-def _tree(clauses: Sequence[Clause], heard: Discourse) -> ParsedSentence:
+def _tree(clauses: Sequence[SpokenClause], heard: Discourse) -> ParsedSentence:
     account = heard.account
     last = clauses[-1]
     is_left_open = heard.is_corrected and last.link == "instead" and last.is_empty
@@ -77,7 +78,7 @@ def _tree(clauses: Sequence[Clause], heard: Discourse) -> ParsedSentence:
 
 
 @lru_cache(maxsize=4096)
-def read_sentence(sentence: str, vocabulary: Vocabulary = _NO_NAMES) -> ParsedSentence:
+def read_sentence(sentence: str, vocabulary: SceneVocabulary = _NO_NAMES) -> ParsedSentence:
     """`vocabulary` has the scene's names, which tell "the sofa" from small talk where grammar does not."""
     clauses = clauses_of(tokens_of(sentence[:MAX_SENTENCE_CHARACTERS], vocabulary))
     too_much = ParsedSentence(unread=(f"more than {MAX_TERMS} terms, or {MAX_DEPTH} deep",))

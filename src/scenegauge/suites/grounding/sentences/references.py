@@ -7,14 +7,14 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from scenegauge.suites.grounding.sentences.account import Steps
-from scenegauge.suites.grounding.sentences.clauses import IT, THERE, Clause, Step
+from scenegauge.suites.grounding.sentences.clauses import IT, THERE, PlaceStep, SpokenClause
 from scenegauge.suites.grounding.sentences.discourse import Discourse
 from scenegauge.suites.grounding.sentences.nesting import place_of
 from scenegauge.suites.grounding.sentences.tree import Term, Thing
 from scenegauge.suites.grounding.sentences.vocabulary import (
     ADJECTIVES,
     ROOMS,
-    Vocabulary,
+    SceneVocabulary,
     is_bare_part,
 )
 
@@ -58,7 +58,7 @@ def _with_noun_of(thing: Thing, source: Thing) -> Thing:
     return replace(thing, name=" ".join([*words, *noun, last]), terms=terms)
 
 
-def lend_nouns(clauses: Sequence[Clause]) -> None:
+def lend_nouns(clauses: Sequence[SpokenClause]) -> None:
     """In "the red or the blue chair", the first takes the noun of the second."""
     for clause, following in pairwise(clauses):
         lenders = [*following.names, *(step.thing for step in following.steps)]
@@ -72,12 +72,12 @@ def lend_nouns(clauses: Sequence[Clause]) -> None:
             last.things = (_with_noun_of(last.thing, lenders[0]),)
 
 
-def main_step(steps: Sequence[Step], vocabulary: Vocabulary) -> Step:
+def main_step(steps: Sequence[PlaceStep], vocabulary: SceneVocabulary) -> PlaceStep:
     """The first that names an object, or else the first."""
     return min(steps, key=lambda step: vocabulary.is_setting(step.thing.name))
 
 
-def _borrow_nouns(clause: Clause, steps: Steps, heard: Discourse) -> None:
+def _borrow_nouns(clause: SpokenClause, steps: Steps, heard: Discourse) -> None:
     for number, step in enumerate(steps):
         goes_on = number or (
             clause.link == "pause" and not (heard.last_was_denied or clause.is_negated)
@@ -92,14 +92,14 @@ def _borrow_nouns(clause: Clause, steps: Steps, heard: Discourse) -> None:
             step.things = (_with_noun_of(step.thing, heard.topics[-1]),)
 
 
-def _picked(name: Thing, steps: Steps, vocabulary: Vocabulary) -> Meant:
+def _picked(name: Thing, steps: Steps, vocabulary: SceneVocabulary) -> Meant:
     """A thing with the steps that say where it is."""
     rooms = [step for step in steps if vocabulary.is_room(step.thing.name)]
     others = [changed(step, opens=False) for step in steps if step not in rooms]
     return replace(name, terms=(*name.terms, *place_of(others, vocabulary))), rooms
 
 
-def _as_owner(clause: Clause, before: Steps, heard: Discourse) -> list[Meant]:
+def _as_owner(clause: SpokenClause, before: Steps, heard: Discourse) -> list[Meant]:
     """For "the desk has a laptop on it", and "either the desk or the table has ..."."""
     owners = [clause.names.pop(0)]
     if clause.link == "or" and heard.topics:
@@ -119,7 +119,7 @@ def _as_topic(heard: Discourse) -> Meant:
     return _picked(topic, said, heard.vocabulary)
 
 
-def _as_anchor(clause: Clause, earlier: Steps, heard: Discourse) -> Meant:
+def _as_anchor(clause: SpokenClause, earlier: Steps, heard: Discourse) -> Meant:
     """For "on the bench, no, under it"."""
     main = main_step(earlier, heard.vocabulary)
     thing = main.thing
@@ -130,7 +130,7 @@ def _as_anchor(clause: Clause, earlier: Steps, heard: Discourse) -> Meant:
     return _picked(thing, earlier[earlier.index(main) + 1 :], heard.vocabulary)
 
 
-def _meanings_of_it(clause: Clause, before: Steps, heard: Discourse) -> list[Meant]:
+def _meanings_of_it(clause: SpokenClause, before: Steps, heard: Discourse) -> list[Meant]:
     if clause.has("have") and clause.subjects and len(clause.names) + clause.negations > 1:
         return _as_owner(clause, before, heard)
     is_new = bool(clause.names) or (clause.has("search") and clause.link != "instead")
@@ -141,7 +141,7 @@ def _meanings_of_it(clause: Clause, before: Steps, heard: Discourse) -> list[Mea
     return []
 
 
-def settled_steps(clause: Clause, heard: Discourse) -> list[Steps]:
+def settled_steps(clause: SpokenClause, heard: Discourse) -> list[Steps]:
     """The clause's steps with what their pronouns mean: one list for each thing that "it" may be."""
     said = [step for step in clause.steps if step.word != "for"]
     steps = [step for step in said if step.thing != THERE]

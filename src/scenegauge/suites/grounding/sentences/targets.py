@@ -1,6 +1,6 @@
 """Which of the names that follow no relation is the target, and which were not understood."""
 
-from scenegauge.suites.grounding.sentences.clauses import Clause
+from scenegauge.suites.grounding.sentences.clauses import SpokenClause
 from scenegauge.suites.grounding.sentences.discourse import Discourse
 from scenegauge.suites.grounding.sentences.tree import Thing
 from scenegauge.suites.grounding.sentences.vocabulary import COLORS, SPATIAL, is_bare_part
@@ -17,7 +17,7 @@ def _is_same(thing: Thing | None, other: Thing) -> bool:
     return thing is not None and thing.name.split()[-1:] == other.name.split()[-1:]
 
 
-def _things_named(clause: Clause) -> list[Thing]:
+def _things_named(clause: SpokenClause) -> list[Thing]:
     """Without the colour of "it is red", and without whoever moved the target."""
     names = clause.names[: clause.subjects]
     names += [name for name in clause.names[clause.subjects :] if name.name not in COLORS]
@@ -28,7 +28,7 @@ def _things_named(clause: Clause) -> list[Thing]:
     return names
 
 
-def _take_placeless(clause: Clause, names: list[Thing], heard: Discourse) -> None:
+def _take_placeless(clause: SpokenClause, names: list[Thing], heard: Discourse) -> None:
     """A clause without a place may name the target, be small talk, or hold what we cannot read."""
     asks = clause.has("fetch", "stay", "have") or (clause.has("be") and not clause.person)
     asks |= not clause.verbs and clause.words[0] in ("the", "my", "your")  # "..., the keys"
@@ -46,7 +46,7 @@ def _take_placeless(clause: Clause, names: list[Thing], heard: Discourse) -> Non
         heard.unread += map(full_name, names)
 
 
-def take_names(clause: Clause, has_place: bool, heard: Discourse) -> bool:
+def take_names(clause: SpokenClause, has_place: bool, heard: Discourse) -> bool:
     """False if the clause tells where something else is."""
     names = _things_named(clause)
     if not names:

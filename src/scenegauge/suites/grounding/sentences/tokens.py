@@ -13,7 +13,7 @@ from scenegauge.suites.grounding.sentences.vocabulary import (
     ADJECTIVES,
     ORDINALS,
     PARTS,
-    Vocabulary,
+    SceneVocabulary,
 )
 
 _LONGEST_PHRASE = 7
@@ -91,7 +91,7 @@ def _phrases_at(words: Sequence[str], start: int) -> Iterator[tuple[str, ...]]:
         yield tuple(words[start:end])
 
 
-def _longest(words: Sequence[str], start: int, vocabulary: Vocabulary) -> Token:
+def _longest(words: Sequence[str], start: int, vocabulary: SceneVocabulary) -> Token:
     word = words[start]
     if word in _PUNCTUATION:
         return Token(Role.LINK, word, _PUNCTUATION[word])
@@ -110,7 +110,9 @@ def _longest(words: Sequence[str], start: int, vocabulary: Vocabulary) -> Token:
     return Token(Role.WORD, word)
 
 
-def _is_part_of_a_name(token: Token, before: Token, after: Token, vocabulary: Vocabulary) -> bool:
+def _is_part_of_a_name(
+    token: Token, before: Token, after: Token, vocabulary: SceneVocabulary
+) -> bool:
     """Such as "can" in "the can", or "left" in "the left chair"."""
     if token.role in (Role.WORD, Role.ARTICLE, Role.DISTANCE) or token.text in _PUNCTUATION:
         return False
@@ -146,7 +148,7 @@ def _looks_like_a_verb(token: Token, before: Token, after: Token) -> bool:
     return follows_verb and token.text.endswith(("ing", "ed")) and after.role is not Role.WORD
 
 
-def _apostrophe(token: Token, after: Token, vocabulary: Vocabulary) -> Token:
+def _apostrophe(token: Token, after: Token, vocabulary: SceneVocabulary) -> Token:
     """Tells "the cat's on the sofa" from "the cat's bowl"."""
     is_name = after.role is Role.WORD or after.text == "left" or after.text in PARTS
     is_doing = after.text.endswith(("ing", "ed")) and after.text not in vocabulary.objects
@@ -180,7 +182,7 @@ def _only_stresses(token: Token, before: Token, after: Token) -> bool:
     return after.role in (Role.RELATION, Role.THERE, Role.ME) and after.value != "of"
 
 
-def _in_context(token: Token, before: Token, after: Token, vocabulary: Vocabulary) -> Token:
+def _in_context(token: Token, before: Token, after: Token, vocabulary: SceneVocabulary) -> Token:
     """Settles the words that have two roles."""
     text = token.text
     if text == "'s":
@@ -203,7 +205,7 @@ def _in_context(token: Token, before: Token, after: Token, vocabulary: Vocabular
     return token
 
 
-def _cut(text: str, vocabulary: Vocabulary) -> list[Token]:
+def _cut(text: str, vocabulary: SceneVocabulary) -> list[Token]:
     words = text.split()
     tokens: list[Token] = []
     start = 0
@@ -230,7 +232,7 @@ def stated(sentence: str) -> tuple[str, str | None]:
     return statement["target"].strip(), _STATED.get(max(phrases, key=len, default=""))
 
 
-def tokens_of(sentence: str, vocabulary: Vocabulary) -> list[Token]:
+def tokens_of(sentence: str, vocabulary: SceneVocabulary) -> list[Token]:
     text = _tidied(sentence)
     statement = _STATEMENT.match(text)
     if statement is None:

@@ -68,12 +68,12 @@ class Term(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
         return msgspec.structs.replace(self, things=(*others, picked))
 
 
-Place = tuple[Term, ...]  # all of which hold
+StatedPlace = tuple[Term, ...]  # all of which hold
 
 
 class ParsedSentence(msgspec.Struct, frozen=True, omit_defaults=True):
     target: str = ""
-    places: tuple[Place, ...] = ()  # one of which holds
+    places: tuple[StatedPlace, ...] = ()  # one of which holds
     unread: tuple[str, ...] = ()  # words that may bear on the place, and have no part in the tree
     retracts: bool = False  # it opens by taking back what was said before
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 from scenegauge.questions.wording import plural
 from scenegauge.suites.grounding.language.colors import COLOR_WORDS
-from scenegauge.suites.grounding.sentences.lexicon import NAMES, listed
+from scenegauge.suites.grounding.sentences.lexicon import NAMES, comma_list
 
 
 def _usual_words(*groups: str) -> dict[str, str]:
     """Each phrase of a group -> the group's first."""
-    return {name: listed(group)[0] for group in groups for name in listed(group)}
+    return {name: comma_list(group)[0] for group in groups for name in comma_list(group)}
 
 
 ROOMS = _usual_words(
@@ -30,7 +30,7 @@ ROOMS = _usual_words(
     "attic, loft",
     "nursery, playroom",
     "garden, yard, backyard",
-    *listed("garage, pantry, balcony, porch, patio, gym, library, upstairs, downstairs"),
+    *comma_list("garage, pantry, balcony, porch, patio, gym, library, upstairs, downstairs"),
 )
 ROOMS |= {plural(name): usual for name, usual in ROOMS.items()}
 SURFACES = _usual_words("floor, ground, flooring, floorboards", "wall, walls", "ceiling")
@@ -87,7 +87,7 @@ SHADES = frozenset({"light", "dark", "pale", "bright", "deep"})
 ADJECTIVES = frozenset({*COLORS, *SIZES, *POSITIONS, *ORDINALS, "other"})
 # A clause that holds one of these is about a place, though nothing else in it is understood.
 SPATIAL = frozenset(
-    listed(
+    comma_list(
         "north, south, east, west, outdoors, indoors, elsewhere, through, across, diagonal, "
         "diagonally, wrong, opposite"
     )
@@ -102,7 +102,7 @@ def ending(name: str, known: frozenset[str] | dict[str, str]) -> str:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class SceneVocabulary:
     """What one scene's objects and rooms can be called."""
 
     objects: frozenset[str] = frozenset()
