@@ -19,7 +19,6 @@ from scenegauge.geometry.poses import Pose, camera_pose
 from scenegauge.scene.graph import SceneGraph
 from scenegauge.suites.grounding.api import LanguageSensor
 from scenegauge.suites.grounding.language.labels import plain_name
-from scenegauge.suites.grounding.language.parsing import read_sentence
 from scenegauge.suites.grounding.loop import live_inputs as inputs
 from scenegauge.suites.grounding.loop.belief import PLACE_M
 from scenegauge.suites.grounding.loop.fusion import Fusion
@@ -32,6 +31,7 @@ from scenegauge.suites.grounding.loop.tsdf import MAX_DEPTH_M, MIN_DEPTH_M
 from scenegauge.suites.grounding.loop.view_map import VOID, LabelledDepth
 from scenegauge.suites.grounding.loop.viewpoints import ViewChooser
 from scenegauge.suites.grounding.mixture import Mixture
+from scenegauge.suites.grounding.sentences.parsing import read_sentence
 
 _NO_NAME = ("", "it", "its", "they", "them", "one", "that", "this", "thing", "something")
 _MOST_PUBLISHED_CLASSES = 256
