@@ -119,6 +119,17 @@ def test_a_wrong_label_gives_way_to_views_from_other_sides():
     assert belief.mass_near(SURFACES[4]) < 0.5
 
 
+def test_a_thing_that_is_taken_away_is_forgotten():
+    belief, rng = seeking("mug", classes=["desk", "mug"]), np.random.default_rng(0)
+    camera, down = Camera.from_fov(64, 48, 1), camera_pose((3, 2, 1.8), 0, -math.pi / 2)
+    mug = np.pad(np.ones((6, 6), int), ((21, 21), (29, 29)))
+    masses = []
+    for labels in [mug] * 3 + [0 * mug] * 12:
+        belief.see(1 - 0.1 * labels + rng.normal(0, 0.002, mug.shape), labels, down, camera)
+        masses.append(belief.mass_near((3, 2, 0.9), 0.2))
+    assert masses[3] > 0.8 and masses[-1] < 0.05  # one frame without it is not enough
+
+
 def test_the_order_of_hearing_and_seeing_does_not_matter():
     sentence, view = "There is a lamp that is on the desk", shot(TOWARDS_LAMP)
     first, second = (LiveBelief(ROOM.without(1)) for _ in range(2))

@@ -63,10 +63,15 @@ def blocks_in_view(centres: FloatArray, lens: Lens, depth_m: FloatArray) -> IntA
 
 
 @kernel
-def _add_label(ids: IntArray, weights: FloatArray, row: int, label: int, weight: float) -> None:
-    """A voxel's labels fill from the front; once it is full, a new one takes the place of the lightest."""
+def add_label(
+    ids: IntArray, weights: FloatArray, row: int, label: int, weight: float, wear: float
+) -> None:
+    """A row's labels fill from the front. Once it is full, a heavier one takes the place of the lightest.
+
+    One that is no heavier takes `wear` times its weight from that, and so gets in if it keeps coming.
+    """
     lightest = 0
-    for k in range(MAX_LABELS):
+    for k in range(ids.shape[1]):
         if weights[row, k] == 0 or ids[row, k] == label:
             ids[row, k] = label
             weights[row, k] += weight
@@ -75,6 +80,8 @@ def _add_label(ids: IntArray, weights: FloatArray, row: int, label: int, weight:
             lightest = k
     if weights[row, lightest] < weight:
         ids[row, lightest], weights[row, lightest] = label, weight
+    else:
+        weights[row, lightest] -= wear * weight
 
 
 @kernel
@@ -133,9 +140,8 @@ def _integrate(
                 if label_rows[slot, cell] == 0:
                     label_rows[slot, cell] = used_rows
                     used_rows += 1
-                _add_label(
-                    label_ids, label_weights, label_rows[slot, cell], labels[int(v), int(u)], weight
-                )
+                label = labels[int(v), int(u)]
+                add_label(label_ids, label_weights, label_rows[slot, cell], label, weight, 0.0)
     return used_rows
 
 

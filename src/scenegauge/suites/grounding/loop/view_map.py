@@ -19,6 +19,7 @@ from scenegauge.suites.grounding.loop.tsdf import (
     MAX_DEPTH_M,
     MIN_DEPTH_M,
     Lens,
+    add_label,
     blocks_in_view,
     grow,
 )
@@ -39,6 +40,7 @@ _PASSED_SHARE = 0.25  # a ray through a voxel's centre may miss a small thing in
 # A label is absent from a voxel below the first share of its pixels, and present from the second.
 _STRAY_SHARE = 0.08
 _PRESENT_SHARE = 0.25
+_WEAR = 0.5  # of a label that finds no room, on the lightest that is kept
 _REMEMBERED_FRAMES = 60  # of one side, so that a thing that is moved is noticed in the end
 _MOST_PIXELS = 500_000  # a larger image is thinned
 _MOST_DIGESTS = 100_000
@@ -63,24 +65,6 @@ def _side(x: float, y: float) -> int:
     if abs(x) <= _HALF_SIDE_SLOPE * abs(y):
         return 2 + int(y < 0)
     return 4 + 2 * int(x < 0) + int(y < 0)
-
-
-@kernel
-def _add_label(ids: IntArray, weights: FloatArray, row: int, label: int, weight: float) -> None:
-    """Once a row is full, a new label wears down the lightest, and then takes its place."""
-    lightest = 0
-    for k in range(KEPT_LABELS):
-        if weights[row, k] == 0 or ids[row, k] == label:
-            ids[row, k] = label
-            weights[row, k] += weight
-            return
-        if weights[row, k] < weights[row, lightest]:
-            lightest = k
-    if weights[row, lightest] < weight:
-        ids[row, lightest] = label
-        weights[row, lightest] = weight
-    else:
-        weights[row, lightest] -= weight / 2
 
 
 @kernel
@@ -149,7 +133,7 @@ def _gather_readings(
             if label == ids[slot, 0] and counts[slot, 0] > 0:
                 counts[slot, 0] += 1
             else:
-                _add_label(ids, counts, slot, label, 1.0)
+                add_label(ids, counts, slot, label, 1.0, _WEAR)
     return used
 
 
@@ -187,7 +171,7 @@ def _tally_readings(
             if counts[slot, k] > _STRAY_SHARE * pixels[slot, 0]:
                 share = counts[slot, k] / pixels[slot, 0]
                 present = min(1.0, (share - _STRAY_SHARE) / (_PRESENT_SHARE - _STRAY_SHARE))
-                _add_label(ids, presence, at, frame_ids[slot, k], present * labelled)
+                add_label(ids, presence, at, frame_ids[slot, k], present * labelled, _WEAR)
         _fade(tallies, presence, at)
 
 
