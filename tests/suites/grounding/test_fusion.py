@@ -101,12 +101,12 @@ def test_a_later_sentence_counts_from_its_frame(sentences, x_m):
         assert BOUNDS[0][0] + 0.1 * above.sum(axis=1).argmax() == pytest.approx(wanted_m, abs=0.06)
 
 
-@pytest.mark.parametrize("tilt", [0, 0.02])
-def test_the_language_factor_is_the_product_of_the_doubted_densities(tilt):
+@pytest.mark.parametrize(("tilt", "needle"), [(0, 0), (0.02, 0), (0, 4)])
+def test_the_language_factor_is_the_product_of_the_doubted_densities(tilt, needle):
     grid, rng = Grid(BOUNDS), np.random.default_rng(0)
     spread = np.array([[0.3, 0.1, tilt], [0.1, 0.08, 0], [tilt, 0, 0.05]])
     means = [rng.uniform(-1, 6, (9, 3)) * (1, 1, 0.5) for _ in range(3)]
-    said = [Mixture.checked(rng.random(9), each, [spread * 0.5**k for k in range(9)]) for each in means]
+    said = [Mixture.checked(rng.random(9), each, [spread * 0.5**k + needle for k in range(9)]) for each in means]
     points = grid.positions(grid.within(*BOUNDS))
     language = LanguageFactor(grid, FusionSettings())
     for heard in (said[:1], said[:2], [said[0], said[2]]):  # the last takes a sentence back

@@ -18,7 +18,7 @@ _LEAST_SHARE = 1e-25
 # A Gaussian is cut off at these shares of the density that doubt gives, and of the floor.
 _CUT_OF_DOUBT = 1e-3
 _CUT_OF_FLOOR = 1e-6
-_UPRIGHT = 1e-9  # the most that a whitening matrix may mix height with place
+_DEEPEST_LOG = 600  # below a peak, that a float64 still holds
 _BLOCK_RADIUS_M = math.sqrt(3) * (SIDE - 1) * VOXEL_M / 2
 
 
@@ -66,44 +66,80 @@ def _span(offset_m: float, reach_m: float, points: int) -> tuple[int, int]:
 
 
 @kernel
-def _add_upright_gaussian(
+def _start_column(
+    precision: FloatArray,
+    log_peak: float,
+    x: float,
+    y: float,
+    z: float,
+    densities: FloatArray,
+    ratios: FloatArray,
+) -> None:
+    """Fill in the densities up a column from (x, y, z), and the ratio by which each changes in a step along y."""
+    p, h = precision, VOXEL_M
+    pull_x = p[0, 0] * x + p[0, 1] * y + p[0, 2] * z
+    pull_y = p[1, 0] * x + p[1, 1] * y + p[1, 2] * z
+    pull_z = p[2, 0] * x + p[2, 1] * y + p[2, 2] * z
+    density = math.exp(log_peak - (pull_x * x + pull_y * y + pull_z * z) / 2)
+    along = math.exp(-h * (pull_y + p[1, 1] * h / 2))
+    upward = math.exp(-h * (pull_z + p[2, 2] * h / 2))
+    leaning, slowing = math.exp(-p[1, 2] * h * h), math.exp(-p[2, 2] * h * h)
+    for k in range(len(densities)):
+        densities[k], ratios[k] = density, along
+        density *= upward
+        upward *= slowing
+        along *= leaning
+
+
+@kernel
+def _add_broad_gaussian(
     offset: FloatArray,
-    whiten: FloatArray,
+    covariance: FloatArray,
+    precision: FloatArray,
     log_peak: float,
     least_log: float,
     block_shape: IntArray,
     out: FloatArray,
     reached: BoolArray,
 ) -> None:
-    """Its height does not depend on its place, so every column of the grid is a multiple of one profile."""
+    """From point to point a density changes by a ratio, and that ratio by a constant one, which saves exponentials."""
     reach = math.sqrt(max(0.0, 2 * (log_peak - least_log)))
-    low, high = _span(offset[2], reach / whiten[2, 2], block_shape[2] * SIDE)
-    profile = np.zeros(block_shape[2] * SIDE)
-    for k in range(low, high):
-        profile[k] = math.exp(-((whiten[2, 2] * (offset[2] + k * VOXEL_M)) ** 2) / 2)
-    step = whiten[1, 1] * VOXEL_M
-    slowing = math.exp(-step * step)
-    for i in range(*_span(offset[0], reach / whiten[0, 0], block_shape[0] * SIDE)):
-        x_m = offset[0] + i * VOXEL_M
-        across = (whiten[0, 0] * x_m) ** 2
-        y_m = offset[1] + whiten[1, 0] * x_m / whiten[1, 1]
-        left_m = math.sqrt(max(0.0, reach * reach - across)) / whiten[1, 1]
-        first, end = _span(y_m, left_m, block_shape[1] * SIDE)
-        along = whiten[1, 1] * (y_m + first * VOXEL_M)
-        # From one column to the next the density changes by a ratio, and the ratio by a constant one.
-        density = math.exp(log_peak - (across + along * along) / 2)
-        ratio = math.exp(-along * step - step * step / 2)
+    low, high = _span(offset[2], reach * math.sqrt(covariance[2, 2]), block_shape[2] * SIDE)
+    densities = np.zeros(block_shape[2] * SIDE)
+    ratios = np.zeros(block_shape[2] * SIDE)
+    slope = covariance[0, 1] / covariance[0, 0]
+    row_variance = covariance[1, 1] - slope * covariance[0, 1]
+    slowing = math.exp(-precision[1, 1] * VOXEL_M**2)
+    for i in range(*_span(offset[0], reach * math.sqrt(covariance[0, 0]), block_shape[0] * SIDE)):
+        x = offset[0] + i * VOXEL_M
+        left_m = math.sqrt(max(0.0, reach * reach - x * x / covariance[0, 0]) * row_variance)
+        first, end = _span(offset[1] - slope * x, left_m, block_shape[1] * SIDE)
+        if first >= end or low >= high:
+            continue
+        y, z = offset[1] + first * VOXEL_M, offset[2] + low * VOXEL_M
+        _start_column(precision, log_peak, x, y, z, densities[low:high], ratios[low:high])
         for j in range(first, end):
             lowest = ((i >> 3) * block_shape[1] + (j >> 3)) * block_shape[2]
-            column = np.uint64(((i & 7) << 6) + ((j & 7) << 3))
+            column = ((i & 7) << 6) + ((j & 7) << 3)
             for level in range(low >> 3, (high + 7) >> 3):
                 block = np.uint64(lowest + level)
                 reached[block] = True
                 for k in range(SIDE):
-                    height = profile[np.uint64(level * SIDE + k)]
-                    out[block, column + np.uint64(k)] += density * height
-            density *= ratio
-            ratio *= slowing
+                    out[block, np.uint64(column + k)] += densities[np.uint64(level * SIDE + k)]
+            for k in range(len(densities)):
+                densities[k] *= ratios[k]
+                ratios[k] *= slowing
+
+
+def _are_broad(covariances: FloatArray, precisions: FloatArray, depths: FloatArray) -> BoolArray:
+    """Whether no corner of the box round each is so far out that its density would underflow.
+
+    `depths` run from the logarithm of each peak down to that of the cut.
+    """
+    reaches = np.sqrt(2 * np.maximum(depths, 0))[:, None]
+    corners_m = reaches * np.sqrt(np.diagonal(covariances, axis1=1, axis2=2)) + VOXEL_M
+    deepest = np.einsum("ki,kij,kj->k", corners_m, np.abs(precisions), corners_m) / 2
+    return np.asarray(deepest < _DEEPEST_LOG)
 
 
 def _density(
@@ -114,17 +150,21 @@ def _density(
     reached = np.zeros(len(density), bool)
     corners = grid.positions(grid.block_starts)
     kept = mixture.weights > 0
-    factors = np.linalg.cholesky(mixture.covariances[kept] + blur_m**2 * np.eye(3))
+    covariances = np.ascontiguousarray(mixture.covariances[kept] + blur_m**2 * np.eye(3))
+    factors = np.linalg.cholesky(covariances)
     log_volumes = np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
     log_peaks = np.log(mixture.weights[kept]) - log_volumes - 1.5 * math.log(2 * math.pi)
     whitens = np.ascontiguousarray(np.linalg.inv(factors))
-    upright = np.abs(whitens[:, 2, :2]).max(axis=1) <= _UPRIGHT
+    precisions = whitens.transpose(0, 2, 1) @ whitens
+    is_broad = _are_broad(covariances, precisions, log_peaks - math.log(cut))
     for row, mean in enumerate(mixture.means[kept]):
-        shape = whitens[row], float(log_peaks[row]), math.log(cut)
-        if upright[row]:
-            _add_upright_gaussian(grid.origin - mean, *shape, grid.block_shape, density, reached)
+        logs = float(log_peaks[row]), math.log(cut)
+        if is_broad[row]:
+            shape = grid.origin - mean, covariances[row], precisions[row]
+            _add_broad_gaussian(*shape, *logs, grid.block_shape, density, reached)
         else:
-            _add_gaussian(np.ascontiguousarray(corners - mean), *shape, density, reached)
+            offsets = np.ascontiguousarray(corners - mean)
+            _add_gaussian(offsets, whitens[row], *logs, density, reached)
     return density, reached
 
 

@@ -47,7 +47,7 @@ class BestPlace:
 def _load_kernels(settings: FusionSettings) -> None:
     """On a toy grid, so that a robot's first sentence and first frame are as quick as the rest."""
     fusion = Fusion(Grid(((0, 0, 0), (1, 1, 1))), settings, [np.array([0.0, 1.0])])
-    covariances = np.array([np.eye(3), np.eye(3) + 1])
+    covariances = np.array([np.eye(3), 1e-4 * np.eye(3) + 1])  # a broad one, and a needle
     fusion.new_belief(0).listen([Mixture(np.full(2, 0.5), np.zeros((2, 3)), covariances)])
     wall = np.full((8, 8), 0.5), np.ones((8, 8), np.int64)
     fusion.see(LabelledDepth(Camera.from_fov(8, 8, 1), camera_pose((0, 0.5, 0.5), 0), *wall))
