@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import scenegauge
@@ -108,6 +109,15 @@ def test_a_helmet_that_fits_two_recordings_is_said_to_be_in_doubt(tmp_path):
     report = scenegauge.score(bench, tmp_path / "run", settings={"best_of": 2})
     assert any("1 helmet(s) in doubt" in note for note in report.notes)
     assert (report.n, report.metrics["collision_rate"].n) == (15, 12)
+
+
+def test_a_table_in_another_order_or_without_helmets_leaves_everyone_in_doubt(tmp_path):
+    table = pd.read_csv(helmets_in_turn(tmp_path / "s.csv", "AB"))
+    by_time = table.assign(tracklet_id=table["tracklet_id"] % 3 * 2 + table["tracklet_id"] // 3)
+    shuffled = table.assign(tracklet_id=table["tracklet_id"].map({0: 2, 1: 0, 2: 5, 3: 3, 4: 4, 5: 1}))
+    for number, changed in enumerate([by_time, shuffled, table.assign(ag_id="")]):
+        changed.to_csv(tmp_path / "s.csv", index=False)
+        assert not load_windows(build(tmp_path / "s.csv", tmp_path / str(number))).neighbours().known.any()
 
 
 def test_scenario_5_leaves_nobody_in_doubt(scenario_5):

@@ -143,15 +143,13 @@ def _recordings(tracklets: Sequence[_Tracklet]) -> tuple[IntArray, BoolArray]:
     forward = np.fromiter(_longest_recordings(listed), int)
     from_the_end = np.fromiter(_longest_recordings(listed[::-1]), int)[::-1]
     is_in_doubt = forward != forward[-1] + 1 - from_the_end
-    turns = np.cumsum(begins) - 1
+    is_in_doubt |= [not row.text("ag_id") for row in listed]
+    starts_s = [each.values[0, 0] for each in tracklets]
     # A table in which helmets seldom go on, though they come again, is in some other order.
-    if forward[-1] > 1 and np.mean(begins) > 0.5 and np.ptp(_starts_s(tracklets)) > ROWS * STEP_S:
+    if forward[-1] > 1 and np.mean(begins) > 0.5 and np.ptp(starts_s) > ROWS * STEP_S:
         is_in_doubt[:] = True
+    turns = np.cumsum(begins) - 1
     return forward[turns], is_in_doubt[turns]
-
-
-def _starts_s(tracklets: Sequence[_Tracklet]) -> list[float]:
-    return [each.values[0, 0] for each in tracklets]
 
 
 def read_scenario(path: Path, check_counts: bool = True) -> ScenarioTable:
