@@ -187,7 +187,7 @@ def _take_runs(
     scopes = [
         _take_run(spool, folder, run, kind) for folder, run in zip(folders, manifests, strict=True)
     ]
-    rows = np.unique(np.concatenate([scope.rows for scope in scopes]))
+    rows = np.flatnonzero(np.bincount(np.concatenate([scope.rows for scope in scopes])))
     return manifests, _Scope(rows, sum(scope.count or len(scope.rows) for scope in scopes))
 
 

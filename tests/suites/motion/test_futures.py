@@ -125,6 +125,15 @@ def test_a_run_with_futures_is_scored_and_drawn_with_them(bench, tmp_path):
     assert "3 futures, the heavier with larger ends; faint dots" in (run / "report.html").read_text()
 
 
+@pytest.mark.parametrize(("people", "steps"), [(1, 1), (17, 16)])
+def test_bulk_scoring_reads_paths_of_any_length(tmp_path, people, steps):
+    table = write_table(tmp_path / "hall.csv", {y: walk(8 + steps, y, pace=1) for y in range(people)})
+    bench = build(table, tmp_path / "bench", predicted=steps, stride=1)
+    scenegauge.run(bench, "baseline:still", tmp_path / "run")
+    found = scenegauge.score(bench, tmp_path / "run/predictions.jsonl").metrics
+    assert (found["fde"].value, found["ade"].value) == pytest.approx((steps, (steps + 1) / 2))
+
+
 def test_bulk_scoring_writes_the_report_of_scoring_item_by_item(bench, tmp_path, monkeypatch):
     code = "def predict(o):\n    assert 'Box' not in o.role\n    return constant_velocity(o, v0_mode='linear')\n"
     file = run_python(bench, tmp_path, code) / "predictions.jsonl"

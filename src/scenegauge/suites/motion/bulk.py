@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 
 import msgspec
 import numpy as np
@@ -23,8 +22,9 @@ from scenegauge.suites.motion.summary import Summariser
 
 _Path = list[tuple[float, float]]
 _IN_CACHE = 128  # lines whose Python objects the processor's cache holds at once
-# A pair of floats in MessagePack: a byte that opens the pair, and a byte before each double.
-_PACKED_POINT = np.dtype({"names": ["x", "y"], "formats": [">f8", ">f8"], "offsets": [2, 11]})
+# In MessagePack a byte opens each pair, and a byte stands before each double.
+_POINT_BYTES = 19
+_DOUBLE_BYTES = 9
 
 
 class _ItemLine(msgspec.Struct, gc=False):
@@ -50,14 +50,14 @@ _MISSING = _PredictionLine("missing")
 
 def _array(paths: Sequence[_Path], steps: int) -> FloatArray:
     """Packing the floats and viewing the bytes is five times as fast as handing NumPy the lists."""
-    if set(map(len, paths)) != {steps}:
+    if not steps or set(map(len, paths)) != {steps}:
         raise ValueError("a path has another length")
-    packed = msgspec.msgpack.encode(list(chain.from_iterable(paths)))
-    size = len(paths) * steps * _PACKED_POINT.itemsize
-    points = np.frombuffer(packed, _PACKED_POINT, offset=len(packed) - size)
-    xy = np.empty((len(points), 2))
-    xy[:, 0], xy[:, 1] = points["x"], points["y"]
-    return xy.reshape(len(paths), steps, 2)
+    packed = msgspec.msgpack.encode(paths)
+    path_bytes = len(msgspec.msgpack.encode(paths[0]))
+    first_point = len(packed) - (len(paths) - 1) * path_bytes - steps * _POINT_BYTES
+    strides = path_bytes, _POINT_BYTES, _DOUBLE_BYTES
+    view: FloatArray = np.ndarray((len(paths), steps, 2), ">f8", packed, first_point + 2, strides)
+    return view.astype(float, order="C")
 
 
 @dataclass(slots=True)

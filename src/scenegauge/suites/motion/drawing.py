@@ -57,7 +57,8 @@ class _Plan:
         cv2.polylines(self.canvas, [self._fine(xy)], False, colour, width, cv2.LINE_AA, _SHIFT)
 
     def dots(self, xy: FloatArray, colour: _Colour, radius: float) -> None:
-        for x, y in self._fine(xy).tolist():
+        is_in_view = (np.abs(xy - self._centre) * self._scale < _WIDTH).all(axis=1)
+        for x, y in self._fine(xy[is_in_view]).tolist():
             cv2.circle(
                 self.canvas, (x, y), round(radius * 2**_SHIFT), colour, -1, cv2.LINE_AA, _SHIFT
             )

@@ -81,7 +81,7 @@ class SocialModel:
             valid[:, :count] = found.valid
         return xy, valid
 
-    def examples(self, windows: Windows) -> "Examples":
+    def _examples(self, windows: Windows) -> "Examples":
         """As tensors. The first windows that it is given set the scale of the site's features."""
         from scenegauge.suites.motion.models.social_loss import Examples
 
@@ -132,7 +132,7 @@ class SocialModel:
         if len(rows) > _MOST_EXAMPLES:
             rows, steps = recutting.drawn(_MOST_EXAMPLES, rng)
             chances = np.full(len(rows), 1 / len(rows))
-        examples = self.examples(recutting.cut(rows, steps))
+        examples = self._examples(recutting.cut(rows, steps))
         # A mirrored window has no position, so fewer are mirrored where that is known.
         mirrored_share = 0.25 if "position" in self.inputs else 0.5
         with repeatable(int(rng.integers(2**31))):
@@ -154,7 +154,7 @@ class SocialModel:
     def _futures(self, windows: Windows) -> Futures:
         from scenegauge.suites.motion.models.social_training import predicted
 
-        examples = self.examples(windows)
+        examples = self._examples(windows)
         with repeatable():
             network = self._fitted(examples.site.shape[2])
             paths, weights = predicted(network, examples, "position" not in self.inputs)
