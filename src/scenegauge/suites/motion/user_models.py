@@ -107,10 +107,11 @@ class PythonModel(MotionPredictor):
         self.protocol = self._fitted_protocol() if self._can_fit else UNKNOWN
         self._model = cache(self._prepare)
         self._name = "predict"
-        if callable(getattr(first.owner, _BATCHED, None)):
+        batched = getattr(first.owner, _BATCHED, None)
+        if callable(batched):
             self.ignores = self.ignores - {"batch_size"}
             # Beside `predict` it may be a helper of the model's own, so it is called only when asked for.
-            if batch_size > 1 or not hasattr(first.owner, "predict"):
+            if batch_size > 1 or first.function == batched:
                 self._name = _BATCHED
             if batch_size == 1:
                 warn(f"{spec.name} defines {_BATCHED}; add --batch-size N to give it N windows")
