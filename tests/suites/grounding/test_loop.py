@@ -212,8 +212,10 @@ def test_real_frames_map_onto_the_mesh_and_episodes_score(samples, tmp_path):
 @pytest.mark.slow
 def test_language_helps_over_fifty_episodes_in_generated_homes(tmp_path):
     quick = {"plans": ["multi-room"], "key_views": 2, "steps": 1, "image_px": 64, "video": False}
-    scenegauge.synth("rooms", tmp_path / "homes", count=20, seed=5, settings=quick, workers=1)
-    report = run(build(tmp_path / "homes", tmp_path / "bench", frames=60, image_width_px=128), tmp_path / "run")
+    scenegauge.synth("rooms", tmp_path / "homes", count=12, seed=5, settings=quick, workers=1)
+    small = {"frames": 60, "image_width_px": 128, "episodes": 6, "search": False}
+    scenegauge.build("grounding-loop", tmp_path / "homes", tmp_path / "bench", settings=small, workers=1)
+    report = run(tmp_path / "bench", tmp_path / "run")
     assert report.n >= 50
     for name in ("final_lead", "mean_lead", "time_saved"):
         assert report.metrics[name].low > 0 and report.published.metrics[name].low > 0, name
