@@ -9,7 +9,7 @@ import pytest
 import scenegauge
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.suites.motion import SocialModel, ade_fde, constant_velocity, energy_score, load_windows
-from tests.suites.motion.helpers import QUICK, SOCIAL, build, predictions, walk, write_table
+from tests.suites.motion.helpers import QUICK, SOCIAL, build, predictions, walk, write_straight_scenario, write_table
 
 pytestmark = pytest.mark.slow
 
@@ -71,7 +71,10 @@ def test_an_interrupted_training_ends_as_an_unbroken_one(dodgers, tmp_path, monk
     assert not list(tmp_path.iterdir())
 
 
-def test_its_most_likely_path_is_its_entry_and_it_runs_on_a_participant_copy(bench, tmp_path, request):
+def test_its_most_likely_path_is_its_entry_and_it_runs_on_a_participant_copy(tmp_path, request):
+    for number in (1, 2):
+        write_straight_scenario(tmp_path / f"in/Scenario_{number}.csv", tracklets=3)
+    bench = build(tmp_path / "in", tmp_path / "bench")
     scenegauge.train(bench, "social", tmp_path / "model", settings=SOCIAL)
     scenegauge.run(bench, tmp_path / "model", tmp_path / "run")
     given = list(predictions(tmp_path / "run").values())

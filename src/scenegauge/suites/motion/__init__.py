@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from scenegauge.suites.motion.dataset import MotionDataset as MotionDataset
     from scenegauge.suites.motion.dataset import collate as collate
     from scenegauge.suites.motion.futures import Futures as Futures
+    from scenegauge.suites.motion.loading import load_windows as load_windows
     from scenegauge.suites.motion.metrics import ade_fde as ade_fde
     from scenegauge.suites.motion.metrics import energy_score as energy_score
     from scenegauge.suites.motion.models.cvm import constant_velocity as constant_velocity
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from scenegauge.suites.motion.scalers import Scaler as Scaler
     from scenegauge.suites.motion.windows import Observed as Observed
     from scenegauge.suites.motion.windows import Windows as Windows
-    from scenegauge.suites.motion.windows import load_windows as load_windows
 
 _HOMES = {
     "FloorMap": "windows",
@@ -40,7 +40,7 @@ _HOMES = {
     "collate": "dataset",
     "constant_velocity": "models.cvm",
     "energy_score": "metrics",
-    "load_windows": "windows",
+    "load_windows": "loading",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

@@ -11,9 +11,10 @@ from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.formats.motion.thor_magni import read_map
 from scenegauge.suites.motion.future_scores import futures_of
 from scenegauge.suites.motion.futures import USUAL_FUTURES, Futures
+from scenegauge.suites.motion.loading import windows_of
 from scenegauge.suites.motion.predicted_paths import predicted_paths
 from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionPrediction
-from scenegauge.suites.motion.windows import Observed, Windows, windows_of
+from scenegauge.suites.motion.windows import Observed, Windows
 
 _WIDTH = 560
 _HEIGHT = 400

@@ -9,10 +9,11 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.suites.motion.collisions import meets_map, meets_others
 from scenegauge.suites.motion.futures import MOST_FUTURES, Futures, fault_of_weights
+from scenegauge.suites.motion.loading import windows_of
 from scenegauge.suites.motion.metrics import energy_score, step_errors_m
 from scenegauge.suites.motion.predicted_paths import MotionCase, checked_paths, place_of
 from scenegauge.suites.motion.records import MotionBenchmark, MotionScoreSettings
-from scenegauge.suites.motion.windows import Windows, windows_of
+from scenegauge.suites.motion.windows import Windows
 
 ENERGY = "energy_score"
 COLLISIONS = "collision_rate"

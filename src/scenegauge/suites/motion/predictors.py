@@ -11,6 +11,7 @@ from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import InputError, ScenegaugeError, StopRun
 from scenegauge.core.jsonio import convert
+from scenegauge.suites.motion.loading import observed_paths, windows_of
 from scenegauge.suites.motion.models.cvm import constant_velocity
 from scenegauge.suites.motion.models.learner import Learner
 from scenegauge.suites.motion.models.social import SocialModel
@@ -32,7 +33,6 @@ from scenegauge.suites.motion.training import (
     training_windows,
 )
 from scenegauge.suites.motion.user_models import PythonModel
-from scenegauge.suites.motion.windows import observed_paths, windows_of
 
 Guess = Callable[[FloatArray, int], FloatArray]  # from (N, observed, 2) positions and the horizon
 

@@ -7,6 +7,7 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.settings import changed_names
 from scenegauge.suites.motion.future_scores import future_values, futures_of
+from scenegauge.suites.motion.loading import true_paths
 from scenegauge.suites.motion.metrics import step_errors_m
 from scenegauge.suites.motion.predicted_paths import MotionCase, predicted_paths
 from scenegauge.suites.motion.records import (
@@ -15,7 +16,6 @@ from scenegauge.suites.motion.records import (
     MotionScoreSettings,
     WindowDetails,
 )
-from scenegauge.suites.motion.windows import true_paths
 
 
 def sources_of(benchmark: MotionBenchmark) -> set[str]:

@@ -7,9 +7,10 @@ import msgspec
 import numpy as np
 
 from scenegauge.core.arrays import BoolArray, IntArray
+from scenegauge.suites.motion.loading import windows_of
 from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, MotionNotes
 from scenegauge.suites.motion.timeline import Timeline
-from scenegauge.suites.motion.windows import Windows, windows_of
+from scenegauge.suites.motion.windows import Windows
 
 _CHUNK = 8192
 _chosen: WeakKeyDictionary[MotionBenchmark, BoolArray] = WeakKeyDictionary()

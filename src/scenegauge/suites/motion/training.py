@@ -18,12 +18,13 @@ from scenegauge.core.files import digest_path, read_bytes
 from scenegauge.core.jsonio import JsonObject, encode, read_typed
 from scenegauge.core.progress import progress
 from scenegauge.suites.motion.inputs import PEOPLE_FOLD
+from scenegauge.suites.motion.loading import training_part
 from scenegauge.suites.motion.models.heading import HeadingModel
 from scenegauge.suites.motion.models.learner import Learner
 from scenegauge.suites.motion.models.mlp import Mlp
 from scenegauge.suites.motion.models.social import SocialModel
 from scenegauge.suites.motion.records import MotionBenchmark
-from scenegauge.suites.motion.windows import Windows, training_part
+from scenegauge.suites.motion.windows import Windows
 
 _BuiltIn = HeadingModel | Mlp | SocialModel
 _LEARNERS: dict[str, tuple[type[_BuiltIn], JsonObject]] = {

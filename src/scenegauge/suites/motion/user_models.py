@@ -17,6 +17,7 @@ from scenegauge.models.loaded_once import loaded_once
 from scenegauge.models.python_code import ModelProtocol, UserModel, load_python
 from scenegauge.suites.motion.batches import ObservedBatch, turns
 from scenegauge.suites.motion.futures import MOST_FUTURES, Futures, fault_of_weights
+from scenegauge.suites.motion.loading import windows_of
 from scenegauge.suites.motion.models.learner import Learner
 from scenegauge.suites.motion.predicting import UNKNOWN, MotionPredictor
 from scenegauge.suites.motion.records import (
@@ -26,7 +27,6 @@ from scenegauge.suites.motion.records import (
     MotionPrediction,
 )
 from scenegauge.suites.motion.training import training_rows, training_windows
-from scenegauge.suites.motion.windows import windows_of
 
 _BATCHED = "predict_batch"
 _PROTOCOL = ModelProtocol(("predict",), f"no predict(observed), nor {_BATCHED}(batch)")

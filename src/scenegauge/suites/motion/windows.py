@@ -3,28 +3,20 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec import UNSET
 from numpy.typing import NDArray
 
-from scenegauge.benchmark.folder import ITEMS, Benchmark
-from scenegauge.benchmark.records import Answer
-from scenegauge.core.arrays import FloatArray, IntArray
-from scenegauge.core.errors import InputError, ScenegaugeError
-from scenegauge.core.jsonio import JsonObject
+from scenegauge.core.arrays import FloatArray
+from scenegauge.core.errors import ScenegaugeError
 from scenegauge.formats.motion.thor_magni import read_map
 from scenegauge.scene.floor_map import FloorMap
-from scenegauge.suites.motion.crowd_files import OBSERVED, WHOLE, CrowdFile, CrowdFiles
-from scenegauge.suites.motion.names import person_name, scene_of
+from scenegauge.suites.motion.crowd_files import CrowdFile
+from scenegauge.suites.motion.names import scene_of
 from scenegauge.suites.motion.neighbours import MOST_NEIGHBOURS, Moment, Neighbours, moments
-from scenegauge.suites.motion.records import MotionBenchmark, MotionItem, WindowEvidence
-from scenegauge.suites.motion.stacking import stacked
 
-_CHUNK = 8192
 _PASTS_AT_ONCE = 1024
 
 
@@ -188,7 +180,7 @@ class Windows:
 
     def take(self, rows: Any) -> "Windows":
         """The windows that an index array, a mask or a slice picks."""
-        columns = {name: getattr(self, name) for name in _ARRAYS}
+        columns = {name: getattr(self, name) for name in COLUMNS}
         return replace(
             self, **{name: each[rows] for name, each in columns.items() if each is not None}
         )
@@ -198,7 +190,7 @@ class Windows:
         company = self._company()
         absent = frozenset(scenes)
         files = {each: each.without(absent) for each in set(company) if isinstance(each, CrowdFile)}
-        return replace(self, company=_objects([files.get(each, each) for each in company]))
+        return replace(self, company=object_column([files.get(each, each) for each in company]))
 
     def leave_out(self, fold: str) -> tuple["Windows", "Windows"]:
         """The training part and the test part of a fold."""
@@ -216,146 +208,10 @@ class Windows:
         return np.dstack([np.concatenate([self.observed, self.future], axis=1), heights])
 
 
-_ARRAYS = [each.name for each in fields(Windows) if each.name not in ("step_s", "horizon")]
+COLUMNS = [each.name for each in fields(Windows) if each.name not in ("step_s", "horizon")]
 
 
-def _objects(values: Sequence[Any]) -> NDArray[Any]:
+def object_column(values: Sequence[Any]) -> NDArray[Any]:
     """Equal values share one object, so a column costs a pointer a row."""
     shared: dict[Any, Any] = {}
     return np.fromiter((shared.setdefault(value, value) for value in values), object, len(values))
-
-
-def _stacked(
-    values: Sequence[Any], shape: tuple[int, ...], benchmark: MotionBenchmark, first: str
-) -> FloatArray:
-    array = stacked(values, shape)
-    if array is None or not np.isfinite(array).all():
-        raise InputError(
-            benchmark.folder, f"a window at or after {first!r} is not {shape[0]} finite steps"
-        )
-    return array
-
-
-def observed_paths(benchmark: MotionBenchmark, items: Sequence[MotionItem]) -> FloatArray:
-    first = items[0]
-    seen = len(first.observed)
-    if seen < 2:
-        cause = f"{first.id!r} has {seen} observed steps; at least 2 are needed"
-        raise InputError(benchmark.folder / ITEMS, cause)
-    return _stacked([item.observed for item in items], (seen, 2), benchmark, first.id)
-
-
-def true_paths(
-    benchmark: MotionBenchmark, items: Sequence[MotionItem], answers: Sequence[Answer]
-) -> FloatArray:
-    return _stacked(
-        [answer.answer for answer in answers], (items[0].horizon, 2), benchmark, items[0].id
-    )
-
-
-def _venues(benchmark: MotionBenchmark, items: Sequence[MotionItem]) -> NDArray[np.object_]:
-    """One for each item. Items of one place share theirs."""
-    keys = [(tuple(item.goals), next(iter(item.media), None), item.map_offset_px) for item in items]
-    venues = {}
-    for goals, map_name, offset_px in set(keys):
-        map_path = None
-        if map_name:
-            map_path = benchmark.path(map_name)
-        venues[goals, map_name, offset_px] = Venue(goals, map_path, offset_px)
-    return np.fromiter((venues[key] for key in keys), object, len(items))
-
-
-def _company(
-    benchmark: MotionBenchmark, items: Sequence[MotionItem], with_futures: bool
-) -> NDArray[Any]:
-    files = CrowdFiles(benchmark, WHOLE if with_futures else OBSERVED)
-    found: list[CrowdFile | Neighbours | None] = []
-    for item in items:
-        if item.neighbours is UNSET:
-            found.append(files.of(item))
-            continue
-        steps = len(item.observed)
-        if any(len(past) != steps for past in item.neighbours or ()):
-            cause = f"a neighbour of {item.id!r} does not have {steps} steps"
-            raise InputError(benchmark.folder / ITEMS, cause)
-        found.append(Neighbours.from_lists(item.neighbours, steps))
-    return _objects(found)
-
-
-def _futures(
-    benchmark: MotionBenchmark, items: Sequence[MotionItem], answers: Sequence[Answer] | None
-) -> tuple[FloatArray, FloatArray]:
-    """Positions and heights; of no steps where there are no answers."""
-    if answers is None:
-        return np.zeros((len(items), 0, 2)), np.zeros((len(items), 0))
-    horizon = items[0].horizon
-    heights = [WindowEvidence.of(answer.evidence).heights or [0.0] * horizon for answer in answers]
-    return true_paths(benchmark, items, answers), _stacked(
-        heights, (horizon,), benchmark, items[0].id
-    )
-
-
-def windows_of(
-    benchmark: MotionBenchmark, items: Sequence[MotionItem], answers: Sequence[Answer] | None = None
-) -> Windows:
-    first = items[0]
-    seen = len(first.observed)
-    horizon = first.horizon
-    observed = observed_paths(benchmark, items)
-    future, future_z = _futures(benchmark, items, answers)
-    return Windows(
-        observed=observed,
-        future=future,
-        observed_z=_stacked(
-            [item.heights or [0.0] * seen for item in items], (seen,), benchmark, first.id
-        ),
-        future_z=future_z,
-        has_z=np.array([item.heights is not None for item in items]),
-        roles=_objects([item.role for item in items]),
-        scenarios=_objects([item.task for item in items]),
-        recordings=_objects([item.recording for item in items]),
-        folds=_objects([item.fold for item in items]),
-        people=_objects([person_name(item.scene, item.person) for item in items]),
-        sites=_venues(benchmark, items),
-        start_s=np.array([item.start_s or 0.0 for item in items]),
-        step_s=first.step_s,
-        horizon=horizon,
-        company=_company(benchmark, items, with_futures=answers is not None),
-    )
-
-
-def read_windows(benchmark: MotionBenchmark, rows: IntArray) -> Windows:
-    """Read in parts into arrays that are made once, so that memory stays near their size."""
-    columns: JsonObject = {}
-    for start in range(0, len(rows), _CHUNK):
-        chosen = rows[start : start + _CHUNK].tolist()
-        answers = None
-        if benchmark.has_answers:
-            answers = benchmark.answers_at(chosen)
-        part = windows_of(benchmark, benchmark.items_at(chosen), answers)
-        for name in _ARRAYS:
-            values = getattr(part, name)
-            if name not in columns:
-                columns[name] = np.empty((len(rows), *values.shape[1:]), values.dtype)
-            columns[name][start : start + _CHUNK] = values
-    return Windows(**columns, step_s=part.step_s, horizon=part.horizon)
-
-
-def training_part(benchmark: MotionBenchmark, rows: IntArray) -> Windows:
-    """Those rows, with no neighbour who has a window outside them."""
-    index = benchmark.index
-    tested = index.scene.counts(np.setdiff1d(index.rows(), rows))
-    return read_windows(benchmark, rows).apart_from(tested)
-
-
-def load_windows(folder: str | PathLike[str], split: str | None = None) -> Windows:
-    """The windows of a folder that `build motion` wrote, in the order of its items."""
-    benchmark = Benchmark(Path(folder), MotionItem, Answer)
-    if benchmark.manifest.suite != "motion":
-        raise InputError(
-            folder, f"is a benchmark of the {benchmark.manifest.suite} suite, not of motion"
-        )
-    rows = benchmark.index.rows([split] if split else [])
-    if split == "train":
-        return training_part(benchmark, rows)
-    return read_windows(benchmark, rows)
