@@ -99,18 +99,23 @@ def _add_broad_gaussian(
     log_peak: float,
     least_log: float,
     block_shape: IntArray,
+    slab: int,
     out: FloatArray,
     reached: BoolArray,
 ) -> None:
     """From point to point a density changes by a ratio, and that ratio by a constant one, which saves exponentials."""
     reach = math.sqrt(max(0.0, 2 * (log_peak - least_log)))
+    start, stop = _span(offset[0], reach * math.sqrt(covariance[0, 0]), block_shape[0] * SIDE)
+    start, stop = max(start, slab * SIDE), min(stop, (slab + 1) * SIDE)
+    if start >= stop:
+        return
     low, high = _span(offset[2], reach * math.sqrt(covariance[2, 2]), block_shape[2] * SIDE)
     densities = np.zeros(block_shape[2] * SIDE)
     ratios = np.zeros(block_shape[2] * SIDE)
     slope = covariance[0, 1] / covariance[0, 0]
     row_variance = covariance[1, 1] - slope * covariance[0, 1]
     slowing = math.exp(-precision[1, 1] * VOXEL_M**2)
-    for i in range(*_span(offset[0], reach * math.sqrt(covariance[0, 0]), block_shape[0] * SIDE)):
+    for i in range(start, stop):
         x = offset[0] + i * VOXEL_M
         left_m = math.sqrt(max(0.0, reach * reach - x * x / covariance[0, 0]) * row_variance)
         first, end = _span(offset[1] - slope * x, left_m, block_shape[1] * SIDE)
@@ -129,6 +134,24 @@ def _add_broad_gaussian(
             for k in range(len(densities)):
                 densities[k] *= ratios[k]
                 ratios[k] *= slowing
+
+
+@kernel
+def _add_broad_gaussians(
+    offsets: FloatArray,
+    covariances: FloatArray,
+    precisions: FloatArray,
+    log_peaks: FloatArray,
+    least_log: float,
+    block_shape: IntArray,
+    out: FloatArray,
+    reached: BoolArray,
+) -> None:
+    """One slab of blocks at a time, which then stays in the cache for all of them."""
+    for slab in range(block_shape[0]):
+        for k in range(len(offsets)):
+            shape = offsets[k], covariances[k], precisions[k]
+            _add_broad_gaussian(*shape, log_peaks[k], least_log, block_shape, slab, out, reached)
 
 
 def _are_broad(covariances: FloatArray, precisions: FloatArray, depths: FloatArray) -> BoolArray:
@@ -157,14 +180,13 @@ def _density(
     whitens = np.ascontiguousarray(np.linalg.inv(factors))
     precisions = whitens.transpose(0, 2, 1) @ whitens
     is_broad = _are_broad(covariances, precisions, log_peaks - math.log(cut))
-    for row, mean in enumerate(mixture.means[kept]):
-        logs = float(log_peaks[row]), math.log(cut)
-        if is_broad[row]:
-            shape = grid.origin - mean, covariances[row], precisions[row]
-            _add_broad_gaussian(*shape, *logs, grid.block_shape, density, reached)
-        else:
-            offsets = np.ascontiguousarray(corners - mean)
-            _add_gaussian(offsets, whitens[row], *logs, density, reached)
+    means = mixture.means[kept]
+    shapes = grid.origin - means[is_broad], covariances[is_broad], precisions[is_broad]
+    logs = log_peaks[is_broad], math.log(cut)
+    _add_broad_gaussians(*shapes, *logs, grid.block_shape, density, reached)
+    for row in np.flatnonzero(~is_broad):
+        offsets = np.ascontiguousarray(corners - means[row])
+        _add_gaussian(offsets, whitens[row], float(log_peaks[row]), math.log(cut), density, reached)
     return density, reached
 
 
