@@ -21,6 +21,7 @@ from scenegauge.suites.grounding.api import LanguageSensor
 from scenegauge.suites.grounding.language.labels import plain_name
 from scenegauge.suites.grounding.loop import live_inputs as inputs
 from scenegauge.suites.grounding.loop.belief import PLACE_M
+from scenegauge.suites.grounding.loop.conversation import Conversation
 from scenegauge.suites.grounding.loop.fusion import Fusion
 from scenegauge.suites.grounding.loop.grid import Grid
 from scenegauge.suites.grounding.loop.label_sets import ClassNames, LabelSet
@@ -31,7 +32,7 @@ from scenegauge.suites.grounding.loop.tsdf import MAX_DEPTH_M, MIN_DEPTH_M
 from scenegauge.suites.grounding.loop.view_map import VOID, LabelledDepth
 from scenegauge.suites.grounding.loop.viewpoints import ViewChooser
 from scenegauge.suites.grounding.mixture import Mixture
-from scenegauge.suites.grounding.sentences.parsing import read_sentence
+from scenegauge.suites.grounding.places.viewpoints import as_speaker
 
 _NO_NAME = ("", "it", "its", "they", "them", "one", "that", "this", "thing", "something")
 _MOST_PUBLISHED_CLASSES = 256
@@ -81,13 +82,12 @@ class LiveBelief:
         rules = with_changes(FusionSettings(), fusion or {})
         if rules.vision == "published" and len(self._labels.names) > _MOST_PUBLISHED_CLASSES:
             raise ScenegaugeError("classes: the published vision score takes at most 255")
-        self._sensor = LanguageSensor(model, **settings)
+        self._conversation = Conversation(LanguageSensor(model, **settings), graph)
         _load_kernels(rules)
         grid = Grid(self.bounds)
         self._target = target
         self._fusion = Fusion(grid, rules, [self._likeness()])
         self._belief = self._fusion.new_belief(0)
-        self._heard: list[Mixture] = []
         self._chooser = ViewChooser(graph, grid)
         self._is_blind = False
 
@@ -103,25 +103,30 @@ class LiveBelief:
         return likeness
 
     def _take_target_from(self, sentence: str) -> None:
-        name = read_sentence(sentence).target
+        name = self._conversation.read(sentence).target
         if name in _NO_NAME:
             warn(f"{sentence[:80]!r} names no thing, so labels are not used until a sentence does")
             return
         self._target = name
         self._fusion.seek([self._likeness()])
 
-    def hear(self, sentence: str | Mixture) -> Mixture:
-        """Take in a sentence about the thing, or a mixture from a model of your own. Returns the mixture."""
+    def hear(self, sentence: str | Mixture, speaker: Any = None) -> Mixture:
+        """Take in a sentence about the thing, or a mixture from a model of your own. Returns the mixture.
+
+        `speaker` is as for `LanguageSensor.locate`.
+        """
         if isinstance(sentence, Mixture):
+            if speaker is not None:
+                raise ScenegaugeError("speaker: has no effect on a mixture; leave it out")
             mixture = Mixture.checked(sentence.weights, sentence.means, sentence.covariances)
+            self._conversation.add(mixture)
         elif isinstance(sentence, str) and sentence.strip():
-            mixture = self._sensor.locate(self.graph, sentence)
+            mixture = self._conversation.hear(sentence, as_speaker(speaker))
             if self._target is None:
                 self._take_target_from(sentence)
         else:
             raise ScenegaugeError(f"sentence: must be some words, not {sentence!r:.80}")
-        self._heard.append(mixture)
-        self._belief.listen(self._heard)
+        self._belief.listen(self._conversation.mixtures)
         return mixture
 
     def _check_inside(self, position: FloatArray) -> None:

@@ -105,7 +105,11 @@ EPISODE_SETTINGS: dict[Rules, EpisodeSettings] = {
 REPLAY_SETTINGS: dict[Rules, ReplaySettings] = {
     "corrected": ReplaySettings(),
     "published": ReplaySettings(
-        fusion=PUBLISHED_FUSION, also_published=False, softmax_weights=True, region_frame="objects"
+        proposal="anchors",
+        fusion=PUBLISHED_FUSION,
+        also_published=False,
+        softmax_weights=True,
+        region_frame="objects",
     ),
 }
 SEEDS: dict[Rules, int] = {"corrected": 0, "published": 121}

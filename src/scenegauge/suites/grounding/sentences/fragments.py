@@ -30,7 +30,7 @@ def _goes_on(clause: SpokenClause, name: Thing, heard: Discourse, or_follows: bo
     if clause.verbs:
         is_expected = bool(heard.last) or or_follows or heard.vocabulary.is_room(name.name)
         return clause.verbs == ["be"] and clause.has_pronoun and is_expected
-    if heard.vocabulary.is_room(name.name) or clause.is_negated:
+    if heard.vocabulary.is_room(name.name) or clause.is_negated or clause.link == "instead":
         return True
     return bool(heard.last) or heard.target is not None or or_follows
 

@@ -61,6 +61,7 @@ def _take(clause: SpokenClause, following: Sequence[SpokenClause], heard: Discou
 
 def _tree(clauses: Sequence[SpokenClause], heard: Discourse) -> ParsedSentence:
     account = heard.account
+    first = clauses[0]
     last = clauses[-1]
     is_left_open = heard.is_corrected and last.link == "instead" and last.is_empty
     if is_left_open and last.link_words not in _APOLOGIES:
@@ -73,7 +74,7 @@ def _tree(clauses: Sequence[SpokenClause], heard: Discourse) -> ParsedSentence:
         targets.full_name(heard.target) if heard.target else "",
         account.places(),
         tuple(dict.fromkeys(heard.unread)),
-        retracts=clauses[0].link == "instead" or "now" in clauses[0].times,
+        retracts=first.link == "instead" or "now" in first.times or first.has("moved"),
     )
 
 

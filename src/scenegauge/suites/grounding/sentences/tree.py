@@ -75,7 +75,7 @@ class ParsedSentence(msgspec.Struct, frozen=True, omit_defaults=True):
     target: str = ""
     places: tuple[StatedPlace, ...] = ()  # one of which holds
     unread: tuple[str, ...] = ()  # words that may bear on the place, and have no part in the tree
-    retracts: bool = False  # it opens by taking back what was said before
+    retracts: bool = False  # it opens by taking back what was said before, or by outdating it
 
     @property
     def relation(self) -> str | None:
