@@ -6,10 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from measure import Figure, cpu_seconds, python_usage, show
+from measure import SAMPLES, Figure, cpu_seconds, python_usage, show
 from plain_grounding import PlainFusion
 
 import scenegauge
+from scenegauge.core.notices import collected_warnings
 from scenegauge.formats.rooms.trajectory import Trajectory, TrajectoryFrame, write_trajectory
 from scenegauge.formats.vla3d.episodes import read_episodes, read_surface
 from scenegauge.formats.vla3d.folders import SceneFolder
@@ -18,11 +19,13 @@ from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import camera_pose
 from scenegauge.render.raster import rasterise
 from scenegauge.scene.graph import GraphObject, Region, SceneGraph
-from scenegauge.suites.grounding import LanguageSensor, LiveBelief, Mixture
+from scenegauge.suites.grounding import LanguageSensor, LiveBelief, Mixture, load_graph
 from scenegauge.suites.grounding.loop.classes import ClassSimilarity
 from scenegauge.suites.grounding.loop.recording import mesh_of_boxes, vertex_classes
 from scenegauge.suites.grounding.loop.settings import PLAIN_EPISODES
 from scenegauge.suites.grounding.records import graph_of
+from tests.suites.grounding.everyday import FOLDER as SENTENCE_FOLDER
+from tests.suites.grounding.helpers import lines
 
 FURNITURE = ("bed", "sofa", "desk", "cabinet", "table", "chair", "bookshelf", "dresser")
 SENTENCES = (
@@ -185,8 +188,21 @@ def live_figures():
     yield Figure("`LiveBelief.best` and `next_view` in that house", ours, "-", ours, "-", True)
 
 
+def real_house_figure():
+    """The sentences were written for another house, so many name what this one lacks and spread over all of it."""
+    graph = load_graph(SAMPLES / "grounding" / "vla3d" / "Matterport" / "5q7pvUzZiYa")
+    with collected_warnings():
+        said = [line["text"] for line in lines(SENTENCE_FOLDER / "development.jsonl")]
+        hearing = np.array([_milliseconds(LiveBelief(graph, "cup").hear, text) for text in said])
+    what = f"`LiveBelief.hear`: {len(said)} everyday sentences in a real house of {len(graph.objects)} objects"
+    ours = f"median {np.median(hearing):.0f} ms; {np.mean(hearing <= 50):.0%} within 50 ms"
+    result = f"slowest {hearing.max():.0f} ms"
+    return Figure(f"{what}, whose storeys span 33 x 15 x 11 m", ours, "-", result, "50 ms", hearing.max() <= 50)
+
+
 def figures():
     yield from live_figures()
+    yield real_house_figure()
     with TemporaryDirectory() as scratch:
         yield from speed_figures(Path(scratch, "speed"))
         yield memory_figure(Path(scratch, "memory"))

@@ -32,6 +32,8 @@ def written(term):
         ("There is a walk in closet that is next to the other big bed", "walk in closet", "near other big bed"),
         ("A green t-shirt is on the no smoking sign", "green t shirt", "on no smoking sign"),
         ("A cat sits in between the sofa and a lamp", "cat", "between sofa & lamp"),
+        ("It slid between the sofa cushions", "", "at sofa cushions"),
+        ("There is a book that is between both of the cushions", "book", "between cushions & cushions"),
         ("lamp", "lamp", ""),
         ("the book is on the nightstand closest to the door", "book", "on nightstand[closest door]"),
         ("It's on the second closest chair to the fridge", "", "on chair[closest#2 fridge]"),

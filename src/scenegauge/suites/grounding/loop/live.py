@@ -25,12 +25,12 @@ from scenegauge.suites.grounding.loop.conversation import Conversation
 from scenegauge.suites.grounding.loop.fusion import Fusion
 from scenegauge.suites.grounding.loop.grid import Grid
 from scenegauge.suites.grounding.loop.label_sets import ClassNames, LabelSet
+from scenegauge.suites.grounding.loop.next_view import ViewChooser
 from scenegauge.suites.grounding.loop.settings import FusionSettings
 from scenegauge.suites.grounding.loop.standing import standing_places
 from scenegauge.suites.grounding.loop.target import ON_TARGET_M
 from scenegauge.suites.grounding.loop.tsdf import MAX_DEPTH_M, MIN_DEPTH_M
 from scenegauge.suites.grounding.loop.view_map import VOID, LabelledDepth
-from scenegauge.suites.grounding.loop.viewpoints import ViewChooser
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.places.viewpoints import as_speaker
 

@@ -6,13 +6,13 @@ import numpy as np
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.geometry.grids import cells_to_nearest_zero
 from scenegauge.geometry.paths import PathPlanner
-from scenegauge.geometry.poses import Pose
 from scenegauge.geometry.surfaces import thin_out
 from scenegauge.geometry.walkable import CELL_M, WalkableFloor
-from scenegauge.scene.graph import Region, SceneGraph, UprightBox
+from scenegauge.scene.graph import Region, SceneGraph
 from scenegauge.scene.walkthrough import BODY_RADIUS_M
 from scenegauge.suites.grounding.language.labels import NEVER_MENTIONED, kind_of
 from scenegauge.suites.grounding.loop.grid import VOXEL_M, Grid
+from scenegauge.suites.grounding.places.zones import beyond_m, bottom_m
 
 EYE_HEIGHT_M = 1.3
 _STEP_M = 0.2  # lower things are stepped over
@@ -39,22 +39,12 @@ def spaced_stops(planner: PathPlanner) -> IntArray:
     )
 
 
-def beyond_m(box: UprightBox, points: FloatArray) -> FloatArray:
-    """(..., 3): how far each of (..., 3) points is past the box's faces, along its axes; negative inside."""
-    local = (points - box.center) @ Pose.from_yaw(box.heading).rotation
-    return np.asarray(np.abs(local) - np.divide(box.size, 2))
-
-
-def _bottom_m(box: UprightBox) -> float:
-    return box.center[2] - box.size[2] / 2
-
-
 def _floor_m(graph: SceneGraph, eye: FloatArray | None) -> float:
     """Of the room that the camera is in, or of the lowest. A room drawn round its objects may not reach its floor."""
     rooms = [region for region in graph.regions if not region.fitted]
     if eye is None or not rooms:
-        return min(map(_bottom_m, rooms or graph.regions))
-    return _bottom_m(min(rooms, key=lambda room: float(beyond_m(room, eye).max())))
+        return min(map(bottom_m, rooms or graph.regions))
+    return bottom_m(min(rooms, key=lambda room: float(beyond_m(room, eye).max())))
 
 
 def _obstacles(graph: SceneGraph, grid: Grid, solid: BoolArray, floor_m: float) -> np.ndarray:
@@ -64,7 +54,7 @@ def _obstacles(graph: SceneGraph, grid: Grid, solid: BoolArray, floor_m: float) 
     scale = round(VOXEL_M / CELL_M)
     blocked = np.kron(seen.T, np.ones((scale, scale), np.uint8)).astype(np.uint8, order="C")
     for thing in graph.objects:
-        is_in_the_way = _STEP_M - thing.size[2] < _bottom_m(thing) - floor_m < _HEAD_M
+        is_in_the_way = _STEP_M - thing.size[2] < bottom_m(thing) - floor_m < _HEAD_M
         if is_in_the_way and kind_of(thing.label)[1] not in (*NEVER_MENTIONED, "door"):
             outline = (thing.corners()[:4, :2] - grid.origin[:2] + CELL_M / 2) / CELL_M
             cv2.fillPoly(blocked, [np.round(outline).astype(np.int32)], (1,))
@@ -109,7 +99,7 @@ def standing_places(
         return np.array([middle if eye is None else eye]), np.zeros(1)
     stops = spaced_stops(planner)
     eyes = np.insert(planner.positions[stops], 2, height_m, axis=1)
-    rooms = [r for r in graph.regions if abs(_bottom_m(r) - floor.height_m) < _SAME_STOREY_M]
+    rooms = [r for r in graph.regions if abs(bottom_m(r) - floor.height_m) < _SAME_STOREY_M]
     if (
         rooms
         and not any(room.fitted for room in rooms)

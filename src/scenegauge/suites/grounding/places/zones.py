@@ -39,10 +39,15 @@ def slab(box: UprightBox, low_m: float, high_m: float, margin_m: float = 0.0) ->
     return UprightBox(center=(x, y, (low_m + high_m) / 2), size=size, heading=box.heading)
 
 
+def beyond_m(box: UprightBox, points: FloatArray) -> FloatArray:
+    """(..., 3): how far each of (..., 3) points is past the box's faces, along its axes; negative inside."""
+    local = (points - box.center) @ world_from_box(box.heading)
+    return np.asarray(np.abs(local) - np.multiply(box.size, 0.5))
+
+
 def gaps_m(box: UprightBox, points: FloatArray, is_flat: bool = False) -> FloatArray:
     """From (..., 3) points to the box; 0 inside it. A flat gap is seen from above."""
-    local = (points - box.center) @ world_from_box(box.heading)
-    beyond = np.maximum(np.abs(local) - np.multiply(box.size, 0.5), 0)
+    beyond = np.maximum(beyond_m(box, points), 0)
     if is_flat:
         beyond = beyond[..., :2]
     return np.asarray(np.sqrt(np.einsum("...i,...i->...", beyond, beyond)))

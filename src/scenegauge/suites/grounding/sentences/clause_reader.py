@@ -58,8 +58,8 @@ class _Reader(NameReader):
             self.add("between", first, self.governed() or IT)
         elif word == "between" and (picked := self.picked_first(first)):
             self.add("between", picked, self.governed() or IT)
-        elif first.name.endswith("cushions"):
-            self.add("at", first)
+        elif first.name.endswith("cushions") and (first.terms or " " in first.name):
+            self.add("at", first)  # those of a sofa, which a graph does not list
         elif word == "between" or is_plural(first.name) or "both of" in self.clause.words:
             self.add("between", first, first)
         else:

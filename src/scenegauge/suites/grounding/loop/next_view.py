@@ -13,7 +13,7 @@ from scenegauge.geometry.poses import Pose, looking_at
 from scenegauge.scene.graph import SceneGraph
 from scenegauge.suites.grounding.loop.belief import Belief
 from scenegauge.suites.grounding.loop.grid import VOXEL_M, Grid
-from scenegauge.suites.grounding.loop.standing import beyond_m
+from scenegauge.suites.grounding.places.zones import beyond_m
 
 # Over the floor: a thing is inspected from the first, only seen from the second, and not made out from the third.
 _CLOSE_M = 0.8
