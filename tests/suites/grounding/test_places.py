@@ -68,6 +68,12 @@ def test_words_that_cannot_be_used_widen_the_mixture_and_are_named(sentence, wor
     assert 0.4 < share_near(points, DESK_TOP) < share_near(plain, DESK_TOP) - 0.1
 
 
+def test_a_sort_that_the_graph_does_not_label_is_told_by_its_size():
+    for sentence, place in (("on the dining table", (3, 2.4)), ("by the floor lamp", (6.95, 3.6))):
+        points, warning = heard(f"It's {sentence}")
+        assert share_near(points, place) > 0.85 and not warning
+
+
 def test_terms_that_cannot_both_hold_share_the_mass():
     points, warning = heard("The cup is on the desk in the kitchen")
     assert "in kitchen" in warning

@@ -71,13 +71,18 @@ _ALIKE = (
     "monitor, television, computer",
     "computer, monitor, laptop",
 )
-# Adjectives that tell apart no two things of a kind: a "filing cabinet" is a cabinet.
-_KINDS_OF = {
-    "table": "side, end, console, dining, dinner, occasional",
-    "cabinet": "filing, file, storage",
-    "lamp": "floor, standing, reading",
-    "chair": "dining, swivel",
-    "plant": "potted, house",
+# Sorts that a graph seldom labels, with the least and most that their longest side usually is.
+_SORTS_M = {
+    "side table": (0.0, 0.95),
+    "end table": (0.0, 0.95),
+    "console table": (0.7, 2.0),
+    "dining table": (1.05, 9.0),
+    "dinner table": (1.05, 9.0),
+    "filing cabinet": (0.0, 1.6),
+    "file cabinet": (0.0, 1.6),
+    "floor lamp": (1.0, 9.0),
+    "standing lamp": (1.0, 9.0),
+    "house plant": (0.0, 9.0),
 }
 _SYNONYMS = {name: comma_list(group) for group in _EVERYDAY for name in comma_list(group)}
 _LIKE = {comma_list(group)[0]: comma_list(group)[1:] for group in _ALIKE}
@@ -151,8 +156,11 @@ class Nouns:
         if not kind:
             return None
         before = list(words[:start])
-        if before and before[-1] in comma_list(_KINDS_OF.get(usual_name(text), "")):
-            before.pop()
+        sizes_m = _SORTS_M.get(" ".join([*before[-1:], usual_name(text)]))
+        if before and sizes_m:
+            of_sort = [thing for thing in kind if sizes_m[0] <= max(thing.size) <= sizes_m[1]]
+            if of_sort:
+                return Noun(of_sort, (), text, before[:-1], words[end:])
         return Noun(kind, self._kin(text, kind), text, before, words[end:])
 
     def ending(self, words: Sequence[str]) -> Noun | None:

@@ -177,6 +177,9 @@ def _by_rank(
         rows = [row for row, each in enumerate(candidates) if each.box is not other.box]
         within = [row for row in rows if candidates[row].rooms & other.rooms]
         weight = other.weight
+        if other.is_room and not candidates[0].is_room:
+            # The chair nearest to the kitchen is not in it.
+            rows = within = [row for row in rows if row not in within] or within
         if len(within) < max(2, term.rank):
             weight *= ODD_WORDING if within else ODD_WORDING**2
         if len(within) >= term.rank and (len(within) > 1 or sign < 0):
