@@ -23,6 +23,7 @@ from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.scene.room import Room
 from scenegauge.suites.grounding.language.colors import main_colors
 from scenegauge.suites.grounding.language.labels import kind_of, plain_name
+from scenegauge.suites.grounding.places.zones import world_from_box
 
 _SHELL = ("floor", "wall", "ceiling")
 _MIN_FLOOR_M2 = 2.0
@@ -33,9 +34,7 @@ def stood_upright(box: OrientedBox) -> UprightBox:
     """The upright box with the same centre and spread. One drawn round a tilted box's corners would be too large."""
     level = box.axes[np.argmax(np.where(np.abs(box.axes[:, 2]) < 0.7, box.lengths, -1))]
     heading = math.atan2(level[1], level[0])
-    cos = math.cos(heading)
-    sin = math.sin(heading)
-    edges = (box.axes * box.lengths[:, None]) @ np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+    edges = (box.axes * box.lengths[:, None]) @ world_from_box(heading)
     return UprightBox(
         center=vector(box.centre), size=vector(np.linalg.norm(edges, axis=0)), heading=heading
     )

@@ -1,6 +1,7 @@
 """The sentences that a live belief has heard. A later one may mend an earlier one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from scenegauge.scene.graph import SceneGraph
 from scenegauge.suites.grounding.api import LanguageSensor
@@ -9,6 +10,7 @@ from scenegauge.suites.grounding.places.surroundings import GraphLookup
 from scenegauge.suites.grounding.places.viewpoints import Speaker
 from scenegauge.suites.grounding.sentences.parsing import read_sentence
 from scenegauge.suites.grounding.sentences.tree import ParsedSentence
+from scenegauge.suites.grounding.sentences.vocabulary import SceneVocabulary
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +29,12 @@ class Conversation:
     def __init__(self, sensor: LanguageSensor, graph: SceneGraph) -> None:
         self._sensor = sensor
         self._graph = graph
-        self._vocabulary = GraphLookup(graph).vocabulary
         self._heard: list[_Heard] = []
+
+    @cached_property
+    def _vocabulary(self) -> SceneVocabulary:
+        """A scored search hands in mixtures alone, and never needs it."""
+        return GraphLookup(self._graph).vocabulary
 
     @property
     def mixtures(self) -> list[Mixture]:

@@ -31,6 +31,7 @@ from scenegauge.suites.grounding.language.labels import NEVER_MENTIONED
 from scenegauge.suites.grounding.loop.classes import OTHER_OBJECT, class_of, drawn_class
 from scenegauge.suites.grounding.loop.noise import Labeller, noise_of
 from scenegauge.suites.grounding.loop.settings import EpisodeSettings
+from scenegauge.suites.grounding.places.zones import bottom_m
 
 _MAX_CLOUD_POINTS = 600_000
 _FRAMES_PER_KEY_VIEW = 4
@@ -47,9 +48,7 @@ def mesh_of_boxes(graph: SceneGraph) -> LabelledMesh:
     things = [thing for thing in graph.objects if thing.label not in NEVER_MENTIONED]
     slab = max(graph.object_by_id, default=0) + 1
     floors = [
-        OrientedBox.upright(
-            (*r.center[:2], r.center[2] - r.size[2] / 2), (*r.size[:2], 0.02), r.heading
-        )
+        OrientedBox.upright((*r.center[:2], bottom_m(r)), (*r.size[:2], 0.02), r.heading)
         for r in graph.regions
     ]
     corners = np.concatenate([box.corners for box in (*map(solid_box, things), *floors)])
@@ -88,7 +87,7 @@ def _look_around(graph: SceneGraph, frames: int) -> list[Pose]:
     poses = []
     for progress in np.linspace(0, len(graph.regions), frames, endpoint=False):
         region = graph.regions[int(progress)]
-        eye = (*region.center[:2], region.center[2] - region.size[2] / 2 + 1.4)
+        eye = (*region.center[:2], bottom_m(region) + 1.4)
         poses.append(camera_pose(eye, 2 * math.pi * progress, math.radians(-20)))
     return poses
 

@@ -14,7 +14,7 @@ from scenegauge.geometry.polylines import arc_lengths
 from scenegauge.geometry.poses import Pose, camera_pose
 from scenegauge.suites.grounding.loop.grid import VOXEL_M
 from scenegauge.suites.grounding.loop.live import LiveBelief
-from scenegauge.suites.grounding.loop.noise import Labeller, noise_of
+from scenegauge.suites.grounding.loop.noise import CameraNoise, Labeller, noise_of
 from scenegauge.suites.grounding.loop.records import (
     LoopBenchmark,
     LoopCase,
@@ -122,6 +122,7 @@ class SceneSearches:
         self.fusion = fusion
         manifest = benchmark.manifest
         self._built = as_recorded(EPISODE_SETTINGS[manifest.rules], manifest.settings)
+        self._labellers: dict[CameraNoise | None, Labeller] = {}
 
     @cached_property
     def _world(self) -> SearchWorld:
@@ -132,7 +133,9 @@ class SceneSearches:
         noise = None
         if evidence.trajectory == "walk":
             noise = noise_of(self._built, self.benchmark.manifest.seed or 0, self.scene)
-        return Labeller(self._world.mesh, self._world.classes, noise)
+        if noise not in self._labellers:
+            self._labellers[noise] = Labeller(self._world.mesh, self._world.classes, noise)
+        return self._labellers[noise]
 
     def walk(self, case: LoopCase) -> Searched | None:
         """None for an episode that has no search. One without mixtures fails where it stands."""

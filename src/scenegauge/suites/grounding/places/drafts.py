@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,14 @@ from scenegauge.suites.grounding.places.picking import Reading
 from scenegauge.suites.grounding.places.relation_zones import HOLDING, settled
 from scenegauge.suites.grounding.places.spots import Condition, Spot
 from scenegauge.suites.grounding.places.surroundings import Surroundings
-from scenegauge.suites.grounding.places.zones import Zone, bottom_m, least_miss_m, slab, top_m
+from scenegauge.suites.grounding.places.zones import (
+    Zone,
+    bottom_m,
+    gaps_m,
+    least_miss_m,
+    slab,
+    top_m,
+)
 from scenegauge.suites.grounding.sentences.tree import DIRECTIONS
 
 _ROUGH_POINTS = 96
@@ -62,7 +70,6 @@ class SpotDraft:
         if math.isinf(self.zone.most_m):
             self.conditions.append(Condition((self.zone,), soft_m=0.3))
             self.zone = Zone(self.first.room)
-        self._rough: FloatArray | None = None
 
     @property
     def is_held(self) -> bool:
@@ -74,14 +81,12 @@ class SpotDraft:
         is_close = self.relation in RELATIONS or self.relation in _CLOSE_BY
         return is_whole and is_close and self.term.distance_m is None
 
-    @property
+    @cached_property
     def rough(self) -> FloatArray:
         """A few points of its zone."""
-        if self._rough is None:
-            points = self.zone.points(_ROUGH_POINTS)
-            miss_m = self.zone.miss_m(points)
-            self._rough = points[miss_m <= max(0.1, np.sort(miss_m)[8])]
-        return self._rough
+        points = self.zone.points(_ROUGH_POINTS)
+        miss_m = self.zone.miss_m(points)
+        return np.asarray(points[miss_m <= max(0.1, np.sort(miss_m)[8])])
 
     def keep_to_rooms(self, said: FoundTerm) -> None:
         shares = {
@@ -159,12 +164,13 @@ class SpotDraft:
         if self.first.is_room and self.relation == "near":
             doors = self.scene.lookup.doors_of(self.first.room.id)
             zones = tuple(Zone(door, most_m=0.5) for door in doors)
-            self.conditions += [Condition(zones, soft_m=0.3, doubt=0.05)] if zones else []
+            if zones:
+                self.conditions.append(Condition(zones, soft_m=0.3, doubt=0.05))
         if self.first.thing is None:
             return
         is_large = self.relation in ("on", "in", "below") and max(box.size[:2]) > _LARGE_M
         for hint in self.first.hints:
-            lies_on_it = Zone(box, is_flat=True).miss_m(np.array(hint.box.center)) < 0.1
+            lies_on_it = gaps_m(box, np.array(hint.box.center), is_flat=True) < 0.1
             stands_on_hint = hint.miss_m(np.array(box.center)) == 0 and not hint.is_flat
             if is_large:
                 doubt = 0.03 if lies_on_it else 0.4

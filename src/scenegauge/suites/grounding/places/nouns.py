@@ -104,6 +104,10 @@ def _spellings(name: str) -> tuple[str, ...]:
     return (name, usual_name(name), usual_name(name.removesuffix("s")), f"{name}s")
 
 
+def _synonyms(name: str) -> list[str]:
+    return [each for key in _spellings(name) for each in _SYNONYMS.get(key, ())]
+
+
 @lru_cache(maxsize=8192)
 def _names_by_level(label: str, own: str, semantic: str) -> list[set[str]]:
     exact = plain_name(label)
@@ -139,13 +143,11 @@ class Nouns:
         return next(found, [])
 
     def named(self, name: str) -> list[GraphObject]:
-        synonyms = [each for key in _spellings(name) for each in _SYNONYMS.get(key, ())]
-        return self._at([name], slice(3)) or self._at(synonyms, slice(2))
+        return self._at([name], slice(3)) or self._at(_synonyms(name), slice(2))
 
     def _kin(self, name: str, kind: Sequence[GraphObject]) -> list[GraphObject]:
-        synonyms = [each for key in _spellings(name) for each in _SYNONYMS.get(key, ())]
         found = [self._at([name], slice(level, level + 1)) for level in (1, 2)]
-        found += [self._at([synonym], slice(2)) for synonym in synonyms]
+        found += [self._at([synonym], slice(2)) for synonym in _synonyms(name)]
         taken = {thing.id for thing in kind}
         others = {thing.id: thing for things in found for thing in things if thing.id not in taken}
         return list(others.values())

@@ -9,7 +9,7 @@ from scenegauge.suites.grounding.sentences.references import main_step
 from scenegauge.suites.grounding.sentences.tree import SPEAKER, Thing
 from scenegauge.suites.grounding.sentences.vocabulary import is_bare_part
 
-_HOLDS = ("on", "in", "at", "to", "below")
+_RESTING = ("on", "in", "at", "to", "below")
 _SOURCES = ("from", "off")
 _ON_THE_FLOOR = PlaceStep("on", (Thing("floor"),), opens=True)
 
@@ -87,7 +87,7 @@ def _is_further_guess(clause: SpokenClause, step: PlaceStep, link: str, heard: D
     earlier = main_step(account.choices[-1], heard.vocabulary)
     is_room = heard.vocabulary.is_room
     is_alike = is_room(earlier.thing.name) == is_room(step.thing.name)
-    return is_alike and step.word in _HOLDS and not is_bare_part(step.thing.name)
+    return is_alike and step.word in _RESTING and not is_bare_part(step.thing.name)
 
 
 def _replaces(clause: SpokenClause, step: PlaceStep, link: str, heard: Discourse) -> bool:
@@ -101,10 +101,10 @@ def _replaces(clause: SpokenClause, step: PlaceStep, link: str, heard: Discourse
     if clause.has("moved", "fell") or "now" in clause.times:
         return True
     if account.is_dated and (clause.verbs or link in ("but", "then")):
-        is_elsewhere = step.word in _HOLDS and not heard.vocabulary.is_setting(step.thing.name)
+        is_elsewhere = step.word in _RESTING and not heard.vocabulary.is_setting(step.thing.name)
         return is_elsewhere or not clause.has("was") or link in ("but", "then")
     is_next = link == "then" or (link == "but" and bool(clause.verbs))
-    return is_next and step.word in _HOLDS
+    return is_next and step.word in _RESTING
 
 
 def _is_denial(clause: SpokenClause, link: str, heard: Discourse) -> bool:
