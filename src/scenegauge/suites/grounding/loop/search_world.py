@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from scenegauge.core.arrays import FloatArray, IntArray
@@ -58,7 +59,7 @@ class SearchWorld:
         return cls(mesh, vertex_classes(drawn, graph), floor)
 
     def write(self, folder: Path) -> None:
-        arrays = (
+        arrays: tuple[NDArray[np.generic], ...] = (
             self.mesh.vertices.astype(np.float32),
             self.mesh.faces,
             self.mesh.instance_ids.astype(np.int32),
