@@ -11,6 +11,14 @@ import pytest
 from tests.models.helpers import free_port
 from tests.suites.indoor.helpers import lines
 
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
 
 @pytest.fixture(scope="session")
 def postgresql():
@@ -59,3 +67,22 @@ def perfect(paper_bench):
     """The lines of a submission that answers everything rightly."""
     answers = lines(paper_bench / "answers.jsonl")
     return [json.dumps({"id": each["id"], "response": str(each["answer"])}).encode() + b"\n" for each in answers]
+
+
+@pytest.fixture
+def page(tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    if shutil.which("chromium") is None:
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        page, faults = chromium.new_page(), []
+        page.set_default_timeout(120_000)
+        page.on("pageerror", lambda error: faults.append(error))
+        own = ("http://127.0.0.1", "data:", f"{tmp_path.as_uri()}/")
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        page.on("response", lambda response: response.status < 500 or faults.append(response.url))
+        yield page
+        chromium.close()
+    assert faults == []

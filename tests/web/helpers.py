@@ -10,6 +10,7 @@ import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import httpx
@@ -68,6 +69,17 @@ def in_process(*arguments):
 
 def browser(address):
     return httpx.Client(base_url=address, follow_redirects=True, trust_env=False, timeout=120)
+
+
+def look(page, name):
+    """The page must fit a phone and a desktop, with every picture whole."""
+    for width in (390, 1280):
+        page.set_viewport_size({"width": width, "height": 850})
+        page.wait_for_load_state()
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate("[...document.images].every(each => !each.complete || each.naturalWidth > 0)")
+        if folder := os.environ.get("SCENEGAUGE_SCREENSHOTS"):
+            page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
 
 
 class Person:

@@ -1,9 +1,7 @@
 """The viewer and the leaderboard in a real browser. Set SCENEGAUGE_SCREENSHOTS to a folder to keep pictures."""
 
-import os
 import shutil
 import zipfile
-from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
@@ -13,46 +11,9 @@ from scenegauge.benchmark.suite import suites
 from scenegauge.pipeline.demo import _run_folder
 from tests.pipeline.helpers import cli
 from tests.suites.indoor.test_pairs import write_variants
-from tests.web.helpers import in_process, stand_in_github, until
+from tests.web.helpers import in_process, look, stand_in_github, until
 
 pytestmark = pytest.mark.slow
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-
-@pytest.fixture
-def page(tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    if shutil.which("chromium") is None:
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page, faults = chromium.new_page(), []
-        page.set_default_timeout(120_000)
-        page.on("pageerror", lambda error: faults.append(error))
-        own = ("http://127.0.0.1", "data:", f"{tmp_path.as_uri()}/")
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-        page.on("response", lambda response: response.status < 500 or faults.append(response.url))
-        yield page
-        chromium.close()
-    assert faults == []
-
-
-def look(page, name):
-    """The page must fit a phone and a desktop, with every picture whole."""
-    for width in (390, 1280):
-        page.set_viewport_size({"width": width, "height": 850})
-        page.wait_for_load_state()
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate("[...document.images].every(each => !each.complete || each.naturalWidth > 0)")
-        if folder := os.environ.get("SCENEGAUGE_SCREENSHOTS"):
-            page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
 
 
 def demo_of(suite, common_folder, tmp_path):

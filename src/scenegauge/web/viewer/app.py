@@ -12,7 +12,7 @@ from scenegauge.benchmark import runs
 from scenegauge.benchmark.folder import MANIFEST
 from scenegauge.benchmark.suite import open_benchmark
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.jsonio import to_plain
+from scenegauge.core.jsonio import JsonObject, to_plain
 from scenegauge.core.settings import check_rules
 from scenegauge.pipeline.execution.staleness import mark_stale
 from scenegauge.pipeline.outcomes import scoring
@@ -54,6 +54,10 @@ def _catalog(
     return Catalog(opened, [ScoredRun(work) for work in works], chosen)
 
 
+def _file(given: Path | None, home: Path, recorded: JsonObject) -> CorrectionsFile:
+    return CorrectionsFile(given or home.with_name(f"{home.name}-corrections.json"), recorded)
+
+
 def _app(title: str, routes: APIRouter, file: CorrectionsFile) -> FastAPI:
     app = new_site(lambda _: {"site_name": title, "links": [], "corrections": file})
     # A page of another site could otherwise point its own name at this address, and read the answers.
@@ -77,18 +81,15 @@ def viewer(
             home = benchmark or next(iter(benchmarks), None) or runs.benchmark_of(folders[0])
             catalog = _catalog(home, folders, media, rules, stack)
             recorded = SelectionNotes.of(catalog.benchmark.manifest.notes).corrections
-            routes = item_routes(catalog)
+            file = _file(corrections, home, to_plain(recorded or {}))
+            routes = item_routes(catalog, file)
         elif media or rules:
             raise ScenegaugeError(
                 f"--{'media' if media else 'rules'} is for a benchmark or a run, not for scenes"
             )
         else:
-            home = paths[0]
-            recorded = None
+            file = _file(corrections, paths[0], {})
             routes = scene_routes(
                 paths, Path(stack.enter_context(TemporaryDirectory(prefix="scenegauge-")))
             )
-        file = CorrectionsFile(
-            corrections or home.with_name(f"{home.name}-corrections.json"), to_plain(recorded or {})
-        )
         yield _app(" and ".join(path.name for path in folders or paths[:1]), routes, file)

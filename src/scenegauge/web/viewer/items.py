@@ -18,6 +18,7 @@ from scenegauge.questions.item_frames import ItemFrames
 from scenegauge.questions.records import Question
 from scenegauge.web.site import PageNumber, link, page
 from scenegauge.web.viewer.catalog import Catalog, Filter
+from scenegauge.web.viewer.flagging import CorrectionsFile
 
 PAGE_SIZE = 50
 _SCENES_SUGGESTED = 100
@@ -45,8 +46,9 @@ class _ShownItem:
 
 
 class _ItemPages:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, corrections: CorrectionsFile) -> None:
         self._catalog = catalog
+        self._corrections = corrections
         self._benchmark = catalog.benchmark
         self._index = catalog.benchmark.index
         self._asked = AskSettings()
@@ -183,8 +185,8 @@ class _ItemPages:
         raise HTTPException(404, "No such replay.")
 
 
-def item_routes(catalog: Catalog) -> APIRouter:
-    pages = _ItemPages(catalog)
+def item_routes(catalog: Catalog, corrections: CorrectionsFile) -> APIRouter:
+    pages = _ItemPages(catalog, corrections)
     routes = APIRouter()
     routes.get("/")(pages.listing)
     routes.get("/item")(pages.one)
