@@ -71,12 +71,32 @@ def browser(address):
     return httpx.Client(base_url=address, follow_redirects=True, trust_env=False, timeout=120)
 
 
+# What scrolls sideways and is no table, and first columns that leave the view or fill it.
+SIDEWAYS = """() => {
+  const faults = [];
+  for (const box of document.body.querySelectorAll("*")) {
+    const scrolls = /auto|scroll/.test(getComputedStyle(box).overflowX) && box.scrollWidth > box.clientWidth + 1;
+    if (!scrolls) continue;
+    if (!box.querySelector("table")) faults.push(box.outerHTML.slice(0, 80));
+    box.scrollLeft = box.scrollWidth;
+    const frame = box.getBoundingClientRect();
+    for (const cell of box.querySelectorAll("tr > :first-child:not([colspan])")) {
+      const { left, width } = cell.getBoundingClientRect();
+      if (width && (left < frame.left || width > 0.7 * frame.width)) faults.push(cell.outerHTML.slice(0, 80));
+    }
+    box.scrollLeft = 0;
+  }
+  return faults;
+}"""
+
+
 def look(page, name):
-    """The page must fit a phone and a desktop, with every picture whole."""
+    """The page must fit a phone and a desktop, with every picture whole. A table keeps its first column in view."""
     for width in (390, 1280):
         page.set_viewport_size({"width": width, "height": 850})
         page.wait_for_load_state()
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate(SIDEWAYS) == []
         assert page.evaluate("[...document.images].every(each => !each.complete || each.naturalWidth > 0)")
         if folder := os.environ.get("SCENEGAUGE_SCREENSHOTS"):
             page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
