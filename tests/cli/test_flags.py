@@ -88,6 +88,8 @@ FLAGS = {
         *("--rules published", "--config frames.toml", "--set min_distance_m=3", "--workers 2", "--json"),
         *("-o taken + --overwrite", CLUSTER),
         ("--set scan.units=cm", "units has no effect"),
+        "build indoor rooms -o out --tasks object_abs_distance --corrections seen.toml + --confirmed-only",
+        ("--confirmed-only", "needs --corrections that confirm an object"),
     ],
     "import": [
         *("-o other", "--scenes rooms", "-o taken + --overwrite", "--json", "--media empty", "--rules published"),
@@ -281,6 +283,7 @@ def inputs(paper_scenes, tmp_path_factory):
         "title.toml": "title = 'Other'",
         "tiny.toml": "steps = 2\nwidth = 4\ninputs = 'motion'",
         "other.toml": "steps = 2\nwidth = 6\ninputs = 'motion'",
+        "seen.toml": "[scenes.room0]\nconfirmed = [0, 1, 2, 3, 4]",
         "fix.toml": "[scenes.room0]\nrename = {piano = 'organ', sofa = 'bench'}",
         "words.toml": "object_abs_distance = '{first} to {second}?'",
     }

@@ -27,6 +27,7 @@ from scenegauge.core.settings import (
 from scenegauge.core.sources import SceneSource
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.assembling import BuildNotes, assemble
+from scenegauge.pipeline.built_from import record_origin, warn_of_unused_corrections
 from scenegauge.pipeline.common import (
     Changes,
     Names,
@@ -48,6 +49,8 @@ from scenegauge.pipeline.execution.scenewise import (
 from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.pipeline.released_builds import keep_released_build
 from scenegauge.pipeline.thinning import check_splits, shares_of
+from scenegauge.questions.corrections import files_of
+from scenegauge.questions.selection import QuestionSettings
 
 
 def _weight(name: str, text: str) -> float:
@@ -161,6 +164,7 @@ def build(
     exclude: Paths = (),
     balance: bool | None = None,
     corrections: Paths = (),
+    confirmed_only: bool = False,
     templates: PathLike | None = None,
     frames: int | None = None,
     rules: str = "corrected",
@@ -173,8 +177,8 @@ def build(
     """Make a benchmark or a training set from scenes, raw datasets or generated scenes.
 
     `split` gives shares of places, as {"test": 0.2} or "test=0.2"; `exclude` names benchmarks whose places are left
-    out. Of several `corrections`, a later file has the last word. `templates` is a TOML file or, indoors, an imported
-    benchmark whose wording is taken.
+    out. Of several `corrections`, a later file has the last word, and `confirmed_only` keeps to the objects that they
+    confirm. `templates` is a TOML file or, indoors, an imported benchmark whose wording is taken.
     """
     chosen = suites.get(suite)
     paths = _inputs_of(chosen, inputs)
@@ -187,6 +191,7 @@ def build(
         settings,
         balance=balance,
         corrections_file=_corrections_setting(corrections),
+        confirmed_only=confirmed_only or None,
         templates_file=templates,
         frames=frames,
     )
@@ -237,6 +242,10 @@ def build(
                     chosen, job, sources, manifest, versions, excluded, folder, pool
                 )
             result = folder.finish(_result(manifest, output))
+    if isinstance(values, QuestionSettings):
+        files = files_of(values.corrections_file)
+        record_origin(target, paths, files)
+        warn_of_unused_corrections(paths, files)
     return msgspec.structs.replace(result, next=first_run(chosen, output))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 import msgspec
 
@@ -11,6 +11,8 @@ from scenegauge.core.limits import MAX_SETTINGS_BYTES
 from scenegauge.core.settings import read_toml
 
 Name = Annotated[str, msgspec.Meta(pattern=r"\S", max_length=200)]
+Fault = Literal["more", "unrecognisable", "wrong_box"]
+FAULTS: tuple[Fault, ...] = get_args(Fault)
 
 
 class SceneCorrections(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -21,6 +23,47 @@ class SceneCorrections(msgspec.Struct, forbid_unknown_fields=True, omit_defaults
     merge: list[Annotated[list[int], msgspec.Meta(min_length=2)]] = []
     exclude: list[int | str] = []  # annotations of things that are not there
     counts: dict[str, Annotated[int, msgspec.Meta(ge=0)]] = {}
+    # A reviewer's verdicts, by instance id
+    confirmed: list[int] = []
+    more: list[int] = []  # the room has others of its kind, without labels
+    unrecognisable: list[int] = []
+    wrong_box: list[int] = []
+
+    def with_fault(self, fault: Fault) -> list[int]:
+        ids: list[int] = getattr(self, fault)
+        return ids
+
+    @property
+    def vouched_for(self) -> set[int]:
+        """Whoever gives one object a name has looked at it, as has one who confirms it."""
+        return {*self.confirmed, *(int(key) for key in self.rename if key.isdecimal())}
+
+    @property
+    def reviewed(self) -> set[int]:
+        """The objects about which anything was said, by id."""
+        excluded = [int(key) for key in self.exclude if str(key).isdecimal()]
+        merged = [part for group in self.merge for part in group]
+        faulty = [key for fault in FAULTS for key in self.with_fault(fault)]
+        return self.vouched_for | {*excluded, *merged, *faulty}
+
+    def name_of(self, key: int, category: str) -> str:
+        """The name of the object that is annotated so."""
+        return self.rename.get(str(key), self.rename.get(category, category))
+
+    def add_confirmation(self, key: int) -> None:
+        """It takes back the object's faults."""
+        for fault in FAULTS:
+            setattr(self, fault, [each for each in self.with_fault(fault) if each != key])
+        if key not in self.vouched_for:
+            self.confirmed.append(key)
+
+    def add_fault(self, fault: Fault, key: int) -> None:
+        self.take_back_confirmation(key)
+        if key not in self.with_fault(fault):
+            self.with_fault(fault).append(key)
+
+    def take_back_confirmation(self, key: int) -> None:
+        self.confirmed = [each for each in self.confirmed if each != key]
 
     def add_rename(self, key: str, name: str) -> None:
         """A count that went by an object's earlier new name goes along, if nothing else was given that name."""
@@ -41,6 +84,11 @@ class SceneCorrections(msgspec.Struct, forbid_unknown_fields=True, omit_defaults
             self.add_merge(parts)
         self.exclude = list(dict.fromkeys([*self.exclude, *later.exclude]))
         self.counts |= later.counts
+        for instance in later.confirmed:
+            self.add_confirmation(instance)
+        for fault in FAULTS:
+            for instance in later.with_fault(fault):
+                self.add_fault(fault, instance)
 
 
 class Corrections(msgspec.Struct, forbid_unknown_fields=True):

@@ -104,6 +104,8 @@ class Task(Generic[SubjectT]):
     per_frame: int = 1  # drafts of one image, where answers are not drawn evenly
     answers_are_labels: bool = False  # by construction, no option is likelier than another
     published_template: str | None = None  # for the published options, where those need other words
+    # Indoors: its answers depend on where boxes lie and how large they are, so a wrong box spoils them.
+    measures: bool = True
 
 
 def tasks_to_build(

@@ -112,14 +112,14 @@ def head_word(label: str) -> str:
     return canonical_name(label).rpartition(" ")[2]
 
 
+def is_shell(category: str) -> bool:
+    return head_word(category) in ("wall", "floor", "ceiling")
+
+
 def is_nameable(category: str) -> bool:
     """Whether a question can name an object of this category."""
     name = canonical_name(category)
-    return not (
-        name in NOT_OBJECTS
-        or name.rpartition(" ")[2] in ("wall", "floor", "ceiling")
-        or re.fullmatch(r"class -?\d+", name)
-    )
+    return not (name in NOT_OBJECTS or is_shell(name) or re.fullmatch(r"class -?\d+", name))
 
 
 def is_group(raw_label: str | None) -> bool:

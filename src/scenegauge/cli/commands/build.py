@@ -42,6 +42,9 @@ def build(
         list[Path] | None,
         Option(metavar="FILE", help="Corrected labels, dropped questions; repeatable."),
     ] = None,
+    confirmed_only: Annotated[
+        bool, Option("--confirmed-only", help="Ask only about objects that a review confirmed.")
+    ] = False,
     templates: Annotated[
         Path | None,
         Option(metavar="FILE_OR_BENCH", help="Your own wording, or an imported benchmark's."),
@@ -68,6 +71,7 @@ def build(
         exclude=exclude or [],
         balance=balance,
         corrections=corrections or [],
+        confirmed_only=confirmed_only,
         templates=templates,
         frames=frames,
         rules=rules,

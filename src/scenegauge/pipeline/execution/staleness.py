@@ -40,7 +40,7 @@ def _pointers(source: Path) -> Path:
     return source / STATE / "described-by"
 
 
-def _way(target: Path, start: Path) -> str:
+def way_to(target: Path, start: Path) -> str:
     try:
         return Path(os.path.relpath(target, start)).as_posix()
     except ValueError:  # another drive
@@ -74,10 +74,10 @@ def record_sources(folder: Path, kind: Kind, sources: Iterable[Path]) -> None:
         digests = {page.name: fingerprints.exact(page) for page in pages}
     write_json(
         _sources_path(folder, kind),
-        _Sources({_way(home, folder): state_of(home) for home in homes}, digests),
+        _Sources({way_to(home, folder): state_of(home) for home in homes}, digests),
     )
     for home in homes:
-        way = _way(folder, home)
+        way = way_to(folder, home)
         with suppress(OSError):  # a benchmark that cannot be written to will not be rebuilt either
             write_text(_pointers(home) / digest_of(way), way)
 

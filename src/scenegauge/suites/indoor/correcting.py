@@ -161,6 +161,8 @@ def _set_given_count(
 def corrected(room: Room, changes: SceneCorrections, path: Path) -> Corrected:
     """Renames apply first, then merges and exclusions, and counts last."""
     labels = _Labels(room, path)
+    for key in sorted(changes.reviewed):
+        labels.named(key)
     labels.rename(changes.rename)
     home = labels.merge(changes.merge)
     gone = {part for part, first in home.items() if part != first}

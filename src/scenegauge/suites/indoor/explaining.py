@@ -149,7 +149,7 @@ class KeptQuestion:
         order = self.shuffled(numbers)
         name = name or self.the
         axes = self._axes(order, name)
-        if axes is None:
+        if axes is None or self.survey.has_wrong_box(numbers):
             return ""
         exact = [place[: 2 + has_heights] for place in axes.places(self.survey.centres[order])]
 

@@ -51,6 +51,11 @@ class IndoorEvidence(MarkEvidence, frozen=True, kw_only=True):
     given_direction: str | None = None
     relation: str | None = None
 
+    @property
+    def named_objects(self) -> set[int]:
+        """The instances that the text and the options stand for."""
+        return {*(self.objects or ()), *(self.option_objects or ())}
+
 
 class VisibilityNotes(BenchmarkNotes, frozen=True, kw_only=True):
     visibility_checked: bool | None = None

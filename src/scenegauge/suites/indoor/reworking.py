@@ -19,6 +19,7 @@ from scenegauge.questions.revising import subject_prefix
 from scenegauge.questions.wording import plural, spoken
 from scenegauge.suites.indoor.drafting import drafts_of, question_id, questions_of, worded
 from scenegauge.suites.indoor.records import IndoorEvidence
+from scenegauge.suites.indoor.spoiling import SPOILT, named_categories, unspoilt, why_spoilt
 from scenegauge.suites.indoor.task import Draft, Survey, Task
 
 _Made = Candidate[Question, QuestionAnswer]
@@ -52,16 +53,6 @@ def _spellings(names: _Names) -> list[dict[str, str]]:
     ]
     plain, single, many = forms
     return [many | plain | single, plain | single | many, many | single | plain]
-
-
-def named_categories(survey: Survey, draft: Draft) -> list[str]:
-    """All that the question names, in its text or its options."""
-    numbers = [*draft.objects, *draft.option_objects.values()]
-    offered = {str(draft.truth), *draft.others}
-    named = [*(draft.categories or ()), *map(survey.name, numbers)]
-    return list(
-        dict.fromkeys([*named, *(name for name in survey.members if spoken(name) in offered)])
-    )
 
 
 def standing(survey: Survey, name: str) -> object:
@@ -227,8 +218,10 @@ class CorrectedRoom:
         if names == {} and task.needs == "poses":
             return candidate
         if names is None or (found := self._redrafted(task, draft, names)) is None:
-            return Skip("spoilt_by_correction", task.name)
+            return Skip(SPOILT, task.name)
         new, spelling = found
+        if reason := why_spoilt(self._after, task, new):
+            return Skip(reason, task.name)
         options = None
         if isinstance(new.truth, str):
             options = [_substituted(text, spelling) for text in item.options or ()]
@@ -238,7 +231,7 @@ class CorrectedRoom:
         )
 
     def drawn_afresh(self, task: str) -> list[_Made]:
-        chosen = self._tasks[task]
+        chosen = unspoilt(self._tasks[task])
         made = questions_of(self._after, chosen, chosen.template, self.budgets[task], self._seed)
         return [each for each in made if not isinstance(each, Skip)]
 
@@ -251,7 +244,7 @@ class CorrectedRoom:
             if (
                 old is None
                 or not self._is_as_before(old, thing.category)
-                or thing.category in self._after.confirmed
+                or thing.category in self._after.counted
             ):
                 changed.add(thing.instance_id)
             elif old != thing.category:
@@ -262,7 +255,7 @@ class CorrectedRoom:
         found = {}
         for candidate in self.drawn_afresh(task) if changed or renamed else ():
             evidence = IndoorEvidence.behind(candidate.answer)
-            involved = {*(evidence.objects or ()), *(evidence.option_objects or ())}
+            involved = evidence.named_objects
             # A name alone decides whether a thing can be counted or its size trusted, which takes one or two kinds.
             if involved & changed or (
                 involved & renamed and len(set(evidence.categories or ())) == 1

@@ -25,6 +25,7 @@ class IndoorSettings(QuestionSettings, frozen=True, kw_only=True):
     # Without balancing, a scene may give more than `candidates_per_scene` to make up `--total`.
     total_lifts_cap: bool = True
     added_tasks: bool = True  # by default, also build the tasks that the published benchmarks lack
+    confirmed_only: bool = False  # ask only about the objects that the corrections confirm
 
     # What counts as seen
     min_pixels: Amount = 1500  # in one frame, scaled to 640 x 480

@@ -1,6 +1,6 @@
 """A room inside a benchmark: its frames under `media/`, and its boxes, poses and depth under `private/`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -22,7 +22,7 @@ from scenegauge.formats.rooms.room_metadata import (
     room_from_record,
     scene_record,
 )
-from scenegauge.scene.room import Room
+from scenegauge.scene.room import Frame, Room
 
 
 class _Stored(msgspec.Struct):
@@ -32,6 +32,10 @@ class _Stored(msgspec.Struct):
 
 def _file(folder: Path, scene: str) -> Path:
     return folder / "private" / "rooms" / check_scene_id(scene) / "room.json"
+
+
+def _annotated_file(folder: Path, scene: str) -> Path:
+    return _file(folder, scene).with_name("annotated.json")
 
 
 def video_name(room: Room) -> str:
@@ -67,7 +71,7 @@ def copy_frames(room: Room, folder: Path, wanted: set[int] | None = None) -> lis
 def store_room(
     room: Room, folder: Path, keep_depth: bool, masked: Collection[int | str] = ()
 ) -> None:
-    """`masked` holds the ids of the frames whose masks an answer rests on."""
+    """`masked` holds the ids of the frames whose masks an answer rests on. The others go with the depth."""
     path = _file(folder, room.id)
     frames = []
     for position, frame in enumerate(room.recording.frames if room.recording else ()):
@@ -77,10 +81,21 @@ def store_room(
         if depth and frame.depth:
             copy_file(frame.depth, depth)
         mask = None
-        if frame.mask and frame.frame_id in masked:
+        if frame.mask and (frame.frame_id in masked or (keep_depth and frame.mask.is_file())):
             mask = path.parent / f"instance/{position + 1:03d}.png"
             copy_file(frame.mask, mask)
         frames.append(replace(frame, color=None, depth=depth, mask=mask))
+    _write(path, room, frames)
+
+
+def store_annotated(room: Room, folder: Path) -> None:
+    """A corrected room as it was before, so that its corrections can be reviewed and undone."""
+    frames = room.recording.frames if room.recording else ()
+    bare = [replace(frame, color=None, depth=None, mask=None) for frame in frames]
+    _write(_annotated_file(folder, room.id), room, bare)
+
+
+def _write(path: Path, room: Room, frames: Sequence[Frame]) -> None:
     recording = None
     if room.recording and frames:
         recording = replace(room.recording, frames=tuple(frames), video=None)
@@ -119,3 +134,26 @@ def stored_room(benchmark: Benchmark, scene: str) -> Room | None:
     if not path.is_file():
         return None
     return _read(path, scene, file_version(path))
+
+
+def stored_annotated(benchmark: Benchmark, scene: str) -> Room | None:
+    """None for a room without corrections, and in a benchmark of an earlier release."""
+    path = _annotated_file(benchmark.folder, scene)
+    if not path.is_file():
+        return None
+    return _read(path, scene, file_version(path))
+
+
+def with_stored_images(benchmark: Benchmark, room: Room) -> Room:
+    """The room with those of its colour images and masks that the benchmark holds."""
+    stored = stored_room(benchmark, room.id)
+    if not (room.recording and stored and stored.recording):
+        return room
+    colors = {path.stem: path for path in (benchmark.folder / "media" / room.id).glob("*.*")}
+    frames = (
+        replace(frame, color=colors.get(f"{position + 1:03d}"), mask=kept.mask)
+        for position, (frame, kept) in enumerate(
+            zip(room.recording.frames, stored.recording.frames, strict=True)
+        )
+    )
+    return replace(room, recording=replace(room.recording, frames=tuple(frames)))

@@ -40,7 +40,6 @@ from scenegauge.questions.blind.baselines import (
 )
 from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.coordinates import as_stated
-from scenegauge.questions.corrections import files_of, read_corrections
 from scenegauge.questions.frame_scoring import summarise_frames, with_frame_verdicts
 from scenegauge.questions.giveaways import Facts
 from scenegauge.questions.marking import MarkingSettings
@@ -52,7 +51,7 @@ from scenegauge.scans.rooms import find_rooms
 from scenegauge.scene.room import Room
 from scenegauge.suites.indoor import columns, exports, giveaways, model_inputs, published, vsti
 from scenegauge.suites.indoor.budgets import budgets_of, warn_of_unused_sizes
-from scenegauge.suites.indoor.correcting import Corrected, corrected
+from scenegauge.suites.indoor.corrected_surveys import CorrectedSurveys, check_corrections
 from scenegauge.suites.indoor.drafting import questions_of
 from scenegauge.suites.indoor.finishing import Finisher
 from scenegauge.suites.indoor.frame_check import IndoorFrameCheck
@@ -62,10 +61,12 @@ from scenegauge.suites.indoor.media import with_media
 from scenegauge.suites.indoor.names import can_be_named
 from scenegauge.suites.indoor.phrasing import Phrasing
 from scenegauge.suites.indoor.records import IndoorEvidence, VisibilityNotes
-from scenegauge.suites.indoor.reworking import CorrectedRoom, standing
+from scenegauge.suites.indoor.review.share import summarise_review
+from scenegauge.suites.indoor.reworking import CorrectedRoom
 from scenegauge.suites.indoor.settings import BUILD_SETTINGS, IndoorSettings
-from scenegauge.suites.indoor.store import stored_room
-from scenegauge.suites.indoor.survey import Rivals, Survey, with_frames
+from scenegauge.suites.indoor.spoiling import among_reviewed
+from scenegauge.suites.indoor.store import store_annotated, stored_room
+from scenegauge.suites.indoor.survey import Rivals, with_frames
 from scenegauge.suites.indoor.tasks import ALIASES, GROUPS, MARK_TASKS, tasks
 from scenegauge.suites.indoor.twin_drafting import TwoVariants
 from scenegauge.suites.indoor.variants import Family, with_variants
@@ -89,33 +90,12 @@ def _room(source: SceneSource[Room], settings: IndoorSettings) -> Room:
     return with_frames(source.load(), settings.frames)
 
 
-def _corrected(room: Room, settings: IndoorSettings) -> Corrected | None:
-    changes = settings.corrections().scenes.get(room.id)
-    if changes is None:
-        return None
-    files = [
-        path
-        for path in files_of(settings.corrections_file)
-        if room.id in read_corrections(path).scenes
-    ]
-    return corrected(room, changes, Path(", ".join(map(str, files))))
-
-
-def _touched(annotated: Survey) -> set[str]:
-    """The categories about which the room's corrections change anything."""
-    changed = _corrected(annotated.room, annotated.settings)
-    if changed is None:
-        return set()
-    after = Survey(changed.room, annotated.settings, changed.counted)
-    names = {*annotated.members, *after.members}
-    return {name for name in names if standing(annotated, name) != standing(after, name)}
-
-
-def _twins(family: Family, survey: Survey, job: _Job) -> Iterator[_Candidate | Skip]:
+def _twins(family: Family, own: CorrectedSurveys, job: _Job) -> Iterator[_Candidate | Skip]:
     partners = family.partners
+    survey = own.before
     for partner in partners:
-        both = survey, Survey(with_frames(partner, job.settings.frames), job.settings)
-        variants = TwoVariants(both, job.seed, {*_touched(both[0]), *_touched(both[1])})
+        other = CorrectedSurveys(with_frames(partner, job.settings.frames), job.settings)
+        variants = TwoVariants((survey, other.before), job.seed, own.touched() | other.touched())
         for name, budget in budgets_of(job).items():
             if tasks.get(name).pairs:
                 share = max(1, budget // len(partners))
@@ -166,7 +146,7 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
 
     def find_scenes(self, inputs: Sequence[Path], job: _Job) -> Sequence[SceneSource[Room]]:
         Phrasing(job)  # a bad file is one error now, not one for each scene
-        job.settings.corrections()
+        check_corrections(job.settings)
         warn_of_unused_sizes(job)
         sources = find_rooms(inputs, job.scratch, job.settings.for_scans())
         if job.settings.pairs:
@@ -181,11 +161,14 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
             return None
         return Rivals(set(budgets_of(job)), source.place or source.id, job.seed, job.scene_count)
 
+    def _surveys(self, source: SceneSource[Room], job: _Job) -> CorrectedSurveys:
+        room = _room(source, job.settings)
+        return CorrectedSurveys(room, job.settings, self._rivals(source, job))
+
     def candidates(self, source: SceneSource[Room], job: _Job) -> Iterator[_Candidate | Skip]:
         """Of the room as it is annotated, so that a correction cannot change what is drawn."""
-        survey = Survey(_room(source, job.settings), job.settings, rivals=self._rivals(source, job))
-        # A correction that does not fit fails its scene before any is chosen.
-        _corrected(survey.room, job.settings)
+        surveys = self._surveys(source, job)
+        survey = surveys.before
         yield from survey.left_out()
         yield Skip(_NO_FRAMES, count=bool(survey.room.counts) and not survey.knows_visibility)
         yield Skip(_STAND_INS, count=survey.stand_ins is not None)
@@ -193,23 +176,22 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         family = Family.of(source, survey.room)
         if not job.splits:
             family.check_one_split()
-        yield from _twins(family, survey, job)
+        yield from _twins(family, surveys, job)
         for name, budget in family.single_budgets(budgets_of(job), job.seed).items():
             task = tasks.get(name)
+            if job.settings.confirmed_only:
+                task = among_reviewed(task)
             yield from questions_of(survey, task, task.template, budget, job.seed)
 
     def corrected_scene(self, source: SceneSource[Room], job: _Job) -> CorrectedRoom | None:
-        room = _room(source, job.settings)
-        settings = job.settings
-        changed = _corrected(room, settings)
-        if changed is None:
+        surveys = self._surveys(source, job)
+        if not surveys.is_corrected:
             return None
-        budgets = Family.of(source, room).single_budgets(budgets_of(job), job.seed)
-        rivals = self._rivals(source, job)
-        before = Survey(room, settings, rivals=rivals)
-        after = Survey(changed.room, settings, changed.counted, rivals)
+        budgets = Family.of(source, surveys.before.room).single_budgets(budgets_of(job), job.seed)
         chosen = [tasks.get(name) for name in budgets]
-        return CorrectedRoom(before, after, changed.merged_into, chosen, budgets, job.seed)
+        return CorrectedRoom(
+            surveys.before, surveys.after, surveys.merged_into, chosen, budgets, job.seed
+        )
 
     def facts(self, item: Question, answer: QuestionAnswer) -> Facts:
         return giveaways.facts_of(item, answer)
@@ -240,15 +222,13 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     def finish_scene(
         self, source: SceneSource[Room], kept: list[_Candidate], job: _Job
     ) -> list[_Candidate]:
-        room = _room(source, job.settings)
-        annotated = Survey(room, job.settings)
-        changed = _corrected(room, job.settings)
-        if changed:
-            room = changed.room
+        surveys = CorrectedSurveys(_room(source, job.settings), job.settings)
+        room = surveys.after.room
         items = with_media(room, kept, job.output, job.settings.keep_depth)
+        if surveys.is_corrected:
+            store_annotated(surveys.before.room, job.output)
         split = AssignedSplit.of(job.scene_notes).assigned_split or room.split
-        survey = Survey(room, job.settings) if changed else annotated
-        finisher = Finisher(job, survey, annotated, split in self.training_splits)
+        finisher = Finisher(job, surveys.after, surveys.before, split in self.training_splits)
         return list(map(finisher.finished, kept, items))
 
     def import_benchmark(self, job: ImportJob) -> Imported[Question, QuestionAnswer] | None:
@@ -352,10 +332,11 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
                 "It was not checked that the frames show the objects that the questions name."
             )
         frames = summarise_frames(outcomes(), job.run)
+        review = summarise_review(benchmark, outcomes())
         return replace(
             summary,
-            details=summary.details | frames.details,
-            notes=[*summary.notes, *frames.notes, *notes],
+            details=summary.details | frames.details | review.details,
+            notes=[*summary.notes, *frames.notes, *review.notes, *notes],
         )
 
     def differences_from_paper(

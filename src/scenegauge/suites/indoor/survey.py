@@ -2,7 +2,7 @@
 
 import copy
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from scenegauge.scans.vocabulary import canonical_name, is_group
 from scenegauge.scene.room import Frame, Room, RoomObject, Sighting
 from scenegauge.suites.indoor.absent_kinds import absent_kinds, is_fully_labelled
 from scenegauge.suites.indoor.names import can_be_named, is_ambiguous
+from scenegauge.suites.indoor.object_verdicts import NO_VERDICTS, ObjectVerdicts
 from scenegauge.suites.indoor.plausibility import is_bent
 from scenegauge.suites.indoor.room_geometry import RoomGeometry
 from scenegauge.suites.indoor.settings import IndoorSettings
@@ -69,13 +70,15 @@ class Survey:
         self,
         room: Room,
         settings: IndoorSettings,
-        confirmed: Collection[str] = (),
+        counted: Collection[str] = (),
         rivals: Rivals | None = None,
+        verdicts: ObjectVerdicts = NO_VERDICTS,
     ) -> None:
-        """`confirmed` names the categories whose count a person has checked."""
+        """`counted` names the categories whose count a person has checked."""
         self.room = room
         self.settings = settings
-        self.confirmed = confirmed
+        self.counted = counted
+        self.verdicts = verdicts
         self.rivals = rivals
         self.geometry = RoomGeometry(room)
         self.stand_ins = room.recording.stand_ins if room.recording else None
@@ -200,9 +203,18 @@ class Survey:
             return "ambiguous_name"
         if self.settings.check_annotations and self.room.counts.get(name) != len(members):
             return "count_differs_from_boxes"
-        if self.visible[members].all():
-            return None
-        return "not_clearly_visible"
+        if not self.visible[members].all():
+            return "not_clearly_visible"
+        if not all(map(self._is_on_offer, members)):
+            return "not_reviewed"
+        return None
+
+    def _is_on_offer(self, number: int) -> bool:
+        is_reviewed = self.objects[number].instance_id in self.verdicts.reviewed
+        return is_reviewed or not self.settings.confirmed_only
+
+    def has_wrong_box(self, numbers: Iterable[int]) -> bool:
+        return any(self.objects[each].instance_id in self.verdicts.wrong_box for each in numbers)
 
     @cached_property
     def categories(self) -> list[str]:
@@ -277,13 +289,14 @@ class Survey:
                 and share >= settings.min_frame_share
             )
             is_alone = present[thing.category] == 1 and not self._is_miscounted(thing.category)
-            if is_alone and is_named and is_seen and not self.bent[number]:
+            is_fit = self._is_on_offer(number) and not self.bent[number]
+            if is_alone and is_named and is_seen and is_fit:
                 usable.append(number)
         return usable
 
     def _is_miscounted(self, name: str) -> bool:
         """A person counted other than the boxes, so an object without one may be in any frame."""
-        return name in self.confirmed and self.room.counts.get(name, 0) != len(self.members[name])
+        return name in self.counted and self.room.counts.get(name, 0) != len(self.members[name])
 
     def about(self, names: Collection[str], frames: Collection[int] = ()) -> "Survey":
         """The same survey, offering only these categories and, if any are given, these frames."""

@@ -26,7 +26,7 @@ from scenegauge.questions.twin_options import shared_numbers
 from scenegauge.suites.indoor.absent_kinds import is_surely_absent
 from scenegauge.suites.indoor.drafting import worded
 from scenegauge.suites.indoor.records import IndoorEvidence
-from scenegauge.suites.indoor.reworking import named_categories
+from scenegauge.suites.indoor.spoiling import named_categories, why_spoilt
 from scenegauge.suites.indoor.task import Draft, Survey, Task
 
 _SAME_M = 0.02  # boxes that differ by less have not changed
@@ -182,6 +182,9 @@ class TwoVariants:
         pair = digest_of(self._scenes, task.name, subject, dict(drafts.first.words))
         ids = [f"{scene}:{task.name}:{digest_of(pair, scene, length=10)}" for scene in self._scenes]
         twins = [drafts.first, drafts.second]
+        is_spoilt = not drafts.categories.isdisjoint(self._touched) or any(
+            why_spoilt(room, task, draft) for room, draft in zip(self._surveys, twins, strict=True)
+        )
         if survey.settings.numeric_choices and not drafts.first.others:
             twins = _as_choices(task, twins, rng_for(self._seed, pair))
             task = replace(task, kind=None)
@@ -191,7 +194,6 @@ class TwoVariants:
             options, _ = arrange_by_key(str(draft.truth), draft.others, self._seed, pair)
         made = worded(survey, task, task.template, draft, self._seed, ids[side], options)
         evidence = made.answer.evidence | PairEvidence(pair=pair).as_json()
-        is_spoilt = not drafts.categories.isdisjoint(self._touched)
         hints = QuestionHints(twin=ids[1 - side], subject=subject, is_spoilt=is_spoilt)
         answer = msgspec.structs.replace(made.answer, evidence=evidence)
         return Candidate(made.item, answer, made.hints | hints.as_json())

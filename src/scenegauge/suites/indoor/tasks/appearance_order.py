@@ -134,6 +134,7 @@ TASK = Task(
     published=True,
     check=_check,
     sketch="kinds",
+    measures=False,
     explain=_explain,
     plain_margin=8.0,
     paraphrases=(

@@ -24,7 +24,7 @@ _MOST_LISTED = 12  # of one kind, in an explanation
 def _obstacle(survey: Survey, name: str) -> str | None:
     members = survey.members[name]
     obstacle = survey.obstacles[name]
-    if name in survey.confirmed and obstacle == "count_differs_from_boxes":
+    if name in survey.counted and obstacle == "count_differs_from_boxes":
         obstacle = "not_clearly_visible"
         if survey.visible[members].all():
             obstacle = None
@@ -33,12 +33,7 @@ def _obstacle(survey: Survey, name: str) -> str | None:
         or not can_be_counted(name)
         or any(is_group(survey.objects[k].raw_label) for k in members)
     )
-    if (
-        obstacle is None
-        and survey.settings.check_names
-        and is_vague
-        and name not in survey.confirmed
-    ):
+    if obstacle is None and survey.settings.check_names and is_vague and name not in survey.counted:
         return "not_countable"
     return obstacle or (None if survey.room.counts.get(name) else "count_too_small")
 
@@ -113,8 +108,11 @@ def _check(asked: NamedInRoom) -> RoomAnswer:
 
 
 def _can_be_listed(survey: Survey, category: str) -> bool:
-    """A list of boxes would mislead where they are not as many as the count."""
-    return len(survey.members[category]) == survey.room.counts[category] <= _MOST_LISTED
+    """A list of boxes would mislead where they are not as many as the count, or one is wrong."""
+    members = survey.members[category]
+    if survey.has_wrong_box(members):
+        return False
+    return len(members) == survey.room.counts[category] <= _MOST_LISTED
 
 
 def _best_views(kept: KeptQuestion, category: str) -> str:
@@ -153,6 +151,7 @@ ONE_KIND = Task(
     _one_kind,
     "count",
     check=_check,
+    measures=False,
     published=True,
     explain=_explain,
     pairs=True,
@@ -175,6 +174,7 @@ TWO_KINDS = Task(
     _two_kinds,
     "count",
     check=_check,
+    measures=False,
     explain=_explain,
     paraphrases=(
         "Count the {first} and the {second} in the space that the video shows, each object a single time. What is the "

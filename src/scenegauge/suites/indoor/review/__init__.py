@@ -1,0 +1,1 @@
+"""Reviewing a room's labels object by object."""
