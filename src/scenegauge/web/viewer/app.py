@@ -1,27 +1,33 @@
 """Choosing what to show for the paths given."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Container, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, FastAPI, Request
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.folder import MANIFEST
 from scenegauge.benchmark.suite import open_benchmark
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.jsonio import JsonObject, to_plain
 from scenegauge.core.settings import check_rules
+from scenegauge.pipeline.built_from import corrections_of_benchmark, corrections_of_scenes
 from scenegauge.pipeline.execution.staleness import mark_stale
 from scenegauge.pipeline.outcomes import scoring
-from scenegauge.questions.selection import SelectionNotes
+from scenegauge.questions.corrections import Corrections
+from scenegauge.questions.selection import QuestionSettings, SelectionNotes
 from scenegauge.web.site import new_site
 from scenegauge.web.viewer.catalog import Catalog, ScoredRun
+from scenegauge.web.viewer.correctable import Correctable
 from scenegauge.web.viewer.flagging import CorrectionsFile, flagging_routes
 from scenegauge.web.viewer.items import item_routes
-from scenegauge.web.viewer.scenes import scene_routes
+from scenegauge.web.viewer.labelling import labelling_routes
+from scenegauge.web.viewer.reopening import OpenedView, Reopening
+from scenegauge.web.viewer.reviewing import review_routes
+from scenegauge.web.viewer.scenes import find_scenes, scene_routes
 
 
 def _check_paths(paths: Sequence[Path], benchmark: Path | None) -> tuple[list[Path], list[Path]]:
@@ -54,16 +60,50 @@ def _catalog(
     return Catalog(opened, [ScoredRun(work) for work in works], chosen)
 
 
-def _file(given: Path | None, home: Path, recorded: JsonObject) -> CorrectionsFile:
-    return CorrectionsFile(given or home.with_name(f"{home.name}-corrections.json"), recorded)
+def _view(
+    pages: APIRouter, file: CorrectionsFile, correctable: Correctable, item_ids: Container[str]
+) -> OpenedView:
+    links = []
+    if correctable.rooms:
+        links.append(("Review objects", "/review"))
+    if correctable.rooms or item_ids:
+        links.append(("Corrections", "/corrections"))
+    routers = [
+        pages,
+        flagging_routes(file, item_ids),
+        labelling_routes(file, correctable),
+        review_routes(file, correctable),
+    ]
+    return OpenedView(routers, file, links)
 
 
-def _app(title: str, routes: APIRouter, file: CorrectionsFile) -> FastAPI:
-    app = new_site(lambda _: {"site_name": title, "links": [], "corrections": file})
+def _view_of_items(catalog: Catalog, corrections: Path) -> OpenedView:
+    benchmark = catalog.benchmark
+    recorded = SelectionNotes.of(benchmark.manifest.notes).corrections
+    file = CorrectionsFile(corrections, recorded or Corrections())
+    item_ids: Container[str] = ()
+    if isinstance(catalog.suite.build_settings(benchmark.manifest.rules), QuestionSettings):
+        item_ids = benchmark.index.row_of
+    correctable = Correctable.of_benchmark(benchmark, catalog.suite)
+    return _view(item_routes(catalog, file), file, correctable, item_ids)
+
+
+def _view_of_scenes(paths: Sequence[Path], corrections: Path, stack: ExitStack) -> OpenedView:
+    scratch = Path(stack.enter_context(TemporaryDirectory(prefix="scenegauge-")))
+    rooms, pictures = find_scenes(paths, scratch)
+    file = CorrectionsFile(corrections, Corrections())
+    correctable = Correctable.of_scenes(rooms)
+    return _view(scene_routes(correctable, pictures, file), file, correctable, ())
+
+
+def _app(title: str, opened: Reopening) -> FastAPI:
+    def context(_: Request) -> dict[str, object]:
+        return {"site_name": title, "links": opened.view.links, "corrections": opened.view.file}
+
+    app = new_site(context)
+    opened.attach(app)
     # A page of another site could otherwise point its own name at this address, and read the answers.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
-    app.include_router(routes)
-    app.include_router(flagging_routes(file))
     return app
 
 
@@ -76,20 +116,19 @@ def viewer(
     rules: str | None = None,
 ) -> Iterator[FastAPI]:
     folders, benchmarks = _check_paths(paths, benchmark)
-    with ExitStack() as stack:
-        if folders or benchmarks:
-            home = benchmark or next(iter(benchmarks), None) or runs.benchmark_of(folders[0])
-            catalog = _catalog(home, folders, media, rules, stack)
-            recorded = SelectionNotes.of(catalog.benchmark.manifest.notes).corrections
-            file = _file(corrections, home, to_plain(recorded or {}))
-            routes = item_routes(catalog, file)
-        elif media or rules:
-            raise ScenegaugeError(
-                f"--{'media' if media else 'rules'} is for a benchmark or a run, not for scenes"
-            )
-        else:
-            file = _file(corrections, paths[0], {})
-            routes = scene_routes(
-                paths, Path(stack.enter_context(TemporaryDirectory(prefix="scenegauge-")))
-            )
-        yield _app(" and ".join(path.name for path in folders or paths[:1]), routes, file)
+    if folders or benchmarks:
+        home = benchmark or next(iter(benchmarks), None) or runs.benchmark_of(folders[0])
+        file = corrections or corrections_of_benchmark(home)
+        opened = Reopening(
+            [home, *folders],
+            lambda stack: _view_of_items(_catalog(home, folders, media, rules, stack), file),
+        )
+    elif media or rules:
+        raise ScenegaugeError(
+            f"--{'media' if media else 'rules'} is for a benchmark or a run, not for scenes"
+        )
+    else:
+        file = corrections or corrections_of_scenes(paths[0])
+        opened = Reopening(paths, partial(_view_of_scenes, paths, file))
+    with closing(opened):
+        yield _app(" and ".join(path.name for path in folders or paths[:1]), opened)

@@ -1,9 +1,7 @@
 """Scenes in the viewer: rooms with their objects, frames and plan, and any other folder by its pictures."""
 
-import threading
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -16,10 +14,12 @@ from scenegauge.core.sources import SceneSource
 from scenegauge.formats.media.images import encode_image, fit_within, read_color
 from scenegauge.render.floor_plan import PlanBox, PlanPath, draw_floor_plan
 from scenegauge.scans.rooms import ScanSettings, find_rooms
-from scenegauge.scans.vocabulary import is_nameable
+from scenegauge.scans.vocabulary import is_nameable, is_shell
 from scenegauge.scene.room import Room
 from scenegauge.web.site import PageNumber, link, page
-from scenegauge.web.viewer.items import PAGE_SIZE
+from scenegauge.web.viewer.correctable import Correctable
+from scenegauge.web.viewer.flagging import CorrectionsFile
+from scenegauge.web.viewer.paging import Paged
 
 _MOST_PICTURES = 200  # of one scene
 
@@ -56,7 +56,7 @@ def _plan(room: Room) -> Picture:
     )
 
 
-def _find_scenes(
+def find_scenes(
     paths: Sequence[Path], scratch: Path
 ) -> tuple[dict[str, SceneSource[Room]], dict[str, list[Path]]]:
     """Rooms by id; or, where there are none, folders of pictures by name."""
@@ -70,37 +70,24 @@ def _find_scenes(
         return {}, pictures
 
 
-def scene_routes(paths: Sequence[Path], scratch: Path) -> APIRouter:
+def scene_routes(
+    correctable: Correctable, pictures: Mapping[str, list[Path]], corrections: CorrectionsFile
+) -> APIRouter:
     routes = APIRouter()
-    lock = threading.Lock()
-    rooms, pictures = _find_scenes(paths, scratch)
-    names = list(rooms or pictures)
+    names = list(correctable.rooms or pictures)
 
-    @lru_cache(maxsize=4)
     def load(name: str) -> tuple[Room | None, list[Path | None]]:
         if name in pictures:
             return None, list(pictures[name][:_MOST_PICTURES])
-        if name not in rooms:
+        review = correctable.review(name)
+        if review is None:
             raise HTTPException(404, f"No scene is named {name!r}.")
-        with lock:
-            room = rooms[name].load()
-        frames = room.recording.frames if room.recording else ()
-        return room, [frame.color for frame in frames[:_MOST_PICTURES]]
+        return review.room, [frame.color for frame in review.looks.frames[:_MOST_PICTURES]]
 
     @routes.get("/")
     def listing(request: Request, scene: str = "", number: PageNumber = 1) -> Response:
         found = [name for name in names if scene.lower() in name.lower()]
-        shown = found[(number - 1) * PAGE_SIZE :][:PAGE_SIZE]
-        pages = max(1, -(-len(found) // PAGE_SIZE))
-        return page(
-            request,
-            "scenes.html",
-            names=shown,
-            total=len(found),
-            number=number,
-            pages=pages,
-            query={"scene": scene},
-        )
+        return page(request, "scenes.html", paged=Paged.of(found, number), query={"scene": scene})
 
     @routes.get("/scene")
     def one(request: Request, name: Annotated[str, Query(alias="id")]) -> Response:
@@ -112,10 +99,11 @@ def scene_routes(paths: Sequence[Path], scratch: Path) -> APIRouter:
         )
         labels = {}
         if room:
+            changes = corrections.of_scene(name)
             labels = {
-                thing.instance_id: thing.category
+                thing.instance_id: changes.name_of(thing.instance_id, thing.category)
                 for thing in room.objects
-                if is_nameable(thing.category)
+                if not is_shell(thing.category)
             }
         return page(
             request,
