@@ -8,6 +8,7 @@ import pytest
 
 import scenegauge
 from scenegauge.questions.records import truth_text
+from scenegauge.suites.indoor.review.room_review import RoomReview
 from scenegauge.suites.indoor.task import Draft, Task
 from scenegauge.suites.indoor.tasks import tasks
 from tests.pipeline.helpers import cli, contents
@@ -50,6 +51,9 @@ def test_one_rename_on_a_real_scan_rewords_its_questions_and_leaves_the_rest(sam
     build(tmp_path / "scan", tmp_path / "old", settings=AS_RELEASED)
     assert scenegauge.open_benchmark(tmp_path / "old").id == "74968d5d58cc54e0"  # as release 0.1.0 builds it
     before = build(tmp_path / "scan", tmp_path / "a")
+    first = RoomReview.of_benchmark(scenegauge.open_benchmark(tmp_path / "a"), "scene0000_00").cards[:5]
+    suspected = {(card.thing.category, each.kind) for card in first for each in card.suspicions}
+    assert {("backpack", "look_alike"), ("bicycle", "box")} <= suspected  # an unlabelled twin, and unlabelled wheels
     flagged = next(name for name, pair in before.items() if mentions(pair, "coffee table") and pair[0].options)
     after = build(
         tmp_path / "scan", tmp_path / "b", dropping(flagged) + "[scenes.scene0000_00]\nrename = {34 = 'ottoman'}"

@@ -251,10 +251,11 @@ def test_variants_in_two_splits_are_refused(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_correction_takes_a_pair_whole_and_leaves_the_rest(scenes, bench, tmp_path):
+@pytest.mark.parametrize("change", [{"counts": {"cup": 9}}, pytest.param({"more": [8]}, marks=pytest.mark.slow)])
+def test_a_correction_takes_a_pair_whole_and_leaves_the_rest(change, scenes, bench, tmp_path):
     before = pairs_in(bench)
     flagged = next(name for name, twins in before.items() if twins[0][0]["scene"] == "room0b")
-    changes = {"drop": [before[flagged][0][0]["id"]], "scenes": {"room1x": {"counts": {"cup": 9}}}}
+    changes = {"drop": [before[flagged][0][0]["id"]], "scenes": {"room1x": change}}
     (tmp_path / "corrections.json").write_text(json.dumps(changes))
     after = pairs_in(build(scenes, tmp_path / "bench", corrections=tmp_path / "corrections.json"))
     spoilt = {

@@ -111,7 +111,8 @@ def test_a_mirror_swaps_the_sides_that_the_text_states(bench):
     assert ("to your left" in mirrored(item).item.question) == ("to your right" in item.question)
 
 
-def test_a_correction_renames_an_object_or_takes_its_questions_away(bench, scenes, tmp_path):
+@pytest.mark.parametrize("verdict", ["exclude", pytest.param("wrong_box", marks=pytest.mark.slow)])
+def test_a_correction_renames_an_object_or_takes_its_questions_away(verdict, bench, scenes, tmp_path):
     item, answer = first(bench, "object_point")
     name = answer.evidence["categories"][0]
     _, other = next(
@@ -120,7 +121,7 @@ def test_a_correction_renames_an_object_or_takes_its_questions_away(bench, scene
         if pair[0].task == "object_box" and name not in pair[1].evidence["categories"]
     )
     gone = other.evidence["objects"][0]
-    changes = {"scenes": {item.scene: {"rename": {name: "harp"}, "exclude": [gone]}}}
+    changes = {"scenes": {item.scene: {"rename": {name: "harp"}, verdict: [gone]}}}
     (tmp_path / "fix.json").write_text(json.dumps(changes))
     options = {"tasks": "views", "per_scene": 6, "corrections": tmp_path / "fix.json", **TRAINING}
     scenegauge.build("indoor", scenes, tmp_path / "b", **options)
