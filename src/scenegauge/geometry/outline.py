@@ -4,17 +4,21 @@ A disc is rolled round the outside of the points, and those that it touches are 
 the disc's track, so the outline runs through real points, and its cost does not grow with their density.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 import scipy
+import shapely
+from shapely.geometry.base import BaseGeometry
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.grids import cells_to_nearest_zero
 
 _CELL_M = 0.025
 _MAX_CELLS_PER_SIDE = 3000
+_STORED_WITHIN_M = 0.005
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,10 +34,37 @@ class Outline:
         points = np.concatenate(self.rings)
         return float(cv2.contourArea(cv2.convexHull((points - points[0]).astype(np.float32))))
 
+    def simplified(self) -> tuple[FloatArray, ...]:
+        """The rings anticlockwise, without the points that hardly change them."""
+        rings = []
+        for ring in self.rings:
+            if not _enclosed_m2(ring):
+                continue
+            line = shapely.LineString(ring).simplify(_STORED_WITHIN_M, preserve_topology=False)
+            points = shapely.get_coordinates(line)
+            rings.append(points if _signed_m2(points) > 0 else points[::-1])
+        return tuple(rings)
+
+
+def _signed_m2(ring: FloatArray) -> float:
+    """Positive for an anticlockwise ring."""
+    x, y = (ring - ring[0]).T
+    return float(y @ np.roll(x, 1) - x @ np.roll(y, 1)) / 2
+
 
 def _enclosed_m2(ring: FloatArray) -> float:
-    x, y = (ring - ring[0]).T
-    return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2
+    return abs(_signed_m2(ring))
+
+
+def area_inside_m2(rings: Iterable[FloatArray]) -> float:
+    """Of anticlockwise rings, less the holes, which run clockwise."""
+    return sum(map(_signed_m2, rings), 0.0)
+
+
+def rings_of(shape: BaseGeometry) -> tuple[FloatArray, ...]:
+    """Those of one or several polygons, as `area_inside_m2` takes them."""
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shape)))
+    return tuple(shapely.get_coordinates(ring)[:-1] for ring in rings)
 
 
 def trace_outline(xy: FloatArray, radius_m: float = 0.2) -> Outline:

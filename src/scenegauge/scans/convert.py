@@ -89,12 +89,18 @@ def _with_geometry(
     if scan.plan:
         source = "plan"
         area_m2, centre = scan.plan.area_m2, upright_box(mesh.vertices).centre
+        outline = scan.plan.outline
     else:
         source = _kind(mesh) if scan.mesh else "depth"
-        area_m2, centre = area_and_centre(mesh, path)
+        area_m2, centre, outline = area_and_centre(mesh, path)
     write_geometry(layout.geometry, mesh)
     return replace(
-        room, area_m2=area_m2, centre=centre, area_source=source, geometry=layout.geometry
+        room,
+        area_m2=area_m2,
+        area_outline=outline,
+        centre=centre,
+        area_source=source,
+        geometry=layout.geometry,
     )
 
 
@@ -143,7 +149,7 @@ def _room_without_objects(
         room_sized = check_plausible(geometry, (), found.path)
     if mesh and not (room_sized and (capture or check_stands_upright(mesh, scan, found.path))):
         # With no objects to judge by, a doubtful figure is left out.
-        room = replace(room, area_m2=None)
+        room = replace(room, area_m2=None, area_outline=())
     drawable = geometry if room_sized else None
     capture = _capture_to_write(found, scan, capture, drawable, (), settings)
     if capture is None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -105,7 +106,13 @@ def check_plausible(mesh: LabelledMesh, objects: Sequence[RoomObject], path: Pat
     return True
 
 
-def area_and_centre(mesh: LabelledMesh, path: Path) -> tuple[float | None, FloatArray]:
+class MeasuredFloor(NamedTuple):
+    area_m2: float | None
+    centre: FloatArray
+    outline: tuple[FloatArray, ...]  # that the area lies inside
+
+
+def area_and_centre(mesh: LabelledMesh, path: Path) -> MeasuredFloor:
     """The area inside the outline of all points, and the centre of their upright box."""
     xy = np.concatenate(
         [mesh.vertices[:, :2], points_on_long_edges(mesh.vertices, mesh.faces, 0.15)[:, :2]]
@@ -117,16 +124,17 @@ def area_and_centre(mesh: LabelledMesh, path: Path) -> tuple[float | None, Float
     centre = upright_box(np.column_stack([rim, np.zeros(len(rim))])).centre
     centre[2] = (mesh.vertices[:, 2].min() + mesh.vertices[:, 2].max()) / 2
     if area_m2 >= 0.5 * hull_m2 > 0:
-        return area_m2, centre
+        return MeasuredFloor(area_m2, centre, outline.simplified())
     problem = f"{path}: the scanned surface covers {area_m2:.1f} m2, far below its convex hull of {hull_m2:.1f} m2"
-    bridged_m2 = trace_outline(xy, _DOORWAY_M / 2).area_m2
+    bridged = trace_outline(xy, _DOORWAY_M / 2)
+    bridged_m2 = bridged.area_m2
     if bridged_m2 > max(1.5 * area_m2, 0.3 * hull_m2):
         warn(
             f"{problem}; the floor seems to be missing, so gaps were bridged, which gives {bridged_m2:.1f} m2"
         )
-        return bridged_m2, centre
+        return MeasuredFloor(bridged_m2, centre, bridged.simplified())
     if area_m2 <= 0.15 * hull_m2 or not hull_m2:
         warn(f"{problem}; the room's area is left unknown")
-        return None, centre
+        return MeasuredFloor(None, centre, ())
     warn(f"{problem}; check that the whole floor was scanned")
-    return area_m2, centre
+    return MeasuredFloor(area_m2, centre, outline.simplified())

@@ -82,6 +82,7 @@ class ModelledPlan:
     area_m2: float | None  # as the scan states it, since the mesh cannot tell
     model: "Model"
     unmodelled: tuple[str, ...]  # categories that the model does not show as they are
+    outline: tuple[FloatArray, ...] = ()  # that the area lies inside
 
 
 @dataclass(frozen=True, slots=True, eq=False)

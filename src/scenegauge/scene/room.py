@@ -72,6 +72,10 @@ class Recording:
     stand_ins: StandIns | None = None
 
 
+def _moved_xy(xy: FloatArray, target_from_world: Pose) -> FloatArray:
+    return xy @ target_from_world.rotation[:2, :2].T + target_from_world.translation[:2]
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class RoomRegion:
     """One room of a plan that has several."""
@@ -80,11 +84,7 @@ class RoomRegion:
     outline_xy: FloatArray  # (N, 2)
 
     def moved(self, target_from_world: Pose) -> "RoomRegion":
-        return RoomRegion(
-            self.name,
-            self.outline_xy @ target_from_world.rotation[:2, :2].T
-            + target_from_world.translation[:2],
-        )
+        return RoomRegion(self.name, _moved_xy(self.outline_xy, target_from_world))
 
 
 Region = RoomRegion  # its name for the scan readers of release 0.1.0
@@ -107,6 +107,8 @@ class Room:
     split: str | None = None  # the dataset's own
     regions: tuple[RoomRegion, ...] = ()  # where the source states them, as generated rooms do
     is_variant: bool = False  # other scenes of its place differ from it on purpose
+    # The (N, 2) rings that `area_m2` lies inside, with any holes clockwise; empty if unknown.
+    area_outline: tuple[FloatArray, ...] = ()
 
     def moved(self, target_from_world: Pose) -> "Room":
         """The same room in another world frame. Stored geometry does not follow, so it is left out."""
@@ -126,4 +128,5 @@ class Room:
             recording=recording,
             geometry=None,
             regions=tuple(region.moved(target_from_world) for region in self.regions),
+            area_outline=tuple(_moved_xy(ring, target_from_world) for ring in self.area_outline),
         )

@@ -66,6 +66,7 @@ class SceneRecord(SceneHead, frozen=True, kw_only=True):
     geometry_path: str | None = None
     room_size: float | None = None
     room_size_source: str | None = None
+    room_size_outline: list[list[tuple[float, float]]] = []
     room_center: tuple[float | None, float | None, float | None] | None = None
     regions: list[RegionRecord] = []
     object_counts: dict[str, int] | None = None
@@ -262,6 +263,7 @@ def room_from_record(
             RoomRegion(region.name, np.array(region.outline)) for region in record.regions
         ),
         is_variant=record.variant,
+        area_outline=tuple(np.array(ring) for ring in record.room_size_outline if len(ring) > 2),
     )
 
 
@@ -387,6 +389,7 @@ def scene_record(room: Room, root: Path) -> SceneRecord:
         geometry_path=_relative(room.geometry, root),
         room_size=room.area_m2 and round(room.area_m2, 9),
         room_size_source=room.area_source,
+        room_size_outline=[_rounded(ring.round(3)) for ring in room.area_outline],
         room_center=None if room.centre is None else _rounded(room.centre),
         regions=[
             RegionRecord(name=region.name, outline=_rounded(region.outline_xy))

@@ -19,6 +19,7 @@ from scenegauge.formats.rooms.roomplan import (
     read_roomplan,
 )
 from scenegauge.geometry.boxes import OrientedBox, upright_box
+from scenegauge.geometry.outline import rings_of
 from scenegauge.scans.conventions import POSE_SETTINGS, Conventions
 from scenegauge.scans.plan_floor import PlanFloor, plan_floor
 from scenegauge.scans.reader import Capture, FoundScan, ModelledPlan, Scan, ScanReader
@@ -122,7 +123,8 @@ class RoomPlanReader(ScanReader):
         is_ceiling = mesh.instance_ids > len(parts)
         mesh = replace(mesh, instance_ids=np.where(is_ceiling, NO_INSTANCE, mesh.instance_ids))
         unmodelled = sorted({canonical_name(_name(part)) for part in furnished.without_model})
-        plan = ModelledPlan(floor.area_m2, furnished.model, tuple(unmodelled))
+        outline = rings_of(floor.shape) if floor.area_m2 else ()
+        plan = ModelledPlan(floor.area_m2, furnished.model, tuple(unmodelled), outline)
         scan = Scan("roomplan", mesh, objects, regions=floor.regions, plan=plan)
         capture, conventions = _recording(found.path, settings)
         if capture is None:
