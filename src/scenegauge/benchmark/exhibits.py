@@ -14,6 +14,8 @@ class Picture:
     pixels: Image
     caption: str = ""
     wide: bool = False  # shown across the page rather than in a row of thumbnails
+    # Which of the item's frames it is drawn on, from 0, so that a page can say whether a model got that.
+    frame: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,7 @@ class Exhibit:
     facts: Sequence[tuple[str, str]] = ()  # label and value: options, truth, reply, how it was read
     pictures: Sequence[Picture] = ()
     videos: Sequence[str] = ()  # paths relative to the run folder
+    tables: Sequence["Table"] = ()  # for the viewer alone, such as the steps of an episode
 
 
 @dataclass(frozen=True, slots=True)

@@ -209,8 +209,9 @@ def sample_frames(benchmark: Benchmark, item: Question) -> list[Picture]:
         decode_color(data, item.id) for data in frames.at(item, [positions[k] for k in chosen])
     ]
     if len(positions) == 1:
-        return [Picture(images[0], wide=True)]
+        return [Picture(images[0], wide=True, frame=positions[0])]
+    word = "image" if item.views else "frame"
     return [
-        Picture(image, f"frame {k + 1} of {len(positions)}")
+        Picture(image, f"{word} {k + 1} of {len(positions)}", frame=positions[k])
         for k, image in zip(chosen, images, strict=True)
     ]

@@ -1,5 +1,7 @@
 """A sheet on which the ground is drawn from above, in metres: x runs to the right and y up the page."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,9 +71,12 @@ class TopView:
             )
 
     def fill(self, points: ArrayLike, color: Rgb, opacity: float = 1.0) -> None:
-        filled = cv2.fillPoly(
-            self.pixels.copy(), self._fixed(points), color, cv2.LINE_AA, _SUBPIXEL_BITS
-        )
+        self.fill_rings([points], color, opacity)
+
+    def fill_rings(self, rings: Iterable[ArrayLike], color: Rgb, opacity: float = 1.0) -> None:
+        """A ring that lies inside another is a hole."""
+        fixed = [self._fixed(ring)[0] for ring in rings]
+        filled = cv2.fillPoly(self.pixels.copy(), fixed, color, cv2.LINE_AA, _SUBPIXEL_BITS)
         cv2.addWeighted(filled, opacity, self.pixels, 1 - opacity, 0, dst=self.pixels)
 
     def circle(self, centre: ArrayLike, radius_m: float, color: Rgb) -> None:
@@ -89,6 +94,15 @@ class TopView:
             shape = cv2.MARKER_TILTED_CROSS
         cv2.drawMarker(self.pixels, self._whole(point), WHITE, shape, 13, 4, cv2.LINE_AA)
         cv2.drawMarker(self.pixels, self._whole(point), color, shape, 11, 2, cv2.LINE_AA)
+
+    def has_room_for(self, text: str, point: ArrayLike) -> bool:
+        """Whether `write` could put it right on the point."""
+        half_px = cv2.getTextSize(text, _FONT, _TEXT_SCALE, 1)[0][0] / 2 + 2
+        x, y = self.at(point)
+        return not any(
+            x - half_px < end and start < x + half_px and abs(y - row) < _LINE_PX
+            for start, end, row in self._written
+        )
 
     def write(self, text: str, point: ArrayLike, color: Rgb = INK, lift_px: int = 0) -> None:
         """Centred on a point, or on the nearest line that is clear of earlier text."""

@@ -11,6 +11,10 @@ from scenegauge.suites.driving.relations import DISTANCE_EDGES_M
 
 _FAINT = (200, 204, 210)
 _CLEARANCE_M = 4.0
+PLAN_LEGEND = (
+    "From above. Numbers are the marks of the image, and arrows show where each faces. "
+    "The circles are at 10 m and 30 m; straight ahead and behind lie between the two grey lines."
+)
 
 
 def evidence_plan(evidence: DrivingEvidence) -> Image:

@@ -69,6 +69,13 @@ def _draw_speaker(plan: TopView, speaker: Speaker) -> None:
     plan.write("speaker", at, INK, lift_px=18)
 
 
+def _label_with_id(thing: GraphObject) -> str:
+    """An episode's target is not in the graph, and has no id."""
+    if thing.id < 0:
+        return thing.label
+    return f"{thing.label} #{thing.id}"
+
+
 def mixture_over_plan(
     graph: SceneGraph,
     regions: Sequence[Region],
@@ -86,7 +93,7 @@ def mixture_over_plan(
     for thing, color in marked:
         _outline(plan, thing, color, 2)
     for thing, color in marked:
-        plan.write(thing.label, thing.center, color, lift_px=18)
+        plan.write(_label_with_id(thing), thing.center, color, lift_px=18)
     if mixture is not None:
         plan.cross(mixture.mean, BELIEF, upright=True)
     if target:

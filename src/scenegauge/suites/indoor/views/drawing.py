@@ -40,7 +40,7 @@ def truth_picture(benchmark: Benchmark, item: Question, answer: QuestionAnswer) 
         mask = mask_of(answer.answer[2], item.image_size).view(np.uint8)
         outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         cv2.drawContours(pixels, outlines, -1, _TRUTH, max(1, round(max(pixels.shape) / 320)))
-    return Picture(pixels, "Green: the truth.")
+    return Picture(pixels, "Green: the truth.", frame=0)
 
 
 def with_reply(picture: Picture, item: Question, reading: Sequence[float]) -> Picture:
