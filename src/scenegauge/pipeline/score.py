@@ -12,6 +12,7 @@ import numpy as np
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.exhibits import Summary
+from scenegauge.benchmark.given import with_frame_notes
 from scenegauge.benchmark.line_index import ABSENT, scan_blocks
 from scenegauge.benchmark.pages import ReportExample, figure, report_page
 from scenegauge.benchmark.records import Outcome
@@ -218,12 +219,15 @@ def _examples(work: Scoring) -> Iterator[ReportExample]:
             WORST_EXAMPLES, stored_outcomes(work), lambda each: each.values.get(headline.name, 0)
         )
         titled += [("among the worst", outcome) for outcome in errors]
+    inputs = work.suite.input_replay(work.benchmark, work.job.run)
     for title, outcome in titled:
         (case,) = work.predictions.cases([index.row_of[outcome.id]])
         try:
             exhibit = work.suite.draw(
                 work.benchmark, case.item, case.answer, case.prediction, work.job
             )
+            if work.job.run:
+                exhibit = with_frame_notes(exhibit, inputs.given(case.item, case.prediction))
         except ScenegaugeError as error:
             warn(f"item {outcome.id} is not drawn in the report: {error}")
         else:

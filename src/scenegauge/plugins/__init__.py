@@ -15,6 +15,7 @@ from scenegauge.benchmark.exhibits import (
     TableColumn,
 )
 from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.given import Caveat, Given, GivenFrame, InputReplay
 from scenegauge.benchmark.jobs import (
     AuditJob,
     BuildJob,
@@ -32,6 +33,7 @@ from scenegauge.benchmark.jobs import (
     Trained,
     TrainJob,
 )
+from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.predictor import (
     ChatModel,
     ChatReply,
@@ -77,6 +79,7 @@ __all__ = [
     "BuildJob",
     "Candidate",
     "Case",
+    "Caveat",
     "Chart",
     "ChatModel",
     "ChatReply",
@@ -89,9 +92,12 @@ __all__ = [
     "Exporter",
     "Facts",
     "Findings",
+    "Given",
+    "GivenFrame",
     "ImportJob",
     "Imported",
     "InputError",
+    "InputReplay",
     "Item",
     "Line",
     "MarkingSettings",
@@ -113,6 +119,7 @@ __all__ = [
     "Response",
     "Rules",
     "RunJob",
+    "RunManifest",
     "RunSettings",
     "SceneSource",
     "ScenegaugeError",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, islice
 from typing import Annotated, ClassVar, Protocol
 
@@ -23,27 +23,23 @@ from scenegauge.benchmark.predictor import (
 )
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonObject, JsonRecord, to_plain
-from scenegauge.core.seeding import rng_for, uniform_for
 from scenegauge.core.settings import Rules, as_recorded
 from scenegauge.models import chat_settings, load_chat_model
 from scenegauge.models.families import family_of
-from scenegauge.questions.circular import joined, rotations
+from scenegauge.questions.circular import joined
 from scenegauge.questions.controls import (
     CONTROLS_OF_OPTIONS,
     Control,
     Reworded,
-    flipped,
-    mirrored,
-    rotated,
 )
 from scenegauge.questions.coordinates import in_coordinates, usual_coordinates
 from scenegauge.questions.cut_off_thoughts import ThoughtWatch
-from scenegauge.questions.explained import REPLY_TOKENS, TargetName, TargetNotes, asking_for_reasons
+from scenegauge.questions.explained import REPLY_TOKENS, TargetName, TargetNotes
 from scenegauge.questions.input_form import FormChoice, InputForm, form_of_run, given_about_frames
 from scenegauge.questions.item_frames import DEFAULT_VIDEO_FRAMES, ItemFrames, video_of
-from scenegauge.questions.options import shuffled
 from scenegauge.questions.presenting import Presenter
 from scenegauge.questions.prompts import Prompt
+from scenegauge.questions.questioner import Questioner
 from scenegauge.questions.records import Question, QuestionBenchmark, Response
 
 SENSORS = frozenset({"depths", "poses", "intrinsics"})
@@ -67,6 +63,10 @@ class AskSettings(RunSettings, frozen=True, kw_only=True):
     coordinates: CoordinatesName | None = None  # of points and boxes; None: the model's family's
     target: TargetName = "answer"  # "explained" asks for reasons first
 
+    @property
+    def shows_frames(self) -> bool:
+        return not self.blind and self.control != "boxes-as-text"
+
     def check(self) -> None:
         """Refuse what would be ignored because no frame is shown."""
         if self.blind and self.control not in (None, *CONTROLS_OF_OPTIONS):
@@ -74,7 +74,7 @@ class AskSettings(RunSettings, frozen=True, kw_only=True):
                 f"--blind sends the text alone, so --control {self.control} cannot apply"
             )
         given = given_about_frames(self.frames, self.image_size, self.media, self.frame_labels)
-        if given and (self.blind or self.control == "boxes-as-text"):
+        if given and not self.shows_frames:
             cause = "that control"
             if self.blind:
                 cause = "--blind"
@@ -138,15 +138,14 @@ def _response(asked: Reworded, reply: ChatReply) -> Response:
     )
 
 
-def _prompt_of(job: RunJob[AskSettings], usual: Prompt) -> Prompt:
-    """A run goes on in the words that it began with."""
-    began = job.earlier and job.earlier.prompt
-    if not isinstance(began, dict):
-        return usual
-    words = {name: value for name, value in began.items() if name != "target"}
-    if words.keys() == asdict(usual).keys():
-        return replace(usual, **words)
-    return usual
+def recorded_prompt(run: RunManifest | None, usual: Prompt) -> Prompt | None:
+    """The words that a run was begun in; None if it does not record all of them."""
+    if run is None or not isinstance(run.prompt, dict):
+        return None
+    words = {name: value for name, value in run.prompt.items() if name != "target"}
+    if words.keys() != asdict(usual).keys():
+        return None
+    return replace(usual, **words)
 
 
 def _with_room_for_reasons(job: RunJob[AskSettings]) -> AskSettings:
@@ -186,15 +185,14 @@ class ChatPredictor(Predictor[Question, Response]):
         facts: SceneFacts,
     ) -> None:
         self._benchmark = benchmark
-        self._seed = job.seed
         self._earlier = job.earlier
         self._facts = facts
         self._settings = settings = job.settings
-        self._prompt = _prompt_of(job, prompt.with_template(settings.prompt_file))
+        prompt = prompt.with_template(settings.prompt_file)
+        self._prompt = recorded_prompt(job.earlier, prompt) or prompt
         # A plug-in's settings may lack the newer fields.
         complete = as_recorded(AskSettings(), to_plain(settings))
         self._asks_for_reasons = complete.target == "explained"
-        self._tasks_without_reasons = TargetNotes.of_model(job.model).tasks_without_reasons
         if self._asks_for_reasons:
             settings = _with_room_for_reasons(job)
         self._model = load_chat_model(job.model, settings)
@@ -202,7 +200,18 @@ class ChatPredictor(Predictor[Question, Response]):
         self._frames = ItemFrames(
             benchmark, settings.frames, settings.image_size, complete.video_frames
         )
-        self._sees = not settings.blind and settings.control != "boxes-as-text"
+        self._sees = complete.shows_frames
+        takes_frames = bool(self._model.wants & {"images", *SENSORS})
+        self._questioner = Questioner(
+            benchmark=benchmark,
+            frames=self._frames if self._sees and takes_frames else None,
+            control=settings.control,
+            seed=job.seed,
+            prompt=self._prompt,
+            boxes_as_text=facts.boxes_as_text,
+            asks_for_reasons=self._asks_for_reasons,
+            tasks_without_reasons=TargetNotes.of_model(job.model).tasks_without_reasons,
+        )
         self._family = family_of(job.model)
         self._coordinates = complete.coordinates or usual_coordinates(job.model, self._family)
         self._asks_for_places = False
@@ -232,60 +241,18 @@ class ChatPredictor(Predictor[Question, Response]):
         self.ignores = CHAT_SETTINGS - chat_settings(job.model)
         if job.model.kind == "py":
             self.ignores |= FORM_SETTINGS
-        if not self._model.wants & {"images", *SENSORS}:
+        if not takes_frames:
             self.needless = ("frames", "video_frames", "image_size")
 
-    @cached_property
-    def _other_scenes(self) -> dict[str, Question]:
-        """Scene -> an item of another place, whose frames stand in for its own."""
-        index = self._benchmark.index
-        place_of = self._benchmark.place_of
-        rows = index.by_scene(index.rows())
-        ring = sorted(rows, key=lambda scene: uniform_for(self._seed, "other scene", scene))
-        if len({place_of(scene) for scene in ring}) < 2:
-            raise ScenegaugeError(
-                "the other-scene control needs a benchmark of at least two places"
-            )
-        found = {}
-        for position, scene in enumerate(ring):
-            later = (ring[(position + step) % len(ring)] for step in range(1, len(ring)))
-            other = next(each for each in later if place_of(each) != place_of(scene))
-            found[scene] = max(
-                self._benchmark.items_at(rows[other][:64]), key=lambda item: len(item.media)
-            )
-        return found
-
-    def _shown_frames(self, item: Question) -> tuple[Question, list[int]]:
-        """The item whose frames are shown, and which of them in what order."""
-        if not self._sees or not self._model.wants & {"images", *SENSORS}:
-            return item, []
-        positions = self._frames.positions(item)
-        control = self._settings.control
-        if control == "single-frame":
-            return item, [positions[len(positions) // 2]]
-        if control == "shuffled-frames":
-            return item, shuffled(positions, rng_for(self._seed, "shuffle", item.scene))
-        if control == "other-scene":
-            other = self._other_scenes[item.scene]
-            return other, self._frames.positions(other)[: len(positions)]
-        return item, positions
-
     def _askings(self, item: Question) -> list[Reworded]:
-        """Each form in which the item is put to the model."""
-        item = in_coordinates(item, self._coordinates, self._settings.image_size)
-        if self._settings.control == "circular":
-            return rotations(item)
-        if self._settings.control == "rotated-options":
-            return [rotated(item, self._seed)]
-        if self._settings.control == "mirrored":
-            return [mirrored(item)]
-        return [Reworded(item)]
+        placed = in_coordinates(item, self._coordinates, self._settings.image_size)
+        return self._questioner.askings(placed)
 
     def check(self, items: Sequence[Question]) -> dict[str, int]:
         requests = images = 0
         for item in items:
             askings = len(self._askings(item))
-            source, positions = self._shown_frames(item)
+            source, positions = self._questioner.shown_frames(item)
             requests += askings
             images += askings * len(positions)
             self._counts.add(len(positions))
@@ -316,24 +283,12 @@ class ChatPredictor(Predictor[Question, Response]):
             idle["media"] = "separate views are always given as images"
         return idle
 
-    def _text(self, item: Question, frames: int) -> str:
-        if self._asks_for_reasons and item.task not in self._tasks_without_reasons:
-            return asking_for_reasons(self._prompt, item, frames)
-        return self._prompt.text(item, frames)
-
     def request(self, item: Question, shown: Question) -> ChatRequest:
-        source, positions = self._shown_frames(item)
-        images: list[bytes] = []
-        if positions and "images" in self._model.wants:
-            by_position = dict(
-                zip(sorted(positions), self._frames.at(source, sorted(positions)), strict=True)
-            )
-            images = [by_position[position] for position in positions]
-        if self._settings.control == "mirrored":
-            images = [flipped(image) for image in images]
-        text = self._text(shown, len(positions))
-        if self._settings.control == "boxes-as-text":
-            text = f"{self._facts.boxes_as_text(self._benchmark, item)}\n\n{text}"
+        source, positions = self._questioner.shown_frames(item)
+        images = []
+        if "images" in self._model.wants:
+            images = self._questioner.images(source, positions)
+        text = self._questioner.text(item, shown, len(positions))
         extras: dict[str, Callable[[], object]] = {
             "item": partial(to_plain, shown),
             "question": lambda: shown.question,

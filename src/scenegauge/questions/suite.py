@@ -12,6 +12,7 @@ from typing_extensions import TypeVar
 
 from scenegauge.benchmark.exhibits import Exhibit, Metric, Picture, Summary, TableCells
 from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.given import InputReplay
 from scenegauge.benchmark.jobs import (
     AuditJob,
     BuildJob,
@@ -26,6 +27,7 @@ from scenegauge.benchmark.jobs import (
     Trained,
     TrainJob,
 )
+from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.pair_scoring import PAIR_SCORE, TWIN_IS_RIGHT
 from scenegauge.benchmark.predictor import ModelSpec, Predictor
 from scenegauge.benchmark.records import Candidate, Case, Outcome, Skip, Status
@@ -68,6 +70,7 @@ from scenegauge.questions.records import (
     QuestionT,
     Response,
 )
+from scenegauge.questions.replayed_inputs import replayed_inputs
 from scenegauge.questions.reporting import (
     ReplyDetails,
     full_marks,
@@ -506,6 +509,27 @@ class QuestionSuite(
             reading = self.reading(item, turn, self._marking(job).reader)
             facts += reply_facts(item, turn, reading, second_reading_of(job, turn))
         return Exhibit(item.question, facts, self.pictures(benchmark, item, answer))
+
+    def input_replay(
+        self, benchmark: Benchmark[QuestionT, QuestionAnswer], run: RunManifest | None
+    ) -> InputReplay[QuestionT, Response]:
+        usual = self.prompt(run.rules, run.model) if run else Prompt()
+        return cast(InputReplay[QuestionT, Response], replayed_inputs(benchmark, run, usual, self))
+
+    def gist(
+        self, case: Case[QuestionT, QuestionAnswer, Response], job: ScoreJob[MarkingT]
+    ) -> object:
+        """The reading, or else why there is none. A question that is not scored has only its reply."""
+        kind = kind_of(case.item, case.answer)
+        if case.prediction and not kind.is_scored:
+            return case.status, (case.prediction.response or "").casefold().split()
+        marking = self._marking(job)
+        found = common_reading(
+            self._readings(_in_stated_coordinates(case, marking), marking.reader)
+        )
+        if found is None:
+            return (case.status,)
+        return kind.spell_reading(case.item, found)
 
     def table_cells(self, case: Case[QuestionT, QuestionAnswer, Response]) -> TableCells:
         cells = super().table_cells(case)

@@ -5,11 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import Generic, cast
 
+import msgspec
 from typing_extensions import TypeVar
 
 from scenegauge.benchmark.bulk import BulkScorer
 from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary, TableCells, TableColumn
 from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.given import Caveat, InputReplay
 from scenegauge.benchmark.jobs import ReadJob, ResultReader, ScoreJob, Submission
 from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import AnswerT, Case, ItemT, Outcome, PredictionT
@@ -120,6 +122,25 @@ class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
         ]
         return Exhibit(item.id, facts)
 
+    def input_replay(
+        self, benchmark: Benchmark[ItemT, AnswerT], run: RunManifest | None
+    ) -> InputReplay[ItemT, PredictionT]:
+        """Tells the viewer and reports which pictures and prompts the run's model was given."""
+        return InputReplay()
+
+    def origin_of_frames(self, benchmark: Benchmark[ItemT, AnswerT], item: ItemT) -> Caveat | None:
+        """For an item whose pictures could be taken for photographs, and are none."""
+        return None
+
+    def gist(
+        self, case: Case[ItemT, AnswerT, PredictionT], job: ScoreJob[ScoreSettingsT]
+    ) -> object:
+        """What the prediction answers, without how it is put. Two runs disagree where this differs.
+
+        In a participant copy, the case has no answer.
+        """
+        return case.prediction and msgspec.structs.replace(case.prediction, id="", error=None)
+
     def table_cells(self, case: Case[ItemT, AnswerT, PredictionT]) -> TableCells:
         """For `export --to csv`. By default, the fields of those names where the records have them."""
         truth = case.answer.answer
@@ -128,6 +149,10 @@ class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
             answer=truth if isinstance(truth, str | int | float) else None,
             response=getattr(case.prediction, "response", None),
         )
+
+    def objects_named(self, answer: AnswerT) -> Collection[str]:
+        """The ids of the objects that the item's text and options stand for."""
+        return ()
 
     def labels_of(
         self, benchmark: Benchmark[ItemT, AnswerT], item: ItemT, evidence: Mapping[str, object]

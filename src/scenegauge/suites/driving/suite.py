@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from scenegauge.benchmark.exhibits import Metric, Picture, Summary, Table, TableColumn
+from scenegauge.benchmark.given import Caveat
 from scenegauge.benchmark.jobs import (
     AuditJob,
     BuildJob,
@@ -35,7 +36,7 @@ from scenegauge.questions.suite import QuestionSuite
 from scenegauge.suites.driving import published
 from scenegauge.suites.driving.auditing import audit_answers
 from scenegauge.suites.driving.candidates import episode_candidates, templates
-from scenegauge.suites.driving.drawing import evidence_plan
+from scenegauge.suites.driving.drawing import PLAN_LEGEND, evidence_plan
 from scenegauge.suites.driving.exporting import EXPORTERS
 from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes, in_pairs
 from scenegauge.suites.driving.giveaways import TURNS, facts_of
@@ -304,10 +305,13 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         else:
             evidence = DrivingEvidence()
         if evidence.footprints:
-            pictures.append(
-                Picture(evidence_plan(evidence), "From above; the circles are at 10 m and 30 m")
-            )
+            pictures.append(Picture(evidence_plan(evidence), PLAN_LEGEND))
         return pictures
+
+    def origin_of_frames(self, benchmark: DrivingBenchmark, item: DrivingQuestion) -> Caveat | None:
+        if item.domain != "sim":
+            return None
+        return Caveat("rendered", "The image is no photograph: it was rendered.")
 
     def audit(self, benchmark: DrivingBenchmark, job: AuditJob) -> Iterable[Findings]:
         return [*super().audit(benchmark, job), *audit_answers(benchmark)]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scenegauge.benchmark.exhibits import Exhibit, Picture, Summary, TableColumn
 from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.given import InputReplay
 from scenegauge.benchmark.jobs import (
     AuditJob,
     Demo,
@@ -18,7 +19,7 @@ from scenegauge.benchmark.jobs import (
     Trained,
     TrainJob,
 )
-from scenegauge.benchmark.manifests import BenchmarkManifest
+from scenegauge.benchmark.manifests import BenchmarkManifest, RunManifest
 from scenegauge.benchmark.predictor import Predictor
 from scenegauge.benchmark.records import Answer, Case, ItemT, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
@@ -44,6 +45,7 @@ from scenegauge.suites.grounding.records import (
     truth_of,
     whole_graph_path,
 )
+from scenegauge.suites.grounding.replayed_inputs import sensor_inputs
 from scenegauge.suites.grounding.sensors.base import SensorNotes
 from scenegauge.suites.grounding.sensors.examples import has_split
 from scenegauge.suites.grounding.sensors.factory import BASELINES
@@ -211,6 +213,17 @@ class GroundingSuite(
         elif job.run and (job.run.prompt or proposer == "llm"):
             differences["prompt"] = "the prompts follow the paper's design in other words"
         return differences
+
+    def input_replay(
+        self, benchmark: GroundingBenchmark, run: RunManifest | None
+    ) -> InputReplay[Query, Located]:
+        if run is None:
+            return InputReplay()
+        return sensor_inputs(run, "It was given the sentence and the scene graph, less the target.")
+
+    def gist(self, case: Case[Query, Answer, Located], job: ScoreJob) -> object:
+        said = case.prediction
+        return said and (said.status, said.weights, said.means, said.covariances)
 
     def draw(
         self,

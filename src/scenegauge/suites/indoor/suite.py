@@ -8,6 +8,7 @@ from typing import Self
 
 from scenegauge.benchmark.exhibits import Exhibit, Metric, Picture, Summary, TableColumn
 from scenegauge.benchmark.folder import Benchmark
+from scenegauge.benchmark.given import Caveat
 from scenegauge.benchmark.jobs import (
     AuditJob,
     BuildJob,
@@ -42,6 +43,7 @@ from scenegauge.questions.chat_predictor import AskSettings
 from scenegauge.questions.coordinates import as_stated
 from scenegauge.questions.frame_scoring import summarise_frames, with_frame_verdicts
 from scenegauge.questions.giveaways import Facts
+from scenegauge.questions.item_frames import video_of
 from scenegauge.questions.marking import MarkingSettings
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.published_readings import first_word
@@ -59,6 +61,7 @@ from scenegauge.suites.indoor.frame_times import frame_times, write_frame_times
 from scenegauge.suites.indoor.importing import import_questions
 from scenegauge.suites.indoor.media import with_media
 from scenegauge.suites.indoor.names import can_be_named
+from scenegauge.suites.indoor.origins import origin_of_frames
 from scenegauge.suites.indoor.phrasing import Phrasing
 from scenegauge.suites.indoor.records import IndoorEvidence, VisibilityNotes
 from scenegauge.suites.indoor.review.share import summarise_review
@@ -375,6 +378,14 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
             return exhibit
         image, *others = exhibit.pictures
         return replace(exhibit, pictures=[with_reply(image, item, place), *others])
+
+    def origin_of_frames(self, benchmark: _Bench, item: Question) -> Caveat | None:
+        if video_of(item):  # an imported video need not show what the scene's frames do
+            return None
+        return origin_of_frames(stored_room(benchmark, item.scene))
+
+    def objects_named(self, answer: QuestionAnswer) -> Collection[str]:
+        return {str(key) for key in IndoorEvidence.behind(answer).named_objects}
 
     def labels_of(
         self, benchmark: _Bench, item: Question, evidence: Mapping[str, object]

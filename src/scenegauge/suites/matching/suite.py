@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from pathlib import Path
 
 from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary, TableColumn
+from scenegauge.benchmark.given import Caveat, InputReplay
 from scenegauge.benchmark.jobs import (
     BuildJob,
     Demo,
@@ -14,6 +15,7 @@ from scenegauge.benchmark.jobs import (
     Selection,
     Submission,
 )
+from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.benchmark.records import Answer, Candidate, Case, Outcome
 from scenegauge.benchmark.suite import Suite
@@ -43,6 +45,7 @@ from scenegauge.suites.matching.records import (
     PairPrediction,
     PairScoreSettings,
 )
+from scenegauge.suites.matching.replayed_inputs import PairInputs
 from scenegauge.suites.matching.scoring import METRICS, score_pairs, summarise_pairs
 from scenegauge.suites.matching.submissions import read_split_files
 
@@ -198,6 +201,18 @@ class MatchingSuite(
         elif job.settings.bounded:
             differences["scorer"] = "repeats count once, and rr counts the keypoints of view 1"
         return differences
+
+    def input_replay(
+        self, benchmark: PairBenchmark, run: RunManifest | None
+    ) -> InputReplay[PairItem, PairPrediction]:
+        if run is None:
+            return InputReplay()
+        return PairInputs(benchmark, run)
+
+    def origin_of_frames(self, benchmark: PairBenchmark, item: PairItem) -> Caveat | None:
+        if not PairNotes.of(benchmark.manifest.notes).generated:
+            return None
+        return Caveat("rendered", "The objects are generated, and their views are rendered.")
 
     def draw(
         self,

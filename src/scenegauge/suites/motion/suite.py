@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scenegauge.benchmark.bulk import BulkScorer
 from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary, TableColumn
+from scenegauge.benchmark.given import InputReplay
 from scenegauge.benchmark.jobs import (
     BuildJob,
     Demo,
@@ -50,6 +51,7 @@ from scenegauge.suites.motion.records import (
     MotionScoreSettings,
     ProtocolNotes,
 )
+from scenegauge.suites.motion.replayed_inputs import predictor_inputs
 
 
 class MotionSuite(
@@ -177,6 +179,13 @@ class MotionSuite(
 
     def differences_from_paper(self, benchmark: MotionBenchmark, job: ScoreJob) -> dict[str, str]:
         return summary.differences_from_paper(benchmark)
+
+    def input_replay(
+        self, benchmark: MotionBenchmark, run: RunManifest | None
+    ) -> InputReplay[MotionItem, MotionPrediction]:
+        if run is None:
+            return InputReplay()
+        return predictor_inputs(run)
 
     def draw(
         self,

@@ -29,13 +29,16 @@ _OFFENCES = {
 }
 
 
+def offences_in(values: Mapping[str, float]) -> list[str]:
+    return [words for name, words in _OFFENCES.items() if values.get(name)]
+
+
 def _reading(episode: Drive, values: Mapping[str, float], hits: Sequence[Collision]) -> str:
     ending = f"{episode.ending_in_words} after {episode.step * STEP_S:.1f} s"
     if script := episode.course.script:
         ending = f"{in_words(script.kind)}{' (twin)' * script.is_harmless}: {ending}"
     worst = sorted(hits, key=lambda each: (each.at_fault, each.closing_mps))[-1:]
-    offences = [words for name, words in _OFFENCES.items() if values.get(name)]
-    return ", ".join([ending, *(each.words for each in worst), *offences])
+    return ", ".join([ending, *(each.words for each in worst), *offences_in(values)])
 
 
 def _groups(course: Course, trip: Trip) -> Iterator[str]:

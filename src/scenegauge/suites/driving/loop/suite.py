@@ -3,8 +3,10 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from scenegauge.benchmark.exhibits import Exhibit, Metric, Picture, Summary, TableColumn
+from scenegauge.benchmark.exhibits import Exhibit, Metric, Summary, TableColumn
+from scenegauge.benchmark.given import Caveat, InputReplay
 from scenegauge.benchmark.jobs import Demo, Exporter, Pool, RunJob, ScoreJob, Selection
+from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.records import Answer, Candidate, Case, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
 from scenegauge.benchmark.suite_parts.shortcuts import Shortcut
@@ -12,19 +14,17 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.driving.traffic_inputs import find_scenarios
-from scenegauge.scene.traffic import STEP_S, Scenario
+from scenegauge.scene.traffic import Scenario
 from scenegauge.suites.driving.loop import trips
-from scenegauge.suites.driving.loop.drive import Drive
 from scenegauge.suites.driving.loop.drivers import BASELINES, Driver, DriverNotes
+from scenegauge.suites.driving.loop.exhibit import drive_exhibit
 from scenegauge.suites.driving.loop.exporting import EXPORTERS
-from scenegauge.suites.driving.loop.fault import collisions, in_words
 from scenegauge.suites.driving.loop.hazards.items import select_in_pairs
 from scenegauge.suites.driving.loop.metrics import (
     COLUMNS,
     METRICS,
     METRICS_UNDER,
 )
-from scenegauge.suites.driving.loop.observation import CameraSettings, DriverCamera
 from scenegauge.suites.driving.loop.records import (
     BUILD_SETTINGS,
     HAZARD,
@@ -40,7 +40,7 @@ from scenegauge.suites.driving.loop.records import (
     courses_of,
     has_hazards,
 )
-from scenegauge.suites.driving.loop.replay import LEGEND, overview
+from scenegauge.suites.driving.loop.replayed_inputs import DriverInputs
 from scenegauge.suites.driving.loop.reporting import replay_of, summary
 from scenegauge.suites.driving.loop.scoring import groups_by_blind_driver, outcome_of
 
@@ -168,40 +168,23 @@ class DrivingLoopSuite(
         prediction: DrivePrediction | None,
         job: ScoreJob[LoopScoreSettings],
     ) -> Exhibit:
-        episode = Drive(course_of(benchmark, item), item.traffic)
-        facts = [
-            (
-                "Route",
-                f"{episode.course.route_m:.0f} m in {(episode.course.steps - 1) * STEP_S:.1f} s",
-            )
-        ]
-        if script := episode.course.script:
-            role = "Harmless twin of" if script.is_harmless else "Hazard"
-            facts.append((role, f"{in_words(script.kind)}, {script.stop_m:.0f} m along the route"))
-        for decision in prediction.steps if prediction else ():
-            episode.act(decision.number)
-        facts += [
-            (f"At {each.step * STEP_S:.1f} s", f"{each.words}: {in_words(each.cause)}")
-            for each in collisions(episode)
-        ]
-        if prediction is not None:
-            told = (
-                (
-                    "Actions",
-                    " ".join(step.action + "?" * step.unreadable for step in prediction.steps),
-                ),
-                ("Error", prediction.error),
-            )
-            facts += [(label, text) for label, text in told if text]
-        camera_view = DriverCamera(episode.course, CameraSettings(), item.look)
-        pictures = [
-            Picture(overview(camera_view, episode), LEGEND),
-            Picture(camera_view.image(episode, 0, (960, 540)), "The first view"),
-        ]
-        videos = []
-        if prediction and (replay := replay_of(item.id, job)):
-            videos = [replay]
-        return Exhibit(f"Drive through {item.id}", facts, pictures, videos)
+        return drive_exhibit(course_of(benchmark, item), item, prediction, replay_of(item.id, job))
+
+    def input_replay(
+        self, benchmark: LoopBenchmark, run: RunManifest | None
+    ) -> InputReplay[Trip, DrivePrediction]:
+        if run is None:
+            return InputReplay()
+        return DriverInputs(benchmark, run)
+
+    def origin_of_frames(self, benchmark: LoopBenchmark, item: Trip) -> Caveat | None:
+        return Caveat("rendered", "The views are no photographs: the simulator renders them.")
+
+    def gist(
+        self, case: Case[Trip, Answer, DrivePrediction], job: ScoreJob[LoopScoreSettings]
+    ) -> object:
+        steps = case.prediction.steps if case.prediction else []
+        return case.status, [(step.action, step.unreadable) for step in steps]
 
     def exporters(self) -> Mapping[str, Exporter]:
         return EXPORTERS

@@ -7,7 +7,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from scenegauge.benchmark.exhibits import Exhibit, Summary, TableColumn
+from scenegauge.benchmark.given import Caveat, Given, InputReplay, SameForAll
 from scenegauge.benchmark.jobs import Demo, Exporter, Pool, RunJob, ScoreJob, Selection
+from scenegauge.benchmark.manifests import RunManifest
 from scenegauge.benchmark.predictor import ModelSpec
 from scenegauge.benchmark.records import Answer, Case, Outcome, Skip
 from scenegauge.benchmark.suite import Suite
@@ -20,17 +22,19 @@ from scenegauge.suites.grounding.loop import building, scoring, settings
 from scenegauge.suites.grounding.loop.building import Job, Made
 from scenegauge.suites.grounding.loop.exhibit import episode_exhibit
 from scenegauge.suites.grounding.loop.exporting import EXPORTERS
-from scenegauge.suites.grounding.loop.predictor import LoopPredictor
+from scenegauge.suites.grounding.loop.predictor import VISION_ALONE, LoopPredictor
 from scenegauge.suites.grounding.loop.records import (
     LoopBenchmark,
     LoopCase,
     Replayed,
     Search,
+    SearchEvidence,
 )
 from scenegauge.suites.grounding.loop.search import SceneSearches
 from scenegauge.suites.grounding.loop.sources import LoopScene, find_loop_scenes
 from scenegauge.suites.grounding.loop.steps import scored_settings, with_steps
 from scenegauge.suites.grounding.records import graph_of
+from scenegauge.suites.grounding.replayed_inputs import sensor_inputs
 from scenegauge.suites.grounding.sensors.base import SensorNotes
 from scenegauge.suites.grounding.settings import published_language
 from scenegauge.suites.grounding.suite import UNFILMED_ROOMS, one_target_of_each_place
@@ -47,6 +51,12 @@ _CHOOSING = (
 
 
 _ScoreJob = ScoreJob[settings.SearchScoreSettings]
+
+_NO_SENTENCES = Caveat("no sentences", "The belief was fused from the camera's frames alone.")
+_SENSOR_INPUT = (
+    "It was given each sentence and the scene graph, less the target. "
+    "The camera's frames went to the belief, and never to the model."
+)
 
 
 def _never_observed(benchmark: LoopBenchmark, file: str | None) -> set[str] | None:
@@ -186,6 +196,27 @@ class GroundingLoopSuite(
         elif SensorNotes.of(job.run_notes).label_similarity == "names":
             differences["scorer"] = "labels were matched by name, not by MiniLM"
         return differences
+
+    def input_replay(
+        self, benchmark: LoopBenchmark, run: RunManifest | None
+    ) -> InputReplay[Search, Replayed]:
+        if run is None:
+            return InputReplay()
+        if run.model == str(VISION_ALONE):
+            return SameForAll(Given(notes=[_NO_SENTENCES.meaning]), [_NO_SENTENCES])
+        return sensor_inputs(run, _SENSOR_INPUT)
+
+    def origin_of_frames(self, benchmark: LoopBenchmark, item: Search) -> Caveat | None:
+        if not benchmark.has_answers:
+            return None
+        (answer,) = benchmark.answers_for([item])
+        if SearchEvidence.behind(answer).trajectory != "walk":
+            return None
+        return Caveat("rendered", "The camera's walk is generated, and its frames are rendered.")
+
+    def gist(self, case: LoopCase, job: _ScoreJob) -> object:
+        replayed = case.prediction
+        return replayed and (replayed.status, replayed.mixtures, replayed.steps)
 
     def draw(
         self,
