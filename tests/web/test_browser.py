@@ -46,6 +46,15 @@ def test_the_viewer_walks_every_suite(suite, page, common_folder, tmp_path):
         page.get_by_label("Task").select_option(index=1)
         page.wait_for_url("**/?task=*")
         assert page.locator("[data-row]").count() > 0
+        check_worst_first(page, suites.get(suite).metrics_under("corrected")[0])
+
+
+def check_worst_first(page, metric):
+    page.get_by_label("Order").select_option(label="Worst first")
+    page.wait_for_url("**order=worst*")
+    shown = page.locator("tbody td:nth-child(2) .tag", has_text=metric.name).all_inner_texts()
+    values = [float(each.split()[-1].replace(",", "")) for each in shown]
+    assert values == sorted(values, reverse=not metric.higher_is_better) != []
 
 
 def test_the_viewer_shows_a_pair_side_by_side(page, tmp_path):

@@ -1,48 +1,26 @@
 """The list of a benchmark's items, and the page of each."""
 
-import math
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from dataclasses import asdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 
-from scenegauge.benchmark.exhibits import Exhibit
 from scenegauge.benchmark.line_index import ABSENT
-from scenegauge.benchmark.records import Answer, Item
 from scenegauge.benchmark.twins import VariantNotes
-from scenegauge.core.settings import as_recorded
-from scenegauge.questions.chat_predictor import AskSettings
-from scenegauge.questions.item_frames import ItemFrames
-from scenegauge.questions.records import Question
 from scenegauge.web.site import PageNumber, link, page
-from scenegauge.web.viewer.catalog import Catalog, Filter
+from scenegauge.web.viewer.catalog import Catalog, Filter, Listing
 from scenegauge.web.viewer.flagging import CorrectionsFile
+from scenegauge.web.viewer.paging import PAGE_SIZE, Paged
+from scenegauge.web.viewer.shown_item import ShownItem, shown_item
 
-PAGE_SIZE = 50
 _SCENES_SUGGESTED = 100
 Chosen = Annotated[Filter, Depends()]
+ItemId = Annotated[str, Query(alias="id")]
 
 
-def _without_repeats(exhibit: Exhibit, first: Exhibit) -> Exhibit:
-    """The second run's exhibit, less the pictures that the first has too."""
-    same = [each.pixels for each in first.pictures]
-    own = [
-        each
-        for each in exhibit.pictures
-        if not any(p.shape == each.pixels.shape and (p == each.pixels).all() for p in same)
-    ]
-    return replace(exhibit, pictures=own)
-
-
-@dataclass(frozen=True, slots=True)
-class _ShownItem:
-    row: int
-    item: Item
-    answer: Answer | None
-    exhibits: list[Exhibit]
-    frames: list[int]  # positions
+def _image(data: bytes) -> Response:
+    return Response(data, media_type="image/png" if data.startswith(b"\x89PNG") else "image/jpeg")
 
 
 class _ItemPages:
@@ -51,22 +29,21 @@ class _ItemPages:
         self._corrections = corrections
         self._benchmark = catalog.benchmark
         self._index = catalog.benchmark.index
-        self._asked = AskSettings()
-        run = None
+        self._own = catalog.suite.input_replay(catalog.benchmark, None)
         if catalog.runs:
-            run = catalog.runs[0].work.job.run
-        if run and issubclass(catalog.suite.item_type, Question):
-            self._asked = as_recorded(self._asked, run.settings)
-        self._frames = ItemFrames(self._benchmark, self._asked.frames, self._asked.image_size)
+            self._own = catalog.runs[0].inputs
+        settings = catalog.suite.build_settings(catalog.job.rules)
+        self._can_flag = "corrections_file" in settings.__struct_fields__
 
-    def _page(self, request: Request, name: str, **values: Any) -> Response:
-        catalog = self._catalog
+    def _page(self, request: Request, name: str, chosen: Filter, **values: Any) -> Response:
         return page(
             request,
             name,
-            catalog=catalog,
-            metric=catalog.metric,
+            catalog=self._catalog,
+            metric=self._catalog.metric_of(chosen),
             manifest=self._benchmark.manifest,
+            can_flag=self._can_flag,
+            query=asdict(chosen),
             **values,
         )
 
@@ -75,106 +52,98 @@ class _ItemPages:
             raise HTTPException(404, f"No item has the id {name!r}.")
         return self._index.row_of[name]
 
-    def _shown_frames(self, item: Item) -> list[int]:
-        if (
-            not isinstance(item, Question)
-            or self._asked.blind
-            or not self._frames.are_at_hand(item)
-        ):
-            return []
-        if item.frame_count and self._asked.frames:
-            return list(range(item.frame_count))
-        return self._frames.positions(item)
+    def _flags(self) -> dict[str, str]:
+        """Id -> the reason given. They are read anew, since any page may have changed them."""
+        made = self._corrections.read()
+        return {name: made.reasons.get(name, "") for name in made.drop}
 
-    def _exhibits(self, row: int, item: Item, answer: Answer | None) -> list[Exhibit]:
-        """One for each run, or one of the item alone."""
-        draw = partial(self._catalog.suite.draw, self._benchmark, item, answer)
-        works = [run.work for run in self._catalog.runs]
-        if not works:
-            return [draw(None, self._catalog.job)]
-        first, *others = (
-            draw(work.predictions.cases([row])[0].prediction, work.job) for work in works
-        )
-        return [first, *(_without_repeats(each, first) for each in others)]
-
-    def _shown(self, row: int) -> _ShownItem:
-        (item,) = self._benchmark.items_at([row])
-        answer = None
-        if self._benchmark.has_answers:
-            answer = self._benchmark.answers_at([row])[0]
-        exhibits = self._exhibits(row, item, answer)
-        return _ShownItem(row, item, answer, exhibits, self._shown_frames(item))
-
-    def _pair(self, own: _ShownItem) -> list[_ShownItem]:
+    def _pair(self, own: ShownItem) -> list[ShownItem]:
         """Both twins, in one order on the page of either. Empty for an item that has none."""
         row = int(self._benchmark.twins[own.row])
         if row == ABSENT:
             return []
-        return sorted([own, self._shown(row)], key=lambda shown: shown.row)
+        return sorted([own, shown_item(self._catalog, row, self._own)], key=lambda each: each.row)
 
-    def _neighbour(self, chosen: Filter, place: int | None, step: int) -> str | None:
-        rows = self._catalog.rows(chosen)
-        if place is None or not 0 <= place + step < len(rows):
+    def _address(self, row: int | None, chosen: Filter) -> str | None:
+        if row is None:
             return None
-        return link("/item", id=self._index.ids[rows[place + step]], **asdict(chosen))
+        return link("/item", id=self._index.ids[row], **asdict(chosen))
 
-    def listing(self, request: Request, chosen: Chosen, number: PageNumber = 1) -> Response:
-        rows = self._catalog.rows(chosen)
-        shown = rows[(number - 1) * PAGE_SIZE :][:PAGE_SIZE].tolist()
+    def _place_to_return_to(self, listing: Listing, name: str) -> int | None:
+        """That of the item, or of the one that took its place when it left the list."""
+        if name not in self._index.row_of or not len(listing.rows):
+            return None
+        return min(listing.place_near(self._index.row_of[name]), len(listing.rows) - 1)
+
+    def listing(
+        self, request: Request, chosen: Chosen, number: PageNumber = 1, at: str = ""
+    ) -> Response:
+        flags = self._flags()
+        listing = self._catalog.listing(chosen, flags)
+        places = range(len(listing.rows))
+        # The last page may have gone with its last flag.
+        number = min(number, Paged.of(places, number).pages)
+        current = None
+        if (place := self._place_to_return_to(listing, at)) is not None:
+            number = place // PAGE_SIZE + 1
+            current = int(listing.rows[place])
+        paged = Paged.of(places, number)
+        shown = [int(listing.rows[place]) for place in paged.rows]
         return self._page(
             request,
             "items.html",
+            chosen,
             entries=list(zip(shown, self._benchmark.items_at(shown), strict=True)),
-            query=asdict(chosen),
-            total=len(rows),
+            flags=flags,
+            current=current,
+            total=paged.total,
+            left_out=int((~self._catalog.covered).sum()),
             number=number,
-            pages=max(1, math.ceil(len(rows) / PAGE_SIZE)),
+            pages=paged.pages,
             tasks=sorted(self._index.task.names),
             scenes=self._index.scene.names[:_SCENES_SUGGESTED],
         )
 
-    def one(
-        self, request: Request, name: Annotated[str, Query(alias="id")], chosen: Chosen
-    ) -> Response:
+    def one(self, request: Request, name: ItemId, chosen: Chosen) -> Response:
         catalog = self._catalog
         row = self._row_of(name)
-        shown = self._shown(row)
-        place = catalog.place(row, chosen)
-        page_number = None
-        if place is not None and place >= PAGE_SIZE:
-            page_number = place // PAGE_SIZE + 1
+        listing = catalog.listing(chosen, self._flags() if chosen.flagged else ())
+        shown = shown_item(catalog, row, self._own)
+        earlier, later = listing.neighbours(row)
+        evidence = shown.answer.evidence if shown.answer else {}
         return self._page(
             request,
             "item.html",
+            chosen,
             item=shown.item,
-            row=row,
-            exhibits=shown.exhibits,
-            frames=shown.frames,
+            shown=shown,
             pair=self._pair(shown),
             are_copies=VariantNotes.of(self._benchmark.manifest.notes).are_copies,
-            control=self._asked.control,
-            place=place,
-            total=len(catalog.rows(chosen)),
-            earlier=self._neighbour(chosen, place, -1),
-            later=self._neighbour(chosen, place, 1),
-            back=link("/", **asdict(chosen), page=page_number),
-            here=link("/item", id=name, **asdict(chosen)),
-            can_flag="corrections_file"
-            in catalog.suite.build_settings(catalog.job.rules).__struct_fields__,
-            labels=catalog.suite.labels_of(
-                self._benchmark, shown.item, shown.answer.evidence if shown.answer else {}
-            ),
+            place=listing.place(row),
+            total=len(listing.rows),
+            earlier=self._address(earlier, chosen),
+            later=self._address(later, chosen),
+            back=link("/", **asdict(chosen), at=name),
+            here=self._address(row, chosen),
+            labels=catalog.suite.labels_of(self._benchmark, shown.item, evidence),
         )
 
-    def frame(self, name: Annotated[str, Query(alias="id")], position: int) -> Response:
+    def frame(self, name: ItemId, position: int) -> Response:
         (item,) = self._benchmark.items_at([self._row_of(name)])
-        positions = self._shown_frames(item)
-        if not isinstance(item, Question) or position not in positions:
+        data = self._own.own_image(item, position)
+        if data is None:
             raise HTTPException(404, "The item has no such frame.")
-        data = self._frames.at(item, positions)[positions.index(position)]
-        return Response(
-            data, media_type="image/png" if data.startswith(b"\x89PNG") else "image/jpeg"
-        )
+        return _image(data)
+
+    def given_frame(self, name: ItemId, run: int, place: int) -> Response:
+        row = self._row_of(name)
+        if 0 <= run < len(self._catalog.runs):
+            scored = self._catalog.runs[run]
+            (case,) = scored.work.predictions.cases([row])
+            given = scored.inputs.given(case.item, case.prediction)
+            if 0 <= place < len(given.frames):
+                return _image(scored.inputs.given_image(case.item, case.prediction, place))
+        raise HTTPException(404, "The model was given no such picture.")
 
     def replay(self, number: int, name: str) -> Response:
         if 0 <= number < len(self._catalog.runs):
@@ -191,5 +160,6 @@ def item_routes(catalog: Catalog, corrections: CorrectionsFile) -> APIRouter:
     routes.get("/")(pages.listing)
     routes.get("/item")(pages.one)
     routes.get("/frame")(pages.frame)
+    routes.get("/given")(pages.given_frame)
     routes.get("/runs/{number}/{name:path}")(pages.replay)
     return routes
