@@ -408,7 +408,17 @@ def test_the_flags_of_admin_choose_the_leaderboard(released, monkeypatch):
     with closing(sqlite3.connect("board/board.sqlite")) as database:
         database.executescript((released / "board/board.sql").read_text())
     flags = {name: {each.opts[0] for each in one.params} for name, one in COMMANDS["admin"].commands.items()}
-    assert flags == {"link": {"name", "--data", "--database"}, "rescore": {"--data", "--board", "--database"}}
+    assert all(each >= {"--data", "--database"} for each in flags.values())
+    # The others' effects are tested with the site, in tests/web.
+    assert {name: each - {"--data", "--database"} for name, each in flags.items()} == {
+        "link": {"name"},
+        "rescore": {"--board"},
+        "entries": {"--board", "--failed"},
+        "remove": {"entry", "--reason"},
+        "block": {"account", "--remove-entries"},
+        "unblock": {"account"},
+        "new-round": {"board"},
+    }
     for more, queued in (((), 1), (("--board", "other"), 0)):
         assert f"Queued {queued} " in cli("admin", "rescore", "--data", "board", *more).stdout
     for command in (["link", "ada"], ["rescore"]):

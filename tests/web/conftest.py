@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -69,20 +70,47 @@ def perfect(paper_bench):
     return [json.dumps({"id": each["id"], "response": str(each["answer"])}).encode() + b"\n" for each in answers]
 
 
+@pytest.fixture(scope="session")
+def builds(tmp_path_factory):
+    """One indoor benchmark before and after corrections. Tests must not change them."""
+    from tests.web.contests import Builds
+
+    return Builds(tmp_path_factory.mktemp("builds"))
+
+
 @pytest.fixture
-def page(tmp_path):
+def quick_scoring(monkeypatch):
+    """A board in a thread scores there too, which saves starting a process for each entry."""
+    from scenegauge.core.jsonio import to_plain
+    from scenegauge.web.board import scorer, scoring_queue
+
+    def in_this_process(request, scratch, *_):
+        reply = scorer.reply_to(request, scratch)
+        return scorer.ScorerReply(**to_plain(reply))
+
+    monkeypatch.setattr(scoring_queue, "run_scorer", in_this_process)
+    monkeypatch.setattr(scoring_queue, "_POLL_S", 0.02)
+    monkeypatch.setattr(scorer, "memory_limit", lambda _: nullcontext())
+
+
+@pytest.fixture(scope="module")
+def chromium():
     from playwright.sync_api import sync_playwright
 
     if shutil.which("chromium") is None:
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page, faults = chromium.new_page(), []
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+
+
+@pytest.fixture
+def page(chromium, tmp_path):
+    with chromium.new_context() as context:
+        page, faults = context.new_page(), []
         page.set_default_timeout(120_000)
         page.on("pageerror", lambda error: faults.append(error))
         own = ("http://127.0.0.1", "data:", f"{tmp_path.as_uri()}/")
         page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
         page.on("response", lambda response: response.status < 500 or faults.append(response.url))
         yield page
-        chromium.close()
     assert faults == []

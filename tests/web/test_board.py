@@ -165,7 +165,9 @@ def test_a_published_format_is_scored_and_a_pickle_that_names_anything_else_is_n
         )
         assert (trap.status_code, (tmp_path / "sprung").exists()) == (400, False)
         assert "mkdir" in trap.json()["error"]
-        expected = scenegauge.score(bench, tmp_path / "run").metrics["fde"].value
+        scenegauge.export(bench, "participant", tmp_path / "copy")
+        scenegauge.run(tmp_path / "copy", "baseline:cvm", tmp_path / "on-copy")
+        expected = scenegauge.score(bench, tmp_path / "on-copy").metrics["fde"].value
         assert ada.settled(sound.json())["metrics"]["fde"]["value"] == pytest.approx(expected)
 
 

@@ -37,6 +37,9 @@ class ItemDigests:
     def __len__(self) -> int:
         return len(self.text)
 
+    def at(self, positions: IntArray) -> "ItemDigests":
+        return ItemDigests(self.text[positions], self.media[positions])
+
     def found_in(self, others: "ItemDigests") -> BoolArray:
         """Which of these items are among `others`, with the same media as far as both had it at hand."""
         if not len(others):

@@ -24,7 +24,7 @@ class Copy:
 class OpaqueIds:
     def __init__(self, benchmark: Benchmark) -> None:
         self._benchmark = benchmark
-        self._handouts: list[Handout] = []
+        self.handouts: list[Handout] = []  # those that hold an id that was asked for
         self._item_of: dict[str, str] = {}
         self.seen: set[str] = set()
 
@@ -42,7 +42,7 @@ class OpaqueIds:
                 found = [self._released]
                 remember_released_copy(self._benchmark)
             for handout in found:
-                self._handouts.append(handout)
+                self.handouts.append(handout)
                 self._item_of.update(zip(handout.opaque_ids, handout.item_ids, strict=True))
         if name in self._item_of:
             self.seen.add(name)
@@ -62,8 +62,8 @@ class OpaqueIds:
             held = len(self.seen.intersection(handout.opaque_ids))
             return handout.copy_id == copy_id, held, held == len(handout.opaque_ids)
 
-        best = max(map(fit, self._handouts))
-        fitting = [handout for handout in self._handouts if fit(handout) == best]
+        best = max(map(fit, self.handouts))
+        fitting = [handout for handout in self.handouts if fit(handout) == best]
         # A run that answers a part of a copy says less about which one it was; so the fullest is taken.
         chosen = max(
             reversed(fitting),

@@ -32,6 +32,11 @@ def _disguise(key: bytes) -> Disguise:
     )
 
 
+def disguise_of(benchmark: Benchmark) -> Disguise:
+    """From an item's own id to the one that it has in a participant copy."""
+    return _disguise(hmac.digest(secret(), build_of(benchmark).encode(), "sha256"))
+
+
 def _shareable(benchmark: Benchmark) -> Iterator[list[Item]]:
     suite = suite_of(benchmark)
     for rows in benchmark.index.by_scene(benchmark.index.rows()).values():
@@ -105,7 +110,7 @@ def write_participant_copy(job: ExportJob) -> int:
             benchmark.folder, "has no answers, so it is no source for a participant copy"
         )
     remember_released_copy(benchmark)
-    disguise = _disguise(hmac.digest(secret(), build_of(benchmark).encode(), "sha256"))
+    disguise = disguise_of(benchmark)
     wanted = {case.item.id for case in job.each_case()}
     media = set[str]()
     rows = list[int]()

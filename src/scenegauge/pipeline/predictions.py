@@ -51,8 +51,6 @@ class Predictions:
     model: str
     run: RunManifest | None = None
     notes: list[str] = field(default_factory=list)
-    # The rows of a whole participant copy, if the predictions were made on one.
-    copy_rows: IntArray | None = None
     # Items that it set out to answer, and that the benchmark has changed or dropped since.
     changed: int = 0
     rules: Rules | None = None  # that they were made under, where they say
@@ -260,13 +258,9 @@ def read_predictions(
     paths: Sequence[Path],
     scratch: Path,
     splits: Sequence[str] = (),
-    copy_id: str | None = None,
     options: ReadOptions = USUAL_OPTIONS,
 ) -> Predictions:
-    """Check `paths` against the benchmark. `scratch` is a folder that must outlive the result.
-
-    `copy_id` says which participant copy bare files were made on.
-    """
+    """Check `paths` against the benchmark. `scratch` is a folder that must outlive the result."""
     if not paths:
         raise ScenegaugeError("name a run or a file of predictions")
     spool = Spool(benchmark, scratch / "predictions.jsonl")
@@ -279,14 +273,13 @@ def read_predictions(
         notes = _cautions(manifests)
         model = run.model
         rules: Rules | None = run.rules
-        copy_id = run.benchmark_id
+        copy_id: str | None = run.benchmark_id
     else:
         submission, scope = _take_files(spool, paths, full, options)
         notes = list(submission.notes)
         model = submission.model or model_named_by(paths[0])
         rules = submission.rules
-        copy_id = copy_id or _copy_id_beside(paths)
-    copy_rows = None
+        copy_id = _copy_id_beside(paths)
     if spool.opaque.seen:
         scope = _within_copy(spool, scope, copy_id, notes)
         if not len(scope.rows):
@@ -315,7 +308,6 @@ def read_predictions(
         model=model,
         run=run,
         notes=notes,
-        copy_rows=copy_rows,
         changed=changed,
         rules=rules,
         left_out=len(asked) - len(rows),

@@ -28,9 +28,9 @@ def own_fields(kind: type[Prediction]) -> list[str]:
 class Spool:
     """Collects predictions into one file under the benchmark's own ids, refusing unknown and repeated ones."""
 
-    def __init__(self, benchmark: Benchmark, path: Path) -> None:
+    def __init__(self, benchmark: Benchmark, path: Path, opaque: OpaqueIds | None = None) -> None:
         self.benchmark = benchmark
-        self.opaque = OpaqueIds(benchmark)
+        self.opaque = opaque or OpaqueIds(benchmark)
         self.lines = LineIndex(
             path, np.full(len(benchmark), ABSENT), np.zeros(len(benchmark), np.int64)
         )
@@ -46,7 +46,7 @@ class Spool:
             for path, place, prediction in located:
                 name = self.own_id(prediction.id)
                 if name is None:
-                    raise InputError(path, self._unknown(prediction.id), place)
+                    raise InputError(path, self.unknown(prediction.id), place)
                 row = self.benchmark.index.row_of.get(name)
                 if row is None:
                     continue  # handed out, and dropped since
@@ -102,7 +102,7 @@ class Spool:
             cause += f", which is also in {first}"
         return cause
 
-    def _unknown(self, name: str) -> str:
+    def unknown(self, name: str) -> str:
         cause = f"no item of {self.benchmark.folder} has the id {name!r}"
         if name.startswith(OPAQUE_PREFIX) and not self.opaque.seen:
             cause += f", nor does a participant copy that this host knows of (see {FILE_VARIABLE} in the manual)"

@@ -1,9 +1,9 @@
 """The viewer and the leaderboard. All but `submit` need the `server` extra, so they import it late."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from scenegauge.core.extras import require
 from scenegauge.pipeline.arguments import checked
 from scenegauge.pipeline.common import (
     Changes,
@@ -13,14 +13,28 @@ from scenegauge.pipeline.common import (
     optional_path,
     setting_changes,
 )
+from scenegauge.web.admin import rescore, sign_in_link
 from scenegauge.web.client import submit
+from scenegauge.web.extra import require_server
 
 __all__ = ["rescore", "serve", "sign_in_link", "submit", "view"]
 
 
-def _require_server() -> None:
-    for module in ("fastapi", "uvicorn", "python_multipart", "sqlalchemy", "alembic", "authlib"):
-        require(module, "server")
+def _named_folder(given: PathLike) -> Path | tuple[str, Path]:
+    """A folder, or `NAME=FOLDER` where no folder is called that."""
+    name, sign, folder = os.fspath(given).partition("=")
+    if not (sign and folder) or Path(given).exists():
+        return existing_paths(given)[0]
+    # A shell leaves a tilde alone in the middle of a word.
+    return name, existing_paths(Path(folder).expanduser())[0]
+
+
+def _named_folders(benchmarks: Paths | Mapping[str, PathLike]) -> list[Path | tuple[str, Path]]:
+    if isinstance(benchmarks, Mapping):
+        return [(name, existing_paths(folder)[0]) for name, folder in benchmarks.items()]
+    if isinstance(benchmarks, str | os.PathLike):
+        return [_named_folder(benchmarks)]
+    return list(dict.fromkeys(map(_named_folder, benchmarks)))
 
 
 @checked
@@ -35,7 +49,7 @@ def view(
     on_ready: Callable[[str], None] = print,
 ) -> None:
     """Serve scenes, a benchmark, or one or two runs on loopback, until interrupted."""
-    _require_server()
+    require_server()
     from scenegauge.web.site import listen, run_site
     from scenegauge.web.viewer.app import viewer
 
@@ -55,7 +69,7 @@ def view(
 
 @checked
 def serve(
-    benchmarks: Paths,
+    benchmarks: Paths | Mapping[str, PathLike],
     data: PathLike,
     *,
     port: int = 8000,
@@ -68,8 +82,11 @@ def serve(
     settings: Changes = None,
     on_ready: Callable[[str], None] = print,
 ) -> None:
-    """Host a leaderboard until interrupted. `database` is a PostgreSQL URL; by default SQLite lies in `data`."""
-    _require_server()
+    """Host a leaderboard until interrupted. `database` is a PostgreSQL URL; by default SQLite lies in `data`.
+
+    A board is named after its folder, unless it is given as `NAME=FOLDER`, or `benchmarks` maps names to folders.
+    """
+    require_server()
     from scenegauge.core.settings import resolve
     from scenegauge.web.board.app import leaderboard
     from scenegauge.web.board.settings import BoardSettings
@@ -79,7 +96,7 @@ def serve(
         config, settings, public_url=public_url, daily_quota=quota, deadline=deadline
     )
     chosen = resolve(BoardSettings(), changes)
-    folders = existing_paths(benchmarks)
+    folders = _named_folders(benchmarks)
     with listen(host, port) as server:
         address = f"http://{f'[{host}]' if ':' in host else host}:{server.getsockname()[1]}"
         with leaderboard(folders, Path(data), chosen, database, address) as app:
@@ -89,23 +106,3 @@ def serve(
                     f"Next: scenegauge admin link NAME --data {data}, for each person who may submit"
                 )
             run_site(app, server)
-
-
-def sign_in_link(name: str, data: PathLike, database: str | None = None) -> str:
-    """A link that signs `name` in once."""
-    _require_server()
-    from scenegauge.web.board.accounts import issue_link
-    from scenegauge.web.board.storage import Storage
-
-    with Storage.existing(Path(data), database) as storage, storage.session() as session:
-        return f"{storage.address}/sign-in/link/{issue_link(session, name)}"
-
-
-def rescore(data: PathLike, board: str | None = None, database: str | None = None) -> int:
-    """Queue the kept uploads of one board, or of all, and return their number."""
-    _require_server()
-    from scenegauge.web.board.storage import Storage
-    from scenegauge.web.board.submissions import queue_again
-
-    with Storage.existing(Path(data), database) as storage, storage.session() as session:
-        return queue_again(session, board)

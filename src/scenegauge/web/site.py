@@ -68,14 +68,16 @@ def new_site(context: Context) -> FastAPI:
     def refusal(request: Request, error: Exception) -> Response:
         status = 400
         message = str(error)
+        headers = None
         if isinstance(error, HTTPException):
             status = error.status_code
             message = error.detail
+            headers = error.headers
         elif isinstance(error, RequestValidationError):
             message = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
         wants_json = "application/json" in request.headers.get("accept", "")
         if wants_json or request.url.path.startswith("/api/"):
-            return JSONResponse({"error": message}, status)
+            return JSONResponse({"error": message}, status, headers)
         return page(request, "refusal.html", status, message=message, code=status)
 
     for kind in (HTTPException, RequestValidationError, ScenegaugeError):

@@ -1,6 +1,5 @@
 """`scenegauge serve`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -12,7 +11,11 @@ from scenegauge.cli.printing import say
 
 def serve(
     benchmarks: Annotated[
-        list[Path], Argument(metavar="BENCH...", help="With their answers, which stay here.")
+        list[str],
+        Argument(
+            metavar="[NAME=]BENCH...",
+            help="Their answers stay here. NAME is the folder's by default.",
+        ),
     ],
     data: opt.Data,
     port: Annotated[int, Option(min=0, max=65535)] = 8000,

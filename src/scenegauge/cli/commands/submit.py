@@ -3,16 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
+import typer
 from typer import Argument, Option
 
 import scenegauge
 from scenegauge.cli import options as opt
-from scenegauge.cli.printing import show_result
+from scenegauge.cli.printing import say, show_result
 
 
 def submit(
     paths: Annotated[
-        list[Path], Argument(metavar="RUN_OR_FILE...", help="A run, or submission files.")
+        list[Path],
+        Argument(metavar="RUN_OR_FILE...", help="A run, a zip of one, or submission files."),
     ],
     server: Annotated[str, Option(metavar="URL", help="The leaderboard's address.")],
     token: Annotated[
@@ -29,9 +31,21 @@ def submit(
     as_json: opt.Json = False,
 ) -> None:
     """Send predictions to a leaderboard."""
-    show_result(
-        scenegauge.submit(
-            paths, server, token=token, board=board, name=name, publish=publish, wait=wait
-        ),
-        as_json,
+
+    def announce(address: str) -> None:
+        if as_json:
+            typer.echo(f"Accepted: {address}", err=True)
+        else:
+            say(f"Accepted: {address}")
+
+    result = scenegauge.submit(
+        paths,
+        server,
+        token=token,
+        board=board,
+        name=name,
+        publish=publish,
+        wait=wait,
+        on_accepted=announce,
     )
+    show_result(result, as_json)

@@ -16,6 +16,7 @@ from scenegauge.web.board.tables import Credential, User
 Kind = Literal["session", "token", "link"]
 LIFETIMES_S: dict[Kind, int | None] = {"session": 30 * 86400, "link": 7 * 86400, "token": None}
 MAX_NAME = 80
+BLOCKED = "The host has shut this account out."
 
 
 def digest(secret: str) -> str:
@@ -64,6 +65,7 @@ def holder(session: Session, kind: Kind, secret: str) -> User | None:
         select(User)
         .join(Credential)
         .where(Credential.digest == digest(secret), Credential.kind == kind, is_live)
+        .where(~User.blocked)
     )
 
 
@@ -87,6 +89,8 @@ def issue_link(session: Session, name: str) -> str:
     if user is None:
         session.add(user := User(name=clean_name(name)))
         session.flush()
+    if user.blocked:
+        raise ScenegaugeError(f"{user.name} is blocked; `admin unblock` lets them in again")
     return issue(session, user, "link")
 
 

@@ -1,10 +1,8 @@
 """Putting a leaderboard together."""
 
 import os
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 
 from fastapi import FastAPI, Request
@@ -13,38 +11,47 @@ from filelock import FileLock, Timeout
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.limits import spoken_size
+from scenegauge.core.notices import warn
 from scenegauge.pipeline.handouts import backed_up_in
-from scenegauge.web.board import entries, sign_in, standings
-from scenegauge.web.board.hosted import Board, Leaderboard
+from scenegauge.web.board import account_page, entries, sign_in, standings
+from scenegauge.web.board.allowance import moment
+from scenegauge.web.board.hosted import Leaderboard
+from scenegauge.web.board.memory_limit import can_limit_memory
+from scenegauge.web.board.naming import NamedFolder
+from scenegauge.web.board.opening import open_boards
 from scenegauge.web.board.scoring_queue import working
 from scenegauge.web.board.settings import SECRET_VARIABLE, BoardSettings
 from scenegauge.web.board.storage import Storage
-from scenegauge.web.board.visitors import form_token, site_of, visitor
+from scenegauge.web.board.visitors import form_token, never_store_personal, site_of, visitor
 from scenegauge.web.site import new_site
 
-
-def _moment(time_s: float) -> str:
-    return datetime.fromtimestamp(time_s, UTC).strftime("%Y-%m-%d %H:%M UTC")
+_NO_MEMORY_LIMIT = (
+    "this system cannot limit the memory of a process, so scoring_memory_mb does not hold here, and a "
+    "hostile upload may use up the machine's. The limits on an upload's size and on scoring time do hold"
+)
 
 
 def _context(request: Request) -> JsonObject:
     site = site_of(request)
-    deadline_s = site.settings.deadline_s
     return {
         "site": site,
         "site_name": site.settings.title,
-        "links": [(name, f"/boards/{name}") for name in list(site.boards)[:6]],
+        "links": [(each.title, f"/boards/{each.name}") for each in site.boards.values()][:6],
         "user": visitor(request),
         "csrf": form_token(request),
-        "is_closed": deadline_s is not None and time.time() > deadline_s,
-        "moment": _moment,
+        "is_closed": site.settings.is_closed(),
+        "moment": moment,
         "size": spoken_size,
     }
 
 
 @contextmanager
 def leaderboard(
-    folders: Sequence[Path], data: Path, settings: BoardSettings, database: str | None, address: str
+    folders: Sequence[NamedFolder],
+    data: Path,
+    settings: BoardSettings,
+    database: str | None,
+    address: str,
 ) -> Iterator[FastAPI]:
     """The application, with its scoring at work. `address` serves where the settings name no public one."""
     if settings.github_client_id and not os.environ.get(SECRET_VARIABLE):
@@ -57,22 +64,18 @@ def leaderboard(
         except Timeout:
             raise InputError(data, "another `scenegauge serve` is using this folder") from None
         with lock:
-            boards: dict[str, Board] = {}
             with backed_up_in(storage.folder / "participants.sqlite"):
-                for folder in folders:
-                    board = Board(folder, storage)
-                    if boards.setdefault(board.name, board) is not board:
-                        raise InputError(
-                            folder,
-                            f"a board is named after its folder, and {board.name!r} is taken",
-                        )
+                boards = open_boards(folders, storage)
+            if not can_limit_memory():
+                warn(_NO_MEMORY_LIMIT)
             site = Leaderboard(
                 boards, storage, settings, (settings.public_url or address).rstrip("/")
             )
             storage.record_address(site.address)
             app = new_site(_context)
             app.state.site = site
-            for part in (standings, entries, sign_in):
+            app.middleware("http")(never_store_personal)
+            for part in (standings, entries, sign_in, account_page):
                 app.include_router(part.routes)
             with working(site):
                 yield app

@@ -7,12 +7,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from scenegauge.benchmark.exhibits import Metric
-from scenegauge.core.atomic import remove
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.web.board import submissions
 from scenegauge.web.board.accounts import clean_name
+from scenegauge.web.board.allowance import check_open
 from scenegauge.web.board.hosted import ALL, Board, Leaderboard
-from scenegauge.web.board.tables import StoredSubmission, User
+from scenegauge.web.board.tables import GONE, StoredSubmission, User
 from scenegauge.web.board.uploads import limited_form, take_upload
 from scenegauge.web.board.visitors import (
     ChosenBoard,
@@ -42,7 +42,7 @@ def _visible(site: Leaderboard, user: User | None, submission_id: str) -> Stored
 
 
 def _is_earlier(site: Leaderboard, submission: StoredSubmission) -> bool:
-    board = site.boards.get(submission.board)
+    board = site.by_key.get(submission.board)
     if board is None or submission.result is None:
         return False
     return submission.version != board.version
@@ -56,20 +56,44 @@ def _shown_metrics(board: Board | None, submission: StoredSubmission) -> list[Me
     return [known.get(name, Metric(name, "")) for name in submission.result["signs"]]
 
 
+def _notes(statuses: dict[str, int], not_asked: int) -> list[str]:
+    """What its page and `submit` say beside its figures."""
+    scored = sum(statuses.values())
+    notes = []
+    if missing := statuses.get("missing"):
+        notes.append(
+            f"This entry is partial: it has no prediction for {missing:,} of the {scored:,} items "
+            "that are scored. They count against it, and it is not ranked on the whole board."
+        )
+    if not_asked:
+        notes.append(
+            f"It was made on an earlier download, in which {not_asked:,} of them were absent or "
+            "different. Download the benchmark again for a full entry."
+        )
+    if failed := statuses.get("failed"):
+        notes.append(
+            f"Its model failed on {failed:,} of the {scored:,} items, which count against it."
+        )
+    return notes
+
+
 def _as_json(site: Leaderboard, submission: StoredSubmission) -> JsonObject:
     result = submission.result or {"families": {}, "groups": {}}
     plain = {
         key: getattr(submission, key)
         for key in ("id", "board", "name", "status", "public", "error", "created_s")
     }
+    if board := site.by_key.get(submission.board):
+        plain["board"] = board.name
     plain["earlier_scorer"] = _is_earlier(site, submission)
     overall = result["families"].get(ALL, {"metrics": {}, "statuses": {}, "partial": None})
+    plain["notes"] = _notes(overall["statuses"], result.get("not_asked", 0))
     return {**plain, **overall, "families": result["families"], "groups": result["groups"]}
 
 
 def _check_open(site: Leaderboard, user: User, board: Board) -> None:
     with site.storage.session() as session:
-        submissions.check_open(session, user, board, site.settings)
+        check_open(session, user, board, site.settings)
 
 
 @routes.post("/boards/{board}/submissions")
@@ -90,7 +114,7 @@ async def upload(request: Request, site: Here, board: ChosenBoard, user: Member)
 def submission_page(request: Request, site: Here, user: Visitor, submission_id: str) -> Response:
     submission = _visible(site, user, submission_id)
     is_owner = user is not None and user.id == submission.owner_id
-    board = site.boards.get(submission.board)
+    board = site.by_key.get(submission.board)
     return page(
         request,
         "submission.html",
@@ -118,19 +142,24 @@ def change(
     user: Member,
     form: TrustedForm,
     submission_id: str,
-    action: Literal["publish", "withdraw", "rename", "delete"],
+    action: Literal["publish", "withdraw", "requeue", "rename", "delete"],
 ) -> Response:
     with site.storage.session() as session:
         submission = submissions.locked(session, submission_id)
         if submission is None or submission.owner_id != user.id or submission.status == "deleted":
             raise HTTPException(404, _NOT_FOUND)
-        if action == "rename":
-            submission.name = clean_name(str(form.get("name", "")))
-        elif action == "delete":
+        if action == "delete":
             submissions.erase(session, submission)
+        elif submission.status in GONE:
+            raise HTTPException(403, "The host has removed this entry.")
+        elif action == "rename":
+            submission.name = clean_name(str(form.get("name", "")))
+        elif action == "publish":
+            submissions.publish(session, submission, site.settings)
+        elif action == "requeue":
+            submissions.requeue(submission, site.settings)
         else:
-            submission.public = action == "publish"
-            submissions.post_standings(session, submission)
+            submissions.withdraw(session, submission)
     if action == "delete":
-        remove(site.storage.uploads(submission.id))
+        site.storage.drop_uploads(submission.id)
     return see_other("/account" if action == "delete" else f"/submissions/{submission.id}")

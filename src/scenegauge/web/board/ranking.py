@@ -7,8 +7,8 @@ from sqlalchemy import Select, func, or_, select
 from sqlalchemy.orm import Session
 
 from scenegauge.core.jsonio import JsonObject
-from scenegauge.web.board.hosted import Board
-from scenegauge.web.board.tables import FULL, PARTIAL, Standing, StoredSubmission
+from scenegauge.web.board.hosted import ALL, Board
+from scenegauge.web.board.tables import FULL, PARTIAL, Standing, StoredSubmission, standing_name
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class BoardView:
     family: str
     sort: str
     order: str
+    task: str = ""  # the column that it is ranked by; empty for all tasks
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +31,12 @@ class BoardEntry:
     kind: Literal["entry", "baseline", "blind floor"]
     blind: bool  # one of the entrants whose best is the floor
     partial: bool
+    failed: int  # items on which its model failed
     self_reported: bool
     earlier_scorer: bool
     created_s: float
     metrics: JsonObject
+    groups: JsonObject  # the same for each task
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,23 @@ class BoardSections:
     def entries(self) -> list[BoardEntry]:
         return [*self.full, *self.partial, *self.baselines, *self.earlier]
 
+    def tasks(self) -> list[str]:
+        """Those that get a column. A single one would repeat the whole."""
+        names = sorted({task for entry in self.entries() for task in entry.groups})
+        if len(names) < 2:
+            return []
+        return names
+
 
 def _figures(submission: StoredSubmission, family: str) -> JsonObject:
     """Empty if it has none for that family."""
     if submission.result is None:
         return {}
-    return dict(submission.result["families"].get(family, {}))
+    figures = dict(submission.result["families"].get(family, {}))
+    if figures and "groups" not in figures:
+        # Release 0.1.0 kept those of the whole board alone.
+        figures["groups"] = submission.result["groups"] if family == ALL else {}
+    return figures
 
 
 def _entry(
@@ -78,10 +92,12 @@ def _entry(
         kind=kind,
         blind=owner is None and submission.name in board.blind_models,
         partial=figures["partial"],
+        failed=figures["statuses"].get("failed", 0),
         self_reported=board.suite.self_reported and owner is not None,
         earlier_scorer=submission.version != board.version,
         created_s=submission.created_s,
         metrics=figures["metrics"],
+        groups=figures["groups"],
     )
 
 
@@ -103,12 +119,12 @@ def _ranks(session: Session, conditions: tuple[Any, ...], costs: list[float]) ->
 def tier_entries(
     session: Session, board: Board, view: BoardView, tier: int, start: int, most: int | None
 ) -> list[BoardEntry]:
-    """Those that the board's own scorer scored. Equal scores share a rank; partial entries have none."""
+    """Those that the board's own scorer scored. Scores that look equal share a rank; partial entries have none."""
     conditions = (
-        Standing.board == board.name,
+        Standing.board == board.key,
         Standing.version == board.version,
         Standing.family == view.family,
-        Standing.metric == view.sort,
+        Standing.metric == standing_name(view.sort, view.task),
         Standing.tier == tier,
     )
     order: list[Any] = [Standing.cost, Standing.created_s]
@@ -132,7 +148,7 @@ def tier_entries(
 
 def _of_other_versions(board: Board, family: str) -> Select[Any]:
     """Ids of published entries, whichever metrics they have."""
-    is_here = Standing.board == board.name
+    is_here = Standing.board == board.key
     # Two ranges, since the index cannot serve `!=`.
     is_other = or_(
         is_here & (Standing.version < board.version), is_here & (Standing.version > board.version)
@@ -166,15 +182,16 @@ def _floor_model(ours: list[StoredSubmission], board: Board, view: BoardView) ->
     for model in board.blind_models:
         if model not in current:
             return None
-        estimate = _figures(current[model], view.family)["metrics"].get(view.sort)
-        if estimate:
+        figures = _figures(current[model], view.family)
+        metrics = figures["groups"].get(view.task, {}) if view.task else figures["metrics"]
+        if estimate := metrics.get(view.sort):
             costs[model] = board.signs[view.sort] * estimate["value"]
     return min(costs, key=costs.__getitem__, default=None)
 
 
 def _baselines(session: Session, board: Board, view: BoardView) -> list[BoardEntry]:
     stored = select(StoredSubmission).where(
-        StoredSubmission.owner_id.is_(None), StoredSubmission.board == board.name
+        StoredSubmission.owner_id.is_(None), StoredSubmission.board == board.key
     )
     ours = [each for each in session.scalars(stored) if _figures(each, view.family)]
     floor = _floor_model(ours, board, view)

@@ -1,39 +1,57 @@
 """Scoring one submission, in a process of its own with a limit on memory."""
 
 import os
-import resource
+import signal
 import sys
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
-from scenegauge.benchmark import runs
 from scenegauge.benchmark.folder import Benchmark
-from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.records import Outcome
 from scenegauge.benchmark.statistics import Tally, Weighting
 from scenegauge.benchmark.suite import open_benchmark, suite_of
-from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.jsonio import JsonObject, write_json
-from scenegauge.core.limits import MEGABYTE
+from scenegauge.core.arrays import IntArray
+from scenegauge.core.errors import ScenegaugeError, describe
+from scenegauge.core.jsonio import JsonObject, read_typed, write_json
 from scenegauge.pipeline.entrants import entrant_outcomes
-from scenegauge.pipeline.execution.workers import start_worker
-from scenegauge.pipeline.item_digests import ASKED
+from scenegauge.pipeline.item_digests import ItemDigests, item_digests
 from scenegauge.pipeline.outcomes import Scoring
-from scenegauge.pipeline.participant import shareable_rows
-from scenegauge.pipeline.prediction_files import ReadOptions
-from scenegauge.pipeline.predictions import Predictions, read_predictions
+from scenegauge.pipeline.predictions import read_predictions
 from scenegauge.pipeline.run import run
-from scenegauge.pipeline.scope import chosen_splits
-from scenegauge.web.board.hosted import ALL, blind_models, metric_signs, score_job, split_families
-from scenegauge.web.board.version import board_version
+from scenegauge.pipeline.scope import chunks
+from scenegauge.web.board.contest import Contest
+from scenegauge.web.board.editions import keep_edition
+from scenegauge.web.board.hosted import (
+    ALL,
+    blind_models,
+    metric_signs,
+    ranked_metrics,
+    score_job,
+    split_families,
+)
+from scenegauge.web.board.memory_limit import memory_limit
+from scenegauge.web.board.reading import Upload, read_upload
+from scenegauge.web.board.telling import SITE_FAULT, is_site_fault, traced, without_paths
+from scenegauge.web.board.version import contest_version
 
+REQUEST = "request.json"
 REPLY = "reply.json"
 _OUT_OF_MEMORY = "Scoring needed more memory than this site allows."
+
+_Scenes = Iterator[tuple[str, list[int], list[Outcome]]]
+
+
+class ScorerRequest(msgspec.Struct, frozen=True):
+    benchmark: str
+    source: str  # an upload's folder, or `baseline:NAME`
+    contest: Contest
+    is_first_try: bool
+    memory_mb: int
 
 
 class ScorerReply(msgspec.Struct, frozen=True):
@@ -41,81 +59,47 @@ class ScorerReply(msgspec.Struct, frozen=True):
 
     result: JsonObject | None = None
     version: str = ""
-    error: str = ""
+    error: str = ""  # for the entry's page
+    for_host: str = ""  # the whole cause, where the page may not have it
 
 
-def without_paths(message: str, upload: Path, benchmark: Benchmark) -> str:
-    """An error as its uploader may see it."""
-    for path, name in (
-        (f"{upload}/", ""),
-        (upload, "the upload"),
-        (benchmark.folder, "the benchmark"),
-    ):
-        message = message.replace(str(path), name)
-    return "".join(each if each.isprintable() else " " for each in message[:1000])
-
-
-def read_upload(benchmark: Benchmark, folder: Path, scratch: Path) -> Predictions:
-    """The predictions of an upload, set against every item that an entry has to answer.
-
-    An uploaded `run.json` is not trusted to say which items, rules or paths apply.
-    """
-    files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
-    if not files:
-        raise ScenegaugeError("The uploaded files are missing from the site's data folder.")
-    made_on = [
-        runs.read_run_manifest(path.parent).benchmark_id
-        for path in files
-        if path.name == runs.MANIFEST
-    ]
-    predictions = [path for path in files if path.name not in (runs.MANIFEST, ASKED, *runs.REPORTS)]
-    copy_id = next(iter(made_on), None)
-    options = ReadOptions(is_upload=True)
-    found = read_predictions(benchmark, predictions, scratch, copy_id=copy_id, options=options)
-    if found.copy_rows is None and any(each != benchmark.id for each in made_on):
-        raise ScenegaugeError(
-            "This run was made on another benchmark. Download this board's, and run on that."
-        )
-    rows = benchmark.index.rows(chosen_splits(benchmark))
-    if found.copy_rows is not None:
-        rows = np.intersect1d(rows, found.copy_rows)
-    if (found.lines.offsets[rows] == ABSENT).all():
-        raise ScenegaugeError("The upload answers none of the items that are scored.")
-    return replace(found, rows=rows)
-
-
-def _outcomes(
-    benchmark: Benchmark, source: str, scratch: Path
-) -> Iterator[tuple[str, list[int], list[Outcome]]]:
-    """Baselines are scored on the items that participants get, so that the figures compare."""
+def _baseline_outcomes(benchmark: Benchmark, model: str, rows: IntArray, scratch: Path) -> _Scenes:
     job = score_job(benchmark)
-    if not source.startswith("baseline:"):
-        found = read_upload(benchmark, Path(source), scratch)
-    elif source in blind_models(benchmark):
-        held_out = benchmark.index.rows(chosen_splits(benchmark))
-        rows = np.intersect1d(held_out, shareable_rows(benchmark))
-        return entrant_outcomes(benchmark, job, source.removeprefix("baseline:"), rows)
-    else:
-        changes = suite_of(benchmark).figures_only_changes
-        run(benchmark.folder, source, scratch / "run", settings=changes, workers=1)
-        found = read_predictions(benchmark, [scratch / "run"], scratch)
-        found = replace(found, rows=np.intersect1d(found.rows, shareable_rows(benchmark)))
-    return Scoring(suite_of(benchmark), found, job, scratch).scenes()
+    if model in blind_models(benchmark):
+        return entrant_outcomes(benchmark, job, model.removeprefix("baseline:"), rows)
+    suite = suite_of(benchmark)
+    run(benchmark.folder, model, scratch / "run", settings=suite.figures_only_changes, workers=1)
+    found = read_predictions(benchmark, [scratch / "run"], scratch)
+    return Scoring(suite, replace(found, rows=rows), job, scratch).scenes()
 
 
-def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
-    """Figures by split family and by group. Nothing about a single item is kept."""
+def _upload_outcomes(upload: Upload, scratch: Path) -> _Scenes:
+    benchmark = upload.predictions.benchmark
+    job = score_job(benchmark)
+    scenes = Scoring(suite_of(benchmark), upload.predictions, job, scratch).scenes()
+    for _, rows in chunks(benchmark, upload.predictions.rows):
+        try:
+            scene = next(scenes)
+        except ScenegaugeError as error:
+            if "MemoryError" in str(error):
+                raise MemoryError from None
+            raise traced(upload, job, rows)  # noqa: B904 (it brings its own cause)
+        yield scene
+
+
+def _figures(benchmark: Benchmark, scenes: _Scenes) -> JsonObject:
+    """By split family, and within each by group. Nothing about a single item is kept."""
     family_of = split_families(benchmark)
     by_family = Tally()
-    by_group = Tally()
+    by_group: dict[str, Tally] = defaultdict(Tally)
     statuses: dict[str, Counter[str]] = defaultdict(Counter)
-    for scene, rows, outcomes in _outcomes(benchmark, source, scratch):
+    for scene, rows, outcomes in scenes:
         place = benchmark.place_of(scene)
         for row, outcome in zip(rows, outcomes, strict=True):
             families = tuple({ALL, family_of[benchmark.index.split[row]]})
             by_family.add(place, outcome.stratum, families, outcome.values)
-            by_group.add(place, outcome.stratum, outcome.groups[:1], outcome.values)
             for family in families:
+                by_group[family].add(place, outcome.stratum, outcome.groups[:1], outcome.values)
                 statuses[family][outcome.status] += 1
     weighting = suite_of(benchmark).weighting(benchmark, score_job(benchmark))
     of_families = Weighting(weighting.weights, pooled_metrics=weighting.pooled_metrics)
@@ -123,6 +107,7 @@ def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
     entries = {
         family: {
             "metrics": metrics,
+            "groups": by_group[family].estimates(weighting, signs).groups,
             "statuses": statuses[family],
             "partial": "missing" in statuses[family],
         }
@@ -131,32 +116,83 @@ def score_entry(benchmark: Benchmark, source: str, scratch: Path) -> JsonObject:
     }
     return {
         "families": entries,
-        "groups": by_group.estimates(weighting, signs).groups,
+        "groups": entries.get(ALL, {}).get("groups", {}),
         "signs": signs,
+        "decimals": {metric.name: metric.decimals for metric in ranked_metrics(benchmark)},
     }
 
 
-def main(parent: str, folder: str, source: str, scratch: str, memory_mb: str) -> None:
-    start_worker(int(parent))
-    benchmark = open_benchmark(folder)
-    # Its own, not the server's: the code or the answers may have changed since that started.
-    version = board_version(benchmark)
-    allowed = resource.getrlimit(resource.RLIMIT_DATA)
+def score_entry(
+    benchmark: Benchmark,
+    source: str,
+    scratch: Path,
+    contest: Contest | None = None,
+    digests: ItemDigests | None = None,
+    is_first_try: bool = False,
+) -> JsonObject:
+    """Uploads and baselines are scored on the same items. Without a contest, those are all that are asked."""
+    contest = contest or Contest.of_one(keep_edition(benchmark, scratch))
+    digests = digests or item_digests(benchmark, benchmark.index.rows())
+    if source.startswith("baseline:"):
+        rows = contest.scored_rows(digests)
+        return _figures(benchmark, _baseline_outcomes(benchmark, source, rows, scratch))
+    upload = read_upload(benchmark, contest, digests, Path(source), scratch)
+    if is_first_try:
+        upload.refuse_if_unsure()
+    result = _figures(benchmark, _upload_outcomes(upload, scratch))
+    return result | {"not_asked": upload.not_asked + upload.unsure}
+
+
+def _refusal(error: Exception, request: ScorerRequest) -> ScorerReply:
+    upload = Path(request.source)
+    if isinstance(error, MemoryError) or "MemoryError" in str(error):
+        return ScorerReply(error=_OUT_OF_MEMORY)
+    is_baseline = request.source.startswith("baseline:")
+    if is_baseline or not isinstance(error, ScenegaugeError) or is_site_fault(error, upload):
+        return ScorerReply(error=SITE_FAULT, for_host=describe(error))
+    folders = [Path(request.benchmark), *(Path(each.folder) for each in request.contest.served)]
+    for_host = ""
+    if error.__cause__ and not isinstance(error.__cause__, ScenegaugeError):
+        for_host = describe(error.__cause__)
+    return ScorerReply(error=without_paths(str(error), upload, folders), for_host=for_host)
+
+
+def reply_to(request: ScorerRequest, scratch: Path) -> ScorerReply:
     try:
-        resource.setrlimit(resource.RLIMIT_DATA, (int(memory_mb) * MEGABYTE, allowed[1]))
-        reply = ScorerReply(score_entry(benchmark, source, Path(scratch)), version)
-    except MemoryError:
-        reply = ScorerReply(error=_OUT_OF_MEMORY)
-    except ScenegaugeError as error:
-        message = without_paths(str(error).replace(f"{scratch}/", ""), Path(source), benchmark)
-        if "MemoryError" in str(error):
-            message = _OUT_OF_MEMORY
-        reply = ScorerReply(error=message)
-    finally:
-        resource.setrlimit(resource.RLIMIT_DATA, allowed)
-    write_json(Path(scratch) / REPLY, reply)
+        benchmark = open_benchmark(request.benchmark)
+        digests = item_digests(benchmark, benchmark.index.rows())
+        # Its own, not the server's: the code or the benchmark may have changed since that started.
+        version = contest_version(benchmark, request.contest.scored_rows(digests))
+        with memory_limit(request.memory_mb):
+            result = score_entry(
+                benchmark, request.source, scratch, request.contest, digests, request.is_first_try
+            )
+    except Exception as error:
+        return _refusal(error, request)
+    return ScorerReply(result, version)
+
+
+def _leave_with_the_site() -> None:
+    """The site holds our standard input open while it lives. On Windows, a parent's process id does not tell."""
+    lifeline = os.dup(0)
+    # Windows cannot load a library while standard input itself is being read.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def wait() -> None:
+        os.read(lifeline, 1)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def main(scratch: Path) -> None:
+    _leave_with_the_site()
+    # Standard output and Ctrl-C are the site's.
+    os.dup2(2, 1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    write_json(scratch / REPLY, reply_to(read_typed(scratch / REQUEST, ScorerRequest), scratch))
     os._exit(0)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(Path(sys.argv[1]))

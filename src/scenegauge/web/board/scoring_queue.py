@@ -6,23 +6,25 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from sqlalchemy import select, update
 
 from scenegauge.core.atomic import remove
 from scenegauge.core.cache import cache_folder
-from scenegauge.core.jsonio import read_typed
+from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.notices import logger
 from scenegauge.pipeline.execution.workers import ONE_THREAD
 from scenegauge.pipeline.handouts import FILE_VARIABLE, secret_file
 from scenegauge.web.board import submissions
 from scenegauge.web.board.hosted import Board, Leaderboard
-from scenegauge.web.board.scorer import REPLY, ScorerReply
-from scenegauge.web.board.tables import StoredSubmission
+from scenegauge.web.board.scorer import REPLY, REQUEST, ScorerReply, ScorerRequest
+from scenegauge.web.board.tables import GONE, StoredSubmission
 
 _POLL_S = 0.2
+_CLAIM_CHECK_S = 1
 _MOST_ATTEMPTS = 3
 _DIED = f"The scoring process stopped {_MOST_ATTEMPTS} times, perhaps for lack of memory."
 _CHANGED = "the scorer or the benchmark of %s has changed; start `serve` again to rank new scores"
@@ -38,10 +40,10 @@ def _prepare(site: Leaderboard) -> None:
             .values(status="queued", claim=None)
         )
         for board in site.boards.values():
-            submissions.queue_again(session, board.name, unless_version=board.version)
-            submissions.retry_failures(session, board.name)
+            submissions.queue_again(session, [board.key], unless_version=board.version)
+            submissions.retry_failures(session, board.key)
             ours = select(StoredSubmission.name).where(
-                StoredSubmission.board == board.name, StoredSubmission.owner_id.is_(None)
+                StoredSubmission.board == board.key, StoredSubmission.owner_id.is_(None)
             )
             known = set(session.scalars(ours))
             for model in _baselines(board):
@@ -67,7 +69,7 @@ def _claim(site: Leaderboard, baselines: bool) -> StoredSubmission | None:
     else:
         lane = StoredSubmission.owner_id.is_not(None)
     waiting = select(StoredSubmission.id).where(
-        StoredSubmission.status == "queued", StoredSubmission.board.in_(site.boards), lane
+        StoredSubmission.status == "queued", StoredSubmission.board.in_(site.by_key), lane
     )
     # A new upload does not wait for all the stored ones that an upgrade has queued.
     is_earlier = StoredSubmission.version.not_in([each.version for each in site.boards.values()])
@@ -83,55 +85,101 @@ def _claim(site: Leaderboard, baselines: bool) -> StoredSubmission | None:
         return submission
 
 
-def _score(
-    site: Leaderboard, submission: StoredSubmission, stop: threading.Event
+def run_scorer(
+    request: ScorerRequest, scratch: Path, timeout_s: float, is_wanted: Callable[[], bool]
 ) -> ScorerReply | None:
-    """None if the process died."""
-    settings = site.settings
-    is_baseline = submission.owner_id is None
-    scratch = site.storage.folder / "scoring" / str(submission.claim)
-    scratch.mkdir(parents=True)
-    source = submission.name if is_baseline else site.storage.uploads(submission.id)
-    arguments = (
-        os.getpid(),
-        site.boards[submission.board].benchmark.folder,
-        source,
-        scratch,
-        settings.scoring_memory_mb,
-    )
-    command = [sys.executable, "-P", "-m", "scenegauge.web.board.scorer", *map(str, arguments)]
+    """None if the process died, or was ended because its result is no longer wanted."""
+    write_json(scratch / REQUEST, request)
+    command = [sys.executable, "-P", "-m", "scenegauge.web.board.scorer", str(scratch)]
     plain = {
         name: value for name, value in os.environ.items() if not name.startswith("SCENEGAUGE_")
     }
     plain |= {FILE_VARIABLE: str(secret_file()), "SCENEGAUGE_CACHE": str(cache_folder())}
-    deadline = time.monotonic() + (float("inf") if is_baseline else settings.scoring_timeout_s)
-    try:
-        with subprocess.Popen(command, env=plain | ONE_THREAD, stdin=subprocess.DEVNULL) as worker:
-            while worker.poll() is None:
-                if stop.wait(0.05) or time.monotonic() > deadline:
-                    worker.kill()
-                    limit = f"this site's limit of {settings.scoring_timeout_s:g} s"
+    deadline = time.monotonic() + timeout_s
+    with subprocess.Popen(command, env=plain | ONE_THREAD, stdin=subprocess.PIPE) as worker:
+        try:
+            while worker.poll() is None and is_wanted():
+                if time.monotonic() > deadline:
+                    limit = f"this site's limit of {timeout_s:g} s"
                     return ScorerReply(error=f"Scoring took longer than {limit}.")
-        if not (scratch / REPLY).exists():
-            return None
-        return read_typed(scratch / REPLY, ScorerReply)
+                time.sleep(0.05)
+        finally:
+            worker.kill()
+    if not (scratch / REPLY).exists():
+        return None
+    return read_typed(scratch / REPLY, ScorerReply)
+
+
+def _score(
+    site: Leaderboard, submission: StoredSubmission, stop: threading.Event
+) -> ScorerReply | None:
+    board = site.by_key[submission.board]
+    source = str(site.storage.uploads(submission.id))
+    timeout_s = site.settings.scoring_timeout_s
+    if submission.owner_id is None:
+        source = submission.name
+        timeout_s = float("inf")
+    request = ScorerRequest(
+        benchmark=str(board.benchmark.folder),
+        source=source,
+        contest=board.contest.until(submission.edition),
+        is_first_try=submission.result is None,
+        memory_mb=site.settings.scoring_memory_mb,
+    )
+    claim = select(StoredSubmission.claim).where(StoredSubmission.id == submission.id)
+    checked_s = time.monotonic()
+
+    def is_wanted() -> bool:
+        nonlocal checked_s
+        if time.monotonic() < checked_s + _CLAIM_CHECK_S:
+            return not stop.is_set()
+        checked_s = time.monotonic()
+        with site.storage.session() as session:
+            return session.scalar(claim) == submission.claim
+
+    scratch = site.storage.folder / "scoring" / str(submission.claim)
+    scratch.mkdir(parents=True)
+    try:
+        return run_scorer(request, scratch, timeout_s, is_wanted)
     finally:
         remove(scratch)
 
 
+def _tell_host(site: Leaderboard, submission: StoredSubmission, reply: ScorerReply) -> None:
+    """Of any failure but that of a new upload with a fault of its own."""
+    board = site.by_key[submission.board]
+    is_baseline = submission.owner is None
+    is_again = submission.result is not None or submission.version != board.version
+    if not (is_baseline or is_again or reply.for_host):
+        return
+    whose = submission.name
+    if submission.owner is not None:
+        whose = f"{submission.name!r} by {submission.owner.name}"
+    logger.warning(
+        "%s %s on %s failed: %s (%s)",
+        "rescoring" if is_again else "scoring",
+        whose,
+        board.name,
+        reply.for_host or reply.error,
+        f"{site.address}/submissions/{submission.id}",
+    )
+
+
 def _settle(site: Leaderboard, claimed: StoredSubmission, reply: ScorerReply | None) -> None:
-    board = site.boards[claimed.board]
+    board = site.by_key[claimed.board]
     with site.storage.session() as session:
         submission = submissions.locked(session, claimed.id)
+        if submission is not None and submission.status in GONE:
+            site.storage.drop_uploads(submission.id)
         if submission is None or submission.claim != claimed.claim:
-            return  # deleted or queued again meanwhile
+            return  # withdrawn, deleted or queued again meanwhile
         submission.attempts += 1
         if reply is None and submission.attempts < _MOST_ATTEMPTS:
             submission.status = "queued"
             submission.claim = None
-        elif reply is None:
-            submissions.record_failure(submission, _DIED, board.version)
-        elif reply.result is None:
+        elif reply is None or reply.result is None:
+            reply = reply or ScorerReply(error=_DIED, for_host=_DIED)
+            _tell_host(site, submission, reply)
             submissions.record_failure(submission, reply.error, board.version)
         else:
             submissions.record_result(session, submission, reply.result, reply.version)

@@ -1,5 +1,6 @@
 """What a host can choose. The GitHub client secret comes from the environment alone."""
 
+import time
 from datetime import datetime
 from typing import Annotated
 
@@ -17,6 +18,7 @@ class BoardSettings(Settings, frozen=True, kw_only=True):
     public_url: Address | None = None
     daily_quota: Annotated[int, Meta(ge=1)] = 5  # for each person and board, in any 24 hours
     deadline: str | None = None  # ISO 8601 with a time zone
+    publish_after_deadline: bool = True  # entries that were uploaded in time
     max_upload_mb: Annotated[float, Meta(gt=0)] = 256  # all files together, after unpacking
     scoring_timeout_s: Annotated[float, Meta(gt=0)] = 1800
     scoring_memory_mb: Annotated[int, Meta(ge=1)] = 4096
@@ -29,6 +31,14 @@ class BoardSettings(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.deadline is not None and datetime.fromisoformat(self.deadline).tzinfo is None:
             raise ValueError("the deadline needs a time zone, as in 2027-06-01T12:00Z")
+        if self.deadline is None and not self.publish_after_deadline:
+            raise ValueError("publish_after_deadline has no effect without a deadline")
+
+    def is_closed(self) -> bool:
+        return self.deadline_s is not None and time.time() > self.deadline_s
+
+    def may_publish(self) -> bool:
+        return self.publish_after_deadline or not self.is_closed()
 
     @property
     def deadline_s(self) -> float | None:

@@ -1,4 +1,4 @@
-"""Signing in with GitHub or by a link, and the account page with its API tokens."""
+"""Signing in with GitHub or by a link, and signing out."""
 
 import os
 import secrets
@@ -8,31 +8,29 @@ from authlib.common.urls import add_params_to_uri
 from authlib.oauth2.rfc6749.parameters import prepare_grant_uri
 from authlib.oauth2.rfc7636 import create_s256_code_challenge
 from fastapi import APIRouter, HTTPException, Request, Response
-from sqlalchemy import delete, select
 
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.web.board import accounts
 from scenegauge.web.board.hosted import Leaderboard
 from scenegauge.web.board.settings import SECRET_VARIABLE
-from scenegauge.web.board.tables import Credential, StoredSubmission, User
+from scenegauge.web.board.tables import User
 from scenegauge.web.board.visitors import (
     SESSION_COOKIE,
     Here,
-    Member,
     TrustedForm,
     set_cookie,
     site_of,
 )
-from scenegauge.web.site import PageNumber, page, refuse_other_sites, see_other
+from scenegauge.web.site import page, refuse_other_sites, see_other
 
 routes = APIRouter()
 _ATTEMPT_COOKIE = "scenegauge_sign_in"
 _ATTEMPT_S = 600
-_MOST_TOKENS = 20
-_PAGE_SIZE = 50
 
 
 def _welcome(request: Request, user: User) -> Response:
+    if user.blocked:
+        raise HTTPException(403, accounts.BLOCKED)
     response = see_other("/")
     with site_of(request).storage.session() as session:
         secret = accounts.issue(session, user, "session")
@@ -138,58 +136,3 @@ def sign_out(request: Request, site: Here, _: TrustedForm) -> Response:
     response = see_other("/")
     response.delete_cookie(SESSION_COOKIE)
     return response
-
-
-def _tokens(site: Leaderboard, user: User) -> list[Credential]:
-    theirs = select(Credential).where(Credential.user_id == user.id, Credential.kind == "token")
-    with site.storage.session() as session:
-        return list(session.scalars(theirs.order_by(Credential.created_s)))
-
-
-def _account_page(
-    request: Request, site: Leaderboard, user: User, number: int = 1, new_token: str | None = None
-) -> Response:
-    theirs = select(StoredSubmission).where(
-        StoredSubmission.owner_id == user.id, StoredSubmission.status != "deleted"
-    )
-    with site.storage.session() as session:
-        newest = (
-            theirs.order_by(StoredSubmission.created_s.desc())
-            .offset((number - 1) * _PAGE_SIZE)
-            .limit(_PAGE_SIZE + 1)
-        )
-        entries = list(session.scalars(newest))
-    paging = {"number": number, "pages": number + (len(entries) > _PAGE_SIZE)}
-    return page(
-        request,
-        "account.html",
-        entries=entries[:_PAGE_SIZE],
-        tokens=_tokens(site, user),
-        new_token=new_token,
-        **paging,
-    )
-
-
-@routes.get("/account")
-def account(request: Request, site: Here, user: Member, number: PageNumber = 1) -> Response:
-    return _account_page(request, site, user, number)
-
-
-@routes.post("/account/tokens")
-def new_token(request: Request, site: Here, user: Member, form: TrustedForm) -> Response:
-    if len(_tokens(site, user)) >= _MOST_TOKENS:
-        raise HTTPException(400, f"You have {_MOST_TOKENS} tokens. Revoke one first.")
-    with site.storage.session() as session:
-        secret = accounts.issue(
-            session, user, "token", accounts.clean_name(str(form.get("label") or "token"))
-        )
-    return _account_page(request, site, user, new_token=secret)
-
-
-@routes.post("/account/tokens/{digest}/revoke")
-def revoke_token(site: Here, user: Member, _: TrustedForm, digest: str) -> Response:
-    with site.storage.session() as session:
-        session.execute(
-            delete(Credential).where(Credential.digest == digest, Credential.user_id == user.id)
-        )
-    return see_other("/account")

@@ -6,20 +6,22 @@ from dataclasses import asdict
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, PlainTextResponse
 
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.tables.spreadsheet import as_cell
+from scenegauge.web.board.allowance import allowance, when_next
 from scenegauge.web.board.hosted import ALL, Board, Leaderboard
 from scenegauge.web.board.ranking import (
-    BoardEntry,
+    BoardSections,
     BoardView,
     count_earlier,
     sections,
     tier_entries,
 )
-from scenegauge.web.board.submissions import left_today
-from scenegauge.web.board.tables import FULL
+from scenegauge.web.board.run_zips import MAX_ZIP_MEMBERS
+from scenegauge.web.board.tables import FULL, standing_name
+from scenegauge.web.board.uploads import MAX_FILES
 from scenegauge.web.board.visitors import ChosenBoard, Here, Visitor
 from scenegauge.web.site import PageNumber, page
 
@@ -28,34 +30,48 @@ PAGE_SIZE = 50
 
 
 def _view(
-    board: ChosenBoard, family: str = ALL, sort: str = "", order: Literal["best", "worst"] = "best"
+    board: ChosenBoard,
+    family: str = ALL,
+    sort: str = "",
+    order: Literal["best", "worst"] = "best",
+    task: str = "",
 ) -> BoardView:
     names = [metric.name for metric in board.metrics]
     if family not in board.families or (sort and sort not in names):
         raise HTTPException(404, "This board has no such split family or metric.")
-    return BoardView(family, sort or names[0], order)
+    return BoardView(family, sort or names[0], order, task)
 
 
 ChosenView = Annotated[BoardView, Depends(_view)]
 
 
-def _everything(site: Leaderboard, board: Board, view: BoardView) -> list[BoardEntry]:
+def _sections(
+    site: Leaderboard, board: Board, view: BoardView, start: int = 0, size: int | None = None
+) -> BoardSections:
     with site.storage.session() as session:
-        return sections(session, board, view).entries()
+        found = sections(session, board, view, start, size)
+    if view.task and view.task not in found.tasks():
+        raise HTTPException(404, "This board has no figures for such a task.")
+    return found
 
 
 def about(site: Leaderboard, board: Board) -> JsonObject:
     return {
         "name": board.name,
+        "title": board.title,
+        "former_names": board.former_names,
         "suite": board.suite.name,
         "rules": board.benchmark.manifest.rules,
-        "items": board.items,
+        "items": board.download.items,
+        "scored_items": len(board.scored_rows),
         "metrics": [metric.name for metric in board.metrics],
         "families": board.families,
-        "truth_public": board.truth_public,
+        "truth_public": board.download.truth_public,
         "self_reported": board.suite.self_reported,
-        "download_id": board.download_id,
+        "download_id": board.download.copy_id,
+        "download_ids": list(dict.fromkeys(each.copy_id for each in board.contest.served)),
         "deadline": site.settings.deadline,
+        "publish_after_deadline": site.settings.publish_after_deadline,
         "daily_quota": site.settings.daily_quota,
         "max_upload_bytes": site.settings.max_upload_bytes,
     }
@@ -81,12 +97,12 @@ def board_page(
     user: Visitor,
     number: PageNumber = 1,
 ) -> Response:
+    shown = _sections(site, board, view, (number - 1) * PAGE_SIZE, PAGE_SIZE)
     with site.storage.session() as session:
-        shown = sections(session, board, view, (number - 1) * PAGE_SIZE, PAGE_SIZE)
         earlier = count_earlier(session, board, view.family)
-        left = 0
+        allowed = None
         if user:
-            left = left_today(session, user, board, site.settings)
+            allowed = allowance(session, user, board, site.settings)
     return page(
         request,
         "board.html",
@@ -94,7 +110,10 @@ def board_page(
         view=view,
         sections=shown,
         earlier=earlier,
-        left=left,
+        allowed=allowed,
+        when_next=when_next,
+        most_files=MAX_FILES,
+        most_zip_members=MAX_ZIP_MEMBERS,
         number=number,
         pages=number + shown.has_more,
     )
@@ -102,22 +121,38 @@ def board_page(
 
 @routes.get("/boards/{board}/download")
 def download(board: ChosenBoard) -> Response:
-    return FileResponse(board.download, filename=f"{board.name}.zip")
+    return FileResponse(board.download.path, filename=f"{board.name}.zip")
+
+
+@routes.get("/boards/{board}/scored-items.txt")
+def scored_items(board: ChosenBoard) -> Response:
+    return PlainTextResponse("".join(f"{name}\n" for name in board.scored_ids))
 
 
 @routes.get("/boards/{board}/entries.csv")
 def as_csv(site: Here, board: ChosenBoard, view: ChosenView) -> Response:
+    found = _sections(site, board, view)
+    names = [metric.name for metric in board.metrics]
     plain = ("rank", "name", "owner", "kind", "partial", "self_reported")
+    figures = [(name, part) for name in names for part in ("value", "low", "high")]
+    by_task = [(task, name) for name in names for task in found.tasks()]
+    header = [
+        *plain,
+        *(name if part == "value" else f"{name}_{part}" for name, part in figures),
+        "earlier_scorer",
+        "failed",
+        *(standing_name(name, task) for task, name in by_task),
+    ]
     text = io.StringIO()
-    figures = [(metric.name, part) for metric in board.metrics for part in ("value", "low", "high")]
     writer = csv.writer(text)
-    columns = [name if part == "value" else f"{name}_{part}" for name, part in figures]
-    writer.writerow([*plain, *columns, "earlier_scorer"])
-    for entry in _everything(site, board, view):
+    writer.writerow(map(as_cell, header))
+    for entry in found.entries():
         cells = [
             *(getattr(entry, key) for key in plain),
             *(entry.metrics.get(name, {}).get(part) for name, part in figures),
             entry.earlier_scorer,
+            entry.failed,
+            *(entry.groups.get(task, {}).get(name, {}).get("value") for task, name in by_task),
         ]
         writer.writerow(map(as_cell, cells))
     return Response(
@@ -134,5 +169,5 @@ def boards(site: Here) -> JsonObject:
 
 @routes.get("/api/boards/{board}")
 def as_json(site: Here, board: ChosenBoard, view: ChosenView) -> JsonObject:
-    entries = [asdict(entry) for entry in _everything(site, board, view)]
+    entries = [asdict(entry) for entry in _sections(site, board, view).entries()]
     return {**about(site, board), "family": view.family, "entries": entries}

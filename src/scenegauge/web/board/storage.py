@@ -1,5 +1,6 @@
 """A leaderboard's data folder and its database, brought up to date when opened."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,6 +51,7 @@ class Storage:
     def __init__(self, folder: Path, database: str | None = None) -> None:
         self.folder = folder.resolve()
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self.editions = self.folder / "editions"
         self.engine = _engine(self.folder, database)
         self._site = self.folder / "site.json"
         if self._site.exists() and (kind := read_json(self._site)["database"]) != self.engine.name:
@@ -104,3 +106,7 @@ class Storage:
 
     def uploads(self, submission_id: str) -> Path:
         return self.folder / "uploads" / submission_id
+
+    def drop_uploads(self, submission_id: str) -> None:
+        """Windows deletes no file that is being scored; that one goes when its scoring ends."""
+        shutil.rmtree(self.uploads(submission_id), ignore_errors=True)

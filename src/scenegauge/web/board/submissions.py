@@ -2,54 +2,36 @@
 
 import secrets
 import time
+from collections.abc import Iterator, Sequence
 
 from fastapi import HTTPException
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
+from scenegauge.benchmark.pages import figure
 from scenegauge.core.jsonio import JsonObject
+from scenegauge.web.board.accounts import BLOCKED
+from scenegauge.web.board.allowance import check_deadline, check_open, check_publishing
 from scenegauge.web.board.hosted import Board
 from scenegauge.web.board.settings import BoardSettings
-from scenegauge.web.board.tables import FULL, PARTIAL, Standing, StoredSubmission, User
-
-DAY_S = 86400
-_TRIES_PER_QUOTA = 20  # failed uploads cost no quota, but they do cost disk
-
-
-def _made_today(session: Session, user: User, board: Board) -> tuple[int, int]:
-    """Submissions that count toward the quota, and all of them."""
-    recent = (
-        StoredSubmission.owner_id == user.id,
-        StoredSubmission.board == board.name,
-        StoredSubmission.created_s > time.time() - DAY_S,
-    )
-    counted, every = session.execute(
-        select(func.count().filter(StoredSubmission.counted), func.count()).where(*recent)
-    ).one()
-    return counted, every
-
-
-def left_today(session: Session, user: User, board: Board, settings: BoardSettings) -> int:
-    counted, every = _made_today(session, user, board)
-    return max(
-        0, min(settings.daily_quota - counted, _TRIES_PER_QUOTA * settings.daily_quota - every)
-    )
-
-
-def check_open(session: Session, user: User, board: Board, settings: BoardSettings) -> None:
-    if settings.deadline_s is not None and time.time() > settings.deadline_s:
-        raise HTTPException(403, f"The deadline, {settings.deadline}, has passed.")
-    if not left_today(session, user, board, settings):
-        raise HTTPException(
-            429, f"You have used this board's {settings.daily_quota} submissions for 24 hours."
-        )
+from scenegauge.web.board.tables import (
+    FULL,
+    GONE,
+    PARTIAL,
+    WAITING,
+    Standing,
+    StoredSubmission,
+    User,
+    standing_name,
+)
 
 
 def new_submission(board: Board, owner: User | None, name: str, public: bool) -> StoredSubmission:
     return StoredSubmission(
         id=secrets.token_hex(12),
-        board=board.name,
+        board=board.key,
         version=board.version,
+        edition=board.contest.served[-1].number,
         owner_id=owner.id if owner else None,
         name=name,
         status="queued",
@@ -69,6 +51,8 @@ def accept(
 ) -> None:
     # Writing to the user's row makes their uploads take turns, so that none slips past the quota beside another.
     session.execute(update(User).where(User.id == user.id).values(id=User.id))
+    if session.scalar(select(User.blocked).where(User.id == user.id)):
+        raise HTTPException(403, BLOCKED)
     check_open(session, user, board, settings)
     session.add(submission)
 
@@ -83,24 +67,60 @@ def locked(session: Session, submission_id: str) -> StoredSubmission | None:
     return session.get(StoredSubmission, submission_id, populate_existing=True)
 
 
+def _costs(result: JsonObject, family: str) -> Iterator[tuple[str, float]]:
+    """Each figure as a page shows it, so that those which look equal share a rank."""
+    figures = result["families"][family]
+    for task, metrics in {**figures.get("groups", {}), "": figures["metrics"]}.items():
+        for metric, sign in result["signs"].items():
+            if metric in metrics:
+                value = float(metrics[metric]["value"])
+                if "decimals" in result:  # a result of release 0.1.0 has none, and no rank
+                    value = float(figure(value, result["decimals"][metric]))
+                yield standing_name(metric, task), sign * value
+
+
 def post_standings(session: Session, submission: StoredSubmission) -> None:
     """Make the boards show what the submission's state says."""
     session.execute(delete(Standing).where(Standing.submission_id == submission.id))
     if not submission.public or submission.owner_id is None or submission.result is None:
         return
     for family, entry in submission.result["families"].items():
-        for metric, sign in submission.result["signs"].items():
-            if metric in entry["metrics"]:
-                place = {
-                    "submission_id": submission.id,
-                    "board": submission.board,
-                    "version": submission.version,
-                    "family": family,
-                    "metric": metric,
-                }
-                cost = sign * entry["metrics"][metric]["value"]
-                tier = PARTIAL if entry["partial"] else FULL
-                session.add(Standing(**place, tier=tier, cost=cost, created_s=submission.created_s))
+        for metric, cost in _costs(submission.result, family):
+            standing = Standing(
+                submission_id=submission.id,
+                board=submission.board,
+                version=submission.version,
+                family=family,
+                metric=metric,
+                tier=PARTIAL if entry["partial"] else FULL,
+                cost=cost,
+                created_s=submission.created_s,
+            )
+            session.add(standing)
+
+
+def requeue(submission: StoredSubmission, settings: BoardSettings) -> None:
+    """Undo a withdrawal from the queue. It has counted toward the quota already."""
+    if submission.status == "withdrawn":
+        check_deadline(settings)
+        submission.status = "queued"
+
+
+def publish(session: Session, submission: StoredSubmission, settings: BoardSettings) -> None:
+    if not submission.public:
+        check_publishing(settings)
+    requeue(submission, settings)
+    submission.public = True
+    post_standings(session, submission)
+
+
+def withdraw(session: Session, submission: StoredSubmission) -> None:
+    """From the board, and from the queue if it has no figures yet."""
+    if submission.status in WAITING and submission.result is None:
+        submission.status = "withdrawn"
+        submission.claim = None
+    submission.public = False
+    post_standings(session, submission)
 
 
 def record_result(
@@ -133,13 +153,22 @@ def erase(session: Session, submission: StoredSubmission) -> None:
     post_standings(session, submission)
 
 
+def remove(session: Session, submission: StoredSubmission, reason: str) -> None:
+    """By the host. Its owner can still see its name, and why."""
+    name = submission.name
+    erase(session, submission)
+    submission.status = "removed"
+    submission.name = name
+    submission.error = f"The host has removed this entry. {reason}".strip()
+
+
 def queue_again(
-    session: Session, board: str | None = None, unless_version: str | None = None
+    session: Session, boards: Sequence[str] | None = None, unless_version: str | None = None
 ) -> int:
-    """Earlier scores stay on show until the new ones are in."""
-    chosen = [StoredSubmission.status != "deleted"]
-    if board:
-        chosen.append(StoredSubmission.board == board)
+    """Of the boards with these keys, or of all. Earlier scores stay on show until the new ones are in."""
+    chosen: list[ColumnElement[bool]] = [StoredSubmission.status.not_in((*GONE, "withdrawn"))]
+    if boards is not None:
+        chosen.append(StoredSubmission.board.in_(boards))
     if unless_version:
         chosen.append(StoredSubmission.version != unless_version)
     again = (

@@ -1,13 +1,13 @@
 """The database. A change here needs a migration under `migrations/versions`. Times are seconds since 1970."""
 
-from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from scenegauge.core.jsonio import JsonObject
 
 
 class Base(DeclarativeBase):
-    type_annotation_map = {float: Double, JsonObject: JSON}
+    type_annotation_map = {float: Double, JsonObject: JSON, list[str]: JSON}
 
 
 class User(Base):
@@ -18,6 +18,7 @@ class User(Base):
     name: Mapped[str]
     picture_url: Mapped[str | None]
     email: Mapped[str | None]
+    blocked: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Credential(Base):
@@ -32,10 +33,34 @@ class Credential(Base):
     expires_s: Mapped[float | None]
 
 
+class StoredBoard(Base):
+    """The other tables name a board by its `key`, which outlasts a change of name."""
+
+    __tablename__ = "boards"
+    key: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    former_names: Mapped[list[str]]
+    folder: Mapped[
+        str | None
+    ]  # where its benchmark last lay; None until this release has served it
+
+
+class StoredEdition(Base):
+    """A board served these items from some start of the site until its next edition."""
+
+    __tablename__ = "editions"
+    number: Mapped[int] = mapped_column(primary_key=True)
+    board: Mapped[str] = mapped_column(ForeignKey("boards.key"))
+    content: Mapped[str]  # its folder under `editions/`
+    copy_id: Mapped[str]
+    retired: Mapped[bool]  # of an earlier round, so that it no longer limits what is scored
+
+
 class StoredSubmission(Base):
     """`status` is queued, scoring, scored or failed, and is that of the latest try: `result` outlasts a failure.
 
-    A deleted one stays as a blank row, for the quota's sake.
+    One that is withdrawn was taken out of the queue before it had figures. One that its owner deleted, or that
+    the host removed, stays as a row without figures or files, for the quota's sake.
     """
 
     __tablename__ = "submissions"
@@ -46,6 +71,7 @@ class StoredSubmission(Base):
     id: Mapped[str] = mapped_column(primary_key=True)
     board: Mapped[str]
     version: Mapped[str]  # of the board that gave `result`, or else that last tried
+    edition: Mapped[int | None]  # the number of the one that was served when it came in
     # None: one of the host's baselines.
     owner_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
     name: Mapped[str]
@@ -79,3 +105,12 @@ class Standing(Base):
 
 FULL = 0
 PARTIAL = 1
+WAITING = ("queued", "scoring")
+GONE = ("deleted", "removed")
+
+
+def standing_name(metric: str, task: str) -> str:
+    """`Standing.metric` for a figure over one task, or with no task over all."""
+    if not task:
+        return metric
+    return f"{task}:{metric}"

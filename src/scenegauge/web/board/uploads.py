@@ -4,26 +4,29 @@ import os
 import re
 import shutil
 import threading
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
+from typing import IO
 
 from fastapi import HTTPException, Request
 from starlette.datastructures import FormData, UploadFile
 from starlette.types import Message
 
 from scenegauge.core.atomic import remove
-from scenegauge.core.errors import ScenegaugeError, describe
-from scenegauge.core.files import open_stream, open_zip, read_head
+from scenegauge.core.errors import InputError, ScenegaugeError
+from scenegauge.core.files import open_member, open_stream, open_zip
 from scenegauge.core.limits import MEGABYTE, spoken_size
 from scenegauge.core.notices import collected_warnings
 from scenegauge.formats.tables.workbook import is_workbook
 from scenegauge.web.board import submissions
 from scenegauge.web.board.accounts import clean_name
 from scenegauge.web.board.hosted import Board, Leaderboard
-from scenegauge.web.board.scorer import read_upload, without_paths
+from scenegauge.web.board.reading import read_upload
+from scenegauge.web.board.run_zips import check_zip, run_members
 from scenegauge.web.board.tables import StoredSubmission, User
+from scenegauge.web.board.telling import is_site_fault, without_paths
 
 MAX_FILES = 200
 _FORM_BYTES = 256 * 1024  # fields and part headers
@@ -56,44 +59,84 @@ async def limited_form(request: Request, file_bytes: int = 0) -> AsyncIterator[F
         yield form
 
 
+def _safe_part(given: str) -> str:
+    part = re.sub(r"[^\w.-]", "_", given, flags=re.ASCII).strip(".")[-100:]
+    if PureWindowsPath(part).is_reserved():
+        return f"_{part}"
+    return part
+
+
 def _safe_name(given: str) -> Path:
     """The file's name and up to two folders above it, which some formats go by."""
-    parts = [
-        re.sub(r"[^\w.-]", "_", part, flags=re.ASCII).lstrip(".")[-100:]
-        for part in re.split(r"[/\\]", given)
-    ]
+    parts = map(_safe_part, re.split(r"[/\\]", given))
     return Path(*[part for part in parts if part][-3:] or ["upload"])
 
 
-def _plain_size(path: Path, most: int) -> int:
-    """The size after unpacking, counted no further than past `most`."""
-    if read_head(path, 4) == b"PK\x03\x04" or path.suffix.lower() == ".zip":
-        with open_zip(path) as archive:
-            return sum(member.file_size for member in archive.filelist)
-    size = 0
-    with open_stream(path) as stream:
-        while size <= most and (part := stream.read(MEGABYTE)):
-            size += len(part)
-    return size
+class _Store:
+    """The folder of one upload, which takes files until they pass the limit when unpacked."""
 
+    def __init__(self, folder: Path, most: int) -> None:
+        self._folder = folder
+        self._most = most
+        self.size = 0
 
-def _store(files: Sequence[UploadFile], folder: Path, most: int) -> int:
-    size = 0
-    for file in files:
-        path = folder / _safe_name(file.filename or "")
+    def _check_room(self, size: int) -> None:
+        if self.size + size > self._most:
+            limit = spoken_size(self._most)
+            raise HTTPException(413, f"Unpacked, the upload is larger than the limit of {limit}.")
+
+    def _write(self, source: IO[bytes], name: Path) -> Path:
+        path = self._folder / name
         if path.exists() or any(parent.is_file() for parent in path.parents):
             raise ScenegaugeError(f"Two files are named {path.name}.")
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as stream:
-            shutil.copyfileobj(file.file, stream)
+            shutil.copyfileobj(source, stream)
             stream.flush()
             os.fsync(stream.fileno())
-        size += _plain_size(path, most - size)
-        if size > most:
-            raise HTTPException(
-                413, f"Unpacked, the upload is larger than the limit of {spoken_size(most)}."
-            )
-    return size
+        return path
+
+    def _count(self, path: Path) -> None:
+        """Add the size after unpacking, which is counted no further than past the limit."""
+        size = 0
+        if _is_zip(path):
+            with open_zip(path) as archive:
+                check_zip(archive, path)
+                size = sum(member.file_size for member in archive.filelist)
+        else:
+            with open_stream(path) as stream:
+                while self.size + size <= self._most and (part := stream.read(MEGABYTE)):
+                    size += len(part)
+        self._check_room(size)
+        self.size += size
+
+    def _unpack_runs(self, path: Path) -> bool:
+        """Put the runs of a zip into a folder in its place. False if it holds none."""
+        with open_zip(path) as archive:
+            check_zip(archive, path)
+            members = run_members(archive, path)
+            if len(members) > MAX_FILES:
+                raise InputError(path, f"holds more than {MAX_FILES} files of runs")
+            unpacked = path.with_name(f".{path.name}")  # no uploaded name starts with a dot
+            for member in members:
+                self._check_room(member.file_size)
+                name = unpacked.relative_to(self._folder) / _safe_name(member.filename)
+                with open_member(archive, member.filename) as source:
+                    self._count(self._write(source, name))
+        if members:
+            path.unlink()
+            unpacked.rename(path)
+        return bool(members)
+
+    def add(self, file: UploadFile) -> None:
+        path = self._write(file.file, _safe_name(file.filename or ""))
+        if not (_is_zip(path) and self._unpack_runs(path)):
+            self._count(path)
+
+
+def _is_zip(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(4) == b"PK\x03\x04" or path.suffix.lower() == ".zip"
 
 
 def _holds_workbook(folder: Path) -> bool:
@@ -103,12 +146,16 @@ def _holds_workbook(folder: Path) -> bool:
 
 def _check(board: Board, folder: Path) -> None:
     with _checking, TemporaryDirectory(prefix="scenegauge-") as scratch, collected_warnings():
+        digests = board.edition.digests
         try:
-            read_upload(board.benchmark, folder, Path(scratch))
-        except ScenegaugeError:
+            upload = read_upload(board.benchmark, board.contest, digests, folder, Path(scratch))
+        except ScenegaugeError as error:
+            if is_site_fault(error, folder):
+                return  # the worker tells the host
             raise
         except Exception as error:
-            raise ScenegaugeError(f"The upload cannot be read ({describe(error)}).") from error
+            raise ScenegaugeError(f"The upload cannot be read ({type(error).__name__}).") from error
+        upload.refuse_if_unsure()
 
 
 def take_upload(site: Leaderboard, board: Board, user: User, form: FormData) -> StoredSubmission:
@@ -123,14 +170,18 @@ def take_upload(site: Leaderboard, board: Board, user: User, form: FormData) -> 
     )
     folder = site.storage.uploads(submission.id)
     try:
-        size = _store(files, folder, site.settings.max_upload_bytes)
-        if size <= _CHECKED_AT_ONCE_BYTES and not _holds_workbook(folder):
+        store = _Store(folder, site.settings.max_upload_bytes)
+        for file in files:
+            store.add(file)
+        is_quick = store.size <= _CHECKED_AT_ONCE_BYTES and not _holds_workbook(folder)
+        if is_quick and not board.is_rebuilt():
             _check(board, folder)
         with site.storage.session() as session:
             submissions.accept(session, submission, user, board, site.settings)
     except BaseException as error:
         remove(folder)
         if isinstance(error, ScenegaugeError):
-            raise ScenegaugeError(without_paths(str(error), folder, board.benchmark)) from None
+            hidden = [board.benchmark.folder, *(Path(each.folder) for each in board.contest.served)]
+            raise ScenegaugeError(without_paths(str(error), folder, hidden)) from None
         raise
     return submission

@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 from scenegauge.benchmark.code_version import code_version
 from scenegauge.benchmark.folder import ANSWERS, Benchmark
 from scenegauge.benchmark.suite import Suite, suite_of
+from scenegauge.core.arrays import IntArray
 from scenegauge.core.jsonio import to_plain
 from scenegauge.core.release import VERSION
 from scenegauge.core.seeding import digest_of
@@ -29,3 +30,8 @@ def board_version(benchmark: Benchmark) -> str:
     scorer = [VERSION, suite.scorer_version, code_version(suite), _distributions(suite)]
     settings = [manifest.rules, to_plain(suite.score_settings(manifest.rules))]
     return digest_of(content, scorer, settings)
+
+
+def contest_version(benchmark: Benchmark, scored_rows: IntArray) -> str:
+    """The same, with the items that are scored."""
+    return digest_of(board_version(benchmark), scored_rows.tolist())

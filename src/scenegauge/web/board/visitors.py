@@ -1,7 +1,7 @@
 """Who is asking, and whether their request can be believed."""
 
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request, Response
@@ -22,9 +22,10 @@ def site_of(request: Request) -> Leaderboard:
 
 
 def board_of(request: Request, board: str) -> Board:
-    if board not in site_of(request).boards:
+    found = site_of(request).board_called(board)
+    if found is None:
         raise HTTPException(404, "There is no such board.")
-    return site_of(request).boards[board]
+    return found
 
 
 def visitor(request: Request) -> User | None:
@@ -73,6 +74,18 @@ async def _trusted_form(
     async with limited_form(request) as form:
         check_form_token(request, form)
         yield form
+
+
+async def never_store_personal(
+    request: Request, call_next: Callable[[Request], Awaitable[Response]]
+) -> Response:
+    """So that the Back button shows nothing of an account after it has signed out."""
+    response = await call_next(request)
+    path = request.url.path
+    is_personal = SESSION_COOKIE in request.cookies or "authorization" in request.headers
+    if (is_personal and not path.startswith("/static/")) or path.startswith("/sign-in"):
+        response.headers["Cache-Control"] = "private, no-store"
+    return response
 
 
 def set_cookie(
