@@ -17,7 +17,8 @@ from tests.web.helpers import Person, board_in_thread, browser
 
 
 def by_id(path):
-    return {each["id"]: each for each in lines(path)}
+    """No model is shown an item's difficulty."""
+    return {each["id"]: {key: each[key] for key in each if key != "difficulty"} for each in lines(path)}
 
 
 def jsonl(records):

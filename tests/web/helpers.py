@@ -68,7 +68,8 @@ def in_process(*arguments):
 
 
 def browser(address):
-    return httpx.Client(base_url=address, follow_redirects=True, trust_env=False, timeout=120)
+    # All is plain HTTP, and loading certificates for each client is slow.
+    return httpx.Client(base_url=address, follow_redirects=True, trust_env=False, timeout=120, verify=False)
 
 
 # What scrolls sideways and is no table, and first columns that leave the view or fill it.

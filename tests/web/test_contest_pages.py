@@ -169,7 +169,7 @@ def test_tasks_have_columns_and_failed_items_are_marked(page, host, builds):
         page.locator(".scroll").evaluate("box => box.scrollLeft = box.scrollWidth")
         assert 0 <= first.locator(".name a").bounding_box()["x"] < 100
 
-        page.get_by_role("link", name="object_counting").click()
+        page.get_by_role("link", name="object_counting", exact=True).click()
         page.wait_for_url("**task=object_counting*")
         assert page.locator(".standings .name a").all_inner_texts()[1] == "=cannot count"
         with page.expect_download() as download:
