@@ -19,6 +19,7 @@ from sqlalchemy import select
 
 import scenegauge
 from scenegauge.web import rescore, sign_in_link
+from scenegauge.web.admin import block
 from scenegauge.web.board.storage import Storage
 from scenegauge.web.board.tables import Base, StoredSubmission, User
 from tests.suites.indoor.helpers import lines
@@ -245,6 +246,8 @@ def test_github_sign_in(paper_bench, new_database, tmp_path, monkeypatch):
         assert "bad_verification_code" in client.get(callback.replace("code=", "code=0")).text
         assert ">ada-renamed<" in client.get(callback).text
         assert client.get(callback).status_code == 400
+        block("ada-renamed", tmp_path, database=database)
+        assert "shut this account out" in client.get("/sign-in").text
     with Storage(tmp_path, database) as storage, storage.session() as session:
         assert session.execute(select(User.github_id, User.name, User.picture_url)).all() == [
             (2**40, "ada-renamed", None)

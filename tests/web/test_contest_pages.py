@@ -172,6 +172,7 @@ def test_tasks_have_columns_and_failed_items_are_marked(page, host, builds):
         page.get_by_role("link", name="object_counting", exact=True).click()
         page.wait_for_url("**task=object_counting*")
         assert page.locator(".standings .name a").all_inner_texts()[1] == "=cannot count"
+        page.wait_for_function("document.querySelector('th a.active').getBoundingClientRect().right < 390")
         with page.expect_download() as download:
             page.get_by_role("link", name="CSV").click()
         table = list(csv.DictReader(download.value.path().read_text().splitlines()))

@@ -6,9 +6,12 @@ import pytest
 from sqlalchemy import MetaData, select
 
 import scenegauge
+from scenegauge.pipeline.released_builds import keep_released_build
 from scenegauge.web.board.storage import Storage
 from tests.suites.indoor.helpers import lines
-from tests.web.contests import Host, by_id, entered, jsonl, under_opaque_ids, zip_of_run
+from tests.web.contests import Host, by_id, entered, jsonl, under_opaque_ids, zip_of_run, zipped
+from tests.web.helpers import board_in_thread, until
+from tests.web.test_upgrades import restore_first_release
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_scoring")]
 
@@ -41,7 +44,7 @@ def test_a_new_round_scores_all_items_and_no_answer_to_an_earlier_wording(host, 
     with host.serving() as ada:
         assert ada.settled(current)["statuses"] == {"ok": len(mended)}
         (tmp_path / "old.jsonl").write_bytes(jsonl(opaque))
-        result = scenegauge.submit(tmp_path / "old.jsonl", host.address, token=ada.token)
+        result = scenegauge.submit(tmp_path / "old.jsonl", host.address, token=ada.token, wait=False)
         assert f"partial: it has no prediction for {builds.new_or_changed} of the {len(mended)}" in result.notes[0]
         assert "made on an earlier download" in result.notes[1]
 
@@ -105,6 +108,43 @@ def test_a_fault_in_the_answers_is_told_to_the_host_alone(host, builds, caplog):
     assert unknown == "predictions.jsonl:1: no item of the benchmark has the id 'p-0'"
     assert twice == f"predictions.jsonl:4: a second prediction for the id '{opaque[1]['id']}'"
     assert spoiled["id"] in caplog.text and "hidden truth" in caplog.text
+
+
+def test_failures_that_a_correction_mends_are_no_way_round_the_quota(host, builds):
+    right = builds.right_answers(builds.first)
+    items = by_id(builds.first / "items.jsonl")
+    doomed = next(name for name in items if name not in builds.remaining and items[name]["options"])
+    spoiled = [each | {"stands_for": "Z", "shown_options": []} if each["id"] == doomed else each for each in right]
+    with host.serving(daily_quota=2) as ada:
+        made = [entered(ada, each) for each in (spoiled, spoiled, right)]
+        assert [each["status"] for each in made] == ["failed", "failed", "scored"]
+    host.rebuild(builds.corrected)
+    with host.serving(daily_quota=2) as ada:
+        assert [ada.settled(each)["status"] for each in made] == ["scored", "failed", "scored"]
+        assert ada.upload(jsonl(right)).status_code == 429
+
+
+def test_of_two_folders_called_alike_the_right_one_gets_the_entries_of_the_first_release(
+    released, builds, new_database, tmp_path
+):
+    """The host also rebuilds with a correction before the upgraded site first starts."""
+    host = Host(tmp_path, released / "bench", new_database())
+    shutil.copytree(released / "board", host.data)
+    restore_first_release(host.data, host.database)
+    copy = {
+        f"bench/{name}": (released / "participant" / name).read_bytes() for name in ("benchmark.json", "items.jsonl")
+    }
+    (host.data / "downloads").mkdir()
+    (host.data / "downloads/bench-ad4ad046333ceffa.zip").write_bytes(zipped(copy))
+    keep_released_build(host.bench)  # as `build --overwrite` does
+    host.rebuild(released / "corrected-bench")
+    other = shutil.copytree(builds.first, tmp_path / "other/bench")
+    before, after = (by_id(released / name / "items.jsonl") for name in ("bench", "corrected-bench"))
+    remaining = sum(item == after.get(name) for name, item in before.items())
+    with board_in_thread([("other", other), ("rooms", host.bench)], host.data, host.database) as host.address:
+        (entry,) = until(lambda: [each for each in host.board("rooms")["entries"] if each["rank"]])
+        assert (entry["name"], entry["metrics"]["score"]["n"]) == ("random guesses", remaining)
+        assert 0 < remaining < len(after) and host.board("other")["entries"] == []
 
 
 def back_to_schema_2(host):

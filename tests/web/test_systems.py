@@ -50,9 +50,11 @@ def test_serve_says_which_limit_does_not_hold_and_submit_waits_for_it(system, pa
             submit = stack.enter_context(running(*arguments, PYTHONPATH=search))
             assert submit.stdout.readline().startswith(f"Accepted: {address}/submissions/")
         assert "the site does not answer; waiting" in submit.stderr.readline()
+        for lock in data.glob("*.lock"):  # without fcntl or Windows's own locks, a file that is left counts as held
+            lock.unlink()
         arguments = ("serve", f"rooms={paper_bench}", "--data", data, "--port", address.rpartition(":")[2])
         serve = stack.enter_context(running(*arguments, "--set", "baselines=false", PYTHONPATH=search))
-        printed = submit.communicate(timeout=180)[0]
+        printed = submit.communicate(timeout=120)[0]
         assert submit.returncode == 0
         assert "status: scored" in printed and f"partial: it has no prediction for 3 of the {len(perfect)}" in printed
         serve.kill()

@@ -52,6 +52,23 @@ def allowance(session: Session, user: User, board: Board, settings: BoardSetting
     return Allowance(0, next_s)
 
 
+def fits_its_day(session: Session, submission: StoredSubmission, settings: BoardSettings) -> bool:
+    """Whether an upload that failed, and so was free, would have been within the quota had it counted."""
+    others = select(StoredSubmission.created_s).where(
+        StoredSubmission.owner_id == submission.owner_id,
+        StoredSubmission.board == submission.board,
+        StoredSubmission.counted,
+        StoredSubmission.created_s.between(
+            submission.created_s - DAY_S, submission.created_s + DAY_S
+        ),
+    )
+    times_s = sorted([submission.created_s, *session.scalars(others)])
+    spans = zip(times_s, times_s[settings.daily_quota :], strict=False)
+    return not any(
+        first <= submission.created_s <= last and last - first < DAY_S for first, last in spans
+    )
+
+
 def when_next(next_s: float, settings: BoardSettings) -> str:
     if settings.deadline_s is not None and next_s > settings.deadline_s:
         return "No other upload is allowed before the deadline."

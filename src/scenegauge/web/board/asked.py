@@ -1,5 +1,6 @@
 """Which edition an upload was made on. An answer counts only for an item that is still what its author saw."""
 
+from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
@@ -18,7 +19,7 @@ class Clues:
     answered: Set[str]  # the benchmark's own ids, of dropped items too
     made_on: Set[str]  # the benchmarks, copies and editions that its manifests name
     handouts: Sequence[Handout]  # the copies that hold its opaque ids; none if it has none
-    media: ItemDigests | None  # from a run's record of its items
+    media: Sequence[int]  # the digest of each item's media, where a run has recorded them
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +50,11 @@ def _of_handout(handout: Handout) -> _Source:
 
 def _sources(served: Sequence[Served], clues: Clues) -> list[_Source]:
     """Those that fit best, the latest last."""
+    shown = Counter(clues.media)
 
     def fit(source: _Source) -> tuple[int, int, bool]:
-        has_media = clues.media is None or np.isin(clues.media.media, source.digests.media).all()
-        return len(source.names & clues.made_on), len(source.ids & clues.answered), bool(has_media)
+        has_media = shown <= Counter(source.digests.media.tolist())
+        return len(source.names & clues.made_on), len(source.ids & clues.answered), has_media
 
     if clues.handouts:
         builds = {handout.benchmark_id for handout in clues.handouts}

@@ -1,5 +1,6 @@
 """Uploading a submission, and what its owner can do with it."""
 
+from collections import Counter
 from typing import Literal
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -12,6 +13,7 @@ from scenegauge.web.board import submissions
 from scenegauge.web.board.accounts import clean_name
 from scenegauge.web.board.allowance import check_open
 from scenegauge.web.board.hosted import ALL, Board, Leaderboard
+from scenegauge.web.board.notes import entry_notes
 from scenegauge.web.board.tables import GONE, StoredSubmission, User
 from scenegauge.web.board.uploads import limited_form, take_upload
 from scenegauge.web.board.visitors import (
@@ -56,27 +58,6 @@ def _shown_metrics(board: Board | None, submission: StoredSubmission) -> list[Me
     return [known.get(name, Metric(name, "")) for name in submission.result["signs"]]
 
 
-def _notes(statuses: dict[str, int], not_asked: int) -> list[str]:
-    """What its page and `submit` say beside its figures."""
-    scored = sum(statuses.values())
-    notes = []
-    if missing := statuses.get("missing"):
-        notes.append(
-            f"This entry is partial: it has no prediction for {missing:,} of the {scored:,} items "
-            "that are scored. They count against it, and it is not ranked on the whole board."
-        )
-    if not_asked:
-        notes.append(
-            f"It was made on an earlier download, in which {not_asked:,} of them were absent or "
-            "different. Download the benchmark again for a full entry."
-        )
-    if failed := statuses.get("failed"):
-        notes.append(
-            f"Its model failed on {failed:,} of the {scored:,} items, which count against it."
-        )
-    return notes
-
-
 def _as_json(site: Leaderboard, submission: StoredSubmission) -> JsonObject:
     result = submission.result or {"families": {}, "groups": {}}
     plain = {
@@ -87,7 +68,10 @@ def _as_json(site: Leaderboard, submission: StoredSubmission) -> JsonObject:
         plain["board"] = board.name
     plain["earlier_scorer"] = _is_earlier(site, submission)
     overall = result["families"].get(ALL, {"metrics": {}, "statuses": {}, "partial": None})
-    plain["notes"] = _notes(overall["statuses"], result.get("not_asked", 0))
+    statuses = Counter(overall["statuses"])
+    plain["notes"] = entry_notes(
+        statuses.total(), statuses["missing"], result.get("not_asked", 0), statuses["failed"]
+    )
     return {**plain, **overall, "families": result["families"], "groups": result["groups"]}
 
 
@@ -104,9 +88,9 @@ async def upload(request: Request, site: Here, board: ChosenBoard, user: Member)
     async with limited_form(request, site.settings.max_upload_bytes) as form:
         if not is_api:
             check_form_token(request, form)
-        submission = await run_in_threadpool(take_upload, site, board, user, form)
+        submission, notes = await run_in_threadpool(take_upload, site, board, user, form)
     if is_api or "application/json" in request.headers.get("accept", ""):
-        return JSONResponse(_as_json(site, submission), 201)
+        return JSONResponse(_as_json(site, submission) | {"notes": notes}, 201)
     return see_other(f"/submissions/{submission.id}")
 
 

@@ -33,7 +33,6 @@ class Origin:
     path: Path
     place: str | int | None
     id: str
-    number: int  # in the order of reading
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,10 @@ class Upload:
     origins: dict[str, Origin]  # by the benchmark's own id
     not_asked: int  # scored items that its edition lacked, or had in another form
     unsure: int  # answers that do not count, since they may be to such another form
+
+    @property
+    def missing(self) -> int:
+        return int((self.predictions.lines.offsets[self.predictions.rows] == ABSENT).sum())
 
     def refuse_if_unsure(self) -> None:
         if self.unsure:
@@ -61,8 +64,7 @@ class _UploadSpool(Spool):
     def _noted(self, located: Iterable[LocatedPrediction]) -> Iterator[LocatedPrediction]:
         for path, place, prediction in located:
             if name := self.own_id(prediction.id):
-                origin = Origin(path, place, prediction.id, len(self.origins))
-                self.origins.setdefault(name, origin)
+                self.origins.setdefault(name, Origin(path, place, prediction.id))
             yield path, place, prediction
 
     def take(self, located: Iterable[LocatedPrediction]) -> None:
@@ -132,11 +134,9 @@ def _prediction_files(files: Sequence[Path]) -> list[Path]:
     return found
 
 
-def _media_run_on(files: Sequence[Path]) -> ItemDigests | None:
+def _media_run_on(files: Sequence[Path]) -> list[int]:
     records = [read_asked(path.parent) for path in files if path.name == ASKED]
-    if len(records) != 1 or records[0] is None:
-        return None
-    return records[0].items
+    return [digest for each in records if each for digest in each.items.media.tolist()]
 
 
 def read_upload(

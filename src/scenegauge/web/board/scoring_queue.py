@@ -19,6 +19,7 @@ from scenegauge.core.notices import logger
 from scenegauge.pipeline.execution.workers import ONE_THREAD
 from scenegauge.pipeline.handouts import FILE_VARIABLE, secret_file
 from scenegauge.web.board import submissions
+from scenegauge.web.board.allowance import fits_its_day
 from scenegauge.web.board.hosted import Board, Leaderboard
 from scenegauge.web.board.scorer import REPLY, REQUEST, ScorerReply, ScorerRequest
 from scenegauge.web.board.tables import GONE, StoredSubmission
@@ -27,6 +28,7 @@ _POLL_S = 0.2
 _CLAIM_CHECK_S = 1
 _MOST_ATTEMPTS = 3
 _DIED = f"The scoring process stopped {_MOST_ATTEMPTS} times, perhaps for lack of memory."
+_OVER_QUOTA = "It failed at first, and the quota of its day went to other entries. Upload it again."
 _CHANGED = "the scorer or the benchmark of %s has changed; start `serve` again to rank new scores"
 
 
@@ -174,6 +176,14 @@ def _settle(site: Leaderboard, claimed: StoredSubmission, reply: ScorerReply | N
         if submission is None or submission.claim != claimed.claim:
             return  # withdrawn, deleted or queued again meanwhile
         submission.attempts += 1
+        was_free = submission.result is None and not submission.counted and submission.owner
+        if (
+            was_free
+            and reply
+            and reply.result
+            and not fits_its_day(session, submission, site.settings)
+        ):
+            reply = ScorerReply(error=_OVER_QUOTA)
         if reply is None and submission.attempts < _MOST_ATTEMPTS:
             submission.status = "queued"
             submission.claim = None

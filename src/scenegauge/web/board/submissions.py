@@ -126,6 +126,8 @@ def withdraw(session: Session, submission: StoredSubmission) -> None:
 def record_result(
     session: Session, submission: StoredSubmission, result: JsonObject, version: str
 ) -> None:
+    if submission.result is None:
+        submission.counted = True  # even if an earlier try failed, and was free
     submission.status = "scored"
     submission.claim = submission.error = None
     submission.result = result

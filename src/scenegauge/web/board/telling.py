@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.benchmark.jobs import ScoreJob
+from scenegauge.benchmark.line_index import ABSENT
 from scenegauge.benchmark.records import Case
 from scenegauge.core.errors import InputError, ScenegaugeError, describe
 from scenegauge.pipeline.outcomes import score_cases
@@ -66,18 +66,30 @@ def _in_own_terms(error: Exception, item_id: str, origin: Origin) -> InputError:
     return InputError(origin.path, cause, origin.place)
 
 
+def _fault_in(upload: Upload, job: ScoreJob, row: int, origin: Origin) -> InputError | None:
+    predictions = upload.predictions
+    try:
+        (case,) = predictions.cases([row])
+    except InputError as unreadable:  # such as a NaN, which is null once it is stored
+        return InputError(origin.path, unreadable.cause, origin.place)
+    error = _failure(predictions.benchmark, job, [case])
+    if error is None:
+        return None
+    told = _in_own_terms(error, case.item.id, origin)
+    told.__cause__ = error
+    return told
+
+
 def traced(upload: Upload, job: ScoreJob, rows: Sequence[int]) -> ScenegaugeError:
     """Why `rows` could not be scored: the first prediction at fault, or else the site."""
     benchmark = upload.predictions.benchmark
-    cases = upload.predictions.cases(rows)
+    pairs = zip(benchmark.items_at(rows), benchmark.answers_at(rows), strict=True)
     # What fails without any prediction is no fault of theirs.
-    blank = [replace(case, prediction=None) for case in cases]
-    if error := _failure(benchmark, job, blank):
+    if error := _failure(benchmark, job, [Case(item, answer, None) for item, answer in pairs]):
         return SiteFault(describe(error))
-    answered = [case for case in cases if case.prediction is not None]
-    for case in sorted(answered, key=lambda case: upload.origins[case.item.id].number):
-        if error := _failure(benchmark, job, [case]):
-            told = _in_own_terms(error, case.item.id, upload.origins[case.item.id])
-            told.__cause__ = error
-            return told
-    return SiteFault(f"scoring failed in the scene {cases[0].item.scene}, but on no single item")
+    offsets = upload.predictions.lines.offsets
+    for row in sorted((row for row in rows if offsets[row] != ABSENT), key=offsets.__getitem__):
+        if fault := _fault_in(upload, job, row, upload.origins[benchmark.index.ids[row]]):
+            return fault
+    scene = benchmark.index.scene[rows[0]]
+    return SiteFault(f"scoring failed in the scene {scene}, but on no single item")

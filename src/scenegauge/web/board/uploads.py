@@ -23,6 +23,7 @@ from scenegauge.formats.tables.workbook import is_workbook
 from scenegauge.web.board import submissions
 from scenegauge.web.board.accounts import clean_name
 from scenegauge.web.board.hosted import Board, Leaderboard
+from scenegauge.web.board.notes import entry_notes
 from scenegauge.web.board.reading import read_upload
 from scenegauge.web.board.run_zips import check_zip, run_members
 from scenegauge.web.board.tables import StoredSubmission, User
@@ -144,21 +145,26 @@ def _holds_workbook(folder: Path) -> bool:
     return any(is_workbook(path) for path in folder.rglob("*") if path.is_file())
 
 
-def _check(board: Board, folder: Path) -> None:
+def _check(board: Board, folder: Path) -> list[str]:
+    """Returns what can be said of it already."""
     with _checking, TemporaryDirectory(prefix="scenegauge-") as scratch, collected_warnings():
         digests = board.edition.digests
         try:
             upload = read_upload(board.benchmark, board.contest, digests, folder, Path(scratch))
         except ScenegaugeError as error:
             if is_site_fault(error, folder):
-                return  # the worker tells the host
+                return []  # the worker tells the host
             raise
         except Exception as error:
             raise ScenegaugeError(f"The upload cannot be read ({type(error).__name__}).") from error
-        upload.refuse_if_unsure()
+    upload.refuse_if_unsure()
+    return entry_notes(len(board.scored_rows), upload.missing, upload.not_asked)
 
 
-def take_upload(site: Leaderboard, board: Board, user: User, form: FormData) -> StoredSubmission:
+def take_upload(
+    site: Leaderboard, board: Board, user: User, form: FormData
+) -> tuple[StoredSubmission, list[str]]:
+    """The new entry, and notes for its owner."""
     files = [
         each for each in form.getlist("files") if isinstance(each, UploadFile) and each.filename
     ]
@@ -169,13 +175,14 @@ def take_upload(site: Leaderboard, board: Board, user: User, form: FormData) -> 
         board, user, clean_name(str(form.get("name", ""))), is_public
     )
     folder = site.storage.uploads(submission.id)
+    notes = []
     try:
         store = _Store(folder, site.settings.max_upload_bytes)
         for file in files:
             store.add(file)
         is_quick = store.size <= _CHECKED_AT_ONCE_BYTES and not _holds_workbook(folder)
         if is_quick and not board.is_rebuilt():
-            _check(board, folder)
+            notes = _check(board, folder)
         with site.storage.session() as session:
             submissions.accept(session, submission, user, board, site.settings)
     except BaseException as error:
@@ -184,4 +191,4 @@ def take_upload(site: Leaderboard, board: Board, user: User, form: FormData) -> 
             hidden = [board.benchmark.folder, *(Path(each.folder) for each in board.contest.served)]
             raise ScenegaugeError(without_paths(str(error), folder, hidden)) from None
         raise
-    return submission
+    return submission, notes

@@ -50,3 +50,9 @@ for (const form of document.querySelectorAll("[data-upload]")) {
     request.send(new FormData(form));
   });
 }
+
+// The column that a table is ranked by may lie beyond its edge.
+for (const heading of document.querySelectorAll(".scroll th a.active")) {
+  const box = heading.closest(".scroll");
+  box.scrollLeft = Math.max(0, heading.getBoundingClientRect().right + 24 - box.getBoundingClientRect().right);
+}
