@@ -95,7 +95,7 @@ def test_scenes_and_their_benchmark_share_one_file(home):
         of_scenes("/label", action="confirm", target="0")
         of_bench("/label", action="more", target="1")
         assert "0 is confirmed" in of_bench.get("/review?scene=den").text
-        assert "1 has others of its kind" in of_scenes.get("/scene?id=den").text
+        assert "piano 1 has others of its kind" in of_scenes.get("/scene?id=den").text
     assert [path.name for path in home.glob("*corrections.json")] == ["scenes-corrections.json"]
 
 

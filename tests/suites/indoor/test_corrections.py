@@ -52,8 +52,9 @@ def test_one_rename_on_a_real_scan_rewords_its_questions_and_leaves_the_rest(sam
     assert scenegauge.open_benchmark(tmp_path / "old").id == "74968d5d58cc54e0"  # as release 0.1.0 builds it
     before = build(tmp_path / "scan", tmp_path / "a")
     first = RoomReview.of_benchmark(scenegauge.open_benchmark(tmp_path / "a"), "scene0000_00").cards[:5]
-    suspected = {(card.thing.category, each.kind) for card in first for each in card.suspicions}
-    assert {("backpack", "look_alike"), ("bicycle", "box")} <= suspected  # an unlabelled twin, and unlabelled wheels
+    suspected = {(card.thing.category, each.kind, each.other) for card in first for each in card.suspicions}
+    # The bag on the bed has no name, and the bicycle's wheels have no label.
+    assert {("backpack", "look_alike", 62), ("bicycle", "box", None)} <= suspected
     flagged = next(name for name, pair in before.items() if mentions(pair, "coffee table") and pair[0].options)
     after = build(
         tmp_path / "scan", tmp_path / "b", dropping(flagged) + "[scenes.scene0000_00]\nrename = {34 = 'ottoman'}"

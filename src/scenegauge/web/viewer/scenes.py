@@ -22,6 +22,7 @@ from scenegauge.web.viewer.flagging import CorrectionsFile
 from scenegauge.web.viewer.paging import Paged
 
 _MOST_PICTURES = 200  # of one scene
+_OBJECT_COLOUR = (0, 114, 178)
 
 
 def _picture_folders(paths: Sequence[Path]) -> dict[str, list[Path]]:
@@ -38,22 +39,22 @@ def _picture_folders(paths: Sequence[Path]) -> dict[str, list[Path]]:
     return found
 
 
-def _plan(room: Room) -> Picture:
-    boxes = [PlanBox(thing.box) for thing in room.objects if thing.category == "wall"]
-    boxes += [
-        PlanBox(t.box, f"{t.category} {t.instance_id}", (0, 114, 178))
-        for t in room.objects
-        if is_nameable(t.category)
-    ]
-    walk = (
-        np.array([frame.world_from_camera.translation[:2] for frame in room.recording.frames])
-        if room.recording
-        else ()
-    )
-    return Picture(
-        draw_floor_plan(boxes, [PlanPath(np.asarray(walk))] if len(walk) else [], longest_px=820),
-        "Floor plan",
-    )
+def _plan(room: Room, labels: Mapping[int, str]) -> Picture:
+    """`labels` holds the objects' names as they are corrected."""
+    walls = [thing for thing in room.objects if thing.category == "wall"]
+    boxes = [PlanBox(wall.box, meaning="walls") for wall in walls]
+    for thing in room.objects:
+        name = labels.get(thing.instance_id)
+        if name and is_nameable(name):
+            label = f"{name} {thing.instance_id}"
+            boxes.append(PlanBox(thing.box, label, _OBJECT_COLOUR, "objects", is_aside=True))
+    paths = []
+    if room.recording and room.recording.frames:
+        walk = np.array(
+            [frame.world_from_camera.translation[:2] for frame in room.recording.frames]
+        )
+        paths.append(PlanPath(walk, meaning="camera's walk"))
+    return Picture(draw_floor_plan(boxes, paths, longest_px=820), "Floor plan")
 
 
 def find_scenes(
@@ -112,7 +113,7 @@ def scene_routes(
             room=room,
             files=files,
             labels=labels,
-            plan=_plan(room) if room else None,
+            plan=_plan(room, labels) if room else None,
             place=place,
             total=len(names),
             earlier=earlier,

@@ -41,8 +41,9 @@ _USUAL_EDGE_M = LONGEST_EDGE_M | {
 }
 _LEAST_FILL = 1 / 3  # of the box's outline in the image, in the view where it is best filled
 _MOST_SPILL = 0.25  # of the mask, outside that outline
-_LIKE_SIZE = 1.5  # ratio of two longest edges, and of the second longest
-_LIKE_COLOUR = 8.0  # distance in CIELAB
+# A bag that stands and one that lies differ by nearly this much, in size and under other light.
+_LIKE_SIZE = 1.75  # ratio of two longest edges, and of the second longest
+_LIKE_COLOUR = 10.0  # distance in CIELAB
 _LAB_WEIGHTS = np.array([0.6, 1.0, 1.0])  # lighting changes lightness most
 
 
