@@ -7,6 +7,7 @@ from sqlalchemy import MetaData, select
 
 import scenegauge
 from scenegauge.pipeline.released_builds import keep_released_build
+from scenegauge.web.admin import entries
 from scenegauge.web.board.storage import Storage
 from tests.suites.indoor.helpers import lines
 from tests.web.contests import Host, by_id, entered, jsonl, under_opaque_ids, zip_of_run, zipped
@@ -108,6 +109,7 @@ def test_a_fault_in_the_answers_is_told_to_the_host_alone(host, builds, caplog):
     assert unknown == "predictions.jsonl:1: no item of the benchmark has the id 'p-0'"
     assert twice == f"predictions.jsonl:4: a second prediction for the id '{opaque[1]['id']}'"
     assert spoiled["id"] in caplog.text and "hidden truth" in caplog.text
+    assert "hidden truth" in entries(host.data, failed=True)[0].error
 
 
 def test_failures_that_a_correction_mends_are_no_way_round_the_quota(host, builds):
@@ -124,27 +126,36 @@ def test_failures_that_a_correction_mends_are_no_way_round_the_quota(host, build
         assert ada.upload(jsonl(right)).status_code == 429
 
 
+@pytest.mark.parametrize("old_build", ["overwritten", "deleted"])
 def test_of_two_folders_called_alike_the_right_one_gets_the_entries_of_the_first_release(
-    released, builds, new_database, tmp_path
+    old_build, released, builds, new_database, tmp_path, monkeypatch
 ):
     """The host also rebuilds with a correction before the upgraded site first starts."""
+    monkeypatch.setenv("SCENEGAUGE_SECRET_FILE", str(tmp_path / "participants.sqlite"))
     host = Host(tmp_path, released / "bench", new_database())
     shutil.copytree(released / "board", host.data)
     restore_first_release(host.data, host.database)
-    copy = {
-        f"bench/{name}": (released / "participant" / name).read_bytes() for name in ("benchmark.json", "items.jsonl")
-    }
+    files = [path for path in (released / "participant").rglob("*") if path.is_file()]
+    copy = {f"bench/{path.relative_to(released / 'participant')}": path.read_bytes() for path in files}
     (host.data / "downloads").mkdir()
     (host.data / "downloads/bench-ad4ad046333ceffa.zip").write_bytes(zipped(copy))
-    keep_released_build(host.bench)  # as `build --overwrite` does
+    (upload,) = host.data.glob("uploads/*/predictions.jsonl")
+    replies = lines(upload)
+    if old_build == "overwritten":
+        keep_released_build(host.bench)  # as `build --overwrite` does
+    else:
+        upload.write_bytes(jsonl(under_opaque_ids(replies, released / "bench", released / "participant")))
     host.rebuild(released / "corrected-bench")
     other = shutil.copytree(builds.first, tmp_path / "other/bench")
     before, after = (by_id(released / name / "items.jsonl") for name in ("bench", "corrected-bench"))
-    remaining = sum(item == after.get(name) for name, item in before.items())
+    remaining = [each for each in replies if before[each["id"]] == after.get(each["id"])]
+    (tmp_path / "remaining.jsonl").write_bytes(jsonl(remaining))
     with board_in_thread([("other", other), ("rooms", host.bench)], host.data, host.database) as host.address:
         (entry,) = until(lambda: [each for each in host.board("rooms")["entries"] if each["rank"]])
-        assert (entry["name"], entry["metrics"]["score"]["n"]) == ("random guesses", remaining)
-        assert 0 < remaining < len(after) and host.board("other")["entries"] == []
+        assert (entry["name"], entry["metrics"]["score"]["n"]) == ("random guesses", len(remaining))
+        assert 0 < len(remaining) < len(after) and host.board("other")["entries"] == []
+    alone = scenegauge.score(host.bench, tmp_path / "remaining.jsonl", answered_only=True)
+    assert entry["metrics"]["score"]["value"] == pytest.approx(alone.metrics["score"].value)
 
 
 def back_to_schema_2(host):
@@ -155,6 +166,7 @@ def back_to_schema_2(host):
             "DROP TABLE editions",
             "DROP TABLE boards",
             "ALTER TABLE submissions DROP COLUMN edition",
+            "ALTER TABLE submissions DROP COLUMN host_error",
             "ALTER TABLE users DROP COLUMN blocked",
             "UPDATE alembic_version SET version_num = '2'",
         ):

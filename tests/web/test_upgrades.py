@@ -48,7 +48,7 @@ class Strolls(MotionSuite):
     def score_scene(self, benchmark, cases, job):
         if Path(__file__).with_name("crash").exists():
             os._exit(1)
-        if Path(__file__).with_name("refuse").exists():
+        if Path(__file__).with_name("refuse").exists() and any(case.prediction for case in cases):
             raise ScenegaugeError("<b>no ruler</b>")
         for each in super().score_scene(benchmark, cases, job):
             fde = each.values["fde"]

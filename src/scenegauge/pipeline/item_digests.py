@@ -77,7 +77,7 @@ def build_of(benchmark: Benchmark) -> str:
     return digest_of(manifest.suite, manifest.seed, manifest.imported)
 
 
-def _text_digest(item: Item) -> int:
+def text_digest(item: Item) -> int:
     """Empty fields are left out, so that a later release may add some. The split says nothing to a model."""
     fields = {
         name: value for name, value in msgspec.structs.asdict(item).items() if value is not None
@@ -110,7 +110,7 @@ def item_digests(benchmark: Benchmark, rows: IntArray) -> ItemDigests:
         )
         for _, part in chunks(benchmark, rows):
             items = benchmark.items_at(part)
-            text[part] = [_text_digest(item) for item in items]
+            text[part] = [text_digest(item) for item in items]
             media[part] = [media_digest(tuple(suite.shown_media(item))) for item in items]
     return ItemDigests(text[rows], media[rows])
 

@@ -20,7 +20,8 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of
 from scenegauge.pipeline.handouts import Handout, remember, secret
-from scenegauge.pipeline.item_digests import build_of, item_digests
+from scenegauge.pipeline.item_digests import build_of, item_digests, text_digest
+from scenegauge.pipeline.scope import chunks
 
 OPAQUE_PREFIX = "p-"
 Disguise = Callable[[str], str]
@@ -83,6 +84,34 @@ def remember_released_copy(benchmark: Benchmark) -> None:
         warn(
             f"{error}. A participant copy of {benchmark.folder} cannot be scored against a later build"
         )
+
+
+def recover_released_copy(copy: Benchmark, rebuilt: Benchmark) -> Handout | None:
+    """For a copy of release 0.1.0 whose benchmark is gone: its items are known again by all but their ids.
+
+    None if `rebuilt` has none of them. Those that it lacks keep their opaque ids.
+    """
+
+    def content(item: Item) -> int:
+        return text_digest(msgspec.structs.replace(item, id=""))
+
+    twins: dict[int, Item | None] = {}
+    for _, rows in chunks(rebuilt, rebuilt.index.rows()):
+        for item in rebuilt.items_at(rows):
+            # Of two that look alike, nothing tells which was which.
+            twins[content(item)] = None if content(item) in twins else item
+    digests = item_digests(copy, copy.index.rows())
+    names = list(copy.index.ids)
+    for _, rows in chunks(copy, copy.index.rows()):
+        for row, item in zip(rows, copy.items_at(rows), strict=True):
+            if twin := twins.pop(content(item), None):
+                names[row] = twin.id
+                digests.text[row] = text_digest(twin)
+    if names == list(copy.index.ids):
+        return None
+    handout = Handout(copy.id, copy.id, list(copy.index.ids), names, digests)
+    _remember(handout)
+    return handout
 
 
 def copy_media(benchmark: Benchmark, names: set[str], target: Path) -> None:

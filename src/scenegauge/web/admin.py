@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from scenegauge.core.notices import warn
 from scenegauge.pipeline.common import PathLike
 from scenegauge.web.extra import require_server
 
@@ -32,7 +33,12 @@ def rescore(data: PathLike, board: str | None = None, database: str | None = Non
         from scenegauge.web.board.administration import board_keys
         from scenegauge.web.board.submissions import queue_again
 
-        return queue_again(session, board_keys(session, board) if board else None)
+        keys = None
+        if board:
+            keys = board_keys(session, board)
+            if not keys:
+                warn(f"{data} has no board called {board!r}")
+        return queue_again(session, keys)
 
 
 def entries(

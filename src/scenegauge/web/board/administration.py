@@ -65,7 +65,7 @@ def listed_entries(session: Session, board: str | None, only_failed: bool) -> li
             status=each.status,
             public=each.public,
             created_s=each.created_s,
-            error=each.error,
+            error=each.host_error or each.error,
         )
         for each, board_name in session.execute(chosen)
     ]

@@ -4,6 +4,7 @@ They are those that every edition with an entry asked. Only the host makes editi
 or leaves out has a say in them.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -41,9 +42,13 @@ class Contest(msgspec.Struct, frozen=True):
     binding: list[Served]  # those that must all have asked an item for it to be scored
 
     @classmethod
-    def of_one(cls, edition: Edition) -> Self:
-        only = Served(0, str(edition.folder), "")
-        return cls([only], [only])
+    def of_one(cls, edition: Edition, earlier: Sequence[tuple[Edition, str]] = ()) -> Self:
+        """It scores all that `edition` asks. Uploads may also be of `earlier` ones, each given with its copy's id."""
+        served = [
+            Served(number, str(each.folder), copy_id)
+            for number, (each, copy_id) in enumerate([*earlier, (edition, "")])
+        ]
+        return cls(served, served[-1:])
 
     def until(self, number: int | None) -> Self:
         """For an upload that came in under that edition, and so cannot be of a later one."""

@@ -9,12 +9,13 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from scenegauge.benchmark.folder import ITEMS, MANIFEST
+from scenegauge.benchmark.folder import ITEMS, MANIFEST, Benchmark
 from scenegauge.benchmark.suite import open_benchmark
 from scenegauge.core.errors import ScenegaugeError, describe
 from scenegauge.core.jsonio import encode_lines, read_records
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.handouts import Handout, handouts_with
+from scenegauge.pipeline.participant import recover_released_copy, remember_released_copy
 from scenegauge.pipeline.scope import chosen_splits
 from scenegauge.web.board.contest import add_edition
 from scenegauge.web.board.editions import Edition, EditionRecord, store_edition
@@ -47,33 +48,44 @@ def _as_edition(folder: Path, handout: Handout, current: Edition) -> Edition:
     return store_edition(current.folder.parent, record, folder)
 
 
-def _from_download(path: Path, name: str, current: Edition) -> FirstEdition | None:
-    """None if the host's file does not know that copy."""
+def _known_handout(copy: Benchmark) -> Handout | None:
+    for each in reversed(handouts_with(copy.index.ids[0])):
+        # Release 0.1.0 recorded no id for its copies.
+        if each.copy_id in (copy.id, "") and set(each.opaque_ids) == set(copy.index.ids):
+            return each
+    return None
+
+
+def _from_download(
+    path: Path, name: str, benchmark: Benchmark, current: Edition
+) -> FirstEdition | None:
+    """None if neither the host's file nor the benchmark knows that copy."""
     with TemporaryDirectory() as scratch, zipfile.ZipFile(path) as archive:
         archive.extractall(scratch, [f"{name}/{MANIFEST}", f"{name}/{ITEMS}"])
         copy = open_benchmark(Path(scratch, name))
-        fitting = [
-            each
-            for each in handouts_with(copy.index.ids[0])
-            # Release 0.1.0 recorded no id for its copies.
-            if each.copy_id in (copy.id, "") and set(each.opaque_ids) == set(copy.index.ids)
-        ]
-        if not fitting:
+        handout = _known_handout(copy)
+        if handout is None and copy.manifest.suite == benchmark.manifest.suite:
+            archive.extractall(scratch)  # its pictures count too
+            handout = recover_released_copy(open_benchmark(copy.folder), benchmark)
+        if handout is None:
             return None
         edition = current
-        if fitting[-1].benchmark_id != current.record.benchmark_id:
-            edition = _as_edition(copy.folder, fitting[-1], current)
+        if handout.benchmark_id != current.record.benchmark_id:
+            edition = _as_edition(copy.folder, handout, current)
         return FirstEdition(edition, copy.id, path.stat().st_mtime)
 
 
-def first_editions(name: str, downloads: Path, current: Edition) -> list[FirstEdition]:
+def first_editions(
+    name: str, downloads: Path, benchmark: Benchmark, current: Edition
+) -> list[FirstEdition]:
     """The oldest first. Call it before the current download is made."""
+    remember_released_copy(benchmark)
     pattern = re.compile(rf"{re.escape(name)}-[0-9a-f]+\.zip")
     found = []
     for path in downloads.glob("*.zip"):
         if pattern.fullmatch(path.name):
             try:
-                found.append(_from_download(path, name, current))
+                found.append(_from_download(path, name, benchmark, current))
             except (ScenegaugeError, zipfile.BadZipFile, KeyError) as error:
                 warn(f"{path} is passed over: {describe(error)}")
     return sorted(filter(None, found), key=lambda each: each.since_s)

@@ -17,6 +17,7 @@ from scenegauge.core.notices import collected_warnings, warn
 from scenegauge.web.board.accounts import clean_name
 from scenegauge.web.board.contest import Contest, stored_editions
 from scenegauge.web.board.editions import Edition, is_kept, keep_edition, open_edition
+from scenegauge.web.board.first_editions import first_editions
 from scenegauge.web.board.reading import read_upload
 from scenegauge.web.board.storage import Storage
 from scenegauge.web.board.tables import GONE, StoredBoard, StoredSubmission
@@ -91,9 +92,13 @@ class _Matcher:
             StoredSubmission.status != "scored", StoredSubmission.created_s.desc()
         )
         tried = self._session.scalars(best_first.limit(_UPLOADS_TRIED)).all()
+        # The benchmark may have been corrected since they were made.
+        earlier = first_editions(
+            stored.key, self._storage.downloads, offer.benchmark, offer.edition
+        )
+        contest = Contest.of_one(offer.edition, [(each.edition, each.copy_id) for each in earlier])
         for submission_id in tried:
             upload = self._storage.uploads(submission_id)
-            contest = Contest.of_one(offer.edition)
             with TemporaryDirectory(prefix="scenegauge-") as scratch, collected_warnings():
                 try:
                     read_upload(

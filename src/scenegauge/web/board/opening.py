@@ -7,7 +7,6 @@ from sqlalchemy.orm import Session
 
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.common import command_line
-from scenegauge.pipeline.participant import remember_released_copy
 from scenegauge.web.board.contest import open_contest, stored_editions
 from scenegauge.web.board.downloads import prepare_download
 from scenegauge.web.board.first_editions import FirstEdition, assign_editions, first_editions
@@ -18,13 +17,11 @@ from scenegauge.web.board.tables import GONE, StoredBoard, StoredSubmission
 
 
 def _open_board(session: Session, offer: Offer, stored: StoredBoard, storage: Storage) -> Board:
-    downloads = storage.folder / "downloads"
     is_first_time = not stored_editions(session, stored.key)
     earlier = []
     if is_first_time:
-        remember_released_copy(offer.benchmark)
-        earlier = first_editions(stored.key, downloads, offer.edition)
-    download = prepare_download(offer.benchmark, offer.edition, offer.name, downloads)
+        earlier = first_editions(stored.key, storage.downloads, offer.benchmark, offer.edition)
+    download = prepare_download(offer.benchmark, offer.edition, offer.name, storage.downloads)
     if is_first_time:
         editions = earlier or [FirstEdition(offer.edition, download.copy_id, 0)]
         assign_editions(session, stored.key, editions)

@@ -190,7 +190,7 @@ def _settle(site: Leaderboard, claimed: StoredSubmission, reply: ScorerReply | N
         elif reply is None or reply.result is None:
             reply = reply or ScorerReply(error=_DIED, for_host=_DIED)
             _tell_host(site, submission, reply)
-            submissions.record_failure(submission, reply.error, board.version)
+            submissions.record_failure(submission, reply.error, board.version, reply.for_host)
         else:
             submissions.record_result(session, submission, reply.result, reply.version)
             if reply.version != board.version:

@@ -52,6 +52,7 @@ class Storage:
         self.folder = folder.resolve()
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self.editions = self.folder / "editions"
+        self.downloads = self.folder / "downloads"
         self.engine = _engine(self.folder, database)
         self._site = self.folder / "site.json"
         if self._site.exists() and (kind := read_json(self._site)["database"]) != self.engine.name:

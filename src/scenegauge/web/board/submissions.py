@@ -129,13 +129,15 @@ def record_result(
     if submission.result is None:
         submission.counted = True  # even if an earlier try failed, and was free
     submission.status = "scored"
-    submission.claim = submission.error = None
+    submission.claim = submission.error = submission.host_error = None
     submission.result = result
     submission.version = version
     post_standings(session, submission)
 
 
-def record_failure(submission: StoredSubmission, error: str, version: str) -> None:
+def record_failure(
+    submission: StoredSubmission, error: str, version: str, for_host: str = ""
+) -> None:
     """Figures from before stay, under the version that gave them."""
     if submission.result is None:
         is_first_try = submission.error is None
@@ -145,13 +147,14 @@ def record_failure(submission: StoredSubmission, error: str, version: str) -> No
     submission.status = "failed"
     submission.claim = None
     submission.error = error
+    submission.host_error = for_host or None
 
 
 def erase(session: Session, submission: StoredSubmission) -> None:
     submission.status = "deleted"
     submission.name = ""
     submission.public = False
-    submission.result = submission.error = submission.claim = None
+    submission.result = submission.error = submission.host_error = submission.claim = None
     post_standings(session, submission)
 
 

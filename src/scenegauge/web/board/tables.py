@@ -40,9 +40,8 @@ class StoredBoard(Base):
     key: Mapped[str] = mapped_column(primary_key=True)
     name: Mapped[str]
     former_names: Mapped[list[str]]
-    folder: Mapped[
-        str | None
-    ]  # where its benchmark last lay; None until this release has served it
+    # Where its benchmark last lay. None for a board of an earlier schema, until it is served.
+    folder: Mapped[str | None]
 
 
 class StoredEdition(Base):
@@ -82,6 +81,7 @@ class StoredSubmission(Base):
     attempts: Mapped[int]
     claim: Mapped[str | None]  # the worker's, while it is scoring
     error: Mapped[str | None]
+    host_error: Mapped[str | None]  # the whole cause, where `error` may not have it
     result: Mapped[JsonObject | None]
     owner: Mapped[User | None] = relationship(lazy="joined")
 

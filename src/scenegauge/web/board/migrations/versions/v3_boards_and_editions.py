@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("retired", sa.Boolean, nullable=False),
     )
     op.add_column("submissions", sa.Column("edition", sa.Integer))
+    op.add_column("submissions", sa.Column("host_error", sa.String))
     op.add_column(
         "users", sa.Column("blocked", sa.Boolean, nullable=False, server_default=sa.false())
     )
