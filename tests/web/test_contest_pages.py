@@ -109,9 +109,10 @@ def test_a_challenge_file_and_a_run_are_scored_on_the_same_windows(page, walker_
     with host.serving() as ada:
         scenegauge.run(host.download("copy"), "baseline:cvm", tmp_path / "run", workers=1)
         entered(ada, zip_of_run(tmp_path / "run"), "run", file="run.zip")
-        entered(ada, (walker_builds / "cvm.npy").read_bytes(), "file", file="cvm.npy")
+        file = entered(ada, (walker_builds / "cvm.npy").read_bytes(), "file", file="cvm.npy")
         fde = scenegauge.score(host.bench, tmp_path / "run").metrics["fde"]
-        assert fde.n < len(lines(host.bench / "items.jsonl"))
+        surplus = len(lines(host.bench / "items.jsonl")) - fde.n
+        assert file["notes"][0].startswith(f"It also answers {surplus} items that this board does not score")
         assert rows(page, host) == [["1", "run", f"{fde.value:.4f}"], ["1", "file", f"{fde.value:.4f}"]]
 
         records = lines(tmp_path / "run/predictions.jsonl")
@@ -207,6 +208,23 @@ def test_a_board_that_is_given_a_name_keeps_its_entries_and_addresses(page, host
         assert host.download("copy", "Rooms-2027").is_dir()
         assert "Queued 2 " in host.admin("rescore", "--board", "Rooms-2027")
         assert "no entry" in host.admin("entries", "--board", "Walkers")
+
+
+def test_the_longest_names_fit_a_phone(page, builds, tmp_path):
+    host, long = Host(tmp_path, builds.first), "W" * 80
+    items = lines(host.bench / "items.jsonl")
+    split = [item | {"split": f"test_{long}_{number % 2}"} for number, item in enumerate(items)]
+    (host.bench / "items.jsonl").write_bytes(jsonl(split))
+    with host.serving((long, host.bench)):
+        entry = entered(host.person(long), builds.right_answers(builds.first), long, board=long)
+        assert len(host.board(long)["families"]) == 3
+        page.goto(sign_in_link(long, host.data))
+        look(page, "long-sign-in")
+        page.get_by_role("button", name="Sign in as").click()
+        page.get_by_role("navigation").locator("[href='/account']").wait_for()
+        for path in ("", f"boards/{long}", f"submissions/{entry['id']}", "account"):
+            page.goto(f"{host.address}/{path}")
+            look(page, f"long-{path.partition('/')[0]}")
 
 
 def test_the_host_removes_an_entry_and_shuts_out_an_account(page, host, builds):

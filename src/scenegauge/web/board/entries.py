@@ -70,7 +70,11 @@ def _as_json(site: Leaderboard, submission: StoredSubmission) -> JsonObject:
     overall = result["families"].get(ALL, {"metrics": {}, "statuses": {}, "partial": None})
     statuses = Counter(overall["statuses"])
     plain["notes"] = entry_notes(
-        statuses.total(), statuses["missing"], result.get("not_asked", 0), statuses["failed"]
+        scored=statuses.total(),
+        missing=statuses["missing"],
+        not_asked=result.get("not_asked", 0),
+        surplus=result.get("surplus", 0),
+        failed=statuses["failed"],
     )
     return {**plain, **overall, "families": result["families"], "groups": result["groups"]}
 

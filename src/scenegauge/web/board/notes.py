@@ -1,8 +1,10 @@
 """What an entry's page and `submit` say beside its figures."""
 
 
-def entry_notes(scored: int, missing: int, not_asked: int, failed: int = 0) -> list[str]:
-    """All four are numbers of items."""
+def entry_notes(
+    scored: int, missing: int, not_asked: int, surplus: int, failed: int = 0
+) -> list[str]:
+    """All are numbers of items."""
     notes = []
     if missing:
         notes.append(
@@ -17,5 +19,10 @@ def entry_notes(scored: int, missing: int, not_asked: int, failed: int = 0) -> l
     if failed:
         notes.append(
             f"Its model failed on {failed:,} of the {scored:,} items, which count against it."
+        )
+    if surplus:
+        notes.append(
+            f"It also answers {surplus:,} items that this board does not score, so its figures can "
+            f"differ from a report's. All entries are scored on the same {scored:,}."
         )
     return notes

@@ -46,6 +46,11 @@ class Upload:
     def missing(self) -> int:
         return int((self.predictions.lines.offsets[self.predictions.rows] == ABSENT).sum())
 
+    @property
+    def surplus(self) -> int:
+        """Predictions that do not count."""
+        return len(self.origins) - (len(self.predictions.rows) - self.missing)
+
     def refuse_if_unsure(self) -> None:
         if self.unsure:
             raise ScenegaugeError(

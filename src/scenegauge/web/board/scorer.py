@@ -140,7 +140,7 @@ def score_entry(
     if is_first_try:
         upload.refuse_if_unsure()
     result = _figures(benchmark, _upload_outcomes(upload, scratch))
-    return result | {"not_asked": upload.not_asked + upload.unsure}
+    return result | {"not_asked": upload.not_asked + upload.unsure, "surplus": upload.surplus}
 
 
 def _refusal(error: Exception, request: ScorerRequest) -> ScorerReply:

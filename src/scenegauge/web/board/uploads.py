@@ -158,7 +158,7 @@ def _check(board: Board, folder: Path) -> list[str]:
         except Exception as error:
             raise ScenegaugeError(f"The upload cannot be read ({type(error).__name__}).") from error
     upload.refuse_if_unsure()
-    return entry_notes(len(board.scored_rows), upload.missing, upload.not_asked)
+    return entry_notes(len(board.scored_rows), upload.missing, upload.not_asked, upload.surplus)
 
 
 def take_upload(
