@@ -164,7 +164,9 @@ def _result(entry: JsonObject, page: str) -> Result:
     if entry.get("partial") and not notes:
         notes.append("This entry is partial, so it is not ranked on the whole board.")
     if entry.get("earlier_scorer"):
-        notes.append("These figures are not from the board's own scorer, so they are not ranked.")
+        notes.insert(
+            0, "These figures are not from the board's own scorer, so they are not ranked."
+        )
     if not entry.get("public"):
         notes.append("It is private until you publish it on that page.")
     return Result(command="submit", output=page, counts=counts, notes=notes)
