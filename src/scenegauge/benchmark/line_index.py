@@ -14,7 +14,7 @@ from typing import IO, NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
-from scenegauge.core.arrays import IntArray
+from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.errors import InputError, unknown_name
 from scenegauge.core.jsonio import decode, decode_each
 from scenegauge.core.limits import MAX_LINE_BYTES, spoken_size
@@ -135,6 +135,15 @@ class Column:
         codes = self.codes if rows is None else self.codes[rows]
         totals = np.bincount(codes, minlength=len(self.names))
         return {name: int(total) for name, total in zip(self.names, totals, strict=True) if total}
+
+    def holds(self, name: str) -> BoolArray:
+        """Along the rows. All false for a name that the column lacks."""
+        code = self.names.index(name) if name in self.names else ABSENT
+        return np.asarray(self.codes == code)
+
+    def rows_with(self, name: str) -> list[int]:
+        rows: list[int] = np.flatnonzero(self.holds(name)).tolist()
+        return rows
 
     def code_of(self, kind: str, name: str) -> int:
         if name not in self.names:

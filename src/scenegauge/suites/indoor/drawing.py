@@ -18,8 +18,9 @@ from scenegauge.questions.tasks import Task
 from scenegauge.questions.wording import spoken
 from scenegauge.render.floor_plan import PlanArea, PlanBox, PlanPath, Rgb, draw_floor_plan
 from scenegauge.scene.room import Frame, Room, RoomObject
+from scenegauge.suites.indoor.box_edges import box_edges
 from scenegauge.suites.indoor.checking import RoomAnswer
-from scenegauge.suites.indoor.frame_marks import FrameSketch, box_edges, in_cm
+from scenegauge.suites.indoor.frame_marks import FrameSketch, in_cm
 from scenegauge.suites.indoor.model_inputs import frames_of
 from scenegauge.suites.indoor.names import can_be_named
 from scenegauge.suites.indoor.records import IndoorEvidence

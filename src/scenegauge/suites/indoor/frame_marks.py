@@ -1,20 +1,18 @@
 """Evidence drawn on a frame: an object's name and id, its 2D box, or the edges that give its size."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
 
 import cv2
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image
-from scenegauge.geometry.boxes import CORNER_SIGNS, OrientedBox
+from scenegauge.geometry.boxes import OrientedBox
 from scenegauge.render.top_view import INK, WHITE, Rgb
 from scenegauge.scene.room import Frame, Sighting
+from scenegauge.suites.indoor.box_edges import box_edges, edge_px
 
 LONGEST_EDGE: Rgb = (255, 214, 0)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
-_NEAR_M = 0.05
 _LEAST_SIDE_PX = 560
 _LEAST_LABELLED_PX = 110  # of a shorter side in a picture of 800; its label would hide the object
 
@@ -25,14 +23,6 @@ class _Edge:
     ends: list[list[int]]  # of the part that is in the picture
     shown_px: float
     distance_m: float
-
-
-def box_edges(box: OrientedBox) -> Iterator[tuple[int, FloatArray]]:
-    """The axis and the (2, 3) ends of each of the twelve."""
-    for pair in combinations(range(8), 2):
-        (axes,) = np.nonzero(np.subtract(*CORNER_SIGNS[list(pair)]))
-        if len(axes) == 1:
-            yield int(axes[0]), box.corners[list(pair)]
 
 
 def in_cm(length_m: float) -> str:
@@ -86,20 +76,17 @@ class FrameSketch:
         cv2.rectangle(self.pixels, low, high, colour, self._stroke_px(4))
 
     def _edge_in_view(self, axis: int, ends_world: FloatArray) -> _Edge | None:
-        ends = self._frame.world_from_camera.inverse().apply(ends_world)
-        near, far = ends[np.argsort(ends[:, 2])]
-        if far[2] <= _NEAR_M:
+        ends_px = edge_px(ends_world, self._frame)
+        if ends_px is None:
             return None
-        if near[2] < _NEAR_M:
-            near = near + (far - near) * (_NEAR_M - near[2]) / (far[2] - near[2])
-        projected = self._scale * self._frame.camera.project([near, far])
-        start, end = projected.round().astype(int).tolist()
+        start, end = (self._scale * ends_px).round().astype(int).tolist()
         height, width = self.pixels.shape[:2]
         is_inside, start, end = cv2.clipLine((0, 0, width, height), start, end)
         if not is_inside:
             return None
         shown_px = float(np.hypot(*np.subtract(end, start)))
-        return _Edge(axis, [list(start), list(end)], shown_px, float(np.linalg.norm(ends.mean(0))))
+        offset = ends_world.mean(axis=0) - self._frame.world_from_camera.translation
+        return _Edge(axis, [list(start), list(end)], shown_px, float(np.linalg.norm(offset)))
 
     def measure(self, box: OrientedBox, colour: Rgb) -> None:
         """The box, with the length of each side on its plainest edge, and the longest side in yellow."""

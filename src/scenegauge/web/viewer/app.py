@@ -18,7 +18,7 @@ from scenegauge.pipeline.built_from import corrections_of_benchmark, corrections
 from scenegauge.pipeline.execution.staleness import mark_stale
 from scenegauge.pipeline.outcomes import scoring
 from scenegauge.questions.corrections import Corrections
-from scenegauge.questions.selection import QuestionSettings, SelectionNotes
+from scenegauge.questions.selection import SelectionNotes
 from scenegauge.web.site import new_site
 from scenegauge.web.viewer.catalog import Catalog, ScoredRun
 from scenegauge.web.viewer.correctable import Correctable
@@ -82,7 +82,7 @@ def _view_of_items(catalog: Catalog, corrections: Path) -> OpenedView:
     recorded = SelectionNotes.of(benchmark.manifest.notes).corrections
     file = CorrectionsFile(corrections, recorded or Corrections())
     item_ids: Container[str] = ()
-    if isinstance(catalog.suite.build_settings(benchmark.manifest.rules), QuestionSettings):
+    if catalog.can_flag:
         item_ids = benchmark.index.row_of
     correctable = Correctable.of_benchmark(benchmark, catalog.suite)
     return _view(item_routes(catalog, file), file, correctable, item_ids)

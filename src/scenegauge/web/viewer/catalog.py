@@ -140,6 +140,8 @@ class Catalog:
         every = self.suite.metrics_under(check_rules(rules))
         self.metric = every[0]
         self.job = ScoreJob(self.suite.score_settings(check_rules(rules)), check_rules(rules))
+        settings = self.suite.build_settings(self.job.rules)
+        self.can_flag = "corrections_file" in settings.__struct_fields__
         self.covered = np.logical_and.reduce(
             [np.ones(len(benchmark), bool), *(run.covers for run in runs)]
         )
@@ -243,10 +245,9 @@ class Catalog:
     def _rows_that_name(self, scene: str, instance: str) -> list[int]:
         if not scene:
             raise ScenegaugeError("an object's id holds within its scene; name the scene too")
-        index = self.benchmark.index
-        if scene not in index.scene.names:
+        rows = self.benchmark.index.scene.rows_with(scene)
+        if not rows:
             return []
-        rows = np.flatnonzero(index.scene.codes == index.scene.names.index(scene)).tolist()
         pairs = zip(rows, self.benchmark.answers_at(rows), strict=True)
         return [row for row, answer in pairs if instance in self.suite.objects_named(answer)]
 
@@ -260,7 +261,7 @@ class Catalog:
         wanted: BoolArray = self.covered.copy()
         for column, name in ((index.task, chosen.task), (index.scene, chosen.scene)):
             if name:
-                wanted &= column.codes == (column.names.index(name) if name in column.names else -1)
+                wanted &= column.holds(name)
         if chosen.object:
             wanted &= self._only(self._naming(chosen.scene, chosen.object))
         if chosen.outcome:

@@ -6,7 +6,6 @@ from functools import lru_cache
 from threading import Lock
 from typing import Any
 
-import numpy as np
 from fastapi import HTTPException
 
 from scenegauge.benchmark.folder import Benchmark
@@ -48,15 +47,14 @@ class Correctable:
         column = benchmark.index.scene
 
         def labels_of(scene: str) -> Mapping[int, str]:
-            if scene not in column.names:
+            rows = column.rows_with(scene)
+            if not rows:
                 return {}
-            row = int(np.argmax(column.codes == column.names.index(scene)))
-            return suite.labels_of(benchmark, benchmark.items_at([row])[0], {})
+            return suite.labels_of(benchmark, benchmark.items_at(rows[:1])[0], {})
 
         if not RoomReview.is_possible_for(benchmark):
             return cls(labels_of=labels_of)
-        counts = zip(column.names, np.bincount(column.codes).tolist(), strict=True)
-        rooms = dict(sorted(counts, key=lambda each: -each[1]))
+        rooms = dict(sorted(column.counts().items(), key=lambda each: -each[1]))
         return cls(rooms, _remembered(lambda scene: RoomReview.of_benchmark(benchmark, scene)))
 
     def review(self, scene: str) -> RoomReview | None:

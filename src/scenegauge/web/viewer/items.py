@@ -32,8 +32,6 @@ class _ItemPages:
         self._own = catalog.suite.input_replay(catalog.benchmark, None)
         if catalog.runs:
             self._own = catalog.runs[0].inputs
-        settings = catalog.suite.build_settings(catalog.job.rules)
-        self._can_flag = "corrections_file" in settings.__struct_fields__
 
     def _page(self, request: Request, name: str, chosen: Filter, **values: Any) -> Response:
         return page(
@@ -42,7 +40,7 @@ class _ItemPages:
             catalog=self._catalog,
             metric=self._catalog.metric_of(chosen),
             manifest=self._benchmark.manifest,
-            can_flag=self._can_flag,
+            can_flag=self._catalog.can_flag,
             query=asdict(chosen),
             **values,
         )

@@ -9,6 +9,7 @@ import numpy as np
 from scenegauge.core.arrays import BoolArray, FloatArray, Image, IntArray
 from scenegauge.formats.media.images import read_color, read_unchanged
 from scenegauge.scene.room import Frame, Room, RoomObject, Sighting
+from scenegauge.suites.indoor.box_edges import box_edges_px
 
 _MOST_VIEWS = 3
 _CUT_OFF_MERIT = 0.5  # of a view whose edge cuts the object
@@ -18,11 +19,8 @@ _FRAMES_IN_MEMORY = 48
 _CROP_PX = 420
 _LEAST_CROP = 0.5  # of the frame's shorter side, so that a small thing is seen in its place
 _MARGIN = 1.35
-_NEAREST_M = 0.05
 _OUTLINE = (255, 213, 74)
 _BOX = (90, 200, 255)
-# Corners whose numbers differ in one bit share an edge.
-_EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
 
 
 def _merit(frame: Frame, sighting: Sighting) -> float:
@@ -47,17 +45,6 @@ def _best(merits: dict[int, float]) -> list[int]:
             if position != chosen[-1]
         }
     return chosen
-
-
-def box_edges_px(thing: RoomObject, frame: Frame) -> FloatArray:
-    """(edges, 2, 2): the ends in the image of as much of each edge as lies before the camera."""
-    ends = frame.world_from_camera.inverse().apply(thing.box.corners)[_EDGES]
-    ends = ends[ends[..., 2].max(axis=1) > _NEAREST_M]
-    for edge in ends:
-        near, far = edge[np.argsort(edge[:, 2])]
-        if near[2] < _NEAREST_M:
-            edge[:] = far, far + (near - far) * (far[2] - _NEAREST_M) / (far[2] - near[2])
-    return frame.camera.project(ends)
 
 
 class ObjectLooks:
@@ -125,7 +112,7 @@ class ObjectLooks:
         scale = _CROP_PX / extent.max()
         shown = tuple(np.maximum(1, np.round(extent * scale)).astype(int).tolist())
         crop = cv2.resize(pixels[window], shown, interpolation=cv2.INTER_CUBIC)
-        edges = (box_edges_px(thing, self.frames[position]) - start + 0.5) * scale
+        edges = (box_edges_px(thing.box, self.frames[position]) - start + 0.5) * scale
         cv2.polylines(
             crop, list(edges.clip(-1e6, 1e6).astype(np.int32)), False, _BOX, 1, cv2.LINE_AA
         )

@@ -89,8 +89,7 @@ class RoomReview:
             applied = recorded.scenes.get(scene) if recorded else None
         if room is None:
             return None
-        column = benchmark.index.scene
-        rows = (column.codes == column.names.index(scene)).nonzero()[0].tolist()
+        rows = benchmark.index.scene.rows_with(scene)
         return cls(
             with_stored_images(benchmark, room), partial(benchmark.answers_at, rows), applied
         )

@@ -37,7 +37,7 @@ def _named_by_each(benchmark: _Bench, outcomes: Iterable[Outcome]) -> Iterator[s
     rows = (index.row_of[outcome.id] for outcome in outcomes)
     while some := list(islice(rows, _ROWS_AT_ONCE)):
         for row, answer in zip(some, benchmark.answers_at(some), strict=True):
-            scene = index.scene.names[index.scene.codes[row]]
+            scene = index.scene[row]
             yield {(scene, key) for key in IndoorEvidence.behind(answer).named_objects}
 
 

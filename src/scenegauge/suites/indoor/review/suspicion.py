@@ -9,8 +9,9 @@ import numpy as np
 
 from scenegauge.scans.vocabulary import canonical_name, head_word
 from scenegauge.scene.room import RoomObject
+from scenegauge.suites.indoor.box_edges import box_edges_px
 from scenegauge.suites.indoor.plausibility import LONGEST_EDGE_M, is_bent, usual_range_m
-from scenegauge.suites.indoor.review.looks import ObjectLooks, box_edges_px
+from scenegauge.suites.indoor.review.looks import ObjectLooks
 
 # Longest edges of further kinds. A false alarm costs a glance here, so builds do not use them.
 _USUAL_EDGE_M = LONGEST_EDGE_M | {
@@ -67,7 +68,7 @@ def _of_size(thing: RoomObject) -> Iterator[Suspicion]:
 def _fill_and_spill(thing: RoomObject, view: int, looks: ObjectLooks) -> tuple[float, float]:
     mask = looks.mask(thing, view)
     outline = np.zeros(mask.shape, np.uint8)
-    ends = box_edges_px(thing, looks.frames[view]).reshape(-1, 2).clip(-3e4, 3e4)
+    ends = box_edges_px(thing.box, looks.frames[view]).reshape(-1, 2).clip(-3e4, 3e4)
     if len(ends):
         cv2.fillConvexPoly(outline, cv2.convexHull(ends.round().astype(np.int32)), (1,))
     inside = int(outline[mask].sum())
