@@ -21,7 +21,6 @@ from scenegauge.core.notices import warn
 from scenegauge.core.seeding import digest_of
 from scenegauge.pipeline.handouts import Handout, remember, secret
 from scenegauge.pipeline.item_digests import build_of, item_digests, text_digest
-from scenegauge.pipeline.scope import chunks
 
 OPAQUE_PREFIX = "p-"
 Disguise = Callable[[str], str]
@@ -96,17 +95,17 @@ def recover_released_copy(copy: Benchmark, rebuilt: Benchmark) -> Handout | None
         return text_digest(msgspec.structs.replace(item, id=""))
 
     twins: dict[int, Item | None] = {}
-    for _, rows in chunks(rebuilt, rebuilt.index.rows()):
-        for item in rebuilt.items_at(rows):
-            # Of two that look alike, nothing tells which was which.
-            twins[content(item)] = None if content(item) in twins else item
+    for item in rebuilt.items():
+        key = content(item)
+        # Of two that look alike, nothing tells which was which.
+        twins[key] = None if key in twins else item
     digests = item_digests(copy, copy.index.rows())
     names = list(copy.index.ids)
-    for _, rows in chunks(copy, copy.index.rows()):
-        for row, item in zip(rows, copy.items_at(rows), strict=True):
-            if twin := twins.pop(content(item), None):
-                names[row] = twin.id
-                digests.text[row] = text_digest(twin)
+    for item in copy.items():
+        if twin := twins.pop(content(item), None):
+            row = copy.index.row_of[item.id]
+            names[row] = twin.id
+            digests.text[row] = text_digest(twin)
     if names == list(copy.index.ids):
         return None
     handout = Handout(copy.id, copy.id, list(copy.index.ids), names, digests)

@@ -22,10 +22,9 @@ def box_edges(box: OrientedBox) -> Iterator[tuple[int, FloatArray]]:
                 yield axis, corners[[corner, corner | bit]]
 
 
-def edge_px(ends_world: FloatArray, frame: Frame) -> FloatArray | None:
+def edge_px(ends_camera: FloatArray, frame: Frame) -> FloatArray | None:
     """(2, 2): the ends in the image of as much of an edge as lies before the camera."""
-    ends = frame.world_from_camera.inverse().apply(ends_world)
-    near, far = ends[np.argsort(ends[:, 2])]
+    near, far = ends_camera[np.argsort(ends_camera[:, 2])]
     if far[2] <= _NEAR_M:
         return None
     if near[2] < _NEAR_M:
@@ -35,5 +34,6 @@ def edge_px(ends_world: FloatArray, frame: Frame) -> FloatArray | None:
 
 def box_edges_px(box: OrientedBox, frame: Frame) -> FloatArray:
     """(edges, 2, 2), without those that lie behind the camera."""
-    edges = (edge_px(ends, frame) for _, ends in box_edges(box))
+    camera_from_world = frame.world_from_camera.inverse()
+    edges = (edge_px(camera_from_world.apply(ends), frame) for _, ends in box_edges(box))
     return np.reshape([edge for edge in edges if edge is not None], (-1, 2, 2))

@@ -76,7 +76,8 @@ class FrameSketch:
         cv2.rectangle(self.pixels, low, high, colour, self._stroke_px(4))
 
     def _edge_in_view(self, axis: int, ends_world: FloatArray) -> _Edge | None:
-        ends_px = edge_px(ends_world, self._frame)
+        ends = self._frame.world_from_camera.inverse().apply(ends_world)
+        ends_px = edge_px(ends, self._frame)
         if ends_px is None:
             return None
         start, end = (self._scale * ends_px).round().astype(int).tolist()
@@ -85,8 +86,7 @@ class FrameSketch:
         if not is_inside:
             return None
         shown_px = float(np.hypot(*np.subtract(end, start)))
-        offset = ends_world.mean(axis=0) - self._frame.world_from_camera.translation
-        return _Edge(axis, [list(start), list(end)], shown_px, float(np.linalg.norm(offset)))
+        return _Edge(axis, [list(start), list(end)], shown_px, float(np.linalg.norm(ends.mean(0))))
 
     def measure(self, box: OrientedBox, colour: Rgb) -> None:
         """The box, with the length of each side on its plainest edge, and the longest side in yellow."""

@@ -92,6 +92,8 @@ class _Matcher:
             StoredSubmission.status != "scored", StoredSubmission.created_s.desc()
         )
         tried = self._session.scalars(best_first.limit(_UPLOADS_TRIED)).all()
+        if not tried:
+            return True
         # The benchmark may have been corrected since they were made.
         earlier = first_editions(
             stored.key, self._storage.downloads, offer.benchmark, offer.edition
@@ -107,7 +109,7 @@ class _Matcher:
                 except ScenegaugeError:
                     continue
             return True
-        return not tried
+        return False
 
     def is_related(self, stored: StoredBoard, offer: Offer) -> bool:
         if stored.folder is not None:
