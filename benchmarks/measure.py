@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from os import environ
 from pathlib import Path
 
@@ -28,10 +28,19 @@ class Figure:
     result: str  # the ratio, or the figure that the target names
     target: str
     met: bool
+    _: KW_ONLY
+    headline: bool = False  # it stands under "What users wait for"
+    quality: bool = False  # it measures results, not time or memory
 
     def row(self) -> str:
         cells = (self.what, self.ours, self.baseline, self.result, self.target + ("" if self.met else " (**not met**)"))
-        return f"| {' | '.join(cells)} |"
+        return f"| {' | '.join(cells)} | {self.kind()}"
+
+    def kind(self) -> str:
+        """The word that ends a printed row, by which table.py places it."""
+        if self.headline:
+            return "headline"
+        return "quality" if self.quality else "cost"
 
 
 @dataclass(frozen=True)
