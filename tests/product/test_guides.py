@@ -21,6 +21,7 @@ def blocks(page):
 @pytest.mark.parametrize("page", [page for page in PAGES[1:] if blocks(page)], ids=lambda page: page.name)
 def test_a_guides_commands_run(page, tmp_path):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment["HF_DATASETS_CACHE"] = str(tmp_path / "datasets-cache")
     for language, code in blocks(page):
         program = ["bash", "-e", "-c"] if language == "sh" else [sys.executable, "-c"]
         done = subprocess.run([*program, code], cwd=tmp_path, env=environment, capture_output=True, text=True)

@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -224,6 +225,21 @@ def test_a_moved_trl_folder_has_its_images_and_fits_the_stated_context(mixed, tm
     counted = len(processor(text=text, images=row["images"])["input_ids"][0])
     stated = yaml.safe_load((moved / "context.yaml").read_text())["prompt_tokens"]["SmolVLM"]
     assert counted <= stated <= 1.05 * counted
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("to", ["trl", "datasets"])
+def test_the_cache_of_datasets_never_serves_an_earlier_export(to, quiz, tmp_path):
+    from datasets import load_dataset
+
+    def loaded(folder, **settings):
+        scenegauge.export(quiz, to, folder / "data", settings=settings, overwrite=True)
+        return load_dataset(str(folder / "data"), split="train", cache_dir=str(tmp_path / "cache"))
+
+    assert "<think>" not in str(list(loaded(tmp_path / "first")))
+    assert "<think>" in str(list(loaded(tmp_path / "first", **EXPLAINED)))
+    shutil.rmtree(tmp_path / "first")
+    assert all(row["images"] for row in loaded(tmp_path / "second", **EXPLAINED))
 
 
 def test_blind_training_teaches_the_prompts_of_a_blind_run(mixed, qwen, tmp_path, monkeypatch):

@@ -16,11 +16,20 @@ def split_name(item: Question) -> str:
 
 
 def write_card(
-    package: Package, files: Mapping[str, str], about: str, features: Sequence[JsonObject] = ()
+    package: Package,
+    files: Mapping[str, str],
+    about: str,
+    digest: str,
+    features: Sequence[JsonObject] = (),
 ) -> None:
-    """`files` gives each split's file or pattern."""
+    """`files` gives each split's file or pattern.
+
+    `datasets` keys its cache by the folder's name and this header, and not by the files. Without a `digest` of
+    all that it caches, it would serve an earlier export in place of this one.
+    """
     data_files = [{"split": split, "path": name} for split, name in files.items()]
-    card: JsonObject = {"configs": [{"config_name": "default", "data_files": data_files}]}
+    config = {"config_name": "default", "description": f"export {digest}", "data_files": data_files}
+    card: JsonObject = {"configs": [config]}
     if features:
         card["dataset_info"] = {"features": features}
     header = yaml.safe_dump(card, sort_keys=False)

@@ -72,7 +72,7 @@ def write_datasets(package: Package) -> None:
         "`images` are paths in this folder. "
         "Where there are `labels`, each is a text to put just before its image."
     )
-    write_card(package, splits, about, features)
+    write_card(package, splits, about, package.records_digest(), features)
 
 
 def _warn_of_places(package: Package, count: int) -> None:

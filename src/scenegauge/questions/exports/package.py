@@ -1,5 +1,6 @@
 """An export being written: its record files, and each distinct set of frames once."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -118,6 +119,7 @@ class Package:
         self._sizes: dict[str, Sequence[Size]] = {}  # of the frames in each file that is written
         self._stack = ExitStack()
         self._count = 0
+        self._records_hash = hashlib.sha256()
         self._unfit: Counter[str] = Counter()
 
     def __enter__(self) -> Self:
@@ -230,6 +232,7 @@ class Package:
             table = ParquetRows(self.job.output / name, columns)
             self._tables[name] = self._stack.enter_context(table)
         self._tables[name].add(row)
+        self._records_hash.update(encode([name, row]))
 
     def add(self, name: str, record: object) -> None:
         """Append to a JSON list or a JSON lines file, as `name` ends."""
@@ -237,6 +240,7 @@ class Package:
             path = self.job.output
         else:
             path = self.job.output / name
+        self._records_hash.update(encode([name, record]))
         is_list = path.suffix.lower() == ".json"
         is_new = path not in self._streams
         if is_new:
@@ -250,6 +254,10 @@ class Package:
             self._streams[path].write(b"[\n" + encode(record))
         else:
             self._streams[path].write(b",\n" + encode(record))
+
+    def records_digest(self) -> str:
+        """Of all the records that have been added."""
+        return self._records_hash.hexdigest()[:16]
 
     def _measure(self, entry: ExportEntry, sizes: Sequence[Size], as_video: bool) -> None:
         if self._meter:

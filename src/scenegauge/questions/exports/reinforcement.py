@@ -7,6 +7,7 @@ from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.notices import warn
+from scenegauge.core.seeding import digest_of
 from scenegauge.questions.exports import reward_files
 from scenegauge.questions.exports.cards import split_name, write_card
 from scenegauge.questions.exports.conversations import image_markers, without_markers
@@ -107,7 +108,9 @@ def write_trl(package: Package) -> None:
         package.add_row(f"{folder}metadata.parquet", row, _TRL_COLUMNS)
         patterns[problem.split] = f"{folder}**"
     about = "For TRL: `prompt` and `images`, with `completion` for SFT and `ground_truth` for `scenegauge.reward`."
-    write_card(package, patterns, about)
+    # The library caches the absolute path of each image.
+    digest = digest_of(package.records_digest(), package.job.final.resolve().as_uri())
+    write_card(package, patterns, about, digest)
 
 
 def _with_markers(package: Package, entry: ExportEntry) -> tuple[str, Sequence[str]]:
