@@ -9,9 +9,9 @@ import shapely
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.geometry.boxes import OrientedBox
-from scenegauge.render.top_view import INK, WHITE, Rgb, TopView
-
-__all__ = ["PlanArea", "PlanBox", "PlanPath", "Rgb", "draw_floor_plan"]
+from scenegauge.render.palette import INK, WHITE, Rgb
+from scenegauge.render.top_view import TopView
+from scenegauge.scene.room import Room
 
 MUTED: Rgb = (150, 156, 165)
 ACCENT: Rgb = (214, 84, 40)
@@ -42,6 +42,14 @@ class PlanPath:
     color: Rgb = ACCENT
     meaning: str = ""
     is_plain: bool = False  # a line alone, such as an edge
+
+
+def camera_walk(room: Room, color: Rgb = ACCENT) -> list[PlanPath]:
+    """One path, or none for a room without frames."""
+    if not (room.recording and room.recording.frames):
+        return []
+    walk = [frame.world_from_camera.translation[:2] for frame in room.recording.frames]
+    return [PlanPath(np.array(walk), color, "camera's walk")]
 
 
 @dataclass(frozen=True, slots=True)

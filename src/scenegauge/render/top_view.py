@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenegauge.core.arrays import FloatArray, Image
+from scenegauge.render.label_rows import LabelRows
+from scenegauge.render.palette import INK, WHITE, Rgb
 
-Rgb = tuple[int, int, int]
-INK: Rgb = (50, 54, 62)
-WHITE: Rgb = (255, 255, 255)
 MARGIN_PX = 24
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _TEXT_SCALE = 0.42
@@ -30,7 +29,7 @@ class TopView:
         self.low = (low + high - size_m) / 2 - MARGIN_PX / self.px_per_m
         width, height = np.round(size_m * self.px_per_m).astype(int) + 2 * MARGIN_PX
         self.pixels: Image = np.full((height, width, 3), paper, np.uint8)
-        self._written: list[tuple[float, float, float]] = []
+        self._labels = LabelRows()
 
     def at(self, points: ArrayLike) -> FloatArray:
         """(..., 2) pixel positions."""
@@ -99,10 +98,7 @@ class TopView:
         """Whether `write` could put it right on the point."""
         half_px = cv2.getTextSize(text, _FONT, _TEXT_SCALE, 1)[0][0] / 2 + 2
         x, y = self.at(point)
-        return not any(
-            x - half_px < end and start < x + half_px and abs(y - row) < _LINE_PX
-            for start, end, row in self._written
-        )
+        return self._labels.is_clear(x - half_px, x + half_px, y, _LINE_PX)
 
     def write(self, text: str, point: ArrayLike, color: Rgb = INK, lift_px: int = 0) -> None:
         """Centred on a point, or on the nearest line that is clear of earlier text."""
@@ -111,14 +107,8 @@ class TopView:
         width = cv2.getTextSize(text, _FONT, _TEXT_SCALE, 1)[0][0]
         (x, wanted) = self.at(point) - (0, lift_px)
         left = float(np.clip(x - width / 2, 2, max(2, columns - width - 2)))
-        taken = [row for start, end, row in self._written if left < end and start < left + width]
-        lines = sorted(
-            range(_LINE_PX // 2, rows - _LINE_PX // 2), key=lambda row: abs(row - wanted)
-        )
-        y = next(
-            (line for line in lines if all(abs(line - row) >= _LINE_PX for row in taken)), lines[0]
-        )
-        self._written.append((left, left + width, y))
+        lines = range(_LINE_PX // 2, rows - _LINE_PX // 2)
+        y = self._labels.take(left, left + width, wanted, lines, _LINE_PX)
         plate = self.pixels[
             y - _LINE_PX // 2 : y + _LINE_PX // 2, round(left) - 1 : round(left) + width + 1
         ]

@@ -5,7 +5,8 @@ import numpy as np
 from scenegauge.core.arrays import Image
 from scenegauge.geometry.rectangles import corners_of
 from scenegauge.render.marks import mark_color
-from scenegauge.render.top_view import INK, TopView
+from scenegauge.render.palette import INK
+from scenegauge.render.top_view import TopView
 from scenegauge.suites.driving.records import DrivingEvidence
 from scenegauge.suites.driving.relations import DISTANCE_EDGES_M
 

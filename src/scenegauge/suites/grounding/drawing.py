@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenegauge.core.arrays import FloatArray, Image
-from scenegauge.render.top_view import INK, MARGIN_PX, WHITE, Rgb, TopView
+from scenegauge.render.palette import INK, WHITE, Rgb
+from scenegauge.render.top_view import MARGIN_PX, TopView
 from scenegauge.scene.graph import GraphObject, Region, SceneGraph, UprightBox, box_corners
 from scenegauge.suites.grounding.language.labels import NEVER_MENTIONED
 from scenegauge.suites.grounding.mixture import Mixture

@@ -16,7 +16,8 @@ from scenegauge.questions.checking import NotRecomputable, Recomputed
 from scenegauge.questions.records import Question, QuestionAnswer
 from scenegauge.questions.tasks import Task
 from scenegauge.questions.wording import spoken
-from scenegauge.render.floor_plan import PlanArea, PlanBox, PlanPath, Rgb, draw_floor_plan
+from scenegauge.render.floor_plan import PlanArea, PlanBox, PlanPath, camera_walk, draw_floor_plan
+from scenegauge.render.palette import BLUE, GREEN, ORANGE, PURPLE, VERMILION, Rgb
 from scenegauge.scene.room import Frame, Room, RoomObject
 from scenegauge.suites.indoor.box_edges import box_edges
 from scenegauge.suites.indoor.checking import RoomAnswer
@@ -36,13 +37,7 @@ from scenegauge.suites.indoor.tasks import (
 )
 from scenegauge.suites.indoor.views.drawing import truth_picture
 
-_COLOURS: tuple[Rgb, ...] = (
-    (0, 114, 178),
-    (213, 94, 0),
-    (0, 158, 115),
-    (204, 121, 167),
-    (230, 159, 0),
-)
+_COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE)
 _INK: Rgb = (40, 44, 52)
 _WALK: Rgb = (176, 200, 222)
 _GAZE: Rgb = (120, 70, 190)
@@ -193,10 +188,7 @@ def _plan_boxes(grounds: _Grounds) -> list[PlanBox]:
 
 def _camera_paths(item: Question, grounds: _Grounds) -> Iterator[PlanPath]:
     """The walk, and the way that the cameras of the question's frames look."""
-    recording = grounds.room.recording
-    if recording and recording.frames:
-        walk = [frame.world_from_camera.translation[:2] for frame in recording.frames]
-        yield PlanPath(np.array(walk), _WALK, "camera's walk")
+    yield from camera_walk(grounds.room, _WALK)
     if not names_frames(item.task):
         return
     for frame in grounds.frames if item.views else grounds.frames[:1]:
@@ -224,7 +216,7 @@ def _floor_of(room: Room, truth: object) -> PlanArea | None:
         rings = [ring for ring in rings if len(ring) > 2]
         gap_m2 = abs(abs(area_inside_m2(rings)) - truth)
         if rings and gap_m2 <= _SAME_AREA_M2 + _SAME_AREA_SHARE * truth:
-            return PlanArea(rings, _COLOURS[4], "measured floor")
+            return PlanArea(rings, ORANGE, "measured floor")
     return None
 
 

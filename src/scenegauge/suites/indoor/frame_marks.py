@@ -7,7 +7,8 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.geometry.boxes import OrientedBox
-from scenegauge.render.top_view import INK, WHITE, Rgb
+from scenegauge.render.label_rows import LabelRows
+from scenegauge.render.palette import INK, WHITE, Rgb
 from scenegauge.scene.room import Frame, Sighting
 from scenegauge.suites.indoor.box_edges import box_edges, edge_px
 
@@ -39,7 +40,7 @@ class FrameSketch:
         height, width = self.pixels.shape[:2]
         self._scale = np.array([width, height]) / frame.camera.size
         self._size = max(width, height) / 800
-        self._plates: list[tuple[int, int, int]] = []  # left, right and bottom
+        self._labels = LabelRows()
 
     def _stroke_px(self, weight: float) -> int:
         return max(1, round(weight * self._size))
@@ -54,11 +55,8 @@ class FrameSketch:
         width += 2 * pad_px
         height += 2 * pad_px
         left = max(0, min(at[0], self.pixels.shape[1] - width))
-        taken = [row for start, end, row in self._plates if left < end and start < left + width]
-        rows = sorted(range(height, len(self.pixels)), key=lambda row: abs(row - at[1]))
-        free = (row for row in rows if all(abs(row - other) > height for other in taken))
-        bottom = next(free, at[1])
-        self._plates.append((left, left + width, bottom))
+        rows = range(height, len(self.pixels))
+        bottom = self._labels.take(left, left + width, at[1], rows, height + 1)
         cv2.rectangle(self.pixels, (left, bottom - height), (left + width, bottom), paper, -1)
         origin = left + pad_px, bottom - pad_px
         cv2.putText(self.pixels, text, origin, _FONT, size, ink, stroke_px, cv2.LINE_AA)

@@ -7,6 +7,7 @@ from scenegauge.benchmark.exhibits import Exhibit, Picture
 from scenegauge.benchmark.records import Answer
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.formats.media.images import read_color
+from scenegauge.render.palette import ORANGE, SKY_BLUE, WHITE
 from scenegauge.suites.matching.coverage import CELL_PX, Cells
 from scenegauge.suites.matching.metrics import Judged
 from scenegauge.suites.matching.records import (
@@ -18,10 +19,10 @@ from scenegauge.suites.matching.records import (
 )
 from scenegauge.suites.matching.scoring import Surfaces
 
-# Okabe and Ito's sky blue and orange. Wrong matches also end in crosses, so that colour is not the only sign.
-RIGHT = (86, 180, 233)
-WRONG = (230, 159, 0)
-UNJUDGED = (255, 255, 255)
+# Wrong matches also end in crosses, so that colour is not the only sign.
+RIGHT = SKY_BLUE
+WRONG = ORANGE
+UNJUDGED = WHITE
 _CELL_EDGE = (150, 150, 150)
 _FULL_TINT = 0.35
 _MOST_LINES = 80

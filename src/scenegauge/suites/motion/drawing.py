@@ -9,6 +9,7 @@ from scenegauge.benchmark.exhibits import Exhibit, Picture
 from scenegauge.benchmark.records import Answer, Case
 from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.formats.motion.thor_magni import read_map
+from scenegauge.render.palette import BLUE, GREEN, VERMILION, Rgb
 from scenegauge.suites.motion.future_scores import futures_of
 from scenegauge.suites.motion.futures import USUAL_FUTURES, Futures
 from scenegauge.suites.motion.loading import windows_of
@@ -18,11 +19,10 @@ from scenegauge.suites.motion.windows import Observed, Windows
 
 _WIDTH = 560
 _HEIGHT = 400
-_Colour = tuple[int, int, int]
-_COLOURS: dict[str, _Colour] = {
-    "observed": (0, 114, 178),
-    "true": (0, 158, 115),
-    "predicted": (213, 94, 0),
+_COLOURS: dict[str, Rgb] = {
+    "observed": BLUE,
+    "true": GREEN,
+    "predicted": VERMILION,
     "futures": (235, 170, 70),
     "neighbours": (110, 100, 140),
 }
@@ -54,10 +54,10 @@ class _Plan:
     def _fine(self, xy: FloatArray) -> IntArray:
         return np.asarray((self._pixels(xy) * 2**_SHIFT).round(), np.int32)
 
-    def line(self, xy: FloatArray, colour: _Colour, width: int) -> None:
+    def line(self, xy: FloatArray, colour: Rgb, width: int) -> None:
         cv2.polylines(self.canvas, [self._fine(xy)], False, colour, width, cv2.LINE_AA, _SHIFT)
 
-    def dots(self, xy: FloatArray, colour: _Colour, radius: float) -> None:
+    def dots(self, xy: FloatArray, colour: Rgb, radius: float) -> None:
         is_in_view = (np.abs(xy - self._centre) * self._scale < _WIDTH).all(axis=1)
         for x, y in self._fine(xy[is_in_view]).tolist():
             cv2.circle(
@@ -76,7 +76,7 @@ class _Plan:
         for x, y in self._pixels(past.goals).round().astype(int).tolist():
             cv2.drawMarker(self.canvas, (x, y), _INK, cv2.MARKER_DIAMOND, 14, 1, cv2.LINE_AA)
 
-    def _text(self, text: str, row: int, colour: _Colour) -> None:
+    def _text(self, text: str, row: int, colour: Rgb) -> None:
         font = cv2.FONT_HERSHEY_SIMPLEX
         cv2.putText(self.canvas, text, (10, row), font, 0.5, colour, 1, cv2.LINE_AA)
 

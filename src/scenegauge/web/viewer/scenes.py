@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from scenegauge.benchmark.exhibits import Picture
 from scenegauge.core.errors import InputError
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.media.images import encode_image, fit_within, read_color
-from scenegauge.render.floor_plan import PlanBox, PlanPath, draw_floor_plan
+from scenegauge.render.floor_plan import PlanBox, camera_walk, draw_floor_plan
+from scenegauge.render.palette import BLUE
 from scenegauge.scans.rooms import ScanSettings, find_rooms
 from scenegauge.scans.vocabulary import is_nameable, is_shell
 from scenegauge.scene.room import Room
@@ -22,7 +22,6 @@ from scenegauge.web.viewer.flagging import CorrectionsFile
 from scenegauge.web.viewer.paging import Paged
 
 _MOST_PICTURES = 200  # of one scene
-_OBJECT_COLOUR = (0, 114, 178)
 
 
 def _picture_folders(paths: Sequence[Path]) -> dict[str, list[Path]]:
@@ -47,14 +46,8 @@ def _plan(room: Room, labels: Mapping[int, str]) -> Picture:
         name = labels.get(thing.instance_id)
         if name and is_nameable(name):
             label = f"{name} {thing.instance_id}"
-            boxes.append(PlanBox(thing.box, label, _OBJECT_COLOUR, "objects", is_aside=True))
-    paths = []
-    if room.recording and room.recording.frames:
-        walk = np.array(
-            [frame.world_from_camera.translation[:2] for frame in room.recording.frames]
-        )
-        paths.append(PlanPath(walk, meaning="camera's walk"))
-    return Picture(draw_floor_plan(boxes, paths, longest_px=820), "Floor plan")
+            boxes.append(PlanBox(thing.box, label, BLUE, "objects", is_aside=True))
+    return Picture(draw_floor_plan(boxes, camera_walk(room), longest_px=820), "Floor plan")
 
 
 def find_scenes(

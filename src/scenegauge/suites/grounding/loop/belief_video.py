@@ -8,7 +8,7 @@ import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.formats.rooms.trajectory import Trajectory
-from scenegauge.render.top_view import INK
+from scenegauge.render.palette import INK
 from scenegauge.scene.graph import SceneGraph
 from scenegauge.suites.grounding.drawing import ANCHOR, BELIEF, TARGET, plan_of
 from scenegauge.suites.grounding.loop.belief import Belief

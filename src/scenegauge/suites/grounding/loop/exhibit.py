@@ -4,7 +4,7 @@ import numpy as np
 
 from scenegauge.benchmark.exhibits import Exhibit, Picture
 from scenegauge.benchmark.records import Answer
-from scenegauge.render.top_view import INK
+from scenegauge.render.palette import INK
 from scenegauge.scene.graph import GraphObject, SceneGraph
 from scenegauge.suites.grounding.drawing import ANCHOR, TARGET, mixture_over_plan, plan_of
 from scenegauge.suites.grounding.loop.records import Replayed, Search, SearchEvidence
