@@ -7,7 +7,14 @@ from sqlalchemy.orm import Session
 
 from scenegauge.core.errors import ScenegaugeError, unknown_name
 from scenegauge.web.board import submissions
-from scenegauge.web.board.tables import GONE, Credential, StoredBoard, StoredSubmission, User
+from scenegauge.web.board.tables import (
+    GONE,
+    IS_ENTRY,
+    Credential,
+    StoredBoard,
+    StoredSubmission,
+    User,
+)
 
 _BY_NUMBER = "id:"
 
@@ -47,7 +54,7 @@ def listed_entries(session: Session, board: str | None, only_failed: bool) -> li
         select(StoredSubmission, StoredBoard.name)
         .join(StoredBoard, StoredBoard.key == StoredSubmission.board)
         .where(StoredSubmission.status != "deleted")
-        .where(StoredSubmission.owner_id.is_not(None) | has_failed)
+        .where(IS_ENTRY | has_failed)
         .order_by(StoredSubmission.created_s)
     )
     if board is not None:

@@ -16,7 +16,7 @@ from scenegauge.core.arrays import IntArray
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.item_digests import ItemDigests
 from scenegauge.web.board.editions import Edition, is_kept, open_edition, rows_asked_by_all
-from scenegauge.web.board.tables import GONE, StoredEdition, StoredSubmission
+from scenegauge.web.board.tables import IS_ENTRY, IS_LIVE_ENTRY, StoredEdition, StoredSubmission
 
 
 class Served(msgspec.Struct, frozen=True):
@@ -96,11 +96,9 @@ def _binding(current: Served, entered: list[Served]) -> list[Served]:
 def open_contest(session: Session, key: str, edition: Edition, copy_id: str) -> Contest:
     """Record that the board now serves `edition`."""
     entries = select(StoredSubmission.edition).where(
-        StoredSubmission.board == key,
-        StoredSubmission.owner_id.is_not(None),
-        StoredSubmission.counted,
+        StoredSubmission.board == key, IS_ENTRY, StoredSubmission.counted
     )
-    if session.execute(entries.where(StoredSubmission.status.not_in(GONE))).first() is None:
+    if session.execute(entries.where(IS_LIVE_ENTRY)).first() is None:
         retire_editions(session, key)
     add_edition(session, key, edition, copy_id)
     # Deleted entries count too, or else one person's deleting would make the entries of others partial.

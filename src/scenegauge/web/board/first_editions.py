@@ -76,7 +76,7 @@ def _from_download(
 
 
 def first_editions(
-    name: str, downloads: Path, benchmark: Benchmark, current: Edition
+    downloads: Path, benchmark: Benchmark, current: Edition, name: str
 ) -> list[FirstEdition]:
     """The oldest first. Call it before the current download is made."""
     remember_released_copy(benchmark)

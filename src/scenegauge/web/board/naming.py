@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,10 +18,10 @@ from scenegauge.core.notices import collected_warnings, warn
 from scenegauge.web.board.accounts import clean_name
 from scenegauge.web.board.contest import Contest, stored_editions
 from scenegauge.web.board.editions import Edition, is_kept, keep_edition, open_edition
-from scenegauge.web.board.first_editions import first_editions
+from scenegauge.web.board.first_editions import FirstEdition, first_editions
 from scenegauge.web.board.reading import read_upload
 from scenegauge.web.board.storage import Storage
-from scenegauge.web.board.tables import GONE, StoredBoard, StoredSubmission
+from scenegauge.web.board.tables import IS_LIVE_ENTRY, StoredBoard, StoredSubmission
 
 NamedFolder = Path | tuple[str, Path]
 _UPLOADS_TRIED = 3
@@ -35,6 +36,7 @@ class Offer:
     folder_name: str  # the name that it would have had without a title
     benchmark: Benchmark
     edition: Edition
+    first_editions: Callable[[str], list[FirstEdition]]  # by a board's key; each is read once
 
 
 def _for_addresses(title: str) -> str:
@@ -57,7 +59,8 @@ def offers_of(folders: Sequence[NamedFolder], storage: Storage) -> list[Offer]:
         benchmark = open_benchmark(folder)
         benchmark.require_answers()
         edition = keep_edition(benchmark, storage.editions)
-        offers[name] = Offer(title, name, _for_addresses(folder.name), benchmark, edition)
+        earlier = cache(partial(first_editions, storage.downloads, benchmark, edition))
+        offers[name] = Offer(title, name, _for_addresses(folder.name), benchmark, edition, earlier)
     return list(offers.values())
 
 
@@ -83,10 +86,7 @@ class _Matcher:
     def _has_answers_to(self, stored: StoredBoard, offer: Offer) -> bool:
         """Also true of a board without uploads."""
         scored = select(StoredSubmission.id).where(
-            StoredSubmission.board == stored.key,
-            StoredSubmission.owner_id.is_not(None),
-            StoredSubmission.status.not_in(GONE),
-            StoredSubmission.counted,
+            StoredSubmission.board == stored.key, IS_LIVE_ENTRY, StoredSubmission.counted
         )
         best_first = scored.order_by(
             StoredSubmission.status != "scored", StoredSubmission.created_s.desc()
@@ -95,9 +95,7 @@ class _Matcher:
         if not tried:
             return True
         # The benchmark may have been corrected since they were made.
-        earlier = first_editions(
-            stored.key, self._storage.downloads, offer.benchmark, offer.edition
-        )
+        earlier = offer.first_editions(stored.key)
         contest = Contest.of_one(offer.edition, [(each.edition, each.copy_id) for each in earlier])
         for submission_id in tried:
             upload = self._storage.uploads(submission_id)

@@ -9,18 +9,18 @@ from scenegauge.core.notices import warn
 from scenegauge.pipeline.common import command_line
 from scenegauge.web.board.contest import open_contest, stored_editions
 from scenegauge.web.board.downloads import prepare_download
-from scenegauge.web.board.first_editions import FirstEdition, assign_editions, first_editions
+from scenegauge.web.board.first_editions import FirstEdition, assign_editions
 from scenegauge.web.board.hosted import Board
 from scenegauge.web.board.naming import NamedFolder, Offer, offers_of, stored_boards
 from scenegauge.web.board.storage import Storage
-from scenegauge.web.board.tables import GONE, StoredBoard, StoredSubmission
+from scenegauge.web.board.tables import IS_LIVE_ENTRY, StoredBoard, StoredSubmission
 
 
 def _open_board(session: Session, offer: Offer, stored: StoredBoard, storage: Storage) -> Board:
     is_first_time = not stored_editions(session, stored.key)
     earlier = []
     if is_first_time:
-        earlier = first_editions(stored.key, storage.downloads, offer.benchmark, offer.edition)
+        earlier = offer.first_editions(stored.key)
     download = prepare_download(offer.benchmark, offer.edition, offer.name, storage.downloads)
     if is_first_time:
         editions = earlier or [FirstEdition(offer.edition, download.copy_id, 0)]
@@ -44,11 +44,7 @@ def _tell_of_unserved(session: Session, served: Collection[str]) -> None:
     counts = (
         select(StoredBoard.name, func.count())
         .join(StoredSubmission, StoredSubmission.board == StoredBoard.key)
-        .where(
-            StoredBoard.key.not_in(served),
-            StoredSubmission.owner_id.is_not(None),
-            StoredSubmission.status.not_in(GONE),
-        )
+        .where(StoredBoard.key.not_in(served), IS_LIVE_ENTRY)
         .group_by(StoredBoard.name)
     )
     for name, count in session.execute(counts):

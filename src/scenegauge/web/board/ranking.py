@@ -8,7 +8,14 @@ from sqlalchemy.orm import Session
 
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.web.board.hosted import ALL, Board
-from scenegauge.web.board.tables import FULL, PARTIAL, Standing, StoredSubmission, standing_name
+from scenegauge.web.board.tables import (
+    FULL,
+    IS_ENTRY,
+    PARTIAL,
+    Standing,
+    StoredSubmission,
+    standing_name,
+)
 
 
 @dataclass(frozen=True)
@@ -190,9 +197,7 @@ def _floor_model(ours: list[StoredSubmission], board: Board, view: BoardView) ->
 
 
 def _baselines(session: Session, board: Board, view: BoardView) -> list[BoardEntry]:
-    stored = select(StoredSubmission).where(
-        StoredSubmission.owner_id.is_(None), StoredSubmission.board == board.key
-    )
+    stored = select(StoredSubmission).where(~IS_ENTRY, StoredSubmission.board == board.key)
     ours = [each for each in session.scalars(stored) if _figures(each, view.family)]
     floor = _floor_model(ours, board, view)
     return [

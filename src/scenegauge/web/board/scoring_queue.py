@@ -22,7 +22,7 @@ from scenegauge.web.board import submissions
 from scenegauge.web.board.allowance import fits_its_day
 from scenegauge.web.board.hosted import Board, Leaderboard
 from scenegauge.web.board.scorer import REPLY, REQUEST, ScorerReply, ScorerRequest
-from scenegauge.web.board.tables import GONE, StoredSubmission
+from scenegauge.web.board.tables import GONE, IS_ENTRY, StoredSubmission
 
 _POLL_S = 0.2
 _CLAIM_CHECK_S = 1
@@ -45,7 +45,7 @@ def _prepare(site: Leaderboard) -> None:
             submissions.queue_again(session, [board.key], unless_version=board.version)
             submissions.retry_failures(session, board.key)
             ours = select(StoredSubmission.name).where(
-                StoredSubmission.board == board.key, StoredSubmission.owner_id.is_(None)
+                StoredSubmission.board == board.key, ~IS_ENTRY
             )
             known = set(session.scalars(ours))
             for model in _baselines(board):
@@ -67,9 +67,9 @@ def _baselines(board: Board) -> list[str]:
 
 def _claim(site: Leaderboard, baselines: bool) -> StoredSubmission | None:
     if baselines:
-        lane = StoredSubmission.owner_id.is_(None)
+        lane = ~IS_ENTRY
     else:
-        lane = StoredSubmission.owner_id.is_not(None)
+        lane = IS_ENTRY
     waiting = select(StoredSubmission.id).where(
         StoredSubmission.status == "queued", StoredSubmission.board.in_(site.by_key), lane
     )

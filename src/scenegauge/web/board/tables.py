@@ -107,6 +107,9 @@ FULL = 0
 PARTIAL = 1
 WAITING = ("queued", "scoring")
 GONE = ("deleted", "removed")
+# Conditions on submissions. The host's baselines are not entries.
+IS_ENTRY = StoredSubmission.owner_id.is_not(None)
+IS_LIVE_ENTRY = IS_ENTRY & StoredSubmission.status.not_in(GONE)
 
 
 def standing_name(metric: str, task: str) -> str:
