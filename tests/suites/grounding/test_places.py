@@ -125,6 +125,11 @@ def test_a_speaker_may_be_a_camera_a_base_or_plain_fields():
             SENSOR.locate(OPEN_ROOM, "It's on the table", speaker)
 
 
+def test_a_transposed_pose_does_not_put_the_speaker_at_the_origin():
+    with pytest.raises(ScenegaugeError, match=r"speaker: .* transposed"):
+        SENSOR.locate(OPEN_ROOM, "It's to my left", Pose.from_yaw(1, (-3, 0, 0)).matrix.T)
+
+
 def test_a_distance_is_a_ring_within_the_house():
     points, _ = heard("The ball is 3 m from the table", OPEN_ROOM)
     gaps_m = np.linalg.norm(np.maximum(np.abs(points[:, :2]) - 0.5, 0), axis=1)

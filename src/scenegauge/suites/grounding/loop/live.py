@@ -18,6 +18,7 @@ from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose, camera_pose
 from scenegauge.scene.graph import SceneGraph
 from scenegauge.suites.grounding.api import LanguageSensor
+from scenegauge.suites.grounding.given_arrays import checked_pose
 from scenegauge.suites.grounding.language.labels import plain_name
 from scenegauge.suites.grounding.loop import live_inputs as inputs
 from scenegauge.suites.grounding.loop.belief import PLACE_M
@@ -155,7 +156,7 @@ class LiveBelief:
         else:
             numbers = self._labels.numbered(inputs.labels_of(labels, depth_m.shape))
         lens = inputs.camera_of(camera, depth_m.shape)
-        world_from_camera = inputs.pose_of(pose)
+        world_from_camera = checked_pose("pose", pose)
         self._check_inside(world_from_camera.translation)
         was_blind = self._is_blind
         self._is_blind = not np.any((depth_m >= MIN_DEPTH_M) & (depth_m <= MAX_DEPTH_M))

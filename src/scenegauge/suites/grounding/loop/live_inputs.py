@@ -7,25 +7,14 @@ from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.formats.rooms.trajectory import MILLIMETRES_FROM, typical_depth
 from scenegauge.geometry.cameras import Camera
-from scenegauge.geometry.poses import Pose
 from scenegauge.scene.graph import SceneGraph, box_corners
+from scenegauge.suites.grounding.given_arrays import numbers
 
 _MARGIN_M = 0.5
 # Round a room that is only drawn round its objects: on each side, and above its bottom.
 _UNKNOWN_WALLS_M = 3.0
 _UNKNOWN_HEIGHT_M = 3.0
 _UNKNOWN_FLOOR_M = 1.0
-
-
-def numbers(name: str, values: object) -> np.ndarray:
-    """Of the type that they have."""
-    try:
-        array = np.asarray(values)
-    except (ValueError, TypeError) as error:
-        raise ScenegaugeError(f"{name}: is not a regular array of numbers ({error})") from None
-    if array.dtype.kind not in "biuf":
-        raise ScenegaugeError(f"{name}: must be an array of numbers, but holds {array.dtype}")
-    return array
 
 
 def points_of(name: str, values: ArrayLike) -> FloatArray:
@@ -88,21 +77,6 @@ def labels_of(labels: ArrayLike, shape: tuple[int, ...]) -> IntArray:
     if not np.all((np.abs(image) < 2**31) & (image == np.round(image))):
         raise ScenegaugeError("labels: must be whole class ids; was the image resized smoothly?")
     return image.astype(np.int64)
-
-
-def pose_of(pose: Pose | ArrayLike) -> Pose:
-    """A copy, since the caller may fill its array again."""
-    if isinstance(pose, Pose):
-        pose = pose.matrix
-    matrix = numbers("pose", pose)
-    if matrix.shape not in ((4, 4), (3, 4)):
-        raise ScenegaugeError(f"pose: has shape {matrix.shape}, but must be a 4 x 4 matrix")
-    if not np.allclose(matrix[3:], (0, 0, 0, 1), atol=1e-4):
-        raise ScenegaugeError("pose: its last row is not 0, 0, 0, 1; is the matrix transposed?")
-    found = Pose.from_matrix(matrix)
-    if not found.is_rigid():
-        raise ScenegaugeError("pose: is not rigid: it scales, mirrors or is not finite")
-    return found
 
 
 def camera_of(camera: Camera | ArrayLike, shape: tuple[int, ...]) -> Camera:

@@ -11,6 +11,7 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import convert, to_plain
 from scenegauge.geometry.poses import Pose
 from scenegauge.scene.graph import MAX_COORDINATE_M, GraphObject, Region, UprightBox
+from scenegauge.suites.grounding.given_arrays import checked_pose
 from scenegauge.suites.grounding.language.labels import kind_of
 from scenegauge.suites.grounding.places.zones import gaps_m, world_from_box
 
@@ -36,8 +37,6 @@ class Speaker(
 
 def _speaker_at(pose: Pose) -> dict[str, object]:
     """A frame with z up looks along x, as a robot's base does; any other is a camera's."""
-    if not pose.is_rigid():
-        raise ScenegaugeError("speaker: the pose is not a rigid transform")
     x_axis, y_axis, z_axis = pose.rotation.T
     forward = z_axis - y_axis  # also for a camera that looks straight down
     if z_axis[2] > 0.9:
@@ -51,14 +50,12 @@ def as_speaker(given: Any) -> Speaker | None:
     """From a `Speaker`, a mapping of its fields, a pose or its 4 x 4 matrix."""
     if given is None:
         return None
-    if not isinstance(given, Speaker | Mapping | Pose):
-        if np.shape(np.asarray(given, object)) != (4, 4):
+    if not isinstance(given, Speaker | Mapping):
+        if not isinstance(given, Pose) and np.asarray(given, object).ndim != 2:
             raise ScenegaugeError(
                 "speaker: give Speaker(position=(x, y), heading=radians), or a 4 x 4 pose"
             )
-        given = Pose.from_matrix(given)
-    if isinstance(given, Pose):
-        given = _speaker_at(given)
+        given = _speaker_at(checked_pose("speaker", given))
     return convert(to_plain(given), Speaker, "speaker")
 
 
