@@ -54,6 +54,7 @@ def test_a_batch_size_is_refused_without_predict_batch(three, tmp_path):
     [
         ("paths[1:]", 6, "one entry for each of its 3 windows"),
         ("np.where(b.xy[:, -1:, 1:] == 3, np.nan, paths)", 2, "a value that is not finite"),
+        ("np.where(b.xy[:, -1:, 1:] == 3, 1e12, paths)", 2, "is past 1e+09 m"),
         ("Futures(paths[:, None], np.full((3, 1), 2.0))", 6, "weights that sum to 2, not to 1"),
         ("Futures(np.stack([paths, paths], 1), [[1.5, -0.5]] * 3)", 6, "not negative"),
     ],

@@ -136,7 +136,7 @@ def test_fit_is_called_afresh_without_the_tested_scenario(bench, tmp_path):
 def test_a_model_without_fit_is_labelled_and_its_faults_are_listed(bench, tmp_path):
     (tmp_path / "m.py").write_text("def predict(o):\n    return [[float('nan' if 'Box' in o.role else 0), 0]] * 12\n")
     result = scenegauge.run(bench, f"py:{tmp_path / 'm.py'}", tmp_path / "run")
-    assert "Scenario_2: predict returned a value that is not finite" in result.failures.values()
+    assert "Scenario_2: predict returned a value that is not finite, or is past 1e+09 m" in result.failures.values()
     report = scenegauge.score(bench, tmp_path / "run")
     assert report.statuses["failed"] == 12
     assert report.details["protocol"] == "not known to be leave-one-out"

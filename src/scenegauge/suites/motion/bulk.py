@@ -14,7 +14,7 @@ from scenegauge.benchmark.line_index import ABSENT, LineIndex
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import InputError
 from scenegauge.suites.motion.metrics import step_errors_m
-from scenegauge.suites.motion.predicted_paths import MAX_COORDINATE_M
+from scenegauge.suites.motion.predicted_paths import is_in_range
 from scenegauge.suites.motion.predictors import BLIND
 from scenegauge.suites.motion.records import MotionBenchmark, MotionScoreSettings
 from scenegauge.suites.motion.scoring import averages_scenarios, groups_of, top_1
@@ -110,9 +110,7 @@ class MotionBulkScorer:
     def _blocks(self, rows: Sequence[int], part: _Part) -> Iterator[OutcomeBlock]:
         observed, truth, paths = map(np.concatenate, (part.observed, part.truth, part.paths))
         guesses = {name: guess(observed, truth.shape[1]) for name, guess in BLIND.items()}
-        if not all(
-            np.abs(each).max() < MAX_COORDINATE_M for each in (truth, paths, *guesses.values())
-        ):
+        if not all(map(is_in_range, (truth, paths, *guesses.values()))):
             raise ValueError("a position is out of range")
         errors = step_errors_m(paths, truth)
         blind = {name: step_errors_m(guess, truth) for name, guess in guesses.items()}

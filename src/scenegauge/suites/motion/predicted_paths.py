@@ -13,6 +13,11 @@ from scenegauge.suites.motion.stacking import stacked
 
 MotionCase = Case[MotionItem, Answer, MotionPrediction]
 MAX_COORDINATE_M = 1e9
+OUT_OF_RANGE = f"a value that is not finite, or is past {MAX_COORDINATE_M:g} m"
+
+
+def is_in_range(positions: FloatArray) -> bool:
+    return bool((np.abs(positions) < MAX_COORDINATE_M).all())
 
 
 def place_of(item: MotionItem) -> str:
@@ -21,7 +26,7 @@ def place_of(item: MotionItem) -> str:
 
 def _sound(values: Sequence[Any], shape: tuple[int, ...]) -> FloatArray | None:
     array = stacked(values, shape)
-    if array is None or not (np.abs(array) < MAX_COORDINATE_M).all():
+    if array is None or not is_in_range(array):
         return None
     return array
 
@@ -38,8 +43,7 @@ def checked_paths(item: MotionItem, field: str, value: Any, shape: tuple[int, ..
         raise ScenegaugeError(f"{where} {cause}") from None
     if found != shape:
         raise ScenegaugeError(f"{where} has the shape {found}, expected {shape}")
-    cause = f"has a value that is not finite, or is past {MAX_COORDINATE_M:g} m"
-    raise ScenegaugeError(f"{where} {cause}")
+    raise ScenegaugeError(f"{where} has {OUT_OF_RANGE}")
 
 
 def predicted_paths(cases: Sequence[MotionCase]) -> FloatArray:

@@ -73,7 +73,8 @@ def _check_block(
         value = block[tuple(bad[0])]
         (tracklet, step, _) = bad[0]
         counts = f"{len(set(bad[:, 0]))} of {len(block)} tracklets"
-        cause = f"tracklet {tracklet} has {value} at step {step + 1}; values must be finite, and are not in {counts}"
+        found = f"tracklet {tracklet} has {value} at step {step + 1}"
+        cause = f"{found}; values must be finite and within {MAX_COORDINATE_M:g} m, and are not in {counts}"
         raise InputError(path, cause, name)
 
 

@@ -19,6 +19,7 @@ from scenegauge.suites.motion.batches import ObservedBatch, turns
 from scenegauge.suites.motion.futures import MOST_FUTURES, Futures, fault_of_weights
 from scenegauge.suites.motion.loading import windows_of
 from scenegauge.suites.motion.models.learner import Learner
+from scenegauge.suites.motion.predicted_paths import OUT_OF_RANGE, is_in_range
 from scenegauge.suites.motion.predicting import UNKNOWN, MotionPredictor
 from scenegauge.suites.motion.records import (
     MotionBenchmark,
@@ -78,15 +79,15 @@ def _by_window(value: Any, count: int) -> list[Any]:
     return list(value)
 
 
-def _checked_paths(item: MotionItem, value: Any, said: str) -> FloatArray:
+def _returned_paths(item: MotionItem, value: Any, said: str) -> FloatArray:
     paths = _array(value)
     if paths.ndim not in (2, 3) or paths.shape[-2:] != (item.horizon, 2) or not paths.size:
         wanted = f"({item.horizon}, 2), or (K, {item.horizon}, 2) with the most likely path first"
         raise ScenegaugeError(f"{said} the shape {paths.shape}, expected {wanted}")
     if paths.ndim == 3 and len(paths) > MOST_FUTURES:
         raise ScenegaugeError(f"{said} {len(paths):,} futures; the limit is {MOST_FUTURES:,}")
-    if not np.isfinite(paths).all():
-        raise ScenegaugeError(f"{said} a value that is not finite")
+    if not is_in_range(paths):
+        raise ScenegaugeError(f"{said} {OUT_OF_RANGE}")
     return paths
 
 
@@ -166,11 +167,11 @@ class PythonModel(MotionPredictor):
     def _prediction(self, item: MotionItem, value: Any) -> MotionPrediction:
         said = f"{item.task}: {self._name} returned"
         if not _is_weighted(value, 1):
-            paths = _checked_paths(item, value, said)
+            paths = _returned_paths(item, value, said)
             if paths.ndim == 2:
                 return MotionPrediction(id=item.id, path=paths.tolist())
             return self._several(item, paths)
-        paths = _checked_paths(item, value[0], said).reshape(-1, item.horizon, 2)
+        paths = _returned_paths(item, value[0], said).reshape(-1, item.horizon, 2)
         weights = _array(value[1])
         if fault := fault_of_weights(weights, len(paths)):
             raise ScenegaugeError(f"{said} weights that {fault}")
