@@ -50,7 +50,7 @@ def test_cloud_round_trip_and_a_split_that_does_not_fit(folder):
         with pytest.raises(InputError, match=cause):
             clouds.read_cloud(folder)
     np.save(folder.target(folders.OBJECT_SPLIT), np.array([{}]), allow_pickle=True)
-    with pytest.raises(InputError, match="not a NumPy array"):
+    with pytest.raises(InputError, match=r"holds object .* but an array of numbers is needed"):
         clouds.read_cloud(folder)
 
 

@@ -11,8 +11,10 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_bytes
+from scenegauge.core.limits import MAX_FILE_BYTES
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,5 +54,11 @@ def parse_numbers(data: bytes, path: Path | str) -> NDArray[Any]:
     )
 
 
-def read_array(path: Path) -> NDArray[Any]:
-    return parse_numbers(read_bytes(path), path)
+def read_array(path: Path, limit: int = MAX_FILE_BYTES) -> NDArray[Any]:
+    return parse_numbers(read_bytes(path, limit), path)
+
+
+def write_array(path: Path, array: NDArray[Any]) -> None:
+    data = io.BytesIO()
+    np.save(data, array)  # straight to a file, NumPy would not say that the disk is full
+    write_bytes(path, data.getvalue())

@@ -1,6 +1,5 @@
 """The point cloud, and the split arrays that say which run of points is which object or region."""
 
-import io
 from pathlib import Path
 
 import numpy as np
@@ -8,27 +7,18 @@ import numpy as np
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
-from scenegauge.core.files import read_bytes
 from scenegauge.formats.meshes.ply import read_ply
+from scenegauge.formats.tables.npy import read_array, write_array
 from scenegauge.formats.vla3d.folders import CLOUD, OBJECT_SPLIT, REGION_SPLIT, SceneFolder
 from scenegauge.scene.graph import SceneGraph
 from scenegauge.scene.mesh import NO_INSTANCE, LabelledMesh
 
-_MAX_ARRAY_BYTES = 256 << 20
-
-
-def load_array(path: Path) -> np.ndarray:
-    try:
-        return np.lib.format.read_array(
-            io.BytesIO(read_bytes(path, _MAX_ARRAY_BYTES)), allow_pickle=False
-        )
-    except (ValueError, EOFError, OSError, MemoryError) as error:
-        raise InputError(path, f"is not a NumPy array that can be read ({error})") from None
+MAX_ARRAY_BYTES = 256 << 20
 
 
 def read_split(path: Path) -> IntArray:
     """(N, 2): each run's id and the index at which it ends. Ids come in any order, and may repeat."""
-    runs = load_array(path)
+    runs = read_array(path, MAX_ARRAY_BYTES)
     if runs.ndim != 2 or runs.shape[1] != 2 or runs.dtype.kind not in "iu":
         raise InputError(
             path, "must hold whole numbers in two columns: an id, and the end of its points"
@@ -70,12 +60,6 @@ def read_cloud(folder: SceneFolder) -> LabelledMesh:
         else:
             colors = colors[finite]
     return LabelledMesh(xyz, np.zeros((0, 3), np.int32), ids, colors=colors)
-
-
-def write_array(path: Path, array: np.ndarray) -> None:
-    data = io.BytesIO()
-    np.save(data, array)
-    write_bytes(path, data.getvalue())
 
 
 def _runs(ids: IntArray) -> IntArray:

@@ -12,7 +12,9 @@ from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.jsonio import read_typed, write_json
 from scenegauge.core.sources import check_scene_id
 from scenegauge.formats.rooms.trajectory import POSES
-from scenegauge.formats.vla3d.clouds import load_array, write_array
+from scenegauge.formats.tables.npy import read_array, write_array
+from scenegauge.formats.vla3d.clouds import MAX_ARRAY_BYTES
+from scenegauge.formats.vla3d.folders import GRAPH
 from scenegauge.scene.graph import (
     MAX_COORDINATE_M,
     GraphObject,
@@ -26,7 +28,6 @@ TRAJECTORY = "trajectory"
 SCENE = "scene"
 EPISODES = "episodes"
 METADATA = "metadata.json"
-GRAPH = "scene_graph.json"
 SURFACE = "gt_surface.npy"
 
 
@@ -118,7 +119,7 @@ def read_episodes(scene_folder: Path) -> Iterator[tuple[SearchEpisode, Path]]:
 
 
 def read_surface(folder: Path) -> FloatArray:
-    points = load_array(folder / SURFACE)
+    points = read_array(folder / SURFACE, MAX_ARRAY_BYTES).copy()
     if (
         points.ndim != 2
         or points.shape[1] != 3

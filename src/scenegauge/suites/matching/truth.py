@@ -1,6 +1,5 @@
 """Where a pixel of one view lies in another, by its instance and texture coordinates."""
 
-import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +13,6 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
-from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
 from scenegauge.formats.nonrigid.views import (
     BACKGROUND_ID,
@@ -23,7 +21,7 @@ from scenegauge.formats.nonrigid.views import (
     read_uv,
     sibling,
 )
-from scenegauge.formats.tables.npy import read_array
+from scenegauge.formats.tables.npy import read_array, write_array
 
 MAX_UV_DISTANCE = 300
 _CELL_BITS = 7
@@ -67,9 +65,7 @@ class Surface:
         return Surface(table)
 
     def save(self, path: Path) -> None:
-        data = io.BytesIO()
-        np.save(data, self.table)  # straight to a file, NumPy would not say that the disk is full
-        write_bytes(path, data.getvalue())
+        write_array(path, self.table)
 
     @cached_property
     def object_pixels(self) -> int:

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.notices import warn
-from scenegauge.formats.vla3d.clouds import load_array, write_array
+from scenegauge.formats.tables.npy import read_array, write_array
 from scenegauge.formats.vla3d.episodes import SearchEpisode
 from scenegauge.geometry.paths import PathPlanner
 from scenegauge.geometry.poses import Pose, looking_at
@@ -72,7 +72,7 @@ class SearchWorld:
 
     @classmethod
     def read(cls, folder: Path) -> "SearchWorld":
-        arrays = [load_array(folder / f"{name}.npy") for name in _ARRAYS]
+        arrays = [read_array(folder / f"{name}.npy").copy() for name in _ARRAYS]
         vertices, faces, instances, classes, origin, clearance_m = arrays
         floor = WalkableFloor(origin[:2], float(origin[2]), clearance_m > 0, clearance_m)
         mesh = LabelledMesh(vertices.astype(np.float64), faces, instances)
