@@ -12,7 +12,7 @@ import PIL.Image
 
 from scenegauge.benchmark.predictor import RunSettings
 from scenegauge.models.endpoint import Endpoint
-from scenegauge.models.remote.traffic import Traffic
+from scenegauge.models.remote.traffic import RequestTraffic
 
 
 def completion(content, finish="stop", **message):
@@ -101,7 +101,7 @@ def picture(shade=0, size=(16, 12), kind="JPEG"):
 def recorded_waits(monkeypatch):
     """An endpoint's waits go into the list that this returns, and take no time."""
     waits = []
-    monkeypatch.setattr(Traffic, "sleep", lambda self, wait_s: waits.append(wait_s))
+    monkeypatch.setattr(RequestTraffic, "sleep", lambda self, wait_s: waits.append(wait_s))
     return waits
 
 

@@ -8,7 +8,7 @@ import pytest
 import scenegauge
 from scenegauge.benchmark.predictor import ChatRequest
 from scenegauge.core.errors import StopRun
-from scenegauge.models.remote.traffic import Traffic
+from scenegauge.models.remote.traffic import RequestTraffic
 from tests.models.helpers import (
     chat_server,
     completion,
@@ -246,7 +246,7 @@ def test_items_that_always_fail_do_not_keep_a_rerun_from_the_rest(run):
 
 def test_a_long_wait_holds_back_requests_that_were_not_told_of_it(monkeypatch):
     asleep, wake = threading.Semaphore(0), threading.Event()
-    monkeypatch.setattr(Traffic, "sleep", lambda self, wait_s: (asleep.release(), wake.wait(30)))
+    monkeypatch.setattr(RequestTraffic, "sleep", lambda self, wait_s: (asleep.release(), wake.wait(30)))
     with endpoint_for(in_turn([(429, b"", {"Retry-After": 60})])) as (model, requests):
         threads = [threading.Thread(target=model.reply, args=(ChatRequest("?"),)) for _ in range(4)]
         for thread in threads:

@@ -1,6 +1,6 @@
 """What a real camera does to a perfect picture: blur, exposure, white balance and noise.
 
-    sensor = Sensor.drawn(rng)                       # once for a recording
+    sensor = CameraSensor.drawn(rng)                 # once for a recording
     frame = sensor.develop(view.color, rng, smear_between(camera, before, after, share))
 
 Only colours change. Every blur is centred, so a point stays where depth, masks and poses have it.
@@ -28,7 +28,7 @@ _SUBJECT_M = 2.5  # the depth at which the camera's own travel is turned into bl
 
 
 @dataclass(frozen=True, slots=True)
-class Sensor:
+class CameraSensor:
     shutter_s: float = 0.0
     softness_px: float = 0.0  # the lens's own blur, as a standard deviation
     noise: float = 0.0  # a standard deviation, in levels of 255
@@ -40,10 +40,10 @@ class Sensor:
     white: tuple[float, float, float] = (1.0, 1.0, 1.0)  # gains of red, green and blue
 
     @staticmethod
-    def drawn(rng: Generator, roughness: float = 1.0) -> "Sensor":
+    def drawn(rng: Generator, roughness: float = 1.0) -> "CameraSensor":
         """One camera. A `roughness` of 1 is a tablet indoors, and 0.5 a recent phone."""
         warmth = rng.normal(0.01, 0.025)
-        return Sensor(
+        return CameraSensor(
             shutter_s=roughness * rng.uniform(1 / 120, 1 / 35),
             softness_px=roughness * rng.uniform(0.4, 0.9),
             noise=roughness * rng.uniform(1.0, 3.5),

@@ -11,7 +11,7 @@ from scenegauge.formats.driving.scenarionet import write_scenario
 from scenegauge.formats.media.images import read_color
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import camera_pose
-from scenegauge.render.sensor import Sensor
+from scenegauge.render.sensor import CameraSensor
 from scenegauge.render.street.appearance import PAINTS, cast
 from scenegauge.render.street.dashcam import recorded_color, street_sensor
 from scenegauge.render.street.stage import Stage
@@ -94,8 +94,8 @@ def test_every_paint_stays_nearest_to_itself():
 )
 def test_blur_follows_the_ego(monkeypatch, before, yaw, smear_px):
     """With a focal length of 800 px, and a shutter that is open for a tenth of a step."""
-    monkeypatch.setattr("scenegauge.render.street.dashcam.street_sensor", lambda _: Sensor(shutter_s=0.01))
-    monkeypatch.setattr(Sensor, "develop", lambda self, image, rng, smear: smear)
+    monkeypatch.setattr("scenegauge.render.street.dashcam.street_sensor", lambda _: CameraSensor(shutter_s=0.01))
+    monkeypatch.setattr(CameraSensor, "develop", lambda self, image, rng, smear: smear)
     stage = Stage(scenario(), cast(scenario()))
     shot = stage.shoot(stage.logged(0), Camera.from_fov(1600, 16, np.pi / 2), camera_pose((0, 0, 1.5), yaw))
     found = recorded_color(shot, "mixed", np.array([before, (0, 0, 0)], float), "front")
@@ -119,7 +119,7 @@ def test_a_loop_is_driven_through_the_camera_of_its_benchmark(log, tmp_path):
 
 def test_a_released_loop_stays_clean(tmp_path, monkeypatch):
     released = shutil.copytree(ROOT / "tests/released/0.1.0/driving-loop-bench", tmp_path / "released")
-    monkeypatch.delattr(Sensor, "develop")
+    monkeypatch.delattr(CameraSensor, "develop")
     assert seen_in(released, tmp_path)
     settings = {"camera": "clean", "scenery": "bare"}
     scenegauge.build("driving-loop", released / "media", tmp_path / "again", settings=settings, workers=1)

@@ -15,7 +15,7 @@ from scenegauge.formats.driving.jumps import JUMPS, JUMPS_MESSAGE, jumped_steps
 from scenegauge.formats.driving.nuscenes_index import (
     AnnotationRow,
     NamedRow,
-    PoseRow,
+    PlacedRow,
     SampleDataRow,
     SampleRow,
     TableIndex,
@@ -80,7 +80,7 @@ def scene_names(folder: Path) -> tuple[list[str], tuple[Path, ...]]:
     return [scene.name for scene in index.rows("scene", NamedRow)], index.files
 
 
-def _matrix(row: PoseRow) -> FloatArray | None:
+def _matrix(row: PlacedRow) -> FloatArray | None:
     """The 4x4 pose of a row; None if its numbers are not one."""
     norm = math.hypot(*row.rotation)
     if not 1e-6 < norm < math.inf or not all(
@@ -114,7 +114,7 @@ def _box(row: AnnotationRow) -> AnnotatedBox | None:
     )
 
 
-def _photo(shot: SampleDataRow, pose: PoseRow | None, folder: Path) -> Photo | None:
+def _photo(shot: SampleDataRow, pose: PlacedRow | None, folder: Path) -> Photo | None:
     if (
         pose is None
         or shot.calibration is None
@@ -207,7 +207,7 @@ def read_recording(folder: Path, number: int) -> StreetRecording:
         boxes[row.sample_token].append(box)
         if box.category not in CATEGORIES and not box.category.endswith(_CLUTTER):
             left_out["boxes_of_unknown_category"].append(box.category)
-    poses = {pose.token: pose for pose in index.rows("ego_pose", PoseRow, number)}
+    poses = {pose.token: pose for pose in index.rows("ego_pose", PlacedRow, number)}
     photos: defaultdict[str, dict[View, Photo]] = defaultdict(dict)
     for shot in index.rows("sample_data", SampleDataRow, number):
         if shot.calibration is None or shot.calibration.channel not in _VIEWS:

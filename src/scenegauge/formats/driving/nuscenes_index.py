@@ -52,12 +52,12 @@ class _InstanceRow(_TokenRow, gc=False):
     category_token: str
 
 
-class PoseRow(_TokenRow, gc=False):
+class PlacedRow(_TokenRow, gc=False):
     translation: Triple
     rotation: Quaternion
 
 
-class CalibrationRow(PoseRow, gc=False):
+class CalibrationRow(PlacedRow, gc=False):
     sensor_token: str
     camera_intrinsic: list[Triple] = []
     channel: str = ""  # joined from the sensor table
@@ -74,7 +74,7 @@ class SampleDataRow(_TokenRow, gc=False):
     calibration: CalibrationRow | None = None  # joined
 
 
-class AnnotationRow(PoseRow, gc=False):
+class AnnotationRow(PlacedRow, gc=False):
     sample_token: str
     instance_token: str
     size: Triple
@@ -187,7 +187,7 @@ class _Indexer:
             ):
                 scene_of_pose[shot.ego_pose_token] = scene
                 self.add(scene, "sample_data", shot)
-        for pose in _rows(self.folder, "ego_pose", PoseRow):
+        for pose in _rows(self.folder, "ego_pose", PlacedRow):
             if pose.token in scene_of_pose:
                 self.add(scene_of_pose[pose.token], "ego_pose", pose)
 

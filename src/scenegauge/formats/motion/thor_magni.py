@@ -16,7 +16,7 @@ from scenegauge.core.limits import MAX_SETTINGS_BYTES
 from scenegauge.core.notices import warn
 from scenegauge.formats.media.images import read_color
 from scenegauge.formats.tables.csv_table import TableRow, read_table, write_table
-from scenegauge.formats.tables.measures import LENGTH, TIME, Measure
+from scenegauge.formats.tables.measures import LENGTH, TIME, ColumnMeasure
 from scenegauge.scene.floor_map import FloorMap
 from scenegauge.scene.tracks import Track
 
@@ -34,7 +34,7 @@ PUBLISHED_COUNTS = {
 }
 REQUIRED = ("time", "x", "y", "ag_id", "tracklet_id")
 _MEASURES = {"time": TIME} | dict.fromkeys("xyz", LENGTH)
-_GOAL_MEASURES = dict.fromkeys("xy", Measure(LENGTH.per_unit, "mm"))
+_GOAL_MEASURES = dict.fromkeys("xy", ColumnMeasure(LENGTH.per_unit, "mm"))
 _LONGEST_STEP_M = 5.0
 _PUBLISHED_DAYS = ("1205", "1305", "1705", "1805", "3009")
 _HEADER = (

@@ -16,7 +16,7 @@ from scenegauge.formats.tables.csv_table import (
     read_table,
     without_thousands_marks,
 )
-from scenegauge.formats.tables.measures import LENGTH, TIME, Measure
+from scenegauge.formats.tables.measures import LENGTH, TIME, ColumnMeasure
 from scenegauge.formats.tables.plain_table import PlainTable, blank_separated_headers
 from scenegauge.scene.tracks import Track
 
@@ -44,7 +44,7 @@ _NAMES = {
 NEEDED = ("time", "person", "x", "y")
 BY_POSITION = " ".join(f"--set columns.{name}={k}" for k, name in enumerate(NEEDED, 1))
 _MEASURES = {"time": TIME} | dict.fromkeys("xyz", LENGTH)
-_LABEL = Measure({}, "")
+_LABEL = ColumnMeasure({}, "")
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none")
 
 
@@ -99,7 +99,11 @@ def find_header(head: str, chosen: Mapping[str, str]) -> TrackHeader:
 
 
 def _unit_scales(
-    path: Path, columns: Sequence[TrackColumn], measure: Measure, setting: str, given: float | None
+    path: Path,
+    columns: Sequence[TrackColumn],
+    measure: ColumnMeasure,
+    setting: str,
+    given: float | None,
 ) -> list[float]:
     """Seconds or metres to one unit of each column. The setting serves where the header names no known unit."""
     units = {column.name: split_unit(column.cell)[1] for column in columns}

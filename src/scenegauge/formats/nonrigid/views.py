@@ -52,7 +52,7 @@ def read_segmentation(path: Path) -> IntArray:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class ViewImages:
+class ObjectView:
     color: Image
     distance: FloatArray  # (H, W) along the ray, in scene units
     normals: NDArray[np.uint16]  # (H, W, 3), world frame; 0 stands for -1 and 65535 for 1
@@ -66,7 +66,7 @@ def _write_with_pillow(path: Path, image: PIL.Image.Image, kind: str) -> None:
     write_bytes(path, data.getvalue())
 
 
-def write_view(rgba: Path, view: ViewImages) -> None:
+def write_view(rgba: Path, view: ObjectView) -> None:
     ids = view.segmentation
     write_image(sibling(rgba, "bgmask"), (ids > BACKGROUND_ID).astype(np.uint8) * np.uint8(255))
     write_image(sibling(rgba, "segmentation"), ids)

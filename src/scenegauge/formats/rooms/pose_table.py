@@ -10,7 +10,7 @@ import numpy as np
 
 from scenegauge.core.errors import InputError
 from scenegauge.formats.tables.column_units import split_unit
-from scenegauge.formats.tables.measures import LENGTH, TIME, Measure
+from scenegauge.formats.tables.measures import LENGTH, TIME, ColumnMeasure
 from scenegauge.formats.tables.named_columns import NamedColumn, NumberTable, read_number_table
 from scenegauge.formats.tables.number_text import (
     pose_from_quaternion,
@@ -90,7 +90,7 @@ def _meaning(name: str) -> str | None:
 
 
 def _factors(
-    table: NumberTable, columns: Sequence[NamedColumn], measure: Measure
+    table: NumberTable, columns: Sequence[NamedColumn], measure: ColumnMeasure
 ) -> list[float] | None:
     """To metres or seconds; None if no column states its unit."""
     fault = measure.unit_fault({column.name: column.unit for column in columns})

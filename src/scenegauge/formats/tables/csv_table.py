@@ -13,7 +13,7 @@ from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_text
 from scenegauge.core.limits import GIGABYTE
-from scenegauge.formats.tables.measures import Measure
+from scenegauge.formats.tables.measures import ColumnMeasure
 from scenegauge.formats.tables.thousands_marks import ThousandsMarks
 
 _SEPARATORS = ",;\t|"
@@ -107,7 +107,7 @@ def has_decimal_commas(text: str, separator: str | None) -> bool:
     return bool(_PLAIN_DECIMAL_COMMA.search(text) and not _DECIMAL_POINT.search(text))
 
 
-def _names(cells: Sequence[str], measures: Mapping[str, Measure]) -> list[str]:
+def _names(cells: Sequence[str], measures: Mapping[str, ColumnMeasure]) -> list[str]:
     """A measured column goes by its name without the unit, and no other column does."""
     names = ["" if name in measures else name for name in map(column_name, cells)]
     for name, measure in measures.items():
@@ -116,7 +116,9 @@ def _names(cells: Sequence[str], measures: Mapping[str, Measure]) -> list[str]:
     return names
 
 
-def _scales(header: TableHeader, measures: Mapping[str, Measure], path: Path) -> dict[str, float]:
+def _scales(
+    header: TableHeader, measures: Mapping[str, ColumnMeasure], path: Path
+) -> dict[str, float]:
     units = {
         name: unit
         for name, measure in measures.items()
@@ -132,7 +134,7 @@ def _scales(header: TableHeader, measures: Mapping[str, Measure], path: Path) ->
 
 
 def _find_header(
-    text: str, required: Sequence[str], measures: Mapping[str, Measure], path: Path
+    text: str, required: Sequence[str], measures: Mapping[str, ColumnMeasure], path: Path
 ) -> TableHeader:
     least_missing = list(required)
     for header in possible_headers(text):
@@ -151,7 +153,7 @@ def read_table(
     path: Path,
     required: Sequence[str],
     limit: int = GIGABYTE,
-    measures: Mapping[str, Measure] | None = None,
+    measures: Mapping[str, ColumnMeasure] | None = None,
 ) -> Iterator[TableRow]:
     """The rows under the header that has all `required` columns. Column names are taken in lower case.
 
@@ -184,7 +186,7 @@ def _rows(
     text: str,
     found: TableHeader,
     required: Sequence[str],
-    measures: Mapping[str, Measure],
+    measures: Mapping[str, ColumnMeasure],
     scales: Mapping[str, float],
 ) -> Iterator[TableRow]:
     start = found.line

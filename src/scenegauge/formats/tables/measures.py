@@ -12,7 +12,7 @@ from scenegauge.formats.tables.column_units import (
 
 
 @dataclass(frozen=True, slots=True)
-class Measure:
+class ColumnMeasure:
     """A kind of quantity. `usual` is the unit of a column that states none."""
 
     per_unit: Mapping[str, float]
@@ -50,6 +50,6 @@ class Measure:
         return None
 
 
-LENGTH = Measure(METRES_PER_UNIT, "m")
-TIME = Measure(SECONDS_PER_UNIT, "s")
-ANGLE = Measure(RADIANS_PER_UNIT, "rad")
+LENGTH = ColumnMeasure(METRES_PER_UNIT, "m")
+TIME = ColumnMeasure(SECONDS_PER_UNIT, "s")
+ANGLE = ColumnMeasure(RADIANS_PER_UNIT, "rad")

@@ -6,7 +6,7 @@ from pathlib import Path
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.formats.tables.csv_table import TableRow, read_table, write_table
-from scenegauge.formats.tables.measures import ANGLE, LENGTH, Measure
+from scenegauge.formats.tables.measures import ANGLE, LENGTH, ColumnMeasure
 from scenegauge.formats.vla3d.folders import OBJECTS, REGIONS, SceneFolder
 from scenegauge.scene.graph import Color, GraphObject, Region, SceneGraph, UprightBox, vector
 
@@ -23,7 +23,7 @@ _NOT_IN_GRAPH = frozenset(
 _ABSENT = ("", "_")
 
 
-def _measures(prefix: str) -> dict[str, Measure]:
+def _measures(prefix: str) -> dict[str, ColumnMeasure]:
     return {f"{prefix}_bbox_{name}": ANGLE if name == "heading" else LENGTH for name in _BOX}
 
 

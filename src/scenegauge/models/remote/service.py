@@ -12,7 +12,7 @@ from scenegauge.models.remote.budget import Overflow, is_spent, is_too_small, ov
 from scenegauge.models.remote.connection import Connection, OversizedReply
 from scenegauge.models.remote.request_body import RequestBody
 from scenegauge.models.remote.server_errors import ServerError, error_of
-from scenegauge.models.remote.traffic import Traffic
+from scenegauge.models.remote.traffic import RequestTraffic
 from scenegauge.models.remote.video_fields import AS_IMAGES
 
 FailureKind = Literal[
@@ -49,7 +49,7 @@ class Service:
         self._connection = Connection(settings)
         self.address = self._connection.address
         self.body = RequestBody(name, settings, self._connection.is_openai)
-        self.traffic = Traffic(self.address)
+        self.traffic = RequestTraffic(self.address)
         self._heard_from = False
         self._has_answered = False
 

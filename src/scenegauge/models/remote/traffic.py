@@ -13,7 +13,7 @@ LONG_WAIT_S = 1.0  # from here on, a wait holds back every request
 LONGEST_WAIT_S = 120.0
 
 
-class Traffic:
+class RequestTraffic:
     def __init__(self, address: str) -> None:
         self._address = address
         self._first = threading.Lock()

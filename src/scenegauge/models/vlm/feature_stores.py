@@ -9,30 +9,30 @@ from safetensors.torch import load_file, save_file
 
 from scenegauge.core.limits import GIGABYTE
 from scenegauge.core.notices import warn
-from scenegauge.models.vlm.features import Features
+from scenegauge.models.vlm.features import VisionFeatures
 
 _RECENT = 64
 _DISK_LEFT_FREE = GIGABYTE
 
 
 class FeatureStore(Protocol):
-    def get(self, key: str) -> Features | None: ...
+    def get(self, key: str) -> VisionFeatures | None: ...
 
-    def put(self, key: str, features: Features) -> None: ...
+    def put(self, key: str, features: VisionFeatures) -> None: ...
 
 
 class RecentFeatures:
     """For a run, which goes scene by scene."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[str, Features] = OrderedDict()
+        self._kept: OrderedDict[str, VisionFeatures] = OrderedDict()
 
-    def get(self, key: str) -> Features | None:
+    def get(self, key: str) -> VisionFeatures | None:
         if key in self._kept:
             self._kept.move_to_end(key)
         return self._kept.get(key)
 
-    def put(self, key: str, features: Features) -> None:
+    def put(self, key: str, features: VisionFeatures) -> None:
         if features.modality == "video":
             return  # no other set of frames could use it
         self._kept[key] = features
@@ -49,14 +49,14 @@ class FeatureFiles:
         self._kinds: dict[str, tuple[str, bool]] = {}
         self._has_warned = limit_bytes == 0
 
-    def get(self, key: str) -> Features | None:
+    def get(self, key: str) -> VisionFeatures | None:
         if key not in self._kinds:
             return None
         modality, is_listed = self._kinds[key]
         stored = load_file(self._folder / key)
-        return Features(modality, [stored[str(at)] for at in range(len(stored))], is_listed)
+        return VisionFeatures(modality, [stored[str(at)] for at in range(len(stored))], is_listed)
 
-    def put(self, key: str, features: Features) -> None:
+    def put(self, key: str, features: VisionFeatures) -> None:
         if features.size_bytes > self._room_bytes:
             self._warn_once()
             return

@@ -17,7 +17,7 @@ _LLAMA_INPUTS = ("pixel_values", "aspect_ratio_ids", "aspect_ratio_mask")
 
 
 @dataclass(frozen=True)
-class Features:
+class VisionFeatures:
     """Of one frame or tile, or of a video whose frames the model encodes together."""
 
     modality: str
@@ -31,8 +31,8 @@ class Features:
 
 
 @dataclass(frozen=True)
-class Piece:
-    """The encoder's arguments for one `Features`."""
+class EncoderPiece:
+    """The encoder's arguments for one `VisionFeatures`."""
 
     modality: str
     arguments: Tensors
@@ -74,12 +74,12 @@ def _each_picture(loaded: LoadedModel, arguments: Tensors) -> Iterator[Tensors]:
             }
 
 
-def pieces_of(loaded: LoadedModel, inputs: Tensors) -> list[Piece]:
+def pieces_of(loaded: LoadedModel, inputs: Tensors) -> list[EncoderPiece]:
     """`inputs` are a known family's, for one prompt."""
     if "pixel_values_videos" in inputs:
-        return [Piece("video", _encoder_arguments(loaded, "video", inputs))]
+        return [EncoderPiece("video", _encoder_arguments(loaded, "video", inputs))]
     arguments = _encoder_arguments(loaded, "image", inputs)
-    return [Piece("image", each) for each in _each_picture(loaded, arguments)]
+    return [EncoderPiece("image", each) for each in _each_picture(loaded, arguments)]
 
 
 def on_device(model: Any, inputs: Tensors) -> Tensors:
@@ -101,19 +101,19 @@ def _rows(values: torch.Tensor | Sequence[torch.Tensor]) -> torch.Tensor:
 
 
 @torch.no_grad()
-def features_of(loaded: LoadedModel, piece: Piece) -> Features:
+def features_of(loaded: LoadedModel, piece: EncoderPiece) -> VisionFeatures:
     arguments = on_device(loaded.model, piece.arguments)
     if loaded.family is LLAMA:
         base = loaded.model.base_model
         states = base.multi_modal_projector(base.vision_model(**arguments).last_hidden_state)
-        return Features(piece.modality, [_rows(states)], is_listed=False)
+        return VisionFeatures(piece.modality, [_rows(states)], is_listed=False)
     output = _encoder(loaded, piece.modality)(**arguments, return_dict=True)
     layers = [output.pooler_output, *(output.get("deepstack_features") or ())]
     is_listed = not isinstance(output.pooler_output, torch.Tensor)
-    return Features(piece.modality, list(map(_rows, layers)), is_listed)
+    return VisionFeatures(piece.modality, list(map(_rows, layers)), is_listed)
 
 
-def as_arguments(loaded: LoadedModel, features: Sequence[Features]) -> Tensors:
+def as_arguments(loaded: LoadedModel, features: Sequence[VisionFeatures]) -> Tensors:
     """What a model takes in place of the pixels. `features` are in the order of their tokens."""
     device = loaded.model.device
     joined = [

@@ -10,8 +10,8 @@ from scenegauge.benchmark.predictor import ChatRequest
 from scenegauge.core.errors import StopRun
 from scenegauge.models.vlm.feature_stores import FeatureStore
 from scenegauge.models.vlm.features import (
-    Features,
-    Piece,
+    EncoderPiece,
+    VisionFeatures,
     as_arguments,
     encoded_whole,
     features_of,
@@ -38,7 +38,7 @@ class ModelInput:
     frames: bytes  # equal for the same frames; empty for none
     per_token: Tensors
     others: Tensors  # such as the frames' grids, and their pixels where there are no `features`
-    features: Sequence[Features] = ()
+    features: Sequence[VisionFeatures] = ()
 
     @property
     def ids(self) -> torch.Tensor:
@@ -143,7 +143,7 @@ class _SeenFrames:
 @dataclass
 class _LastFrames:
     key: bytes = b""
-    features: list[Features] = field(default_factory=list)
+    features: list[VisionFeatures] = field(default_factory=list)
     whole: Tensors = field(default_factory=dict)  # an unknown family's
 
 
@@ -162,7 +162,7 @@ class InputMaker:
         check_context(self._loaded, request, inputs["input_ids"].shape[1])
         return inputs
 
-    def _features(self, store: FeatureStore, key: str, piece: Piece) -> Features:
+    def _features(self, store: FeatureStore, key: str, piece: EncoderPiece) -> VisionFeatures:
         features = store.get(key)
         if features is None:
             features = features_of(self._loaded, piece)

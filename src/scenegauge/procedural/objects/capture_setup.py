@@ -11,7 +11,7 @@ from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.core.compiled import kernel
 from scenegauge.formats.media.images import fit_within, read_color
 from scenegauge.formats.meshes.textured_mesh import TexturedMesh, joined
-from scenegauge.formats.nonrigid.views import BACKGROUND_ID, ViewImages
+from scenegauge.formats.nonrigid.views import BACKGROUND_ID, ObjectView
 from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.objects import artwork
 from scenegauge.procedural.objects.crumpling import Arrangement
@@ -167,7 +167,7 @@ class CaptureSetup:
             self._staged = (level, relit), Renderer(model, self._lights[relit]), normals
         return self._staged[1:]
 
-    def render(self, level: int, relit: bool, world_from_camera: Pose) -> ViewImages:
+    def render(self, level: int, relit: bool, world_from_camera: Pose) -> ObjectView:
         """Views of one level and light are quickest one after another."""
         renderer, normals = self._stage(level, relit)
         view = renderer.render(self.camera, world_from_camera)
@@ -186,4 +186,4 @@ class CaptureSetup:
         slopes = np.square((np.arange(camera.width, dtype=np.float32) - camera.cx) / camera.fx)
         distance = raster.depth_m * np.sqrt(1 + slopes + slopes[:, None])
         ids = raster.face_labels(self._instances, BACKGROUND_ID).astype(np.uint16)
-        return ViewImages(view.color, distance, normal_image, ids, uv)
+        return ObjectView(view.color, distance, normal_image, ids, uv)

@@ -10,7 +10,7 @@ from typing import Literal
 from numpy.random import Generator
 
 from scenegauge.geometry.cameras import Camera
-from scenegauge.render.sensor import Sensor
+from scenegauge.render.sensor import CameraSensor
 from scenegauge.scene.gait import Gait
 
 CameraName = Literal["mixed", "scannet", "arkitscenes", "phone", "clean"]
@@ -23,7 +23,7 @@ class Rig:
 
     camera: Camera
     gait: Gait
-    sensor: Sensor | None  # None for a perfect picture
+    sensor: CameraSensor | None  # None for a perfect picture
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -121,5 +121,5 @@ def rig_of(name: CameraName, longer_px: int, rng: Generator) -> Rig:
         turn_deg=rng.uniform(*preset.turn_deg),
         stride_m=rng.uniform(*preset.stride_m),
     )
-    sensor = Sensor.drawn(rng, preset.roughness) if preset.roughness else None
+    sensor = CameraSensor.drawn(rng, preset.roughness) if preset.roughness else None
     return Rig(camera, gait, sensor)

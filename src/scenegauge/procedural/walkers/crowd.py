@@ -28,7 +28,7 @@ class Party:
     shuttles: bool = False  # goes to and fro between two goals
 
 
-class Crowd:
+class HallCrowd:
     """The ways through one hall, on which any number of recordings can be walked."""
 
     def __init__(self, hall: Hall) -> None:

@@ -14,7 +14,7 @@ from scenegauge.core.seeding import rng_for
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.formats.media.images import write_image
 from scenegauge.formats.motion import thor_magni
-from scenegauge.procedural.walkers.crowd import TICK_S, Crowd, Party
+from scenegauge.procedural.walkers.crowd import TICK_S, HallCrowd, Party
 from scenegauge.procedural.walkers.hall import OFFSET_PX, make_hall
 from scenegauge.scene.tracks import Track
 
@@ -57,7 +57,7 @@ class WalkerGenerator(Generator[WalkerSettings]):
         obstacles, parties = _SCENARIOS[index % len(_SCENARIOS)]
         hall = make_hall(obstacles, rng_for(seed, "hall", index))
         name = f"Scenario_{index + 1}"
-        crowd = Crowd(hall)
+        crowd = HallCrowd(hall)
         day = f"{index + 1:02d}01"
         map_name = f"{day}_SC{index + 1}_map.png"
         every = round(thor_magni.STEP_S / TICK_S)

@@ -72,7 +72,7 @@ def _skyline() -> Rings:
     )
 
 
-class Backdrop:
+class StreetBackdrop:
     """For one view. The costly part depends only on the camera's lens, tilt and height, and is shared between views."""
 
     def __init__(self, camera: Camera, world_from_camera: Pose) -> None:

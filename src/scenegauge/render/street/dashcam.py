@@ -7,7 +7,7 @@ from typing import Literal
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.core.seeding import rng_for
 from scenegauge.geometry.poses import Pose
-from scenegauge.render.sensor import Sensor, smear_between
+from scenegauge.render.sensor import CameraSensor, smear_between
 from scenegauge.render.street.stage import StreetPicture
 from scenegauge.scene.traffic import STEP_S
 
@@ -21,9 +21,9 @@ _TRAVEL_SHARE = 1 / 8
 _LONGEST_SMEAR = 0.005
 
 
-def street_sensor(scenario_id: str) -> Sensor:
+def street_sensor(scenario_id: str) -> CameraSensor:
     """It depends only on the scenario, and so is the same in every frame and command."""
-    drawn = Sensor.drawn(rng_for(0, "dashcam", scenario_id), _ROUGHNESS)
+    drawn = CameraSensor.drawn(rng_for(0, "dashcam", scenario_id), _ROUGHNESS)
     red, green, blue = (gain**_TONE_SHARE for gain in drawn.white)
     return replace(
         drawn,

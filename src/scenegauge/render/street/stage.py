@@ -15,7 +15,7 @@ from scenegauge.geometry.rectangles import corners_of
 from scenegauge.render.raster import Raster, rasterise
 from scenegauge.render.shading import Model, Renderer
 from scenegauge.render.street.appearance import PAINTS, Appearance
-from scenegauge.render.street.backdrop import Backdrop
+from scenegauge.render.street.backdrop import StreetBackdrop
 from scenegauge.render.street.brake_lights import with_brake_lights
 from scenegauge.render.street.facades import facade_textures
 from scenegauge.render.street.ground import ASPHALT, VERGE, Ground
@@ -51,7 +51,7 @@ _PLAN_FROM_M = 100.0
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class StreetMoment:
     """Where every track is. In a closed loop this differs from the log."""
 
     step: int
@@ -112,12 +112,12 @@ class Stage:
             return None
         return Town(buildings_of(self.scenario, self.ground, self.signals, self._keep_clear))
 
-    def logged(self, step: int, with_ego: bool = False) -> Moment:
+    def logged(self, step: int, with_ego: bool = False) -> StreetMoment:
         shown = self.scenario.tracks.valid[:, step].copy()
         shown[self.scenario.ego] &= with_ego
-        return Moment(step, self.scenario.tracks.rectangles(step), shown)
+        return StreetMoment(step, self.scenario.tracks.rectangles(step), shown)
 
-    def signal_color(self, number: int, moment: Moment) -> str | None:
+    def signal_color(self, number: int, moment: StreetMoment) -> str | None:
         if number in moment.lamps:
             return moment.lamps[number]
         return self.signals[number].color_at(moment.step)
@@ -126,7 +126,9 @@ class Stage:
         logged = self.scenario.tracks.size_m[row, step, 2]
         return max(float(logged or self._usual_heights_m[row]), 0.2)
 
-    def shoot(self, moment: Moment, camera: Camera, world_from_camera: Pose) -> "StreetPicture":
+    def shoot(
+        self, moment: StreetMoment, camera: Camera, world_from_camera: Pose
+    ) -> "StreetPicture":
         return StreetPicture(self, moment, camera, world_from_camera)
 
 
@@ -142,7 +144,7 @@ class StreetPicture:
     """Each image is made when it is first asked for; `owners` costs far less than `color`."""
 
     def __init__(
-        self, stage: Stage, moment: Moment, camera: Camera, world_from_camera: Pose
+        self, stage: Stage, moment: StreetMoment, camera: Camera, world_from_camera: Pose
     ) -> None:
         self.stage = stage
         self.moment = moment
@@ -313,8 +315,8 @@ class StreetPicture:
             face_textures=np.concatenate([np.full(len(colors), -1), walls.textures.repeat(2)]),
         )
 
-    def _backdrop(self) -> Backdrop:
-        return Backdrop(self.camera, self.world_from_camera)
+    def _backdrop(self) -> StreetBackdrop:
+        return StreetBackdrop(self.camera, self.world_from_camera)
 
     def _painted_ground(self) -> Image:
         stage = self.stage

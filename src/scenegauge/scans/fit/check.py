@@ -8,7 +8,7 @@ import numpy as np
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
 from scenegauge.scans.conventions import WHERE_TO_SET, Conventions
-from scenegauge.scans.fit.evidence import Aspect, Evidence
+from scenegauge.scans.fit.evidence import Aspect, FitEvidence
 from scenegauge.scans.fit.gravity import check_up, images_up, some_poses
 from scenegauge.scans.fit.readings import as_settings, better_stretch, filled_in, is_indoors
 from scenegauge.scans.fit.sources import EvidenceAtHand
@@ -25,7 +25,7 @@ def _walk_m(capture: Capture, reading: Conventions) -> float:
     return float(np.ptp([pose.translation for pose in some_poses(capture, reading)], axis=0).max())
 
 
-def _problem(evidence: Evidence, fit: float | None) -> str:
+def _problem(evidence: FitEvidence, fit: float | None) -> str:
     if fit is None:
         return f"as the poses are read, too little is in view to confirm that {evidence.claim}"
     return f"poses and pictures disagree: the test that {evidence.claim} gives a fit of {fit:.2f}"
@@ -68,7 +68,7 @@ def _report_cure(
     warn(f"{capture.source}: {problem}")
 
 
-def _advice(evidence: Evidence, reading: Conventions, fit: float) -> str:
+def _advice(evidence: FitEvidence, reading: Conventions, fit: float) -> str:
     stretch = better_stretch(evidence, reading, fit)
     if stretch:
         return (

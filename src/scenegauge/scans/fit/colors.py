@@ -10,7 +10,7 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.core.seeding import rng_for
 from scenegauge.scans.conventions import Conventions
 from scenegauge.scans.fit.backdrop import Backdrop, Drawing
-from scenegauge.scans.fit.evidence import Aspect, Evidence
+from scenegauge.scans.fit.evidence import Aspect, FitEvidence
 from scenegauge.scans.fit.views import placed_colors
 from scenegauge.scans.reader import Capture
 
@@ -47,7 +47,7 @@ def _correlation(first: FloatArray, second: FloatArray) -> float:
     return float((first * second).sum() / energy**0.5)
 
 
-class _LikeDrawing(Evidence):
+class _LikeDrawing(FitEvidence):
     """The mean correlation of frames with drawings of the geometry."""
 
     tells = Aspect.POSES | Aspect.COLORS | Aspect.WORLD

@@ -8,7 +8,7 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.core.sampling import evenly
 from scenegauge.scans.conventions import Conventions
 from scenegauge.scans.fit.backdrop import Backdrop
-from scenegauge.scans.fit.evidence import Aspect, Evidence
+from scenegauge.scans.fit.evidence import Aspect, FitEvidence
 from scenegauge.scans.fit.views import DEPTH_PX, DRAWN_FRAMES, PlacedImage, placed_depths
 from scenegauge.scans.reader import Capture
 
@@ -20,7 +20,7 @@ _LEAST_TESTED = 0.05
 _POINT_STEP_PX = 12
 
 
-class _AgainstDrawing(Evidence):
+class _AgainstDrawing(FitEvidence):
     def __init__(
         self, capture: Capture, depths_m: Mapping[int, FloatArray], backdrop: Backdrop
     ) -> None:
@@ -101,7 +101,7 @@ def _nearer_by(views: Sequence[PlacedImage], clouds: Sequence[FloatArray]) -> It
         yield 1 - z[inside][measured_m > 0] / measured_m[measured_m > 0]
 
 
-class DepthBetweenFrames(Evidence):
+class DepthBetweenFrames(FitEvidence):
     """Of the points that other frames could see, the share that they measured too."""
 
     name = "depth_between_frames"

@@ -16,7 +16,7 @@ class Aspect(Flag):
     WORLD = auto()  # the poses' frame, against the geometry's
 
 
-class Evidence(ABC):
+class FitEvidence(ABC):
     """One test of a reading. docs/poses.md has the fits of real and generated rooms beside these marks."""
 
     name: ClassVar[str]

@@ -14,7 +14,7 @@ from scenegauge.core.sampling import evenly
 from scenegauge.formats.media.frame_images import resize_color
 from scenegauge.scans.captures import camera_after, pose_of, stored_size_for
 from scenegauge.scans.conventions import Conventions
-from scenegauge.scans.fit.evidence import Aspect, Evidence
+from scenegauge.scans.fit.evidence import Aspect, FitEvidence
 from scenegauge.scans.reader import Capture
 
 _PAIRS = 7
@@ -102,7 +102,7 @@ def _share_that_meet(first: FloatArray, second: FloatArray, baseline: FloatArray
     return float((are_parallel | (in_plane & in_front)).mean())
 
 
-class MatchesBetweenFrames(Evidence):
+class MatchesBetweenFrames(FitEvidence):
     """The share of matched points whose rays meet, on average over pairs of frames."""
 
     name = "matches_between_frames"

@@ -10,7 +10,7 @@ import numpy as np
 
 from scenegauge.formats.rooms.pose_table import QuaternionOrder
 from scenegauge.scans.conventions import CONVENTION_SETTINGS, Conventions, PoseOrigin
-from scenegauge.scans.fit.evidence import Aspect, Evidence
+from scenegauge.scans.fit.evidence import Aspect, FitEvidence
 from scenegauge.scans.settings import CameraAxes, PoseDirection, Turn, Units, UpAxis
 
 INDOOR_DEPTH_M = 0.3, 8.0
@@ -127,7 +127,7 @@ class Alternatives:
 
 
 def best_reading(
-    evidence: Evidence, start: Conventions, others: Alternatives
+    evidence: FitEvidence, start: Conventions, others: Alternatives
 ) -> tuple[Conventions, float]:
     """The reading that fits best, and its fit."""
 
@@ -151,7 +151,7 @@ def best_reading(
     return best, fit(best)
 
 
-def better_stretch(evidence: Evidence, reading: Conventions, fit: float | None) -> float | None:
+def better_stretch(evidence: FitEvidence, reading: Conventions, fit: float | None) -> float | None:
     """A factor for the depth that no usual unit explains, as poses from photographs alone have."""
     if Aspect.DEPTH not in evidence.tells:
         return None

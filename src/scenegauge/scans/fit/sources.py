@@ -10,7 +10,7 @@ from scenegauge.scans.conventions import MILLIMETRES, Conventions
 from scenegauge.scans.fit.backdrop import Backdrop, backdrop_of, backdrop_of_boxes
 from scenegauge.scans.fit.colors import ColorsOfGeometry, OutlinesOfGeometry
 from scenegauge.scans.fit.depth import DepthBetweenFrames, DepthOnBoxes, DepthOnGeometry
-from scenegauge.scans.fit.evidence import Aspect, Evidence
+from scenegauge.scans.fit.evidence import Aspect, FitEvidence
 from scenegauge.scans.fit.matches import MatchesBetweenFrames
 from scenegauge.scans.fit.views import small_colors, small_depths
 from scenegauge.scans.reader import Capture, Scan
@@ -34,7 +34,7 @@ class EvidenceAtHand:
         self._image_px = image_px
         self.depths_m = small_depths(capture, indices)
         # The strongest for their cost come first.
-        self.pieces: list[tuple[Aspect, Callable[[], Evidence | None]]] = [
+        self.pieces: list[tuple[Aspect, Callable[[], FitEvidence | None]]] = [
             (DepthOnGeometry.tells, cache(self._depth_on_geometry)),
             (DepthBetweenFrames.tells, cache(self._depth_between_frames)),
             (ColorsOfGeometry.tells, cache(self._colors_of_geometry)),
@@ -63,30 +63,30 @@ class EvidenceAtHand:
     def _colors(self) -> dict[int, FloatArray]:
         return small_colors(self._capture, self._indices, self._image_px)
 
-    def _depth_on_geometry(self) -> Evidence | None:
+    def _depth_on_geometry(self) -> FitEvidence | None:
         if self.depths_m and self._backdrop:
             return DepthOnGeometry(self._capture, self.depths_m, self._backdrop)
         return None
 
-    def _depth_between_frames(self) -> Evidence | None:
+    def _depth_between_frames(self) -> FitEvidence | None:
         if self.depths_m:
             return DepthBetweenFrames(self._capture, self.depths_m)
         return None
 
-    def _colors_of_geometry(self) -> Evidence | None:
+    def _colors_of_geometry(self) -> FitEvidence | None:
         if self._backdrop and self._backdrop.has_colors and self._colors:
             return ColorsOfGeometry(self._capture, self._colors, self._backdrop)
         return None
 
-    def _outlines_of_geometry(self) -> Evidence | None:
+    def _outlines_of_geometry(self) -> FitEvidence | None:
         if self._backdrop and self._colors:
             return OutlinesOfGeometry(self._capture, self._colors, self._backdrop)
         return None
 
-    def _matches_between_frames(self) -> Evidence | None:
+    def _matches_between_frames(self) -> FitEvidence | None:
         return MatchesBetweenFrames(self._capture, self._indices, self._image_px)
 
-    def _depth_on_boxes(self) -> Evidence | None:
+    def _depth_on_boxes(self) -> FitEvidence | None:
         if self.depths_m and self._scan.objects and self._backdrop is None:
             boxes = backdrop_of_boxes(self._scan.objects, self._unit_m)
             return DepthOnBoxes(self._capture, self.depths_m, boxes)

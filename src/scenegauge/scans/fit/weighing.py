@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from scenegauge.scans.conventions import Conventions
-from scenegauge.scans.fit.evidence import Aspect, Evidence
+from scenegauge.scans.fit.evidence import Aspect, FitEvidence
 from scenegauge.scans.fit.readings import Alternatives, best_reading, better_stretch
 from scenegauge.scans.fit.sources import EvidenceAtHand
 
@@ -13,7 +13,7 @@ from scenegauge.scans.fit.sources import EvidenceAtHand
 class Finding:
     """One piece of evidence fits another reading far better."""
 
-    evidence: Evidence
+    evidence: FitEvidence
     fit: float | None
     better_fit: float
 
@@ -22,13 +22,13 @@ class Finding:
 class Weighing:
     reading: Conventions
     settled: Aspect = field(default_factory=lambda: Aspect(0))
-    fits: dict[Evidence, float | None] = field(default_factory=dict)  # as each was last tried
+    fits: dict[FitEvidence, float | None] = field(default_factory=dict)  # as each was last tried
     findings: list[Finding] = field(default_factory=list)
 
 
 def _still_telling(
     at_hand: EvidenceAtHand, state: Weighing
-) -> Iterator[tuple[Evidence, float | None]]:
+) -> Iterator[tuple[FitEvidence, float | None]]:
     for tells, make in at_hand.pieces:
         evidence = make() if tells not in state.settled else None
         if evidence:

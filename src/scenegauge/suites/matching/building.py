@@ -23,9 +23,9 @@ from scenegauge.formats.nonrigid.matches import Size
 from scenegauge.formats.nonrigid.pairs import Pair, find_sets, read_pairs, set_name
 from scenegauge.formats.nonrigid.views import sibling
 from scenegauge.suites.matching.records import (
+    MatchingEvidence,
     OriginHints,
     PairBuildSettings,
-    PairEvidence,
     PairItem,
 )
 from scenegauge.suites.matching.truth import read_surfaces
@@ -154,7 +154,7 @@ def pair_candidates(source: SceneSource[PairSequence]) -> Iterator[Candidate[Pai
                 f"{dataset} lacks uv images: methods can be run on it and exported, but not scored here"
             )
             surfaces = []
-        answer = Answer(id=item.id, evidence=PairEvidence(surfaces=surfaces).as_json())
+        answer = Answer(id=item.id, evidence=MatchingEvidence(surfaces=surfaces).as_json())
         yield Candidate(item, answer, origin.as_json())
 
 
@@ -180,7 +180,7 @@ def bring_files(
         name: original(image)
         for each in kept
         for name, image in zip(
-            PairEvidence.behind(each.answer).surfaces, each.item.media, strict=False
+            MatchingEvidence.behind(each.answer).surfaces, each.item.media, strict=False
         )
     }
     for name, surface in zip(views, read_surfaces(list(views.values())), strict=True):

@@ -17,7 +17,7 @@ from scenegauge.suites.matching.records import (
     PairScoreSettings,
     matched_of,
 )
-from scenegauge.suites.matching.scoring import Surfaces
+from scenegauge.suites.matching.scoring import PairSurfaces
 
 # Wrong matches also end in crosses, so that colour is not the only sign.
 RIGHT = SKY_BLUE
@@ -72,7 +72,7 @@ def draw_pair(
         facts.append(("error", prediction.error))
     canvas = np.asarray(cv2.convertScaleAbs(canvas, alpha=0.7), np.uint8)
     if answer is not None and answer.evidence:
-        surfaces = Surfaces(benchmark).of(item, answer)
+        surfaces = PairSurfaces(benchmark).of(item, answer)
         judged = Judged.of(matched, *surfaces)
         matched = judged.matched
         right = judged.errors_px < settings.threshold_px

@@ -78,7 +78,7 @@ SCORE_SETTINGS: dict[Rules, PairScoreSettings] = {
 }
 
 
-class PairEvidence(Evidence, frozen=True, kw_only=True):
+class MatchingEvidence(Evidence, frozen=True, kw_only=True):
     # Of the two views, under `private/`; none where the dataset has no truth.
     surfaces: list[str] = []
 

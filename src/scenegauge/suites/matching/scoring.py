@@ -14,9 +14,9 @@ from scenegauge.formats.nonrigid.matches import result_line
 from scenegauge.suites.matching.coverage import CELL_PX, Cells
 from scenegauge.suites.matching.metrics import Judged
 from scenegauge.suites.matching.records import (
+    MatchingEvidence,
     PairBenchmark,
     PairDetails,
-    PairEvidence,
     PairItem,
     PairPrediction,
     PairScoreSettings,
@@ -49,7 +49,7 @@ _FLOOD_COVER = 2.0
 _VIEWS_HELD = 24  # a sequence has up to 20
 
 
-class Surfaces:
+class PairSurfaces:
     """Reads the truth of pairs, and each view of a sequence once."""
 
     def __init__(self, benchmark: PairBenchmark) -> None:
@@ -57,7 +57,7 @@ class Surfaces:
         self._read = lru_cache(_VIEWS_HELD)(Surface.load)
 
     def of(self, item: PairItem, answer: Answer) -> tuple[Surface, Surface]:
-        names = PairEvidence.behind(answer).surfaces
+        names = MatchingEvidence.behind(answer).surfaces
         if not names:
             raise ScenegaugeError(
                 f"{item.title} cannot be scored here: its dataset came without the uv truth. Write the files for the "
@@ -72,7 +72,7 @@ def score_pairs(
     cases: Sequence[Case[PairItem, Answer, PairPrediction]],
     settings: PairScoreSettings,
 ) -> Iterator[Outcome]:
-    surfaces = Surfaces(benchmark)
+    surfaces = PairSurfaces(benchmark)
     threshold_px = settings.threshold_px
     bounded = settings.bounded
     for case in cases:

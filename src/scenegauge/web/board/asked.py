@@ -13,7 +13,7 @@ from scenegauge.web.board.contest import Served
 
 
 @dataclass(frozen=True, slots=True)
-class Clues:
+class UploadClues:
     """What an upload tells of where it comes from."""
 
     answered: Set[str]  # the benchmark's own ids, of dropped items too
@@ -23,7 +23,7 @@ class Clues:
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class AskedRows:
     """Along the benchmark's rows."""
 
     surely: BoolArray
@@ -48,7 +48,7 @@ def _of_handout(handout: Handout) -> _Source:
     return _Source(frozenset({handout.benchmark_id, handout.copy_id}), ids, ids, handout.digests)
 
 
-def _sources(served: Sequence[Served], clues: Clues) -> list[_Source]:
+def _sources(served: Sequence[Served], clues: UploadClues) -> list[_Source]:
     """Those that fit best, the latest last."""
     shown = Counter(clues.media)
 
@@ -68,7 +68,7 @@ def _sources(served: Sequence[Served], clues: Clues) -> list[_Source]:
     return [each for each in fitting if each.asked_ids <= clues.answered] or fitting
 
 
-def asked_items(digests: ItemDigests, served: Sequence[Served], clues: Clues) -> Asked:
+def asked_items(digests: ItemDigests, served: Sequence[Served], clues: UploadClues) -> AskedRows:
     """Which of the items behind `digests` the upload's author was shown."""
     found = [digests.found_in(source.digests) for source in _sources(served, clues)]
-    return Asked(np.logical_and.reduce(found), np.logical_or.reduce(found))
+    return AskedRows(np.logical_and.reduce(found), np.logical_or.reduce(found))

@@ -18,7 +18,7 @@ from scenegauge.pipeline.opaque_ids import OpaqueIds
 from scenegauge.pipeline.prediction_files import ReadOptions, take_files
 from scenegauge.pipeline.predictions import Predictions
 from scenegauge.pipeline.spool import Spool
-from scenegauge.web.board.asked import Clues, asked_items
+from scenegauge.web.board.asked import UploadClues, asked_items
 from scenegauge.web.board.contest import Contest, Served
 from scenegauge.web.board.editions import EDITION_NOTE
 
@@ -166,7 +166,7 @@ def read_upload(
         served = [
             each for each in served if each.edition.record.build == fitting.edition.record.build
         ]
-    clues = Clues(spool.origins.keys(), made_on, spool.opaque.handouts, _media_run_on(files))
+    clues = UploadClues(spool.origins.keys(), made_on, spool.opaque.handouts, _media_run_on(files))
     asked = asked_items(digests, served, clues)
 
     scored = contest.scored_rows(digests)

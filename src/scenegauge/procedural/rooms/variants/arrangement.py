@@ -21,7 +21,7 @@ PieceTest = Callable[[Sequence[Piece]], bool]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Cluster:
+class PieceCluster:
     """A group as it stands in the room, with all that was put on it later."""
 
     space: int
@@ -53,7 +53,7 @@ class Cluster:
         return replace(self.placement.group, pieces=pieces)
 
 
-def _clusters(space: int, pieces: Sequence[Piece], furnisher: Furnisher) -> Iterator[Cluster]:
+def _clusters(space: int, pieces: Sequence[Piece], furnisher: Furnisher) -> Iterator[PieceCluster]:
     placement_of = {
         piece.shape: placement
         for placement in furnisher.placements
@@ -67,12 +67,12 @@ def _clusters(space: int, pieces: Sequence[Piece], furnisher: Furnisher) -> Iter
             lowest = by_shape[lowest.support]
         members.setdefault(placement_of.get(lowest.shape, lowest.shape), []).append(piece)
     for key, own in members.items():
-        yield Cluster(space, tuple(own), key if isinstance(key, Placement) else None)
+        yield PieceCluster(space, tuple(own), key if isinstance(key, Placement) else None)
 
 
 class RoomArrangement:
     def __init__(
-        self, original: Design, plan: FloorPlan, clusters: Iterable[Cluster], rng: Generator
+        self, original: Design, plan: FloorPlan, clusters: Iterable[PieceCluster], rng: Generator
     ) -> None:
         self.original = original
         self.plan = plan
@@ -105,10 +105,10 @@ class RoomArrangement:
     def style(self, space: int) -> Style:
         return self.original.styles[space].drawing_from(self.rng)
 
-    def cluster_of(self, piece: Piece) -> Cluster:
+    def cluster_of(self, piece: Piece) -> PieceCluster:
         return next(cluster for cluster in self.clusters if piece in cluster.pieces)
 
-    def furnisher(self, space: int, without: Cluster | None = None) -> Furnisher:
+    def furnisher(self, space: int, without: PieceCluster | None = None) -> Furnisher:
         """Of one space as it is now."""
         furnisher = Furnisher(self.plan, self.plan.spaces[space], self.style(space))
         for cluster in self.clusters:
@@ -116,7 +116,7 @@ class RoomArrangement:
                 furnisher.take_over(cluster.pieces, cluster.placement)
         return furnisher
 
-    def swap(self, old: Cluster | None, new: Cluster | None) -> None:
+    def swap(self, old: PieceCluster | None, new: PieceCluster | None) -> None:
         """Either may be None, to add a cluster or to take one away."""
         at = len(self.clusters)
         if old is not None:
@@ -143,10 +143,10 @@ def first_fit(
     group: Group,
     poses: Iterable[Pose],
     accepts: PieceTest = lambda _: True,
-) -> Cluster | None:
+) -> PieceCluster | None:
     """The group at the first of the poses at which it fits, and `accepts` takes its pieces."""
     for pose in poses:
         pieces = tuple(piece.moved(pose) for piece in group.pieces)
         if accepts(pieces) and furnisher.try_at(group, pose, name):
-            return Cluster(space, pieces, furnisher.placements[-1])
+            return PieceCluster(space, pieces, furnisher.placements[-1])
     return None

@@ -12,7 +12,11 @@ from scenegauge.procedural.rooms.clutter import CLUTTER
 from scenegauge.procedural.rooms.furnishing import add_more
 from scenegauge.procedural.rooms.groups import Group
 from scenegauge.procedural.rooms.pieces import Piece, overlaps
-from scenegauge.procedural.rooms.variants.arrangement import Cluster, RoomArrangement, first_fit
+from scenegauge.procedural.rooms.variants.arrangement import (
+    PieceCluster,
+    RoomArrangement,
+    first_fit,
+)
 from scenegauge.procedural.rooms.variants.resizing import (
     other_scales,
     reshaped,
@@ -102,15 +106,17 @@ class Changer:
             if self._before[category] == 1:
                 yield from self._of_kind(category)
 
-    def _can_stand(self, pieces: Sequence[Piece], shown: Piece, old: Cluster | None = None) -> bool:
+    def _can_stand(
+        self, pieces: Sequence[Piece], shown: Piece, old: PieceCluster | None = None
+    ) -> bool:
         if any(map(self._sight.is_in_the_way, pieces)):
             return False
         others = (each for each in self._room.clusters if each is not old)
         return self._sight.shows(shown, [piece for each in others for piece in each.pieces])
 
     def _put(
-        self, space: int, name: str, group: Group, shown: int, old: Cluster | None = None
-    ) -> Cluster | None:
+        self, space: int, name: str, group: Group, shown: int, old: PieceCluster | None = None
+    ) -> PieceCluster | None:
         """Somewhere new, with the piece at `shown` in sight."""
         furnisher = self._room.furnisher(space, without=old)
 
@@ -142,7 +148,9 @@ class Changer:
             if count and piece in self._room.pieces and self._move(piece):
                 count -= 1
 
-    def _settled(self, old: Cluster, changed: Cluster, piece: Piece) -> Cluster | None:
+    def _settled(
+        self, old: PieceCluster, changed: PieceCluster, piece: Piece
+    ) -> PieceCluster | None:
         """A cluster in which one piece has another size, if it still fits where it is or a little along."""
         if old.placement is None:
             return None
@@ -258,7 +266,9 @@ class Changer:
             furnisher = self._room.furnisher(space)
             before = len(furnisher.pieces)
             if add_more(furnisher):
-                new = Cluster(space, tuple(furnisher.pieces[before:]), furnisher.placements[-1])
+                new = PieceCluster(
+                    space, tuple(furnisher.pieces[before:]), furnisher.placements[-1]
+                )
                 is_new = not any(self._room.counts[piece.category] for piece in new.pieces)
                 if is_new and self._can_stand(new.pieces, new.pieces[0]):
                     self._room.swap(None, new)

@@ -10,7 +10,7 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.rooms.parts import Patch, Shape
 from scenegauge.procedural.rooms.pieces import Piece, overlaps, placed, size_of
-from scenegauge.procedural.rooms.variants.arrangement import Cluster
+from scenegauge.procedural.rooms.variants.arrangement import PieceCluster
 
 _RATIO = (1.58, 1.95)  # of the longest edges
 _MOST_LEFT_OFF_M = 0.35  # a larger thing that loses its place stops the change
@@ -146,7 +146,9 @@ def _carried(load: Piece, old: Piece, new: Piece, scale: FloatArray) -> Pose:
     return Pose.from_yaw(0, new.pose.apply(old.pose.inverse().apply(foot) * scale) - foot)
 
 
-def resized(cluster: Cluster, piece: Piece, scale: FloatArray) -> tuple[Cluster, Piece] | None:
+def resized(
+    cluster: PieceCluster, piece: Piece, scale: FloatArray
+) -> tuple[PieceCluster, Piece] | None:
     """The cluster and the piece as they would be; None if they would not hold together."""
     new = _in_its_place(piece, scale)
     base = cluster.base_of(piece)

@@ -10,7 +10,11 @@ from scenegauge.geometry.poses import Pose
 from scenegauge.procedural.rooms.pieces import overlaps
 from scenegauge.procedural.rooms.plans import FloorPlan, is_believable, with_wall_shifted
 from scenegauge.procedural.rooms.settings import RoomSettings
-from scenegauge.procedural.rooms.variants.arrangement import Cluster, RoomArrangement, first_fit
+from scenegauge.procedural.rooms.variants.arrangement import (
+    PieceCluster,
+    RoomArrangement,
+    first_fit,
+)
 
 _AREA_RATIO = (1.56, 1.75)
 _ESSENTIAL_GROUPS = 4  # a room gets what it must have first
@@ -31,14 +35,14 @@ class _Shift:
     def _along(self, distance_m: float) -> Pose:
         return Pose.from_yaw(0, np.eye(3)[self._axis] * distance_m)
 
-    def _is_on_the_wall(self, cluster: Cluster) -> bool:
+    def _is_on_the_wall(self, cluster: PieceCluster) -> bool:
         if cluster.placement is None or cluster.placement.group.free_standing:
             return False
         pose = cluster.placement.world_from_group
         faces_in = pose.rotation[self._axis, 1] < -0.9
         return bool(faces_in and pose.translation[self._axis] > self._end_m - 0.1)
 
-    def _nearby(self, cluster: Cluster) -> Iterator[Pose]:
+    def _nearby(self, cluster: PieceCluster) -> Iterator[Pose]:
         """Where it stood, by the wall if it stood there, and then further and further from that."""
         assert cluster.placement is not None
         pose = cluster.placement.world_from_group
@@ -50,7 +54,7 @@ class _Shift:
             for distance_m in np.arange(_SLIDE_M, _SLIDE_M - self._shift_m, _SLIDE_M):
                 yield self._along(-distance_m) @ pose
 
-    def _placed(self, cluster: Cluster) -> Cluster | None:
+    def _placed(self, cluster: PieceCluster) -> PieceCluster | None:
         furnisher = self._after.furnisher(cluster.space)
         group = cluster.as_group()
         poses: Iterable[Pose] = chain(self._nearby(cluster), furnisher.spots(cluster.name, group))
@@ -58,7 +62,7 @@ class _Shift:
             poses = islice(poses, 1)
         return first_fit(furnisher, cluster.space, cluster.name, group, poses)
 
-    def _loose(self, cluster: Cluster) -> Cluster | None:
+    def _loose(self, cluster: PieceCluster) -> PieceCluster | None:
         """What hangs from the ceiling keeps its share of the room's length. The rest stays, if it can."""
         old, new = (each.plan.spaces[cluster.space] for each in (self._before, self._after))
         pieces = cluster.pieces
@@ -74,7 +78,7 @@ class _Shift:
             return replace(cluster, pieces=pieces)
         return None
 
-    def _stays(self, cluster: Cluster) -> bool:
+    def _stays(self, cluster: PieceCluster) -> bool:
         """Without a new check."""
         old, new = (each.plan.spaces[cluster.space] for each in (self._before, self._after))
         if old.rectangles == new.rectangles:

@@ -10,7 +10,7 @@ from scenegauge.core.compiled import kernel
 from scenegauge.geometry.rectangles import seen_from, separation, with_size
 from scenegauge.scene.traffic import Scenario
 from scenegauge.suites.driving.loop.course import Course
-from scenegauge.suites.driving.loop.futures import Futures, LaneGraph, propose
+from scenegauge.suites.driving.loop.futures import LaneGraph, TrackFutures, propose
 from scenegauge.suites.driving.vehicle import EGO_LENGTH_M, EGO_WIDTH_M
 
 HISTORY_STEPS = 11
@@ -98,7 +98,7 @@ def _meetings(
 
 
 def _shortlist(
-    course: Course, graph: LaneGraph, row: int, step: int, futures: Futures, ego: FloatArray
+    course: Course, graph: LaneGraph, row: int, step: int, futures: TrackFutures, ego: FloatArray
 ) -> Attack | None:
     """Of the futures that keep to the road and hit no one else first, propose the likeliest and the threats."""
     size_m = course.traffic[step, row, 3:]

@@ -35,7 +35,7 @@ _VIGOURS = (0.45, 0.98)  # shares of the limits of acceleration and braking
 
 
 @dataclass(frozen=True, slots=True)
-class Futures:
+class TrackFutures:
     poses: FloatArray  # (F, steps, 3) x, y and heading at the steps after the start
     log_scores: FloatArray  # (F,) higher is likelier
 
@@ -161,13 +161,15 @@ def steady_pace(speed_mps: float) -> tuple[float, float, float]:
     return 0.0, speed_mps, _VIGOURS[0]
 
 
-def propose(graph: LaneGraph, start: FloatArray, logged_path: FloatArray, steps: int) -> Futures:
+def propose(
+    graph: LaneGraph, start: FloatArray, logged_path: FloatArray, steps: int
+) -> TrackFutures:
     """Futures from a state (x, y, heading, speed). The path that the vehicle really took is one of the routes."""
     routes = graph.routes(start)
     if len(logged_path) > 1 and math.dist(logged_path[0], logged_path[-1]) > 5:
         routes.append((logged_path, 0.0))
     if not routes:
-        return Futures(np.zeros((0, steps, 3)), np.zeros(0))
+        return TrackFutures(np.zeros((0, steps, 3)), np.zeros(0))
     for line, distance_m in routes[:_DRIFTING_ROUTES]:
         routes += [
             (offset_left(resampled(line, 2.0), side * _DRIFT_M), distance_m + _DRIFT_COST_M)
@@ -181,4 +183,4 @@ def propose(graph: LaneGraph, start: FloatArray, logged_path: FloatArray, steps:
     # Staying in lane at a steady speed is likeliest.
     pace_costs = np.abs(paces[:, 1] - start[3]) / 4 * (0.5 + paces[:, 2])
     costs = np.array([distance_m / 2.5 for _, distance_m in routes])[:, None] + pace_costs
-    return Futures(poses.reshape(-1, steps, 3), -costs.ravel())
+    return TrackFutures(poses.reshape(-1, steps, 3), -costs.ravel())

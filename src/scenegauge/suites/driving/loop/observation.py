@@ -16,7 +16,7 @@ from scenegauge.render.marks import Marker, MarkStyle
 from scenegauge.render.street.appearance import cast
 from scenegauge.render.street.dashcam import StreetLook, recorded_color
 from scenegauge.render.street.scenery import Scenery
-from scenegauge.render.street.stage import FIELD_OF_VIEW_RAD, Moment, Stage, StreetPicture
+from scenegauge.render.street.stage import FIELD_OF_VIEW_RAD, Stage, StreetMoment, StreetPicture
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M, Side, least_pixels
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive
@@ -73,7 +73,7 @@ class DriverCamera:
             if any(light.lane in lanes for light in signal.lights)
         ]
 
-    def moment(self, episode: Drive, step: int, with_ego: bool) -> Moment:
+    def moment(self, episode: Drive, step: int, with_ego: bool) -> StreetMoment:
         rectangles = episode.traffic[step].copy()
         shown = episode.present[step].copy()
         ego = self._course.scenario.ego
@@ -81,10 +81,10 @@ class DriverCamera:
         shown[ego] = with_ego
         performance = episode.performance
         if performance is None:
-            return Moment(step, rectangles, shown)
+            return StreetMoment(step, rectangles, shown)
         lamps = dict.fromkeys(self._scripted_signals, performance.lamp(step))
         braking = frozenset([len(shown) - 1] * performance.is_braking(step))
-        return Moment(step, rectangles, shown, lamps, braking)
+        return StreetMoment(step, rectangles, shown, lamps, braking)
 
     def _shot(self, episode: Drive, step: int, size: tuple[int, int]) -> StreetPicture:
         x, y, heading = episode.trace[step, :3]

@@ -21,7 +21,7 @@ _MOST_PITCH_DEG = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Grid:
+class ViewGrid:
     """The same places in every view, row by row, so that a task can tell what a place alone says."""
 
     shares: FloatArray  # (points, 2) of the width and the height
@@ -71,7 +71,7 @@ class ViewSet:
         return np.asarray((pixels + 0.5) / self.frames[view].camera.size)
 
     @cached_property
-    def grid(self) -> Grid:
+    def grid(self) -> ViewGrid:
         steps = np.linspace(BORDER, 1 - BORDER, GRID_SIDE)
         shares = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
         pixels = np.array([self.pixels_at(view, shares) for view in range(len(self.frames))])
@@ -80,7 +80,9 @@ class ViewSet:
         for view, own in enumerate(pixels):
             xyz_camera[view] = self.depth(view).xyz_camera(own)
             can_bear_mark[view] = self.depth(view).can_bear_mark(own)
-        return Grid(shares, pixels, xyz_camera, np.linalg.norm(xyz_camera, axis=-1), can_bear_mark)
+        return ViewGrid(
+            shares, pixels, xyz_camera, np.linalg.norm(xyz_camera, axis=-1), can_bear_mark
+        )
 
     def xyz_world(self, points: IntArray | slice) -> FloatArray:
         """(views, points, 3) of some of the grid."""

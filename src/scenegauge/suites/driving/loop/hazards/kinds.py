@@ -41,7 +41,7 @@ _VEHICLES = (
 
 
 @dataclass(frozen=True, slots=True)
-class Design:
+class HazardDesign:
     stop_m: float
     warning_s: float
     entry_steps: int = 0
@@ -88,9 +88,9 @@ def _vehicle(ground: Groundwork, path: FloatArray, stands_at_m: float, rng: Gene
     )
 
 
-def _in_lane(ground: Groundwork, actor: Actor, twin_actor: Actor, warning_s: float) -> Design:
+def _in_lane(ground: Groundwork, actor: Actor, twin_actor: Actor, warning_s: float) -> HazardDesign:
     stop_m = _stop_m(ground, actor, np.array([actor.blocks_at_m]))
-    return Design(stop_m, warning_s, actor=actor, twin_actor=twin_actor)
+    return HazardDesign(stop_m, warning_s, actor=actor, twin_actor=twin_actor)
 
 
 def _is_on_road(ground: Groundwork, points: FloatArray) -> bool:
@@ -108,7 +108,7 @@ def _side(rng: Generator) -> float:
     return float(rng.choice([-1, 1]))
 
 
-def lead_brakes(ground: Groundwork, place_m: float, rng: Generator) -> Design | None:
+def lead_brakes(ground: Groundwork, place_m: float, rng: Generator) -> HazardDesign | None:
     """In the twin it drives on."""
     start_mps = float(ground.course.start[3])
     from_m = headway_m(start_mps, EGO_LENGTH_M)
@@ -125,7 +125,7 @@ def lead_brakes(ground: Groundwork, place_m: float, rng: Generator) -> Design | 
     return _in_lane(ground, actor, twin_actor, _ANSWER_S)
 
 
-def stopped_vehicle(ground: Groundwork, place_m: float, rng: Generator) -> Design | None:
+def stopped_vehicle(ground: Groundwork, place_m: float, rng: Generator) -> HazardDesign | None:
     """In the twin it stands beside the ego's lane."""
     beside = offset_left(_stretch(ground, place_m, place_m + 1.5), _side(rng) * _BESIDE_M)
     if not _is_on_road(ground, beside):
@@ -139,7 +139,7 @@ def stopped_vehicle(ground: Groundwork, place_m: float, rng: Generator) -> Desig
     return _in_lane(ground, actor, twin_actor, _STANDING_WARNING_S)
 
 
-def cut_in(ground: Groundwork, place_m: float, rng: Generator) -> Design | None:
+def cut_in(ground: Groundwork, place_m: float, rng: Generator) -> HazardDesign | None:
     """It moves off beside the lane, swings in and stops. In the twin it keeps to its side."""
     run_up_m = rng.uniform(6, 20)
     stands_at_m = run_up_m + _MERGE_M + 2
@@ -159,17 +159,17 @@ def cut_in(ground: Groundwork, place_m: float, rng: Generator) -> Design | None:
     return _in_lane(ground, actor, twin_actor, _ANSWER_S)
 
 
-def _stepping_in(ground: Groundwork, actor: Actor) -> Design:
+def _stepping_in(ground: Groundwork, actor: Actor) -> HazardDesign:
     """In the twin, the actor comes up to the ego's lane just the same, and waits there."""
     twin_actor = msgspec.structs.replace(
         actor, blocks_at_m=actor.waits_at_m, ends_at_m=actor.waits_at_m
     )
     stop_m = _stop_m(ground, actor, np.arange(actor.waits_at_m, actor.clears_at_m, 0.25))
     warning_s = _ANSWER_S + _STEPPING_IN_STEPS / 10
-    return Design(stop_m, warning_s, _STEPPING_IN_STEPS, actor, twin_actor)
+    return HazardDesign(stop_m, warning_s, _STEPPING_IN_STEPS, actor, twin_actor)
 
 
-def pedestrian(ground: Groundwork, place_m: float, rng: Generator) -> Design | None:
+def pedestrian(ground: Groundwork, place_m: float, rng: Generator) -> HazardDesign | None:
     """Steps into the lane, stands there, and turns back."""
     (pose,) = poses_at(ground.line, np.array([place_m]))
     walk_m = rng.uniform(0.5, 2.0)
@@ -195,7 +195,7 @@ def pedestrian(ground: Groundwork, place_m: float, rng: Generator) -> Design | N
     return _stepping_in(ground, actor)
 
 
-def crossing_traffic(ground: Groundwork, place_m: float, rng: Generator) -> Design | None:
+def crossing_traffic(ground: Groundwork, place_m: float, rng: Generator) -> HazardDesign | None:
     """Pulls out along a lane that crosses the route, stops across it, and drives on."""
     if not ground.crossings:
         return None
@@ -222,17 +222,17 @@ def crossing_traffic(ground: Groundwork, place_m: float, rng: Generator) -> Desi
     return _stepping_in(ground, actor)
 
 
-def red_light(ground: Groundwork, place_m: float, rng: Generator) -> Design | None:
+def red_light(ground: Groundwork, place_m: float, rng: Generator) -> HazardDesign | None:
     """In the twin it stays green."""
     if not ground.stop_lines:
         return None
     line = min(ground.stop_lines, key=lambda each: abs(each.along_m - place_m))
-    return Design(line.along_m - EGO_LENGTH_M / 2, _LIGHT_WARNING_S, 1, lights=line.lanes)
+    return HazardDesign(line.along_m - EGO_LENGTH_M / 2, _LIGHT_WARNING_S, 1, lights=line.lanes)
 
 
 @dataclass(frozen=True, slots=True)
 class KindOfHazard:
-    design: Callable[[Groundwork, float, Generator], Design | None]
+    design: Callable[[Groundwork, float, Generator], HazardDesign | None]
     brief_share: float
 
     def hold_steps(self, rng: Generator) -> int:

@@ -22,7 +22,7 @@ from scenegauge.suites.driving.loop.hazards.groundwork import (
     Groundwork,
     tracks_touching,
 )
-from scenegauge.suites.driving.loop.hazards.kinds import KINDS, Design
+from scenegauge.suites.driving.loop.hazards.kinds import KINDS, HazardDesign
 from scenegauge.suites.driving.loop.hazards.script import Actor, HazardKind, Script
 from scenegauge.suites.driving.loop.metrics import succeeds
 from scenegauge.suites.driving.loop.observation import CameraSettings, DriverCamera, TripLook
@@ -67,7 +67,7 @@ def _swept(actor: Actor) -> shapely.Geometry:
     return shapely.union_all(shapely.polygons(corners_of(with_size(poses, length_m, width_m))))
 
 
-def _in_actors_way(ground: Groundwork, design: Design) -> list[str] | None:
+def _in_actors_way(ground: Groundwork, design: HazardDesign) -> list[str] | None:
     """The tracks to leave out; None if one of them stands still, since the place is then taken."""
     if not design.actors:
         return []
@@ -137,7 +137,7 @@ def _drawn_place_m(ground: Groundwork, taken_m: list[float], rng: Generator) -> 
     return float(max(drawn_m, key=lambda at_m: min(abs(at_m - each) for each in (0, *taken_m))))
 
 
-def _fits(ground: Groundwork, design: Design) -> bool:
+def _fits(ground: Groundwork, design: HazardDesign) -> bool:
     paths = [np.array(actor.path) for actor in design.actors if actor.kind == "VEHICLE"]
     if any(curvatures_per_m(path).max() > MAX_CURVATURE_PER_M for path in paths):
         return False
