@@ -28,7 +28,7 @@ class InputForm(JsonRecord, frozen=True, kw_only=True):
         is_numbered = self.frame_labels or (item.views and self.media == "video")
         if not is_numbered or frames < 2:
             return []
-        word = "Image" if item.views else "Frame"
+        word = item.media_word.capitalize()
         return [f"{word} {number}" for number in range(1, frames + 1)]
 
     def in_words(self) -> str:

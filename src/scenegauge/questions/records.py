@@ -52,6 +52,11 @@ class Question(Item, frozen=True, kw_only=True):
         """The texts by which another tool's results may know it."""
         return (self.question,)
 
+    @property
+    def media_word(self) -> str:
+        """What its text calls each of its pictures."""
+        return "image" if self.views else "frame"
+
     def in_order(self, order: Sequence[int]) -> Self:
         """With the options at these positions under the letters A, B and so on."""
         if self.verbatim:

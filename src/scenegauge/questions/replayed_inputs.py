@@ -235,7 +235,7 @@ class ChatInputs(OwnFrames):
             frames=list(self._given_frames(item, positions)) if self._sees else [],
             notes=list(self._notes(item, source, len(positions))),
             is_mirrored=self._settings.control == "mirrored",
-            word="image" if item.views or len(self.own_frames(item)) == 1 else "frame",
+            word="image" if len(self.own_frames(item)) == 1 else item.media_word,
         )
         try:
             return replace(given, texts=list(self._texts(item, prediction, len(positions))))

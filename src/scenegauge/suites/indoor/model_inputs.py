@@ -63,7 +63,7 @@ def boxes_as_text(benchmark: Benchmark, item: Question) -> str:
         if can_be_named(thing.category)
     }
     frames = frames_of(benchmark, room, item)
-    word = "Image" if item.views else "Frame"
+    word = item.media_word.capitalize()
     for number, frame in enumerate(frames, 1):
         pose = frame.world_from_camera
         seen = (
