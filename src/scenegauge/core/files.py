@@ -47,6 +47,12 @@ def _open(path: Path) -> IO[bytes]:
         raise InputError(path, f"cannot be opened: {error.strerror}") from error
 
 
+def is_zip(path: Path) -> bool:
+    """By its first bytes. An empty zip has other ones."""
+    with path.open("rb") as stream:
+        return stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+
+
 @contextmanager
 def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
     """Open a zip archive; read its members with `read_member`."""

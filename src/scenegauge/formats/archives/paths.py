@@ -16,7 +16,7 @@ from typing import IO, Any, Self
 
 from scenegauge.core.atomic import atomic_path, copy_file
 from scenegauge.core.errors import InputError, ScenegaugeError
-from scenegauge.core.files import file_version, open_member, open_zip, read_head
+from scenegauge.core.files import file_version, is_zip, open_member, open_zip, read_head
 from scenegauge.core.limits import most_unpacked_bytes, spoken_size
 from scenegauge.formats.archives.spans import ReadAt, SpanStream, Unpacked, span_reader
 from scenegauge.formats.archives.tar_listing import ArchiveEntry, list_tar
@@ -24,14 +24,9 @@ from scenegauge.formats.archives.tar_listing import ArchiveEntry, list_tar
 _ENDING = re.compile(r"\.(zip|tar|tgz|txz|tar\.gz|tar\.xz)$", re.IGNORECASE)
 
 
-def _is_zip(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
-
-
 def is_archive(path: Path) -> bool:
     """Whether a file is a zip, or a tar that is plain or compressed with gzip or xz."""
-    return path.is_file() and (_is_zip(path) or read_head(path, 262)[257:] == b"ustar")
+    return path.is_file() and (is_zip(path) or read_head(path, 262)[257:] == b"ustar")
 
 
 class _Archive:
@@ -43,7 +38,7 @@ class _Archive:
         self.files: dict[str, ArchiveEntry] = {}
         self.folders: dict[str, set[str]] = defaultdict(set, {"": set()})
         self._source: Callable[[str], ReadAt]
-        if _is_zip(path):
+        if is_zip(path):
             self._list_zip()
         else:
             self._list_tar()

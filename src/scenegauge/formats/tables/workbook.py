@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scenegauge.core.errors import InputError
-from scenegauge.core.files import open_zip
+from scenegauge.core.files import is_zip, open_zip
 from scenegauge.core.jsonio import id_text
 from scenegauge.core.limits import GIGABYTE, MEGABYTE, spoken_size
 
@@ -23,9 +23,8 @@ _ALWAYS_ALLOWED_BYTES = 64 * MEGABYTE
 
 
 def is_workbook(path: Path) -> bool:
-    with path.open("rb") as stream:
-        if stream.read(4) != b"PK\x03\x04":
-            return False
+    if not is_zip(path):
+        return False
     with open_zip(path) as archive:
         return "xl/workbook.xml" in archive.namelist()
 

@@ -16,7 +16,7 @@ from starlette.types import Message
 
 from scenegauge.core.atomic import remove
 from scenegauge.core.errors import InputError, ScenegaugeError
-from scenegauge.core.files import open_member, open_stream, open_zip
+from scenegauge.core.files import is_zip, open_member, open_stream, open_zip
 from scenegauge.core.limits import MEGABYTE, spoken_size
 from scenegauge.core.notices import collected_warnings
 from scenegauge.formats.tables.workbook import is_workbook
@@ -100,7 +100,7 @@ class _Store:
     def _count(self, path: Path) -> None:
         """Add the size after unpacking, which is counted no further than past the limit."""
         size = 0
-        if _is_zip(path):
+        if _claims_to_be_zip(path):
             with open_zip(path) as archive:
                 check_zip(archive, path)
                 size = sum(member.file_size for member in archive.filelist)
@@ -131,13 +131,13 @@ class _Store:
 
     def add(self, file: UploadFile) -> None:
         path = self._write(file.file, _safe_name(file.filename or ""))
-        if not (_is_zip(path) and self._unpack_runs(path)):
+        if not (_claims_to_be_zip(path) and self._unpack_runs(path)):
             self._count(path)
 
 
-def _is_zip(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(4) == b"PK\x03\x04" or path.suffix.lower() == ".zip"
+def _claims_to_be_zip(path: Path) -> bool:
+    """One that is only named so is refused as damaged when it is opened."""
+    return is_zip(path) or path.suffix.lower() == ".zip"
 
 
 def _holds_workbook(folder: Path) -> bool:
