@@ -5,6 +5,7 @@ import multiprocessing
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import loky
 import numpy as np
@@ -83,7 +84,8 @@ def _cosines(labels: Sequence[str]) -> dict[str, list[float]]:
     return dict(zip(labels, table.tolist(), strict=True))
 
 
-def _cosines_elsewhere(labels: Sequence[str]) -> dict[str, list[float]]:
+@lru_cache(maxsize=4)
+def _cosines_elsewhere(labels: tuple[str, ...]) -> dict[str, list[float]]:
     """In a process that ends, since torch would hold 400 MB for the whole replay."""
     if "torch" in sys.modules or multiprocessing.current_process().daemon:
         return _cosines(labels)
@@ -104,7 +106,7 @@ class ClassSimilarity:
         ):
             return cls()
         try:
-            return cls(_cosines_elsewhere(sorted(set(labels))))
+            return cls(_cosines_elsewhere(tuple(sorted(set(labels)))))
         except ScenegaugeError as error:
             if asked == "minilm":
                 raise

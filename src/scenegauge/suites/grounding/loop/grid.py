@@ -1,5 +1,7 @@
 """The grid of the map and the belief, cut into blocks of 8 x 8 x 8 so that work can follow what changed."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,6 +11,7 @@ from scenegauge.core.errors import ScenegaugeError
 VOXEL_M = 0.1
 SIDE = 8
 BLOCK = SIDE**3
+BLOCK_RADIUS_M = math.sqrt(3) * (SIDE - 1) * VOXEL_M / 2  # from its middle to its farthest point
 MAX_POINTS = 60_000_000
 CELL_STEPS = np.indices((SIDE,) * 3).reshape(3, BLOCK).T  # x varies slowest
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.core.compiled import kernel
-from scenegauge.suites.grounding.loop.grid import BLOCK, SIDE, VOXEL_M, Grid
+from scenegauge.suites.grounding.loop.grid import BLOCK, BLOCK_RADIUS_M, SIDE, VOXEL_M, Grid
 from scenegauge.suites.grounding.loop.settings import FusionSettings
 from scenegauge.suites.grounding.loop.sums import Factor
 from scenegauge.suites.grounding.mixture import Mixture
@@ -19,7 +19,6 @@ _LEAST_SHARE = 1e-25
 _CUT_OF_DOUBT = 1e-3
 _CUT_OF_FLOOR = 1e-6
 _DEEPEST_LOG = 600  # below a peak, that a float64 still holds
-_BLOCK_RADIUS_M = math.sqrt(3) * (SIDE - 1) * VOXEL_M / 2
 
 
 @kernel
@@ -35,7 +34,7 @@ def _add_gaussian(
     stretch = 0.0
     for row in range(3):
         stretch += whiten[row, 0] ** 2 + whiten[row, 1] ** 2 + whiten[row, 2] ** 2
-    reach = math.sqrt(max(0.0, 2 * (log_peak - least_log))) + math.sqrt(stretch) * _BLOCK_RADIUS_M
+    reach = math.sqrt(max(0.0, 2 * (log_peak - least_log))) + math.sqrt(stretch) * BLOCK_RADIUS_M
     for block in range(len(offsets)):
         for cell in range(-1, BLOCK):  # -1 stands for the block's centre
             i, j, k = (

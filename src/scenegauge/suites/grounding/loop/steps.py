@@ -161,7 +161,8 @@ def with_steps(
             waiting.append((case.item, given))
     if waiting:
         method = SensorNotes.of(run.notes if run else {}).label_similarity or "names"
-        similarity = ClassSimilarity.of((item.target_label for item, _ in waiting), method)
+        # The labels of all scenes, as in a run, so that the encoder is loaded once.
+        similarity = ClassSimilarity.of((item.target_label for item in benchmark.items()), method)
         ready |= {
             each.id: each
             for each in replay_scene(benchmark, waiting, scored_settings(fusion, run), similarity)

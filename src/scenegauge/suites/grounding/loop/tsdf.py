@@ -1,7 +1,5 @@
 """A semantic TSDF map: signed distance, observed free space and label weights, stored only where something was seen."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +8,7 @@ from scenegauge.core.compiled import kernel
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 from scenegauge.render.raster import lens_of
-from scenegauge.suites.grounding.loop.grid import BLOCK, SIDE, VOXEL_M, Grid
+from scenegauge.suites.grounding.loop.grid import BLOCK, BLOCK_RADIUS_M, SIDE, VOXEL_M, Grid
 
 TRUNCATION_M = 0.3
 MIN_DEPTH_M = 0.1
@@ -18,7 +16,6 @@ MAX_DEPTH_M = 10.0
 MAX_LABELS = 15
 DISTANCE, WEIGHT = range(2)  # planes of a block
 _TILE_PX = 16
-_BLOCK_RADIUS_M = math.sqrt(3) * (SIDE - 1) * VOXEL_M / 2
 Lens = tuple[float, float, float, float]
 
 
@@ -32,7 +29,7 @@ def blocks_in_view(centres: FloatArray, lens: Lens, depth_m: FloatArray) -> IntA
         for u in range(width):
             if deepest[v // _TILE_PX, u // _TILE_PX] < depth_m[v, u] <= MAX_DEPTH_M:
                 deepest[v // _TILE_PX, u // _TILE_PX] = depth_m[v, u]
-    found, count, r = np.empty(len(centres), np.int64), 0, _BLOCK_RADIUS_M
+    found, count, r = np.empty(len(centres), np.int64), 0, BLOCK_RADIUS_M
     for block in range(len(centres)):
         x, y, z = centres[block, 0], centres[block, 1], centres[block, 2]
         near, far = max(z - r, MIN_DEPTH_M), z + r
