@@ -1,5 +1,6 @@
 """A whole furnished plan, drawn at random within the settings."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from numpy.random import Generator
@@ -27,8 +28,9 @@ class Design:
     look_seed: int  # of the walls' finishes, the textures and the light
 
 
-def _object_count(furnisher: Furnisher) -> int:
-    return sum(piece.category != CLUTTER for piece in furnisher.pieces)
+def count_objects(pieces: Iterable[Piece]) -> int:
+    """As the setting `min_objects` counts them."""
+    return sum(piece.category != CLUTTER for piece in pieces)
 
 
 def _furnished(
@@ -47,7 +49,7 @@ def _furnished(
         missing = furnish(furnisher, space is plan.spaces[0], settings.clutter)
         if missing:
             return f"a {space.kind} of {space.area_m2:.1f} m2 had no place for its {missing}"
-    while (count := sum(map(_object_count, furnishers))) < settings.min_objects:
+    while (count := sum(count_objects(each.pieces) for each in furnishers)) < settings.min_objects:
         if not any(add_more(furnisher) for furnisher in furnishers):
             return f"{plan.area_m2:.1f} m2 held only {count} of the {settings.min_objects} objects asked for"
     pieces = tuple(tuple(furnisher.pieces) for furnisher in furnishers)

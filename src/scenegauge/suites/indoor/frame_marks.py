@@ -65,13 +65,13 @@ class FrameSketch:
         corners = self._scale * np.reshape(sighting.bbox_2d, (2, 2))
         return [[int(x), int(y)] for x, y in corners]
 
-    def name(self, sighting: Sighting, text: str, colour: Rgb) -> None:
+    def name(self, sighting: Sighting, text: str, color: Rgb) -> None:
         (left, top), _ = self._corners(sighting)
-        self._write(text, (left, top), colour)
+        self._write(text, (left, top), color)
 
-    def outline(self, sighting: Sighting, colour: Rgb) -> None:
+    def outline(self, sighting: Sighting, color: Rgb) -> None:
         low, high = self._corners(sighting)
-        cv2.rectangle(self.pixels, low, high, colour, self._stroke_px(4))
+        cv2.rectangle(self.pixels, low, high, color, self._stroke_px(4))
 
     def _edge_in_view(self, axis: int, ends_world: FloatArray) -> _Edge | None:
         ends = self._frame.world_from_camera.inverse().apply(ends_world)
@@ -86,12 +86,12 @@ class FrameSketch:
         shown_px = float(np.hypot(*np.subtract(end, start)))
         return _Edge(axis, [list(start), list(end)], shown_px, float(np.linalg.norm(ends.mean(0))))
 
-    def measure(self, box: OrientedBox, colour: Rgb) -> None:
+    def measure(self, box: OrientedBox, color: Rgb) -> None:
         """The box, with the length of each side on its plainest edge, and the longest side in yellow."""
         edges = list(filter(None, (self._edge_in_view(*each) for each in box_edges(box))))
         for edge in edges:
             start, end = edge.ends
-            cv2.line(self.pixels, start, end, colour, self._stroke_px(2.5), cv2.LINE_AA)
+            cv2.line(self.pixels, start, end, color, self._stroke_px(2.5), cv2.LINE_AA)
         longest = int(box.lengths.argmax())
         for axis in np.argsort(-box.lengths, kind="stable").tolist():
             along = [edge for edge in edges if edge.axis == axis]

@@ -19,7 +19,7 @@ from scenegauge.suites.motion.windows import Observed, Windows
 
 _WIDTH = 560
 _HEIGHT = 400
-_COLOURS: dict[str, Rgb] = {
+_COLORS: dict[str, Rgb] = {
     "observed": BLUE,
     "true": GREEN,
     "predicted": VERMILION,
@@ -54,14 +54,14 @@ class _Plan:
     def _fine(self, xy: FloatArray) -> IntArray:
         return np.asarray((self._pixels(xy) * 2**_SHIFT).round(), np.int32)
 
-    def line(self, xy: FloatArray, colour: Rgb, width: int) -> None:
-        cv2.polylines(self.canvas, [self._fine(xy)], False, colour, width, cv2.LINE_AA, _SHIFT)
+    def line(self, xy: FloatArray, color: Rgb, width: int) -> None:
+        cv2.polylines(self.canvas, [self._fine(xy)], False, color, width, cv2.LINE_AA, _SHIFT)
 
-    def dots(self, xy: FloatArray, colour: Rgb, radius: float) -> None:
+    def dots(self, xy: FloatArray, color: Rgb, radius: float) -> None:
         is_in_view = (np.abs(xy - self._centre) * self._scale < _WIDTH).all(axis=1)
         for x, y in self._fine(xy[is_in_view]).tolist():
             cv2.circle(
-                self.canvas, (x, y), round(radius * 2**_SHIFT), colour, -1, cv2.LINE_AA, _SHIFT
+                self.canvas, (x, y), round(radius * 2**_SHIFT), color, -1, cv2.LINE_AA, _SHIFT
             )
 
     def site(self, past: Observed) -> None:
@@ -76,14 +76,14 @@ class _Plan:
         for x, y in self._pixels(past.goals).round().astype(int).tolist():
             cv2.drawMarker(self.canvas, (x, y), _INK, cv2.MARKER_DIAMOND, 14, 1, cv2.LINE_AA)
 
-    def _text(self, text: str, row: int, colour: Rgb) -> None:
+    def _text(self, text: str, row: int, color: Rgb) -> None:
         font = cv2.FONT_HERSHEY_SIMPLEX
-        cv2.putText(self.canvas, text, (10, row), font, 0.5, colour, 1, cv2.LINE_AA)
+        cv2.putText(self.canvas, text, (10, row), font, 0.5, color, 1, cv2.LINE_AA)
 
     def legend(self, names: list[str]) -> None:
         self.canvas[: 12 + 18 * len(names), :104] = 255
         for number, name in enumerate(names):
-            self._text(name, 20 + 18 * number, _COLOURS[name])
+            self._text(name, 20 + 18 * number, _COLORS[name])
         row = _HEIGHT - 12
         cv2.line(self.canvas, (10, row), (10 + round(self._scale), row), _INK, 2)
         self._text("1 m", row - 8, _INK)
@@ -103,16 +103,16 @@ def _picture(sketch: _Sketch) -> Image:
     if sketch.futures is not None:
         names.append("futures")
         for path, weight in zip(*sketch.futures, strict=True):
-            plan.line(np.vstack([last, path]), _COLOURS["futures"], 1)
-            plan.dots(path[-1:], _COLOURS["futures"], 1 + 12 * float(weight) ** 0.5)
+            plan.line(np.vstack([last, path]), _COLORS["futures"], 1)
+            plan.dots(path[-1:], _COLORS["futures"], 1 + 12 * float(weight) ** 0.5)
     if len(past.neighbours):
         names.append("neighbours")
     for xy, valid in zip(past.neighbours.xy, past.neighbours.valid, strict=True):
-        plan.line(xy[valid], _COLOURS["neighbours"], 1)
-        plan.dots(xy[valid][-1:], _COLOURS["neighbours"], 3.5)
+        plan.line(xy[valid], _COLORS["neighbours"], 1)
+        plan.dots(xy[valid][-1:], _COLORS["neighbours"], 3.5)
     for name, path in sketch.paths.items():
-        plan.line(path if name == "observed" else np.vstack([last, path]), _COLOURS[name], 2)
-        plan.dots(path, _COLOURS[name], 3)
+        plan.line(path if name == "observed" else np.vstack([last, path]), _COLORS[name], 2)
+        plan.dots(path, _COLORS[name], 3)
     plan.legend(names)
     return plan.canvas
 

@@ -18,7 +18,6 @@ from scenegauge.questions.kinds.units import UNITS
 from scenegauge.questions.published_readings import PUBLISHED_READINGS
 from scenegauge.questions.wording import fields_of
 
-PLAIN = "plain"
 # Column names, tried in turn where "|" parts them. None: the usual names. An empty name: none.
 Field = str | None
 # Several columns that are read together are a list, or are parted by commas.

@@ -8,8 +8,7 @@ from typing import Self
 from numpy.random import Generator
 
 from scenegauge.geometry.poses import Pose
-from scenegauge.procedural.rooms.clutter import CLUTTER
-from scenegauge.procedural.rooms.design import Design
+from scenegauge.procedural.rooms.design import Design, count_objects
 from scenegauge.procedural.rooms.groups import Group
 from scenegauge.procedural.rooms.parts import Shape
 from scenegauge.procedural.rooms.pieces import Piece
@@ -91,8 +90,7 @@ class RoomArrangement:
 
     @property
     def object_count(self) -> int:
-        """As the setting `min_objects` counts them."""
-        return sum(piece.category != CLUTTER for piece in self.pieces)
+        return count_objects(self.pieces)
 
     @property
     def counts(self) -> Counter[str]:

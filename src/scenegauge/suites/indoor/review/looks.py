@@ -92,7 +92,7 @@ class ObjectLooks:
         mask[top : bottom + 1, left : right + 1] = True
         return mask
 
-    def colour(self, thing: RoomObject) -> FloatArray | None:
+    def color(self, thing: RoomObject) -> FloatArray | None:
         """The median in CIELAB over its best views; None if no frame shows it."""
         own = [self.pixels(view)[self.mask(thing, view)] for view in self.best_views(thing)]
         if not sum(map(len, own)):

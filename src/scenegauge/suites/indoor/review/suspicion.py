@@ -44,7 +44,7 @@ _LEAST_FILL = 1 / 3  # of the box's outline in the image, in the view where it i
 _MOST_SPILL = 0.25  # of the mask, outside that outline
 # A bag that stands and one that lies differ by nearly this much, in size and under other light.
 _LIKE_SIZE = 1.75  # ratio of two longest edges, and of the second longest
-_LIKE_COLOUR = 10.0  # distance in CIELAB
+_LIKE_COLOR = 10.0  # distance in CIELAB
 _LAB_WEIGHTS = np.array([0.6, 1.0, 1.0])  # lighting changes lightness most
 
 
@@ -98,10 +98,10 @@ def _of_look_alikes(
     for other in nameless:
         if not _is_of_like_size(thing, other):
             continue
-        own, others = looks.colour(thing), looks.colour(other)
+        own, others = looks.color(thing), looks.color(other)
         if own is None or others is None:
             continue
-        if np.linalg.norm((own - others) * _LAB_WEIGHTS) <= _LIKE_COLOUR:
+        if np.linalg.norm((own - others) * _LAB_WEIGHTS) <= _LIKE_COLOR:
             text = f"Object {other.instance_id} has no name, and is of like size and colour."
             yield Suspicion("look_alike", text, other.instance_id)
 
