@@ -1,15 +1,12 @@
 """Questions from photographs, the street camera, and memory on large inputs."""
 
 import json
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
-from unittest import mock
 
-from measure import SAMPLES, Figure, cpu_seconds, python_usage, show
+from measure import SAMPLES, Figure, command_usage, cpu_seconds, python_usage, quickest, show
 
 import scenegauge
 from scenegauge.core.jsonio import encode
@@ -19,31 +16,29 @@ from scenegauge.suites.driving.frames.rendered import rendered_frames
 from scenegauge.suites.driving.frames.settings import FrameSettings
 
 DATA = SAMPLES / "driving"
-_REFERENCE_S = 18.0
+_PHOTOGRAPHS = 3
+_MOST_S = 0.9  # for a photograph
 _SCENES, _SAMPLES, _BOXES = 850, 40, 35
 _LOAD = (
     "import sys, pathlib, scenegauge.formats.driving.traffic_inputs as t; "
     "t.find_scenarios([pathlib.Path(sys.argv[1])])[-1].load()"
 )
+# The least that any reader of the tables does before it can give a scene.
+_PLAIN_LOAD = "import json, pathlib, sys; [json.loads(p.read_text()) for p in pathlib.Path(sys.argv[1]).glob('*.json')]"
 
 
 def _questions(scratch: Path) -> Figure:
-    numbers, items = count(), []
-
-    def build() -> None:
-        output = scratch / f"photos-{next(numbers)}"
-        items.append(
-            scenegauge.build("driving", DATA / "nuscenes_rebuilt", output, rules="published", workers=1).counts["items"]
-        )
-
-    each_s = cpu_seconds(build) / 3
+    build = "build", "driving", DATA / "nuscenes_rebuilt", "--rules", "published"
+    (used,) = quickest(lambda number: command_usage(*build, "-o", scratch / f"photos-{number}"))
+    count = len(scenegauge.open_benchmark(scratch / "photos-0"))
+    each_s = used.cpu_s / _PHOTOGRAPHS
     return Figure(
-        f"Driving: a photograph, its {items[0] / 3:.0f} questions and their images",
-        f"{each_s:.2f} CPU s",
-        f"MetaVQA: {_REFERENCE_S:g} CPU s (another run)",
-        f"{_REFERENCE_S / each_s:.0f}x",
-        "20x",
-        _REFERENCE_S / each_s >= 20,
+        f"`build driving` on {_PHOTOGRAPHS} nuScenes photographs: {count} questions and their marked images",
+        f"{used.cpu_s:.1f} s",
+        "none",
+        f"{each_s:.2f} s a photograph",
+        f"at most {_MOST_S} s",
+        each_s <= _MOST_S,
     )
 
 
@@ -62,19 +57,19 @@ def _rendering() -> Figure:
 
     seconds = cpu_seconds(render, 2)
     rate = len(frames) / seconds
-    what = "Driving: street camera at 1600x900 in a town, with scene graphs and the set-up of map and buildings"
+    what = "Kernel: the street camera at 1600 x 900 in a town, with scene graphs and the set-up of map and buildings"
     return Figure(what, f"{rate:.0f} frames/s", "none", f"{rate:.0f} frames/s", "12 frames/s", rate >= 12)
 
 
 def _memory(scratch: Path) -> Figure:
     def peak_mb(name: str, *inputs: Path) -> float:
-        options = "--tasks", "describe_scenario", "--per-scene", 1, "--set", "frames.every_steps=40", "--workers", 1
-        return python_usage(["-m", "scenegauge", "build", "driving", *inputs, "-o", scratch / name, *options]).peak_mb
+        options = "--tasks", "describe_scenario", "--per-scene", 1, "--set", "frames.every_steps=40"
+        return command_usage("build", "driving", *inputs, "-o", scratch / name, *options).peak_mb
 
     few = peak_mb("few", *sorted((DATA / "scenarios").glob("*.pkl")))
     many = peak_mb("many", *sorted((DATA / "scenarios").glob("*.tar.xz")))
     return Figure(
-        "Driving: peak memory of `build`, 111 scenarios",
+        "Peak memory of `build driving` on 111 scenarios, with one task and a frame every 4 s",
         f"{many:.0f} MB",
         f"4 scenarios: {few:.0f} MB",
         f"{many / few:.2f}x",
@@ -119,34 +114,24 @@ def _large_tables(scratch: Path) -> Iterator[Figure]:
     size_mb = sum(path.stat().st_size for path in folder.iterdir()) / 2**20
     first, again = (python_usage(["-c", _LOAD, folder]) for _ in range(2))
     assert len(find_scenarios([folder])) == _SCENES
-    what = f"Driving: nuScenes tables with {_SCENES * _SAMPLES * _BOXES:,} annotations"
-    share = first.peak_mb / size_mb
+    plain = python_usage(["-c", _PLAIN_LOAD, folder])
+    peer = f"`json.loads` of the tables and no more: {plain.cpu_s:.1f} s, {plain.peak_mb:,.0f} MB"
+    tables = f"{_SCENES * _SAMPLES * _BOXES:,} repeated annotations in {size_mb:.0f} MB"
     yield Figure(
-        f"{what}, peak memory while indexing",
-        f"{first.peak_mb:.0f} MB",
-        f"the tables: {size_mb:.0f} MB",
-        f"{share:.2f}x",
-        "under 1x",
-        share < 1,
+        f"Open a first scene of nuScenes tables with {tables}, which indexes them",
+        f"{first.cpu_s:.1f} s, {first.peak_mb:.0f} MB",
+        peer,
+        f"{plain.cpu_s / first.cpu_s:.2f}x; memory is {first.peak_mb / size_mb:.0%} of the tables' size",
+        "less memory than their size",
+        first.peak_mb < size_mb,
     )
-    speed_up = first.cpu_s / again.cpu_s
-    ours = f"{again.cpu_s:.1f} CPU s, {again.peak_mb:.0f} MB"
-    yield Figure(
-        f"{what}, one scene once indexed",
-        ours,
-        f"indexing first: {first.cpu_s:.1f} CPU s",
-        f"{speed_up:.0f}x",
-        "3x",
-        speed_up >= 3,
-    )
+    ratio = plain.cpu_s / again.cpu_s
+    ours = f"{again.cpu_s:.1f} s, {again.peak_mb:.0f} MB"
+    yield Figure("Open a scene of those tables in a later process", ours, peer, f"{ratio:.1f}x", "3x", ratio >= 3)
 
 
 def figures() -> Iterator[Figure]:
-    with (
-        tempfile.TemporaryDirectory() as name,
-        mock.patch.dict(os.environ, SCENEGAUGE_CACHE=name),
-        collected_warnings(),
-    ):
+    with tempfile.TemporaryDirectory() as name, collected_warnings():
         yield _questions(Path(name))
         yield _rendering()
         yield _memory(Path(name))

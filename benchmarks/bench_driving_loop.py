@@ -85,18 +85,18 @@ def figures() -> Iterator[Figure]:
     assert results == list(map(_in_numpy, courses))
     steps = sum(taken for taken, _ in results)
     ours, plain = (steps / cpu_seconds(lambda drive=drive: list(map(drive, courses))) for drive in (_ours, _in_numpy))
-    what = f"Driving loop: steps without images, {len(courses)} scenarios"
+    what = f"Kernel: steps of the closed loop without images, on {len(courses)} loaded scenarios"
     yield Figure(
         what,
         f"{ours:,.0f} steps/s",
-        f"plain NumPy: {plain:,.0f} steps/s",
+        f"plain NumPy, with the same endings: {plain:,.0f} steps/s",
         f"{ours / plain:.0f}x",
         f"{_LEAST}x",
         ours >= _LEAST * plain,
     )
     staged = _steps_of_hazards()
     yield Figure(
-        "Driving loop: steps without images, the expert's drives through the hazards of 5 streets",
+        "Kernel: the same steps, replaying the expert's actions through the hazards of 5 streets",
         f"{staged:,.0f} steps/s",
         f"logged scenarios: {ours:,.0f} steps/s",
         f"{staged / ours:.2f}x",

@@ -26,10 +26,19 @@ def figures():
 
         with chat_server(respond) as (url, _):
             run = ["run", folder / "bench", "--model", "openai:m", "-o", folder / "run", "--base-url", url]
-            python_usage(["-m", "scenegauge", *run, "--concurrency", IN_FLIGHT])
-    rate, ideal = count / (max(moments) + DELAY_S - min(moments)), IN_FLIGHT / DELAY_S
-    what = f"{count} requests of 32 frames, 16 in flight, to a server that takes 200 ms"
-    yield Figure(what, f"{rate:.1f} a second", f"ideal: {ideal:.0f}", f"{rate / ideal:.0%}", "90%", rate >= 0.9 * ideal)
+            used = python_usage(["-m", "scenegauge", *run, "--concurrency", IN_FLIGHT])
+    assert len(moments) == count
+    ideal_s = count * DELAY_S / IN_FLIGHT
+    asking_s = max(moments) + DELAY_S - min(moments)
+    yield Figure(
+        f"`run` {count} questions of 32 frames on an endpoint that takes 200 ms, {IN_FLIGHT} at a time",
+        f"{used.wall_s:.1f} s by the clock, {asking_s:.1f} s of it from first request to last reply",
+        f"the server's delays alone: {ideal_s:.1f} s",
+        f"{ideal_s / used.wall_s:.0%} of the ideal rate",
+        "90%",
+        ideal_s / used.wall_s >= 0.9,
+        headline=True,
+    )
 
 
 if __name__ == "__main__":

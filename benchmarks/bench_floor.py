@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from measure import Figure, python_usage, show
+from measure import Figure, command_usage, show
 
 from scenegauge.formats.meshes.ply import write_ply
 
@@ -38,9 +38,11 @@ def figures():
                 "build indoor": ["build", "indoor", folder, "-o", f"{folder}-bench"],
             }
             for command, arguments in commands.items():
-                peak_mb = python_usage(["-m", "scenegauge", *arguments, "--workers", 1]).peak_mb
-                what = f"`{command}` on a {SIDE_M} m floor, a {kind} of a million vertices, rendering its walk"
-                yield Figure(what, f"{peak_mb:.0f} MB", "-", f"{peak_mb:.0f} MB", "under 1 GB", peak_mb < 1000)
+                peak_mb = command_usage(*arguments).peak_mb
+                what = (
+                    f"Peak memory of `{command}` on a {SIDE_M} m floor, a {kind} of a million vertices, with its walk"
+                )
+                yield Figure(what, f"{peak_mb:.0f} MB", "none", f"{peak_mb:.0f} MB", "under 1 GB", peak_mb < 1000)
 
 
 if __name__ == "__main__":

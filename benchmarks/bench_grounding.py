@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measure import SAMPLES, Figure, cpu_seconds, python_usage, show
+from measure import SAMPLES, Figure, command_usage, cpu_seconds, show
 from plain_grounding import as_facts, plain_relations
 
 from scenegauge.core.jsonio import read_json
@@ -23,9 +23,14 @@ def relations_figure():
         assert as_facts(region_relations(objects, region, None)) == plain_relations(objects, region)
     ours = cpu_seconds(lambda: [region_relations(*room, None) for room in rooms])
     plain = cpu_seconds(lambda: [plain_relations(*room) for room in rooms], repeats=1)
-    what = "Grounding: relations of the four VLA-3D sample scenes"
+    what = "Kernel: the relations of the four VLA-3D sample scenes, once loaded"
     return Figure(
-        what, f"{ours:.3f} s", f"NumPy and Shapely {plain:.2f} s", f"{plain / ours:.0f}x", "5x", plain > 5 * ours
+        what,
+        f"{ours:.3f} s",
+        f"NumPy and Shapely, with the same relations: {plain:.2f} s",
+        f"{plain / ours:.0f}x",
+        "5x",
+        plain > 5 * ours,
     )
 
 
@@ -49,9 +54,7 @@ def _write_root(root, scenes):
 def _build(scenes):
     with TemporaryDirectory() as scratch:
         root, bench = _write_root(Path(scratch, "root"), scenes), Path(scratch, "bench")
-        usage = python_usage(
-            ["-m", "scenegauge", "build", "grounding", root, "-o", bench, "--rules=published", "--workers=1"]
-        )
+        usage = command_usage("build", "grounding", root, "-o", bench, "--rules=published")
         assert read_json(bench / "benchmark.json")["counts"]["items"] == scenes * RECORDS_PER_SCENE
         return usage
 
@@ -60,9 +63,9 @@ def split_figure():
     small, large = _build(4), _build(400)
     bytes_each = (large.peak_mb - small.peak_mb) * 2**20 / (396 * RECORDS_PER_SCENE)
     return Figure(
-        "Grounding: peak memory of a build and canonical split of 1.6 million records",
+        "Peak memory of `build grounding` and its canonical split: 1.6 million records in 400 copies of a small scene",
         f"{large.peak_mb:.0f} MB, {large.cpu_s:.0f} s",
-        f"16,000 records {small.peak_mb:.0f} MB",
+        f"16,000 records: {small.peak_mb:.0f} MB",
         f"{bytes_each:.0f} bytes a record",
         "one scene plus an index (under 200 bytes a record)",
         bytes_each < 200,

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from measure import Figure, show
+from measure import Figure, show, show_for_guide
 
 import scenegauge
 from scenegauge.formats.rooms.trajectory import CLASSES, Trajectory
@@ -42,17 +42,19 @@ def _text(estimate, decimals):
     return f"{estimate.value:.{decimals}f} ({estimate.low:.{decimals}f} to {estimate.high:.{decimals}f})"
 
 
-def _show_groups(runs):
-    """For the guide, on standard error."""
-    for run in runs:
-        print(run.run, {name: _text(each, 3) for name, each in run.scores.metrics.items()}, file=sys.stderr)
-        if run.difference:
-            print(
-                " less prior", {name: _text(each, 3) for name, each in run.difference.metrics.items()}, file=sys.stderr
-            )
+def _show_breakdown(runs):
+    decimals = {"success_rate": 1, "surface_mass": 2, "spl": 3, "search_success_rate": 0, "path_length": 1}
+
+    def cells(metrics):
+        return [_text(metrics[name], places) for name, places in decimals.items()]
+
+    rows = [["Model", *decimals], *([run.run, *cells(run.scores.metrics)] for run in runs)]
+    rows += [[f"{run.run} less prior", *cells(run.difference.metrics)] for run in runs if run.difference]
+    rows.append(["success_rate on", "Episodes", *(run.run for run in runs)])
     for group, metrics in runs[0].scores.groups.items():
         rates = [f"{run.scores.groups[group]['success_rate'].value:.0f}" for run in runs]
-        print(group, metrics["success_rate"].n, *rates, file=sys.stderr)
+        rows.append([group, metrics["success_rate"].n, *rates])
+    show_for_guide("docs/grounding-episodes.md", rows)
 
 
 def episode_figures(folder):
@@ -62,13 +64,21 @@ def episode_figures(folder):
     for name, model in models.items():
         scenegauge.run(bench, model, folder / "runs" / name, settings=QUICK, workers=1)
     runs = scenegauge.compare([folder / "runs" / name for name in models]).runs
-    _show_groups(runs)
+    _show_breakdown(runs)
     prior, anchor, vision, trained = runs
     success = prior.scores.metrics["success_rate"]
-    where = f"Grounding loop, {success.n} hard episodes in {HOMES} homes"
+    where = f"{success.n} hard episodes in {HOMES} homes"
     beside = f"`lsm-small` {_text(trained.scores.metrics['success_rate'], 0)}"
     met = success.n >= 100 and 40 <= success.value <= 90
-    yield Figure(f"{where}: success of `prior`", _text(success, 0), beside, f"{success.value:.0f}%", "40 to 90%", met)
+    yield Figure(
+        f"{where}: success of `prior`",
+        _text(success, 0),
+        beside,
+        f"{success.value:.0f}%",
+        "40 to 90%",
+        met,
+        quality=True,
+    )
     for other, metric, decimals in (
         (vision, "success_rate", 0),
         (anchor, "success_rate", 0),
@@ -81,7 +91,7 @@ def episode_figures(folder):
             target, met = "above 0", gap.low > 0
         else:
             target, met = "below 0", gap.high < 0
-        yield Figure(what, ours, f"`{other.run}` {theirs}", _text(gap, decimals), target, met)
+        yield Figure(what, ours, f"`{other.run}` {theirs}", _text(gap, decimals), target, met, quality=True)
 
 
 def _last_masses(folder):
@@ -115,15 +125,15 @@ def rate_figures(folder):
             settings = RATE_SETTINGS | {"frames": frames, "noisy_share": noisy_share}
             scenegauge.build("grounding-loop", homes, folder / f"{camera}-{frames}", settings=settings, workers=1)
             masses.append(_last_masses(folder / f"{camera}-{frames}"))
-        where = f"Grounding loop, {camera} camera, 60 and 240 frames, with language and without"
+        where = f"The same walks at 60 and 240 frames, {camera} camera, with language and without"
         moves = np.abs(masses[0] - masses[1]).max(axis=1)
         what = f"{where}: move in the last mass of {len(moves)} episodes"
         ours = f"mean {moves.mean():.3f}; under 0.1 in {np.sum(moves < 0.1)}"
-        yield Figure(what, ours, "-", f"at most {moves.max():.2f}", "under 0.1", moves.max() < 0.1)
+        yield Figure(what, ours, "none", f"at most {moves.max():.2f}", "under 0.1", moves.max() < 0.1, quality=True)
         least = np.min(masses, axis=(0, 2))[_in_plain_view(folder / "exact-60")]
         what = f"{where}: last mass of {len(least)} targets in plain view, each alone in its class"
         ours = f"median {np.median(least):.2f}; above 0.8 in {np.sum(least > 0.8)}"
-        yield Figure(what, ours, "-", f"at least {least.min():.2f}", "above 0.8", least.min() > 0.8)
+        yield Figure(what, ours, "none", f"at least {least.min():.2f}", "above 0.8", least.min() > 0.8, quality=True)
 
 
 def figures(folder=None):

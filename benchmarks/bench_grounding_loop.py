@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from measure import SAMPLES, Figure, cpu_seconds, python_usage, show
+from measure import SAMPLES, Figure, command_usage, cpu_seconds, show
 from plain_grounding import PlainFusion
 
 import scenegauge
@@ -86,7 +86,7 @@ def _benchmark(folder, rooms_across, frames_per_room, width):
     return bench
 
 
-def _plain_frames_a_second(bench, frames=12):
+def _replay_in_numpy(bench):
     items, sensor = list(bench.items()), LanguageSensor()
     surfaces = {episode.episode_id: read_surface(path) for episode, path in read_episodes(bench.path("private/floor"))}
     heard = [sensor.locate(graph_of(bench, item), item.sentences[0].text) for item in items]
@@ -94,16 +94,14 @@ def _plain_frames_a_second(bench, frames=12):
         (ClassSimilarity().to_classes(i.target_label), m, surfaces[i.id]) for i, m in zip(items, heard, strict=True)
     ]
     plain, trajectory = PlainFusion(items[0].bounds, episodes), Trajectory(bench.path(items[0].trajectory))
-    start = time.process_time()
-    for frame in range(frames):
+    for frame in range(len(trajectory)):
         pose = trajectory.world_from_camera[frame]
         plain.step(trajectory.camera, pose, trajectory.depth_m(frame), trajectory.labels(frame))
-    return frames / (time.process_time() - start)
 
 
 def speed_figures(folder):
     bench, frames = _benchmark(folder, 2, 40, 640), 160
-    plain = _plain_frames_a_second(bench)
+    plain = frames / cpu_seconds(lambda: _replay_in_numpy(bench), repeats=1)
     for rules, name in (("published", "published fusion"), ("corrected", "corrected and published fusion together")):
 
         def run(rules=rules):
@@ -121,9 +119,9 @@ def speed_figures(folder):
 
         ours = frames / cpu_seconds(run, repeats=2)
         yield Figure(
-            f"Grounding loop: 640x480 frames read from disk, 12 x 12 m, 10 episodes at once, {name}",
+            f"Kernel: replay {frames} frames of 640 x 480 from disk, on 12 x 12 m, for 10 episodes at once, {name}",
             f"{ours:.0f} frames/s",
-            f"NumPy, published fusion {plain:.1f} frames/s",
+            f"NumPy, published fusion: {plain:.1f} frames/s",
             f"{ours / plain:.1f}x",
             "20 frames/s, and 5x" if rules == "published" else "20 frames/s",
             ours >= 20 and (ours >= 5 * plain or rules != "published"),
@@ -132,11 +130,11 @@ def speed_figures(folder):
 
 def memory_figure(folder):
     bench = _benchmark(folder, 5, 8, 320)
-    usage = python_usage(
-        ["-m", "scenegauge", "run", bench.folder, "--model=baseline:prior", "-o", folder / "run", "--workers=1"]
+    usage = command_usage("run", bench.folder, "--model=baseline:prior", "-o", folder / "run")
+    what = "Peak memory of a closed-loop `run` on a 30 x 30 m floor, all of it mapped, 10 episodes, default settings"
+    return Figure(
+        what, f"{usage.peak_mb:.0f} MB", "none", f"{usage.peak_mb:.0f} MB", "under 1 GB", usage.peak_mb < 1024
     )
-    what = "Grounding loop: peak memory on a 30 x 30 m floor, all of it mapped, 10 episodes, default settings"
-    return Figure(what, f"{usage.peak_mb:.0f} MB", "-", f"{usage.peak_mb:.0f} MB", "under 1 GB", usage.peak_mb < 1024)
 
 
 def _house():
@@ -173,19 +171,21 @@ def live_figures():
     rate = 1000 / np.mean(seeing)
     where = "in an 18 x 18 m house of 300 objects"
     ours = f"{rate:.0f} frames/s; 95% within {np.percentile(seeing, 95):.0f} ms"
-    yield Figure(f"`LiveBelief.see`: 640x480, {where}", ours, "-", f"{rate:.0f} frames/s", "30 frames/s", rate >= 30)
+    yield Figure(
+        f"`LiveBelief.see`: 640 x 480, {where}", ours, "none", f"{rate:.0f} frames/s", "30 frames/s", rate >= 30
+    )
     hearing = [_milliseconds(belief.hear, sentence) for sentence in SENTENCES]
     hearing += [_milliseconds(LiveBelief(graph).hear, sentence) for sentence in SENTENCES]
     ours = f"median {np.median(hearing):.0f} ms"
     what = f"`LiveBelief.hear`: {len(SENTENCES)} sentences, each first and in a row, {where}"
-    yield Figure(what, ours, "-", f"slowest {max(hearing):.0f} ms", "50 ms", max(hearing) <= 50)
+    yield Figure(what, ours, "none", f"slowest {max(hearing):.0f} ms", "50 ms", max(hearing) <= 50)
     tiles = np.column_stack([rng.uniform(0, 18, (300, 2)), np.full(300, 1.2)])
     tiled_ms = _milliseconds(belief.hear, Mixture.checked(np.ones(300), tiles, [0.6**2 * np.eye(3)] * 300))
     what = "`LiveBelief.hear`: a mixture of 300 Gaussians that fill that house"
-    yield Figure(what, f"{tiled_ms:.0f} ms", "-", f"{tiled_ms:.0f} ms", "50 ms", tiled_ms <= 50)
+    yield Figure(what, f"{tiled_ms:.0f} ms", "none", f"{tiled_ms:.0f} ms", "50 ms", tiled_ms <= 50)
     belief.next_view()
     ours = f"{_milliseconds(belief.best):.0f} ms and {_milliseconds(belief.next_view):.0f} ms"
-    yield Figure("`LiveBelief.best` and `next_view` in that house", ours, "-", ours, "-", True)
+    yield Figure("`LiveBelief.best` and `next_view` in that house", ours, "none", ours)
 
 
 def real_house_figure():
@@ -197,7 +197,7 @@ def real_house_figure():
     what = f"`LiveBelief.hear`: {len(said)} everyday sentences in a real house of {len(graph.objects)} objects"
     ours = f"median {np.median(hearing):.0f} ms; {np.mean(hearing <= 50):.0%} within 50 ms"
     result = f"slowest {hearing.max():.0f} ms"
-    return Figure(f"{what}, whose storeys span 33 x 15 x 11 m", ours, "-", result, "50 ms", hearing.max() <= 50)
+    return Figure(f"{what}, whose storeys span 33 x 15 x 11 m", ours, "none", result, "50 ms", hearing.max() <= 50)
 
 
 def figures():

@@ -2,8 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,11 +17,7 @@ from tests.suites.driving.blind_patterns import Pattern, passes, patterns
 _STEADY = [Pattern(plans, speed) for plans in (False, True) for speed in (3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 18, 22)]
 _PATTERNS = _STEADY + patterns((None, 10, 13, 16), range(2, 26, 2), (5, 9, 15, 20, 24))
 _CEILING = 0.55
-
-
-def _passes_in_scene(folder: Path, tried: list[Pattern], rows: list[int]) -> np.ndarray:
-    benchmark = open_benchmark(folder)
-    return passes(tried, list(courses_of(benchmark, benchmark.items_at(rows))))
+_STREETS = 30
 
 
 def _shares(folder: Path, tried: list[Pattern], of_twins: bool) -> np.ndarray:
@@ -31,8 +25,8 @@ def _shares(folder: Path, tried: list[Pattern], of_twins: bool) -> np.ndarray:
     rows = benchmark.index.rows()
     is_twin = np.array([answer.evidence["is_harmless"] for answer in benchmark.answers_at(rows.tolist())])
     scenes = benchmark.index.by_scene(rows[is_twin == of_twins]).values()
-    with ProcessPoolExecutor() as pool:
-        return np.hstack(list(pool.map(partial(_passes_in_scene, folder, tried), scenes))).mean(axis=1)
+    passed = [passes(tried, list(courses_of(benchmark, benchmark.items_at(scene)))) for scene in scenes]
+    return np.hstack(passed).mean(axis=1)
 
 
 def _best_pattern(folder: Path) -> tuple[float, Pattern]:
@@ -57,31 +51,36 @@ def _figures_of(name: str, folder: Path) -> Iterator[Figure]:
     discarded = f"{notes['hazards_discarded'] / notes['hazards_tried']:.0%} of those tried were discarded"
     counted = f"{len(kinds)} of {len(set(kinds))} kinds"
     is_enough = len(kinds) >= 100 and len(set(kinds)) >= 5
-    yield Figure(f"Hazards from {name}", f"{counted}; {discarded}", "none", counted, "100 of 5 kinds", is_enough)
+    yield Figure(
+        f"Hazards from {name}", f"{counted}; {discarded}", "none", counted, "100 of 5 kinds", is_enough, quality=True
+    )
     for model, least in (("expert", 0.95), ("seeing", 0.8)):
         run = folder.with_name(f"{folder.name}-{model}")
-        scenegauge.run(folder, f"baseline:{model}", run, settings={"replays": False})
-        report = scenegauge.score(folder, run)
+        scenegauge.run(folder, f"baseline:{model}", run, settings={"replays": False}, workers=1)
+        report = scenegauge.score(folder, run, workers=1)
         rate = report.metrics["success_rate"].value
         floor = f"`baseline:blind`: {report.blind.metrics['success_rate'].value:.3f}"
         what = f"Hazards and twins from {name}: `success_rate` of `baseline:{model}`"
-        yield Figure(what, f"{rate:.3f}", floor, f"{rate:.3f}", str(least), rate >= least)
+        yield Figure(what, f"{rate:.3f}", floor, f"{rate:.3f}", str(least), rate >= least, quality=True)
     rate, pattern = _best_pattern(folder)
     print(pattern, file=sys.stderr)
     what = (
         f"Hazards and twins from {name}: the best `success_rate` of {len(_PATTERNS)} blind speeds and braking patterns"
     )
-    yield Figure(what, f"{rate:.3f}", "none", f"{rate:.3f}", f"at most {_CEILING}", rate <= _CEILING)
+    yield Figure(what, f"{rate:.3f}", "none", f"{rate:.3f}", f"at most {_CEILING}", rate <= _CEILING, quality=True)
 
 
 def figures() -> Iterator[Figure]:
     with TemporaryDirectory() as scratch, collected_warnings():
         streets = Path(scratch) / "streets"
-        scenegauge.synth("streets", streets, count=50)
-        inputs = {"54 real scenarios": SAMPLES / "driving/scenarios/real.tar.xz", "50 generated streets": streets}
+        scenegauge.synth("streets", streets, count=_STREETS, workers=1)
+        inputs = {
+            "54 real scenarios": SAMPLES / "driving/scenarios/real.tar.xz",
+            f"{_STREETS} generated streets": streets,
+        }
         for number, (name, path) in enumerate(inputs.items()):
             folder = Path(scratch) / f"bench-{number}"
-            scenegauge.build("driving-loop", path, folder, tasks="hazard")
+            scenegauge.build("driving-loop", path, folder, tasks="hazard", workers=1)
             yield from _figures_of(name, folder)
 
 

@@ -1,10 +1,10 @@
-"""A million balanced indoor questions, from rooms of random boxes."""
+"""A million balanced indoor questions of four tasks, from rooms of random crates. It measures growth alone."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from measure import Figure, python_usage, show
+from measure import Figure, command_usage, show
 
 from scenegauge.core.jsonio import read_json
 from tests.suites.indoor.helpers import room, thing, write_rooms
@@ -27,8 +27,7 @@ def box_rooms(folder, count):
 
 def build(folder, rooms):
     scenes, bench = box_rooms(folder / f"scenes{rooms}", rooms), folder / f"bench{rooms}"
-    options = ["--tasks", TASKS, "--total", rooms * PER_ROOM, "--workers", 1]
-    use = python_usage(["-m", "scenegauge", "build", "indoor", scenes, "-o", bench, *options])
+    use = command_usage("build", "indoor", scenes, "-o", bench, "--tasks", TASKS, "--total", rooms * PER_ROOM)
     return use, read_json(bench / "benchmark.json")["counts"]["items"]
 
 
@@ -38,7 +37,7 @@ def figures():
     ours, base = (f"{use.cpu_s:.0f} s, {use.peak_mb:.0f} MB" for use in (large, small))
     ratio = large.cpu_s / small.cpu_s
     met = count == 1_000_000 and ratio <= 11 and large.peak_mb < 1000
-    what = f"Build {count:,} balanced indoor questions from 1,000 rooms"
+    what = f"`build indoor`: {count:,} balanced questions of four tasks, on 1,000 rooms of 16 crates with no pictures"
     yield Figure(what, ours, f"a tenth: {base}", f"{ratio:.1f}x time", "at most 11x, under 1 GB", met)
 
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measure import Figure, show
+from measure import Figure, show, show_for_guide
 
 import scenegauge
 
@@ -20,6 +20,11 @@ LEAST_PAIRS = {
 BY_TEXT = "prior", "most_frequent", "median", "text"
 
 
+def scored(bench, baseline, folder):
+    scenegauge.run(bench, f"baseline:{baseline}", folder / baseline, workers=1)
+    return scenegauge.score(bench, folder / baseline, workers=1)
+
+
 def figures_of(bench, folder):
     pairs = scenegauge.open_benchmark(bench).manifest.counts["pairs"]
     yield Figure(
@@ -29,11 +34,14 @@ def figures_of(bench, folder):
         f"{sum(pairs.values()):,} pairs in all",
         "100 each, and 30 of room size",
         all(pairs.get(task, 0) >= least for task, least in LEAST_PAIRS.items()),
+        quality=True,
     )
     entrants = scenegauge.audit(bench, output=folder).as_json()["shortcuts"]["entrants"]
     by_text = max(entrants[name]["pair_score"]["value"] for name in BY_TEXT)
-    scenegauge.run(bench, "baseline:oracle", folder / "oracle")
-    oracle = scenegauge.score(bench, folder / "oracle").metrics["pair_score"].value
+    oracle = scored(bench, "oracle", folder).metrics["pair_score"].value
+    twins = scored(bench, "twins", folder).groups
+    rows = [[task, count, f"{twins[task]['pair_score'].value:.1f}"] for task, count in pairs.items()]
+    show_for_guide("docs/pairs.md", rows)
     yield Figure(
         "`pair_score` on those pairs",
         f"from one question's text {by_text:.1f}; the oracle {oracle:.1f}",
@@ -41,6 +49,7 @@ def figures_of(bench, folder):
         f"{by_text:.0f} and {oracle:.0f}",
         "0 and 100",
         (by_text, oracle) == (0, 100),
+        quality=True,
     )
 
 
@@ -51,8 +60,8 @@ def figures(bench=None):
         if bench is None:
             bench = folder / "bench"
             settings = {"variants": 2, "steps": 1, "video": False}
-            scenegauge.synth("rooms", folder / "rooms", count=ROOMS, settings=settings)
-            scenegauge.build("indoor", folder / "rooms", bench)
+            scenegauge.synth("rooms", folder / "rooms", count=ROOMS, settings=settings, workers=1)
+            scenegauge.build("indoor", folder / "rooms", bench, workers=1)
         yield from figures_of(bench, folder)
 
 

@@ -1,4 +1,4 @@
-"""The check of poses: which mistakes it names, whether it raises false alarms, and what it adds to `ingest`."""
+"""The check of poses: which mistakes it names, and whether it raises false alarms. bench_scans.py has its cost."""
 
 import re
 import shutil
@@ -7,15 +7,13 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from measure import SAMPLES, Figure, cpu_seconds, show
+from measure import SAMPLES, Figure, show
 
 import scenegauge
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import collected_warnings
 from scenegauge.formats.meshes.ply import read_ply, write_ply
 from scenegauge.scans.checked_capture import checked_capture
-from scenegauge.scans.ingester import ingest_room
 from scenegauge.scans.reader import scan_readers
 from scenegauge.scans.search import search_rooms
 from scenegauge.scans.settings import ScanSettings
@@ -91,7 +89,8 @@ def mistakes_named(rooms, scratch):
             else:
                 print(f"{name}; {what}: {said}", file=sys.stderr)
             shutil.rmtree(folder)
-    return Figure("Wrong conventions named with their exact cure", f"{named} of {tried}", "", "", "all", named == tried)
+    what = f"Wrong conventions of poses named with their exact cure, on both samples and {ROOMS_WITH_MISTAKES} rooms"
+    return Figure(what, f"{named} of {tried}", "none", f"{named / tried:.0%}", "all", named == tried, quality=True)
 
 
 def false_alarms(rooms):
@@ -101,35 +100,16 @@ def false_alarms(rooms):
         fits = [found.fits[kind] for *_, found in results if found and kind in found.fits]
         print(f"{kind}: {len(fits)} scans, {min(fits)} to {max(fits)}", file=sys.stderr)
     what = f"False alarms of the check of poses, on both samples and {len(rooms)} generated rooms"
-    return Figure(what, str(alarms), "", "", "0", alarms == 0)
-
-
-def added_time(what, path, scratch):
-    def ingest_s(is_checked):
-        settings = ScanSettings(check_poses=is_checked)
-        return cpu_seconds(lambda: ingest_room(search_rooms([path], None, settings)[0], scratch / "timed", settings))
-
-    without_s, with_s = np.min([[ingest_s(False), ingest_s(True)] for _ in range(2)], axis=0)
-    added = with_s / without_s - 1
-    return Figure(
-        f"Ingest {what} with the check of poses, after imports",
-        f"{with_s:.2f} CPU s",
-        f"without it: {without_s:.2f} s",
-        f"{added:+.0%}",
-        "at most +10%",
-        added <= 0.1,
-    )
+    return Figure(what, str(alarms), "none", str(alarms), "0", alarms == 0, quality=True)
 
 
 def figures():
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        scenegauge.synth("rooms", scratch / "rooms", count=ROOMS, seed=25, settings={"video": False})
+        scenegauge.synth("rooms", scratch / "rooms", count=ROOMS, seed=25, settings={"video": False}, workers=1)
         rooms = sorted((scratch / "rooms").glob("room_*"))
         yield mistakes_named(rooms, scratch)
         yield false_alarms(rooms)
-        for what, path in (("scene0000_00", SCANNET), ("ARKitScenes 40777060", ARKIT), ("a generated room", rooms[0])):
-            yield added_time(what, path, scratch)
 
 
 if __name__ == "__main__":

@@ -104,6 +104,7 @@ def figures():
                 f"{ours:.1f}",
                 f"{target}, and above the other scan",
                 ours >= target and ours > peer,
+                quality=True,
             )
 
 

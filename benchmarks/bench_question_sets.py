@@ -1,6 +1,6 @@
-"""A 2 GB parquet file of questions with embedded images, and how well `audit --against` knows an image again.
+"""Large parquet files of questions with embedded images, and how well `audit --against` knows an image again.
 
-The file has one row group, as `pyarrow.parquet.write_table` and pandas write it, which is the hardest case.
+A file has one row group, as `pyarrow.parquet.write_table` and pandas write it, which is the hardest case.
 """
 
 import io
@@ -9,6 +9,7 @@ from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import numpy as np
 import PIL.Image
 import pyarrow as pa
@@ -18,7 +19,6 @@ from measure import SAMPLES, Figure, python_usage, show
 from scenegauge.formats.media.photos import thumbnail
 from scenegauge.pipeline.same_images import SIDE_PX, are_alike
 
-FILE_BYTES = 2_000_000_000
 MOST_MB = 500
 MODEL = "def answer(prompt, images): return 'AB'[int(images[0][0, 0, 0]) % 2]"
 # What a user would do instead: pyarrow's own streaming, with each image decoded.
@@ -31,7 +31,7 @@ for batch in file.iter_batches(8, use_threads=False):
 """
 
 
-def write_set(path, width, height):
+def write_set(path, size_bytes, width, height):
     """Every image is another file: noise, with its row's number after its end."""
     noise = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
     encoded = io.BytesIO()
@@ -44,17 +44,18 @@ def write_set(path, width, height):
             "answer": "AB"[row % 2],
             "image": {"bytes": image + str(row).encode(), "path": None},
         }
-        for row in range(FILE_BYTES // len(image) + 1)
+        for row in range(size_bytes // len(image) + 1)
     ]
     pq.write_table(pa.Table.from_pylist(rows), path)
     return len(rows)
 
 
-def figure(width, height):
+def figure(gigabytes, width, height):
+    size_bytes = round(gigabytes * 1e9)
     with TemporaryDirectory() as scratch:
         home = Path(scratch)
-        count = write_set(home / "set.parquet", width, height)
-        assert (home / "set.parquet").stat().st_size >= FILE_BYTES
+        count = write_set(home / "set.parquet", size_bytes, width, height)
+        assert (home / "set.parquet").stat().st_size >= size_bytes
         (home / "model.py").write_text(MODEL)
         tool = ["-m", "scenegauge"]
         importing = python_usage([*tool, "import", home / "set.parquet", "-o", home / "bench"])
@@ -64,9 +65,10 @@ def figure(width, height):
     peak_mb = max(importing.peak_mb, running.peak_mb)
     cpu_s = importing.cpu_s + running.cpu_s
     return Figure(
-        f"A 2 GB parquet file of {count:,} images of {width} x {height}: `import`, and `run` of a `py:` model",
-        f"{importing.peak_mb:,.0f} MB and {running.peak_mb:,.0f} MB; {cpu_s:.0f} CPU s in all",
-        f"a loop over pyarrow's batches that only decodes: {plain.peak_mb:,.0f} MB; {plain.cpu_s:.0f} CPU s",
+        f"A {gigabytes:g} GB parquet file of {count:,} noise images of {width} x {height}:"
+        " `import`, and `run` of a `py:` model",
+        f"{importing.peak_mb:,.0f} MB and {running.peak_mb:,.0f} MB; {cpu_s:.0f} s in all",
+        f"a loop over pyarrow's batches that only decodes: {plain.peak_mb:,.0f} MB; {plain.cpu_s:.0f} s",
         f"{peak_mb:,.0f} MB, {peak_mb / plain.peak_mb:.2f}x the memory; {cpu_s / plain.cpu_s:.1f}x the time",
         f"under {MOST_MB} MB",
         peak_mb < MOST_MB,
@@ -81,32 +83,47 @@ def copy_of(path, scale, quality):
     return encoded.getvalue()
 
 
+def perceptual_hash(encoded):
+    """The usual 64 bits: which low frequencies of a small grey copy are above their median."""
+    with PIL.Image.open(io.BytesIO(encoded)) as image:
+        small = image.convert("L").resize((32, 32), PIL.Image.Resampling.LANCZOS)
+    low = cv2.dct(np.asarray(small, np.float32))[:8, :8]
+    return low > np.median(low)
+
+
+def found_by_hash(paths, copies):
+    """With the widest threshold that confuses no two of these frames, which favours the hash."""
+    hashes = {path: perceptual_hash(path.read_bytes()) for path in paths}
+    nearest = min(np.sum(first != second) for first, second in combinations(hashes.values(), 2))
+    return sum(np.sum(hashes[path] != perceptual_hash(copy)) < nearest for path, copy in copies)
+
+
 def same_images():
     """On real frames. Those of one walk are the hardest to tell apart."""
     paths = sorted((SAMPLES / "scans/scannet/posed_images").rglob("*.jpg"))
     paths += sorted((SAMPLES / "scans/arkitscenes").rglob("lowres_wide/*.png"))
     paths += sorted((SAMPLES / "driving/nuscenes_rebuilt/samples").rglob("*.jpg"))
-    looks = [thumbnail(path.read_bytes(), path, SIDE_PX) for path in paths]
+    looks = {path: thumbnail(path.read_bytes(), path, SIDE_PX) for path in paths}
     changes = [(1, 90), (1, 50), (0.5, 75), (0.35, 90)]
-    copies = [(look, copy_of(path, *each)) for path, look in zip(paths, looks, strict=True) for each in changes]
-    found = sum(are_alike(look, thumbnail(copy, "a copy", SIDE_PX)) for look, copy in copies)
-    files = {path.read_bytes() for path in paths}
-    pairs = list(combinations(looks, 2))
+    copies = [(path, copy_of(path, *each)) for path in paths for each in changes]
+    found = sum(are_alike(looks[path], thumbnail(copy, "a copy", SIDE_PX)) for path, copy in copies)
+    pairs = list(combinations(looks.values(), 2))
     confused = sum(are_alike(*pair) for pair in pairs)
     return Figure(
         f"The same image again: {len(paths)} real frames, each at JPEG quality 50 to 90 and down to 0.35 of its size",
         f"{found:,} of {len(copies):,} copies found; {confused} of {len(pairs):,} pairs of different frames confused",
-        f"digests of the files: {sum(copy in files for _, copy in copies)} found",
+        f"a perceptual hash, with its threshold set to confuse none of them: {found_by_hash(paths, copies):,} found",
         f"{found / len(copies):.1%} found",
-        "95%",
-        found >= 0.95 * len(copies),
+        "95%, and none confused",
+        found >= 0.95 * len(copies) and confused == 0,
+        quality=True,
     )
 
 
 def figures():
     yield same_images()
-    yield figure(1920, 1080)
-    yield figure(400, 300)
+    yield figure(2, 1920, 1080)
+    yield figure(0.6, 400, 300)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 """The reader of replies: how often it agrees with recorded readings, and how fast it is.
 
-Run by itself, it also prints the table of docs/replies.md.
+The table of agreement stands in docs/replies.md, and is printed for comparison.
 """
 
-from measure import SAMPLES, Figure, cpu_seconds, show
+from measure import SAMPLES, Figure, cpu_seconds, show, show_for_guide
 
 from scenegauge.questions.published_readings import first_word
 from scenegauge.questions.reading import read_choice, read_number
@@ -44,11 +44,11 @@ def figures():
     real = real_replies(SAMPLES)
     rate = len(real) / cpu_seconds(lambda: read_afresh(real))
     peer_rate = len(real) / cpu_seconds(lambda: list(map(by_first_word, real)))
-    ours = f"{rate:,.0f} a second; {shares(real)['agree']:.0f}% agree"
-    peer = f"the first word: {peer_rate:,.0f} a second; {shares(real, by_first_word)['agree']:.0f}% agree"
-    yield Figure(f"Reading {len(real):,} real replies", ours, peer, f"{rate:,.0f} a second", "5,000", rate >= 5000)
+    what = f"Kernel: read {len(real):,} real replies"
+    ours, peer = f"{rate:,.0f} a second", f"the published reader, which takes the first word: {peer_rate:,.0f} a second"
+    yield Figure(what, ours, peer, f"{rate / peer_rate:.2f}x", "5,000 a second", rate >= 5000)
     worst = max(map(growth, LOOPS))
-    what = f"Reading a looping reply of {LONG:,} characters against {SHORT:,}, the worst of {len(LOOPS)}"
+    what = f"Kernel: read a looping reply of {LONG:,} characters against {SHORT:,}, the worst of {len(LOOPS)}"
     yield Figure(
         what, f"{worst:.1f} times as long", f"linear: {LONG // SHORT}", f"{worst:.1f}x", "under 12x", worst < 12
     )
@@ -61,9 +61,11 @@ def agreement():
         kind = "choices" if record.get("options") else "counts"
         sets.setdefault(f"{record['source']}, {kind}", []).append(record)
     sets["Lengths and areas, set aside"] = labelled("lengths_and_areas_unseen")
-    for name, records in sets.items():
-        found = shares(records)
-        print(f"  | {name} | {len(records):,} | " + " | ".join(f"{share:.1f}%" for share in found.values()) + " |")
+    rows = [
+        [name, f"{len(records):,}", *(f"{share:.1f}%" for share in shares(records).values())]
+        for name, records in sets.items()
+    ]
+    show_for_guide("docs/replies.md", rows)
 
 
 if __name__ == "__main__":

@@ -1,40 +1,35 @@
 """Finding out that a finished `ingest` has nothing to do, against doing it."""
 
-import tempfile
-import time
 from pathlib import Path
-from unittest import mock
+from tempfile import TemporaryDirectory
 
-from measure import Figure, show
+from measure import Figure, command_usage, empty_cache, show
 
 import scenegauge
 
-ROOMS = 40
-
-
-def ingest_seconds(rooms, output):
-    start = time.perf_counter()
-    result = scenegauge.ingest(rooms, output, workers=1)
-    return time.perf_counter() - start, "Already complete." in result.notes
+ROOMS = 10
 
 
 def figures():
-    with tempfile.TemporaryDirectory() as name, mock.patch.dict("os.environ", SCENEGAUGE_CACHE=f"{name}/cache"):
-        folder = Path(name)
-        scenegauge.synth("rooms", folder / "rooms", count=ROOMS)
-        ingest_seconds(min((folder / "rooms").glob("room_*")), folder / "warm-up")  # imports and compiled kernels
-        first_s, _ = ingest_seconds(folder / "rooms", folder / "scenes")
-        for label, cache in (("", "cache"), (", on a machine that has not seen the files", "empty")):
-            with mock.patch.dict("os.environ", SCENEGAUGE_CACHE=f"{name}/{cache}"):
-                again_s, is_complete = ingest_seconds(folder / "rooms", folder / "scenes")
-            yield Figure(
-                f"Rerun a finished `ingest` of {ROOMS} rooms{label}, after imports",
-                f"{again_s:.2f} s by the clock",
-                f"the first run: {first_s:.0f} s",
-                f"{again_s / first_s:.3f}x",
-                "under 0.1x",
-                is_complete and again_s < first_s / 10,
-            )
+    with TemporaryDirectory() as name:
+        rooms, scenes = Path(name, "rooms"), Path(name, "scenes")
+        scenegauge.synth("rooms", rooms, count=ROOMS, workers=1)
+        command_usage("ingest", min(rooms.glob("room_*")), "-o", Path(name, "warm-up"))  # compiles the kernels
+        with empty_cache():
+            first, again = (command_usage("ingest", rooms, "-o", scenes) for _ in range(2))
+        with empty_cache():
+            elsewhere = command_usage("ingest", rooms, "-o", scenes)
+        assert "Already complete." in scenegauge.ingest(rooms, scenes, workers=1).notes
+    for label, used in (("", again), (", on a machine that has not seen the files", elsewhere)):
+        share = used.wall_s / first.wall_s
+        yield Figure(
+            f"Repeat a finished `ingest` of {ROOMS} generated rooms{label}",
+            f"{used.wall_s:.2f} s by the clock",
+            f"the first run: {first.wall_s:.0f} s",
+            f"{share:.1%} of the time",
+            "under 10%",
+            share < 0.1,
+        )
 
 
 if __name__ == "__main__":

@@ -78,10 +78,11 @@ def figures():
     with TemporaryDirectory() as scratch:
         command = [sys.executable, "-c", TIMED, write_cases(Path(scratch))]
         runs = [subprocess.check_output(command, text=True).split() for _ in range(3)]
-    load_s, reward_s, mean = min((tuple(map(float, run)) for run in runs), key=lambda run: run[1])
-    what = f"Rewarding {COUNT:,} short completions in ten forms, each of another question: five kinds, three suites"
-    ours = f"{reward_s:.2f} s, after {load_s:.2f} s to import; mean reward {mean:.2f}"
-    yield Figure(what, ours, "none", f"{COUNT / reward_s:,.0f} a second", "10,000", reward_s <= 1)
+    load_s, reward_s, mean = min((tuple(map(float, run)) for run in runs), key=lambda run: run[0] + run[1])
+    rate = COUNT / (load_s + reward_s)
+    what = f"`reward` of {COUNT:,} short completions in ten forms, each of another question: five kinds, three suites"
+    ours = f"{load_s:.2f} s to import + {reward_s:.2f} s; mean reward {mean:.2f}"
+    yield Figure(what, ours, "none", f"{rate:,.0f} a second", "10,000", rate >= 10_000)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from measure import Figure, show
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "b1d341a"
-ROOMS = 16
+ROOMS = 8
 MOST = 1.5
 CASES = {"by default": "{}", "with 32 frames and no video": '{"steps": 1, "video": false}'}
 # It makes one room for each line that it reads. The two versions take turns, since a machine's speed drifts.
@@ -53,7 +53,7 @@ def figures():
                 times = [[seconds(process, index, changes) for process in (ours, released)] for index in range(ROOMS)]
                 now_s, before_s = (sum(each) / ROOMS for each in zip(*times, strict=True))
                 yield Figure(
-                    f"Generating a room {what}, mean of {ROOMS}",
+                    f"Kernel: generate and write a room {what}, mean of {ROOMS}",
                     f"{now_s:.2f} s",
                     f"release 0.1.0: {before_s:.2f} s",
                     f"{now_s / before_s:.2f} times the cost",

@@ -1,40 +1,84 @@
-"""Time to ingest a real scan, and memory for a very large mesh and a long recording."""
+"""Ingesting a real scan against a plain script, what checking its poses adds, and memory on large inputs."""
 
 import json
 import struct
 import tempfile
 import zlib
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-from measure import SAMPLES, Figure, cpu_seconds, python_usage, show
+from measure import SAMPLES, Figure, command_usage, python_usage, quickest, show
 
+import scenegauge
 from scenegauge.formats.meshes.ply import write_ply
-from scenegauge.scans.ingester import ingest_room
-from scenegauge.scans.search import search_rooms
-from scenegauge.scans.settings import ScanSettings
 
-SCANNET = SAMPLES / "scans/scannet"
-POSED = SCANNET / "posed_images/scene0000_00"
-METADATA_S, FRAMES_S = 2.8, 2.7  # of the published pipeline
+SCANNET, SCENE = SAMPLES / "scans/scannet", "scene0000_00"
+ARKIT = SAMPLES / "scans/arkitscenes/3dod/Training/40777060"
+POSED = SCANNET / "posed_images" / SCENE
+PLAIN = Path(__file__).with_name("plain_scan.py")
+
+
+def check_agreement(ours, theirs):
+    """Boxes to 1 cm; the area to 3%, as the peer samples it; masks to 3%, as they part at the edges of objects."""
+    plain = json.loads((theirs / "metadata.json").read_text())
+    scene = json.loads((ours / "scene_metadata.json").read_text())[SCENE]
+    assert np.isclose(scene["room_size"], plain["room_size"], rtol=0.03)
+    boxes = {box["instance_id"]: box for kind in scene["object_bboxes"].values() for box in kind}
+    assert len(boxes) == len(plain["objects"])
+    for box in plain["objects"]:
+        own = boxes[box["instance_id"]]
+        assert np.allclose(own["centroid"], box["centroid"], atol=0.01)
+        assert np.allclose(sorted(own["axesLengths"]), sorted(box["axesLengths"]), atol=0.01)
+    masks = zip(sorted(ours.glob("instance/*/*.png")), sorted(theirs.glob("*-mask.png")), strict=True)
+    for paths in masks:
+        own, other = (cv2.imread(str(path), cv2.IMREAD_UNCHANGED) for path in paths)
+        assert np.mean(own != other) < 0.03, paths
+
+
+def against_plain(what, frames, target, scratch):
+    options = "--frames", frames, "--set", "video=false"
+    ours, plain = quickest(
+        lambda number: command_usage("ingest", SCANNET, "-o", scratch / f"ours-{frames}-{number}", *options),
+        lambda number: python_usage([PLAIN, SCANNET, SCENE, scratch / f"plain-{frames}-{number}", frames]),
+    )
+    check_agreement(scratch / f"ours-{frames}-0", scratch / f"plain-{frames}-0")
+    ratio = plain.cpu_s / ours.cpu_s
+    return Figure(
+        f"`ingest` ScanNet's {SCENE}: {what}",
+        f"{ours.cpu_s:.2f} s",
+        f"a script that checks nothing, with {'Embree' if frames else 'SciPy'} and OpenCV: {plain.cpu_s:.2f} s",
+        f"{ratio:.2f}x",
+        f"{target}x",
+        ratio >= target,
+        headline=frames > 0,
+    )
+
+
+def cost_of_check(what, path, scratch):
+    def ingest(is_checked, number):
+        output = scratch / f"{path.name}-{is_checked}-{number}"
+        return command_usage("ingest", path, "-o", output, "--set", f"check_poses={is_checked}")
+
+    checked, unchecked = quickest(partial(ingest, "true"), partial(ingest, "false"))
+    added = checked.cpu_s / unchecked.cpu_s - 1
+    return Figure(
+        f"`ingest` {what} with the check of poses",
+        f"{checked.cpu_s:.2f} s",
+        f"without it: {unchecked.cpu_s:.2f} s",
+        f"{added:+.0%}",
+        "at most +10%",
+        added <= 0.1,
+    )
 
 
 def timings(scratch):
-    def ingest_s(frames):
-        settings = ScanSettings(frames=frames, video=False)
-        return cpu_seconds(lambda: ingest_room(search_rooms([SCANNET], None, settings)[0], scratch / "timed", settings))
-
-    metadata_s = ingest_s(0)
-    frames_s = ingest_s(32) - metadata_s
-    for what, ours_s, theirs_s, target in (
-        ("Scene metadata of scene0000_00", metadata_s, METADATA_S, 3),
-        ("32 frames of scene0000_00, with masks", frames_s, FRAMES_S, 1),
-    ):
-        baseline, ratio = f"VLM-3R: {theirs_s} s, from another run", theirs_s / ours_s
-        yield Figure(
-            f"{what}, after imports", f"{ours_s:.2f} CPU s", baseline, f"{ratio:.1f}x", f"{target}x", ratio >= target
-        )
+    yield against_plain("boxes and area, and 32 frames with their masks and 2D boxes; no video", 32, 1, scratch)
+    yield against_plain("boxes and area alone", 0, 3, scratch)
+    scenegauge.synth("rooms", scratch / "rooms", count=1, seed=25, settings={"video": False}, workers=1)
+    for what, path in ((SCENE, SCANNET), ("ARKitScenes 40777060", ARKIT), ("a generated room", scratch / "rooms")):
+        yield cost_of_check(what, path, scratch)
 
 
 def large_scan(folder):
@@ -73,7 +117,7 @@ def long_recording(folder):
 
 def memory(what, folder):
     size_mb = sum(file.stat().st_size for file in folder.iterdir()) / 2**20
-    peak_mb = python_usage(["-m", "scenegauge", "ingest", folder, "-o", f"{folder}-out", "--workers", 1]).peak_mb
+    peak_mb = command_usage("ingest", folder, "-o", f"{folder}-out").peak_mb
     return Figure(
         what, f"{peak_mb:.0f} MB", f"the input is {size_mb:,.0f} MB", f"{peak_mb:.0f} MB", "under 1 GB", peak_mb < 1000
     )
@@ -82,8 +126,13 @@ def memory(what, folder):
 def figures():
     with tempfile.TemporaryDirectory() as name:
         yield from timings(Path(name))
-        yield memory("Ingest a scan of 2 million vertices, rendering its walk", large_scan(Path(name) / "large"))
-        yield memory("Ingest a `.sens` of 5,000 frames, with its video", long_recording(Path(name) / "long"))
+        yield memory(
+            "Peak memory of `ingest` on a scan of 2 million vertices, rendering its walk",
+            large_scan(Path(name) / "large"),
+        )
+        yield memory(
+            "Peak memory of `ingest` on a `.sens` of 5,000 frames, with its video", long_recording(Path(name) / "long")
+        )
 
 
 if __name__ == "__main__":

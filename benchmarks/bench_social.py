@@ -1,17 +1,19 @@
-"""Motion among people: `social` on ETH/UCY, leaving one scene out, beside itself without neighbours and a fixed fan.
+"""Motion among people: `social` on ETH/UCY, leaving one scene out, beside a fixed fan of paths.
 
-Given a folder, it keeps its benchmark, models and runs there, and goes on from what it finds.
+`--without-neighbours` also trains it with `neighbours=0`, for the table of docs/motion-futures.md, which takes as long
+again. Given a folder, it keeps its benchmark, models and runs there, and goes on from what it finds.
 """
 
-import sys
+import argparse
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from measure import SAMPLES, Figure, python_usage, show
+from measure import SAMPLES, Figure, python_usage, show, show_for_guide
 
 import scenegauge
+from scenegauge.benchmark.report import Report
 
 # Constant velocity at five headings and four paces, the straight path first.
 FAN = """
@@ -24,30 +26,37 @@ def predict_batch(batch):
     paths = points[:, -1, None, None] + steps * np.arange(1, batch.horizon + 1)
     return np.stack([paths.real, paths.imag], axis=-1).round(4)
 """
-WHAT = "Motion: `social` on ETH/UCY, leaving one scene out"
+WHAT = "`social` on ETH/UCY, leaving one scene out"
 
 
-def _scored(bench: Path, model: object, run: Path, **options: object) -> dict[str, float]:
-    scenegauge.run(bench, model, run, **options)
-    return {name: each.value for name, each in scenegauge.score(bench, run).metrics.items()}
+def _scored(bench: Path, model: object, run: Path, **options: object) -> Report:
+    scenegauge.run(bench, model, run, workers=1, **options)
+    return scenegauge.score(bench, run, workers=1)
 
 
-def _pair(found: dict[str, float], prefix: str = "") -> str:
-    return f"{found[f'{prefix}ade']:.3f} / {found[f'{prefix}fde']:.3f}"
+def _pair(metrics: dict, prefix: str = "") -> str:
+    return f"{metrics[f'{prefix}ade'].value:.3f} / {metrics[f'{prefix}fde'].value:.3f}"
 
 
-def _errors(ours: dict[str, float], alone: dict[str, float], prefix: str, most: tuple[float, float]) -> Figure:
+def _errors(ours: dict, fan: dict, prefix: str, most: tuple[float, float]) -> Figure:
     return Figure(
         f"{WHAT}: {prefix.replace('_', ' ') or 'top-1 '}ADE / FDE",
         _pair(ours, prefix),
-        f"without neighbours: {_pair(alone, prefix)}",
+        f"a fixed fan of 20: {_pair(fan, prefix)}",
         _pair(ours, prefix),
         "at most {} / {}".format(*most),
-        ours[f"{prefix}ade"] <= most[0] and ours[f"{prefix}fde"] <= most[1],
+        ours[f"{prefix}ade"].value <= most[0] and ours[f"{prefix}fde"].value <= most[1],
+        quality=True,
     )
 
 
-def measured(scratch: Path) -> Iterator[Figure]:
+def _show_scenes(name: str, report: Report) -> None:
+    rows = [[scene, _pair(each, "best_of_20_"), _pair(each)] for scene, each in report.groups.items()]
+    rows += [[metric, f"{each.value:.3f}"] for metric, each in report.metrics.items()]
+    show_for_guide("docs/motion-futures.md", [[name, "Best of 20", "Top-1"], *rows])
+
+
+def measured(scratch: Path, also_alone: bool) -> Iterator[Figure]:
     bench = scratch / "bench"
     scenegauge.build("motion", SAMPLES / "motion/eth_ucy", bench, workers=1)
     train = ["-m", "scenegauge", "train", bench, "--model", "social", "--device", "cpu"]
@@ -56,34 +65,42 @@ def measured(scratch: Path) -> Iterator[Figure]:
     first_s = used.wall_s - (ended_s[-1] - ended_s[0])
     longest_s = max(first_s, *np.diff(ended_s))
     yield Figure(
-        f"{WHAT}: training a fold on one thread",
-        f"{used.cpu_s / len(ended_s):.0f} s of CPU time on average, {used.peak_mb:.0f} MB",
+        f"`train` {WHAT}: one fold on one thread",
+        f"{used.cpu_s / len(ended_s):.0f} s on average, {used.peak_mb:.0f} MB",
         "none",
-        f"{longest_s:.0f} s on the clock for the longest",
+        f"{longest_s:.0f} s by the clock for the longest",
         "under 600 s",
         longest_s < 600,
     )
-    ours = _scored(bench, scratch / "social", scratch / "social-run")
-    python_usage([*train, "-o", scratch / "alone", "--set", "neighbours=0"])
-    alone = _scored(bench, scratch / "alone", scratch / "alone-run")
-    yield _errors(ours, alone, "best_of_20_", (0.23, 0.40))
-    yield _errors(ours, alone, "", (0.493, 1.056))
+    report = _scored(bench, scratch / "social", scratch / "social-run")
+    _show_scenes("social", report)
     (scratch / "fan.py").write_text(FAN)
-    fan = _scored(bench, f"py:{scratch / 'fan.py'}", scratch / "fan-run", batch_size=256)
+    fan = _scored(bench, f"py:{scratch / 'fan.py'}", scratch / "fan-run", batch_size=256).metrics
+    yield _errors(report.metrics, fan, "best_of_20_", (0.23, 0.40))
+    yield _errors(report.metrics, fan, "", (0.493, 1.056))
+    energy, fan_energy = report.metrics["energy_score"].value, fan["energy_score"].value
     yield Figure(
         f"{WHAT}: energy score",
-        f"{ours['energy_score']:.3f}; without neighbours {alone['energy_score']:.3f}",
-        f"a fixed fan of 20: {fan['energy_score']:.3f}, with a best of 20 of {_pair(fan, 'best_of_20_')}",
-        f"{100 * (1 - ours['energy_score'] / fan['energy_score']):.0f}% lower",
+        f"{energy:.3f}",
+        f"a fixed fan of 20: {fan_energy:.3f}",
+        f"{1 - energy / fan_energy:.0%} lower",
         "lower",
-        ours["energy_score"] < fan["energy_score"],
+        energy < fan_energy,
+        quality=True,
     )
+    if also_alone:
+        python_usage([*train, "-o", scratch / "alone", "--set", "neighbours=0"])
+        _show_scenes("neighbours=0", _scored(bench, scratch / "alone", scratch / "alone-run"))
 
 
-def figures() -> Iterator[Figure]:
+def figures(folder: Path | None = None, also_alone: bool = False) -> Iterator[Figure]:
     with TemporaryDirectory() as scratch:
-        yield from measured(Path(scratch))
+        yield from measured(folder or Path(scratch), also_alone)
 
 
 if __name__ == "__main__":
-    show(measured(Path(sys.argv[1])) if sys.argv[1:] else figures())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path)
+    parser.add_argument("--without-neighbours", action="store_true")
+    arguments = parser.parse_args()
+    show(figures(arguments.folder, arguments.without_neighbours))

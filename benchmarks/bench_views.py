@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
-from measure import Figure, cpu_seconds, python_usage, show
+from measure import Figure, command_usage, cpu_seconds, show
 
 import scenegauge
 
@@ -41,20 +41,22 @@ def figures():
     with TemporaryDirectory() as name:
         folder = Path(name)
         scenes, bench = folder / "scenes", folder / "bench"
-        scenegauge.synth("rooms", folder / "rooms", count=ROOMS, settings={"steps": 1, "video": False})
-        scenegauge.ingest(folder / "rooms", scenes, settings={"video": False})
-        options = ["--tasks", "views", "--total", QUESTIONS, "--split", "train", "--workers", 1]
-        use = python_usage(["-m", "scenegauge", "build", "indoor", scenes, "-o", bench, *options])
+        scenegauge.synth("rooms", folder / "rooms", count=ROOMS, settings={"steps": 1, "video": False}, workers=1)
+        scenegauge.ingest(folder / "rooms", scenes, settings={"video": False}, workers=1)
+        options = ["--tasks", "views", "--total", QUESTIONS, "--split", "train"]
+        use = command_usage("build", "indoor", scenes, "-o", bench, *options)
         count = len(scenegauge.open_benchmark(bench))
         plain_rate = plain_images(bench, scenes, folder)
     rate = count / use.cpu_s
     yield Figure(
-        f"Build {count:,} balanced questions on views, with their images, from {ROOMS} ingested rooms",
-        f"{rate:.0f} a CPU second, {use.peak_mb:.0f} MB",
-        f"an OpenCV loop that only writes their marked images: {plain_rate:.0f} a CPU second",
-        f"{rate:.0f} a second; {plain_rate / rate:.1f}x the loop's time",
+        f"`build` training data: {count:,} balanced questions on views, with their images, from {ROOMS} ingested rooms",
+        f"{use.cpu_s:.0f} s, {use.peak_mb:.0f} MB",
+        f"none; OpenCV writes just the marked images, on a sample of {_SAMPLED:,}, at"
+        f" {plain_rate:.0f} questions a second",
+        f"{rate:.0f} a second",
         "100 a second, under 1 GB",
         count == QUESTIONS and rate >= 100 and use.peak_mb < 1000,
+        headline=True,
     )
 
 

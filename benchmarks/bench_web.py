@@ -32,7 +32,12 @@ def answer_ms(client, *paths):
 def growth(what, small_name, small_ms, large_ms):
     ratio = large_ms / small_ms
     return Figure(
-        what, f"{large_ms:.0f} ms", f"{small_name}: {small_ms:.0f} ms", f"{ratio:.1f}x", "at most 3x", ratio <= 3
+        what,
+        f"{large_ms:.0f} ms by the clock",
+        f"{small_name}: {small_ms:.0f} ms",
+        f"{ratio:.1f}x",
+        "at most 3x",
+        ratio <= 3,
     )
 
 
@@ -57,13 +62,18 @@ def board(folder, bench):
         accepted_s = time.perf_counter() - start
         scored = sum(person.settled(entry)["status"] == "scored" for entry in entries)
         yield Figure(
-            "50 uploads at once", f"accepted in {accepted_s:.1f} s", "-", f"{scored} scored", "none lost", scored == 50
+            "50 small uploads at once",
+            f"accepted in {accepted_s:.1f} s by the clock",
+            "none",
+            f"{scored} scored",
+            "none lost",
+            scored == 50,
         )
         times = []
         for more in (50, 9_900):
             copy_entry(data, entries[0], more)
             times.append(answer_ms(browser(address), "/boards/bench"))
-    yield growth("A board's page with 10,000 submissions", "100", *times)
+    yield growth("A board's page with 10,000 copies of a submission", "100", *times)
 
 
 def viewer_ms(folder, bench, count):
@@ -87,7 +97,7 @@ def figures():
         scenegauge.build("indoor", scenes, folder / "bench", per_scene=1)
         yield from board(folder, folder / "bench")
         times = [viewer_ms(folder, folder / "bench", count) for count in (1_000, 100_000)]
-        yield growth("The viewer with 100,000 items: two lists and an item", "1,000", *times)
+        yield growth("The viewer with 100,000 repeated items: two lists and an item", "1,000", *times)
 
 
 if __name__ == "__main__":
