@@ -15,9 +15,8 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
-import typer
+from click.testing import CliRunner
 from fastapi.testclient import TestClient
-from typer.testing import CliRunner
 
 import scenegauge
 from scenegauge.benchmark.suite import suites
@@ -214,7 +213,7 @@ FLAGS = {
         "--json",
     ],
 }
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = app.commands
 CASES = [
     (name, *((each, None) if isinstance(each, str) else each)) for name, listed in FLAGS.items() for each in listed
 ]

@@ -5,7 +5,7 @@ import shutil
 import threading
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import scenegauge
 from scenegauge import ScenegaugeError

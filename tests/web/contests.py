@@ -8,7 +8,7 @@ import zipfile
 from contextlib import contextmanager
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import scenegauge
 from scenegauge.cli import app

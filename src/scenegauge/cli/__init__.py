@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 
-import typer
+import click
 
 from scenegauge.cli.commands import (
     admin,
@@ -24,6 +24,7 @@ from scenegauge.cli.commands import (
     train,
     view,
 )
+from scenegauge.cli.parameters import command_of
 from scenegauge.cli.printing import (
     release_stdout,
     reserve_stdout,
@@ -31,17 +32,8 @@ from scenegauge.cli.printing import (
     show_warnings,
 )
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.garbage_collection import skip_last_collection
+from scenegauge.core.garbage_collection import note_own_process, skip_last_collection
 
-app = typer.Typer(
-    name="scenegauge",
-    help="Turn annotated 3D scenes into spatial benchmarks and training data, run models on them, and score them.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
 _COMMANDS: list[Callable[..., None]] = [
     demo.demo,
     synth.synth,
@@ -58,26 +50,38 @@ _COMMANDS: list[Callable[..., None]] = [
     serve.serve,
     submit.submit,
 ]
-for command in _COMMANDS:
-    app.command(command.__name__.removesuffix("_benchmark"))(results_alone_on_stdout()(command))
-app.add_typer(admin.admin, name="admin")
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from scenegauge.core.release import VERSION
+class _InOrder(click.Group):
+    """Its help lists the commands in the order of the work, not of the alphabet."""
 
-        print(f"scenegauge {VERSION}")
-        raise typer.Exit
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-@app.callback()
-def _options(
-    version: bool = typer.Option(
-        False, "--version", callback=_show_version, is_eager=True, help="Show the release."
-    ),
-) -> None:
+@click.group(
+    "scenegauge",
+    cls=_InOrder,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(
+    package_name="scenegauge", message="scenegauge %(version)s", help="Show the release."
+)
+def app() -> None:
+    """Turn annotated 3D scenes into spatial benchmarks and training data, run models on them, and score them."""
     show_warnings()
+
+
+for command in _COMMANDS:
+    name = command.__name__.removesuffix("_benchmark")
+    app.add_command(command_of(results_alone_on_stdout()(command), name))
+app.add_command(
+    _InOrder(
+        "admin",
+        [command_of(each, each.__name__.replace("_", "-")) for each in admin.COMMANDS],
+        help="Look after a leaderboard: its accounts, entries and scoring.",
+    )
+)
 
 
 def _fail(message: str) -> None:
@@ -89,6 +93,9 @@ def main() -> None:
     is_own_process = sys.stdout is not None and sys.stdout is sys.__stdout__
     if is_own_process:
         reserve_stdout()
+        note_own_process()
+        # As it loads, each copy of OpenBLAS would keep every core spinning for a tenth of a second.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
         app()
     except SystemExit as ended:

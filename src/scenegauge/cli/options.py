@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
+from scenegauge.cli.parameters import Argument, Option
 from scenegauge.core.errors import ScenegaugeError
 
 Bench = Annotated[Path, Argument(metavar="BENCH", help="A folder that `build` or `import` wrote.")]
@@ -39,7 +38,9 @@ Split = Annotated[
 Scenes = Annotated[
     list[Path] | None, Option(metavar="PATH...", help="The scenes that the items are about.")
 ]
-MoreScenes = Annotated[list[Path] | None, Argument(hidden=True, metavar="")]
+MoreScenes = Annotated[
+    list[Path] | None, Argument(metavar="[PATH]...", help="Further scenes, after --scenes.")
+]
 BaseUrl = Annotated[
     str | None, Option(metavar="URL", help="The address of an OpenAI-compatible endpoint.")
 ]

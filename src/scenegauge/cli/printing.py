@@ -8,8 +8,6 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TextIO
 
-import typer
-
 if TYPE_CHECKING:
     from scenegauge.benchmark.statistics import Estimate
     from scenegauge.pipeline.common import Result
@@ -92,7 +90,7 @@ def exit_for(failures: Mapping[str, str]) -> None:
         if len(failures) > _FAILURES_SHOWN:
             lines.append(f"  and {len(failures) - _FAILURES_SHOWN:,} more; --json lists them all")
         print(_plain("\n".join(lines)), file=sys.stderr)
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 def _number(value: Any) -> str:

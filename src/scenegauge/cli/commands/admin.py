@@ -1,19 +1,15 @@
 """`scenegauge admin`."""
 
+from collections.abc import Callable
 from typing import Annotated
 
-from typer import Argument, Option, Typer
-
 from scenegauge.cli import options as opt
+from scenegauge.cli.parameters import Argument, Option
 from scenegauge.cli.printing import say, table
 
-admin = Typer(
-    help="Look after a leaderboard: its accounts, entries and scoring.", no_args_is_help=True
-)
 Account = Annotated[str, Argument(help="Its name, or id:NUMBER as `admin entries` shows it.")]
 
 
-@admin.command()
 def link(
     name: Annotated[str, Argument(help="The person; the same name signs in to the same account.")],
     data: opt.Data,
@@ -25,10 +21,9 @@ def link(
     say(sign_in_link(name, data, database))
 
 
-@admin.command()
 def rescore(
     data: opt.Data,
-    board: Annotated[str | None, Option(metavar="NAME")] = None,
+    board: Annotated[str | None, Option(metavar="NAME", help="Only this board.")] = None,
     database: opt.Database = None,
 ) -> None:
     """Queue the kept uploads to be scored again."""
@@ -41,10 +36,9 @@ def rescore(
     say(f"Next: {command_line('admin', 'entries', '--failed', '--data', data)}")
 
 
-@admin.command()
 def entries(
     data: opt.Data,
-    board: Annotated[str | None, Option(metavar="NAME")] = None,
+    board: Annotated[str | None, Option(metavar="NAME", help="Only this board.")] = None,
     failed: Annotated[
         bool, Option("--failed", help="Only those whose latest scoring failed.")
     ] = False,
@@ -66,7 +60,6 @@ def entries(
         say("No scoring has failed." if failed else "There is no entry.")
 
 
-@admin.command()
 def remove(
     entry: Annotated[str, Argument(help="Its id, or its address.")],
     data: opt.Data,
@@ -79,7 +72,6 @@ def remove(
     say(f"Removed {remove_entry(entry, data, reason, database)!r}.")
 
 
-@admin.command()
 def block(
     account: Account,
     data: opt.Data,
@@ -99,7 +91,6 @@ def block(
         say(f"Its entries ({count:,}) stay; --remove-entries removes them.")
 
 
-@admin.command()
 def unblock(account: Account, data: opt.Data, database: opt.Database = None) -> None:
     """Let a blocked account sign in again."""
     from scenegauge.web.admin import unblock as let_in
@@ -108,7 +99,6 @@ def unblock(account: Account, data: opt.Data, database: opt.Database = None) -> 
     say(f"{account} may sign in again, and needs a new token.")
 
 
-@admin.command()
 def new_round(
     board: Annotated[str, Argument(help="The board's name.")],
     data: opt.Data,
@@ -119,3 +109,6 @@ def new_round(
 
     begin(board, data, database)
     say(f"From the next start of `scenegauge serve`, {board} scores all its items.")
+
+
+COMMANDS: list[Callable[..., None]] = [link, rescore, entries, remove, block, unblock, new_round]

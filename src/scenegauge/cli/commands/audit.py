@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 import scenegauge
 from scenegauge.cli import options as opt
+from scenegauge.cli.parameters import Option
 from scenegauge.cli.printing import ROWS_SHOWN, print_json, say, table
 
 if TYPE_CHECKING:

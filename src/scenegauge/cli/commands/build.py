@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 import scenegauge
 from scenegauge.cli import options as opt
+from scenegauge.cli.parameters import Argument, Option
 from scenegauge.cli.printing import show_result
 
 
@@ -49,7 +48,9 @@ def build(
         Path | None,
         Option(metavar="FILE_OR_BENCH", help="Your own wording, or an imported benchmark's."),
     ] = None,
-    frames: Annotated[int | None, Option(help="Frames sampled from a raw scan.")] = None,
+    frames: Annotated[
+        int | None, Option(help="Frames sampled from a raw scan.  [default: 32]")
+    ] = None,
     rules: opt.Rules = "corrected",
     config: opt.Config = None,
     sets: opt.Sets = None,

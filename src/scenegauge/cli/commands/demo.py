@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
-
 import scenegauge
 from scenegauge.cli import options as opt
+from scenegauge.cli.parameters import Argument, Option
 from scenegauge.cli.printing import by_group, estimate_cell, exit_for, print_json, say, table
 
 if TYPE_CHECKING:

@@ -3,15 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 import scenegauge
 from scenegauge.cli import options as opt
+from scenegauge.cli.parameters import Argument, Option
 from scenegauge.cli.printing import show_result
 
 
 def export(
-    source: Annotated[Path, Argument(metavar="BENCH_OR_RUN")],
+    source: Annotated[Path, Argument(metavar="BENCH_OR_RUN", help="The folder to export.")],
     to: Annotated[
         str,
         Option(metavar="FORMAT", help="participant, csv, or a format of the suite, such as trl."),

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 import scenegauge
 from scenegauge.cli import options as opt
+from scenegauge.cli.parameters import Argument, Option
 from scenegauge.cli.printing import show_result
 
 
@@ -34,13 +33,13 @@ def run(
     frames: opt.Frames = None,
     image_size: opt.ImageSize = None,
     prompt: Annotated[Path | None, Option(metavar="FILE", help="Your own prompt template.")] = None,
-    temperature: Annotated[float | None, Option(help="By default 0: greedy decoding.")] = None,
+    temperature: Annotated[float | None, Option(help="0 is greedy decoding.  [default: 0]")] = None,
     max_tokens: Annotated[int | None, Option(help="The budget of one reply.")] = None,
     blind: Annotated[bool, Option("--blind", help="Send the text alone.")] = False,
     control: Annotated[
         str | None,
         Option(
-            help="single-frame, shuffled-frames, other-scene, rotated-options, mirrored or boxes-as-text."
+            help="single-frame, shuffled-frames, other-scene, rotated-options, circular, mirrored or boxes-as-text."
         ),
     ] = None,
     concurrency: Annotated[int | None, Option(help="Requests in flight.  [default: 8]")] = None,

@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 import scenegauge
 from scenegauge.cli import options as opt
+from scenegauge.cli.parameters import Argument, Option
 from scenegauge.cli.printing import say
 
 
@@ -18,7 +19,9 @@ def serve(
         ),
     ],
     data: opt.Data,
-    port: Annotated[int, Option(min=0, max=65535)] = 8000,
+    port: Annotated[
+        int, Option(type=click.IntRange(0, 65535), metavar="PORT", help="To listen on.")
+    ] = 8000,
     host: Annotated[str, Option(help="Keep loopback, and put a proxy in front.")] = "127.0.0.1",
     database: opt.Database = None,
     public_url: Annotated[

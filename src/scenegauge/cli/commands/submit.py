@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+import click
 
 import scenegauge
 from scenegauge.cli import options as opt
+from scenegauge.cli.parameters import Argument, Option
 from scenegauge.cli.printing import say, show_result
 
 
@@ -27,14 +27,14 @@ def submit(
     publish: Annotated[
         bool, Option("--publish", help="Show it on the board once it is scored.")
     ] = False,
-    wait: Annotated[bool, Option(help="Wait for the score.")] = True,
+    wait: Annotated[bool, Option("--wait/--no-wait", help="Wait for the score.")] = True,
     as_json: opt.Json = False,
 ) -> None:
     """Send predictions to a leaderboard."""
 
     def announce(address: str) -> None:
         if as_json:
-            typer.echo(f"Accepted: {address}", err=True)
+            click.echo(f"Accepted: {address}", err=True)
         else:
             say(f"Accepted: {address}")
 

@@ -3,23 +3,28 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import scenegauge
 from scenegauge.cli import options as opt
+from scenegauge.cli.parameters import Option
 from scenegauge.cli.printing import show_result
 
 
 def train(
     benchmark: opt.Bench,
-    model: opt.Model,
+    model: Annotated[
+        str,
+        Option(
+            metavar="MODEL",
+            help="hf:NAME_OR_FOLDER to fine-tune, or one of the suite's own, such as social or lsm.",
+        ),
+    ],
     output: Annotated[
         Path | None, Option("--output", "-o", help="The model's folder; give it again to resume.")
     ] = None,
     steps: Annotated[int | None, Option(help="Optimiser steps.")] = None,
     epochs: Annotated[int | None, Option(help="Passes over the training items.")] = None,
-    learning_rate: Annotated[float | None, Option()] = None,
-    batch_size: opt.BatchSize = None,
+    learning_rate: Annotated[float | None, Option(help="By default, the model's own.")] = None,
+    batch_size: Annotated[int | None, Option(help="Items in one optimiser step.")] = None,
     frames: opt.Frames = None,
     image_size: opt.ImageSize = None,
     blind: Annotated[

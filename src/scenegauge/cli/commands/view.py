@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 import scenegauge
 from scenegauge.cli import options as opt
+from scenegauge.cli.parameters import Argument, Option
 from scenegauge.cli.printing import say
 
 
@@ -15,7 +16,12 @@ def view(
         list[Path], Argument(metavar="PATH...", help="Scenes, a benchmark, or one or two runs.")
     ],
     port: Annotated[
-        int | None, Option(min=0, max=65535, help="By default 8765, or any that is free.")
+        int | None,
+        Option(
+            type=click.IntRange(0, 65535),
+            metavar="PORT",
+            help="By default 8765, or any that is free.",
+        ),
     ] = None,
     benchmark: opt.MovedBench = None,
     corrections: Annotated[
