@@ -7,6 +7,7 @@ import importlib
 import sys
 from typing import TYPE_CHECKING, Any
 
+from scenegauge.core.garbage_collection import loading
 from scenegauge.core.moved_modules import MovedModules
 
 if TYPE_CHECKING:
@@ -68,9 +69,9 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("scenegauge.core.release").VERSION
     if name not in __all__:
         raise AttributeError(f"module 'scenegauge' has no attribute {name!r}")
-    return getattr(
-        importlib.import_module(f"scenegauge.{_HOMES.get(name, f'pipeline.{name}')}"), name
-    )
+    home = _HOMES.get(name, f"pipeline.{name}")
+    with loading():
+        return getattr(importlib.import_module(f"scenegauge.{home}"), name)
 
 
 def __dir__() -> list[str]:

@@ -61,9 +61,33 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 
-def test_a_suite_loads_no_library_that_only_its_scenes_need():
-    code = "import sys, scenegauge.suites.indoor.suite; assert not {'numba', 'av', 'scipy.linalg'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+HEAVY = {"numba", "av", "cv2", "PIL", "shapely", "trimesh", "pandas", "sklearn", "scipy.spatial", "scipy.optimize"}
+LISTING_MODULES = """
+import sys, scenegauge
+bench, model = sys.argv[1:]
+scenegauge.run(bench, model, "fresh")
+print(*sys.modules)
+scenegauge.score(bench, "fresh/predictions.jsonl")
+print(*sys.modules)
+"""
+
+
+@pytest.mark.parametrize(
+    ("bench", "model"),
+    [("bench", "random"), ("driving-bench", "random"), ("grounding-bench", "prior"), ("motion-bench", "cvm")],
+)
+def test_a_baseline_and_its_score_load_no_compiler_video_or_geometry(bench, model, released):
+    command = [sys.executable, "-c", LISTING_MODULES, bench, f"baseline:{model}"]
+    after_run, after_score = subprocess.check_output(command, cwd=released, text=True).splitlines()
+    assert HEAVY & set(after_run.split()) == set()
+    # A floor may learn, with SciPy and scikit-learn.
+    assert {"numba", "av", "cv2", "PIL", "shapely", "trimesh"} & set(after_score.split()) == set()
+
+
+def test_a_whole_number_may_end_in_a_point_and_zero(paper_bench, tmp_path):
+    words = ("run", paper_bench, "--model", "baseline:random", "-o", tmp_path / "run", "--json", "--limit")
+    assert "'2.5' is not a valid integer" in cli(*words, "2.5").stderr
+    assert json.loads(cli(*words, "2.0").stdout)["counts"]["items"] == 2
 
 
 def test_a_file_that_a_model_leaves_open_is_written_out(paper_bench, tmp_path):

@@ -4,9 +4,10 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import scenegauge
-from scenegauge.benchmark.statistics import Tally
+from scenegauge.benchmark.statistics import Tally, _tail
 from tests.pipeline.helpers import contents
 from tests.suites.indoor.helpers import lines, write_lines
 
@@ -154,6 +155,12 @@ def interval(means, items_each):
 def test_intervals_from_few_scenes_hold_the_true_mean():
     found = [interval(means.tolist(), 1) for means in np.random.default_rng(0).normal(size=(600, 8))]
     assert 0.925 < np.mean([each.low <= 0 <= each.high for each in found]) < 0.975
+
+
+@pytest.mark.parametrize("places", [5, 6, 7, 50, 289, 10_000])
+def test_the_tails_of_an_interval_follow_students_t(places):
+    widened = np.sqrt(places / (places - 1)) * stats.t.ppf(0.025, places - 1)
+    assert _tail(places) == pytest.approx(stats.norm.cdf(widened), rel=1e-10)
 
 
 def test_intervals_come_from_scenes_not_items():

@@ -289,10 +289,13 @@ def test_vsti_has_its_five_columns_and_refuses_an_earlier_average(home):
 
 
 @pytest.mark.parametrize("suite", RELEASED_SUITES)
-def test_every_suites_table_has_the_figures_of_a_released_report(suite, released):
-    run = released / ("run" if suite == "indoor" else f"{suite}-run")
-    report = json.loads((run / "report.json").read_text())
+def test_a_released_run_enters_a_table_with_todays_figures(suite, released, tmp_path):
+    prefix = "" if suite == "indoor" else f"{suite}-"
+    run = released / f"{prefix}run"
     found = table(run)
+    scenegauge.score(released / f"{prefix}bench", run, output=tmp_path / "today")
+    report = json.loads((tmp_path / "today/report.json").read_text())
+    assert suites.get(suite).metrics_under(report["rules"])[0].name in {each.metric for each in found.columns}
     (row,) = (each for each in found.rows if each.kind != "floor")
     assert len(found.columns) > 1
     assert len({each.full_title for each in found.columns}) == len(found.columns)
@@ -301,7 +304,16 @@ def test_every_suites_table_has_the_figures_of_a_released_report(suite, released
         assert cell.estimate.value == metrics[column.metric]["value"]
 
 
+def test_a_released_report_without_its_benchmark_is_marked_or_refused(released):
+    for suite in ("grounding", "matching"):
+        shutil.rmtree(released / f"{suite}-bench")
+    assert "scored by another release" in scenegauge.compare(released / "grounding-run", to="markdown").text
+    with pytest.raises(scenegauge.InputError, match="its benchmark is no longer at"):
+        table(released / "matching-run")  # it has no `coverage`
+
+
 def test_the_best_error_is_the_lowest_and_the_best_anees_is_nearest_to_three(released):
+    scenegauge.score(released / "grounding-bench", released / "grounding-run")
     for name, nll, anees in (("a", 1.0, 0.5), ("b", 2.0, 3.4), ("c", 3.0, 9.0)):
 
         def change(report, nll=nll, anees=anees):

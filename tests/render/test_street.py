@@ -10,7 +10,8 @@ from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import camera_pose
 from scenegauge.geometry.rectangles import separations
 from scenegauge.procedural.streets.generator import StreetSettings, make_street
-from scenegauge.render.marks import Marker, MarkStyle, mark_color
+from scenegauge.render.mark_style import MarkStyle
+from scenegauge.render.marks import Marker, mark_color
 from scenegauge.render.street.appearance import cast
 from scenegauge.render.street.bodies import STYLES, built_in_body
 from scenegauge.render.street.stage import SEMANTIC_COLORS, Stage, overhead

@@ -22,6 +22,7 @@ from scenegauge.core.limits import MAX_LINE_BYTES, spoken_size
 T = TypeVar("T")
 ABSENT = -1
 _BLOCK_BYTES = 1 << 16
+_USUAL_LINE_BYTES = 2048  # few lines are longer
 _COLUMNS = ("scene", "task", "split", "fold")
 
 
@@ -86,7 +87,7 @@ def scan_lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
 def _adjoining_lines(stream: IO[bytes], offsets: list[int]) -> list[bytes]:
     """With one read, if the lines lie close together and in order; otherwise none."""
     size = offsets[-1] - offsets[0]
-    if not 0 < size < _BLOCK_BYTES:
+    if not 0 < size < max(_BLOCK_BYTES, _USUAL_LINE_BYTES * len(offsets)):
         return []
     stream.seek(offsets[0])
     lines = io.BytesIO(stream.read(size)).readlines()

@@ -16,6 +16,7 @@ from scenegauge.benchmark.jobs import Findings
 from scenegauge.benchmark.records import Outcome
 from scenegauge.benchmark.report import Report
 from scenegauge.benchmark.statistics import Estimate
+from scenegauge.core.image_sizes import size_within
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,12 @@ def interval(estimate: Estimate, decimals: int) -> str:
 
 
 def _data_url(picture: Picture) -> str:
-    from scenegauge.formats.media.images import encode_image, fit_within
+    from scenegauge.formats.media.frame_images import resize_color
+    from scenegauge.formats.media.images import encode_image
 
-    side_px = 1200 if picture.wide else 560
-    data = encode_image(fit_within(picture.pixels, side_px), ".jpg", quality=80)
+    height, width = picture.pixels.shape[:2]
+    size = size_within((width, height), 1200 if picture.wide else 560)
+    data = encode_image(resize_color(picture.pixels, size), ".jpg", quality=80)
     return "data:image/jpeg;base64," + base64.b64encode(data).decode()
 
 

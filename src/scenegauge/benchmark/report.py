@@ -46,6 +46,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     partial: bool  # it covers less than every item outside the training splits
     scenes: int
     places: int | None = None  # what the intervals resample
+    scorer_version: int | None = None  # the suite's; release 0.1.0 did not record it
     reader_version: int | None = None  # of the code that read the replies
     statuses: dict[str, int]
     metrics: dict[str, Estimate]

@@ -1,8 +1,11 @@
 """Means with 95% intervals from resampling places. Items of one place are not independent, so they move together."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, reduce
+from operator import add
 from typing import Self
 
 import msgspec
@@ -68,11 +71,28 @@ def _weighted_mean(sums: FloatArray, counts: FloatArray, weights: FloatArray) ->
         return np.asarray((present * sums / np.maximum(counts, 1)).sum(-1) / present.sum(-1))
 
 
+def _within_t(angle: float, freedom: int) -> float:
+    """The chance that Student's t is within `sqrt(freedom) * tan(angle)` of zero, as its finite series."""
+    is_odd = freedom % 2
+    steps = np.arange(1 + is_odd, freedom - 2, 2)
+    series = 1 + float(np.cumprod(steps / (steps + 1) * math.cos(angle) ** 2).sum())
+    if is_odd:
+        return (angle + math.sin(angle) * math.cos(angle) * series) * 2 / math.pi
+    return math.sin(angle) * series
+
+
+@cache
 def _tail(places: int) -> float:
     """The share of resamples left out on each side. With few places, 2.5% would give intervals that are too narrow."""
-    from scipy.special import ndtr, stdtrit
-
-    return float(ndtr(np.sqrt(places / (places - 1)) * stdtrit(places - 1, 0.025)))
+    # SciPy has the quantile, but takes longer to load than most benchmarks take to score.
+    low, high = 0.0, math.pi / 2
+    for _ in range(56):
+        angle = (low + high) / 2
+        if _within_t(angle, places - 1) < 0.95:
+            low = angle
+        else:
+            high = angle
+    return math.erfc(math.sqrt(places / 2) * math.tan(angle)) / 2
 
 
 def estimate(sums: FloatArray, counts: FloatArray, weights: FloatArray) -> Estimate:
@@ -170,6 +190,15 @@ class Tally:
             else:
                 totals[0] += value
                 totals[1] += 1
+
+    def add_each(
+        self, place: str, stratum: str, groups: tuple[str, ...], metric: str, values: list[float]
+    ) -> None:
+        """For many items and one metric. The sum is that of `add`, to the last bit."""
+        if values:
+            cell = self._cells[place, groups, stratum]
+            total, count = cell.get(metric, (0.0, 0))
+            cell[metric] = [reduce(add, values, total), count + len(values)]
 
     def add_columns(
         self, place: str, stratum: str, groups: tuple[str, ...], columns: Mapping[str, FloatArray]

@@ -4,8 +4,9 @@ import os
 import tempfile
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
-from pathlib import Path
 from typing import Any, TypeVar, cast
+
+from scenegauge.core.garbage_collection import loading
 
 F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -23,17 +24,21 @@ class _Kernel:
 
     @cached_property
     def _for_python(self) -> Any:
-        import numba
+        with loading():
+            import numba
 
+            from scenegauge.core.kernel_cache import KernelCache
+
+        compiled = numba.njit(**_OPTIONS)(self._function)
         try:
-            return numba.njit(cache=True, **_OPTIONS)(self._function)
+            compiled._cache = KernelCache(self._function)
         except RuntimeError:
             # Neither the package folder nor the user's cache is writable. A shared temporary folder would let
             # another user plant compiled code, so use a private one, which worker processes inherit.
-            numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = str(
-                Path(tempfile.mkdtemp(prefix="scenegauge-"))
-            )
-            return numba.njit(cache=True, **_OPTIONS)(self._function)
+            folder = tempfile.mkdtemp(prefix="scenegauge-")
+            numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = folder
+            compiled._cache = KernelCache(self._function)
+        return compiled
 
     @cached_property
     def _for_kernels(self) -> Any:

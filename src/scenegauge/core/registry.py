@@ -5,7 +5,7 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import Generic, TypeVar, cast
 
 from scenegauge.core.errors import ScenegaugeError, describe, unknown_name
-from scenegauge.core.garbage_collection import note_outside_code, rare_collections
+from scenegauge.core.garbage_collection import loading, note_outside_code
 from scenegauge.core.notices import warn
 
 T = TypeVar("T")
@@ -69,7 +69,7 @@ class Registry(Generic[T]):
             if point.module.partition(".")[0] != "scenegauge":
                 note_outside_code(point.module)
             try:
-                with rare_collections():
+                with loading():
                     target = point.load()
             except (ImportError, AttributeError) as error:
                 raise ScenegaugeError(

@@ -13,7 +13,7 @@ def digest_of(*keys: object, length: int = 16) -> str:
     return hashlib.sha256(_encode(keys)).hexdigest()[:length]
 
 
-def rng_for(seed: int, *keys: object) -> np.random.Generator:
+def rng_for(seed: int, *keys: object) -> "np.random.Generator":
     """The generator for one purpose, as in `rng_for(seed, scene.id, task.name)`."""
     return np.random.default_rng(int(digest_of(seed, *keys), 16))
 

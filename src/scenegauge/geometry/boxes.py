@@ -2,14 +2,16 @@
 
 import itertools
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import shapely
 from numpy.typing import ArrayLike
-from shapely.geometry.base import BaseGeometry
 
 from scenegauge.core.arrays import BoolArray, FloatArray
 from scenegauge.geometry.poses import Pose
+
+if TYPE_CHECKING:
+    from shapely.geometry.base import BaseGeometry
 
 # Corner i: bits 2, 1, 0 are axes 0, 1, 2.
 CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
@@ -46,8 +48,10 @@ class OrientedBox:
         return self.centre - reach, self.centre + reach
 
     @property
-    def footprint(self) -> BaseGeometry:
+    def footprint(self) -> "BaseGeometry":
         """The outline from above: a polygon, or a line or point for a flat box."""
+        import shapely
+
         return shapely.LineString(self.corners[:, :2]).convex_hull
 
     def to_local(self, points_world: ArrayLike) -> FloatArray:
@@ -69,6 +73,8 @@ class OrientedBox:
 
 def upright_box(points: FloatArray) -> OrientedBox:
     """The box of least footprint around (N, 3) points, N >= 1: long side, short side, height. It may be flat."""
+    import shapely
+
     xyz = np.asarray(points, np.float64)
     origin = xyz[0]
     xy = xyz[:, :2] - origin[:2]

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import scipy
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from scenegauge.core.arrays import FloatArray
 from scenegauge.geometry.grids import cells_to_nearest_zero
+from scenegauge.geometry.nearest import nearest_xy
 
 _CELL_M = 0.025
 _MAX_CELLS_PER_SIDE = 3000
@@ -82,7 +82,5 @@ def trace_outline(xy: FloatArray, radius_m: float = 0.2) -> Outline:
     tracks, _ = cv2.findContours(covered, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     cv2.drawContours(covered, tracks, -1, (1,), cv2.FILLED)
     rim = xy[cells_to_nearest_zero(covered)[rows, columns] <= reach + 4]
-    touched = scipy.spatial.cKDTree(rim, balanced_tree=False).query(
-        np.concatenate(tracks)[:, 0] * cell_m + origin
-    )[1]
-    return Outline(tuple(np.split(rim[touched], np.cumsum([len(track) for track in tracks])[:-1])))
+    touched = nearest_xy(rim, np.concatenate(tracks)[:, 0] * cell_m + origin)
+    return Outline(tuple(np.split(touched, np.cumsum([len(track) for track in tracks])[:-1])))

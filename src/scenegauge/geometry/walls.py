@@ -4,11 +4,13 @@ A line that merely runs along a wall must not count, or a picture would be cut o
 separates two places only if it closes a narrow lane between them.
 """
 
+from functools import cache, partial
+
 import cv2
 import numpy as np
-import scipy
 
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
+from scenegauge.geometry.nearest import nearest_cell
 from scenegauge.geometry.walkable import CELL_M, WalkableFloor
 
 _FINE_CELL_M = 0.02  # a picture must fall on its own side of a wall
@@ -49,9 +51,7 @@ class WallPlan:
         at_wall = self._covered(_in_band(floor, wall_points))
         self._open = self._spaces(self._inside(floor) & ~at_wall)
         self._has_open_floor = bool(self._open.any())
-        self._nearest_open = scipy.ndimage.distance_transform_edt(
-            ~self._open, return_distances=False, return_indices=True
-        )
+        self._nearest_open = cache(partial(nearest_cell, self._open))
 
     def _cells(self, points: FloatArray) -> IntArray:
         """(..., 2) columns and rows of (..., 3) points."""
@@ -92,6 +92,5 @@ class WallPlan:
         """For two (3,) points. One that lies in a wall belongs to the nearer side."""
         if not self._has_open_floor:
             return False
-        columns, rows = self._cells(np.array([start, end])).T
-        ends = self._nearest_open[::-1, rows, columns].T
-        return self._closes_lane(ends)
+        cells = self._cells(np.array([start, end])).tolist()
+        return self._closes_lane(np.array([self._nearest_open(*cell) for cell in cells]))

@@ -34,9 +34,15 @@ class BlindValues:
     # Entrant -> metric -> its value on each row; NaN where the item has none.
     columns: dict[str, dict[str, FloatArray]]
 
-    def at(self, entrant: str, rows: Sequence[int]) -> Iterator[dict[str, float]]:
+    def columns_at(self, rows: Sequence[int]) -> Iterator[tuple[str, str, list[float]]]:
+        """Each entrant and metric, with its values on these rows."""
         positions = np.searchsorted(self.rows, rows)
-        columns = {name: each[positions].tolist() for name, each in self.columns[entrant].items()}
+        for entrant, columns in self.columns.items():
+            for metric, column in columns.items():
+                yield entrant, metric, column[positions].tolist()
+
+    def at(self, entrant: str, rows: Sequence[int]) -> Iterator[dict[str, float]]:
+        columns = {metric: each for name, metric, each in self.columns_at(rows) if name == entrant}
         for k in range(len(rows)):
             yield {name: each[k] for name, each in columns.items() if not isnan(each[k])}
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import isnan
 
 import msgspec
 import numpy as np
@@ -19,7 +20,6 @@ from scenegauge.core.notices import warn
 from scenegauge.pipeline.blind_values import BlindValues, blind_values
 from scenegauge.pipeline.entrants import has_entrants
 from scenegauge.pipeline.execution.workers import Workers
-from scenegauge.pipeline.outcomes import difference
 
 
 class FloorTally:
@@ -64,14 +64,17 @@ class FloorTally:
         ]
 
     def add(self, place: str, rows: Sequence[int], outcomes: Sequence[Outcome]) -> None:
-        for name in self._values.columns:
-            scores = self._scores[name]
-            gains = self._gains[name]
-            for outcome, values in zip(outcomes, self._values.at(name, rows), strict=True):
-                scores.add(place, outcome.stratum, outcome.groups, values)
-                gains.add(
-                    place, outcome.stratum, outcome.groups, difference(outcome.values, values)
-                )
+        cells: dict[tuple[str, tuple[str, ...]], list[int]] = defaultdict(list)
+        for position, outcome in enumerate(outcomes):
+            cells[outcome.stratum, outcome.groups].append(position)
+        own = [outcome.values for outcome in outcomes]
+        for name, metric, blind in self._values.columns_at(rows):
+            for (stratum, groups), positions in cells.items():
+                given = [k for k in positions if not isnan(blind[k])]
+                scores = [blind[k] for k in given]
+                gains = [own[k][metric] - blind[k] for k in given if metric in own[k]]
+                self._scores[name].add_each(place, stratum, groups, metric, scores)
+                self._gains[name].add_each(place, stratum, groups, metric, gains)
 
     def add_block(self, place: str, block: OutcomeBlock) -> None:
         for name, columns in block.blind.items():

@@ -1,6 +1,5 @@
 """`score`: a report from predictions."""
 
-import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,9 +11,8 @@ import numpy as np
 
 from scenegauge.benchmark import runs
 from scenegauge.benchmark.exhibits import Summary
-from scenegauge.benchmark.given import with_frame_notes
 from scenegauge.benchmark.line_index import ABSENT, scan_blocks
-from scenegauge.benchmark.pages import ReportExample, figure, report_page
+from scenegauge.benchmark.pages import figure, report_page
 from scenegauge.benchmark.records import Outcome
 from scenegauge.benchmark.report import Comparability, Report, SecondReader
 from scenegauge.benchmark.statistics import Estimates
@@ -24,9 +22,8 @@ from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import InputError, ScenegaugeError
 from scenegauge.core.garbage_collection import rare_collections
 from scenegauge.core.jsonio import to_plain, write_json
-from scenegauge.core.notices import warn
 from scenegauge.pipeline.arguments import checked
-from scenegauge.pipeline.bulk_scoring import WORST_EXAMPLES, example_rank, tally_in_bulk
+from scenegauge.pipeline.bulk_scoring import tally_in_bulk
 from scenegauge.pipeline.common import (
     Changes,
     Names,
@@ -37,20 +34,18 @@ from scenegauge.pipeline.common import (
     optional_path,
     setting_changes,
 )
+from scenegauge.pipeline.examples import ExampleChoice
 from scenegauge.pipeline.execution.staleness import mark_stale, record_sources
 from scenegauge.pipeline.execution.workers import Workers
 from scenegauge.pipeline.outcomes import Scoring, scoring
 from scenegauge.pipeline.tallies import Tallies
 
-_MOST_EXAMPLES = 28
 _OUTCOMES = "outcomes.jsonl"
 # Beyond this share, a score says more about the budget than about the model.
 _MOST_CUT_OFF = 0.05
 
 
-def stored_outcomes(work: Scoring) -> Iterator[Outcome]:
-    """The outcomes that `measure` left in the scratch folder: all, or after bulk scoring those worth drawing."""
-    path = work.scratch / _OUTCOMES
+def _stored_outcomes(path: Path) -> Iterator[Outcome]:
     return chain.from_iterable(block.decoded(Outcome, path) for block in scan_blocks(path))
 
 
@@ -126,7 +121,9 @@ def _comparability(work: Scoring, edited: Sequence[str], tallies: Tallies) -> Co
     return Comparability(not differences, differences)
 
 
-def _tally_each(work: Scoring, workers: Workers | None) -> tuple[Tallies, Callable[[], Summary]]:
+def _tally_each(
+    work: Scoring, workers: Workers | None, examples: ExampleChoice
+) -> tuple[Tallies, Callable[[], Summary]]:
     tallies = Tallies(work)
     tallies.floor.run_entrants(work.predictions.rows, workers)
     with (work.scratch / _OUTCOMES).open("wb") as stream:
@@ -134,11 +131,14 @@ def _tally_each(work: Scoring, workers: Workers | None) -> tuple[Tallies, Callab
             outcomes = tallies.floor.regrouped(rows, scored)
             stream.write(lines_of(outcomes))
             tallies.add(scene, rows, outcomes)
-    stored = partial(stored_outcomes, work)
+            examples.add(outcomes)
+    stored = partial(_stored_outcomes, work.scratch / _OUTCOMES)
     return tallies, partial(work.suite.summarise, work.benchmark, stored, work.job)
 
 
-def _tally_in_bulk(work: Scoring) -> tuple[Tallies, Callable[[], Summary]] | None:
+def _tally_in_bulk(
+    work: Scoring, examples: ExampleChoice
+) -> tuple[Tallies, Callable[[], Summary]] | None:
     scorer = work.suite.bulk_scorer(work.benchmark, work.job)
     if scorer is None:
         return None
@@ -147,15 +147,18 @@ def _tally_in_bulk(work: Scoring) -> tuple[Tallies, Callable[[], Summary]] | Non
     if shortlist is None:
         return None
     few = replace(work, predictions=replace(work.predictions, rows=shortlist))
-    (work.scratch / _OUTCOMES).write_bytes(lines_of(few.outcomes()))
+    examples.add(list(few.outcomes()))
     return tallies, scorer.summary
 
 
 @rare_collections()
-def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summary]:
+def measure(
+    work: Scoring, workers: Workers | None = None, examples: ExampleChoice | None = None
+) -> tuple[Report, Summary]:
+    examples = examples or ExampleChoice(work)
     benchmark = work.benchmark
     predictions = work.predictions
-    tallies, summarise = _tally_in_bulk(work) or _tally_each(work, workers)
+    tallies, summarise = _tally_in_bulk(work, examples) or _tally_each(work, workers, examples)
     found = work.estimates(tallies.own)
     if not found.metrics:
         raise InputError(
@@ -185,6 +188,7 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
         partial=not predictions.whole,
         scenes=len(scenes),
         places=len(set(map(benchmark.place_of, scenes))),
+        scorer_version=work.suite.scorer_version,
         reader_version=work.suite.reader_version(work.job),
         statuses=dict(tallies.statuses),
         metrics=found.metrics,
@@ -199,39 +203,6 @@ def measure(work: Scoring, workers: Workers | None = None) -> tuple[Report, Summ
         details=to_plain(summary.details),
     )
     return report, summary
-
-
-def _examples(work: Scoring) -> Iterator[ReportExample]:
-    """One item from each main group, spread over the scenes, and the worst cases of an error metric."""
-    headline = work.metrics[0]
-    index = work.benchmark.index
-    chosen: dict[str, tuple[str, Outcome]] = {}
-    for outcome in stored_outcomes(work):
-        group = "example"
-        if outcome.groups:
-            group = outcome.groups[0]
-        rank = example_rank(outcome.id)
-        if group not in chosen or rank < chosen[group][0]:
-            chosen[group] = rank, outcome
-    titled = [(group, chosen[group][1]) for group in sorted(chosen)][:_MOST_EXAMPLES]
-    if not headline.higher_is_better:
-        errors = heapq.nlargest(
-            WORST_EXAMPLES, stored_outcomes(work), lambda each: each.values.get(headline.name, 0)
-        )
-        titled += [("among the worst", outcome) for outcome in errors]
-    inputs = work.suite.input_replay(work.benchmark, work.job.run)
-    for title, outcome in titled:
-        (case,) = work.predictions.cases([index.row_of[outcome.id]])
-        try:
-            exhibit = work.suite.draw(
-                work.benchmark, case.item, case.answer, case.prediction, work.job
-            )
-            if work.job.run:
-                exhibit = with_frame_notes(exhibit, inputs.given(case.item, case.prediction))
-        except ScenegaugeError as error:
-            warn(f"item {outcome.id} is not drawn in the report: {error}")
-        else:
-            yield ReportExample(title, case.item.scene, outcome, exhibit)
 
 
 def report_folder(predictions: Sequence[Path], output: PathLike | None) -> Path | None:
@@ -293,13 +264,14 @@ def score(
         work = by_rules
         if model is not None:
             work = with_second_readings(by_rules, model, paths)
-        report, summary = measure(work, pool)
+        examples = ExampleChoice(work)
+        report, summary = measure(work, pool, examples)
         if folder is not None:
             page = report_page(
                 report,
                 work.metrics,
                 summary,
-                list(_examples(work)),
+                list(examples.drawn()),
                 work.job.run_folder,
                 folder,
             )

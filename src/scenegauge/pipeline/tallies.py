@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import get_args
 
 from scenegauge.benchmark.bulk import OutcomeBlock
@@ -36,15 +37,15 @@ class Tallies:
 
     def add(self, scene: str, rows: Sequence[int], outcomes: Sequence[Outcome]) -> None:
         place = self._work.benchmark.place_of(scene)
-        for outcome in outcomes:
-            self.statuses[outcome.status] += 1
-            self.has_read_in_full |= outcome.read_in_full is not None
-            for tally, values in (
-                (self.own, outcome.values),
-                (self._published, outcome.published),
-                (self._read_in_full, outcome.read_in_full),
-                (self._without_second_reader, outcome.without_second_reader),
-            ):
+        self.statuses.update(outcome.status for outcome in outcomes)
+        self.has_read_in_full |= any(outcome.read_in_full is not None for outcome in outcomes)
+        for tally, figures in (
+            (self.own, "values"),
+            (self._published, "published"),
+            (self._read_in_full, "read_in_full"),
+            (self._without_second_reader, "without_second_reader"),
+        ):
+            for outcome, values in zip(outcomes, map(attrgetter(figures), outcomes), strict=True):
                 if values is not None:
                     tally.add(place, outcome.stratum, outcome.groups, values)
         self.floor.add(place, rows, outcomes)

@@ -9,7 +9,6 @@ import msgspec
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import uniform_for
 from scenegauge.core.sized_cache import SizedCache
-from scenegauge.formats.media.images import decode_color, encode_image
 from scenegauge.questions.kinds import answer_kinds, kind_of
 from scenegauge.questions.records import LETTERS, AnswerValue, Question, QuestionT, Response
 
@@ -100,6 +99,8 @@ def mirrored(item: Question) -> Reworded:
 
 @SizedCache
 def flipped(image: bytes) -> bytes:
+    from scenegauge.formats.media.images import decode_color, encode_image
+
     return encode_image(decode_color(image, "a frame")[:, ::-1], quality=95)
 
 
@@ -130,7 +131,9 @@ def as_meant(
     """The item's own letter for one of those that were shown, or its own words for a mirror image's."""
     if sides_swapped and isinstance(reading, str):
         return _other_side(reading)
-    for letter, meant in zip(LETTERS, stands_for or "", strict=False):
+    if not stands_for:
+        return reading
+    for letter, meant in zip(LETTERS, stands_for, strict=False):
         if reading == letter:
             return meant
     return reading

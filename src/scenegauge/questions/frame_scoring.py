@@ -1,7 +1,7 @@
 """A run with fewer frames: the items that still hold make a group of the report."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 
@@ -49,11 +49,12 @@ def with_frame_verdicts(
     cases: Sequence[Case[Question, QuestionAnswer, Response]],
     outcomes: Iterable[Outcome],
     run: RunManifest | None,
-    check: FrameCheck,
+    make_check: Callable[[], FrameCheck],
 ) -> list[Outcome]:
     most_frames = _most_frames_of(run)
     if most_frames is None:
         return list(outcomes)
+    check = make_check()
     marked = []
     for case, outcome in zip(cases, outcomes, strict=True):
         verdict = verdict_on(benchmark, case.item, case.answer, most_frames, check)

@@ -11,7 +11,6 @@ from scenegauge.core.limits import MEGABYTE
 from scenegauge.core.sampling import evenly
 from scenegauge.core.sized_cache import SizedCache
 from scenegauge.formats.archives.paths import archived_files
-from scenegauge.formats.media.images import decode_color, encode_image, fit_within, image_size
 from scenegauge.questions.records import Question
 
 DEFAULT_VIDEO_FRAMES = 32
@@ -86,12 +85,20 @@ class ItemFrames:
         return video_info(self._video_file(video)).times_s
 
     def _read_clip(self, video: str, positions: tuple[int, ...]) -> list[bytes]:
+        from scenegauge.formats.media.images import encode_image, fit_within
         from scenegauge.formats.media.video import read_frames
 
         frames = read_frames(self._video_file(video), positions)
         return [encode_image(fit_within(pixels, self._longest_px)) for pixels in frames]
 
     def _read_image(self, name: str) -> bytes:
+        from scenegauge.formats.media.images import (
+            decode_color,
+            encode_image,
+            fit_within,
+            image_size,
+        )
+
         path = self._benchmark.path(name)
         data = read_bytes(path)
         fits = max(image_size(data, path)) <= self._longest_px

@@ -7,7 +7,6 @@ from itertools import pairwise
 from scenegauge.benchmark.predictor import ChatRequest
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.sized_cache import SizedCache
-from scenegauge.formats.media.images import image_size
 from scenegauge.questions.input_form import InputForm
 from scenegauge.questions.item_frames import ItemFrames, video_of
 from scenegauge.questions.records import Question, QuestionBenchmark
@@ -17,6 +16,8 @@ FrameTimes = Callable[[QuestionBenchmark, Question], Sequence[float] | None]
 
 @SizedCache
 def _size(image: bytes) -> tuple[int, int]:
+    from scenegauge.formats.media.images import image_size
+
     return image_size(image, "a frame")
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from scenegauge.questions.records import LETTERS, AnswerValue, Question
+from scenegauge.questions.records import LETTERS, AnswerValue, Question, is_letter
 
 PublishedReading = Callable[[Question, str], AnswerValue | None]
 
@@ -26,7 +26,7 @@ _MARKS_AS_SPACES = str.maketrans(dict.fromkeys(".()[],:;!*#{}", " "))
 
 def offered(item: Question, letter: str | None) -> str | None:
     """The letter in capitals, if the item has such an option."""
-    if letter is None or letter.upper() not in tuple(LETTERS[: len(item.options or ())]):
+    if letter is None or not is_letter(letter.upper(), len(item.options or ())):
         return None
     return letter.upper()
 

@@ -153,6 +153,11 @@ def categories_of(answer: QuestionAnswer) -> tuple[str, ...]:
     return tuple(map(str, QuestionEvidence.of(answer.evidence, answer.id).categories or ()))
 
 
+def is_letter(value: object, option_count: int) -> bool:
+    """Whether it is the letter of one of so many options."""
+    return isinstance(value, str) and len(value) == 1 and value in LETTERS[:option_count]
+
+
 def option_of(options: Sequence[str], letter: object) -> str:
     return options[LETTERS.index(str(letter))]
 

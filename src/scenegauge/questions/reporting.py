@@ -12,7 +12,6 @@ from scenegauge.core.jsonio import JsonObject, JsonRecord
 from scenegauge.core.notices import warn
 from scenegauge.core.sampling import evenly
 from scenegauge.core.settings import as_recorded
-from scenegauge.formats.media.images import decode_color
 from scenegauge.questions.chat_predictor import AskSettings, ChatNotes
 from scenegauge.questions.coordinates import USUAL
 from scenegauge.questions.input_form import InputForm
@@ -53,6 +52,16 @@ class ReplyDetails(JsonRecord, frozen=True, kw_only=True):
             coordinates = (prediction.coordinates or USUAL).partition(":")[0]
         note = prediction.note or None
         return cls(tokens=tokens, cached_tokens=cached, note=note, coordinates=coordinates)
+
+
+def reply_details(prediction: Response | None, item: Question) -> JsonObject:
+    details = ReplyDetails.of_reply(prediction, item)
+    if details == _NO_DETAILS:
+        return {}
+    return details.as_json()
+
+
+_NO_DETAILS = ReplyDetails()
 
 
 class _Usage:
@@ -200,6 +209,8 @@ def reply_facts(
 
 def sample_frames(benchmark: Benchmark, item: Question) -> list[Picture]:
     """A few of the item's frames."""
+    from scenegauge.formats.media.images import decode_color
+
     frames = ItemFrames(benchmark, longest_px=1600)
     if not frames.are_at_hand(item):
         return []
@@ -210,8 +221,7 @@ def sample_frames(benchmark: Benchmark, item: Question) -> list[Picture]:
     ]
     if len(positions) == 1:
         return [Picture(images[0], wide=True, frame=positions[0])]
-    word = "image" if item.views else "frame"
     return [
-        Picture(image, f"{word} {k + 1} of {len(positions)}", frame=positions[k])
+        Picture(image, f"{item.media_word} {k + 1} of {len(positions)}", frame=positions[k])
         for k, image in zip(chosen, images, strict=True)
     ]

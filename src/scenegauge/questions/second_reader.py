@@ -14,8 +14,6 @@ from scenegauge.questions.circular import checked_turns
 from scenegauge.questions.controls import as_meant
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.reading.cleaning import plain_answer
-from scenegauge.questions.reading.failures import is_failure_text
 from scenegauge.questions.records import AnswerValue, Question, QuestionAnswer, Response, lettered
 
 _NO_ANSWER = "NONE"
@@ -54,6 +52,8 @@ class SecondReading:
 
 def may_hold_answer(reply: str) -> bool:
     """Of nothing, of thoughts alone and of a tool's failure, a model could only make an answer up."""
+    from scenegauge.questions.reading.failures import is_failure_text
+
     return bool(apart_from_thoughts(reply)[0].strip()) and not is_failure_text(reply)
 
 
@@ -80,6 +80,8 @@ def _request(unread: Unread) -> ChatRequest:
 
 
 def _reading_in(reply: ChatReply, unread: Unread) -> SecondReading:
+    from scenegauge.questions.reading.cleaning import plain_answer
+
     if reply.status == "refused":
         return SecondReading()
     if reply.status != "ok":

@@ -70,16 +70,14 @@ from scenegauge.questions.records import (
     QuestionT,
     Response,
 )
-from scenegauge.questions.replayed_inputs import replayed_inputs
 from scenegauge.questions.reporting import (
-    ReplyDetails,
     full_marks,
     question_facts,
+    reply_details,
     reply_facts,
     sample_frames,
     summarise_replies,
 )
-from scenegauge.questions.results.reader import ReplyReader
 from scenegauge.questions.revising import CorrectedScene, Revision, revise
 from scenegauge.questions.second_reader import (
     Unread,
@@ -353,6 +351,8 @@ class QuestionSuite(
     def result_reader(
         self, benchmark: Benchmark[QuestionT, QuestionAnswer], job: ReadJob
     ) -> ResultReader:
+        from scenegauge.questions.results.reader import ReplyReader
+
         open_file = partial(self.result_file, benchmark, job)
         return ReplyReader(benchmark, job, self.prediction_type, open_file)
 
@@ -383,6 +383,13 @@ class QuestionSuite(
         turns = checked_turns(case.item, case.prediction)
         return [self.reading(case.item, turn, rules) for turn in turns]
 
+    def _common_reading(
+        self, case: Case[QuestionT, QuestionAnswer, Response], rules: Rules
+    ) -> AnswerValue | None:
+        if case.prediction is not None and case.prediction.rotations:
+            return common_reading(self._readings(case, rules))
+        return self.reading(case.item, case.prediction, rules)
+
     def unread(self, case: Case[QuestionT, QuestionAnswer, Response]) -> Iterator[Unread]:
         """What a second reader is told of each whole reply in which the rules find no verdict."""
         item = case.item
@@ -403,8 +410,9 @@ class QuestionSuite(
         """What a reading earns under the headline metric, and toward its pair."""
         truth = case.answer.answer
         earned = credit_of(case.item, found, truth, marking)
-        values = {self.metrics[0].name: full_marks(self.metrics[0]) * earned}
-        if self._pair_of(case.answer):
+        headline = self.metrics[0]
+        values = {headline.name: full_marks(headline) * earned}
+        if self.has_pairs and self._pair_of(case.answer):
             kind = kind_of(case.item)
             is_right = found is not None and kind.is_right(case.item, found, truth, marking)
             values[TWIN_IS_RIGHT] = full_marks(PAIR_SCORE) * is_right
@@ -424,20 +432,20 @@ class QuestionSuite(
     ) -> Outcome:
         item = case.item
         kind = kind_of(item, case.answer)
-        details = ReplyDetails.of_reply(case.prediction, item).as_json()
+        details = reply_details(case.prediction, item)
         if not kind.is_scored:
             return Outcome(id=item.id, status=case.status, values={}, details=details)
         self.check_answer(item, case.answer)
-        readings = self._readings(case, "corrected")
-        by_rules = common_reading(readings)
+        by_rules = self._common_reading(case, "corrected")
         in_full = by_rules
-        if by_rules is None:
+        if by_rules is None and job.second_readings:
+            readings = self._readings(case, "corrected")
             in_full = common_reading(with_second_readings(readings, case, job))
         found = in_full
         full_marking = marking
         read_in_full = None
         if marking.reader == "published":
-            found = common_reading(self._readings(case, "published"))
+            found = self._common_reading(case, "published")
             full_marking = MARKING["corrected"]
             read_in_full = self._values(case, in_full, full_marking)
         status: Status = case.status
@@ -446,9 +454,10 @@ class QuestionSuite(
             reading = kind.spell_reading(item, found)
         elif status == "ok":
             status = "unreadable"
+        values = self._values(case, found, marking)
         published = None
         if also_published:
-            as_published = common_reading(self._readings(case, "published"))
+            as_published = self._common_reading(case, "published")
             published = self._values(case, as_published, MARKING["published"])
         without_second_reader = None
         if job.second_readings is not None:
@@ -456,7 +465,7 @@ class QuestionSuite(
         return Outcome(
             id=item.id,
             status=status,
-            values=self._values(case, found, marking),
+            values=values,
             groups=self.groups(item, case.answer),
             stratum=self.stratum_of(item, case.answer),
             published=published,
@@ -475,7 +484,8 @@ class QuestionSuite(
     ) -> Iterable[Outcome]:
         marking = self._marking(job)
         also_published = self.has_published_scorer and not is_as_published(marking)
-        cases = [_in_stated_coordinates(case, marking) for case in cases]
+        if marking.coordinates:
+            cases = [_in_stated_coordinates(case, marking) for case in cases]
         return [self._outcome(case, job, marking, also_published) for case in cases]
 
     def shortcut_predictor(
@@ -513,6 +523,8 @@ class QuestionSuite(
     def input_replay(
         self, benchmark: Benchmark[QuestionT, QuestionAnswer], run: RunManifest | None
     ) -> InputReplay[QuestionT, Response]:
+        from scenegauge.questions.replayed_inputs import replayed_inputs
+
         usual = self.prompt(run.rules, run.model) if run else Prompt()
         return cast(InputReplay[QuestionT, Response], replayed_inputs(benchmark, run, usual, self))
 

@@ -84,7 +84,6 @@ def balanced_among(
     plan: ChoicePlan, pool: QuestionPool, task: str, allowed: BoolArray
 ) -> tuple[BoolArray, BoolArray, str]:
     """Those to keep, those that are as fair whatever the size, and the method."""
-    # SciPy's optimiser is slow to load, and only `build` needs it.
     from scenegauge.questions.blind.balancing import balance
 
     def among_all(flags: BoolArray) -> BoolArray:

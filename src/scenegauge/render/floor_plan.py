@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.geometry.boxes import OrientedBox
-from scenegauge.render.palette import INK, WHITE, Rgb
+from scenegauge.render.palette import INK, Rgb
 from scenegauge.render.top_view import TopView
 from scenegauge.scene.room import Room
 
@@ -92,11 +94,22 @@ def _with_legend(plan: Image, keys: Sequence[_Key]) -> Image:
             middle += _KEY_ROW_PX
         places.append((left, middle))
         left += key_px
-    sheet = np.full((middle + _KEY_ROW_PX * 3 // 4, sheet_px, 3), WHITE, np.uint8)
+    sheet = np.full((middle + _KEY_ROW_PX * 3 // 4, sheet_px, 3), 255, np.uint8)
     sheet[:height, :width] = plan
     for key, place in zip(keys, places, strict=True):
         _draw_key(sheet, key, *place)
     return sheet
+
+
+@lru_cache(maxsize=1024)
+def _footprint(box: OrientedBox) -> BaseGeometry:
+    """A report draws the same room many times."""
+    return box.footprint
+
+
+@lru_cache(maxsize=1024)
+def _outline(box: OrientedBox) -> FloatArray:
+    return shapely.get_coordinates(_footprint(box))
 
 
 def _darker(color: Rgb) -> Rgb:
@@ -121,10 +134,10 @@ def _write_labels(plan: TopView, boxes: Sequence[PlanBox]) -> None:
         depth_px = float(np.ptp(each.box.corners[:, 1])) * plan.px_per_m
         lift_px = round(depth_px / 2) + _CLEAR_PX if depth_px < _SMALL_PX else 0
         plan.write(each.label, each.box.centre, _darker(each.color), lift_px)
-    taken = shapely.union_all([each.box.footprint for each in named])
+    taken = shapely.union_all([_footprint(each.box) for each in named])
     taken = taken.buffer(_CLEAR_PX / plan.px_per_m)
     asides = [each for each in boxes if each.label and each.is_aside]
-    for each in sorted(asides, key=lambda each: -each.box.footprint.area):
+    for each in sorted(asides, key=lambda each: -_footprint(each.box).area):
         centre = each.box.centre
         if plan.has_room_for(each.label, centre) and not shapely.contains_xy(taken, *centre[:2]):
             plan.write(each.label, centre, _darker(each.color))
@@ -145,7 +158,7 @@ def draw_floor_plan(
         plan.fill_rings(rings, floor.color, opacity=0.25)
         keys.append(_Key(floor.meaning, floor.color))
     for each in boxes:
-        outline = shapely.get_coordinates(each.box.footprint)
+        outline = _outline(each.box)
         plan.fill(outline, each.color, opacity=0.25)
         plan.line(outline, each.color, closed=True)
         keys.append(_Key(each.meaning, each.color))

@@ -1,5 +1,7 @@
 """Keeping the labels of one picture clear of each other."""
 
+from math import ceil
+
 
 class LabelRows:
     """The labels so far. Two whose columns overlap are clear if their rows are at least `gap_px` apart."""
@@ -15,7 +17,10 @@ class LabelRows:
 
     def take(self, left: float, right: float, wanted: float, rows: range, gap_px: int) -> int:
         """The clear one of `rows` that is nearest to `wanted`, or with none clear the nearest."""
-        nearest = sorted(rows, key=lambda row: abs(row - wanted)) or [round(wanted)]
-        row = next((row for row in nearest if self.is_clear(left, right, row, gap_px)), nearest[0])
+        row = ceil(wanted - 0.5)
+        if row not in rows or not self.is_clear(left, right, row, gap_px):
+            nearest = sorted(rows, key=lambda row: abs(row - wanted)) or [round(wanted)]
+            clear = (row for row in nearest if self.is_clear(left, right, row, gap_px))
+            row = next(clear, nearest[0])
         self._labels.append((left, right, row))
         return row

@@ -3,28 +3,19 @@
 import colorsys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal
 
 import cv2
 import numpy as np
 import scipy
-from msgspec import Meta
 
 from scenegauge.core.arrays import FloatArray, Image, IntArray
 from scenegauge.core.errors import ScenegaugeError
-from scenegauge.core.settings import Settings
+from scenegauge.render.mark_style import MarkStyle
 
 Rgb = tuple[int, int, int]
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _CELL_PX = 2  # plates are placed on a grid this fine
 _GAPS = (0.0, 0.5, 1.1, 2.2, 3.4, 5.0)  # between a plate and its object, in plate heights
-
-
-class MarkStyle(Settings, frozen=True, kw_only=True):
-    shape: Literal["box", "contour", "mask"] = "box"
-    # 1 gives digits 22 px high in an image 1600 wide.
-    scale: Annotated[float, Meta(ge=0.3, le=4)] = 1.0
-    plate: Literal["black", "white"] = "black"
 
 
 @dataclass(frozen=True, slots=True)

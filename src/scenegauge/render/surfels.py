@@ -1,7 +1,6 @@
 """A point cloud as small discs that face along its surface, so that it can be drawn like a mesh."""
 
 import numpy as np
-import scipy
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.geometry.surfaces import thin_out
@@ -27,6 +26,8 @@ def _blended(colors: Image, offsets: FloatArray, spokes: FloatArray) -> Image:
 
 def drawable(mesh: LabelledMesh) -> LabelledMesh:
     """A mesh as it is; a cloud with a square patch for each point, wide enough to meet its neighbours."""
+    import scipy
+
     if len(mesh.faces) or len(mesh.vertices) < _NEIGHBOURS:
         return mesh
     kept = thin_out(mesh.vertices, 0.004, MAX_SURFELS)

@@ -15,6 +15,7 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _TEXT_SCALE = 0.42
 _LINE_PX = 14
 _SUBPIXEL_BITS = 4
+_FRINGE_PX = 6  # more than a smoothed edge reaches
 _FAR_PX = 1e6  # a model's guess may be anywhere, but OpenCV takes 32-bit positions
 
 
@@ -28,13 +29,14 @@ class TopView:
         self.px_per_m = (longest_px - 2 * MARGIN_PX) / float(size_m.max())
         self.low = (low + high - size_m) / 2 - MARGIN_PX / self.px_per_m
         width, height = np.round(size_m * self.px_per_m).astype(int) + 2 * MARGIN_PX
-        self.pixels: Image = np.full((height, width, 3), paper, np.uint8)
+        self.pixels: Image = np.tile(np.full((width, 3), paper, np.uint8), (height, 1, 1))
         self._labels = LabelRows()
 
     def at(self, points: ArrayLike) -> FloatArray:
         """(..., 2) pixel positions."""
         scaled = (np.asarray(points)[..., :2] - self.low) * self.px_per_m
-        return np.asarray(np.clip(scaled * (1, -1) + (0, len(self.pixels) - 1), -_FAR_PX, _FAR_PX))
+        scaled[..., 1] = len(self.pixels) - 1 - scaled[..., 1]
+        return np.asarray(np.minimum(np.maximum(scaled, -_FAR_PX), _FAR_PX))
 
     def ground(self) -> FloatArray:
         """(H, W, 2): where each pixel is."""
@@ -75,8 +77,17 @@ class TopView:
     def fill_rings(self, rings: Iterable[ArrayLike], color: Rgb, opacity: float = 1.0) -> None:
         """A ring that lies inside another is a hole."""
         fixed = [self._fixed(ring)[0] for ring in rings]
-        filled = cv2.fillPoly(self.pixels.copy(), fixed, color, cv2.LINE_AA, _SUBPIXEL_BITS)
-        cv2.addWeighted(filled, opacity, self.pixels, 1 - opacity, 0, dst=self.pixels)
+        if not any(map(len, fixed)):
+            return
+        # Only the rows that it touches are blended.
+        rows = [y >> _SUBPIXEL_BITS for ring in fixed for y in ring[:, 1].tolist()]
+        top = max(0, min(rows) - _FRINGE_PX)
+        band = self.pixels[top : max(0, max(rows) + _FRINGE_PX)]
+        if band.size:
+            for ring in fixed:
+                ring[:, 1] -= top << _SUBPIXEL_BITS
+            filled = cv2.fillPoly(band.copy(), fixed, color, cv2.LINE_AA, _SUBPIXEL_BITS)
+            cv2.addWeighted(filled, opacity, band, 1 - opacity, 0, dst=band)
 
     def circle(self, centre: ArrayLike, radius_m: float, color: Rgb) -> None:
         cv2.circle(
@@ -106,7 +117,7 @@ class TopView:
         (rows, columns) = self.pixels.shape[:2]
         width = cv2.getTextSize(text, _FONT, _TEXT_SCALE, 1)[0][0]
         (x, wanted) = self.at(point) - (0, lift_px)
-        left = float(np.clip(x - width / 2, 2, max(2, columns - width - 2)))
+        left = float(max(2, min(x - width / 2, columns - width - 2)))
         lines = range(_LINE_PX // 2, rows - _LINE_PX // 2)
         y = self._labels.take(left, left + width, wanted, lines, _LINE_PX)
         plate = self.pixels[

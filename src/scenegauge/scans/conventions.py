@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
-from scenegauge.formats.rooms.pose_table import QuaternionOrder
+from scenegauge.formats.rooms.quaternion_order import QuaternionOrder
 from scenegauge.formats.tables.column_units import METRES_PER_UNIT
 from scenegauge.geometry.poses import Pose, quaternion_of, rotation_of
 from scenegauge.scans.settings import CameraAxes, PoseDirection, Turn, Units, UpAxis

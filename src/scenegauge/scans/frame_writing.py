@@ -11,9 +11,13 @@ from scenegauge.core.atomic import write_text
 from scenegauge.core.errors import InputError
 from scenegauge.core.notices import warn
 from scenegauge.core.sampling import evenly
-from scenegauge.formats.media.frame_images import resize_nearest, write_depth, write_mask
-from scenegauge.formats.media.images import write_image
-from scenegauge.formats.media.video import write_video
+from scenegauge.formats.media.frame_images import (
+    resize_nearest,
+    write_color,
+    write_depth,
+    write_mask,
+)
+from scenegauge.formats.media.video import write_video_quickly
 from scenegauge.formats.tables.number_text import matrix_text
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
@@ -58,7 +62,7 @@ def _write_video(capture: Capture, size: Size, layout: SceneLayout) -> None:
                 last = image
             yield last
 
-    write_video(layout.video, images(), max(round(fps / stride, 2), 0.1))
+    write_video_quickly(layout.video, images(), max(round(fps / stride, 2), 0.1))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -104,7 +108,7 @@ def _written_frame(
 ) -> Frame:
     shot = sampled.shot
     color_file = layout.frame("color", shot.frame_id, ".jpg")
-    write_image(color_file, sampled.color)
+    write_color(color_file, sampled.color)
     depth_file = None
     if depth_m is not None:
         depth_file = layout.frame("depth", shot.frame_id, ".png")

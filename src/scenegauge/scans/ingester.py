@@ -16,7 +16,6 @@ from scenegauge.formats.archives.paths import copy_out
 from scenegauge.formats.rooms.room_metadata import recording_record, scene_record
 from scenegauge.formats.tables.json_members import write_members
 from scenegauge.scans.conventions import POSE_SETTINGS
-from scenegauge.scans.convert import convert_scan, layout_for
 from scenegauge.scans.layout import DEFAULT_SPLIT, PUBLISHED_NAMES, plain
 from scenegauge.scans.reader import scan_readers
 from scenegauge.scans.search import METADATA, RawRoom, refuse_ignored, search_rooms, stated_split
@@ -34,6 +33,8 @@ def _copied(source: Path | None, target: Path) -> Path | None:
 
 def _copy_room(room: Room, output: Path, settings: ScanSettings) -> Room:
     """A room from existing metadata keeps its frames, which questions refer to, and brings their files along."""
+    from scenegauge.scans.convert import layout_for
+
     room = replace(room, split=stated_split(settings) or room.split)
     layout = layout_for(output, room.id, room.split, settings)
 
@@ -64,6 +65,8 @@ def _copy_room(room: Room, output: Path, settings: ScanSettings) -> Room:
 
 def ingest_room(entry: RawRoom | StoredRoom, output: Path, settings: ScanSettings) -> Produced:
     """Write one room's files below `output`. The record holds its entries of the two metadata files."""
+    from scenegauge.scans.convert import convert_scan
+
     check_scene_id(entry.id)
     if isinstance(entry, StoredRoom):
         room = _copy_room(entry.read(), output, settings)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from scenegauge.core.settings import Rules, Settings
-from scenegauge.formats.rooms.pose_table import QuaternionOrder
+from scenegauge.formats.rooms.quaternion_order import QuaternionOrder
 
 Units = Literal["m", "dm", "cm", "mm", "in", "ft"]
 UpAxis = Literal["z", "y", "x", "-z", "-y", "-x"]

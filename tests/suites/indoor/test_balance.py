@@ -12,7 +12,8 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 import scenegauge
 from scenegauge.questions.records import truth_text
-from scenegauge.suites.indoor.tasks import GROUPS, tasks
+from scenegauge.suites.indoor.task_names import GROUPS
+from scenegauge.suites.indoor.tasks import tasks
 from tests.suites.indoor import guessers
 from tests.suites.indoor.helpers import lines, random_room, room, write_lines, write_rooms
 

@@ -177,7 +177,8 @@ def test_builds_repeat_exactly_and_ids_outlive_the_seed(paper_scenes, tmp_path):
 
 
 def test_every_task_runs_as_shipped(paper_bench):
-    from scenegauge.suites.indoor.tasks import GROUPS, tasks
+    from scenegauge.suites.indoor.task_names import GROUPS
+    from scenegauge.suites.indoor.tasks import tasks
 
     by_default = set(tasks.names()) - {"route_planning", *GROUPS["views"]}
     assert {item["task"] for item in lines(paper_bench / "items.jsonl")} == by_default

@@ -31,7 +31,7 @@ def main_columns(groups: Collection[str]) -> list[TableColumn]:
 class Reporting(Generic[ItemT, AnswerT, PredictionT, ScoreSettingsT]):
     metrics: Sequence[Metric]
     costly_scoring: bool = False  # scoring is worth spreading over workers
-    # Raise it when the same predictions would get other figures, so that boards score theirs again.
+    # Raise it when the same predictions would get other figures, so that boards and tables score them again.
     scorer_version: int = 1
     submission_formats: Sequence[str] = ()  # in words, for the error about a file in none of them
     # Fields of a prediction that `export --to csv` adds as columns, so that its table can be scored.

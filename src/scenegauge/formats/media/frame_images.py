@@ -8,16 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenegauge.core.arrays import FloatArray, Image, IntArray
+from scenegauge.core.atomic import write_bytes
 from scenegauge.core.errors import InputError
+from scenegauge.core.files import read_bytes
 from scenegauge.formats.media.images import (
     decode_color,
     decode_unchanged,
     image_size,
-    read_unchanged,
     write_image,
 )
+from scenegauge.formats.media.originals import is_plain_jpeg, note_original, original_of
 
 MAX_INSTANCE_ID = 65534  # masks hold the id + 1 in 16 bits
+_MOST_DEPTH_M = 65.5  # likewise, in millimetres
 
 
 def resize_color(image: Image, size: tuple[int, int]) -> Image:
@@ -63,23 +66,41 @@ def decode_color_at(data: bytes, path: Path | str, size: tuple[int, int]) -> Ima
         )
         if half is not None:
             return resize_color(np.asarray(cv2.cvtColor(half, cv2.COLOR_BGR2RGB), np.uint8), size)
-    return resize_color(decode_color(data, path), size)
+    pixels = decode_color(data, path)
+    if (width, height) == size:
+        note_original(pixels, data)
+    return resize_color(pixels, size)
+
+
+def write_color(path: Path, pixels: Image) -> None:
+    """As a JPEG."""
+    original = original_of(pixels)
+    if original and is_plain_jpeg(original):
+        write_bytes(path, original)
+    else:
+        write_image(path, pixels)
 
 
 def read_depth_m(path: Path) -> FloatArray:
     """(H, W) metres; 0 where there is no reading."""
-    stored = read_unchanged(path)
+    data = read_bytes(path)
+    stored = decode_unchanged(data, path)
     if stored.dtype != np.uint16 or stored.ndim != 2:
         raise InputError(path, "depth must be a 16-bit grey image in millimetres")
-    return stored.astype(np.float32) / 1000
+    depth_m = stored.astype(np.float32) / 1000
+    if data.startswith(b"\x89PNG") and stored.max() < _MOST_DEPTH_M * 1000:
+        note_original(depth_m, data)
+    return depth_m
 
 
 def write_depth(path: Path, depth_m: FloatArray) -> None:
+    """As a PNG."""
+    if original := original_of(depth_m):
+        write_bytes(path, original)
+        return
     with np.errstate(invalid="ignore"):
-        write_image(
-            path,
-            np.where((depth_m > 0) & (depth_m < 65.5), depth_m * 1000 + 0.5, 0).astype(np.uint16),
-        )
+        is_measured = (depth_m > 0) & (depth_m < _MOST_DEPTH_M)
+        write_image(path, np.where(is_measured, depth_m * 1000 + 0.5, 0).astype(np.uint16))
 
 
 def decode_mask(data: bytes, path: Path | str) -> IntArray:

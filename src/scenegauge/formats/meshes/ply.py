@@ -1,9 +1,8 @@
-"""PLY files in all three encodings. trimesh reads the body, once the header's counts are known to fit it."""
+"""PLY files in all three encodings. Once the header's counts are known to fit the body, trimesh reads a text one."""
 
 import io
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
+from scenegauge.formats.meshes.ply_binary import BinaryBody
 from scenegauge.formats.meshes.ply_header import (
     MAX_LIST_LENGTH,
     TYPE_NAMES,
@@ -21,7 +21,6 @@ from scenegauge.formats.meshes.ply_header import (
     PlyProperty,
     read_ply_header,
 )
-from scenegauge.formats.meshes.ply_mixed import MixedBody
 from scenegauge.formats.meshes.point_table import (
     Columns,
     PointTable,
@@ -33,46 +32,22 @@ from scenegauge.formats.meshes.point_table import (
 _Runs = dict[str, list[Columns]]  # element -> its rows, in runs whose lists have the same lengths
 
 
-def _load(
-    encoding: str, tables: Sequence[tuple[int, Sequence[PlyProperty]]], body: bytes | memoryview
-) -> list[Any]:
-    """Each table's columns by "p0", "p1" and so on. With no names that it knows, trimesh changes nothing."""
+def _load_text(properties: Sequence[PlyProperty], rows: Sequence[bytes]) -> Any:
+    """The columns by "p0", "p1" and so on. With no names that it knows, trimesh changes nothing.
+
+    They are read as doubles, since it would wrap a value that its type cannot hold.
+    """
     from trimesh.exchange.ply import load_ply
 
-    lines = ["ply", f"format {encoding} 1.0"]
-    for number, (count, properties) in enumerate(tables):
-        lines.append(f"element e{number} {count}")
-        for position, each in enumerate(properties):
-            length = ""
-            if each.length_kind:
-                length = f"list {np.dtype(each.length_kind).name} "
-            lines.append(f"property {length}{np.dtype(each.kind).name} p{position}")
+    lines = ["ply", "format ascii 1.0", f"element rows {len(rows)}"]
+    for position, each in enumerate(properties):
+        length = ""
+        if each.length_kind:
+            length = f"list {np.dtype(each.length_kind).name} "
+        lines.append(f"property {length}float64 p{position}")
     head = "\n".join([*lines, "end_header\n"]).encode()
-    loaded = load_ply(io.BytesIO(head + body), skip_materials=True)
-    return [element["data"] for element in loaded["metadata"]["_ply_raw"].values()]
-
-
-def _uniform_runs(header: PlyHeader, body: memoryview) -> _Runs | None:
-    """None unless every list of a property is as long as its first, which trimesh takes for granted."""
-    tables = [(each.count, list(each.properties.values())) for each in header.elements]
-    try:
-        loaded = _load(header.encoding, tables, body)
-    except (ValueError, TypeError, SyntaxError):  # a list's length becomes part of a NumPy type
-        return None
-    if len(loaded) != len(tables):
-        return None
-    runs: _Runs = {}
-    for element, rows in zip(header.elements, loaded, strict=True):
-        if rows is None or len(rows.dtype.names) != len(element.properties):
-            return None
-        columns = {name: rows[f"p{position}"] for position, name in enumerate(element.properties)}
-        for name in element.lists:
-            lengths = columns[name]["f0"]
-            if lengths[0] > MAX_LIST_LENGTH or (lengths != lengths[0]).any():
-                return None
-            columns[name] = columns[name]["f1"]
-        runs[element.name] = [columns]
-    return runs
+    loaded = load_ply(io.BytesIO(head + b"\n".join(rows)), skip_materials=True)
+    return loaded["metadata"]["_ply_raw"]["rows"]["data"]
 
 
 def _binary_runs(header: PlyHeader, body: memoryview, path: Path) -> _Runs:
@@ -81,22 +56,19 @@ def _binary_runs(header: PlyHeader, body: memoryview, path: Path) -> _Runs:
         left -= element.count * element.least_row_bytes
         if left < 0:
             raise element.cut_short(path)
-    runs = _uniform_runs(header, body)
-    if runs is None:
-        mixed = MixedBody(body, header.byte_order, path)
-        runs = {element.name: mixed.runs(element) for element in header.elements}
-        mixed.require_end()
+    binary = BinaryBody(body, header.byte_order, path)
+    runs = {element.name: binary.runs(element) for element in header.elements}
+    binary.require_end()
     return runs
 
 
 def _text_run(element: PlyElement, rows: list[bytes], path: Path) -> Columns:
-    """Rows of one length. They are read as doubles, since trimesh would wrap a value that its type cannot hold."""
-    doubles = [replace(each, kind="f8") for each in element.properties.values()]
+    """Rows of one length."""
     misfit = InputError(
         path, f"a {element.name} row has too few or too many values: {rows[0][:80].decode()!r}"
     )
     try:
-        (loaded,) = _load("ascii", [(len(rows), doubles)], b"\n".join(rows))
+        loaded = _load_text(list(element.properties.values()), rows)
         columns = {name: loaded[f"p{position}"] for position, name in enumerate(element.properties)}
         columns = {
             name: np.asarray(column, float).reshape(len(rows), -1)

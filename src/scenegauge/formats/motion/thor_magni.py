@@ -14,7 +14,6 @@ from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import read_typed
 from scenegauge.core.limits import MAX_SETTINGS_BYTES
 from scenegauge.core.notices import warn
-from scenegauge.formats.media.images import read_color
 from scenegauge.formats.tables.csv_table import TableRow, read_table, write_table
 from scenegauge.formats.tables.measures import LENGTH, TIME, ColumnMeasure
 from scenegauge.scene.floor_map import FloorMap
@@ -280,6 +279,8 @@ def read_offset(path: Path, map_name: str) -> tuple[float, float]:
 
 
 def read_map(path: Path, offset_px: tuple[float, float]) -> FloorMap:
+    from scenegauge.formats.media.images import read_color
+
     pixels = np.ascontiguousarray(read_color(path)[::-1])
     pixels.flags.writeable = False  # one map serves many windows
     return FloorMap(pixels, offset_px)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from scenegauge.core.errors import InputError
+from scenegauge.formats.rooms.quaternion_order import QuaternionOrder
 from scenegauge.formats.tables.column_units import split_unit
 from scenegauge.formats.tables.measures import LENGTH, TIME, ColumnMeasure
 from scenegauge.formats.tables.named_columns import NamedColumn, NumberTable, read_number_table
@@ -20,7 +20,6 @@ from scenegauge.formats.tables.number_text import (
 )
 from scenegauge.geometry.poses import Pose
 
-QuaternionOrder = Literal["xyzw", "wxyz"]
 _PLACE = "(?:pos|position|trans|translation|loc|location)"
 _TURN = "(?:q|quat|quaternion|ori|orientation|r|rot|rotation)"
 # The first group is the axis.

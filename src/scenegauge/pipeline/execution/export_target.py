@@ -90,7 +90,7 @@ def staged(target: Path, overwrite: bool, reads: Sequence[Path]) -> Iterator[Pat
     """Yield a path for the file or folder. That, and any folder beside it, take their place if the block ends well."""
     if any(path.resolve().is_relative_to(target) for path in (*reads, Path.cwd())):
         raise InputError(
-            target, "holds the source or the working directory; write the export somewhere else"
+            target, "holds the source or the current folder; write the export somewhere else"
         )
     home = target.with_name(f".exporting-{digest_of(target.name)}")
     stage = home / "stage"

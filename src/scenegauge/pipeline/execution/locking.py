@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from scenegauge.core.errors import ScenegaugeError
 
 
 @contextmanager
 def locked(home: Path, output: Path) -> Iterator[None]:
     """Hold a lock in the folder `home`, which goes afterwards if nothing else is in it."""
+    from filelock import FileLock, Timeout
+
     home.mkdir(parents=True, exist_ok=True)
     lock = FileLock(home / "lock")
     try:

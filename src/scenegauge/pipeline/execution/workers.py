@@ -10,6 +10,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -133,9 +134,11 @@ class Workers:
                 yield position, outcome if outcome is not None else Attempt(None, _LOST)
             return
         waiting = deque(range(len(arguments)))
+        if self._count == 1 or len(arguments) == 1 or (self._count is None and self._pool is None):
+            yield from self._map_here(function, arguments, waiting)
+        if not waiting:
+            return
         count = self._count or _cores()
-        if count == 1 or len(arguments) == 1 or (self._count is None and self._pool is None):
-            yield from self._map_here(function, arguments, waiting, patient=count == 1)
         suspects: deque[int] = deque()
         yield from self._map_in_pool(function, arguments, waiting, suspects, 2 * count)
         # One at a time, so that a scene that kills its worker is told from those that were beside it.
@@ -155,7 +158,7 @@ class Workers:
                 due += 1
 
     def _map_here(
-        self, function: Callable[[A], R], arguments: Sequence[A], waiting: deque[int], patient: bool
+        self, function: Callable[[A], R], arguments: Sequence[A], waiting: deque[int]
     ) -> Iterator[tuple[int, Attempt[R]]]:
         times: list[float] = []
         with threadpool_limits(1):  # as in workers, so that sums come out the same
@@ -170,7 +173,8 @@ class Workers:
                     usual_s = sum(times[1:][-8:]) / len(times[1:][-8:])
                 else:
                     usual_s = times[0] - _FIRST_CALL_S
-                if not patient and len(waiting) > 1 and usual_s * len(waiting) > _WORTH_PROCESSES_S:
+                is_long = len(waiting) > 1 and usual_s * len(waiting) > _WORTH_PROCESSES_S
+                if is_long and (self._count or _cores()) > 1:
                     return
 
     def _map_in_pool(
@@ -228,6 +232,7 @@ class Workers:
             self._pool = None
 
 
+@cache
 def _cores() -> int:
     from loky import cpu_count
 

@@ -40,6 +40,11 @@ def _in_words(differences: Mapping[str, str]) -> str:
     return "; ".join(f"{text} ({aspect})" for aspect, text in differences.items())
 
 
+def _release_notes(entry: Scored) -> Iterator[str]:
+    if entry.is_of_other_scorer:
+        yield "It was scored by another release, whose figures may differ; score it again."
+
+
 def _reader(version: int | None) -> str:
     if version is None:
         return "an earlier reader"
@@ -106,7 +111,7 @@ class Peers:
         )
 
     def floor_notes(self, source: Scored) -> list[str]:
-        return [*self._item_notes(source), *self._scorer_notes(source)]
+        return [*self._item_notes(source), *self._scorer_notes(source), *_release_notes(source)]
 
     def notes(self, entry: Scored) -> list[str]:
         return [
@@ -114,6 +119,7 @@ class Peers:
             *self._answer_notes(entry),
             *self._scorer_notes(entry),
             *self._reader_notes(entry),
+            *_release_notes(entry),
             *self._run_notes(entry),
             *self._paper_notes(entry),
         ]

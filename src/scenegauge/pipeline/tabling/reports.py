@@ -38,6 +38,10 @@ class Scored:
         return self.report.model.startswith("baseline:")
 
     @property
+    def is_of_other_scorer(self) -> bool:
+        return self.report.scorer_version != self.suite.scorer_version
+
+    @property
     def is_oracle(self) -> bool:
         return self.is_baseline and self.report.model.partition(":")[2] in self.suite.oracles
 
@@ -84,8 +88,15 @@ def _why_unusable(stored: Scored, rules: Rules | None) -> str | None:
         return f"is under the {stored.report.rules} rules"
     if reason := why_stale(stored.folder):
         return f"is out of date ({reason})"
+    can_be_scored = False
     if stored.benchmark and (stored.benchmark / MANIFEST).is_file():
-        return _misfit_with(open_benchmark(stored.benchmark), stored.report)
+        if misfit := _misfit_with(open_benchmark(stored.benchmark), stored.report):
+            return misfit
+        can_be_scored = runs.is_run(stored.folder)
+    headline = stored.suite.metrics_under(stored.report.rules)[0]
+    # If it is all that there is and has today's headline, it stands with a mark.
+    if stored.is_of_other_scorer and (can_be_scored or headline.name not in stored.report.metrics):
+        return "was written by another release's scorer"
     return None
 
 

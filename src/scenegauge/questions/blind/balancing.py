@@ -14,7 +14,6 @@ import numpy as np
 from scenegauge.core.arrays import BoolArray, FloatArray, IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.seeding import rng_for, uniform_for
-from scenegauge.questions.blind.answer_odds import FOLDS, AnswerOdds, BalanceSample
 from scenegauge.questions.blind.cues import MIN_PLACES, BalanceRow
 from scenegauge.questions.kinds import kind_of
 from scenegauge.questions.records import QuestionCandidate
@@ -53,11 +52,9 @@ def _spread(chances: FloatArray, scene_sizes: FloatArray, target: float | None) 
         ceiling = (low + high) / 2
         thinned = chances * np.minimum(1.0, ceiling / scene_sizes) ** 0.75
         if thinned.sum() > target:
-            low = low
             high = ceiling
         else:
             low = ceiling
-            high = high
     return np.asarray(thinned)
 
 
@@ -77,6 +74,9 @@ def _across_places(
     target: float | None,
     seed: int,
 ) -> Balanced:
+    # SciPy's optimiser is slow to load, and a few places do without it.
+    from scenegauge.questions.blind.answer_odds import FOLDS, AnswerOdds, BalanceSample
+
     ordered = sorted(set(places.values()), key=lambda place: uniform_for(seed, "fold", place))
     rank_of = {place: rank for rank, place in enumerate(ordered)}
     sizes = np.array(list(counts.values()))

@@ -13,13 +13,14 @@ from scenegauge.questions.blind.cues import BalanceRow, cues_of
 from scenegauge.questions.kinds.base import AnswerKind
 from scenegauge.questions.marking import MarkingSettings
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.reading.choices import read_choice
+from scenegauge.questions.reading.bare import bare_letter
 from scenegauge.questions.records import (
     LETTERS,
     AnswerValue,
     Question,
     QuestionCandidate,
     QuestionHints,
+    is_letter,
     option_of,
 )
 
@@ -36,6 +37,10 @@ class ChoiceKind(AnswerKind):
         return "Write only the letter of the option that the reply chooses."
 
     def read(self, item: Question, reply: str, cut_off: bool) -> str | None:
+        if letter := bare_letter(reply, item.options or ()):
+            return letter
+        from scenegauge.questions.reading.choices import read_choice
+
         return read_choice(reply, item.options or (), cut_off, item.question)
 
     def credit(
@@ -50,7 +55,7 @@ class ChoiceKind(AnswerKind):
             raise ScenegaugeError(
                 f"item {item.id}: a choice needs 2 to {len(LETTERS)} options, not {count}; {cure}"
             )
-        if truth not in tuple(LETTERS[:count]):
+        if not is_letter(truth, count):
             raise ScenegaugeError(
                 f"item {item.id}: the answer {truth!r:.80} is not the letter of an option"
             )

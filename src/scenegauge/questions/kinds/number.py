@@ -14,7 +14,7 @@ from scenegauge.questions.kinds.base import AnswerKind
 from scenegauge.questions.kinds.units import unit_named
 from scenegauge.questions.marking import MarkingSettings, credit
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.reading.numbers import read_number
+from scenegauge.questions.reading.bare import bare_number
 from scenegauge.questions.records import AnswerValue, Question, QuestionCandidate, QuestionHints
 
 # Counts crowd round 1 and 2, so a constant guess scores too well to be the mark.
@@ -53,6 +53,10 @@ class NumberKind(AnswerKind):
         return "Write only the number that the reply gives, with its unit if the reply has one."
 
     def read(self, item: Question, reply: str, cut_off: bool) -> float | None:
+        if (number := bare_number(reply)) is not None:
+            return number
+        from scenegauge.questions.reading.numbers import read_number
+
         return read_number(reply, item.unit, cut_off, item.question)
 
     def credit(

@@ -19,7 +19,6 @@ from scenegauge.questions.kinds.base import AnswerKind
 from scenegauge.questions.kinds.mask_runs import covers
 from scenegauge.questions.marking import MarkingSettings
 from scenegauge.questions.prompts import Prompt
-from scenegauge.questions.reading.places import read_places
 from scenegauge.questions.records import AnswerValue, Question, QuestionCandidate, QuestionHints
 
 _OVERLAPS = tuple(step / 20 - 1e-9 for step in range(10, 20))  # 0.5 to 0.95
@@ -84,6 +83,8 @@ class _PlaceKind(AnswerKind):
 
     def read(self, item: Question, reply: str, cut_off: bool) -> list[float] | None:
         """Numbers that only make sense on another scale are no answer, so that a report shows the mismatch."""
+        from scenegauge.questions.reading.places import read_places
+
         written = read_places(reply, cut_off)
         if written is None:
             return None

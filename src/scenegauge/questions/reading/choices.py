@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from scenegauge.questions.reading.asked import asked_by
+from scenegauge.questions.reading.bare import bare_letter
 from scenegauge.questions.reading.clauses import Clause, Stance, clauses_of
 from scenegauge.questions.reading.cleaning import cleaned, plain_text
 from scenegauge.questions.reading.failures import is_failure_text
@@ -198,8 +199,8 @@ def read_choice(
     reply: str, options: Sequence[str], cut_off: bool = False, question: str = ""
 ) -> str | None:
     """The letter of the option that `reply` chooses."""
-    if len(reply) == 1 and reply.upper() in LETTERS[: len(options)]:
-        return reply.upper()
+    if letter := bare_letter(reply, options):
+        return letter
     if is_failure_text(reply):
         return None
     options = tuple(map(str, options))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from scenegauge.questions.kinds.units import OTHER_UNITS, Unit, unit_named
 from scenegauge.questions.reading.asked import Asked, asked_by
+from scenegauge.questions.reading.bare import bare_number
 from scenegauge.questions.reading.cleaning import cleaned, plain_text
 from scenegauge.questions.reading.counts import CountRanks
 from scenegauge.questions.reading.failures import is_failure_text
@@ -24,7 +25,6 @@ from scenegauge.questions.reading.statements import ReplyStatement
 from scenegauge.questions.reading.verdicts import RESTATES, Claim, ClaimFinder, Rank, verdict
 from scenegauge.questions.reading.words import EMPTY, word_set, words_of
 
-_PLAIN = re.compile(r"[0-9]{1,9}(\.[0-9]{1,9})?")
 _BARE = re.compile(r"(?:Answer: |The answer is |final answer: )?([0-9]{1,5}(?:\.[0-9]{1,5})?)\.?")
 _COMMITTING = re.compile(
     r"^(?:so|thus|therefore)\b|\bmy (?:\w+ )?(?:estimate|answer|guess)"
@@ -272,8 +272,8 @@ def read_number(
     reply: str, unit: str | None, cut_off: bool = False, question: str = ""
 ) -> float | None:
     """The number that `reply` gives, converted to `unit` ("m", "cm", "m2" or "count")."""
-    if _PLAIN.fullmatch(reply):
-        return float(reply)
+    if (number := bare_number(reply)) is not None:
+        return number
     if is_failure_text(reply):
         return None
     asked_in = unit_named(unit)

@@ -29,8 +29,6 @@ from scenegauge.questions.reading.statements import ReplyStatement, breaks_off, 
 
 T = TypeVar("T")
 
-# Raise it whenever a change may read some reply differently: each score records it.
-READER_VERSION = 4
 # A statement with this many of the question's words is plainly about what was asked.
 RESTATES = 3
 

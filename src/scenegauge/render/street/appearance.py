@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from scenegauge.core.seeding import uniform_for
 from scenegauge.render.street.bodies import built_in_body
+from scenegauge.render.street.choices import VehicleClasses
 from scenegauge.render.street.parts import Body, Color
 from scenegauge.render.street.user_bodies import user_bodies
 from scenegauge.scene.traffic import Scenario
 
-VehicleClasses = Literal["by_shape", "by_length"]
 PAINTS: dict[str, Color] = {
     "White": (1.0, 1.0, 1.0),
     "Black": (0.09, 0.09, 0.1),

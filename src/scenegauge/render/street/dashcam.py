@@ -2,16 +2,15 @@
 
 import math
 from dataclasses import replace
-from typing import Literal
 
 from scenegauge.core.arrays import FloatArray, Image
 from scenegauge.core.seeding import rng_for
 from scenegauge.geometry.poses import Pose
 from scenegauge.render.sensor import CameraSensor, smear_between
+from scenegauge.render.street.choices import StreetLook
 from scenegauge.render.street.stage import StreetPicture
 from scenegauge.scene.traffic import STEP_S
 
-StreetLook = Literal["mixed", "clean"]
 _ROUGHNESS = 0.5
 # Of a drawn camera's cast and exposure. With more, white, grey and black cars could be confused.
 _TONE_SHARE = 0.5

@@ -2,13 +2,11 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from scenegauge.core.seeding import rng_for
+from scenegauge.render.street.choices import Scenery
 from scenegauge.render.street.painter import Rgb
 from scenegauge.render.street.parts import Color
-
-Scenery = Literal["town", "bare"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,16 +17,16 @@ from scenegauge.render.shading import Model, Renderer
 from scenegauge.render.street.appearance import PAINTS, Appearance
 from scenegauge.render.street.backdrop import StreetBackdrop
 from scenegauge.render.street.brake_lights import with_brake_lights
+from scenegauge.render.street.choices import Scenery
 from scenegauge.render.street.facades import facade_textures
 from scenegauge.render.street.ground import ASPHALT, VERGE, Ground
 from scenegauge.render.street.painter import Rgb, Rings
 from scenegauge.render.street.parts import Body
-from scenegauge.render.street.scenery import Scenery, Weather, weather_of
+from scenegauge.render.street.scenery import Weather, weather_of
 from scenegauge.render.street.signals import LAMPS, head_body, mast_body, mast_reach_m, signals_of
 from scenegauge.render.street.town import Surfaces, Town, buildings_of
 from scenegauge.scene.traffic import Scenario
 
-FIELD_OF_VIEW_RAD = math.radians(65)
 SEMANTIC_COLORS: dict[str, Rgb] = {
     "sky": (70, 130, 180),
     "terrain": (152, 251, 152),

@@ -8,7 +8,7 @@ from typing import get_args
 
 import numpy as np
 
-from scenegauge.formats.rooms.pose_table import QuaternionOrder
+from scenegauge.formats.rooms.quaternion_order import QuaternionOrder
 from scenegauge.scans.conventions import CONVENTION_SETTINGS, Conventions, PoseOrigin
 from scenegauge.scans.fit.evidence import Aspect, FitEvidence
 from scenegauge.scans.settings import CameraAxes, PoseDirection, Turn, Units, UpAxis

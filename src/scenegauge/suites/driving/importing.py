@@ -10,7 +10,6 @@ from scenegauge.benchmark.records import Candidate
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import convert
 from scenegauge.core.notices import warn
-from scenegauge.formats.driving.traffic_inputs import place_of
 from scenegauge.formats.questions.metavqa import (
     MetaVqaRecord,
     holds_metavqa_questions,
@@ -74,6 +73,8 @@ def _imported(
 
 
 def import_questions(job: ImportJob) -> Imported[DrivingQuestion, QuestionAnswer] | None:
+    from scenegauge.formats.driving.traffic_inputs import place_of
+
     if job.path.is_dir():
         path = job.path / "data.json"
     else:

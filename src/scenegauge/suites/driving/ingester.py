@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scenegauge.core.atomic import atomic_path
 from scenegauge.core.errors import InputError
 from scenegauge.core.producers import Ingester, Produced
 from scenegauge.core.settings import Rules, with_changes
 from scenegauge.core.sources import SceneSource
-from scenegauge.formats.driving.street_episodes import write_frame
 from scenegauge.formats.driving.traffic_inputs import FORMATS
-from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes
-from scenegauge.suites.driving.frames.nodes import with_collisions
 from scenegauge.suites.driving.frames.settings import FRAME_CHANGES, FrameSettings
+
+if TYPE_CHECKING:
+    from scenegauge.suites.driving.frames.episodes import StreetEpisode
 
 
 class IngestSettings(FrameSettings, frozen=True, kw_only=True):
@@ -21,7 +22,7 @@ class IngestSettings(FrameSettings, frozen=True, kw_only=True):
     further_images: bool = True
 
 
-class StreetIngester(Ingester[IngestSettings, StreetEpisode]):
+class StreetIngester(Ingester[IngestSettings, "StreetEpisode"]):
     name = "streets"
     suite = "driving"
 
@@ -33,12 +34,17 @@ class StreetIngester(Ingester[IngestSettings, StreetEpisode]):
 
     def find(
         self, paths: Sequence[Path], format_name: str | None, settings: IngestSettings
-    ) -> Sequence[SceneSource[StreetEpisode]]:
+    ) -> "Sequence[SceneSource[StreetEpisode]]":
+        from scenegauge.suites.driving.frames.episodes import find_episodes
+
         return find_episodes(paths, settings, (format_name,) if format_name else FORMATS)
 
     def ingest(
-        self, source: SceneSource[StreetEpisode], output: Path, settings: IngestSettings
+        self, source: "SceneSource[StreetEpisode]", output: Path, settings: IngestSettings
     ) -> Produced:
+        from scenegauge.formats.driving.street_episodes import write_frame
+        from scenegauge.suites.driving.frames.nodes import with_collisions
+
         episode = source.load()
         frames = 0
         visible = 0

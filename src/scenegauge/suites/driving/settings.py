@@ -8,7 +8,7 @@ from msgspec import Meta
 from scenegauge.core.settings import Rules, Settings, with_changes
 from scenegauge.questions.marking import MarkingSettings
 from scenegauge.questions.selection import QuestionSettings
-from scenegauge.render.marks import MarkStyle
+from scenegauge.render.mark_style import MarkStyle
 from scenegauge.suites.driving.frames.settings import FRAME_CHANGES, FrameSettings
 
 Margin = Annotated[float, Meta(ge=0)]

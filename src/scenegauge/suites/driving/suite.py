@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -34,14 +35,7 @@ from scenegauge.questions.revising import Revision
 from scenegauge.questions.selection import note_corrections
 from scenegauge.questions.suite import QuestionSuite
 from scenegauge.suites.driving import published
-from scenegauge.suites.driving.auditing import audit_answers
-from scenegauge.suites.driving.candidates import episode_candidates, templates
-from scenegauge.suites.driving.drawing import PLAN_LEGEND, evidence_plan
-from scenegauge.suites.driving.exporting import EXPORTERS
-from scenegauge.suites.driving.frames.episodes import StreetEpisode, find_episodes, in_pairs
 from scenegauge.suites.driving.giveaways import TURNS, facts_of
-from scenegauge.suites.driving.images import with_images
-from scenegauge.suites.driving.importing import import_questions, responses_of
 from scenegauge.suites.driving.records import (
     DrivingBenchmark,
     DrivingCandidate,
@@ -55,7 +49,6 @@ from scenegauge.suites.driving.settings import (
     DrivingMarking,
     DrivingSettings,
 )
-from scenegauge.suites.driving.tasks import TEXT_ONLY_TASKS, tasks
 from scenegauge.suites.driving.twins import (
     DrivingPool,
     PoolWithoutTwins,
@@ -63,6 +56,11 @@ from scenegauge.suites.driving.twins import (
     find_pairs,
     twin_gap,
 )
+
+if TYPE_CHECKING:
+    from scenegauge.suites.driving.frames.episodes import StreetEpisode
+
+TEXT_ONLY_TASKS = ("embodied_distance", "embodied_sideness")
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,9 @@ def _has_other_frame(run: RunManifest | None, settings: AskSettings) -> bool:
     return run is not None and (run.rules, settings.prompt_frame) == ("published", "corrected")
 
 
-class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings, DrivingMarking]):
+class DrivingSuite(
+    QuestionSuite[DrivingQuestion, "StreetEpisode", DrivingSettings, DrivingMarking]
+):
     name = "driving"
     item_type = DrivingQuestion
     metrics = (
@@ -114,11 +114,16 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         return BUILD_SETTINGS[rules]
 
     def tasks(self) -> Sequence[str]:
+        from scenegauge.suites.driving.tasks import tasks
+
         return tasks.names()
 
     def find_scenes(
         self, inputs: Sequence[Path], job: BuildJob[DrivingSettings]
-    ) -> Sequence[SceneSource[StreetEpisode]]:
+    ) -> "Sequence[SceneSource[StreetEpisode]]":
+        from scenegauge.suites.driving.candidates import templates
+        from scenegauge.suites.driving.frames.episodes import find_episodes, in_pairs
+
         templates(job.settings)  # a bad file is refused before any work
         job.settings.corrections()
         sources = find_episodes(inputs, job.settings.frames)
@@ -127,8 +132,10 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         return sources
 
     def candidates(
-        self, source: SceneSource[StreetEpisode], job: BuildJob[DrivingSettings]
+        self, source: "SceneSource[StreetEpisode]", job: BuildJob[DrivingSettings]
     ) -> Iterable[DrivingCandidate | Skip]:
+        from scenegauge.suites.driving.candidates import episode_candidates
+
         return episode_candidates(source.load(), job)
 
     def facts(self, item: Question, answer: QuestionAnswer) -> Facts:
@@ -162,25 +169,31 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
 
     def finish_scene(
         self,
-        source: SceneSource[StreetEpisode],
+        source: "SceneSource[StreetEpisode]",
         kept: list[DrivingCandidate],
         job: BuildJob[DrivingSettings],
     ) -> list[DrivingCandidate]:
+        from scenegauge.suites.driving.images import with_images
+
         return with_images(source.load(), kept, job)
 
     def finish_revision(
         self,
-        source: SceneSource[StreetEpisode],
+        source: "SceneSource[StreetEpisode]",
         kept: list[DrivingCandidate],
         revision: Revision[DrivingQuestion],
         job: BuildJob[DrivingSettings],
     ) -> list[DrivingCandidate]:
         """Questions about one frame share their marks, so those that go still count in numbering them."""
+        from scenegauge.suites.driving.images import with_images
+
         episode = source.load()
         gone = {each.item.id for each in kept} - {each.item.id for each in revision.stay}
         return with_images(episode, kept, job, gone) + with_images(episode, revision.fill, job)
 
     def import_benchmark(self, job: ImportJob) -> Imported[DrivingQuestion, QuestionAnswer] | None:
+        from scenegauge.suites.driving.importing import import_questions
+
         return import_questions(job)
 
     def prompt(self, rules: Rules, model_kind: str = "") -> Prompt:
@@ -192,6 +205,8 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
     def result_file(
         self, benchmark: DrivingBenchmark, job: ReadJob, path: Path
     ) -> ResultFile | None:
+        from scenegauge.suites.driving.importing import responses_of
+
         file = super().result_file(benchmark, job, path)
         if file is None or file.layout != "keyed" or not is_metavqa(path):
             return file
@@ -201,6 +216,8 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         return SCORE_SETTINGS[rules]
 
     def groups(self, item: DrivingQuestion, answer: QuestionAnswer) -> tuple[str, ...]:
+        from scenegauge.suites.driving.tasks import tasks
+
         domain = f"domain/{item.domain}"
         if item.task not in tasks:
             return item.task, domain
@@ -299,6 +316,8 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
     def pictures(
         self, benchmark: DrivingBenchmark, item: DrivingQuestion, answer: QuestionAnswer | None
     ) -> list[Picture]:
+        from scenegauge.suites.driving.drawing import PLAN_LEGEND, evidence_plan
+
         pictures = super().pictures(benchmark, item, answer)
         if answer:
             evidence = DrivingEvidence.behind(answer)
@@ -314,6 +333,8 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         return Caveat("rendered", "The image is no photograph: it was rendered.")
 
     def audit(self, benchmark: DrivingBenchmark, job: AuditJob) -> Iterable[Findings]:
+        from scenegauge.suites.driving.auditing import audit_answers
+
         return [*super().audit(benchmark, job), *audit_answers(benchmark)]
 
     def substance(self, benchmark: DrivingBenchmark, item: DrivingQuestion) -> object:
@@ -322,4 +343,6 @@ class DrivingSuite(QuestionSuite[DrivingQuestion, StreetEpisode, DrivingSettings
         return frame, item.question if item.verbatim else item.id
 
     def exporters(self) -> Mapping[str, Exporter]:
+        from scenegauge.suites.driving.exporting import EXPORTERS
+
         return {**super().exporters(), **EXPORTERS}

@@ -18,7 +18,6 @@ from scenegauge.benchmark.twins import VariantNotes
 from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.questions.records import QuestionAnswer
-from scenegauge.suites.driving.frames.episodes import photographs_of
 from scenegauge.suites.driving.records import DrivingBenchmark, DrivingCandidate, DrivingQuestion
 
 R = TypeVar("R")
@@ -28,6 +27,8 @@ _FIGURES = ("real", "rendered", "gap")
 
 def find_pairs(pool: DrivingPool) -> dict[str, str]:
     """Twin's scene -> its photographs' scene, where their candidates are paired."""
+    from scenegauge.suites.driving.frames.episodes import photographs_of
+
     named = {scene: photographs_of(scene) for scene in pool.places}
     possible = {twin: photos for twin, photos in named.items() if photos and photos in pool.places}
     pairs = {}

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import chdtri, ndtr
 
 from scenegauge.benchmark.exhibits import Chart, Line, Metric, Summary, Table, TableColumn
 from scenegauge.benchmark.records import Answer, Case, Outcome
@@ -64,6 +63,8 @@ _STATISTICS = ("mean", "std", "q1", "median", "q3")
 
 def mixture_metrics(mixture: Mixture, position: FloatArray, box: FloatArray) -> dict[str, float]:
     """`box` is (2, 3): the least and greatest corner."""
+    from scipy.special import ndtr
+
     mean = mixture.mean
     errors = position - mixture.means
     each = np.sum(errors * np.linalg.solve(mixture.covariances, errors[..., None])[..., 0], axis=1)
@@ -128,6 +129,8 @@ def _statistics(values: FloatArray) -> dict[str, float]:
 
 
 def _calibration(tables: dict[str, FloatArray]) -> Chart:
+    from scipy.special import chdtri
+
     claimed = np.linspace(0, 1, 21)
     limits = chdtri(3, 1 - claimed)
     shown = {

@@ -13,11 +13,9 @@ from scenegauge.core.sources import SceneSource, check_scene_id
 from scenegauge.formats.vla3d.clouds import read_cloud
 from scenegauge.formats.vla3d.folders import CLOUD, STATEMENTS, SceneFolder, find_scene_folders
 from scenegauge.formats.vla3d.graphs import read_graph
-from scenegauge.scans.rooms import find_rooms, load_geometry, scan_settings
 from scenegauge.scene.graph import SceneGraph
 from scenegauge.scene.mesh import LabelledMesh
 from scenegauge.scene.room import Room
-from scenegauge.suites.grounding.room_graphs import graph_of_room
 from scenegauge.suites.grounding.settings import LanguageSettings, names_in
 from scenegauge.suites.grounding.splits.pool import PoolEntry, place_by_id, read_places
 
@@ -78,9 +76,13 @@ class RoomScene(Scene):
 
     @cached_property
     def _mesh(self) -> LabelledMesh | None:
+        from scenegauge.scans.rooms import load_geometry
+
         return load_geometry(self.room)
 
     def _read_graph(self) -> SceneGraph:
+        from scenegauge.suites.grounding.room_graphs import graph_of_room
+
         if not self.room.objects:
             warn(f"scene {self.room.id} has no labelled objects, so no sentence can be about it")
         return graph_of_room(self.room, self._mesh)
@@ -115,6 +117,8 @@ def _folder_sources(folders: Sequence[SceneFolder], places: dict[str, str]) -> I
 def _room_sources(
     paths: Sequence[Path], scratch: Path, places: dict[str, str], frames: int
 ) -> Iterator[Found]:
+    from scenegauge.scans.rooms import find_rooms, scan_settings
+
     for source in (
         find_rooms(paths, scratch, with_changes(scan_settings("corrected"), {"frames": frames}))
         if paths

@@ -28,7 +28,6 @@ from scenegauge.core.settings import Rules, as_recorded, changed_names
 from scenegauge.core.sources import SceneSource
 from scenegauge.suites.grounding import auditing, building, scoring, settings
 from scenegauge.suites.grounding.building import Job, Made
-from scenegauge.suites.grounding.drawing import mixture_over_plan
 from scenegauge.suites.grounding.everyday.tasks import EVERYDAY_TASKS
 from scenegauge.suites.grounding.exporting import EXPORTERS
 from scenegauge.suites.grounding.language.wording import RELATIONS
@@ -233,6 +232,8 @@ class GroundingSuite(
         prediction: Located | None,
         job: ScoreJob,
     ) -> Exhibit:
+        from scenegauge.suites.grounding.drawing import mixture_over_plan
+
         graph = graph_of(benchmark, item)
         mixture = scoring.mixture_in(prediction)
         facts = []

@@ -1,8 +1,10 @@
 """A question's evidence, drawn: its objects in the frames, and a floor plan with what was measured."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import cycle
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from scenegauge.benchmark.exhibits import Picture
 from scenegauge.benchmark.folder import Benchmark
 from scenegauge.core.arrays import FloatArray, Image
+from scenegauge.core.files import file_version
 from scenegauge.formats.media.images import read_color
 from scenegauge.geometry.outline import area_inside_m2
 from scenegauge.questions.checking import NotRecomputable, Recomputed
@@ -37,7 +40,7 @@ from scenegauge.suites.indoor.tasks import (
 )
 from scenegauge.suites.indoor.views.drawing import truth_picture
 
-_COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE)
+_COLORS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE)
 _INK: Rgb = (40, 44, 52)
 _WALK: Rgb = (176, 200, 222)
 _GAZE: Rgb = (120, 70, 190)
@@ -71,10 +74,10 @@ class _Grounds:
     def is_of_size(self) -> bool:
         return self.task is object_size.ESTIMATE or self.task is object_size.COMPARE
 
-    def colour(self, thing: RoomObject) -> Rgb:
+    def color(self, thing: RoomObject) -> Rgb:
         """That of its kind."""
         kinds = dict.fromkeys(each.category for each in self.things)
-        return dict(zip(kinds, cycle(_COLOURS), strict=False))[thing.category]
+        return dict(zip(kinds, cycle(_COLORS), strict=False))[thing.category]
 
 
 def _cited(room: Room, item: Question, evidence: IndoorEvidence) -> RoomAnswer:
@@ -116,21 +119,30 @@ def _marked(pixels: Image, frame: Frame, grounds: _Grounds) -> Image:
     ]
     for sighting, thing in seen:
         if grounds.is_of_size:
-            marked.measure(thing.box, grounds.colour(thing))
+            marked.measure(thing.box, grounds.color(thing))
         else:
-            marked.outline(sighting, grounds.colour(thing))
+            marked.outline(sighting, grounds.color(thing))
     for sighting, thing in seen:
-        marked.name(sighting, _label(thing), grounds.colour(thing))
+        marked.name(sighting, _label(thing), grounds.color(thing))
     return marked.pixels
+
+
+@lru_cache(maxsize=32)
+def _decoded(path: Path, version: Hashable) -> Image:
+    return read_color(path)
+
+
+def _frame_pixels(path: Path) -> Image:
+    """A room's questions cite the same frames, which are decoded once."""
+    return _decoded(path, file_version(path))
 
 
 def _marked_frames(benchmark: Benchmark, item: Question, grounds: _Grounds) -> Iterator[Picture]:
     frames = frames_of(benchmark, grounds.room, item)
-    word = "image" if item.views else "frame"
     for position, (name, frame) in enumerate(zip(item.media, frames, strict=False)):
         if frame in grounds.frames[:_MOST_FRAMES]:
-            pixels = _marked(read_color(benchmark.path(name)), frame, grounds)
-            caption = f"{word} {position + 1} of {len(item.media)}"
+            pixels = _marked(_frame_pixels(benchmark.path(name)), frame, grounds)
+            caption = f"{item.media_word} {position + 1} of {len(item.media)}"
             if grounds.is_of_size:
                 caption += ". Yellow: the longest side"
             yield Picture(pixels, caption, frame=position)
@@ -182,7 +194,7 @@ def _plan_boxes(grounds: _Grounds) -> list[PlanBox]:
         label = _label(thing)
         if grounds.is_of_size:
             label += f": {in_cm(thing.box.lengths.max())}"
-        boxes.append(PlanBox(thing.box, label, grounds.colour(thing), kind))
+        boxes.append(PlanBox(thing.box, label, grounds.color(thing), kind))
     return boxes
 
 

@@ -12,7 +12,7 @@ from scenegauge.questions.giveaways import Facts, OptionHints
 from scenegauge.questions.records import Question, QuestionAnswer
 from scenegauge.questions.wording import spoken
 from scenegauge.suites.indoor.records import IndoorEvidence
-from scenegauge.suites.indoor.tasks.direction import SECTORS
+from scenegauge.suites.indoor.task_names import DIRECTION_TASKS
 
 TURNS = {
     # Counting goes first. The single objects that it takes are reserved for it, so 1 stays a common answer.
@@ -151,7 +151,7 @@ def facts_of(item: Question, answer: QuestionAnswer) -> Facts:
     if task == "obj_appearance_order":
         at_the_start = (("seen", spoken(name), 1) for name in evidence.categories or ())
         return Facts(asks=(*own, *at_the_start), tells=own + _present(item, evidence))
-    if evidence.pair and task in SECTORS:
+    if evidence.pair and task in DIRECTION_TASKS:
         own += _triangle(item, evidence)
     tells = *own, *_named(item, evidence)
     if task in _COMPARING:

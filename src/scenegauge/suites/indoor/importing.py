@@ -17,7 +17,8 @@ from scenegauge.scans.rooms import ScanSettings, find_rooms
 from scenegauge.suites.indoor.published import DIRECTION_LEVELS, VSI, VSTI
 from scenegauge.suites.indoor.records import ImportNotes, IndoorEvidence
 from scenegauge.suites.indoor.store import store_room
-from scenegauge.suites.indoor.tasks import ALIASES, names_frames, task_named
+from scenegauge.suites.indoor.task_names import ALIASES
+from scenegauge.suites.indoor.tasks import names_frames, task_named
 
 SUBSETS = ("full", "debiased")
 # Where the official questions name their objects.

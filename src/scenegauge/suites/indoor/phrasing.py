@@ -13,7 +13,8 @@ from scenegauge.suites.indoor.budgets import budgets_of
 from scenegauge.suites.indoor.explaining import KeptQuestion
 from scenegauge.suites.indoor.settings import IndoorSettings
 from scenegauge.suites.indoor.task import Survey, Task
-from scenegauge.suites.indoor.tasks import ALIASES, tasks
+from scenegauge.suites.indoor.task_names import ALIASES
+from scenegauge.suites.indoor.tasks import tasks
 
 if TYPE_CHECKING:
     from scenegauge.suites.indoor.borrowing.learning import Borrowed

@@ -9,8 +9,6 @@ from scenegauge.core.notices import warn
 from scenegauge.geometry.boxes import OrientedBox
 from scenegauge.geometry.walkable import WalkableFloor, past_size_limit
 from scenegauge.geometry.walls import WallPlan, as_tall_as_a_wall
-from scenegauge.scans.floors import scan_floor
-from scenegauge.scans.rooms import load_geometry
 from scenegauge.scans.vocabulary import head_word
 from scenegauge.scene.room import Room, RoomObject
 
@@ -55,6 +53,9 @@ class RoomGeometry:
 
     @cached_property
     def _scan(self) -> tuple[WalkableFloor | None, FloatArray, IntArray]:
+        from scenegauge.scans.floors import scan_floor
+        from scenegauge.scans.rooms import load_geometry
+
         mesh = load_geometry(self._room)
         if mesh is None:
             return None, np.zeros((0, 3)), np.zeros(0, int)

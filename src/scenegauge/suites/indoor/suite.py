@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from scenegauge.benchmark.exhibits import Exhibit, Metric, Picture, Summary, TableColumn
 from scenegauge.benchmark.folder import Benchmark
@@ -24,13 +24,10 @@ from scenegauge.benchmark.jobs import (
 from scenegauge.benchmark.manifests import BenchmarkManifest
 from scenegauge.benchmark.pair_scoring import PAIR_SCORE
 from scenegauge.benchmark.predictor import ModelSpec
-from scenegauge.benchmark.ratings import RatingNotes
 from scenegauge.benchmark.records import Candidate, Case, Outcome, Skip
-from scenegauge.benchmark.scene_notes import AssignedSplit
 from scenegauge.benchmark.statistics import Weighting
 from scenegauge.core.arrays import FloatArray
 from scenegauge.core.jsonio import JsonObject
-from scenegauge.core.notices import warn
 from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
 from scenegauge.questions.blind.baselines import (
@@ -48,38 +45,21 @@ from scenegauge.questions.marking import MarkingSettings
 from scenegauge.questions.prompts import Prompt
 from scenegauge.questions.published_readings import first_word
 from scenegauge.questions.records import Question, QuestionAnswer, Response
+from scenegauge.questions.revising import CorrectedScene
 from scenegauge.questions.suite import QuestionSuite
-from scenegauge.scans.rooms import find_rooms
-from scenegauge.scene.room import Room
-from scenegauge.suites.indoor import columns, exports, giveaways, model_inputs, published, vsti
-from scenegauge.suites.indoor.budgets import budgets_of, warn_of_unused_sizes
-from scenegauge.suites.indoor.corrected_surveys import CorrectedSurveys, check_corrections
-from scenegauge.suites.indoor.drafting import questions_of
-from scenegauge.suites.indoor.finishing import Finisher
-from scenegauge.suites.indoor.frame_check import IndoorFrameCheck
-from scenegauge.suites.indoor.frame_times import frame_times, write_frame_times
-from scenegauge.suites.indoor.importing import import_questions
-from scenegauge.suites.indoor.media import with_media
-from scenegauge.suites.indoor.names import can_be_named
-from scenegauge.suites.indoor.origins import origin_of_frames
-from scenegauge.suites.indoor.phrasing import Phrasing
+from scenegauge.suites.indoor import columns, giveaways, published, vsti
 from scenegauge.suites.indoor.records import IndoorEvidence, VisibilityNotes
 from scenegauge.suites.indoor.review.share import summarise_review
-from scenegauge.suites.indoor.reworking import CorrectedRoom
 from scenegauge.suites.indoor.settings import BUILD_SETTINGS, IndoorSettings
-from scenegauge.suites.indoor.spoiling import among_reviewed
-from scenegauge.suites.indoor.store import store_annotated, stored_room
-from scenegauge.suites.indoor.survey import Rivals, with_frames
-from scenegauge.suites.indoor.tasks import ALIASES, GROUPS, MARK_TASKS, tasks
-from scenegauge.suites.indoor.twin_drafting import TwoVariants
-from scenegauge.suites.indoor.variants import Family, with_variants
+from scenegauge.suites.indoor.task_names import ALIASES, GROUPS, MARK_TASKS
+
+if TYPE_CHECKING:
+    from scenegauge.scene.room import Room
+    from scenegauge.suites.indoor.frame_check import IndoorFrameCheck
 
 _Bench = Benchmark[Question, QuestionAnswer]
 _Candidate = Candidate[Question, QuestionAnswer]
 _Job = BuildJob[IndoorSettings]
-_NO_FRAMES = "scene_without_visibility"
-_STAND_INS = "scene_with_stand_ins"
-_NO_ZEROS = "scene_without_zero_counts"
 _PROMPT = Prompt(for_video="The images are frames of one video, in order and numbered from 1.")
 
 _PROMPTS: dict[Rules, Prompt] = {"corrected": _PROMPT, "published": published.PROMPT}
@@ -89,23 +69,7 @@ _HOSTED_PROMPTS: dict[Rules, Prompt] = {
 }
 
 
-def _room(source: SceneSource[Room], settings: IndoorSettings) -> Room:
-    return with_frames(source.load(), settings.frames)
-
-
-def _twins(family: Family, own: CorrectedSurveys, job: _Job) -> Iterator[_Candidate | Skip]:
-    partners = family.partners
-    survey = own.before
-    for partner in partners:
-        other = CorrectedSurveys(with_frames(partner, job.settings.frames), job.settings)
-        variants = TwoVariants((survey, other.before), job.seed, own.touched() | other.touched())
-        for name, budget in budgets_of(job).items():
-            if tasks.get(name).pairs:
-                share = max(1, budget // len(partners))
-                yield from variants.twins_in(survey.room.id, tasks.get(name), share)
-
-
-class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
+class IndoorSuite(QuestionSuite[Question, "Room", IndoorSettings]):
     name = "indoor"
     item_type = Question
     metrics: Sequence[Metric] = (
@@ -145,96 +109,45 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         return BUILD_SETTINGS[rules]
 
     def tasks(self) -> Sequence[str]:
+        from scenegauge.suites.indoor.tasks import tasks
+
         return tasks.names()
 
-    def find_scenes(self, inputs: Sequence[Path], job: _Job) -> Sequence[SceneSource[Room]]:
-        Phrasing(job)  # a bad file is one error now, not one for each scene
-        check_corrections(job.settings)
-        warn_of_unused_sizes(job)
-        sources = find_rooms(inputs, job.scratch, job.settings.for_scans())
-        if job.settings.pairs:
-            return with_variants(sources)
-        if not any(source.is_variant for source in sources):
-            warn("the setting pairs changes nothing, since no scene is a variant of another")
-        return sources
+    def find_scenes(self, inputs: Sequence[Path], job: _Job) -> "Sequence[SceneSource[Room]]":
+        from scenegauge.suites.indoor import building
 
-    def _rivals(self, source: SceneSource[Room], job: _Job) -> Rivals | None:
-        is_all_training = job.splits and all(name in self.training_splits for name in job.splits)
-        if is_all_training or not job.settings.keeps_apart:
-            return None
-        return Rivals(set(budgets_of(job)), source.place or source.id, job.seed, job.scene_count)
+        return building.find_scenes(inputs, job)
 
-    def _surveys(self, source: SceneSource[Room], job: _Job) -> CorrectedSurveys:
-        room = _room(source, job.settings)
-        return CorrectedSurveys(room, job.settings, self._rivals(source, job))
+    def candidates(self, source: "SceneSource[Room]", job: _Job) -> Iterator[_Candidate | Skip]:
+        from scenegauge.suites.indoor import building
 
-    def candidates(self, source: SceneSource[Room], job: _Job) -> Iterator[_Candidate | Skip]:
-        """Of the room as it is annotated, so that a correction cannot change what is drawn."""
-        surveys = self._surveys(source, job)
-        survey = surveys.before
-        yield from survey.left_out()
-        yield Skip(_NO_FRAMES, count=bool(survey.room.counts) and not survey.knows_visibility)
-        yield Skip(_STAND_INS, count=survey.stand_ins is not None)
-        yield Skip(_NO_ZEROS, count=job.settings.min_count == 0 and not survey.counts_may_be_zero)
-        family = Family.of(source, survey.room)
-        if not job.splits:
-            family.check_one_split()
-        yield from _twins(family, surveys, job)
-        for name, budget in family.single_budgets(budgets_of(job), job.seed).items():
-            task = tasks.get(name)
-            if job.settings.confirmed_only:
-                task = among_reviewed(task)
-            yield from questions_of(survey, task, task.template, budget, job.seed)
+        return building.candidates(source, job, self.training_splits)
 
-    def corrected_scene(self, source: SceneSource[Room], job: _Job) -> CorrectedRoom | None:
-        surveys = self._surveys(source, job)
-        if not surveys.is_corrected:
-            return None
-        budgets = Family.of(source, surveys.before.room).single_budgets(budgets_of(job), job.seed)
-        chosen = [tasks.get(name) for name in budgets]
-        return CorrectedRoom(
-            surveys.before, surveys.after, surveys.merged_into, chosen, budgets, job.seed
-        )
+    def corrected_scene(self, source: "SceneSource[Room]", job: _Job) -> CorrectedScene | None:
+        from scenegauge.suites.indoor import building
+
+        return building.corrected_scene(source, job, self.training_splits)
 
     def facts(self, item: Question, answer: QuestionAnswer) -> Facts:
         return giveaways.facts_of(item, answer)
 
     def select(self, pool: Pool[Question, QuestionAnswer], job: _Job) -> Selection:
+        from scenegauge.suites.indoor import building
+
         selection = super().select(pool, job)
-        if job.settings.check_visibility:
-            unchecked = pool.skipped.pop(("all", _NO_FRAMES), 0)
-        else:
-            unchecked = len(pool.places)
-        notes = VisibilityNotes(
-            visibility_checked=not unchecked,
-            scenes_without_visibility_check=unchecked,
-            scenes_with_stand_ins=pool.skipped.pop(("all", _STAND_INS), 0) or None,
-        )
-        selection.public_notes |= notes.as_json()
-        selection.notes |= RatingNotes(items_are_rated=True).as_json()
-        if unchecked and job.settings.check_visibility:
-            warn(
-                f"visibility was not checked in {unchecked:,} scenes, which have no frames with objects in them"
-            )
-        if real := pool.skipped.pop(("all", _NO_ZEROS), 0):
-            warn(f"no count is zero in {real:,} scenes: only generated rooms label every object")
-        for remark in Phrasing(job).remarks(pool.counts):
-            warn(remark)
+        building.note_selection(selection, pool, job)
         return selection
 
     def finish_scene(
-        self, source: SceneSource[Room], kept: list[_Candidate], job: _Job
+        self, source: "SceneSource[Room]", kept: list[_Candidate], job: _Job
     ) -> list[_Candidate]:
-        surveys = CorrectedSurveys(_room(source, job.settings), job.settings)
-        room = surveys.after.room
-        items = with_media(room, kept, job.output, job.settings.keep_depth)
-        if surveys.is_corrected:
-            store_annotated(surveys.before.room, job.output)
-        split = AssignedSplit.of(job.scene_notes).assigned_split or room.split
-        finisher = Finisher(job, surveys.after, surveys.before, split in self.training_splits)
-        return list(map(finisher.finished, kept, items))
+        from scenegauge.suites.indoor import building
+
+        return building.finish_scene(source, kept, job, self.training_splits)
 
     def import_benchmark(self, job: ImportJob) -> Imported[Question, QuestionAnswer] | None:
+        from scenegauge.suites.indoor.importing import import_questions
+
         return import_questions(job)
 
     def run_settings(self, rules: Rules) -> AskSettings:
@@ -252,22 +165,32 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         return _PROMPTS[rules]
 
     def boxes_as_text(self, benchmark: _Bench, item: Question) -> str:
+        from scenegauge.suites.indoor import model_inputs
+
         return model_inputs.boxes_as_text(benchmark, item)
 
     def sensor(
         self, benchmark: _Bench, item: Question, name: str, positions: Sequence[int]
     ) -> list[FloatArray]:
+        from scenegauge.suites.indoor import model_inputs
+
         return model_inputs.sensor(benchmark, item, name, positions)
 
     def frame_times(self, benchmark: _Bench, item: Question) -> list[float] | None:
+        from scenegauge.suites.indoor.frame_times import frame_times
+
         return frame_times(benchmark, item)
 
-    def frame_check(self) -> IndoorFrameCheck:
+    def frame_check(self) -> "IndoorFrameCheck":
+        from scenegauge.suites.indoor.frame_check import IndoorFrameCheck
+
         return IndoorFrameCheck()
 
     def write_participant_files(
         self, benchmark: _Bench, items: Sequence[Question], folder: Path
     ) -> None:
+        from scenegauge.suites.indoor.frame_times import write_frame_times
+
         write_frame_times(benchmark, items, folder)
 
     def published_reading(self, item: Question, reply: str) -> str | float | None:
@@ -293,7 +216,7 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         groups = [item.task]
         if item.task in published.DIRECTION_LEVELS:
             groups.append(published.DIRECTION_FAMILY)
-        if IndoorEvidence.behind(answer).pruned is False:
+        if answer.evidence.get("pruned") is not None and not IndoorEvidence.behind(answer).pruned:
             groups.append("subset/debiased")
         return tuple(groups)
 
@@ -306,7 +229,7 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         outcomes = super().score_scene(benchmark, cases, job)
         if vsti.is_vsti(benchmark):
             outcomes = list(map(vsti.with_family, outcomes))
-        return with_frame_verdicts(benchmark, cases, outcomes, job.run, self.frame_check())
+        return with_frame_verdicts(benchmark, cases, outcomes, job.run, self.frame_check)
 
     def summarise(
         self,
@@ -314,9 +237,15 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         outcomes: Callable[[], Iterator[Outcome]],
         job: ScoreJob[MarkingSettings],
     ) -> Summary:
-        summary = super().summarise(benchmark, outcomes, job)
+        present = set()
+
+        def noting_strata() -> Iterator[Outcome]:
+            for outcome in outcomes():
+                present.add(outcome.stratum)
+                yield outcome
+
+        summary = super().summarise(benchmark, noting_strata, job)
         notes = []
-        present = {outcome.stratum for outcome in outcomes()}
         absent = [level for level in published.DIRECTION_LEVELS if level not in present]
         if 0 < len(absent) < len(published.DIRECTION_LEVELS):
             notes.append(
@@ -380,6 +309,9 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         return replace(exhibit, pictures=[with_reply(image, item, place), *others])
 
     def origin_of_frames(self, benchmark: _Bench, item: Question) -> Caveat | None:
+        from scenegauge.suites.indoor.origins import origin_of_frames
+        from scenegauge.suites.indoor.store import stored_room
+
         if video_of(item):  # an imported video need not show what the scene's frames do
             return None
         return origin_of_frames(stored_room(benchmark, item.scene))
@@ -390,6 +322,9 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
     def labels_of(
         self, benchmark: _Bench, item: Question, evidence: Mapping[str, object]
     ) -> dict[int, str]:
+        from scenegauge.suites.indoor.names import can_be_named
+        from scenegauge.suites.indoor.store import stored_room
+
         room = stored_room(benchmark, item.scene)
         things = []
         if room:
@@ -404,8 +339,12 @@ class IndoorSuite(QuestionSuite[Question, Room, IndoorSettings]):
         return [*super().audit(benchmark, job), *audit_geometry(benchmark, job.scenes)]
 
     def exporters(self) -> Mapping[str, Exporter]:
+        from scenegauge.suites.indoor import exports
+
         return {**super().exporters(), **exports.own_exporters(self)}
 
     def split_of_scene(self, benchmark: _Bench, scene: str) -> str | None:
+        from scenegauge.suites.indoor.store import stored_room
+
         room = stored_room(benchmark, scene)
         return room.split if room else None

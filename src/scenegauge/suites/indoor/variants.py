@@ -56,14 +56,14 @@ def with_variants(sources: Sequence[SceneSource[Room]]) -> list[SceneSource[Room
 
 
 @dataclass(frozen=True, slots=True)
-class Family:
+class RoomFamily:
     """A room among the variants of its place that can be read."""
 
     own: Room
     rooms: Sequence[Room]  # by name, with its own
 
     @classmethod
-    def of(cls, source: SceneSource[Room], own: Room) -> "Family":
+    def of(cls, source: SceneSource[Room], own: Room) -> "RoomFamily":
         rooms = [own]
         for other in source.others if isinstance(source, VariantSource) else ():
             # Its own scene reports its faults.

@@ -16,7 +16,6 @@ from scenegauge.core.notices import warn
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.archives.paths import copy_out
 from scenegauge.formats.folders import child
-from scenegauge.formats.media.images import image_size
 from scenegauge.formats.motion import thor_magni
 from scenegauge.scene.crowds import Crowd
 from scenegauge.scene.tracks import Track, cut_windows
@@ -55,6 +54,8 @@ def _existing(folder: Path | None, name: str) -> Path | None:
 
 
 def _surroundings(folder: Path | None, map_name: str | None, output: Path) -> _Surroundings:
+    from scenegauge.formats.media.images import image_size
+
     if folder is None or map_name is None:
         return _Surroundings()
     goals_file = _existing(folder, thor_magni.GOALS)

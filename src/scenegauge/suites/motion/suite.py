@@ -28,7 +28,6 @@ from scenegauge.core.settings import Rules
 from scenegauge.core.sources import SceneSource
 from scenegauge.suites.motion import (
     building,
-    drawing,
     predictors,
     scoring,
     sharing,
@@ -195,6 +194,8 @@ class MotionSuite(
         prediction: MotionPrediction | None,
         job: ScoreJob[MotionScoreSettings],
     ) -> Exhibit:
+        from scenegauge.suites.motion import drawing
+
         return drawing.draw(benchmark, item, answer, prediction, job.settings.best_of)
 
     def substance(self, benchmark: MotionBenchmark, item: MotionItem) -> object:

@@ -12,9 +12,9 @@ from scenegauge.formats.driving.nuscenes import as_scenario
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose
 from scenegauge.render.street.appearance import cast
+from scenegauge.render.street.choices import FIELD_OF_VIEW_RAD
 from scenegauge.render.street.dashcam import recorded_color
 from scenegauge.render.street.stage import (
-    FIELD_OF_VIEW_RAD,
     Stage,
     StreetPicture,
     chase_pose,

@@ -6,9 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from scenegauge.core.settings import Rules, Settings
-from scenegauge.render.street.appearance import VehicleClasses
-from scenegauge.render.street.dashcam import StreetLook
-from scenegauge.render.street.scenery import Scenery
+from scenegauge.render.street.choices import Scenery, StreetLook, VehicleClasses
 from scenegauge.scene.street_graph import View
 
 GRAPH_RANGE_M = 75.0

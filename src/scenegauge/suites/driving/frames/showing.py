@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import Pose, camera_pose
-from scenegauge.render.street.stage import FIELD_OF_VIEW_RAD
+from scenegauge.render.street.choices import FIELD_OF_VIEW_RAD
 from scenegauge.scene.street_graph import VIEW_YAW_DEG, Node, StreetFrame, View
 
 CAMERA_HEIGHT_M = 1.5
@@ -68,6 +67,8 @@ def ego_camera(
 
 
 def _of_silhouette(node: Node, pixels: int, camera: Camera, camera_from_world: Pose) -> Showing:
+    import cv2
+
     height_m = node.height or _USUAL_HEIGHT_M
     corners = camera_from_world.apply(
         np.array([(x, y, z) for x, y in node.bbox for z in (0, height_m)])

@@ -21,8 +21,7 @@ from scenegauge.core.settings import check_rules, with_changes
 from scenegauge.core.sources import SceneSource
 from scenegauge.formats.driving.traffic_inputs import find_scenarios
 from scenegauge.procedural.streets.generator import StreetSettings, make_street, street_name
-from scenegauge.render.street.dashcam import StreetLook
-from scenegauge.render.street.scenery import Scenery
+from scenegauge.render.street.choices import Scenery, StreetLook
 from scenegauge.scene.traffic import Scenario
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive, TrafficKind

@@ -12,11 +12,12 @@ from scenegauge.core.arrays import BoolArray, FloatArray, Image
 from scenegauge.core.settings import Settings
 from scenegauge.geometry.cameras import Camera
 from scenegauge.geometry.poses import camera_pose
-from scenegauge.render.marks import Marker, MarkStyle
+from scenegauge.render.mark_style import MarkStyle
+from scenegauge.render.marks import Marker
 from scenegauge.render.street.appearance import cast
-from scenegauge.render.street.dashcam import StreetLook, recorded_color
-from scenegauge.render.street.scenery import Scenery
-from scenegauge.render.street.stage import FIELD_OF_VIEW_RAD, Stage, StreetMoment, StreetPicture
+from scenegauge.render.street.choices import FIELD_OF_VIEW_RAD, Scenery, StreetLook
+from scenegauge.render.street.dashcam import recorded_color
+from scenegauge.render.street.stage import Stage, StreetMoment, StreetPicture
 from scenegauge.suites.driving.frames.settings import GRAPH_RANGE_M, Side, least_pixels
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive

@@ -15,8 +15,7 @@ from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.jsonio import JsonRecord
 from scenegauge.core.settings import Rules, Settings
 from scenegauge.formats.driving.traffic_inputs import read_scenario
-from scenegauge.render.street.dashcam import StreetLook
-from scenegauge.render.street.scenery import Scenery
+from scenegauge.render.street.choices import Scenery, StreetLook
 from scenegauge.suites.driving.loop.course import Course
 from scenegauge.suites.driving.loop.drive import Drive, TrafficKind
 from scenegauge.suites.driving.loop.fault import Collision

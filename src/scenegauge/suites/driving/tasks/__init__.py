@@ -20,4 +20,3 @@ _BUILT_IN = {
     for task in module.TASKS
 }
 tasks: Registry[Task[Street]] = Registry("driving task", "scenegauge.driving_tasks", _BUILT_IN)
-TEXT_ONLY_TASKS = ("embodied_distance", "embodied_sideness")

@@ -22,7 +22,8 @@ from scenegauge.suites.indoor.borrowing.meanings import (
     roles_after,
 )
 from scenegauge.suites.indoor.records import IndoorEvidence
-from scenegauge.suites.indoor.tasks import ALIASES, tasks
+from scenegauge.suites.indoor.task_names import ALIASES
+from scenegauge.suites.indoor.tasks import tasks
 
 _MOST_QUESTIONS = 2000  # of one task, that are read
 _MOST_CHARS = 2000  # of a question

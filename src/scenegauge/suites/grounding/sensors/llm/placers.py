@@ -11,9 +11,7 @@ from scenegauge.core.arrays import FloatArray
 from scenegauge.core.errors import StopRun
 from scenegauge.core.jsonio import JsonObject
 from scenegauge.core.seeding import rng_for
-from scenegauge.formats.media.images import encode_image
 from scenegauge.scene.graph import MAX_COORDINATE_M
-from scenegauge.suites.grounding.drawing import marked_room
 from scenegauge.suites.grounding.mixture import Mixture
 from scenegauge.suites.grounding.sensors.anchor_frame import anchor_frame, uninformed
 from scenegauge.suites.grounding.sensors.base import Hypothesis, SensorInput
@@ -87,6 +85,9 @@ class ChatPlacer:
         self.system = prompts.PLACE + context + prompts.PICTURE * with_picture
 
     def _place(self, question: SensorInput, hypothesis: Hypothesis) -> Mixture:
+        from scenegauge.formats.media.images import encode_image
+        from scenegauge.suites.grounding.drawing import marked_room
+
         graph = question.graph
         room = prompts.region_view(graph, graph.region_by_id[hypothesis.region])
         anchors = [prompts.object_view(graph.object_by_id[key]) for key in hypothesis.anchors]

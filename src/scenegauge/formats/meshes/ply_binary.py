@@ -1,4 +1,4 @@
-"""Binary PLY bodies that trimesh refuses: faces of mixed size, or a line end after the data."""
+"""Binary PLY bodies. trimesh refuses faces of mixed size, and takes longer to load than a scan does to read."""
 
 import math
 from pathlib import Path
@@ -11,7 +11,13 @@ from scenegauge.formats.meshes.ply_header import MAX_LIST_LENGTH, PlyElement
 from scenegauge.formats.meshes.point_table import Columns
 
 
-class MixedBody:
+def _joined(parts: list[NDArray[np.void]]) -> NDArray[np.void]:
+    """As bytes, which NumPy copies many times faster than fields."""
+    data = np.concatenate([part.view(np.uint8) for part in parts])
+    return data.view(parts[0].dtype)
+
+
+class BinaryBody:
     def __init__(self, data: memoryview, byte_order: str, path: Path) -> None:
         self._data = data
         self._order = byte_order
@@ -60,7 +66,7 @@ class MixedBody:
             self._offset += rows.nbytes
             left -= len(rows)
             window = 4 * len(rows)
-        joined = (np.concatenate(parts) for parts in runs.values())
+        joined = map(_joined, runs.values())
         return [{name: rows[name] for name in element.properties} for rows in joined]
 
     def require_end(self) -> None:
