@@ -126,6 +126,12 @@ def estimate(sums: FloatArray, counts: FloatArray, weights: FloatArray) -> Estim
 _Cell = tuple[str, str, list[float]]  # place, stratum, and the sum and count there
 
 
+def _coded(names: list[str]) -> tuple[list[str], list[int]]:
+    """The distinct names in order, and the position of each of `names` among them."""
+    positions = {name: position for position, name in enumerate(sorted(set(names)))}
+    return list(positions), list(map(positions.__getitem__, names))
+
+
 @dataclass(frozen=True)
 class Sums:
     """What one figure rests on."""
@@ -139,12 +145,12 @@ class Sums:
         """Without `weights`, the strata are pooled."""
         if weights is None:
             return cls.of([(place, "", totals) for place, _, totals in cells], lambda _: {"": 1.0})
-        places, place_codes = np.unique([cell[0] for cell in cells], return_inverse=True)
-        strata, stratum_codes = np.unique([cell[1] for cell in cells], return_inverse=True)
+        places, place_codes = _coded([cell[0] for cell in cells])
+        strata, stratum_codes = _coded([cell[1] for cell in cells])
         totals = np.zeros((len(places), len(strata), 2))
         np.add.at(totals, (place_codes, stratum_codes), [cell[2] for cell in cells])
-        given = weights(strata.tolist())
-        vector = np.array([given[name] for name in strata.tolist()], float)
+        given = weights(strata)
+        vector = np.array([given[name] for name in strata], float)
         # A group made only of strata that the overall figure leaves out still has a mean of its own.
         if not vector.any():
             vector = np.ones(len(strata))

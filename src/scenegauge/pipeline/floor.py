@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import isnan
+from math import isnan, nan
+from operator import sub
 
 import msgspec
 import numpy as np
@@ -20,6 +21,13 @@ from scenegauge.core.notices import warn
 from scenegauge.pipeline.blind_values import BlindValues, blind_values
 from scenegauge.pipeline.entrants import has_entrants
 from scenegauge.pipeline.execution.workers import Workers
+
+
+def _numbers(values: list[float]) -> list[float]:
+    """Without the NaN of each item that lacks the metric."""
+    if isnan(sum(values)):
+        return [value for value in values if not isnan(value)]
+    return values
 
 
 class FloorTally:
@@ -67,14 +75,14 @@ class FloorTally:
         cells: dict[tuple[str, tuple[str, ...]], list[int]] = defaultdict(list)
         for position, outcome in enumerate(outcomes):
             cells[outcome.stratum, outcome.groups].append(position)
-        own = [outcome.values for outcome in outcomes]
-        for name, metric, blind in self._values.columns_at(rows):
-            for (stratum, groups), positions in cells.items():
-                given = [k for k in positions if not isnan(blind[k])]
-                scores = [blind[k] for k in given]
-                gains = [own[k][metric] - blind[k] for k in given if metric in own[k]]
-                self._scores[name].add_each(place, stratum, groups, metric, scores)
-                self._gains[name].add_each(place, stratum, groups, metric, gains)
+        for (stratum, groups), positions in cells.items():
+            own: dict[str, list[float]] = {}
+            for name, metric, blind in self._values.columns_at([rows[k] for k in positions]):
+                if metric not in own:
+                    own[metric] = [outcomes[k].values.get(metric, nan) for k in positions]
+                gains = list(map(sub, own[metric], blind))
+                self._scores[name].add_each(place, stratum, groups, metric, _numbers(blind))
+                self._gains[name].add_each(place, stratum, groups, metric, _numbers(gains))
 
     def add_block(self, place: str, block: OutcomeBlock) -> None:
         for name, columns in block.blind.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,7 @@ class Predictions:
     left_out: int = 0  # by `answered_only`
 
     def cases(self, rows: Sequence[int]) -> list[Case]:
-        given = [row for row in rows if self.lines.offsets[row] != ABSENT]
+        given = list(compress(rows, (self.lines.offsets[list(rows)] != ABSENT).tolist()))
         kind = suite_of(self.benchmark).prediction_type
         found = dict(zip(given, self.lines.read(given, kind), strict=True))
         items = self.benchmark.items_at(rows)

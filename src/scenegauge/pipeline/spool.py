@@ -15,7 +15,6 @@ from scenegauge.benchmark.records import Prediction
 from scenegauge.core.arrays import IntArray
 from scenegauge.core.errors import InputError
 from scenegauge.core.jsonio import encode, is_too_deep
-from scenegauge.core.limits import MAX_JSON_DEPTH
 from scenegauge.pipeline.handouts import FILE_VARIABLE
 from scenegauge.pipeline.opaque_ids import OpaqueIds
 from scenegauge.pipeline.participant import OPAQUE_PREFIX
@@ -70,7 +69,7 @@ class Spool:
             return None
         if is_any_blank or len(set(listed)) < len(listed):
             return None
-        if any(is_too_deep(line) for line in block.lines if len(line) > MAX_JSON_DEPTH):
+        if is_too_deep(b"".join(block.lines)):  # each line closes what it opens
             return None
         rows = np.array(listed)
         if (self.lines.offsets[rows] != ABSENT).any():

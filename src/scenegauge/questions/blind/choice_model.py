@@ -1,9 +1,11 @@
 """A text-only model of which option is right: a softmax over sums of feature weights."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 from scipy.optimize import minimize
@@ -32,15 +34,18 @@ class Choices:
         columns = array("i")
         ends = array("q", [0])
         sizes = array("q")
+        numbers = defaultdict(count(len(vocabulary)).__next__, vocabulary if grow else {})
         for options in questions:
             sizes.append(len(options))
             for features in options:
                 if grow:
-                    found = [vocabulary.setdefault(each, len(vocabulary)) for each in features]
+                    found = list(map(numbers.__getitem__, features))
                 else:
                     found = [each for each in map(vocabulary.get, features) if each is not None]
                 columns.fromlist(found)
                 ends.append(len(columns))
+        if grow:
+            vocabulary.update(numbers)
         parts = np.ones(len(columns)), np.asarray(columns), np.asarray(ends)
         return cls(
             csr_matrix(parts, shape=(len(ends) - 1, max(1, len(vocabulary)))), np.asarray(sizes)

@@ -104,6 +104,7 @@ class PlaceTexts:
         self._orderings: dict[Hashable, list[_Text]] = defaultdict(list)
         self._by_topic: dict[Hashable, list[_Text]] = defaultdict(list)
         self._first_frame: dict[Hashable, int] = {}
+        self._of_names: dict[Hashable, list[Hashable]] = {}
         for text in self._texts:
             self._add(text)
 
@@ -124,17 +125,22 @@ class PlaceTexts:
 
     def _about_name(self, text: _Text, name: str) -> list[Hashable]:
         """Which other tasks name it: "the chair" says that there is one."""
+        key = text.scope, name, text.task
+        if key not in self._of_names:
+            self._of_names[key] = self._other_tasks_naming(text, name)
+        return self._of_names[key]
+
+    def _other_tasks_naming(self, text: _Text, name: str) -> list[Hashable]:
         naming = self._naming.get((text.scope, name), {})
         others = [each[0] for task, each in naming.items() if task != text.task]
         in_room = any(each.unit != "count" and not each.frames for each in others)
         in_frame = (text.scope, name) in self._first_frame
         return [("named", in_room, in_frame), *(("named by", each.task) for each in others)]
 
-    def _about_question(self, text: _Text) -> list[Hashable]:
+    def _about_question(self, text: _Text, topic: Sequence[_Text]) -> list[Hashable]:
         found: list[Hashable] = [("names", log_bin(1 + len(self._naming), 1.5))]
         for name in text.subjects[:4]:
             found += self._about_name(text, name)
-        topic = _others(text, self._by_topic.get(text.topic, ())[: _MOST_NEIGHBOURS + 1])
         return found + [("also asked as", each.task) for each in topic]
 
     def _by_first_frames(self, text: _Text) -> list[list[Hashable]]:
@@ -153,7 +159,7 @@ class PlaceTexts:
             ]
         return found
 
-    def _about_options(self, text: _Text) -> list[list[Hashable]]:
+    def _about_options(self, text: _Text, topic: Sequence[_Text]) -> list[list[Hashable]]:
         found: list[list[Hashable]] = [[] for _ in text.options]
         if text.is_ordering:
             found = self._by_first_frames(text)
@@ -162,8 +168,7 @@ class PlaceTexts:
             for part in text.offered
             for each in self._orderings.get((text.scope, part), ())[:_MOST_NEIGHBOURS]
         )
-        orderings = _others(text, nearby)
-        topic = _others(text, self._by_topic.get(text.topic, ())[: _MOST_NEIGHBOURS + 1])
+        orderings = _others(text, nearby) if self._orderings else []
         for position, (option, own) in enumerate(zip(text.options, found, strict=True)):
             for other in topic:
                 is_offered = _is_offered(text, position, other)
@@ -177,4 +182,5 @@ class PlaceTexts:
 
     def clues(self, position: int) -> Clues:
         text = self._texts[position]
-        return Clues(self._about_question(text), self._about_options(text))
+        topic = _others(text, self._by_topic.get(text.topic, ())[: _MOST_NEIGHBOURS + 1])
+        return Clues(self._about_question(text, topic), self._about_options(text, topic))

@@ -1,6 +1,7 @@
 """The blind model that reads all the questions about a place together."""
 
 from collections.abc import Hashable, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def _cross_fitted(questions: Sequence[Features], right: IntArray, folds: IntArra
 
 def _option_features(item: Question, clues: Clues) -> Features:
     return [
-        [traits[0], *own, *((clue, traits[0]) for clue in clues.question)]
+        [traits[0], *own, *product(clues.question, traits[:1])]
         for traits, own in zip(traits_of(item.options or ()), clues.options, strict=True)
     ]
 
@@ -44,10 +45,7 @@ def choose_from_place(
 def _bin_features(clues: Clues, count: int) -> Features:
     """Neighbouring bins share a trait, so that what is learned of one helps the next."""
     contexts: list[Hashable] = [None, *clues.question]
-    return [
-        [(each, trait) for each in contexts for trait in (k, k - 0.5, k + 0.5)]
-        for k in range(count)
-    ]
+    return [list(product(contexts, (k, k - 0.5, k + 0.5))) for k in range(count)]
 
 
 def _best_guesses(odds: FloatArray, values: FloatArray) -> FloatArray:

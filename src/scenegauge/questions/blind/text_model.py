@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise, product
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -24,9 +24,10 @@ def _terms(items: Sequence[Question]) -> list[list[str]]:
     """Each question's words and word pairs, less those that nearly all or hardly any of them have."""
     words = [_WORD.findall(item.question.lower()) for item in items]
     terms = [list(dict.fromkeys([*each, *map(" ".join, pairwise(each))])) for each in words]
-    counts = Counter(term for each in terms for term in each)
-    useful = ([term for term in each if 3 <= counts[term] <= 0.95 * len(items)] for each in terms)
-    return [sorted(each, key=lambda term: -counts[term])[:_MOST_TERMS] for each in useful]
+    counts = Counter(chain.from_iterable(terms))
+    rarity = {term: -count for term, count in counts.items() if 3 <= count <= 0.95 * len(items)}
+    useful = (filter(rarity.__contains__, each) for each in terms)
+    return [sorted(each, key=rarity.__getitem__)[:_MOST_TERMS] for each in useful]
 
 
 def _features(item: Question, terms: Sequence[str]) -> Features:
@@ -50,9 +51,7 @@ def _features(item: Question, terms: Sequence[str]) -> Features:
         named_rank = sorted(places).index(place) if place >= 0 else -1
         form += [("named", named_rank), ("as named", in_text == sorted(in_text))]
         form += [("word", word) for word in _WORD.findall(option)]
-        features.append(
-            [*traits, *form, *((term, each) for term in terms for each in (traits[0], position))]
-        )
+        features.append([*traits, *form, *product(terms, (traits[0], position))])
     return features
 
 
