@@ -1,17 +1,14 @@
 """The cost of generating a room, against release 0.1.0, whose rooms had no clutter and whose camera no faults."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
 from measure import Figure, show
+from release import ROOT, install_release
 
-ROOT = Path(__file__).resolve().parents[1]
-RELEASE = "b1d341a"
 ROOMS = 8
 MOST = 1.5
 CASES = {"by default": "{}", "with 32 frames and no video": '{"steps": 1, "video": false}'}
@@ -43,10 +40,8 @@ def seconds(process, index, changes):
 
 def figures():
     with tempfile.TemporaryDirectory() as scratch:
-        archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE, "src"], check=True, capture_output=True)
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-            files.extractall(scratch, filter="data")
-        with worker(ROOT / "src") as ours, worker(Path(scratch) / "src") as released:
+        release = install_release(Path(scratch))
+        with worker(ROOT / "src") as ours, worker(release) as released:
             for process in (ours, released):
                 seconds(process, ROOMS, "{}")  # compiles the kernels
             for what, changes in CASES.items():

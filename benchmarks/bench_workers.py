@@ -20,13 +20,15 @@ def compared(rooms, name, options):
     # Two builds that share nothing show what the machine's second core is worth.
     with ThreadPoolExecutor(2) as pool:
         side_by_side = max(pool.map(seconds, ("left", "right")))
+    gain, most = one / two, 2 * one / side_by_side
     return Figure(
         f"Build from 40 raw rooms with two workers, {name}",
         f"{two:.0f} s by the clock",
-        f"one worker: {one:.0f} s; two separate builds at once gain {2 * one / side_by_side:.2f}x",
-        f"{one / two:.2f}x",
-        "1.7x",
-        one / two >= 1.7,
+        f"one worker: {one:.0f} s; two separate builds at once gain {most:.2f}x",
+        f"{gain:.2f}x; {gain / most:.0%} of what separate builds gain",
+        "1.7x, or 95% of that",
+        gain >= min(1.7, 0.95 * most),
+        headline=not options,
     )
 
 
