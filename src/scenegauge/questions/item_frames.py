@@ -129,14 +129,11 @@ class ItemFrames:
         """Which of the item's frames, or of its video's, are shown. Raises if they are missing or must not change."""
         video = video_of(item)
         if not item.media and not (video and self.are_at_hand(item)):
-            where = ""
+            cure = "only `run` and `train` can do without, with --blind"
             if video:
-                where = (
-                    f"give the folder that holds {video.removeprefix('media/')} with --media, or "
-                )
-            raise InputError(
-                self._benchmark.folder, f"item {item.id} has no frames; {where}run it with --blind"
-            )
+                folder = f"the folder that holds {video.removeprefix('media/')}"
+                cure = f"give {folder} with --media; {cure}"
+            raise InputError(self._benchmark.folder, f"item {item.id} has no frames; {cure}")
         positions = self._chosen(item)
         if item.frame_count not in (None, len(positions)):
             raise ScenegaugeError(
