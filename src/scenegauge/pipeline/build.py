@@ -241,7 +241,8 @@ def build(
                 manifest = assemble(
                     chosen, job, sources, manifest, versions, excluded, folder, pool
                 )
-            result = folder.finish(_result(manifest, output))
+                has_spare_core = pool.has_processes
+            result = folder.finish(_result(manifest, output), has_spare_core)
     if isinstance(values, QuestionSettings):
         files = files_of(values.corrections_file)
         record_origin(target, paths, files)

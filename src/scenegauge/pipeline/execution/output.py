@@ -1,6 +1,7 @@
 """An output folder: claimed by one command at a time, resumed when the request is the same, never lost by accident."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -76,6 +77,7 @@ class OutputFolder:
     def __init__(self, path: Path, request: Request) -> None:
         self.path = path
         self.work = path / STATE / "work"
+        self._cache = self.work / "scratch" / "cache"
         self.ledger = Ledger(path, "command")
         self._adopted = Ledger(path, "adopted")
         self._request = request
@@ -91,9 +93,13 @@ class OutputFolder:
             result, output=output, notes=[*result.notes, "Already complete."]
         )
 
-    def finish(self, result: Result) -> Result:
+    def finish(self, result: Result, has_spare_core: bool = False) -> Result:
         self._adopt()
-        self._record.outputs = self._digests(self.own_files())
+        with ThreadPoolExecutor(1) as background:
+            if has_spare_core and not result.failures:
+                # It can be made again. If this fails, so does the removal below, which reports it.
+                background.submit(remove, self._cache)
+            self._record.outputs = self._digests(self.own_files())
         self._record.result = msgspec.structs.replace(result, output="", next=None)
         write_record(self.path, self._record)
         if not result.failures:
@@ -206,7 +212,7 @@ class OutputFolder:
                 f"files of {doubted[0]} that are too large to compare have new times, so the work on them is redone"
             )
         if doubted or earlier.inputs != asked.inputs:
-            remove(self.work / "scratch" / "cache")
+            remove(self._cache)
         if earlier.failures:
             self.discard([self.ledger])
             self._start(earlier.result)  # which scenes failed still tells which may be mended

@@ -16,7 +16,7 @@ from typing import Any, Generic, Self, TypeVar
 from threadpoolctl import threadpool_limits
 
 from scenegauge.core.errors import ScenegaugeError, StopRun, describe, is_out_of_room
-from scenegauge.core.garbage_collection import rare_collections
+from scenegauge.core.garbage_collection import note_own_process, rare_collections
 from scenegauge.core.notices import collected_warnings, warn
 from scenegauge.pipeline.execution.cluster import Cluster
 
@@ -77,6 +77,7 @@ def start_worker(parent: int) -> None:
             time.sleep(0.1)
         os._exit(1)  # an orphan would go on writing into a folder that a rerun has claimed
 
+    note_own_process()
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()
@@ -121,6 +122,10 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
+    @property
+    def has_processes(self) -> bool:
+        return self._pool is not None
+
     def warn_unused(self, reason: str) -> None:
         if self._scheduler or (self._count or 1) > 1:
             warn(f"{'--scheduler' if self._scheduler else '--workers'} is not used: {reason}")
@@ -134,7 +139,9 @@ class Workers:
                 yield position, outcome if outcome is not None else Attempt(None, _LOST)
             return
         waiting = deque(range(len(arguments)))
-        if self._count == 1 or len(arguments) == 1 or (self._count is None and self._pool is None):
+        # Running workers have loaded what the work needs, so even a single call goes to them.
+        is_in_doubt = self._count is None or len(arguments) == 1
+        if self._count == 1 or (is_in_doubt and not self.has_processes):
             yield from self._map_here(function, arguments, waiting)
         if not waiting:
             return

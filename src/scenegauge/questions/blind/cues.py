@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from itertools import combinations, product
 
 import msgspec
@@ -44,7 +45,22 @@ def contexts_of(cues: Sequence[str]) -> list[Hashable]:
     return [*roles, *combinations(roles[:4], 2)]
 
 
-def traits_of(options: Sequence[str]) -> list[list[Hashable]]:
+@lru_cache(maxsize=4096)
+def _traits_of_text(option: str) -> Sequence[Hashable]:
+    parts = option.strip("[]").split(", ")
+    if len(parts) == 1:
+        return (option,)
+    first = parts[:6]
+    return (
+        option,
+        *[("part", position, part) for position, part in enumerate(parts)],
+        *[("before", *pair) for pair in combinations(first, 2)],
+        *[("earlier", part) for position, part in enumerate(first) for _ in range(position)],
+        ("length", len(parts)),
+    )
+
+
+def traits_of(options: Sequence[str]) -> list[Sequence[Hashable]]:
     """Each option's content. The first trait is the main one, which is also paired with the cues."""
     if all(map(_NUMBER.fullmatch, options)):
         values = [float(option) for option in options]
@@ -58,20 +74,7 @@ def traits_of(options: Sequence[str]) -> list[list[Hashable]]:
             ]
             for option, value, rank in zip(options, values, ranks, strict=True)
         ]
-    traits: list[list[Hashable]] = []
-    for option in options:
-        parts = option.strip("[]").split(", ")
-        traits.append([option])
-        if len(parts) > 1:
-            traits[-1] += [("part", position, part) for position, part in enumerate(parts)]
-            traits[-1] += [("before", *pair) for pair in combinations(parts[:6], 2)]
-            traits[-1] += [
-                ("earlier", part)
-                for position, part in enumerate(parts[:6])
-                for _ in range(position)
-            ]
-            traits[-1].append(("length", len(parts)))
-    return traits
+    return list(map(_traits_of_text, options))
 
 
 def features_of(cues: Sequence[str], traits: Sequence[Sequence[Hashable]]) -> list[list[Hashable]]:

@@ -17,7 +17,8 @@ from scenegauge.suites.indoor.task_names import DIRECTION_TASKS
 TURNS = {
     # Counting goes first. The single objects that it takes are reserved for it, so 1 stays a common answer.
     "object_counting": -3,
-    "camera_movement_direction_v1": -2,
+    # The camera's moves tell nothing of counts, so they need not wait for those.
+    "camera_movement_direction_v1": -3,
     "camera_movement_direction_v2": -1,
     # These make do with what the others leave, since each would take every object of a small room.
     "object_size_estimation": 2,
