@@ -23,8 +23,8 @@ TURNS = {
     # These make do with what the others leave, since each would take every object of a small room.
     "object_size_estimation": 2,
     "object_abs_distance": 2,
+    "obj_appearance_order": 2,
     "object_counting_pair": 3,
-    "obj_appearance_order": 3,
 }
 
 # The rarest pairs go first: those of a wide triangle, which no other task may then ask about.
