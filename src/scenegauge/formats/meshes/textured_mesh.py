@@ -11,15 +11,14 @@ from urllib.parse import unquote
 import numpy as np
 
 from scenegauge.core.arrays import FloatArray, Image, IntArray
-from scenegauge.core.errors import InputError, describe
+from scenegauge.core.errors import InputError
 from scenegauge.core.files import read_bytes, read_text
-from scenegauge.core.limits import MAX_IMAGE_PIXELS, MEGABYTE, spoken_size
+from scenegauge.core.limits import MAX_IMAGE_PIXELS
 from scenegauge.formats.folders import child
 from scenegauge.formats.media.images import fit_within
-from scenegauge.formats.meshes.gltf_extensions import check_gltf_extensions
+from scenegauge.formats.meshes.mesh_loading import MAX_MESH_BYTES, check_face_count, loading_mesh
 
 MESH_SUFFIXES = (".obj", ".glb", ".gltf")
-MAX_MESH_BYTES = 256 * MEGABYTE
 MAX_MESH_FACES = 1_000_000
 _TEXTURE_PX = 1024
 _MAP_OPTIONS = re.compile(r"^(-[a-z]+( +(on|off|[-+.\d]+))+ +)+")
@@ -141,29 +140,17 @@ def joined(parts: list[TexturedMesh]) -> TexturedMesh:
 
 
 def read_textured_mesh(path: Path, most_faces: int = MAX_MESH_FACES) -> TexturedMesh:
-    if path.stat().st_size > MAX_MESH_BYTES:
-        raise InputError(path, f"is larger than {spoken_size(MAX_MESH_BYTES)}")
-    check_gltf_extensions(path)
     # GlTF has y up.
     upright = np.eye(4)
     if path.suffix.lower() in (".glb", ".gltf"):
         upright = upright[[2, 0, 1, 3]]
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            scene = _load_scene(path)
-            placed = [scene.graph[node] for node in sorted(scene.graph.nodes_geometry, key=str)]
-            surfaces = [(scene.geometry[name], upright @ transform) for transform, name in placed]
-            surfaces = [each for each in surfaces if len(getattr(each[0], "faces", ()))]
-            count = sum(len(geometry.faces) for geometry, _ in surfaces)
-            if not 0 < count <= most_faces:
-                raise InputError(
-                    path, f"has {count:,} triangles; from 1 to {most_faces:,} are needed"
-                )
-            parts = [_part(*each) for each in surfaces]
-    except InputError:
-        raise
-    except Exception as error:  # trimesh raises whatever its parser meets
-        raise InputError(path, f"cannot be read as a mesh ({describe(error)})") from error
+    with loading_mesh(path), warnings.catch_warnings(action="ignore"):
+        scene = _load_scene(path)
+        placed = [scene.graph[node] for node in sorted(scene.graph.nodes_geometry, key=str)]
+        surfaces = [(scene.geometry[name], upright @ transform) for transform, name in placed]
+        surfaces = [each for each in surfaces if len(getattr(each[0], "faces", ()))]
+        check_face_count(path, sum(len(geometry.faces) for geometry, _ in surfaces), most_faces)
+        parts = [_part(*each) for each in surfaces]
     for part in parts:
         if part.faces.min() < 0 or part.faces.max() >= len(part.vertices):
             raise InputError(path, "has a face whose vertex is missing")

@@ -5,14 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from scenegauge.core.errors import InputError, describe
+from scenegauge.core.errors import InputError
 from scenegauge.core.files import file_version
-from scenegauge.core.limits import MEGABYTE, spoken_size
-from scenegauge.formats.meshes.gltf_extensions import check_gltf_extensions
+from scenegauge.formats.meshes.mesh_loading import check_face_count, loading_mesh
 from scenegauge.render.street.bodies import STYLES
 from scenegauge.render.street.parts import Body
 
-MAX_MESH_BYTES = 256 * MEGABYTE
 MAX_MESH_FACES = 500_000
 _SUFFIXES = (".glb", ".obj", ".ply", ".stl")
 
@@ -20,10 +18,7 @@ _SUFFIXES = (".glb", ".obj", ".ply", ".stl")
 def _read_body(path: Path) -> Body:
     import trimesh
 
-    if path.stat().st_size > MAX_MESH_BYTES:
-        raise InputError(path, f"is larger than {spoken_size(MAX_MESH_BYTES)}")
-    check_gltf_extensions(path)
-    try:
+    with loading_mesh(path):
         mesh = trimesh.load_mesh(path, process=False)
         vertices = np.array(mesh.vertices, float)
         faces = np.array(mesh.faces, np.int32).reshape(-1, 3)
@@ -40,12 +35,7 @@ def _read_body(path: Path) -> Body:
             colors = None
             if visual.kind == "face":
                 colors = visual.face_colors[:, :3] / 255
-    except Exception as error:  # trimesh raises whatever its parser meets
-        raise InputError(path, f"cannot be read as a mesh ({describe(error)})") from error
-    if not 0 < len(faces) <= MAX_MESH_FACES:
-        raise InputError(
-            path, f"has {len(faces):,} triangles; from 1 to {MAX_MESH_FACES:,} are needed"
-        )
+    check_face_count(path, len(faces), MAX_MESH_FACES)
     if not np.isfinite(vertices).all() or faces.min() < 0 or faces.max() >= len(vertices):
         raise InputError(path, "has a vertex that is missing or not finite")
     if path.suffix.lower() == ".glb":
