@@ -16,7 +16,7 @@ import numpy as np
 
 from scenegauge.core.arrays import BoolArray, IntArray
 from scenegauge.core.errors import InputError, unknown_name
-from scenegauge.core.jsonio import decode, decode_each
+from scenegauge.core.jsonio import decode, decode_each, try_decode_lines
 from scenegauge.core.limits import MAX_LINE_BYTES, spoken_size
 
 T = TypeVar("T")
@@ -84,16 +84,16 @@ def scan_lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
         yield from zip(*block, strict=True)
 
 
-def _adjoining_lines(stream: IO[bytes], offsets: list[int]) -> list[bytes]:
-    """With one read, if the lines lie close together and in order; otherwise none."""
+def _adjoining_records(stream: IO[bytes], offsets: IntArray, kind: type[T]) -> list[T] | None:
+    """With one read, if the lines lie in order and no other record is among them."""
     size = offsets[-1] - offsets[0]
-    if not 0 < size < max(_BLOCK_BYTES, _USUAL_LINE_BYTES * len(offsets)):
-        return []
+    if (np.diff(offsets) <= 0).any() or size > max(_BLOCK_BYTES, _USUAL_LINE_BYTES * len(offsets)):
+        return None
     stream.seek(offsets[0])
-    lines = io.BytesIO(stream.read(size)).readlines()
-    if list(accumulate(map(len, lines), initial=offsets[0])) != offsets:
-        return []
-    return [*lines, stream.readline()]
+    records = try_decode_lines(stream.read(size) + stream.readline(), kind)
+    if records is None or len(records) != len(offsets):
+        return None
+    return records
 
 
 def _scattered_lines(stream: IO[bytes], offsets: list[int]) -> list[bytes]:
@@ -116,9 +116,12 @@ class LineIndex:
         chosen = rows if isinstance(rows, np.ndarray) else np.fromiter(rows, np.int64)
         if not len(chosen):
             return []
+        offsets = self.offsets[chosen]
         with self.path.open("rb") as stream:
-            offsets = self.offsets[chosen].tolist()
-            lines = _adjoining_lines(stream, offsets) or _scattered_lines(stream, offsets)
+            are_in_turn = chosen[-1] - chosen[0] == len(chosen) - 1
+            if are_in_turn and (records := _adjoining_records(stream, offsets, kind)):
+                return records
+            lines = _scattered_lines(stream, offsets.tolist())
         return decode_each(lines, kind, self.path, self.numbers[chosen])
 
 

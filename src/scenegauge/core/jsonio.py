@@ -211,6 +211,13 @@ def decode_each(
     ]
 
 
+def try_decode_lines(data: bytes, kind: type[T]) -> list[T] | None:
+    """Quicker than `decode_each`, but it cannot name a bad line, so it gives None for one."""
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return _decoder(cast(Hashable, kind)).decode_lines(data)
+    return None
+
+
 def encode_lines(records: Iterable[object]) -> bytes:
     return _encoder.encode_lines(records)
 
