@@ -4,8 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
-from operator import add
+from functools import cache
 from typing import Self
 
 import msgspec
@@ -197,23 +196,16 @@ class Tally:
                 totals[0] += value
                 totals[1] += 1
 
-    def add_each(
-        self, place: str, stratum: str, groups: tuple[str, ...], metric: str, values: list[float]
-    ) -> None:
-        """For many items and one metric. The sum is that of `add`, to the last bit."""
-        if values:
-            cell = self._cells[place, groups, stratum]
-            total, count = cell.get(metric, (0.0, 0))
-            cell[metric] = [reduce(add, values, total), count + len(values)]
-
     def add_columns(
         self, place: str, stratum: str, groups: tuple[str, ...], columns: Mapping[str, FloatArray]
     ) -> None:
         """For many items. The sums are those of `add`, to the last bit."""
         cell = self._cells[place, groups, stratum]
         for metric, column in columns.items():
-            total, count = cell.get(metric, (0.0, 0))
-            cell[metric] = [float(np.append(total, column).cumsum()[-1]), count + len(column)]
+            if len(column):
+                total, count = cell.get(metric, (0.0, 0))
+                running = np.add.accumulate(np.concatenate(([total], column)))
+                cell[metric] = [float(running[-1]), count + len(column)]
 
     def sums(self, weighting: Weighting | Weights, order: Iterable[str] = ()) -> SumsByGroup:
         """With the metrics named in `order` first."""

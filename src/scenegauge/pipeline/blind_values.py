@@ -34,15 +34,15 @@ class BlindValues:
     # Entrant -> metric -> its value on each row; NaN where the item has none.
     columns: dict[str, dict[str, FloatArray]]
 
-    def columns_at(self, rows: Sequence[int]) -> Iterator[tuple[str, str, list[float]]]:
-        """Each entrant and metric, with its values on these rows."""
+    def columns_at(self, rows: Sequence[int]) -> dict[str, dict[str, FloatArray]]:
         positions = np.searchsorted(self.rows, rows)
-        for entrant, columns in self.columns.items():
-            for metric, column in columns.items():
-                yield entrant, metric, column[positions].tolist()
+        return {
+            entrant: {metric: column[positions] for metric, column in columns.items()}
+            for entrant, columns in self.columns.items()
+        }
 
     def at(self, entrant: str, rows: Sequence[int]) -> Iterator[dict[str, float]]:
-        columns = {metric: each for name, metric, each in self.columns_at(rows) if name == entrant}
+        columns = {metric: each.tolist() for metric, each in self.columns_at(rows)[entrant].items()}
         for k in range(len(rows)):
             yield {name: each[k] for name, each in columns.items() if not isnan(each[k])}
 

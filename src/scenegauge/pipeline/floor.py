@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import isnan, nan
-from operator import sub
+from math import nan
 
 import msgspec
 import numpy as np
@@ -15,7 +14,7 @@ from scenegauge.benchmark.records import Outcome
 from scenegauge.benchmark.report import BlindFloor
 from scenegauge.benchmark.statistics import Sums, SumsByGroup, Tally, estimates_of
 from scenegauge.benchmark.suite import suite_of
-from scenegauge.core.arrays import IntArray
+from scenegauge.core.arrays import FloatArray, IntArray
 from scenegauge.core.errors import ScenegaugeError
 from scenegauge.core.notices import warn
 from scenegauge.pipeline.blind_values import BlindValues, blind_values
@@ -23,11 +22,18 @@ from scenegauge.pipeline.entrants import has_entrants
 from scenegauge.pipeline.execution.workers import Workers
 
 
-def _numbers(values: list[float]) -> list[float]:
-    """Without the NaN of each item that lacks the metric."""
-    if isnan(sum(values)):
-        return [value for value in values if not isnan(value)]
-    return values
+def _cells(outcomes: Sequence[Outcome]) -> dict[tuple[str, tuple[str, ...]], IntArray]:
+    """The positions of the outcomes of each stratum and set of groups."""
+    cells = defaultdict(list)
+    for position, outcome in enumerate(outcomes):
+        cells[outcome.stratum, outcome.groups].append(position)
+    return {cell: np.array(positions) for cell, positions in cells.items()}
+
+
+def _numbers(columns: dict[str, FloatArray], positions: IntArray) -> dict[str, FloatArray]:
+    """Without the NaN of each item that lacks a metric."""
+    chosen = {metric: column[positions] for metric, column in columns.items()}
+    return {metric: column[~np.isnan(column)] for metric, column in chosen.items()}
 
 
 class FloorTally:
@@ -72,17 +78,17 @@ class FloorTally:
         ]
 
     def add(self, place: str, rows: Sequence[int], outcomes: Sequence[Outcome]) -> None:
-        cells: dict[tuple[str, tuple[str, ...]], list[int]] = defaultdict(list)
-        for position, outcome in enumerate(outcomes):
-            cells[outcome.stratum, outcome.groups].append(position)
-        for (stratum, groups), positions in cells.items():
-            own: dict[str, list[float]] = {}
-            for name, metric, blind in self._values.columns_at([rows[k] for k in positions]):
-                if metric not in own:
-                    own[metric] = [outcomes[k].values.get(metric, nan) for k in positions]
-                gains = list(map(sub, own[metric], blind))
-                self._scores[name].add_each(place, stratum, groups, metric, _numbers(blind))
-                self._gains[name].add_each(place, stratum, groups, metric, _numbers(gains))
+        blind = self._values.columns_at(rows)
+        own = {
+            metric: np.array([each.values.get(metric, nan) for each in outcomes])
+            for metric in set[str]().union(*blind.values())
+        }
+        cells = _cells(outcomes)
+        for name, columns in blind.items():
+            gains = {metric: own[metric] - each for metric, each in columns.items()}
+            for (stratum, groups), positions in cells.items():
+                self._scores[name].add_columns(place, stratum, groups, _numbers(columns, positions))
+                self._gains[name].add_columns(place, stratum, groups, _numbers(gains, positions))
 
     def add_block(self, place: str, block: OutcomeBlock) -> None:
         for name, columns in block.blind.items():

@@ -122,7 +122,7 @@ def _comparability(work: Scoring, edited: Sequence[str], tallies: Tallies) -> Co
 
 
 def _tally_each(
-    work: Scoring, workers: Workers | None, examples: ExampleChoice
+    work: Scoring, workers: Workers | None, examples: ExampleChoice | None
 ) -> tuple[Tallies, Callable[[], Summary]]:
     tallies = Tallies(work)
     tallies.floor.run_entrants(work.predictions.rows, workers)
@@ -131,13 +131,14 @@ def _tally_each(
             outcomes = tallies.floor.regrouped(rows, scored)
             stream.write(lines_of(outcomes))
             tallies.add(scene, rows, outcomes)
-            examples.add(outcomes)
+            if examples:
+                examples.add(outcomes)
     stored = partial(_stored_outcomes, work.scratch / _OUTCOMES)
     return tallies, partial(work.suite.summarise, work.benchmark, stored, work.job)
 
 
 def _tally_in_bulk(
-    work: Scoring, examples: ExampleChoice
+    work: Scoring, examples: ExampleChoice | None
 ) -> tuple[Tallies, Callable[[], Summary]] | None:
     scorer = work.suite.bulk_scorer(work.benchmark, work.job)
     if scorer is None:
@@ -146,8 +147,9 @@ def _tally_in_bulk(
     shortlist = tally_in_bulk(work, scorer, tallies)
     if shortlist is None:
         return None
-    few = replace(work, predictions=replace(work.predictions, rows=shortlist))
-    examples.add(list(few.outcomes()))
+    if examples:
+        few = replace(work, predictions=replace(work.predictions, rows=shortlist))
+        examples.add(list(few.outcomes()))
     return tallies, scorer.summary
 
 
@@ -155,7 +157,6 @@ def _tally_in_bulk(
 def measure(
     work: Scoring, workers: Workers | None = None, examples: ExampleChoice | None = None
 ) -> tuple[Report, Summary]:
-    examples = examples or ExampleChoice(work)
     benchmark = work.benchmark
     predictions = work.predictions
     tallies, summarise = _tally_in_bulk(work, examples) or _tally_each(work, workers, examples)

@@ -99,8 +99,6 @@ def _is_built_in(code: object) -> bool:
 def _in_stated_coordinates(
     case: Case[QuestionT, QuestionAnswer, Response], marking: MarkingSettings
 ) -> Case[QuestionT, QuestionAnswer, Response]:
-    if marking.coordinates is None:
-        return case
     return Case(case.item, case.answer, as_stated(case.item, case.prediction, marking.coordinates))
 
 
@@ -412,7 +410,7 @@ class QuestionSuite(
         earned = credit_of(case.item, found, truth, marking)
         headline = self.metrics[0]
         values = {headline.name: full_marks(headline) * earned}
-        if self.has_pairs and self._pair_of(case.answer):
+        if self._pair_of(case.answer):
             kind = kind_of(case.item)
             is_right = found is not None and kind.is_right(case.item, found, truth, marking)
             values[TWIN_IS_RIGHT] = full_marks(PAIR_SCORE) * is_right
