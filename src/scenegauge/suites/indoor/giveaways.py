@@ -24,6 +24,8 @@ TURNS = {
     "object_size_estimation": 2,
     "object_abs_distance": 2,
     "obj_appearance_order": 2,
+    # These tell nothing that those ask, and keep other workers busy while the slow orders are chosen.
+    **dict.fromkeys((*DIRECTION_TASKS, "camera_displacement"), 2),
     "object_counting_pair": 3,
 }
 
