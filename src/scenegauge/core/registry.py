@@ -1,7 +1,9 @@
 """Plug-ins by exact name. Built-in ones register the same way as a user's."""
 
-from collections.abc import Iterator, Mapping
-from importlib.metadata import EntryPoint, entry_points
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from importlib.metadata import EntryPoint, EntryPoints, entry_points
 from typing import Generic, TypeVar, cast
 
 from scenegauge.core.errors import ScenegaugeError, describe, unknown_name
@@ -9,6 +11,12 @@ from scenegauge.core.garbage_collection import loading, note_outside_code
 from scenegauge.core.notices import warn
 
 T = TypeVar("T")
+
+
+@lru_cache(maxsize=1)
+def _selector(search_path: tuple[str, ...]) -> Callable[..., EntryPoints]:
+    """Finding one group reads every package on `search_path`, so all groups share one reading."""
+    return entry_points().select
 
 
 class Registry(Generic[T]):
@@ -39,7 +47,8 @@ class Registry(Generic[T]):
                 name: EntryPoint(name, target, self._group)
                 for name, target in self._targets.items()
             }
-            for point in sorted(entry_points(group=self._group), key=lambda point: point.name):
+            installed = _selector(tuple(sys.path))(group=self._group)
+            for point in sorted(installed, key=lambda point: point.name):
                 first = points.setdefault(point.name, point)
                 if first.value != point.value:
                     raise ScenegaugeError(
