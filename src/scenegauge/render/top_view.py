@@ -79,15 +79,18 @@ class TopView:
         fixed = [self._fixed(ring)[0] for ring in rings]
         if not any(map(len, fixed)):
             return
-        # Only the rows that it touches are blended.
-        rows = [y >> _SUBPIXEL_BITS for ring in fixed for y in ring[:, 1].tolist()]
-        top = max(0, min(rows) - _FRINGE_PX)
-        band = self.pixels[top : max(0, max(rows) + _FRINGE_PX)]
-        if band.size:
-            for ring in fixed:
-                ring[:, 1] -= top << _SUBPIXEL_BITS
-            filled = cv2.fillPoly(band.copy(), fixed, color, cv2.LINE_AA, _SUBPIXEL_BITS)
-            cv2.addWeighted(filled, opacity, band, 1 - opacity, 0, dst=band)
+        # Only the part of the sheet that it touches is blended.
+        x, y, width, height = cv2.boundingRect(np.concatenate(fixed) >> _SUBPIXEL_BITS)
+        left = max(0, x - _FRINGE_PX)
+        top = max(0, y - _FRINGE_PX)
+        right = max(0, x + width + _FRINGE_PX)
+        bottom = max(0, y + height + _FRINGE_PX)
+        part = self.pixels[top:bottom, left:right]
+        if part.size:
+            corner = np.array([left, top], np.int32) << _SUBPIXEL_BITS
+            moved = [ring - corner for ring in fixed]
+            filled = cv2.fillPoly(part.copy(), moved, color, cv2.LINE_AA, _SUBPIXEL_BITS)
+            part[:] = cv2.addWeighted(filled, opacity, part, 1 - opacity, 0)
 
     def circle(self, centre: ArrayLike, radius_m: float, color: Rgb) -> None:
         cv2.circle(
