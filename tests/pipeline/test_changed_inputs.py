@@ -120,6 +120,15 @@ def test_an_edit_of_an_output_is_not_passed_off_or_lost(tmp_path):
     assert report.benchmark_id != scenegauge.open_benchmark(tmp_path / "bench").manifest.id
 
 
+@pytest.mark.parametrize(("old", "new", "edited"), [(b"\n", b"\r\n", []), (b'{"id"', b'{ "id"', ["answers.jsonl"])])
+def test_answers_count_as_edited_unless_only_their_line_ends_differ(tmp_path, old, new, edited):
+    changes.bench(tmp_path)
+    assert scenegauge.open_benchmark(tmp_path / "bench").edited_files() == []
+    answers = tmp_path / "bench/answers.jsonl"
+    answers.write_bytes(answers.read_bytes().replace(old, new))
+    assert scenegauge.open_benchmark(tmp_path / "bench").edited_files() == edited
+
+
 def test_other_line_ends_are_no_edit(tmp_path):
     changes.bench(tmp_path)
     changes.run()(tmp_path, tmp_path / "run")

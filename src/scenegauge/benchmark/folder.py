@@ -1,12 +1,11 @@
 """A benchmark folder, read scene by scene."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Generic
 
-from scenegauge.benchmark.line_index import ItemIndex, LineIndex, scan_blocks
+from scenegauge.benchmark.line_index import ItemIndex, LineIndex, has_digest
 from scenegauge.benchmark.manifests import BenchmarkManifest, read_manifest
 from scenegauge.benchmark.ratings import RatingNotes
 from scenegauge.benchmark.records import AnswerT_co, Item, ItemT_co
@@ -86,12 +85,9 @@ class Benchmark(Generic[ItemT_co, AnswerT_co]):
         edited = []
         if self.manifest.id not in ("", self.id):
             edited.append(ITEMS)
-        if self.manifest.answers_digest and self.has_answers:
-            digest = hashlib.sha256()
-            for block in scan_blocks(self.folder / ANSWERS):
-                digest.update(block.plain())
-            if digest.hexdigest()[:16] != self.manifest.answers_digest:
-                edited.append(ANSWERS)
+        written = self.manifest.answers_digest
+        if written and self.has_answers and not has_digest(self.folder / ANSWERS, written):
+            edited.append(ANSWERS)
         return edited
 
     @cached_property

@@ -21,7 +21,7 @@ from scenegauge.core.limits import MAX_LINE_BYTES, spoken_size
 
 T = TypeVar("T")
 ABSENT = -1
-_BLOCK_BYTES = 1 << 16
+_BLOCK_BYTES = 1 << 18
 _USUAL_LINE_BYTES = 2048  # few lines are longer
 _COLUMNS = ("scene", "task", "split", "fold")
 
@@ -76,6 +76,17 @@ def scan_blocks(path: Path) -> Iterator[LineBlock]:
                 block = LineBlock._make(list(compress(each, is_filled)) for each in block)
             if block.lines:
                 yield block
+
+
+def has_digest(path: Path, start_of_digest: str) -> bool:
+    """Other line ends are no edit. Few files have them, and the bytes as they lie are quicker to digest."""
+    with path.open("rb") as stream:
+        if hashlib.file_digest(stream, "sha256").hexdigest().startswith(start_of_digest):
+            return True
+    digest = hashlib.sha256()
+    for block in scan_blocks(path):
+        digest.update(block.plain())
+    return digest.hexdigest().startswith(start_of_digest)
 
 
 def scan_lines(path: Path) -> Iterator[tuple[int, int, bytes]]:
