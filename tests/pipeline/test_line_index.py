@@ -37,3 +37,14 @@ def test_a_bad_record_is_named_by_its_line_and_spoils_no_other(index, tmp_path):
     assert [each.id for each in lines.read([0, 1, 2], Counted)] == ["a", "b", "c"]
     with pytest.raises(InputError, match=r"answers\.jsonl:2: field count"):
         lines.read([0, 1, 2, 3], Counted)
+
+
+def test_rows_and_line_numbers_hold_through_a_file_of_many_blocks(tmp_path):
+    ids = [f"q{row}" for row in range(2000)]
+    index = ItemIndex(write(tmp_path / "items.jsonl", [{"id": each, "scene": "s", "task": "t"} for each in ids]))
+    records = [{"id": each, "count": row, "padding": "x" * row} for row, each in enumerate(ids)]
+    records[-1]["count"] = "many"
+    lines = index.align(write(tmp_path / "answers.jsonl", records, end="\n\n"))
+    assert [each.count for each in lines.read(range(1999), Counted)] == list(range(1999))
+    with pytest.raises(InputError, match=r"answers\.jsonl:3999: field count"):
+        lines.read([1999], Counted)
