@@ -43,7 +43,7 @@ def _text(estimate, decimals):
 
 
 def _show_breakdown(runs):
-    decimals = {"success_rate": 1, "surface_mass": 2, "spl": 3, "search_success_rate": 0, "path_length": 1}
+    decimals = {"surface_mass": 2, "spl": 3, "search_success_rate": 0}
 
     def cells(metrics):
         return [_text(metrics[name], places) for name, places in decimals.items()]
@@ -57,6 +57,14 @@ def _show_breakdown(runs):
     show_for_guide("docs/grounding-episodes.md", rows)
 
 
+def _paired(where, metric, other, prior, target="none"):
+    gap = other.difference.metrics[metric]
+    met = {"below 0": gap.high < 0, "above 0": gap.low > 0, "none": True}[target]
+    what = f"{where}: `{metric}` of `{other.run}`, and its paired difference from `prior`"
+    beside = f"`prior`: {prior.scores.metrics[metric].value:.1f}"
+    return Figure(what, _text(other.scores.metrics[metric], 1), beside, _text(gap, 1), target, met, quality=True)
+
+
 def episode_figures(folder):
     bench = folder / "episodes"
     scenegauge.build("grounding-loop", _homes(folder / "homes", HOMES, SEED), bench, workers=1)
@@ -68,30 +76,15 @@ def episode_figures(folder):
     prior, anchor, vision, trained = runs
     success = prior.scores.metrics["success_rate"]
     where = f"{success.n} hard episodes in {HOMES} homes"
-    beside = f"`lsm-small` {_text(trained.scores.metrics['success_rate'], 0)}"
+    what = f"{where}: `success_rate` of `prior`"
     met = success.n >= 100 and 40 <= success.value <= 90
-    yield Figure(
-        f"{where}: success of `prior`",
-        _text(success, 0),
-        beside,
-        f"{success.value:.0f}%",
-        "40 to 90%",
-        met,
-        quality=True,
-    )
-    for other, metric, decimals in (
-        (vision, "success_rate", 0),
-        (anchor, "success_rate", 0),
-        (vision, "path_length", 1),
-    ):
-        gap = other.difference.metrics[metric]
-        ours, theirs = (f"{run.scores.metrics[metric].value:.{decimals}f}" for run in (prior, other))
-        what = f"{where}: `{metric}` of `{other.run}` less that of `prior`, paired"
-        if metric == "path_length":
-            target, met = "above 0", gap.low > 0
-        else:
-            target, met = "below 0", gap.high < 0
-        yield Figure(what, ours, f"`{other.run}` {theirs}", _text(gap, decimals), target, met, quality=True)
+    yield Figure(what, _text(success, 0), "none", f"{success.value:.0f}%", "40 to 90%", met, quality=True)
+    yield _paired(where, "success_rate", trained, prior)
+    yield _paired(where, "success_rate", anchor, prior, "below 0")
+    yield _paired(where, "success_rate", vision, prior, "below 0")
+    yield _paired(where, "path_length", trained, prior)
+    yield _paired(where, "path_length", anchor, prior)
+    yield _paired(where, "path_length", vision, prior, "above 0")
 
 
 def _last_masses(folder):

@@ -27,13 +27,14 @@ def scored(bench, baseline, folder):
 
 def figures_of(bench, folder):
     pairs = scenegauge.open_benchmark(bench).manifest.counts["pairs"]
+    enough = [task for task, least in LEAST_PAIRS.items() if pairs.get(task, 0) >= least]
     yield Figure(
         f"Pairs from {ROOMS} rooms with two variants: counting, size, distance, nearest, direction, room size",
-        ", ".join(str(pairs.get(task, 0)) for task in LEAST_PAIRS),
+        f"{sum(pairs.values()):,} pairs over all tasks",
         "none",
-        f"{sum(pairs.values()):,} pairs in all",
+        f"enough in {len(enough)} of those {len(LEAST_PAIRS)}",
         "100 each, and 30 of room size",
-        all(pairs.get(task, 0) >= least for task, least in LEAST_PAIRS.items()),
+        len(enough) == len(LEAST_PAIRS),
         quality=True,
     )
     entrants = scenegauge.audit(bench, output=folder).as_json()["shortcuts"]["entrants"]

@@ -54,7 +54,7 @@ def figures():
         f"none; OpenCV writes just the marked images, on a sample of {_SAMPLED:,}, at"
         f" {plain_rate:.0f} questions a second",
         f"{rate:.0f} a second",
-        "100 a second, under 1 GB",
+        f"{QUESTIONS:,} questions, 100 a second, under 1 GB",
         count == QUESTIONS and rate >= 100 and use.peak_mb < 1000,
         headline=True,
     )
