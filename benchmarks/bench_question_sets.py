@@ -123,7 +123,7 @@ def same_images():
 def figures():
     yield same_images()
     yield figure(2, 1920, 1080)
-    yield figure(0.6, 400, 300)
+    yield figure(2, 400, 300)
 
 
 if __name__ == "__main__":
